@@ -1,0 +1,80 @@
+# Sourced by the other scripts. Makes .venv and finds or installs Chromium; all its talk goes to standard error.
+
+VENV=$ROOT/.venv
+
+fail() {
+    echo "$*" >&2
+    exit 1
+}
+
+find_python() {
+    for candidate in ${PYTHON:-} python3 python3.13 python3.12 python3.11 python; do
+        if "$candidate" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+            echo "$candidate"
+            return
+        fi
+    done
+    return 1
+}
+
+# What .venv was made from, and where: an editable install remembers its folder.
+recipe() {
+    { echo "$ROOT"; cat "$ROOT/pyproject.toml" "$ROOT/constraints.txt"; } | cksum
+}
+
+is_made() {
+    [ "$(cat "$VENV/made-$1" 2>/dev/null)" = "$(recipe)" ] && [ -x "$VENV/bin/python" ]
+}
+
+# make_environment run|dev
+make_environment() {
+    is_made "$1" && return
+    python=$(find_python) || fail "Trodden needs Python 3.11 or newer. Install it, or set PYTHON to its path."
+    echo "Setting up $VENV; this happens once." >&2
+    # The lock keeps two first runs from installing over each other.
+    "$python" - "$ROOT" "$1" >&2 <<'PYTHON' || fail "The set-up failed. Mend what is reported above, and run this again."
+import fcntl, pathlib, subprocess, sys
+
+root, kind = pathlib.Path(sys.argv[1]), sys.argv[2]
+python = root / ".venv" / "bin" / "python"
+with open(root / "pyproject.toml") as lock:
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    usable = python.exists() and not subprocess.call([python, "-m", "pip", "--version"], stdout=subprocess.DEVNULL)
+    if not usable and subprocess.call([sys.executable, "-m", "venv", "--clear", root / ".venv"]):
+        sys.exit("Python's venv module is needed. On Debian and Ubuntu: sudo apt-get install python3-venv")
+    install = ["install", "--quiet", "--disable-pip-version-check", "-c", "constraints.txt", "-e"]
+    sys.exit(subprocess.call([python, "-m", "pip", *install, ".[dev]" if kind == "dev" else "."], cwd=root))
+PYTHON
+    recipe >"$VENV/made-$1"
+    recipe >"$VENV/made-run"
+}
+
+apt_install() {
+    command -v apt-get >/dev/null || return 1
+    if [ "$(id -u)" = 0 ]; then as_root=env; else as_root="sudo -n env"; fi
+    $as_root true 2>/dev/null || return 1
+    echo "Installing $* with apt-get." >&2
+    $as_root apt-get update -qq </dev/null >&2 &&
+        $as_root DEBIAN_FRONTEND=noninteractive apt-get install -qq -y "$@" </dev/null >/dev/null
+}
+
+found_browser() {
+    "$VENV/bin/python" -m trodden_runner.browser.executable >"$VENV/browser" 2>/dev/null </dev/null
+}
+
+ensure_browser() {
+    # Trodden itself says what is wrong with the setting.
+    [ -n "${TRODDEN_BROWSER:-}" ] && return
+    [ -x "$(cat "$VENV/browser" 2>/dev/null)" ] && return
+    found_browser && return
+    echo "No Chromium was found; asking Playwright for its own." >&2
+    if "$VENV/bin/python" -m playwright install --no-shell chromium </dev/null >/dev/null 2>&1 && found_browser; then
+        # A bare Linux lacks the libraries that it needs.
+        "$(cat "$VENV/browser")" --version >/dev/null 2>&1 && return
+        "$VENV/bin/python" -m playwright install-deps chromium </dev/null >&2 && return
+    fi
+    apt_install chromium fonts-liberation && found_browser && return
+    echo "Chromium could not be installed. Install Chromium or Chrome (on Debian: sudo apt-get install chromium)," \
+        "or set TRODDEN_BROWSER to its path." >&2
+    return 1
+}
