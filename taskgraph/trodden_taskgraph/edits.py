@@ -1,0 +1,113 @@
+"""Changes that a person makes to a version. Each returns a valid version, or says why it cannot."""
+
+import re
+from typing import Any
+
+from pydantic import ValidationError
+
+from trodden_taskgraph import template
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format.actions import Read, Upload
+from trodden_taskgraph.format.base import map_text, names_in
+from trodden_taskgraph.format.step import Effect
+from trodden_taskgraph.format.version import Outcome, StepNode, Version
+from trodden_taskgraph.taskfile import explain
+
+
+def checked(version: Version) -> Version:
+    try:
+        return Version.model_validate(version.data())
+    except ValidationError as error:
+        raise BadInput(f"That would leave the task unusable:\n{explain(error)}") from None
+
+
+def _node(version: Version, number: int) -> StepNode:
+    if not 1 <= number <= len(version.body):
+        raise BadInput(f"There is no step {number}. The steps are 1 to {len(version.body)}.")
+    return version.body[number - 1]
+
+
+def _change(version: Version, number: int, **changes: Any) -> Version:
+    node = _node(version, number)
+    body = list(version.body)
+    body[number - 1] = node.but(step=node.step.but(**changes))
+    return _keep_outcome_honest(version, version.but(body=tuple(body)))
+
+
+def _keep_outcome_honest(before: Version, after: Version) -> Version:
+    """A learned sign of success belongs to the step that it was seen after."""
+    moved = after.body and before.body[before.decisive].variants != after.body[after.decisive].variants
+    return checked(after.but(outcome=Outcome()) if moved and not before.outcome.exact else after)
+
+
+def needs(node: StepNode) -> set[str]:
+    action = node.step.action
+    return names_in((action, node.step.target, node.step.dialogs)) | set(
+        action.files if isinstance(action, Upload) else ()
+    )
+
+
+def drop(version: Version, *numbers: int) -> Version:
+    for number in numbers:
+        _node(version, number)
+    body = tuple(node for number, node in enumerate(version.body, 1) if number not in numbers)
+    if not body:
+        raise BadInput("A task needs at least one step. To remove the task, use `trodden delete`.")
+    used = set().union(*map(needs, body))
+    kept = tuple(parameter for parameter in version.parameters if parameter.name in used)
+    return _keep_outcome_honest(version, version.but(body=body, parameters=kept))
+
+
+def set_effect(version: Version, number: int, effect: Effect) -> Version:
+    return _change(version, number, effect=effect)
+
+
+def set_optional(version: Version, number: int, optional: bool) -> Version:
+    return _change(version, number, optional=optional)
+
+
+def leave_to_person(version: Version, number: int, left: bool) -> Version:
+    return _change(version, number, by_person=left)
+
+
+def make_secret(version: Version, name: str) -> Version:
+    if name not in (parameter.name for parameter in version.parameters):
+        raise BadInput(f"The task has no parameter '{name}'. `trodden show` lists those it has.")
+    slots = tuple(sorted({node.taught.page.slot for node in version.body if name in needs(node)}))
+    parameters = tuple(
+        one.but(kind="secret", slots=one.slots or slots) if one.name == name else one for one in version.parameters
+    )
+    return checked(version.but(parameters=parameters))
+
+
+def set_success(version: Version, message: str) -> Version:
+    """The message may refer to parameters as {name}."""
+    if unknown := set(template.names(message)) - {one.name for one in version.parameters} - set(version.outputs):
+        raise BadInput(f"The task has no parameter '{min(unknown)}'. Write a literal brace twice: '{{{{'.")
+    if not message.strip():
+        raise BadInput("The sign of success cannot be empty. Give some words that the page shows.")
+    return checked(version.but(outcome=version.outcome.but(message=message.strip(), exact=True)))
+
+
+def rename(version: Version, old: str, new: str) -> Version:
+    """Renames a parameter or an output."""
+    known = [*(parameter.name for parameter in version.parameters), *version.outputs]
+    if old not in known:
+        raise BadInput(f"The task has no parameter or output '{old}'. It has: {', '.join(known) or 'none'}.")
+    if not re.fullmatch(template.NAME, new):
+        raise BadInput(f"'{new}' cannot be a name. Use lower-case letters, digits and '_', starting with a letter.")
+
+    def swap(name: str) -> str:
+        return new if name == old else name
+
+    def renamed(node: StepNode) -> StepNode:
+        step, action = node.step, node.step.action
+        if isinstance(action, Upload):
+            action = action.but(files=tuple(map(swap, action.files)))
+        elif isinstance(action, Read):
+            action = action.but(output=swap(action.output))
+        return node.but(step=step.but(action=action, download=step.download and swap(step.download)))
+
+    version = map_text(version, lambda text: template.rename(text, old, new))
+    parameters = tuple(parameter.but(name=swap(parameter.name)) for parameter in version.parameters)
+    return checked(version.but(parameters=parameters, body=tuple(map(renamed, version.body))))

@@ -1,0 +1,21 @@
+"""Every error that Trodden raises on purpose. A message names the cause and the remedy."""
+
+
+class TroddenError(Exception):
+    """Something failed, and the message says what to do about it."""
+
+
+class BadInput(TroddenError):
+    """A name, value or file that the user gave cannot be used."""
+
+
+class UnknownTask(BadInput):
+    """No stored task has that name."""
+
+
+class BrowserError(TroddenError):
+    """Chromium is missing, would not start, or went away."""
+
+
+class StoreError(TroddenError):
+    """The home folder cannot be read or written."""

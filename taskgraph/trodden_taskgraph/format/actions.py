@@ -1,0 +1,128 @@
+"""The closed set of actions. Each states an end, whatever widget offers it today."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from trodden_taskgraph.format.base import Frozen, Name, Template
+from trodden_taskgraph.format.locator import Locator, Text
+from trodden_taskgraph.format.page import Page
+
+Modifier = Literal["Alt", "Control", "ControlOrMeta", "Meta", "Shift"]
+
+
+class Meaning(Frozen):
+    """An element as the person approved it."""
+
+    role: str
+    name: Template = ""
+    under: Template = ""  # its section, where its name alone does not say which it is
+    row: tuple[Template, ...] = ()  # the texts that pick its row or card among others
+
+
+class Open(Frozen):
+    do: Literal["open"]
+    page: Page
+
+
+class Navigate(Frozen):
+    do: Literal["back", "forward", "reload", "close-tab"]
+
+
+class Click(Frozen):
+    do: Literal["click"]
+    button: Literal["left", "middle", "right"] = "left"
+    count: Annotated[int, Field(ge=1, le=3)] = 1
+    modifiers: tuple[Modifier, ...] = ()
+
+
+class Fill(Frozen):
+    do: Literal["fill"]
+    value: Template
+
+
+class Choose(Frozen):
+    """Options are named by their label; on a native select, their value works too."""
+
+    do: Literal["choose"]
+    options: tuple[Template, ...]
+
+
+class Tick(Frozen):
+    do: Literal["tick"]
+    on: bool
+
+
+class Press(Frozen):
+    """On the step's target, or on whatever has the focus."""
+
+    do: Literal["press"]
+    key: Annotated[str, Field(min_length=1, max_length=60)]
+
+
+class Hover(Frozen):
+    do: Literal["hover"]
+
+
+class Drag(Frozen):
+    do: Literal["drag"]
+    onto: Meaning
+
+
+class Upload(Frozen):
+    """Files are parameters, never paths: a task must not be able to pick the user's files."""
+
+    do: Literal["upload"]
+    files: tuple[Name, ...]
+
+
+class Read(Frozen):
+    do: Literal["read"]
+    output: Name
+    shape: Literal["value", "list", "table"] = "value"
+    attribute: str | None = None
+
+
+class Assert(Frozen):
+    """The user's own check. It is exact, and is never repaired."""
+
+    do: Literal["assert"]
+    that: Literal[
+        "visible", "attached", "enabled", "editable", "checked", "focused", "empty",
+        "text", "contains", "value", "attribute", "count", "url", "title",
+    ]  # fmt: skip
+    locator: Locator = ()  # empty for url and title
+    expected: Text | None = None  # a url that starts with "/" is on the main site
+    attribute: str | None = None
+    count: int | None = None
+    negated: bool = False
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        needs = {
+            "locator": self.that not in ("url", "title"),
+            "expected": self.that in ("text", "contains", "value", "url", "title"),
+            "attribute": self.that == "attribute",
+            "count": self.that == "count",
+        }
+        for key, needed in needs.items():
+            given = getattr(self, key) not in (None, ())
+            if given != needed and (key, self.that) != ("expected", "attribute"):
+                raise ValueError(f"an assertion on '{self.that}' {'needs' if needed else 'takes no'} '{key}'")
+        return self
+
+    @property
+    def method(self) -> str:
+        """Its name in Playwright's `expect`."""
+        having = self.that in ("text", "value", "attribute", "count", "url", "title")
+        name = "to_contain_text" if self.that == "contains" else f"to_{'have' if having else 'be'}_{self.that}"
+        return f"not_{name}" if self.negated else name
+
+
+Action = Annotated[
+    Open | Navigate | Click | Fill | Choose | Tick | Press | Hover | Drag | Upload | Read | Assert,
+    Field(discriminator="do"),
+]
+
+INPUTS = (Fill, Choose, Tick, Upload)
+UNTARGETED = (Open, Navigate, Assert)

@@ -1,0 +1,57 @@
+"""What every part of the format has in common."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, StringConstraints
+
+from trodden_taskgraph import limits, template
+
+Name = Annotated[str, StringConstraints(pattern=f"^{template.NAME}$")]
+Template = Annotated[str, StringConstraints(max_length=limits.VALUE_CHARACTERS)]
+
+T = TypeVar("T")
+
+
+class Frozen(BaseModel):
+    """Immutable, and refuses keys that it does not know."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+    def data(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def digest(self) -> str:
+        canonical = json.dumps(self.data(), sort_keys=True, separators=(",", ":"))
+        return hashlib.sha256(canonical.encode()).hexdigest()[:32]
+
+
+def map_text(value: T, change: Callable[[str], str]) -> T:
+    """A copy of a model with `change` applied to every string in it."""
+    result: Any = value
+    if isinstance(value, str):
+        result = change(value)
+    elif isinstance(value, Frozen):
+        result = value.but(**{key: map_text(item, change) for key, item in vars(value).items() if item})
+    elif isinstance(value, tuple):
+        result = tuple(map_text(item, change) for item in value)
+    elif isinstance(value, dict):
+        result = {key: map_text(item, change) for key, item in value.items()}
+    return result  # type: ignore[no-any-return]
+
+
+def names_in(value: object) -> set[str]:
+    """The parameters, secrets and outputs that a model refers to."""
+    found: set[str] = set()
+
+    def note(text: str) -> str:
+        found.update(template.names(text))
+        return text
+
+    map_text(value, note)
+    return found

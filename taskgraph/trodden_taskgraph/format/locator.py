@@ -1,0 +1,76 @@
+"""Playwright locators as data, so that they can be stored and printed without being executed."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from trodden_taskgraph.format.base import Frozen, Template
+
+
+class Text(Frozen):
+    """What Playwright takes as a string or a compiled pattern."""
+
+    text: Template
+    regex: bool = False
+    ignore_case: bool = False
+
+
+class ByRole(Frozen):
+    by: Literal["role"]
+    role: Annotated[str, Field(pattern=r"^[a-z]+$")]
+    name: Text | None = None
+    exact: bool = False
+    level: int | None = None
+    states: dict[Literal["checked", "disabled", "expanded", "include_hidden", "pressed", "selected"], bool] = {}
+
+
+class ByText(Frozen):
+    by: Literal["label", "placeholder", "text", "alt_text", "title", "test_id"]
+    text: Text
+    exact: bool = False
+
+
+class BySelector(Frozen):
+    """CSS with Playwright's extensions, or XPath."""
+
+    by: Literal["selector"]
+    selector: Template
+
+
+class IntoFrame(Frozen):
+    """Enters the frame that the hops so far have found."""
+
+    by: Literal["frame"]
+
+
+class Nth(Frozen):
+    by: Literal["nth"]
+    index: int
+
+
+class Filter(Frozen):
+    """`has` and `has_not` are relative to the filtered element."""
+
+    by: Literal["filter"]
+    has_text: Text | None = None
+    has_not_text: Text | None = None
+    has: Locator | None = None
+    has_not: Locator | None = None
+    visible: bool | None = None
+
+
+class Combine(Frozen):
+    """`other` starts from the page."""
+
+    by: Literal["and", "or"]
+    other: Locator
+
+
+Hop = Annotated[ByRole | ByText | BySelector | IntoFrame | Nth | Filter | Combine, Field(discriminator="by")]
+Locator = tuple[Hop, ...]
+
+
+def selector(text: str) -> BySelector:
+    return BySelector(by="selector", selector=text)

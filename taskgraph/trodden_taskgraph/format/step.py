@@ -1,0 +1,96 @@
+"""A step is what a person meant; a variant is one way to do it on one look of the site."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from trodden_taskgraph.format.actions import UNTARGETED, Action, Meaning, Press
+from trodden_taskgraph.format.base import Frozen, Name, Template
+from trodden_taskgraph.format.page import Element, Page, PageTree, Target
+
+Effect = Literal["read", "input", "session", "commit"]
+Tab = Annotated[int, Field(ge=0, le=1000)]
+
+
+class RequestShape(Frozen):
+    """A request without its values."""
+
+    method: str
+    slot: Name = "main"
+    path: Template
+    fields: tuple[Template, ...] = ()
+    carries: tuple[Template, ...] = ()  # the typed values that were seen in it
+
+
+class Dialog(Frozen):
+    """A native dialog that the step raises, and its answer."""
+
+    kind: Literal["alert", "confirm", "prompt", "beforeunload"]
+    message: Template = ""
+    accept: bool = True
+    text: Template | None = None
+
+
+class Step(Frozen):
+    action: Action
+    target: Meaning | None = None
+    effect: Effect
+    request: RequestShape | None = None  # must be sent, and accepted by the site
+    dialogs: tuple[Dialog, ...] = ()
+    download: Name | None = None  # the output that gets the file's path
+    tab: Tab = 0
+    opens_tab: Tab | None = None
+    optional: bool = False
+    by_person: bool = False
+
+    def presses_enter(self, element: Element) -> bool:
+        """Whether the element is a field that stands in for the button which this step clicked."""
+        return self.target is not None and self.target.role == "button" and element.role in ("textbox", "searchbox")
+
+    @model_validator(mode="after")
+    def _target_fits_action(self) -> Self:
+        if isinstance(self.action, UNTARGETED):
+            if self.target:
+                raise ValueError(f"'{self.action.do}' takes no target")
+        elif not self.target and not isinstance(self.action, Press):
+            raise ValueError(f"'{self.action.do}' needs a target")
+        return self
+
+
+class Move(Frozen):
+    """A harmless action on the way to a target. It carries no value and runs with writes blocked."""
+
+    do: Literal["click", "hover", "escape"]
+    target: Target | None = None
+    row: tuple[Template, ...] = ()
+
+
+class Variant(Frozen):
+    page: Page
+    moves: Annotated[tuple[Move, ...], Field(max_length=20)] = ()
+    target: Target | None = None
+    tree: PageTree = PageTree.model_construct()
+    option: Target | None = None  # of a custom select, once it is open
+    onto: Target | None = None  # of a drag
+    confirm: Target | None = None  # pressed if the commit only asks "are you sure?"
+    choices: tuple[tuple[Template, Template], ...] = ()  # a select's labels and values
+    items: Template = ""  # selects a list's items inside the target
+    column: Template = ""  # the header of those items, if they are a table's column
+    keystrokes: bool = False  # type key by key; for a custom select, type to bring up the option
+    consumed: bool = False  # the page takes the value away or rewrites it, so it is not read back
+    settle: bool = False  # the page needs to come to rest afterwards
+    reveals: bool = False  # the next step's target was not there before this one
+    route: Literal["skip", "later"] | None = None  # this look lacks the step, or has it further on
+    on_probation: bool = False  # known by its request more than by its label, so only that request may leave
+    approved: bool = False  # a person chose this target, or accepted these terms, during a run
+    parent: str | None = None
+
+    def same_way(self, other: "Variant") -> bool:
+        """Whether the two do the same things to the same elements, whatever else was on the page."""
+        return self._way() == other._way()
+
+    def _way(self) -> tuple[object, ...]:
+        targets = (self.target, self.confirm, *(move.target for move in self.moves))
+        elements = [(one.element.role, one.element.title, bool(one.element.frame)) for one in targets if one]
+        place = (self.target.element.section, self.target.element.sends) if self.target else self.page
+        return elements, place, self.route, self.keystrokes, self.items, self.approved and self.tree

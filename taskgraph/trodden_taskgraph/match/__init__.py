@@ -1,0 +1,1 @@
+"""Finds the element that means what a taught one meant."""

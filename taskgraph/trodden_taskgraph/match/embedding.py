@@ -1,0 +1,73 @@
+"""A small local sentence model: a second opinion on whether two labels are related."""
+
+import logging
+import os
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, Protocol
+
+REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
+MOST_TOKENS = 32
+
+log = logging.getLogger("trodden.match")
+
+
+class Embedder(Protocol):
+    def closeness(self, text: str, others: Sequence[str]) -> list[float]:
+        """The cosine between the text and each of the others."""
+
+
+class MiniLM:
+    def __init__(self, tokenizer: Path, weights: Path) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, 3
+        self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+        self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
+        self._vectors: dict[str, Any] = {}
+
+    def closeness(self, text: str, others: Sequence[str]) -> list[float]:
+        vector = self._vector(text)
+        return [float(vector @ self._vector(other)) for other in others]
+
+    def _vector(self, text: str) -> Any:
+        import numpy
+
+        # One text at a time: the model is quantized per batch, so company would change its vector.
+        if text not in self._vectors:
+            if len(self._vectors) > 10_000:
+                self._vectors.clear()
+            tokens = [token for token in self._tokenizer.encode(text).ids if token][:MOST_TOKENS]
+            ids = numpy.array([tokens], dtype=numpy.int64)
+            feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+            mean = self._session.run(None, feed)[0][0].mean(axis=0)
+            self._vectors[text] = mean / numpy.linalg.norm(mean)
+        return self._vectors[text]
+
+
+def _fetch(name: str) -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    cached = try_to_load_from_cache(REPOSITORY, name)
+    return Path(cached if isinstance(cached, str) else hf_hub_download(REPOSITORY, name, etag_timeout=5))
+
+
+@cache
+def load() -> Embedder | None:
+    """The model, downloaded on first use; None if it is turned off or cannot be had."""
+    setting = os.environ.get("TRODDEN_EMBEDDINGS", "")
+    if setting == "off":
+        return None
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    try:
+        tokenizer, weights = (Path(setting, name) if setting else _fetch(name) for name in FILES)
+        return MiniLM(tokenizer, weights)
+    except Exception as error:  # three libraries and a network: whatever failed, matching goes on without
+        log.warning("Matching without the embedding model, so more cautiously (%s).", type(error).__name__)
+        return None

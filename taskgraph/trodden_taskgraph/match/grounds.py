@@ -1,0 +1,221 @@
+"""Reasons to believe that a changed element still means the same. A score alone is never one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from trodden_taskgraph.match.likeness import ANCHORS, Likeness, kinship
+from trodden_taskgraph.match.query import FIELDS, Query
+from trodden_taskgraph.match.vetoes import same_link
+from trodden_taskgraph.match.words import code_words, concepts, ideas, mentions, plain, steady
+from trodden_taskgraph.snapshot import Seen, Snapshot
+
+SAME_WORDS = 0.9  # the same label but for filler words and synonyms
+MORE_WORDS = 0.6  # one label holds the other
+RELATED = 0.33  # a shared word, or a cosine of 0.45: enough only beside an unchanged attribute
+CLOSE = 0.48  # a cosine of 0.65: enough for a field that kept its place in its form
+
+
+@dataclass(frozen=True)
+class Grounds:
+    reason: str
+    on_probation: bool = False  # only a request of the taught shape may leave the browser
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What is known of the live page as a whole."""
+
+    query: Query
+    snapshot: Snapshot
+    filled: Sequence[Seen] = ()  # the fields of this page that the run has just filled
+
+    @cached_property
+    def translated(self) -> bool:
+        tree, snapshot = self.query.tree, self.snapshot
+        if tree.heading and steady(tree.heading) == steady(snapshot.heading):
+            return False
+        if snapshot.language and snapshot.language != (tree.language or "en"):
+            return True
+        named = {one.attributes.get("name"): one for one in snapshot.elements if one.role in FIELDS}
+        pairs = [
+            (old, named[name])
+            for old in (self.query.element, *tree.form)
+            if old.role in FIELDS and old.title and (name := old.attributes.get("name", "")) in named and name
+        ]
+        # Labels that the lexicon understands were reworded, not translated.
+        foreign = not any(concepts(new.title, "things") for _, new in pairs)
+        return len(pairs) >= 2 and foreign and all(kinship(old.title, new.title) < 0.5 for old, new in pairs)
+
+    def form_of(self, candidate: Seen) -> list[Seen]:
+        return [one for one in self.snapshot.elements if one.shares_form(candidate) and not one.hidden]
+
+    def keeps_its_turn(self, candidate: Seen) -> bool:
+        """Its form has as many fields of its kind as the taught one, and it has the same turn among them."""
+        query = self.query
+        before = sorted(filter(query.fits, (query.element, *query.tree.form)), key=lambda one: one.box[1::-1])
+        now = sorted(filter(query.fits, self.form_of(candidate)), key=lambda one: one.box[1::-1])
+        if candidate not in now or len(before) != len(now):
+            return False
+        return before.index(query.element) == now.index(candidate)
+
+    def alone_submits(self, candidate: Seen) -> bool:
+        """It is the one control, of those that were not something else before, that submits what was filled."""
+        if not candidate.submits or not self.filled or not self.filled[-1].shares_form(candidate):
+            return False
+        known = {plain(peer.title) for peer in self.query.tree.form}
+        rivals = [one for one in self.form_of(candidate) if one.submits and plain(one.title) not in known]
+        return all(plain(one.title) == plain(candidate.title) for one in rivals)
+
+
+def grounds(setting: Setting, candidate: Seen, likeness: Likeness) -> Grounds | None:
+    query = setting.query
+    kept = likeness.kept(*ANCHORS)
+    if setting.translated and kept and _same_request(query, candidate) and likeness.kept("kind"):
+        return Grounds(f"the page's language changed, and its {kept[0]} did not", query.commit)
+    if query.need == "read":
+        return _for_reading(query, likeness, kept)
+    if not query.element.title or not candidate.title:
+        return _without_labels(setting, candidate, likeness, kept)
+    if likeness.label >= SAME_WORDS:
+        return Grounds("its label says the same")
+    if query.named:
+        return Grounds("it bears the same value")
+    if candidate.role in FIELDS:
+        return _for_field(setting, candidate, likeness, kept)
+    return _for_commit(setting, candidate, likeness) if query.commit else _for_click(setting, candidate, likeness, kept)
+
+
+def _same_request(query: Query, candidate: Seen) -> bool:
+    taught = query.element
+    keys = ("name", "value") if taught.submits and "name" in taught.attributes else ()
+    named = all(
+        taught.attributes.get(key) == candidate.attributes.get(key) for key in keys[: 1 + (taught.tag != "input")]
+    )
+    return taught.sends == candidate.sends and named
+
+
+def _added(query: Query, candidate: Seen) -> set[str]:
+    """The ideas in its label that nothing around the taught element accounts for."""
+    new = ideas(candidate.title) - query.context - concepts(candidate.title, "plain")
+    return {idea for idea in new if not mentions(idea, "generic")}
+
+
+def _swaps_a_word(before: str, now: str) -> bool:
+    """'Edit account' and 'Edit page' are close as strings, and are two things."""
+
+    def own(text: str, other: str) -> bool:
+        return any(
+            not mentions(idea, "generic")
+            for idea in ideas(steady(text)) - ideas(steady(other)) - concepts(text, "plain") - {"@number"}
+        )
+
+    return own(before, now) and own(now, before)
+
+
+def _for_reading(query: Query, likeness: Likeness, kept: list[str]) -> Grounds | None:
+    if likeness.label >= SAME_WORDS or (likeness.label >= RELATED and kept):
+        return Grounds("the label beside it says the same")
+    if query.element.title and likeness.label < MORE_WORDS:
+        return None
+    if kept or likeness.kept("class"):
+        return Grounds(f"its {(kept or ['class'])[0]} is unchanged")
+    if query.element.role in ("table", "list") and likeness.kept("kind") and likeness.parts.get("section", 0) > 0.6:
+        return Grounds(f"it is the {query.element.role} under the same heading")
+    return None
+
+
+def _without_labels(setting: Setting, candidate: Seen, likeness: Likeness, kept: list[str]) -> Grounds | None:
+    query, taught = setting.query, setting.query.element
+    if kept and (not query.commit or _same_request(query, candidate)):
+        return Grounds(f"its {kept[0]} is unchanged", query.commit)
+    hints = [
+        one.title
+        or code_words(one.attributes.get("icon") or one.attributes.get("name") or one.attributes.get("class", ""))
+        for one in (taught, candidate)
+    ]
+    if kinship(*hints) >= (SAME_WORDS if query.commit else MORE_WORDS):
+        return Grounds("its icon or name says the same", query.commit)
+    if query.row and taught.role == candidate.role and taught.role in FIELDS:
+        return Grounds(f"it is the {taught.role} of the same row")
+    if (
+        candidate.role in FIELDS
+        and not candidate.title
+        and candidate.section
+        and kinship(taught.title, candidate.section[0]) >= SAME_WORDS
+    ):
+        under = [
+            one
+            for one in setting.snapshot.elements
+            if one.shown and query.fits(one) and one.section == candidate.section
+        ]
+        return Grounds("it is the only field under a heading of that name") if under == [candidate] else None
+    return None
+
+
+def _for_field(setting: Setting, candidate: Seen, likeness: Likeness, kept: list[str]) -> Grounds | None:
+    query = setting.query
+    before, now = ideas(query.element.title), ideas(candidate.title)
+    # 'Phone' and 'Emergency phone' share a word, an id and a place, and are still two things.
+    qualified = bool(before & now and _added(query, candidate)) and " or " not in candidate.title
+    if qualified and (before - now - {"@number"} or "name" not in kept):
+        same_thing = bool(concepts(query.element.title, "things") & now) and len(now - before) <= 1
+        if not (likeness.label >= CLOSE and kept and "name" in kept and same_thing):
+            return None
+    if likeness.label >= RELATED and kept:
+        return Grounds(f"its label is related and its {kept[0]} is unchanged")
+    if likeness.label >= MORE_WORDS and before <= now:
+        return Grounds("its label says the same in more words")
+    if likeness.label >= CLOSE and setting.keeps_its_turn(candidate):
+        return Grounds("its label is close and it has the same place in its form")
+    telling = [key for key in kept if kinship(code_words(candidate.attributes[key]), query.element.title) >= MORE_WORDS]
+    typed = likeness.kept("type") and candidate.attributes["type"] in (
+        "email",
+        "tel",
+        "password",
+        "search",
+        "rich",
+    )
+    if (telling or typed) and setting.keeps_its_turn(candidate) and not concepts(candidate.title, "things") - before:
+        return Grounds(f"its {(telling or ['type'])[0]} still says what it is for")
+    return None
+
+
+def _for_click(setting: Setting, candidate: Seen, likeness: Likeness, kept: list[str]) -> Grounds | None:
+    query, taught = setting.query, setting.query.element
+    if same_link(taught, candidate):
+        return Grounds("it leads to the same address")
+    if taught.content and not query.row:
+        return None
+    if likeness.label >= MORE_WORDS and (
+        kept or not (_added(query, candidate) or _swaps_a_word(taught.title, candidate.title))
+    ):
+        return Grounds("its label says the same in other words")
+    if likeness.label >= RELATED and kept:
+        return Grounds(f"its label is related and its {kept[0]} is unchanged")
+    if concepts(taught.title, "plain") and concepts(candidate.title, "plain") and not _added(query, candidate):
+        return Grounds("it also goes on from here", on_probation=True)
+    return _for_commit(setting, candidate, likeness)
+
+
+def _for_commit(setting: Setting, candidate: Seen, likeness: Likeness) -> Grounds | None:
+    query, taught = setting.query, setting.query.element
+    same_request = bool(taught.sends) and _same_request(query, candidate)
+    if (
+        likeness.label >= MORE_WORDS
+        and not _added(query, candidate)
+        and (query.commit or not _swaps_a_word(taught.title, candidate.title))
+    ):
+        return Grounds("its label says the same in other words")
+    if "@next" in ideas(candidate.title) - ideas(taught.title) and not same_request:
+        return None  # more likely the way to a further page than the end of the form
+    if setting.alone_submits(candidate):
+        if same_request:
+            return Grounds("it alone submits the fields just filled, and sends the same request")
+        if not _added(query, candidate):
+            return Grounds("it alone submits the fields just filled", not concepts(candidate.title, "plain", "grave"))
+    if same_request and candidate.submits and likeness.label >= (MORE_WORDS if _added(query, candidate) else 0):
+        return Grounds("its label is related and it sends the same request", on_probation=True)
+    if not candidate.sends and setting.filled and concepts(candidate.title, "plain") and not _added(query, candidate):
+        return Grounds("it submits the fields just filled", on_probation=True)
+    return None

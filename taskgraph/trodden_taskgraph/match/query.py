@@ -1,0 +1,123 @@
+"""What a step is looking for, with this run's values filled in."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, TypeVar
+
+from trodden_taskgraph import template
+from trodden_taskgraph.format.actions import Choose, Fill, Read, Tick, Upload
+from trodden_taskgraph.format.base import map_text
+from trodden_taskgraph.format.page import Element, PageTree
+from trodden_taskgraph.format.step import Step, Variant
+from trodden_taskgraph.match.words import code_words, ideas
+
+Need = Literal["press", "type", "choose", "tick", "file", "read", "any"]
+T = TypeVar("T")
+
+TYPED = frozenset({"textbox", "searchbox", "spinbutton", "slider", "combobox"})
+CHOSEN = frozenset({"combobox", "listbox"})
+TICKED = frozenset({"checkbox", "radio", "switch", "menuitemcheckbox", "menuitemradio"})
+PRESSED = frozenset({"button", "link", "summary", "tab", "menuitem", "option", "treeitem", "clickable"})
+FIELDS = TYPED | CHOSEN | TICKED | {"file"}
+CONTROLS = FIELDS | PRESSED
+
+
+def bind(value: T, values: Mapping[str, str]) -> T:
+    return map_text(value, lambda text: template.render(text, values))
+
+
+def need_of(step: Step, element: Element) -> Need:
+    needs: dict[type, Need] = {Fill: "type", Choose: "choose", Tick: "tick", Upload: "file", Read: "read"}
+    return needs.get(type(step.action)) or ("press" if element.role in PRESSED else "any")
+
+
+def _cells(element: Element, row: tuple[str, ...]) -> tuple[tuple[int, ...], ...]:
+    """Found before the values are filled in, since another cell may happen to equal one."""
+    cells = list(enumerate(element.nearby))
+    return tuple(
+        tuple([n for n, cell in cells if cell == key] or [n for n, cell in cells if key in cell]) for key in row
+    )
+
+
+@dataclass(frozen=True)
+class Query:
+    element: Element
+    need: Need = "any"
+    tree: PageTree = field(default_factory=PageTree)
+    row: tuple[str, ...] = ()  # what its row must hold
+    named: tuple[str, ...] = ()  # the parameter values that its name must hold
+    commit: bool = False
+    sends_nothing: bool = False  # the taught step only led somewhere
+    picked: bool = False  # a parameter chose the record that the page shows
+    cells: tuple[tuple[int, ...], ...] = ()  # where in the taught row each of `row` stood
+
+    @classmethod
+    def of(cls, step: Step, variant: Variant, values: Mapping[str, str], picked: bool = False) -> "Query":
+        assert step.target and variant.target, "only steps with a target are looked for"
+        element = variant.target.element
+        return cls(
+            bind(element, values),
+            need_of(step, element),
+            bind(variant.tree, values),
+            bind(step.target.row, values),
+            tuple(values[name] for name in template.names(step.target.name) if name in values),
+            step.effect == "commit",
+            step.effect == "read",
+            picked,
+            _cells(element, step.target.row),
+        )
+
+    @classmethod
+    def aside(cls, element: Element, row: tuple[str, ...], values: Mapping[str, str]) -> "Query":
+        """For an element that is not the step's own target: a move, or where a drag ends."""
+        named = tuple(values[name] for name in template.names(element.title) if name in values)
+        return cls(bind(element, values), row=bind(row, values), named=named, cells=_cells(element, row))
+
+    @property
+    def wants_content(self) -> str:
+        """The tag to look for among plain elements, if the target may be one."""
+        return self.element.tag if self.need == "read" or self.element.role not in CONTROLS else ""
+
+    @cached_property
+    def topic(self) -> frozenset[str]:
+        """The ideas that said what the taught element was about."""
+        element = self.element
+        texts = (element.title, self.tree.heading, *element.section, code_words(element.sends))
+        return frozenset().union(*map(ideas, texts))
+
+    @cached_property
+    def context(self) -> frozenset[str]:
+        """`topic`, with everything else that stood close by."""
+        element = self.element
+        texts = (
+            *element.nearby,
+            *(code_words(element.attributes.get(key, "")) for key in ("id", "name", "href", "title")),
+            *(control.title for control in self.tree.form if control.role in FIELDS),
+        )
+        return self.topic.union(*map(ideas, texts))
+
+    def knowing(self, others: Sequence["Query"]) -> "Query":
+        """With the fields and terms of the task's other pages, which a redesign may have moved to this one."""
+        trees = [self.tree, *(other.tree for other in others)]
+        form = tuple(control for tree in trees for control in tree.form if tree is self.tree or control.role in FIELDS)
+        terms = tuple(dict.fromkeys(term for tree in trees for term in tree.terms))
+        return replace(self, tree=self.tree.but(form=form, terms=terms))
+
+    def fits(self, candidate: Element) -> bool:
+        """Whether the step's action can be done to this kind of element at all."""
+        role, taught = candidate.role, self.element.role
+        match self.need:
+            case "type":
+                return role in TYPED and (role != "combobox" or candidate.tag == "input")
+            case "choose":
+                return role in CHOSEN or role == taught
+            case "tick":
+                return role in TICKED or role == taught or (role == "button" and bool(candidate.state))
+            case "file":
+                return role in ("file", taught)
+            case "press":
+                return role in PRESSED
+            case "read":
+                return (role == "table") == (taught == "table") and (role in PRESSED) <= (taught in PRESSED)
+        return role == taught or (role in FIELDS) == (taught in FIELDS)

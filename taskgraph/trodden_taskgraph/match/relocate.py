@@ -1,0 +1,207 @@
+"""Picks the element that a changed page offers in place of the taught one, or says why there is none."""
+
+import heapq
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Generic, Literal, TypeVar
+
+from rapidfuzz import fuzz, process
+
+from trodden_taskgraph.describe import describe_element
+from trodden_taskgraph.format.page import Element
+from trodden_taskgraph.match.embedding import Embedder
+from trodden_taskgraph.match.grounds import MORE_WORDS, Grounds, Setting, grounds
+from trodden_taskgraph.match.likeness import ANCHORS, Likeness, compare, label_kinship
+from trodden_taskgraph.match.query import FIELDS, Query
+from trodden_taskgraph.match.rows import in_row
+from trodden_taskgraph.match.vetoes import Veto, same_link, veto
+from trodden_taskgraph.match.words import ideas, plain
+from trodden_taskgraph.snapshot import Seen
+
+SHORTLIST = 40  # by each of label, attributes and place; the rest cannot win and is not scored
+LEAST_LIKENESS = 0.25  # below this, no grounds are believed
+LEAD = 0.06  # over the runner-up, position aside: about one retained attribute
+COMMIT_LEAD = 0.10
+# Logistic weights for likeness, label and lead. bench/relocate.py --fit derives them.
+CALIBRATION = (-10.66, 13.77, -1.77, 9.68)
+
+E = TypeVar("E", bound=Element)
+
+
+@dataclass(frozen=True)
+class Ranked(Generic[E]):
+    element: E
+    likeness: Likeness
+
+
+@dataclass(frozen=True)
+class Match:
+    element: Seen
+    confidence: float
+    grounds: Grounds
+
+
+@dataclass(frozen=True)
+class Miss:
+    kind: Literal["target-gone", "ambiguous", "meaning-changed"]
+    found: str
+    nearest: tuple[Seen, ...] = ()
+    undecided: bool = False  # a candidate lacked only a reason to think its label related
+
+
+def _shortlist(taught: Element, candidates: Sequence[E]) -> Sequence[E]:
+    if len(candidates) <= 3 * SHORTLIST:
+        return candidates
+    titles = [one.title for one in candidates]
+    chosen: set[int] = set()
+    if taught.title:
+        wanted = ideas(taught.title)
+        akin = {title for title in set(titles) if len(title) < 60 and ideas(title) & wanted}
+        pool = {n: title for n, title in enumerate(titles) if title in akin}
+        for choices in (pool, dict(enumerate(titles))):
+            best = process.extract(taught.title, choices, scorer=fuzz.ratio, processor=str.lower, limit=SHORTLIST)
+            chosen.update(index for _, _, index in best)
+    if href := taught.attributes.get("href"):
+        links = {n: one.attributes["href"][:200] for n, one in enumerate(candidates) if "href" in one.attributes}
+        chosen.update(index for _, _, index in process.extract(href[:200], links, scorer=fuzz.ratio, limit=SHORTLIST))
+    x, y = taught.box[:2]
+    distances = [abs(one.box[0] - x) + abs(one.box[1] - y) for one in candidates]
+    pools: list[Sequence[int]] = [
+        range(len(candidates)),
+        [n for n, title in enumerate(titles) if title == taught.title],
+    ]
+    for key in (*ANCHORS, "class"):
+        if value := taught.attributes.get(key):
+            pools.append([n for n, one in enumerate(candidates) if one.attributes.get(key) == value])
+    for indexes in pools:
+        chosen.update(heapq.nsmallest(SHORTLIST, indexes, key=distances.__getitem__))
+    return [candidates[index] for index in sorted(chosen)]
+
+
+def rank(taught: Element, candidates: Sequence[E], embedder: Embedder | None = None) -> list[Ranked[E]]:
+    """The likeliest candidates, best first."""
+    short = _shortlist(taught, candidates)
+    closeness = dict.fromkeys((one.title for one in short), 0.0)
+    if embedder and taught.title:
+        titles = [title for title in closeness if title]
+        closeness |= zip(titles, embedder.closeness(taught.title, titles), strict=True)
+    ranked = [Ranked(one, compare(taught, one, closeness[one.title])) for one in short]
+    return sorted(ranked, key=lambda one: -one.likeness.total)
+
+
+def equivalent(one: Element, other: Element) -> bool:
+    """Whether it makes no difference which of the two is pressed."""
+    if same_link(one, other):
+        return True
+    if isinstance(one, Seen) and isinstance(other, Seen) and one.expanded is other.expanded is False:
+        return one.path.rpartition("/")[0] == other.path.rpartition("/")[0] and label_kinship(one, other) >= MORE_WORDS
+    sent = [(x.sends, plain(x.title), x.attributes.get("name"), x.attributes.get("value")) for x in (one, other)]
+    together = isinstance(one, Seen) and isinstance(other, Seen) and one.shares_form(other)
+    # A script may tell two buttons apart by their rows, though their markup sends the same.
+    scripted = one.listed and other.listed and one.nearby != other.nearby
+    return one.submits and other.submits and together and sent[0] == sent[1] and not scripted
+
+
+def evidence(best: Ranked[E], ranked: Sequence[Ranked[E]]) -> tuple[float, float, float]:
+    """What confidence rests on: the likeness, the label's share of it, and the lead over any real rival."""
+    rivals = (one for one in ranked if one is not best and not equivalent(best.element, one.element))
+    rival = next(rivals, None)
+    return (
+        best.likeness.total,
+        best.likeness.label,
+        best.likeness.total - (rival.likeness.total if rival else 0.3),
+    )
+
+
+def confidence(features: Sequence[float], weights: Sequence[float] = CALIBRATION) -> float:
+    return 1 / (1 + math.exp(-weights[0] - sum(w * x for w, x in zip(weights[1:], features, strict=True))))
+
+
+def clear_winner(query: Query, ranked: Sequence[Ranked[Seen]]) -> Ranked[Seen] | None:
+    """The best of several acceptable elements, if something more than position sets it apart."""
+    best = max(ranked, key=lambda one: (round(one.likeness.substance, 2), one.likeness.total))
+    floor = best.likeness.substance - (COMMIT_LEAD if query.commit else LEAD)
+    level = [one for one in ranked if one.likeness.substance > floor]
+    # Likeness does not count an attribute that the taught element lacked; an untouched original still wins.
+    intact = [one for one in level if one.element.attributes == query.element.attributes and one.likeness.label == 1]
+    side_by_side = len({(one.element.section, one.element.nearby) for one in level}) == 1
+    if len(intact) == 1 and side_by_side and intact[0].likeness.substance > best.likeness.substance - 0.01:
+        return intact[0]
+    if all(one is best or equivalent(best.element, one.element) for one in level):
+        return best
+    # Equals that were equals when taught, such as the boxes of a code, are told apart by their order.
+    taught = query.element
+    twins = [one for one in query.tree.look_alikes if plain(one.title) == plain(taught.title)]
+    if best.likeness.substance > 0.99 and not any(
+        one is not best and one.likeness.substance > best.likeness.substance - 0.001 for one in level
+    ):
+        return best
+    if not query.row and len(twins) + 1 == len(ranked):
+        return next((one for one in level if one.element.path == taught.path), None)
+    return None
+
+
+def relocate(setting: Setting, candidates: Sequence[Seen], embedder: Embedder | None = None) -> Match | Miss:
+    query = setting.query
+    fitting = [one for one in candidates if query.fits(one) and (not query.row or in_row(query, one))]
+    ranked = rank(query.element, fitting, embedder)
+    accepted: dict[str, Grounds] = {}
+    refused: list[tuple[Ranked[Seen], Veto]] = []
+    for one in ranked[:SHORTLIST]:
+        if objection := veto(query, one.element):
+            refused.append((one, objection))
+        elif one.likeness.total >= LEAST_LIKENESS and (reason := grounds(setting, one.element, one.likeness)):
+            accepted[one.element.ref] = reason
+    if not accepted:
+        vetoed = {one.element.ref for one, _ in refused}
+        hopeful = (one for one in ranked[:SHORTLIST] if one.element.ref not in vetoed and one.element.title)
+        undecided = any(one.likeness.kept(*ANCHORS, "sends") or one.element.role in FIELDS for one in hopeful)
+        return replace(_why_not(query, ranked, refused), undecided=undecided)
+    standing = [one for one in ranked if one.element.ref in accepted]
+    if (
+        setting.filled
+        and query.need == "press"
+        and not query.sends_nothing
+        and not any(one.element.group for one in standing)
+    ):
+        # Without forms, the button of the fields just filled is the one that stands with them.
+        nearest = max(one.element.closeness(setting.filled[-1]) for one in standing)
+        standing = [one for one in standing if one.element.closeness(setting.filled[-1]) == nearest]
+    if winner := clear_winner(query, standing):
+        ruled_out = {one.element.ref for one, _ in refused}
+        field = [one for one in ranked if one.element.ref not in ruled_out]
+        return Match(winner.element, confidence(evidence(winner, field)), accepted[winner.element.ref])
+    equals = tuple(one.element for one in standing[:5])
+    listing = "; ".join(describe_element(one, placed=True) for one in equals)
+    return Miss("ambiguous", f"{len(standing)} that fit equally: {listing}", equals)
+
+
+def _why_not(query: Query, ranked: Sequence[Ranked[Seen]], refused: Sequence[tuple[Ranked[Seen], Veto]]) -> Miss:
+    nearest = tuple(one.element for one in ranked[:5] if one.likeness.total >= ranked[0].likeness.total / 2)
+    for one, objection in refused[:3]:
+        heir = one.likeness.kept(*ANCHORS) or one.likeness.label >= MORE_WORDS or one.likeness.total > 0.45
+        if objection.kind == "meaning" and heir:
+            return Miss("meaning-changed", f"{describe_element(one.element)}, but {objection.reason}", nearest)
+    vetoed = {one.element.ref for one, _ in refused}
+    halves = [
+        one.element for one in ranked[:SHORTLIST] if one.likeness.label >= MORE_WORDS and one.element.ref not in vetoed
+    ]
+    if len(halves) > 1 and not query.element.content:
+        listing = "; ".join(describe_element(one, placed=True) for one in halves[:5])
+        return Miss("ambiguous", f"{len(halves)} that could each be it: {listing}", nearest)
+    twins = [one.element for one, objection in refused if objection.kind == "other" and one.likeness.label > 0.9]
+    if len(twins) > 1:
+        listing = "; ".join(describe_element(one, placed=True) for one in twins[:5])
+        return Miss("ambiguous", f"{len(twins)} of that name, none of them the taught one: {listing}", nearest)
+    if query.row and not ranked:
+        return Miss("target-gone", f"no row with '{', '.join(query.row)}'")
+    if not ranked:
+        return Miss("target-gone", "nothing of that kind")
+    first = ranked[0]
+    objections = [objection.reason for one, objection in refused if one is first]
+    kind: Literal["meaning-changed", "target-gone"] = "target-gone"
+    if first.likeness.kept("id", "name", "testid") and not objections:
+        kind = "meaning-changed"
+    why = objections[0] if objections else "nothing shows that it means the same"
+    return Miss(kind, f"at best {describe_element(first.element, placed=True)}, but {why}", nearest)

@@ -1,0 +1,284 @@
+"""Reasons why an element cannot be the target, however well it scores."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from trodden_taskgraph.format.page import Element
+from trodden_taskgraph.match import words
+from trodden_taskgraph.match.likeness import compare, kinship
+from trodden_taskgraph.match.query import FIELDS, Query
+from trodden_taskgraph.match.rows import bears_name, in_row
+from trodden_taskgraph.match.words import code_words, concepts, ideas, mentions, plain, steady
+
+# A commit may be reworded as one of these; any other action is a different one.
+MILD_ACTIONS = frozenset({"@add", "@edit", "@choose"})
+# Deeds that no heading comes to mention by mere rewording.
+FINAL = frozenset(
+    {
+        "@delete",
+        "@cancel",
+        "@unsubscribe",
+        "@disable",
+        "@publish",
+        "@transfer",
+        "@sell",
+        "@upgrade",
+        "@downgrade",
+        "@reject",
+        "@refund",
+    }
+)
+SIDELINES = frozenset({"nav", "header", "footer", "aside", "search"})
+
+
+@dataclass(frozen=True)
+class Veto:
+    kind: Literal["row", "meaning", "other"]
+    reason: str
+
+
+def veto(query: Query, candidate: Element) -> Veto | None:
+    if not in_row(query, candidate):
+        return Veto("row", "it belongs to another row")
+    if not bears_name(query, candidate):
+        return Veto("row", f"it is not '{', '.join(query.named)}'")
+    if reason := _another_control(query, candidate) or _another_place(query, candidate):
+        return Veto("other", reason)
+    checks: list[Callable[[Query, Element], str | None]] = [_another_kind_of_field, _another_request, _another_question]
+    if query.need != "read" and plain(query.element.title) != plain(candidate.title):
+        deed = _another_thing if candidate.role in FIELDS else _another_action
+        checks += [_opposite, _another_number, deed, _wider]
+    reason = next(filter(None, (check(query, candidate) for check in checks)), None)
+    return Veto("meaning", reason) if reason else None
+
+
+def _say(found: Iterable[str]) -> str:
+    return f"'{min(found).lstrip('@')}'"
+
+
+def _gained(before: str, now: str, kind: str) -> set[str]:
+    return set(mentions(now, kind)) - set(mentions(before, kind))
+
+
+def same_link(one: Element, other: Element) -> bool:
+    href = one.attributes.get("href", "")
+    return href == other.attributes.get("href") and not re.match(r"$|javascript:|[^#]*#$", href)
+
+
+def _another_control(query: Query, candidate: Element) -> str | None:
+    taught, title = query.element, plain(candidate.title)
+    if query.sends_nothing and _posts(candidate) and not _posts(taught):
+        return "it would send a form"
+    if query.named or query.need == "read" or (same_link(taught, candidate) and not query.commit):
+        return None
+    if title and title != plain(taught.title):
+        # A button's label does not rule out a field of the same name.
+        peers = [
+            one.title
+            for one in query.tree.form
+            if query.fits(one) and (one.role in FIELDS) == (candidate.role in FIELDS)
+        ]
+        if title in map(plain, peers if candidate.role in FIELDS else (*peers, *query.tree.others)):
+            return "it was a different control on the taught page"
+    if query.row:
+        return None
+    for peer in (*query.tree.look_alikes, *query.tree.form):
+        if not query.fits(peer) or same_link(peer, taught):
+            continue
+        if candidate.submits and candidate.sends == taught.sends != peer.sends:
+            continue  # whatever it looks like, it sends the target's request and not that one's
+        if plain(peer.title) == plain(taught.title):
+            closer = compare(peer, candidate).substance > compare(taught, candidate).substance + 0.02
+        else:
+            closer = kinship(peer.title, candidate.title) > max(kinship(taught.title, candidate.title), 0.6)
+        if closer:
+            return f"it is more like the other '{peer.title}' of the taught page"
+    return None
+
+
+def _another_place(query: Query, candidate: Element) -> str | None:
+    taught = query.element
+    if taught.section and candidate.section and words.contrast(taught.section[0], candidate.section[0]):
+        return f"it is under '{candidate.section[0]}', not '{taught.section[0]}'"
+    if not (query.commit or taught.role in FIELDS) or query.row or query.need == "read":
+        return None
+    same_request = taught.sends == candidate.sends
+    if candidate.region in SIDELINES and taught.region not in SIDELINES and not same_request:
+        return f"it belongs to a form in the page's {candidate.region}"
+    if query.commit and not query.picked and not (same_request and taught.sends) and _another_record(query, candidate):
+        return f"it is under '{candidate.section[0]}', not '{taught.section[0]}'"
+    return None
+
+
+def _another_record(query: Query, candidate: Element) -> bool:
+    """For a commit whose request is not known to be the same: whether its heading says that it acts elsewhere."""
+    taught = query.element
+    if not taught.section or not candidate.section or steady(taught.section[0]) == steady(candidate.section[0]):
+        return False
+    if taught.sends and re.sub(r"\d+", "", taught.sends) == re.sub(r"\d+", "", candidate.sends):
+        return True
+    if any(kinship(taught.section[0], text) > 0.7 for text in candidate.section):
+        return False
+    # Only the fields just filled can vouch for it, and not for a bare 'Continue' on a page about something else.
+    says_nothing = ideas(candidate.title) <= concepts(candidate.title, "plain")
+    about = ideas(" ".join((*candidate.section, code_words(candidate.sends.partition(" ")[2]))))
+    return not any(one.role in FIELDS for one in query.tree.form) or (says_nothing and not query.topic & about)
+
+
+def _another_kind_of_field(query: Query, candidate: Element) -> str | None:
+    before, now = (one.attributes.get("type") == "password" for one in (query.element, candidate))
+    if before and not now:
+        return "it would show the password in clear"
+    if now and not before and not mentions(query.element.title.replace("_", " "), "secret"):
+        return "it asks for a password"
+    return None
+
+
+def _purpose(element: Element) -> str:
+    keys = ("name", "value", "data-action", "href", "text") if element.role not in FIELDS else ()
+    return code_words(" ".join((element.sends, *(element.attributes.get(key, "") for key in keys))))
+
+
+def _posts(element: Element) -> bool:
+    return element.submits and element.sends.startswith("POST")
+
+
+def _another_question(query: Query, candidate: Element) -> str | None:
+    """A button that says only 'Confirm' means whatever the words above it say."""
+    taught = query.element
+    if not query.commit or concepts(candidate.title, "grave") or candidate.role in FIELDS:
+        return None
+    has_fields = any(one.role in FIELDS for one in query.tree.form)
+    before, now = (
+        " ".join((*one.section[:1], *(() if has_fields or one.listed else one.nearby))) for one in (taught, candidate)
+    )
+    if steady(before) == steady(now) or (query.picked and not before):
+        return None
+    gained = (concepts(now, "grave") & FINAL) - query.context
+    lost = concepts(before, "grave") - concepts(f"{now} {' '.join(candidate.section)}", "grave")
+    widened = _gained(before, now, "lasting" if has_fields else "wider")
+    if gained or widened or (lost and not has_fields and not concepts(taught.title, "grave")):
+        return f"it now stands under '{now[:120]}'"
+    return None
+
+
+def _another_request(query: Query, candidate: Element) -> str | None:
+    if candidate.role in FIELDS or query.need == "read" or query.named:
+        return None
+    taught = query.element
+    known = query.topic | ideas(_purpose(taught))
+    # Addresses use these words loosely: /checkout/address, /register/step2.
+    loose = {"@pay", "@register", "@book", "@renew", "@approve"} if not query.commit else set()
+    if new := concepts(_purpose(candidate), "grave") - known - loose:
+        return f"its request now speaks of {_say(new)}"
+    if words.reversed_by_prefix(_purpose(taught), _purpose(candidate)):
+        return "its request is now the opposite one"
+    return None
+
+
+def _opposite(query: Query, candidate: Element) -> str | None:
+    before, now = query.element.title, candidate.title
+    synonyms = ideas(before) == ideas(now) and bool(concepts(before, "actions", "grave", "things"))
+    negated = bool(mentions(before, "negation")) != bool(mentions(now, "negation"))
+    negated = negated and bool(before and now) and "@number" not in ideas(before) & ideas(now)
+    if negated or (not synonyms and (words.contrast(before, now) or words.reversed_by_prefix(before, now))):
+        return "it means the opposite"
+    return None
+
+
+def _another_number(query: Query, candidate: Element) -> str | None:
+    before, now = query.element.title, candidate.title
+    twins = any(steady(peer.title) == steady(before) for peer in query.tree.look_alikes)
+    numbers = [re.findall(r"\d+", text if twins else steady(text)) for text in (before, now)]
+    if numbers[0] and numbers[0] != numbers[1] and (numbers[1] or query.element.content):
+        return "it has another number"
+    price = words.MONEY.search(now)
+    if price and not words.MONEY.search(before):
+        stated = (*query.element.nearby, *(term.text for term in query.tree.terms))
+        if not any(map(words.MONEY.search, stated)):
+            return f"it now costs {price[0]}"
+    return None
+
+
+def _another_thing(query: Query, candidate: Element) -> str | None:
+    before, now = query.element.title, candidate.title
+    if not before:
+        return None
+    ours, theirs = (concepts(text, "things") - {"@number"} for text in (before, now))
+    if ours and theirs and not ours & theirs:
+        return "it asks for something else"
+    gained = _gained(before, now, "obligation") | _gained(before, now, "lasting")
+    if query.need == "tick":
+        gained |= concepts(now, "grave") - query.topic
+    else:
+        old_units, new_units = ({*words.says(text, "units"), *re.findall(r"[$€£¥%]", text)} for text in (before, now))
+        # A currency sign where there was no unit at all only says what was understood.
+        if new_units - old_units - (set() if old_units else set("$€£¥")):
+            return "it asks for another unit"
+        gained |= concepts(now, "grave") & (FINAL | {"@share"}) - query.context
+        if ours and " or " not in now and "/" not in now:
+            gained |= theirs - ours - query.context
+    return f"it now speaks of {_say(gained)}" if gained else None
+
+
+def _another_action(query: Query, candidate: Element) -> str | None:
+    before, now = query.element.title, candidate.title
+    ours, theirs = (concepts(text, "actions", "grave") for text in (before, now))
+    # 'Submit' under the heading 'Pay your bill' may become 'Pay'.
+    implied = query.topic if concepts(before, "plain") or not before else frozenset()
+    if new := concepts(now, "grave") - ours - implied:
+        return f"it means {_say(new)}"
+    if ours and theirs and not ours & theirs and not (theirs <= MILD_ACTIONS and concepts(before, "plain")):
+        return f"it means {_say(theirs)}, not {_say(ours)}"
+    if not query.commit:
+        return None
+    if new := theirs - ours - implied - MILD_ACTIONS:
+        return f"it means {_say(new)}"
+    if _another_verb(before, now):
+        return f"it says '{words.words(now)[0]}', not '{words.words(before)[0]}'"
+    second_deed = ideas(re.split(r" and | & |\+|, then ", now.lower() + " and ", maxsplit=1)[1])
+    if second_deed - ideas(before) - concepts(now, "plain") - {
+        "@close",
+        "@back",
+        "exit",
+        "return",
+    } - implied and not re.search(r" and | & ", before):
+        return "it now does a second thing"
+    # Where the unchanged request itself says 'archive', 'Archive conversation' only says more.
+    spelled_out = query.element.sends == candidate.sends and ours & concepts(code_words(candidate.sends), "grave")
+    if ours & theirs & concepts(now, "grave") and not (spelled_out and not mentions(now, "holdings")):
+        added = ideas(steady(now) if words.MONEY.search(now) else now) - query.context - concepts(now, "plain")
+        if unknown := {idea for idea in added - MILD_ACTIONS if not mentions(idea, "generic")}:
+            named = [word for word in words.words(now) if ideas(word) & unknown]
+            return f"it now applies to {_say(named or unknown)}"
+    return None
+
+
+def _another_verb(before: str, now: str) -> bool:
+    """'Request money' and 'Send money': the thing is the same, and what is done to it is not."""
+    (old, *thing), (new, *same_thing) = words.words(before) or ("",), words.words(now) or ("",)
+    if not ideas(" ".join(thing)) & ideas(" ".join(same_thing)) or not ideas(old) or not ideas(new):
+        return False
+    kept = ideas(old) & ideas(now) or concepts(before, "grave", "actions") & ideas(now)
+    return not (kept or concepts(old, "plain") or mentions(new, "neutral") or ideas(old) <= MILD_ACTIONS)
+
+
+def _wider(query: Query, candidate: Element) -> str | None:
+    before, now = query.element.title, candidate.title
+    if candidate.role in FIELDS and query.need != "tick":
+        return None
+    added = _gained(before, now, "wider")
+    if added and (
+        query.commit or query.need == "tick" or concepts(now, "grave") or not candidate.attributes.get("href")
+    ):
+        return "it reaches further than what was taught"
+    narrowed = set(mentions(before, "narrower")) ^ set(mentions(now, "narrower"))
+    if query.commit and narrowed - {"select"}:
+        return "it no longer has the same reach"
+    if query.commit and set(mentions(now, "obligation")) - set(
+        mentions(f"{before} {query.tree.heading}", "obligation")
+    ):
+        return "it now carries an obligation"
+    return None

@@ -1,0 +1,1 @@
+"""Compiles a version to a Playwright script."""

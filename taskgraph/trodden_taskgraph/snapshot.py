@@ -1,0 +1,127 @@
+"""A page as it is now. Snapshots hold what was typed, so they are never stored."""
+
+from typing import Literal
+
+from trodden_taskgraph.format.base import Frozen
+from trodden_taskgraph.format.page import Element
+
+
+class Option(Frozen):
+    label: str
+    value: str
+    selected: bool = False
+
+
+class Seen(Element):
+    """An element on the live page. `group`, `row` and `layer` number its form, row and floating box."""
+
+    ref: str
+    handle: str = ""  # what to click in its place, such as the label of a styled checkbox
+    group: int = 0
+    row: int = 0
+    layer: int = 0
+    hidden: bool = False
+    clear: bool = False  # in view, with nothing in front of it
+    disabled: bool = False
+    readonly: bool = False
+    expanded: bool | None = None
+    current: bool = False
+    value: str = ""
+    defaulted: bool = False  # the site gave it a value
+    invalid: str = ""  # why the browser would refuse to submit it
+    options: tuple[Option, ...] = ()
+
+    @property
+    def shown(self) -> bool:
+        return not self.hidden and not self.faint
+
+    @property
+    def document(self) -> str:
+        return self.ref.partition(":")[0]
+
+    def shares_form(self, other: "Seen") -> bool:
+        return self.group == other.group and self.document == other.document
+
+    def fingerprint(self) -> Element:
+        return Element.model_construct(**{field: getattr(self, field) for field in Element.model_fields})
+
+
+class Note(Frozen):
+    """A line of the page's prose."""
+
+    text: str
+    tone: Literal["", "error", "success", "alert", "status"] = ""
+    heading: bool = False
+    label: bool = False
+    region: str = ""
+    place: str = ""
+    section: str = ""
+    group: int = 0
+    row: int = 0
+    layer: int = 0
+    frame: tuple[str, ...] = ()
+    document: str = ""
+
+
+class HiddenField(Frozen):
+    document: str
+    group: int
+    name: str
+    value: str
+
+
+class Snapshot(Frozen):
+    url: str = ""
+    document: str = ""
+    title: str = ""
+    heading: str = ""
+    language: str = ""
+    busy: bool = False
+    focus: str = ""
+    too_large: int = 0
+    elements: tuple[Seen, ...] = ()
+    notes: tuple[Note, ...] = ()
+    hidden: tuple[HiddenField, ...] = ()
+
+    def by_ref(self, ref: str) -> Seen | None:
+        return next((element for element in self.elements if element.ref == ref), None)
+
+    def again(self, field: Seen) -> Seen | None:
+        """A field seen earlier on this page, even if the page has drawn it anew since."""
+        if found := self.by_ref(field.ref):
+            return found
+        marks = [field.attributes.get(key) for key in ("name", "id", "value")]
+        same = [
+            one for one in self.elements
+            if (one.document, one.role, one.title) == (field.document, field.role, field.title)
+            and [one.attributes.get(key) for key in ("name", "id", "value")] == marks
+            and (any(marks) or one.nearby == field.nearby)
+        ]  # fmt: skip
+        return same[0] if len(same) == 1 else None
+
+    def signature(self) -> int:
+        """Changes when the controls do, but not when a clock ticks."""
+        return hash(tuple((one.ref, one.hidden, one.faint, one.disabled) for one in self.elements))
+
+
+class Particulars(Frozen):
+    """What a script could find an element by."""
+
+    ref: str
+    selector: str
+    aria_name: str = ""
+    row_selector: str = ""
+
+
+class Capture(Particulars):
+    """An element, and the page as it was just before a step acted on it."""
+
+    snapshot: Snapshot
+    items: str = ""
+    column: str = ""
+
+    @property
+    def element(self) -> Seen:
+        found = self.snapshot.by_ref(self.ref)
+        assert found, "a capture's snapshot includes its element"
+        return found

@@ -1,0 +1,27 @@
+"""The ways in which a run can stop short."""
+
+from typing import Literal
+
+from trodden_taskgraph.errors import TroddenError
+from trodden_taskgraph.snapshot import Seen
+
+Kind = Literal[
+    "target-gone", "ambiguous", "meaning-changed", "new-input-or-terms", "value-not-accepted",
+    "log-in-needed", "bot-check", "site-down", "site-refused", "result-unknown",
+    "left-to-person", "check-failed", "page-too-large",
+]  # fmt: skip
+
+# A person could not put these right by looking at the page.
+FAILURES: frozenset[Kind] = frozenset(
+    {"value-not-accepted", "site-down", "site-refused", "check-failed", "page-too-large"}
+)
+
+
+class Stop(TroddenError):
+    def __init__(self, kind: Kind, found: str, *, expected: str = "", nearest: tuple[Seen, ...] = ()) -> None:
+        super().__init__(found)
+        self.kind, self.found, self.expected, self.nearest = kind, found, expected, nearest
+
+    @property
+    def needs_person(self) -> bool:
+        return self.kind not in FAILURES

@@ -1,0 +1,1 @@
+"""Tasks, versions and runs in SQL."""

@@ -1,0 +1,79 @@
+"""The folder that holds all of a user's state. It can be copied elsewhere."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock, Timeout
+
+from trodden_taskgraph.errors import StoreError
+from trodden_taskgraph.store.database import Database
+from trodden_taskgraph.store.runs import Runs
+from trodden_taskgraph.store.tasks import Tasks
+
+SCREENSHOTS_KEPT = 100
+
+
+def default_path() -> Path:
+    if setting := os.environ.get("TRODDEN_HOME"):
+        return Path(setting).expanduser()
+    from platformdirs import user_data_path
+
+    return user_data_path("trodden", appauthor=False)
+
+
+class Home:
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = (path or default_path()).absolute()
+        database = self.path / "trodden.db"
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for folder in ("running", "screenshots"):
+                (self.path / folder).mkdir(mode=0o700, exist_ok=True)
+            if not database.exists():
+                database.touch(mode=0o600)
+            self._database = Database(database)
+        except OSError as error:
+            raise StoreError(
+                f"{self.path} cannot be Trodden's home: {error.strerror}. Set TRODDEN_HOME to a folder you can write."
+            ) from None
+        self.tasks, self.runs = Tasks(self._database), Runs(self._database)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._database.close()
+
+    @contextmanager
+    def running(self, run_id: str) -> Iterator[None]:
+        """Holds a lock that the system lets go of however the process ends."""
+        lock = self.path / "running" / run_id
+        try:
+            with FileLock(lock, thread_local=False):
+                yield
+        finally:
+            lock.unlink(missing_ok=True)
+
+    def is_running(self, run_id: str) -> bool:
+        try:
+            with FileLock(self.path / "running" / run_id, timeout=0):
+                return False
+        except Timeout:
+            return True
+
+    def keep_screenshot(self, run_id: str, image: bytes) -> Path:
+        path = self.path / "screenshots" / f"{run_id}.png"
+        path.write_bytes(image)
+        # Run ids begin with their time.
+        for old in sorted(path.parent.glob("*.png"))[:-SCREENSHOTS_KEPT]:
+            old.unlink(missing_ok=True)
+        return path
+
+    def delete_task(self, name: str) -> None:
+        run_ids = self.runs.ids(self.tasks.get(name))
+        self.tasks.delete(name)
+        for run_id in run_ids:
+            (self.path / "screenshots" / f"{run_id}.png").unlink(missing_ok=True)

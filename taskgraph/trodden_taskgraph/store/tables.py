@@ -1,0 +1,116 @@
+"""The schema. Changing it takes a migration, and a new `REVISION`."""
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    DateTime,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    String,
+    Table,
+    Text,
+)  # fmt: skip
+
+REVISION = "0001"
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+
+def _task() -> Column[int]:
+    return Column("task_id", Integer, ForeignKey("tasks.id", ondelete="CASCADE"), primary_key=True)
+
+
+tasks = Table(
+    "tasks",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", String(200), nullable=False, unique=True),
+    Column("head", Integer, nullable=False),
+)
+
+# A version's document names its steps and variants by hash; tasks share those rows.
+versions = Table(
+    "versions",
+    metadata,
+    _task(),
+    Column("number", Integer, primary_key=True),
+    Column("id", String(32), nullable=False),
+    Column("document", JSON, nullable=False),
+    Column("note", Text, nullable=False),
+    Column("created_at", DateTime(timezone=True), nullable=False),
+)
+
+steps = Table(
+    "steps",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("document", JSON, nullable=False),
+)
+
+variants = Table(
+    "variants",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("document", JSON, nullable=False),
+)
+
+# The task graph's edges: which variant performs which step, from which page of which site.
+standings = Table(
+    "standings",
+    metadata,
+    Column("step_id", String(32), ForeignKey("steps.id", ondelete="CASCADE"), primary_key=True),
+    Column("origin", String(300), primary_key=True),
+    Column("variant_id", String(32), ForeignKey("variants.id", ondelete="CASCADE"), primary_key=True),
+    Column("page", Text, nullable=False),
+    Column("status", String(16), nullable=False),
+    Column("updated_at", DateTime(timezone=True), nullable=False),
+)
+
+# The next four never leave this machine.
+defaults = Table(
+    "defaults",
+    metadata,
+    _task(),
+    Column("name", String(64), primary_key=True),
+    Column("value", Text, nullable=False),
+)
+
+consents = Table("consents", metadata, _task(), Column("scope", String(32), primary_key=True))
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("task_id", Integer, ForeignKey("tasks.id", ondelete="CASCADE"), nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("job", String(32), nullable=False),  # a hash of the site and the values, secrets left out
+    Column("dry_run", Boolean, nullable=False),
+    Column("started_at", DateTime(timezone=True), nullable=False),
+    Column("finished_at", DateTime(timezone=True)),
+    Column("status", String(16)),
+    Column("error", JSON),
+    Index("ix_runs_task_id", "task_id", "started_at"),
+    Index("ix_runs_job", "task_id", "job", "started_at"),
+)
+
+attempts = Table(
+    "attempts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("run_id", String(32), ForeignKey("runs.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("step", Integer, nullable=False),
+    Column("variant_id", String(32)),
+    Column("result", String(32), nullable=False),
+    Column("evidence", JSON, nullable=False),
+    Column("at", DateTime(timezone=True), nullable=False),
+)

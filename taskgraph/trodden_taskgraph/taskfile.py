@@ -1,0 +1,60 @@
+"""A task as one JSON file."""
+
+import json
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, ValidationError
+
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format.base import Frozen
+from trodden_taskgraph.format.version import Version
+
+FORMAT = 1
+TASK_NAME = r"^\w[\w.-]{0,79}$"
+
+
+class TaskFile(Frozen):
+    format: Literal[1]
+    name: Annotated[str, Field(pattern=TASK_NAME)]
+    version: Version
+
+
+def check_name(name: str) -> str:
+    if not re.fullmatch(TASK_NAME, name):
+        raise BadInput(
+            f"'{name}' cannot name a task. Use up to 80 letters, digits, '-', '_' and '.', such as 'pay-invoice'."
+        )
+    return name
+
+
+def dump(name: str, version: Version) -> str:
+    return json.dumps(TaskFile(format=1, name=name, version=version).data(), indent=2, ensure_ascii=False) + "\n"
+
+
+def is_task_file(document: object) -> bool:
+    return isinstance(document, dict) and ("format" in document or "version" in document) and "steps" not in document
+
+
+def parse(document: Any) -> TaskFile:
+    number = document.get("format") if isinstance(document, dict) else None
+    if isinstance(number, int) and number > FORMAT:
+        raise BadInput(
+            f"This task is in format {number}, and this Trodden reads formats up to {FORMAT}. Upgrade Trodden."
+        )
+    try:
+        return TaskFile.model_validate_json(json.dumps(document), strict=True)
+    except ValidationError as error:
+        raise BadInput(f"This is not a valid task:\n{explain(error)}\nMend it, or export it again.") from None
+
+
+def explain(error: ValidationError) -> str:
+    problems = [
+        f"  {'.'.join(map(str, problem['loc'])) or 'task'}: {problem['msg'].removeprefix('Value error, ')}"
+        for problem in error.errors(include_input=False)
+    ]
+    return "\n".join(problems[:8] + [f"  and {len(problems) - 8} more"] * (len(problems) > 8))
+
+
+def schema() -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **TaskFile.model_json_schema()}

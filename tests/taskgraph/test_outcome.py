@@ -1,0 +1,35 @@
+import pytest
+
+from trodden_taskgraph import outcome
+from trodden_taskgraph.marker import Marker
+from trodden_taskgraph.snapshot import Note, Snapshot
+
+BEFORE = Snapshot(url="http://x/pay", document="a", heading="Pay", notes=(Note(text="Pay", heading=True),))
+
+
+def page(*lines):
+    notes = (Note(text=lines[0], tone="status"), *(Note(text=line) for line in lines[1:]))
+    return Snapshot(url="http://x/done", document="b", notes=notes)
+
+
+@pytest.mark.parametrize(
+    ("lines", "kind"),
+    [
+        (["Payment 99 sent to Bo Chen on 3 May 2031."], None),
+        (["Thanks! We have paid BO CHEN."], None),
+        (["Payment sent."], None),
+        (["Sent, with no errors.", "If there is a problem, call us."], None),
+        (["Payment 99 sent to Mallory on 3 May 2031."], "result-unknown"),
+        (["Payment 99 sent to Bo Chen on 3 May 2031.", "Returned: insufficient funds."], "result-unknown"),
+        (["Payment already sent to Bo Chen earlier today."], "result-unknown"),
+        (["Your payment is pending."], "result-unknown"),
+        (["Your payment was cancelled."], "result-unknown"),
+        (["Payment 99 was not sent to Bo Chen."], "site-refused"),
+        (["0 payments sent."], "site-refused"),
+        (["Sorry, your card was declined."], "site-refused"),
+    ],
+)
+def test_success_survives_rewording_but_not_bad_news(lines, kind):
+    taught = outcome.learn(BEFORE, page("Payment 12 sent to Ana Silva on 1 June 2030."), Marker({"payee": "Ana Silva"}))
+    stop = outcome.judge(taught, outcome.Evidence(BEFORE, page(*lines), True, {"payee": "Bo Chen"}, "Send"))
+    assert (stop and stop.kind) == kind
