@@ -1,0 +1,1 @@
+"""Keeps personal data out of what is written down."""

@@ -1,0 +1,69 @@
+"""Removes known values from text, in the encodings that pages, addresses and logs give them."""
+
+import base64
+import html
+import json
+import re
+from collections.abc import Callable
+from urllib.parse import quote, quote_plus
+
+SHORT = 6  # a shorter value is removed only where it stands alone, or it would eat ordinary words
+STUMP = 8  # a text cut off inside a value is taken for it from this many characters
+
+
+def spellings(value: str) -> set[str]:
+    raw = value.encode(errors="replace")
+    found = {
+        value,
+        " ".join(value.split()),
+        quote(raw),
+        quote(raw, safe=""),
+        quote(raw, safe="!~*'()"),
+        quote(raw, safe="!$&'()*+,/:;=?@[]^`{|}~%\\"),
+        quote_plus(raw),
+        quote_plus(raw, safe="*").replace("~", "%7E"),
+        html.escape(value),
+        json.dumps(value)[1:-1],
+        json.dumps(value, ensure_ascii=False)[1:-1],
+        repr(value)[1:-1],
+    }
+    if len(value) >= SHORT:
+        found |= {base64.b64encode(raw).decode().rstrip("="), raw.hex()}
+    return found - {""}
+
+
+class Redactor:
+    def __init__(self) -> None:
+        self._names: dict[str, str] = {}
+        self._order: list[str] = []
+        self._pattern: re.Pattern[str] | None = None
+
+    def add(self, name: str, value: str) -> None:
+        for spelling in spellings(value):
+            self._names.setdefault(spelling, name)
+        if self._names:
+            # Longest first, or a value that starts another would leave the other's tail behind.
+            self._order = sorted(self._names, key=len, reverse=True)
+            groups = (
+                f"({re.escape(one)})" if len(one) >= SHORT else rf"(?<![^\W_])({re.escape(one)})(?![^\W_])"
+                for one in self._order
+            )
+            self._pattern = re.compile("|".join(groups), re.I)
+
+    def found_in(self, text: str) -> set[str]:
+        """The names of the values that the text holds."""
+        return {self._name(match) for match in self._pattern.finditer(text)} if self._pattern else set()
+
+    def scrub(self, text: str, placeholder: Callable[[str], str] = "{{{}}}".format) -> str:
+        if not self._pattern:
+            return text
+        text = self._pattern.sub(lambda match: placeholder(self._name(match)), text)
+        body = text.rstrip("….")
+        for spelling in self._order:
+            start = body.rfind(spelling[:STUMP]) if len(spelling) > STUMP else -1
+            if start >= 0 and spelling.startswith(body[start:]):
+                return body[:start] + placeholder(self._names[spelling])
+        return text
+
+    def _name(self, match: re.Match[str]) -> str:
+        return self._names[self._order[(match.lastindex or 1) - 1]]
