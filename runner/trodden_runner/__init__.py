@@ -1,0 +1,1 @@
+"""All that touches a browser: teaching, replay and repair."""

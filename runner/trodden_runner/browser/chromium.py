@@ -1,0 +1,93 @@
+"""Starts and stops the browser. Nothing heavy is imported here, so that it can start while the rest loads."""
+
+import asyncio
+import os
+import re
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from typing import Self
+
+from playwright.async_api import Browser, Error, Playwright, async_playwright
+
+from trodden_runner.browser import executable, scripts
+from trodden_taskgraph.errors import BadInput, BrowserError
+
+CLOSE_SECONDS = 10
+
+
+@contextmanager
+def _without_debug_logs() -> Iterator[None]:
+    """Playwright's debug logs print every value that is typed, secrets included."""
+    os.environ.pop("DEBUGP", None)
+    # Its Python side read DEBUG when it was imported, and has no public switch.
+    with suppress(ImportError, AttributeError):
+        import_module("playwright._impl.utils.debug_logger").debug_logger._names.clear()
+    hidden = {name: os.environ.pop(name) for name in ("DEBUG", "PWDEBUG") if name in os.environ}
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
+
+
+def _arguments() -> list[str]:
+    try:
+        return shlex.split(os.environ.get("TRODDEN_BROWSER_ARGS", ""))
+    except ValueError as error:
+        raise BadInput(f"TRODDEN_BROWSER_ARGS cannot be split into arguments: {error}. Mend its quoting.") from None
+
+
+def has_display() -> bool:
+    return sys.platform != "linux" or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+
+
+class Chromium:
+    """Launches in the background on entry, and is gone on exit however the block ends."""
+
+    def __init__(self, headed: bool = False) -> None:
+        self.headed = headed
+        self._playwright: Playwright | None = None
+        self._wanted = True
+
+    async def __aenter__(self) -> Self:
+        self._launch = asyncio.ensure_future(self._start())
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._wanted = False
+        # Whatever went wrong in the launch has been reported by `browser`, or no longer matters.
+        with suppress(Exception):
+            await asyncio.wait_for((await self._launch).close(), CLOSE_SECONDS)
+        if self._playwright:
+            with suppress(Exception):
+                await self._playwright.stop()
+
+    async def browser(self) -> Browser:
+        return await asyncio.shield(self._launch)
+
+    async def _start(self) -> Browser:
+        if self.headed and not has_display():
+            raise BrowserError("There is no display for a browser window. Run this on a desktop, or set DISPLAY.")
+        arguments = _arguments()
+        with _without_debug_logs():
+            self._playwright = playwright = await async_playwright().start()
+        if not self._wanted:
+            raise BrowserError("The browser was not needed after all.")
+        path = executable.find(playwright.chromium.executable_path)
+        await playwright.selectors.register("trodden", scripts.source("engine"), content_script=True)
+        # The sandbox cannot work for root, nor where user namespaces are turned off.
+        as_root = hasattr(os, "geteuid") and os.geteuid() == 0
+        for sandbox in (False,) if as_root else (True, False):
+            try:
+                return await playwright.chromium.launch(
+                    executable_path=path,
+                    headless=not self.headed,
+                    args=arguments,
+                    chromium_sandbox=sandbox,
+                    handle_sigint=False,
+                )
+            except Error as error:
+                cause = (re.findall(r"\[err\] (.*)", error.message) or error.message.splitlines())[0]
+        raise BrowserError(f"{path} did not start: {cause[:200]}\nCheck TRODDEN_BROWSER and TRODDEN_BROWSER_ARGS.")

@@ -1,0 +1,87 @@
+"""Acts on elements that have been seen, with real input events."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from trodden_runner.browser.errors import Closed, translated
+from trodden_runner.browser.sight import Sight
+from trodden_taskgraph.format.actions import Click
+from trodden_taskgraph.snapshot import Seen
+
+INPUT_MS = 5_000
+DRAG_STEPS = 6  # scripted drag-and-drop wants to see the pointer travel
+
+
+class Hands:
+    def __init__(self, sight: Sight) -> None:
+        self._sight = sight
+
+    async def click(self, element: Seen, how: Click | None = None) -> None:
+        how = how or Click(do="click")
+        locator = self._sight.locator(element, element.handle)
+        try:
+            with translated():
+                await locator.click(button=how.button, click_count=how.count, modifiers=how.modifiers)
+        except Closed:
+            # A pop-up may close itself at the click. If no tab is left, the next look says so.
+            if not locator.page.is_closed():
+                raise
+
+    async def hover(self, element: Seen) -> None:
+        with translated():
+            await self._sight.locator(element).hover(timeout=INPUT_MS)
+
+    async def focus(self, element: Seen) -> None:
+        with translated():
+            await self._sight.locator(element).focus(timeout=INPUT_MS)
+
+    async def fill(self, element: Seen, text: str) -> None:
+        with translated():
+            await self._sight.locator(element).fill(text, timeout=INPUT_MS)
+
+    async def type(self, element: Seen, text: str, replace: bool = True) -> None:
+        locator = self._sight.locator(element)
+        with translated():
+            if replace and element.attributes.get("type") == "rich":
+                await locator.click(timeout=INPUT_MS)
+            if replace and element.value.strip():
+                await locator.press("ControlOrMeta+a", timeout=INPUT_MS)
+                await locator.press("Delete", timeout=INPUT_MS)
+            await locator.press_sequentially(text)
+
+    async def leave(self, element: Seen) -> None:
+        with translated():
+            await self._sight.locator(element).blur(timeout=INPUT_MS)
+
+    async def press(self, key: str, element: Seen | None = None) -> None:
+        with translated():
+            await (self._sight.locator(element).press(key) if element else self._sight.window.page.keyboard.press(key))
+
+    async def select(self, element: Seen, values: Sequence[str], labels: Sequence[str]) -> None:
+        # Values are exact, where Playwright's label matching is not; but they need not be unique.
+        unique = len({option.value for option in element.options}) == len(element.options)
+        ambiguous = {option.label for option in element.options if option.label != option.value} & set(values)
+        locator = self._sight.locator(element)
+        with translated():
+            if unique and not ambiguous:
+                await locator.select_option(value=values, timeout=INPUT_MS)
+            else:
+                await locator.select_option(label=labels, timeout=INPUT_MS)
+
+    async def drag(self, element: Seen, onto: Seen) -> None:
+        with translated():
+            await self._sight.locator(element).drag_to(self._sight.locator(onto), steps=DRAG_STEPS, timeout=INPUT_MS)
+
+    async def upload(self, element: Seen, paths: Sequence[str]) -> None:
+        locator = self._sight.locator(element)
+        with translated():
+            if element.role == "file":
+                await locator.set_input_files(paths)
+                return
+            async with locator.page.expect_file_chooser(timeout=INPUT_MS) as chooser:
+                await locator.click()
+            await (await chooser.value).set_files(paths)
+
+    async def show(self) -> None:
+        with suppress(Closed), translated():
+            await self._sight.window.page.bring_to_front()

@@ -1,0 +1,70 @@
+// A close look at one element, for teaching: the page around it, and what a script could find it by.
+
+const looksGenerated = (text) => /\d{3,}|[0-9a-f]{8}|^:|:$|[a-z]\d+[a-z]+\d/i.test(text);
+
+function countOf(selector, root) {
+  return root.querySelectorAll(selector).length;
+}
+
+function ownSelector(element) {
+  const root = element.getRootNode();
+  const tag = CSS.escape(element.localName);
+  const quoted = (name) => attr(element, name) && `${tag}[${name}=${stringify(attr(element, name))}]`;
+  const id = attr(element, "id");
+  const choices = [
+    id && !looksGenerated(id) && `#${CSS.escape(id)}`,
+    ...[...TEST_IDS, "name", "title"].map(quoted),
+    ...[...element.classList].filter((name) => !looksGenerated(name)).map((name) => `${tag}.${CSS.escape(name)}`),
+    element.matches("main, form, table, iframe, body, ul, ol, dl") || element.shadowRoot ? tag : "",
+  ];
+  return choices.find((choice) => choice && countOf(choice, root) === 1);
+}
+
+// Playwright's CSS passes into open shadow roots at a space.
+function selectorOf(element) {
+  const host = element.getRootNode().host;
+  const prefix = host ? `${selectorOf(host)} ` : "";
+  const own = ownSelector(element);
+  if (own) return prefix + own;
+  const step = `${CSS.escape(element.localName)}:nth-of-type(${positionOf(element)})`;
+  return element.parentElement ? `${selectorOf(element.parentElement)} > ${step}` : prefix + step;
+}
+
+// Events land on a label, or on an icon inside a button; the step is about the control.
+function controlAt(element) {
+  const label = closest(element, "label");
+  const control = closest(element, isControl);
+  if (label?.control && !(control && label.contains(control))) return label.control;
+  const container = control && roleOf(control) === "listbox" && control.localName !== "select";
+  const wrapper = control && roleOf(control) === "clickable" && control !== element && control.querySelectorAll("*").length > 12;
+  return control && !container && !wrapper ? control : element;
+}
+
+function particulars(element) {
+  const { row } = rowOf(element);
+  return {
+    ref: `${documentId}:${refOf(element)}`,
+    selector: selectorOf(handleOf(element)),
+    aria_name: nameOf(element, true),
+    row_selector: row ? (row.matches("tr, li, article") ? row.localName : kindOf(row).replace(/\.$|\..*[^\w-].*/, "")) : "",
+  };
+}
+
+function capture(element, { exactly = false, read = false } = {}) {
+  forget();
+  const target = exactly ? element : controlAt(element);
+  const content = isControl(target) && !read ? "" : target.localName;
+  return { snapshot: snapshot({ also: target, content, read, notes: true }), ...particulars(target) };
+}
+
+api.capture = (element, options) => stringify(capture(element, options));
+
+api.particulars = (ref) => {
+  forget();
+  return stringify(particulars(api.element(ref)));
+};
+
+api.frame = (element) => {
+  forget();
+  return { selector: selectorOf(element), shown: sightOf(element) === "shown" };
+};

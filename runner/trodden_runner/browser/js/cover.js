@@ -1,0 +1,77 @@
+// What stands between a person and an element: overlays in front of it, closed things around it.
+
+function hitAt(x, y) {
+  let hit = document.elementFromPoint(x, y);
+  for (let inner; (inner = hit?.shadowRoot?.elementFromPoint(x, y)) && inner !== hit; ) hit = inner;
+  return hit;
+}
+
+// The outermost floating box around an element.
+const layerOf = memo((element) => {
+  const parent = parentOf(element);
+  if (!parent || element === document.body) return null;
+  const floats = element.matches(DIALOGS) || styleOf(element).position === "fixed";
+  return layerOf(parent) ?? (floats ? element : null);
+});
+
+// What a click on the element would land on instead: null if nothing, undefined if it is out of view.
+function coverOf(element) {
+  const rect = element.getClientRects()[0] ?? element.getBoundingClientRect();
+  const [x, y] = [rect.left + rect.width / 2, rect.top + rect.height / 2];
+  const hit = x >= 0 && y >= 0 && x < innerWidth && y < innerHeight ? hitAt(x, y) : null;
+  if (!hit) return undefined;
+  // Text that is slotted into a control belongs, to a hit test, to the shadow host around it.
+  const slotted = hit === element.getRootNode().host && element.querySelector("slot");
+  return slotted || within(hit, element) || closest(hit, "label")?.control === element ? null : hit;
+}
+
+// Scrolls to the element as a person would, and tells whether it can then be clicked.
+api.reach = (ref) => api.reachElement(api.element(ref));
+api.reachElement = (target) => {
+  forget();
+  const element = handleOf(target);
+  let cover;
+  for (const block of ["nearest", "center", "start", "end"]) {
+    element.scrollIntoView({ block, inline: "nearest", behavior: "instant" });
+    if ((cover = coverOf(element)) === null) return { clear: true, layer: 0, floats: false };
+  }
+  if (!cover) return { clear: element.getBoundingClientRect().height > innerHeight, layer: 0, floats: false };
+  const modal = document.querySelector("dialog:modal");
+  const floating = (node) => node.matches(DIALOGS) || /fixed|sticky|absolute/.test(styleOf(node).position);
+  const layer = (modal && !within(element, modal) && modal) || closest(cover, floating);
+  const foreign = Boolean(layer) && !within(element, layer);
+  return { clear: false, layer: foreign ? refOf(layerOf(layer) ?? layer) : 0, floats: foreign };
+};
+
+// The controls that may open whatever hides the element, outermost first; then the boxes to hover over.
+api.openers = (ref) => {
+  forget();
+  const closed = [];
+  let node = api.element(ref);
+  for (; node && sightOf(node) !== "shown"; node = parentOf(node)) closed.unshift(node);
+  if (!node || !closed.length) return stringify({ click: [], near: [], hover: [] });
+  const root = node.getRootNode();
+  const click = [];
+  if (node.matches("details")) click.push(node.querySelector("summary"));
+  for (const box of [node, ...closed]) {
+    const id = CSS.escape(attr(box, "id"));
+    const pointers = ["aria-controls~", "aria-owns~", "popovertarget", "commandfor"].map((name) => `[${name}="${id}"]`);
+    const anchors = ["href", "data-target", "data-bs-target"].map((name) => `[${name}="#${id}"]`);
+    if (id) click.push(...root.querySelectorAll([...pointers, ...anchors].join(", ")));
+    if (box !== node) click.push(...referenced(box, "aria-labelledby"));
+  }
+  // Failing a stated link, a toggle usually stands just before what it opens.
+  const near = [];
+  for (let box = closed[0], levels = 3; box && box !== document.body && levels-- > 0; box = parentOf(box)) {
+    for (const side of [box.previousElementSibling, box.previousElementSibling?.previousElementSibling, box.nextElementSibling]) {
+      if (side) near.push(...[side, ...side.querySelectorAll("*")].slice(0, 40).filter(isControl).reverse());
+    }
+  }
+  const shown = (elements) => [...new Set(elements)].filter((element) => element && sightOf(element) === "shown");
+  const hover = node.matches("body, main, form") ? [] : [node];
+  return stringify({
+    click: shown(click).filter(isControl).map(describe),
+    near: shown(near).slice(0, 6).map(describe),
+    hover: hover.map(describe),
+  });
+};

@@ -1,0 +1,48 @@
+// Notices what a hover brings into view, so that a click on it can be taught as "hover, then click".
+
+const HOVER_MS = 700; // menus open within this long of the pointer's arrival
+const revealedBy = new WeakMap();
+let wasShown = null;
+let hovered = { element: null, at: 0 };
+let lastDeed = 0;
+
+function near(revealer, element) {
+  const [a, b] = [revealer.getBoundingClientRect(), (element.closest("ul, [role=menu]") ?? element.parentElement ?? element).getBoundingClientRect()];
+  const gap = Math.max(a.left - b.right, b.left - a.right, a.top - b.bottom, b.top - a.bottom);
+  return gap < 40 || revealer.parentElement?.contains(element);
+}
+
+function scanShown() {
+  const options = { visibilityProperty: true, opacityProperty: true };
+  const shown = new Set([...document.querySelectorAll(`${WIDGETS}, [onclick]`)].filter((one) => one.checkVisibility(options)));
+  const now = performance.now();
+  // What has only just been drawn itself, or takes text, opens no menu.
+  const settled = hovered.element && !hovered.element.matches(FIELDS) && (!hovered.element.matches(WIDGETS) || wasShown?.has(hovered.element));
+  const replaced = wasShown && [...wasShown].some((one) => !one.isConnected && !revealedBy.has(one));
+  const byHover = settled && !replaced && now - hovered.at < HOVER_MS && hovered.at > lastDeed;
+  for (const element of wasShown ? shown : []) {
+    if (wasShown.has(element)) continue;
+    if (byHover && now - lastDeed > 50 && !element.contains(hovered.element) && near(hovered.element, element)) revealedBy.set(element, hovered.element);
+    else revealedBy.delete(element);
+  }
+  wasShown = shown;
+}
+
+// The elements to hover over, outermost first, for this one to be there.
+function hoversFor(element) {
+  const chain = [];
+  for (let next = revealedBy.get(element); next?.isConnected && !chain.includes(next); next = revealedBy.get(next)) chain.unshift(next);
+  return chain;
+}
+
+let scanDue = 0;
+always("mouseover", (event) => {
+  if (!event.isTrusted || isOurs(event)) return;
+  forget();
+  hovered = { element: controlAt(event.composedPath()[0]), at: performance.now() };
+  clearTimeout(scanDue);
+  // After the page's own listeners have run.
+  scanDue = setTimeout(scanShown);
+});
+addEventListener("DOMContentLoaded", scanShown);
+setInterval(scanShown, 200);

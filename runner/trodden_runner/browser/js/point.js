@@ -1,0 +1,51 @@
+// Lets a person point at an element. The click is swallowed, so pointing does nothing to the page.
+
+let pointing = null;
+let outline = null;
+
+function outlineElement(element) {
+  outline?.remove();
+  if (!element) return;
+  const { left, top, width, height } = element.getBoundingClientRect();
+  outline = document.createElement("trodden-outline");
+  outline.popover = "manual";
+  outline.style.cssText = `all: initial; position: fixed; pointer-events: none; left: ${left - 3}px; top: ${top - 3}px;
+    width: ${width + 2}px; height: ${height + 2}px; border: 2px solid #e8590c; border-radius: 4px; background: #e8590c1f`;
+  document.documentElement.append(outline);
+  outline.showPopover();
+}
+
+const isOurs = (event) => event.composedPath().some((node) => node.localName === "trodden-toolbar");
+
+function stopPointing(element = null) {
+  outlineElement(null);
+  pointing?.resolve(element);
+  pointing = null;
+}
+
+// `widen` maps the element under the pointer to the one that would be taken.
+function point(widen) {
+  stopPointing();
+  return new Promise((resolve) => (pointing = { resolve, widen }));
+}
+
+// Added before any of the page's own listeners, so that these come first.
+for (const type of ["pointermove", "pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
+  always(type, (event) => {
+    if (!pointing || !event.isTrusted || isOurs(event)) return;
+    forget();
+    const element = pointing.widen(event.composedPath()[0]);
+    if (type === "pointermove") return outlineElement(element);
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    if (type === "click" && element) stopPointing(element);
+  });
+}
+
+// `shape` is what the step reads, if it reads.
+api.point = async (shape) => {
+  const container = { table: "table, [role=table], [role=grid]", list: "ul, ol, tbody, [role=list]" }[shape];
+  const element = await point(shape ? (target) => (container && closest(target, container)) || target : controlAt);
+  return element && api.capture(element, { exactly: true, read: Boolean(shape) });
+};
+api.stopPointing = () => stopPointing();

@@ -1,0 +1,19 @@
+"""The JavaScript that runs in pages, put together from js/."""
+
+from functools import cache
+from pathlib import Path
+
+PAGE = ("dom", "names", "context", "cover", "notes", "look", "capture", "read", "point")
+RECORDER = ("hover", "toolbar", "record")
+API = "globalThis[Symbol.for('trodden')]"
+
+
+@cache
+def source(name: str) -> str:
+    return (Path(__file__).with_name("js") / f"{name}.js").read_text(encoding="utf-8")
+
+
+@cache
+def bundle(recording: bool) -> str:
+    parts = "\n".join(map(source, PAGE + RECORDER * recording))
+    return source("bundle").replace("/* parts */", parts)

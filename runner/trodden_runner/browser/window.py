@@ -1,0 +1,178 @@
+"""One fresh browser context: its tabs, native dialogs and downloads."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from playwright.async_api import BrowserContext, Dialog, Download, Error, Page, ViewportSize
+
+from trodden_runner.browser import scripts
+from trodden_runner.browser.chromium import Chromium
+from trodden_runner.browser.errors import Closed, translated
+from trodden_runner.browser.traffic import Exchange, Traffic
+
+PAGE_SECONDS = 30
+DOWNLOAD_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Prompted:
+    """A native dialog that came up, and how it was answered."""
+
+    kind: str
+    message: str
+    accepted: bool
+    text: str | None = None
+
+
+# Given a dialog's kind and message: whether to accept it, and with what text.
+Answerer = Callable[[str, str], tuple[bool, str | None]]
+
+
+def cautious(kind: str, message: str) -> tuple[bool, str | None]:
+    return kind in ("alert", "beforeunload"), None
+
+
+def _free_path(folder: Path, suggested: str) -> Path:
+    """The site suggests the name, so it gets no say in the folder and overwrites nothing."""
+    name = Path(re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", suggested).strip(". ")[-120:] or "download")
+    folder.mkdir(parents=True, exist_ok=True)
+    number = 0
+    while True:
+        path = folder / (f"{name.stem} ({number}){name.suffix}" if number else name)
+        with suppress(FileExistsError):
+            path.touch(exist_ok=False)
+            return path
+        number += 1
+
+
+class Window:
+    def __init__(self, context: BrowserContext, traffic: Traffic, headed: bool) -> None:
+        self.context, self.traffic, self.headed = context, traffic, headed
+        self.answerer: Answerer | None = cautious  # None leaves dialogs to the person
+        self.prompts: list[Prompted] = []
+        self.opened: list[Page] = []  # every tab there has been
+        self.downloads: list[Download] = []
+        self._tabs: dict[int, Page] = {}
+        self._tab = 0
+        self._top_frames: set[str] = set()
+        context.on("page", self._adopt)
+        context.on("dialog", self._answer)
+
+    @classmethod
+    @asynccontextmanager
+    async def open(
+        cls, chromium: Chromium, viewport: tuple[int, int] | None, recording: bool = False
+    ) -> AsyncIterator["Window"]:
+        browser = await chromium.browser()
+        size = ViewportSize(width=viewport[0], height=viewport[1]) if viewport else None
+        with translated():
+            context, traffic = await asyncio.gather(
+                browser.new_context(viewport=size, no_viewport=size is None), Traffic.watch(browser)
+            )
+        try:
+            context.set_default_timeout(PAGE_SECONDS * 1000)
+            window = cls(context, traffic, chromium.headed)
+            with translated():
+                await context.add_init_script(scripts.bundle(recording))
+                await window.new_tab(0)
+            yield window
+        finally:
+            # In this order: a page that is closing may still try to send something.
+            with suppress(Exception):
+                await context.close()
+            await traffic.close()
+
+    @property
+    def page(self) -> Page:
+        """The step's own tab or, if the site did not open that one or has closed it, the last that is open."""
+        page = self._tabs.get(self._tab)
+        if page is None or page.is_closed():
+            page = next((one for one in reversed(self.opened) if not one.is_closed()), None)
+        if page is None:
+            raise Closed
+        return page
+
+    @property
+    def status(self) -> int:
+        """The HTTP status of the page that the tab shows."""
+        url = self.page.url.partition("#")[0]
+        return next(
+            (
+                one.status
+                for one in reversed(self.traffic.exchanges)
+                if one.is_document and one.url == url and not one.blocked
+            ),
+            0,
+        )
+
+    def is_tab_request(self, exchange: Exchange) -> bool:
+        """Whether a page load is for a tab that has shown a page before, rather than for a frame or a new tab."""
+        return exchange.frame in self._top_frames
+
+    def has_tab(self, tab: int) -> bool:
+        return tab in self._tabs
+
+    def switch(self, tab: int) -> None:
+        self._tab = tab
+
+    async def new_tab(self, tab: int) -> None:
+        with translated():
+            self._tabs[tab] = await self.context.new_page()
+
+    def name_newest(self, tab: int) -> None:
+        self._tabs[tab] = self.opened[-1]
+
+    def name_each_tab(self) -> None:
+        self._tabs = dict(enumerate(self.opened))
+
+    async def goto(self, url: str) -> None:
+        downloads, exchanges = len(self.downloads), len(self.traffic.exchanges)
+        with translated():
+            try:
+                await self.page.goto(url, wait_until="commit")
+            except Error as error:
+                if "Download is starting" not in error.message:
+                    raise
+                await self.traffic.until(lambda: len(self.downloads) > downloads, PAGE_SECONDS)
+            finally:
+                self._top_frames.update(
+                    [one.frame for one in self.traffic.exchanges[exchanges:] if one.is_document][:1]
+                )
+
+    async def navigate(self, where: str) -> None:
+        page = self.page
+        with translated():
+            if where == "close-tab":
+                if len(self.context.pages) > 1:
+                    await page.close()
+            else:
+                await {"back": page.go_back, "forward": page.go_forward, "reload": page.reload}[where](
+                    wait_until="commit"
+                )
+
+    async def save_download(self, folder: Path, rename: Callable[[str], str] = str) -> Path:
+        download = self.downloads[-1]
+        path = _free_path(folder, rename(download.suggested_filename))
+        try:
+            with translated():
+                await asyncio.wait_for(download.save_as(path), DOWNLOAD_SECONDS)
+        except BaseException:
+            path.unlink(missing_ok=True)
+            raise
+        return path
+
+    def _adopt(self, page: Page) -> None:
+        self.opened.append(page)
+        page.on("download", lambda download: self.downloads.append(download))
+
+    async def _answer(self, dialog: Dialog) -> None:
+        if self.answerer is None:
+            return
+        accept, text = self.answerer(dialog.type, dialog.message)
+        self.prompts.append(Prompted(dialog.type, dialog.message, accept, text))
+        with suppress(Error):
+            await (dialog.accept(dialog.default_value if text is None else text) if accept else dialog.dismiss())

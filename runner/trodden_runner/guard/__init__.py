@@ -1,0 +1,1 @@
+"""What a run may send, and where its secrets may go."""

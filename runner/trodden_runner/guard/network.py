@@ -1,0 +1,104 @@
+"""Decides which requests may leave the browser, step by step."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from trodden_runner.browser.traffic import Exchange
+from trodden_runner.guard.requests import carries, fields_of, has_shape
+from trodden_runner.guard.secrets import Secrets
+from trodden_taskgraph import template
+from trodden_taskgraph.format.step import RequestShape, Step
+from trodden_taskgraph.format.version import Version
+from trodden_taskgraph.match.words import code_words, concepts
+from trodden_taskgraph.site import Site, origin_of, related
+
+VALUE_LOST = "it lacks the value of"
+
+
+@dataclass(frozen=True)
+class Permit:
+    """What the step in hand may send."""
+
+    step: Step | None = None
+    wary: bool = False  # the page is not as taught, so nothing untaught may be written
+    on_probation: bool = False  # only the taught request may leave
+    topic: frozenset[str] = frozenset()  # what the step is about
+    typed: Mapping[str, str] = field(default_factory=dict)  # each template typed, and what its field shows
+    anything: bool = False  # a person has the wheel
+
+
+class NetworkGuard:
+    def __init__(
+        self, version: Version, site: Site, values: Mapping[str, str], secrets: Secrets, dry_run: bool
+    ) -> None:
+        self.permit = Permit()
+        self._site, self._values, self._secrets, self._dry_run = site, values, secrets, dry_run
+        requests = [(node.step.effect, node.step.request) for node in version.body if node.step.request]
+        self._commits = [shape for effect, shape in requests if effect == "commit"]
+        self._safe = list(version.safe_writes)
+        self._passed: Permit | None = None
+
+    def fits(self, exchange: Exchange, shape: RequestShape | None) -> bool:
+        return shape is not None and has_shape(exchange, shape, self._site, self._values)
+
+    def __call__(self, exchange: Exchange) -> str | None:
+        """Why the request is held back, if it is."""
+        permit, step = self.permit, self.permit.step
+        if permit.anything and not self._dry_run:
+            return None
+        if reason := self._secrets.leak(exchange):
+            return reason
+        if step and step.effect == "commit" and not self._dry_run:
+            return self._for_commit(exchange, step)
+        if not exchange.is_write or (step and self.fits(exchange, step.request)):
+            return None
+        if any(self.fits(exchange, shape) for shape in self._commits):
+            return "it is the request of a commit"
+        if self.is_safe(exchange):
+            return None
+        if step and step.effect == "session" and not permit.on_probation and self._site.slot_of(exchange.url):
+            # A log-in may move to another path, and a search may become a POST. A dry run takes no such chance.
+            return "it was not taught as safe" if self._dry_run else self._other_purpose(exchange, step)
+        return "it was not taught as safe" if self._dry_run or permit.wary or exchange.is_document else None
+
+    def is_safe(self, exchange: Exchange) -> bool:
+        return any(self.fits(exchange, shape) for shape in self._safe)
+
+    def _other_purpose(self, exchange: Exchange, step: Step) -> str | None:
+        taught = code_words(f"{step.request.method} {step.request.path}") if step.request else ""
+        purpose = concepts(code_words(f"{exchange.method} {urlsplit(exchange.url).path}"), "grave")
+        new = purpose - concepts(taught, "grave") - self.permit.topic
+        return f"its address speaks of '{min(new)[1:]}'" if new else None
+
+    def _for_commit(self, exchange: Exchange, step: Step) -> str | None:
+        permit, taught = self.permit, self.fits(exchange, step.request)
+        if self._passed is permit:
+            return None  # what follows from the commit is the site's business
+        if not taught:
+            by_get = step.request is not None and step.request.method == "GET"
+            own = exchange.is_document or any(related(exchange.url, origin) for origin in self._site.origins.values())
+            if not (exchange.is_write or by_get) or self.is_safe(exchange) or exchange.kind == "Ping" or not own:
+                return None
+            if permit.on_probation:
+                return "it is not the request that was taught"
+            if not self._site.slot_of(exchange.url):
+                return f"it goes to {origin_of(exchange.url)}, which the task does not use"
+            if reason := self._other_purpose(exchange, step):
+                return reason
+            if not exchange.is_document:
+                return None
+        for source in step.request.carries if step.request else ():
+            forms = {template.render(source, self._values), permit.typed.get(source, "")} - {""}
+            if source in permit.typed and forms and not any(carries(exchange, form) for form in forms):
+                # An endpoint that takes every kind of call may be busy with another one.
+                if taught and not exchange.is_document and not _same_fields(exchange, step):
+                    return None
+                return f"{VALUE_LOST} {source}"
+        self._passed = permit
+        return None
+
+
+def _same_fields(exchange: Exchange, step: Step) -> bool:
+    taught = set(step.request.fields if step.request else ())
+    return len(taught & {name for name, _ in fields_of(exchange)}) * 2 >= len(taught)

@@ -1,0 +1,67 @@
+"""What a request holds, and whether it has a taught shape."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from trodden_runner.browser.traffic import Exchange
+from trodden_taskgraph import template
+from trodden_taskgraph.format.step import RequestShape
+from trodden_taskgraph.marker import Marker
+from trodden_taskgraph.outcome import path_shape
+from trodden_taskgraph.site import Site
+from trodden_taskgraph.values import as_number, squeezed
+
+_PART = re.compile(r'name="([^"]*)"[^\r\n]*\r\n(?:[^\r\n]+\r\n)*\r\n(.*?)\r\n--', re.S)
+MOST_FIELDS = 100
+
+
+def _leaves(key: str, value: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict | list):
+        for inner, item in value.items() if isinstance(value, dict) else ((key, item) for item in value):
+            yield from _leaves(inner, item)
+    else:
+        yield key, str(value)
+
+
+def fields_of(exchange: Exchange) -> list[tuple[str, str]]:
+    fields, body = parse_qsl(urlsplit(exchange.url).query), exchange.body
+    if body.startswith("--"):
+        return fields + _PART.findall(body)
+    try:
+        return fields + list(_leaves("", json.loads(body)))
+    except (ValueError, RecursionError):
+        return fields + parse_qsl(body, keep_blank_values=True)
+
+
+def carries(exchange: Exchange, value: str) -> bool:
+    """Whether the request holds the value, however the page has spaced, escaped or marked it up."""
+    texts = [unquote(urlsplit(exchange.url).path), exchange.body, *(text for _, text in fields_of(exchange))]
+    if (number := as_number(value)) is not None and number in map(as_number, texts):
+        return True
+    held = squeezed(" ".join(texts))
+    return all(squeezed(word) in held for word in re.findall(r"[A-Za-z0-9]+", value))
+
+
+def shape_of(exchange: Exchange, site: Site, marker: Marker, typed: Mapping[str, str]) -> RequestShape:
+    """`typed` maps the templates of the values just typed to what they were."""
+    names = dict.fromkeys(name for name, _ in fields_of(exchange) if re.fullmatch(r"[\w.\[\]$:-]{1,60}", name))
+    return RequestShape(
+        method=exchange.method,
+        slot=site.admit(exchange.url),
+        path=marker.address(urlsplit(exchange.url).path),
+        fields=tuple(map(marker.label, names))[:MOST_FIELDS],
+        carries=tuple(
+            source for source, value in typed.items() if len(squeezed(value)) > 2 and carries(exchange, value)
+        ),
+    )
+
+
+def has_shape(exchange: Exchange, shape: RequestShape, site: Site, values: Mapping[str, str]) -> bool:
+    """The same method, site and path; ids in the path may differ."""
+    if exchange.method != shape.method or site.slot_of(exchange.url) != shape.slot:
+        return False
+    taught = path_shape(template.render(shape.path, values))
+    return path_shape(exchange.url) in (taught, site.prefixes.get(shape.slot, "") + taught)

@@ -1,0 +1,59 @@
+"""Where a run's secrets may go."""
+
+from collections.abc import Iterable, Mapping
+from urllib.parse import urljoin
+
+from trodden_anonymizer.redactor import SHORT, Redactor
+from trodden_runner.browser.traffic import Exchange
+from trodden_runner.guard.requests import fields_of
+from trodden_taskgraph.format.version import Parameter
+from trodden_taskgraph.site import Site, origin_of
+from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.stops import Stop
+
+
+class Secrets:
+    def __init__(self, parameters: Iterable[Parameter], values: Mapping[str, str], site: Site) -> None:
+        self._slots = {parameter.name: parameter.slots for parameter in parameters}
+        self.values = {name: values[name] for name in self._slots}
+        self.fields: list[Seen] = []  # where they have been typed
+        self.redactor = Redactor()
+        self._site = site
+        for name, value in self.values.items():
+            self.redactor.add(name, value)
+
+    def _may_reach(self, name: str, url: str) -> bool:
+        return self._site.slot_of(url) in self._slots[name]
+
+    def check_address(self, names: Iterable[str], url: str) -> None:
+        for name in self._slots.keys() & names:
+            if not self._may_reach(name, url):
+                where = origin_of(url) or "an address that is no site"
+                raise Stop("meaning-changed", f"{{{name}}} would go to {where}, which it is not bound to")
+
+    def check_field(self, names: Iterable[str], field: Seen, url: str) -> None:
+        """Before typing: the field's page, and the address that its form submits to."""
+        if secret := self._slots.keys() & names:
+            action = field.sends.partition(" ")[2]
+            self.check_address(secret, url)
+            self.check_address(secret, url if action.startswith("javascript:") else urljoin(url, action))
+            self.fields.append(field)
+
+    def leak(self, exchange: Exchange) -> str | None:
+        """Why the request must not leave, if it takes a secret somewhere else."""
+        strangers = [name for name in self._slots if not self._may_reach(name, exchange.url)]
+        if not strangers:
+            return None
+        sent = {value for _, value in fields_of(exchange)}
+        # A short secret is found in any long request by chance, so it must be a field's whole value.
+        found = self.redactor.found_in(
+            " ".join((exchange.url.split("/", 3)[-1], exchange.body, *_own_headers(exchange)))
+        )
+        for name in strangers:
+            if self.values[name] in sent or (name in found and len(self.values[name]) >= SHORT):
+                return f"it would take {{{name}}} to {origin_of(exchange.url)}"
+        return None
+
+
+def _own_headers(exchange: Exchange) -> list[str]:
+    return [value for key, value in exchange.headers.items() if key.lower().startswith(("x-", "auth", "api"))]

@@ -1,0 +1,103 @@
+"""What the runner needs from outside: a person to ask, and somewhere to report progress."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from trodden_taskgraph.format.version import Parameter, Version
+from trodden_taskgraph.stops import Stop
+
+
+@dataclass(frozen=True)
+class Progress:
+    step: int
+    steps: int
+    text: str
+    state: Literal["done", "repaired", "skipped", "checked", "later", "stopped", "in-doubt"]
+    detail: str = ""
+
+
+Events = Callable[[Progress], None]
+
+Choice = Literal[
+    "accept",  # go ahead as the page now is
+    "pick",  # the target is one of the question's candidates
+    "point",  # the person will click the target in the window
+    "lead",  # the person will click something that leads to the target
+    "take-over",  # the person will do the step
+    "retry",
+    "window",  # start again, in a window that the person can see
+    "stop",
+]
+
+
+@dataclass(frozen=True)
+class Question:
+    step: int
+    text: str
+    stop: Stop
+    choices: tuple[Choice, ...]
+    candidates: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Answer:
+    choice: Choice
+    candidate: int = 0
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A task that is not stored yet, and the values it was taught with."""
+
+    version: Version
+    defaults: dict[str, str]
+
+
+class Person(Protocol):
+    @property
+    def present(self) -> bool: ...
+
+    async def supply(self, parameter: Parameter) -> str | None:
+        """A value that the run was not given."""
+
+    async def confirm(self, question: str) -> bool: ...
+
+    async def decide(self, question: Question) -> Answer: ...
+
+    async def wait(self, instruction: str) -> None:
+        """Returns when the person says that they have done it."""
+
+    async def review(self, draft: Draft) -> Draft | None:
+        """The draft as the person approves it, or None."""
+
+
+class Nobody:
+    """An unattended run: it stops wherever a person would be asked."""
+
+    present = False
+
+    async def supply(self, parameter: Parameter) -> str | None:
+        return None
+
+    async def confirm(self, question: str) -> bool:
+        return False
+
+    async def decide(self, question: Question) -> Answer:
+        return Answer("stop")
+
+    async def wait(self, instruction: str) -> None:
+        return None
+
+    async def review(self, draft: Draft) -> Draft | None:
+        return None
+
+
+class Approver(Nobody):
+    """Someone who has said yes beforehand to every step that is taught."""
+
+    async def confirm(self, question: str) -> bool:
+        return True
+
+    async def review(self, draft: Draft) -> Draft | None:
+        return draft

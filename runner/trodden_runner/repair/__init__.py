@@ -1,0 +1,1 @@
+"""The repair ladder, a file for each rung."""

@@ -1,0 +1,61 @@
+"""Finds a page that has moved, by the site's own links."""
+
+from urllib.parse import urlsplit
+
+from trodden_runner.browser.sight import Sight
+from trodden_runner.repair.harmless import is_harmless
+from trodden_runner.repair.scene import Moved, Result, Scene
+from trodden_taskgraph.format.page import PageTree
+from trodden_taskgraph.match.likeness import kinship
+from trodden_taskgraph.match.words import code_words, concepts, contrast
+from trodden_taskgraph.site import origin_of
+from trodden_taskgraph.snapshot import Seen, Snapshot
+from trodden_taskgraph.walls import is_missing
+
+MOST_LINKS = 3
+AKIN = 0.6
+
+
+def _leads(snapshot: Snapshot, url: str, taught: PageTree) -> list[Seen]:
+    last = code_words(urlsplit(url).path.rstrip("/").rpartition("/")[2])
+    about = f"{taught.heading} {last}"
+
+    def promise(link: Seen) -> float:
+        texts = (link.title, code_words(urlsplit(link.attributes["href"]).path.rstrip("/").rpartition("/")[2]))
+        return max(kinship(text, name) for text in texts for name in (taught.heading, last))
+
+    links = [one for one in snapshot.elements if one.shown and one.attributes.get("href", "").startswith("/")]
+    # A notice that the page has moved usually has one link of its own.
+    own = [one for one in links if one.region in ("", "main") and one.attributes["href"] != "/"]
+    likely = [one for one in links if promise(one) >= AKIN] or (own if len(own) == 1 else [])
+    safe = [
+        one
+        for one in likely
+        if (is_harmless(one) or concepts(one.title, "grave") <= concepts(about, "grave"))
+        and not contrast(one.title, about)
+    ]
+    return sorted(safe, key=promise, reverse=True)[:MOST_LINKS]
+
+
+async def find_page(sight: Sight, url: str, snapshot: Snapshot, taught: PageTree) -> Snapshot | None:
+    """Leaves the browser on the page that has the taught one's heading, if a link leads to one."""
+    window, root = sight.window, origin_of(url)
+    for start in (None, f"{root}/"):
+        if start:
+            await window.goto(start)
+            snapshot = await sight.rest()
+        for link in _leads(snapshot, url, taught):
+            await window.goto(root + link.attributes["href"])
+            page = await sight.rest(lambda: sight.look(notes=True))
+            if not is_missing(page, taught, window.status) and kinship(page.heading, taught.heading) >= AKIN:
+                return page
+    return None
+
+
+async def follow_notice(scene: Scene) -> Result:
+    """The site answers with a page of its own that says where the old one went."""
+    snapshot, tree = scene.snapshot, scene.query.tree
+    if is_missing(snapshot, tree, scene.sight.window.status):
+        for link in scene.untried("click", _leads(snapshot, snapshot.url, tree))[:1]:
+            return Moved.ON if await scene.move("click", link) else None
+    return None

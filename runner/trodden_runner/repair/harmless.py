@@ -1,0 +1,38 @@
+"""Which controls may be pressed just to see what they show."""
+
+import re
+
+from trodden_taskgraph.match.query import PRESSED
+from trodden_taskgraph.match.words import code_words, concepts
+from trodden_taskgraph.snapshot import Seen
+
+
+def label_of(element: Seen) -> str:
+    """Its title, or what its markup calls it if it shows only an icon."""
+    if any(map(str.isalpha, element.title)):
+        return element.title
+    return code_words(" ".join(element.attributes.get(key, "") for key in ("title", "icon", "class")))
+
+
+def leaves_page(element: Seen, url: str) -> bool:
+    href = element.attributes.get("href", "")
+    path, _, fragment = href.partition("#")
+    here = url.partition("#")[0].endswith(path) and ("#" in href or not fragment)
+    return bool(href) and not re.match(r"javascript:", href) and not here
+
+
+def is_harmless(element: Seen) -> bool:
+    """The network guard stops writes, but not a page that acts without one; so the label must be innocent too."""
+    if element.role not in PRESSED or element.role == "option" or element.disabled or not element.shown:
+        return False
+    if element.submits or element.attributes.get("type") == "reset":
+        return False
+    # A tab or a fold may be called 'Payment' and still only show something.
+    discloses = element.role in ("tab", "summary") or element.expanded is not None
+    return discloses or not (
+        concepts(label_of(element), "grave") or "@submit" in concepts(element.title, "plain") - _unlocks(element)
+    )
+
+
+def _unlocks(element: Seen) -> set[str]:
+    return {"@submit"} if "@edit" in concepts(element.title, "actions") else set()

@@ -1,0 +1,174 @@
+"""Finds a step's target: as stored if it can, else by the rungs of the ladder, cheapest first."""
+
+import time
+from collections.abc import Sequence
+
+from trodden_runner.browser.errors import Stale
+from trodden_runner.guard.network import Permit
+from trodden_runner.repair import address, known, onward, order, overlay, pager, relocation, reveal, widget
+from trodden_runner.repair.scene import Found, Later, Moved, Result, Rung, Scene, Skip
+from trodden_taskgraph import limits, walls
+from trodden_taskgraph.describe import describe_element
+from trodden_taskgraph.match.query import FIELDS
+from trodden_taskgraph.match.words import steady
+from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.stops import Stop
+
+# These take nothing on trust but what the page shows, so they may answer as soon as it is at rest.
+AT_REST: Sequence[Rung] = (
+    known.own_moves,
+    known.shared_variants,
+    relocation.by_same_words,
+    widget.other_widget,
+    reveal.uncover,
+    relocation.by_fingerprint,
+    widget.enter_key,
+    address.follow_notice,
+    pager.turn_page,
+    order.dropped,
+    order.reordered,
+)
+# These leave the page or poke at it, so the target first gets time to turn up by itself.
+AFTER_WAITING: Sequence[Rung] = (
+    reveal.explore,
+    order.turned_earlier,
+    onward.next_page,
+    overlay.in_place_of_page,
+    relocation.among_plain_elements,
+)
+WAIT_SECONDS = 1.5
+PATIENCE_SECONDS = 5.0  # before a target is given up, on a page that gives no sign of loading
+OPTIONAL_SECONDS = 1.0
+MOST_ROUNDS = limits.LIST_PAGES + 30
+
+
+async def find(scene: Scene) -> Found | Skip | Later:
+    result = await _search(scene)
+    if isinstance(result, Found) and steady(scene.snapshot.heading) != steady(scene.query.tree.heading):
+        _raise_if_impostor(scene, result.element)
+    return result
+
+
+def _raise_if_impostor(scene: Scene, element: Seen) -> None:
+    """A wall can have a field or a button just like the target."""
+    snapshot, tree = scene.snapshot.but(notes=(), elements=()), scene.query.tree
+    if element.role == "link" or scene.query.picked:
+        return
+    stop = walls.bot_check(snapshot, tree) or walls.outage(snapshot, tree, 0)
+    if stop := stop or (walls.log_in(snapshot, tree, 0) if _no_log_in_here(scene) else None):
+        raise stop
+
+
+async def _search(scene: Scene) -> Found | Skip | Later:
+    await scene.glance()
+    if (found := scene.follow()) and not _locked(found) and await _within_reach(scene, found):
+        return found
+    await scene.look()
+    began = time.monotonic()
+    for _ in range(MOST_ROUNDS):
+        try:
+            result = await _round(scene, began)
+        except Stale:
+            result = Moved.ON
+        if isinstance(result, Found | Skip | Later):
+            return result
+        waited = time.monotonic() - began
+        if scene.step.optional and result is None and waited >= OPTIONAL_SECONDS:
+            return Skip("it is optional, and not on the page")
+        if result is None:
+            if waited >= PATIENCE_SECONDS:
+                break
+            await scene.sight.rest(scene.look, lambda _: scene.follow(), quiet=0.5)
+    raise _give_up(scene)
+
+
+async def _round(scene: Scene, began: float) -> Result:
+    result: Result = scene.follow()
+    if result is None and (moved := await known.own_moves(scene)):
+        return moved
+    if result is None:
+        scene.thorough = True
+        await scene.sight.rest(scene.look, lambda _: scene.follow())
+        result = scene.follow()
+    if result is None:
+        _raise_if_walled(scene)
+        scene.guard.permit = Permit(wary=True)
+        for rung in _rungs(scene, time.monotonic() - began):
+            if result := await rung(scene):
+                break
+    return await _clear_the_way(scene, result) if isinstance(result, Found) else result
+
+
+def _rungs(scene: Scene, waited: float) -> Sequence[Rung]:
+    if scene.step.optional:
+        return (relocation.by_fingerprint,)
+    knows_route = any(variant.route for variant in scene.node.variants)
+    # What is there but ambiguous, or now means something else, is a question for a person, not a search.
+    settled = scene.miss is not None and scene.miss.kind == "ambiguous"
+    exploring = (waited >= WAIT_SECONDS or knows_route or bool(scene.moves)) and not settled and not _log_in_wall(scene)
+    return (*AT_REST, *AFTER_WAITING) if exploring else AT_REST
+
+
+def _locked(found: Found) -> bool:
+    return found.element.disabled or found.element.readonly
+
+
+async def _within_reach(scene: Scene, found: Found) -> bool:
+    element = found.element
+    if scene.query.need == "read" or element.role == "file":
+        return True
+    reach = await scene.sight.reach(element)
+    # A field is filled through its own floating label, but not through a dialog.
+    by_keyboard = scene.step.action.do in ("fill", "press") or element.tag == "select"
+    return reach.clear or (by_keyboard and not reach.floats)
+
+
+async def _clear_the_way(scene: Scene, found: Found) -> Result:
+    element = found.element
+    if not await _within_reach(scene, found):
+        scene.obstacle = Stop("target-gone", f"{describe_element(element)}, but something covers it")
+        if await known.own_moves(scene):
+            return Moved.ON
+        scene.thorough = True
+        await scene.rest()
+        if (reach := await scene.sight.reach(element)).clear:
+            return Moved.ON
+        _raise_if_walled(scene)
+        return Moved.ON if reach.floats and await overlay.dismiss(scene, reach.layer, element) else None
+    editing = scene.step.action.do == "fill"
+    if element.role in FIELDS and scene.query.need != "read" and (element.disabled or (editing and element.readonly)):
+        scene.obstacle = Stop("value-not-accepted", f"{describe_element(element)}, but it is locked")
+        if await known.own_moves(scene):
+            return Moved.ON
+        await scene.rest()
+        now = scene.snapshot.by_ref(element.ref)
+        unlocked = now is None or not (now.disabled or now.readonly)
+        return Moved.ON if unlocked or await reveal.unlock(scene, element) else None
+    return found
+
+
+def _raise_if_walled(scene: Scene) -> None:
+    snapshot, tree = scene.snapshot, scene.query.tree
+    if stop := walls.bot_check(snapshot, tree) or walls.outage(snapshot, tree, scene.sight.window.status):
+        raise stop
+    if stop := scene.refusal(snapshot):
+        raise stop
+
+
+def _no_log_in_here(scene: Scene) -> bool:
+    nearby = (scene.query.element, *scene.query.tree.form)
+    has_password = any(one.attributes.get("type") == "password" for one in nearby)
+    return not has_password and onward.permit_for(scene).step is None and "@login" not in scene.query.context
+
+
+def _log_in_wall(scene: Scene) -> Stop | None:
+    return walls.log_in(scene.snapshot, scene.query.tree, scene.sight.window.status) if _no_log_in_here(scene) else None
+
+
+def _give_up(scene: Scene) -> Stop:
+    if stop := _log_in_wall(scene) or scene.obstacle:
+        return stop
+    if (status := scene.sight.window.status) >= 400 and status not in (404, 410):
+        return Stop("site-refused", f"the site answered with HTTP {status}")
+    miss = scene.miss
+    return Stop(miss.kind, miss.found, nearest=miss.nearest) if miss else Stop("target-gone", "nothing like it")

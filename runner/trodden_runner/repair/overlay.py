@@ -1,0 +1,58 @@
+"""Dismisses an overlay by its least committing choice."""
+
+from trodden_runner.repair.harmless import label_of
+from trodden_runner.repair.scene import Moved, Result, Scene
+from trodden_taskgraph.match.query import PRESSED
+from trodden_taskgraph.match.words import concepts, lexicon, mentions
+from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.stops import Stop
+
+CROSSES = frozenset("×✕✖✗╳xX")
+
+
+def _commitment(control: Seen) -> int | None:
+    """How much pressing it gives away, lower being less; None if it is no way out."""
+    label = "close" if control.title in CROSSES else label_of(control)
+    ways = mentions(label, "dismiss")
+    refuses = mentions(label, "negation") or {"only", "necessary", "essential"} & set(label.lower().split())
+    if not ways or (concepts(label, "grave") - {"@reject"} and not refuses):
+        return None
+    return lexicon().kinds["dismiss"].index(ways[0])
+
+
+async def dismiss(scene: Scene, layer: int, target: Seen | None = None) -> bool:
+    controls = [
+        one for one in scene.untried("click", scene.snapshot.elements)
+        if one.role in PRESSED and one.shown and not (one.submits and one.sends.startswith("POST"))
+        and (target is None or not one.layer or one.layer != target.layer)
+    ]  # fmt: skip
+    # A backdrop and its dialog are often two boxes, and a cover need not be fixed at all.
+    pools = (
+        [one for one in controls if one.layer == layer],
+        [one for one in controls if one.clear and (one.layer or one.title not in scene.query.tree.others)],
+    )
+    for pool in pools:
+        ways = sorted(((cost, n) for n, one in enumerate(pool) if (cost := _commitment(one)) is not None))
+        if ways:
+            way = pool[ways[0][1]]
+            _refuse_terms(scene, way.layer or layer)
+            return await scene.move("click", way)
+    _refuse_terms(scene, layer)
+    return scene.once("escape") and await scene.move("escape")
+
+
+def _refuse_terms(scene: Scene, layer: int) -> None:
+    lines = [note.text for note in scene.snapshot.notes if note.layer == layer]
+    terms = [line for line in lines if mentions(line, "charge")]
+    if terms and not any(mentions(line, "consent") for line in lines):
+        raise Stop("new-input-or-terms", f"a notice says '{terms[0]}'")
+
+
+async def in_place_of_page(scene: Scene) -> Result:
+    """Some pages show nothing until their dialog is answered."""
+    if scene.query.element.region == "dialog":
+        return None
+    layers = [one.layer for one in scene.snapshot.elements if one.shown and one.region == "dialog" and one.layer]
+    if layers and scene.once(f"dialog {layers[-1]}") and await dismiss(scene, layers[-1]):
+        return Moved.ON
+    return None

@@ -1,0 +1,152 @@
+"""Opens the menu, fold or tab that the target has moved into, or unlocks it."""
+
+import math
+
+from trodden_runner.browser.errors import PageError
+from trodden_runner.repair.harmless import is_harmless, label_of, leaves_page
+from trodden_runner.repair.scene import Moved, Result, Scene
+from trodden_taskgraph.diff import namesakes
+from trodden_taskgraph.match.likeness import kinship
+from trodden_taskgraph.match.query import FIELDS
+from trodden_taskgraph.match.relocate import Match
+from trodden_taskgraph.match.rows import in_row
+from trodden_taskgraph.match.vetoes import veto
+from trodden_taskgraph.match.words import concepts, ideas, mentions
+from trodden_taskgraph.snapshot import Seen
+
+MOST_OPENERS = 8
+ELLIPSES = frozenset({"⋯", "…", "...", "⋮", "•••", "···", "☰", "▾", "▼"})
+
+
+def _opens_something(element: Seen) -> bool:
+    if element.expanded is not None:
+        return not element.expanded
+    return element.title in ELLIPSES or (len(element.title) < 40 and bool(mentions(label_of(element), "more")))
+
+
+def _distance(one: Seen, other: tuple[int, ...]) -> float:
+    return math.dist(one.box[:2], other[:2])
+
+
+def _hidden_target(scene: Scene) -> Seen | None:
+    unseen = [one for one in scene.snapshot.elements if not one.shown]
+    named = [one for one in namesakes(scene.query, unseen) if not veto(scene.query, one)]
+    result = scene.match(named or unseen)
+    return result.element if isinstance(result, Match) else named[0] if named else None
+
+
+async def uncover(scene: Scene) -> Result:
+    """The target is in the page, but hidden."""
+    target = _hidden_target(scene)
+    if target is None:
+        return None
+    try:
+        openers = await scene.sight.openers(target)
+    except PageError:
+        return None
+    stated = [one for one in openers.click if is_harmless(one) and not one.expanded]
+    near = [one for one in openers.near if is_harmless(one) and (_opens_something(one) or one.expanded is None)]
+    # An unmarked neighbour is tried last, and only if its label names no action of its own.
+    likely = [one for one in near if _opens_something(one)]
+    unmarked = [one for one in near if not concepts(label_of(one), "actions", "plain") - {"@view", "@edit"}][:2]
+    local = [one for one in (*likely, *unmarked) if not leaves_page(one, scene.snapshot.url)]
+    options = [
+        *(("click", one) for one in stated),
+        *(("hover", one) for one in openers.hover),
+        *(("click", one) for one in local),
+    ]
+    for do, opener in options:
+        if not scene.untried(do, [opener]):
+            continue
+        before = {one.ref for one in scene.snapshot.elements if one.shown}
+        if await scene.move("click" if do == "click" else "hover", opener):
+            if any(one.shown and one.ref not in before for one in scene.snapshot.elements):
+                return Moved.ON
+            scene.moves.pop()
+    return None
+
+
+def _worth_opening(scene: Scene) -> list[Seen]:
+    query, snapshot = scene.query, scene.snapshot
+    about = query.topic | ideas(" ".join(query.element.section))
+    openers = [
+        one for one in scene.untried("click", snapshot.elements)
+        if is_harmless(one) and not leaves_page(one, snapshot.url)
+        and (_opens_something(one) or (query.element.role in FIELDS and "@edit" in ideas(label_of(one))))
+    ]  # fmt: skip
+    if query.row:
+        return [one for one in openers if in_row(query, one)]
+    # Without a row to go by, one row's menu is as wrong as another's.
+    rows = {one.row for one in openers if one.listed}
+    twins = [
+        one
+        for one in openers
+        if one.listed and len(rows) > 1 and sum(other.title == one.title for other in openers) > 1
+    ]
+    near = scene.filled[-1].box if scene.filled else query.element.box
+
+    def promise(one: Seen) -> tuple[bool, bool, bool, float]:
+        akin = bool(ideas(one.title) & about) or kinship(one.title, query.element.title) > 0.5
+        return (
+            not akin and "@edit" not in ideas(one.title),
+            (one.region or "main") != (query.element.region or "main"),
+            not mentions(label_of(one), "more"),
+            _distance(one, near),
+        )
+
+    return sorted((one for one in openers if one not in twins), key=promise)
+
+
+async def explore(scene: Scene) -> Result:
+    """The target is not in the page at all: a menu may draw it only once it is open."""
+    return Moved.ON if scene.once("explore") and await _explore(scene, _worth_opening(scene), depth=2) else None
+
+
+async def _explore(scene: Scene, openers: list[Seen], depth: int) -> bool:
+    for opener in openers[:MOST_OPENERS]:
+        before = {one.ref for one in scene.snapshot.elements if one.shown}
+        document, kept = scene.snapshot.document, len(scene.moves)
+        if not await scene.move("click", opener):
+            continue
+        new = [one for one in scene.snapshot.elements if one.shown and one.ref not in before]
+        if scene.snapshot.document == document:
+            scene.inherited = {**scene.inherited, **dict.fromkeys((one.ref for one in new), opener)}
+            await scene.look()
+        new = [one for one in scene.snapshot.elements if one.shown and one.ref not in before]
+        if isinstance(scene.match(new), Match):
+            return True
+        deeper = [
+            one
+            for one in new
+            if is_harmless(one) and _opens_something(one) and not leaves_page(one, scene.snapshot.url)
+        ]
+        if depth > 1 and await _explore(scene, deeper[:3], depth - 1):
+            return True
+        if new and opener.role != "tab":
+            await _close(scene, opener, {one.ref for one in new})
+        del scene.moves[kept:]
+    return False
+
+
+async def _close(scene: Scene, opener: Seen, shown: set[str]) -> None:
+    """What is left open could cover the next thing, or offer a look-alike."""
+
+    def still_open() -> list[Seen]:
+        return [one for one in scene.snapshot.elements if one.shown and one.ref in shown]
+
+    if any(one.region in ("menu", "dialog") or one.layer for one in still_open()):
+        await scene.move("escape")
+    if still_open() and (now := scene.snapshot.by_ref(opener.ref)) and is_harmless(now):
+        await scene.move("click", now)
+
+
+async def unlock(scene: Scene, target: Seen) -> bool:
+    """A field that is read-only until it is clicked, or until 'Edit' is."""
+    if target.readonly and not target.disabled and scene.untried("click", [target]):
+        return await scene.move("click", target)
+    keys = [
+        one for one in scene.untried("click", scene.snapshot.elements)
+        if is_harmless(one) and "@edit" in ideas(label_of(one)) and not leaves_page(one, scene.snapshot.url)
+    ]  # fmt: skip
+    keys.sort(key=lambda one: -one.closeness(target))
+    return bool(keys) and scene.once(f"unlock {target.ref}") and await scene.move("click", keys[0])

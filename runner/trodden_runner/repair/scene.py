@@ -1,0 +1,251 @@
+"""What a rung of the ladder is given, and what it may answer."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Literal, Protocol
+
+from trodden_runner.browser.errors import PageError
+from trodden_runner.browser.hands import Hands
+from trodden_runner.browser.sight import Sight
+from trodden_runner.guard.network import NetworkGuard, Permit
+from trodden_taskgraph.diff import Change, can_be_seen, diff
+from trodden_taskgraph.format.page import Element
+from trodden_taskgraph.format.step import Move, Step, Variant
+from trodden_taskgraph.format.version import StepNode
+from trodden_taskgraph.match import embedding
+from trodden_taskgraph.match.grounds import Setting
+from trodden_taskgraph.match.query import FIELDS, Query, bind
+from trodden_taskgraph.match.relocate import Match, Miss, relocate
+from trodden_taskgraph.match.words import goes_on, plain
+from trodden_taskgraph.snapshot import Capture, Seen, Snapshot
+from trodden_taskgraph.stops import Stop
+
+CLAIMS = 12  # how many of the steps to come may have their field on this page
+
+Source = Literal["local", "crowd", "model", "person"]
+
+
+@dataclass(frozen=True)
+class Found:
+    """The step's target. With a `variant`, that stored variant was followed as it is."""
+
+    element: Seen
+    reason: str
+    variant: Variant | None = None
+    confidence: float = 1.0
+    on_probation: bool = False
+    source: Source = "local"
+
+
+@dataclass(frozen=True)
+class Skip:
+    """This look of the site has no such step."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Later:
+    """Another step comes first on this look of the site."""
+
+    first: int
+
+
+class Moved(Enum):
+    """The page was changed; the ladder is climbed again."""
+
+    ON = "on"
+
+
+Result = Found | Skip | Later | Moved | None
+
+
+@dataclass(frozen=True)
+class MoveMade:
+    do: Literal["click", "hover", "escape"]
+    capture: Capture | None = None
+    known: Move | None = None  # the stored move that it repeats
+
+
+@dataclass
+class Scene:
+    node: StepNode
+    values: Mapping[str, str]
+    sight: Sight
+    hands: Hands
+    guard: NetworkGuard
+    upcoming: Sequence[tuple[int, StepNode]] = ()
+    filled: Sequence[Seen] = ()  # the fields filled since a form was last sent
+    typed: Collection[str] = ()  # and the templates of their values
+    refusal: Callable[[Snapshot], Stop | None] = lambda _: None  # the site's complaint about the last form
+    tied: Seen | None = None  # a field just filled, whose form the taught target belonged to
+    picked: bool = False
+    shared: Callable[[], Sequence[Variant]] = tuple  # this step's variants from the rest of the graph
+    snapshot: Snapshot = field(default_factory=Snapshot)
+    moves: list[MoveMade] = field(default_factory=list)
+    tried: set[str] = field(default_factory=set)
+    miss: Miss | None = None
+    obstacle: Stop | None = None  # the target is there, but cannot be used
+    change: Change | None = None
+    thorough: bool = False  # look into frames and at the prose too
+    inherited: Mapping[str, Seen] = field(default_factory=dict)  # a menu item's ref, and the button it came from
+
+    def __post_init__(self) -> None:
+        self._queries: dict[int, tuple[Variant, Query]] = {}  # holding the variant keeps its id its own
+        self.query = self.query_for(self.node.taught)
+        self.pruned = False
+        self._tied_now: Seen | None = None
+
+    @property
+    def step(self) -> Step:
+        return self.node.step
+
+    def query_for(self, variant: Variant, step: Step | None = None) -> Query:
+        if id(variant) not in self._queries:
+            self._queries[id(variant)] = (variant, Query.of(step or self.step, variant, self.values, self.picked))
+        return self._queries[id(variant)][1]
+
+    async def glance(self) -> Snapshot:
+        """A look at only what the stored variants depend on. On an unchanged page it is the only one."""
+        targets = [self.query_for(variant).element for variant in self.node.variants]
+        # Without a form, what a commit depends on has no edge.
+        whole = self.query.wants_content or self.query.need == "read" or any(one.role == "clickable" for one in targets)
+        whole = whole or (self.step.effect not in ("read", "input") and not all(one.sends for one in targets))
+        return await self.look(None if whole or self.thorough or self.node.taught.tree.terms else targets)
+
+    async def look(self, only: Sequence[Element] | None = None) -> Snapshot:
+        content = (self.query_for(variant).wants_content for variant in self.node.variants)
+        framed = (variant.target.element.frame for variant in self.node.variants if variant.target)
+        commits = self.step.effect == "commit"
+        snapshot = await self.sight.look(
+            only=only,
+            content=next(filter(None, content), ""),
+            read=self.query.need == "read",
+            notes=self.thorough
+            or self.step.effect in ("commit", "session")
+            or self.query.element.submits
+            or goes_on(self.query.element.title),
+            frames=self.thorough or any(framed),
+            blur=commits and self.step.action.do == "click" and self.query.element.role != "option",
+        )
+        self.pruned = only is not None
+        if self.inherited:
+            snapshot = snapshot.but(elements=tuple(map(self._with_origin, snapshot.elements)))
+        self.snapshot = snapshot
+        self._tied_now = snapshot.again(self.tied) if self.tied else None
+        return snapshot
+
+    def _with_origin(self, element: Seen) -> Seen:
+        """A menu is often drawn far from its row, but still belongs to it."""
+        opener = self.inherited.get(element.ref)
+        return (
+            element.but(nearby=opener.nearby, columns=opener.columns, listed=opener.listed)
+            if opener and opener.listed
+            else element
+        )
+
+    async def rest(self) -> Snapshot:
+        return await self.sight.rest(self.look)
+
+    def follow(self, variants: Sequence[Variant] | None = None) -> Found | None:
+        """The target, if the page still offers it as one of the variants has it."""
+        for variant in self.node.variants if variants is None else variants:
+            change = diff(self.query_for(variant), self.snapshot)
+            if change.element and not self._in_form(change.element):
+                change = Change("significant", "its namesake is not in the form that was just filled")
+            if variant is self.node.taught or change.element:
+                self.change = change
+            if change.element:
+                return Found(change.element, change.reason, variant, on_probation=variant.on_probation)
+        return None
+
+    def _in_form(self, element: Seen) -> bool:
+        field = self._tied_now
+        if field is None or not field.shown or element.role in FIELDS or element.document != field.document:
+            return True
+        return (not field.layer or element.layer == field.layer or element.region == "menu") and (
+            not (element.submits and field.group) or element.shares_form(field)
+        )
+
+    def visible(self) -> list[Seen]:
+        """What the target could be. Two steps never claim one field, be the other done or still to come."""
+        own = plain(self.query.element.title)
+        later = (node.step.target for _, node in self.upcoming[:CLAIMS] if node.step.target)
+        wanted = {(meaning.role, plain(bind(meaning.name, self.values))) for meaning in later}
+        filled = {one.ref for one in self.filled} if self.query.need in ("type", "choose", "tick") else set()
+
+        def claimed(one: Seen) -> bool:
+            title = plain(one.title)
+            return (
+                one.role in FIELDS
+                and title != own
+                and (one.ref in filled or (title != "" and (one.role, title) in wanted))
+            )
+
+        seen = (one for one in self.snapshot.elements if can_be_seen(self.query, one))
+        return [one for one in seen if self._in_form(one) and not claimed(one)]
+
+    def match(self, candidates: Sequence[Seen] | None = None, query: Query | None = None) -> Match | Miss:
+        filled = [one for one in self.filled if self.snapshot.by_ref(one.ref)]
+        setting = Setting(query or self.query, self.snapshot, filled)
+        pool = self.visible() if candidates is None else candidates
+        result = relocate(setting, pool)
+        # The model takes a second to load, so it is asked only about labels that words could not settle.
+        if isinstance(result, Miss) and result.undecided and (embedder := embedding.load()):
+            return relocate(setting, pool, embedder)
+        return result
+
+    def offers(self, node: StepNode) -> bool:
+        """Whether another step's target is on the page now."""
+        if not node.step.target:
+            return False
+        queries = [self.query_for(variant, node.step) for variant in node.variants]
+        if any(diff(query, self.snapshot).element for query in queries):
+            return True
+        shown = [one for one in self.snapshot.elements if one.shown]
+        return isinstance(self.match(shown, queries[0]), Match)
+
+    async def move(
+        self,
+        do: Literal["click", "hover", "escape"],
+        element: Seen | None = None,
+        *,
+        known: Move | None = None,
+        permit: Permit | None = None,
+    ) -> bool:
+        """Makes a move with writes blocked, and notes it. False if it could not be made or tried to write."""
+        self.guard.permit = permit or Permit(wary=True)
+        exchanges = self.sight.window.traffic.exchanges
+        mark, tabs = len(exchanges), len(self.sight.window.opened)
+        capture = None
+        try:
+            if element is None:
+                await self.hands.press("Escape")
+            else:
+                self.tried.add(f"{do} {element.ref}")
+                if not (await self.sight.reach(element)).clear and do == "click":
+                    return False
+                capture = None if known else await self.sight.capture(self.snapshot, element)
+                await (self.hands.click(element) if do == "click" else self.hands.hover(element))
+        except PageError:
+            return False
+        await (self.sight.rest(self.look, lambda _: self.follow()) if known else self.rest())
+        if any(one.blocked and one.is_document for one in exchanges[mark:]) or len(self.sight.window.opened) > tabs:
+            return False
+        self.moves.append(MoveMade(do, capture, known))
+        return True
+
+    def untried(self, do: str, elements: Sequence[Seen]) -> list[Seen]:
+        return [one for one in elements if f"{do} {one.ref}" not in self.tried]
+
+    def once(self, what: str) -> bool:
+        """True the first time that it is asked about this on the present page."""
+        key = f"{what} {self.snapshot.document}"
+        first = key not in self.tried
+        self.tried.add(key)
+        return first
+
+
+class Rung(Protocol):
+    async def __call__(self, scene: Scene) -> Result: ...

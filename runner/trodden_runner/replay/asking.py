@@ -1,0 +1,97 @@
+"""The top rung of the ladder: a person."""
+
+from dataclasses import dataclass
+
+from trodden_runner.browser.chromium import has_display
+from trodden_runner.guard.network import Permit
+from trodden_runner.ports import Choice, Question
+from trodden_runner.repair.scene import Found, Scene
+from trodden_runner.replay.context import Context, Way
+from trodden_taskgraph.describe import describe_element, describe_step
+from trodden_taskgraph.errors import TroddenError
+from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.stops import Stop
+
+POINT_SECONDS = 600
+LOST = ("target-gone", "ambiguous", "meaning-changed")
+
+
+class WindowWanted(TroddenError):
+    """The person wants the run started again where they can see it."""
+
+    def __init__(self, values: dict[str, str]) -> None:
+        self.values = values
+
+
+@dataclass(frozen=True)
+class Help:
+    """With none of these, the step is tried again."""
+
+    target: Found | None = None
+    accepted: bool = False  # the terms on the page, or a step that is left to the person
+    take_over: bool = False
+
+
+def _choices(context: Context, way: Way, stop: Stop, candidates: list[Seen]) -> tuple[Choice, ...]:
+    visible = context.window.headed
+    lost = stop.kind in LOST and way.node.step.target is not None and way.found is None
+    committed = any(attempt.result == "sending" for attempt in context.attempts)
+    offered: dict[Choice, object] = {
+        "accept": stop.kind == "left-to-person" or (stop.kind == "new-input-or-terms" and way.evidence.get("terms")),
+        "pick": lost and candidates,
+        "point": lost and visible,
+        "lead": lost and visible,
+        "take-over": visible and not context.job.dry_run,
+        "retry": visible and stop.kind != "left-to-person",
+        "window": not visible and not committed and has_display(),
+        "stop": True,
+    }
+    return tuple(choice for choice, applies in offered.items() if applies)
+
+
+async def ask(context: Context, way: Way, scene: Scene | None, stop: Stop) -> Help:
+    """Raises the stop if the person gives up, or there is none."""
+    candidates = [one for one in stop.nearest if one.shown]
+    choices = _choices(context, way, stop, candidates)
+    if not context.job.person.present or not stop.needs_person or choices == ("stop",):
+        raise stop
+    scrub = context.secrets.redactor.scrub
+    shown = Stop(stop.kind, scrub(stop.found), expected=scrub(stop.expected))
+    listing = tuple(scrub(describe_element(one, placed=True)) for one in candidates)
+    question = Question(way.index + 1, describe_step(way.node.step), shown, choices, listing)
+    # While they think, the person may use the window: to pass a bot check, say.
+    context.guard.permit = Permit(anything=context.window.headed)
+    answer = await context.job.person.decide(question)
+    context.guard.permit = Permit(wary=True)
+    match answer.choice:
+        case "accept":
+            return Help(accepted=True)
+        case "take-over":
+            return Help(take_over=True)
+        case "retry":
+            return Help()
+        case "window":
+            raise WindowWanted(context.job.values)
+        case "pick" if scene:
+            return Help(_chosen(candidates[answer.candidate]))
+        case "point" | "lead" if scene:
+            return await _pointed(context, scene, answer.choice == "lead")
+    raise stop
+
+
+def _chosen(element: Seen) -> Found:
+    return Found(element, "you chose it", source="person")
+
+
+async def _pointed(context: Context, scene: Scene, leads: bool) -> Help:
+    await context.hands.show()
+    capture = await context.sight.point(POINT_SECONDS, "" if leads else getattr(scene.step.action, "shape", ""))
+    if capture is None:
+        return Help()
+    scene.snapshot = capture.snapshot
+    if leads:
+        await scene.move("click", capture.element)
+        return Help()
+    return (
+        Help(_chosen(capture.element)) if scene.query.fits(capture.element) or scene.query.need == "press" else Help()
+    )

@@ -1,0 +1,137 @@
+"""What an action sets off: dialogs, tabs, downloads and requests."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from trodden_runner.browser.traffic import Exchange
+from trodden_runner.browser.window import PAGE_SECONDS, cautious
+from trodden_runner.guard.network import VALUE_LOST
+from trodden_runner.replay.context import Context
+from trodden_taskgraph import template
+from trodden_taskgraph.format.step import Step
+from trodden_taskgraph.match.likeness import kinship
+from trodden_taskgraph.match.words import MONEY, concepts, mentions
+from trodden_taskgraph.outcome import masked
+from trodden_taskgraph.site import related
+from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.stops import Kind, Stop
+
+TAB_SECONDS = 3
+
+
+def _asks_no_more(message: str, taught: str, topic: frozenset[str]) -> bool:
+    """Whether a dialog only asks what was approved, or merely whether the person is sure."""
+    if masked(message) == masked(taught):
+        return True
+    costs = MONEY.search(message) and not MONEY.search(taught)
+    duties = {*mentions(message, "obligation"), *mentions(message, "wider")} - {
+        *mentions(taught, "obligation"),
+        *mentions(taught, "wider"),
+    }
+    deeds = concepts(message.replace("undone", ""), "grave") - concepts(taught, "grave") - topic
+    asks = "sure" in message.lower() or concepts(message, "grave", "plain", "actions") or kinship(message, taught) > 0.5
+    return bool(asks) and not (costs or duties or deeds)
+
+
+class Consequences:
+    """Watches from just before an action until its effects are in."""
+
+    def __init__(self, context: Context, step: Step) -> None:
+        self._context, self._step, self._window = context, step, context.window
+        window = context.window
+        self._exchanges, self._tabs = len(window.traffic.exchanges), len(window.opened)
+        self._downloads, self._prompts = len(window.downloads), len(window.prompts)
+        self._refused = ""
+        self.began = time.monotonic()
+
+    @contextmanager
+    def answering(self, topic: frozenset[str]) -> Iterator[None]:
+        waiting = list(self._step.dialogs)
+
+        def answer(kind: str, message: str) -> tuple[bool, str | None]:
+            taught = next((dialog for dialog in waiting if dialog.kind == kind), None)
+            if taught:
+                waiting.remove(taught)
+            if kind in ("alert", "beforeunload") or (taught and not taught.accept):
+                return (taught.accept, None) if taught else cautious(kind, message)
+            was = template.render(taught.message, self._context.values) if taught else ""
+            if (taught or (kind == "confirm" and self._step.effect == "commit")) and _asks_no_more(message, was, topic):
+                return True, template.render(
+                    taught.text, self._context.with_secrets
+                ) if taught and taught.text else None
+            self._refused = message
+            return False, None
+
+        self._window.answerer = answer
+        try:
+            yield
+        finally:
+            self._window.answerer = cautious
+
+    @property
+    def exchanges(self) -> list[Exchange]:
+        return self._window.traffic.exchanges[self._exchanges :]
+
+    @property
+    def alerts(self) -> list[str]:
+        return [prompt.message for prompt in self._window.prompts[self._prompts :] if prompt.kind == "alert"]
+
+    def _own(self, exchange: Exchange) -> bool:
+        origins = self._context.job.site.origins.values()
+        return exchange.is_document or (exchange.kind != "Ping" and any(related(exchange.url, one) for one in origins))
+
+    def writes(self) -> list[Exchange]:
+        """The writes that left the browser, other than the site's own background ones."""
+        guard = self._context.guard
+        return [
+            one for one in self.exchanges
+            if not one.blocked
+            and (guard.fits(one, self._step.request) or (one.is_write and self._own(one) and not guard.is_safe(one)))
+        ]  # fmt: skip
+
+    def sent(self) -> Exchange | None:
+        """The step's own request."""
+        writes = self.writes()
+        taught = (one for one in writes if self._context.guard.fits(one, self._step.request))
+        return next(taught, None) or next((one for one in writes if self._step.request), None)
+
+    def held(self) -> Stop | None:
+        """Why the step did not happen, if a dialog was declined or its request was held back."""
+        if self._refused:
+            return Stop("new-input-or-terms", f"a dialog asks '{self._refused}'")
+        sends = self._step.request is not None and not self.sent()
+        for one in self.exchanges:
+            main = one.is_document and self._window.is_tab_request(one)
+            if one.blocked and (main or (sends and (self._own(one) or "{" in one.blocked))):
+                kind: Kind = "value-not-accepted" if one.blocked.startswith(VALUE_LOST) else "meaning-changed"
+                return Stop(kind, f"a request ({one.method} {one.path}) that was held back, because {one.blocked}")
+        return None
+
+    async def answered(self, exchange: Exchange) -> Exchange:
+        """Waits for the site's answer, through its redirects, and returns the last hop."""
+        traffic = self._window.traffic
+        while True:
+            await traffic.until(lambda: not exchange.pending, PAGE_SECONDS)  # noqa: B023
+            following = next((one for one in self.exchanges if one.redirected is exchange), None)
+            if following is None:
+                return exchange
+            exchange = following
+
+    async def follow_tabs(self, target: Seen | None) -> None:
+        window, step = self._window, self._step
+
+        def decided() -> bool:
+            stayed = any(one.is_document and window.is_tab_request(one) for one in self.exchanges)
+            return stayed or len(window.opened) > self._tabs
+
+        if step.opens_tab is not None or (target and target.attributes.get("target") == "_blank" and not step.download):
+            await window.traffic.until(decided, TAB_SECONDS)
+        if len(window.opened) > self._tabs and not step.download:
+            window.name_newest(step.tab if step.opens_tab is None else step.opens_tab)
+
+    async def download(self) -> str:
+        window = self._window
+        if not await window.traffic.until(lambda: len(window.downloads) > self._downloads, PAGE_SECONDS):
+            raise Stop("result-unknown", "no download began", expected="a download")
+        return str(await window.save_download(self._context.job.downloads, self._context.secrets.redactor.scrub))

@@ -1,0 +1,95 @@
+"""What one run carries from step to step."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from trodden_runner.browser.hands import Hands
+from trodden_runner.browser.sight import Sight
+from trodden_runner.browser.window import Window
+from trodden_runner.guard.network import NetworkGuard
+from trodden_runner.guard.secrets import Secrets
+from trodden_runner.ports import Events, Person
+from trodden_runner.repair.scene import Found, MoveMade, Source
+from trodden_runner.replay.widgets import Entered, Widgets
+from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.format.step import Step, Variant
+from trodden_taskgraph.format.version import StepNode, Version
+from trodden_taskgraph.marker import Marker, marked
+from trodden_taskgraph.site import Site
+from trodden_taskgraph.snapshot import Capture, Snapshot
+from trodden_taskgraph.stops import Stop
+from trodden_taskgraph.store.runs import Attempt
+
+
+@dataclass(frozen=True)
+class Job:
+    """A version, and everything that one run of it is given."""
+
+    version: Version
+    site: Site
+    values: dict[str, str]  # parameters and secrets
+    person: Person
+    events: Events
+    downloads: Path
+    dry_run: bool = False
+    shared: Callable[[Step], Sequence[Variant]] = lambda _: ()
+    journal: Callable[[Sequence[Attempt]], None] = lambda _: None  # durable by the time it returns
+
+
+@dataclass(eq=False)
+class Way:
+    """How one step was done in this run. It becomes a variant if the run succeeds and it is a new way."""
+
+    index: int
+    node: StepNode
+    found: Found | None = None
+    capture: Capture | None = None  # of the target, if no stored variant has it
+    moves: list[MoveMade] = field(default_factory=list)
+    entered: Entered | None = None
+    onto: Capture | None = None
+    confirm: Capture | None = None
+    address: Snapshot | None = None  # where a page has moved to
+    route: str | None = None
+    source: Source = "local"
+    evidence: dict[str, Any] = field(default_factory=dict)
+    armed: bool = False  # a commit is on record as being sent
+
+    @property
+    def variant(self) -> Variant:
+        return (self.found and self.found.variant) or self.node.taught
+
+
+class Context:
+    def __init__(self, job: Job, window: Window) -> None:
+        self.job, self.window = job, window
+        self.sight = Sight(window)
+        self.hands = Hands(self.sight)
+        self.widgets = Widgets(self.sight, self.hands)
+        self.secrets = Secrets(job.version.secrets, job.values, job.site)
+        self.values = {name: value for name, value in job.values.items() if name not in self.secrets.values}
+        self.guard = NetworkGuard(job.version, job.site, self.values, self.secrets, job.dry_run)
+        window.traffic.gate = self.guard
+        self.outputs: dict[str, Any] = {}
+        self.entries: list[Way] = []  # the inputs since a form was last sent
+        self.before_send: Snapshot | None = None  # the page before the step just done, if that sent a form
+        self.held: Callable[[], Stop | None] = lambda: None  # a request of that step that was held back since
+        self.picked = False
+        self.attempts: list[Attempt] = []
+
+    @property
+    def with_secrets(self) -> dict[str, str]:
+        return self.values | self.secrets.values
+
+    def marker(self) -> Marker:
+        version = self.job.version
+        choices = {one.name for one in version.parameters if one.kind == "choice"}
+        elements = [node.taught.target.element for node in version.body if node.taught.target]
+        addresses = [(node.taught.page, node.step.request and node.step.request.path) for node in version.body]
+        addressed = names_in((*addresses, *((one.sends, one.attributes.get("href")) for one in elements)))
+        return Marker(
+            {name: value for name, value in self.values.items() if name not in choices and len(value) > 2},
+            {name: value for name, value in self.values.items() if name in addressed},
+            lambda text: self.secrets.redactor.scrub(text, marked),
+        )

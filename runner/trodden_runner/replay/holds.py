@@ -1,0 +1,85 @@
+"""What must be true before a form is sent."""
+
+from trodden_runner.repair.scene import Scene
+from trodden_runner.replay.context import Context
+from trodden_taskgraph.describe import describe_element
+from trodden_taskgraph.format.version import StepNode
+from trodden_taskgraph.match.grounds import Setting
+from trodden_taskgraph.match.query import Query
+from trodden_taskgraph.match.words import goes_on
+from trodden_taskgraph.snapshot import Seen, Snapshot
+from trodden_taskgraph.stops import Stop
+from trodden_taskgraph.terms import missing_input, new_terms
+from trodden_taskgraph.values import took
+
+
+def read_back(context: Context, snapshot: Snapshot) -> tuple[set[str], Stop | None]:
+    """The fields that the run has filled, and a stop if one of them no longer holds its value."""
+    latest = {}
+    for entry in context.entries:
+        if entry.entered and (now := snapshot.again(entry.entered.field)):
+            # Of one radio group, or one field filled twice, only the last entry counts.
+            key = now.attributes.get("name", now.ref) if now.role == "radio" else now.ref
+            latest[key] = (entry, entry.entered.field, now)
+    refs = {now.ref for _, _, now in latest.values()}
+    for entry, then, now in latest.values():
+        if entry.node.taught.consumed:
+            continue
+        same_text = now.value == then.value or took(then.value, now, now.value)
+        # A custom select may draw its value only after the click has returned.
+        if (not same_text and not (entry.entered and entry.entered.option)) or (
+            now.state != then.state and now.tag in ("input", "select")
+        ):
+            shown = "" if now.attributes.get("type") == "password" else f" to '{(now.value or now.state)[:80]}'"
+            return refs, Stop(
+                "value-not-accepted",
+                f"the page changed {describe_element(now)}{shown} after step {entry.index + 1} set it",
+            )
+    return refs, None
+
+
+def tied_field(context: Context, node: StepNode) -> Seen | None:
+    """The last field filled, if it was of one form with the step's target when they were taught."""
+    for entry in context.entries[-1:]:
+        was = entry.node.taught.target
+        if (
+            was
+            and entry.entered
+            and any((peer.role, peer.title) == (was.element.role, was.element.title) for peer in node.taught.tree.form)
+        ):
+            return entry.entered.field
+    return None
+
+
+def _other_pages(context: Context, scene: Scene) -> list[Query]:
+    nodes = {
+        node.taught.tree.heading + node.taught.page.url: node for node in context.job.version.body if node.step.target
+    }
+    return [scene.query_for(node.taught, node.step) for node in nodes.values()]
+
+
+def objection(context: Context, scene: Scene, target: Seen, snapshot: Snapshot) -> Stop | None:
+    step = scene.step
+    commits = step.effect == "commit"
+    sends = step.action.do in ("click", "press") and (
+        target.submits or goes_on(target.title) or step.request is not None
+    )
+    if not (commits or sends):
+        return None
+    filled, stop = read_back(context, snapshot)
+    filled.add(target.ref)
+    if stop:
+        return stop
+    leads_to_commit = step.effect == "read" and any(node.step.effect == "commit" for _, node in scene.upcoming)
+    stops = []
+    for variant in scene.node.approved:
+        query = scene.query_for(variant)
+        stop = missing_input(query, snapshot, target, filled)
+        if not stop and (commits or leads_to_commit):
+            translated = Setting(query, snapshot).translated
+            if stop := new_terms(query, snapshot, target, filled, translated):
+                stop = new_terms(query.knowing(_other_pages(context, scene)), snapshot, target, filled, translated)
+        if not stop:
+            return None
+        stops.append(stop)
+    return stops[-1]

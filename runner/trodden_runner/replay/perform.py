@@ -1,0 +1,170 @@
+"""Does a step's action to the element that was found for it."""
+
+from dataclasses import replace
+
+from trodden_runner.browser.scripted import Scripted
+from trodden_runner.repair.address import find_page
+from trodden_runner.repair.scene import Scene
+from trodden_runner.replay.context import Context, Way
+from trodden_runner.replay.widgets import Entered
+from trodden_taskgraph import template, walls
+from trodden_taskgraph.describe import describe_element
+from trodden_taskgraph.diff import diff
+from trodden_taskgraph.format import actions
+from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.match.grounds import Setting
+from trodden_taskgraph.match.query import CHOSEN, TICKED, TYPED, Query, bind
+from trodden_taskgraph.match.relocate import Miss, relocate
+from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.stops import Stop
+from trodden_taskgraph.values import for_field
+
+
+async def without_target(context: Context, way: Way) -> None:
+    action = way.node.step.action
+    match action:
+        case actions.Open():
+            await _open(context, way, action)
+        case actions.Navigate(do=where):
+            await context.window.navigate(where)
+        case actions.Press(key=key):
+            await context.hands.press(template.render(key, context.values))
+        case actions.Assert():
+            if found := await Scripted(context.sight, context.values).failure(action, context.job.site.origins["main"]):
+                raise Stop("check-failed", found)
+
+
+async def _open(context: Context, way: Way, action: actions.Open) -> None:
+    window, site, step = context.window, context.job.site, way.node.step
+    if not window.has_tab(step.tab):
+        await window.new_tab(step.tab)
+    tree = bind(way.node.taught.tree, context.values)
+    for page in dict.fromkeys([action.page, *(variant.page for variant in reversed(way.node.variants[1:]))]):
+        url = site.url(page, context.with_secrets)
+        context.secrets.check_address(names_in(page), url)
+        await window.goto(url)
+        if step.download:
+            return
+        if window.status < 400 and len(way.node.variants) == 1:
+            return
+        snapshot = await context.sight.look(notes=True)
+        if not walls.is_missing(snapshot, tree, window.status):
+            if stop := walls.bot_check(snapshot, tree) or walls.outage(snapshot, tree, window.status):
+                raise stop
+            return
+    await recover_address(context, way)
+
+
+async def recover_address(context: Context, way: Way) -> None:
+    """The browser is on a page that says there is no such page."""
+    action = way.node.step.action
+    assert isinstance(action, actions.Open)
+    if names_in(action):
+        raise Stop("site-refused", "the site has no such page for these values")
+    url, tree = context.job.site.url(action.page, {}), bind(way.node.taught.tree, context.values)
+    way.address = await find_page(context.sight, url, await context.sight.look(), tree)
+    if way.address is None:
+        raise Stop("target-gone", "the site has no such page, and no link to one like it")
+
+
+async def on_target(context: Context, scene: Scene, way: Way, element: Seen) -> None:
+    action, hands = way.node.step.action, context.hands
+    match action:
+        case actions.Click() if way.node.step.presses_enter(element):
+            await hands.press("Enter", element)
+        case actions.Click():
+            await hands.click(element, action)
+        case actions.Hover():
+            await hands.hover(element)
+        case actions.Press(key=key):
+            await hands.press(template.render(key, context.values), element)
+        case actions.Drag():
+            await hands.drag(element, await _drop_place(context, scene, way, action))
+        case actions.Read():
+            await _read(context, way, element, action)
+        case actions.Upload(files=files):
+            await hands.upload(element, [context.values[name] for name in files])
+            way.entered = (
+                Entered(await context.sight.inspect(element))
+                if element.role == "file" and way.node.step.effect == "input" and not way.node.taught.consumed
+                else None
+            )
+        case _:
+            way.entered = await enter(context, way, element)
+
+
+async def enter(context: Context, way: Way, field: Seen, keystrokes: bool = False) -> Entered:
+    action, widgets, variant = way.node.step.action, context.widgets, way.variant
+    taught = way.node.taught
+    assert taught.target
+    was, choices = bind(taught.target.element, context.values), bind(taught.choices, context.values)
+    if isinstance(action, actions.Tick):
+        if field.role not in CHOSEN:
+            return await widgets.tick(field, action.on)
+        wanted, choices = [was.title], ((was.title, was.attributes.get("value", was.title)),)
+    elif isinstance(action, actions.Choose):
+        wanted = list(bind(action.options, context.values))
+    else:
+        assert isinstance(action, actions.Fill)
+        context.secrets.check_field(names_in(action), field, context.sight.url_of(field))
+        text = for_field(template.render(action.value, context.with_secrets), was, field)
+        became_list = (
+            field.role in CHOSEN and was.role not in CHOSEN and not names_in(action) & context.secrets.values.keys()
+        )
+        if field.role in TYPED and field.tag != "select" and not became_list:
+            by_keys = keystrokes or variant.keystrokes
+            return await widgets.fill(field, text, keystrokes=by_keys, read_back=not taught.consumed)
+        wanted = [text]
+    if field.role in TICKED:
+        return await widgets.tick(field, True)
+    if field.tag == "select":
+        return await widgets.select(field, wanted, choices)
+    entered = Entered(field)
+    for option in wanted:
+        entered = await widgets.choose(entered.field, option, choices, insist=bool(taught.option))
+    return entered
+
+
+async def retype(context: Context) -> bool:
+    """Types again, key by key, what was filled in at once: some pages only listen to the keyboard."""
+    again = [
+        entry for entry in context.entries
+        if isinstance(entry.node.step.action, actions.Fill) and entry.entered and not entry.entered.keystrokes
+    ]  # fmt: skip
+    snapshot = await context.sight.look()
+    fields = [
+        (entry, now)
+        for entry in again
+        if entry.entered and (now := snapshot.by_ref(entry.entered.field.ref)) and now.shown
+    ]
+    for entry, field in fields:
+        entry.entered = replace(await enter(context, entry, field, keystrokes=True), keystrokes=True)
+        await context.hands.leave(field)
+    return bool(fields)
+
+
+async def _drop_place(context: Context, scene: Scene, way: Way, action: actions.Drag) -> Seen:
+    queries = [Query.aside(one.onto.element, action.onto.row, context.values) for one in way.node.variants if one.onto]
+    snapshot = await context.sight.look(content=queries[-1].element.tag)
+    if place := next(filter(None, (diff(query, snapshot).element for query in queries)), None):
+        return place
+    result = relocate(Setting(queries[0], snapshot), [one for one in snapshot.elements if one.shown])
+    if isinstance(result, Miss):
+        raise Stop(result.kind, result.found, expected=f"{describe_element(queries[0].element)} to drop on")
+    way.onto = await context.sight.capture(snapshot, result.element)
+    return result.element
+
+
+async def _read(context: Context, way: Way, element: Seen, action: actions.Read) -> None:
+    stored = template.render(way.variant.items or way.node.taught.items, context.values)
+    value = await context.sight.read(
+        element, action.shape, action.attribute, stored, bind(way.node.taught.column, context.values)
+    )
+    if value is None and action.shape == "list" and stored.count(">") == 1 and "." not in stored:
+        # Whole items are still whole items under another tag; a part of each could now be any part.
+        value = await context.sight.read(element, "list", None, ":scope > *")
+    if value is None:
+        raise Stop("meaning-changed", f"{describe_element(element)}, but it no longer holds such a {action.shape}")
+    context.outputs[action.output] = value
+    if isinstance(value, str):
+        context.values[action.output] = value

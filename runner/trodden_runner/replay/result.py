@@ -1,0 +1,40 @@
+"""What a run tells its caller."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+Status = Literal["done", "failed", "needs-person"]
+
+
+@dataclass(frozen=True)
+class Repair:
+    step: int
+    source: Literal["local", "crowd", "model", "person"]
+    summary: str
+
+
+@dataclass(frozen=True)
+class Failure:
+    kind: str
+    message: str
+    step: int | None = None
+    expected: str | None = None
+    found: str | None = None
+    screenshot: str | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    status: Status
+    task: str
+    version: int | None
+    outputs: dict[str, Any] = field(default_factory=dict)
+    error: Failure | None = None
+    repairs: list[Repair] = field(default_factory=list)
+
+    @property
+    def ok(self) -> bool:
+        return self.status == "done"
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)

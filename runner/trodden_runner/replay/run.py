@@ -1,0 +1,141 @@
+"""Runs a stored task: gathers its values, replays it, and stores what happened."""
+
+import hashlib
+import json
+import secrets
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from trodden_runner.browser.chromium import Chromium
+from trodden_runner.browser.errors import Closed
+from trodden_runner.browser.window import Window
+from trodden_runner.ports import Events, Nobody, Person
+from trodden_runner.replay import values
+from trodden_runner.replay.context import Job
+from trodden_runner.replay.loop import Replay, Report
+from trodden_runner.replay.result import Failure, Repair, Result
+from trodden_taskgraph.describe import describe_step
+from trodden_taskgraph.site import Site
+from trodden_taskgraph.stops import Kind
+from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.tasks import Task
+
+REMEDIES: dict[Kind, str] = {
+    "target-gone": "Run it with --headed in a terminal to point at the element, or teach the task again.",
+    "ambiguous": "Run it in a terminal to choose between them.",
+    "meaning-changed": "Look at the site. If it is still right, run with --headed in a terminal and help it.",
+    "new-input-or-terms": "Run it with --headed in a terminal to read and accept that, or teach the task again.",
+    "value-not-accepted": "Check the value against what the field allows.",
+    "log-in-needed": "Run it with --headed in a terminal and log in, or teach the task with its log-in.",
+    "bot-check": "Run it with --headed in a terminal and pass the check yourself.",
+    "site-down": "Try again later.",
+    "site-refused": "Check the values that you gave.",
+    "result-unknown": "Check on the site whether it went through before you run this again.",
+    "left-to-person": "Run it in a terminal to approve or do that step.",
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    params: Mapping[str, str] = field(default_factory=dict)
+    sites: Mapping[str, str] = field(default_factory=dict)
+    dry_run: bool = False
+    again: bool = False
+    downloads: Path = Path()
+    person: Person = field(default_factory=Nobody)
+    events: Events = lambda _: None
+    exposed: Callable[[str], None] = lambda _: None  # told of each secret that is among the params
+
+
+def _job_key(task: Task, job: Job) -> str:
+    hidden = {secret.name for secret in task.version.secrets}
+    plain = {name: value for name, value in job.values.items() if name not in hidden}
+    return hashlib.sha256(json.dumps([job.site.origins, plain], sort_keys=True).encode()).hexdigest()[:32]
+
+
+async def _hesitation(home: Home, task: Task, request: Request, key: str) -> Failure | None:
+    if not task.consented:
+        message = f"'{task.name}' has steps that you have not approved. Review them with `trodden edit {task.name}`."
+        return Failure("left-to-person", message)
+    if request.dry_run or request.again or not (doubt := home.runs.doubt(task, key, home.is_running)):
+        return None
+    when = doubt.at.astimezone().strftime("%Y-%m-%d %H:%M")
+    what = f"A run with these values at {when} got as far as sending step {doubt.step}, and its result is unknown."
+    if await request.person.confirm(f"{what} Have you checked the site, and do you want to send it again?"):
+        return None
+    return Failure("result-unknown", f"{what} Check the site; to send it again, add --again.", doubt.step)
+
+
+async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
+    task = home.tasks.get(request.name)
+    site = Site.bind(task.version.site, request.sites)
+    for secret in task.version.secrets:
+        if secret.name in request.params:
+            request.exposed(secret.name)
+    run_id = f"{time.time_ns():016x}{secrets.token_hex(8)}"
+    job = Job(
+        task.version,
+        site,
+        await values.gather(task, request.params, site, request.person),
+        request.person,
+        request.events,
+        request.downloads.absolute(),
+        request.dry_run,
+        shared=lambda step: home.tasks.shared_variants(step, site.origins["main"]),
+        journal=lambda attempts: home.runs.record(run_id, attempts),
+    )
+    key = _job_key(task, job)
+    if failure := await _hesitation(home, task, request, key):
+        return Result("needs-person", task.name, task.number, error=failure)
+    with home.running(run_id):
+        async with Window.open(chromium, task.version.viewport) as window:
+            home.runs.start(run_id, task, key, request.dry_run)
+            replay = Replay(job, window)
+            try:
+                report = await replay.run()
+            except Closed as error:
+                home.runs.record(run_id, replay.report.attempts, "failed", {"kind": "browser", "message": str(error)})
+                raise
+            return _conclude(home, task, run_id, job, report, replay.context.secrets.redactor.scrub)
+
+
+def _scrubbed(value: Any, scrub: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {scrub(key): _scrubbed(item, scrub) for key, item in value.items()}
+    return [_scrubbed(item, scrub) for item in value] if isinstance(value, list) else scrub(value)
+
+
+def _conclude(home: Home, task: Task, run_id: str, job: Job, report: Report, scrub: Callable[[str], str]) -> Result:
+    number, outputs = task.number, {name: _scrubbed(value, scrub) for name, value in report.outputs.items()}
+    repairs = [Repair(mend.index + 1, mend.source, scrub(mend.summary)) for mend in report.mends]
+    if report.stop:
+        failure = _failure(home, task, run_id, report, scrub)
+        result = Result(
+            "needs-person" if report.stop.needs_person else "failed", task.name, number, outputs, failure, repairs
+        )
+    else:
+        if report.proved and report.mends:
+            proved = [(mend.index, task.version.body[mend.index].step, mend.variant) for mend in report.mends]
+            number = home.tasks.add_repairs(task.name, job.site.origins["main"], proved)
+        result = Result("done", task.name, number, outputs, None, repairs)
+    home.runs.record(run_id, report.attempts, result.status, result.error and asdict(result.error))
+    return result
+
+
+def _failure(home: Home, task: Task, run_id: str, report: Report, scrub: Callable[[str], str]) -> Failure:
+    stop, number = report.stop, report.stopped_at + 1
+    assert stop
+    expected, found = scrub(stop.expected), scrub(stop.found)
+    lines = [
+        f"Step {number} ({describe_step(task.version.body[report.stopped_at].step)}): {stop.kind.replace('-', ' ')}."
+    ]
+    lines += [f"Expected: {expected}"] * bool(expected) + [f"Found: {found}"]
+    if earlier := [str(step) for step in report.committed if step != number]:
+        lines.append(f"Already sent: step {', '.join(earlier)}.")
+    lines += [REMEDIES[stop.kind]] if stop.kind in REMEDIES else []
+    picture = str(home.keep_screenshot(run_id, report.screenshot)) if report.screenshot else None
+    return Failure(stop.kind, "\n".join(lines), number, expected or None, found, picture)

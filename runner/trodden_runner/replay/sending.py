@@ -1,0 +1,130 @@
+"""Sees a step's request through: waits for it, confirms it if the site asks, and reads the answer."""
+
+import time
+from dataclasses import replace
+
+from trodden_runner.repair.scene import Scene
+from trodden_runner.replay import holds
+from trodden_runner.replay.consequences import Consequences
+from trodden_runner.replay.context import Context, Way
+from trodden_taskgraph import outcome, walls
+from trodden_taskgraph.format.page import PageTree
+from trodden_taskgraph.match.query import PRESSED
+from trodden_taskgraph.match.vetoes import SIDELINES, veto
+from trodden_taskgraph.match.words import concepts, ideas, mentions
+from trodden_taskgraph.snapshot import Note, Seen, Snapshot
+from trodden_taskgraph.stops import Kind, Stop
+
+REQUEST_SECONDS = 4.0  # for a script to send its request after the click
+OUTCOME_SECONDS = 5.0  # for the sign of success to appear on a page at rest
+
+
+def _confirmation(scene: Scene, before: Snapshot, now: Snapshot) -> Seen | None:
+    """The one new control that says yes to what the step meant, and to nothing more."""
+    query = replace(scene.query, row=(), named=(), picked=True, tree=PageTree(heading=scene.query.tree.heading))
+    query = replace(query, element=query.element.but(section=()))
+    old = {one.ref for one in before.elements if one.shown}
+    # A pruned look saw only the form; the taught page says what else was there.
+    there_before = set(scene.query.tree.others) if scene.pruned and now.document == before.document else set()
+    there_before -= {one.title for one in now.elements if one.layer and one.shown}
+    affirming = [
+        one for one in now.elements
+        if one.shown and one.ref not in old and one.title not in there_before
+        and one.role in PRESSED and one.region not in SIDELINES and not one.listed
+        and (concepts(one.title, "plain") or concepts(one.title, "grave", "actions") & ideas(query.element.title))
+        and not mentions(one.title, "negation") and not veto(query, one)
+    ]  # fmt: skip
+    # In a dialog about cancelling, a bare 'Cancel' is the way out.
+    affirming = [one for one in affirming if ideas(one.title) != {"@cancel"}]
+    return affirming[0] if len(affirming) == 1 else None
+
+
+async def await_request(context: Context, scene: Scene, way: Way, watch: Consequences) -> None:
+    """Returns once the step's request has left, or it is clear that it will not."""
+    traffic, sight, before = context.window.traffic, context.sight, scene.snapshot
+
+    def over(_: object = None) -> bool:
+        return bool(watch.sent() or watch.held())
+
+    if await traffic.until(over, 0.15):
+        return
+    while not over() and time.monotonic() - watch.began < REQUEST_SECONDS:
+        now = await sight.rest(lambda: sight.look(notes=True), over)
+        if over() or outcome.complaint(before, now, context.values.values()):
+            return
+        pressed = scene.step.effect == "commit" and scene.step.action.do in ("click", "press")
+        if pressed and not way.confirm and (button := _confirmation(scene, before, now)):
+            if stop := holds.objection(context, scene, button, now):
+                raise stop
+            way.confirm = await sight.capture(now, button)
+            context.guard.permit = replace(context.guard.permit, on_probation=not _same_label(scene, button))
+            await context.hands.click(button)
+            watch.began = time.monotonic()
+
+
+def _same_label(scene: Scene, button: Seen) -> bool:
+    return bool(concepts(button.title, "grave") & ideas(scene.query.element.title))
+
+
+async def accepted(context: Context, watch: Consequences) -> bool:
+    """Whether the site took the request. Raises if it said no, or if its answer was lost."""
+    request = watch.sent()
+    if request is None:
+        return False
+    last = await watch.answered(request)
+    commits = context.guard.permit.step is not None and context.guard.permit.step.effect == "commit"
+    if request.status >= 400 and request.status < 500:
+        await context.sight.rest()
+        said = outcome.complaint(context.before_send or Snapshot(), await context.sight.look(notes=True))
+        kind: Kind = "log-in-needed" if request.status == 401 and commits else "site-refused"
+        raise Stop(kind, f"the site answered with HTTP {request.status}" + (f": '{said}'" if said else ""))
+    if request.status >= 500 or (request.failure and request.failure != "Aborted") or last.status >= 500:
+        what = f"HTTP {max(request.status, last.status)}" if request.status else "a broken connection"
+        raise Stop("result-unknown" if commits else "site-down", f"{what} in answer to the request")
+    if request.pending and request.is_document:
+        raise Stop("result-unknown" if commits else "site-down", "no answer to the request")
+    return 0 < request.status < 400
+
+
+async def check_outcome(context: Context, before: Snapshot, watch: Consequences, took: bool, deed: str) -> None:
+    sight, taught = context.sight, context.job.version.outcome
+    verdict: list[Stop | None] = [None]
+
+    def judged(after: Snapshot) -> bool:
+        after = after.but(notes=(*after.notes, *(Note(text=text, tone="alert") for text in watch.alerts)))
+        verdict[0] = outcome.judge(taught, outcome.Evidence(before, after, took, context.values, deed))
+        return verdict[0] is None
+
+    if taught.message and judged(await sight.look(notes=True, only=())):
+        return
+    deadline = time.monotonic() + OUTCOME_SECONDS
+    while True:
+        after = await sight.rest(
+            lambda: sight.look(notes=True), lambda now: judged(now) and not _premature(taught.message, now)
+        )
+        stop = verdict[0]
+        if stop is None:
+            return
+        if stop.kind == "site-refused" or time.monotonic() > deadline:
+            break
+    tree = PageTree(heading=before.heading)
+    if wall := walls.bot_check(after, tree) or (walls.log_in(after, tree, 0) if stop.kind != "site-refused" else None):
+        stop = Stop("result-unknown", f"{wall.found}, after the request was sent") if watch.writes() else wall
+    raise stop
+
+
+def _premature(message: str, now: Snapshot) -> bool:
+    """With no message to wait for, a page that is still loading has not had its say."""
+    return not message and now.busy
+
+
+async def check_on_the_way(context: Context, before: Snapshot, watch: Consequences, took: bool) -> None:
+    """A commit that is not the last has no sign of success of its own, but it must not have been refused."""
+    step = context.guard.permit.step
+    now = await context.sight.look(notes=True)
+    harmless = {outcome.masked(line) for line in context.job.version.outcome.harmless}
+    said = outcome.complaint(before, now, context.values.values())
+    if said and outcome.masked(said) not in harmless:
+        raise Stop("site-refused", f"the page says '{said}'")
+    if step and step.request and step.action.do == "click" and not watch.sent():
+        raise Stop("result-unknown", "no request left the browser", expected=f"a {step.request.method} request")

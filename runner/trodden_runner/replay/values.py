@@ -1,0 +1,104 @@
+"""Gathers the values of a run: given, from the environment or keyring, taught, or asked for."""
+
+import asyncio
+import os
+import re
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+
+from trodden_runner.ports import Person
+from trodden_taskgraph import limits, template
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.format.version import Parameter, Version
+from trodden_taskgraph.site import Site
+from trodden_taskgraph.store.tasks import Task
+
+KEYRING_SERVICE = "trodden"
+
+
+def variable_for(secret: str) -> str:
+    return f"TRODDEN_SECRET_{secret.upper()}"
+
+
+def from_environment(secret: str) -> str | None:
+    return os.environ.get(variable_for(secret)) or None
+
+
+def check_value(name: str, value: str) -> None:
+    if len(value) > limits.VALUE_CHARACTERS:
+        raise BadInput(f"The value of '{name}' is longer than the limit of {limits.VALUE_CHARACTERS:,} characters.")
+    if "\0" in value or any("\ud800" <= character <= "\udfff" for character in value):
+        raise BadInput(f"The value of '{name}' is not valid text. Check the encoding of wherever it came from.")
+
+
+def _from_keyring(account: str) -> str | None:
+    import keyring
+
+    try:
+        return keyring.get_password(KEYRING_SERVICE, account)
+    except Exception:  # no backend, a locked one, or no session bus: each backend fails in its own way
+        return None
+
+
+def _account(secret: Parameter, site: Site) -> str:
+    """Entries name their origin, so another --site never gets this one's secret."""
+    return f"{secret.name}@{site.origins[secret.slots[0] if secret.slots else 'main']}"
+
+
+def _remedy(parameter: Parameter, site: Site) -> str:
+    name = parameter.name
+    if parameter.kind == "secret":
+        return f"{name}: set {variable_for(name)}, or run `keyring set {KEYRING_SERVICE} {_account(parameter, site)}`"
+    why = " (a taught date is never reused)" if parameter.kind == "date" else ""
+    return f"{name}: give it with --param {name}={'PATH' if parameter.kind == 'file' else 'VALUE'}{why}"
+
+
+def check_new_names(named: Mapping[str, str]) -> None:
+    for name, value in named.items():
+        if not re.fullmatch(template.NAME, name):
+            raise BadInput(
+                f"'{name}' cannot name a parameter. "
+                f"Use lower-case letters, digits and '_', such as '{template.slug(name)}'."
+            )
+        check_value(name, value)
+
+
+def check_names(task: str, version: Version, given: Mapping[str, str]) -> None:
+    known = [parameter.name for parameter in version.parameters]
+    for name in given:
+        if name not in known:
+            close = get_close_matches(name.lower(), known, n=1)
+            hint = f"Did you mean '{close[0]}'?" if close else f"It has: {', '.join(known) or 'none'}."
+            raise BadInput(f"'{task}' has no parameter '{name}'. {hint}")
+
+
+async def gather(task: Task, given: Mapping[str, str], site: Site, person: Person) -> dict[str, str]:
+    check_names(task.name, task.version, given)
+    values, missing = {}, []
+    for parameter in task.version.parameters:
+        name, value = parameter.name, given.get(parameter.name)
+        if value is None and parameter.kind == "secret":
+            value = from_environment(name) or await asyncio.to_thread(_from_keyring, _account(parameter, site))
+        elif value is None and parameter.kind != "date":
+            value = task.defaults.get(name)
+        if value is None and (value := await person.supply(parameter)) is None:
+            missing.append(_remedy(parameter, site))
+            continue
+        check_value(name, value)
+        values[name] = _existing_file(name, value) if parameter.kind == "file" else value
+    if missing:
+        raise BadInput("\n  ".join([f"'{task.name}' needs a value for:", *missing]))
+    for node in task.version.body:
+        for name in sorted(names_in(node.step.target) & values.keys()):
+            if not values[name].strip():
+                raise BadInput(f"'{name}' chooses what the task acts on, so it cannot be empty. Give it a value.")
+    return values
+
+
+def _existing_file(name: str, value: str) -> str:
+    path = Path(value).expanduser().absolute()
+    if not os.access(path, os.R_OK) or not path.is_file():
+        raise BadInput(f"'{name}' must be a file to upload, and {path} is not one. Give it with --param {name}=PATH.")
+    return str(path)

@@ -1,0 +1,1 @@
+"""Turns a demonstration or a script into a task."""

@@ -1,0 +1,77 @@
+"""What was seen of a task being done, by a person or by a script."""
+
+import time
+from dataclasses import dataclass, field
+
+from trodden_runner.browser.traffic import Exchange
+from trodden_runner.browser.window import Prompted
+from trodden_taskgraph.format.actions import Action
+from trodden_taskgraph.snapshot import Capture, Note, Seen, Snapshot
+
+
+@dataclass(eq=False)
+class Act:
+    """One deed. The action's values are plain text here; naming turns them into references."""
+
+    action: Action
+    capture: Capture | None = None
+    tab: int = 0
+    at: float = field(default_factory=time.monotonic)
+    sources: tuple[str, ...] = ()  # the script's own templates for the values, where it had any
+    url: str = ""  # of a page that was opened
+    files: tuple[str, ...] = ()
+    option: Capture | None = None
+    chosen_at: float = 0  # when that option was clicked
+    onto: Capture | None = None
+    page: Snapshot | None = None  # just before it, if there is no capture
+    value: str | None = None  # that was read
+    exchanges: list[Exchange] = field(default_factory=list)
+    prompts: list[Prompted] = field(default_factory=list)
+    opens_tab: int | None = None
+    downloads: bool = False
+    keystrokes: bool = False
+    settle: bool = False
+    optional: bool = False
+    by_person: bool = False
+
+    @property
+    def element(self) -> Seen | None:
+        return self.capture.element if self.capture else None
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.capture.snapshot if self.capture else self.page or Snapshot()
+
+    def absorb(self, other: "Act") -> None:
+        """Takes over the consequences of an act that is folded into this one."""
+        self.exchanges = sorted([*self.exchanges, *other.exchanges], key=lambda exchange: exchange.started)
+        self.prompts += other.prompts
+        self.settle |= other.settle
+
+
+@dataclass
+class Lesson:
+    acts: list[Act]
+    end: Snapshot  # the page after the last act
+    viewport: tuple[int, int] = (1280, 720)
+
+    def after(self, act: Act) -> Snapshot:
+        """The page as it was next seen."""
+        later = (one.snapshot for one in self.acts[self.acts.index(act) + 1 :])
+        return next((snapshot for snapshot in later if snapshot.document), self.end)
+
+    def result_of(self, act: Act) -> Snapshot:
+        """The page after the act, with what its alerts said."""
+        after = self.after(act)
+        alerts = (Note(text=prompt.message, tone="alert") for prompt in act.prompts if prompt.kind == "alert")
+        return after.but(notes=(*after.notes, *alerts))
+
+    def attribute(self, exchanges: list[Exchange]) -> None:
+        """Gives each request to the last act before it."""
+        acts = iter(reversed(self.acts))
+        act = next(acts, None)
+        for exchange in reversed(exchanges):
+            while act and act.at > exchange.started:
+                act = next(acts, None)
+            if act:
+                act.exchanges.insert(0, exchange)

@@ -1,0 +1,292 @@
+"""Makes a version out of a lesson."""
+
+import json
+from collections.abc import Collection, Mapping
+from typing import Any, cast
+
+from trodden_anonymizer.redactor import SHORT
+from trodden_runner.guard.requests import fields_of, shape_of
+from trodden_runner.ports import Draft
+from trodden_runner.teach.acts import Act, Lesson
+from trodden_runner.teach.effects import Judgement, judge_effects
+from trodden_runner.teach.fold import fold
+from trodden_runner.teach.naming import Naming, Value
+from trodden_runner.teach.sightings import Sightings
+from trodden_taskgraph import edits, limits, outcome, template
+from trodden_taskgraph.errors import BadInput, TroddenError
+from trodden_taskgraph.format import actions
+from trodden_taskgraph.format.actions import Meaning
+from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.format.locator import BySelector, Text
+from trodden_taskgraph.format.page import Page, Target
+from trodden_taskgraph.format.step import Dialog, RequestShape, Step, Variant
+from trodden_taskgraph.format.version import Outcome, Parameter, StepNode, Version
+from trodden_taskgraph.locators import target_of
+from trodden_taskgraph.marker import Marker
+from trodden_taskgraph.prune import meaning_of, prune
+from trodden_taskgraph.site import Site, local_part, origin_of
+from trodden_taskgraph.snapshot import Capture
+from trodden_taskgraph.values import took
+
+MOST_CHOICES = 300
+MOST_SAFE_WRITES = 50
+
+
+class Builder:
+    def __init__(self, lesson: Lesson, named: Mapping[str, str], secrets: Collection[str]) -> None:
+        self._lesson, self._site = lesson, Site({})
+        self._naming = Naming(lesson.acts, named, secrets)
+        self._sightings = Sightings(lesson.acts, self._naming.values.values())
+        self._effects = judge_effects(lesson)
+        self._typed: dict[str, str] = {}
+        self._slots: dict[str, set[str]] = {}  # where each parameter was typed or sent
+
+    def build(self) -> Draft:
+        acts = self._lesson.acts
+        body = tuple(self._node(index, act) for index, act in enumerate(acts))
+        sessions = [node.step.request for node in body if node.step.effect == "session" and node.step.request]
+        commits = {
+            (one.method, one.slot, one.path)
+            for node in body
+            if (one := node.step.request) and node.step.effect == "commit"
+        }
+        safe = [
+            one.but(fields=(), carries=())
+            for one in (*self._background(), *sessions)
+            if (one.method, one.slot, one.path) not in commits
+        ]
+        version = Version.model_construct(
+            site={},
+            body=body,
+            safe_writes=tuple(dict.fromkeys(safe))[:MOST_SAFE_WRITES],
+            viewport=self._lesson.viewport,
+        )
+        version = version.but(outcome=self._outcome(version.decisive))
+        used = set().union(*map(edits.needs, body))
+        values = [value for value in self._naming.values.values() if value.name in used and value.kind != "output"]
+        version = edits.checked(version.but(site=self._site.origins, parameters=tuple(map(self._parameter, values))))
+        if any(
+            len(self._naming.values[name].text) >= SHORT + 4
+            for name in self._sightings.redactor.found_in(json.dumps(version.data(), ensure_ascii=False))
+        ):
+            raise TroddenError("A secret could not be kept out of the task, so nothing was stored. Please report this.")
+        return Draft(version, {value.name: value.text for value in values if value.kind not in ("secret", "date")})
+
+    def _parameter(self, value: Value) -> Parameter:
+        slots = tuple(sorted(self._slots.get(value.name, {"main"}))) if value.kind == "secret" else ()
+        return Parameter(name=value.name, kind=cast(Any, value.kind), slots=slots)
+
+    def _background(self) -> list[RequestShape]:
+        marker = self._sightings.marker(len(self._lesson.acts))
+        # A tracker's origin is no part of the task; its requests need no permission outside a repair.
+        writes = (
+            one
+            for judged in self._effects.values()
+            for one in judged.background
+            if one.is_document or self._site.slot_of(one.url)
+        )
+        return [shape_of(one, self._site, marker, {}) for one in writes]
+
+    def _outcome(self, decisive: int) -> Outcome:
+        act = self._lesson.acts[decisive]
+        if act.by_person or act.downloads or act.action.do == "open":
+            return Outcome()
+        return outcome.learn(act.snapshot, self._lesson.result_of(act), self._sightings.marker(decisive + 1))
+
+    def _page(self, url: str, marker: Marker) -> Page:
+        if not origin_of(url):
+            return Page(url="/")
+        return Page(slot=self._site.admit(url), url=marker.address(local_part(url)))
+
+    def _aim(self, index: int, act: Act, capture: Capture, marker: Marker) -> tuple[Meaning, Target]:
+        picks, reading = self._sightings.picks(index, act, capture.element), isinstance(act.action, actions.Read)
+        meaning = meaning_of(capture.snapshot, capture.element, marker, picks, reading)
+        return meaning, target_of(capture, meaning, marker, picks, reading)
+
+    def _node(self, index: int, act: Act) -> StepNode:
+        marker, judged, snapshot = self._sightings.marker(index), self._effects[act], act.snapshot
+        page = self._page(act.url or snapshot.url, marker)
+        meaning, target = self._aim(index, act, act.capture, marker) if act.capture else (None, None)
+        onto = self._aim(index, act, act.onto, marker) if act.onto else None
+        action = self._action(act, page, marker, onto and onto[0])
+        step = Step.model_construct(
+            action=action,
+            target=meaning,
+            effect=judged.effect,
+            request=self._request(index, act, judged),
+            dialogs=self._dialogs(act, marker),
+            download=self._naming.outputs[act] if act.downloads else None,
+            tab=act.tab,
+            opens_tab=act.opens_tab,
+            optional=act.optional or _answers_banner(act, judged),
+            by_person=act.by_person,
+        )
+        for name in names_in((action, step.dialogs)):
+            self._slots.setdefault(name, set()).add(page.slot)
+        self._note_recipients(act)
+        after = self._lesson.after(act)
+        variant = Variant(
+            page=page,
+            target=target,
+            tree=prune(after if act.url else snapshot, act.element, marker),
+            option=self._option(act, marker),
+            onto=onto and onto[1],
+            choices=tuple(
+                (marker.label(one.label), marker.label(one.value))
+                for one in (act.element.options if act.element else ())
+            )[:MOST_CHOICES],
+            items=marker.label(act.capture.items) if act.capture else "",
+            column=marker.label(act.capture.column) if act.capture else "",
+            keystrokes=act.keystrokes,
+            consumed=self._consumed(index, act),
+            settle=act.settle or self._awaits_suggestions(index, act),
+            reveals=self._reveals(index, act),
+        )
+        return StepNode.model_construct(node="step", step=step, variants=(variant,))
+
+    def _action(self, act: Act, page: Page, marker: Marker, onto: Meaning | None) -> actions.Action:
+        action, templates = act.action, self._naming.templates[act]
+        match action:
+            case actions.Open():
+                return action.but(page=page)
+            case actions.Fill():
+                self._typed[templates[0]] = action.value
+                return action.but(value=templates[0])
+            case actions.Choose():
+                return action.but(options=templates[: len(action.options)])
+            case actions.Upload():
+                return action.but(files=tuple(map(template.sole_name, templates[: len(act.files)])))
+            case actions.Drag():
+                return action.but(onto=onto)
+            case actions.Read():
+                return action.but(output=self._naming.outputs[act])
+            case actions.Press():
+                return action.but(key=template.escape(action.key))
+            case actions.Assert():
+                return self._assertion(action, marker)
+        return action
+
+    def _assertion(self, check: actions.Assert, marker: Marker) -> actions.Assert:
+        """An assertion that names a taught value follows that parameter."""
+
+        def retold(source: str, mark: Any) -> str:
+            return "".join(
+                mark(literal) + (template.reference(name) if name else "") for literal, name in template.parts(source)
+            )
+
+        def text(one: Text | None) -> Text | None:
+            return one and one.but(text=retold(one.text, marker.label if one.regex else marker.content))
+
+        expected = text(check.expected)
+        if check.that == "url" and check.expected and not check.expected.regex:
+            url = check.expected.text
+            local = local_part(url) if self._site.slot_of(url) == "main" else url
+            expected = Text(text=retold(local, marker.address))
+        hops = tuple(
+            hop.but(selector=retold(hop.selector, marker.label)) if isinstance(hop, BySelector)
+            else hop.but(**{key: text(value) for key, value in vars(hop).items() if isinstance(value, Text)})
+            for hop in check.locator
+        )  # fmt: skip
+        return check.but(expected=expected, locator=hops)
+
+    def _request(self, index: int, act: Act, judged: Judgement) -> RequestShape | None:
+        if judged.request is None:
+            return None
+        shape = shape_of(judged.request, self._site, self._sightings.marker(index + 1), self._typed)
+        self._typed = {}
+        return shape
+
+    def _note_recipients(self, act: Act) -> None:
+        """A log-in may send its secret to another origin than its page's; the task then says so."""
+        for value in self._naming.values.values():
+            for exchange in act.exchanges if value.kind == "secret" else ():
+                request = self._effects[act].request
+                own = exchange is request or exchange.is_document or "authorization" in map(str.lower, exchange.headers)
+                sent = (*(text for _, text in fields_of(exchange)), *exchange.headers.values())
+                if own and any(
+                    value.text == text or (len(value.text) >= SHORT and value.text in text) for text in sent
+                ):
+                    self._slots.setdefault(value.name, set()).add(self._site.admit(exchange.url))
+
+    def _dialogs(self, act: Act, marker: Marker) -> tuple[Dialog, ...]:
+        answered = [prompt for prompt in act.prompts if prompt.text]
+        texts = iter(self._naming.templates[act][-len(answered) :] if answered else ())
+        return tuple(
+            Dialog(
+                kind=cast(Any, one.kind),
+                message=marker.content(one.message[:300]),
+                accept=one.accepted,
+                text=next(texts) if one.text else None,
+            )
+            for one in act.prompts[:10]
+        )
+
+    def _option(self, act: Act, marker: Marker) -> Target | None:
+        if act.option is None:
+            return None
+        names = template.names(self._naming.templates[act][0])
+        picks = {name: self._naming.values[name].text for name in names}
+        return target_of(act.option, Meaning(role=act.option.element.role), marker, picks)
+
+    def _consumed(self, index: int, act: Act) -> bool:
+        element, action = act.element, act.action
+        if element is None or not isinstance(action, actions.INPUTS):
+            return False
+        for later in self._lesson.acts[index + 1 :]:
+            if now := later.snapshot.again(element):
+                changed = {
+                    "fill": isinstance(action, actions.Fill) and not took(action.value, now, now.value),
+                    "tick": isinstance(action, actions.Tick) and (now.state == "on") != action.on,
+                    "choose": isinstance(action, actions.Choose)
+                    and now.tag == "select"
+                    and now.state != ", ".join(action.options),
+                    "upload": not now.value,
+                }
+                if changed[action.do]:
+                    return True
+            if self._effects[later].request:
+                break
+        return False
+
+    def _following(self, index: int) -> Act | None:
+        return next(iter(self._lesson.acts[index + 1 : index + 2]), None)
+
+    def _awaits_suggestions(self, index: int, act: Act) -> bool:
+        following = self._following(index)
+        keys_next = following is not None and isinstance(following.action, actions.Press)
+        return (
+            keys_next
+            and following is not None
+            and any(one.shown and one.role == "option" for one in following.snapshot.elements)
+            and isinstance(act.action, actions.Fill)
+        )
+
+    def _reveals(self, index: int, act: Act) -> bool:
+        following = self._following(index)
+        target = following.element if following else None
+        if target is None:
+            return False
+        if target.document == act.snapshot.document and act.action.do != "hover":
+            before = act.snapshot.again(target)
+            return before is None or not before.shown
+        return (
+            not any(one.shown and (one.role, one.title) == (target.role, target.title) for one in act.snapshot.elements)
+            or act.action.do == "hover"
+        )
+
+
+def _answers_banner(act: Act, judged: Judgement) -> bool:
+    """A cookie banner is not there every time."""
+    element = act.element
+    if element is None or not element.layer or act.action.do != "click" or judged.effect == "commit":
+        return False
+    return any("cookie" in note.text.lower() for note in act.snapshot.notes if note.layer == element.layer)
+
+
+def build(lesson: Lesson, named: Mapping[str, str], secrets: Collection[str] = ()) -> Draft:
+    fold(lesson)
+    if len(lesson.acts) > limits.STEPS:
+        raise BadInput(
+            f"The task has {len(lesson.acts)} steps; the limit is {limits.STEPS}. Teach it as several tasks."
+        )
+    return Builder(lesson, named, secrets).build()

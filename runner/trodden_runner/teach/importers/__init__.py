@@ -1,0 +1,1 @@
+"""Read recordings and scripts as data. Nothing in them is executed."""

@@ -1,0 +1,48 @@
+"""What cannot be imported, gathered so that the user can mend it all in one go.
+
+No message quotes a string from the file: any of them may be a password.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pydantic import ValidationError
+
+from trodden_taskgraph.errors import BadInput
+
+
+class Refusal(Exception):
+    """One line or step cannot be imported. With no message, its cause has already been reported."""
+
+
+class Problems:
+    def __init__(self, subject: str, unit: str) -> None:
+        self._subject = subject
+        self._unit = unit
+        self._found: set[tuple[int, str]] = set()
+        self._knock_on: set[tuple[int, str]] = set()  # shown only if their cause is not
+        self.refusals = 0  # counting repeats
+
+    def note(self, number: int, message: str) -> None:
+        self.refusals += 1
+        self._found.add((number, message))
+
+    @contextmanager
+    def at(self, number: int) -> Iterator[None]:
+        """Note a refusal against this line or step, and carry on after the block."""
+        try:
+            yield
+        except Refusal as refusal:
+            if refusal.args:
+                self.note(number, str(refusal))
+            else:
+                self.refusals += 1
+                self._knock_on.add((number, "a value here is known only at run time. Write it out."))
+        except ValidationError as error:
+            detail = error.errors(include_input=False)[0]
+            self.note(number, f"the {detail['loc'][0]} cannot be used. {detail['msg']}.")
+
+    def raise_any(self) -> None:
+        if found := self._found or self._knock_on:
+            lines = (f"  {self._unit} {number}: {message}" for number, message in sorted(found))
+            raise BadInput("\n".join([f"This {self._subject} cannot be imported:", *lines]))

@@ -1,0 +1,66 @@
+"""A file's text, whichever editor or shell saved it."""
+
+import codecs
+import re
+from pathlib import Path
+
+from trodden_taskgraph import limits
+from trodden_taskgraph.errors import BadInput
+
+_MARKS = {
+    codecs.BOM_UTF8: "utf-8-sig",
+    codecs.BOM_UTF32_LE: "utf-32",  # before UTF-16, whose mark it starts with
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_CODING_COOKIE = re.compile(rb"[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_REMEDY = "Give a Playwright script in Python, or a JSON export from Chrome's Recorder."
+
+
+def read_text(path: Path) -> str:
+    """The text of a script or recording, with every line ending in a line feed."""
+    text = _decode(_read_bytes(path))
+    if text is None or _CONTROL_CHARACTER.search(text):
+        raise BadInput(f"{path} is not a text file. {_REMEDY}")
+    if not text.strip():
+        raise BadInput(f"{path} is empty. {_REMEDY}")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        if path.is_dir():
+            raise BadInput(f"{path} is a folder. {_REMEDY}")
+        with path.open("rb") as file:
+            data = file.read(limits.FILE_BYTES + 1)  # a pipe has no size to ask for
+    except FileNotFoundError:
+        raise BadInput(f"{path} does not exist. Check its name and the folder you are in.") from None
+    except OSError as error:
+        raise BadInput(f"{path} cannot be read: {error.strerror}. Check its name and permissions.") from None
+    if len(data) > limits.FILE_BYTES:
+        raise BadInput(f"{path} is larger than {limits.FILE_BYTES:,} bytes. Split it into smaller tasks.")
+    return data
+
+
+def _decode(data: bytes) -> str | None:
+    for encoding in _likely_encodings(data):
+        try:
+            return data.decode(encoding)
+        except (UnicodeError, LookupError):
+            continue
+    return None
+
+
+def _likely_encodings(data: bytes) -> list[str]:
+    for mark, encoding in _MARKS.items():
+        if data.startswith(mark):
+            return [encoding]
+    # Code is mostly ASCII, so UTF-16 without a mark shows as a zero in every other byte.
+    head = data[:4096]
+    even, odd = head[::2].count(0), head[1::2].count(0)
+    if max(even, odd) > len(head) // 4:
+        return ["utf-16-be" if even > odd else "utf-16-le"]
+    cookies = (_CODING_COOKIE.match(line) for line in head.splitlines()[:2])
+    return [*(cookie[1].decode() for cookie in cookies if cookie), "utf-8", "cp1252"]

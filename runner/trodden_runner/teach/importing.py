@@ -1,0 +1,172 @@
+"""Teaches a task from a file."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from trodden_anonymizer.redactor import Redactor
+from trodden_runner.browser.chromium import Chromium
+from trodden_runner.browser.window import Window
+from trodden_runner.ports import Draft, Events, Person
+from trodden_runner.replay.values import check_names, from_environment, variable_for
+from trodden_runner.teach import script as deeds
+from trodden_runner.teach.acts import Lesson
+from trodden_runner.teach.build import build
+from trodden_runner.teach.importers.chrome import parse_recording
+from trodden_runner.teach.importers.python import parse_python
+from trodden_runner.teach.importers.source import read_text
+from trodden_runner.teach.naming import sounds_secret
+from trodden_runner.teach.rehearse import Rehearsal, RehearsalFailed
+from trodden_runner.teach.script import Instruction, Script
+from trodden_taskgraph import outcome, taskfile, template
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format.version import Parameter
+from trodden_taskgraph.site import local_part, origin_of, web_address
+from trodden_taskgraph.taskfile import TaskFile
+
+
+def read_file(path: Path) -> Script | TaskFile:
+    """Everything that can be wrong with the file is found here, before a browser opens."""
+    text = read_text(path)
+    try:
+        if path.suffix.lower() in (".js", ".ts", ".side", ".zip"):
+            raise BadInput("Trodden reads Python scripts, Chrome Recorder JSON and its own exports. Use one.")
+        if path.suffix.lower() != ".json" and not text.lstrip().startswith(("{", "[")):
+            return parse_python(text)
+        document = _json(text)
+        return taskfile.parse(document) if taskfile.is_task_file(document) else parse_recording(document)
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from None
+    except ValidationError as error:
+        raise BadInput(f"{path} has a step that a task cannot hold:\n{taskfile.explain(error)}") from None
+
+
+def _json(text: str) -> object:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise BadInput(
+            f"This is not valid JSON: {error.msg.removesuffix(' at')} at line {error.lineno}. "
+            "Mend it, or export it again."
+        ) from None
+    except (RecursionError, ValueError):
+        raise BadInput(
+            "This JSON is nested too deeply, or has a number too long, to be a task or a recording."
+        ) from None
+
+
+def adopt(file: TaskFile, named: Mapping[str, str], site: str | None) -> Draft:
+    """A task file is already a task; the values given become its defaults here."""
+    check_names(file.name, file.version, named)
+    origins = file.version.site | ({"main": origin_of(web_address(site))} if site else {})
+    lasting = {one.name for one in file.version.parameters if one.kind not in ("secret", "date")}
+    return Draft(file.version.but(site=origins), {name: value for name, value in named.items() if name in lasting})
+
+
+def warning(script: Script, values: Mapping[str, str]) -> str:
+    urls = (template.render(one.deed.url, values) for one in script.instructions if isinstance(one.deed, deeds.Goto))
+    sites = ", ".join(dict.fromkeys(map(origin_of, urls)))
+    return f"Teaching carries out all {len(script.instructions)} steps on {sites} for real, whatever they send. Go on?"
+
+
+async def script_values(script: Script, named: Mapping[str, str], person: Person) -> dict[str, str]:
+    values, missing = dict(named), []
+    for name, default in script.inputs.items():
+        secret = name in script.secrets or sounds_secret(name)
+        value = next(
+            (one for one in (named.get(name), from_environment(name) if secret else None, default) if one is not None),
+            None,
+        )
+        if (
+            value is None
+            and (value := await person.supply(Parameter(name=name, kind="secret" if secret else "text"))) is None
+        ):
+            missing.append(
+                f"{name}: " + (f"set {variable_for(name)}" if secret else f"give it with --param {name}=VALUE")
+            )
+        else:
+            values[name] = value
+    if missing:
+        raise BadInput("\n  ".join(["The script needs a value for:", *missing]))
+    return values
+
+
+def anchored(script: Script, values: Mapping[str, str], site: str | None, folder: Path) -> Script:
+    """The script with whole addresses, and with uploads that exist."""
+    gotos = [one.deed.url for one in script.instructions if isinstance(one.deed, deeds.Goto)]
+    home = next(filter(None, (origin_of(template.render(url, values)) for url in gotos)), "")
+    base = web_address(site) if site else home
+    instructions = list(script.instructions)
+    if not isinstance(instructions[0].deed, deeds.Goto | deeds.Wait) or not gotos:
+        if not site:
+            raise BadInput(
+                f"{instructions[0].where} acts before any page is open. Give the page to start on with --site URL."
+            )
+        instructions.insert(0, Instruction("the start", deeds.Goto(template.escape(base))))
+
+    def anchor(instruction: Instruction) -> Instruction:
+        deed = instruction.deed
+        if isinstance(deed, deeds.SetFiles):
+            return replace(
+                instruction,
+                deed=deeds.SetFiles(tuple(_upload(instruction, path, values, folder) for path in deed.paths)),
+            )
+        if not isinstance(deed, deeds.Goto):
+            return instruction
+        url = template.render(deed.url, values)
+        if origin_of(url):
+            url = origin_of(base) + local_part(url) if origin_of(url) == home else url
+        elif re.match(r"[a-z][a-z0-9+.-]*:", url, re.I):
+            raise BadInput(
+                f"{instruction.where} opens something that is not an http or https address. Serve the page over HTTP."
+            )
+        elif not base:
+            raise BadInput(f"{instruction.where} opens a path without a site. Give the site with --site URL.")
+        else:
+            url = f"{origin_of(base)}/{url.lstrip('/')}"
+        return replace(instruction, deed=deeds.Goto(template.escape(web_address(url))))
+
+    return replace(script, instructions=tuple(map(anchor, instructions)))
+
+
+def _upload(instruction: Instruction, source: str, values: Mapping[str, str], folder: Path) -> str:
+    path = Path(template.render(source, values)).expanduser()
+    for place in (path, folder / path):
+        if place.is_file():
+            return source if template.sole_name(source) and place is path else template.escape(str(place.absolute()))
+    raise BadInput(f"{instruction.where} uploads {path}, which is neither here nor beside the script. Put it there.")
+
+
+async def rehearse(chromium: Chromium, script: Script, values: Mapping[str, str], events: Events) -> Draft:
+    redactor = Redactor()
+    secrets = {name for name in values if name in script.secrets or sounds_secret(name)}
+    for name in secrets:
+        redactor.add(name, values[name])
+    async with Window.open(chromium, script.viewport or (1280, 720)) as window:
+        lesson = await Rehearsal(script, window, values, redactor, events).run()
+    if refusal := _refusal(lesson, values):
+        raise RehearsalFailed(
+            redactor.scrub(
+                f"The script ran, but {refusal}. A task is taught from a run that works, so nothing was stored."
+            )
+        )
+    return build(lesson, values, secrets)
+
+
+def _refusal(lesson: Lesson, values: Mapping[str, str]) -> str | None:
+    """The site's complaint about the last thing sent, unless the script went on to check for it."""
+    senders = [act for act in lesson.acts if act.capture and any(one.is_write for one in act.exchanges)]
+    if not senders or senders[-1] is not lesson.acts[-1]:
+        return None
+    act = senders[-1]
+    if status := next(
+        (one.status for one in act.exchanges if one.is_write and one.is_document and one.status >= 400), 0
+    ):
+        return f"the site answered with HTTP {status}"
+    said = outcome.complaint(act.snapshot, lesson.result_of(act), values.values())
+    succeeded = any(note.tone == "success" for note in lesson.end.notes)
+    return f"the site said '{said}'" if said and not succeeded else None

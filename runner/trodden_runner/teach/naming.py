@@ -1,0 +1,171 @@
+"""Gives every value that was entered a parameter, and every value that was read an output."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Literal
+
+from trodden_runner.teach.acts import Act
+from trodden_taskgraph import template
+from trodden_taskgraph.format.actions import Choose, Fill, Read
+from trodden_taskgraph.marker import Marker
+from trodden_taskgraph.match.likeness import kinship
+from trodden_taskgraph.match.words import code_words, contrast, mentions
+from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.values import is_date
+
+Kind = Literal["text", "date", "choice", "file", "secret", "output"]
+SHORTEST = 3  # a shorter value turns up everywhere by chance
+PARTICULAR = 6  # a value this long is not typed twice by chance
+_ASIDES = re.compile(r"\(.*?\)|^((please|enter|type|choose|select|your|the) )+", re.I)
+
+
+def sounds_secret(name: str) -> bool:
+    # 'Token name' and 'PIN code', a postal code in India, ask for nothing secret.
+    return bool(mentions(code_words(name), "secret")) and not re.search(r"name|pin.?code", name, re.I)
+
+
+def is_secret_field(element: Seen) -> bool:
+    marks = element.attributes
+    if marks.get("type") == "password" or marks.get("autocomplete") in ("one-time-code", "cc-number", "cc-csc"):
+        return True
+    return any(
+        len(label) < 40 and sounds_secret(label) for label in (element.title, element.name, marks.get("name", ""))
+    )
+
+
+@dataclass
+class Value:
+    name: str
+    text: str
+    kind: Kind = "text"
+    named: bool = False  # by the user
+    entered: int | None = None  # the index of the act that first typed or read it
+    fields: list[Seen] = field(default_factory=list)
+
+
+def _entered(act: Act) -> tuple[str, ...]:
+    action = act.action
+    return (action.value,) if isinstance(action, Fill) else action.options if isinstance(action, Choose) else act.files
+
+
+def _spellings(act: Act, text: str) -> set[str]:
+    """A choice may be named by its label, by its value, or by what was typed to bring it up."""
+    pairs = ({option.label, option.value} for option in (act.element.options if act.element else ()))
+    return {text, text.partition(",")[0] if act.option else text}.union(*(pair for pair in pairs if text in pair))
+
+
+def _kind(act: Act, element: Seen, text: str) -> Kind:
+    if not isinstance(act.action, Fill):
+        return "file" if act.files else "choice"
+    return "secret" if is_secret_field(element) else "date" if is_date(text, element) else "text"
+
+
+def _same_question(one: Seen, other: Seen) -> bool:
+    another_row = one.listed and one.title == other.title and one.document == other.document and one.ref != other.ref
+    return kinship(one.title, other.title) >= 0.6 and not contrast(one.title, other.title) and not another_row
+
+
+class Naming:
+    def __init__(self, acts: list[Act], named: Mapping[str, str], secrets: Collection[str] = ()) -> None:
+        self.values = {
+            name: Value(name, text, "secret" if name in secrets or sounds_secret(name) else "text", named=True)
+            for name, text in named.items()
+        }
+        self.templates: dict[Act, tuple[str, ...]] = {}  # of what it entered, then of its answers to dialogs
+        self.outputs: dict[Act, str] = {}
+        self._reserved = self._reserve(acts)
+        for index, act in enumerate(acts):
+            if isinstance(act.action, Read) or act.downloads:
+                self._name_output(index, act)
+            entered = [self._template(index, act, place, text) for place, text in enumerate(_entered(act))]
+            answers = [self._answer(index, one.message, one.text) for one in act.prompts if one.text]
+            self.templates[act] = (*entered, *answers)
+
+    def _reserve(self, acts: list[Act]) -> dict[tuple[Act, int], Value]:
+        """Pairs named values with fields. Where several hold the same text, the label decides, then the order."""
+        pairs = []
+        for turn, value in enumerate(self.values.values()):
+            for index, act in enumerate(acts):
+                for place, text in enumerate(_entered(act)):
+                    if (element := act.element) and value.text in _spellings(act, text):
+                        labels = (element.title, element.attributes.get("name", ""))
+                        akin = max(kinship(code_words(value.name), code_words(label)) for label in labels)
+                        unsuited = (value.kind == "secret") != is_secret_field(element)
+                        pairs.append(((unsuited, -akin, turn, index, place), (act, place), value))
+        reserved: dict[tuple[Act, int], Value] = {}
+        for _, slot, value in sorted(pairs, key=lambda pair: pair[0]):
+            if value not in reserved.values():
+                reserved.setdefault(slot, value)
+        return reserved
+
+    def _new(self, wish: str, text: str, kind: Kind, index: int) -> Value:
+        name = next(name for n in count(1) if (name := wish if n == 1 else f"{wish}_{n}") not in self.values)
+        self.values[name] = Value(name, text, kind, entered=index)
+        return self.values[name]
+
+    def _name_output(self, index: int, act: Act) -> None:
+        wish = act.action.output if isinstance(act.action, Read) else "download"
+        if wish == "value" and act.element:
+            wish = self._slug(act.element.label, wish)
+        self.outputs[act] = self._new(wish, (act.value or "").strip(), "output", index).name
+
+    def _slug(self, label: str, fallback: str) -> str:
+        for value in self.values.values():
+            if value.kind == "secret" and len(value.text) >= PARTICULAR:
+                label = label.replace(value.text, "")
+        return template.slug(_ASIDES.sub("", label) if len(label) < 60 else "", fallback)
+
+    def _answer(self, index: int, question: str, text: str) -> str:
+        value = next((value for value in self.values.values() if value.text == text), None)
+        kind: Kind = "secret" if sounds_secret(question) else "text"
+        return self._enter(value or self._new(self._slug(question, "answer"), text, kind, index), index)
+
+    def _template(self, index: int, act: Act, place: int, text: str) -> str:
+        element = act.element
+        if not text or element is None:
+            return ""
+        kind, source = _kind(act, element, text), "".join(act.sources[place : place + 1])
+        value = self.values.get(template.sole_name(source) or "") or self._reserved.get((act, place))
+        value = value or self._repeated(element, text, kind)
+        if value is None and kind == "text" and (composed := self._composed(source, text)):
+            for name in template.names(composed):
+                self._enter(self.values[name], index, element)
+            return composed
+        if value is None:
+            label = element.title or (element.section[0] if len(element.section) > 1 else "")
+            fallback = template.slug(element.attributes.get("name", ""), "password" if kind == "secret" else kind)
+            value = self._new(self._slug(label, fallback), text, kind, index)
+        if value.kind == "text" or (kind == "secret" and value.kind != "output"):
+            value.kind = kind
+        return self._enter(value, index, element)
+
+    def _composed(self, source: str, text: str) -> str | None:
+        """A text that is built around named values or outputs, such as 'Invoice {number}'."""
+        parts = (one for one in self.values.values() if one.named or one.kind == "output")
+        inside = {one.name: one.text for one in parts if len(one.text) >= SHORTEST}
+        composed = source if template.names(source) else Marker().only(text, inside)
+        return composed if template.names(composed) else None
+
+    @staticmethod
+    def _enter(value: Value, index: int, element: Seen | None = None) -> str:
+        value.fields += [element] if element else []
+        value.entered = index if value.entered is None else value.entered
+        return template.reference(value.name)
+
+    def _repeated(self, element: Seen, text: str, kind: Kind) -> Value | None:
+        """The same text again is the same parameter if it is too particular for chance, or the labels agree."""
+        particular = len(text) >= PARTICULAR and not text.isdigit()
+        for value in self.values.values():
+            if value.text != text or value.entered is None:
+                continue
+            if "secret" in (kind, value.kind):
+                # admin/admin is a user name and a password; a long secret is a secret wherever it is typed.
+                same = kind == value.kind or (value.kind == "secret" and particular)
+            else:
+                same = "@" in text or (value.named and particular) or (value.kind == "output" and len(text) >= SHORTEST)
+                same = same or any(_same_question(one, element) for one in value.fields)
+            if same:
+                return value
+        return None

@@ -1,0 +1,199 @@
+"""Teaches a task by watching a person do it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+
+from trodden_runner.browser.chromium import Chromium
+from trodden_runner.browser.errors import Closed, PageError
+from trodden_runner.browser.recorder import Message, Recorder
+from trodden_runner.browser.sight import Sight
+from trodden_runner.browser.window import Prompted, Window
+from trodden_runner.ports import Draft
+from trodden_runner.teach.acts import Act, Lesson
+from trodden_runner.teach.build import build
+from trodden_taskgraph import limits, template
+from trodden_taskgraph.errors import TroddenError
+from trodden_taskgraph.format import actions
+from trodden_taskgraph.format.locator import ByText, Nth, Text
+from trodden_taskgraph.format.page import Page
+from trodden_taskgraph.locators import frame_hops
+from trodden_taskgraph.marker import Marker
+from trodden_taskgraph.match.query import TICKED
+from trodden_taskgraph.site import origin_of
+from trodden_taskgraph.snapshot import Snapshot
+
+CAUSE_SECONDS = 5  # a tab that opens or closes this soon after a deed did so because of it
+
+
+def _open(url: str, tab: int, page: Snapshot | None) -> Act:
+    return Act(actions.Open(do="open", page=Page(url="/")), tab=tab, url=url, page=page)
+
+
+class Recording:
+    """Makes acts of the recorder's messages."""
+
+    def __init__(self, window: Window, first: Act) -> None:
+        self._window = window
+        self.acts = [first]
+        self.page = Snapshot()  # the latest look at any tab
+        self._led_away = {0}  # tabs whose next page was asked for by the page before it
+
+    def take(self, message: Message) -> None:
+        if action := self._action(message):
+            self._add(
+                Act(action, message.capture, message.tab, message.at, onto=message.onto, page=message.page), message
+            )
+        else:
+            self._note(message)
+
+    def _action(self, message: Message) -> actions.Action | None:
+        details, element = message.details, message.capture.element if message.capture else None
+        match message.type:
+            case "click" if element and element.role in TICKED and details["button"] == "left":
+                return actions.Tick(do="tick", on=element.role.endswith("radio") or element.state != "on")
+            case "click":
+                return actions.Click(
+                    do="click", button=details["button"], count=details["count"], modifiers=details["modifiers"]
+                )
+            case "leave":
+                return actions.Click(do="click")
+            case "text" if element:
+                return actions.Fill(do="fill", value=details["text"])
+            case "choose":
+                return actions.Choose(do="choose", options=details["labels"])
+            case "tick":
+                return actions.Tick(do="tick", on=details["on"])
+            case "press":
+                return actions.Press(do="press", key=details["key"])
+            case "hover":
+                return actions.Hover(do="hover")
+            case "drag":
+                return actions.Drag(do="drag", onto=actions.Meaning(role=""))
+            case "upload":
+                return actions.Upload(do="upload", files=())
+            case "value" | "list" | "table" as shape:
+                return actions.Read(
+                    do="read",
+                    output="value" if shape == "value" else "rows" if shape == "table" else "items",
+                    shape=shape,
+                )
+            case "check" if element and details["text"]:
+                text = ByText(by="text", text=Text(text=template.escape(details["text"].splitlines()[0][:200])))
+                return actions.Assert(
+                    do="assert", that="visible", locator=(*frame_hops(element, Marker()), text, Nth(by="nth", index=0))
+                )
+            case "back" | "forward" as where:
+                return actions.Navigate(do=where)
+        return None
+
+    def _add(self, act: Act, message: Message) -> None:
+        last, details = self.acts[-1], message.details
+        again = last.element is not None and act.element is not None and last.element.ref == act.element.ref
+        if isinstance(act.action, actions.Click) and act.action.count > 1 and again and last.action.do == "click":
+            last.action = act.action
+            return
+        if isinstance(act.action, actions.Upload):
+            act.files = tuple(details["names"])
+            if again and last.action.do == "click":
+                act.capture, act.at = last.capture, self.acts.pop().at
+        if isinstance(act.action, actions.Assert):
+            act.capture, act.page = None, act.snapshot
+        if isinstance(act.action, actions.Navigate):
+            act.page = self.page
+            self._led_away.add(act.tab)
+        act.by_person, act.value = message.type == "leave", details.get("text") if message.type == "value" else None
+        self.acts.append(act)
+
+    def _note(self, message: Message) -> None:
+        last, details = self.acts[-1], message.details
+        caused = message.at - last.at < CAUSE_SECONDS and last.action.do in ("click", "press")
+        match message.type:
+            case "text":
+                typed = next(
+                    (
+                        act
+                        for act in reversed(self.acts)
+                        if act.element and act.element.ref == details["ref"] and act.action.do == "fill"
+                    ),
+                    None,
+                )
+                if typed:
+                    typed.action = actions.Fill(do="fill", value=details["text"])
+            case "dialog":
+                last.prompts.append(Prompted(details["kind"], details["message"], details["accepted"], details["text"]))
+            case "download":
+                last.downloads, last.opens_tab = True, None
+            case "page" if message.page and not message.page.too_large:
+                self.page = message.page
+            case "opened" if caused and last.opens_tab is None and not last.downloads:
+                last.opens_tab = message.tab
+                self._led_away.add(message.tab)
+            case "leaving":
+                self._led_away.add(message.tab)
+            case "arrived" if origin_of(message.url):
+                if message.tab not in self._led_away and not (details["referred"] and details["how"] == "navigate"):
+                    self._by_address_bar(message)
+                self._led_away.discard(message.tab)
+
+    def _by_address_bar(self, message: Message) -> None:
+        url = message.url.partition("#")[0]
+        load = next(
+            (one for one in reversed(self._window.traffic.exchanges) if one.is_document and one.url == url), None
+        )
+        first = load
+        while first and first.redirected:
+            first = first.redirected
+        if message.details["how"] == "reload":
+            act = Act(actions.Navigate(do="reload"), tab=message.tab, page=self.page)
+        else:
+            act = _open(first.url if first and first is not load else message.url, message.tab, self.page)
+        act.at = first.started if first else message.at
+        self.acts.append(act)
+
+
+async def record(
+    chromium: Chromium, url: str, named: Mapping[str, str], finished: Callable[[], Awaitable[object]]
+) -> Draft:
+    """Ends at the bar's Done, when the window is closed, or when `finished` returns."""
+    async with Window.open(chromium, None, recording=True) as window:
+        sight = Sight(window)
+        recorder = await Recorder.listen(sight)
+        recording = Recording(window, _open(url, 0, None))
+        try:
+            await window.goto(url)
+            viewport = await sight.viewport()
+        except PageError as error:
+            raise TroddenError(
+                f"{origin_of(url)} cannot be reached ({error}). Check the address and the network."
+            ) from None
+
+        async def told_to_finish() -> None:
+            await finished()
+            with suppress(TroddenError):
+                await sight.rest()  # the page's last messages may still be on their way
+
+        waiting = asyncio.ensure_future(told_to_finish())
+        waiting.add_done_callback(lambda _: recorder.finish())
+        try:
+            while len(recording.acts) <= 10 * limits.STEPS:
+                message = await recorder.next()
+                with suppress(ValueError, KeyError, TypeError):  # a page that calls the binding with nonsense
+                    recording.take(message)
+                if message.type in ("finish", "leave") or (message.type == "closed" and message.details["last"]):
+                    break
+        finally:
+            waiting.cancel()
+        end = recording.page
+        with suppress(Closed, PageError):
+            window.name_each_tab()
+            window.switch(recording.acts[-1].opens_tab or recording.acts[-1].tab)
+            end = await sight.rest(lambda: sight.look(notes=True))
+        lesson = Lesson(recording.acts, end, viewport)
+        lesson.attribute(window.traffic.exchanges)
+    if len(lesson.acts) == 1:
+        raise TroddenError("Nothing was done in the window, so there is no task. Record again, and do the task there.")
+    draft = build(lesson, named)
+    # A page is told only the name of an uploaded file, so there is no path to remember.
+    files = {one.name for one in draft.version.parameters if one.kind == "file"} - named.keys()
+    return Draft(draft.version, {name: value for name, value in draft.defaults.items() if name not in files})

@@ -1,0 +1,309 @@
+"""Carries a script out once on the live site, and notes what each instruction did."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from trodden_anonymizer.redactor import Redactor
+from trodden_runner.browser.errors import PageError, Stale, TimedOut, Unreachable
+from trodden_runner.browser.hands import Hands
+from trodden_runner.browser.scripted import Scripted
+from trodden_runner.browser.sight import Sight
+from trodden_runner.browser.window import Window
+from trodden_runner.ports import Events, Progress
+from trodden_runner.replay.widgets import Widgets, pick_option
+from trodden_runner.teach import script as deeds
+from trodden_runner.teach.acts import Act, Lesson
+from trodden_runner.teach.naming import is_secret_field
+from trodden_runner.teach.script import Instruction, Script
+from trodden_taskgraph import template
+from trodden_taskgraph.describe import describe_element
+from trodden_taskgraph.errors import TroddenError
+from trodden_taskgraph.format import actions
+from trodden_taskgraph.format.locator import IntoFrame, Nth, selector
+from trodden_taskgraph.format.page import Page
+from trodden_taskgraph.match.query import TICKED, TYPED
+from trodden_taskgraph.site import origin_of
+from trodden_taskgraph.snapshot import Capture, Seen
+from trodden_taskgraph.stops import Stop
+
+FIND_SECONDS = 15
+OPTIONAL_SECONDS = 2
+LONGEST_PAUSE = 10
+QUIET_SECONDS = 0.2
+
+
+class RehearsalFailed(TroddenError):
+    pass
+
+
+class Rehearsal:
+    def __init__(
+        self, script: Script, window: Window, values: Mapping[str, str], redactor: Redactor, events: Events
+    ) -> None:
+        self._script, self._window, self._events, self._redactor = script, window, events, redactor
+        self._values = dict(values)
+        self._sight = Sight(window)
+        self._hands = Hands(self._sight)
+        self._widgets = Widgets(self._sight, self._hands)
+        self._scripted = Scripted(self._sight, self._values)
+        self._acts: list[Act] = []
+        self._origin = ""
+
+    async def run(self) -> Lesson:
+        instructions = self._script.instructions
+        for number, instruction in enumerate(instructions, 1):
+            try:
+                act = await self._attempt(instruction)
+            except (PageError, Stop) as error:
+                raise RehearsalFailed(self._explain(instruction, error)) from None
+            what = describe_element(act.element) if act and act.element else ""
+            text = self._redactor.scrub(f"{instruction.where}: {act.action.do if act else 'wait'} {what}".strip())
+            self._events(Progress(number, len(instructions), text, "done"))
+        end = await self._sight.rest(lambda: self._sight.look(notes=True), quiet=0.4)
+        lesson = Lesson(self._acts, end, self._script.viewport or (1280, 720))
+        lesson.attribute(self._window.traffic.exchanges)
+        return lesson
+
+    def _explain(self, instruction: Instruction, error: Exception) -> str:
+        cause = (
+            f"the site cannot be reached ({error}). Check the address and the network"
+            if isinstance(error, Unreachable)
+            else str(error)
+        )
+        sent = any(one.is_write for one in self._window.traffic.exchanges)
+        done = " The steps before it were carried out on the site." if sent else ""
+        return self._redactor.scrub(f"Teaching stopped at {instruction.where}: {cause}. Nothing was stored.{done}")
+
+    def _text(self, source: str) -> str:
+        return template.render(source, self._values)
+
+    async def _attempt(self, instruction: Instruction) -> Act | None:
+        window = self._window
+        window.switch(instruction.tab)
+        answers = list(instruction.answers)
+
+        def answer(kind: str, _: str) -> tuple[bool, str | None]:
+            if not answers:
+                return kind in ("alert", "beforeunload"), None
+            given = answers.pop(0) if len(answers) > 1 else answers[0]
+            return given.accept, given.text and self._text(given.text)
+
+        window.answerer = answer
+        marks = len(window.prompts), len(window.opened), len(window.downloads)
+        for tries_left in (2, 1, 0):
+            try:
+                act = await self._perform(instruction)
+                break
+            except Stale:
+                if not tries_left:
+                    raise
+        if act:
+            act.tab, act.optional = instruction.tab, instruction.optional
+            await self._note_consequences(instruction, act, *marks)
+            self._acts.append(act)
+        return act
+
+    async def _note_consequences(
+        self, instruction: Instruction, act: Act, prompts: int, tabs: int, downloads: int
+    ) -> None:
+        window, traffic = self._window, self._window.traffic
+        if instruction.download and not await traffic.until(lambda: len(window.downloads) > downloads, FIND_SECONDS):
+            raise TimedOut("no download began")
+        if instruction.opens_tab is not None:
+            await traffic.until(lambda: len(window.opened) > tabs, 5)
+        if act.action.do not in ("read", "assert"):
+            await self._sight.rest(quiet=QUIET_SECONDS if act.action.do in ("click", "press", "drag") else 0)
+        act.prompts, act.downloads = window.prompts[prompts:], len(window.downloads) > downloads
+        if len(window.opened) > tabs and not act.downloads and act.action.do != "open":
+            # A tab that the script never uses still needs a number, or replay would move into it.
+            act.opens_tab = instruction.opens_tab if instruction.opens_tab is not None else 500 + len(window.opened)
+            window.name_newest(act.opens_tab)
+
+    async def _perform(self, instruction: Instruction) -> Act | None:
+        deed, sight = instruction.deed, self._sight
+        if isinstance(deed, deeds.Wait):
+            await self._wait(instruction, deed)
+            return None
+        if isinstance(deed, deeds.Goto | actions.Navigate | actions.Assert):
+            return await self._on_page(instruction, deed)
+        capture = await self._capture(instruction)
+        if capture is None and instruction.locators:
+            return None
+        if capture is None:
+            if not isinstance(deed, actions.Press):
+                raise PageError("it types, but no field has the focus")
+            act = Act(deed.but(key=self._text(deed.key)), page=await sight.look(notes=True))
+            await self._hands.press(self._text(deed.key))
+            return act
+        return await self._on_element(instruction, capture)
+
+    async def _wait(self, instruction: Instruction, wait: deeds.Wait) -> None:
+        if wait.until == "time":
+            await asyncio.sleep(min(wait.seconds, LONGEST_PAUSE))
+        elif wait.until == "rest":
+            await self._sight.rest()
+        elif wait.url:
+            await self._scripted.wait_for_url(wait.url)
+        elif instruction.locators:
+            await self._scripted.wait_for(instruction.locators, wait.until)
+        # Replay waits for each target by itself, but cannot know that a field's effect is still to come.
+        if self._acts and (wait.until in ("hidden", "detached") or isinstance(self._acts[-1].action, actions.INPUTS)):
+            self._acts[-1].settle = True
+
+    async def _on_page(
+        self, instruction: Instruction, deed: deeds.Goto | actions.Navigate | actions.Assert
+    ) -> Act | None:
+        window = self._window
+        if isinstance(deed, actions.Assert):
+            if found := await self._scripted.failure(deed, self._origin):
+                if instruction.optional:
+                    return None
+                raise PageError(f"its assertion does not hold; found {found}")
+            return Act(deed, page=await self._sight.look(notes=True))
+        if not window.has_tab(instruction.tab):
+            await window.new_tab(instruction.tab)
+        before = await self._sight.look(notes=True) if self._acts else None
+        if isinstance(deed, actions.Navigate):
+            act = Act(deed, page=before)
+            await window.navigate(deed.do)
+            return act
+        act = Act(actions.Open(do="open", page=Page(url="/")), page=before, url=self._text(deed.url))
+        self._origin = self._origin or origin_of(act.url)
+        await window.goto(act.url)
+        if window.status >= 500:
+            raise PageError(f"the site answered with HTTP {window.status}")
+        return act
+
+    async def _capture(self, instruction: Instruction) -> Capture | None:
+        deed, sight = instruction.deed, self._sight
+        if not instruction.locators:
+            snapshot = await sight.look(notes=True)
+            focus = snapshot.by_ref(snapshot.focus)
+            return await sight.capture(snapshot, focus) if focus else None
+        await sight.look(frames=False)
+        if not self._window.has_tab(instruction.tab):
+            # Chrome's Recorder names a cross-origin frame just as it names a new tab.
+            frames = range(len(self._window.page.main_frame.child_frames))
+            ways = ((selector("iframe, frame"), Nth(by="nth", index=n), IntoFrame(by="frame")) for n in frames)
+            inside = tuple((*way, *locator) for way in ways for locator in instruction.locators)
+            instruction = replace(instruction, locators=(*inside, *instruction.locators))
+        seconds = OPTIONAL_SECONDS if instruction.optional else FIND_SECONDS
+        try:
+            if isinstance(deed, actions.Read) and deed.shape == "list":
+                capture = await self._scripted.capture_list(instruction.locators, seconds)
+                if not capture.items:
+                    raise PageError("the elements it reads are not the items of one list")
+                return capture
+            unseen = isinstance(deed, deeds.SetFiles | actions.Tick | deeds.Change)
+            exactly = isinstance(deed, actions.Read | deeds.DragTo)
+            return await self._scripted.capture(
+                instruction.locators,
+                seconds,
+                first=self._script.first_match,
+                unseen=unseen,
+                exactly=exactly,
+                read=isinstance(deed, actions.Read),
+            )
+        except TimedOut:
+            if instruction.optional:
+                return None
+            raise
+
+    def _as_action(self, deed: Any, element: Seen) -> Any:
+        """What the script's deed amounts to on this kind of element."""
+        if isinstance(deed, deeds.Change):
+            if element.role in TICKED:
+                return actions.Tick(do="tick", on=deed.value.lower() not in ("", "false", "off"))
+            if element.tag == "select":
+                return actions.Choose(do="choose", options=(deed.value,))
+            return actions.Fill(do="fill", value=deed.value)
+        if isinstance(deed, deeds.ChooseIndex):
+            if any(index >= len(element.options) for index in deed.indexes):
+                raise PageError("the list has no option at that index")
+            return actions.Choose(
+                do="choose", options=tuple(template.escape(element.options[index].label) for index in deed.indexes)
+            )
+        toggles = deed == actions.Click(do="click") or deed == actions.Press(do="press", key="Space")
+        if toggles and element.role in TICKED:
+            return actions.Tick(do="tick", on=element.role == "radio" or element.state != "on")
+        return deed
+
+    async def _on_element(self, instruction: Instruction, capture: Capture) -> Act | None:
+        element, hands = capture.element, self._hands
+        deed = self._as_action(instruction.deed, element)
+        act = Act(deed, capture)
+        match deed:
+            case deeds.Focus():
+                await hands.focus(element)
+                return None
+            case actions.Click():
+                if element.tag != "select":
+                    await hands.click(element, deed)
+            case actions.Hover():
+                await hands.hover(element)
+            case actions.Press():
+                act.action = deed.but(key=self._text(deed.key))
+                await hands.press(self._text(deed.key), element)
+            case actions.Tick():
+                await self._widgets.tick(element, deed.on)
+            case actions.Fill() | deeds.TypeKeys():
+                await self._type(act, element, deed)
+            case actions.Choose():
+                if element.tag != "select":
+                    raise PageError("it selects an option, but the element is not a select")
+                wanted = [self._text(option) for option in deed.options]
+                await self._widgets.select(element, wanted)
+                options = [pick_option(element.options or (), one) for one in wanted]
+                act.action, act.sources = (
+                    deed.but(
+                        options=tuple(one.label if one else text for one, text in zip(options, wanted, strict=True))
+                    ),
+                    deed.options,
+                )
+            case deeds.SetFiles():
+                act.files, act.sources = (
+                    tuple(str(Path(self._text(path)).absolute()) for path in deed.paths),
+                    deed.paths,
+                )
+                act.action = actions.Upload(do="upload", files=())
+                await hands.upload(element, act.files)
+            case deeds.DragTo():
+                act.onto = await self._scripted.capture(
+                    [deed.onto], FIND_SECONDS, first=False, unseen=False, exactly=True
+                )
+                act.action = actions.Drag(do="drag", onto=actions.Meaning(role=""))
+                await hands.drag(element, act.onto.element)
+            case actions.Read():
+                value = await self._sight.read(element, deed.shape, deed.attribute, capture.items)
+                if isinstance(value, str):
+                    act.value = self._values[deed.output] = value
+        return act
+
+    async def _type(self, act: Act, element: Seen, deed: actions.Fill | deeds.TypeKeys) -> None:
+        source = deed.value if isinstance(deed, actions.Fill) else deed.text
+        text = self._text(source)
+        if is_secret_field(element):
+            self._redactor.add("secret", text)
+        if element.role not in TYPED:
+            raise PageError(f"it types into {describe_element(element)}, which takes no text")
+        if isinstance(deed, actions.Fill):
+            await self._hands.fill(element, text)
+        else:
+            await self._hands.type(element, text, replace=False)
+            act.keystrokes = True
+            earlier = [
+                one.action.value
+                for one in self._acts
+                if one.element and one.element.ref == element.ref and isinstance(one.action, actions.Fill)
+            ]
+            if element.value.strip():
+                # The step is the field's end state, whatever was in it before.
+                now = await self._sight.inspect(element)
+                text, source = (
+                    "".join(earlier[-1:]) + text if element.attributes.get("type") == "password" else now.value,
+                    "",
+                )
+        act.action, act.sources = actions.Fill(do="fill", value=text), (source,)

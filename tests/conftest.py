@@ -1,0 +1,54 @@
+import asyncio
+import os
+
+import pytest
+
+from tests.lab import Lab, Site
+from trodden_runner.browser.chromium import Chromium
+from trodden_runner.repair import ladder
+from trodden_runner.replay import sending, widgets
+from trodden_taskgraph.store.home import Home
+
+LOOPBACK_ONLY = "'--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost'"
+
+os.environ |= {
+    "TRODDEN_BROWSER_ARGS": LOOPBACK_ONLY,
+    "HF_HUB_OFFLINE": "1",
+    "PYTHON_KEYRING_BACKEND": "keyring.backends.null.Keyring",
+}
+os.environ.pop("TRODDEN_TRACEBACK", None)
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("TRODDEN_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture(scope="session")
+def warm():
+    """One browser for all the tests of a process, and the loop that it lives on."""
+    loop, chromium = asyncio.new_event_loop(), Chromium()
+    loop.run_until_complete(chromium.__aenter__())
+    yield loop, chromium
+    loop.run_until_complete(chromium.__aexit__())
+    loop.close()
+
+
+@pytest.fixture
+def site():
+    with Site() as site:
+        yield site
+
+
+@pytest.fixture
+def lab(warm, site, tmp_path):
+    with Home() as home:
+        yield Lab(*warm, home, site, tmp_path)
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """For tests of stops: they need not wait as long as a user would for a page that will never change."""
+    monkeypatch.setattr(ladder, "PATIENCE_SECONDS", 2.5)
+    monkeypatch.setattr(sending, "OUTCOME_SECONDS", 1.0)
+    monkeypatch.setattr(widgets, "OPTION_SECONDS", 1.5)

@@ -1,0 +1,162 @@
+"""A small site, and Trodden beside it: what most tests are written in."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+from bench.server import Reply, Server
+from trodden import _wiring
+from trodden_runner.ports import Answer, Nobody
+from trodden_runner.replay.run import Request, run_task
+from trodden_runner.teach import importing, recording
+from trodden_runner.teach.importers.python import parse_python
+from trodden_taskgraph.describe import describe_marked
+
+FIXTURES = Path(__file__).with_name("fixtures")
+DONE = "<h1>All done</h1><p role=status>Your request was received.</p>"
+
+
+class Site(Server):
+    """`pages` maps a path, or "POST /path", to HTML, a Reply, or a function of the request."""
+
+    def __init__(self):
+        super().__init__()
+        self.pages = {"/done": DONE}
+
+    def answer(self, request):
+        page = self.pages.get(request.path if request.method == "GET" else f"{request.method} {request.path}")
+        if page is None:
+            return (
+                Reply("<h1>Not found</h1>", 404) if request.method == "GET" else Reply("", 303, {"Location": "/done"})
+            )
+        page = page(request) if callable(page) else page
+        if isinstance(page, Reply):
+            return page
+        return Reply("<!doctype html><meta charset=utf-8>" + page.replace("@OTHER", f"http://localhost:{self.port}"))
+
+    def script(self, steps):
+        body = f"page.goto('{self.url}/')\n{textwrap.dedent(steps).strip()}".replace("@SITE", self.url)
+        return f"def test_it(page):\n{textwrap.indent(body, '    ')}\n"
+
+
+class Scripted(Nobody):
+    """A simulated person, who gives these answers in turn. One may be an async function of the question."""
+
+    present = True
+
+    def __init__(self, *answers, then=None):
+        self.answers, self.questions, self.then = list(answers), [], then
+
+    async def decide(self, question):
+        self.questions.append(question)
+        answer = self.answers.pop(0) if self.answers else Answer("stop")
+        return await answer(question) if callable(answer) else answer
+
+    async def wait(self, instruction):
+        await self.then()
+
+
+class Lab:
+    def __init__(self, loop, chromium, home, site, folder):
+        self.wait, self.chromium, self.home, self.site, self.folder = (
+            loop.run_until_complete,
+            chromium,
+            home,
+            site,
+            folder,
+        )
+        self.events = []
+
+    def _keep(self, name, draft):
+        self.taught = self.site.posts
+        self.site.requests.clear()
+        return self.home.tasks.save(name, draft.version, "taught", draft.defaults)
+
+    def teach(self, steps, name="task", /, **named):
+        return self.teach_source(self.site.script(steps), name, **named)
+
+    def teach_source(self, source, name="task", /, **named):
+        self.site.requests.clear()
+        script = parse_python(source)
+        values = self.wait(importing.script_values(script, named, Nobody()))
+        script = importing.anchored(script, values, None, self.folder)
+        return self._keep(name, self.wait(importing.rehearse(self.chromium, script, values, lambda _: None)))
+
+    async def page(self):
+        return (await self.chromium.browser()).contexts[-1].pages[0]
+
+    def record(self, person, /, **named):
+        """`person` is given the page, and works it with the mouse and the keyboard."""
+        failures = []
+
+        async def demonstrate():
+            try:
+                await person(await self.page())
+            except Exception as error:
+                failures.append(error)
+
+        try:
+            return self._keep(
+                "task", self.wait(recording.record(self.chromium, f"{self.site.url}/", named, demonstrate))
+            )
+        finally:
+            if failures:
+                raise failures[0]
+
+    def run(self, name="task", /, *, person=None, sites=None, dry_run=False, again=False, **params):
+        self.site.requests.clear()
+        self.events.clear()
+        request = Request(
+            name, params, sites or {}, dry_run, again, self.folder / "downloads", person or Nobody(), self.events.append
+        )
+        return self.wait(run_task(self.home, self.chromium, request))
+
+    def steps(self, name="task"):
+        return [describe_marked(node.step) for node in self.home.tasks.get(name).version.body[1:]]
+
+    def export(self, format="python", name="task"):
+        return _wiring.export(self.home.tasks.get(name), format)
+
+    def run_export(self, **params):
+        """Runs the exported script in a Python that cannot import Trodden."""
+        self.site.requests.clear()
+        task, script = self.home.tasks.get("task"), self.folder / "exported.py"
+        script.write_text(self.export(), encoding="utf-8")
+        values, secrets = task.defaults | params, {one.name for one in task.version.secrets}
+        flags = [f"--{name.replace('_', '-')}={value}" for name, value in values.items() if name not in secrets]
+        env = os.environ | {f"TRODDEN_SECRET_{name.upper()}": values[name] for name in secrets}
+        alone = (
+            "import runpy, sys; sys.modules.update(dict.fromkeys(['trodden', 'trodden_runner', 'trodden_taskgraph']))"
+        )
+        start = f"{alone}; runpy.run_path({str(script)!r}, run_name='__main__')"
+        done = subprocess.run(
+            [sys.executable, "-c", start, *flags], env=env, cwd=self.folder, capture_output=True, text=True
+        )
+        assert done.returncode == 0, f"{done.stderr}\n{script.read_text()}"
+        return json.loads(done.stdout or "{}")
+
+
+def command(*words):
+    return [sys.executable, "-m", "trodden", *map(str, words)]
+
+
+def trodden(*words, env=None, cwd=None):
+    """The command line, with no terminal."""
+    done = subprocess.run(
+        command(*words),
+        env=os.environ | (env or {}),
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert "Traceback" not in done.stderr and "fault of its own" not in done.stderr, done.stderr
+    return done
+
+
+def form(fields, button="Save", action="/save", heading="Settings"):
+    return f"<h1>{heading}</h1><form method=post action={action}>{fields}<button id=go>{button}</button></form>"
