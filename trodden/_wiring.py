@@ -1,0 +1,111 @@
+"""Joins the store, the browser and the ports, for the command line and the API alike.
+
+Imports are inside the functions: most commands need only a few, and a run loads its own while the browser starts.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from trodden_taskgraph.errors import BadInput
+
+if TYPE_CHECKING:
+    from trodden_runner.ports import Draft, Events, Person
+    from trodden_runner.replay.result import Result
+    from trodden_taskgraph.store.home import Home
+    from trodden_taskgraph.store.tasks import Task
+
+
+def open_home(path: Path | None = None) -> Home:
+    from trodden_taskgraph.store.home import Home
+
+    return Home(path)
+
+
+async def run(home: Path | None, headed: bool, **request: Any) -> Result:
+    from trodden_runner.browser.chromium import Chromium
+
+    async with Chromium(headed) as chromium:
+        await asyncio.to_thread(import_module, "trodden_runner.replay.run")
+        from trodden_runner.replay.asking import WindowWanted
+        from trodden_runner.replay.run import Request, run_task
+
+        try:
+            with open_home(home) as store:
+                return await run_task(store, chromium, Request(**request))
+        except WindowWanted as wanted:
+            request |= {"params": wanted.values, "exposed": lambda _: None}
+    return await run(home, True, **request)
+
+
+def _check_names(name: str, named: Mapping[str, str]) -> None:
+    from trodden_runner.replay.values import check_new_names
+    from trodden_taskgraph.taskfile import check_name
+
+    check_name(name)
+    check_new_names(named)
+
+
+async def _keep(store: Home, name: str, draft: Draft, note: str, person: Person) -> Task | None:
+    approved = await person.review(draft)
+    return store.tasks.save(name, approved.version, note, approved.defaults) if approved else None
+
+
+async def import_file(
+    home: Path | None,
+    file: Path,
+    name: str,
+    named: Mapping[str, str],
+    site: str | None,
+    headed: bool,
+    person: Person,
+    events: Events,
+) -> Task | None:
+    """None if the person declines."""
+    from trodden_runner.browser.chromium import Chromium
+    from trodden_runner.teach import importing
+    from trodden_taskgraph.taskfile import TaskFile
+
+    _check_names(name, named)
+    source = importing.read_file(file)
+    with open_home(home) as store:
+        if isinstance(source, TaskFile):
+            return await _keep(store, name, importing.adopt(source, named, site), "imported from a task file", person)
+        values = await importing.script_values(source, named, person)
+        script = importing.anchored(source, values, site, file.parent)
+        if not await person.confirm(importing.warning(script, values)):
+            return None
+        async with Chromium(headed) as chromium:
+            draft = await importing.rehearse(chromium, script, values, events)
+        return await _keep(store, name, draft, "taught by import", person)
+
+
+async def record(url: str, name: str, named: Mapping[str, str], teacher: Person, reviewer: Person) -> Task | None:
+    from trodden_runner.browser.chromium import Chromium
+    from trodden_runner.teach import recording
+    from trodden_taskgraph.site import web_address
+
+    _check_names(name, named)
+    address = web_address(url)
+
+    async def finished() -> None:
+        await (teacher.wait("Do the task in the browser window.") if teacher.present else asyncio.Future())
+
+    with open_home() as store:
+        async with Chromium(headed=True) as chromium:
+            draft = await recording.record(chromium, address, named, finished)
+        return await _keep(store, name, draft, "taught by recording", reviewer)
+
+
+def export(task: Task, format: str) -> str:
+    from trodden_taskgraph import taskfile
+    from trodden_taskgraph.script.compile import pytest_module, python_script
+
+    writers = {"python": python_script, "pytest": pytest_module, "json": taskfile.dump}
+    if format not in writers:
+        raise BadInput(f"There is no format '{format}'. Use one of: {', '.join(writers)}.")
+    return writers[format](task.name, task.version)

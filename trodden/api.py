@@ -1,0 +1,135 @@
+"""The Python API. It never prompts: where the command line would ask, the result says `needs-person`."""
+
+import asyncio
+import os
+from collections.abc import Coroutine, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from trodden import _wiring
+from trodden_runner.replay.result import Result
+from trodden_taskgraph.errors import BadInput
+
+T = TypeVar("T")
+Place = str | os.PathLike[str]
+Params = Mapping[str, object]
+
+
+def _wait(work: Coroutine[Any, Any, T]) -> T:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        # A notebook's loop is already running in this thread.
+        with ThreadPoolExecutor(1) as pool:
+            return _in_thread(pool, work)
+    return asyncio.run(work)
+
+
+def _in_thread(pool: ThreadPoolExecutor, work: Coroutine[Any, Any, T]) -> T:
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(work)
+    finished = pool.submit(loop.run_until_complete, task)
+    finished.add_done_callback(lambda _: loop.close())
+    try:
+        return finished.result()
+    except KeyboardInterrupt:
+        loop.call_soon_threadsafe(task.cancel)
+        raise
+
+
+def _texts(params: Params | None) -> dict[str, str]:
+    for name, value in (params or {}).items():
+        if value is None or isinstance(value, bytes | list | tuple | dict | set):
+            raise BadInput(f"The value of '{name}' is a {type(value).__name__}. Give text, a number, a date or a path.")
+    return {name: str(value) for name, value in (params or {}).items()}
+
+
+def _path(place: Place | None) -> Path | None:
+    return None if place is None else Path(place).expanduser()
+
+
+async def run_async(
+    name: str,
+    params: Params | None = None,
+    *,
+    site: str | Mapping[str, str] | None = None,
+    dry_run: bool = False,
+    headed: bool = False,
+    again: bool = False,
+    downloads: Place = ".",
+    home: Place | None = None,
+) -> Result:
+    """Runs a task. A run that stops is a `Result` too; only bad input, or a broken browser or store, raises."""
+    sites = {"main": site} if isinstance(site, str) else dict(site or {})
+    options = {
+        "params": _texts(params),
+        "sites": sites,
+        "dry_run": dry_run,
+        "again": again,
+        "downloads": _path(downloads),
+    }
+    return await _wiring.run(_path(home), headed, name=name, **options)
+
+
+def run(
+    name: str,
+    params: Params | None = None,
+    *,
+    site: str | Mapping[str, str] | None = None,
+    dry_run: bool = False,
+    headed: bool = False,
+    again: bool = False,
+    downloads: Place = ".",
+    home: Place | None = None,
+) -> Result:
+    """`run_async`, for code that is not async, notebooks included."""
+    return _wait(
+        run_async(name, params, site=site, dry_run=dry_run, headed=headed, again=again, downloads=downloads, home=home)
+    )
+
+
+async def import_task_async(
+    file: Place,
+    name: str,
+    params: Params | None = None,
+    *,
+    site: str | None = None,
+    headed: bool = False,
+    home: Place | None = None,
+) -> int:
+    """Teaches a task by running a script or recording once, commits included. Returns the version's number."""
+    from trodden_runner.ports import Approver
+
+    task = await _wiring.import_file(
+        _path(home), Path(file), name, _texts(params), site, headed, Approver(), lambda _: None
+    )
+    assert task, "an Approver declines nothing"
+    return task.number
+
+
+def import_task(
+    file: Place,
+    name: str,
+    params: Params | None = None,
+    *,
+    site: str | None = None,
+    headed: bool = False,
+    home: Place | None = None,
+) -> int:
+    """`import_task_async`, for code that is not async."""
+    return _wait(import_task_async(file, name, params, site=site, headed=headed, home=home))
+
+
+def tasks(*, home: Place | None = None) -> list[str]:
+    """The names of the stored tasks."""
+    with _wiring.open_home(_path(home)) as store:
+        return store.tasks.names()
+
+
+def export(name: str, format: Literal["python", "pytest", "json"] = "python", *, home: Place | None = None) -> str:
+    """The task as a Playwright script, a pytest file or a task file. None holds a taught value or a secret."""
+    with _wiring.open_home(_path(home)) as store:
+        return _wiring.export(store.tasks.get(name), format)

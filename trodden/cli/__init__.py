@@ -1,0 +1,71 @@
+"""The command line. Exit status: 0 done, 1 failed, 2 bad usage or input, 3 needs a person."""
+
+import logging
+import os
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from trodden.cli import demo, run, tasks, teach
+from trodden.cli.output import print_json, say
+from trodden_runner.replay.result import Failure, Result
+from trodden_taskgraph.errors import BadInput, TroddenError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="trodden")
+def trodden() -> None:
+    """Teach a browser task once; it keeps working when the site changes."""
+
+
+for command in (demo.demo, teach.record, teach.import_, run.run, *tasks.COMMANDS):
+    trodden.add_command(command)
+
+
+def _fail(kind: str, message: str, status: int) -> NoReturn:
+    say(message, colour="red")
+    if "--json" in sys.argv[1:]:
+        name = next((word for word in sys.argv[2:] if not word.startswith("-") and "=" not in word), "")
+        print_json(Result("failed", name, None, error=Failure(kind, message)).as_dict())
+    sys.exit(status)
+
+
+def main() -> NoReturn:
+    # Libraries get no voice: their logs may hold what was typed.
+    logging.getLogger().addHandler(logging.NullHandler())
+    logging.getLogger("trodden").addHandler(logging.StreamHandler())
+    # A shell starts background jobs with SIGINT ignored, which would make SIGTERM ignored too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    try:
+        status = trodden.main(prog_name="trodden", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        status = 2
+    except click.ClickException as error:
+        context = getattr(error, "ctx", None)
+        _fail("bad-input", error.format_message() + (f"\nSee `{context.command_path} --help`." if context else ""), 2)
+    except (click.Abort, KeyboardInterrupt):
+        _fail("interrupted", "Interrupted.", run.INTERRUPTED)
+    except BadInput as error:
+        _fail("bad-input", str(error), 2)
+    except TroddenError as error:
+        _fail("error", str(error), 1)
+    except OSError as error:
+        _fail(
+            "error",
+            f"{error.filename or 'The system'}: {error.strerror}. Check the path, its permissions and the disk.",
+            1,
+        )
+    except Exception as error:
+        if os.environ.get("TRODDEN_TRACEBACK"):
+            raise
+        _fail(
+            "error",
+            f"Trodden met a fault of its own ({type(error).__name__}). "
+            "Set TRODDEN_TRACEBACK=1 to see where, and please report it.",
+            1,
+        )
+    sys.exit(status or 0)

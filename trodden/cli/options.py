@@ -1,0 +1,23 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable, Iterable
+
+import click
+
+Decorator = Callable[[Callable[..., object]], Callable[..., object]]
+
+
+def pairs(_: click.Context, option: click.Parameter, given: Iterable[str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for pair in given:
+        name, equals, value = pair.partition("=")
+        # The text is not repeated in the message: it may be a password that lost its name.
+        if not equals or not name.strip():
+            raise click.BadParameter(f"write it as {option.metavar}.")
+        if found.setdefault(name.strip(), value) != value:
+            raise click.BadParameter(f"'{name}' is given twice. Give it once.")
+    return found
+
+
+def param(help: str) -> Decorator:
+    return click.option("--param", "-p", "params", metavar="NAME=VALUE", multiple=True, callback=pairs, help=help)

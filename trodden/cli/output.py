@@ -1,0 +1,84 @@
+"""Writing to the terminal. Results go to standard output, and all talk to standard error."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from trodden_runner.ports import Progress
+    from trodden_taskgraph.format.version import Version
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+STATES = {
+    "done": ("ok", "green"),
+    "repaired": ("repaired", "yellow"),
+    "skipped": ("skipped", "cyan"),
+    "checked": ("checked", "cyan"),
+    "later": ("later", "cyan"),
+    "in-doubt": ("in doubt", "red"),
+    "stopped": ("stopped", "red"),
+}
+
+
+def harmless(text: str) -> str:
+    """A site's text must not be able to steer the terminal."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+def say(text: str = "", colour: str | None = None, bold: bool = False, end: str = "\n") -> None:
+    click.secho(harmless(text) + end, fg=colour, bold=bold or None, err=True, nl=False)
+
+
+def show(text: str = "", bold: bool = False) -> None:
+    click.secho(harmless(text), bold=bold or None)
+
+
+def print_json(document: object) -> None:
+    click.echo(json.dumps(document))
+
+
+def progress(event: Progress, verbose: bool = False) -> None:
+    word, colour = STATES[event.state]
+    counter = f"{event.step:>{len(str(event.steps))}}/{event.steps}"
+    say(f"{counter} ", end="")
+    say(f"{word:<9}", colour, end="")
+    say(event.text)
+    if event.detail and (verbose or event.state != "done"):
+        say(f"{'':{len(counter) + 10}}{event.detail}")
+
+
+def step_lines(version: Version) -> list[str]:
+    from trodden_taskgraph.describe import describe_marked
+
+    return [f"{number:>3}. {describe_marked(node.step)}" for number, node in enumerate(version.body, 1)]
+
+
+def parameter_lines(version: Version, defaults: Mapping[str, str]) -> list[str]:
+    width = max((len(one.name) for one in version.parameters), default=0)
+    lines = []
+    for one in version.parameters:
+        if one.kind == "secret":
+            note = f"only for {', '.join(version.site[slot] for slot in one.slots)}"
+        else:
+            note = (
+                f"default {defaults[one.name][:70]!r}" if one.name in defaults and one.kind != "date" else "no default"
+            )
+        lines.append(f"  {one.name:<{width}}  {one.kind:<6}  {note}")
+    return lines
+
+
+def summary(version: Version, defaults: Mapping[str, str]) -> list[str]:
+    from trodden_taskgraph.describe import describe_outcome
+
+    lines = [
+        f"Site: {', '.join(origin if slot == 'main' else f'{slot}={origin}' for slot, origin in version.site.items())}"
+    ]
+    lines += ["Steps:", *step_lines(version)]
+    lines += ["Parameters:", *parameter_lines(version, defaults)] if version.parameters else []
+    lines += [f"Outputs: {', '.join(version.outputs)}"] if version.outputs else []
+    return [*lines, f"Success: {describe_outcome(version.outcome)}"]

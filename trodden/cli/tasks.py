@@ -1,0 +1,200 @@
+"""Commands that look after stored tasks."""
+
+from __future__ import annotations
+
+import asyncio
+import sys
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from trodden import _wiring
+from trodden.cli import options
+from trodden.cli.output import say, show, summary
+from trodden.cli.terminal import Terminal
+from trodden_taskgraph.errors import BadInput
+
+if TYPE_CHECKING:
+    from trodden_runner.ports import Draft
+
+version_option = click.option("--version", "number", type=int, help="An earlier version, instead of the latest.")
+
+
+def _when(moment: datetime) -> str:
+    return moment.astimezone().strftime("%Y-%m-%d %H:%M")
+
+
+@click.command("list")
+def list_() -> None:
+    """List the stored tasks."""
+    rows = [("NAME", "VERSION", "STEPS", "SITE", "LAST RUN")]
+    with _wiring.open_home() as home:
+        for task in map(home.tasks.get, home.tasks.names()):
+            run = home.runs.latest(task)
+            status = run and (run.status or ("running" if home.is_running(run.id) else "interrupted"))
+            last = f"{_when(run.started_at)} {status}" if run else "never"
+            rows.append((task.name, str(task.number), str(len(task.version.body)), task.version.site["main"], last))
+    if len(rows) == 1:
+        say("There are no tasks yet. Teach one with `trodden record URL --name NAME`.")
+        return
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        show("  ".join(map(str.ljust, row, widths)).rstrip(), bold=row is rows[0])
+
+
+@click.command("show")
+@click.argument("name")
+@version_option
+def show_(name: str, number: int | None) -> None:
+    """Show a task's steps, parameters and sign of success."""
+    from trodden_taskgraph.changes import describe_variant
+
+    with _wiring.open_home() as home:
+        task = home.tasks.get(name, number)
+    show(f"{task.name}, version {task.number}", bold=True)
+    show("\n".join(summary(task.version, task.defaults)))
+    repairs = [(n, node, one) for n, node in enumerate(task.version.body, 1) for one in node.variants[1:]]
+    if repairs:
+        show("\n".join(["Repairs:", *(f"{n:>3}. {describe_variant(node.taught, one)}" for n, node, one in repairs)]))
+
+
+@click.command()
+@click.argument("name")
+def history(name: str) -> None:
+    """Show each version of a task, newest first, and what it changed."""
+    from trodden_taskgraph.changes import changes
+
+    with _wiring.open_home() as home:
+        versions = home.tasks.history(name)
+    for before, task in reversed(list(zip([None, *versions], versions, strict=False))):
+        show(f"Version {task.number}  {_when(task.created_at)}  {task.note}", bold=True)
+        lines = changes(before.version, task.version) if before else [f"{len(task.version.body)} steps"]
+        show("\n".join(f"  {line}" for line in lines or ["the same steps"]))
+
+
+def _steps(flag: str, help: str) -> options.Decorator:
+    return click.option(flag, type=int, metavar="STEP", multiple=True, help=help)
+
+
+def _pairs(flag: str, metavar: str, help: str) -> options.Decorator:
+    return click.option(flag, metavar=metavar, multiple=True, callback=options.pairs, help=help)
+
+
+@click.command()
+@click.argument("name")
+@_steps("--drop", "Remove a step.")
+@_pairs("--effect", "STEP=EFFECT", "Set a step's effect: read, input, session or commit.")
+@_steps("--optional", "Skip a step when its target is not there.")
+@_steps("--required", "Undo --optional.")
+@_steps("--leave-to-me", "Stop at a step until a person approves or does it.")
+@_steps("--automatic", "Undo --leave-to-me.")
+@_pairs("--rename-param", "OLD=NEW", "Rename a parameter or an output.")
+@_pairs("--default", "NAME=VALUE", "Set a parameter's default.")
+@click.option("--secret", metavar="NAME", multiple=True, help="Make a parameter a secret, and forget its default.")
+@click.option("--success", metavar="TEXT", help="The words that the page must show when the task has worked.")
+@click.option("--rename", metavar="NAME", help="Rename the task.")
+def edit(name: str, rename: str | None, **changes: Any) -> int:
+    """Change a task. With no option, go through it step by step.
+
+    Step numbers are those that `trodden show` prints now. The result is a new version.
+    """
+    from trodden_runner.ports import Draft
+
+    with _wiring.open_home() as home:
+        task = home.tasks.get(name)
+        draft: Draft | None = Draft(task.version, dict(task.defaults))
+        assert draft
+        if rename is not None or any(value or value == "" for value in changes.values()):
+            draft = _edited(draft, **changes)
+        elif not Terminal().present:
+            raise BadInput(
+                "There is no terminal to go through the task in. Give the changes as options: `trodden edit --help`."
+            )
+        elif (draft := asyncio.run(Terminal().review(draft))) is None:
+            say("Nothing was changed.")
+            return 1
+        if rename is not None:
+            home.tasks.rename(name, rename)
+        name = rename or name
+        if draft.version == task.version:
+            home.tasks.set_defaults(name, draft.defaults)
+        else:
+            task = home.tasks.save(name, draft.version, "edited", draft.defaults, based_on=task.number)
+    say(f"'{name}' is at version {task.number}.", "green")
+    return 0
+
+
+def _edited(draft: Draft, *, success: str | None, **given: Any) -> Draft:
+    from trodden_runner.ports import Draft
+    from trodden_runner.replay.values import check_value
+    from trodden_taskgraph import edits
+
+    version, defaults = draft.version, draft.defaults
+    for step, effect in given["effect"].items():
+        if not step.isdecimal() or effect not in ("read", "input", "session", "commit"):
+            raise BadInput(f"--effect {step}={effect}: give a step's number, and read, input, session or commit.")
+        version = edits.set_effect(version, int(step), effect)
+    for flag, change, state in (
+        ("optional", edits.set_optional, True),
+        ("required", edits.set_optional, False),
+        ("leave_to_me", edits.leave_to_person, True),
+        ("automatic", edits.leave_to_person, False),
+    ):
+        for step in given[flag]:
+            version = change(version, step, state)
+    version = edits.drop(version, *given["drop"]) if given["drop"] else version
+    for old, new in given["rename_param"].items():
+        version = edits.rename(version, old, new)
+        defaults |= {new: defaults[old]} if old in defaults else {}
+    for name in given["secret"]:
+        version = edits.make_secret(version, name)
+    kinds = {one.name: one.kind for one in version.parameters}
+    for name, value in given["default"].items():
+        if kinds.get(name) in (None, "secret", "date"):
+            usable = ", ".join(one for one, kind in kinds.items() if kind not in ("secret", "date")) or "none"
+            raise BadInput(f"'{name}' cannot have a default: secrets and dates never do. Those that can: {usable}.")
+        check_value(name, value)
+        defaults[name] = value
+    return Draft(version if success is None else edits.set_success(version, success), defaults)
+
+
+@click.command()
+@click.argument("name")
+@click.argument("number", metavar="[VERSION]", type=int, required=False)
+def rollback(name: str, number: int | None) -> None:
+    """Go back to an earlier version, by default the one before. History is kept."""
+    with _wiring.open_home() as home:
+        task = home.tasks.rollback(name, number)
+    say(f"'{name}' was {task.note}, as version {task.number}.", "green")
+
+
+@click.command()
+@click.argument("name")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+def delete(name: str, yes: bool) -> int:
+    """Delete a task for good, with its history, defaults and runs."""
+    with _wiring.open_home() as home:
+        task = home.tasks.get(name)
+        if not yes and not Terminal().present:
+            raise BadInput(f"Deleting '{name}' cannot be undone, and there is no terminal to ask in. Add --yes.")
+        if not yes and not asyncio.run(Terminal().confirm(f"Delete '{name}' and all of its {task.number} versions?")):
+            return 1
+        home.delete_task(name)
+    say(f"Deleted '{name}'.", "green")
+    return 0
+
+
+@click.command()
+@click.argument("name")
+@click.option(
+    "--format", "format_", type=click.Choice(["python", "pytest", "json"]), default="python", show_default=True
+)
+@version_option
+def export(name: str, format_: str, number: int | None) -> None:
+    """Print a task as a Playwright script, a pytest file or a task file."""
+    with _wiring.open_home() as home:
+        sys.stdout.buffer.write(_wiring.export(home.tasks.get(name, number), format_).encode())
+
+
+COMMANDS = (list_, show_, history, edit, rollback, delete, export)

@@ -1,0 +1,79 @@
+"""`trodden record` and `trodden import`."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from trodden import _wiring
+from trodden.cli import options
+from trodden.cli.output import progress, say, summary
+from trodden.cli.terminal import Terminal
+
+if TYPE_CHECKING:
+    from trodden_runner.ports import Person
+    from trodden_taskgraph.store.tasks import Task
+
+NEEDS_PERSON = 3
+name_option = click.option("--name", "-n", required=True, help="The task's name. An existing task gets a new version.")
+param_option = options.param("Name a value that is typed, or that picks a row, a link or an address.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Approve every step without asking.")
+
+
+def _reviewer(yes: bool) -> Person:
+    from trodden_runner.ports import Approver
+
+    if not yes and not Terminal().present:
+        say("A person must approve each step, and there is no terminal. Run this in one, or add --yes.", "red")
+        raise click.exceptions.Exit(NEEDS_PERSON)
+    return Approver() if yes else Terminal()
+
+
+def _announce(task: Task | None, named: Mapping[str, str], yes: bool) -> int:
+    if task is None:
+        say("Nothing was stored.")
+        return 1
+    if yes:
+        say("\n" + "\n".join(summary(task.version, task.defaults)))
+        for name in sorted(named.keys() - {one.name for one in task.version.parameters}):
+            say(
+                f"Warning: the value of '{name}' was not typed, clicked or in an address, so it is no parameter.",
+                "yellow",
+            )
+    say(f"Stored '{task.name}' as version {task.number}. Run it with `trodden run {task.name}`.", "green")
+    return 0
+
+
+@click.command()
+@click.argument("url")
+@name_option
+@param_option
+@yes_option
+def record(url: str, name: str, params: dict[str, str], yes: bool) -> int:
+    """Teach a task by doing it in a browser window."""
+    return _announce(asyncio.run(_wiring.record(url, name, params, Terminal(), _reviewer(yes))), params, yes)
+
+
+@click.command("import")
+@click.argument("file", type=click.Path(path_type=Path, readable=False))
+@name_option
+@param_option
+@click.option("--site", metavar="URL", help="Teach on this site instead of the file's, or start here if it names none.")
+@click.option("--headed", is_flag=True, help="Show the browser window.")
+@yes_option
+def import_(file: Path, name: str, params: dict[str, str], site: str | None, headed: bool, yes: bool) -> int:
+    """Teach a task from a file.
+
+    A Playwright script in Python, or a Chrome Recorder file, is carried out once on the live site, commits
+    included. A task file from `trodden export --format json` is stored without running.
+    """
+    if not yes and not Terminal().present:
+        from trodden_runner.teach.importing import read_file
+
+        read_file(file)  # a fault in the file is the more useful thing to hear about
+    task = asyncio.run(_wiring.import_file(None, file, name, params, site, headed, _reviewer(yes), progress))
+    return _announce(task, params, yes)
