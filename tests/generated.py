@@ -1,0 +1,26 @@
+"""The docs that are made from the code. Run this module to rewrite them."""
+
+import json
+from pathlib import Path
+
+import click
+
+from trodden.cli import trodden
+from trodden_taskgraph import taskfile
+
+DOCS = Path(__file__).parent.parent / "docs"
+
+
+def commands():
+    root = click.Context(trodden, info_name="trodden", terminal_width=110, max_content_width=110)
+    helps = {name: one.get_help(click.Context(one, root, name)) for name, one in trodden.commands.items()}
+    return "# Commands\n" + "".join(f"\n## {name}\n\n```\n{text}\n```\n" for name, text in helps.items())
+
+
+def documents():
+    return {DOCS / "commands.md": commands(), DOCS / "task.schema.json": json.dumps(taskfile.schema(), indent=1) + "\n"}
+
+
+if __name__ == "__main__":
+    for path, text in documents().items():
+        path.write_text(text, encoding="utf-8")
