@@ -7,7 +7,9 @@ import regex
 from trodden_anonymizer.findings import GONE, Finding
 
 _EVIDENT = {
-    "a private key": rf"-----BEGIN [A-Z ]{{0,30}}PRIVATE KEY[A-Z ]{{0,10}}-----[^-{GONE}]*+(?:-----END [A-Z ]{{1,50}}-----)?",
+    "a private key": (
+        rf"-----BEGIN [A-Z ]{{0,30}}PRIVATE KEY[A-Z ]{{0,10}}-----[^-{GONE}]*+(?:-----END [A-Z ]{{1,50}}-----)?"
+    ),
     "a signed token": r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+",
     "an API key": (
         r"(?<![\w-])(?=[\w-]{0,200}\d|AKIA|ASIA)(?:[sr]k_(?:live|test)_\w{10,}+|sk-[\w-]{0,12}[A-Za-z\d]{20}[\w-]*+"

@@ -15,9 +15,9 @@ _CLEAR = regex.compile(
     regex.I,
 )
 _LIKELY = regex.compile(
-    r"\b(?:(?:welcome(?: back)?|hello|hi|hey|howdy|good (?:morning|afternoon|evening)|willkommen|hallo|bonjour|bienvenue"
-    r"|hola|bienvenid[oa]|ciao|olá),\s{1,3}(?=\S++(?:\s\S++)?\s*+$|[\w.-]++(?:[!/|]|(?<=\.)\s))"
-    r"|(?:mrs?|ms|mx|dr|prof|mme|mlle|sra?)\.\s{1,3}(?-i:(?=\p{Lu}))|(?-i:Mrs?|Ms|Dr|Herrn?|Frau)\s(?-i:(?=\p{Lu}))"
+    r"\b(?:(?:welcome(?: back)?|hello|hi|hey|howdy|good (?:morning|afternoon|evening)|willkommen|hallo|bonjour"
+    r"|bienvenue|hola|bienvenid[oa]|ciao|olá),\s{1,3}(?=\S++\s*+$|(?-i:\p{Lu})\S*+\s(?!(?:in|up|out)\b)\S++\s*+$|[\w.-]++(?:[!/|]|(?<=\.)\s))"
+    r"|(?:mrs?|ms|mx|dr|prof|mme|mlle|sra)\.\s{1,3}(?-i:(?=\p{Lu}))|(?-i:Mrs?|Ms|Dr|Herrn?|Frau)\s(?-i:(?=\p{Lu}))"
     r"|(?:user ?name|nickname|surname|(?:first|last|full|maiden|family|given) name)(?::| is(?-i:(?= \p{Lu})))[ ]{1,3}"
     rf")[\"'“]?{_NAME}",
     regex.I,

@@ -7,7 +7,6 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from urllib.parse import unquote
 
 from trodden_anonymizer.findings import Finding
@@ -85,7 +84,6 @@ def _meaning(escape: str) -> str:
     return "-" if escape in "\u2010\u2011" else unicodedata.normalize("NFKC", escape)
 
 
-@lru_cache(maxsize=65_536)
 def folded(word: str) -> str:
     """In lower case and without accents."""
     if word.isascii():

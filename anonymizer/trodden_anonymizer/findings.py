@@ -10,7 +10,7 @@ Style = Literal["prose", "label", "code"]
 # A closed set, or "<ADA_LOVELACE>" would pass for a placeholder.
 KINDS = frozenset(
     {
-        *("PERSON", "USER_NAME", "ADDRESS", "EMAIL_ADDRESS", "PHONE_NUMBER", "IP_ADDRESS", "FILE_NAME"),
+        *("PERSON", "USER_NAME", "ADDRESS", "EMAIL_ADDRESS", "PHONE_NUMBER", "IP_ADDRESS", "FILE_NAME", "URL"),
         *("CREDIT_CARD", "IBAN_CODE", "US_SSN", "NUMBER", "DATE", "AMOUNT", "ID", "SECRET", "VALUE", "TERM", "TEXT"),
     }
 )

@@ -6,10 +6,34 @@ from functools import lru_cache
 from trodden_anonymizer import wordlists
 from trodden_anonymizer.decoding import folded
 
-EVERYDAY = 2_500  # times in the subtitles: about the 13,000 most frequent words
+EVERYDAY = 3.5  # Zipf: about the 15,000 most frequent words
+INFLECTED_LAG = 1.3  # Zipf: how much rarer than a word its most frequent inflection is, at most
+SHORT_WORD = 8  # letters
 LONGEST_COMPOUND = 40  # letters; it also bounds the search for the parts
 PREFIXES = ("un", "re", "de", "pre", "sub", "non", "multi", "auto", "super", "meta", "inter", "over", "mis", "co")
 SUFFIXES = ("s", "es", "d", "ed", "ing", "able", "er", "ers")
+WORDLIKE = (
+    *("tion", "sion", "ment", "ness", "ity", "ism", "ance", "ence", "ogy", "ware"),
+    *(
+        "ing",
+        "ed",
+        "able",
+        "ible",
+        "ize",
+        "ise",
+        "ify",
+        "ive",
+        "ous",
+        "ic",
+        "ical",
+        "ial",
+        "ular",
+        "less",
+        "ful",
+        "lly",
+    ),
+)
+PEOPLES = ("ian", "ean", "uan", "lan", "can", "ese", "ish", "ic")
 
 
 class Sort(IntEnum):
@@ -34,22 +58,41 @@ def sort_of(word: str) -> Sort:
         return Sort.WORD_FIRST if word in wordlists.own("also_names") else Sort.GRAMMAR
     if is_jargon(word):
         return Sort.WORD_FIRST if listed or word in wordlists.own("also_names") else Sort.ORDINARY
-    if word in wordlists.countries_and_languages() and plain not in names.usual_given:
+    if word in wordlists.countries_and_languages() and not usual:
         return Sort.WORD_FIRST if listed else Sort.ORDINARY
     dictionary = wordlists.dictionary("en")
+    if usual or word in wordlists.own("also_names"):
+        return Sort.NAME_FIRST if word in dictionary else Sort.NAME
+    if not listed and len(word) > 5 and word.endswith(PEOPLES) and word.capitalize() in dictionary:
+        return Sort.RARE
     if word in dictionary:
-        if usual or word in wordlists.own("also_names"):
-            return Sort.NAME_FIRST
-        # The corpus is in lower case, so it counts "Berlin" as "berlin".
-        proper = word.capitalize() in dictionary
-        if listed:
-            return Sort.WORD_FIRST if is_everyday(word) and not proper else Sort.NAME_FIRST
-        if is_everyday(word):
-            return Sort.ORDINARY
-        return Sort.NAME_FIRST if proper and dictionary[word] == word else Sort.RARE
+        return _sort_of_entry(word, dictionary[word], listed)
     if listed:
         return Sort.NAME
+    if word.endswith("id") and len(word) > 5 and is_jargon(word[:-2]):
+        return Sort.ORDINARY
     return Sort.ORDINARY if _is_derived(word) or _is_compound(word) else Sort.UNKNOWN
+
+
+def _sort_of_entry(word: str, lemma: str, listed: bool) -> Sort:
+    # The corpus is in lower case, so it counts "Berlin" as "berlin".
+    proper = word.capitalize() in wordlists.dictionary("en")
+    if listed:
+        return Sort.WORD_FIRST if is_everyday(word) and not proper else Sort.NAME_FIRST
+    if proper and lemma.lower() == word and wordlists.zipf(word, "en") < EVERYDAY + 0.5:
+        return Sort.NAME_FIRST
+    if is_everyday(word):
+        return Sort.ORDINARY
+    wordlike = len(word) > SHORT_WORD or word.endswith(WORDLIKE) or _is_derived(word) or _is_compound(word)
+    return Sort.RARE if wordlike or _is_inflected(word, lemma) else Sort.NAME_FIRST
+
+
+def _is_inflected(word: str, lemma: str) -> bool:
+    """A dictionary lists "milo" as a grain, but people write it as a name, and so never in the plural."""
+    stem = word.removesuffix("e")
+    forms = {lemma, word + "s", word + "es", word[:-1] + "ies", stem + "ed", stem + "ing", word + "ly"} - {word}
+    most = max((wordlists.zipf(form, "en") for form in forms if form in wordlists.dictionary("en")), default=0)
+    return most > 0 and most >= wordlists.zipf(word, "en") - INFLECTED_LAG
 
 
 def is_ordinary(word: str) -> bool:
@@ -61,7 +104,7 @@ def is_ordinary(word: str) -> bool:
 
 
 def is_everyday(word: str) -> bool:
-    return wordlists.counts("en").get(word, 0) >= EVERYDAY
+    return wordlists.zipf(word, "en") >= EVERYDAY
 
 
 def is_given_name(word: str) -> bool:
@@ -78,7 +121,9 @@ def is_jargon(word: str) -> bool:
 
 
 def _is_stem(word: str) -> bool:
-    return len(word) >= 4 and (is_jargon(word) or (word in wordlists.dictionary("en") and is_ordinary(word)))
+    if len(word) < 4:
+        return False
+    return is_jargon(word) or (is_everyday(word) and word in wordlists.dictionary("en") and is_ordinary(word))
 
 
 def _is_derived(word: str) -> bool:
@@ -89,13 +134,23 @@ def _is_derived(word: str) -> bool:
     return any(len(stem) >= 4 and (is_jargon(stem) or is_jargon(stem + "e")) for stem in stems)
 
 
+def _is_part(part: str, inside: bool) -> bool:
+    if part in wordlists.own("also_names"):
+        return False
+    if len(part) < 3:
+        return inside and part in ("as", "to", "by", "in", "of")
+    return is_jargon(part) or part in ("all", "another", "out", "down", "over", "back", "more", "this", "not")
+
+
 def _is_compound(word: str) -> bool:
     """As "changelist" is. Only jargon may be a part: surnames are made of ordinary words too ("Lovelace")."""
     if len(word) > LONGEST_COMPOUND:
         return False
-    reached = [0]
+    reached = {0: 0}  # to the length of the longest part on the way there
     for end in range(3, len(word) + 1):
-        parts = (word[start:end] for start in reached if end - start >= 3)
-        if any(is_jargon(part) and part not in wordlists.own("also_names") for part in parts):
-            reached.append(end)
-    return reached[-1] == len(word)
+        for start, longest in list(reached.items()):
+            part = word[start:end]
+            if _is_part(part, inside=start > 0 and end < len(word)):
+                reached[end] = max(reached.get(end, 0), longest, len(part))
+    # Two parts of three letters fit too many names by chance, unless both are developers' abbreviations.
+    return reached.get(len(word), 0) > 3 or (len(word) in reached and word[:3] in wordlists.own("code"))

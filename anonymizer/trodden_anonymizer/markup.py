@@ -4,24 +4,30 @@ import re
 from collections.abc import Iterator
 from html import escape
 
-from lxml import etree, html as lxml_html
+from lxml import etree
 
-from trodden_anonymizer.findings import PLACEHOLDER, Finding, Style, merged, replace
+from trodden_anonymizer.findings import PLACEHOLDER, Style, replace
 from trodden_anonymizer.scrubber import Scrubber
 from trodden_taskgraph.errors import BadInput
 
 LABEL_WORDS = 12  # a longer run of text is prose
 
 _DOCUMENT = re.compile(r"<(?:!doctype\s|(?:html|head|body)[\s>])", re.I)
+_CLOSING = re.compile(r"</(?:body|html)\s*>\s*", re.I)
+_DOCTYPE = re.compile(r"<!doctype\s", re.I)
 _INLINE = frozenset(
-    "a abbr b bdi bdo cite code data del dfn em font i ins kbd mark q s samp small span strong sub sup time tt u var wbr".split()
+    {"a", "abbr", "b", "bdi", "bdo", "cite", "code", "data", "del", "dfn", "em", "font", "i", "ins", "kbd", "mark"}
+    | {"q", "s", "samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"}
 )
 _READ_BY_PEOPLE = frozenset(
-    "abbr alt aria-description aria-label aria-placeholder aria-roledescription aria-valuetext download label placeholder summary title".split()
+    {"abbr", "alt", "content", "download", "label", "placeholder", "summary", "title"}
+    | {"aria-description", "aria-label", "aria-placeholder", "aria-roledescription", "aria-valuetext"}
 )
 # Their values come from the standards, or are geometry.
 _TECHNICAL = frozenset(
-    "accept charset cols colspan d dir enctype height http-equiv lang maxlength media method minlength points rel rows rowspan size sizes tabindex transform viewbox width xmlns".split()
+    {"accept", "charset", "dir", "enctype", "http-equiv", "lang", "media", "method", "rel", "tabindex", "xmlns"}
+    | {"cols", "colspan", "height", "maxlength", "minlength", "rows", "rowspan", "size", "sizes", "width"}
+    | {"d", "points", "transform", "viewbox"}
 )
 _PLAIN_VALUE = re.compile(r"[\w\s.,;:/*()%+=-]*")
 _LABELLED_INPUTS = ("submit", "button", "reset", "image")
@@ -35,11 +41,12 @@ _Slot = tuple[etree._Element, str]  # an element, and "text" or "tail"
 def scrub_html(html: str, scrubber: Scrubber) -> str:
     if not html.strip():
         return html
-    # Left bare, a placeholder would be read as a tag.
-    html = PLACEHOLDER.sub(lambda match: escape(match[0]) if match[0] != "<ADDRESS>" else match[0], html)
+    # Left bare, a placeholder would be read as a tag. One of them is a real tag too, which shows by its end tag.
+    tag = "<ADDRESS>" if "</ADDRESS>" in html else ""
+    html = PLACEHOLDER.sub(lambda match: tag if match[0] == tag else escape(match[0]), html)
     whole = bool(_DOCUMENT.search(html))
-    parser = lxml_html.HTMLParser(encoding="utf-8", no_network=True, default_doctype=False, huge_tree=True)
-    source = html if whole else f"<html><body>{html}</body></html>"
+    parser = etree.HTMLParser(encoding="utf-8", no_network=True, huge_tree=True)
+    source = _CLOSING.sub("", html if whole else f"<html><body>{html}")  # the parser drops what follows them
     root = etree.fromstring(source.replace("\0", "").encode(errors="replace"), parser)
     if any(error.level_name == "FATAL" for error in parser.error_log):
         raise BadInput("The HTML is nested too deeply to be read whole. Scrub it as text instead.")
@@ -51,7 +58,10 @@ def scrub_html(html: str, scrubber: Scrubber) -> str:
         for element in top.iter():
             _scrub_element(element, scrubber)
     if whole:
-        return etree.tostring(root.getroottree(), method="html", encoding="unicode")
+        tree = root.getroottree()
+        if not _DOCTYPE.search(html):
+            tree.docinfo.clear()  # the parser makes one up
+        return etree.tostring(tree, method="html", encoding="unicode")
     written = "".join(etree.tostring(part, method="html", encoding="unicode") for part in root)
     return written.removeprefix("<body>").replace("</body>", "")
 
@@ -107,8 +117,8 @@ def _scrub_element(element: etree._Element, scrubber: Scrubber) -> None:
             element.text = "<VALUE>"
         elif element.tag in ("script", "style"):
             element.text = _storable(scrubber.scrub(element.text or "", "code"))
-    for name, value in element.items():
-        if scrubber.find(name, "code") and name.startswith("data-"):
+    for name, value in [(str(name), str(value)) for name, value in element.items()]:
+        if name.startswith("data-") and scrubber.find(name, "code"):
             del element.attrib[name]
         elif value.strip() and (scrubbed := _attribute(element, name, value, scrubber)) != value:
             element.set(name, _storable(scrubbed))
@@ -130,12 +140,8 @@ def _attribute(element: etree._Element, name: str, value: str, scrubber: Scrubbe
     if value.startswith("data:"):
         return "data:,"  # an embedded photograph or document cannot be judged
     if name in _TECHNICAL and _PLAIN_VALUE.fullmatch(value):
-        return replace(value, merged(_sure(scrubber.find(value, "code"))))
-    return scrubber.scrub(value, "label" if name in _READ_BY_PEOPLE or name == "content" else "code")
-
-
-def _sure(findings: list[Finding]) -> Iterator[Finding]:
-    return (one for one in findings if one.sure)
+        return replace(value, (one for one in scrubber.find(value, "code") if one.sure))
+    return scrubber.scrub(value, "label" if name in _READ_BY_PEOPLE else "code")
 
 
 def _storable(text: str) -> str:

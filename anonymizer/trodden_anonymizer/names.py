@@ -14,9 +14,15 @@ REACH = 3  # ordinary words that one name can take with it on each side
 
 _JOINS = regex.compile(r" {1,2}|[-_.+'’]|")
 _AFTER_INITIAL = regex.compile(r"\. ?")
-_BEFORE_PERSON = frozenset(
-    {"by", "with", "from", "for", "dear", "hi", "hello", "hey", "welcome", "thanks", "mr", "mrs", "ms", "dr", "miss"}
+_BEFORE_PERSON = regex.compile(
+    r"(?:(?<!sort|group|order|filter)(?:ed|en|sent) by|(?:assign|assigned|reply|sent|belongs|message|pay|transfer) to"
+    r"|(?:chat|share|shared|meeting) with|(?:profile|photo|avatar) (?:of|for)|(?:message|mail|email|request) from"
+    r"|dear|hi|hello|hey|welcome|thanks|mrs?|ms|dr|miss|owner|author|assignee)$"
 )
+_ROLES = frozenset({"user", "customer", "member", "employee", "patient", "student"})  # in lower case, before a capital
+# Of the words that are also names, those that are more often a choice in a form, and the last word of a label.
+_CHOICES = frozenset({"april", "may", "june", "august", "jan", "max", "north", "west", "short"})
+_NOUNS = frozenset({"bill", "grant", "long", "rich"})
 _REASONS = {
     Sort.NAME: "a known name",
     Sort.UNKNOWN: "no word of the dictionaries, so perhaps a name",
@@ -25,7 +31,13 @@ _REASONS = {
 
 
 def sorts_of(words: Sequence[Token]) -> list[Sort]:
-    return [_sort(word) for word in words]
+    sorts = [_sort(word) for word in words]
+    for index in range(1, len(words)):
+        before, word = words[index - 1], words[index]
+        humped = not word.gap and lexicon.is_jargon(before.lower + word.lower)  # "PayPal", "IPv4"
+        if humped or f"{before.lower} {word.lower}" in wordlists.own("phrases"):
+            sorts[index - 1] = sorts[index] = Sort.GRAMMAR
+    return sorts
 
 
 def _sort(word: Token) -> Sort:
@@ -36,8 +48,8 @@ def _sort(word: Token) -> Sort:
     return lexicon.sort_of(word.lower)
 
 
-def find(words: Sequence[Token], sorts: Sequence[Sort], style: Style) -> Iterator[Finding]:
-    line = _Line(words, sorts, style)
+def find(text: str, words: Sequence[Token], sorts: Sequence[Sort], style: Style) -> Iterator[Finding]:
+    line = _Line(text, words, sorts, style)
     reasons = [line.reason(index) for index in range(len(words))]
     for step in (1, -1):
         grown = 0
@@ -53,13 +65,14 @@ def find(words: Sequence[Token], sorts: Sequence[Sort], style: Style) -> Iterato
             continue
         first = index if first is None else first
         if not (index + 1 < len(words) and reasons[index + 1] and line.joined(index + 1)):
-            yield Finding(words[first].start, word.end, "PERSON", reasons[first])
+            numbered = index + 1 < len(words) and words[index + 1].number and words[index + 1].gap in ("", "_")
+            yield Finding(words[first].start, words[index + numbered].end, "PERSON", reasons[first])
             first = None
 
 
 class _Line:
-    def __init__(self, words: Sequence[Token], sorts: Sequence[Sort], style: Style) -> None:
-        self.words, self.sorts, self.style = words, sorts, style
+    def __init__(self, text: str, words: Sequence[Token], sorts: Sequence[Sort], style: Style) -> None:
+        self.text, self.words, self.sorts, self.style = text, words, sorts, style
         # Only where ordinary words are in lower case does a capital say anything.
         self.capitals_tell = style != "code" and any(
             word.text.islower() and (len(word.text) > 3 or style == "prose") and sort <= Sort.WORD_FIRST
@@ -76,10 +89,16 @@ class _Line:
     def reason(self, index: int) -> str:
         """Why the word is a name by itself; empty if it is not."""
         word, sort = self.words[index], self.sorts[index]
-        if sort <= Sort.ORDINARY:
+        if sort is Sort.GRAMMAR:
             return ""
-        if sort >= Sort.UNKNOWN:
-            return "" if self._is_abbreviation(word, sort) else _REASONS[sort]
+        if self._has_initial(index):
+            return "a surname with an initial"
+        if sort is Sort.ORDINARY:
+            return ""
+        if sort >= Sort.UNKNOWN and not self._is_abbreviation(word, sort):
+            return _REASONS[sort]
+        if self.style == "code" and len(word.text) <= 2 and word.text.isascii():
+            return ""
         if sort is Sort.NAME_FIRST and (word.capital or not self._reads_as_word(index)):
             return _REASONS[sort]
         if self._starts_full_name(index):
@@ -88,10 +107,28 @@ class _Line:
             return "a word that stands where a name would"
         return ""
 
+    def _has_initial(self, index: int) -> bool:
+        """As in "Price, T.", "T. Price" and "Mark T."."""
+        word = self.words[index]
+        if not word.capital or self.style == "code":
+            return False
+        if self._is_initial(index + 1):
+            gap = self.words[index + 1].gap
+            if gap == ", " or (gap == " " and word.lower in wordlists.own("also_names")):
+                return not self._is_initial(index) and len(word.text) > 1
+        return self._is_initial(index - 1) and word.gap in (". ", ".") and self._is_surname(index)
+
+    def _is_initial(self, index: int) -> bool:
+        if not 0 <= index < len(self.words) or len(self.words[index].text) > 1 or not self.words[index].capital:
+            return False
+        return self.text.startswith(".", self.words[index].end)
+
     def _is_abbreviation(self, word: Token, sort: Sort) -> bool:
-        if sort is Sort.NAME or not word.text.isascii():
-            return self.style == "code" and len(word.text) <= 2 and word.text.isascii()
-        if self.style == "code" or not word.gap:
+        if not word.text.isascii():
+            return False
+        if sort is Sort.NAME:
+            return self.style == "code" and len(word.text) <= 2
+        if self.style == "code" or (not word.gap and word.start):
             return len(word.text) <= 2 or (word.text.isupper() and len(word.text) <= ACRONYM)
         return word.text.removesuffix("s").isupper() and len(word.text.removesuffix("s")) == ACRONYM
 
@@ -102,7 +139,7 @@ class _Line:
             return False
         if index and self.words[index - 1].lower in ("the", "a", "an", "your", "this", "no", "any", "each"):
             return True
-        if self.style == "label" and len(self.words) <= 3:
+        if self.style == "label" and (len(self.words) <= 3 or index + 1 == len(self.words)):
             return False
         proper = word.lower.capitalize() in wordlists.dictionary("en")
         return lexicon.is_everyday(word.lower) and not (proper and lexicon.is_given_name(word.lower))
@@ -110,19 +147,31 @@ class _Line:
     def _starts_full_name(self, index: int) -> bool:
         """As "Will" in "Will Brown", where neither word would be a name alone."""
         word = self.words[index]
-        if index + 1 == len(self.words) or self.sorts[index] is Sort.RARE:
+        if index + 1 == len(self.words):
             return False
         after, names = self.words[index + 1], wordlists.names()
         if word.capital != after.capital and after.gap:
             return False
         if after.gap == ", ":
             return word.capital and self._is_surname(index) and after.lower in names.usual_given
-        if not self.joined(index + 1) or f"{word.lower} {after.lower}" in wordlists.own("phrases"):
+        if not self.joined(index + 1):
             return False
-        given = word.lower in names.usual_given or word.lower in wordlists.own("also_names")
-        if self.style == "prose" and not word.capital and word.lower in wordlists.own("grammar"):
-            return given and after.lower in wordlists.own("also_names")
-        return given and self._is_surname(index + 1)
+        called = word.lower in wordlists.own("also_names")
+        if self.style == "prose" and not word.capital:
+            usual = word.lower in names.usual_given and self._is_surname(index + 1)
+            return usual and (word.lower not in wordlists.own("grammar") or after.lower in wordlists.own("also_names"))
+        if self._is_surname(index + 1):
+            jargon = lexicon.is_jargon(word.lower)
+            if word.lower in names.usual_given or (called and self._is_given(index)):
+                return True
+            return not jargon and (self._is_given(index) or self.sorts[index] >= Sort.UNKNOWN)
+        if self.sorts[index + 1] < Sort.RARE or lexicon.is_jargon(after.lower):
+            return False
+        if lexicon.is_jargon(word.lower) or word.lower in wordlists.own("grammar"):
+            return called and self._is_given(index) and after.lower in names.family
+        rare = self.sorts[index] is self.sorts[index + 1] is Sort.RARE and word.capital
+        wordlike = word.lower.endswith(lexicon.WORDLIKE) or after.lower.endswith((*lexicon.WORDLIKE, "s"))
+        return self._is_given(index) or after.lower in names.family or (rare and not wordlike)
 
     def _is_surname(self, index: int) -> bool:
         word = self.words[index].lower
@@ -131,49 +180,79 @@ class _Line:
     def _stands_as_name(self, index: int) -> bool:
         word = self.words[index]
         called = word.lower in wordlists.own("also_names")
+        last = index + 1 == len(self.words) or not self.joined(index + 1)
+        introduced = last and self._is_introduced(index)
         if lexicon.is_jargon(word.lower) and not called:
-            return False
-        if word.lower in wordlists.countries_and_languages():
+            return introduced and self._is_surname(index)
+        if introduced or (called and self._ends_label(index)):
+            return True
+        if word.lower in wordlists.countries_and_languages() or word.lower.endswith(lexicon.PEOPLES):
             return False
         if word.ending == "s":
             return True
         if word.opens_sentence or word.text.isupper() or not word.gap:
             return False
-        last = index + 1 == len(self.words) or not self.joined(index + 1)
-        return (self.capitals_tell and (called or self.style == "prose")) or (
-            last and self.words[index - 1].lower in _BEFORE_PERSON
-        )
+        unusual = not lexicon.is_jargon(word.lower) and self.sorts[index] is Sort.WORD_FIRST
+        return self.capitals_tell and (called or unusual or self.style == "prose")
+
+    def _is_introduced(self, index: int) -> bool:
+        before = self.words[max(index - 2, 0) : index]
+        if not before:
+            return False
+        return before[-1].text in _ROLES or bool(_BEFORE_PERSON.search(" ".join(word.lower for word in before)))
+
+    def _ends_label(self, index: int) -> bool:
+        """As in a cell that holds only "Brown", or in "Delete Will"."""
+        word = self.words[index].lower
+        usual = lexicon.is_given_name(word) or self._is_surname(index)
+        if self.style != "label" or index + 1 < len(self.words) or not usual or word in _CHOICES:
+            return False
+        return index == 0 or word not in _NOUNS
 
     def extends(self, index: int, name: int) -> bool:
         """Whether a word beside a name is part of it."""
         word, sort, other = self.words[index], self.sorts[index], self.words[name]
         later = max(index, name)
+        gap = self.words[later].gap
         initial = len(word.text) == 1 and word.text.isalpha()
+        called = word.lower in wordlists.own("also_names")
         if not self.joined(later):
-            inverted = self.words[later].gap == ", " and word.capital and not self.words[later - 1].ending
-            usual = word.lower in wordlists.own("also_names") or (index < name and self._is_surname(index))
-            return inverted and (usual or (initial and index > name and word.text not in "AI"))
+            inverted = gap == ", " and word.capital and not self.words[later - 1].ending
+            listed = called or (index < name and self._is_surname(index))
+            return inverted and (listed or (initial and index > name and word.text not in "AI"))
+        if gap in ("'", "’"):
+            return True
         if initial:
-            following = self.words[index + 1].gap if index + 1 < len(self.words) else "."
-            return word.lower not in "ai" or (word.capital and (following.startswith(".") or index > name))
+            return word.lower not in "ai" or self._is_initial(index) or self._is_between(index, name)
         if word.lower in wordlists.own("particles"):
-            beyond = 2 * index - name
-            inside = 0 <= beyond < len(self.words) and self.sorts[beyond] >= Sort.RARE
-            return inside or word.capital or (index < name and sort is not Sort.GRAMMAR)
-        alike = word.capital == other.capital or not self.words[later].gap
+            return self._is_between(index, name) or word.capital or sort is not Sort.GRAMMAR
         if sort is Sort.GRAMMAR:
             return word.text.istitle() and word.lower in wordlists.names().anywhere and self._closes(index, name)
-        if not alike and not (word.capital and not word.opens_sentence):
+        alike = word.capital == other.capital or not gap or len(other.text) <= ACRONYM
+        if not alike and (not word.capital or word.opens_sentence):
             return False
-        if sort >= Sort.NAME_FIRST or word.lower in wordlists.own("also_names"):
+        if sort >= Sort.NAME_FIRST or called:
             return True
         if lexicon.is_jargon(word.lower):
-            if sort is Sort.WORD_FIRST and index > name and (word.capital or self._is_surname(index)):
+            if index < name:
+                return self._is_given(index) and (word.capital or self.style != "prose")
+            if not word.capital and self.style == "label" and other.text.islower() and self._is_given(name):
+                return self._closes(index, name)
+            if sort is Sort.WORD_FIRST and (word.capital or self.style != "prose" or self._is_surname(index)):
                 return True
             return word.capital and self._closes(index, name) and self._is_given(name)
+        if self.style != "prose":
+            after_given = index > name and self._is_given(name)
+            return sort is not Sort.ORDINARY or after_given or not word.lower.endswith(lexicon.WORDLIKE)
         if word.capital:
-            return sort is not Sort.ORDINARY or index > name or (self.capitals_tell and not word.opens_sentence)
-        return sort is not Sort.ORDINARY and (self.style != "prose" or self._is_given(min(index, name)))
+            return sort is not Sort.ORDINARY or index > name or not word.opens_sentence
+        return sort is not Sort.ORDINARY and self._is_given(min(index, name))
+
+    def _is_between(self, index: int, name: int) -> bool:
+        beyond = 2 * index - name
+        if not 0 <= beyond < len(self.words) or not self.joined(max(index, beyond)):
+            return False
+        return self.sorts[beyond] >= Sort.NAME_FIRST or (beyond > index and self.words[beyond].capital)
 
     def _is_given(self, index: int) -> bool:
         return self.words[index].lower in wordlists.names().given

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import regex
 
-from trodden_anonymizer.findings import Finding, Style
+from trodden_anonymizer.findings import GONE, Finding, Style
 from trodden_anonymizer.recognizers import confirms
 
 FEWEST_DIGITS = 3  # a house number or a card's security code; fewer are counts and steps
@@ -22,11 +22,14 @@ _HANDLE = regex.compile(r"(?<![\w@])@\w[\w.-]*+(?<![.-])|(?<=/)~\w++")
 _IBAN = regex.compile(r"(?<![^\W_])[A-Za-z]{2}\d\d(?:[A-Za-z\d]{11,30}|(?:[ -][A-Z\d]{4}){2,7}(?:[ -][A-Z\d]{1,3})?)\b")
 _IPV6 = regex.compile(r"(?<![\w:])(?=[a-f:]{0,30}\d)(?:[\da-f]{0,4}:){2,7}[\da-f]{1,4}(?![\w:])", regex.I)
 _NUMBER = regex.compile(
-    r"(?:\+ ?)?(?:\((?=\d{1,5}\)))?\d++(?:(?:\) ?|[ -]?\((?=\d{1,5}\))| ?- ?|[ ./])\d++)*+(?:x\d++)?"
+    r"(?:\+ ?)?(?:\((?=\d{1,5}\)[ .-]?\d))?\d++(?:(?:\) ?|[ -]?\((?=\d{1,5}\))| ?- ?|[ ./])\d++)*+(?:x\d++)?"
 )
 _MASKED = regex.compile(r"(?<![*•●xX])(?:[*•●]{2,}+|[xX]{3,}+)(?:[ -][*•●xX]++){0,5}[ -]?\d{2,}+")
 _YEARS = regex.compile(r"(?:19|20)\d\d(?: ?- ?(?:19|20)\d\d)?")
 _DATE = regex.compile(r"(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d\d|\d{4}))(?: \d\d?)?")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_WRITTEN_DATE = regex.compile(rf"\b(?:{_DAY} (?:of )?{_MONTH}|{_MONTH} {_DAY}),? \d{{4}}\b", regex.I)
 _SHORT_DECIMAL = regex.compile(r"\d\d?\.\d\d?|\d\d?(?: ?- ?|/| )\d\d?")
 _GROUPED_PHONE = regex.compile(r"\+.*|(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[.-]\d{4}(?:x\d+)?")
 _CHECKED = {
@@ -40,6 +43,7 @@ _FILE = regex.compile(
     r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|txt|csv|jpe?g|png|gif|heic|tiff?|webp|zip|eml|vcf|mp[34]|mov)\b",
     regex.I,
 )
+_URL = regex.compile(rf"(?:\b(?:https?|ftp)://|(?<![\w.@-])www\.)[^\s<>\"'{GONE}]*[^\s<>\"'.,;:!?)\]{GONE}]", regex.I)
 _WORD_CHARACTER = regex.compile(r"[^\W_]")
 
 
@@ -77,6 +81,12 @@ def shaped(text: str, style: Style) -> Iterator[Finding]:
             yield Finding(*match.span(), "IP_ADDRESS", "a network address")
     for match in _MASKED.finditer(text):
         yield Finding(*match.span(), "NUMBER", "the end of a masked number")
+    for match in _WRITTEN_DATE.finditer(text):
+        yield Finding(*match.span(), "DATE", "a date")
+    if style == "prose":
+        # Someone's own site can be named in ordinary words.
+        for match in _URL.finditer(text):
+            yield Finding(*match.span(), "URL", "a web address")
     if style != "code":
         for match in _FILE.finditer(text):
             yield Finding(*match.span(), "FILE_NAME", "the name of a file")

@@ -51,7 +51,7 @@ def _checks() -> dict[str, Callable[[str], bool]]:
 
 def _check(recognizer: "PatternRecognizer", valid: Callable[[str], bool] | None = None) -> Callable[[str], bool]:
     # The patterns are run here because `analyze` swallows a time-out and reports nothing found.
-    patterns = [regex.compile(pattern.regex, regex.IGNORECASE) for pattern in recognizer.patterns]
+    patterns = [regex.compile(pattern["regex"], regex.IGNORECASE) for pattern in recognizer.to_dict()["patterns"]]
     validate = valid or recognizer.validate_result
 
     def check(text: str) -> bool:

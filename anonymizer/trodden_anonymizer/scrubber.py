@@ -46,22 +46,23 @@ class Scrubber:
 
     def _round(self, text: str, style: Style) -> list[Finding]:
         view = decoded(text)
+        views = [view] if view.text == text else [view, as_written(text)]  # a typed "%20" is no escape
+        kept = list(self._keep.spans(view.text))
         try:
-            found = [*self._typed(view.text), *_evident(view.text), *_suspected(view.text, style)]
-            found = [view.placed(one) for one in found]
-            if view.text != text:
-                found += self._typed(text)  # a typed "%20" is no escape
+            found = [one.placed(finding) for one in views for finding in self._typed(one.text)]
+            # A kept term is hidden from the search for names, or it would take its neighbours with it.
+            detected = *_evident(view.text), *_shaped(view.text, style), *_named(_blanked(view.text, kept), style)
+            found += map(view.placed, detected)
         except Exception as error:  # whatever failed, nothing can be vouched for
             _warn(type(error).__name__)
             found = [Finding(0, len(text), "TEXT", "a detector failed")]
-        views = [view] if view.text == text else [view, as_written(text)]
-        kept = [(one.starts[start], one.ends[end - 1]) for one in views for start, end in self._keep.spans(one.text)]
         terms = [
             one.placed(Finding(*span, "TERM", "a term that is always removed", sure=True))
             for one in views
             for span in self._remove.spans(one.text)
         ]
-        return merged([*_pieces(text, terms), *_pieces(_blanked(text, kept), found)])
+        without_kept = _blanked(text, ((view.starts[start], view.ends[end - 1]) for start, end in kept))
+        return merged([*_pieces(text, terms), *_pieces(without_kept, found)])
 
     def _typed(self, text: str) -> Iterator[Finding]:
         if self._known is None:
@@ -91,15 +92,18 @@ def _evident(text: str) -> Iterator[Finding]:
     yield from cues.clear(text)
 
 
-def _suspected(text: str, style: Style) -> Iterator[Finding]:
+def _shaped(text: str, style: Style) -> Iterator[Finding]:
     yield from credentials.announced(text)
     yield from patterns.shaped(text, style)
     yield from cues.likely(text)
-    yield from identifiers.find(text)
+    yield from identifiers.find(text, style)
+
+
+def _named(text: str, style: Style) -> Iterator[Finding]:
     words = tokens(text)
     sorts = languages.reread(words, names.sorts_of(words))
     yield from addresses.find(text, words, sorts, style)
-    yield from names.find(words, sorts, style)
+    yield from names.find(text, words, sorts, style)
 
 
 @cache

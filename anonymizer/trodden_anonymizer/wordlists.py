@@ -1,10 +1,8 @@
 """The lists of words and names: the project's own, and those that come with its dependencies."""
 
-import gzip
 import importlib
-import json
 import pkgutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -21,6 +19,7 @@ class Names:
 
     anywhere: frozenset[str]
     given: frozenset[str]
+    family: frozenset[str]
     usual_given: frozenset[str]
     usual_family: frozenset[str]
 
@@ -40,13 +39,18 @@ def dictionary(language: str) -> Mapping[str, str]:
     return StreamDictionaryFactory().get_dictionary(language)
 
 
+def zipf(word: str, language: str) -> float:
+    """The logarithm of how often the word is met in a billion; 0 if too seldom to be listed."""
+    return _frequencies(language).get(word.casefold(), 0.0)
+
+
 @cache
-def counts(language: str) -> Mapping[str, int]:
-    """How often each word, in lower case, was met in a corpus of subtitles."""
-    # Read as it lies: the spell checker's own loader takes three times as long, for tables that are not needed.
-    packed = (files("spellchecker") / "resources" / f"{language}.json.gz").read_bytes()
-    found: dict[str, int] = json.loads(gzip.decompress(packed))
-    return found
+def _frequencies(language: str) -> dict[str, float]:
+    import wordfreq
+
+    # The list has a band for each hundredth of a step down from 9. Rarer words than the long list's decide nothing.
+    bands = wordfreq.get_frequency_list(language, "large" if language == "en" else "small")
+    return {word: 9 - number / 100 for number, band in enumerate(bands[:700]) for word in band}
 
 
 @cache
@@ -54,28 +58,23 @@ def names() -> Names:
     from faker.providers import person
 
     locales = [module.name for module in pkgutil.iter_modules(person.__path__)]
-
-    def listed(prefix: str, among: list[str] | tuple[str, ...]) -> frozenset[str]:
-        return frozenset(map(folded, {name for locale in among for name in _listed(locale, prefix)}))
-
-    given = listed("first_", locales)
-    family = listed(("last_"), locales) | listed("unisex_last_", locales) | listed("male_last_", locales)
-    return Names(given | family, given, listed("first_", USUAL_LOCALES), listed("last_", USUAL_LOCALES))
+    given, family = _listed("first_", locales), _listed("last_", locales)
+    return Names(given | family, given, family, _listed("first_", USUAL_LOCALES), _listed("last_", USUAL_LOCALES))
 
 
-def _listed(locale: str, prefix: str) -> Iterator[str]:
-    provider = importlib.import_module(f"faker.providers.person.{locale}").Provider
-    for attribute, value in vars(provider).items():
-        if attribute.startswith(prefix) and isinstance(value, tuple | list | dict):
-            yield from (name for name in value if isinstance(name, str))
+def _listed(part: str, locales: Iterable[str]) -> frozenset[str]:
+    providers = (importlib.import_module(f"faker.providers.person.{locale}").Provider for locale in locales)
+    lists = (value for provider in providers for key, value in vars(provider).items() if part in key)
+    found = {name for value in lists if isinstance(value, tuple | list | dict) for name in value}
+    return frozenset(folded(name) for name in found if isinstance(name, str))
 
 
 @cache
 def countries_and_languages() -> frozenset[str]:
-    """The words of their English names, which fill the choices of many a form."""
-    from faker.providers import address, person
-    from faker.providers.address import en
+    """The words of their English names and of the American states, which fill the choices of many a form."""
+    from faker.providers import date_time, person
+    from faker.providers.address import en, en_US
 
-    phrases = [*en.Provider.countries, *person.Provider.language_names]
-    phrases += [country.name for country in address.date_time.Provider.countries]
+    phrases = [*en.Provider.countries, *en_US.Provider.states, *person.Provider.language_names]
+    phrases += [country.name for country in date_time.Provider.countries]
     return frozenset(word.strip("(),.").lower() for phrase in phrases for word in phrase.replace("-", " ").split())

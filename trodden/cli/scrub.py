@@ -6,7 +6,7 @@ import codecs
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 import click
 
@@ -69,7 +69,6 @@ def _read(file: str) -> str:
     """The text, with every line ending in a line feed."""
     name = "Standard input" if file == "-" else file
     try:
-        stream: BinaryIO
         with click.open_file(file, "rb") as stream:
             data = stream.read(limits.FILE_BYTES + 1)
     except OSError as error:
