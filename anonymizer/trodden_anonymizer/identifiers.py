@@ -10,11 +10,15 @@ from trodden_anonymizer.findings import Finding, Style
 from trodden_anonymizer.lexicon import Sort
 from trodden_anonymizer.tokens import Token, tokens
 
-TOKEN_LENGTH = 20  # from here on a random string is taken whole, with the dashes and slashes inside it
+TOKEN_LENGTH = 20  # from here on a random string is taken whole, with the dashes inside it
 SHORT = 4  # "h1", "2fa", "i18n", "10px": too short to tell people apart
 
 _RUN = regex.compile(r"[A-Za-z\d]++")
-_LONG_RUN = regex.compile(rf"(?<![\w+-])[\w+-]{{{TOKEN_LENGTH},}}+={{0,2}}", regex.ASCII)
+# With the share of each that must be random. A path with one id in it must not be taken for base64 with slashes.
+_LONG_RUNS = {
+    regex.compile(rf"(?<![\w+-])[\w+-]{{{TOKEN_LENGTH},}}+={{0,2}}", regex.ASCII): 0.5,
+    regex.compile(rf"(?<![A-Za-z\d+/])[A-Za-z\d+/]{{{2 * TOKEN_LENGTH},}}+={{0,2}}"): 0.8,
+}
 _SHORT_ID = regex.compile(r"(?=.{4}$)(?=.*\d.*\d)(?=.*[a-f])[\da-f]+")
 _UUID = regex.compile(r"(?<![\da-f])[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", regex.I)
 
@@ -22,9 +26,10 @@ _UUID = regex.compile(r"(?<![\da-f])[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", r
 def find(text: str, style: Style) -> Iterator[Finding]:
     for match in _UUID.finditer(text):
         yield Finding(*match.span(), "ID", "a UUID")
-    for match in _LONG_RUN.finditer(text):
-        if 2 * sum(len(run) for run in _RUN.findall(match[0]) if _is_random(run)) > len(match[0]):
-            yield Finding(*match.span(), "SECRET", "shaped like a token or a hash")
+    for pattern, share in _LONG_RUNS.items():
+        for match in pattern.finditer(text):
+            if sum(len(run) for run in _RUN.findall(match[0]) if _is_random(run)) > share * len(match[0]):
+                yield Finding(*match.span(), "SECRET", "shaped like a token or a hash")
     for match in _RUN.finditer(text):
         if _is_random(match[0]) or (style == "code" and _SHORT_ID.fullmatch(match[0])):
             yield Finding(*match.span(), "ID", "a mix of letters and digits that spells no words")

@@ -14,6 +14,8 @@ REACH = 3  # ordinary words that one name can take with it on each side
 
 _JOINS = regex.compile(r" {1,2}|[-_.+'’]|")
 _AFTER_INITIAL = regex.compile(r"\. ?")
+_CELL_MARKS = (",", ";", "\t", "|")
+_CELL_END = regex.compile(r'"?(?:[\t|]|[,;](?! ))|\W{0,3}$')
 _BEFORE_PERSON = regex.compile(
     r"(?:(?<!sort|group|order|filter)(?:ed|en|sent) by|(?:assign|assigned|reply|sent|belongs|message|pay|transfer) to"
     r"|(?:chat|share|shared|meeting) with|(?:profile|photo|avatar) (?:of|for)|(?:message|mail|email|request) from"
@@ -21,7 +23,7 @@ _BEFORE_PERSON = regex.compile(
 )
 _ROLES = frozenset({"user", "customer", "member", "employee", "patient", "student"})  # in lower case, before a capital
 # Of the words that are also names, those that are more often a choice in a form, and the last word of a label.
-_CHOICES = frozenset({"april", "may", "june", "august", "jan", "max", "north", "west", "short"})
+_CHOICES = frozenset({"april", "may", "june", "august", "jan", "max", "north", "west", "short", "blue", "art"})
 _NOUNS = frozenset({"bill", "grant", "long", "rich"})
 _REASONS = {
     Sort.NAME: "a known name",
@@ -60,7 +62,7 @@ def find(text: str, words: Sequence[Token], sorts: Sequence[Sort], style: Style)
                 reasons[index] = reasons[index - step]
                 grown += 1
     first = None
-    for index, word in enumerate(words):
+    for index in range(len(words)):
         if not reasons[index]:
             continue
         first = index if first is None else first
@@ -158,7 +160,9 @@ class _Line:
             return False
         called = word.lower in wordlists.own("also_names")
         if self.style == "prose" and not word.capital:
-            usual = word.lower in names.usual_given and self._is_surname(index + 1)
+            unlisted = self.sorts[index] is Sort.NAME_FIRST and self.sorts[index + 1] is Sort.RARE
+            unlisted = unlisted and not after.lower.endswith((*lexicon.WORDLIKE, "s"))
+            usual = word.lower in names.usual_given and (self._is_surname(index + 1) or unlisted)
             return usual and (word.lower not in wordlists.own("grammar") or after.lower in wordlists.own("also_names"))
         if self._is_surname(index + 1):
             jargon = lexicon.is_jargon(word.lower)
@@ -184,7 +188,7 @@ class _Line:
         introduced = last and self._is_introduced(index)
         if lexicon.is_jargon(word.lower) and not called:
             return introduced and self._is_surname(index)
-        if introduced or (called and self._ends_label(index)):
+        if introduced or (called and self._stands_alone(index)):
             return True
         if word.lower in wordlists.countries_and_languages() or word.lower.endswith(lexicon.PEOPLES):
             return False
@@ -201,13 +205,15 @@ class _Line:
             return False
         return before[-1].text in _ROLES or bool(_BEFORE_PERSON.search(" ".join(word.lower for word in before)))
 
-    def _ends_label(self, index: int) -> bool:
+    def _stands_alone(self, index: int) -> bool:
         """As in a cell that holds only "Brown", or in "Delete Will"."""
-        word = self.words[index].lower
-        usual = lexicon.is_given_name(word) or self._is_surname(index)
-        if self.style != "label" or index + 1 < len(self.words) or not usual or word in _CHOICES:
+        word = self.words[index]
+        if word.lower in _CHOICES or not (self._is_given(index) or self._is_surname(index)):
             return False
-        return index == 0 or word not in _NOUNS
+        if self.style == "code" or not _CELL_END.match(self.text, word.end):
+            return False
+        alone = not index or word.gap.strip('"') in _CELL_MARKS
+        return alone or (self.style == "label" and index + 1 == len(self.words) and word.lower not in _NOUNS)
 
     def extends(self, index: int, name: int) -> bool:
         """Whether a word beside a name is part of it."""
@@ -230,6 +236,8 @@ class _Line:
             return word.text.istitle() and word.lower in wordlists.names().anywhere and self._closes(index, name)
         alike = word.capital == other.capital or not gap or len(other.text) <= ACRONYM
         if not alike and (not word.capital or word.opens_sentence):
+            return False
+        if index < name and word.lower in wordlists.own("verbs"):
             return False
         if sort >= Sort.NAME_FIRST or called:
             return True

@@ -35,24 +35,27 @@ class Scrubber:
     def find(self, text: str, style: Style = "prose") -> list[Finding]:
         """Sorted and apart. None holds a line break or a placeholder."""
         left = _without_placeholders(text)
+        view = decoded(left)
+        kept = [(view.starts[start], view.ends[end - 1]) for start, end in self._keep.spans(view.text)]
         found: list[Finding] = []
         # Until nothing more is found, so that scrubbing again, or the hub's check, finds nothing either.
         for _ in range(ROUNDS):
-            if not (more := self._round(left, style)):
+            if not (more := self._round(left, kept, style)):
                 return merged(found)
             found += more
             left = _blanked(left, ((one.start, one.end) for one in more))
         return merged([*found, *_pieces(left, [Finding(0, len(left), "TEXT", "too tangled to judge")])])
 
-    def _round(self, text: str, style: Style) -> list[Finding]:
+    def _round(self, text: str, kept: list[tuple[int, int]], style: Style) -> list[Finding]:
         view = decoded(text)
         views = [view] if view.text == text else [view, as_written(text)]  # a typed "%20" is no escape
-        kept = list(self._keep.spans(view.text))
+        without_kept = _blanked(text, kept)
+        # A kept term is hidden from the search for names, or it would take its neighbours with it.
+        named = decoded(without_kept) if kept else view
         try:
             found = [one.placed(finding) for one in views for finding in self._typed(one.text)]
-            # A kept term is hidden from the search for names, or it would take its neighbours with it.
-            detected = *_evident(view.text), *_shaped(view.text, style), *_named(_blanked(view.text, kept), style)
-            found += map(view.placed, detected)
+            found += map(view.placed, (*_evident(view.text), *_shaped(view.text, style)))
+            found += map(named.placed, _named(named.text, style))
         except Exception as error:  # whatever failed, nothing can be vouched for
             _warn(type(error).__name__)
             found = [Finding(0, len(text), "TEXT", "a detector failed")]
@@ -61,7 +64,6 @@ class Scrubber:
             for one in views
             for span in self._remove.spans(one.text)
         ]
-        without_kept = _blanked(text, ((view.starts[start], view.ends[end - 1]) for start, end in kept))
         return merged([*_pieces(text, terms), *_pieces(without_kept, found)])
 
     def _typed(self, text: str) -> Iterator[Finding]:
