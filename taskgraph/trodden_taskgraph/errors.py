@@ -19,3 +19,11 @@ class BrowserError(TroddenError):
 
 class StoreError(TroddenError):
     """The home folder cannot be read or written."""
+
+
+class HubError(TroddenError):
+    """The hub cannot be reached, or its answer cannot be used."""
+
+    def __init__(self, message: str, retry_after: int = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
-from trodden_taskgraph import template
+from trodden_taskgraph import gaps, template
 from trodden_taskgraph.describe import describe_outcome
+from trodden_taskgraph.format.base import map_text
 from trodden_taskgraph.format.version import Outcome
 from trodden_taskgraph.marker import Marker
 from trodden_taskgraph.match.likeness import kinship
-from trodden_taskgraph.match.query import bind
+from trodden_taskgraph.match.query import bind_open
 from trodden_taskgraph.match.rows import folded, whole
 from trodden_taskgraph.match.words import DATE, concepts, ideas, mentions, plain, reversed_by_prefix, says, words
 from trodden_taskgraph.snapshot import Note, Snapshot
@@ -110,8 +111,9 @@ class Evidence:
 
 def judge(taught: Outcome, evidence: Evidence) -> Stop | None:
     """None if the task succeeded."""
-    outcome, after, values = bind(taught, evidence.values), evidence.after, list(evidence.values.values())
-    expected = describe_outcome(outcome)
+    outcome, after, values = bind_open(taught, evidence.values), evidence.after, list(evidence.values.values())
+    expected, lines = describe_outcome(outcome), (after.heading, *(note.text for note in after.notes))
+    outcome = map_text(outcome, lambda text: gaps.fill(text, lines))
     harmless = set(map(masked, outcome.harmless))
     fresh = [note for note in fresh_notes(evidence.before, after) if masked(note.text) not in harmless]
     topic = ideas(masked(outcome.message))
@@ -155,7 +157,7 @@ def judge(taught: Outcome, evidence: Evidence) -> Stop | None:
 
 def _about_another(taught: Outcome, evidence: Evidence, fresh: list[Note]) -> str | None:
     """The taught sentence, with some other name or number where this run's value should be."""
-    frame = {word for literal, _ in template.parts(taught.message) for word in words(masked(literal))}
+    frame = {word for literal, _ in template.parts(gaps.close(taught.message)) for word in words(masked(literal))}
     values = [evidence.values[name] for name in template.names(taught.message) if name in evidence.values]
     wanted = [squeezed(value)[:20] for value in values if not DATE.search(value) and as_number(value) is None]
     shown = squeezed(" ".join(note.text for note in fresh))

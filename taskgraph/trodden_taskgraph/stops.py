@@ -15,12 +15,15 @@ Kind = Literal[
 FAILURES: frozenset[Kind] = frozenset(
     {"value-not-accepted", "site-down", "site-refused", "check-failed", "page-too-large"}
 )
+# These are about the site. The rest may be one user's values, network or log-in.
+DRIFT: frozenset[Kind] = frozenset({"target-gone", "ambiguous", "meaning-changed", "new-input-or-terms"})
 
 
 class Stop(TroddenError):
     def __init__(self, kind: Kind, found: str, *, expected: str = "", nearest: tuple[Seen, ...] = ()) -> None:
         super().__init__(found)
         self.kind, self.found, self.expected, self.nearest = kind, found, expected, nearest
+        self.about_values = False  # no row has the value that the run was given
 
     @property
     def needs_person(self) -> bool:

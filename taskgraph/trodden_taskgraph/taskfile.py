@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError
@@ -20,8 +21,14 @@ class TaskFile(Frozen):
     version: Version
 
 
-def check_name(name: str) -> str:
-    if not re.fullmatch(TASK_NAME, name):
+def short_name(name: str) -> str:
+    """A pulled task's name without its owner."""
+    return name.rpartition("/")[2]
+
+
+def check_name(name: str, shared: bool = False) -> str:
+    """Only a task from a hub is called OWNER/NAME."""
+    if not re.fullmatch(TASK_NAME, short_name(name) if shared else name):
         raise BadInput(
             f"'{name}' cannot name a task. Use up to 80 letters, digits, '-', '_' and '.', such as 'pay-invoice'."
         )
@@ -49,9 +56,13 @@ def parse(document: Any) -> TaskFile:
 
 
 def explain(error: ValidationError) -> str:
+    return explain_problems(error.errors(include_input=False))
+
+
+def explain_problems(found: Sequence[Any]) -> str:
     problems = [
-        f"  {'.'.join(map(str, problem['loc'])) or 'task'}: {problem['msg'].removeprefix('Value error, ')}"
-        for problem in error.errors(include_input=False)
+        f"  {'.'.join(map(str, problem['loc']))[:300] or 'task'}: {problem['msg'].removeprefix('Value error, ')[:300]}"
+        for problem in found
     ]
     return "\n".join(problems[:8] + [f"  and {len(problems) - 8} more"] * (len(problems) > 8))
 

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
+from itertools import count
 
 NAME = r"[a-z][a-z0-9_]{0,63}"
 _TOKEN = re.compile(rf"\{{\{{|\}}\}}|\{{({NAME})\}}")
@@ -53,6 +54,18 @@ def render(template: str, values: Mapping[str, str], encode: Callable[[str], str
 
 def rename(template: str, old: str, new: str) -> str:
     return _TOKEN.sub(lambda token: reference(new) if token[1] == old else token[0], template)
+
+
+def mark(template: str, pattern: re.Pattern[str], name: str) -> str:
+    """Puts a reference wherever the literal text matches."""
+    return "".join(
+        reference(name).join(map(escape, pattern.split(literal))) + (reference(following) if following else "")
+        for literal, following in parts(template)
+    )
+
+
+def fresh_name(name: str, taken: Container[str]) -> str:
+    return next(one for n in count(1) if (one := name if n == 1 else f"{name}_{n}") not in taken)
 
 
 def slug(label: str, fallback: str = "value") -> str:

@@ -1,11 +1,11 @@
-"""What a step is looking for, with this run's values filled in."""
+"""What a step is looking for, with this run's values filled in. `refill` fills its gaps."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, TypeVar
 
-from trodden_taskgraph import template
+from trodden_taskgraph import gaps, template
 from trodden_taskgraph.format.actions import Choose, Fill, Read, Tick, Upload
 from trodden_taskgraph.format.base import map_text
 from trodden_taskgraph.format.page import Element, PageTree
@@ -24,6 +24,11 @@ CONTROLS = FIELDS | PRESSED
 
 
 def bind(value: T, values: Mapping[str, str]) -> T:
+    return map_text(value, lambda text: template.render(gaps.close(text), values))
+
+
+def bind_open(value: T, values: Mapping[str, str]) -> T:
+    """`bind`, with the gaps left for the live page to fill."""
     return map_text(value, lambda text: template.render(text, values))
 
 
@@ -57,9 +62,9 @@ class Query:
         assert step.target and variant.target, "only steps with a target are looked for"
         element = variant.target.element
         return cls(
-            bind(element, values),
+            bind_open(element, values),
             need_of(step, element),
-            bind(variant.tree, values),
+            bind_open(variant.tree, values),
             bind(step.target.row, values),
             tuple(values[name] for name in template.names(step.target.name) if name in values),
             step.effect == "commit",
@@ -72,7 +77,7 @@ class Query:
     def aside(cls, element: Element, row: tuple[str, ...], values: Mapping[str, str]) -> "Query":
         """For an element that is not the step's own target: a move, or where a drag ends."""
         named = tuple(values[name] for name in template.names(element.title) if name in values)
-        return cls(bind(element, values), row=bind(row, values), named=named, cells=_cells(element, row))
+        return cls(bind_open(element, values), row=bind(row, values), named=named, cells=_cells(element, row))
 
     @property
     def wants_content(self) -> str:

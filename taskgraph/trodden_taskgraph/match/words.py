@@ -4,6 +4,7 @@ import re
 import tomllib
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -123,6 +124,24 @@ def mentions(text: str, kind: str) -> list[str]:
     """The phrases of one of the lexicon's kinds that the text holds, in the lexicon's order."""
     spaced = f" {' '.join(_stems(text))} "
     return [phrase for phrase in lexicon().kinds[kind] if f" {phrase} " in spaced]
+
+
+@cache
+def _all_phrases() -> frozenset[Phrase]:
+    known = lexicon()
+    kinds = (tuple(phrase.split()) for phrases in known.kinds.values() for phrase in phrases)
+    contrasts = (phrase for sides in known.contrasts for side in sides for phrase in side)
+    return frozenset((*known.concepts, *kinds, *contrasts))
+
+
+def meaningful(tokens: Sequence[str]) -> list[bool]:
+    """For each word, whether it is part of a phrase of the lexicon."""
+    stems, marks = ["".join(_stems(token)) for token in tokens], [False] * len(tokens)
+    for start in range(len(stems)):
+        for end in range(start + 1, min(start + 4, len(stems)) + 1):
+            if tuple(stems[start:end]) in _all_phrases():
+                marks[start:end] = [True] * (end - start)
+    return marks
 
 
 def goes_on(title: str) -> bool:

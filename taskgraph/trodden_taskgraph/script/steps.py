@@ -2,7 +2,7 @@
 
 import re
 
-from trodden_taskgraph import template
+from trodden_taskgraph import gaps, template
 from trodden_taskgraph.describe import describe_step
 from trodden_taskgraph.format import actions
 from trodden_taskgraph.format.locator import Text
@@ -236,6 +236,6 @@ def _lasting(message: str, exact: bool) -> Text:
     """The longest stretch of a learned message that has no number, date or quotation in it."""
     if exact:
         return Text(text=message)
-    literal = "\0".join(part for part, _ in template.parts(message))
+    literal = "\0".join(part for part, _ in template.parts(gaps.GAP.sub("\0", message)))
     stretches = re.split(r'\0|["“”]|\. |\S*\d\S*', DATE.sub("\0", literal))
     return Text(text=template.escape(max(stretches, key=len).strip(" .,:;!'")) or message)

@@ -1,7 +1,8 @@
-"""Opens the database, brings its schema up to date, and translates its errors."""
+"""Opens a database, brings its schema up to date, and translates its errors."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,15 @@ from trodden_taskgraph.store.tables import REVISION
 BUSY_SECONDS = 30
 
 
+@dataclass(frozen=True)
+class Schema:
+    migrations: Path
+    revision: str
+
+
+HOME_SCHEMA = Schema(Path(__file__).with_name("migrations"), REVISION)
+
+
 def now() -> datetime:
     return datetime.now(UTC)
 
@@ -28,11 +38,11 @@ def _configure(connection: Any, _: object) -> None:
 
 
 class Database:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, schema: Schema = HOME_SCHEMA) -> None:
+        self._path, self._schema = path, schema
         self._engine = create_engine(URL.create("sqlite", database=str(path)), connect_args={"timeout": BUSY_SECONDS})
         event.listen(self._engine, "connect", _configure)
-        if self._revision() != REVISION:
+        if self._revision() != schema.revision:
             with FileLock(path.with_suffix(".lock")):
                 self._migrate()
 
@@ -62,10 +72,10 @@ class Database:
         from alembic import command
         from alembic.config import Config
 
-        if (self._revision() or "") > REVISION:
+        if (self._revision() or "") > self._schema.revision:
             raise StoreError(f"The store at {self._path} was written by a newer Trodden. Upgrade Trodden.")
         config = Config()
-        config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+        config.set_main_option("script_location", str(self._schema.migrations).replace("%", "%%"))
         with self.transaction(write=True) as connection:
             config.attributes["connection"] = connection
             command.upgrade(config, "head")

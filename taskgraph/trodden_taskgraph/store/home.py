@@ -10,8 +10,11 @@ from filelock import FileLock, Timeout
 
 from trodden_taskgraph.errors import StoreError
 from trodden_taskgraph.store.database import Database
+from trodden_taskgraph.store.links import Links
+from trodden_taskgraph.store.outbox import Outbox
 from trodden_taskgraph.store.runs import Runs
 from trodden_taskgraph.store.tasks import Tasks
+from trodden_taskgraph.store.terms import Terms
 
 SCREENSHOTS_KEPT = 100
 
@@ -39,7 +42,8 @@ class Home:
             raise StoreError(
                 f"{self.path} cannot be Trodden's home: {error.strerror}. Set TRODDEN_HOME to a folder you can write."
             ) from None
-        self.tasks, self.runs = Tasks(self._database), Runs(self._database)
+        self.tasks, self.runs, self.terms = Tasks(self._database), Runs(self._database), Terms(self._database)
+        self.links, self.outbox = Links(self._database), Outbox(self._database)
 
     def __enter__(self) -> Self:
         return self

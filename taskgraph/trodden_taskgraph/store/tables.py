@@ -14,7 +14,7 @@ from sqlalchemy import (
     Text,
 )  # fmt: skip
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData(
     naming_convention={
@@ -76,7 +76,7 @@ standings = Table(
     Column("updated_at", DateTime(timezone=True), nullable=False),
 )
 
-# The next four never leave this machine.
+# What follows never leaves this machine, the outbox aside.
 defaults = Table(
     "defaults",
     metadata,
@@ -113,4 +113,39 @@ attempts = Table(
     Column("result", String(32), nullable=False),
     Column("evidence", JSON, nullable=False),
     Column("at", DateTime(timezone=True), nullable=False),
+)
+
+links = Table("links", metadata, _task(), Column("document", JSON, nullable=False))
+
+offers = Table(
+    "offers",
+    metadata,
+    _task(),
+    Column("rank", Integer, primary_key=True),
+    Column("origin", String(300), nullable=False),
+    Column("step_id", String(32), nullable=False, index=True),
+    Column("document", JSON, nullable=False),
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("task_id", Integer, ForeignKey("tasks.id", ondelete="CASCADE"), nullable=False),
+    Column("hub", Text, nullable=False),
+    Column("document", JSON, nullable=False),
+    Column("created_at", DateTime(timezone=True), nullable=False),
+)
+
+terms = Table(
+    "terms", metadata, Column("term", String(200), primary_key=True), Column("rule", String(8), nullable=False)
+)
+
+typed = Table(
+    "typed",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("task_id", Integer, ForeignKey("tasks.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("name", String(64), nullable=False),
+    Column("value", Text, nullable=False),
 )

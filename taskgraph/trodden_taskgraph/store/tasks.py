@@ -12,7 +12,7 @@ from trodden_taskgraph import consent, limits
 from trodden_taskgraph.errors import BadInput, UnknownTask
 from trodden_taskgraph.format.step import Step, Variant
 from trodden_taskgraph.format.version import StepNode, Version
-from trodden_taskgraph.store import graph
+from trodden_taskgraph.store import graph, terms
 from trodden_taskgraph.store.database import Database, now
 from trodden_taskgraph.store.tables import consents, defaults, tasks, versions
 from trodden_taskgraph.taskfile import check_name
@@ -92,8 +92,8 @@ class Tasks:
     ) -> Task:
         """Stores a version that the user has approved, as a new task or as the new head of one."""
         with self._database.transaction(write=True) as connection:
-            if not connection.execute(select(tasks).filter_by(name=check_name(name))).first():
-                connection.execute(insert(tasks).values(name=name, head=0))
+            if not connection.execute(select(tasks).filter_by(name=name)).first():
+                connection.execute(insert(tasks).values(name=check_name(name, shared=True), head=0))
             task = _row(connection, name)
             if based_on not in (None, task.head):
                 raise BadInput(f"'{name}' got a new version meanwhile, so nothing was changed. Try again.")
@@ -111,13 +111,17 @@ class Tasks:
         connection.execute(delete(consents).filter_by(task_id=task_id))
         connection.execute(insert(consents).values(task_id=task_id, scope=consent.scope(version)))
         secrets = {secret.name for secret in version.secrets}
+        terms.remember(connection, task_id, values)
+        terms.forget(connection, task_id, secrets)
         # Defaults of parameters that this version lacks stay, for a rollback to find.
         for key in values.keys() | secrets:
             connection.execute(delete(defaults).filter_by(task_id=task_id, name=key))
             if key not in secrets:
                 connection.execute(insert(defaults).values(task_id=task_id, name=key, value=values[key]))
 
-    def add_repairs(self, name: str, origin: str, repairs: Sequence[tuple[int, Step, Variant]]) -> int:
+    def add_repairs(
+        self, name: str, origin: str, repairs: Sequence[tuple[int, Step, Variant]], values: Mapping[str, str]
+    ) -> int:
         """Adds proved variants to the head, whatever it has become since the run began. Returns its number."""
         with self._database.transaction(write=True) as connection:
             task = _load(connection, name)
@@ -132,6 +136,7 @@ class Tasks:
             if tuple(body) == task.version.body:
                 return task.number
             _append(connection, task.id, task.number, task.version.but(body=tuple(body)), "repaired")
+            terms.remember(connection, task.id, values)
             for before, after in zip(task.version.body, body, strict=True):
                 if after is not before:
                     graph.set_standing(connection, after.step, after.latest, origin, "promoted")

@@ -1,0 +1,95 @@
+"""Fills the gaps of an anonymized fingerprint from the live page, so that matching need not know of gaps.
+
+A gap is filled only where the page leaves no choice: filling it from one of two twins would pick that twin.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from trodden_taskgraph import gaps
+from trodden_taskgraph.format.page import Element, PageTree
+from trodden_taskgraph.match.likeness import ANCHORS
+from trodden_taskgraph.match.query import Query
+from trodden_taskgraph.match.words import plain, steady
+from trodden_taskgraph.snapshot import Seen, Snapshot
+
+
+def _one(pattern: str, live: Iterable[str]) -> str:
+    if not gaps.GAP.search(pattern):
+        return pattern
+    fitting = {text for text in set(live) if gaps.fits(pattern, text)}
+    return fitting.pop() if len(fitting) == 1 else gaps.close(pattern)
+
+
+def _each(patterns: tuple[str, ...], live: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
+    lists = set(live)
+    return tuple(_one(pattern, (texts[n] for texts in lists if n < len(texts))) for n, pattern in enumerate(patterns))
+
+
+def _marked_alike(taught: Element, live: Element) -> bool:
+    if any(key in taught.attributes and taught.attributes[key] == live.attributes.get(key) for key in ANCHORS):
+        return True
+    same_class = taught.attributes.get("class") == live.attributes.get("class")
+    return bool(taught.path) and taught.path == live.path and same_class
+
+
+def _heirs(taught: Element, live: Sequence[Seen], others: Iterable[str] = ()) -> list[Seen]:
+    """The live elements that the taught one could be, going by what is left of its title."""
+    same_kind = [one for one in live if one.role == taught.role]
+    if not gaps.GAP.search(taught.title):
+        return [one for one in same_kind if steady(one.title) == steady(taught.title)]
+    taken = set(map(plain, others))
+    fitting = [one for one in same_kind if plain(one.title) not in taken and gaps.fits(taught.title, one.title)]
+    if gaps.is_blank(taught.title) or len({one.title for one in fitting}) > 1:
+        return [one for one in fitting if _marked_alike(taught, one)]
+    return fitting
+
+
+def _element(taught: Element, heirs: Sequence[Seen]) -> Element:
+    texts = {
+        key: _one(getattr(taught, key), (getattr(one, key) for one in heirs))
+        for key in ("name", "label", "sends", "state")
+    }
+    lists = {
+        key: _each(getattr(taught, key), (getattr(one, key) for one in heirs))
+        for key in ("section", "nearby", "columns")
+    }
+    attributes = {
+        key: _one(value, (one.attributes.get(key, "") for one in heirs)) for key, value in taught.attributes.items()
+    }
+    # With nothing left of its name, it is looked for as an element that has none.
+    nameless = {
+        key: "" for key in ("name", "label") if gaps.is_blank(getattr(taught, key)) and gaps.UNKNOWN in texts[key]
+    }
+    return taught.but(**(texts | nameless), **lists, attributes=attributes)
+
+
+def _peers(taught: Sequence[Element], live: Sequence[Seen]) -> tuple[Element, ...]:
+    def refilled(peer: Element) -> Element:
+        heirs, name = _heirs(peer, live), peer.attributes.get("name")
+        return _element(peer, [one for one in heirs if one.attributes.get("name") == name] or heirs)
+
+    return tuple(refilled(peer) if gaps.has_gaps(peer) else peer for peer in taught)
+
+
+def _tree(tree: PageTree, snapshot: Snapshot, live: Sequence[Seen]) -> PageTree:
+    lines = [note.text for note in snapshot.notes]
+    return tree.but(
+        heading=gaps.fill(tree.heading, [snapshot.heading]),
+        form=_peers(tree.form, live),
+        look_alikes=_peers(tree.look_alikes, live),
+        others=tuple(_one(label, (one.title for one in live)) for label in tree.others),
+        terms=tuple(term.but(text=gaps.fill(term.text, lines)) for term in tree.terms),
+    )
+
+
+def refill(query: Query, snapshot: Snapshot) -> Query:
+    if not (gaps.has_gaps(query.element) or gaps.has_gaps(query.tree)):
+        return query
+    # A long list says no more than its first rows, and each peer is held against all that is kept.
+    live = list(
+        {(one.role, one.title, one.attributes.get("name"), one.state): one for one in snapshot.elements[:2000]}.values()
+    )
+    heirs = _heirs(query.element, snapshot.elements, query.tree.others)
+    element = _element(query.element, [one for one in heirs if one.shown] or heirs)
+    return replace(query, element=element, tree=_tree(query.tree, snapshot, live))

@@ -1,0 +1,40 @@
+"""Reports that have yet to reach their hub. One leaves the outbox only when the hub has answered for it."""
+
+from collections.abc import Collection
+from typing import Any
+
+from sqlalchemy import delete, func, insert, select
+
+from trodden_taskgraph.store.database import Database, now
+from trodden_taskgraph.store.tables import outbox
+
+MOST_WAITING = 10_000  # past this the oldest go: a hub has no use for them by then
+
+
+class Outbox:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def put(self, hub: str, task_id: int, report_id: str, document: dict[str, Any]) -> None:
+        newest = select(outbox.c.id).order_by(outbox.c.created_at.desc()).offset(MOST_WAITING)
+        with self._database.transaction(write=True) as connection:
+            row = {"id": report_id, "hub": hub, "task_id": task_id, "document": document, "created_at": now()}
+            connection.execute(insert(outbox).values(row))
+            connection.execute(delete(outbox).where(outbox.c.id.in_(newest)))
+
+    def waiting(self, hub: str, most: int) -> list[dict[str, Any]]:
+        query = select(outbox.c.document).filter_by(hub=hub).order_by(outbox.c.created_at).limit(most)
+        with self._database.transaction() as connection:
+            return list(connection.scalars(query))
+
+    def count(self) -> int:
+        with self._database.transaction() as connection:
+            return connection.scalar(select(func.count()).select_from(outbox)) or 0
+
+    def remove(self, report_ids: Collection[str]) -> None:
+        with self._database.transaction(write=True) as connection:
+            connection.execute(delete(outbox).where(outbox.c.id.in_(report_ids)))
+
+    def discard(self, task_id: int) -> None:
+        with self._database.transaction(write=True) as connection:
+            connection.execute(delete(outbox).filter_by(task_id=task_id))
