@@ -4,7 +4,7 @@ import base64
 import html
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from urllib.parse import quote, quote_plus
 
 SHORT = 6  # a shorter value is removed only where it stands alone, or it would eat ordinary words
@@ -39,8 +39,12 @@ class Redactor:
         self._pattern: re.Pattern[str] | None = None
 
     def add(self, name: str, value: str) -> None:
-        for spelling in spellings(value):
-            self._names.setdefault(spelling, name)
+        self.add_all({name: value})
+
+    def add_all(self, values: Mapping[str, str]) -> None:
+        for name, value in values.items():
+            for spelling in spellings(value):
+                self._names.setdefault(spelling, name)
         if self._names:
             # Longest first, or a value that starts another would leave the other's tail behind.
             self._order = sorted(self._names, key=len, reverse=True)

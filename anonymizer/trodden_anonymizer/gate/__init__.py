@@ -1,0 +1,1 @@
+"""The one gate through which page data leaves a machine."""

@@ -1,0 +1,120 @@
+"""Clears a publication, a run's report or a remark to leave. If a check fails, less leaves, never more."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from trodden_anonymizer.gate.cleared import Cleared, _seal
+from trodden_anonymizer.redactor import Redactor
+from trodden_taskgraph import crowd, limits
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format.base import map_text
+from trodden_taskgraph.format.version import Version
+from trodden_taskgraph.store.links import Names
+from trodden_taskgraph.strangers import inconsistency
+from trodden_taskgraph.wire.crowd import Proposal, RunReport
+from trodden_taskgraph.wire.tasks import Flag, Publication
+
+# The detectors take seconds to load, and most reports have no use for them.
+if TYPE_CHECKING:
+    from trodden_anonymizer.gate.known import Known
+    from trodden_anonymizer.gate.tasks import Anonymizer
+    from trodden_anonymizer.gate.texts import Removal
+
+log = logging.getLogger("trodden.anonymizer")
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A publication, and what stays on this machine about it."""
+
+    publication: Cleared[Publication]
+    names: Names
+    removals: tuple["Removal", ...]
+
+
+def _leftover(anonymizer: "Anonymizer", value: object) -> str | None:
+    """A last look at every string, whatever field it is in."""
+    from trodden_anonymizer.gate.known import is_common
+
+    redactor, kept = Redactor(), {term.casefold() for term in anonymizer.known.keep}
+    values = [
+        one for one in anonymizer.values if not is_common(one) and not one.isdigit() and one.casefold() not in kept
+    ]
+    redactor.add_all({one: one for one in (*values, *anonymizer.known.remove)})
+    found: set[str] = set()
+
+    def look(text: str) -> str:
+        found.update(redactor.found_in(text))
+        return text
+
+    map_text(value, look)
+    return min(found, default=None)
+
+
+def _proposals(anonymizer: "Anonymizer", raw: Sequence[Proposal]) -> tuple[Proposal, ...]:
+    clean = (one.but(variant=anonymizer.repair(one.step - 1, one.variant)) for one in raw[: limits.REPAIRS_PER_REPORT])
+    return tuple(one for one in clean if not _leftover(anonymizer, one.variant))
+
+
+def clear_publication(version: Version, known: "Known", *, name: str, description: str, **audience: Any) -> Prepared:
+    from trodden_anonymizer.gate.tasks import Anonymizer
+
+    anonymizer = Anonymizer.anew(version, known)
+    if left := _leftover(anonymizer, name):
+        raise BadInput(f"The task's name holds '{left}', a value of yours. Publish it under another with --as.")
+    if left := _leftover(anonymizer, version.site):
+        raise BadInput(
+            f"The site's address holds '{left}', a value of yours. Publish it for another address with --site, "
+            "or let that through with --keep."
+        )
+    shared = anonymizer.shared()
+    left, problem = _leftover(anonymizer, shared), inconsistency(shared)
+    if left or problem:
+        why = f"'{left}' could not be taken out of it" if left else f"once anonymized, {problem}"
+        raise BadInput(f"The task cannot be shared: {why}. Teach it again with that as a --param, or use --keep.")
+    repairs = [
+        Proposal(step=number, variant=variant)
+        for number, node in enumerate(version.body, 1)
+        for variant in node.variants[1:]
+        if crowd.is_news(node, variant)
+    ]
+    publication = Publication(
+        format=1,
+        name=name,
+        description=anonymizer.texts.scrubber.scrub(description),
+        version=shared,
+        repairs=tuple(
+            one for one in _proposals(anonymizer, repairs) if crowd.fits(shared.body[one.step - 1], one.variant)
+        ),
+        **audience,
+    )
+    return Prepared(_seal(publication), anonymizer.names, tuple(anonymizer.texts.removals.values()))
+
+
+def clear_report(report: RunReport, version: Version, known: "Known", names: Names) -> Cleared[RunReport]:
+    """Its repairs are all that a report has from a page."""
+    if not report.repairs:
+        return _seal(report)
+    try:
+        from trodden_anonymizer.gate.tasks import Anonymizer
+
+        repairs = _proposals(Anonymizer(version, known, names), report.repairs)
+    except Exception as error:  # whatever failed, the run has succeeded, and its repairs must stay here
+        log.warning("The repairs could not be anonymized, so they are not shared (%s).", type(error).__name__)
+        repairs = ()
+    return _seal(report.but(repairs=repairs))
+
+
+def cleared_before(document: dict[str, Any]) -> Cleared[RunReport]:
+    """For the outbox, which takes in only what is cleared."""
+    return _seal(RunReport.model_validate(document))
+
+
+def clear_flag(flag: Flag, known: "Known") -> Cleared[Flag]:
+    from trodden_anonymizer.gate.known import is_common
+    from trodden_anonymizer.scrubber import Scrubber
+
+    values = [value for value in known.elsewhere if not is_common(value)]
+    return _seal(flag.but(remark=Scrubber(values, known.remove, known.keep).scrub(flag.remark)))

@@ -1,0 +1,124 @@
+"""Personal data that a task cannot run without, such as the row it clicks or the account in its address.
+
+A gap there would make the task act on just anyone's record, so each becomes a parameter.
+"""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+from trodden_anonymizer.findings import Finding
+from trodden_anonymizer.gate.texts import Texts
+from trodden_taskgraph import template
+from trodden_taskgraph.format import actions
+from trodden_taskgraph.format.actions import Meaning
+from trodden_taskgraph.format.base import Frozen
+from trodden_taskgraph.format.locator import BySelector, Locator, Text
+from trodden_taskgraph.format.page import Element
+from trodden_taskgraph.format.version import StepNode, Version
+from trodden_taskgraph.match.vetoes import SIDELINES
+from trodden_taskgraph.match.words import steady
+
+Need = tuple[str, str]  # a text, and a name for it
+
+
+def _literals(source: str) -> list[str]:
+    return [literal for literal, _ in template.parts(source) if literal.strip()]
+
+
+def _found(texts: Texts, source: str) -> Iterator[tuple[str, Finding]]:
+    return ((text[one.start : one.end], one) for text in _literals(source) for one in texts.find(text))
+
+
+def _spans(texts: Texts, source: str) -> Iterator[Need]:
+    return ((text, "value" if one.kind == "TEXT" else one.kind.lower()) for text, one in _found(texts, source))
+
+
+def _identifying(texts: Texts, source: str, dates: bool) -> list[Need]:
+    """An amount or a count changes from day to day, and picks nothing."""
+    return [
+        (text, kind)
+        for text, kind in _spans(texts, source)
+        if kind != "amount" and (dates if kind == "date" else kind != "number" or any(map(str.isdigit, steady(source))))
+    ]
+
+
+def _of_target(texts: Texts, meaning: Meaning, element: Element, commit: bool) -> Iterator[Need]:
+    for key in meaning.row:
+        if not template.names(key) and any(_found(texts, key)):
+            columns = dict(zip(element.nearby, element.columns, strict=False))
+            yield template.render(key, {}), texts.label(columns.get(key, "")) or "row"
+    yield from _identifying(texts, meaning.under, dates=False) if meaning.name else ()
+    record = (element.content or element.listed) and element.region not in SIDELINES
+    needs = _identifying(texts, meaning.name, dates=element.content)
+    if needs and record and element.content and not template.names(meaning.name):
+        yield template.render(meaning.name, {}), "item"
+    else:
+        # 'Signed in as Ada' is whoever is signed in. 'Pay Ada' is not whoever is owed.
+        yield from (
+            need for need in needs if commit or record or (need[1] == "number" and element.region not in SIDELINES)
+        )
+
+
+def _of_address(texts: Texts, source: str) -> Iterator[Need]:
+    for literal in _literals(source):
+        for one in texts.address_parts(literal):
+            before = re.findall(r"[A-Za-z_]+", texts.address(template.escape(literal[: one.start])).rpartition(">")[2])
+            part = literal[one.start : one.end]
+            yield (
+                unquote(part.replace("+", " ") if "?" in literal[: one.start] else part),
+                before[-1] if before else "address",
+            )
+
+
+def _of_locator(texts: Texts, locator: Locator) -> Iterator[Need]:
+    for hop in locator:
+        if isinstance(hop, BySelector):
+            for text in _literals(hop.selector):
+                yield from ((text[one.start : one.end], "value") for one in texts.selector_parts(text))
+        yield from _of_parts(texts, hop)
+
+
+def _of_parts(texts: Texts, holder: Frozen) -> Iterator[Need]:
+    for value in vars(holder).values():
+        if isinstance(value, Text):
+            yield from _spans(texts, value.text)
+        elif isinstance(value, tuple):
+            yield from _of_locator(texts, value)
+
+
+def _of_node(texts: Texts, node: StepNode) -> Iterator[Need]:
+    step, taught = node.step, node.taught
+    if step.target and taught.target:
+        yield from _of_target(texts, step.target, taught.target.element, step.effect == "commit")
+    sources = [dialog.text for dialog in step.dialogs if dialog.text]
+    match step.action:
+        case actions.Open(page=page):
+            yield from _of_address(texts, page.url)
+        case actions.Drag(onto=onto) if taught.onto:
+            yield from _of_target(texts, onto, taught.onto.element, commit=True)
+        case actions.Assert(that="url", expected=Text(text=address)):
+            yield from _of_address(texts, address)
+        case actions.Assert():
+            yield from _of_parts(texts, step.action)
+        case actions.Fill(value=value):
+            sources.append(value)
+        case actions.Choose(options=options):
+            sources += options
+    for source in sources:
+        yield from _spans(texts, source)
+
+
+def lift(texts: Texts, version: Version, defaults: dict[str, str]) -> dict[str, str]:
+    """Names for the texts that must become parameters. One that a parameter already holds takes its name."""
+    needs = [need for node in version.body for need in _of_node(texts, node)]
+    needs += _spans(texts, version.outcome.message) if version.outcome.exact else ()
+    usable = {one.name for one in version.parameters if one.kind in ("text", "choice")}
+    names = {value: name for name, value in defaults.items() if name in usable}
+    taken, lifted = {one.name for one in version.parameters} | set(version.outputs), {}
+    for text, hint in needs:
+        if text not in names:
+            names[text] = template.fresh_name(template.slug(re.sub("<[A-Z_]+>", "", hint)), taken)
+            taken.add(names[text])
+        lifted[names[text]] = text
+    return lifted

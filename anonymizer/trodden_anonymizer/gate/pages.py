@@ -1,0 +1,194 @@
+"""Anonymizes what a variant keeps of a page.
+
+Each part is built anew from the fields named here, so a field that the format gains stays behind until it is.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from trodden_anonymizer.gate.texts import Texts
+from trodden_taskgraph import gaps, template
+from trodden_taskgraph.format.base import Frozen, names_in
+from trodden_taskgraph.format.locator import BySelector, IntoFrame, Locator, Text, selector
+from trodden_taskgraph.format.page import Element, Page, PageTree, Target, Term
+from trodden_taskgraph.format.step import Move, Variant
+from trodden_taskgraph.match.query import TICKED
+from trodden_taskgraph.match.rows import folded
+from trodden_taskgraph.match.words import MONEY, meaningful, mentions, words
+
+WORDED = frozenset({"placeholder", "title", "text"})  # attributes that hold a label, not code
+FIXED = frozenset({"type", "autocomplete", "rel"})  # and those whose values HTML prescribes
+# With more of its options personal than this, a list is one of people, and a missed name would be among the rest.
+MOST_PERSONAL_OPTIONS = 0.2
+
+
+def _copied(source: Frozen, *fields: str) -> dict[str, Any]:
+    return {field: getattr(source, field) for field in fields}
+
+
+def _plain_markup(text: str) -> str:
+    """Tag names and roles are the developer's, but nothing stops a page from making one up."""
+    return text if re.fullmatch(r"[a-zA-Z/\[\]\d_:.> -]*", text) and not re.search(r"\d{5}", text) else "unknown"
+
+
+@dataclass(frozen=True)
+class Pages:
+    texts: Texts
+    options: Texts  # does not know what the user chose, since a list that lacked that option would tell it
+
+    def page(self, page: Page) -> Page:
+        return Page(slot=page.slot, url=self.texts.address(page.url))
+
+    def _cells(self, element: Element) -> list[str]:
+        """Its row's data, which its label may repeat: 'Select Will Brown'."""
+        cells = (template.render(cell, {}) for cell in element.nearby if element.listed and not template.names(cell))
+        return [cell for cell in cells if len(cell) > 2 and not any(meaningful(words(cell)))]
+
+    def _title(self, element: Element, text: str, own: bool) -> str:
+        return self.texts.gist(text) if element.content and not own else self.texts.label(text, self._cells(element))
+
+    def _attributes(self, element: Element, own: bool) -> dict[str, str]:
+        kept = {}
+        for key, value in element.attributes.items():
+            if key == "href":
+                kept[key] = self.texts.address(value)
+            elif key in WORDED or (key == "value" and value == element.name):
+                kept[key] = self._title(element, value, own)
+            elif key in FIXED and re.fullmatch(r"[a-z -]+", value):
+                kept[key] = value
+            elif key == "value" and element.content and not own:
+                continue
+            elif key == "class":
+                kept[key] = " ".join(one for one in value.split() if self.texts.code(one) == one)
+            elif not gaps.GAP.search(clean := self.texts.code(value)):
+                kept[key] = clean
+        return {key: value for key, value in kept.items() if value and not gaps.is_blank(value)}
+
+    def _beside(self, element: Element, cell: str, row: tuple[str, ...], own: bool) -> str:
+        if cell in (element.name, element.label):
+            return self._title(element, cell, own)
+        if any(folded(key) in folded(cell) for key in row):
+            return self.texts.message(cell)
+        return self.texts.blank(cell) if element.listed else self.texts.gist(cell)
+
+    def _heading(self, element: Element, text: str, row: tuple[str, ...], own: bool) -> str:
+        # The heading of one card among many is that record's name; unless it picks the card, the task can do without.
+        of_record = element.listed and text in element.nearby and bool(row) and not any(key in text for key in row)
+        return self.texts.gist(text) if of_record else self.texts.message(text)
+
+    def _state(self, element: Element, on_record: bool) -> str:
+        """A form that edits a record shows that record's data. Only a preset that binds or costs is kept of it."""
+        shown = element.title if element.role in TICKED else element.state
+        if not element.state or (on_record and not (MONEY.search(shown) or mentions(shown, "obligation"))):
+            return ""
+        return element.state if element.state in ("on", "off") else self.options.label(element.state)
+
+    def element(
+        self, element: Element, row: tuple[str, ...] = (), own: bool = True, on_record: bool = False
+    ) -> Element:
+        """`own` if it is acted on, and not merely on the same page."""
+        markup: dict[str, Any] = {
+            key: _plain_markup(getattr(element, key)) for key in ("role", "tag", "region", "path")
+        }
+        return Element(
+            **_copied(element, "content", "listed", "submits", "required", "styled", "faint", "box"),
+            **markup,
+            name=self._title(element, element.name, own),
+            label=self._title(element, element.label, own),
+            attributes=self._attributes(element, own),
+            section=tuple(self._heading(element, text, row, own) for text in element.section),
+            nearby=tuple(self._beside(element, cell, row, own) for cell in element.nearby),
+            columns=tuple(map(self.texts.label, element.columns)),
+            sends=self.texts.address(element.sends),
+            # For its own target, a step needs to know only that there is a state.
+            state=("off" if element.state in ("on", "off") else "") if own else self._state(element, on_record),
+            frame=self.frames(element.frame),
+        )
+
+    def frames(self, selectors: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple("iframe" if gaps.GAP.search(one) else one for one in map(self.texts.selector, selectors))
+
+    def locator(self, locator: Locator) -> Locator:
+        def hop(one: Frozen) -> Any:
+            if isinstance(one, BySelector):
+                return one.but(selector=self.texts.selector(one.selector))
+            texts = {
+                key: text.but(text=self.texts.label(text.text))
+                for key, text in vars(one).items()
+                if isinstance(text, Text)
+            }
+            inner = {key: self.locator(hops) for key, hops in vars(one).items() if isinstance(hops, tuple)}
+            return one.but(**texts, **inner)
+
+        return tuple(map(hop, locator))
+
+    def target(self, target: Target | None, row: tuple[str, ...] = ()) -> Target | None:
+        if target is None:
+            return None
+        element = self.element(target.element, row)
+        # A label loses its row's data by that row, which a locator does not have beside it.
+        intact = not gaps.GAP.search(element.title)
+        locators = [
+            one
+            for one in map(self.locator, target.locators)
+            if not gaps.has_gaps(one) and (intact or all(isinstance(hop, BySelector | IntoFrame) for hop in one))
+        ]
+        frames = [hop for css in element.frame for hop in (selector(css), IntoFrame(by="frame"))]
+        return Target(element=element, locators=tuple(locators) or ((*frames, selector(f"xpath={element.path}")),))
+
+    def _look_alike(self, peer: Element, target: Element | None, row: tuple[str, ...], on_record: bool) -> Element:
+        if not (target and peer.title == target.title):
+            return self.element(peer, own=False, on_record=on_record)
+        clean = self.element(peer, ("\0",) * len(row))
+        return clean.but(attributes=self._attributes(peer, own=False))
+
+    def tree(self, tree: PageTree, target: Element | None, row: tuple[str, ...], picked: bool) -> PageTree:
+        on_record = tree.prefilled or picked
+        others = (label for label in map(self.texts.label, tree.others) if not gaps.is_blank(label))
+        return PageTree(
+            heading=self.texts.message(tree.heading),
+            language=tree.language if re.fullmatch(r"[a-z]{2,3}", tree.language) else "",
+            form=tuple(self.element(peer, own=False, on_record=on_record) for peer in tree.form),
+            look_alikes=tuple(self._look_alike(peer, target, row, on_record) for peer in tree.look_alikes),
+            others=tuple(dict.fromkeys(others)),
+            terms=tuple(Term(text=self.texts.gist(term.text), place=_plain_markup(term.place)) for term in tree.terms),
+            **_copied(tree, "intents", "prefilled"),  # words of the lexicon
+        )
+
+    def _choices(self, choices: tuple[tuple[str, str], ...]) -> tuple[tuple[str, str], ...]:
+        named = [(label, value) for label, value in choices if self.options.label(label) == label]
+        if len(choices) - len(named) > MOST_PERSONAL_OPTIONS * len(choices):
+            return ()
+        # Two or three letters are a country's or a currency's code.
+        return tuple((label, value) for label, value in named if len(value) <= 3 or self.options.code(value) == value)
+
+    def variant(self, variant: Variant, row: tuple[str, ...], picked: bool, onto_row: tuple[str, ...] = ()) -> Variant:
+        moves = (
+            Move(do=move.do, target=self.target(move.target, move.row), row=tuple(map(self.texts.message, move.row)))
+            for move in variant.moves
+        )
+        items = self.texts.selector(variant.items)
+        return Variant(
+            **_copied(variant, "keystrokes", "consumed", "settle", "reveals"),
+            page=self.page(variant.page),
+            moves=tuple(moves),
+            target=self.target(variant.target, row),
+            tree=self.tree(variant.tree, variant.target.element if variant.target else None, row, picked),
+            option=self.target(variant.option and _without_data(variant.option)),
+            onto=self.target(variant.onto, onto_row),
+            choices=self._choices(variant.choices),
+            items=":scope > *" if gaps.GAP.search(items) else items,
+            column=self.texts.label(variant.column),
+        )
+
+
+def _without_data(option: Target) -> Target:
+    """The option that the teacher chose is a field's value, and its markup would give it away."""
+    element = option.element
+    name = element.name if template.names(element.name) else ""
+    locators = (one for one in option.locators if names_in(one))
+    return Target(
+        element=Element(role=element.role, tag=element.tag, name=name, content=True, path=element.path),
+        locators=tuple(locators),
+    )

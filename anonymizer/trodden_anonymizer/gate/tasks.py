@@ -1,0 +1,153 @@
+"""Derives, from a user's own version of a task, the one that is shared."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from trodden_anonymizer.gate.known import Known, is_common, telling_values
+from trodden_anonymizer.gate.lifting import lift
+from trodden_anonymizer.gate.pages import Pages
+from trodden_anonymizer.gate.texts import Texts
+from trodden_taskgraph import crowd, edits, template
+from trodden_taskgraph.format import actions
+from trodden_taskgraph.format.actions import Meaning
+from trodden_taskgraph.format.base import map_text, names_in
+from trodden_taskgraph.format.page import Target
+from trodden_taskgraph.format.step import Dialog, RequestShape, Step, Variant
+from trodden_taskgraph.format.version import Outcome, Parameter, StepNode, Version
+from trodden_taskgraph.match.words import words
+from trodden_taskgraph.store.links import Names
+
+
+@dataclass
+class Anonymizer:
+    """For one task. `names` is how its parameters were mapped when it was shared."""
+
+    version: Version
+    known: Known
+    names: Names
+
+    def __post_init__(self) -> None:
+        terms = (self.known.remove, self.known.keep, self.names.lifted)
+        self.values = telling_values(self.known, self.version)
+        self.texts = Texts(self.values, *terms)
+        self._pages = Pages(self.texts, Texts(telling_values(self.known, self.version, chosen=False), *terms))
+
+    @classmethod
+    def anew(cls, version: Version, known: Known) -> "Anonymizer":
+        plain = cls(version, known, Names())
+        return cls(version, known, Names(dict(plain._new_names()), lift(plain.texts, version, dict(known.values))))
+
+    def _new_names(self) -> Iterator[tuple[str, str]]:
+        """A parameter is named after its field's label, and so may be called `message_to_ada`."""
+        labels = (node.step.target.name for node in self.version.body if node.step.target)
+        removed = [label[one.start : one.end] for label in labels for one in self.texts.find(label)]
+        personal = {
+            word
+            for text in (*removed, *self.known.remove, *(value for value in self.values if len(value) < 100))
+            for part in text.split()
+            for word in template.slug(part, "").split("_")
+            if text in self.known.remove or not is_common(word)
+        } | {word for text in removed for word in words(text) if word.isdigit()}
+        names = [*(one.name for one in self.version.parameters), *self.version.outputs]
+        taken = set(names)
+        for name in names:
+            if personal.intersection(name.split("_")):
+                rest = " ".join(word for word in name.split("_") if word not in personal)
+                taken.add(new := template.fresh_name(template.slug(rest), taken))
+                yield name, new
+
+    def _picked(self, index: int) -> bool:
+        steps = (node.step for node in self.version.body[:index])
+        return any(
+            (step.target and step.target.row) or names_in((step.target, step.action.do == "open" and step.action))
+            for step in steps
+        )
+
+    def _variant(self, index: int, variant: Variant) -> Variant:
+        step = self.version.body[index].step
+        onto = step.action.onto.row if isinstance(step.action, actions.Drag) else ()
+        return self._pages.variant(variant, step.target.row if step.target else (), self._picked(index), onto)
+
+    def repair(self, index: int, variant: Variant) -> Variant:
+        return map_text(self._variant(index, crowd.lead(variant)), self.names.to_shared)
+
+    def _meaning(self, meaning: Meaning, before: Target | None, after: Target | None) -> Meaning:
+        assert before and after
+        name = after.element.title if meaning.name == before.element.title else after.element.label
+        row = tuple(map(self.texts.message, meaning.row))
+        return Meaning(role=after.element.role, name=name, under=self.texts.message(meaning.under), row=row)
+
+    def _request(self, shape: RequestShape) -> RequestShape:
+        return RequestShape(
+            method=shape.method,
+            slot=shape.slot,
+            path=self.texts.address(shape.path),
+            fields=tuple(dict.fromkeys(map(self.texts.code, shape.fields))),
+            carries=tuple(map(self.texts.label, shape.carries)),
+        )
+
+    def _action(self, node: StepNode, variant: Variant) -> actions.Action:
+        action, texts = node.step.action, self.texts
+        match action:
+            case actions.Open(page=page):
+                return action.but(page=self._pages.page(page))
+            case actions.Fill(value=value):
+                return action.but(value=texts.label(value))
+            case actions.Choose(options=options):
+                return action.but(options=tuple(map(texts.label, options)))
+            case actions.Drag(onto=onto):
+                return action.but(onto=self._meaning(onto, node.taught.onto, variant.onto))
+            case actions.Assert(expected=expected):
+                change = texts.address if action.that == "url" else texts.label
+                expected = expected and expected.but(text=change(expected.text))
+                return action.but(locator=self._pages.locator(action.locator), expected=expected)
+        return action
+
+    def _node(self, index: int, node: StepNode) -> StepNode:
+        step, variant = node.step, self._variant(index, node.taught)
+        dialogs = (
+            Dialog(
+                kind=one.kind,
+                accept=one.accept,
+                message=self.texts.message(one.message),
+                text=one.text and self.texts.label(one.text),
+            )
+            for one in step.dialogs
+        )
+        clean = Step(
+            **{key: getattr(step, key) for key in ("effect", "download", "tab", "opens_tab", "optional", "by_person")},
+            action=self._action(node, variant),
+            target=step.target and self._meaning(step.target, node.taught.target, variant.target),
+            request=step.request and self._request(step.request),
+            dialogs=tuple(dialogs),
+        )
+        return StepNode(node="step", step=clean, variants=(variant,))
+
+    def _outcome(self) -> Outcome:
+        outcome, texts = self.version.outcome, self.texts
+        return Outcome(
+            message=texts.label(outcome.message) if outcome.exact else texts.message(outcome.message),
+            heading=texts.message(outcome.heading),
+            url=texts.address(outcome.url),
+            frame=self._pages.frames(outcome.frame),
+            exact=outcome.exact,
+            harmless=tuple(map(texts.message, outcome.harmless)),
+        )
+
+    def shared(self) -> Version:
+        """It has no parent and no repair: its id is made of nothing but what is shared."""
+        declared = {one.name for one in self.version.parameters}
+        version = Version(
+            site=self.version.site,
+            viewport=self.version.viewport,
+            parameters=(
+                *self.version.parameters,
+                *(Parameter(name=one) for one in self.names.lifted if one not in declared),
+            ),
+            outcome=self._outcome(),
+            safe_writes=tuple(dict.fromkeys(map(self._request, self.version.safe_writes))),
+            body=tuple(self._node(index, node) for index, node in enumerate(self.version.body)),
+        )
+        for old, new in self.names.renamed.items():
+            version = edits.rename(version, old, new)
+        return version

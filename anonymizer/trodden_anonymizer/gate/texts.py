@@ -1,0 +1,168 @@
+"""What becomes of one string of a task, by the kind of string it is. References such as `{email}` are left alone."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import unquote_plus
+
+from trodden_anonymizer.findings import Finding, replace
+from trodden_anonymizer.scrubber import Scrubber, Style
+from trodden_taskgraph import gaps, template
+from trodden_taskgraph.match.rows import whole
+from trodden_taskgraph.match.words import DATE, MONEY, meaningful
+
+# One or two digits are a step, a line or a duration; more are somebody's.
+LONG_NUMBER = re.compile(r"(?<![\w-])(?=(?:[\w./-]*?\d){3})\w+(?:[./-]\w+)*")
+_QUOTED = re.compile(r"(?<=[“«„])[^”»“]+(?=[”»“])|(?<=\")[^\"\s][^\"]*(?=\")")
+_WORD = re.compile(r"<[A-Z_]+>|[^\W_]+(?:['’][^\W_]+)*")
+_RUN_OF_GAPS = re.compile(r"<(?!AMOUNT)[A-Z_]+>(?:[^\w<]*<(?!AMOUNT)[A-Z_]+>)+")
+_ADDRESS_PART = re.compile(r"[^/?&=#;]+")
+_ORIGIN = re.compile(r"(?:[A-Z]+ )?(?:[a-z][a-z+.-]*:(?://)?|//)?")
+_SELECTOR_PART = re.compile(
+    r"""(?<=")[^"\]]+(?=")|(?<=')[^'\]]+(?=')|(?<=[#.])(?:[\w-]|\\.\s?)+|(?<==)[\w@.-]+(?=\])"""
+)
+LONGEST = 2_000  # no label is; a longer text is a gap as a whole
+
+
+@dataclass(frozen=True)
+class Removal:
+    text: str
+    reason: str
+
+
+class Texts:
+    def __init__(
+        self, known: Iterable[str], remove: Iterable[str], keep: Iterable[str], lifted: Mapping[str, str]
+    ) -> None:
+        """`lifted` maps a parameter's name to the text that it stands for."""
+        self._known, self._remove, self._keep, self.lifted = list(known), list(remove), list(keep), dict(lifted)
+        self._found: dict[tuple[str, Style], list[Finding]] = {}
+        self.removals: dict[str, Removal] = {}
+
+    @cached_property
+    def scrubber(self) -> Scrubber:
+        return Scrubber(self._known, self._remove, self._keep)
+
+    def find(self, text: str, style: Style = "label") -> list[Finding]:
+        """What the detectors find, and every amount, date and long number besides."""
+        if (text, style) not in self._found:
+            self._found[text, style] = self._find(text, style)
+        return self._found[text, style]
+
+    def _find(self, text: str, style: Style) -> list[Finding]:
+        if len(text) > LONGEST:
+            return [Finding(0, len(text), "TEXT", "too long for a label", False)]
+        kept = [match.span() for term in self._keep for match in whole(term).finditer(text)]
+        free = [match.span() for match in MONEY.finditer(text) if not re.search("[1-9]", match[0])]
+        found = list(self.scrubber.find(text, style))
+        for pattern, kind in ((LONG_NUMBER, "NUMBER"), (DATE, "DATE"), (MONEY, "AMOUNT")):
+            for match in pattern.finditer(text):
+                spared = any(start <= match.start() and match.end() <= end for start, end in (*kept, *free))
+                if not spared and any(map(str.isdigit, match[0])) and (style != "code" or kind == "NUMBER"):
+                    found.append(
+                        Finding(*match.span(), kind, f"{'an' if kind == 'AMOUNT' else 'a'} {kind.lower()}", False)
+                    )
+        return _merged(found)
+
+    def _each(self, source: str, change: Callable[[str], str]) -> str:
+        for name, value in sorted(self.lifted.items(), key=lambda entry: -len(entry[1])):
+            source = template.mark(source, whole(value), name)
+        return "".join(
+            template.escape(change(literal) if literal.strip() else literal)
+            + (template.reference(name) if name else "")
+            for literal, name in template.parts(source)
+        )
+
+    def _scrub(self, text: str, style: Style, more: Iterable[Finding] = ()) -> str:
+        findings = _merged([*self.find(text, style), *more])
+        for one in findings:
+            self.removals.setdefault(text[one.start : one.end], Removal(text[one.start : one.end], one.reason))
+        return replace(text, findings)
+
+    def label(self, source: str, cells: Iterable[str] = ()) -> str:
+        """The site's own words, less whatever personal stands among them. `cells` are the data of its row."""
+
+        def change(text: str) -> str:
+            echoes = [match.span() for cell in cells if cell != text for match in whole(cell).finditer(text)]
+            return self._scrub(text, "label", (Finding(*span, "TEXT", "data of its row", False) for span in echoes))
+
+        return self._each(source, change)
+
+    def message(self, source: str) -> str:
+        """A heading or a sentence of the site's. What it quotes is a record's name."""
+
+        def change(text: str) -> str:
+            quoted = (match for match in _QUOTED.finditer(text) if not gaps.is_blank(match[0]))
+            return self._scrub(text, "label", (Finding(*one.span(), "TEXT", "quoted data", False) for one in quoted))
+
+        return self._each(source, change)
+
+    def gist(self, source: str) -> str:
+        """Content. Only the words that the rules of repair act on are kept: 'fee', 'delete', 'not'."""
+
+        def change(text: str) -> str:
+            scrubbed = replace(text, self.find(text))
+            free = [match.span() for match in MONEY.finditer(scrubbed)]
+            tokens = list(_WORD.finditer(scrubbed))
+            dropped = [
+                Finding(*token.span(), "TEXT", "", False)
+                for token, kept in zip(tokens, meaningful([token[0] for token in tokens]), strict=True)
+                if not (kept or token[0].startswith("<") or any(a <= token.start() < b for a, b in free))
+            ]
+            return _RUN_OF_GAPS.sub("<TEXT>", replace(scrubbed, dropped))
+
+        return self._each(source, change)
+
+    def blank(self, source: str) -> str:
+        """Somebody's data. All that stays is whether it is an amount."""
+        return self._each(source, lambda text: "<AMOUNT>" if MONEY.search(text) else "<TEXT>")
+
+    def code(self, source: str) -> str:
+        return self._each(source, lambda text: self._scrub(text, "code"))
+
+    def address_parts(self, literal: str) -> list[Finding]:
+        """A part of an address goes as a whole: half an id is no use, and may still be telling."""
+        start = _ORIGIN.match(literal).end()  # type: ignore[union-attr]
+        if re.match(r"(mailto|tel|sms|data|blob|file|javascript):", literal, re.I):
+            return [Finding(start, len(literal), "TEXT", "an address's data", False)] * (start < len(literal))
+        found = []
+        for part in _ADDRESS_PART.finditer(literal, start):
+            if inside := self.find(unquote_plus(part[0]), "code"):
+                kind = "NUMBER" if any(map(str.isdigit, part[0])) else "TEXT"
+                found.append(Finding(*part.span(), kind, inside[0].reason, False))
+        return found
+
+    def address(self, source: str) -> str:
+        def change(text: str) -> str:
+            parts = self.address_parts(text)
+            for one in parts:
+                self.removals.setdefault(text[one.start : one.end], Removal(text[one.start : one.end], one.reason))
+            return replace(text, parts)
+
+        return self._each(source, change)
+
+    def selector_parts(self, literal: str) -> list[Finding]:
+        """Its ids, classes and quoted values. The rest is CSS."""
+        return [
+            Finding(*part.span(), "TEXT", inside[0].reason, False)
+            for part in _SELECTOR_PART.finditer(literal)
+            if (inside := self.find(re.sub(r"\\3(\d) ?|\\", r"\1", part[0]), "code"))
+        ] or ([] if not literal.startswith("text=") else self.find(literal))
+
+    def selector(self, source: str) -> str:
+        return self._each(source, lambda text: replace(text, self.selector_parts(text)))
+
+
+def _merged(findings: Iterable[Finding]) -> list[Finding]:
+    """Overlapping findings become one, of the kind of the widest; of equals, the last given."""
+    merged: list[Finding] = []
+    for one in sorted(findings, key=lambda one: (one.start, -one.end)):
+        kind = one.kind if one.kind in gaps.KINDS else "TEXT"
+        if merged and one.start < merged[-1].end:
+            last = merged.pop()
+            covers = one.start == last.start and one.end == last.end and kind in ("AMOUNT", "DATE")
+            one = Finding(last.start, max(last.end, one.end), kind if covers else last.kind, last.reason, last.sure)
+            kind = one.kind
+        merged.append(Finding(one.start, one.end, kind, one.reason, one.sure))
+    return merged
