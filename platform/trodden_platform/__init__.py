@@ -1,0 +1,1 @@
+"""The servers: the hub that people share tasks through."""

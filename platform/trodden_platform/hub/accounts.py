@@ -1,0 +1,112 @@
+"""Accounts, tokens and invitations."""
+
+import hashlib
+import re
+import secrets
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, func, insert, select
+
+from trodden_platform.hub import audit
+from trodden_platform.hub.errors import Conflict, Forbidden, Missing, Refused, Unidentified
+from trodden_platform.hub.settings import Settings
+from trodden_platform.hub.store import Window, insert_new
+from trodden_platform.hub.tables import accounts, invitations, tokens
+from trodden_taskgraph.store.database import now
+from trodden_taskgraph.wire.accounts import IssuedToken, SignUp, Token
+from trodden_taskgraph.wire.base import ACCOUNT_NAME, Paged
+
+MOST_TOKENS = 100
+
+
+@dataclass(frozen=True)
+class Account:
+    id: int
+    name: str
+    trusted: bool
+
+
+def _account(row: Row[Any]) -> Account:
+    return Account(row.id, row.name, row.trusted)
+
+
+def _hash(token: str) -> str:
+    """A token is 256 random bits, so a slow or salted hash would add nothing."""
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def named(connection: Connection, name: str) -> Account:
+    if row := connection.execute(select(accounts).filter_by(name=name)).first():
+        return _account(row)
+    raise Missing(f"There is no account named '{name}'. Check the spelling.")
+
+
+def everyone(connection: Connection) -> list[Row[Any]]:
+    return list(connection.execute(select(accounts).order_by(accounts.c.name)))
+
+
+def create(connection: Connection, name: str, trusted: bool, actor: str) -> Account:
+    if not re.fullmatch(ACCOUNT_NAME, name):
+        raise Refused(f"'{name}' cannot name an account. Use up to 39 lower-case letters, digits, '-' and '_'.")
+    if not insert_new(connection, accounts, name=name, trusted=trusted, suspended=False, created_at=now()):
+        raise Conflict(f"There is an account named '{name}' already. Choose another name.")
+    audit.note(connection, actor, "account-added", name + " (trusted)" * trusted)
+    return named(connection, name)
+
+
+def invite(connection: Connection, trusted: bool, lasts: timedelta) -> str:
+    code = f"invite_{secrets.token_urlsafe(32)}"
+    connection.execute(insert(invitations).values(hash=_hash(code), trusted=trusted, expires_at=now() + lasts))
+    audit.note(connection, audit.OPERATOR, "invited", "trusted" * trusted)
+    return code
+
+
+def sign_up(connection: Connection, settings: Settings, request: SignUp) -> IssuedToken:
+    trusted = False
+    if request.invitation is not None:
+        valid = (invitations.c.hash == _hash(request.invitation.strip())) & (invitations.c.expires_at > now())
+        used = connection.execute(delete(invitations).where(valid).returning(invitations.c.trusted)).first()
+        if used is None:
+            raise Forbidden("That invitation is unknown, used or out of date. Ask the hub's operator for a new one.")
+        trusted = used.trusted
+    elif not settings.sign_up:
+        raise Forbidden("This hub takes new accounts by invitation only. Ask its operator for one.")
+    return issue_token(connection, create(connection, request.name, trusted, request.name), "first")
+
+
+def issue_token(connection: Connection, account: Account, label: str) -> IssuedToken:
+    held = connection.scalar(select(func.count()).where(tokens.c.account_id == account.id)) or 0
+    if held >= MOST_TOKENS:
+        raise Conflict(f"An account can have {MOST_TOKENS} tokens. Revoke one first.")
+    token = IssuedToken(
+        id=secrets.token_hex(16), label=label, created_at=now(), token=f"trodden_{secrets.token_urlsafe(32)}"
+    )
+    row = token.model_dump(exclude={"token"})
+    connection.execute(insert(tokens).values(account_id=account.id, hash=_hash(token.token), **row))
+    return token
+
+
+def tokens_of(connection: Connection, account: Account, window: Window) -> Paged[Token]:
+    query = select(tokens).filter_by(account_id=account.id).order_by(tokens.c.created_at)
+    return window.read(connection, query, lambda row: Token(**row._mapping))
+
+
+def revoke_token(connection: Connection, account: Account, token_id: str) -> None:
+    if not connection.execute(delete(tokens).filter_by(account_id=account.id, id=token_id)).rowcount:
+        raise Missing("You have no token with that id. `trodden account tokens` lists yours.")
+
+
+def revoke_all(connection: Connection, account: Account) -> None:
+    connection.execute(delete(tokens).filter_by(account_id=account.id))
+    audit.note(connection, audit.OPERATOR, "tokens-revoked", account.name)
+
+
+def identify(connection: Connection, token: str) -> Account:
+    row = connection.execute(select(accounts).join(tokens).where(tokens.c.hash == _hash(token))).first()
+    if row is None:
+        raise Unidentified("This hub does not know that token, or it was revoked. Check TRODDEN_TOKEN.")
+    if row.suspended:
+        raise Forbidden("This account is suspended. Ask the hub's operator.")
+    return _account(row)

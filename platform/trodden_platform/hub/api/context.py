@@ -1,0 +1,90 @@
+"""What a route is given: the hub, the caller, the task's name and the part of a list."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Path, Query, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from trodden_platform.hub import accounts
+from trodden_platform.hub.accounts import Account
+from trodden_platform.hub.api.rates import Rate
+from trodden_platform.hub.errors import Refused, Unidentified
+from trodden_platform.hub.settings import Settings
+from trodden_platform.hub.store import Window
+from trodden_taskgraph import limits
+from trodden_taskgraph.store.database import Database
+from trodden_taskgraph.wire.base import ACCOUNT_NAME, SHARED_NAME
+
+DEEPEST_START = 100_000
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: Settings
+    database: Database
+    requests: Rate
+    sign_ups: Rate
+
+
+async def _services(request: Request) -> Services:
+    return request.app.state.services  # type: ignore[no-any-return]
+
+
+Hub = Annotated[Services, Depends(_services)]
+_bearer = HTTPBearer(auto_error=False, description="An account's token. Public tasks can be read without one.")
+
+
+def address_of(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+def spend(rate: Rate, key: str) -> None:
+    if wait := rate.take(key):
+        raise HTTPException(429, f"Too many requests. Try again in {wait} s.", {"Retry-After": str(wait)})
+
+
+def _viewer(
+    request: Request, hub: Hub, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
+) -> Account | None:
+    """An account has a rate of its own, so an office behind one address does not share one."""
+    account = None
+    try:
+        if given:
+            with hub.database.transaction() as connection:
+                account = accounts.identify(connection, given.credentials)
+    except Refused:
+        spend(hub.requests, address_of(request))
+        raise
+    spend(hub.requests, f"account {account.id}" if account else address_of(request))
+    return account
+
+
+Viewer = Annotated[Account | None, Depends(_viewer)]
+
+
+async def _caller(viewer: Viewer) -> Account:
+    if viewer is None:
+        raise Unidentified("This needs an account. Set TRODDEN_TOKEN to your token; `trodden account join` gets one.")
+    return viewer
+
+
+Caller = Annotated[Account, Depends(_caller)]
+AccountPath = Annotated[str, Path(pattern=f"^{ACCOUNT_NAME}$")]
+IdPath = Annotated[str, Path(pattern="^[0-9a-f]{32}$")]
+NumberPath = Annotated[int, Path(ge=1, le=1_000_000)]
+
+
+async def _name(owner: AccountPath, name: Annotated[str, Path(pattern=f"^{SHARED_NAME}$")]) -> str:
+    return f"{owner}/{name}"
+
+
+async def _window(
+    start: Annotated[int, Query(ge=0, le=DEEPEST_START, description="The `next` of the page before.")] = 0,
+    limit: Annotated[int, Query(ge=1, le=limits.PAGE_ITEMS)] = 50,
+) -> Window:
+    return Window(start, limit)
+
+
+TaskName = Annotated[str, Depends(_name)]
+Part = Annotated[Window, Depends(_window)]

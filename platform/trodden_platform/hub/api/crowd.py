@@ -1,0 +1,58 @@
+"""Routes for reports, repairs and health."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from trodden_platform.hub import access, audit, health, repairs, upkeep
+from trodden_platform.hub.api.context import Caller, Hub, IdPath, Part, TaskName, Viewer
+from trodden_platform.hub.reports import Intake
+from trodden_taskgraph import limits
+from trodden_taskgraph.wire.base import Paged
+from trodden_taskgraph.wire.crowd import Event, Health, Offer, Receipts, Reports, Review, Status
+
+router = APIRouter(tags=["crowd"])
+
+
+@router.post("/reports")
+def report(hub: Hub, caller: Caller, body: Reports) -> Receipts:
+    """Each report has a receipt of its own. One that was recorded before is a `duplicate`, and counts once."""
+    with hub.database.transaction(write=True) as connection:
+        return Receipts(receipts=tuple(Intake(connection, hub.settings, caller, body.reports).run()))
+
+
+@router.get("/tasks/{owner}/{name}/repairs", response_model_exclude_defaults=True)
+def list_repairs(
+    hub: Hub,
+    viewer: Viewer,
+    task: TaskName,
+    part: Part,
+    version: Annotated[int | None, Query(ge=1, le=1_000_000)] = None,
+    step: Annotated[int | None, Query(ge=1, le=limits.STEPS)] = None,
+    status: Annotated[tuple[Status, ...], Query()] = ("promoted", "candidate"),
+) -> Paged[Offer]:
+    """In the order in which a runner should try them."""
+    with hub.database.transaction() as connection:
+        found = access.find(connection, viewer, task)
+        return repairs.offers(connection, found, access.version_of(connection, found, version), step, status, part)
+
+
+@router.post("/tasks/{owner}/{name}/repairs/{repair}/review", status_code=204)
+def review(hub: Hub, caller: Caller, task: TaskName, repair: IdPath, body: Review) -> None:
+    """The owner promotes a repair, or withdraws it."""
+    with hub.database.transaction(write=True) as connection:
+        repairs.review(connection, caller, access.owned(connection, caller, task), repair, body.verdict == "approve")
+        upkeep.follow_up(connection, hub.settings, repairs=[repair])
+
+
+@router.get("/tasks/{owner}/{name}/health")
+def get_health(hub: Hub, viewer: Viewer, task: TaskName) -> Health:
+    with hub.database.transaction() as connection:
+        return health.assess(connection, hub.settings, access.find(connection, viewer, task))
+
+
+@router.get("/tasks/{owner}/{name}/events")
+def list_events(hub: Hub, caller: Caller, task: TaskName, part: Part) -> Paged[Event]:
+    """The audit trail. It says who runs the task, so only the owner may read it."""
+    with hub.database.transaction() as connection:
+        return audit.trail(connection, access.owned(connection, caller, task).id, part)

@@ -1,0 +1,91 @@
+"""Routes for tasks and their versions."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from fastapi.responses import PlainTextResponse
+
+from trodden_platform.hub import access, catalog, moderation, publishing, screening
+from trodden_platform.hub.api.context import Caller, Hub, NumberPath, Part, TaskName, Viewer
+from trodden_taskgraph.taskfile import FORMAT
+from trodden_taskgraph.wire.base import ACCOUNT_NAME, Paged
+from trodden_taskgraph.wire.tasks import Flag, Fork, Listing, Publication, SharedVersion, VersionEntry
+
+router = APIRouter(prefix="/tasks", tags=["tasks"])
+
+
+@router.get("")
+def search(
+    hub: Hub,
+    viewer: Viewer,
+    part: Part,
+    q: Annotated[str, Query(max_length=300)] = "",
+    owner: Annotated[str | None, Query(pattern=f"^{ACCOUNT_NAME}$")] = None,
+) -> Paged[Listing]:
+    """The tasks that have every word of `q`, the most used first."""
+    with hub.database.transaction() as connection:
+        return catalog.search(connection, hub.settings, viewer, q, owner, part)
+
+
+@router.post("")
+def publish(hub: Hub, caller: Caller, body: Publication) -> Listing:
+    """Adds a task of the caller's, or a version of one. Sending the same again changes nothing."""
+    publishing.check(hub.settings, body)
+    with hub.database.transaction(write=True) as connection:
+        return catalog.listing(hub.settings, publishing.publish(connection, hub.settings, caller, body))
+
+
+@router.get("/{owner}/{name}")
+def get_task(hub: Hub, viewer: Viewer, task: TaskName) -> Listing:
+    with hub.database.transaction() as connection:
+        return catalog.listing(hub.settings, access.find(connection, viewer, task))
+
+
+@router.delete("/{owner}/{name}", status_code=204)
+def erase_task(hub: Hub, caller: Caller, task: TaskName) -> None:
+    """Erases every version, for good."""
+    with hub.database.transaction(write=True) as connection:
+        publishing.erase(connection, hub.settings, caller.name, access.owned(connection, caller, task), None)
+
+
+@router.get("/{owner}/{name}/versions")
+def list_versions(hub: Hub, viewer: Viewer, task: TaskName, part: Part) -> Paged[VersionEntry]:
+    with hub.database.transaction() as connection:
+        return catalog.history(connection, access.find(connection, viewer, task), part)
+
+
+@router.get("/{owner}/{name}/versions/{number}", response_model_exclude_defaults=True)
+def get_version(hub: Hub, viewer: Viewer, task: TaskName, number: NumberPath) -> SharedVersion:
+    with hub.database.transaction() as connection:
+        version = access.version_of(connection, access.find(connection, viewer, task), number)
+    return SharedVersion(number=number, format=FORMAT, version=version)
+
+
+@router.delete("/{owner}/{name}/versions/{number}", status_code=204)
+def erase_version(hub: Hub, caller: Caller, task: TaskName, number: NumberPath) -> None:
+    """Erases it for good, from forks too."""
+    with hub.database.transaction(write=True) as connection:
+        publishing.erase(connection, hub.settings, caller.name, access.owned(connection, caller, task), number)
+
+
+@router.get("/{owner}/{name}/versions/{number}/script", response_class=PlainTextResponse)
+def get_script(hub: Hub, viewer: Viewer, task: TaskName, number: NumberPath, repaired: bool = False) -> str:
+    """The Playwright script. With `repaired`, it has the repairs that the owner has approved."""
+    with hub.database.transaction() as connection:
+        return catalog.script(connection, access.find(connection, viewer, task), number, repaired)
+
+
+@router.post("/{owner}/{name}/forks", status_code=201)
+def fork(hub: Hub, caller: Caller, task: TaskName, body: Fork) -> Listing:
+    screening.check_impersonal(body)
+    with hub.database.transaction(write=True) as connection:
+        upstream = access.find(connection, caller, task)
+        return catalog.listing(hub.settings, publishing.fork(connection, caller, upstream, body.name or upstream.name))
+
+
+@router.post("/{owner}/{name}/flags", status_code=204)
+def flag(hub: Hub, caller: Caller, task: TaskName, body: Flag) -> None:
+    """Asks the operator to look at the task."""
+    screening.check_impersonal(body)
+    with hub.database.transaction(write=True) as connection:
+        moderation.flag(connection, caller, access.find(connection, caller, task), body)

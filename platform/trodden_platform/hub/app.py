@@ -1,0 +1,62 @@
+"""The hub as an ASGI application."""
+
+import logging
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from trodden_platform.hub.api import accounts, crowd, tasks
+from trodden_platform.hub.api.bodies import LimitBodies
+from trodden_platform.hub.api.context import Services
+from trodden_platform.hub.api.rates import Rate
+from trodden_platform.hub.errors import Refused
+from trodden_platform.hub.settings import Settings
+from trodden_taskgraph.errors import StoreError
+from trodden_taskgraph.store.database import Database
+from trodden_taskgraph.taskfile import explain_problems
+from trodden_taskgraph.wire.base import Refusal
+
+SIGN_UPS_PER_HOUR = 60  # from one address: a class or an office can join together
+REFUSALS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Refusal, "description": "Refused. `error` names the cause and the remedy."},
+    "503": {"model": Refusal, "description": "The hub's database cannot be reached."},
+}
+
+log = logging.getLogger("trodden.hub")
+
+
+def _refuse(_: Request, error: Exception) -> JSONResponse:
+    match error:
+        case Refused():
+            challenge = {"WWW-Authenticate": "Bearer"} if error.status == 401 else None
+            return JSONResponse({"error": str(error)}, error.status, challenge)
+        case RequestValidationError():
+            return JSONResponse({"error": f"The request is not valid:\n{explain_problems(error.errors())}"}, 422)
+        case HTTPException():
+            return JSONResponse({"error": error.detail}, error.status_code, error.headers)
+    log.error("%s", error)
+    return JSONResponse({"error": "The hub cannot reach its database. Try again later."}, 503, {"Retry-After": "5"})
+
+
+def create_app(database: Database, settings: Settings) -> FastAPI:
+    app = FastAPI(
+        title="Trodden hub",
+        version="1",
+        openapi_url="/api/v1/openapi.json",
+        # Their pages load scripts from a CDN.
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.services = Services(
+        settings, database, Rate(settings.requests_per_minute, 60), Rate(SIGN_UPS_PER_HOUR, 3600)
+    )
+    for router in (accounts.router, tasks.router, crowd.router):
+        app.include_router(router, prefix="/api/v1", responses=REFUSALS)
+    for kind in (Refused, RequestValidationError, HTTPException, StoreError):
+        app.add_exception_handler(kind, _refuse)
+    app.add_middleware(LimitBodies)
+    return app

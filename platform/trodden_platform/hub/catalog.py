@@ -1,0 +1,59 @@
+"""Reading the hub's tasks: search, listings, versions and scripts."""
+
+from sqlalchemy import Connection, exists, select
+
+from trodden_platform.hub import access, health, repairs
+from trodden_platform.hub.access import Task
+from trodden_platform.hub.accounts import Account
+from trodden_platform.hub.errors import Refused
+from trodden_platform.hub.settings import Settings
+from trodden_platform.hub.store import Window
+from trodden_platform.hub.tables import accounts, task_words, tasks, versions
+from trodden_taskgraph import crowd, limits
+from trodden_taskgraph.script.compile import python_script
+from trodden_taskgraph.search import query_words
+from trodden_taskgraph.wire.base import Paged
+from trodden_taskgraph.wire.tasks import Listing, VersionEntry
+
+MOST_QUERY_WORDS = 12
+
+
+def listing(settings: Settings, task: Task) -> Listing:
+    derived = {"name": task.full_name, "site": task.origin, "condition": health.listed_condition(settings, task)}
+    return Listing(**(dict(task._mapping) | derived))
+
+
+def search(
+    connection: Connection, settings: Settings, viewer: Account | None, text: str, owner: str | None, window: Window
+) -> Paged[Listing]:
+    """The tasks that have every word, the most used first."""
+    words = query_words(text)
+    if len(words) > MOST_QUERY_WORDS:
+        raise Refused(f"A search can have {MOST_QUERY_WORDS} words. Leave some out.")
+    query = access.all_tasks().where(access.visible_to(viewer), access.standing)
+    for word in words:
+        query = query.where(exists().where(task_words.c.task_id == tasks.c.id, task_words.c.word == word))
+    if owner is not None:
+        query = query.where(accounts.c.name == owner)
+    query = query.order_by(tasks.c.users.desc(), tasks.c.id.desc())
+    return window.read(connection, query, lambda task: listing(settings, task))
+
+
+def history(connection: Connection, task: Task, window: Window) -> Paged[VersionEntry]:
+    query = select(versions.c.number, versions.c.id, versions.c.created_at).filter_by(task_id=task.id)
+    return window.read(connection, query.order_by(versions.c.number.desc()), lambda row: VersionEntry(**row._mapping))
+
+
+def script(connection: Connection, task: Task, number: int, repaired: bool) -> str:
+    version = access.version_of(connection, task, number)
+    if repaired:
+        body = list(version.body)
+        promoted = repairs.offers(connection, task, version, None, ["promoted"], Window(0, limits.STEPS))
+        for offer in reversed(promoted.items):
+            node = body[offer.step - 1]
+            # A script makes none of a runner's checks, so it takes only what the owner has read and approved.
+            if offer.approved_by and crowd.fits(node, offer.variant):
+                variant = node.taught.but(**{key: getattr(offer.variant, key) for key in ("page", "moves", "target")})
+                body[offer.step - 1] = node.but(variants=(node.taught, variant))
+        version = version.but(body=tuple(body))
+    return python_script(task.name, version)

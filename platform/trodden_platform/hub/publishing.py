@@ -1,0 +1,133 @@
+"""Publishing, forking and erasing."""
+
+import secrets
+from typing import Any
+
+from sqlalchemy import Connection, delete, func, insert, select, update
+
+from trodden_platform.hub import access, audit, graph, repairs, screening, teams, upkeep
+from trodden_platform.hub import tables as table
+from trodden_platform.hub.access import Task
+from trodden_platform.hub.accounts import Account
+from trodden_platform.hub.errors import Conflict, Forbidden, Refused
+from trodden_platform.hub.settings import Settings
+from trodden_platform.hub.tables import task_words, tasks, versions
+from trodden_taskgraph.format.version import Version
+from trodden_taskgraph.search import index_words
+from trodden_taskgraph.store.database import now
+from trodden_taskgraph.strangers import inconsistency
+from trodden_taskgraph.wire.tasks import Publication
+
+MOST_TASKS = 2_000  # for one account
+MOST_VERSIONS = 200  # that one task keeps; erased ones do not count
+
+
+def check(settings: Settings, publication: Publication) -> None:
+    """All that needs no database, so that no lock is held meanwhile."""
+    screening.check_origins(settings, publication.version)
+    if problem := inconsistency(publication.version):
+        raise Refused(f"Runners would refuse this task: {problem}. Teach it again.")
+    for proposal in publication.repairs:
+        repairs.check_fit(publication.version, proposal)
+    screening.check_impersonal(publication)
+
+
+def refresh(connection: Connection, task_id: int) -> Task:
+    """Derives the task's head, edges and search words from the versions that it has."""
+    kept = select(versions).where(versions.c.task_id == task_id, versions.c.id.is_not(None))
+    head = connection.execute(kept.order_by(versions.c.number.desc()).limit(1)).first()
+    version = head and Version.model_validate(head.document)
+    state: dict[str, Any] = {"head": 0, "origin": "", "description": ""}
+    if head and version:
+        state = {"head": head.number, "origin": version.site["main"], "seen_at": head.created_at}
+    connection.execute(update(tasks).filter_by(id=task_id).values(**state, updated_at=now()))
+    task = connection.execute(access.all_tasks().where(tasks.c.id == task_id)).one()
+    graph.redraw(connection, task)
+    connection.execute(delete(task_words).filter_by(task_id=task_id))
+    if version and (words := index_words(task.full_name, task.description, version)):
+        connection.execute(insert(task_words), [{"word": word, "task_id": task_id} for word in words])
+    return task
+
+
+def _own_task(connection: Connection, account: Account, name: str) -> Task | None:
+    # An account's changes take turns, so that two of them cannot pick one name or number.
+    connection.execute(select(table.accounts.c.id).filter_by(id=account.id).with_for_update(key_share=True))
+    task = access.lookup(connection, f"{account.name}/{name}")
+    if task and task.owner_id != account.id:
+        raise Conflict(f"That task was handed over, and is now '{task.full_name}'. Choose another name.")
+    if task and task.taken_down is not None:
+        raise Forbidden(f"'{task.full_name}' was taken down by the hub's operator: {task.taken_down}")
+    return task
+
+
+def _save_task(connection: Connection, account: Account, name: str, task: Task | None, **details: Any) -> int:
+    if task:
+        connection.execute(update(tasks).filter_by(id=task.id).values(details))
+        return int(task.id)
+    if (connection.scalar(select(func.count()).where(tasks.c.owner_id == account.id)) or 0) >= MOST_TASKS:
+        raise Conflict(f"An account can have {MOST_TASKS:,} tasks. Ask the hub's operator for another account.")
+    blank = {"origin": "", "head": 0, "condition": "healthy", "users": 0, "seen_at": now(), "updated_at": now()}
+    new = insert(tasks).values(owner_id=account.id, name=name, **blank, **details)
+    return int(connection.execute(new.returning(tasks.c.id)).scalar_one())
+
+
+def _append(connection: Connection, task_id: int, version: Version, copy: str, forked: bool) -> int:
+    counts = select(func.coalesce(func.max(versions.c.number), 0), func.count(versions.c.id))
+    last, kept = connection.execute(counts.where(versions.c.task_id == task_id)).one()
+    if kept >= MOST_VERSIONS:
+        raise Conflict(f"A task can keep {MOST_VERSIONS} versions. Remove old ones with `trodden erase`.")
+    content = {"id": version.digest(), "document": version.data(), "steps": len(version.body)}
+    connection.execute(
+        insert(versions).values(task_id=task_id, number=last + 1, copy=copy, forked=forked, created_at=now(), **content)
+    )
+    return int(last + 1)
+
+
+def publish(connection: Connection, settings: Settings, account: Account, publication: Publication) -> Task:
+    """Publishing the head again changes only the description, the audience and the repairs."""
+    version, task = publication.version, _own_task(connection, account, publication.name)
+    team_id = teams.find(connection, account, publication.team).id if publication.team else None
+    details = {"description": publication.description, "visibility": publication.visibility, "team_id": team_id}
+    task_id = _save_task(connection, account, publication.name, task, **details)
+    if not (task and task.head and access.version_row(connection, task).id == version.digest()):
+        _append(connection, task_id, version, secrets.token_hex(16), forked=False)
+    task = refresh(connection, task_id)
+    audit.note(connection, account.name, "published", f"version {task.head}, {task.visibility}", task_id)
+    proposed = [repairs.propose(connection, account, task, version, one) for one in publication.repairs]
+    own = update(table.repairs).where(table.repairs.c.id.in_(proposed), ~table.repairs.c.rejected)
+    connection.execute(own.values(approver_id=account.id))
+    copy = access.version_row(connection, task).copy
+    connection.execute(own.filter_by(proposer_id=account.id).values(copy=copy))
+    upkeep.follow_up(connection, settings, tasks=[task_id], repairs=filter(None, proposed))
+    return access.find(connection, account, task.full_name)
+
+
+def fork(connection: Connection, account: Account, upstream: Task, name: str) -> Task:
+    """A fork has its upstream's audience: a team's task does not become public by being copied."""
+    task = _own_task(connection, account, name)
+    if task and task.head:
+        raise Conflict(f"You have a task named '{name}' already. Give the fork another name.")
+    details = {key: getattr(upstream, key) for key in ("description", "visibility", "team_id")}
+    task_id = _save_task(connection, account, name, task, upstream_id=upstream.id, **details)
+    head = access.version_row(connection, upstream)
+    _append(connection, task_id, Version.model_validate(head.document), head.copy, forked=True)
+    audit.note(connection, account.name, "forked", f"from {upstream.full_name}, version {head.number}", task_id)
+    return refresh(connection, task_id)
+
+
+def erase(connection: Connection, settings: Settings, actor: str, task: Task, number: int | None) -> None:
+    """Erases one version or all, with the forks' copies and the repairs that no other version needs."""
+    chosen = (versions.c.task_id == task.id) & versions.c.id.is_not(None)
+    if number is not None:
+        chosen &= versions.c.number == access.version_row(connection, task, number).number
+    copies = list(connection.scalars(select(versions.c.copy).where(chosen, ~versions.c.forked)))
+    doomed = update(versions).where(chosen | (versions.c.copy.in_(copies) & versions.c.id.is_not(None)))
+    erased = connection.execute(doomed.values(id=None, document=None).returning(versions.c.task_id, versions.c.number))
+    concerned = set()
+    for task_id, gone in erased.all():
+        audit.note(connection, actor, "erased", f"version {gone}", task_id)
+        concerned.add(task_id)
+    connection.execute(delete(table.repairs).where(table.repairs.c.copy.in_(copies)))
+    for task_id in sorted(concerned):
+        refresh(connection, task_id)
+    upkeep.follow_up(connection, settings, tasks=concerned)

@@ -1,0 +1,126 @@
+"""Takes in run reports, each exactly once."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Connection, Row, insert, select, tuple_, update
+
+from trodden_platform.hub import access, repairs, screening, upkeep
+from trodden_platform.hub.access import Task
+from trodden_platform.hub.accounts import Account
+from trodden_platform.hub.errors import Missing, Refused
+from trodden_platform.hub.settings import Settings
+from trodden_platform.hub.store import upsert
+from trodden_platform.hub.tables import accounts, reports, sightings, tasks, versions
+from trodden_taskgraph.stops import DRIFT
+from trodden_taskgraph.store.database import now
+from trodden_taskgraph.wire.crowd import Receipt, RunReport
+
+OLDEST = timedelta(days=30)  # an older report says nothing about the site as it is
+
+
+class Intake:
+    """One batch from one account. What many reports need is read, and written, once for all of them."""
+
+    def __init__(
+        self, connection: Connection, settings: Settings, account: Account, batch: Sequence[RunReport]
+    ) -> None:
+        self._connection, self._settings, self._account, self._batch = connection, settings, account, batch
+        # One account's batches take turns, so that a report that is resent meanwhile is seen as a duplicate.
+        connection.execute(select(accounts.c.id).filter_by(id=account.id).with_for_update(key_share=True))
+        own = select(reports.c.id).filter_by(account_id=account.id)
+        self._known = set(connection.scalars(own.where(reports.c.id.in_([report.id for report in batch]))))
+        self._tasks = self._read_tasks({report.task for report in batch})
+        ids = [task.id for task in self._tasks.values()]
+        listed = select(versions.c.task_id, versions.c.id, versions.c.number, versions.c.steps)
+        listed = listed.where(versions.c.task_id.in_(ids)).order_by(versions.c.number)
+        self._versions = {(row.task_id, row.id): row for row in connection.execute(listed)}
+        seen = select(sightings).filter_by(account_id=account.id).where(sightings.c.task_id.in_(ids))
+        self._sightings = {row.task_id: dict(row._mapping) for row in connection.execute(seen)}
+        self._used_before = set(self._sightings)
+        self._rows: list[dict[str, Any]] = []
+        self._voted: set[str] = set()
+
+    def _read_tasks(self, names: set[str]) -> dict[str, Task]:
+        visible = access.visible_to(self._account)
+        wanted = tuple_(accounts.c.name, tasks.c.name).in_([tuple(name.split("/")) for name in names])
+        found = {row.full_name: row for row in self._connection.execute(access.all_tasks().where(wanted, visible))}
+        renamed = ((name, access.lookup(self._connection, name, visible)) for name in names - found.keys())
+        return found | {name: task for name, task in renamed if task}
+
+    def run(self) -> list[Receipt]:
+        receipts = [self._receipt(report) for report in self._batch]
+        touched = {row["task_id"] for row in self._rows}
+        if self._rows:
+            self._connection.execute(insert(reports), self._rows)
+        upsert(self._connection, sightings, [self._sightings[task_id] for task_id in sorted(touched)])
+        if new := touched - self._used_before:
+            self._connection.execute(update(tasks).where(tasks.c.id.in_(new)).values(users=tasks.c.users + 1))
+        upkeep.follow_up(self._connection, self._settings, tasks=touched, repairs=self._voted)
+        return receipts
+
+    def _receipt(self, report: RunReport) -> Receipt:
+        if report.id in self._known:
+            return Receipt(id=report.id, result="duplicate", reason="")
+        try:
+            self._take(report)
+        except Refused as refusal:
+            return Receipt(id=report.id, result="refused", reason=str(refusal))
+        self._known.add(report.id)
+        return Receipt(id=report.id, result="recorded", reason="")
+
+    def _subject(self, report: RunReport) -> tuple[Task, Row[*tuple[Any, ...]]]:
+        if (task := self._tasks.get(report.task)) is None:
+            raise Missing(f"This hub has no task '{report.task}' that you may see.")
+        version = self._versions.get((access.check_standing(task).id, report.version))
+        if version is None or version.steps != len(report.steps):
+            raise Missing(f"'{report.task}' has no such version. Pull it again.")
+        if report.at < now() - OLDEST:
+            raise Refused(f"The report is more than {OLDEST.days} days old.")
+        return task, version
+
+    def _take(self, report: RunReport) -> None:
+        task, version = self._subject(report)
+        at = min(report.at, now())
+        self._votes(report, task, version.number, at)
+        self._sight(report, task.id, version.number, at)
+        stopped = report.steps.index("stopped") + 1 if report.stop else None
+        self._rows.append(
+            {"account_id": self._account.id, "id": report.id, "task_id": task.id, "version": version.number, "at": at}
+            | {"validation": report.validation, "stop": report.stop, "stopped_step": stopped}
+            | {"repairs": len(report.repairs)}
+        )
+
+    def _votes(self, report: RunReport, task: Task, number: int, at: datetime) -> None:
+        connection, account = self._connection, self._account
+        verdicts: dict[str, bool] = {}
+        if report.repairs:
+            version = access.version_of(connection, task, number)
+            for proposal in report.repairs:  # all of them first: a refused report leaves nothing behind
+                repairs.check_fit(version, proposal)
+                screening.check_impersonal(proposal)
+            made = (
+                repairs.propose(connection, account, task, version, one, report.validation) for one in report.repairs
+            )
+            verdicts = dict.fromkeys(filter(None, made), True)
+        if report.failed and (report.stop is None or report.stop in DRIFT):
+            verdicts = dict.fromkeys(repairs.of_task(connection, task, report.failed), False) | verdicts
+        for repair_id, works in sorted(verdicts.items()):
+            repairs.vote(connection, account, task, repair_id, works, at)
+        self._voted.update(verdicts)
+
+    def _sight(self, report: RunReport, task_id: int, number: int, at: datetime) -> None:
+        row = self._sightings.get(task_id)
+        if row is None or row["version"] < number:
+            row = {"task_id": task_id, "account_id": self._account.id, "version": number, "at": at}
+            row = self._sightings[task_id] = row | {"steps": [None] * len(report.steps)}
+        if row["version"] > number:
+            return
+        row["at"] = max(row["at"], at)
+        for index, result in enumerate(report.steps):
+            # A wrong password, a dead network or a bot check says nothing about the step.
+            telling = result != "unseen" and (result != "stopped" or report.stop in DRIFT)
+            earlier = row["steps"][index]
+            if telling and (earlier is None or earlier[1] <= at.timestamp()):
+                row["steps"][index] = [result, at.timestamp()]

@@ -1,0 +1,48 @@
+"""Serves a hub."""
+
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+from fastapi import FastAPI
+
+from trodden_taskgraph.errors import BadInput
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        reason = (error.strerror or str(error)).partition(" (")[0]
+        raise BadInput(f"The hub cannot listen on {host}:{port}: {reason}. Choose another --port or --host.") from None
+
+
+def address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _server(app: FastAPI) -> uvicorn.Server:
+    # No access log: it would tie addresses to the tasks that people run.
+    return uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, server_header=False))
+
+
+def serve(app: FastAPI, listener: socket.socket) -> None:
+    _server(app).run([listener])
+
+
+@contextmanager
+def in_background(app: FastAPI, port: int = 0) -> Iterator[str]:
+    """Yields its address on loopback."""
+    server = _server(app)
+    with listen("127.0.0.1", port) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        url = address(listener)
+        thread.start()
+        try:
+            yield url
+        finally:
+            server.should_exit = True
+            thread.join()

@@ -1,0 +1,67 @@
+"""Opens a hub's database, and what its queries have in common."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, Row, Select, Table
+from sqlalchemy.dialects import postgresql, sqlite
+
+from trodden_platform.hub.tables import REVISION
+from trodden_taskgraph.errors import StoreError
+from trodden_taskgraph.store.database import Database, Schema
+from trodden_taskgraph.store.home import default_path
+from trodden_taskgraph.wire.base import Paged
+
+SCHEMA = Schema(Path(__file__).with_name("migrations"), REVISION)
+
+T = TypeVar("T")
+
+
+def open_database(folder: Path | None = None) -> Database:
+    path = (folder or default_path()).absolute() / "hub.db"
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not path.exists():
+            path.touch(mode=0o600)
+    except OSError as error:
+        raise StoreError(
+            f"{path} cannot hold the hub: {error.strerror}. Set TRODDEN_HOME to a folder you can write."
+        ) from None
+    return Database(path, SCHEMA)
+
+
+def _insert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
+    return postgresql.insert(table) if connection.dialect.name == "postgresql" else sqlite.insert(table)
+
+
+def insert_new(connection: Connection, table: Table, **row: Any) -> bool:
+    """False if the row was there already."""
+    statement = _insert(connection, table).values(row).on_conflict_do_nothing()
+    return connection.execute(statement.returning(*table.primary_key)).first() is not None
+
+
+def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    if rows:
+        statement, keys = _insert(connection, table), [column.name for column in table.primary_key]
+        rest = {name: statement.excluded[name] for name in rows[0] if name not in keys}
+        connection.execute(statement.on_conflict_do_update(index_elements=keys, set_=rest), rows)
+
+
+@dataclass(frozen=True)
+class Window:
+    """The part of a list that is asked for."""
+
+    start: int = 0
+    limit: int = 50
+
+    def of(self, items: Sequence[T]) -> Paged[T]:
+        return self._page(items[self.start :])
+
+    def read(self, connection: Connection, query: Select[Any], item: Callable[[Row[Any]], T]) -> Paged[T]:
+        return self._page([item(row) for row in connection.execute(query.offset(self.start).limit(self.limit + 1))])
+
+    def _page(self, items: Sequence[T]) -> Paged[T]:
+        more = len(items) > self.limit
+        return Paged(items=tuple(items[: self.limit]), next=self.start + self.limit if more else None)

@@ -1,0 +1,230 @@
+"""The hub's schema. Changing it takes a migration, and a new `REVISION`."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    String,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)
+
+from trodden_taskgraph.store import tables as home
+
+REVISION = "0001"
+
+metadata = MetaData(naming_convention=home.metadata.naming_convention)
+
+
+class Moment(TypeDecorator[datetime]):
+    """Always in UTC, which SQLite would forget."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+def _column(name: str, kind: Any, nullable: bool = False, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=nullable, **options)
+
+
+def _link(name: str, to: str, **options: Any) -> Column[Any]:
+    return _column(name, ForeignKey(to, ondelete="CASCADE"), **options)
+
+
+Hash, Name, Word = String(32), String(80), String(24)
+
+accounts = Table(
+    "accounts",
+    metadata,
+    _column("id", Integer, primary_key=True),
+    _column("name", Name, unique=True),
+    _column("trusted", Boolean),
+    _column("suspended", Boolean),
+    _column("created_at", Moment),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    _column("id", Hash, primary_key=True),
+    _link("account_id", "accounts.id", index=True),
+    _column("hash", String(64), unique=True),
+    _column("label", Text),
+    _column("created_at", Moment),
+)
+
+invitations = Table(
+    "invitations",
+    metadata,
+    _column("hash", String(64), primary_key=True),
+    _column("trusted", Boolean),
+    _column("expires_at", Moment),
+)
+
+teams = Table(
+    "teams",
+    metadata,
+    _column("id", Integer, primary_key=True),
+    _column("name", Name, unique=True),
+    _link("owner_id", "accounts.id"),
+)
+
+members = Table(
+    "members",
+    metadata,
+    _link("team_id", "teams.id", primary_key=True),
+    _link("account_id", "accounts.id", primary_key=True, index=True),
+)
+
+tasks = Table(
+    "tasks",
+    metadata,
+    _column("id", Integer, primary_key=True),
+    _link("owner_id", "accounts.id"),
+    _column("name", Name),
+    _column("description", Text),
+    _column("visibility", Word),
+    _link("team_id", "teams.id", nullable=True),
+    _column("origin", String(300), index=True),
+    _column("head", Integer),  # 0 once every version is erased
+    _link("upstream_id", "tasks.id", nullable=True),
+    _column("taken_down", Text, nullable=True),  # the operator's reason
+    _column("condition", Word),  # rolled up from sightings, for lists
+    _column("users", Integer),
+    _column("seen_at", Moment),
+    _column("updated_at", Moment),
+    UniqueConstraint("owner_id", "name"),
+    Index("ix_tasks_users", "users", "id"),
+)
+
+# Those who pulled a task before it was handed over still call it this.
+former_names = Table(
+    "former_names",
+    metadata,
+    _column("name", String(200), primary_key=True),
+    _link("task_id", "tasks.id"),
+)
+
+versions = Table(
+    "versions",
+    metadata,
+    _link("task_id", "tasks.id", primary_key=True),
+    _column("number", Integer, primary_key=True),
+    _column("id", Hash, nullable=True),  # these two are null once it is erased
+    _column("document", JSON(none_as_null=True), nullable=True),
+    _column("steps", Integer),
+    _column("copy", Hash, index=True),  # shared with the forks of this version, which are erased with it
+    _column("forked", Boolean),
+    _column("created_at", Moment),
+)
+
+task_words = Table(
+    "task_words",
+    metadata,
+    _column("word", String(40), primary_key=True),
+    _link("task_id", "tasks.id", primary_key=True, index=True),
+)
+
+# The task graph. A graph is one owner's tasks on one site for one audience; its tasks share repairs.
+edges = Table(
+    "edges",
+    metadata,
+    _link("task_id", "tasks.id", primary_key=True),
+    _column("step_id", Hash, primary_key=True),
+    _column("graph", Hash, primary_key=True),
+    Index("ix_edges_graph", "graph", "step_id"),
+)
+
+repairs = Table(
+    "repairs",
+    metadata,
+    _column("id", Hash, primary_key=True),
+    _column("graph", Hash),
+    _column("origin", String(300)),
+    _column("step_id", Hash),
+    _column("way", Hash),
+    _column("variant", JSON),
+    _column("status", Word),
+    _link("proposer_id", "accounts.id", index=True),
+    _link("approver_id", "accounts.id", nullable=True),
+    _link("owner_id", "accounts.id"),
+    _column("rejected", Boolean),
+    _column("validation_only", Boolean),
+    _column("copy", Hash, nullable=True, index=True),  # of the version that it was published with
+    _column("changed_at", Moment),
+    Index("ix_repairs_step_id", "step_id", "origin"),
+)
+
+# Each account's latest word on a repair.
+votes = Table(
+    "votes",
+    metadata,
+    _link("repair_id", "repairs.id", primary_key=True),
+    _link("account_id", "accounts.id", primary_key=True, index=True),
+    _column("works", Boolean),
+    _column("at", Moment),
+)
+
+reports = Table(
+    "reports",
+    metadata,
+    _link("account_id", "accounts.id", primary_key=True),
+    _column("id", Hash, primary_key=True),
+    _link("task_id", "tasks.id"),
+    _column("version", Integer),
+    _column("validation", Boolean),
+    _column("stop", Word, nullable=True),
+    _column("stopped_step", Integer, nullable=True),
+    _column("repairs", Integer),
+    _column("at", Moment),
+    Index("ix_reports_task_id", "task_id", "at"),
+)
+
+# What each account last saw of each step of a task. Health counts these, not reports.
+sightings = Table(
+    "sightings",
+    metadata,
+    _link("task_id", "tasks.id", primary_key=True),
+    _link("account_id", "accounts.id", primary_key=True, index=True),
+    _column("version", Integer),
+    _column("steps", JSON),  # [result, seconds since 1970] for each step, or null
+    _column("at", Moment),
+)
+
+flags = Table(
+    "flags",
+    metadata,
+    _link("task_id", "tasks.id", primary_key=True),
+    _link("account_id", "accounts.id", primary_key=True),
+    _column("kind", Word),
+    _column("remark", Text),
+    _column("at", Moment),
+)
+
+events = Table(
+    "events",
+    metadata,
+    _column("id", Integer, primary_key=True),
+    _link("task_id", "tasks.id", nullable=True, index=True),
+    _column("actor", Name),
+    _column("what", Word),
+    _column("detail", Text),
+    _column("at", Moment),
+)
