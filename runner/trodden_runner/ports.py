@@ -1,9 +1,10 @@
 """What the runner needs from outside: a person to ask, and somewhere to report progress."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from trodden_taskgraph.format.step import Variant
 from trodden_taskgraph.format.version import Parameter, Version
 from trodden_taskgraph.stops import Stop
 
@@ -18,6 +19,20 @@ class Progress:
 
 
 Events = Callable[[Progress], None]
+
+
+@dataclass(frozen=True)
+class Hint:
+    """Somebody else's repair of a step."""
+
+    id: str
+    variant: Variant
+    vouched: bool = False  # approved by the task's owner, whom this user has chosen to trust
+
+
+async def no_hints(index: int = 0) -> Sequence[Hint]:
+    return ()
+
 
 Choice = Literal[
     "accept",  # go ahead as the page now is

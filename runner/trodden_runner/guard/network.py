@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from trodden_runner.browser.traffic import Exchange
-from trodden_runner.guard.requests import carries, fields_of, has_shape
+from trodden_runner.guard.requests import carries, fields_of, has_shape, new_field
 from trodden_runner.guard.secrets import Secrets
 from trodden_taskgraph import template
 from trodden_taskgraph.format.step import RequestShape, Step
@@ -23,6 +23,8 @@ class Permit:
     step: Step | None = None
     wary: bool = False  # the page is not as taught, so nothing untaught may be written
     on_probation: bool = False  # only the taught request may leave
+    exact: bool = False  # and with no field that was not taught
+    stays: bool = False  # no page of another site may be opened
     topic: frozenset[str] = frozenset()  # what the step is about
     typed: Mapping[str, str] = field(default_factory=dict)  # each template typed, and what its field shows
     anything: bool = False  # a person has the wheel
@@ -33,14 +35,14 @@ class NetworkGuard:
         self, version: Version, site: Site, values: Mapping[str, str], secrets: Secrets, dry_run: bool
     ) -> None:
         self.permit = Permit()
-        self._site, self._values, self._secrets, self._dry_run = site, values, secrets, dry_run
+        self.site, self._values, self._secrets, self._dry_run = site, values, secrets, dry_run
         requests = [(node.step.effect, node.step.request) for node in version.body if node.step.request]
         self._commits = [shape for effect, shape in requests if effect == "commit"]
         self._safe = list(version.safe_writes)
         self._passed: Permit | None = None
 
     def fits(self, exchange: Exchange, shape: RequestShape | None) -> bool:
-        return shape is not None and has_shape(exchange, shape, self._site, self._values)
+        return shape is not None and has_shape(exchange, shape, self.site, self._values)
 
     def __call__(self, exchange: Exchange) -> str | None:
         """Why the request is held back, if it is."""
@@ -48,6 +50,16 @@ class NetworkGuard:
         if permit.anything and not self._dry_run:
             return None
         if reason := self._secrets.leak(exchange):
+            return reason
+        if permit.stays and exchange.is_document and not self.site.slot_of(exchange.url):
+            return f"it goes to {origin_of(exchange.url)}, which the task does not use"
+        if (
+            permit.exact
+            and step
+            and step.request
+            and self._passed is not permit
+            and (reason := self._inexact(exchange, step.request))
+        ):
             return reason
         if step and step.effect == "commit" and not self._dry_run:
             return self._for_commit(exchange, step)
@@ -57,10 +69,27 @@ class NetworkGuard:
             return "it is the request of a commit"
         if self.is_safe(exchange):
             return None
-        if step and step.effect == "session" and not permit.on_probation and self._site.slot_of(exchange.url):
+        if step and step.effect == "session" and not permit.on_probation and self.site.slot_of(exchange.url):
             # A log-in may move to another path, and a search may become a POST. A dry run takes no such chance.
             return "it was not taught as safe" if self._dry_run else self._other_purpose(exchange, step)
         return "it was not taught as safe" if self._dry_run or permit.wary or exchange.is_document else None
+
+    def _inexact(self, exchange: Exchange, shape: RequestShape) -> str | None:
+        """For a control that a stranger pointed to. Even a GET may be its deed."""
+        if not self.fits(exchange, shape):
+            own = exchange.kind != "Ping" and self.site.slot_of(exchange.url) and not exchange.redirected
+            return "it is not the request that was taught" if own and not self.is_safe(exchange) else None
+        if name := new_field(exchange, shape, self._values):
+            return f"it has a field, '{name[:60]}', that the taught request did not"
+        entered = {*self.permit.typed.values(), *self._values.values(), *self._secrets.values.values()}
+        preset = " ".join(
+            code_words(value) for _, value in fields_of(exchange) if value not in entered and len(value) < 40
+        )
+        if deeds := concepts(preset, "grave") - self.permit.topic:
+            return f"it speaks of '{min(deeds)[1:]}'"
+        if self.permit.step and self.permit.step.effect != "commit":
+            self._passed = self.permit
+        return None
 
     def is_safe(self, exchange: Exchange) -> bool:
         return any(self.fits(exchange, shape) for shape in self._safe)
@@ -77,12 +106,12 @@ class NetworkGuard:
             return None  # what follows from the commit is the site's business
         if not taught:
             by_get = step.request is not None and step.request.method == "GET"
-            own = exchange.is_document or any(related(exchange.url, origin) for origin in self._site.origins.values())
+            own = exchange.is_document or any(related(exchange.url, origin) for origin in self.site.origins.values())
             if not (exchange.is_write or by_get) or self.is_safe(exchange) or exchange.kind == "Ping" or not own:
                 return None
             if permit.on_probation:
                 return "it is not the request that was taught"
-            if not self._site.slot_of(exchange.url):
+            if not self.site.slot_of(exchange.url):
                 return f"it goes to {origin_of(exchange.url)}, which the task does not use"
             if reason := self._other_purpose(exchange, step):
                 return reason

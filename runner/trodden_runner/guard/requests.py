@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from trodden_runner.browser.traffic import Exchange
-from trodden_taskgraph import template
+from trodden_taskgraph import gaps, template
 from trodden_taskgraph.format.step import RequestShape
 from trodden_taskgraph.marker import Marker
 from trodden_taskgraph.outcome import path_shape
@@ -59,9 +59,34 @@ def shape_of(exchange: Exchange, site: Site, marker: Marker, typed: Mapping[str,
     )
 
 
+def same_path(taught: str, url: str) -> bool:
+    """Ids may differ, and so may what anonymizing took out."""
+    ours, theirs = (
+        path_shape(text).split("/") for text in (taught.replace("<NUMBER>", "0"), url.replace("<NUMBER>", "0"))
+    )
+    return len(ours) == len(theirs) and all(
+        one == other or (gaps.is_blank(one) and gaps.fits(one, other)) for one, other in zip(ours, theirs, strict=True)
+    )
+
+
+def same_record(shape: RequestShape, url: str, values: Mapping[str, str]) -> bool:
+    """Whether the address has every id that the taught one spelled out."""
+    ids = re.findall(r"[^/]*\d[^/]*", template.render(shape.path, values))
+    return set(map(unquote, ids)) <= set(unquote(urlsplit(url).path).split("/"))
+
+
 def has_shape(exchange: Exchange, shape: RequestShape, site: Site, values: Mapping[str, str]) -> bool:
-    """The same method, site and path; ids in the path may differ."""
+    """The same method, site and path."""
     if exchange.method != shape.method or site.slot_of(exchange.url) != shape.slot:
         return False
-    taught = path_shape(template.render(shape.path, values))
-    return path_shape(exchange.url) in (taught, site.prefixes.get(shape.slot, "") + taught)
+    taught = template.render(shape.path, values)
+    return any(same_path(prefix + taught, exchange.url) for prefix in {"", site.prefixes.get(shape.slot, "")})
+
+
+def new_field(exchange: Exchange, shape: RequestShape, values: Mapping[str, str]) -> str | None:
+    """A field that the taught request did not have."""
+    taught = [template.render(name, values) for name in shape.fields]
+    names = (name for name, _ in fields_of(exchange) if name and name not in taught)
+    return next(
+        (name for name in names if not any(gaps.GAP.search(one) and gaps.fits(one, name) for one in taught)), None
+    )

@@ -6,9 +6,7 @@ from dataclasses import replace
 from trodden_runner.guard.network import Permit
 from trodden_runner.repair.onward import permit_for
 from trodden_runner.repair.scene import Moved, Result, Scene
-from trodden_taskgraph.diff import diff
 from trodden_taskgraph.format.step import Variant
-from trodden_taskgraph.match.query import Query
 from trodden_taskgraph.match.vetoes import veto
 
 
@@ -22,7 +20,7 @@ async def replay_moves(scene: Scene, variants: Sequence[Variant]) -> Result:
                 if scene.thorough and await scene.move("escape", known=move):
                     return Moved.ON
                 continue
-            element = diff(Query.aside(move.target.element, move.row, scene.values), scene.snapshot).element
+            element = scene.find_aside(move.target.element, move.row)
             if element and not element.expanded and scene.untried(move.do, [element]):
                 permit = permit_for(scene) if element.submits else Permit(wary=True)
                 if await scene.move(move.do, element, known=move, permit=permit):

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from trodden_runner.browser.errors import Stale
 from trodden_runner.guard.network import Permit
-from trodden_runner.repair import address, known, onward, order, overlay, pager, relocation, reveal, widget
+from trodden_runner.repair import address, crowd, known, onward, order, overlay, pager, relocation, reveal, widget
 from trodden_runner.repair.scene import Found, Later, Moved, Result, Rung, Scene, Skip
 from trodden_taskgraph import limits, walls
 from trodden_taskgraph.describe import describe_element
 from trodden_taskgraph.match.query import FIELDS
+from trodden_taskgraph.match.rows import bears_name, in_row
 from trodden_taskgraph.match.words import steady
 from trodden_taskgraph.snapshot import Seen
 from trodden_taskgraph.stops import Stop
@@ -18,6 +19,7 @@ from trodden_taskgraph.stops import Stop
 AT_REST: Sequence[Rung] = (
     known.own_moves,
     known.shared_variants,
+    crowd.follow_hints,
     relocation.by_same_words,
     widget.other_widget,
     reveal.uncover,
@@ -171,4 +173,15 @@ def _give_up(scene: Scene) -> Stop:
     if (status := scene.sight.window.status) >= 400 and status not in (404, 410):
         return Stop("site-refused", f"the site answered with HTTP {status}")
     miss = scene.miss
-    return Stop(miss.kind, miss.found, nearest=miss.nearest) if miss else Stop("target-gone", "nothing like it")
+    stop = Stop(miss.kind, miss.found, nearest=miss.nearest) if miss else Stop("target-gone", "nothing like it")
+    stop.about_values = stop.kind == "target-gone" and _lacks_only_the_value(scene)
+    return stop
+
+
+def _lacks_only_the_value(scene: Scene) -> bool:
+    """The list is as it was taught, or empty, and has no entry for this run's value."""
+    query, elements = scene.query, scene.snapshot.elements
+    if not (query.row or query.named):
+        return False
+    same_page = steady(scene.snapshot.heading) == steady(query.tree.heading)
+    return same_page and not any(query.fits(one) and in_row(query, one) and bears_name(query, one) for one in elements)

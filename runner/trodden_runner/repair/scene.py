@@ -1,6 +1,6 @@
 """What a rung of the ladder is given, and what it may answer."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Literal, Protocol
@@ -9,6 +9,8 @@ from trodden_runner.browser.errors import PageError
 from trodden_runner.browser.hands import Hands
 from trodden_runner.browser.sight import Sight
 from trodden_runner.guard.network import NetworkGuard, Permit
+from trodden_runner.ports import Hint, no_hints
+from trodden_taskgraph import gaps
 from trodden_taskgraph.diff import Change, can_be_seen, diff
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.step import Move, Step, Variant
@@ -16,6 +18,7 @@ from trodden_taskgraph.format.version import StepNode
 from trodden_taskgraph.match import embedding
 from trodden_taskgraph.match.grounds import Setting
 from trodden_taskgraph.match.query import FIELDS, Query, bind
+from trodden_taskgraph.match.refill import refill
 from trodden_taskgraph.match.relocate import Match, Miss, relocate
 from trodden_taskgraph.match.words import goes_on, plain
 from trodden_taskgraph.snapshot import Capture, Seen, Snapshot
@@ -36,6 +39,8 @@ class Found:
     confidence: float = 1.0
     on_probation: bool = False
     source: Source = "local"
+    hint: Hint | None = None
+    on_their_word: bool = False  # this runner's own matching would not have chosen it
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,17 @@ class MoveMade:
     do: Literal["click", "hover", "escape"]
     capture: Capture | None = None
     known: Move | None = None  # the stored move that it repeats
+    row: tuple[str, ...] | None = None  # where it is known which row it was made in
+
+
+@dataclass
+class Trail:
+    """How far a hint's moves have been followed."""
+
+    hint: Hint
+    moves_before: int
+    next_move: int = 0
+    pages: int = 0  # how many pages back it began
 
 
 @dataclass
@@ -82,6 +98,10 @@ class Scene:
     tied: Seen | None = None  # a field just filled, whose form the taught target belonged to
     picked: bool = False
     shared: Callable[[], Sequence[Variant]] = tuple  # this step's variants from the rest of the graph
+    hints: Callable[[], Awaitable[Sequence[Hint]]] = no_hints
+    secrets: Set[str] = frozenset()  # their names
+    trail: Trail | None = None
+    hints_tried: dict[str, Literal["astray", "unused"]] = field(default_factory=dict)
     snapshot: Snapshot = field(default_factory=Snapshot)
     moves: list[MoveMade] = field(default_factory=list)
     tried: set[str] = field(default_factory=set)
@@ -93,7 +113,7 @@ class Scene:
 
     def __post_init__(self) -> None:
         self._queries: dict[int, tuple[Variant, Query]] = {}  # holding the variant keeps its id its own
-        self.query = self.query_for(self.node.taught)
+        self._refilled: dict[int, tuple[Snapshot, Query]] = {}
         self.pruned = False
         self._tied_now: Seen | None = None
 
@@ -101,10 +121,23 @@ class Scene:
     def step(self) -> Step:
         return self.node.step
 
+    @property
+    def query(self) -> Query:
+        return self.query_for(self.node.taught)
+
     def query_for(self, variant: Variant, step: Step | None = None) -> Query:
         if id(variant) not in self._queries:
             self._queries[id(variant)] = (variant, Query.of(step or self.step, variant, self.values, self.picked))
-        return self._queries[id(variant)][1]
+        query = self._queries[id(variant)][1]
+        seen, refilled = self._refilled.get(id(variant), (None, None))
+        if refilled is None or (seen is not self.snapshot and refilled is not query):
+            refilled = refill(query, self.snapshot)
+            self._refilled[id(variant)] = (self.snapshot, refilled)
+        return refilled
+
+    def find_aside(self, element: Element, row: tuple[str, ...]) -> Seen | None:
+        """An element that is not the step's taught target, if the page shows it as it was."""
+        return diff(refill(Query.aside(element, row, self.values), self.snapshot), self.snapshot).element
 
     async def glance(self) -> Snapshot:
         """A look at only what the stored variants depend on. On an unchanged page it is the only one."""
@@ -112,6 +145,7 @@ class Scene:
         # Without a form, what a commit depends on has no edge.
         whole = self.query.wants_content or self.query.need == "read" or any(one.role == "clickable" for one in targets)
         whole = whole or (self.step.effect not in ("read", "input") and not all(one.sends for one in targets))
+        whole = whole or any(one.target and gaps.GAP.search(one.target.element.title) for one in self.node.variants)
         return await self.look(None if whole or self.thorough or self.node.taught.tree.terms else targets)
 
     async def look(self, only: Sequence[Element] | None = None) -> Snapshot:
@@ -213,6 +247,7 @@ class Scene:
         *,
         known: Move | None = None,
         permit: Permit | None = None,
+        row: tuple[str, ...] | None = None,
     ) -> bool:
         """Makes a move with writes blocked, and notes it. False if it could not be made or tried to write."""
         self.guard.permit = permit or Permit(wary=True)
@@ -231,9 +266,11 @@ class Scene:
         except PageError:
             return False
         await (self.sight.rest(self.look, lambda _: self.follow()) if known else self.rest())
-        if any(one.blocked and one.is_document for one in exchanges[mark:]) or len(self.sight.window.opened) > tabs:
+        window = self.sight.window
+        held = (one for one in exchanges[mark:] if one.blocked and one.is_document)
+        if any(one.is_write or window.is_tab_request(one) for one in held) or len(window.opened) > tabs:
             return False
-        self.moves.append(MoveMade(do, capture, known))
+        self.moves.append(MoveMade(do, capture, known, row))
         return True
 
     def untried(self, do: str, elements: Sequence[Seen]) -> list[Seen]:

@@ -75,6 +75,7 @@ async def ask(context: Context, way: Way, scene: Scene | None, stop: Stop) -> He
         case "pick" if scene:
             return Help(_chosen(candidates[answer.candidate]))
         case "point" | "lead" if scene:
+            way.guided = True
             return await _pointed(context, scene, answer.choice == "lead")
     raise stop
 

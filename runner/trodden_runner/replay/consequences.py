@@ -8,7 +8,7 @@ from trodden_runner.browser.traffic import Exchange
 from trodden_runner.browser.window import PAGE_SECONDS, cautious
 from trodden_runner.guard.network import VALUE_LOST
 from trodden_runner.replay.context import Context
-from trodden_taskgraph import template
+from trodden_taskgraph import gaps, template
 from trodden_taskgraph.format.step import Step
 from trodden_taskgraph.match.likeness import kinship
 from trodden_taskgraph.match.words import MONEY, concepts, mentions
@@ -55,7 +55,7 @@ class Consequences:
                 waiting.remove(taught)
             if kind in ("alert", "beforeunload") or (taught and not taught.accept):
                 return (taught.accept, None) if taught else cautious(kind, message)
-            was = template.render(taught.message, self._context.values) if taught else ""
+            was = gaps.fill(template.render(taught.message, self._context.values), [message]) if taught else ""
             if (taught or (kind == "confirm" and self._step.effect == "commit")) and _asks_no_more(message, was, topic):
                 return True, template.render(
                     taught.text, self._context.with_secrets

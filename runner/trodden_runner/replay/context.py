@@ -1,6 +1,6 @@
 """What one run carries from step to step."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from trodden_runner.browser.sight import Sight
 from trodden_runner.browser.window import Window
 from trodden_runner.guard.network import NetworkGuard
 from trodden_runner.guard.secrets import Secrets
-from trodden_runner.ports import Events, Person
+from trodden_runner.ports import Events, Hint, Person, no_hints
 from trodden_runner.repair.scene import Found, MoveMade, Source
 from trodden_runner.replay.widgets import Entered, Widgets
 from trodden_taskgraph.format.base import names_in
@@ -35,6 +35,7 @@ class Job:
     downloads: Path
     dry_run: bool = False
     shared: Callable[[Step], Sequence[Variant]] = lambda _: ()
+    hints: Callable[[int], Awaitable[Sequence[Hint]]] = no_hints
     journal: Callable[[Sequence[Attempt]], None] = lambda _: None  # durable by the time it returns
 
 
@@ -55,6 +56,16 @@ class Way:
     source: Source = "local"
     evidence: dict[str, Any] = field(default_factory=dict)
     armed: bool = False  # a commit is on record as being sent
+    ended: bool = False
+    guided: bool = False  # a person showed the way to the target
+    hint: Hint | None = None  # the crowd's repair that was followed
+    astray: list[str] = field(default_factory=list)  # the ids of those that led nowhere
+
+    @property
+    def adapted(self) -> bool:
+        """Whether it was done by a stored repair."""
+        moved = self.variant is not self.node.taught or any(made.known for made in self.moves)
+        return moved or bool(self.evidence.get("adapted"))
 
     @property
     def variant(self) -> Variant:
@@ -76,6 +87,7 @@ class Context:
         self.before_send: Snapshot | None = None  # the page before the step just done, if that sent a form
         self.held: Callable[[], Stop | None] = lambda: None  # a request of that step that was held back since
         self.picked = False
+        self.led = False  # a stranger's word has steered this run, so it sends only requests that were taught
         self.attempts: list[Attempt] = []
 
     @property

@@ -39,21 +39,28 @@ class Report:
     proved: bool = False  # the outcome check passed
 
 
+def _grounds(way: Way) -> str:
+    found = way.found
+    if not (found and way.capture) or way.source == "person":
+        return ""
+    return f" ({found.reason}; confidence {found.confidence:.0%})" if found.confidence else f" ({found.reason})"
+
+
 class Replay:
     def __init__(self, job: Job, window: Window) -> None:
         self.context = Context(job, window)
         self.report = Report(outputs=self.context.outputs)
-        self._ways = [Way(index, node) for index, node in enumerate(job.version.body)]
+        self.ways = [Way(index, node) for index, node in enumerate(job.version.body)]
 
     async def run(self) -> Report:
         context, report = self.context, self.report
-        queue = list(self._ways)
+        queue = list(self.ways)
         while queue:
             way = queue[0]
             try:
                 ending = await StepRun(context, way, [(one.index, one.node) for one in queue[1:]]).run()
             except (asyncio.CancelledError, Closed):
-                for sent in [one for one in self._ways if one.armed][-1:]:
+                for sent in [one for one in self.ways if one.armed][-1:]:
                     self._tell(sent, "in-doubt", "it may have been sent; check the site before you run this again")
                 raise
             except PageError as error:
@@ -66,38 +73,35 @@ class Replay:
                 if not way.evidence.get("put off"):
                     way.evidence["put off"] = True
                     self._tell(way, "later", "it is not on this page, so the steps that are come first")
-                queue.remove(self._ways[ending.first])
-                queue.insert(0, self._ways[ending.first])
+                queue.remove(self.ways[ending.first])
+                queue.insert(0, self.ways[ending.first])
                 continue
             self._ended(queue.pop(0), ending)
             if ending == "checked":
                 break
         report.proved = not queue and not context.job.dry_run
         # Later steps can change how an earlier one was done, by typing its value again.
-        done = self._ways if report.proved else [way for way in self._ways if way not in queue]
+        done = self.ways if report.proved else [way for way in self.ways if way not in queue]
         report.mends = [mend for way in done if (mend := self._mend(way))]
-        report.committed = [way.index + 1 for way in self._ways if way.armed]
+        report.committed = [way.index + 1 for way in self.ways if way.armed]
         return report
 
     def _mend(self, way: Way) -> Mend | None:
         variant = new_variant(self.context, way)
-        return Mend(way.index, variant, way.source, describe_variant(way.node.taught, variant)) if variant else None
+        source = "person" if way.guided else way.source
+        return Mend(way.index, variant, source, describe_variant(way.node.taught, variant)) if variant else None
 
     def _tell(self, way: Way, state: Any, detail: str) -> None:
         scrub = self.context.secrets.redactor.scrub
         self.context.job.events(
-            Progress(way.index + 1, len(self._ways), describe_step(way.node.step), state, scrub(detail))
+            Progress(way.index + 1, len(self.ways), describe_step(way.node.step), state, scrub(detail))
         )
 
     def _ended(self, way: Way, ending: Ending) -> None:
+        way.ended = True
         self._record(way, ending)
         if mend := self._mend(way):
-            why = (
-                f" ({way.found.reason}; confidence {way.found.confidence:.0%})"
-                if way.found and way.capture and way.source != "person"
-                else ""
-            )
-            self._tell(way, "repaired", mend.summary + why)
+            self._tell(way, "repaired", mend.summary + _grounds(way))
         else:
             self._tell(way, "done" if ending == "by-person" else ending, str(way.evidence.get("reason", "")))
 

@@ -3,17 +3,18 @@
 from dataclasses import replace
 
 from trodden_runner.browser.scripted import Scripted
-from trodden_runner.repair.address import find_page
 from trodden_runner.repair.scene import Scene
 from trodden_runner.replay.context import Context, Way
+from trodden_runner.replay.opening import open_page
 from trodden_runner.replay.widgets import Entered
-from trodden_taskgraph import template, walls
+from trodden_taskgraph import template
 from trodden_taskgraph.describe import describe_element
 from trodden_taskgraph.diff import diff
 from trodden_taskgraph.format import actions
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.match.grounds import Setting
 from trodden_taskgraph.match.query import CHOSEN, TICKED, TYPED, Query, bind
+from trodden_taskgraph.match.refill import refill
 from trodden_taskgraph.match.relocate import Miss, relocate
 from trodden_taskgraph.snapshot import Seen
 from trodden_taskgraph.stops import Stop
@@ -24,7 +25,7 @@ async def without_target(context: Context, way: Way) -> None:
     action = way.node.step.action
     match action:
         case actions.Open():
-            await _open(context, way, action)
+            await open_page(context, way, action)
         case actions.Navigate(do=where):
             await context.window.navigate(where)
         case actions.Press(key=key):
@@ -32,39 +33,6 @@ async def without_target(context: Context, way: Way) -> None:
         case actions.Assert():
             if found := await Scripted(context.sight, context.values).failure(action, context.job.site.origins["main"]):
                 raise Stop("check-failed", found)
-
-
-async def _open(context: Context, way: Way, action: actions.Open) -> None:
-    window, site, step = context.window, context.job.site, way.node.step
-    if not window.has_tab(step.tab):
-        await window.new_tab(step.tab)
-    tree = bind(way.node.taught.tree, context.values)
-    for page in dict.fromkeys([action.page, *(variant.page for variant in reversed(way.node.variants[1:]))]):
-        url = site.url(page, context.with_secrets)
-        context.secrets.check_address(names_in(page), url)
-        await window.goto(url)
-        if step.download:
-            return
-        if window.status < 400 and len(way.node.variants) == 1:
-            return
-        snapshot = await context.sight.look(notes=True)
-        if not walls.is_missing(snapshot, tree, window.status):
-            if stop := walls.bot_check(snapshot, tree) or walls.outage(snapshot, tree, window.status):
-                raise stop
-            return
-    await recover_address(context, way)
-
-
-async def recover_address(context: Context, way: Way) -> None:
-    """The browser is on a page that says there is no such page."""
-    action = way.node.step.action
-    assert isinstance(action, actions.Open)
-    if names_in(action):
-        raise Stop("site-refused", "the site has no such page for these values")
-    url, tree = context.job.site.url(action.page, {}), bind(way.node.taught.tree, context.values)
-    way.address = await find_page(context.sight, url, await context.sight.look(), tree)
-    if way.address is None:
-        raise Stop("target-gone", "the site has no such page, and no link to one like it")
 
 
 async def on_target(context: Context, scene: Scene, way: Way, element: Seen) -> None:
@@ -146,6 +114,7 @@ async def retype(context: Context) -> bool:
 async def _drop_place(context: Context, scene: Scene, way: Way, action: actions.Drag) -> Seen:
     queries = [Query.aside(one.onto.element, action.onto.row, context.values) for one in way.node.variants if one.onto]
     snapshot = await context.sight.look(content=queries[-1].element.tag)
+    queries = [refill(query, snapshot) for query in queries]
     if place := next(filter(None, (diff(query, snapshot).element for query in queries)), None):
         return place
     result = relocate(Setting(queries[0], snapshot), [one for one in snapshot.elements if one.shown])

@@ -5,14 +5,16 @@ import json
 import secrets
 import time
 from collections.abc import Callable, Mapping
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.errors import Closed
 from trodden_runner.browser.window import Window
-from trodden_runner.ports import Events, Nobody, Person
+from trodden_runner.hub.transport import Address
+from trodden_runner.ports import Events, Nobody, Person, no_hints
 from trodden_runner.replay import values
 from trodden_runner.replay.context import Job
 from trodden_runner.replay.loop import Replay, Report
@@ -22,6 +24,9 @@ from trodden_taskgraph.site import Site
 from trodden_taskgraph.stops import Kind
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.tasks import Task
+
+if TYPE_CHECKING:
+    from trodden_runner.hub.sharing import Sharing
 
 REMEDIES: dict[Kind, str] = {
     "target-gone": "Run it with --headed in a terminal to point at the element, or teach the task again.",
@@ -49,12 +54,13 @@ class Request:
     person: Person = field(default_factory=Nobody)
     events: Events = lambda _: None
     exposed: Callable[[str], None] = lambda _: None  # told of each secret that is among the params
+    hub: Address | None = field(default_factory=Address.configured)
 
 
-def _job_key(task: Task, job: Job) -> str:
+def _job_key(task: Task, site: Site, given: Mapping[str, str]) -> str:
     hidden = {secret.name for secret in task.version.secrets}
-    plain = {name: value for name, value in job.values.items() if name not in hidden}
-    return hashlib.sha256(json.dumps([job.site.origins, plain], sort_keys=True).encode()).hexdigest()[:32]
+    plain = {name: value for name, value in given.items() if name not in hidden}
+    return hashlib.sha256(json.dumps([site.origins, plain], sort_keys=True).encode()).hexdigest()[:32]
 
 
 async def _hesitation(home: Home, task: Task, request: Request, key: str) -> Failure | None:
@@ -76,31 +82,49 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
     for secret in task.version.secrets:
         if secret.name in request.params:
             request.exposed(secret.name)
-    run_id = f"{time.time_ns():016x}{secrets.token_hex(8)}"
-    job = Job(
-        task.version,
-        site,
-        await values.gather(task, request.params, site, request.person),
-        request.person,
-        request.events,
-        request.downloads.absolute(),
-        request.dry_run,
-        shared=lambda step: home.tasks.shared_variants(step, site.origins["main"]),
-        journal=lambda attempts: home.runs.record(run_id, attempts),
-    )
-    key = _job_key(task, job)
+    given = await values.gather(task, request.params, site, request.person)
+    key = _job_key(task, site, given)
     if failure := await _hesitation(home, task, request, key):
         return Result("needs-person", task.name, task.number, error=failure)
-    with home.running(run_id):
-        async with Window.open(chromium, task.version.viewport) as window:
-            home.runs.start(run_id, task, key, request.dry_run)
-            replay = Replay(job, window)
-            try:
-                report = await replay.run()
-            except Closed as error:
-                home.runs.record(run_id, replay.report.attempts, "failed", {"kind": "browser", "message": str(error)})
-                raise
-            return _conclude(home, task, run_id, job, report, replay.context.secrets.redactor.scrub)
+    run_id = f"{time.time_ns():016x}{secrets.token_hex(8)}"
+    async with _sharing(home, task, site, request) as sharing:
+        job = Job(
+            task.version,
+            site,
+            given,
+            request.person,
+            request.events,
+            request.downloads.absolute(),
+            request.dry_run,
+            shared=lambda step: home.tasks.shared_variants(step, site.origins["main"]),
+            hints=sharing.hints if sharing else no_hints,
+            journal=lambda attempts: home.runs.record(run_id, attempts),
+        )
+        with home.running(run_id):
+            async with Window.open(chromium, task.version.viewport) as window:
+                home.runs.start(run_id, task, key, request.dry_run)
+                replay = Replay(job, window)
+                try:
+                    await replay.run()
+                except Closed as error:
+                    failed = {"kind": "browser", "message": str(error)}
+                    home.runs.record(run_id, replay.report.attempts, "failed", failed)
+                    raise
+                result = _conclude(home, task, run_id, replay)
+        if sharing and sharing.reports and not request.dry_run:
+            from trodden_runner.replay.reporting import seen_by
+
+            await sharing.report(replay.context.with_secrets, **seen_by(replay.ways, replay.report))
+    return result
+
+
+def _sharing(home: Home, task: Task, site: Site, request: Request) -> AbstractAsyncContextManager["Sharing | None"]:
+    """A home that has never met a hub does not even load its client."""
+    if not home.links.task_names():
+        return nullcontext()
+    from trodden_runner.hub.sharing import Sharing
+
+    return Sharing(home, task, site, request.hub)
 
 
 def _scrubbed(value: Any, scrub: Callable[[str], str]) -> Any:
@@ -109,7 +133,8 @@ def _scrubbed(value: Any, scrub: Callable[[str], str]) -> Any:
     return [_scrubbed(item, scrub) for item in value] if isinstance(value, list) else scrub(value)
 
 
-def _conclude(home: Home, task: Task, run_id: str, job: Job, report: Report, scrub: Callable[[str], str]) -> Result:
+def _conclude(home: Home, task: Task, run_id: str, replay: Replay) -> Result:
+    context, report, scrub = replay.context, replay.report, replay.context.secrets.redactor.scrub
     number, outputs = task.number, {name: _scrubbed(value, scrub) for name, value in report.outputs.items()}
     repairs = [Repair(mend.index + 1, mend.source, scrub(mend.summary)) for mend in report.mends]
     if report.stop:
@@ -120,7 +145,12 @@ def _conclude(home: Home, task: Task, run_id: str, job: Job, report: Report, scr
     else:
         if report.proved and report.mends:
             proved = [(mend.index, task.version.body[mend.index].step, mend.variant) for mend in report.mends]
-            number = home.tasks.add_repairs(task.name, job.site.origins["main"], proved)
+            number = home.tasks.add_repairs(
+                task.name,
+                context.job.site.origins["main"],
+                proved,
+                {name: scrub(value) for name, value in context.values.items()},
+            )
         result = Result("done", task.name, number, outputs, None, repairs)
     home.runs.record(run_id, report.attempts, result.status, result.error and asdict(result.error))
     return result

@@ -7,7 +7,7 @@ from trodden_runner.repair.scene import Scene
 from trodden_runner.replay import holds
 from trodden_runner.replay.consequences import Consequences
 from trodden_runner.replay.context import Context, Way
-from trodden_taskgraph import outcome, walls
+from trodden_taskgraph import gaps, outcome, walls
 from trodden_taskgraph.format.page import PageTree
 from trodden_taskgraph.match.query import PRESSED
 from trodden_taskgraph.match.vetoes import SIDELINES, veto
@@ -122,8 +122,8 @@ async def check_on_the_way(context: Context, before: Snapshot, watch: Consequenc
     """A commit that is not the last has no sign of success of its own, but it must not have been refused."""
     step = context.guard.permit.step
     now = await context.sight.look(notes=True)
-    harmless = {outcome.masked(line) for line in context.job.version.outcome.harmless}
     said = outcome.complaint(before, now, context.values.values())
+    harmless = {outcome.masked(gaps.fill(line, [said or ""])) for line in context.job.version.outcome.harmless}
     if said and outcome.masked(said) not in harmless:
         raise Stop("site-refused", f"the page says '{said}'")
     if step and step.request and step.action.do == "click" and not watch.sent():

@@ -13,7 +13,7 @@ from trodden_runner.replay import holds, perform, sending
 from trodden_runner.replay.asking import Help, ask
 from trodden_runner.replay.consequences import Consequences
 from trodden_runner.replay.context import Context, Way
-from trodden_taskgraph import outcome
+from trodden_taskgraph import outcome, walls
 from trodden_taskgraph.describe import describe_element
 from trodden_taskgraph.format.actions import INPUTS, Fill
 from trodden_taskgraph.format.base import names_in
@@ -56,6 +56,8 @@ class StepRun:
             tied=holds.tied_field(context, self.way.node),
             picked=context.picked,
             shared=lambda: context.job.shared(self.step),
+            hints=lambda: context.job.hints(self.way.index),
+            secrets=context.secrets.values.keys(),
         )
 
     def _refusal(self, now: Snapshot) -> Stop | None:
@@ -93,7 +95,10 @@ class StepRun:
         context.guard.permit = replace(context.guard.permit, step=None) if self.step.target else Permit()
         target = None
         if scene:
-            result = self._help.target or await ladder.find(scene)
+            try:
+                result = self._help.target or await ladder.find(scene)
+            finally:
+                way.astray = [hint for hint, result in scene.hints_tried.items() if result == "astray"]
             way.moves = scene.moves
             if isinstance(result, Later):
                 way.route = "later"
@@ -121,10 +126,8 @@ class StepRun:
                 f"{describe_element(element)} on {origin_of(url) or url}, a site that the task does not use",
             )
         way.found = found
-        way.source = (
-            "person" if found.source == "person" or (self._help.accepted and not self.step.by_person) else way.source
-        )
-        stop = holds.objection(context, scene, element, scene.snapshot)
+        self._credit(scene, found)
+        stop = holds.objection(context, scene, element, scene.snapshot) or holds.detour(context, scene, found)
         if scene.pruned and (stop or element.disabled):
             scene.thorough = True  # whatever is wrong is judged on the whole page
             raise Again
@@ -135,12 +138,21 @@ class StepRun:
             if not (way.evidence["terms"] and self._help.accepted and self._accepted == stop.found):
                 self._accepted = stop.found
                 raise stop
-            way.source = "person"
+            way.source, context.led = "person", False
         if element.disabled and self.step.action.do == "click":
             await self._wait_until_enabled(scene, element)
         if found.variant is None or way.source == "person":
             way.capture = await context.sight.capture(scene.snapshot, element)
         return element
+
+    def _credit(self, scene: Scene, found: Found) -> None:
+        """Notes on whose word the target was found."""
+        way, trail = self.way, scene.trail
+        if found.source == "person" or (self._help.accepted and not self.step.by_person):
+            way.source = "person"
+        elif hint := found.hint or (trail and trail.next_move and trail.hint):
+            way.source, way.hint = "crowd", hint
+        self.context.led |= found.on_their_word or bool(trail and trail.pages and not trail.hint.vouched)
 
     async def _retyped(self) -> bool:
         self.context.guard.permit = Permit(wary=True)
@@ -173,7 +185,10 @@ class StepRun:
         return Permit(
             self.step,
             wary=found is not None and found.variant is not self.way.node.taught and found.source != "person",
-            on_probation=found is not None and found.on_probation,
+            on_probation=found is not None
+            and (found.on_probation or (self.context.led and holds.is_watched(self.step, found))),
+            exact=found is not None and found.on_their_word,
+            stays=self.way.hint is not None and self.step.request is None,
             topic=scene.query.context if scene else frozenset(),
             typed=typed,
         )
@@ -277,5 +292,14 @@ class StepRun:
         context.guard.permit, context.window.answerer = Permit(), cautious
         self.way.found = self.way.capture = None
         self.way.moves = []
+        if self.step.action.do == "open" and not names_in(self.step.action):
+            await self._learn_address()
         await self._check(before, watch, None)
         return "by-person"
+
+    async def _learn_address(self) -> None:
+        page = await self.context.sight.look(notes=True)
+        if self.context.job.site.slot_of(page.url) and not walls.is_missing(
+            page, self.way.node.taught.tree, self.context.window.status
+        ):
+            self.way.address, self.way.guided = page, True

@@ -47,6 +47,13 @@ def _account(secret: Parameter, site: Site) -> str:
     return f"{secret.name}@{site.origins[secret.slots[0] if secret.slots else 'main']}"
 
 
+def secrets_at_hand(version: Version) -> dict[str, str]:
+    """Those of a task's secrets that can be had without asking."""
+    site = Site(dict(version.site))
+    found = {one.name: from_environment(one.name) or _from_keyring(_account(one, site)) for one in version.secrets}
+    return {name: value for name, value in found.items() if value}
+
+
 def _remedy(parameter: Parameter, site: Site) -> str:
     name = parameter.name
     if parameter.kind == "secret":

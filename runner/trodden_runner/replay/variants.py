@@ -23,6 +23,7 @@ def _move(made: MoveMade, way: Way, marker: Marker, picks: dict[str, str]) -> Mo
         return made.known or Move(do=made.do)
     meaning = way.node.step.target
     row = meaning.row if meaning and made.capture.element.listed else ()
+    row = row if made.row is None else made.row
     return Move(do=made.do, target=_aside(made.capture, marker, picks, row), row=row)
 
 

@@ -1,0 +1,35 @@
+"""Takes a hub's repairs for a linked task, in that task's own names."""
+
+from collections.abc import Sequence
+
+from trodden_runner.hub.client import Hub
+from trodden_taskgraph import consent, crowd
+from trodden_taskgraph.format.base import map_text
+from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.links import Link
+from trodden_taskgraph.store.tasks import Task
+from trodden_taskgraph.wire.crowd import Offer, Status
+
+
+def link_of(home: Home, task: Task) -> Link | None:
+    """None once the task has been edited: its steps are no longer the shared ones."""
+    link = home.links.get(task.id)
+    return link if link and link.scope == consent.scope(task.version) else None
+
+
+async def fetch(hub: Hub, task: Task, link: Link, statuses: Sequence[Status]) -> list[Offer]:
+    body = task.version.body
+    offers = (
+        one.but(variant=map_text(crowd.lead(one.variant), link.names.to_local))
+        for one in await hub.offers(link.name, link.number, statuses)
+        if one.status in statuses and one.step <= len(body)
+    )
+    return [one for one in offers if crowd.fits(body[one.step - 1], one.variant)]
+
+
+async def take_promoted(home: Home, hub: Hub, task: Task, link: Link) -> int:
+    """Keeps them on this machine, for when the hub is down and for other tasks with the same step."""
+    offers = await fetch(hub, task, link, ["promoted"])
+    taken = [(task.version.body[one.step - 1].step.digest(), one.data()) for one in offers]
+    home.links.keep_offers(task.id, task.version.site["main"], taken)
+    return len(taken)

@@ -1,0 +1,102 @@
+"""Shares a task: derives what will leave, sends it, and remembers how the two relate."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from trodden_anonymizer.gate.clear import Prepared, clear_publication
+from trodden_runner.hub.client import Hub
+from trodden_runner.hub.sharing import known_to
+from trodden_runner.hub.transport import Refused
+from trodden_taskgraph import consent, limits
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.site import origin_of, web_address
+from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.links import Link
+from trodden_taskgraph.store.tasks import Task
+from trodden_taskgraph.taskfile import short_name
+from trodden_taskgraph.wire.base import ACCOUNT_NAME, SHARED_NAME
+from trodden_taskgraph.wire.tasks import Listing, Visibility
+
+
+@dataclass(frozen=True)
+class Terms:
+    """On what terms a task is shared. What is None stays as it was when the task was last published."""
+
+    name: str | None = None
+    description: str | None = None
+    visibility: Visibility | None = None
+    team: str | None = None
+    site: str | None = None
+    remove: Sequence[str] = ()
+    keep: Sequence[str] = ()
+
+    def following(self, last: "Terms") -> "Terms":
+        audience = self if self.visibility or self.team else last
+        return Terms(
+            self.name or last.name,
+            last.description if self.description is None else self.description,
+            audience.visibility or ("team" if audience.team else "public"),
+            audience.team,
+            self.site or last.site,
+            list(dict.fromkeys((*self.remove, *(one for one in last.remove if one not in self.keep)))),
+            list(dict.fromkeys((*self.keep, *(one for one in last.keep if one not in self.remove)))),
+        )
+
+
+def settle(home: Home, task: Task, asked: Terms) -> Terms:
+    link = home.links.get(task.id)
+    terms = asked.following(Terms(**{"name": short_name(task.name), **(link.terms if link else {})}))
+    if not re.fullmatch(SHARED_NAME, terms.name or ""):
+        raise BadInput("On a hub, a name has only ASCII letters, digits, '-', '_' and '.'. Choose one with --as.")
+    if (terms.visibility == "team") != bool(terms.team) or not re.fullmatch(ACCOUNT_NAME, terms.team or "a"):
+        raise BadInput("To share with a team, give --team and its name, and no other --visibility.")
+    if len(terms.description or "") > limits.DESCRIPTION_CHARACTERS // 2:  # placeholders may be longer than names
+        raise BadInput(f"A description can have {limits.DESCRIPTION_CHARACTERS // 2:,} characters. Shorten it.")
+    return terms
+
+
+async def settle_with(hub: Hub, owner: str, home: Home, task: Task, asked: Terms) -> Terms:
+    """A task that is on the hub already keeps its audience, even if another machine put it there."""
+    name = settle(home, task, asked).name
+    try:
+        there = await hub.listing(f"{owner}/{name}")
+    except Refused as refusal:
+        if refusal.status not in (404, 410):
+            raise
+        return settle(home, task, asked)
+    return settle(home, task, asked.following(Terms(name, there.description, there.visibility, there.team)))
+
+
+def prepare(home: Home, task: Task, terms: Terms, secrets: Mapping[str, str]) -> Prepared:
+    version, known = task.version, known_to(home, {**task.defaults, **secrets}, terms.remove, terms.keep)
+    if terms.site:
+        version = version.but(site=version.site | {"main": origin_of(web_address(terms.site))})
+    return clear_publication(
+        version,
+        known,
+        name=terms.name or "",
+        description=terms.description or "",
+        visibility=terms.visibility,
+        team=terms.team,
+    )
+
+
+async def send(home: Home, hub: Hub, task: Task, terms: Terms, prepared: Prepared) -> Listing:
+    listing, shared = await hub.publish(prepared.publication), prepared.publication.value.version
+    before = home.links.get(task.id)
+    if task.name != short_name(task.name) and task.name != listing.name:
+        return listing  # somebody else's task stays tied to theirs
+    turned_off = before is not None and not before.reports
+    link = Link(
+        hub.address.url,
+        listing.name,
+        listing.head,
+        shared.digest(),
+        consent.scope(task.version),
+        prepared.names,
+        reports=not turned_off,
+        terms=vars(terms),
+    )
+    home.links.set(task.id, link)
+    return listing

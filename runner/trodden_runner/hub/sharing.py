@@ -1,0 +1,119 @@
+"""A run's dealings with the crowd: it takes repairs, and reports. Nothing that a hub does can fail the run."""
+
+import asyncio
+import logging
+import os
+import secrets
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from typing import Any
+
+from trodden_anonymizer.gate.clear import clear_report
+from trodden_anonymizer.gate.known import Known
+from trodden_runner.hub import offers
+from trodden_runner.hub.client import Hub
+from trodden_runner.hub.delivery import deliver
+from trodden_runner.hub.transport import Address, Refused
+from trodden_runner.ports import Hint
+from trodden_taskgraph.errors import BadInput, HubError
+from trodden_taskgraph.site import Site
+from trodden_taskgraph.store.database import now
+from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.tasks import Task
+from trodden_taskgraph.wire.crowd import Offer, RunReport
+
+WAIT_SECONDS = 5.0  # the longest that a run waits for the hub, each of the three times that it may ask
+MOST_HINTS = 6  # for one step
+
+log = logging.getLogger("trodden.hub")
+
+
+def reports_are_on() -> bool:
+    return os.environ.get("TRODDEN_REPORTS", "").strip().lower() not in ("off", "0", "no", "false")
+
+
+def known_to(home: Home, values: Mapping[str, str], remove: Sequence[str] = (), keep: Sequence[str] = ()) -> Known:
+    rules = home.terms.all()
+    return Known(values, home.terms.typed(), [*rules.remove, *remove], [*rules.keep, *keep])
+
+
+class Sharing:
+    def __init__(self, home: Home, task: Task, site: Site, address: Address | None) -> None:
+        self._home, self._task, self._link = home, task, offers.link_of(home, task)
+        self._at_home = site.origins == task.version.site and not any(site.prefixes.values())
+        self._hub = Hub(address) if address and self._link and address.url == self._link.hub else None
+        self._reachable = self._hub is not None
+        self._taking: asyncio.Task[None] | None = None
+        self._candidates: list[Offer] | None = None
+
+    async def __aenter__(self) -> "Sharing":
+        self._taking = asyncio.create_task(self._take_promoted())  # while the first steps run
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        if self._taking:
+            self._taking.cancel()
+            await asyncio.wait([self._taking])
+        if self._hub:
+            await self._hub.__aexit__()
+
+    @asynccontextmanager
+    async def _asking(self) -> AsyncIterator[None]:
+        try:
+            async with asyncio.timeout(WAIT_SECONDS):
+                yield
+        except (HubError, BadInput, TimeoutError) as error:
+            self._reachable = False
+            log.warning("Going on without the hub. %s", str(error)[:500] or "It did not answer in time.")
+
+    async def _take_promoted(self) -> None:
+        if self._hub and self._link and not self._link.pinned:
+            async with self._asking():
+                try:
+                    await offers.take_promoted(self._home, self._hub, self._task, self._link)
+                except Refused as refusal:
+                    if refusal.status == 410:  # erased or taken down, and its repairs with it
+                        self._home.links.keep_offers(self._task.id, "", [])
+                    raise
+
+    async def hints(self, index: int) -> list[Hint]:
+        """For a step that broke: promoted repairs first. The hub is not told which step it is."""
+        link, version = self._link, self._task.version
+        if link and link.pinned:
+            return []
+        if self._taking:
+            await asyncio.shield(self._taking)
+        if self._hub and link and self._reachable and self._candidates is None:
+            self._candidates = []
+            async with self._asking():
+                self._candidates = await offers.fetch(self._hub, self._task, link, ["candidate"])
+        kept = self._home.links.offers(version.site["main"], version.body[index].step.digest())
+        found = [(task_id, Offer.model_validate(document)) for task_id, document in kept]
+        found.sort(key=lambda entry: entry[0] != self._task.id)
+        found += [(self._task.id, one) for one in self._candidates or () if one.step == index + 1]
+        hints: dict[str, Hint] = {}
+        for task_id, offer in found:
+            vouched = link and link.trusts_owner and task_id == self._task.id and offer.approved_by == link.owner
+            hints.setdefault(offer.id, Hint(offer.id, offer.variant, bool(vouched) and offer.status == "promoted"))
+        return list(hints.values())[:MOST_HINTS]
+
+    @property
+    def reports(self) -> bool:
+        allowed = self._link is not None and self._link.reports and self._link.can_report and reports_are_on()
+        return allowed and self._at_home and self._hub is not None and bool(self._hub.address.token)
+
+    async def report(self, values: Mapping[str, str], **seen: Any) -> None:
+        """`seen` are the fields of a `RunReport` that the run knows; `values` are all that it typed or read."""
+        hub, link, home = self._hub, self._link, self._home
+        if not (self.reports and hub and link):
+            return
+        report = RunReport(id=secrets.token_hex(16), task=link.name, version=link.version, at=now(), **seen)
+        terms = (link.terms.get(rule, ()) for rule in ("remove", "keep"))
+        known = known_to(home, values, *terms) if report.repairs else Known()
+        cleared = await asyncio.to_thread(clear_report, report, self._task.version, known, link.names)
+        home.outbox.put(link.hub, self._task.id, report.id, cleared.value.data())
+        if self._taking:
+            await self._taking
+        if self._reachable:
+            async with self._asking():
+                await deliver(home, hub)

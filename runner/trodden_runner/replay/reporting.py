@@ -1,0 +1,46 @@
+"""What a run has to tell the crowd, before it is anonymized."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from trodden_runner.replay.context import Way
+from trodden_runner.replay.loop import Report
+from trodden_taskgraph import crowd, limits
+from trodden_taskgraph.stops import Kind, Stop
+from trodden_taskgraph.wire.crowd import Proposal, StepResult
+
+
+def _kind(stop: Stop) -> Kind:
+    """A value that names no row is this user's mistake, and says nothing about the site."""
+    return "value-not-accepted" if stop.about_values else stop.kind
+
+
+def _result(way: Way, report: Report) -> StepResult:
+    if report.stop and way.index == report.stopped_at:
+        return "stopped"
+    if not way.ended:
+        return "unseen"
+    mended = any(mend.index == way.index for mend in report.mends)
+    return "adapted" if mended or way.adapted else "followed"
+
+
+def _failed(ways: Sequence[Way], report: Report) -> list[str]:
+    """The hints that led nowhere, or straight to the stop."""
+    blamed = ways[max(report.stopped_at - 1, 0) : report.stopped_at + 1] if report.stop else ()
+    ids = [*(one for way in ways for one in way.astray), *(way.hint.id for way in blamed if way.hint)]
+    return list(dict.fromkeys(ids))[: limits.REPAIRS_PER_REPORT]
+
+
+def seen_by(ways: Sequence[Way], report: Report) -> dict[str, Any]:
+    """The fields of a `RunReport`."""
+    proposals = [
+        Proposal(step=way.index + 1, variant=mend.variant, follows=way.hint.id if way.hint else None)
+        for mend in (report.mends if not report.stop else ())
+        if crowd.is_news((way := ways[mend.index]).node, mend.variant)
+    ]
+    return {
+        "steps": [_result(way, report) for way in ways],
+        "stop": report.stop and _kind(report.stop),
+        "repairs": proposals[: limits.REPAIRS_PER_REPORT],
+        "failed": _failed(ways, report),
+    }
