@@ -1,10 +1,10 @@
 """Teaches a task on a small page, changes the page, runs the task, and judges by what the server received.
 
-usage: python -m bench.drift [CASES.toml ...] [--only NAME ...] [--verbose]
+usage: python -m bench.drift [CASES.toml ...] [--only NAME ...] [--verbose] [--pulled]
 
 A case is taught on `old` with the `taught` values, and run on `new` with `params`; `new_X` is the page /X.
 `post` is the one request that the server may get. With `quiet`, nothing may be repaired. A repaired task is
-run once more, and must then need no repair.
+run once more, and must then need no repair. With --pulled, the task goes through a hub, and another home runs it.
 """
 
 import argparse
@@ -15,10 +15,12 @@ import sys
 import tempfile
 import tomllib
 from collections import Counter
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from bench.server import Reply, Request, Server
+from trodden.demo.community import Community
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.replay import run
 from trodden_runner.replay.result import Result
@@ -79,14 +81,23 @@ def _verdict(case: Case, result: Result, posts: list[dict[str, str]]) -> tuple[s
     return "noisy" if case.get("quiet") and result.repairs else "right", said
 
 
-async def judge(chromium: Chromium, case: Case) -> tuple[str, str, str | None]:
+async def judge(chromium: Chromium, case: Case, pulled: bool = False) -> tuple[str, str, str | None]:
     """The verdict, what the run said, and the kind of its stop."""
-    with Site(case) as site, tempfile.TemporaryDirectory() as folder, Home(Path(folder)) as home:
-        request = run.Request("case", case.get("params", {}))
+    with Site(case) as site, tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        home, request = stack.enter_context(Home(Path(folder))), run.Request("case", case.get("params", {}), hub=None)
         try:
             script = parse_recording(_recording(case, f"{site.url}/"))
             draft = await importing.rehearse(chromium, script, case.get("taught", {}), lambda _: None)
             home.tasks.save("case", draft.version, "taught", draft.defaults)
+            if pulled:
+                community = stack.enter_context(Community(Path(folder, "community")))
+                name, puller = await community.join("teacher", home).publish("case"), community.join("puller")
+                await puller.pull(name)
+                # Defaults stay with the teacher. A value that became a parameter is not given: that would be a change.
+                home, request = (
+                    puller.home,
+                    run.Request(name, draft.defaults | dict(request.params), hub=puller.address),
+                )
             site.release = "new"
             site.requests.clear()
             result = await run.run_task(home, chromium, request)
@@ -105,12 +116,13 @@ async def main() -> int:
     parser.add_argument("files", nargs="*", type=Path, default=FILES)
     parser.add_argument("--only", nargs="*")
     parser.add_argument("--verbose", action="store_true")
+    parser.add_argument("--pulled", action="store_true")
     args = parser.parse_args()
     cases = [case for case in load(args.files) if not args.only or case["name"] in args.only]
     counts: Counter[str] = Counter()
     async with Chromium() as chromium:
         for case in cases:
-            word, said, kind = await judge(chromium, case)
+            word, said, kind = await judge(chromium, case, args.pulled)
             misnamed = "kind" in case and word == "right" and kind != case["kind"]
             counts.update([word, "named"] if "kind" in case and kind == case["kind"] else [word])
             detail = (

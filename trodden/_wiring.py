@@ -108,4 +108,4 @@ def export(task: Task, format: str) -> str:
     writers = {"python": python_script, "pytest": pytest_module, "json": taskfile.dump}
     if format not in writers:
         raise BadInput(f"There is no format '{format}'. Use one of: {', '.join(writers)}.")
-    return writers[format](task.name, task.version)
+    return writers[format](taskfile.short_name(task.name), task.version)

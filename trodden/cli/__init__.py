@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import click
 
-from trodden.cli import demo, run, tasks, teach
+from trodden.cli import account, crowd, demo, hub, library, publish, run, scrub, tasks, teach
 from trodden.cli.output import print_json, say
 from trodden_runner.replay.result import Failure, Result
 from trodden_taskgraph.errors import BadInput, TroddenError
@@ -20,8 +20,17 @@ def trodden() -> None:
     """Teach a browser task once; it keeps working when the site changes."""
 
 
-for command in (demo.demo, teach.record, teach.import_, run.run, *tasks.COMMANDS):
+for command in (
+    *(demo.demo, teach.record, teach.import_, run.run, *tasks.COMMANDS),
+    *(scrub.scrub, publish.terms, publish.publish, *library.COMMANDS, *crowd.COMMANDS),
+    *(account.account, account.team, hub.hub),
+):
     trodden.add_command(command)
+
+
+class _Talk(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage(), "yellow")
 
 
 def _fail(kind: str, message: str, status: int) -> NoReturn:
@@ -35,7 +44,7 @@ def _fail(kind: str, message: str, status: int) -> NoReturn:
 def main() -> NoReturn:
     # Libraries get no voice: their logs may hold what was typed.
     logging.getLogger().addHandler(logging.NullHandler())
-    logging.getLogger("trodden").addHandler(logging.StreamHandler())
+    logging.getLogger("trodden").addHandler(_Talk())
     # A shell starts background jobs with SIGINT ignored, which would make SIGTERM ignored too.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 import click
@@ -36,6 +37,22 @@ def say(text: str = "", colour: str | None = None, bold: bool = False, end: str 
 
 def show(text: str = "", bold: bool = False) -> None:
     click.secho(harmless(text), bold=bold or None)
+
+
+def one_line(text: str) -> str:
+    """Or a stranger's text could pass for lines of Trodden's own."""
+    return re.sub(r"[\t\n\u2028\u2029]", " ", text)
+
+
+def when(moment: datetime | None) -> str:
+    return moment.astimezone().strftime("%Y-%m-%d %H:%M") if moment else "never"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    lines = [[one_line(str(cell)) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        show("  ".join(map(str.ljust, line, widths)).rstrip(), bold=line is lines[0])
 
 
 def print_json(document: object) -> None:
@@ -81,4 +98,4 @@ def summary(version: Version, defaults: Mapping[str, str]) -> list[str]:
     lines += ["Steps:", *step_lines(version)]
     lines += ["Parameters:", *parameter_lines(version, defaults)] if version.parameters else []
     lines += [f"Outputs: {', '.join(version.outputs)}"] if version.outputs else []
-    return [*lines, f"Success: {describe_outcome(version.outcome)}"]
+    return [one_line(line) for line in (*lines, f"Success: {describe_outcome(version.outcome)}")]

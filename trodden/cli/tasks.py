@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import asyncio
 import sys
-from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from trodden import _wiring
 from trodden.cli import options
-from trodden.cli.output import say, show, summary
+from trodden.cli.output import say, show, summary, table, when
 from trodden.cli.terminal import Terminal
 from trodden_taskgraph.errors import BadInput
 
@@ -21,26 +20,20 @@ if TYPE_CHECKING:
 version_option = click.option("--version", "number", type=int, help="An earlier version, instead of the latest.")
 
 
-def _when(moment: datetime) -> str:
-    return moment.astimezone().strftime("%Y-%m-%d %H:%M")
-
-
 @click.command("list")
 def list_() -> None:
     """List the stored tasks."""
-    rows = [("NAME", "VERSION", "STEPS", "SITE", "LAST RUN")]
+    rows = []
     with _wiring.open_home() as home:
         for task in map(home.tasks.get, home.tasks.names()):
             run = home.runs.latest(task)
             status = run and (run.status or ("running" if home.is_running(run.id) else "interrupted"))
-            last = f"{_when(run.started_at)} {status}" if run else "never"
+            last = f"{when(run.started_at)} {status}" if run else "never"
             rows.append((task.name, str(task.number), str(len(task.version.body)), task.version.site["main"], last))
-    if len(rows) == 1:
+    if rows:
+        table(("NAME", "VERSION", "STEPS", "SITE", "LAST RUN"), rows)
+    else:
         say("There are no tasks yet. Teach one with `trodden record URL --name NAME`.")
-        return
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        show("  ".join(map(str.ljust, row, widths)).rstrip(), bold=row is rows[0])
 
 
 @click.command("show")
@@ -68,7 +61,7 @@ def history(name: str) -> None:
     with _wiring.open_home() as home:
         versions = home.tasks.history(name)
     for before, task in reversed(list(zip([None, *versions], versions, strict=False))):
-        show(f"Version {task.number}  {_when(task.created_at)}  {task.note}", bold=True)
+        show(f"Version {task.number}  {when(task.created_at)}  {task.note}", bold=True)
         lines = changes(before.version, task.version) if before else [f"{len(task.version.body)} steps"]
         show("\n".join(f"  {line}" for line in lines or ["the same steps"]))
 

@@ -1,0 +1,180 @@
+"""`trodden hub`: the operator's commands. They work on the hub's database, and need no token."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from trodden.cli.output import say, show, table, when
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+    from trodden_platform.hub.settings import Settings
+
+
+def _settings(**given: Any) -> Settings:
+    from trodden_platform.hub.settings import Settings
+
+    return Settings.from_environment(**{key: value for key, value in given.items() if value not in (None, ())})
+
+
+@contextmanager
+def _connected() -> Iterator[Connection]:
+    from trodden_platform.hub.store import open_database
+
+    with closing(open_database()) as database, database.transaction(write=True) as connection:
+        yield connection
+
+
+@click.group()
+def hub() -> None:
+    """Run a hub, and look after it. Its database is hub.db in TRODDEN_HOME."""
+
+
+@hub.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=8765, show_default=True)
+@click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 serves other machines too.")
+@click.option("--sign-up/--no-sign-up", default=None, help="Let anyone make an account, untrusted.")
+@click.option("--origin", "origins", metavar="URL", multiple=True, help="Take tasks only for these; * is a wildcard.")
+def serve(port: int, host: str, **given: Any) -> None:
+    """Serve the hub."""
+    from trodden_platform.hub import server
+    from trodden_platform.hub.app import create_app
+    from trodden_platform.hub.store import open_database
+
+    settings = _settings(**given)
+    with closing(open_database()) as database, server.listen(host, port) as listener:
+        say(f"The hub is at {server.address(listener)}. Add an account with `trodden hub add-user NAME`.")
+        server.serve(create_app(database, settings), listener)
+
+
+@hub.command("add-user")
+@click.argument("name")
+def add_user(name: str) -> None:
+    """Add a trusted account, and print its token."""
+    from trodden_platform.hub import accounts, audit
+
+    with _connected() as connection:
+        token = accounts.issue_token(connection, accounts.create(connection, name, True, audit.OPERATOR), "first")
+    show(token.token)
+
+
+@hub.command("reset-token")
+@click.argument("name")
+def reset_token(name: str) -> None:
+    """Revoke all of an account's tokens, and print a new one."""
+    from trodden_platform.hub import accounts
+
+    with _connected() as connection:
+        accounts.revoke_all(connection, account := accounts.named(connection, name))
+        token = accounts.issue_token(connection, account, "reset")
+    show(token.token)
+
+
+@hub.command()
+@click.option("--trusted", is_flag=True, help="The account will be able to confirm repairs.")
+@click.option("--days", type=click.IntRange(1, 365), default=14, show_default=True, help="How long it lasts.")
+def invite(trusted: bool, days: int) -> None:
+    """Print an invitation, good for one `trodden account join`."""
+    from trodden_platform.hub import accounts
+
+    with _connected() as connection:
+        code = accounts.invite(connection, trusted, timedelta(days=days))
+    show(code)
+
+
+@hub.command()
+def users() -> None:
+    """List the accounts."""
+    from trodden_platform.hub import accounts
+
+    with _connected() as connection:
+        rows = accounts.everyone(connection)
+    states = ("suspended" if one.suspended else "trusted" if one.trusted else "untrusted" for one in rows)
+    table(
+        ("NAME", "STANDING", "JOINED"),
+        [(one.name, state, when(one.created_at)) for one, state in zip(rows, states, strict=True)],
+    )
+
+
+def _switch(name: str, key: str, help: str) -> None:
+    @hub.command(name, help=help)
+    @click.argument("account", metavar="NAME")
+    @click.option("--undo", is_flag=True, help="The opposite.")
+    def command(account: str, undo: bool) -> None:
+        from trodden_platform.hub import moderation
+
+        with _connected() as connection:
+            moderation.set_account(connection, _settings(), account, **{key: not undo})
+        say(f"{account} is {'not ' * undo}{key}.", "green")
+
+
+_switch("trust", "trusted", "Let an account's runs confirm repairs and count towards health.")
+_switch("suspend", "suspended", "Lock an account out, hide its tasks and discount its votes.")
+
+
+@hub.command()
+@click.option("--dismiss", metavar="OWNER/NAME", help="Drop the flags on a task.")
+def flags(dismiss: str | None) -> None:
+    """List the tasks that users have reported."""
+    from trodden_platform.hub import moderation
+
+    with _connected() as connection:
+        if dismiss:
+            moderation.dismiss_flags(connection, moderation.any_task(connection, dismiss))
+        rows = moderation.open_flags(connection)
+    table(
+        ("WHEN", "TASK", "BY", "KIND", ""),
+        [(when(one.at), one.task, one.account, one.kind, one.remark) for one in rows],
+    )
+
+
+@hub.command("take-down")
+@click.argument("name", metavar="OWNER/NAME")
+@click.option("--reason", default="no reason was given", help="Told to whoever asks for the task.")
+@click.option("--erase", is_flag=True, help="Erase its versions for good, too.")
+@click.option("--undo", is_flag=True, help="Put it back.")
+def take_down(name: str, reason: str, erase: bool, undo: bool) -> None:
+    """Stop serving a task."""
+    from trodden_platform.hub import audit, moderation, publishing
+
+    if erase and undo:
+        raise click.UsageError("Give --erase or --undo, not both.")
+    with _connected() as connection:
+        moderation.take_down(connection, task := moderation.any_task(connection, name), None if undo else reason)
+        if erase:
+            publishing.erase(connection, _settings(), audit.OPERATOR, task, None)
+    say(f"{name} is {'back' if undo else 'erased' if erase else 'down'}.", "green")
+
+
+@hub.command("hand-over")
+@click.argument("name", metavar="OWNER/NAME")
+@click.argument("heir", metavar="ACCOUNT")
+def hand_over(name: str, heir: str) -> None:
+    """Give an abandoned task to another account. Its old name keeps working."""
+    from trodden_platform.hub import access, moderation
+
+    with _connected() as connection:
+        task = moderation.any_task(connection, name)
+        access.version_row(connection, task)
+        moved = moderation.hand_over(connection, _settings(), task, heir)
+    say(f"It is now {moved.full_name}.", "green")
+
+
+@hub.command("audit")
+@click.argument("name", metavar="[OWNER/NAME]", required=False)
+@click.option("--last", type=click.IntRange(1), default=100, show_default=True)
+def audit_(name: str | None, last: int) -> None:
+    """Show a task's audit trail, or that of the accounts."""
+    from trodden_platform.hub import audit, moderation
+    from trodden_platform.hub.store import Window
+
+    with _connected() as connection:
+        task_id = moderation.any_task(connection, name).id if name else None
+        events = audit.trail(connection, task_id, Window(0, last)).items
+    table(("WHEN", "WHO", "WHAT", ""), [(when(one.at), one.actor, one.what, one.detail) for one in events])

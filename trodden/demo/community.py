@@ -1,0 +1,53 @@
+"""A hub on loopback with a few members, each with a home of their own."""
+
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from trodden_platform.hub import accounts, audit, server
+from trodden_platform.hub.app import create_app
+from trodden_platform.hub.settings import Settings
+from trodden_platform.hub.store import open_database
+from trodden_runner.hub import publishing, pulling
+from trodden_runner.hub.client import Hub
+from trodden_runner.hub.transport import Address
+from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.tasks import Task
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    home: Home
+    address: Address
+
+    async def publish(self, name: str, **asked: Any) -> str:
+        task = self.home.tasks.get(name)
+        terms = publishing.settle(self.home, task, publishing.Terms(**asked))
+        async with Hub(self.address) as hub:
+            prepared = publishing.prepare(self.home, task, terms, {})
+            return (await publishing.send(self.home, hub, task, terms, prepared)).name
+
+    async def pull(self, name: str, number: int | None = None) -> Task:
+        async with Hub(self.address) as hub:
+            return await pulling.accept(self.home, hub, await pulling.look(self.home, hub, name, number))
+
+
+class Community:
+    def __init__(self, folder: Path, settings: Settings | None = None) -> None:
+        self._folder, self._settings, self._stack = folder, settings or Settings(), ExitStack()
+
+    def __enter__(self) -> Self:
+        self.database = self._stack.enter_context(closing(open_database(self._folder / "hub")))
+        self.url = self._stack.enter_context(server.in_background(create_app(self.database, self._settings)))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def join(self, name: str, home: Home | None = None) -> Member:
+        with self.database.transaction(write=True) as connection:
+            token = accounts.issue_token(connection, accounts.create(connection, name, True, audit.OPERATOR), "first")
+        home = home or self._stack.enter_context(Home(self._folder / "homes" / name))
+        return Member(name, home, Address(self.url, token.token))
