@@ -19,6 +19,7 @@ _ESCAPE = re.compile(
     r"|&(?:#[0-9]{1,7}|#[Xx][0-9A-Fa-f]{1,6}|[A-Za-z]{2,8});"
     r"|\\u[Dd][89ABab][0-9A-Fa-f]{2}\\u[Dd][C-Fc-f][0-9A-Fa-f]{2}|\\u[0-9A-Fa-f]{4}|\\x[0-9A-Fa-f]{2}|\\[/nrt\"]"
     r"|[\u00ad\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]"  # invisible, so they can split a name unseen
+    r"|\x1b\[[0-9;]{0,20}m"  # a terminal's colours, in logs
     r"|[\u00a0\u2007\u2009\u202f\u2010\u2011\uff01-\uff5e]"
 )
 # Letters that Unicode does not take apart into a base and an accent.
@@ -79,7 +80,7 @@ def _meaning(escape: str) -> str:
         return html.unescape(escape)
     if escape[0] == "\\":
         return chr(int(escape[2:], 16)) if escape[1] == "x" else str(json.loads(f'"{escape}"'))
-    if unicodedata.category(escape) == "Cf":
+    if escape[0] == "\x1b" or unicodedata.category(escape) == "Cf":
         return ""
     return "-" if escape in "\u2010\u2011" else unicodedata.normalize("NFKC", escape)
 

@@ -4,6 +4,7 @@ Many a surname is some language's word, so a language is believed only where the
 or because every word of the text is one of its words and some are frequent there.
 """
 
+import math
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
@@ -21,10 +22,18 @@ WITHOUT_SPACES = ("zh", "ja", "ko")
 FREQUENT = 3.0  # Zipf: once in a million words, where the short lists end
 VERY_FREQUENT = 4.2  # Zipf: few surnames get so far in any language
 NEVER_A_NAME = 5.3  # Zipf: "de", "jours", "hora"
+PARTICLE = 6.0  # Zipf: "の", "的"
+EAST_ASIAN_NAME = 4  # characters, at most
 NATIVE_LEAD = 1.5  # Zipf: a language's own word is this much rarer in English, while names travel
-TELLING = 6  # letters: a shorter word alone, with a capital, is as likely a name
+TELLING = 6  # letters: a shorter word alone is as likely a name or a handle
+COMPOUND = 10  # letters
 PART = 4  # the fewest letters of a part of a compound
 
+# What the names of places, and so surnames, end in.
+_PLACES = frozenset(
+    {"dorf", "hausen", "heim", "stein", "bach", "burg", "feld", "wald", "brink", "hoven", "huis", "huizen", "veld"}
+    | {"kamp", "broek", "beek", "dijk", "hout", "stadt", "haus", "mann", "meister", "macher", "berg", "bergen"}
+)
 _CYRILLIC = regex.compile(r"\p{Cyrillic}")
 _LATIN = regex.compile(r"\p{Latin}")
 _EAST_ASIAN = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
@@ -37,7 +46,7 @@ def reread(words: Sequence[Token], sorts: Sequence[Sort]) -> Sequence[Sort]:
     if not _doubtful(sorts):
         return sorts
     sorts = [
-        Sort.GRAMMAR if sort >= Sort.NAME_FIRST and _stays(word.lower) else sort
+        min(sort, _sort_anywhere(word.lower)) if sort >= Sort.NAME_FIRST else sort
         for word, sort in zip(words, sorts, strict=True)
     ]
     doubtful = [word.lower for word, sort in zip(words, sorts, strict=True) if sort >= Sort.NAME_FIRST]
@@ -68,23 +77,24 @@ def _is_listed(word: str) -> bool:
 
 
 @lru_cache(maxsize=65_536)
-def _stays(word: str) -> bool:
-    """Whether the word is harmless in a text of any language."""
+def _sort_anywhere(word: str) -> Sort:
+    """What can be said of the word whatever the language of the text."""
     if _is_listed(word):
-        return False
-    if word in _all_own():
-        return len(word) > 3 or not word.isascii()
-    return bool(_EAST_ASIAN.match(word)) and any(_is_run_of_words(language, word) for language in WITHOUT_SPACES)
+        return Sort.NAME
+    if word in _all_own() and (len(word) > 3 or not word.isascii()):
+        return Sort.GRAMMAR
+    words = _EAST_ASIAN.match(word) and any(_is_run_of_words(language, word) for language in WITHOUT_SPACES)
+    return Sort.RARE if words else Sort.UNKNOWN
 
 
 def _is_run_of_words(language: str, run: str) -> bool:
-    """A lone Han or Hangul character could be a surname, so only longer words and particles make up the run."""
+    """One character could be a surname, so it counts only as a particle, in a run that is too long for a name."""
     if len(run) > lexicon.LONGEST_COMPOUND:
         return False
     reached = {0}
     for end in range(1, len(run) + 1):
         for part in (run[start:end] for start in reached):
-            least = VERY_FREQUENT if len(part) > 1 else NEVER_A_NAME + 1
+            least = VERY_FREQUENT if len(part) > 1 else PARTICLE if len(run) > EAST_ASIAN_NAME else math.inf
             if part in _all_own() or (wordlists.zipf(part, language) >= least and not _is_listed(part)):
                 reached.add(end)
                 break
@@ -105,11 +115,7 @@ def _shows(language: str, words: Sequence[Token], sorts: Sequence[Sort]) -> bool
         elif sort <= Sort.WORD_FIRST:
             english += not _is_native(language, word.lower)
         else:
-            telling = len(word.lower) >= TELLING or not word.capital or len(words) > 1
-            telling = telling and not _is_listed(word.lower)
-            frequent = (
-                frequent or (telling and _is_native(language, word.lower)) or _is_own_compound(language, word.lower)
-            )
+            frequent = frequent or _tells(language, word, alone=len(words) == 1)
     if 2 * native > english:
         return True
     # English jargon is at home in any language, but "Select" or "Edit" in front shows an English label.
@@ -126,9 +132,13 @@ def _is_native(language: str, word: str) -> bool:
     return there >= FREQUENT and there - wordlists.zipf(word, "en") >= NATIVE_LEAD
 
 
-def _is_own_compound(language: str, word: str) -> bool:
-    cuts = range(PART, min(len(word), lexicon.LONGEST_COMPOUND) - PART + 1) if language in ("de", "nl") else ()
-    return any(word[:cut] in _own(language) or word[cut:] in _own(language) for cut in cuts)
+def _tells(language: str, word: Token, alone: bool) -> bool:
+    """Whether the word points to the language, judged without loading its dictionary."""
+    if _is_listed(word.lower):
+        return False
+    if alone and len(word.lower) < TELLING and word.lower.isascii():
+        return False
+    return _is_native(language, word.lower) or _is_compound(language, word.lower)
 
 
 def _sort_in(language: str, word: Token) -> Sort:
@@ -136,10 +146,13 @@ def _sort_in(language: str, word: Token) -> Sort:
     # Only German gives its nouns capitals.
     proper = word.capital and not word.opens_sentence and language != "de" and not word.text.isupper()
     if lower in _own(language):
-        return Sort.NAME if proper and _is_listed(lower) else Sort.GRAMMAR
+        if not _is_listed(lower):
+            return Sort.GRAMMAR
+        return Sort.NAME if proper else Sort.WORD_FIRST if len(lower) > PART else Sort.GRAMMAR
     zipf = wordlists.zipf(lower, language)
     if _is_listed(lower):
-        common = zipf >= (NEVER_A_NAME if word.capital else VERY_FREQUENT) and not lexicon.is_given_name(lower)
+        given = folded(lower) in wordlists.names().given
+        common = zipf >= (NEVER_A_NAME if word.capital or given else VERY_FREQUENT) and not lexicon.is_given_name(lower)
         return Sort.WORD_FIRST if common and not proper and _is_word(language, lower) else Sort.NAME
     if (
         word.number
@@ -157,22 +170,29 @@ def _is_word(language: str, word: str) -> bool:
     frequent = wordlists.zipf(word, language) >= VERY_FREQUENT and _is_native(language, word)
     if frequent or language in BY_FREQUENCY:
         return frequent
-    if _is_entry(language, word):
-        return True
-    if language not in ("de", "nl") or len(word) > lexicon.LONGEST_COMPOUND:
+    return _is_entry(language, word) or _is_compound(language, word)
+
+
+@lru_cache(maxsize=65_536)
+def _is_compound(language: str, word: str) -> bool:
+    """Surnames are compounds too ("Rosenberg"), so no part may be a name, and the whole must be long."""
+    if language not in ("de", "nl") or not COMPOUND <= len(word) <= lexicon.LONGEST_COMPOUND:
         return False
-    # Surnames are compounds too ("Rosenberg"), so no part may be a name.
-    splits = ((word[:cut], word[cut:]) for cut in range(PART, len(word) - PART + 1))
-    return any(
-        _is_part(language, tail) and (_is_part(language, head) or _is_part(language, head.removesuffix("s")))
-        for head, tail in splits
-    )
+    for cut in range(PART, len(word) - PART + 1):
+        head, tail = word[:cut], word[cut:]
+        # The first part may end in a linking "s", or be the stem of a verb.
+        heads = head, head.removesuffix("s"), head + "n", head + "en"
+        if any(_is_part(language, one) for one in heads) and (_is_part(language, tail) or _is_compound(language, tail)):
+            return True
+    return False
 
 
 def _is_part(language: str, part: str) -> bool:
-    if part in _own(language) or lexicon.is_jargon(part):
+    if len(part) < PART:
+        return False
+    if part in _own(language) or (lexicon.is_jargon(part) and not _is_listed(part)):
         return True
-    return wordlists.zipf(part, language) >= FREQUENT and not _is_listed(part) and _is_entry(language, part)
+    return not _is_listed(part) and part not in _PLACES and _is_native(language, part)
 
 
 def _is_entry(language: str, word: str) -> bool:

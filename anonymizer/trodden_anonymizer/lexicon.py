@@ -7,11 +7,12 @@ from trodden_anonymizer import wordlists
 from trodden_anonymizer.decoding import folded
 
 EVERYDAY = 3.5  # Zipf: about the 15,000 most frequent words
+PROPER = 4.0  # Zipf: a rarer word that the dictionary also has with a capital is mostly met as that name
 INFLECTED_LAG = 1.3  # Zipf: how much rarer than a word its most frequent inflection is, at most
 SHORT_WORD = 8  # letters
 LONGEST_COMPOUND = 40  # letters; it also bounds the search for the parts
 PREFIXES = ("un", "re", "de", "pre", "sub", "non", "multi", "auto", "super", "meta", "inter", "over", "mis", "co")
-SUFFIXES = ("s", "es", "d", "ed", "ing", "able", "er", "ers")
+SUFFIXES = ("s", "es", "d", "ed", "ing", "able", "er", "ers", "less")
 WORDLIKE = (
     *("tion", "sion", "ment", "ness", "ity", "ism", "ance", "ence", "ogy", "ware"),
     *(
@@ -79,7 +80,7 @@ def _sort_of_entry(word: str, lemma: str, listed: bool) -> Sort:
     proper = word.capitalize() in wordlists.dictionary("en")
     if listed:
         return Sort.WORD_FIRST if is_everyday(word) and not proper else Sort.NAME_FIRST
-    if proper and lemma.lower() == word and wordlists.zipf(word, "en") < EVERYDAY + 0.5:
+    if proper and lemma.lower() == word and wordlists.zipf(word, "en") < PROPER and not _is_derived(word):
         return Sort.NAME_FIRST
     if is_everyday(word):
         return Sort.ORDINARY
@@ -128,7 +129,9 @@ def _is_stem(word: str) -> bool:
 
 def _is_derived(word: str) -> bool:
     """As "unpublish" and "webhooked" are."""
-    if any(word.startswith(prefix) and len(word) > 7 and _is_stem(word[len(prefix) :]) for prefix in PREFIXES):
+    # Short names begin with "de", "re" and "co" too.
+    prefixes = PREFIXES if len(word) > 7 else ("un",)
+    if any(word.startswith(prefix) and _is_stem(word[len(prefix) :]) for prefix in prefixes):
         return True
     stems = (word[: -len(suffix)] for suffix in SUFFIXES if word.endswith(suffix))
     return any(len(stem) >= 4 and (is_jargon(stem) or is_jargon(stem + "e")) for stem in stems)

@@ -10,6 +10,7 @@ from trodden_anonymizer.lexicon import Sort
 from trodden_anonymizer.tokens import Token
 
 ACRONYM = 3  # letters; longer words in capitals are as often names
+SHORT_SURNAME = 4  # letters: so short a word at the end of a name is more likely part of it than jargon
 REACH = 3  # ordinary words that one name can take with it on each side
 
 _JOINS = regex.compile(r" {1,2}|[-_.+'’]|")
@@ -233,7 +234,10 @@ class _Line:
         if word.lower in wordlists.own("particles"):
             return self._is_between(index, name) or word.capital or sort is not Sort.GRAMMAR
         if sort is Sort.GRAMMAR:
-            return word.text.istitle() and word.lower in wordlists.names().anywhere and self._closes(index, name)
+            if word.lower not in wordlists.names().anywhere:
+                return False
+            foreign = word.lower not in wordlists.own("grammar")
+            return (word.text.istitle() or (foreign and word.capital == other.capital)) and self._closes(index, name)
         alike = word.capital == other.capital or not gap or len(other.text) <= ACRONYM
         if not alike and (not word.capital or word.opens_sentence):
             return False
@@ -244,8 +248,8 @@ class _Line:
         if lexicon.is_jargon(word.lower):
             if index < name:
                 return self._is_given(index) and (word.capital or self.style != "prose")
-            if not word.capital and self.style == "label" and other.text.islower() and self._is_given(name):
-                return self._closes(index, name)
+            if self.style == "label" and len(word.text) <= SHORT_SURNAME and self._closes(index, name):
+                return True
             if sort is Sort.WORD_FIRST and (word.capital or self.style != "prose" or self._is_surname(index)):
                 return True
             return word.capital and self._closes(index, name) and self._is_given(name)

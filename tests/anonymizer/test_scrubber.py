@@ -120,6 +120,7 @@ def test_names_ids_and_tokens_in_code_go(code, left):
         ("Her site is https://example.com/about.", "Her site is <URL>."),
         ("My password is hunter#2 now", "My password is <SECRET> now"),
         ("write to ada (at) example (dot) com", "write to <EMAIL_ADDRESS>"),
+        ("\x1b[31myour order\x1b[0m for \x1b[1mada", "\x1b[31myour order\x1b[0m for \x1b[1m<PERSON>"),
         ("7,Will,Brown,paid", "7,<PERSON>,<PERSON>,paid"),
     ],
 )
