@@ -12,7 +12,9 @@ DIGITS = 5  # so many in a row tell a number
 LONG = 7  # a word this long is no chance part of another
 UNACCENTED = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ı": "i", "æ": "ae"})
 # Hashes, times and ports are full of digits that would match some planted number by chance.
-MACHINE_MADE = re.compile(r"\b[0-9a-f]{32,}\b|\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*|127\.0\.0\.1:\d+")
+MACHINE_MADE = re.compile(
+    r"\b[0-9a-f]{32,}\b|repair [0-9a-f]{8}\b|\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*|127\.0\.0\.1:\d+"
+)
 
 
 @dataclass(frozen=True)

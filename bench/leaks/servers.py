@@ -20,6 +20,7 @@ from typing import Any
 from trodden_runner.hub.transport import Address
 
 TRODDEN = (sys.executable, "-m", "trodden")
+UNSEARCHED = ("authorization", "content-length")
 START_SECONDS = 600  # the first start of a release installs it
 
 
@@ -82,8 +83,8 @@ class Hub:
         class Proxy(BaseHTTPRequestHandler):
             def do_GET(self) -> None:
                 body, headers = self.rfile.read(int(self.headers.get("Content-Length", 0))), dict(self.headers)
-                # The hub made the token, and its digits could match by chance.
-                kept = {name: value for name, value in headers.items() if name.lower() != "authorization"}
+                # The digits of the hub's own token, or of a length, could match by chance.
+                kept = {name: value for name, value in headers.items() if name.lower() not in UNSEARCHED}
                 wire.append(Sent(f"{self.command} {self.path}", kept, _parsed(body)))
                 with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as hub, suppress(ConnectionError):
                     hub.request(self.command, self.path, body, headers)

@@ -13,6 +13,7 @@ LEAST_PLANTED = 500
 MOST_SHOWN_LEAKS = 0.005
 LEAST_LABELS = 0.95
 LEAST_IN_EXPORTS = 0.05  # a search that finds less in tasks that nobody anonymized is itself broken
+IN_EVERY_TASK = Value("word", "viewport", (), ())  # shows that the wire and the database were really read
 
 
 def _share(part: int, whole: int) -> str:
@@ -101,6 +102,7 @@ def report(record: Record, hub: Hub, values: list[Value], whole: bool) -> bool:
         ends = [status for who, status, _ in record.runs if who == user]
         print(f"pulled tasks done on {where}: {_share(ends.count('done'), len(ends))}")
 
+    read = {find.path.startswith("hub.db") for find in _finds(record, hub, Search([IN_EVERY_TASK])) if find.text}
     targets = {
         f"at least {LEAST_PLANTED} values planted": len(planted) >= LEAST_PLANTED or not whole,
         "no typed value leaks": bool(typed) and not leaked & typed,
@@ -110,6 +112,7 @@ def report(record: Record, hub: Hub, values: list[Value], whole: bool) -> bool:
         ),
         "every task is taught and published": not record.failures,
         "repairs reach the hub": repairs > 0 or not whole,
+        "the search finds the tasks on the wire and in the database": len(read) == 2,
         "the search finds values in the exports": len(exported) > LEAST_IN_EXPORTS * len(planted),
     }
     for target, met in targets.items():
