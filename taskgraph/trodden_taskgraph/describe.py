@@ -6,6 +6,7 @@ from trodden_taskgraph.format.locator import ByRole, BySelector, ByText, Locator
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.step import Step
 from trodden_taskgraph.format.version import Outcome
+from trodden_taskgraph.gaps import UNKNOWN
 
 NOUNS = {
     "textbox": "field", "searchbox": "field", "spinbutton": "field", "combobox": "list", "listbox": "list",
@@ -25,7 +26,7 @@ PROPERTIES = {"text": "reads", "contains": "contains", "value": "holds", "attrib
 def describe_element(element: Element, placed: bool = False) -> str:
     noun = NOUNS.get(element.role, element.role)
     text = f"{noun} '{element.title}'" if element.title else f"an unlabelled {noun}"
-    if placed and element.listed and element.nearby and element.nearby[0] != element.title:
+    if placed and element.listed and element.nearby and element.nearby[0] not in (element.title, UNKNOWN):
         return f"{text} in the row '{element.nearby[0]}'"
     return f"{text} under '{element.section[0]}'" if placed and element.section else text
 

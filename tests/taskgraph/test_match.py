@@ -1,7 +1,7 @@
 import pytest
 
 from trodden_taskgraph.format.page import Element
-from trodden_taskgraph.match import embedding
+from trodden_taskgraph.match import embedding, words
 from trodden_taskgraph.match.grounds import Setting
 from trodden_taskgraph.match.query import Query
 from trodden_taskgraph.match.relocate import Match, relocate
@@ -108,3 +108,8 @@ def test_a_date_is_rewritten_for_a_date_field_only_when_its_reading_is_certain(h
         Element(role="textbox", tag="input", attributes=one) for one in ({"placeholder": hint}, {"type": "date"})
     )
     assert for_field(typed, taught, field) == wanted
+
+
+@pytest.mark.parametrize(("text", "negated"), [("Notes", False), ("Add a note", False), ("Do not add", True)])
+def test_a_note_is_no_negation(text, negated):
+    assert bool(words.mentions(text, "negation")) == negated

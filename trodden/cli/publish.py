@@ -52,7 +52,7 @@ def preview(prepared: Prepared, every_word: bool) -> None:
     names = prepared.names
     # What was taken out is personal, so it is shown to a person and never to a log.
     if os.isatty(2):
-        _listed("Taken out (--keep lets one through):", [f"{one.text} ({one.reason})" for one in prepared.removals])
+        _listed("Taken out (--keep lets one through):", [f"{text} ({why})" for text, why in prepared.removals.items()])
         _listed("Now parameters:", [f"{{{name}}} for {text}" for name, text in names.lifted.items()])
     elif names.lifted:
         _listed("Now parameters, because they were personal:", [f"{{{name}}}" for name in names.lifted])

@@ -20,7 +20,6 @@ from trodden_taskgraph.wire.tasks import Flag, Publication
 if TYPE_CHECKING:
     from trodden_anonymizer.gate.known import Known
     from trodden_anonymizer.gate.tasks import Anonymizer
-    from trodden_anonymizer.gate.texts import Removal
 
 log = logging.getLogger("trodden.anonymizer")
 
@@ -31,7 +30,7 @@ class Prepared:
 
     publication: Cleared[Publication]
     names: Names
-    removals: tuple["Removal", ...]
+    removals: dict[str, str]
 
 
 def _leftover(anonymizer: "Anonymizer", value: object) -> str | None:
@@ -90,7 +89,7 @@ def clear_publication(version: Version, known: "Known", *, name: str, descriptio
         ),
         **audience,
     )
-    return Prepared(_seal(publication), anonymizer.names, tuple(anonymizer.texts.removals.values()))
+    return Prepared(_seal(publication), anonymizer.names, anonymizer.texts.removals)
 
 
 def clear_report(report: RunReport, version: Version, known: "Known", names: Names) -> Cleared[RunReport]:

@@ -19,6 +19,8 @@ from trodden_taskgraph.format.version import StepNode, Version
 from trodden_taskgraph.match.vetoes import SIDELINES
 from trodden_taskgraph.match.words import steady
 
+NAMES = {"TEXT": "value", "PERSON": "name", "EMAIL_ADDRESS": "email", "PHONE_NUMBER": "phone"}
+
 Need = tuple[str, str]  # a text, and a name for it
 
 
@@ -31,7 +33,7 @@ def _found(texts: Texts, source: str) -> Iterator[tuple[str, Finding]]:
 
 
 def _spans(texts: Texts, source: str) -> Iterator[Need]:
-    return ((text, "value" if one.kind == "TEXT" else one.kind.lower()) for text, one in _found(texts, source))
+    return ((text, NAMES.get(one.kind, one.kind.lower())) for text, one in _found(texts, source))
 
 
 def _identifying(texts: Texts, source: str, dates: bool) -> list[Need]:

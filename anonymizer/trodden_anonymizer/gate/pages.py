@@ -15,7 +15,7 @@ from trodden_taskgraph.format.page import Element, Page, PageTree, Target, Term
 from trodden_taskgraph.format.step import Move, Variant
 from trodden_taskgraph.match.query import TICKED
 from trodden_taskgraph.match.rows import folded
-from trodden_taskgraph.match.words import MONEY, meaningful, mentions, words
+from trodden_taskgraph.match.words import MONEY, concepts, meaningful, mentions, words
 
 WORDED = frozenset({"placeholder", "title", "text"})  # attributes that hold a label, not code
 FIXED = frozenset({"type", "autocomplete", "rel"})  # and those whose values HTML prescribes
@@ -46,29 +46,32 @@ class Pages:
         return [cell for cell in cells if len(cell) > 2 and not any(meaningful(words(cell)))]
 
     def _title(self, element: Element, text: str, own: bool) -> str:
-        return self.texts.gist(text) if element.content and not own else self.texts.label(text, self._cells(element))
+        """A link in a list is data, unless it heads a column or starts by saying what it does."""
+        worded = re.search(r"/(thead|caption)\[", element.path) or concepts(
+            " ".join(words(text)[:1]), "actions", "grave"
+        )
+        data = element.content and not own and not (worded and element.role == "link")
+        return self.texts.gist(text) if data else self.texts.label(text, self._cells(element))
+
+    def _attribute(self, element: Element, key: str, own: bool) -> str:
+        value = element.attributes[key]
+        if key == "href":
+            return self.texts.address(value)
+        if key in WORDED or (key == "value" and value == element.name):
+            return self._title(element, value, own)
+        if key in FIXED and re.fullmatch(r"[a-z -]+", value):
+            return value
+        return "" if key == "value" and element.content and not own else self.texts.code(value)
 
     def _attributes(self, element: Element, own: bool) -> dict[str, str]:
-        kept = {}
-        for key, value in element.attributes.items():
-            if key == "href":
-                kept[key] = self.texts.address(value)
-            elif key in WORDED or (key == "value" and value == element.name):
-                kept[key] = self._title(element, value, own)
-            elif key in FIXED and re.fullmatch(r"[a-z -]+", value):
-                kept[key] = value
-            elif key == "value" and element.content and not own:
-                continue
-            elif key == "class":
-                kept[key] = " ".join(one for one in value.split() if self.texts.code(one) == one)
-            elif not gaps.GAP.search(clean := self.texts.code(value)):
-                kept[key] = clean
-        return {key: value for key, value in kept.items() if value and not gaps.is_blank(value)}
+        clean = ((key, self._attribute(element, key, own)) for key in element.attributes)
+        # A gap alone would match any value, and so pass for an attribute that has not changed.
+        return {key: value for key, value in clean if value and (key == "class" or not gaps.is_blank(value))}
 
     def _beside(self, element: Element, cell: str, row: tuple[str, ...], own: bool) -> str:
         if cell in (element.name, element.label):
             return self._title(element, cell, own)
-        if any(folded(key) in folded(cell) for key in row):
+        if any(folded(key) in folded(cell) for key in row) or (cell in element.section and not row):
             return self.texts.message(cell)
         return self.texts.blank(cell) if element.listed else self.texts.gist(cell)
 
@@ -80,8 +83,8 @@ class Pages:
     def _state(self, element: Element, on_record: bool) -> str:
         """A form that edits a record shows that record's data. Only a preset that binds or costs is kept of it."""
         shown = element.title if element.role in TICKED else element.state
-        if not element.state or (on_record and not (MONEY.search(shown) or mentions(shown, "obligation"))):
-            return ""
+        if element.state and on_record and not (MONEY.search(shown) or mentions(shown, "obligation")):
+            return "<TEXT>"
         return element.state if element.state in ("on", "off") else self.options.label(element.state)
 
     def element(

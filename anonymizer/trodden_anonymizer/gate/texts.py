@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
-from urllib.parse import unquote_plus
+from urllib.parse import unquote, unquote_plus
 
 from trodden_anonymizer.findings import Finding, replace
 from trodden_anonymizer.scrubber import Scrubber, Style
@@ -25,12 +24,6 @@ _SELECTOR_PART = re.compile(
 LONGEST = 2_000  # no label is; a longer text is a gap as a whole
 
 
-@dataclass(frozen=True)
-class Removal:
-    text: str
-    reason: str
-
-
 class Texts:
     def __init__(
         self, known: Iterable[str], remove: Iterable[str], keep: Iterable[str], lifted: Mapping[str, str]
@@ -38,7 +31,7 @@ class Texts:
         """`lifted` maps a parameter's name to the text that it stands for."""
         self._known, self._remove, self._keep, self.lifted = list(known), list(remove), list(keep), dict(lifted)
         self._found: dict[tuple[str, Style], list[Finding]] = {}
-        self.removals: dict[str, Removal] = {}
+        self.removals: dict[str, str] = {}  # each text that was taken out, and why
 
     @cached_property
     def scrubber(self) -> Scrubber:
@@ -66,26 +59,35 @@ class Texts:
         return _merged(found)
 
     def _each(self, source: str, change: Callable[[str], str]) -> str:
+        """`change` makes a template of each stretch of literal text."""
         for name, value in sorted(self.lifted.items(), key=lambda entry: -len(entry[1])):
             source = template.mark(source, whole(value), name)
         return "".join(
-            template.escape(change(literal) if literal.strip() else literal)
-            + (template.reference(name) if name else "")
+            (change(literal) if literal.strip() else literal) + (template.reference(name) if name else "")
             for literal, name in template.parts(source)
         )
 
-    def _scrub(self, text: str, style: Style, more: Iterable[Finding] = ()) -> str:
-        findings = _merged([*self.find(text, style), *more])
-        for one in findings:
-            self.removals.setdefault(text[one.start : one.end], Removal(text[one.start : one.end], one.reason))
-        return replace(text, findings)
+    def _cut(self, text: str, findings: Iterable[Finding]) -> str:
+        names, pieces, position = {value: name for name, value in self.lifted.items()}, [], 0
+        for one in _merged(findings):
+            found = text[one.start : one.end]
+            name = names.get(found) or names.get(unquote(found)) or names.get(unquote_plus(found))
+            if not name:
+                self.removals.setdefault(found, one.reason)
+            pieces += [
+                template.escape(text[position : one.start]),
+                template.reference(name) if name else f"<{one.kind}>",
+            ]
+            position = one.end
+        return "".join(pieces) + template.escape(text[position:])
 
     def label(self, source: str, cells: Iterable[str] = ()) -> str:
         """The site's own words, less whatever personal stands among them. `cells` are the data of its row."""
 
         def change(text: str) -> str:
-            echoes = [match.span() for cell in cells if cell != text for match in whole(cell).finditer(text)]
-            return self._scrub(text, "label", (Finding(*span, "TEXT", "data of its row", False) for span in echoes))
+            spans = [match.span() for cell in cells if cell != text for match in whole(cell).finditer(text)]
+            echoes = (Finding(*span, "TEXT", "data of its row", False) for span in spans)
+            return self._cut(text, (*self.find(text), *echoes))
 
         return self._each(source, change)
 
@@ -93,8 +95,10 @@ class Texts:
         """A heading or a sentence of the site's. What it quotes is a record's name."""
 
         def change(text: str) -> str:
-            quoted = (match for match in _QUOTED.finditer(text) if not gaps.is_blank(match[0]))
-            return self._scrub(text, "label", (Finding(*one.span(), "TEXT", "quoted data", False) for one in quoted))
+            spans = (match.span() for match in _QUOTED.finditer(text) if not gaps.is_blank(match[0]))
+            return self._cut(
+                text, (*self.find(text), *(Finding(*span, "TEXT", "quoted data", False) for span in spans))
+            )
 
         return self._each(source, change)
 
@@ -110,7 +114,7 @@ class Texts:
                 for token, kept in zip(tokens, meaningful([token[0] for token in tokens]), strict=True)
                 if not (kept or token[0].startswith("<") or any(a <= token.start() < b for a, b in free))
             ]
-            return _RUN_OF_GAPS.sub("<TEXT>", replace(scrubbed, dropped))
+            return template.escape(_RUN_OF_GAPS.sub("<TEXT>", replace(scrubbed, dropped)))
 
         return self._each(source, change)
 
@@ -119,7 +123,7 @@ class Texts:
         return self._each(source, lambda text: "<AMOUNT>" if MONEY.search(text) else "<TEXT>")
 
     def code(self, source: str) -> str:
-        return self._each(source, lambda text: self._scrub(text, "code"))
+        return self._each(source, lambda text: self._cut(text, self.find(text, "code")))
 
     def address_parts(self, literal: str) -> list[Finding]:
         """A part of an address goes as a whole: half an id is no use, and may still be telling."""
@@ -134,13 +138,7 @@ class Texts:
         return found
 
     def address(self, source: str) -> str:
-        def change(text: str) -> str:
-            parts = self.address_parts(text)
-            for one in parts:
-                self.removals.setdefault(text[one.start : one.end], Removal(text[one.start : one.end], one.reason))
-            return replace(text, parts)
-
-        return self._each(source, change)
+        return self._each(source, lambda text: self._cut(text, self.address_parts(text)))
 
     def selector_parts(self, literal: str) -> list[Finding]:
         """Its ids, classes and quoted values. The rest is CSS."""
@@ -151,7 +149,7 @@ class Texts:
         ] or ([] if not literal.startswith("text=") else self.find(literal))
 
     def selector(self, source: str) -> str:
-        return self._each(source, lambda text: replace(text, self.selector_parts(text)))
+        return self._each(source, lambda text: self._cut(text, self.selector_parts(text)))
 
 
 def _merged(findings: Iterable[Finding]) -> list[Finding]:

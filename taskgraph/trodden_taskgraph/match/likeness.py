@@ -7,6 +7,7 @@ from functools import lru_cache
 from rapidfuzz import fuzz
 
 from trodden_taskgraph.format.page import Element
+from trodden_taskgraph.gaps import UNKNOWN
 from trodden_taskgraph.match.query import FIELDS, PRESSED
 from trodden_taskgraph.match.words import code_words, ideas, plain, steady, words
 
@@ -154,16 +155,16 @@ def compare(taught: Element, candidate: Element, closeness: float = 0.0) -> Like
         if key == "href":
             if not re.match(r"javascript:|[^#]*#$", value):
                 parts[key] = _address_likeness(value, other)
-        elif key in WEIGHTS:
+        elif key in WEIGHTS and value != UNKNOWN:
             parts[key] = _code_likeness(value, other)
     if taught.sends:
         parts["sends"] = _address_likeness(taught.sends, candidate.sends)
-    if taught.section:
+    if any(map(words, taught.section)):
         nearest = kinship(taught.section[0], candidate.section[0]) if candidate.section else 0.0
         parts["section"] = 0.6 * nearest + 0.4 * _texts_likeness(taught.section, candidate.section)
     if taught.region or candidate.region:
         parts["region"] = float((taught.region or "main") == (candidate.region or "main"))
-    if taught.nearby:
+    if any(map(words, taught.nearby)):
         parts["nearby"] = _texts_likeness(taught.nearby, candidate.nearby)
     (x, y, width, height), (x2, y2, width2, height2) = taught.box, candidate.box
     if width and height:

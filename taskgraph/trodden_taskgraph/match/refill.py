@@ -27,17 +27,21 @@ def _each(patterns: tuple[str, ...], live: Iterable[tuple[str, ...]]) -> tuple[s
 
 
 def _marked_alike(taught: Element, live: Element) -> bool:
-    if any(key in taught.attributes and taught.attributes[key] == live.attributes.get(key) for key in ANCHORS):
+    def same(key: str) -> bool:
+        ours, theirs = (one.attributes.get(key, "") for one in (taught, live))
+        return ours == theirs or (gaps.GAP.search(ours) is not None and gaps.fits(ours, theirs))
+
+    if any(key in taught.attributes and same(key) for key in ANCHORS):
         return True
-    same_class = taught.attributes.get("class") == live.attributes.get("class")
-    return bool(taught.path) and taught.path == live.path and same_class
+    return bool(taught.path) and taught.path == live.path and same("class")
 
 
 def _heirs(taught: Element, live: Sequence[Seen], others: Iterable[str] = ()) -> list[Seen]:
     """The live elements that the taught one could be, going by what is left of its title."""
     same_kind = [one for one in live if one.role == taught.role]
     if not gaps.GAP.search(taught.title):
-        return [one for one in same_kind if steady(one.title) == steady(taught.title)]
+        named = [one for one in same_kind if steady(one.title) == steady(taught.title)]
+        return named if taught.title else [one for one in named if _marked_alike(taught, one)]
     taken = set(map(plain, others))
     fitting = [one for one in same_kind if plain(one.title) not in taken and gaps.fits(taught.title, one.title)]
     if gaps.is_blank(taught.title) or len({one.title for one in fitting}) > 1:
@@ -62,6 +66,18 @@ def _element(taught: Element, heirs: Sequence[Seen]) -> Element:
         key: "" for key in ("name", "label") if gaps.is_blank(getattr(taught, key)) and gaps.UNKNOWN in texts[key]
     }
     return taught.but(**(texts | nameless), **lists, attributes=attributes)
+
+
+def _placed(taught: Element, live: Sequence[Seen]) -> Element:
+    """It may have been renamed, and still stand under 'Account <NUMBER>' in a form that is sent there."""
+
+    def found(pattern: str, texts: Iterable[str]) -> str:
+        return pattern if gaps.is_blank(pattern) else _one(pattern, texts)
+
+    return taught.but(
+        section=tuple(found(pattern, (text for one in live for text in one.section)) for pattern in taught.section),
+        sends=found(taught.sends, (one.sends for one in live)),
+    )
 
 
 def _peers(taught: Sequence[Element], live: Sequence[Seen]) -> tuple[Element, ...]:
@@ -91,5 +107,6 @@ def refill(query: Query, snapshot: Snapshot) -> Query:
         {(one.role, one.title, one.attributes.get("name"), one.state): one for one in snapshot.elements[:2000]}.values()
     )
     heirs = _heirs(query.element, snapshot.elements, query.tree.others)
-    element = _element(query.element, [one for one in heirs if one.shown] or heirs)
+    element = query.element if heirs else _placed(query.element, snapshot.elements)
+    element = _element(element, [one for one in heirs if one.shown] or heirs)
     return replace(query, element=element, tree=_tree(query.tree, snapshot, live))

@@ -51,6 +51,8 @@ def code_words(identifier: str) -> str:
 
 @lru_cache(maxsize=65536)
 def stem(word: str) -> str:
+    if word in ("note", "notes", "noted", "noting"):
+        return "note"  # cut any shorter, it would be a negation
     for suffix, instead in (("ies", "y"), ("ied", "y"), ("ing", ""), ("ed", ""), ("ss", "ss"), ("s", "")):
         if word.endswith(suffix) and len(word) - len(suffix) >= 3:
             word = word[: -len(suffix)] + instead
