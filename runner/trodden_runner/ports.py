@@ -37,6 +37,7 @@ async def no_hints(index: int = 0) -> Sequence[Hint]:
 Choice = Literal[
     "accept",  # go ahead as the page now is
     "pick",  # the target is one of the question's candidates
+    "follow",  # one of the question's ways leads to the target
     "point",  # the person will click the target in the window
     "lead",  # the person will click something that leads to the target
     "take-over",  # the person will do the step
@@ -53,6 +54,7 @@ class Question:
     stop: Stop
     choices: tuple[Choice, ...]
     candidates: tuple[str, ...] = ()
+    ways: tuple[str, ...] = ()  # the page's links and menus, for a person who cannot see it
 
 
 @dataclass(frozen=True)

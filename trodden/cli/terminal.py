@@ -96,6 +96,9 @@ class Terminal:
         answers = {str(number): Answer("pick", number - 1) for number in range(1, len(candidates) + 1)}
         for key, candidate in zip(answers, candidates, strict=True):
             say(f"  {key}  use {candidate}")
+        for index, way in enumerate(question.ways if "follow" in question.choices else ()):
+            answers[key := str(len(answers) + 1)] = Answer("follow", index)
+            say(f"  {key}  look behind {way}")
         for choice in filter(KEYS.__contains__, question.choices):
             key, what = KEYS[choice]
             answers[key] = Answer(choice)

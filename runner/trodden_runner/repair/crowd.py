@@ -7,7 +7,7 @@ from dataclasses import replace
 from trodden_runner.browser.errors import PageError
 from trodden_runner.guard.network import Permit
 from trodden_runner.ports import Hint
-from trodden_runner.repair import overlay, relocation, vetting
+from trodden_runner.repair import order, overlay, relocation, vetting
 from trodden_runner.repair.scene import Found, Moved, Result, Scene, Trail
 from trodden_taskgraph.format.step import Move
 from trodden_taskgraph.match.relocate import Match
@@ -67,10 +67,13 @@ async def _turn_back(scene: Scene, trail: Trail) -> Result:
 
 async def follow_hints(scene: Scene) -> Result:
     if trail := scene.trail:
-        # While moves remain, a namesake on the way is not yet the target.
         if result := await _walk(scene, trail) or _aim(scene, trail.hint):
             return result
-        return None if isinstance(scene.match(), Match) else await _turn_back(scene, trail)
+        scene.miss = None
+        # The moves may have taken the step's place.
+        return (
+            None if isinstance(scene.match(), Match) else await order.dropped(scene) or await _turn_back(scene, trail)
+        )
     hints: Sequence[Hint] = [one for one in await scene.hints() if one.id not in scene.hints_tried]
     if found := next(filter(None, (_aim(scene, hint) for hint in hints)), None):
         return found

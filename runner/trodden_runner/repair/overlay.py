@@ -1,5 +1,8 @@
 """Dismisses an overlay by its least committing choice."""
 
+from contextlib import suppress
+
+from trodden_runner.browser.errors import Stale
 from trodden_runner.repair.harmless import label_of
 from trodden_runner.repair.scene import Moved, Result, Scene
 from trodden_taskgraph.match.query import PRESSED
@@ -56,3 +59,11 @@ async def in_place_of_page(scene: Scene) -> Result:
     if layers and scene.once(f"dialog {layers[-1]}") and await dismiss(scene, layers[-1]):
         return Moved.ON
     return None
+
+
+async def click_through(scene: Scene, element: Seen) -> bool:
+    """Makes a move on an element, first closing whatever floats over it."""
+    with suppress(Stale):
+        if (reach := await scene.sight.reach(element)).floats and not reach.clear:
+            await dismiss(scene, reach.layer, element)
+    return await scene.move("click", element, row=())

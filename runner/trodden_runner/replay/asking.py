@@ -5,14 +5,19 @@ from dataclasses import dataclass
 from trodden_runner.browser.chromium import has_display
 from trodden_runner.guard.network import Permit
 from trodden_runner.ports import Choice, Question
+from trodden_runner.repair import overlay
+from trodden_runner.repair.harmless import is_harmless, leaves_page
 from trodden_runner.repair.scene import Found, Scene
 from trodden_runner.replay.context import Context, Way
 from trodden_taskgraph.describe import describe_element, describe_step
 from trodden_taskgraph.errors import TroddenError
+from trodden_taskgraph.match.query import PRESSED
+from trodden_taskgraph.match.vetoes import SIDELINES
 from trodden_taskgraph.snapshot import Seen
 from trodden_taskgraph.stops import Stop
 
 POINT_SECONDS = 600
+MOST_WAYS = 25
 LOST = ("target-gone", "ambiguous", "meaning-changed")
 
 
@@ -32,13 +37,14 @@ class Help:
     take_over: bool = False
 
 
-def _choices(context: Context, way: Way, stop: Stop, candidates: list[Seen]) -> tuple[Choice, ...]:
+def _choices(context: Context, way: Way, stop: Stop, candidates: list[Seen], ways: list[Seen]) -> tuple[Choice, ...]:
     visible = context.window.headed
     lost = stop.kind in LOST and way.node.step.target is not None and way.found is None
     committed = any(attempt.result == "sending" for attempt in context.attempts)
     offered: dict[Choice, object] = {
         "accept": stop.kind == "left-to-person" or (stop.kind == "new-input-or-terms" and way.evidence.get("terms")),
         "pick": lost and candidates,
+        "follow": lost and ways and not visible,
         "point": lost and visible,
         "lead": lost and visible,
         "take-over": visible and not context.job.dry_run,
@@ -49,16 +55,25 @@ def _choices(context: Context, way: Way, stop: Stop, candidates: list[Seen]) -> 
     return tuple(choice for choice, applies in offered.items() if applies)
 
 
+def _ways(scene: Scene) -> list[Seen]:
+    """The page's own first, then those of its menus."""
+    pressed = (one for one in scene.snapshot.elements if one.shown and one.title and one.role in PRESSED)
+    ways = {one.title: one for one in pressed if is_harmless(one) or leaves_page(one, scene.snapshot.url)}
+    return sorted(ways.values(), key=lambda one: one.region in SIDELINES)[:MOST_WAYS]
+
+
 async def ask(context: Context, way: Way, scene: Scene | None, stop: Stop) -> Help:
     """Raises the stop if the person gives up, or there is none."""
     candidates = [one for one in stop.nearest if one.shown]
-    choices = _choices(context, way, stop, candidates)
+    ways = _ways(scene) if scene and context.job.person.present else []
+    choices = _choices(context, way, stop, candidates, ways)
     if not context.job.person.present or not stop.needs_person or choices == ("stop",):
         raise stop
     scrub = context.secrets.redactor.scrub
     shown = Stop(stop.kind, scrub(stop.found), expected=scrub(stop.expected))
     listing = tuple(scrub(describe_element(one, placed=True)) for one in candidates)
-    question = Question(way.index + 1, describe_step(way.node.step), shown, choices, listing)
+    roads = tuple(scrub(describe_element(one)) for one in ways)
+    question = Question(way.index + 1, describe_step(way.node.step), shown, choices, listing, roads)
     # While they think, the person may use the window: to pass a bot check, say.
     context.guard.permit = Permit(anything=context.window.headed)
     answer = await context.job.person.decide(question)
@@ -74,6 +89,11 @@ async def ask(context: Context, way: Way, scene: Scene | None, stop: Stop) -> He
             raise WindowWanted(context.job.values)
         case "pick" if scene:
             return Help(_chosen(candidates[answer.candidate]))
+        case "follow" if scene:
+            way.guided = True
+            await scene.look()
+            await overlay.click_through(scene, scene.snapshot.again(ways[answer.candidate]) or ways[answer.candidate])
+            return Help()
         case "point" | "lead" if scene:
             way.guided = True
             return await _pointed(context, scene, answer.choice == "lead")

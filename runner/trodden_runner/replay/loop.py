@@ -40,10 +40,10 @@ class Report:
 
 
 def _grounds(way: Way) -> str:
-    found = way.found
-    if not (found and way.capture) or way.source == "person":
-        return ""
-    return f" ({found.reason}; confidence {found.confidence:.0%})" if found.confidence else f" ({found.reason})"
+    found, said = way.found, ["from the crowd"] * (way.source == "crowd")
+    if found and way.capture and way.source != "person":
+        said += [found.reason, *[f"confidence {found.confidence:.0%}"] * bool(found.confidence)]
+    return f" ({'; '.join(said)})" if said else ""
 
 
 class Replay:

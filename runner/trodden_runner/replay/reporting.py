@@ -6,6 +6,7 @@ from typing import Any
 from trodden_runner.replay.context import Way
 from trodden_runner.replay.loop import Report
 from trodden_taskgraph import crowd, limits
+from trodden_taskgraph.format.step import Variant
 from trodden_taskgraph.stops import Kind, Stop
 from trodden_taskgraph.wire.crowd import Proposal, StepResult
 
@@ -31,10 +32,16 @@ def _failed(ways: Sequence[Way], report: Report) -> list[str]:
     return list(dict.fromkeys(ids))[: limits.REPAIRS_PER_REPORT]
 
 
+def _followed(way: Way, variant: Variant) -> str | None:
+    """A hint that needed more moves than it had was not proved; this run's way is a repair of its own."""
+    enough = way.hint and len(crowd.lead(variant).moves) <= len(way.hint.variant.moves)
+    return way.hint.id if way.hint and enough else None
+
+
 def seen_by(ways: Sequence[Way], report: Report) -> dict[str, Any]:
     """The fields of a `RunReport`."""
     proposals = [
-        Proposal(step=way.index + 1, variant=mend.variant, follows=way.hint.id if way.hint else None)
+        Proposal(step=way.index + 1, variant=mend.variant, follows=_followed(way, mend.variant))
         for mend in (report.mends if not report.stop else ())
         if crowd.is_news((way := ways[mend.index]).node, mend.variant)
     ]

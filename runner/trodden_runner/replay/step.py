@@ -106,6 +106,7 @@ class StepRun:
             if isinstance(result, Skip):
                 way.route = None if self.step.optional else "skip"
                 way.evidence["reason"] = result.reason
+                self._credit(scene, None)
                 return "skipped"
             target = await self._prepare(scene, result)
         if self.step.effect == "commit" and context.job.dry_run:
@@ -145,14 +146,14 @@ class StepRun:
             way.capture = await context.sight.capture(scene.snapshot, element)
         return element
 
-    def _credit(self, scene: Scene, found: Found) -> None:
-        """Notes on whose word the target was found."""
-        way, trail = self.way, scene.trail
-        if found.source == "person" or (self._help.accepted and not self.step.by_person):
+    def _credit(self, scene: Scene, found: Found | None) -> None:
+        """Notes on whose word the step's way was found."""
+        way, trail = self.way, scene.trail if scene.trail and scene.trail.next_move else None
+        if (found and found.source == "person") or (self._help.accepted and not self.step.by_person):
             way.source = "person"
-        elif hint := found.hint or (trail and trail.next_move and trail.hint):
+        elif hint := (found and found.hint) or (trail and trail.hint):
             way.source, way.hint = "crowd", hint
-        self.context.led |= found.on_their_word or bool(trail and trail.pages and not trail.hint.vouched)
+        self.context.led |= bool((found and found.on_their_word) or (trail and trail.pages and not trail.hint.vouched))
 
     async def _retyped(self) -> bool:
         self.context.guard.permit = Permit(wary=True)
