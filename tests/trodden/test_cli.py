@@ -171,7 +171,7 @@ def test_the_demo_tells_its_story_from_any_folder(tmp_path):
     script = Path(__file__).parents[2] / "scripts" / "trodden"
     done = subprocess.run([script, "demo"], cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
-    redesign, again = done.stderr.split("3. Redesign")[1].split("4. Run again")
+    redesign, shared = done.stderr.split("3. Redesign")[1].split("4. Share")
     assert "button 'Log in' is now 'Sign in'" in redesign
-    assert "repaired" not in again
+    assert "reached by clicking link 'Motoring'" in shared.split("7. Everyone")[1]
     assert not (tmp_path / "home").exists()

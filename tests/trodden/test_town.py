@@ -126,6 +126,6 @@ def test_side_pages_change_nothing_and_the_terminal_stays_quiet(either, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-def test_there_are_only_two_releases(town):
-    with pytest.raises(ValueError, match="releases 1 and 2"):
-        town.release = 3
+def test_there_are_only_three_releases(town):
+    with pytest.raises(ValueError, match="releases 1 to 3"):
+        town.release = 4

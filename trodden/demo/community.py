@@ -46,8 +46,11 @@ class Community:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def join(self, name: str, home: Home | None = None) -> Member:
+    def add_user(self, name: str) -> str:
         with self.database.transaction(write=True) as connection:
-            token = accounts.issue_token(connection, accounts.create(connection, name, True, audit.OPERATOR), "first")
+            account = accounts.create(connection, name, True, audit.OPERATOR)
+            return accounts.issue_token(connection, account, "first").token
+
+    def join(self, name: str, home: Home | None = None) -> Member:
         home = home or self._stack.enter_context(Home(self._folder / "homes" / name))
-        return Member(name, home, Address(self.url, token.token))
+        return Member(name, home, Address(self.url, self.add_user(name)))

@@ -11,7 +11,7 @@ from trodden.demo.town.records import ACCOUNTS, PRICES, Account, Permit, Renewal
 SESSION_COOKIE = "town_session"
 FIRST_REFERENCE = 70311
 LONGEST_PLATE = 12
-ASSETS = {(1, "style.css"): "text/css", (2, "style.css"): "text/css", (2, "cookies.js"): "text/javascript"}
+ASSETS = {"style.css": "text/css", "cookies.js": "text/javascript"}
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,8 @@ class Office:
     def answer(self, request: Request) -> Reply:
         account = self._sessions.get(request.session)
         match request.method, request.path.strip("/").split("/"):
-            case "GET", ["static", name] if (self.release, name) in ASSETS:
-                return Reply(HTTPStatus.OK, read(self.release, name), ASSETS[self.release, name])
+            case "GET", ["static", name] if name == "style.css" or (name in ASSETS and self.release > 1):
+                return Reply(HTTPStatus.OK, read(self.release, name), ASSETS[name])
             case "GET", ["help"]:
                 return self._page("help", "Help")
             case "GET", ["" | "login"]:
@@ -54,7 +54,9 @@ class Office:
                 return self._log_in(request.fields)
             case _ if account is None:
                 return _redirect("/login")
-            case "GET", ["permits"]:
+            case "GET", ["permits"] if self.release == 3:
+                return self._page("services", "Services", name=account.name)
+            case "GET", ["permits" | "motoring"]:
                 rows = "".join(render(self.release, "permit", **asdict(each)) for each in account.permits)
                 return self._page("permits", "Your permits", name=account.name, permits=Html(rows))
             case _, ["permits", number, stage]:

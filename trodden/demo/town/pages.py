@@ -1,4 +1,4 @@
-"""Fills a release's templates. Both releases have the same files and take the same values."""
+"""Fills a release's templates. A release has the files of the one before, unless it brings its own."""
 
 from html import escape
 from importlib.resources import files
@@ -10,7 +10,8 @@ class Html(str):
 
 
 def read(release: int, name: str) -> str:
-    return files("trodden.demo.town").joinpath(f"release{release}").joinpath(name).read_text("utf-8")
+    file = files("trodden.demo.town").joinpath(f"release{release}").joinpath(name)
+    return file.read_text("utf-8") if file.is_file() or release == 1 else read(release - 1, name)
 
 
 def render(release: int, template: str, /, **values: object) -> Html:

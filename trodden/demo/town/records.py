@@ -48,6 +48,15 @@ ACCOUNTS = (
             Permit("P-2264", "Visitor", "Bell Tower Green", "31 August"),
         ),
     ),
+    Account(
+        "Cleo Madeup",
+        "cleo@example.org",
+        "made-up-kettle-19",
+        (
+            Permit("P-3305", "Resident", "Pump Street", "31 May"),
+            Permit("P-3388", "Visitor", "Goose Green", "31 October"),
+        ),
+    ),
 )
 
 # Pounds, by the number of months.

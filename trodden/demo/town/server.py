@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl, urlsplit
 from trodden.demo.town.office import SESSION_COOKIE, Office, Reply, Request
 from trodden.demo.town.records import Renewal
 
-RELEASES = (1, 2)
+RELEASES = (1, 2, 3)
 LARGEST_FORM = 64 * 1024
 
 
@@ -40,13 +40,13 @@ class Town:
 
     @property
     def release(self) -> int:
-        """1 is the old look and 2 the redesign. Setting it takes effect from the next request."""
+        """1 is the old look, 2 the redesign, and 3 moves the permits. Setting it takes effect at once."""
         return self._office.release
 
     @release.setter
     def release(self, release: int) -> None:
         if release not in RELEASES:
-            raise ValueError(f"The town has releases 1 and 2, not {release!r}.")
+            raise ValueError(f"The town has releases 1 to 3, not {release!r}.")
         self._office.release = release
 
     @property
