@@ -16,7 +16,8 @@ os.environ |= {
     "HF_HUB_OFFLINE": "1",
     "PYTHON_KEYRING_BACKEND": "keyring.backends.null.Keyring",
 }
-os.environ.pop("TRODDEN_TRACEBACK", None)
+for setting in ("TRACEBACK", "HUB", "TOKEN", "REPORTS"):
+    os.environ.pop(f"TRODDEN_{setting}", None)
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 """A small site, and Trodden beside it: what most tests are written in."""
 
+import copy
 import json
 import os
 import subprocess
@@ -68,7 +69,7 @@ class Lab:
             site,
             folder,
         )
-        self.events = []
+        self.events, self.hub = [], None
 
     def _keep(self, name, draft):
         self.taught = self.site.posts
@@ -110,9 +111,26 @@ class Lab:
         self.site.requests.clear()
         self.events.clear()
         request = Request(
-            name, params, sites or {}, dry_run, again, self.folder / "downloads", person or Nobody(), self.events.append
+            name,
+            params,
+            sites or {},
+            dry_run,
+            again,
+            self.folder / "downloads",
+            person or Nobody(),
+            self.events.append,
+            hub=self.hub,
         )
         return self.wait(run_task(self.home, self.chromium, request))
+
+    def member(self, community, name):
+        """The same site and browser, for someone with a home and an account of their own."""
+        member = community.join(name)
+        theirs = copy.copy(self)
+        theirs.home, theirs.hub = member.home, member.address
+        theirs.publish = lambda name="task", **terms: self.wait(member.publish(name, **terms))
+        theirs.pull = lambda *arguments: self.wait(member.pull(*arguments))
+        return theirs
 
     def steps(self, name="task"):
         return [describe_marked(node.step) for node in self.home.tasks.get(name).version.body[1:]]
