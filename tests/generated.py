@@ -11,10 +11,18 @@ from trodden_taskgraph import taskfile
 DOCS = Path(__file__).parent.parent / "docs"
 
 
+def helps(group, context):
+    for name, command in group.commands.items():
+        inner = click.Context(command, context, name)
+        if isinstance(command, click.Group):
+            yield from helps(command, inner)
+        else:
+            yield inner.command_path.removeprefix("trodden "), command.get_help(inner)
+
+
 def commands():
     root = click.Context(trodden, info_name="trodden", terminal_width=110, max_content_width=110)
-    helps = {name: one.get_help(click.Context(one, root, name)) for name, one in trodden.commands.items()}
-    return "# Commands\n" + "".join(f"\n## {name}\n\n```\n{text}\n```\n" for name, text in helps.items())
+    return "# Commands\n" + "".join(f"\n## {name}\n\n```\n{text}\n```\n" for name, text in helps(trodden, root))
 
 
 def documents():
