@@ -13,7 +13,7 @@ LEAST_PLANTED = 500
 MOST_SHOWN_LEAKS = 0.005
 LEAST_LABELS = 0.95
 LEAST_IN_EXPORTS = 0.05  # a search that finds less in tasks that nobody anonymized is itself broken
-IN_EVERY_TASK = Value("word", "viewport", (), ())  # shows that the wire and the database were really read
+IN_EVERY_TASK = Value("word", "locators", (), ())  # shows that the wire and the database were really read
 
 
 def _share(part: int, whole: int) -> str:
