@@ -1,0 +1,1 @@
+"""Checks tasks around the clock, with validation runs that change nothing."""
