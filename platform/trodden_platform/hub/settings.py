@@ -1,7 +1,8 @@
 """How an operator has set a hub up. Each setting is an environment variable, so that all its processes agree."""
 
+import ipaddress
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from fnmatch import fnmatchcase
 from typing import Any, Self
@@ -9,8 +10,20 @@ from typing import Any, Self
 from trodden_taskgraph.errors import BadInput
 
 
+def text_of(name: str) -> str:
+    return os.environ.get(f"TRODDEN_HUB_{name}", "").strip()
+
+
+def _switch(name: str) -> bool:
+    return text_of(name).lower() in ("1", "on", "true", "yes")
+
+
+def _list(name: str) -> list[str]:
+    return text_of(name).replace(",", " ").split()
+
+
 def _number(name: str, default: int) -> int:
-    text = os.environ.get(f"TRODDEN_HUB_{name}", "").strip() or str(default)
+    text = text_of(name) or str(default)
     if not (text.isascii() and text.isdigit() and 0 < int(text) <= 100_000_000):
         raise BadInput(f"TRODDEN_HUB_{name} is '{text}'. Set it to a whole number above 0, such as {default}.")
     return int(text)
@@ -23,6 +36,24 @@ def _pattern(origin: str) -> str:
     return bare if "://" in bare else f"https://{bare}"
 
 
+def _days(name: str, default: timedelta) -> timedelta:
+    return timedelta(days=min(_number(name, default.days), 36_500))
+
+
+def _network(text: str) -> str:
+    try:
+        return str(ipaddress.ip_network(text, strict=False))
+    except ValueError:
+        raise BadInput(f"TRODDEN_HUB_PRIVATE_NETWORKS holds '{text}'. List networks such as 10.2.0.0/16.") from None
+
+
+def _redis() -> str:
+    # The address may hold a password, so the message does not repeat it.
+    if (url := text_of("REDIS")) and not url.startswith(("redis://", "rediss://")):
+        raise BadInput("TRODDEN_HUB_REDIS is not a Redis address. Set it to one such as redis://localhost:6379/0.")
+    return url
+
+
 @dataclass(frozen=True)
 class Settings:
     sign_up: bool = False
@@ -30,15 +61,31 @@ class Settings:
     confirmations: int = 2
     stale_after: timedelta = timedelta(days=14)
     requests_per_minute: int = 600
+    check_every: timedelta = timedelta(minutes=60)
+    site_checks_per_minute: int = 6
+    keep_reports: timedelta = timedelta(days=90)
+    keep_events: timedelta = timedelta(days=730)
+    hosted: bool = False
+    private_networks: tuple[str, ...] = ()  # CIDRs that a hosted browser may reach
+    redis: str = field(default="", repr=False)  # with none, jobs run in the process that causes them
+    metrics_token: str = field(default="", repr=False)
 
     @classmethod
     def from_environment(cls, **given: Any) -> Self:
-        origins = given.pop("origins", os.environ.get("TRODDEN_HUB_ORIGINS", "").replace(",", " ").split())
+        origins = given.pop("origins", _list("ORIGINS"))
         found: dict[str, Any] = {
-            "sign_up": os.environ.get("TRODDEN_HUB_SIGN_UP", "").strip().lower() in ("1", "on", "true", "yes"),
+            "sign_up": _switch("SIGN_UP"),
             "confirmations": _number("CONFIRMATIONS", cls.confirmations),
-            "stale_after": timedelta(days=min(_number("STALE_DAYS", cls.stale_after.days), 36_500)),
+            "stale_after": _days("STALE_DAYS", cls.stale_after),
             "requests_per_minute": _number("REQUESTS_PER_MINUTE", cls.requests_per_minute),
+            "check_every": timedelta(minutes=_number("CHECK_MINUTES", cls.check_every // timedelta(minutes=1))),
+            "site_checks_per_minute": _number("SITE_CHECKS_PER_MINUTE", cls.site_checks_per_minute),
+            "keep_reports": _days("REPORT_DAYS", cls.keep_reports),
+            "keep_events": _days("EVENT_DAYS", cls.keep_events),
+            "hosted": _switch("HOSTED"),
+            "private_networks": tuple(map(_network, _list("PRIVATE_NETWORKS"))),
+            "redis": _redis(),
+            "metrics_token": text_of("METRICS_TOKEN"),
         }
         return cls(origins=tuple(map(_pattern, origins)), **found | given)
 
