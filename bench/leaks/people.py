@@ -4,6 +4,7 @@ import random
 import re
 import string
 import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ STREETS = (
 )
 PHONES = ("+44 7### ######", "(###) 7##-####", "+49 1## #######", "0# ## ## ## ##", "###.###.####", "07#########")
 ACCOUNTS = ("DE## #### #### #### ##", "AC-########", "##########", "####-####-####", "CU#######")
+CASES: tuple[Callable[[str], str], ...] = (str, str.lower, str.upper)
 DOMAINS = ("example.com", "example.org", "post.example", "mail.example.net")
 SYLLABLES = [onset + vowel for onset in (*"bdfghklmnprstvz", "br", "dr", "gl") for vowel in "aeiou"]
 
@@ -57,13 +59,14 @@ class People:
         fitting = [one for one in self._names if not (signs_in and one[0].startswith("~"))]
         entry = next((one for one in fitting if wordy and one[2].get("wordy")), fitting[0])
         self._names.remove(entry)
-        case = self._random.choices([str, str.lower, str.upper], [8, 1, 1])[0]
+        case = self._random.choices(CASES, [8, 1, 1])[0]
         marked = [case(word.replace("_", " ")) for word in entry[:2]]
         given, surname = (word.lstrip("~") for word in marked)
         name = surname + given if entry[2].get("surname_first") else f"{given} {surname}"
         # "van der" is no telling part of "van der Meulen".
         parts = [word.split()[-1] for word in marked if not word.startswith("~")]
-        self._note("name", name, parts, [given] if signs_in else [given, surname] if len(parts) == 2 else [name])
+        pieces = (given,) if signs_in else (given, surname) if len(parts) == 2 else (name,)
+        self.values.append(Value("name", name, tuple(parts), pieces, surname))
         first, last = (re.sub("[^a-z]", "", fold(word)) or self._word() for word in (given, surname))
         number, pick = self._random.randint(10, 99), self._random.choice
         user = pick([f"{first[0]}{last}{number}", f"{first}_{last[0]}{number}", f"{last}{first[:2]}", self._word()])
@@ -83,8 +86,8 @@ class People:
             self._note("file name", f"{pick(['passport', 'cv', 'payslip'])}_{first}_{last}"),
         )
 
-    def _note(self, kind: str, text: str, parts: list[str] | None = None, pieces: list[str] | None = None) -> str:
-        self.values.append(Value(kind, text, tuple(parts or ()), tuple(pieces or [text])))
+    def _note(self, kind: str, text: str, parts: list[str] | None = None) -> str:
+        self.values.append(Value(kind, text, tuple(parts or ()), (text,)))
         return text
 
     def _letters(self, count: int) -> str:

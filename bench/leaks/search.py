@@ -23,6 +23,7 @@ class Value:
     text: str
     parts: tuple[str, ...]  # each tells it alone
     pieces: tuple[str, ...]  # a page that has all of these shows it
+    surname: str = ""  # to search a site for it is to type the name
 
 
 @dataclass(frozen=True)

@@ -49,8 +49,9 @@ class Witness(Chromium):
     def take(self, how: str, values: list[Value]) -> set[Value]:
         """Those of the values that were `shown` or `typed`, letter for letter, since the last call."""
         text = html.unescape("\n".join(self.texts[how]))
+        searched = {value for value in values if how == "typed" and value.surname and value.surname in self.texts[how]}
         self.texts[how].clear()
-        return {value for value in values if all(_stands(piece, text) for piece in value.pieces)}
+        return searched | {value for value in values if all(_stands(piece, text) for piece in value.pieces)}
 
 
 def _stands(piece: str, text: str) -> bool:
