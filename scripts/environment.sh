@@ -78,3 +78,11 @@ ensure_browser() {
         "or set TRODDEN_BROWSER to its path." >&2
     return 1
 }
+
+# The tests start servers of their own from these programs.
+ensure_services() {
+    missing=
+    command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || missing=postgresql
+    command -v redis-server >/dev/null || missing="$missing redis-server"
+    [ -z "$missing" ] || apt_install $missing
+}

@@ -5,13 +5,15 @@ import re
 import secrets
 import signal
 import subprocess
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import httpx2
 from sqlalchemy import update
 
 from tests.lab import command, trodden
 from trodden.demo.community import Community
+from trodden_platform.hub import server
+from trodden_platform.hub.app import create_app
 from trodden_platform.hub.tables import accounts
 from trodden_taskgraph.format.version import Version
 
@@ -65,11 +67,22 @@ def report(task="ada/renew", *, stop=None, repair=None, of=None, follows=None, *
     }
 
 
+def ago(**time):
+    return (datetime.now(UTC) - timedelta(**time)).isoformat()
+
+
 class Api(Community):
     """`api("ada", "GET", "/tasks")` calls the hub as that account, made on first use; as None, with no token."""
 
+    def __init__(self, folder, settings=None, database=None):
+        super().__init__(folder, settings)
+        self.database = database
+
     def __enter__(self):
-        super().__enter__()
+        if self.database:
+            self.url = self._stack.enter_context(server.in_background(create_app(self.database, self._settings)))
+        else:
+            super().__enter__()
         self.http = self._stack.enter_context(httpx2.Client(base_url=f"{self.url}/api/v1", timeout=60))
         self.tokens = {}
         return self
@@ -100,6 +113,14 @@ class Api(Community):
     def repairs(self, task="ada/renew", who="ada"):
         return self.ok(who, "GET", f"/tasks/{task}/repairs?status=promoted&status=candidate&status=withdrawn")["items"]
 
+    def rows(self, table):
+        with self.database.transaction() as connection:
+            return connection.execute(table.select().order_by(*table.primary_key)).all()
+
+    def change(self, statement):
+        with self.database.transaction(write=True) as connection:
+            connection.execute(statement)
+
     def health(self, task="ada/renew"):
         return self.ok("ada", "GET", f"/tasks/{task}/health")
 
@@ -108,7 +129,11 @@ class HubProcess:
     """`trodden hub serve`, as an operator starts it."""
 
     def __init__(self, home, *flags):
-        self.env, self.flags, self.port = {"TRODDEN_HOME": str(home)}, flags, 0
+        self.env, self.flags, self.port = (
+            {"TRODDEN_HOME": str(home), "TRODDEN_HUB_DATABASE": "", "TRODDEN_HUB_REDIS": ""},
+            flags,
+            0,
+        )
 
     def __enter__(self):
         words = command("hub", "serve", "--port", self.port, *self.flags)

@@ -27,6 +27,7 @@ JSON = {"Content-Type": "application/json"}
     ],
     ids=range(9),
 )
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_a_bad_body_gets_a_clear_refusal(api, content, status, said):
     response = api("ada", "POST", "/tasks", content=content, headers=JSON)
     assert (response.status_code, said in response.json()["error"]) == (status, True)
@@ -76,6 +77,7 @@ def test_each_caller_has_a_rate_of_its_own(api):
 
 
 @pytest.mark.parametrize("settings", [Settings(sign_up=True, requests_per_minute=1_000_000)])
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
 def test_schemathesis_finds_no_server_error(api, tmp_path):
     api.publish(repairs=[{"step": 2, "variant": variant("Licences")}])
     # Mostly a task that exists, or nearly every request would end at 404.

@@ -1,8 +1,8 @@
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import pytest
 
-from tests.hubs import report, variant, version
+from tests.hubs import ago, report, variant, version
 from trodden_platform.hub import moderation
 from trodden_platform.hub.settings import Settings
 
@@ -22,10 +22,6 @@ def promote(api):
     for who in ("ben", "cleo", "dev"):
         api.report(who, repair=MOVED)
     return api.repairs()[0]["id"]
-
-
-def ago(**time):
-    return (datetime.now(UTC) - timedelta(**time)).isoformat()
 
 
 class TestRepairs:

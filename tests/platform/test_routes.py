@@ -1,9 +1,12 @@
 """Every route, as a stranger with no token, an outsider, a member of the task's team, and its owner."""
 
+from contextlib import closing
+
 import pytest
 
 from tests.hubs import Api, publication, report, variant
 from trodden_platform.hub.settings import Settings
+from trodden_platform.hub.store import open_database, open_postgresql
 
 WHO = (None, "outsider", "member", "ada")
 TASK = "/tasks/{owner}/{name}"
@@ -36,6 +39,7 @@ OTHERS = {
     ("GET", "/tasks"): (None, (200, 200, 200, 200)),
     ("POST", "/tasks"): (publication("mine", visibility="team", team="crew"), (401, 404, 200, 200)),
     ("POST", "/reports"): ({"reports": [report()]}, (401, 200, 200, 200)),
+    ("POST", "/leases"): ({"tasks": [{"task": "ada/renew", "version": "0" * 32}]}, (401, 200, 200, 200)),
     ("POST", "/accounts"): ({"name": "new"}, (403, 403, 403, 403)),
     ("GET", "/account"): (None, (401, 200, 200, 200)),
     ("GET", "/account/tokens"): (None, (401, 200, 200, 200)),
@@ -48,9 +52,14 @@ OTHERS = {
 }
 
 
-@pytest.fixture(scope="module")
-def api(tmp_path_factory):
-    with Api(tmp_path_factory.mktemp("hub"), Settings()) as api:
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def api(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("hub")
+    url = request.param == "postgresql" and request.getfixturevalue("postgres").create()
+    with (
+        closing(open_postgresql(url) if url else open_database(folder)) as database,
+        Api(folder, Settings(), database) as api,
+    ):
         api.token("member"), api.token("third")
         api.ok("ada", "POST", "/teams", {"name": "crew"})
         api.ok("ada", "PUT", "/teams/crew/members/member")
@@ -61,6 +70,11 @@ def test_no_route_is_left_out(api):
     paths = api.ok(None, "GET", "/openapi.json")["paths"]
     served = {(method.upper(), path.removeprefix("/api/v1")) for path, methods in paths.items() for method in methods}
     assert served == OF_TASKS.keys() | OTHERS.keys()
+
+
+@pytest.mark.parametrize("path", ["/healthz", "/readyz", "/metrics"])
+def test_the_probes_answer_anyone(api, path):
+    assert [api(who, "GET", api.url + path).status_code for who in WHO] == [200] * 4
 
 
 @pytest.mark.parametrize("visibility", READS)

@@ -4,8 +4,8 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from tests.hubs import publication, variant
-from trodden_platform.hub import accounts, moderation
+from tests.hubs import publication, variant, version
+from trodden_platform.hub import accounts, catalog, moderation
 from trodden_platform.hub.settings import Settings
 from trodden_platform.hub.tables import metadata
 
@@ -47,6 +47,17 @@ def test_search_goes_by_name_description_site_step_and_synonym(api):
     assert names(api, "owner=ben") == ["ben/bins"]
 
 
+def test_a_common_word_finds_what_a_rare_one_would(api, monkeypatch):
+    for name, words in (("one", "permit boat"), ("two", "permit car"), ("three", "permit car"), ("four", "car")):
+        api.publish("ada", name, "Go", "On", description=words)
+    api.report("ben", "ada/two", of=version("Go", "On"))
+    queries = ("q=permit", "q=permit car", "q=permit boat", "q=permit zebra")
+    as_rare = [names(api, query) for query in queries]
+    monkeypatch.setattr(catalog, "RARE", 2)
+    assert [names(api, query) for query in queries] == as_rare
+    assert as_rare == [["ada/two", "ada/three", "ada/one"], ["ada/two", "ada/three"], ["ada/one"], []]
+
+
 def test_lists_are_paged(api):
     for number in range(5):
         api.publish("ada", f"task{number}")
@@ -65,6 +76,7 @@ def test_lists_are_paged(api):
         "key AKIAIOSFODNN7EXAMPLE",
     ],
 )
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 @pytest.mark.parametrize("place", ["description", "label", "attribute", "repair"])
 def test_what_looks_personal_or_secret_is_refused(api, tmp_path, text, place):
     body = publication("renew", text if place == "label" else "Permits")
@@ -90,6 +102,7 @@ def test_an_operator_can_list_the_permitted_origins(api):
     assert [api("ada", "POST", "/tasks", publication(site=site)).status_code for site in sites] == [200, 403, 403]
 
 
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_an_erased_version_is_gone_from_the_disk_and_from_forks(api, tmp_path):
     api.publish("ada", "renew", "Permits", "Wombat", repairs=[{"step": 2, "variant": variant("Aardvark")}])
     assert api.ok("ben", "POST", "/tasks/ada/renew/forks", {})["upstream"] == "ada/renew"
@@ -140,6 +153,7 @@ def test_a_task_that_is_handed_over_keeps_its_name_and_repairs_but_not_its_appro
 
 
 class TestAccounts:
+    @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
     def test_a_token_is_stored_as_a_hash_and_can_be_revoked(self, api, tmp_path):
         assert api.token("ada").encode() not in (tmp_path / "hub" / "hub.db").read_bytes()
         api.ok("ada", "DELETE", f"/account/tokens/{api.ok('ada', 'GET', '/account/tokens')['items'][0]['id']}")

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
+from trodden.cli import fleet
 from trodden.cli.output import say, show, table, when
 
 if TYPE_CHECKING:
@@ -17,10 +18,10 @@ if TYPE_CHECKING:
     from trodden_platform.hub.settings import Settings
 
 
-def _settings(**given: Any) -> Settings:
+def _settings() -> Settings:
     from trodden_platform.hub.settings import Settings
 
-    return Settings.from_environment(**{key: value for key, value in given.items() if value not in (None, ())})
+    return Settings.from_environment()
 
 
 @contextmanager
@@ -33,24 +34,11 @@ def _connected() -> Iterator[Connection]:
 
 @click.group()
 def hub() -> None:
-    """Run a hub, and look after it. Its database is hub.db in TRODDEN_HOME."""
+    """Run a hub, and look after it. Its database is TRODDEN_HUB_DATABASE, or else hub.db in TRODDEN_HOME."""
 
 
-@hub.command()
-@click.option("--port", type=click.IntRange(0, 65535), default=8765, show_default=True)
-@click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 serves other machines too.")
-@click.option("--sign-up/--no-sign-up", default=None, help="Let anyone make an account, untrusted.")
-@click.option("--origin", "origins", metavar="URL", multiple=True, help="Take tasks only for these; * is a wildcard.")
-def serve(port: int, host: str, **given: Any) -> None:
-    """Serve the hub."""
-    from trodden_platform.hub import server
-    from trodden_platform.hub.app import create_app
-    from trodden_platform.hub.store import open_database
-
-    settings = _settings(**given)
-    with closing(open_database()) as database, server.listen(host, port) as listener:
-        say(f"The hub is at {server.address(listener)}. Add an account with `trodden hub add-user NAME`.")
-        server.serve(create_app(database, settings), listener)
+for one in fleet.COMMANDS:
+    hub.add_command(one)
 
 
 @hub.command("add-user")
@@ -146,9 +134,10 @@ def take_down(name: str, reason: str, erase: bool, undo: bool) -> None:
     if erase and undo:
         raise click.UsageError("Give --erase or --undo, not both.")
     with _connected() as connection:
-        moderation.take_down(connection, task := moderation.any_task(connection, name), None if undo else reason)
-        if erase:
+        task = moderation.any_task(connection, name)
+        if erase:  # first, for the order of its locks
             publishing.erase(connection, _settings(), audit.OPERATOR, task, None)
+        moderation.take_down(connection, task, None if undo else reason)
     say(f"{name} is {'back' if undo else 'erased' if erase else 'down'}.", "green")
 
 

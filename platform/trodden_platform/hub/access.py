@@ -1,8 +1,9 @@
 """Finds a task, for those who may see it. To anyone else it does not exist."""
 
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, or_, select
+from sqlalchemy import ARRAY, ColumnElement, Connection, Integer, Row, Select, String, cast, func, or_, select, tuple_
 
 from trodden_platform.hub.accounts import Account
 from trodden_platform.hub.errors import Forbidden, Gone, Missing
@@ -44,6 +45,32 @@ def lookup(connection: Connection, name: str, *conditions: ColumnElement[bool]) 
         connection.execute(query.where(accounts.c.name == owner, tasks.c.name == short)).first()
         or connection.execute(query.where(tasks.c.id == former)).first()
     )
+
+
+def by_names(connection: Connection, query: Select[Any], names: Collection[str]) -> dict[str, Task]:
+    """Many at once, each under the name, present or former, that it was asked for by."""
+    owners = {name.partition("/")[0] for name in names}
+    ids = dict(connection.execute(select(accounts.c.name, accounts.c.id).where(accounts.c.name.in_(owners))).all())
+    keys = [(ids[owner], short) for owner, _, short in (name.partition("/") for name in names) if owner in ids]
+    found = {task.full_name: task for task in connection.execute(query.where(_one_of(connection, keys)))}
+    if rest := set(names) - found.keys():
+        former = dict(
+            connection.execute(
+                select(former_names.c.name, former_names.c.task_id).where(former_names.c.name.in_(rest))
+            ).all()
+        )
+        moved = {task.id: task for task in connection.execute(query.where(tasks.c.id.in_(former.values())))}
+        found |= {name: moved[task_id] for name, task_id in former.items() if task_id in moved}
+    return found
+
+
+def _one_of(connection: Connection, keys: Sequence[tuple[int, str]]) -> ColumnElement[bool]:
+    key = tuple_(tasks.c.owner_id, tasks.c.name)
+    if connection.dialect.name != "postgresql":
+        return key.in_(keys)
+    # PostgreSQL would plan each pair of a list by itself, which takes longer than finding them.
+    owners, names = cast([one[0] for one in keys], ARRAY(Integer)), cast([one[1] for one in keys], ARRAY(String))
+    return key.in_(select(func.unnest(owners, names).table_valued("owner_id", "name").render_derived()))
 
 
 def _missing(name: str) -> Missing:

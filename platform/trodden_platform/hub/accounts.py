@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, func, insert, select
 
-from trodden_platform.hub import audit
+from trodden_platform.hub import audit, locks
 from trodden_platform.hub.errors import Conflict, Forbidden, Missing, Refused, Unidentified
 from trodden_platform.hub.settings import Settings
 from trodden_platform.hub.store import Window, insert_new
@@ -19,6 +19,7 @@ from trodden_taskgraph.wire.accounts import IssuedToken, SignUp, Token
 from trodden_taskgraph.wire.base import ACCOUNT_NAME, Paged
 
 MOST_TOKENS = 100
+HUBS_OWN_ID = -1  # no sequence gives it out
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,14 @@ def create(connection: Connection, name: str, trusted: bool, actor: str) -> Acco
     return named(connection, name)
 
 
+def hubs_own(connection: Connection) -> Account:
+    """The account that hosted validation reports as. Its name ends at random, so that nobody can take it first."""
+    row = {"id": HUBS_OWN_ID, "name": f"hub-{secrets.token_hex(4)}", "trusted": True, "suspended": False}
+    if insert_new(connection, accounts, **row, created_at=now()):
+        audit.note(connection, audit.OPERATOR, "account-added", f"{row['name']} (the hub's own)")
+    return _account(connection.execute(select(accounts).filter_by(id=HUBS_OWN_ID)).one())
+
+
 def invite(connection: Connection, trusted: bool, lasts: timedelta) -> str:
     code = f"invite_{secrets.token_urlsafe(32)}"
     connection.execute(insert(invitations).values(hash=_hash(code), trusted=trusted, expires_at=now() + lasts))
@@ -77,6 +86,7 @@ def sign_up(connection: Connection, settings: Settings, request: SignUp) -> Issu
 
 
 def issue_token(connection: Connection, account: Account, label: str) -> IssuedToken:
+    locks.account(connection, account.id)
     held = connection.scalar(select(func.count()).where(tokens.c.account_id == account.id)) or 0
     if held >= MOST_TOKENS:
         raise Conflict(f"An account can have {MOST_TOKENS} tokens. Revoke one first.")
@@ -99,6 +109,7 @@ def revoke_token(connection: Connection, account: Account, token_id: str) -> Non
 
 
 def revoke_all(connection: Connection, account: Account) -> None:
+    locks.account(connection, account.id)
     connection.execute(delete(tokens).filter_by(account_id=account.id))
     audit.note(connection, audit.OPERATOR, "tokens-revoked", account.name)
 

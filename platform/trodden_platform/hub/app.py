@@ -8,11 +8,13 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from trodden_platform.hub.api import accounts, crowd, tasks
+from trodden_platform.hub.api import accounts, crowd, leases, probes, tasks
 from trodden_platform.hub.api.bodies import LimitBodies
 from trodden_platform.hub.api.context import Services
+from trodden_platform.hub.api.observing import API, Observe
 from trodden_platform.hub.api.rates import Rate
 from trodden_platform.hub.errors import Refused
+from trodden_platform.hub.metrics import Metrics
 from trodden_platform.hub.settings import Settings
 from trodden_taskgraph.errors import StoreError
 from trodden_taskgraph.store.database import Database
@@ -45,18 +47,21 @@ def create_app(database: Database, settings: Settings) -> FastAPI:
     app = FastAPI(
         title="Trodden hub",
         version="1",
-        openapi_url="/api/v1/openapi.json",
+        openapi_url=f"{API}/openapi.json",
         # Their pages load scripts from a CDN.
         docs_url=None,
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
     )
+    metrics = Metrics(database)
     app.state.services = Services(
-        settings, database, Rate(settings.requests_per_minute, 60), Rate(SIGN_UPS_PER_HOUR, 3600)
+        settings, database, Rate(settings.requests_per_minute, 60), Rate(SIGN_UPS_PER_HOUR, 3600), metrics
     )
-    for router in (accounts.router, tasks.router, crowd.router):
-        app.include_router(router, prefix="/api/v1", responses=REFUSALS)
+    for router in (accounts.router, tasks.router, crowd.router, leases.router):
+        app.include_router(router, prefix=API, responses=REFUSALS)
+    app.include_router(probes.router)
     for kind in (Refused, RequestValidationError, HTTPException, StoreError):
         app.add_exception_handler(kind, _refuse)
     app.add_middleware(LimitBodies)
+    app.add_middleware(Observe, metrics=metrics)
     return app

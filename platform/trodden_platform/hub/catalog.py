@@ -1,6 +1,6 @@
 """Reading the hub's tasks: search, listings, versions and scripts."""
 
-from sqlalchemy import Connection, exists, select
+from sqlalchemy import Connection, exists, func, select
 
 from trodden_platform.hub import access, health, repairs
 from trodden_platform.hub.access import Task
@@ -16,11 +16,17 @@ from trodden_taskgraph.wire.base import Paged
 from trodden_taskgraph.wire.tasks import Listing, VersionEntry
 
 MOST_QUERY_WORDS = 12
+RARE = 1_000  # tasks with a word: up to here it is quicker to sort them than to look down the most used
 
 
 def listing(settings: Settings, task: Task) -> Listing:
     derived = {"name": task.full_name, "site": task.origin, "condition": health.listed_condition(settings, task)}
     return Listing(**(dict(task._mapping) | derived))
+
+
+def _frequency(connection: Connection, word: str) -> int:
+    holders = select(task_words.c.task_id).filter_by(word=word).limit(RARE).subquery()
+    return connection.scalar(select(func.count()).select_from(holders)) or 0
 
 
 def search(
@@ -31,6 +37,10 @@ def search(
     if len(words) > MOST_QUERY_WORDS:
         raise Refused(f"A search can have {MOST_QUERY_WORDS} words. Leave some out.")
     query = access.all_tasks().where(access.visible_to(viewer), access.standing)
+    frequencies = {word: _frequency(connection, word) for word in words}
+    words.sort(key=frequencies.__getitem__)
+    if words and frequencies[words[0]] < RARE:
+        query = query.where(tasks.c.id.in_(select(task_words.c.task_id).filter_by(word=words.pop(0))))
     for word in words:
         query = query.where(exists().where(task_words.c.task_id == tasks.c.id, task_words.c.word == word))
     if owner is not None:

@@ -14,9 +14,13 @@ def digest(*parts: object) -> str:
     return hashlib.sha256("\n".join(map(str, parts)).encode()).hexdigest()[:32]
 
 
-def graph_of(task: Task, version: Version) -> str:
+def graph_at(task: Task, origin: str) -> str:
     """With the audience in it, what a team has seen never reaches a public task."""
-    return digest(task.owner_id, task.visibility, task.team_id, version.site["main"])
+    return digest(task.owner_id, task.visibility, task.team_id, origin)
+
+
+def graph_of(task: Task, version: Version) -> str:
+    return graph_at(task, version.site["main"])
 
 
 def redraw(connection: Connection, task: Task) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
-from trodden_platform.hub import access, audit, publishing, upkeep
+from trodden_platform.hub import access, audit, locks, publishing, upkeep
 from trodden_platform.hub import accounts as people
 from trodden_platform.hub.access import Task
 from trodden_platform.hub.accounts import Account
@@ -66,6 +66,8 @@ def set_account(connection: Connection, settings: Settings, name: str, **state: 
 def hand_over(connection: Connection, settings: Settings, task: Task, heir_name: str) -> Task:
     """The old name keeps working. Repairs go along with their votes, but not with the old owner's approval."""
     heir, new_name = people.named(connection, heir_name), f"{heir_name}/{task.name}"
+    locks.copies(connection)
+    locks.owners(connection, [task.owner_id, heir.id])
     holder = access.lookup(connection, new_name)
     if holder and (holder.id != task.id or task.owner_id == heir.id):
         raise Conflict(f"There is a task '{new_name}' already. Hand it to another account.")

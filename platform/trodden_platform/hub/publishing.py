@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
-from trodden_platform.hub import access, audit, graph, repairs, screening, teams, upkeep
+from trodden_platform.hub import access, audit, checks, graph, health, locks, repairs, screening, teams, upkeep
 from trodden_platform.hub import tables as table
 from trodden_platform.hub.access import Task
 from trodden_platform.hub.accounts import Account
@@ -40,7 +40,10 @@ def refresh(connection: Connection, task_id: int) -> Task:
     state: dict[str, Any] = {"head": 0, "origin": "", "description": ""}
     if head and version:
         state = {"head": head.number, "origin": version.site["main"], "seen_at": head.created_at}
+    before = connection.scalar(select(tasks.c.head).filter_by(id=task_id))
     connection.execute(update(tasks).filter_by(id=task_id).values(**state, updated_at=now()))
+    if state["head"] != before:
+        checks.reset(connection, task_id)
     task = connection.execute(access.all_tasks().where(tasks.c.id == task_id)).one()
     graph.redraw(connection, task)
     connection.execute(delete(task_words).filter_by(task_id=task_id))
@@ -51,7 +54,7 @@ def refresh(connection: Connection, task_id: int) -> Task:
 
 def _own_task(connection: Connection, account: Account, name: str) -> Task | None:
     # An account's changes take turns, so that two of them cannot pick one name or number.
-    connection.execute(select(table.accounts.c.id).filter_by(id=account.id).with_for_update(key_share=True))
+    locks.owners(connection, [account.id])
     task = access.lookup(connection, f"{account.name}/{name}")
     if task and task.owner_id != account.id:
         raise Conflict(f"That task was handed over, and is now '{task.full_name}'. Choose another name.")
@@ -76,7 +79,8 @@ def _append(connection: Connection, task_id: int, version: Version, copy: str, f
     last, kept = connection.execute(counts.where(versions.c.task_id == task_id)).one()
     if kept >= MOST_VERSIONS:
         raise Conflict(f"A task can keep {MOST_VERSIONS} versions. Remove old ones with `trodden erase`.")
-    content = {"id": version.digest(), "document": version.data(), "steps": len(version.body)}
+    content: dict[str, Any] = {"id": version.digest(), "document": version.data(), "steps": len(version.body)}
+    content["step_ids"] = [node.step.digest() for node in version.body]
     connection.execute(
         insert(versions).values(task_id=task_id, number=last + 1, copy=copy, forked=forked, created_at=now(), **content)
     )
@@ -93,17 +97,19 @@ def publish(connection: Connection, settings: Settings, account: Account, public
         _append(connection, task_id, version, secrets.token_hex(16), forked=False)
     task = refresh(connection, task_id)
     audit.note(connection, account.name, "published", f"version {task.head}, {task.visibility}", task_id)
-    proposed = [repairs.propose(connection, account, task, version, one) for one in publication.repairs]
+    proposed = [repairs.propose(connection, account, task, version, one, "publication") for one in publication.repairs]
     own = update(table.repairs).where(table.repairs.c.id.in_(proposed), ~table.repairs.c.rejected)
     connection.execute(own.values(approver_id=account.id))
     copy = access.version_row(connection, task).copy
     connection.execute(own.filter_by(proposer_id=account.id).values(copy=copy))
-    upkeep.follow_up(connection, settings, tasks=[task_id], repairs=filter(None, proposed))
+    health.roll_up(connection, settings, [task_id])  # at once, since the answer tells the condition
+    upkeep.follow_up(connection, settings, repairs=filter(None, proposed))
     return access.find(connection, account, task.full_name)
 
 
 def fork(connection: Connection, account: Account, upstream: Task, name: str) -> Task:
     """A fork has its upstream's audience: a team's task does not become public by being copied."""
+    locks.copies(connection, shared=True)
     task = _own_task(connection, account, name)
     if task and task.head:
         raise Conflict(f"You have a task named '{name}' already. Give the fork another name.")
@@ -117,12 +123,17 @@ def fork(connection: Connection, account: Account, upstream: Task, name: str) ->
 
 def erase(connection: Connection, settings: Settings, actor: str, task: Task, number: int | None) -> None:
     """Erases one version or all, with the forks' copies and the repairs that no other version needs."""
+    locks.copies(connection)
+    own_copies = select(versions.c.copy).filter_by(task_id=task.id)
+    holders = select(tasks.c.owner_id).join(versions).where(versions.c.copy.in_(own_copies))
+    locks.owners(connection, connection.scalars(holders).all())
     chosen = (versions.c.task_id == task.id) & versions.c.id.is_not(None)
     if number is not None:
         chosen &= versions.c.number == access.version_row(connection, task, number).number
     copies = list(connection.scalars(select(versions.c.copy).where(chosen, ~versions.c.forked)))
     doomed = update(versions).where(chosen | (versions.c.copy.in_(copies) & versions.c.id.is_not(None)))
-    erased = connection.execute(doomed.values(id=None, document=None).returning(versions.c.task_id, versions.c.number))
+    doomed = doomed.values(id=None, document=None, step_ids=None)
+    erased = connection.execute(doomed.returning(versions.c.task_id, versions.c.number))
     concerned = set()
     for task_id, gone in erased.all():
         audit.note(connection, actor, "erased", f"version {gone}", task_id)

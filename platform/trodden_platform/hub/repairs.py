@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, case, delete, exists, func, select, update
 
-from trodden_platform.hub import access, audit, standing
+from trodden_platform.hub import access, audit, locks, standing
 from trodden_platform.hub.access import Task
 from trodden_platform.hub.accounts import Account
 from trodden_platform.hub.errors import Missing, Refused
@@ -24,6 +24,8 @@ from trodden_taskgraph.wire.crowd import Offer, Proposal, Status
 MOST_OPEN_CANDIDATES = 3  # of one account for one step, so that nobody can bury the others'
 MOST_OFFERS = 2_000
 
+Proof = Literal["run", "validation", "publication"]
+
 
 def check_fit(version: Version, proposal: Proposal) -> None:
     if not crowd.fits(version.body[proposal.step - 1], proposal.variant):
@@ -31,7 +33,7 @@ def check_fit(version: Version, proposal: Proposal) -> None:
 
 
 def propose(
-    connection: Connection, account: Account, task: Task, version: Version, proposal: Proposal, validation: bool = False
+    connection: Connection, account: Account, task: Task, version: Version, proposal: Proposal, proof: Proof
 ) -> str | None:
     """The id of the repair that this is, new or not. None if the account has proposed too many."""
     place = {"graph": graph_of(task, version), "step_id": version.body[proposal.step - 1].step.digest()}
@@ -42,16 +44,17 @@ def propose(
     ).all()
     if known:
         repair_id = proposal.follows if proposal.follows and proposal.follows in known else repair_id
-        if not validation:
-            connection.execute(
-                update(repairs).filter_by(id=repair_id, validation_only=True).values(validation_only=False)
-            )
+        if proof == "run":
+            marked = update(repairs).filter_by(id=repair_id, validation_only=True)
+            if not account.trusted and account.id != task.owner_id:
+                marked = marked.filter_by(proposer_id=account.id)
+            connection.execute(marked.values(validation_only=False))
         return repair_id
     own = select(func.count()).select_from(repairs).filter_by(**place, proposer_id=account.id, status="candidate")
     if account.id != task.owner_id and (connection.scalar(own) or 0) >= MOST_OPEN_CANDIDATES:
         return None
     people = {"proposer_id": account.id, "owner_id": task.owner_id}
-    state = {"status": "candidate", "rejected": False, "validation_only": validation, "changed_at": now()}
+    state = {"status": "candidate", "rejected": False, "validation_only": proof == "validation", "changed_at": now()}
     content = {"origin": version.site["main"], "way": way, "variant": crowd.lead(proposal.variant).data()}
     if insert_new(connection, repairs, id=repair_id, **place, **people, **state, **content):
         audit.note(connection, account.name, "proposed", f"repair {repair_id[:8]} of step {proposal.step}", task.id)
@@ -78,6 +81,7 @@ def of_task(connection: Connection, task: Task, ids: Collection[str]) -> list[st
 
 
 def review(connection: Connection, owner: Account, task: Task, repair_id: str, approve: bool) -> None:
+    locks.owners(connection, [owner.id])
     if not of_task(connection, task, [repair_id]):
         raise Missing(f"'{task.full_name}' has no such repair. `trodden repairs {task.full_name}` lists them.")
     verdict = {"approver_id": owner.id if approve else None, "rejected": not approve}

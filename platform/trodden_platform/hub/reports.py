@@ -1,23 +1,23 @@
 """Takes in run reports, each exactly once."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, insert, select, tuple_, update
+from sqlalchemy import Connection, Row, insert, select
 
-from trodden_platform.hub import access, repairs, screening, upkeep
+from trodden_platform.hub import access, checks, leases, locks, repairs, screening, upkeep
 from trodden_platform.hub.access import Task
 from trodden_platform.hub.accounts import Account
 from trodden_platform.hub.errors import Missing, Refused
-from trodden_platform.hub.settings import Settings
+from trodden_platform.hub.settings import OLDEST_REPORT, Settings
 from trodden_platform.hub.store import upsert
-from trodden_platform.hub.tables import accounts, reports, sightings, tasks, versions
+from trodden_platform.hub.tables import reports, sightings, versions
 from trodden_taskgraph.stops import DRIFT
 from trodden_taskgraph.store.database import now
 from trodden_taskgraph.wire.crowd import Receipt, RunReport
 
-OLDEST = timedelta(days=30)  # an older report says nothing about the site as it is
+LATEST = datetime(9000, 1, 1, tzinfo=UTC)  # a later time may not fit into UTC
 
 
 class Intake:
@@ -28,26 +28,22 @@ class Intake:
     ) -> None:
         self._connection, self._settings, self._account, self._batch = connection, settings, account, batch
         # One account's batches take turns, so that a report that is resent meanwhile is seen as a duplicate.
-        connection.execute(select(accounts.c.id).filter_by(id=account.id).with_for_update(key_share=True))
+        locks.account(connection, account.id)
         own = select(reports.c.id).filter_by(account_id=account.id)
         self._known = set(connection.scalars(own.where(reports.c.id.in_([report.id for report in batch]))))
-        self._tasks = self._read_tasks({report.task for report in batch})
+        visible = access.all_tasks().where(access.visible_to(account))
+        if voting := {report.task for report in batch if report.repairs or report.failed}:
+            locks.owners(connection, (task.owner_id for task in access.by_names(connection, visible, voting).values()))
+        self._tasks = access.by_names(connection, visible, {report.task for report in batch})
         ids = [task.id for task in self._tasks.values()]
         listed = select(versions.c.task_id, versions.c.id, versions.c.number, versions.c.steps)
         listed = listed.where(versions.c.task_id.in_(ids)).order_by(versions.c.number)
         self._versions = {(row.task_id, row.id): row for row in connection.execute(listed)}
         seen = select(sightings).filter_by(account_id=account.id).where(sightings.c.task_id.in_(ids))
         self._sightings = {row.task_id: dict(row._mapping) for row in connection.execute(seen)}
-        self._used_before = set(self._sightings)
+        self._runs: dict[int, list[checks.Run]] = {}
         self._rows: list[dict[str, Any]] = []
         self._voted: set[str] = set()
-
-    def _read_tasks(self, names: set[str]) -> dict[str, Task]:
-        visible = access.visible_to(self._account)
-        wanted = tuple_(accounts.c.name, tasks.c.name).in_([tuple(name.split("/")) for name in names])
-        found = {row.full_name: row for row in self._connection.execute(access.all_tasks().where(wanted, visible))}
-        renamed = ((name, access.lookup(self._connection, name, visible)) for name in names - found.keys())
-        return found | {name: task for name, task in renamed if task}
 
     def run(self) -> list[Receipt]:
         receipts = [self._receipt(report) for report in self._batch]
@@ -55,8 +51,8 @@ class Intake:
         if self._rows:
             self._connection.execute(insert(reports), self._rows)
         upsert(self._connection, sightings, [self._sightings[task_id] for task_id in sorted(touched)])
-        if new := touched - self._used_before:
-            self._connection.execute(update(tasks).where(tasks.c.id.in_(new)).values(users=tasks.c.users + 1))
+        leases.answer(self._connection, self._account, touched)
+        checks.note(self._connection, self._settings, self._account, self._runs)
         upkeep.follow_up(self._connection, self._settings, tasks=touched, repairs=self._voted)
         return receipts
 
@@ -76,8 +72,8 @@ class Intake:
         version = self._versions.get((access.check_standing(task).id, report.version))
         if version is None or version.steps != len(report.steps):
             raise Missing(f"'{report.task}' has no such version. Pull it again.")
-        if report.at < now() - OLDEST:
-            raise Refused(f"The report is more than {OLDEST.days} days old.")
+        if report.at < now() - OLDEST_REPORT:
+            raise Refused(f"The report is more than {OLDEST_REPORT.days} days old.")
         return task, version
 
     def _take(self, report: RunReport) -> None:
@@ -85,11 +81,13 @@ class Intake:
         at = min(report.at, now())
         self._votes(report, task, version.number, at)
         self._sight(report, task.id, version.number, at)
+        if self._account.trusted or self._account.id == task.owner_id:
+            self._runs.setdefault(task.id, []).extend([(at, report.stop)] * (version.number == task.head))
         stopped = report.steps.index("stopped") + 1 if report.stop else None
         self._rows.append(
             {"account_id": self._account.id, "id": report.id, "task_id": task.id, "version": version.number, "at": at}
             | {"validation": report.validation, "stop": report.stop, "stopped_step": stopped}
-            | {"repairs": len(report.repairs)}
+            | {"repairs": len(report.repairs), "kept_from": max(now(), min(report.at, LATEST))}
         )
 
     def _votes(self, report: RunReport, task: Task, number: int, at: datetime) -> None:
@@ -100,9 +98,8 @@ class Intake:
             for proposal in report.repairs:  # all of them first: a refused report leaves nothing behind
                 repairs.check_fit(version, proposal)
                 screening.check_impersonal(proposal)
-            made = (
-                repairs.propose(connection, account, task, version, one, report.validation) for one in report.repairs
-            )
+            proof: repairs.Proof = "validation" if report.validation else "run"
+            made = (repairs.propose(connection, account, task, version, one, proof) for one in report.repairs)
             verdicts = dict.fromkeys(filter(None, made), True)
         if report.failed and (report.stop is None or report.stop in DRIFT):
             verdicts = dict.fromkeys(repairs.of_task(connection, task, report.failed), False) | verdicts

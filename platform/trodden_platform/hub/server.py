@@ -13,10 +13,13 @@ from trodden_taskgraph.errors import BadInput
 
 def listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         reason = (error.strerror or str(error)).partition(" (")[0]
         raise BadInput(f"The hub cannot listen on {host}:{port}: {reason}. Choose another --port or --host.") from None
+    # asyncio sets this only on sockets that it made. Without it, a body waits for the headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def address(listener: socket.socket) -> str:
@@ -26,7 +29,8 @@ def address(listener: socket.socket) -> str:
 
 def _server(app: FastAPI) -> uvicorn.Server:
     # No access log: it would tie addresses to the tasks that people run.
-    return uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, server_header=False))
+    config = uvicorn.Config(app, log_config=None, log_level="warning", access_log=False, server_header=False)
+    return uvicorn.Server(config)
 
 
 def serve(app: FastAPI, listener: socket.socket) -> None:

@@ -2,12 +2,16 @@
 
 import ipaddress
 import os
+import re
 from dataclasses import dataclass, field
 from datetime import timedelta
 from fnmatch import fnmatchcase
 from typing import Any, Self
 
 from trodden_taskgraph.errors import BadInput
+
+OLDEST_REPORT = timedelta(days=30)  # an older one says nothing about the site as it is
+_REDIS = re.compile(r"rediss?://([^/?#@]*@)?([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?(/\d*)?(\?.*)?")
 
 
 def text_of(name: str) -> str:
@@ -49,8 +53,11 @@ def _network(text: str) -> str:
 
 def _redis() -> str:
     # The address may hold a password, so the message does not repeat it.
-    if (url := text_of("REDIS")) and not url.startswith(("redis://", "rediss://")):
-        raise BadInput("TRODDEN_HUB_REDIS is not a Redis address. Set it to one such as redis://localhost:6379/0.")
+    if (url := text_of("REDIS")) and not _REDIS.fullmatch(url):
+        raise BadInput(
+            "TRODDEN_HUB_REDIS is not a Redis address. "
+            "Set it to redis://:PASSWORD@HOST:PORT/0, with the password, if any, percent-encoded."
+        )
     return url
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select, update
 
-from trodden_platform.hub import audit, graph
+from trodden_platform.hub import audit, graph, locks
 from trodden_platform.hub.settings import Settings
 from trodden_platform.hub.tables import accounts, repairs, votes
 from trodden_taskgraph.store.database import now
@@ -52,7 +52,8 @@ def judge(repair: Row[Any], cast: Sequence[Vote], confirmations: int) -> Status:
 
 def settle(connection: Connection, settings: Settings, repair_id: str) -> list[int]:
     """Brings the status into line with the votes. Returns the tasks that the change concerns."""
-    repair = connection.execute(select(repairs).filter_by(id=repair_id).with_for_update(key_share=True)).first()
+    locks.owners(connection, connection.scalars(select(repairs.c.owner_id).filter_by(id=repair_id)).all())
+    repair = connection.execute(select(repairs).filter_by(id=repair_id)).first()
     if repair is None:
         return []
     cast = counted_votes(connection, repair)

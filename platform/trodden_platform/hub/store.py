@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Row, Select, Table
+from sqlalchemy import URL, Connection, Row, Select, Table, make_url
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError
 
+from trodden_platform.hub.settings import text_of
 from trodden_platform.hub.tables import REVISION
-from trodden_taskgraph.errors import StoreError
+from trodden_taskgraph.errors import BadInput, StoreError
 from trodden_taskgraph.store.database import Database, Schema
 from trodden_taskgraph.store.home import default_path
 from trodden_taskgraph.wire.base import Paged
@@ -19,7 +22,31 @@ SCHEMA = Schema(Path(__file__).with_name("migrations"), REVISION)
 T = TypeVar("T")
 
 
+def need_server_extra(module: str, setting: str) -> None:
+    if find_spec(module) is None:
+        raise BadInput(f"{setting} needs {module}, which is not installed. Run: pip install 'trodden[server]'")
+
+
+def open_postgresql(address: str) -> Database:
+    url: URL | None
+    try:
+        url = make_url(address)
+    except (ArgumentError, ValueError):
+        url = None
+    # With a bare @ in the password, the rest of it would pass for the host and be shown in messages.
+    if not url or url.get_backend_name() not in ("postgresql", "postgres") or "@" in f"{url.host}{url.database}":
+        raise BadInput(
+            "TRODDEN_HUB_DATABASE is not a PostgreSQL address. Set it to postgresql://USER:PASSWORD@HOST:PORT/NAME, "
+            "with the password percent-encoded, or unset it to use SQLite."
+        )
+    need_server_extra("psycopg", "TRODDEN_HUB_DATABASE")
+    return Database(url, SCHEMA)
+
+
 def open_database(folder: Path | None = None) -> Database:
+    """The one in that folder, or else the one that the environment names."""
+    if folder is None and (address := text_of("DATABASE")):
+        return open_postgresql(address)
     path = (folder or default_path()).absolute() / "hub.db"
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -32,19 +59,19 @@ def open_database(folder: Path | None = None) -> Database:
     return Database(path, SCHEMA)
 
 
-def _insert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
+def inserting(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
     return postgresql.insert(table) if connection.dialect.name == "postgresql" else sqlite.insert(table)
 
 
 def insert_new(connection: Connection, table: Table, **row: Any) -> bool:
     """False if the row was there already."""
-    statement = _insert(connection, table).values(row).on_conflict_do_nothing()
+    statement = inserting(connection, table).values(row).on_conflict_do_nothing()
     return connection.execute(statement.returning(*table.primary_key)).first() is not None
 
 
 def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
     if rows:
-        statement, keys = _insert(connection, table), [column.name for column in table.primary_key]
+        statement, keys = inserting(connection, table), [column.name for column in table.primary_key]
         rest = {name: statement.excluded[name] for name in rows[0] if name not in keys}
         connection.execute(statement.on_conflict_do_update(index_elements=keys, set_=rest), rows)
 

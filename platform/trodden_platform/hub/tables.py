@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import (
     JSON,
+    BigInteger,
     Boolean,
     Column,
     DateTime,
@@ -127,8 +128,9 @@ versions = Table(
     metadata,
     _link("task_id", "tasks.id", primary_key=True),
     _column("number", Integer, primary_key=True),
-    _column("id", Hash, nullable=True),  # these two are null once it is erased
+    _column("id", Hash, nullable=True),  # these three are null once it is erased
     _column("document", JSON(none_as_null=True), nullable=True),
+    _column("step_ids", JSON(none_as_null=True), nullable=True),
     _column("steps", Integer),
     _column("copy", Hash, index=True),  # shared with the forks of this version, which are erased with it
     _column("forked", Boolean),
@@ -170,6 +172,7 @@ repairs = Table(
     _column("copy", Hash, nullable=True, index=True),  # of the version that it was published with
     _column("changed_at", Moment),
     Index("ix_repairs_step_id", "step_id", "origin"),
+    Index("ix_repairs_graph", "graph"),
 )
 
 # Each account's latest word on a repair.
@@ -194,7 +197,7 @@ reports = Table(
     _column("stopped_step", Integer, nullable=True),
     _column("repairs", Integer),
     _column("at", Moment),
-    Index("ix_reports_task_id", "task_id", "at"),
+    _column("kept_from", Moment, index=True),  # when it came, or the time that it claims if that is later
 )
 
 # What each account last saw of each step of a task. Health counts these, not reports.
@@ -206,6 +209,7 @@ sightings = Table(
     _column("version", Integer),
     _column("steps", JSON),  # [result, seconds since 1970] for each step, or null
     _column("at", Moment),
+    Index("ix_sightings_task_id", "task_id", "at"),
 )
 
 flags = Table(
@@ -226,5 +230,52 @@ events = Table(
     _column("actor", Name),
     _column("what", Word),
     _column("detail", Text),
-    _column("at", Moment),
+    _column("at", Moment, index=True),
+)
+
+# Apart from `tasks`, so that reports and leases never wait for a roll-up.
+checks = Table(
+    "checks",
+    metadata,
+    _link("task_id", "tasks.id", primary_key=True),
+    _column("checked_at", Moment, nullable=True),
+    _column("due_at", Moment),
+    _column("troubled_since", Moment, nullable=True),
+    _link("suspect_id", "accounts.id", nullable=True),  # the one account that has stopped, until another has looked
+    _column("confirmed", Boolean),  # a second account has stopped
+    _link("holder_id", "accounts.id", nullable=True),
+    _column("held_until", Moment, nullable=True),
+    _column("spare_until", Moment, nullable=True),
+    _column("hosted_after", Moment, index=True),  # when the hub's own browsers next consider it
+)
+
+# Those that no report has answered.
+leases = Table(
+    "leases",
+    metadata,
+    _link("account_id", "accounts.id", primary_key=True),
+    _link("task_id", "checks.task_id", primary_key=True),
+    _column("expires_at", Moment),
+)
+
+sites = Table(
+    "sites",
+    metadata,
+    _column("origin", String(300), primary_key=True),
+    _column("trusted", Boolean, primary_key=True),
+    _column("full_at", Moment),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    _column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    _column("kind", Word),
+    _column("subject", Hash),
+    _column("attempts", Integer),
+    _column("asked_at", Moment),
+    _column("due_at", Moment),
+    Index("ix_jobs_kind", "kind", "due_at"),
+    Index("ix_jobs_subject", "subject"),
+    sqlite_autoincrement=True,  # a slow worker's id must never come to mean another job
 )

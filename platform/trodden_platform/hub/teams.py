@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, delete, func, select
 
 from trodden_platform.hub import accounts as people
-from trodden_platform.hub import audit
+from trodden_platform.hub import audit, locks
 from trodden_platform.hub.accounts import Account
 from trodden_platform.hub.errors import Conflict, Forbidden, Missing
 from trodden_platform.hub.store import Window, insert_new
@@ -38,6 +38,7 @@ def of(connection: Connection, account: Account, window: Window) -> Paged[Team]:
 
 
 def create(connection: Connection, account: Account, name: str) -> Team:
+    locks.account(connection, account.id)
     if (connection.scalar(select(func.count()).where(teams.c.owner_id == account.id)) or 0) >= MOST_OWNED:
         raise Conflict(f"An account can own {MOST_OWNED} teams. Use one that you have.")
     if not insert_new(connection, teams, name=name, owner_id=account.id):
@@ -51,6 +52,7 @@ def add(connection: Connection, account: Account, name: str, member: str) -> Tea
     team = find(connection, account, name)
     if team.owner_id != account.id:
         raise Forbidden(f"Only the owner of '{name}' can add to it. Ask them.")
+    locks.account(connection, account.id)
     if (connection.scalar(select(func.count()).where(members.c.team_id == team.id)) or 0) >= MOST_MEMBERS:
         raise Conflict(f"A team can have {MOST_MEMBERS:,} members. Remove one first.")
     if insert_new(connection, members, team_id=team.id, account_id=people.named(connection, member).id):

@@ -10,6 +10,7 @@ from trodden_platform.hub import accounts
 from trodden_platform.hub.accounts import Account
 from trodden_platform.hub.api.rates import Rate
 from trodden_platform.hub.errors import Refused, Unidentified
+from trodden_platform.hub.metrics import Metrics
 from trodden_platform.hub.settings import Settings
 from trodden_platform.hub.store import Window
 from trodden_taskgraph import limits
@@ -25,6 +26,7 @@ class Services:
     database: Database
     requests: Rate
     sign_ups: Rate
+    metrics: Metrics
 
 
 async def _services(request: Request) -> Services:

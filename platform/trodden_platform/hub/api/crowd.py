@@ -1,5 +1,6 @@
 """Routes for reports, repairs and health."""
 
+from collections import Counter
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -18,7 +19,10 @@ router = APIRouter(tags=["crowd"])
 def report(hub: Hub, caller: Caller, body: Reports) -> Receipts:
     """Each report has a receipt of its own. One that was recorded before is a `duplicate`, and counts once."""
     with hub.database.transaction(write=True) as connection:
-        return Receipts(receipts=tuple(Intake(connection, hub.settings, caller, body.reports).run()))
+        receipts = Intake(connection, hub.settings, caller, body.reports).run()
+    for result, count in Counter(receipt.result for receipt in receipts).items():
+        hub.metrics.reports.labels(result).inc(count)
+    return Receipts(receipts=tuple(receipts))
 
 
 @router.get("/tasks/{owner}/{name}/repairs", response_model_exclude_defaults=True)

@@ -26,6 +26,26 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("hash", name=op.f("pk_invitations")),
     )
     op.create_table(
+        "jobs",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("kind", sa.String(length=24), nullable=False),
+        sa.Column("subject", sa.String(length=32), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("asked_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("due_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_jobs_kind", "jobs", ["kind", "due_at"], unique=False)
+    op.create_index("ix_jobs_subject", "jobs", ["subject"], unique=False)
+    op.create_table(
+        "sites",
+        sa.Column("origin", sa.String(length=300), nullable=False),
+        sa.Column("trusted", sa.Boolean(), nullable=False),
+        sa.Column("full_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("origin", "trusted", name=op.f("pk_sites")),
+    )
+    op.create_table(
         "repairs",
         sa.Column("id", sa.String(length=32), nullable=False),
         sa.Column("graph", sa.String(length=32), nullable=False),
@@ -51,6 +71,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_repairs")),
     )
     op.create_index(op.f("ix_repairs_copy"), "repairs", ["copy"], unique=False)
+    op.create_index("ix_repairs_graph", "repairs", ["graph"], unique=False)
     op.create_index(op.f("ix_repairs_proposer_id"), "repairs", ["proposer_id"], unique=False)
     op.create_index("ix_repairs_step_id", "repairs", ["step_id", "origin"], unique=False)
     op.create_table(
@@ -121,6 +142,24 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_votes_account_id"), "votes", ["account_id"], unique=False)
     op.create_table(
+        "checks",
+        sa.Column("task_id", sa.Integer(), nullable=False),
+        sa.Column("checked_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("due_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("troubled_since", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("suspect_id", sa.Integer(), nullable=True),
+        sa.Column("confirmed", sa.Boolean(), nullable=False),
+        sa.Column("holder_id", sa.Integer(), nullable=True),
+        sa.Column("held_until", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("spare_until", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("hosted_after", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["holder_id"], ["accounts.id"], name=op.f("fk_checks_holder_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["suspect_id"], ["accounts.id"], name=op.f("fk_checks_suspect_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["task_id"], ["tasks.id"], name=op.f("fk_checks_task_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("task_id", name=op.f("pk_checks")),
+    )
+    op.create_index(op.f("ix_checks_hosted_after"), "checks", ["hosted_after"], unique=False)
+    op.create_table(
         "edges",
         sa.Column("task_id", sa.Integer(), nullable=False),
         sa.Column("step_id", sa.String(length=32), nullable=False),
@@ -140,6 +179,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["task_id"], ["tasks.id"], name=op.f("fk_events_task_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_events")),
     )
+    op.create_index(op.f("ix_events_at"), "events", ["at"], unique=False)
     op.create_index(op.f("ix_events_task_id"), "events", ["task_id"], unique=False)
     op.create_table(
         "flags",
@@ -170,13 +210,14 @@ def upgrade() -> None:
         sa.Column("stopped_step", sa.Integer(), nullable=True),
         sa.Column("repairs", sa.Integer(), nullable=False),
         sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("kept_from", sa.DateTime(timezone=True), nullable=False),
         sa.ForeignKeyConstraint(
             ["account_id"], ["accounts.id"], name=op.f("fk_reports_account_id"), ondelete="CASCADE"
         ),
         sa.ForeignKeyConstraint(["task_id"], ["tasks.id"], name=op.f("fk_reports_task_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("account_id", "id", name=op.f("pk_reports")),
     )
-    op.create_index("ix_reports_task_id", "reports", ["task_id", "at"], unique=False)
+    op.create_index(op.f("ix_reports_kept_from"), "reports", ["kept_from"], unique=False)
     op.create_table(
         "sightings",
         sa.Column("task_id", sa.Integer(), nullable=False),
@@ -191,6 +232,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("task_id", "account_id", name=op.f("pk_sightings")),
     )
     op.create_index(op.f("ix_sightings_account_id"), "sightings", ["account_id"], unique=False)
+    op.create_index("ix_sightings_task_id", "sightings", ["task_id", "at"], unique=False)
     op.create_table(
         "task_words",
         sa.Column("word", sa.String(length=40), nullable=False),
@@ -205,6 +247,7 @@ def upgrade() -> None:
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("id", sa.String(length=32), nullable=True),
         sa.Column("document", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("step_ids", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("steps", sa.Integer(), nullable=False),
         sa.Column("copy", sa.String(length=32), nullable=False),
         sa.Column("forked", sa.Boolean(), nullable=False),
@@ -213,3 +256,17 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("task_id", "number", name=op.f("pk_versions")),
     )
     op.create_index(op.f("ix_versions_copy"), "versions", ["copy"], unique=False)
+    op.create_table(
+        "leases",
+        sa.Column("account_id", sa.Integer(), nullable=False),
+        sa.Column("task_id", sa.Integer(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["account_id"], ["accounts.id"], name=op.f("fk_leases_account_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["task_id"], ["checks.task_id"], name=op.f("fk_leases_task_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("account_id", "task_id", name=op.f("pk_leases")),
+    )
+    if op.get_bind().dialect.name == "postgresql":
+        # A search is planned by how common its words are, and by default only a hundred of them are counted.
+        op.execute("ALTER TABLE task_words ALTER word SET STATISTICS 1000")
+        # Rows come and go here by the thousand a second, however few there are at a time.
+        op.execute("ALTER TABLE jobs SET (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000)")

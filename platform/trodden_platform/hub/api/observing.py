@@ -1,0 +1,51 @@
+"""Counts, times and logs each request by its route's template, so that no name, query or address is kept."""
+
+import logging
+import time
+from http import HTTPMethod
+
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from trodden_platform.hub.metrics import Metrics
+
+API = "/api/v1"
+PROBES = ("/healthz", "/readyz", "/metrics")
+
+log = logging.getLogger("trodden.hub.requests")
+
+
+def _template(scope: Scope) -> str:
+    path: str | None = getattr(scope.get("route"), "path", None)
+    if path is None:
+        return "other"
+    # A route that was included does not know its prefix.
+    return path if path in PROBES else API + path.removeprefix(API)
+
+
+class Observe:
+    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+        self._app, self._metrics = app, metrics
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        began, status = time.perf_counter(), 500
+
+        async def noting(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        try:
+            await self._app(scope, receive, noting)
+            # A caller who left before its body had arrived was never answered, and that is no fault of the hub.
+            status = 499 if status == 500 else status
+        finally:
+            spent, route = time.perf_counter() - began, _template(scope)
+            method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "other"
+            self._metrics.requests.labels(method, route, status).inc()
+            self._metrics.seconds.labels(method, route).observe(spent)
+            if route not in PROBES:
+                fields = {"method": method, "route": route, "status": status, "ms": round(spent * 1000, 1)}
+                log.info("Request.", extra={"fields": fields})
+        return None

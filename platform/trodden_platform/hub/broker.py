@@ -1,0 +1,70 @@
+"""Celery over Redis. A message only wakes a worker: the jobs are in the table, so a lost one loses nothing."""
+
+import logging
+import threading
+import time
+from functools import cache
+from typing import Any
+
+from trodden_platform.hub.store import need_server_extra
+
+JOBS, BROWSERS = "trodden.jobs", "trodden.browsers"  # the queues
+WORK, SWEEP = "trodden.work", "trodden.sweep"  # the tasks
+MOST_QUEUED = 32  # more would wake nobody sooner, and would fill Redis while no worker runs
+NUDGE_SECONDS = 0.25
+RETRY_SECONDS = 5
+
+log = logging.getLogger("trodden.hub.jobs")
+
+
+def celery_app(url: str) -> Any:
+    for module in ("celery", "redis"):
+        need_server_extra(module, "TRODDEN_HUB_REDIS")
+    from celery import Celery  # type: ignore[import-untyped]
+
+    app = Celery("trodden", broker=url)
+    app.conf.update(
+        task_default_queue=JOBS,
+        task_ignore_result=True,
+        task_publish_retry=False,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        broker_transport_options={"socket_connect_timeout": 5, "socket_timeout": 30, "socket_keepalive": True},
+        worker_prefetch_multiplier=1,
+        worker_enable_remote_control=False,
+    )
+    return app
+
+
+def wake(app: Any, browsers: bool = False, workers: int = 1) -> None:
+    queue = BROWSERS if browsers else JOBS
+    with app.producer_or_acquire() as producer:
+        queued = producer.channel.queue_declare(queue=queue).message_count
+        for _ in range(min(workers, MOST_QUEUED - queued)):
+            app.send_task(WORK, args=[browsers], queue=queue, producer=producer)
+
+
+class Nudger:
+    """Wakes workers from a thread of its own, so that no request waits for Redis."""
+
+    def __init__(self, url: str) -> None:
+        self._app, self._wanted = celery_app(url), threading.Event()
+        threading.Thread(target=self._send, name="nudger", daemon=True).start()
+
+    def nudge(self) -> None:
+        self._wanted.set()
+
+    def _send(self) -> None:
+        while self._wanted.wait():
+            self._wanted.clear()
+            try:
+                wake(self._app)
+            except Exception as error:  # kombu and redis each have errors of their own
+                log.warning("Redis cannot be reached (%s). Jobs wait in the database.", type(error).__name__)
+                time.sleep(RETRY_SECONDS)
+            time.sleep(NUDGE_SECONDS)
+
+
+@cache
+def nudger(url: str) -> Nudger:
+    return Nudger(url)
