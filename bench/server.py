@@ -13,6 +13,7 @@ class Request:
     method: str
     target: str
     body: str
+    cookie: str = ""
 
     @property
     def path(self) -> str:
@@ -34,7 +35,7 @@ class Server:
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self) -> None:
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode(errors="replace")
-                request = Request(self.command, self.path, body)
+                request = Request(self.command, self.path, body, self.headers.get("Cookie", ""))
                 server.requests.append(request)
                 reply = server.answer(request)
                 data = reply.body.encode()

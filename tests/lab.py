@@ -14,6 +14,7 @@ from trodden_runner.ports import Answer, Nobody
 from trodden_runner.replay.run import Request, run_task
 from trodden_runner.teach import importing, recording
 from trodden_runner.teach.importers.python import parse_python
+from trodden_runner.teach.signing_in import LOGGED_OUT
 from trodden_taskgraph.describe import describe_marked
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -69,7 +70,7 @@ class Lab:
             site,
             folder,
         )
-        self.events, self.hub = [], None
+        self.events, self.hub, self.start = [], None, LOGGED_OUT
 
     def _keep(self, name, draft):
         self.taught = self.site.posts
@@ -84,7 +85,9 @@ class Lab:
         script = parse_python(source)
         values = self.wait(importing.script_values(script, named, Nobody()))
         script = importing.anchored(script, values, None, self.folder)
-        return self._keep(name, self.wait(importing.rehearse(self.chromium, script, values, lambda _: None)))
+        return self._keep(
+            name, self.wait(importing.rehearse(self.chromium, script, values, lambda _: None, self.start))
+        )
 
     async def page(self):
         return (await self.chromium.browser()).contexts[-1].pages[0]
@@ -107,7 +110,7 @@ class Lab:
             if failures:
                 raise failures[0]
 
-    def run(self, name="task", /, *, person=None, sites=None, dry_run=False, again=False, **params):
+    def run(self, name="task", /, *, person=None, sites=None, dry_run=False, again=False, profile=None, **params):
         self.site.requests.clear()
         self.events.clear()
         request = Request(
@@ -120,6 +123,7 @@ class Lab:
             person or Nobody(),
             self.events.append,
             hub=self.hub,
+            profile=profile,
         )
         return self.wait(run_task(self.home, self.chromium, request))
 
@@ -161,13 +165,13 @@ def command(*words):
     return [sys.executable, "-m", "trodden", *map(str, words)]
 
 
-def trodden(*words, env=None, cwd=None):
+def trodden(*words, env=None, cwd=None, stdin=""):
     """The command line, with no terminal."""
     done = subprocess.run(
         command(*words),
         env=os.environ | (env or {}),
         cwd=cwd,
-        stdin=subprocess.DEVNULL,
+        input=stdin,
         capture_output=True,
         text=True,
         timeout=120,

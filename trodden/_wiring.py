@@ -50,9 +50,13 @@ def _check_names(name: str, named: Mapping[str, str]) -> None:
     check_new_names(named)
 
 
-async def _keep(store: Home, name: str, draft: Draft, note: str, person: Person) -> Task | None:
-    approved = await person.review(draft)
-    return store.tasks.save(name, approved.version, note, approved.defaults) if approved else None
+async def _keep(store: Home, name: str, draft: Draft, note: str, person: Person, profile: str | None) -> Task | None:
+    if (approved := await person.review(draft)) is None:
+        return None
+    task = store.tasks.save(name, approved.version, note, approved.defaults)
+    if profile:
+        store.logins.set_profile(task.id, profile)
+    return task
 
 
 async def import_file(
@@ -64,29 +68,37 @@ async def import_file(
     headed: bool,
     person: Person,
     events: Events,
+    profile: str | None = None,
 ) -> Task | None:
     """None if the person declines."""
     from trodden_runner.browser.chromium import Chromium
     from trodden_runner.teach import importing
+    from trodden_runner.teach.signing_in import Starting
     from trodden_taskgraph.taskfile import TaskFile
 
     _check_names(name, named)
     source = importing.read_file(file)
     with open_home(home) as store:
+        start = Starting(store, profile)
         if isinstance(source, TaskFile):
-            return await _keep(store, name, importing.adopt(source, named, site), "imported from a task file", person)
+            return await _keep(
+                store, name, importing.adopt(source, named, site), "imported from a task file", person, profile
+            )
         values = await importing.script_values(source, named, person)
         script = importing.anchored(source, values, site, file.parent)
         if not await person.confirm(importing.warning(script, values)):
             return None
         async with Chromium(headed) as chromium:
-            draft = await importing.rehearse(chromium, script, values, events)
-        return await _keep(store, name, draft, "taught by import", person)
+            draft = await importing.rehearse(chromium, script, values, events, start)
+        return await _keep(store, name, draft, "taught by import", person, profile)
 
 
-async def record(url: str, name: str, named: Mapping[str, str], teacher: Person, reviewer: Person) -> Task | None:
+async def record(
+    url: str, name: str, named: Mapping[str, str], teacher: Person, reviewer: Person, profile: str | None
+) -> Task | None:
     from trodden_runner.browser.chromium import Chromium
     from trodden_runner.teach import recording
+    from trodden_runner.teach.signing_in import Starting
     from trodden_taskgraph.site import web_address
 
     _check_names(name, named)
@@ -97,8 +109,23 @@ async def record(url: str, name: str, named: Mapping[str, str], teacher: Person,
 
     with open_home() as store:
         async with Chromium(headed=True) as chromium:
-            draft = await recording.record(chromium, address, named, finished)
-        return await _keep(store, name, draft, "taught by recording", reviewer)
+            draft = await recording.record(chromium, address, named, finished, Starting(store, profile))
+        return await _keep(store, name, draft, "taught by recording", reviewer, profile)
+
+
+async def login(profile: str, url: str | None, person: Person) -> list[str]:
+    from trodden_runner.browser.chromium import Chromium
+    from trodden_runner.teach.signing_in import sign_in
+    from trodden_taskgraph.site import web_address
+
+    async def finished() -> None:
+        await (person.wait("Log in in the browser window.") if person.present else asyncio.Future())
+
+    address = web_address(url) if url else None
+    with open_home() as store:
+        store.profiles.get(profile)
+        async with Chromium(headed=True) as chromium:
+            return await sign_in(store, chromium, profile, address, finished)
 
 
 def export(task: Task, format: str) -> str:

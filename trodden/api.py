@@ -60,6 +60,7 @@ async def run_async(
     headed: bool = False,
     again: bool = False,
     downloads: Place = ".",
+    profile: str | None = None,
     home: Place | None = None,
 ) -> Result:
     """Runs a task. A run that stops is a `Result` too; only bad input, or a broken browser or store, raises."""
@@ -70,6 +71,7 @@ async def run_async(
         "dry_run": dry_run,
         "again": again,
         "downloads": _path(downloads),
+        "profile": profile,
     }
     return await _wiring.run(_path(home), headed, name=name, **options)
 
@@ -83,11 +85,22 @@ def run(
     headed: bool = False,
     again: bool = False,
     downloads: Place = ".",
+    profile: str | None = None,
     home: Place | None = None,
 ) -> Result:
     """`run_async`, for code that is not async, notebooks included."""
     return _wait(
-        run_async(name, params, site=site, dry_run=dry_run, headed=headed, again=again, downloads=downloads, home=home)
+        run_async(
+            name,
+            params,
+            site=site,
+            dry_run=dry_run,
+            headed=headed,
+            again=again,
+            downloads=downloads,
+            profile=profile,
+            home=home,
+        )
     )
 
 
@@ -98,13 +111,14 @@ async def import_task_async(
     *,
     site: str | None = None,
     headed: bool = False,
+    profile: str | None = None,
     home: Place | None = None,
 ) -> int:
     """Teaches a task by running a script or recording once, commits included. Returns the version's number."""
     from trodden_runner.ports import Approver
 
     task = await _wiring.import_file(
-        _path(home), Path(file), name, _texts(params), site, headed, Approver(), lambda _: None
+        _path(home), Path(file), name, _texts(params), site, headed, Approver(), lambda _: None, profile
     )
     assert task, "an Approver declines nothing"
     return task.number
@@ -117,10 +131,11 @@ def import_task(
     *,
     site: str | None = None,
     headed: bool = False,
+    profile: str | None = None,
     home: Place | None = None,
 ) -> int:
     """`import_task_async`, for code that is not async."""
-    return _wait(import_task_async(file, name, params, site=site, headed=headed, home=home))
+    return _wait(import_task_async(file, name, params, site=site, headed=headed, profile=profile, home=home))
 
 
 def tasks(*, home: Place | None = None) -> list[str]:

@@ -42,7 +42,9 @@ def describe_variant(taught: Variant, variant: Variant) -> str:
     if variant.confirm:
         said.append(f"the site now asks to confirm with {describe_element(variant.confirm.element)}")
     return (
-        template.render(", ".join(said), {}).replace(" is now, ", " is now ") + " (approved by you)" * variant.approved
+        template.render(", ".join(said), {}).replace(" is now, ", " is now ")
+        + " (approved by you)" * variant.approved
+        + " (proved only by a check)" * bool(variant.provisional)
     )
 
 

@@ -59,3 +59,12 @@ def log_in(snapshot: Snapshot, taught: PageTree, status: int) -> Stop | None:
     if status == 401 or asks or titled:
         return Stop("log-in-needed", f"a log-in page ('{snapshot.heading or snapshot.title}')")
     return None
+
+
+def second_factor(snapshot: Snapshot) -> Stop | None:
+    if any(one.shown and one.attributes.get("type") == "password" for one in snapshot.elements):
+        return None  # a log-in page, which may well offer a passkey too
+    fields = [one.title for one in snapshot.elements if one.shown and one.role in TYPED and one.region not in SIDELINES]
+    lines = (*_headlines(snapshot, PageTree()), *fields[:1])
+    line = next((line for line in lines if mentions(line, "one_time") or mentions(line, "approval")), None)
+    return Stop("log-in-needed", f"a second factor ('{line}')") if line else None

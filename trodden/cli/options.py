@@ -21,3 +21,7 @@ def pairs(_: click.Context, option: click.Parameter, given: Iterable[str]) -> di
 
 def param(help: str) -> Decorator:
     return click.option("--param", "-p", "params", metavar="NAME=VALUE", multiple=True, callback=pairs, help=help)
+
+
+def profile(help: str) -> Decorator:
+    return click.option("--profile", metavar="PROFILE", help=help)

@@ -80,7 +80,7 @@ def parameter_lines(version: Version, defaults: Mapping[str, str]) -> list[str]:
     lines = []
     for one in version.parameters:
         if one.kind == "secret":
-            note = f"only for {', '.join(version.site[slot] for slot in one.slots)}"
+            note = f"{'a one-time code, ' * one.one_time}only for {', '.join(version.site[slot] for slot in one.slots)}"
         else:
             note = (
                 f"default {defaults[one.name][:70]!r}" if one.name in defaults and one.kind != "date" else "no default"

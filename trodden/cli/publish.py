@@ -76,6 +76,7 @@ def publish(name: str, as_name: str | None, dry_run: bool, yes: bool, **asked: A
 
     Options that you leave out stay as they were when you last published it.
     """
+    from trodden_runner.guard.keys import keys_of
     from trodden_runner.hub import publishing
     from trodden_runner.replay.values import secrets_at_hand
 
@@ -84,7 +85,7 @@ def publish(name: str, as_name: str | None, dry_run: bool, yes: bool, **asked: A
         wanted = publishing.Terms(as_name, **asked)
 
         def prepare(terms: publishing.Terms) -> Prepared:
-            prepared = publishing.prepare(home, task, terms, secrets_at_hand(task.version))
+            prepared = publishing.prepare(home, task, terms, secrets_at_hand(task.version, keys_of(home.path)))
             preview(prepared, every_word=not (yes or dry_run))
             return prepared
 

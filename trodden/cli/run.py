@@ -43,6 +43,7 @@ def report(result: Result, dry_run: bool = False) -> None:
 @click.argument("name")
 @options.param("A value for this run. Secrets are better given as TRODDEN_SECRET_NAME.")
 @click.option("--site", "sites", metavar="[SLOT=]URL", multiple=True, help="Run on another installation of the site.")
+@options.profile("Keep the log-in in this profile, instead of the task's own; '' for none.")
 @click.option("--dry-run", is_flag=True, help="Go up to the first commit, check it, and stop. Writes are blocked.")
 @click.option("--headed", is_flag=True, help="Show the browser window.")
 @click.option("--again", is_flag=True, help="Send the commit although an earlier run's result is unknown.")
@@ -55,6 +56,7 @@ def run(
     name: str,
     params: dict[str, str],
     sites: tuple[str, ...],
+    profile: str | None,
     dry_run: bool,
     headed: bool,
     again: bool,
@@ -67,6 +69,7 @@ def run(
         "name": name,
         "params": params,
         "sites": _sites(sites),
+        "profile": profile,
         "dry_run": dry_run,
         "again": again,
         "downloads": downloads,

@@ -45,7 +45,8 @@ def show_(name: str, number: int | None) -> None:
 
     with _wiring.open_home() as home:
         task = home.tasks.get(name, number)
-    show(f"{task.name}, version {task.number}", bold=True)
+        profile = home.logins.profile_of(task.id)
+    show(f"{task.name}, version {task.number}" + f", with the profile {profile}" * bool(profile), bold=True)
     show("\n".join(summary(task.version, task.defaults)))
     repairs = [(n, node, one) for n, node in enumerate(task.version.body, 1) for one in node.variants[1:]]
     if repairs:
@@ -87,7 +88,8 @@ def _pairs(flag: str, metavar: str, help: str) -> options.Decorator:
 @click.option("--secret", metavar="NAME", multiple=True, help="Make a parameter a secret, and forget its default.")
 @click.option("--success", metavar="TEXT", help="The words that the page must show when the task has worked.")
 @click.option("--rename", metavar="NAME", help="Rename the task.")
-def edit(name: str, rename: str | None, **changes: Any) -> int:
+@options.profile("The profile that its runs and checks use; '' for none.")
+def edit(name: str, rename: str | None, profile: str | None, **changes: Any) -> int:
     """Change a task. With no option, go through it step by step.
 
     Step numbers are those that `trodden show` prints now. The result is a new version.
@@ -98,7 +100,7 @@ def edit(name: str, rename: str | None, **changes: Any) -> int:
         task = home.tasks.get(name)
         draft: Draft | None = Draft(task.version, dict(task.defaults))
         assert draft
-        if rename is not None or any(value or value == "" for value in changes.values()):
+        if rename is not None or profile is not None or any(value or value == "" for value in changes.values()):
             draft = _edited(draft, **changes)
         elif not Terminal().present:
             raise BadInput(
@@ -107,6 +109,8 @@ def edit(name: str, rename: str | None, **changes: Any) -> int:
         elif (draft := asyncio.run(Terminal().review(draft))) is None:
             say("Nothing was changed.")
             return 1
+        if profile is not None:
+            home.logins.set_profile(task.id, profile and home.profiles.get(profile).name)
         if rename is not None:
             home.tasks.rename(name, rename)
         name = rename or name

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 NEEDS_PERSON = 3
 name_option = click.option("--name", "-n", required=True, help="The task's name. An existing task gets a new version.")
 param_option = options.param("Name a value that is typed, or that picks a row, a link or an address.")
+profile_option = options.profile("Start logged in, as this profile. The task then uses it too.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Approve every step without asking.")
 
 
@@ -52,10 +53,11 @@ def _announce(task: Task | None, named: Mapping[str, str], yes: bool) -> int:
 @click.argument("url")
 @name_option
 @param_option
+@profile_option
 @yes_option
-def record(url: str, name: str, params: dict[str, str], yes: bool) -> int:
+def record(url: str, name: str, params: dict[str, str], profile: str | None, yes: bool) -> int:
     """Teach a task by doing it in a browser window."""
-    return _announce(asyncio.run(_wiring.record(url, name, params, Terminal(), _reviewer(yes))), params, yes)
+    return _announce(asyncio.run(_wiring.record(url, name, params, Terminal(), _reviewer(yes), profile)), params, yes)
 
 
 @click.command("import")
@@ -64,8 +66,11 @@ def record(url: str, name: str, params: dict[str, str], yes: bool) -> int:
 @param_option
 @click.option("--site", metavar="URL", help="Teach on this site instead of the file's, or start here if it names none.")
 @click.option("--headed", is_flag=True, help="Show the browser window.")
+@profile_option
 @yes_option
-def import_(file: Path, name: str, params: dict[str, str], site: str | None, headed: bool, yes: bool) -> int:
+def import_(
+    file: Path, name: str, params: dict[str, str], site: str | None, headed: bool, profile: str | None, yes: bool
+) -> int:
     """Teach a task from a file.
 
     A Playwright script in Python, or a Chrome Recorder file, is carried out once on the live site, commits
@@ -75,5 +80,5 @@ def import_(file: Path, name: str, params: dict[str, str], site: str | None, hea
         from trodden_runner.teach.importing import read_file
 
         read_file(file)  # a fault in the file is the more useful thing to hear about
-    task = asyncio.run(_wiring.import_file(None, file, name, params, site, headed, _reviewer(yes), progress))
+    task = asyncio.run(_wiring.import_file(None, file, name, params, site, headed, _reviewer(yes), progress, profile))
     return _announce(task, params, yes)

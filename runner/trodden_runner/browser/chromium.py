@@ -5,7 +5,7 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import Self
@@ -46,8 +46,8 @@ def has_display() -> bool:
 class Chromium:
     """Launches in the background on entry, and is gone on exit however the block ends."""
 
-    def __init__(self, headed: bool = False) -> None:
-        self.headed = headed
+    def __init__(self, headed: bool = False, arguments: Sequence[str] = ()) -> None:
+        self.headed, self._arguments = headed, arguments
         self._playwright: Playwright | None = None
         self._wanted = True
 
@@ -67,10 +67,13 @@ class Chromium:
     async def browser(self) -> Browser:
         return await asyncio.shield(self._launch)
 
+    async def is_alive(self) -> bool:
+        return (await self.browser()).is_connected()
+
     async def _start(self) -> Browser:
         if self.headed and not has_display():
             raise BrowserError("There is no display for a browser window. Run this on a desktop, or set DISPLAY.")
-        arguments = _arguments()
+        arguments = [*_arguments(), *self._arguments]
         with _without_debug_logs():
             self._playwright = playwright = await async_playwright().start()
         if not self._wanted:

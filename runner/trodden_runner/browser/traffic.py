@@ -34,6 +34,7 @@ class Exchange:
     ends: float | None = None
     status: int = 0
     failure: str = ""
+    retry_after: str = ""
     blocked: str = ""  # why it was held back
 
     @property
@@ -136,6 +137,8 @@ class Traffic:
     def _response(self, event: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         if exchange := self._by_id.get(event["requestId"]):
             exchange.status, exchange.failure = event.get("responseStatusCode", 0), event.get("responseErrorReason", "")
+            headers = event.get("responseHeaders", ()) if exchange.status in (429, 503) else ()
+            exchange.retry_after = next((one["value"] for one in headers if one["name"].lower() == "retry-after"), "")
             redirects = exchange.status in (301, 302, 303, 307, 308)
             exchange.ends = time.monotonic() + REDIRECT_SECONDS * redirects
             if not redirects:

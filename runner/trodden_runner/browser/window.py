@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, cast
 
 from playwright.async_api import BrowserContext, Dialog, Download, Error, Page, ViewportSize
 
@@ -13,6 +14,7 @@ from trodden_runner.browser import scripts
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.errors import Closed, translated
 from trodden_runner.browser.traffic import Exchange, Traffic
+from trodden_taskgraph.store.profiles import State
 
 PAGE_SECONDS = 30
 DOWNLOAD_SECONDS = 600
@@ -65,13 +67,14 @@ class Window:
     @classmethod
     @asynccontextmanager
     async def open(
-        cls, chromium: Chromium, viewport: tuple[int, int] | None, recording: bool = False
+        cls, chromium: Chromium, viewport: tuple[int, int] | None, recording: bool = False, state: State | None = None
     ) -> AsyncIterator["Window"]:
         browser = await chromium.browser()
         size = ViewportSize(width=viewport[0], height=viewport[1]) if viewport else None
         with translated():
             context, traffic = await asyncio.gather(
-                browser.new_context(viewport=size, no_viewport=size is None), Traffic.watch(browser)
+                browser.new_context(viewport=size, no_viewport=size is None, storage_state=cast(Any, state)),
+                Traffic.watch(browser),
             )
         try:
             context.set_default_timeout(PAGE_SECONDS * 1000)
@@ -108,6 +111,16 @@ class Window:
             ),
             0,
         )
+
+    async def state(self) -> State:
+        """Its cookies, local storage and IndexedDB."""
+        with translated():
+            return cast(State, await self.context.storage_state(indexed_db=True))
+
+    async def until_closed(self) -> None:
+        while self.context.pages:
+            with suppress(Error):
+                await self.context.pages[0].wait_for_event("close", timeout=0)
 
     def is_tab_request(self, exchange: Exchange) -> bool:
         """Whether a page load is for a tab that has shown a page before, rather than for a frame or a new tab."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from trodden_runner.browser.traffic import Exchange
-from trodden_runner.guard.requests import carries, fields_of, has_shape, new_field
+from trodden_runner.guard.requests import carries, fields_of, has_shape, is_single_sign_on, new_field
 from trodden_runner.guard.secrets import Secrets
 from trodden_taskgraph import template
 from trodden_taskgraph.format.step import RequestShape, Step
@@ -92,7 +92,7 @@ class NetworkGuard:
         return None
 
     def is_safe(self, exchange: Exchange) -> bool:
-        return any(self.fits(exchange, shape) for shape in self._safe)
+        return any(self.fits(exchange, shape) for shape in self._safe) or is_single_sign_on(exchange)
 
     def _other_purpose(self, exchange: Exchange, step: Step) -> str | None:
         taught = code_words(f"{step.request.method} {step.request.path}") if step.request else ""

@@ -16,6 +16,9 @@ from trodden_taskgraph.values import as_number, squeezed
 
 _PART = re.compile(r'name="([^"]*)"[^\r\n]*\r\n(?:[^\r\n]+\r\n)*\r\n(.*?)\r\n--', re.S)
 MOST_FIELDS = 100
+SIGN_ON_FIELDS = frozenset(
+    {"SAMLRequest", "SAMLResponse", "RelayState", "id_token", "code", "state", "session_state", "iss"}
+)
 
 
 def _leaves(key: str, value: Any) -> Iterator[tuple[str, str]]:
@@ -90,3 +93,10 @@ def new_field(exchange: Exchange, shape: RequestShape, values: Mapping[str, str]
     return next(
         (name for name in names if not any(gaps.GAP.search(one) and gaps.fits(one, name) for one in taught)), None
     )
+
+
+def is_single_sign_on(exchange: Exchange) -> bool:
+    """SAML and OpenID Connect pass a session from site to site in a form that posts itself."""
+    names = {name for name, _ in parse_qsl(exchange.body)}
+    proves = names & {"SAMLRequest", "SAMLResponse", "id_token"} or names >= {"code", "state"}
+    return exchange.is_document and bool(proves) and names <= SIGN_ON_FIELDS

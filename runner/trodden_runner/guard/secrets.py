@@ -1,6 +1,6 @@
 """Where a run's secrets may go."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from urllib.parse import urljoin
 
 from trodden_anonymizer.redactor import SHORT, Redactor
@@ -15,12 +15,20 @@ from trodden_taskgraph.stops import Stop
 class Secrets:
     def __init__(self, parameters: Iterable[Parameter], values: Mapping[str, str], site: Site) -> None:
         self._slots = {parameter.name: parameter.slots for parameter in parameters}
-        self.values = {name: values[name] for name in self._slots}
+        self.values: dict[str, str] = {}  # a log-in's may be missing until it is needed
         self.fields: list[Seen] = []  # where they have been typed
         self.redactor = Redactor()
         self._site = site
-        for name, value in self.values.items():
-            self.redactor.add(name, value)
+        for name in self._slots.keys() & values.keys():
+            self.add(name, values[name])
+
+    @property
+    def names(self) -> Set[str]:
+        return self._slots.keys()
+
+    def add(self, name: str, value: str) -> None:
+        self.values[name] = value
+        self.redactor.add(name, value)
 
     def _may_reach(self, name: str, url: str) -> bool:
         return self._site.slot_of(url) in self._slots[name]
@@ -41,7 +49,7 @@ class Secrets:
 
     def leak(self, exchange: Exchange) -> str | None:
         """Why the request must not leave, if it takes a secret somewhere else."""
-        strangers = [name for name in self._slots if not self._may_reach(name, exchange.url)]
+        strangers = [name for name in self.values if not self._may_reach(name, exchange.url)]
         if not strangers:
             return None
         sent = {value for _, value in fields_of(exchange)}

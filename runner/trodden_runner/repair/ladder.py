@@ -11,7 +11,7 @@ from trodden_taskgraph import limits, walls
 from trodden_taskgraph.describe import describe_element
 from trodden_taskgraph.match.query import FIELDS
 from trodden_taskgraph.match.rows import bears_name, in_row
-from trodden_taskgraph.match.words import steady
+from trodden_taskgraph.match.words import mentions, steady
 from trodden_taskgraph.snapshot import Seen
 from trodden_taskgraph.stops import Stop
 
@@ -164,7 +164,11 @@ def _no_log_in_here(scene: Scene) -> bool:
 
 
 def _log_in_wall(scene: Scene) -> Stop | None:
-    return walls.log_in(scene.snapshot, scene.query.tree, scene.sight.window.status) if _no_log_in_here(scene) else None
+    if not _no_log_in_here(scene):
+        return None
+    taught = scene.query.element.title + scene.query.tree.heading
+    asked = None if mentions(taught, "one_time") else walls.second_factor(scene.snapshot)
+    return walls.log_in(scene.snapshot, scene.query.tree, scene.sight.window.status) or asked
 
 
 def _give_up(scene: Scene) -> Stop:

@@ -16,6 +16,7 @@ from trodden_runner.replay.widgets import Entered, Widgets
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.step import Step, Variant
 from trodden_taskgraph.format.version import StepNode, Version
+from trodden_taskgraph.logins import LogIn
 from trodden_taskgraph.marker import Marker, marked
 from trodden_taskgraph.site import Site
 from trodden_taskgraph.snapshot import Capture, Snapshot
@@ -34,6 +35,10 @@ class Job:
     events: Events
     downloads: Path
     dry_run: bool = False
+    validation: bool = False  # a dry run that goes as far as its values allow, and whose repairs are kept
+    has_session: bool = False  # the window starts with a profile's state
+    why_not: Callable[[LogIn], str | None] = lambda _: None  # asked just before a validation run sends a log-in
+    spend: Callable[[str, int], int] = lambda _, period: period  # a one-time code's first unused period
     shared: Callable[[Step], Sequence[Variant]] = lambda _: ()
     hints: Callable[[int], Awaitable[Sequence[Hint]]] = no_hints
     journal: Callable[[Sequence[Attempt]], None] = lambda _: None  # durable by the time it returns
@@ -52,20 +57,33 @@ class Way:
     onto: Capture | None = None
     confirm: Capture | None = None
     address: Snapshot | None = None  # where a page has moved to
+    opened: Variant | None = None  # the stored variant whose address was opened
     route: str | None = None
     source: Source = "local"
     evidence: dict[str, Any] = field(default_factory=dict)
     armed: bool = False  # a commit is on record as being sent
     ended: bool = False
+    cleared: bool = False  # a validation run was allowed to send this log-in
+    acted: bool = False
+    helped: bool = False  # a person was asked
+    led: bool = False
     guided: bool = False  # a person showed the way to the target
     hint: Hint | None = None  # the crowd's repair that was followed
     astray: list[str] = field(default_factory=list)  # the ids of those that led nowhere
 
     @property
+    def followed(self) -> list[Variant]:
+        """The stored repairs that it was done by."""
+        known = [made.known for made in self.moves if made.known]
+        return [
+            one
+            for one in self.node.variants[1:]
+            if one is self.variant or any(move in known for move in one.moves) or one is self.opened
+        ]
+
+    @property
     def adapted(self) -> bool:
-        """Whether it was done by a stored repair."""
-        moved = self.variant is not self.node.taught or any(made.known for made in self.moves)
-        return moved or bool(self.evidence.get("adapted"))
+        return bool(self.followed) or self.variant is not self.node.taught
 
     @property
     def variant(self) -> Variant:
@@ -79,7 +97,7 @@ class Context:
         self.hands = Hands(self.sight)
         self.widgets = Widgets(self.sight, self.hands)
         self.secrets = Secrets(job.version.secrets, job.values, job.site)
-        self.values = {name: value for name, value in job.values.items() if name not in self.secrets.values}
+        self.values = {name: value for name, value in job.values.items() if name not in self.secrets.names}
         self.guard = NetworkGuard(job.version, job.site, self.values, self.secrets, job.dry_run)
         window.traffic.gate = self.guard
         self.outputs: dict[str, Any] = {}
@@ -87,6 +105,7 @@ class Context:
         self.before_send: Snapshot | None = None  # the page before the step just done, if that sent a form
         self.held: Callable[[], Stop | None] = lambda: None  # a request of that step that was held back since
         self.picked = False
+        self.incomplete = ""  # why a validation run has left a field empty
         self.led = False  # a stranger's word has steered this run, so it sends only requests that were taught
         self.attempts: list[Attempt] = []
 

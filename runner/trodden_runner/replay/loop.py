@@ -1,6 +1,7 @@
 """The step loop."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,12 +9,15 @@ from trodden_runner.browser.errors import Closed, PageError
 from trodden_runner.browser.window import Window
 from trodden_runner.ports import Progress
 from trodden_runner.repair.scene import Later, Source
+from trodden_runner.replay import needs
 from trodden_runner.replay.context import Context, Job, Way
+from trodden_runner.replay.session import Session
 from trodden_runner.replay.step import Ending, StepRun
 from trodden_runner.replay.variants import new_variant
 from trodden_taskgraph.changes import describe_variant
 from trodden_taskgraph.describe import describe_element, describe_step
 from trodden_taskgraph.format.step import Variant
+from trodden_taskgraph.logins import log_ins
 from trodden_taskgraph.match.query import bind
 from trodden_taskgraph.stops import Stop
 from trodden_taskgraph.store.runs import Attempt
@@ -37,6 +41,25 @@ class Report:
     screenshot: bytes | None = None
     committed: list[int] = field(default_factory=list)  # the numbers of the commits that were sent
     proved: bool = False  # the outcome check passed
+    passed_log_in: bool = False
+    short: str = ""  # why a validation run ended before the first commit
+    locked_out: bool = False  # it ended at a log-in
+
+
+def kept_mends(ways: Sequence[Way], report: Report) -> list[Mend]:
+    """What a run that did not stop has proved: new repairs and, if it was a real one, those that a check had made."""
+    if not report.proved:
+        # A commit that a stranger aimed is known by its request, which a check never sees.
+        return [
+            one for one in report.mends if not (ways[one.index].led and ways[one.index].node.step.effect == "commit")
+        ]
+    confirmed = [
+        Mend(way.index, variant.but(provisional=None), "local", "")
+        for way in ways
+        for variant in way.followed
+        if variant.provisional
+    ]
+    return [*confirmed, *report.mends]
 
 
 def _grounds(way: Way) -> str:
@@ -50,14 +73,20 @@ class Replay:
     def __init__(self, job: Job, window: Window) -> None:
         self.context = Context(job, window)
         self.report = Report(outputs=self.context.outputs)
+        self._log_ins = log_ins(job.version) if job.has_session else []
         self.ways = [Way(index, node) for index, node in enumerate(job.version.body)]
 
-    async def run(self) -> Report:
+    async def run(self, trust_session: bool = True) -> Report:
         context, report = self.context, self.report
         queue = list(self.ways)
         while queue:
             way = queue[0]
             try:
+                if context.job.has_session and await self._pass_log_in(queue, trust_session):
+                    continue
+                if reason := needs.cannot_look(context, way):
+                    report.short = reason
+                    break
                 ending = await StepRun(context, way, [(one.index, one.node) for one in queue[1:]]).run()
             except (asyncio.CancelledError, Closed):
                 for sent in [one for one in self.ways if one.armed][-1:]:
@@ -78,6 +107,8 @@ class Replay:
                 continue
             self._ended(queue.pop(0), ending)
             if ending == "checked":
+                report.short = way.evidence["reason"] if way.evidence.get("short") else ""
+                report.locked_out = bool(way.evidence.get("log-in"))
                 break
         report.proved = not queue and not context.job.dry_run
         # Later steps can change how an earlier one was done, by typing its value again.
@@ -85,6 +116,23 @@ class Replay:
         report.mends = [mend for way in done if (mend := self._mend(way))]
         report.committed = [way.index + 1 for way in self.ways if way.armed]
         return report
+
+    async def _pass_log_in(self, queue: list[Way], trust_session: bool) -> bool:
+        """Takes off the queue the log-in steps that the site does not ask for."""
+        way = queue[0]
+        log_in = next((one for one in self._log_ins if way.index in one.steps), None)
+        if log_in is None or way.evidence.get("put off"):
+            return False
+        session = Session(self.context, log_in)
+        if way.node.step.action.do == "open":
+            resume = log_in.steps.stop if trust_session and await session.holds() else way.index
+        else:
+            resume = await session.next_step(way.index)
+        for passed in [one for one in queue if way.index <= one.index < resume]:
+            queue.remove(passed)
+            self._tell(passed, "skipped", "the session holds" * (passed is way))
+            self.report.passed_log_in = True
+        return resume > way.index
 
     def _mend(self, way: Way) -> Mend | None:
         variant = new_variant(self.context, way)
@@ -103,7 +151,11 @@ class Replay:
         if mend := self._mend(way):
             self._tell(way, "repaired", mend.summary + _grounds(way))
         else:
-            self._tell(way, "done" if ending == "by-person" else ending, str(way.evidence.get("reason", "")))
+            self._tell(
+                way,
+                {"by-person": "done", "passed-over": "checked"}.get(ending, ending),
+                str(way.evidence.get("reason", "")),
+            )
 
     def _record(self, way: Way, result: str) -> None:
         scrub = self.context.secrets.redactor.scrub

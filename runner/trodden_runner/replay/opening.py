@@ -26,7 +26,8 @@ async def open_page(context: Context, way: Way, action: Open) -> None:
         url = site.url(variant.page, context.with_secrets)
         context.secrets.check_address(names_in(variant.page), url)
         await window.goto(url)
-        way.evidence["adapted"] = variant.page != action.page
+        way.opened = variant
+        context.led |= variant.provisional == "led"
         if step.download:
             return
         if window.status < 400 and len(way.node.variants) == 1:
@@ -72,5 +73,6 @@ async def _try_hint(context: Context, way: Way, hint: Hint, tree: PageTree, link
         way.astray.append(hint.id)
         return False
     way.address, way.hint, way.source = snapshot, hint, "crowd"
-    context.led |= not hint.vouched and kinship(snapshot.heading, tree.heading) < AKIN
+    way.led = not hint.vouched and kinship(snapshot.heading, tree.heading) < AKIN
+    context.led |= way.led
     return True

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from trodden_runner.browser.scripted import Scripted
 from trodden_runner.repair.scene import Scene
+from trodden_runner.replay import codes
 from trodden_runner.replay.context import Context, Way
 from trodden_runner.replay.opening import open_page
 from trodden_runner.replay.widgets import Entered
@@ -75,10 +76,14 @@ async def enter(context: Context, way: Way, field: Seen, keystrokes: bool = Fals
     else:
         assert isinstance(action, actions.Fill)
         context.secrets.check_field(names_in(action), field, context.sight.url_of(field))
+        if (
+            (name := template.sole_name(action.value))
+            and name in context.secrets.names
+            and (entered := await _code(context, name, field))
+        ):
+            return entered
         text = for_field(template.render(action.value, context.with_secrets), was, field)
-        became_list = (
-            field.role in CHOSEN and was.role not in CHOSEN and not names_in(action) & context.secrets.values.keys()
-        )
+        became_list = field.role in CHOSEN and was.role not in CHOSEN and not names_in(action) & context.secrets.names
         if field.role in TYPED and field.tag != "select" and not became_list:
             by_keys = keystrokes or variant.keystrokes
             return await widgets.fill(field, text, keystrokes=by_keys, read_back=not taught.consumed)
@@ -91,6 +96,27 @@ async def enter(context: Context, way: Way, field: Seen, keystrokes: bool = Fals
     for option in wanted:
         entered = await widgets.choose(entered.field, option, choices, insist=bool(taught.option))
     return entered
+
+
+async def _code(context: Context, name: str, field: Seen) -> Entered | None:
+    """For a one-time code, and for any secret that is asked for in a row of boxes."""
+    value, one_time = (
+        context.secrets.values[name],
+        any(one.name == name and one.one_time for one in context.job.version.secrets),
+    )
+    if not one_time and field.box[2] > codes.WIDEST_BOX:
+        return None
+    if one_time:
+        value = await codes.code_from(value, lambda period: context.job.spend(name, period))
+        context.secrets.redactor.add(name, value)
+    boxes = codes.boxes_from(await context.sight.look(), field)
+    if boxes and len(boxes) != len(value):
+        raise Stop("value-not-accepted", f"{len(boxes)} boxes for {{{name}}}, which has {len(value)} characters")
+    if not boxes:
+        return await context.widgets.fill(field, value, read_back=False) if one_time else None
+    context.secrets.fields += boxes
+    await codes.type_into_boxes(context.hands, boxes, value)
+    return Entered(field.but(value=value[0]), keystrokes=False)
 
 
 async def retype(context: Context) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from trodden_runner.replay.context import Way
-from trodden_runner.replay.loop import Report
+from trodden_runner.replay.loop import Report, kept_mends
 from trodden_taskgraph import crowd, limits
 from trodden_taskgraph.format.step import Variant
 from trodden_taskgraph.stops import Kind, Stop
@@ -42,7 +42,7 @@ def seen_by(ways: Sequence[Way], report: Report) -> dict[str, Any]:
     """The fields of a `RunReport`."""
     proposals = [
         Proposal(step=way.index + 1, variant=mend.variant, follows=_followed(way, mend.variant))
-        for mend in (report.mends if not report.stop else ())
+        for mend in (kept_mends(ways, report) if not report.stop else ())
         if crowd.is_news((way := ways[mend.index]).node, mend.variant)
     ]
     return {

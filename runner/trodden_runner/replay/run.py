@@ -13,13 +13,16 @@ from typing import TYPE_CHECKING, Any
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.errors import Closed
 from trodden_runner.browser.window import Window
+from trodden_runner.guard.keys import keys_of
 from trodden_runner.hub.transport import Address
 from trodden_runner.ports import Events, Nobody, Person, no_hints
 from trodden_runner.replay import values
 from trodden_runner.replay.context import Job
-from trodden_runner.replay.loop import Replay, Report
+from trodden_runner.replay.logging_in import Door
+from trodden_runner.replay.loop import Replay, Report, kept_mends
 from trodden_runner.replay.result import Failure, Repair, Result
 from trodden_taskgraph.describe import describe_step
+from trodden_taskgraph.logins import log_ins
 from trodden_taskgraph.site import Site
 from trodden_taskgraph.stops import Kind
 from trodden_taskgraph.store.home import Home
@@ -34,13 +37,25 @@ REMEDIES: dict[Kind, str] = {
     "meaning-changed": "Look at the site. If it is still right, run with --headed in a terminal and help it.",
     "new-input-or-terms": "Run it with --headed in a terminal to read and accept that, or teach the task again.",
     "value-not-accepted": "Check the value against what the field allows.",
-    "log-in-needed": "Run it with --headed in a terminal and log in, or teach the task with its log-in.",
+    "log-in-needed": "Log in with `trodden login {profile} {site}`, and run it with --profile {profile}.",
     "bot-check": "Run it with --headed in a terminal and pass the check yourself.",
     "site-down": "Try again later.",
     "site-refused": "Check the values that you gave.",
     "result-unknown": "Check on the site whether it went through before you run this again.",
     "left-to-person": "Run it in a terminal to approve or do that step.",
 }
+
+
+@dataclass
+class Checking:
+    """What a watcher asks of a validation run, and what it learns beyond the result."""
+
+    environment: bool = True  # whether secrets may come from there
+    report_stop: bool = True
+    short: str = ""
+    locked_out: bool = False
+    retry_after: str = ""
+    about_values: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,6 +70,8 @@ class Request:
     events: Events = lambda _: None
     exposed: Callable[[str], None] = lambda _: None  # told of each secret that is among the params
     hub: Address | None = field(default_factory=Address.configured)
+    profile: str | None = None  # None for the task's own, "" for none at all
+    check: Checking | None = None  # makes it a validation run
 
 
 def _job_key(task: Task, site: Site, given: Mapping[str, str]) -> str:
@@ -76,13 +93,22 @@ async def _hesitation(home: Home, task: Task, request: Request, key: str) -> Fai
     return Failure("result-unknown", f"{what} Check the site; to send it again, add --again.", doubt.step)
 
 
+def _door(home: Home, task: Task, site: Site, request: Request) -> Door:
+    name = home.logins.profile_of(task.id) if request.profile is None else request.profile
+    return Door(home, task.version, site, home.profiles.get(name) if name else None)
+
+
 async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
     task = home.tasks.get(request.name)
-    site = Site.bind(task.version.site, request.sites)
+    site, check = Site.bind(task.version.site, request.sites), request.check
     for secret in task.version.secrets:
         if secret.name in request.params:
             request.exposed(secret.name)
-    given = await values.gather(task, request.params, site, request.person)
+    door = _door(home, task, site, request)
+    optional = {one.name for one in task.version.parameters} if check else door.optional
+    environment = check is None or check.environment
+    given = await values.gather(task, request.params, site, request.person, keys_of(home.path), optional, environment)
+    door.check_user(given)
     key = _job_key(task, site, given)
     if failure := await _hesitation(home, task, request, key):
         return Result("needs-person", task.name, task.number, error=failure)
@@ -96,26 +122,51 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
             request.events,
             request.downloads.absolute(),
             request.dry_run,
+            validation=check is not None,
+            has_session=any((door.state or {}).values()),
+            why_not=door.why_not,
+            spend=lambda name, period: home.logins.spend(f"{name}@{site.origins['main']}", period),
             shared=lambda step: home.tasks.shared_variants(step, site.origins["main"]),
             hints=sharing.hints if sharing else no_hints,
             journal=lambda attempts: home.runs.record(run_id, attempts),
         )
         with home.running(run_id):
-            async with Window.open(chromium, task.version.viewport) as window:
+            async with Window.open(chromium, task.version.viewport, state=door.state) as window:
                 home.runs.start(run_id, task, key, request.dry_run)
-                replay = Replay(job, window)
-                try:
-                    await replay.run()
-                except Closed as error:
-                    failed = {"kind": "browser", "message": str(error)}
-                    home.runs.record(run_id, replay.report.attempts, "failed", failed)
-                    raise
-                result = _conclude(home, task, run_id, replay)
-        if sharing and sharing.reports and not request.dry_run:
+                replay = await _replay(home, run_id, job, window)
+                await door.close(replay, window)
+                result = _conclude(home, task, run_id, replay, door.profile.name if door.profile else None)
+        if check:
+            _inform(check, replay)
+        reported = (check.report_stop or result.ok) if check else not request.dry_run
+        if sharing and sharing.reports and reported:
             from trodden_runner.replay.reporting import seen_by
 
-            await sharing.report(replay.context.with_secrets, **seen_by(replay.ways, replay.report))
+            seen = seen_by(replay.ways, replay.report)
+            await sharing.report(replay.context.with_secrets, validation=check is not None, **seen)
     return result
+
+
+async def _replay(home: Home, run_id: str, job: Job, window: Window) -> Replay:
+    replay = Replay(job, window)
+    try:
+        report = await replay.run()
+        sent = report.committed or any(replay.ways[one.sends].acted for one in log_ins(job.version))
+        if report.passed_log_in and report.stop and report.stop.kind == "log-in-needed" and not sent:
+            # The session ended on the way. Nothing has been sent, so the task can start again, and log in.
+            replay = Replay(job, window)
+            await replay.run(trust_session=False)
+    except Closed as error:
+        home.runs.record(run_id, replay.report.attempts, "failed", {"kind": "browser", "message": str(error)})
+        raise
+    return replay
+
+
+def _inform(check: Checking, replay: Replay) -> None:
+    report, exchanges = replay.report, replay.context.window.traffic.exchanges
+    check.short, check.locked_out = report.short, report.locked_out
+    check.about_values = report.stop is not None and report.stop.about_values
+    check.retry_after = next((one.retry_after for one in reversed(exchanges) if one.retry_after), "")
 
 
 def _sharing(home: Home, task: Task, site: Site, request: Request) -> AbstractAsyncContextManager["Sharing | None"]:
@@ -133,30 +184,29 @@ def _scrubbed(value: Any, scrub: Callable[[str], str]) -> Any:
     return [_scrubbed(item, scrub) for item in value] if isinstance(value, list) else scrub(value)
 
 
-def _conclude(home: Home, task: Task, run_id: str, replay: Replay) -> Result:
+def _conclude(home: Home, task: Task, run_id: str, replay: Replay, profile: str | None) -> Result:
     context, report, scrub = replay.context, replay.report, replay.context.secrets.redactor.scrub
     number, outputs = task.number, {name: _scrubbed(value, scrub) for name, value in report.outputs.items()}
     repairs = [Repair(mend.index + 1, mend.source, scrub(mend.summary)) for mend in report.mends]
     if report.stop:
-        failure = _failure(home, task, run_id, report, scrub)
+        failure = _failure(home, task, run_id, report, scrub, profile)
         result = Result(
             "needs-person" if report.stop.needs_person else "failed", task.name, number, outputs, failure, repairs
         )
     else:
-        if report.proved and report.mends:
-            proved = [(mend.index, task.version.body[mend.index].step, mend.variant) for mend in report.mends]
-            number = home.tasks.add_repairs(
-                task.name,
-                context.job.site.origins["main"],
-                proved,
-                {name: scrub(value) for name, value in context.values.items()},
-            )
+        if (report.proved or context.job.validation) and (mends := kept_mends(replay.ways, report)):
+            proved = [(mend.index, task.version.body[mend.index].step, mend.variant) for mend in mends]
+            typed = {name: scrub(value) for name, value in context.values.items()}
+            note = "repaired by a check" if not report.proved else "repaired" if repairs else "proved by a run"
+            number = home.tasks.add_repairs(task.name, context.job.site.origins["main"], proved, typed, note)
         result = Result("done", task.name, number, outputs, None, repairs)
     home.runs.record(run_id, report.attempts, result.status, result.error and asdict(result.error))
     return result
 
 
-def _failure(home: Home, task: Task, run_id: str, report: Report, scrub: Callable[[str], str]) -> Failure:
+def _failure(
+    home: Home, task: Task, run_id: str, report: Report, scrub: Callable[[str], str], profile: str | None
+) -> Failure:
     stop, number = report.stop, report.stopped_at + 1
     assert stop
     expected, found = scrub(stop.expected), scrub(stop.found)
@@ -166,6 +216,7 @@ def _failure(home: Home, task: Task, run_id: str, report: Report, scrub: Callabl
     lines += [f"Expected: {expected}"] * bool(expected) + [f"Found: {found}"]
     if earlier := [str(step) for step in report.committed if step != number]:
         lines.append(f"Already sent: step {', '.join(earlier)}.")
-    lines += [REMEDIES[stop.kind]] if stop.kind in REMEDIES else []
+    remedy = REMEDIES.get(stop.kind, "")
+    lines += [remedy.format(profile=profile or "PROFILE", site=task.version.site["main"])] * bool(remedy)
     picture = str(home.keep_screenshot(run_id, report.screenshot)) if report.screenshot else None
     return Failure(stop.kind, "\n".join(lines), number, expected or None, found, picture)

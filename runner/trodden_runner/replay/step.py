@@ -9,7 +9,7 @@ from trodden_runner.browser.window import cautious
 from trodden_runner.guard.network import VALUE_LOST, Permit
 from trodden_runner.repair import ladder
 from trodden_runner.repair.scene import Found, Later, Scene, Skip
-from trodden_runner.replay import holds, perform, sending
+from trodden_runner.replay import holds, needs, perform, sending
 from trodden_runner.replay.asking import Help, ask
 from trodden_runner.replay.consequences import Consequences
 from trodden_runner.replay.context import Context, Way
@@ -24,7 +24,7 @@ from trodden_taskgraph.stops import Stop
 from trodden_taskgraph.store.runs import Attempt
 
 MOST_TRIES = 5  # a page that redraws its target may do so again
-Ending = Literal["done", "skipped", "checked", "by-person"]
+Ending = Literal["done", "skipped", "checked", "by-person", "passed-over"]
 
 
 class Again(Exception):
@@ -57,7 +57,7 @@ class StepRun:
             picked=context.picked,
             shared=lambda: context.job.shared(self.step),
             hints=lambda: context.job.hints(self.way.index),
-            secrets=context.secrets.values.keys(),
+            secrets=context.secrets.names,
         )
 
     def _refusal(self, now: Snapshot) -> Stop | None:
@@ -81,6 +81,7 @@ class StepRun:
                 if self.way.armed:
                     raise
                 self._help = await ask(self.context, self.way, self.scene, stop)
+                self.way.helped = True
                 self._allowed |= self._help.accepted and stop.kind == "left-to-person"
                 self.context.held = lambda: None
                 if self._help.take_over:
@@ -111,6 +112,8 @@ class StepRun:
             target = await self._prepare(scene, result)
         if self.step.effect == "commit" and context.job.dry_run:
             return "checked"
+        if ending := await needs.unmet(context, way):
+            return ending
         if not self._allowed:
             raise Stop("left-to-person", "a step that is left to you")
         await self._act(target)
@@ -128,8 +131,10 @@ class StepRun:
             )
         way.found = found
         self._credit(scene, found)
-        stop = holds.objection(context, scene, element, scene.snapshot) or holds.detour(context, scene, found)
-        if scene.pruned and (stop or element.disabled):
+        stop = None if context.incomplete else holds.objection(context, scene, element, scene.snapshot)
+        stop = stop or holds.detour(context, scene, found)
+        disabled = element.disabled and not context.incomplete
+        if scene.pruned and (stop or disabled):
             scene.thorough = True  # whatever is wrong is judged on the whole page
             raise Again
         if stop:
@@ -140,7 +145,7 @@ class StepRun:
                 self._accepted = stop.found
                 raise stop
             way.source, context.led = "person", False
-        if element.disabled and self.step.action.do == "click":
+        if disabled and self.step.action.do == "click":
             await self._wait_until_enabled(scene, element)
         if found.variant is None or way.source == "person":
             way.capture = await context.sight.capture(scene.snapshot, element)
@@ -153,7 +158,8 @@ class StepRun:
             way.source = "person"
         elif hint := (found and found.hint) or (trail and trail.hint):
             way.source, way.hint = "crowd", hint
-        self.context.led |= bool((found and found.on_their_word) or (trail and trail.pages and not trail.hint.vouched))
+        way.led = bool((found and found.on_their_word) or (trail and trail.pages and not trail.hint.vouched))
+        self.context.led |= way.led or any(one.provisional == "led" for one in way.followed)
 
     async def _retyped(self) -> bool:
         self.context.guard.permit = Permit(wary=True)
@@ -221,6 +227,7 @@ class StepRun:
         context.guard.permit = permit = self._permit()
         watch = Consequences(context, step)
         self._arm()
+        way.acted = True
         try:
             with watch.answering(permit.topic):
                 await self._perform(target, watch)

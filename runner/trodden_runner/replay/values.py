@@ -3,10 +3,11 @@
 import asyncio
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from difflib import get_close_matches
 from pathlib import Path
 
+from trodden_runner.guard.keys import Keys
 from trodden_runner.ports import Person
 from trodden_taskgraph import limits, template
 from trodden_taskgraph.errors import BadInput
@@ -14,8 +15,6 @@ from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.version import Parameter, Version
 from trodden_taskgraph.site import Site
 from trodden_taskgraph.store.tasks import Task
-
-KEYRING_SERVICE = "trodden"
 
 
 def variable_for(secret: str) -> str:
@@ -33,31 +32,22 @@ def check_value(name: str, value: str) -> None:
         raise BadInput(f"The value of '{name}' is not valid text. Check the encoding of wherever it came from.")
 
 
-def _from_keyring(account: str) -> str | None:
-    import keyring
-
-    try:
-        return keyring.get_password(KEYRING_SERVICE, account)
-    except Exception:  # no backend, a locked one, or no session bus: each backend fails in its own way
-        return None
-
-
-def _account(secret: Parameter, site: Site) -> str:
+def account_of(secret: Parameter, site: Site) -> str:
     """Entries name their origin, so another --site never gets this one's secret."""
     return f"{secret.name}@{site.origins[secret.slots[0] if secret.slots else 'main']}"
 
 
-def secrets_at_hand(version: Version) -> dict[str, str]:
+def secrets_at_hand(version: Version, keys: Keys) -> dict[str, str]:
     """Those of a task's secrets that can be had without asking."""
     site = Site(dict(version.site))
-    found = {one.name: from_environment(one.name) or _from_keyring(_account(one, site)) for one in version.secrets}
+    found = {one.name: from_environment(one.name) or keys.get(account_of(one, site)) for one in version.secrets}
     return {name: value for name, value in found.items() if value}
 
 
-def _remedy(parameter: Parameter, site: Site) -> str:
+def _remedy(task: Task, parameter: Parameter) -> str:
     name = parameter.name
     if parameter.kind == "secret":
-        return f"{name}: set {variable_for(name)}, or run `keyring set {KEYRING_SERVICE} {_account(parameter, site)}`"
+        return f"{name}: set {variable_for(name)}, or run `trodden secret set {task.name} {name}`"
     why = " (a taught date is never reused)" if parameter.kind == "date" else ""
     return f"{name}: give it with --param {name}={'PATH' if parameter.kind == 'file' else 'VALUE'}{why}"
 
@@ -81,17 +71,30 @@ def check_names(task: str, version: Version, given: Mapping[str, str]) -> None:
             raise BadInput(f"'{task}' has no parameter '{name}'. {hint}")
 
 
-async def gather(task: Task, given: Mapping[str, str], site: Site, person: Person) -> dict[str, str]:
+async def gather(
+    task: Task,
+    given: Mapping[str, str],
+    site: Site,
+    person: Person,
+    keys: Keys,
+    optional: Set[str] = frozenset(),
+    environment: bool = True,
+) -> dict[str, str]:
+    """An optional value that is not at hand is left out, to be asked for if it comes to that."""
     check_names(task.name, task.version, given)
     values, missing = {}, []
     for parameter in task.version.parameters:
         name, value = parameter.name, given.get(parameter.name)
         if value is None and parameter.kind == "secret":
-            value = from_environment(name) or await asyncio.to_thread(_from_keyring, _account(parameter, site))
+            value = from_environment(name) if environment else None
+            value = value or await asyncio.to_thread(keys.get, account_of(parameter, site))
         elif value is None and parameter.kind != "date":
             value = task.defaults.get(name)
+        # A code that was typed now would be out of date by the time that the site asks for it.
+        if value is None and (name in optional or (parameter.one_time and person.present)):
+            continue
         if value is None and (value := await person.supply(parameter)) is None:
-            missing.append(_remedy(parameter, site))
+            missing.append(_remedy(task, parameter))
             continue
         check_value(name, value)
         values[name] = _existing_file(name, value) if parameter.kind == "file" else value

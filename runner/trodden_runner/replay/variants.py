@@ -41,6 +41,7 @@ def new_variant(context: Context, way: Way) -> Variant | None:
     names = names_in(step.target) | (names_in(step.action) if chose else set())
     picks = {name: value for name, value in context.values.items() if name in names}
     variant = base.but(parent=node.taught.digest(), route=way.route, approved=base.approved or way.source == "person")
+    variant = variant.but(provisional=("led" if way.led else "checked") if context.job.validation else None)
     if way.moves:
         variant = variant.but(moves=tuple(_move(made, way, marker, picks) for made in way.moves)[-20:])
     if seen := way.address or (way.capture and way.capture.snapshot):

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 
 from trodden_runner.browser.traffic import Exchange
 from trodden_runner.browser.window import Prompted
+from trodden_runner.replay.codes import boxes_from, is_code_field
 from trodden_taskgraph.format.actions import Action
 from trodden_taskgraph.snapshot import Capture, Note, Seen, Snapshot
+from trodden_taskgraph.walls import second_factor
 
 
 @dataclass(eq=False)
@@ -41,6 +43,16 @@ class Act:
     @property
     def snapshot(self) -> Snapshot:
         return self.capture.snapshot if self.capture else self.page or Snapshot()
+
+    @property
+    def enters_code(self) -> bool:
+        """A one-time code. A row of boxes that hides its digits is a PIN, which lasts."""
+        if self.element is None or self.action.do != "fill":
+            return False
+        boxed = boxes_from(self.snapshot, self.element) and self.element.attributes.get("type") != "password"
+        return is_code_field(self.element) or bool(
+            boxed and (second_factor(self.snapshot) or "code" in self.snapshot.heading.lower())
+        )
 
     def absorb(self, other: "Act") -> None:
         """Takes over the consequences of an act that is folded into this one."""

@@ -74,7 +74,7 @@ class Builder:
 
     def _parameter(self, value: Value) -> Parameter:
         slots = tuple(sorted(self._slots.get(value.name, {"main"}))) if value.kind == "secret" else ()
-        return Parameter(name=value.name, kind=cast(Any, value.kind), slots=slots)
+        return Parameter(name=value.name, kind=cast(Any, value.kind), slots=slots, one_time=value.one_time)
 
     def _background(self) -> list[RequestShape]:
         marker = self._sightings.marker(len(self._lesson.acts))
@@ -230,8 +230,8 @@ class Builder:
 
     def _consumed(self, index: int, act: Act) -> bool:
         element, action = act.element, act.action
-        if element is None or not isinstance(action, actions.INPUTS):
-            return False
+        if element is None or not isinstance(action, actions.INPUTS) or act.enters_code:
+            return act.enters_code
         for later in self._lesson.acts[index + 1 :]:
             if now := later.snapshot.again(element):
                 changed = {

@@ -1,6 +1,7 @@
 """What each act did to the world, judged by what it sent. When unsure: commit."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from trodden_runner.browser.traffic import Exchange
 from trodden_runner.guard.requests import carries
@@ -123,9 +124,20 @@ def _judge(lesson: Lesson, act: Act, typed: list[str], commit_follows: bool) -> 
     return Judgement("session" if by_script else "read", fetched if by_script else None, tuple(background))
 
 
+def _second_factors(lesson: Lesson, judged: dict[Act, Judgement]) -> Iterator[tuple[Act, Judgement]]:
+    """A code that comes straight after a log-in is part of it. Anywhere else it may confirm a payment."""
+    after_log_in = coded = False
+    for act in lesson.acts:
+        coded, request = coded or act.enters_code, judged[act].request
+        if request and after_log_in and coded:
+            yield act, replace(judged[act], effect="session")
+        if request or not (isinstance(act.action, INPUTS) or coded):
+            after_log_in, coded = request is not None and _logs_in(act, request), False
+
+
 def judge_effects(lesson: Lesson) -> dict[Act, Judgement]:
     typed = [act.action.value for act in lesson.acts if isinstance(act.action, Fill) and len(act.action.value) > 2]
     judged: dict[Act, Judgement] = {}
     for act in reversed(lesson.acts):
         judged[act] = _judge(lesson, act, typed, any(one.effect == "commit" for one in judged.values()))
-    return judged
+    return judged | dict(_second_factors(lesson, judged))

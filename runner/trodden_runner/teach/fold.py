@@ -1,5 +1,6 @@
 """Folds noise away: focus clicks, corrections, and the several clicks that make one choice."""
 
+from trodden_runner.replay.codes import boxes_from
 from trodden_runner.teach.acts import Act, Lesson
 from trodden_taskgraph.format.actions import INPUTS, Choose, Click, Fill, Press, Tick
 from trodden_taskgraph.match.query import CONTROLS, PRESSED, TYPED
@@ -63,6 +64,24 @@ def _choice(acts: list[Act]) -> tuple[Act, int] | None:
     for act in acts[: size + 1]:
         choice.absorb(act)
     return choice, size + 1
+
+
+def _code(acts: list[Act]) -> tuple[Act, int] | None:
+    """One character into each of a row of boxes: one value."""
+    first = acts[0]
+    boxes = boxes_from(first.snapshot, first.element) if first.element and isinstance(first.action, Fill) else []
+    typed = {box.ref: "" for box in boxes}
+    for size, act in enumerate(acts if boxes else (), 1):
+        if act.element is None or act.element.ref not in typed:
+            return None
+        if isinstance(act.action, Fill):
+            typed[act.element.ref] = act.action.value
+        if all(len(text) == 1 for text in typed.values()):
+            code = Act(Fill(do="fill", value="".join(typed.values())), first.capture, first.tab, first.at)
+            for one in acts[:size]:
+                code.absorb(one)
+            return code, size
+    return None
 
 
 def _searches(first: Act, act: Act) -> bool:
@@ -139,7 +158,7 @@ def fold(lesson: Lesson) -> None:
     kept: list[Act] = []
     waiting = list(lesson.acts)
     while waiting:
-        act, size = _choice(waiting) or (waiting[0], 1)
+        act, size = _code(waiting) or _choice(waiting) or (waiting[0], 1)
         waiting = waiting[size:]
         if size == 1 and _is_noise(lesson, act, next(iter(waiting), None)):
             if kept:

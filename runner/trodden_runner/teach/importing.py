@@ -10,7 +10,6 @@ from pydantic import ValidationError
 
 from trodden_anonymizer.redactor import Redactor
 from trodden_runner.browser.chromium import Chromium
-from trodden_runner.browser.window import Window
 from trodden_runner.ports import Draft, Events, Person
 from trodden_runner.replay.values import check_names, from_environment, variable_for
 from trodden_runner.teach import script as deeds
@@ -22,6 +21,7 @@ from trodden_runner.teach.importers.source import read_text
 from trodden_runner.teach.naming import sounds_secret
 from trodden_runner.teach.rehearse import Rehearsal, RehearsalFailed
 from trodden_runner.teach.script import Instruction, Script
+from trodden_runner.teach.signing_in import LOGGED_OUT, Starting
 from trodden_taskgraph import outcome, taskfile, template
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.version import Parameter
@@ -141,12 +141,14 @@ def _upload(instruction: Instruction, source: str, values: Mapping[str, str], fo
     raise BadInput(f"{instruction.where} uploads {path}, which is neither here nor beside the script. Put it there.")
 
 
-async def rehearse(chromium: Chromium, script: Script, values: Mapping[str, str], events: Events) -> Draft:
+async def rehearse(
+    chromium: Chromium, script: Script, values: Mapping[str, str], events: Events, start: Starting = LOGGED_OUT
+) -> Draft:
     redactor = Redactor()
     secrets = {name for name in values if name in script.secrets or sounds_secret(name)}
     for name in secrets:
         redactor.add(name, values[name])
-    async with Window.open(chromium, script.viewport or (1280, 720)) as window:
+    async with start.window(chromium, script.viewport or (1280, 720)) as window:
         lesson = await Rehearsal(script, window, values, redactor, events).run()
     if refusal := _refusal(lesson, values):
         raise RehearsalFailed(

@@ -42,6 +42,7 @@ class Value:
     kind: Kind = "text"
     named: bool = False  # by the user
     entered: int | None = None  # the index of the act that first typed or read it
+    one_time: bool = False
     fields: list[Seen] = field(default_factory=list)
 
 
@@ -59,7 +60,7 @@ def _spellings(act: Act, text: str) -> set[str]:
 def _kind(act: Act, element: Seen, text: str) -> Kind:
     if not isinstance(act.action, Fill):
         return "file" if act.files else "choice"
-    return "secret" if is_secret_field(element) else "date" if is_date(text, element) else "text"
+    return "secret" if is_secret_field(element) or act.enters_code else "date" if is_date(text, element) else "text"
 
 
 def _same_question(one: Seen, other: Seen) -> bool:
@@ -136,7 +137,8 @@ class Naming:
         if value is None:
             label = element.title or (element.section[0] if len(element.section) > 1 else "")
             fallback = template.slug(element.attributes.get("name", ""), "password" if kind == "secret" else kind)
-            value = self._new(self._slug(label, fallback), text, kind, index)
+            value = self._new("code" if act.enters_code else self._slug(label, fallback), text, kind, index)
+        value.one_time |= act.enters_code
         if value.kind == "text" or (kind == "secret" and value.kind != "output"):
             value.kind = kind
         return self._enter(value, index, element)

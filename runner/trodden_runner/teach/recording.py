@@ -12,6 +12,7 @@ from trodden_runner.browser.window import Prompted, Window
 from trodden_runner.ports import Draft
 from trodden_runner.teach.acts import Act, Lesson
 from trodden_runner.teach.build import build
+from trodden_runner.teach.signing_in import LOGGED_OUT, Starting
 from trodden_taskgraph import limits, template
 from trodden_taskgraph.errors import TroddenError
 from trodden_taskgraph.format import actions
@@ -153,10 +154,14 @@ class Recording:
 
 
 async def record(
-    chromium: Chromium, url: str, named: Mapping[str, str], finished: Callable[[], Awaitable[object]]
+    chromium: Chromium,
+    url: str,
+    named: Mapping[str, str],
+    finished: Callable[[], Awaitable[object]],
+    start: Starting = LOGGED_OUT,
 ) -> Draft:
     """Ends at the bar's Done, when the window is closed, or when `finished` returns."""
-    async with Window.open(chromium, None, recording=True) as window:
+    async with start.window(chromium, None, recording=True) as window:
         sight = Sight(window)
         recorder = await Recorder.listen(sight)
         recording = Recording(window, _open(url, 0, None))

@@ -13,6 +13,7 @@ from trodden_runner.browser.scripted import Scripted
 from trodden_runner.browser.sight import Sight
 from trodden_runner.browser.window import Window
 from trodden_runner.ports import Events, Progress
+from trodden_runner.replay import codes
 from trodden_runner.replay.widgets import Widgets, pick_option
 from trodden_runner.teach import script as deeds
 from trodden_runner.teach.acts import Act, Lesson
@@ -289,7 +290,15 @@ class Rehearsal:
             self._redactor.add("secret", text)
         if element.role not in TYPED:
             raise PageError(f"it types into {describe_element(element)}, which takes no text")
-        if isinstance(deed, actions.Fill):
+        boxes = codes.boxes_from(act.snapshot, element)
+        if codes.is_seed(text) and (boxes or codes.is_code_field(element)):
+            code = await codes.code_from(text)
+            await (
+                codes.type_into_boxes(self._hands, boxes, code)
+                if len(boxes) == len(code)
+                else self._hands.fill(element, code)
+            )
+        elif isinstance(deed, actions.Fill):
             await self._hands.fill(element, text)
         else:
             await self._hands.type(element, text, replace=False)

@@ -83,6 +83,8 @@ class Variant(Frozen):
     route: Literal["skip", "later"] | None = None  # this look lacks the step, or has it further on
     on_probation: bool = False  # known by its request more than by its label, so only that request may leave
     approved: bool = False  # a person chose this target, or accepted these terms, during a run
+    # Proved only by a validation run, which says nothing of the steps beyond; "led" if on a stranger's word.
+    provisional: Literal["checked", "led"] | None = None
     parent: str | None = None
 
     def same_way(self, other: "Variant") -> bool:

@@ -16,6 +16,7 @@ class Parameter(Frozen):
     name: Name
     kind: Literal["text", "date", "choice", "file", "secret"] = "text"
     slots: tuple[Name, ...] = ()  # the only origins that a secret may reach
+    one_time: bool = False  # a secret that is a second factor's code, or the seed that makes it
 
 
 class Outcome(Frozen):

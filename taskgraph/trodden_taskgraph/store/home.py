@@ -9,9 +9,12 @@ from typing import Self
 from filelock import FileLock, Timeout
 
 from trodden_taskgraph.errors import StoreError
+from trodden_taskgraph.store.checks import Checks
 from trodden_taskgraph.store.database import Database
 from trodden_taskgraph.store.links import Links
+from trodden_taskgraph.store.logins import LogIns
 from trodden_taskgraph.store.outbox import Outbox
+from trodden_taskgraph.store.profiles import Profiles
 from trodden_taskgraph.store.runs import Runs
 from trodden_taskgraph.store.tasks import Tasks
 from trodden_taskgraph.store.terms import Terms
@@ -44,6 +47,8 @@ class Home:
             ) from None
         self.tasks, self.runs, self.terms = Tasks(self._database), Runs(self._database), Terms(self._database)
         self.links, self.outbox = Links(self._database), Outbox(self._database)
+        self.logins, self.checks = LogIns(self._database), Checks(self._database)
+        self.profiles = Profiles(self.path / "profiles")
 
     def __enter__(self) -> Self:
         return self
@@ -60,6 +65,19 @@ class Home:
                 yield
         finally:
             lock.unlink(missing_ok=True)
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Two watchers on one home would check, and tell, everything twice."""
+        lock = FileLock(self.path / "watch.lock", timeout=0, thread_local=False)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise StoreError(f"Another `trodden watch` is running on {self.path}. Stop it, or wait for it.") from None
+        try:
+            yield
+        finally:
+            lock.release()
 
     def is_running(self, run_id: str) -> bool:
         try:

@@ -14,7 +14,7 @@ from sqlalchemy import (
     Text,
 )  # fmt: skip
 
-REVISION = "0002"
+REVISION = "0003"
 
 metadata = MetaData(
     naming_convention={
@@ -148,4 +148,36 @@ typed = Table(
     Column("task_id", Integer, ForeignKey("tasks.id", ondelete="CASCADE"), nullable=False, index=True),
     Column("name", String(64), nullable=False),
     Column("value", Text, nullable=False),
+)
+
+task_profiles = Table("task_profiles", metadata, _task(), Column("profile", String(64), nullable=False))
+
+# The sites to which a watcher must not send a password.
+untouchable = Table(
+    "untouchable", metadata, Column("origin", String(300), primary_key=True), Column("why", String(16), nullable=False)
+)
+
+spent_codes = Table(
+    "spent_codes", metadata, Column("account", String(400), primary_key=True), Column("period", Integer, nullable=False)
+)
+
+checks = Table(
+    "checks",
+    metadata,
+    _task(),
+    Column("state", String(16), nullable=False),
+    Column("detail", Text, nullable=False),
+    Column("at", DateTime(timezone=True), nullable=False),
+    Column("due", DateTime(timezone=True), nullable=False),
+    Column("failures", Integer, nullable=False),
+)
+
+alerts = Table(
+    "alerts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("channel", String(32), nullable=False),
+    Column("kind", String(16), nullable=False),
+    Column("title", Text, nullable=False),
+    Column("body", Text, nullable=False),
 )

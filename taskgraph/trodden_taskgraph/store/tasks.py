@@ -67,7 +67,10 @@ def _append(connection: Connection, task_id: int, head: int, version: Version, n
 
 def _with_variant(node: StepNode, variant: Variant) -> StepNode:
     """Variants live side by side. Past the limit the oldest repair goes, never the taught one."""
-    repairs = [*(one for one in node.variants[1:] if one != variant), variant]
+    same = [one for one in node.variants if variant.same_way(one)]
+    if same and (variant.provisional or not all(one.provisional for one in same)):
+        return node
+    repairs = [*(one for one in node.variants[1:] if one not in same), variant]
     return node.but(variants=(node.taught, *repairs[1 - limits.VARIANTS_PER_STEP :]))
 
 
@@ -120,26 +123,28 @@ class Tasks:
                 connection.execute(insert(defaults).values(task_id=task_id, name=key, value=values[key]))
 
     def add_repairs(
-        self, name: str, origin: str, repairs: Sequence[tuple[int, Step, Variant]], values: Mapping[str, str]
+        self, name: str, origin: str, repairs: Sequence[tuple[int, Step, Variant]], values: Mapping[str, str], note: str
     ) -> int:
         """Adds proved variants to the head, whatever it has become since the run began. Returns its number."""
         with self._database.transaction(write=True) as connection:
             task = _load(connection, name)
             body = list(task.version.body)
             for index, step, variant in repairs:
-                if (
-                    index < len(body)
-                    and body[index].step == step
-                    and not any(map(variant.same_way, body[index].variants))
-                ):
+                if index < len(body) and body[index].step == step:
                     body[index] = _with_variant(body[index], variant)
             if tuple(body) == task.version.body:
                 return task.number
-            _append(connection, task.id, task.number, task.version.but(body=tuple(body)), "repaired")
+            _append(connection, task.id, task.number, task.version.but(body=tuple(body)), note)
             terms.remember(connection, task.id, values)
             for before, after in zip(task.version.body, body, strict=True):
                 if after is not before:
-                    graph.set_standing(connection, after.step, after.latest, origin, "promoted")
+                    graph.set_standing(
+                        connection,
+                        after.step,
+                        after.latest,
+                        origin,
+                        "candidate" if after.latest.provisional else "promoted",
+                    )
             return task.number + 1
 
     def shared_variants(self, step: Step, origin: str) -> list[Variant]:

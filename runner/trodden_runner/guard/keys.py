@@ -1,0 +1,117 @@
+"""Where secrets are kept: the OS keyring or, on a machine that has none, an encrypted vault."""
+
+import base64
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Protocol
+
+from filelock import FileLock
+
+from trodden_taskgraph.errors import BadInput, StoreError
+from trodden_taskgraph.store.profiles import write_private
+
+SERVICE = "trodden"
+SHORTEST_KEY = 16
+SALT_BYTES = 16
+
+
+class Keys(Protocol):
+    """An account is NAME@ORIGIN, so that no site is ever given another's secret."""
+
+    @property
+    def name(self) -> str: ...
+
+    def get(self, account: str) -> str | None: ...
+
+    def set(self, account: str, value: str | None) -> None: ...
+
+
+class Keyring:
+    name = "the keyring"
+
+    def get(self, account: str) -> str | None:
+        import keyring
+
+        try:
+            return keyring.get_password(SERVICE, account)
+        except Exception:  # no backend, a locked one, or no session bus: each backend fails in its own way
+            return None
+
+    def set(self, account: str, value: str | None) -> None:
+        import keyring
+
+        try:
+            if value is None:
+                keyring.delete_password(SERVICE, account)
+            else:
+                keyring.set_password(SERVICE, account, value)
+        except Exception:
+            pass  # the reading below tells, and it catches a backend that fails in silence too
+        if self.get(account) != value:
+            raise StoreError(
+                "This machine has no keyring that Trodden can use, or it is locked. Unlock it; on a server, set "
+                "TRODDEN_VAULT_KEY_FILE to a file with a long random key, and secrets go into an encrypted vault."
+            )
+
+
+@lru_cache(maxsize=4)
+def _derived(key: str, salt: bytes) -> bytes:
+    return base64.urlsafe_b64encode(hashlib.scrypt(key.encode(), salt=salt, n=2**15, r=8, p=3, maxmem=2**26, dklen=32))
+
+
+class Vault:
+    name = "the vault"
+
+    def __init__(self, path: Path, key: str) -> None:
+        self._path, self._key = path, key
+
+    def _read(self) -> tuple[bytes, dict[str, str]]:
+        from cryptography.fernet import Fernet, InvalidToken
+
+        if not self._path.exists():
+            return os.urandom(SALT_BYTES), {}
+        content = self._path.read_bytes()
+        salt = content[:SALT_BYTES]
+        try:
+            return salt, json.loads(Fernet(_derived(self._key, salt)).decrypt(content[SALT_BYTES:]))
+        except InvalidToken:
+            raise BadInput(f"That key does not open {self._path}. Give the key that it was made with.") from None
+
+    def get(self, account: str) -> str | None:
+        return self._read()[1].get(account)
+
+    @contextmanager
+    def _changing(self) -> Iterator[dict[str, str]]:
+        from cryptography.fernet import Fernet
+
+        with FileLock(self._path.with_name("vault.lock")):
+            salt, secrets = self._read()
+            yield secrets
+            write_private(self._path, salt + Fernet(_derived(self._key, salt)).encrypt(json.dumps(secrets).encode()))
+
+    def set(self, account: str, value: str | None) -> None:
+        with self._changing() as secrets:
+            secrets.pop(account, None)
+            secrets.update({} if value is None else {account: value})
+
+
+def _vault_key() -> str | None:
+    if not (file := os.environ.get("TRODDEN_VAULT_KEY_FILE")):
+        return os.environ.get("TRODDEN_VAULT_KEY") or None
+    try:
+        return Path(file).expanduser().read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeDecodeError):
+        raise BadInput(f"TRODDEN_VAULT_KEY_FILE names {file}, which cannot be read as text. Check the path.") from None
+
+
+def keys_of(home: Path) -> Keys:
+    if (key := _vault_key()) is None:
+        return Keyring()
+    if len(key.strip()) < SHORTEST_KEY:
+        raise BadInput(f"The vault's key needs {SHORTEST_KEY} characters or more. `openssl rand -hex 32` makes one.")
+    return Vault(home / "vault", key.strip())

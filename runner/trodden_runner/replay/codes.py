@@ -1,0 +1,76 @@
+"""One-time codes: made from a seed at the last moment, and typed into one field or a row of boxes."""
+
+import asyncio
+import re
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from trodden_runner.browser.errors import Stale
+from trodden_runner.browser.hands import Hands
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.match.query import TYPED
+from trodden_taskgraph.match.words import code_words, mentions
+from trodden_taskgraph.snapshot import Seen, Snapshot
+
+if TYPE_CHECKING:
+    import pyotp
+
+LEAST_SECONDS = 4  # a code with less to live might not get there in time
+BOXES = range(4, 11)
+WIDEST_BOX = 90
+
+
+def is_code_field(element: Seen) -> bool:
+    labels = f"{element.title} {code_words(element.attributes.get('name', ''))}"
+    return element.attributes.get("autocomplete") == "one-time-code" or bool(mentions(labels, "one_time"))
+
+
+def boxes_from(snapshot: Snapshot, first: Seen) -> list[Seen]:
+    """The row of small, equal boxes that begins with this one, if there is one."""
+    row = [
+        one for one in snapshot.elements
+        if one.role in TYPED and one.shown and one.shares_form(first) and one.box[2] <= WIDEST_BOX
+        and all(abs(ours - theirs) <= 2 for ours, theirs in zip(first.box[1:], one.box[1:], strict=True))
+    ]  # fmt: skip
+    return row if len(row) in BOXES and row[0].ref == first.ref else []
+
+
+def is_seed(value: str) -> bool:
+    return (
+        value.startswith("otpauth://") or re.fullmatch(r"[A-Za-z2-7]{16,}=*", re.sub(r"[\s-]", "", value)) is not None
+    )
+
+
+def check_seed(value: str) -> "pyotp.TOTP":
+    import pyotp
+
+    with suppress(ValueError):
+        bare = value.strip()
+        totp = pyotp.parse_uri(bare) if "://" in bare else pyotp.TOTP(re.sub(r"[\s-]", "", bare).upper())
+        if is_seed(bare) and isinstance(totp, pyotp.TOTP) and 0 < totp.interval <= 300 and totp.generate_otp(0):
+            return totp
+    raise BadInput("That is not the seed of a one-time code. Give the set-up key, or the otpauth://totp address.")
+
+
+async def code_from(value: str, spend: Callable[[int], int] = lambda period: period) -> str:
+    """`value` is a seed, an otpauth:// address, or the code itself. `spend` gives the first unused period."""
+    if not is_seed(value.strip()):
+        return "".join(value.split())
+    totp = check_seed(value)
+    period = spend(int((time.time() + LEAST_SECONDS) // totp.interval))
+    await asyncio.sleep(max(period * totp.interval - time.time(), 0))
+    return totp.generate_otp(period)
+
+
+async def type_into_boxes(hands: Hands, boxes: list[Seen], code: str) -> None:
+    """The code is made once, beforehand: so its digits are never those of two."""
+    for box, character in zip(boxes, code, strict=True):
+        try:
+            await hands.focus(box)
+        except Stale:
+            if box is boxes[0]:
+                raise  # after the first, a row that redraws itself has moved the focus on too
+        await hands.press("ControlOrMeta+a")
+        await hands.press(character)

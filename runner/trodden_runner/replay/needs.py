@@ -1,0 +1,60 @@
+"""What a step needs before it can be done: its values and, in a validation run, leave to log in."""
+
+from typing import Literal
+
+from trodden_runner.replay.context import Context, Way
+from trodden_runner.replay.values import check_value
+from trodden_taskgraph.edits import needs
+from trodden_taskgraph.format.actions import INPUTS
+from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.logins import log_ins
+from trodden_taskgraph.stops import Stop
+
+
+def _missing(context: Context, names: set[str]) -> list[str]:
+    return sorted(names - context.with_secrets.keys() - context.outputs.keys())
+
+
+def cannot_look(context: Context, way: Way) -> str | None:
+    """Why a validation run cannot even look for this step's target."""
+    step = way.node.step
+    missing = _missing(context, names_in(step.target) if step.target else needs(way.node))
+    if not context.job.validation or not (missing or (context.incomplete and not step.target)):
+        return None
+    return f"there is no value for {{{missing[0]}}}" if missing else "a field before it had no value"
+
+
+def _end_of_check(context: Context, way: Way) -> Literal["checked", "passed-over"] | None:
+    step, missing = way.node.step, _missing(context, needs(way.node))
+    enters = isinstance(step.action, INPUTS) and step.request is None
+    if missing and enters:
+        context.incomplete = context.incomplete or f"there is no value for {{{missing[0]}}}"
+        way.evidence["reason"] = f"it is there, and there is no value for {{{missing[0]}}}"
+        return "passed-over"
+    reason = "the step is left to you" if step.by_person else "" if enters else context.incomplete
+    reason = reason or (f"there is no value for {{{missing[0]}}}" if missing else "")
+    log_in = next((one for one in log_ins(context.job.version) if one.sends == way.index), None)
+    if log_in and not reason and not way.cleared:
+        reason = context.job.why_not(log_in) or ""
+        way.cleared = not reason
+    if reason:
+        way.evidence |= {"reason": reason, "short": True, "log-in": log_in is not None}
+    return "checked" if reason else None
+
+
+async def unmet(context: Context, way: Way) -> Literal["checked", "passed-over"] | None:
+    """How the step ends, if it cannot be done."""
+    if context.job.validation:
+        return _end_of_check(context, way)
+    for name in _missing(context, needs(way.node)):
+        parameter = next((one for one in context.job.version.parameters if one.name == name), None)
+        if parameter is None:
+            continue  # the output of an optional step
+        if (value := await context.job.person.supply(parameter)) is None:
+            raise Stop("log-in-needed", f"that the site asks for {{{name}}}, and the run has no value for it")
+        check_value(name, value)
+        if parameter.kind == "secret":
+            context.secrets.add(name, value)
+        else:
+            context.values[name] = value
+    return None

@@ -1,0 +1,93 @@
+"""Log-in steps are passed over while a profile's session holds, and a watcher does only those that are harmless."""
+
+from collections.abc import Sequence
+from urllib.parse import urlsplit
+
+from trodden_runner.browser.errors import Closed, PageError
+from trodden_runner.guard.network import Permit
+from trodden_runner.guard.requests import same_path
+from trodden_runner.repair.scene import Scene
+from trodden_runner.replay.context import Context
+from trodden_taskgraph import gaps, template, walls
+from trodden_taskgraph.format.actions import Open
+from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.format.page import Page
+from trodden_taskgraph.format.version import StepNode
+from trodden_taskgraph.logins import LogIn
+from trodden_taskgraph.match.query import PRESSED, bind
+from trodden_taskgraph.match.words import ideas, plain
+from trodden_taskgraph.snapshot import Snapshot
+
+
+class Session:
+    def __init__(self, context: Context, log_in: LogIn) -> None:
+        self._context, self._log_in, self._body = context, log_in, context.job.version.body
+        self._beyond = self._body[log_in.steps.stop :]
+
+    def _scene(self, node: StepNode) -> Scene:
+        context = self._context
+        return Scene(node, context.values, context.sight, context.hands, context.guard, thorough=True)
+
+    def _landing(self) -> Page | None:
+        """Where the task goes on from, once it is logged in."""
+        if not self._beyond:
+            return None
+        action = self._beyond[0].step.action
+        return action.page if isinstance(action, Open) else self._beyond[0].taught.page
+
+    def _invites_log_in(self, snapshot: Snapshot) -> bool:
+        """A guest may see the same page, and the task must not go on as one."""
+        tree = bind(self._beyond[0].taught.tree, self._context.values)
+        taught = {plain(one) for node in self._beyond[:2] for one in node.taught.tree.others}
+        controls = (one for one in snapshot.elements if one.shown and one.role in PRESSED)
+        invited = any("@login" in ideas(one.title) and plain(one.title) not in taught for one in controls)
+        status = self._context.window.status
+        return invited or status >= 400 or walls.log_in(snapshot, tree, status) is not None
+
+    def _is_inside(self, scene: Scene) -> bool:
+        page, snapshot = self._landing(), scene.snapshot
+        if page is None or self._invites_log_in(snapshot) or self._context.job.site.slot_of(snapshot.url) != page.slot:
+            return False
+        there = same_path(template.render(urlsplit(page.url).path, self._context.values), snapshot.url)
+        return (there and bool(snapshot.elements)) or self._offers(scene, self._beyond[0])
+
+    def _offers(self, scene: Scene, node: StepNode) -> bool:
+        return names_in(node.step.target) <= self._context.values.keys() and scene.offers(node)
+
+    async def holds(self) -> bool:
+        """Goes straight to the page beyond the log-in, and sees whether the site allows it."""
+        context, page = self._context, self._landing()
+        if page is None or gaps.has_gaps(page) or not names_in(page) <= context.values.keys():
+            return False
+        following = self._beyond[0].step
+        if following.tab or (following.effect == "commit" and not following.target):
+            return False
+        scene = self._scene(self._body[self._first_with_target()])
+        context.guard.permit = Permit(wary=True)
+        try:
+            await context.window.goto(context.job.site.url(page, context.values))
+            await scene.rest()
+        except Closed:
+            raise
+        except PageError:
+            return False
+        return self._is_inside(scene)
+
+    def _first_with_target(self) -> int:
+        return next(index for index in self._log_in.steps if self._body[index].step.target)
+
+    async def next_step(self, index: int) -> int:
+        """The step to go on with: an identity provider that knows the user asks for less, or for nothing."""
+        node = self._body[index]
+        if not node.step.target:
+            return index
+        scene = self._scene(node)
+        await scene.sight.rest(scene.look, lambda _: scene.follow())
+        if scene.follow() or (not self._is_inside(scene) and self._offers(scene, node)):
+            return index
+        if self._is_inside(scene):
+            return self._log_in.steps.stop
+        later: Sequence[int] = range(index + 1, self._log_in.steps.stop)
+        # Only a whole page of the log-in is passed over, never a field that has merely been renamed.
+        pages = [n for n in later if self._body[n - 1].step.effect == "session"]
+        return next((n for n in pages if self._offers(scene, self._body[n])), index)

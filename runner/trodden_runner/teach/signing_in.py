@@ -1,0 +1,59 @@
+"""Lets a person log in, by whatever means the site asks for, and keeps what the browser then holds."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+
+from trodden_runner.browser.chromium import Chromium
+from trodden_runner.browser.errors import Closed, PageError
+from trodden_runner.browser.window import Window
+from trodden_taskgraph.errors import TroddenError
+from trodden_taskgraph.site import origin_of
+from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.profiles import BY_HAND
+
+
+async def sign_in(
+    home: Home, chromium: Chromium, name: str, url: str | None, finished: Callable[[], Awaitable[object]]
+) -> list[str]:
+    """Ends when the window is closed, or `finished` returns. Gives the origins that were visited."""
+    profile = home.profiles.get(name)
+    async with Window.open(chromium, None, state=profile.state) as window:
+        window.answerer = None
+        try:
+            if url:
+                await window.goto(url)
+        except PageError as error:
+            raise TroddenError(f"{url} cannot be reached ({error}). Check the address and the network.") from None
+        waits = [asyncio.ensure_future(one) for one in (finished(), window.until_closed())]
+        try:
+            for ended in (await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED))[0]:
+                ended.result()
+        finally:
+            for wait in waits:
+                wait.cancel()
+        exchanges = window.traffic.exchanges
+        posted = dict.fromkeys((origin_of(one.url) for one in exchanges if one.is_write), BY_HAND)
+        home.profiles.save(profile, await window.state(), posted)
+    return list(dict.fromkeys(origin_of(one.url) for one in exchanges if one.is_document))
+
+
+class Starting:
+    """Opens the window that a task is taught in: logged in, if there is a profile."""
+
+    def __init__(self, home: Home | None = None, name: str | None = None) -> None:
+        self._home, self._profile = home, home.profiles.get(name) if home and name else None
+
+    @asynccontextmanager
+    async def window(
+        self, chromium: Chromium, viewport: tuple[int, int] | None, recording: bool = False
+    ) -> AsyncIterator[Window]:
+        profile = self._profile
+        async with Window.open(chromium, viewport, recording, profile.state if profile else None) as window:
+            yield window
+            if self._home and profile:  # a site may have renewed its session
+                with suppress(Closed, PageError):
+                    self._home.profiles.save(profile, await window.state(), {})
+
+
+LOGGED_OUT = Starting()

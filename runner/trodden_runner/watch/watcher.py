@@ -1,0 +1,197 @@
+"""The watcher: decides what is due, checks it, and keeps what it finds."""
+
+import asyncio
+import random
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from trodden_runner.hub.transport import Address
+from trodden_runner.replay.values import from_environment
+from trodden_runner.watch.alerts import WELL, Alerts
+from trodden_runner.watch.browsers import Browsers
+from trodden_runner.watch.checking import Checker, Finding
+from trodden_runner.watch.leases import Leases
+from trodden_taskgraph.errors import UnknownTask
+from trodden_taskgraph.store.checks import Check
+from trodden_taskgraph.store.database import now
+from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.tasks import Task
+
+JITTER = 0.1
+MOST_BACK_OFF = 8  # times the interval
+LOOK_SECONDS = 30  # how soon a task that was added or changed meanwhile is noticed
+OWN_TURN = timedelta(
+    days=1
+)  # others cannot see what is wrong with this user's account, so no lease is needed this often
+
+
+@dataclass(frozen=True)
+class Plan:
+    names: Sequence[str] = ()  # none for all
+    every: timedelta = timedelta(hours=1)
+    jobs: int = 2
+    recheck_seconds: float = 15
+    site_gap_seconds: float = 2  # between two checks of one site
+    alerts: Sequence[str] = ()
+    leases: bool = True
+    hub: Address | None = None
+
+
+@dataclass(frozen=True)
+class Status:
+    name: str
+    last: Check | None
+    doing: str = ""  # "checking", or "with others"
+    due: datetime | None = None
+
+
+def next_due(every: timedelta, failures: int, retry_after: float) -> datetime:
+    """A task that keeps failing is checked less and less often, and no two watchers stay in step."""
+    wait = every * min(2 ** min(max(failures - 1, 0), 8), MOST_BACK_OFF) * random.uniform(1 - JITTER, 1 + JITTER)
+    return now() + max(wait, timedelta(seconds=retry_after))
+
+
+class Watcher:
+    def __init__(
+        self, home: Home, browsers: Browsers, plan: Plan, show: Callable[[Status], None] = lambda _: None
+    ) -> None:
+        self._home, self._plan, self._show = home, plan, show
+        self._checker = Checker(home, browsers, plan.hub, plan.recheck_seconds)
+        self._alerts = Alerts(home.checks, plan.alerts)
+        self._leases = Leases(home, plan.hub) if plan.leases and plan.hub and plan.hub.token else None
+        self._sites: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._site_free: dict[str, datetime] = {}
+        self._site_busy: dict[str, datetime] = {}  # until when it has asked to be left alone
+        self._with_others: dict[str, datetime] = {}
+        self._secret_sites: dict[str, set[str]] = {}
+        self.statuses: dict[str, Status] = {}
+        for name in plan.names:
+            home.tasks.get(name)
+
+    def _tasks(self) -> list[Task]:
+        tasks = []
+        for name in dict.fromkeys(self._plan.names or self._home.tasks.names()):
+            with suppress(UnknownTask):  # deleted meanwhile
+                tasks.append(self._home.tasks.get(name))
+        self.statuses = {
+            task.name: self.statuses.get(task.name) or Status(task.name, self._home.checks.last(task.id))
+            for task in tasks
+        }
+        self._secret_sites = defaultdict(set)
+        for task in tasks:
+            for secret in task.version.secrets:
+                self._secret_sites[secret.name].add(" ".join(task.version.site[slot] for slot in secret.slots))
+        return tasks
+
+    def _may_use_environment(self, task: Task) -> bool:
+        """TRODDEN_SECRET_PASSWORD names no site: among several, one's password would be typed into all."""
+        given = (one.name for one in task.version.secrets if from_environment(one.name))
+        return all(len(self._secret_sites.get(name, ())) == 1 for name in given)
+
+    def _set(self, status: Status) -> None:
+        self.statuses[status.name] = status
+        self._show(status)
+
+    def _due(self, task: Task) -> datetime:
+        last = self.statuses[task.name].last
+        # A task that has changed, or an interval that is shorter now, does not wait out the old plan.
+        fresh = last is None or task.created_at > last.at
+        own = (
+            now()
+            if fresh or last is None
+            else last.due
+            if last.failures
+            else min(last.due, last.at + self._plan.every * (1 + JITTER))
+        )
+        waits = (self._with_others.get(task.name), self._site_busy.get(task.version.site["main"]))
+        return max(own, *filter(None, waits), own)
+
+    async def _check(self, task: Task) -> None:
+        site = task.version.site["main"]
+        # Checks that share a site, or its log-in, take turns.
+        async with _all(self._sites[origin] for origin in sorted(set(task.version.site.values()))):
+            if (wait := (self._site_busy.get(site, now()) - now()).total_seconds()) > 0:
+                finding = Finding("down", "the site has asked to be left alone for a while", retry_after=wait)
+            else:
+                await asyncio.sleep((self._site_free.get(site, now()) - now()).total_seconds())
+                self._set(replace(self.statuses[task.name], doing="checking"))
+                finding = await self._checker.check(task.name, self._may_use_environment(task))
+                self._site_free[site] = now() + timedelta(seconds=self._plan.site_gap_seconds)
+                self._site_busy[site] = now() + timedelta(seconds=finding.retry_after)
+        self._keep(task, finding)
+        await self._alerts.deliver()
+
+    def _keep(self, task: Task, finding: Finding) -> None:
+        before = self._home.checks.last(task.id)
+        failures = 0 if finding.state in WELL else (before.failures if before else 0) + 1
+        detail = ": ".join(filter(None, (finding.summary, finding.detail)))
+        if finding.state == "needs-person" and not self._may_use_environment(task):
+            detail += f". The environment's secrets are not used among several sites: `trodden secret set {task.name}`"
+        # What needs a person costs the site nothing to look at again, and should be seen soon after it is mended.
+        due = next_due(self._plan.every, 0 if finding.state == "needs-person" else failures, finding.retry_after)
+        check = Check(finding.state, detail, now(), due, failures)
+        self._home.checks.record(task.id, check, self._alerts.about(task.name, before, finding))
+        self._set(Status(task.name, check, due=due))
+
+    async def _mine(self, due: list[Task], most: int) -> list[Task]:
+        def overdue(task: Task) -> bool:
+            last = self.statuses[task.name].last
+            return last is None or last.state not in WELL or now() - last.at > max(OWN_TURN, self._plan.every * 2)
+
+        if self._leases is None:
+            return due
+        own = [task for task in due if overdue(task)]
+        shares = await self._leases.divide([task for task in due if task not in own], most)
+        for task in shares.others:
+            later = self._with_others[task.name] = now() + timedelta(
+                seconds=min(shares.retry_after, OWN_TURN.total_seconds())
+            )
+            self._set(replace(self.statuses[task.name], doing="with others", due=later))
+        return [*shares.own, *own]
+
+    async def once(self) -> list[Status]:
+        tasks = self._tasks()
+        await self._alerts.deliver()
+        checks = [asyncio.create_task(self._check(task)) for task in await self._mine(tasks, len(tasks))]
+        try:
+            await asyncio.gather(*checks)
+        finally:
+            await _ended(checks)
+        return list(self.statuses.values())
+
+    async def forever(self) -> None:
+        running: dict[str, asyncio.Task[None]] = {}
+        try:
+            while True:
+                await self._alerts.deliver()
+                waiting = {task.name: (self._due(task), task) for task in self._tasks() if task.name not in running}
+                due = [task for at, task in sorted(waiting.values(), key=lambda one: one[0]) if at <= now()]
+                for task in await self._mine(due, self._plan.jobs) if due else ():
+                    running[task.name] = asyncio.create_task(self._check(task))
+                later = {name: self._due(task) for name, (_, task) in waiting.items() if name not in running}
+                self.statuses |= {name: replace(self.statuses[name], due=at) for name, at in later.items()}
+                pause = min([LOOK_SECONDS, *((at - now()).total_seconds() for at in later.values())])
+                timer = asyncio.create_task(asyncio.sleep(max(pause, 0.05)))
+                await asyncio.wait([timer, *running.values()], return_when=asyncio.FIRST_COMPLETED)
+                timer.cancel()
+                for name in [name for name, check in running.items() if check.done()]:
+                    running.pop(name).result()
+        finally:
+            await _ended(list(running.values()))
+
+
+async def _ended(checks: Sequence["asyncio.Task[None]"]) -> None:
+    for check in checks:
+        check.cancel()
+    await asyncio.gather(*checks, return_exceptions=True)
+
+
+@asynccontextmanager
+async def _all(locks: Iterable[asyncio.Lock]) -> AsyncIterator[None]:
+    async with AsyncExitStack() as stack:
+        for lock in locks:
+            await stack.enter_async_context(lock)
+        yield

@@ -1,0 +1,63 @@
+"""What the watcher last found of each task, and the alerts that it has yet to deliver."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+from sqlalchemy import delete, insert, select
+
+from trodden_taskgraph.store.database import Database
+from trodden_taskgraph.store.tables import alerts, checks, tasks
+
+State = Literal["ok", "repaired", "broken", "down", "needs-person"]
+MOST_ALERTS = 1_000  # waiting for a channel that is gone for good
+
+
+@dataclass(frozen=True)
+class Check:
+    state: State
+    detail: str
+    at: datetime
+    due: datetime
+    failures: int = 0  # in a row
+
+
+@dataclass(frozen=True)
+class Alert:
+    channel: str  # a hash of its address, which may hold a token
+    kind: str
+    title: str
+    body: str
+
+
+class Checks:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def last(self, task_id: int) -> Check | None:
+        with self._database.transaction() as connection:
+            row = connection.execute(select(checks).filter_by(task_id=task_id)).first()
+        if row is None:
+            return None
+        return Check(row.state, row.detail, row.at.replace(tzinfo=UTC), row.due.replace(tzinfo=UTC), row.failures)
+
+    def record(self, task_id: int, check: Check, news: Sequence[Alert] = ()) -> None:
+        """Together, so that a change of state is told once, whenever the watcher is stopped."""
+        with self._database.transaction(write=True) as connection:
+            if connection.execute(select(tasks).filter_by(id=task_id)).first():
+                connection.execute(delete(checks).filter_by(task_id=task_id))
+                connection.execute(insert(checks).values(task_id=task_id, **asdict(check)))
+            if news:
+                connection.execute(insert(alerts), list(map(asdict, news)))
+                old = select(alerts.c.id).order_by(alerts.c.id.desc()).offset(MOST_ALERTS)
+                connection.execute(delete(alerts).where(alerts.c.id.in_(old)))
+
+    def waiting(self, channel: str) -> list[tuple[int, Alert]]:
+        with self._database.transaction() as connection:
+            rows = connection.execute(select(alerts).filter_by(channel=channel).order_by(alerts.c.id))
+            return [(row.id, Alert(row.channel, row.kind, row.title, row.body)) for row in rows]
+
+    def delivered(self, alert_id: int) -> None:
+        with self._database.transaction(write=True) as connection:
+            connection.execute(delete(alerts).filter_by(id=alert_id))
