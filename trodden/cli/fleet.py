@@ -1,6 +1,6 @@
 """`trodden hub`: the commands that run a hub's processes, and move its data."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ def serve(port: int, host: str, **given: Any) -> None:
     logs.configure()
     settings = Settings.from_environment(**{key: value for key, value in given.items() if value not in (None, ())})
     with (
+        suppress(KeyboardInterrupt),  # being told to stop is how a server ends well
         closing(open_database()) as database,
         server.listen(host, port) as listener,
         workers.in_process(database, settings),
