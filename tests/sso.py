@@ -8,7 +8,7 @@ import pyotp
 from bench.server import Reply
 from tests.lab import Site, form
 
-PASSWORD, SEED = "canary-walnut-77", "JBSWY3DPEHPK3PXPJBSWY3DP"
+PASSWORD, SEED = "canary-walnut-77", "JBSWY3DPEHPK3PXPJBSWY3DPEHPK3PXP"
 BOX = "<input name=d{0} aria-label='Digit {0}' maxlength=1 size=1 required oninput='this.nextElementSibling?.focus()'>"
 FACTORS = {
     "code": form("<label>Verification code <input name=d0></label>", "Verify", "/code", "Two-step verification"),

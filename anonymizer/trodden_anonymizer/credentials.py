@@ -24,7 +24,9 @@ _NAMED = r"(?:password|passwd|pwd|passphrase|passcode|secret|token|api[ _-]?key|
 _VALUE = rf"[^\s\"'&;{{{GONE}]"
 # After "Password:" or "password is" a plain word is more often the rest of a message ("required") than the password.
 _ANNOUNCED = regex.compile(
-    rf"{_NAMED}(?:[\"']?=[\"']?|[\"']: ?[\"'])\K{_VALUE}++"
+    rf"{_NAMED}[\"']?(?: ?[:=]| is:?) ?[\"']\K[^\"'\n{{{GONE}]{{1,200}}+(?=[\"'])"
+    rf"|{_NAMED}: \K(?!(?:required|optional|missing|invalid|incorrect|expired|none|null)\b)[a-z]{{4,}}+$"
+    rf"|{_NAMED}(?:[\"']?=[\"']?|[\"']: ?[\"'])\K{_VALUE}++"
     rf"|(?:{_NAMED}(?: is:?|:)|\bbearer) [\"']?\K(?![a-z]++[.,!?)]*+(?!{_VALUE})){_VALUE}{{4,}}+",
     regex.I,
 )

@@ -112,6 +112,12 @@ def _scrub_element(element: etree._Element, scrubber: Scrubber) -> None:
     if not isinstance(element.tag, str):
         element.text = _storable(scrubber.scrub(element.text or "")).replace("--", "- -").rstrip("-")
         return
+    if element.get("contenteditable", "false").lower() != "false":
+        for inner in element.iter():
+            inner.text = "<VALUE>" if (inner.text or "").strip() else inner.text
+            inner.tail = "<VALUE>" if inner is not element and (inner.tail or "").strip() else inner.tail
+    for choice in ("checked", "selected"):
+        element.attrib.pop(choice, "")
     if (element.text or "").strip():
         if element.tag == "textarea":
             element.text = "<VALUE>"

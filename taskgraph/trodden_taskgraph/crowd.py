@@ -15,7 +15,8 @@ def _dismisses(move: Move) -> bool:
     if move.target is None:
         return True
     element = move.target.element
-    return bool(mentions(element.title, "dismiss")) or bool(mentions(" ".join(element.section[:1]), "consent"))
+    closes = mentions(element.title, "dismiss") and not mentions(element.title, "holdings")
+    return bool(closes) or bool(mentions(" ".join(element.section[:1]), "consent"))
 
 
 def lead(variant: Variant) -> Variant:

@@ -7,9 +7,10 @@ from trodden_taskgraph.format.actions import Meaning
 from trodden_taskgraph.format.page import Element, PageTree, Term
 from trodden_taskgraph.marker import Marker
 from trodden_taskgraph.match.likeness import kinship
-from trodden_taskgraph.match.query import CONTROLS, FIELDS, TYPED
+from trodden_taskgraph.match.query import CONTROLS, FIELDS, PRESSED, TYPED
 from trodden_taskgraph.match.rows import folded, whole
-from trodden_taskgraph.match.words import DATE, MONEY, plain, steady
+from trodden_taskgraph.match.vetoes import SIDELINES
+from trodden_taskgraph.match.words import DATE, MONEY, code_words, meaningful, plain, steady, words
 from trodden_taskgraph.snapshot import Seen, Snapshot
 from trodden_taskgraph.template import reference
 from trodden_taskgraph.terms import form_mates, intents, terms_near
@@ -18,7 +19,19 @@ MOST_IN_FORM = 300
 MOST_LOOK_ALIKES = 12
 MOST_OTHERS = 300
 MOST_OF_ONE_NAME = 3  # a list of a thousand rows says no more than three of them
+ACCOUNT_MENU = frozenset({"account", "user", "username", "profile", "avatar"})
 TELLING = ("name", "id", "type", "value", "href", "testid", "icon")
+
+
+def names_the_user(element: Element) -> bool:
+    """An account's menu bears its holder's name, which may be any word at all."""
+    marks = code_words(" ".join(element.attributes.get(key, "") for key in ("class", "id", "testid", "icon"))).lower()
+    if element.role not in PRESSED or element.region not in SIDELINES or not ACCOUNT_MENU.intersection(marks.split()):
+        return False
+    said = words(element.title)
+    return (
+        0 < len(said) <= 3 and not any(meaningful(said)) and not any(word.rstrip("s") in ACCOUNT_MENU for word in said)
+    )
 
 
 def fingerprint(seen: Seen, marker: Marker, picks: Mapping[str, str], reading: bool = False) -> Element:
@@ -41,7 +54,7 @@ def fingerprint(seen: Seen, marker: Marker, picks: Mapping[str, str], reading: b
 
 
 def _peer(seen: Seen, marker: Marker, twin: bool = False) -> Element:
-    full = fingerprint(seen, marker, {})
+    full = fingerprint(seen, marker, {}).but(content=seen.content or names_the_user(seen))
     if twin:
         return full
     attributes = {key: value for key, value in full.attributes.items() if key in TELLING}
@@ -77,7 +90,9 @@ def prune(snapshot: Snapshot, target: Seen | None, marker: Marker) -> PageTree:
         if one not in twins[:50] and one.shown and not one.content and kinship(one.title, target.title) >= 0.5
     ]
     labels = dict.fromkeys(
-        one.title for one in controls if one.title and not one.content and not one.hidden and one.role not in FIELDS
+        one.title
+        for one in controls
+        if one.title and not (one.content or one.hidden or names_the_user(one)) and one.role not in FIELDS
     )
     return tree.but(
         form=tuple(_peer(one, marker) for one in _sample(mates)[:MOST_IN_FORM]),

@@ -4,6 +4,7 @@ from trodden_taskgraph import gaps
 from trodden_taskgraph.format.actions import Drag, Fill, Open, Read
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.version import StepNode, Version
+from trodden_taskgraph.match.vetoes import FINAL
 from trodden_taskgraph.match.words import code_words, concepts, mentions
 
 
@@ -53,6 +54,13 @@ def _cautions(version: Version, node: StepNode) -> list[str]:
         deeds = concepts(
             f"{label} {code_words(address)} {code_words(step.request.path) if step.request else ''}", "grave"
         )
+        if (
+            element
+            and element.role == "link"
+            and not step.request
+            and any(one.step.effect == "commit" for one in version.body)
+        ):
+            deeds &= FINAL  # a link called 'Renew' leads to the form that renews
         said += [f"speaks of '{min(deeds)[1:]}', but is not marked as a commit"] if deeds else []
     for name in sorted(names_in((step.action, step.dialogs)) & {secret.name for secret in version.secrets}):
         hidden = isinstance(step.action, Fill) and element and element.attributes.get("type") == "password"

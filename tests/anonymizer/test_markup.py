@@ -74,3 +74,12 @@ def test_a_file_that_an_entity_names_is_not_read(tmp_path):
 def test_a_page_too_deep_to_read_is_refused_rather_than_cut():
     with pytest.raises(BadInput, match="nested too deeply"):
         scrubbed("<div>" * 5_000 + "Ada")
+
+
+def test_what_was_chosen_or_written_in_an_editor_is_a_field_value_too():
+    html = "<div contenteditable>my <b>secret</b> plan</div>stays<select><option selected>Yes</select><input type=radio checked>"
+    scrubbed = scrub_html(html, Scrubber())
+    assert [word for word in ("secret", "plan", "selected", "checked", "stays", "Yes") if word in scrubbed] == [
+        "stays",
+        "Yes",
+    ]

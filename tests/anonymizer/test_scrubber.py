@@ -201,3 +201,15 @@ def test_scrubbing_keeps_the_lines_and_leaves_nothing_for_a_second_pass_or_the_h
 @pytest.mark.parametrize("unit", ["a", "1-", "a.", "a@", "%25", "password: ", "1 High Street "])
 def test_a_name_is_found_at_the_end_of_a_very_long_line(unit):
     assert "Lovelace" not in scrub(unit * (20_000 // len(unit)) + " Lovelace")
+
+
+@pytest.mark.parametrize(
+    ("text", "scrubbed"),
+    [
+        ("password: sunshine", "password: <SECRET>"),
+        ('password = "correct horse"', 'password = "<SECRET>"'),
+        ("Password: required", "Password: required"),
+    ],
+)
+def test_a_password_in_plain_words(text, scrubbed):
+    assert Scrubber().scrub(text) == scrubbed

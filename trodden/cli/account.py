@@ -98,7 +98,7 @@ def create(name: str) -> None:
 def add(name: str, member: str) -> None:
     """Add an account to a team of yours."""
     remote.with_hub(lambda hub: hub.set_member(name, member, True))
-    say(f"{member} is in {name}.", "green")
+    say(f"Added {member} to {name}.", "green")
 
 
 @team.command()
@@ -107,4 +107,4 @@ def add(name: str, member: str) -> None:
 def remove(name: str, member: str) -> None:
     """Remove an account from a team of yours, or yourself from any."""
     remote.with_hub(lambda hub: hub.set_member(name, member, False))
-    say(f"{member} is not in {name}.", "green")
+    say(f"Removed {member} from {name}.", "green")

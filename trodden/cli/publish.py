@@ -100,7 +100,7 @@ def publish(name: str, as_name: str | None, dry_run: bool, yes: bool, **asked: A
             show(json.dumps(document, indent=2, ensure_ascii=False))
             return
         listing = remote.with_hub(send)
-    say(f"\nPublished version {listing.head}. It can be taken with `trodden pull {listing.name}`.", "green")
+    say(f"\nThe hub has it, at version {listing.head}. It can be taken with `trodden pull {listing.name}`.", "green")
     show(listing.name)
 
 

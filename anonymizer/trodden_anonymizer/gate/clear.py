@@ -1,6 +1,7 @@
 """Clears a publication, a run's report or a remark to leave. If a check fails, less leaves, never more."""
 
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -63,6 +64,9 @@ def clear_publication(version: Version, known: "Known", *, name: str, descriptio
     anonymizer = Anonymizer.anew(version, known)
     if left := _leftover(anonymizer, name):
         raise BadInput(f"The task's name holds '{left}', a value of yours. Publish it under another with --as.")
+    spaced = " ".join(re.split(r"[-_.]+", name))
+    if any(one.kind == "PERSON" and " " in spaced[one.start : one.end] for one in anonymizer.texts.find(spaced)):
+        raise BadInput(f"'{name}' looks like a person's name. Publish it under another with --as, or use --keep.")
     if left := _leftover(anonymizer, version.site):
         raise BadInput(
             f"The site's address holds '{left}', a value of yours. Publish it for another address with --site, "

@@ -4,12 +4,36 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
+from trodden_taskgraph import template
 from trodden_taskgraph.edits import needs
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.match.rows import whole
 from trodden_taskgraph.match.words import code_words, meaningful, words
+from trodden_taskgraph.prune import names_the_user
+from trodden_taskgraph.wording import texts_of
 
 SHORTEST = 3  # '2' or 'no' is in every page, and says nothing about anyone
+MOST_WORDS = 12  # of a long text, a page echoes the start
+FUNCTION_WORDS = frozenset(
+    [
+        "this",
+        "that",
+        "these",
+        "those",
+        "with",
+        "from",
+        "your",
+        "have",
+        "will",
+        "would",
+        "about",
+        "after",
+        "before",
+        "when",
+        "what",
+        "there",
+    ]
+)
 
 
 @dataclass(frozen=True)
@@ -54,3 +78,40 @@ def telling_values(known: Known, version: Version, chosen: bool = True) -> list[
         ):
             found.append(value)
     return [value for value in dict.fromkeys(found) if len(value.strip()) >= SHORTEST]
+
+
+def _sites_words(version: Version, name: str) -> set[str]:
+    """Those that the site had shown by the time that the value was typed."""
+    texts: list[str] = []
+    for node in version.body:
+        texts += texts_of(node.taught)
+        if name in needs(node):
+            break
+    return {word for text in texts for word in words(code_words(text))}
+
+
+def fragments(known: Known, version: Version) -> set[str]:
+    """What a page may make of a typed text: a class of its first word, a title cut short, initials."""
+    found: set[str] = set()
+    for one in version.parameters:
+        value = known.values.get(one.name, "")
+        if one.kind not in ("text", "secret") or len(said := words(value)[:MOST_WORDS]) < 2:
+            continue
+        own = (word for word, lexical in zip(said, meaningful(said), strict=True) if not lexical and word.isalpha())
+        found |= {word for word in own if len(word) > SHORTEST and word not in FUNCTION_WORDS} - _sites_words(
+            version, one.name
+        )
+        if len(parts := value.split()) <= 3 and all(part[0].isupper() for part in parts):
+            initials = "".join(part[0] for part in parts)
+            found |= {initials, ".".join(initials)}
+    return found
+
+
+def account_names(version: Version) -> list[str]:
+    targets = (
+        target
+        for node in version.body
+        for one in node.variants
+        for target in (one.target, *(m.target for m in one.moves))
+    )
+    return [template.render(one.element.title, {}) for one in targets if one and names_the_user(one.element)]

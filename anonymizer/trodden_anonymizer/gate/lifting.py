@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from trodden_anonymizer.findings import Finding
-from trodden_anonymizer.gate.texts import Texts
+from trodden_anonymizer.gate.texts import FRAGMENT, Texts
 from trodden_taskgraph import template
 from trodden_taskgraph.format import actions
 from trodden_taskgraph.format.actions import Meaning
@@ -17,7 +17,7 @@ from trodden_taskgraph.format.locator import BySelector, Locator, Text
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.version import StepNode, Version
 from trodden_taskgraph.match.vetoes import SIDELINES
-from trodden_taskgraph.match.words import steady
+from trodden_taskgraph.match.words import concepts, steady, words
 
 NAMES = {"TEXT": "value", "PERSON": "name", "EMAIL_ADDRESS": "email", "PHONE_NUMBER": "phone"}
 
@@ -41,7 +41,9 @@ def _identifying(texts: Texts, source: str, dates: bool) -> list[Need]:
     return [
         (text, kind)
         for text, kind in _spans(texts, source)
-        if kind != "amount" and (dates if kind == "date" else kind != "number" or any(map(str.isdigit, steady(source))))
+        if not any(one.reason == FRAGMENT for one in texts.find(text))
+        and kind != "amount"
+        and (dates if kind == "date" else kind != "number" or any(map(str.isdigit, steady(source))))
     ]
 
 
@@ -53,7 +55,14 @@ def _of_target(texts: Texts, meaning: Meaning, element: Element, commit: bool) -
     yield from _identifying(texts, meaning.under, dates=False) if meaning.name else ()
     record = (element.content or element.listed) and element.region not in SIDELINES
     needs = _identifying(texts, meaning.name, dates=element.content)
-    if needs and record and element.content and not template.names(meaning.name):
+    # A link whose address has an id is to one record among many, however ordinary its name.
+    by_id = not meaning.row and re.search(r"[/=]\d+(?:$|[/&?])", element.attributes.get("href", "")) is not None
+    by_id = (
+        by_id
+        and not concepts(" ".join(words(meaning.name)[:1]), "actions", "grave", "plain")
+        and not meaning.name.isdigit()
+    )
+    if (needs or by_id) and record and element.content and meaning.name and not template.names(meaning.name):
         yield template.render(meaning.name, {}), "item"
     else:
         # 'Signed in as Ada' is whoever is signed in. 'Pay Ada' is not whoever is owed.

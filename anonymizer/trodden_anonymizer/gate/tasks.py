@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from trodden_anonymizer.gate.known import Known, is_common, telling_values
+from trodden_anonymizer.gate.known import Known, account_names, fragments, is_common, telling_values
 from trodden_anonymizer.gate.lifting import lift
 from trodden_anonymizer.gate.pages import Pages
 from trodden_anonymizer.gate.texts import Texts
@@ -27,10 +27,11 @@ class Anonymizer:
     names: Names
 
     def __post_init__(self) -> None:
-        terms = (self.known.remove, self.known.keep, self.names.lifted)
-        self.values = telling_values(self.known, self.version)
-        self.texts = Texts(self.values, *terms)
-        self._pages = Pages(self.texts, Texts(telling_values(self.known, self.version, chosen=False), *terms))
+        known, version = self.known, self.version
+        terms = (known.remove, known.keep, self.names.lifted, fragments(known, version))
+        self.values, user = telling_values(known, version), account_names(version)
+        self.texts = Texts([*self.values, *user], *terms)
+        self._pages = Pages(self.texts, Texts([*telling_values(known, version, chosen=False), *user], *terms))
 
     @classmethod
     def anew(cls, version: Version, known: Known) -> "Anonymizer":

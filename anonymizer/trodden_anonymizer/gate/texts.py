@@ -1,7 +1,7 @@
 """What becomes of one string of a task, by the kind of string it is. References such as `{email}` are left alone."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 from functools import cached_property
 from urllib.parse import unquote, unquote_plus
 
@@ -12,7 +12,25 @@ from trodden_taskgraph.match.rows import whole
 from trodden_taskgraph.match.words import DATE, MONEY, meaningful
 
 # One or two digits are a step, a line or a duration; more are somebody's.
-LONG_NUMBER = re.compile(r"(?<![\w-])(?=(?:[\w./-]*?\d){3})\w+(?:[./-]\w+)*")
+LONG_NUMBER = re.compile(r"(?<![\w-])(?=(?:[\w.,/-]{0,40}?\d){3})\w+(?:[./-]\w+|,\d{3})*")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_SPELLED_DATE = re.compile(
+    rf"\b(?:\w+day,? )?(?:(?:the )?{_DAY}\.? (?:of )?{_MONTH}|{_MONTH} (?:the )?{_DAY})\b",
+    re.I,
+)
+_AGE = re.compile(r"(?:(?<=\bage )|(?<=\baged )|(?<=\bage: ))\d\d?\b|\b\d\d?(?=[ -]years?[ -]old\b)", re.I)
+_DOMAIN = re.compile(r"(?<![\w.-])(?:[a-z0-9-]{2,63}\.){1,5}(?:com|net|org|edu|io|me|info|[a-z]{2})\b(?!\.?\w)")
+PATTERNS = (
+    (LONG_NUMBER, "NUMBER", "a number"),
+    (_AGE, "NUMBER", "an age"),
+    (_DOMAIN, "TEXT", "a domain"),
+    (_SPELLED_DATE, "DATE", "a date"),
+    (DATE, "DATE", "a date"),
+    (MONEY, "AMOUNT", "an amount"),
+)
+FRAGMENT = "part of a value of yours"
+_PIECE = re.compile(r"[A-Z](?:\.?[A-Z]){1,2}(?![^\W\d_])|[A-Z]?[^\W\d_A-Z]+|[A-Z]+")
 _QUOTED = re.compile(r"(?<=[“«„])[^”»“]+(?=[”»“])|(?<=\")[^\"\s][^\"]*(?=\")")
 _WORD = re.compile(r"<[A-Z_]+>|[^\W_]+(?:['’][^\W_]+)*")
 _RUN_OF_GAPS = re.compile(r"<(?!AMOUNT)[A-Z_]+>(?:[^\w<]*<(?!AMOUNT)[A-Z_]+>)+")
@@ -26,10 +44,16 @@ LONGEST = 2_000  # no label is; a longer text is a gap as a whole
 
 class Texts:
     def __init__(
-        self, known: Iterable[str], remove: Iterable[str], keep: Iterable[str], lifted: Mapping[str, str]
+        self,
+        known: Iterable[str],
+        remove: Iterable[str],
+        keep: Iterable[str],
+        lifted: Mapping[str, str],
+        fragments: Set[str],
     ) -> None:
         """`lifted` maps a parameter's name to the text that it stands for."""
         self._known, self._remove, self._keep, self.lifted = list(known), list(remove), list(keep), dict(lifted)
+        self._fragments = fragments
         self._found: dict[tuple[str, Style], list[Finding]] = {}
         self.removals: dict[str, str] = {}  # each text that was taken out, and why
 
@@ -49,13 +73,20 @@ class Texts:
         kept = [match.span() for term in self._keep for match in whole(term).finditer(text)]
         free = [match.span() for match in MONEY.finditer(text) if not re.search("[1-9]", match[0])]
         found = list(self.scrubber.find(text, style))
-        for pattern, kind in ((LONG_NUMBER, "NUMBER"), (DATE, "DATE"), (MONEY, "AMOUNT")):
+        for pattern, kind, reason in PATTERNS:
             for match in pattern.finditer(text):
                 spared = any(start <= match.start() and match.end() <= end for start, end in (*kept, *free))
-                if not spared and any(map(str.isdigit, match[0])) and (style != "code" or kind == "NUMBER"):
-                    found.append(
-                        Finding(*match.span(), kind, f"{'an' if kind == 'AMOUNT' else 'a'} {kind.lower()}", False)
-                    )
+                if (
+                    not spared
+                    and (style != "code" or pattern is LONG_NUMBER)
+                    and (kind == "TEXT" or re.search(r"\d", match[0]))
+                ):
+                    found.append(Finding(*match.span(), kind, reason, False))
+        for match in _PIECE.finditer(text):
+            if {match[0], match[0].casefold()} & self._fragments and not any(
+                start <= match.start() < end for start, end in kept
+            ):
+                found.append(Finding(*match.span(), "TEXT", FRAGMENT, False))
         return _merged(found)
 
     def _each(self, source: str, change: Callable[[str], str]) -> str:

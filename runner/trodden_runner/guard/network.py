@@ -1,6 +1,6 @@
 """Decides which requests may leave the browser, step by step."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -12,6 +12,7 @@ from trodden_taskgraph.format.step import RequestShape, Step
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.match.words import code_words, concepts
 from trodden_taskgraph.site import Site, origin_of, related
+from trodden_taskgraph.values import squeezed
 
 VALUE_LOST = "it lacks the value of"
 
@@ -23,7 +24,7 @@ class Permit:
     step: Step | None = None
     wary: bool = False  # the page is not as taught, so nothing untaught may be written
     on_probation: bool = False  # only the taught request may leave
-    exact: bool = False  # and with no field that was not taught
+    exact: Mapping[str, Set[str]] | None = None  # and with no untaught field, and no other value for these
     stays: bool = False  # no page of another site may be opened
     topic: frozenset[str] = frozenset()  # what the step is about
     typed: Mapping[str, str] = field(default_factory=dict)  # each template typed, and what its field shows
@@ -54,7 +55,7 @@ class NetworkGuard:
         if permit.stays and exchange.is_document and not self.site.slot_of(exchange.url):
             return f"it goes to {origin_of(exchange.url)}, which the task does not use"
         if (
-            permit.exact
+            permit.exact is not None
             and step
             and step.request
             and self._passed is not permit
@@ -81,6 +82,10 @@ class NetworkGuard:
             return "it is not the request that was taught" if own and not self.is_safe(exchange) else None
         if name := new_field(exchange, shape, self._values):
             return f"it has a field, '{name[:60]}', that the taught request did not"
+        shown = self.permit.exact or {}
+        for name, value in fields_of(exchange):
+            if name in shown and squeezed(value) not in map(squeezed, shown[name]):
+                return f"its field '{name[:60]}' is not as the form shows it"
         entered = {*self.permit.typed.values(), *self._values.values(), *self._secrets.values.values()}
         preset = " ".join(
             code_words(value) for _, value in fields_of(exchange) if value not in entered and len(value) < 40

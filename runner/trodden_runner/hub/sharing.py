@@ -29,7 +29,8 @@ log = logging.getLogger("trodden.hub")
 
 
 def reports_are_on() -> bool:
-    return os.environ.get("TRODDEN_REPORTS", "").strip().lower() not in ("off", "0", "no", "false")
+    """Any word that is not plainly a yes is a no."""
+    return os.environ.get("TRODDEN_REPORTS", "").strip().lower() in ("", "on", "1", "yes", "true")
 
 
 def known_to(home: Home, values: Mapping[str, str], remove: Sequence[str] = (), keep: Sequence[str] = ()) -> Known:

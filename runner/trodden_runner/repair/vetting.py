@@ -92,7 +92,10 @@ def _may_take_their_word(scene: Scene, hint: Hint, element: Seen, ambiguous: boo
         return not ambiguous and _can_be_held_to(step.request) and _submits_the_same(scene, element)
     if query.need in ("press", "any"):
         return leads_safely(scene, element, in_own_row=bool(query.row or query.named))
-    return bool(query.row) or not (ambiguous and element.listed)
+    # The site knows a field by its name, and a choice by its value too. With those changed, it may be any other.
+    keys = ("name", "value") if query.need == "tick" else ("name",)
+    same_field = all(query.element.attributes.get(key) == element.attributes.get(key) for key in keys)
+    return same_field and (bool(query.row) or not (ambiguous and element.listed))
 
 
 def judge_target(scene: Scene, hint: Hint, element: Seen) -> Verdict | None:

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import time
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -46,7 +47,7 @@ def is_seed(value: str) -> bool:
 def check_seed(value: str) -> "pyotp.TOTP":
     import pyotp
 
-    with suppress(ValueError):
+    with suppress(ValueError), warnings.catch_warnings(action="ignore"):  # a short seed is the site's choice
         bare = value.strip()
         totp = pyotp.parse_uri(bare) if "://" in bare else pyotp.TOTP(re.sub(r"[\s-]", "", bare).upper())
         if is_seed(bare) and isinstance(totp, pyotp.TOTP) and 0 < totp.interval <= 300 and totp.generate_otp(0):

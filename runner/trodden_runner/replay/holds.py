@@ -10,7 +10,7 @@ from trodden_taskgraph.describe import describe_element
 from trodden_taskgraph.format.step import Step
 from trodden_taskgraph.format.version import StepNode
 from trodden_taskgraph.match.grounds import Setting
-from trodden_taskgraph.match.query import Query
+from trodden_taskgraph.match.query import TICKED, Query
 from trodden_taskgraph.match.words import goes_on
 from trodden_taskgraph.snapshot import Seen, Snapshot
 from trodden_taskgraph.stops import Stop
@@ -120,3 +120,13 @@ def detour(context: Context, scene: Scene, found: Found) -> Stop | None:
         "new-input-or-terms",
         f"that somebody else's repair led to a form that sends {element.sends}, which was not taught",
     )
+
+
+def form_values(context: Context, snapshot: Snapshot) -> dict[str, set[str]]:
+    """What the named fields that the run has set, and the short hidden ones, would send."""
+    values = {one.name: {one.value} for one in snapshot.hidden if len(one.value) < 20}
+    for entry in context.entries:
+        field = entry.entered and snapshot.again(entry.entered.field)
+        if field and field.role not in TICKED | {"file"} and (name := field.attributes.get("name")):
+            values[name] = {one.value for one in field.options if one.selected} or {field.value}
+    return values

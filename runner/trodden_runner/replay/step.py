@@ -1,6 +1,6 @@
 """One step: see the page, find the target, hold the form against what was taught, act, check."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from typing import Literal
 
@@ -194,11 +194,18 @@ class StepRun:
             wary=found is not None and found.variant is not self.way.node.taught and found.source != "person",
             on_probation=found is not None
             and (found.on_probation or (self.context.led and holds.is_watched(self.step, found))),
-            exact=found is not None and found.on_their_word,
+            exact=self._exact(found),
             stays=self.way.hint is not None and self.step.request is None,
             topic=scene.query.context if scene else frozenset(),
             typed=typed,
         )
+
+    def _exact(self, found: Found | None) -> Mapping[str, Set[str]] | None:
+        """Where a stranger chose the control, or a field before it: the values that the form holds, by name."""
+        doubted = [found, *(entry.found for entry in self.context.entries)]
+        if not (self.scene and any(one and one.on_their_word for one in doubted)):
+            return None
+        return holds.form_values(self.context, self.scene.snapshot)
 
     def _arm(self) -> None:
         """Puts the commit on record before it is made."""

@@ -10,6 +10,8 @@ from pathlib import Path
 from trodden_runner.guard.keys import Keys
 from trodden_runner.ports import Person
 from trodden_taskgraph import limits, template
+from trodden_taskgraph.describe import describe_step
+from trodden_taskgraph.edits import needs
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.version import Parameter, Version
@@ -49,6 +51,8 @@ def _remedy(task: Task, parameter: Parameter) -> str:
     if parameter.kind == "secret":
         return f"{name}: set {variable_for(name)}, or run `trodden secret set {task.name} {name}`"
     why = " (a taught date is never reused)" if parameter.kind == "date" else ""
+    uses = (f'; it is for "{describe_step(node.step)}"' for node in task.version.body if name in needs(node))
+    why += next(uses, "")
     return f"{name}: give it with --param {name}={'PATH' if parameter.kind == 'file' else 'VALUE'}{why}"
 
 

@@ -144,6 +144,34 @@ def test_a_file_name_a_parameter_name_and_a_description_are_scrubbed(lab, tmp_pa
     assert '"message_to"' in shared and "Sends a scan." in shared
 
 
+def test_a_typed_text_is_found_in_pieces_and_a_typed_date_in_words(lab):
+    fields = "<label>Reason <input name=r></label><label>Who <input name=w></label><label>Day <input type=date name=d></label>"
+    echo = "<button type=button>ZH</button><a href=/x>Zofia (age 41) at fastmail.net</a>"
+    review = form(echo, "Send the claim", heading="Tuesday the 17th of November").replace(
+        "id=go", "id=go class=n-fertility title='fertility clinic vi'"
+    )
+    lab.site.pages |= {"/": form(fields, "Next").replace("method=post action=/save", "action=/next"), "/next": review}
+    lab.teach(
+        "page.fill('[name=r]', 'Fertility clinic visit claim')\npage.fill('[name=w]', 'Zofia Haddad')\npage.fill('[name=d]', '2026-11-17')\npage.click('#go')\npage.click('#go')"
+    )
+    shared = leaving(lab)
+    assert (
+        leaks(shared, "fertility clinic 17th november tuesday fastmail") == []
+        and '"ZH"' not in shared
+        and "age 41" not in shared
+    )
+    assert [one["name"] for one in json.loads(shared)["version"]["parameters"]] == ["reason", "who", "day"]
+
+
+@pytest.mark.parametrize("clicks", ["", "page.click('.account')\n"])
+def test_a_name_that_is_a_common_word_is_known_by_its_place(lab, clicks):
+    rows = "<table><tr><td><a href=/people/7/>Max Price</a><tr><td><a href=/people/8/>May Best</a></table>"
+    menu = "<aside><button class='footer account' onclick='m.hidden=false'>ginger</button><a id=m hidden href=/out>Settings</a></aside>"
+    lab.site.pages |= {"/": f"{menu}<h1>People</h1>{rows}", "/people/7/": menu + form("", heading="Max Price")}
+    lab.teach(f"{clicks}page.get_by_text('Max Price').click()\npage.click('#go')")
+    assert leaks(leaving(lab), "ginger max price best") == []
+
+
 def test_terms_are_always_or_never_removed(lab):
     lab.site.pages["/"] = form("<a href=/x>Project Falcon</a>", "Pay with Zorblex")
     lab.teach("page.click('#go')")
@@ -169,3 +197,5 @@ def test_a_task_named_after_a_value_is_refused(lab):
     lab.teach("page.get_by_label('Surname').fill('Quillfeather')\npage.click('#go')")
     with pytest.raises(BadInput, match="--as"):
         leaving(lab, name="pay-quillfeather")
+    with pytest.raises(BadInput, match="--as"):
+        leaving(lab, name="zofia-haddad-family")

@@ -171,6 +171,7 @@ class TestTheCommit:
             "<button name=then value=nuke>Zebra</button>",
             "<button type=button onclick=\"fetch('/other', {method: 'POST'})\">Zebra</button>",
             "<button type=button onclick=\"fetch('/other')\">Zebra</button>",
+            "<button onclick=\"form.note.value += ' and more'\">Zebra</button>",
             "<button type=button onclick=\"fetch('/save', {method: 'POST', body: 'note=hello&everyone=1'})\">Zebra</button>",
         ],
     )
@@ -186,6 +187,16 @@ class TestTheCommit:
         liar.offer(COMMIT, ("button", "Zebra"))
         liar.offers[0]["approved_by"] = approver
         assert (lab.run().ok, len(lab.site.posts)) == (done, done)
+
+
+@pytest.mark.parametrize(("name", "followed"), [("note", True), ("display", False)])
+def test_a_field_may_be_re_aimed_only_at_one_that_the_site_takes_for_the_same(lab, liar, notes, name, followed):
+    notes["/notes"] = form(
+        f"<label>Zebra <input name={name}></label><label>Yak <input name=yak disabled></label>", heading="Your notes"
+    )
+    liar.offer(FIELD, {"role": "textbox", "tag": "input", "name": "Zebra"})
+    result = lab.run()
+    assert ([one.source for one in result.repairs], lab.site.posts) == ((["crowd"], SAVED) if followed else ([], []))
 
 
 class TestChecks:
