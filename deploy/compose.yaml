@@ -17,6 +17,13 @@ x-hub: &hub
     TRODDEN_HUB_METRICS_TOKEN:
     TRODDEN_HUB_SIGN_UP:
     TRODDEN_HUB_ORIGINS:
+    TRODDEN_HUB_CONFIRMATIONS:
+    TRODDEN_HUB_STALE_DAYS:
+    TRODDEN_HUB_REQUESTS_PER_MINUTE:
+    TRODDEN_HUB_CHECK_MINUTES:
+    TRODDEN_HUB_SITE_CHECKS_PER_MINUTE:
+    TRODDEN_HUB_REPORT_DAYS:
+    TRODDEN_HUB_EVENT_DAYS:
     FORWARDED_ALLOW_IPS:
   read_only: true
   tmpfs: [/tmp]
@@ -59,10 +66,10 @@ services:
 
   redis:
     image: redis:7
-    command: [redis-server, --appendonly, "yes", --requirepass, "${REDIS_PASSWORD:?set it to the output of openssl rand -hex 24}"]
+    # It keeps nothing on disk: jobs are in PostgreSQL, and a message only wakes a worker.
+    command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?set it to the output of openssl rand -hex 24}"]
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?set it to the output of openssl rand -hex 24}
-    volumes: ["redis:/data"]
     networks: [stores]
     restart: unless-stopped
     healthcheck:
@@ -121,4 +128,3 @@ networks:
 
 volumes:
   postgres:
-  redis:

@@ -129,8 +129,8 @@ class Stack:
 
         home, port = self.folder / "redis", free_port()
         home.mkdir(mode=0o700, exist_ok=True)
-        # In a file, because anyone can read a command line.
-        write_private(home / "redis.conf", f"bind 127.0.0.1\nrequirepass {self._password}\nappendonly yes\n")
+        # In a file, because anyone can read a command line. It saves nothing: the jobs are in PostgreSQL.
+        write_private(home / "redis.conf", f'bind 127.0.0.1\nrequirepass {self._password}\nsave ""\n')
         self.start("redis", [program("redis-server"), home / "redis.conf", "--port", port, "--dir", home])
         url = f"redis://:{self._password}@127.0.0.1:{port}/0"
 

@@ -19,6 +19,7 @@ import yaml
 
 from tests import hubs
 from tests.lab import trodden
+from tests.platform.conftest import need
 from trodden.cli.hub import hub
 from trodden_runner.guard import addresses
 
@@ -85,6 +86,8 @@ def test_the_network_policy_opens_nothing_that_the_guard_closes():
 @pytest.fixture
 def folder():
     """Not pytest's own: under root, PostgreSQL runs as another user, who must be able to get here."""
+    need("initdb", "PostgreSQL")
+    need("redis-server", "Redis")
     path = Path(tempfile.mkdtemp(prefix="trodden stack "))
     path.chmod(0o711)
     yield path / "stack"

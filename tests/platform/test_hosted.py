@@ -7,7 +7,6 @@ import pytest
 from sqlalchemy import select, update
 
 from bench.server import Reply
-from tests.hubs import Api
 from tests.lab import Scripted, Site, form
 from tests.runner.guard.test_egress import Names, Trap
 from trodden_platform.hub import accounts, hosted, screening, tables
@@ -53,10 +52,18 @@ class Town:
 
 
 @pytest.fixture
-def town(lab, tmp_path, monkeypatch, impatient):
+def database_url(request):
+    """Most of these tests are about the browser, and SQLite is enough for them."""
+    return request.getfixturevalue("postgres").scratch() if getattr(request, "param", "") == "postgresql" else None
+
+
+on_both_databases = pytest.mark.parametrize("database_url", ["sqlite", "postgresql"], indirect=True)
+
+
+@pytest.fixture
+def town(lab, api, monkeypatch, impatient):
     monkeypatch.setattr(hosted, "SECOND_LOOK_SECONDS", 0)
-    with Api(tmp_path) as api:
-        yield Town(api, lab)
+    return Town(api, lab)
 
 
 @pytest.fixture
@@ -64,6 +71,7 @@ def restless(monkeypatch):
     monkeypatch.setattr(hosted, "REST", timedelta(0))
 
 
+@on_both_databases
 def test_a_check_goes_up_to_the_commit_and_counts_once_under_the_hubs_own_account(town):
     town.api.token("hub")
     town.publish()
@@ -78,6 +86,7 @@ def test_a_check_goes_up_to_the_commit_and_counts_once_under_the_hubs_own_accoun
         town.api.add_user(own.name)
 
 
+@on_both_databases
 def test_two_workers_with_one_job_record_one_report_and_hold_no_transaction(town):
     town.publish()
     both = threading.Barrier(2, lambda: town.api.add_user("bob"), timeout=60)
@@ -169,9 +178,10 @@ def test_drift_is_believed_only_when_it_is_seen_twice(town, restless):
     assert town.api.health()["steps"][1]["stopped"] == 1
 
 
-def test_what_the_guard_refuses_is_an_outage_and_not_drift(town, restless):
+def test_what_the_guard_refuses_is_an_outage_and_not_drift(town, restless, caplog):
     town.publish()
     assert town.stops(Settings(hosted=True)) == [("site-down", 1)] and not town.site.requests
+    assert "127.0.0.1 is not a public address" in caplog.text
     with closing(Trap("127.0.0.2")) as inside:
         town.site.pages["/permits"] = Reply("", 302, {"Location": f"http://{inside.address}/"})
         assert [stop for stop, _ in town.stops()] == ["site-down"] and not inside.sprung

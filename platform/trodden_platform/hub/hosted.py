@@ -38,7 +38,7 @@ RUN_SECONDS = 120.0
 SECOND_LOOK_SECONDS = 5.0  # long enough for a hiccup to pass
 REST = timedelta(minutes=1)  # a job that comes again within this is the same job
 
-log = logging.getLogger("trodden.hub")
+log = logging.getLogger("trodden.hub.jobs")
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def validate(database: Database, settings: Settings, task_id: int, resolver: Res
             (receipt,) = reports.Intake(connection, settings, accounts.hubs_own(connection), [attempt]).run()
         if receipt.result != "refused" or not attempt.repairs:
             break
-    log.info("Checked %s: %s, %s. %s", subject.name, report.stop or "passed", receipt.result, receipt.reason)
+    log.info("Checked a task.", extra={"fields": {"subject": task_id, "stop": report.stop, "result": receipt.result}})
 
 
 def _subject(connection: Connection, settings: Settings, task_id: int) -> _Subject | None:
@@ -131,6 +131,8 @@ async def _run(subject: _Subject, settings: Settings, resolver: Resolver) -> Rep
                 replay.report.stop = Stop("site-down", "the site took too long, or crashed its tab")
             if _drifted(replay) and _starved(subject, replay, failed & egress.refused.keys()):
                 replay.report.stop = Stop("site-down", "the guard refused what the page needs")
+    for reason in {reason for origin, reason in egress.refused.items() if job.site.slot_of(origin)}:
+        log.warning("The guard kept a hosted browser from its task's site: %s.", reason)
     return replay
 
 
