@@ -31,8 +31,8 @@ SELECT n, 1 + floor({tasks} * random() ^ {skew})::bigint * {shuffle} % {tasks} A
 FROM generate_series(1, {runs}) n;
 INSERT INTO reports (account_id, id, task_id, version, validation, repairs, at, kept_from)
 SELECT account_id, md5(n::text), task_id, 1, false, 0, at, at FROM runs;
-INSERT INTO sightings (task_id, account_id, version, steps, at)
-SELECT task_id, account_id, 1,
+INSERT INTO sightings (task_id, account_id, version, troubled, seen_at, steps, at)
+SELECT task_id, account_id, 1, false, max(at),
     ('[' || rtrim(repeat('["followed",' || extract(epoch FROM max(at)) || '],', {steps}), ',') || ']')::json, max(at)
 FROM runs GROUP BY task_id, account_id;
 

@@ -24,13 +24,19 @@ JSON = {"Content-Type": "application/json"}
         (json.dumps(publication(unknown=1)).encode(), 422, "unknown"),
         (json.dumps(publication("a/b")).encode(), 422, "name"),
         (json.dumps(publication(visibility="team")).encode(), 422, "team"),
+        (json.dumps(publication(site="https://" + "a" * 300)).encode(), 422, "300 characters"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_a_bad_body_gets_a_clear_refusal(api, content, status, said):
     response = api("ada", "POST", "/tasks", content=content, headers=JSON)
     assert (response.status_code, said in response.json()["error"]) == (status, True)
+
+
+@pytest.mark.parametrize("query", ["%00", "a%00b", "%25", "%ED%A0%80", "x" * 300])
+def test_an_odd_search_is_answered(api, query):
+    assert api(None, "GET", f"/tasks?q={query}").json()["items"] == []
 
 
 def test_brackets_and_escapes_in_text_are_text(api):
@@ -53,6 +59,7 @@ def test_a_large_body_is_refused(api, declared):
     [
         {"at": "0001-01-01T00:00:00+14:00"},
         {"at": "9999-12-31T23:59:59-14:00"},
+        {"at": "8000-01-01T00:00:00+23:59"},
         {"steps": ["followed"]},
         {"failed": ["0" * 32]},
     ],

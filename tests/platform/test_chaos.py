@@ -1,5 +1,6 @@
 """Two API processes and two workers under load, while each part of the fleet is killed in turn."""
 
+import json
 import random
 import threading
 from collections import Counter
@@ -115,6 +116,7 @@ def test_no_report_is_lost_or_counted_twice_and_every_verdict_comes_out_right(tm
         promotions = [one.task_id for one in api.rows(tables.events) if one.what == "promoted"]
         assert promotions and len(promotions) == len(set(promotions))
         assert [one.process.poll() for one in fleet] == [None] * 5
+        assert all(json.loads(line)["message"] for one in fleet for line in one.log.splitlines())
         assert not any(word in one.log for one in fleet for word in (PASSWORD, "deadlock", "Traceback"))
 
 

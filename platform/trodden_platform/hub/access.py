@@ -7,6 +7,7 @@ from sqlalchemy import ARRAY, ColumnElement, Connection, Integer, Row, Select, S
 
 from trodden_platform.hub.accounts import Account
 from trodden_platform.hub.errors import Forbidden, Gone, Missing
+from trodden_platform.hub.statements import among
 from trodden_platform.hub.tables import accounts, former_names, members, tasks, teams, versions
 from trodden_taskgraph.format.version import Version
 
@@ -50,15 +51,13 @@ def lookup(connection: Connection, name: str, *conditions: ColumnElement[bool]) 
 def by_names(connection: Connection, query: Select[Any], names: Collection[str]) -> dict[str, Task]:
     """Many at once, each under the name, present or former, that it was asked for by."""
     owners = {name.partition("/")[0] for name in names}
-    ids = dict(connection.execute(select(accounts.c.name, accounts.c.id).where(accounts.c.name.in_(owners))).all())
+    known = select(accounts.c.name, accounts.c.id).where(among(connection, accounts.c.name, owners))
+    ids = dict(connection.execute(known).all())
     keys = [(ids[owner], short) for owner, _, short in (name.partition("/") for name in names) if owner in ids]
     found = {task.full_name: task for task in connection.execute(query.where(_one_of(connection, keys)))}
     if rest := set(names) - found.keys():
-        former = dict(
-            connection.execute(
-                select(former_names.c.name, former_names.c.task_id).where(former_names.c.name.in_(rest))
-            ).all()
-        )
+        renamed = select(former_names.c.name, former_names.c.task_id).where(former_names.c.name.in_(rest))
+        former = dict(connection.execute(renamed).all())
         moved = {task.id: task for task in connection.execute(query.where(tasks.c.id.in_(former.values())))}
         found |= {name: moved[task_id] for name, task_id in former.items() if task_id in moved}
     return found

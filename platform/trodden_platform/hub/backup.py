@@ -13,9 +13,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from sqlalchemy import Connection, Table, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, Table, delete, func, insert, select
 from sqlalchemy.exc import DataError, IntegrityError
 
+from trodden_platform.hub.statements import update_all
 from trodden_platform.hub.store import SCHEMA
 from trodden_platform.hub.tables import REVISION, Moment, jobs, metadata, tasks
 from trodden_taskgraph.errors import BadInput
@@ -102,14 +103,13 @@ def _load(connection: Connection, file: gzip.GzipFile) -> int:
             rows = _rows(table := metadata.tables[record["table"]], record)
             # A fork can come before its upstream.
             for row in (row for row in rows if table is tasks and row["upstream_id"]):
-                forks.append({"key": row["id"], "upstream_id": row["upstream_id"]})
+                forks.append({"id": row["id"], "upstream_id": row["upstream_id"]})
                 row["upstream_id"] = None
             connection.execute(insert(table), rows)
             counts[table.name] += len(rows)
     if record.get("counts") != counts:
         raise EOFError
-    if forks:
-        connection.execute(update(tasks).where(tasks.c.id == bindparam("key")), forks)
+    update_all(connection, tasks, forks)
     return counts.total()
 
 

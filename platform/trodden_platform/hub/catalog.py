@@ -36,7 +36,8 @@ def search(
     words = query_words(text)
     if len(words) > MOST_QUERY_WORDS:
         raise Refused(f"A search can have {MOST_QUERY_WORDS} words. Leave some out.")
-    query = access.all_tasks().where(access.visible_to(viewer), access.standing)
+    query = select(tasks.c.id).join(accounts, accounts.c.id == tasks.c.owner_id)
+    query = query.where(access.visible_to(viewer), access.standing)
     frequencies = {word: _frequency(connection, word) for word in words}
     words.sort(key=frequencies.__getitem__)
     if words and frequencies[words[0]] < RARE:
@@ -45,8 +46,11 @@ def search(
         query = query.where(exists().where(task_words.c.task_id == tasks.c.id, task_words.c.word == word))
     if owner is not None:
         query = query.where(accounts.c.name == owner)
-    query = query.order_by(tasks.c.users.desc(), tasks.c.id.desc())
-    return window.read(connection, query, lambda task: listing(settings, task))
+    order = (tasks.c.users.desc(), tasks.c.id.desc())
+    # Only ids are sorted; the rest of a listing is read for the few that are wanted.
+    first = query.order_by(*order).limit(window.start + window.limit + 1).correlate(None)
+    found = access.all_tasks().where(tasks.c.id.in_(first)).order_by(*order)
+    return window.read(connection, found, lambda task: listing(settings, task))
 
 
 def history(connection: Connection, task: Task, window: Window) -> Paged[VersionEntry]:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 
 from trodden_platform.hub.accounts import Account
 from trodden_platform.hub.settings import Settings
-from trodden_platform.hub.store import upsert
+from trodden_platform.hub.statements import among, upsert
 from trodden_platform.hub.tables import checks
 from trodden_taskgraph.stops import DRIFT, Kind
 from trodden_taskgraph.store.database import now
@@ -52,7 +52,7 @@ def note(connection: Connection, settings: Settings, account: Account, runs: Map
     """Takes in the account's runs of each task's head, and frees the tasks that it held."""
     if not runs:
         return
-    query = select(checks).where(checks.c.task_id.in_(runs)).order_by(checks.c.task_id)
+    query = select(checks).where(among(connection, checks.c.task_id, runs)).order_by(checks.c.task_id)
     rows = [row._asdict() for row in connection.execute(query.with_for_update(key_share=True))]
     for check in rows:
         for at, stop in sorted(runs[check["task_id"]], key=lambda run: run[0]):

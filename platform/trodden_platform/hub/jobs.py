@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row, Select, delete, func, insert, select
+from sqlalchemy import Connection, Row, Select, delete, func, select
 
+from trodden_platform.hub.statements import among, insert_all
 from trodden_platform.hub.tables import jobs
 from trodden_taskgraph.store.database import now
 
@@ -24,8 +25,7 @@ class Job:
 
 
 def _insert(connection: Connection, rows: list[dict[str, Any]]) -> list[Job]:
-    added = connection.execute(insert(jobs).returning(jobs.c.id, jobs.c.subject), rows) if rows else ()
-    return [Job(*row) for row in added]
+    return [Job(row.id, row.subject) for row in insert_all(connection, jobs, rows, "id", "subject")]
 
 
 def add(connection: Connection, kind: Kind, subjects: Collection[object], wait: timedelta = timedelta(0)) -> list[Job]:
@@ -46,7 +46,7 @@ def take(connection: Connection, kind: Kind, most: int, hold: timedelta) -> list
         return []
     alone = first[0].attempts >= SUSPECT_ATTEMPTS
     subjects = {first[0].subject} if alone else {row.subject for row in first if row.attempts < SUSPECT_ATTEMPTS}
-    equal = _unlocked(jobs.c.id).where(jobs.c.kind == kind, jobs.c.subject.in_(subjects))
+    equal = _unlocked(jobs.c.id).where(jobs.c.kind == kind, among(connection, jobs.c.subject, subjects))
     merged: dict[str, tuple[int, datetime]] = {}
     for row in connection.execute(delete(jobs).where(jobs.c.id.in_(equal)).returning(jobs)):
         attempts, asked_at = merged.get(row.subject, (0, row.asked_at))
@@ -64,7 +64,7 @@ def take(connection: Connection, kind: Kind, most: int, hold: timedelta) -> list
 
 def finish(connection: Connection, done: Collection[Job]) -> None:
     # One that is locked is being merged into another, which will then be run.
-    own = _unlocked(jobs.c.id).where(jobs.c.id.in_([job.id for job in done]))
+    own = _unlocked(jobs.c.id).where(among(connection, jobs.c.id, (job.id for job in done)))
     connection.execute(delete(jobs).where(jobs.c.id.in_(own)))
 
 

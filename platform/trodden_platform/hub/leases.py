@@ -15,7 +15,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, delete, or_, sele
 from trodden_platform.hub import access, health, locks
 from trodden_platform.hub.accounts import Account
 from trodden_platform.hub.settings import Settings
-from trodden_platform.hub.store import upsert
+from trodden_platform.hub.statements import among, upsert
 from trodden_platform.hub.tables import accounts, checks, leases, sightings, tasks, versions
 from trodden_platform.hub.visits import Visits
 from trodden_taskgraph.store.database import now
@@ -129,4 +129,5 @@ def grant(connection: Connection, settings: Settings, account: Account, request:
 
 
 def answer(connection: Connection, account: Account, task_ids: Collection[int]) -> None:
-    connection.execute(delete(leases).filter_by(account_id=account.id).where(leases.c.task_id.in_(task_ids)))
+    held = delete(leases).filter_by(account_id=account.id)
+    connection.execute(held.where(among(connection, leases.c.task_id, task_ids)))

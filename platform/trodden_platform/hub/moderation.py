@@ -11,7 +11,8 @@ from trodden_platform.hub.accounts import Account
 from trodden_platform.hub.errors import Conflict, Missing
 from trodden_platform.hub.graph import digest, graph_of
 from trodden_platform.hub.settings import Settings
-from trodden_platform.hub.store import insert_new, upsert
+from trodden_platform.hub.statements import upsert
+from trodden_platform.hub.store import insert_new
 from trodden_platform.hub.tables import accounts, flags, former_names, members, repairs, sightings, tasks, votes
 from trodden_taskgraph.store.database import now
 from trodden_taskgraph.wire.tasks import Flag

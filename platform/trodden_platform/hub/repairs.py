@@ -11,7 +11,8 @@ from trodden_platform.hub.access import Task
 from trodden_platform.hub.accounts import Account
 from trodden_platform.hub.errors import Missing, Refused
 from trodden_platform.hub.graph import digest, graph_of
-from trodden_platform.hub.store import Window, insert_new, upsert
+from trodden_platform.hub.statements import upsert
+from trodden_platform.hub.store import Window, insert_new
 from trodden_platform.hub.tables import accounts, edges, repairs, tasks, votes
 from trodden_taskgraph import crowd
 from trodden_taskgraph.changes import describe_variant

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, insert, select
+from sqlalchemy import Connection, Row, select
 
 from trodden_platform.hub import access, checks, leases, locks, repairs, screening, upkeep
 from trodden_platform.hub.access import Task
 from trodden_platform.hub.accounts import Account
 from trodden_platform.hub.errors import Missing, Refused
 from trodden_platform.hub.settings import OLDEST_REPORT, Settings
-from trodden_platform.hub.store import upsert
+from trodden_platform.hub.statements import among, insert_all, upsert
 from trodden_platform.hub.tables import reports, sightings, versions
 from trodden_taskgraph.stops import DRIFT
 from trodden_taskgraph.store.database import now
@@ -30,16 +30,16 @@ class Intake:
         # One account's batches take turns, so that a report that is resent meanwhile is seen as a duplicate.
         locks.account(connection, account.id)
         own = select(reports.c.id).filter_by(account_id=account.id)
-        self._known = set(connection.scalars(own.where(reports.c.id.in_([report.id for report in batch]))))
+        self._known = set(connection.scalars(own.where(among(connection, reports.c.id, (one.id for one in batch)))))
         visible = access.all_tasks().where(access.visible_to(account))
         if voting := {report.task for report in batch if report.repairs or report.failed}:
             locks.owners(connection, (task.owner_id for task in access.by_names(connection, visible, voting).values()))
         self._tasks = access.by_names(connection, visible, {report.task for report in batch})
         ids = [task.id for task in self._tasks.values()]
         listed = select(versions.c.task_id, versions.c.id, versions.c.number, versions.c.steps)
-        listed = listed.where(versions.c.task_id.in_(ids)).order_by(versions.c.number)
+        listed = listed.where(among(connection, versions.c.task_id, ids)).order_by(versions.c.number)
         self._versions = {(row.task_id, row.id): row for row in connection.execute(listed)}
-        seen = select(sightings).filter_by(account_id=account.id).where(sightings.c.task_id.in_(ids))
+        seen = select(sightings).filter_by(account_id=account.id).where(among(connection, sightings.c.task_id, ids))
         self._sightings = {row.task_id: dict(row._mapping) for row in connection.execute(seen)}
         self._runs: dict[int, list[checks.Run]] = {}
         self._rows: list[dict[str, Any]] = []
@@ -48,8 +48,7 @@ class Intake:
     def run(self) -> list[Receipt]:
         receipts = [self._receipt(report) for report in self._batch]
         touched = {row["task_id"] for row in self._rows}
-        if self._rows:
-            self._connection.execute(insert(reports), self._rows)
+        insert_all(self._connection, reports, self._rows)
         upsert(self._connection, sightings, [self._sightings[task_id] for task_id in sorted(touched)])
         leases.answer(self._connection, self._account, touched)
         checks.note(self._connection, self._settings, self._account, self._runs)
@@ -111,13 +110,16 @@ class Intake:
         row = self._sightings.get(task_id)
         if row is None or row["version"] < number:
             row = {"task_id": task_id, "account_id": self._account.id, "version": number, "at": at}
-            row = self._sightings[task_id] = row | {"steps": [None] * len(report.steps)}
+            row = self._sightings[task_id] = row | {"steps": [None] * len(report.steps), "seen_at": None}
         if row["version"] > number:
             return
-        row["at"] = max(row["at"], at)
+        row["at"], seconds, told = max(row["at"], at), at.timestamp(), False
         for index, result in enumerate(report.steps):
             # A wrong password, a dead network or a bot check says nothing about the step.
             telling = result != "unseen" and (result != "stopped" or report.stop in DRIFT)
             earlier = row["steps"][index]
-            if telling and (earlier is None or earlier[1] <= at.timestamp()):
-                row["steps"][index] = [result, at.timestamp()]
+            if telling and (earlier is None or earlier[1] <= seconds):
+                row["steps"][index], told = [result, seconds], True
+        row["troubled"] = any(one and one[0] != "followed" for one in row["steps"])
+        if told:
+            row["seen_at"] = max(row["seen_at"] or at, at)

@@ -6,6 +6,7 @@ from typing import Any
 from trodden_anonymizer.scrubber import certain
 from trodden_platform.hub.errors import Forbidden, Refused
 from trodden_platform.hub.settings import Settings
+from trodden_platform.hub.tables import LONGEST_ORIGIN
 from trodden_taskgraph.format.base import Frozen
 from trodden_taskgraph.format.version import Version
 
@@ -41,5 +42,7 @@ def check_impersonal(document: Frozen) -> None:
 
 def check_origins(settings: Settings, version: Version) -> None:
     for origin in version.site.values():
+        if len(origin) > LONGEST_ORIGIN:
+            raise Refused(f"A site's address can have {LONGEST_ORIGIN} characters. Check the task's sites.")
         if not settings.permits(origin):
             raise Forbidden(f"This hub takes no tasks for {origin}. It permits: {', '.join(settings.origins)}.")

@@ -1,5 +1,6 @@
 """Serves a hub."""
 
+import gc
 import socket
 import threading
 from collections.abc import Iterator
@@ -34,6 +35,7 @@ def _server(app: FastAPI) -> uvicorn.Server:
 
 
 def serve(app: FastAPI, listener: socket.socket) -> None:
+    gc.freeze()  # or each full collection would walk every imported module, in the middle of a request
     _server(app).run([listener])
 
 

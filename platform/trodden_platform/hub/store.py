@@ -1,16 +1,23 @@
 """Opens a hub's database, and what its queries have in common."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, Row, Select, Table, make_url
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import (
+    URL,
+    Connection,
+    Row,
+    Select,
+    Table,
+    make_url,
+)
 from sqlalchemy.exc import ArgumentError
 
 from trodden_platform.hub.settings import text_of
+from trodden_platform.hub.statements import inserting
 from trodden_platform.hub.tables import REVISION
 from trodden_taskgraph.errors import BadInput, StoreError
 from trodden_taskgraph.store.database import Database, Schema
@@ -59,21 +66,10 @@ def open_database(folder: Path | None = None) -> Database:
     return Database(path, SCHEMA)
 
 
-def inserting(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
-    return postgresql.insert(table) if connection.dialect.name == "postgresql" else sqlite.insert(table)
-
-
 def insert_new(connection: Connection, table: Table, **row: Any) -> bool:
     """False if the row was there already."""
     statement = inserting(connection, table).values(row).on_conflict_do_nothing()
     return connection.execute(statement.returning(*table.primary_key)).first() is not None
-
-
-def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    if rows:
-        statement, keys = inserting(connection, table), [column.name for column in table.primary_key]
-        rest = {name: statement.excluded[name] for name in rows[0] if name not in keys}
-        connection.execute(statement.on_conflict_do_update(index_elements=keys, set_=rest), rows)
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ from sqlalchemy import (
 from trodden_taskgraph.store import tables as home
 
 REVISION = "0001"
+LONGEST_ORIGIN = 300
 
 metadata = MetaData(naming_convention=home.metadata.naming_convention)
 
@@ -103,7 +104,7 @@ tasks = Table(
     _column("description", Text),
     _column("visibility", Word),
     _link("team_id", "teams.id", nullable=True),
-    _column("origin", String(300), index=True),
+    _column("origin", String(LONGEST_ORIGIN), index=True),
     _column("head", Integer),  # 0 once every version is erased
     _link("upstream_id", "tasks.id", nullable=True),
     _column("taken_down", Text, nullable=True),  # the operator's reason
@@ -159,7 +160,7 @@ repairs = Table(
     metadata,
     _column("id", Hash, primary_key=True),
     _column("graph", Hash),
-    _column("origin", String(300)),
+    _column("origin", String(LONGEST_ORIGIN)),
     _column("step_id", Hash),
     _column("way", Hash),
     _column("variant", JSON),
@@ -208,6 +209,8 @@ sightings = Table(
     _link("account_id", "accounts.id", primary_key=True, index=True),
     _column("version", Integer),
     _column("steps", JSON),  # [result, seconds since 1970] for each step, or null
+    _column("troubled", Boolean),  # these two sum the steps up, so that most roll-ups need not read them
+    _column("seen_at", Moment, nullable=True),
     _column("at", Moment),
     Index("ix_sightings_task_id", "task_id", "at"),
 )
@@ -261,7 +264,7 @@ leases = Table(
 sites = Table(
     "sites",
     metadata,
-    _column("origin", String(300), primary_key=True),
+    _column("origin", String(LONGEST_ORIGIN), primary_key=True),
     _column("trusted", Boolean, primary_key=True),
     _column("full_at", Moment),
 )

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, update
 
 from trodden_platform.hub.settings import Settings
-from trodden_platform.hub.store import inserting
+from trodden_platform.hub.statements import inserting
 from trodden_platform.hub.tables import sites
 
 MINUTE = timedelta(minutes=1)
