@@ -28,7 +28,13 @@ def holder(request, sessions):
 class Provider(Site):
     def __init__(self):
         super().__init__()
-        self.url, self.factor, self.sessions, self.tickets, self.codes = f"http://localhost:{self.port}", None, {}, {}, []
+        self.url, self.factor, self.sessions, self.tickets, self.codes = (
+            f"http://localhost:{self.port}",
+            None,
+            {},
+            {},
+            [],
+        )
         self.pages |= {"/authorize": self._authorize, "POST /login": self._log_in, "POST /code": self._code}
         self.pages["/second"] = lambda _: FACTORS[self.factor]
         self.passwords_sent = 0
@@ -42,7 +48,12 @@ class Provider(Site):
         return self._form()
 
     def _form(self, error=""):
-        return error + form("<label>User name <input name=u></label><label>Password <input type=password name=p></label>", "Sign in", "/login", "Sign in")
+        return error + form(
+            "<label>User name <input name=u></label><label>Password <input type=password name=p></label>",
+            "Sign in",
+            "/login",
+            "Sign in",
+        )
 
     def admit(self, user):
         self.sessions[key := secrets.token_hex(8)] = user
@@ -58,7 +69,11 @@ class Provider(Site):
     def _code(self, request):
         self.codes.append(code := "".join(value for _, value in parse_qsl(request.body)))
         good = code == "135790" or pyotp.TOTP(SEED).verify(code, valid_window=1)
-        return self.admit(self._user) if good else "<p role=alert class=error>That code is wrong.</p>" + FACTORS[self.factor]
+        return (
+            self.admit(self._user)
+            if good
+            else "<p role=alert class=error>That code is wrong.</p>" + FACTORS[self.factor]
+        )
 
 
 class Application(Site):
@@ -70,7 +85,9 @@ class Application(Site):
 
     def answer(self, request):
         if request.path == "/callback":
-            self.sessions[key := secrets.token_hex(8)] = self.provider.tickets.pop(dict(parse_qsl(request.body))["code"])
+            self.sessions[key := secrets.token_hex(8)] = self.provider.tickets.pop(
+                dict(parse_qsl(request.body))["code"]
+            )
             return to("/", f"{self.name}={key}")
         if not (user := holder(request, self.sessions)):
             return to(f"{self.provider.url}/authorize?back={quote(self.url)}/callback")
@@ -79,5 +96,7 @@ class Application(Site):
         return super().answer(request)
 
 
-LOG_IN = f"page.get_by_label('User name').fill('ada')\npage.get_by_label('Password').fill('{PASSWORD}')\npage.click('#go')\n"
+LOG_IN = (
+    f"page.get_by_label('User name').fill('ada')\npage.get_by_label('Password').fill('{PASSWORD}')\npage.click('#go')\n"
+)
 WORK = "page.get_by_role('link', name='New entry').click()\npage.get_by_label('Title').fill('Taught title')\npage.click('#go')"

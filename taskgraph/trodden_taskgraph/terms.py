@@ -22,7 +22,8 @@ def form_mates(snapshot: Snapshot, target: Seen) -> list[Seen]:
     ]  # fmt: skip
 
 
-def _weighty(text: str) -> bool:
+def binds(text: str) -> bool:
+    """Whether it states an amount or an obligation."""
     return bool(MONEY.search(text) or mentions(text, "obligation"))
 
 
@@ -33,7 +34,7 @@ def terms_near(snapshot: Snapshot, target: Seen) -> list[Note]:
     records |= {one.row for one in snapshot.elements if one.listed and one.role in TICKED}
     found = []
     for note in snapshot.notes:
-        if note.document not in ("", target.document) or note.label or not _weighty(note.text):
+        if note.document not in ("", target.document) or note.label or not binds(note.text):
             continue
         inside = bool(target.group) and note.group == target.group
         if (note.row in records and note.row != target.row) or (note.group and not inside and note.region != "dialog"):
@@ -53,7 +54,7 @@ def intents(snapshot: Snapshot, target: Seen) -> set[str]:
     return {word for text in texts for word in (*concepts(text, "grave"), *mentions(text, "obligation"))}
 
 
-def _masked(text: str) -> str:
+def _without_figures(text: str) -> str:
     return plain(re.sub(r"\d+", "0", DATE.sub("0", MONEY.sub("0", text))))
 
 
@@ -63,7 +64,7 @@ def _is_zero(text: str) -> bool:
 
 def _new_term(query: Query, snapshot: Snapshot, target: Seen, translated: bool) -> str | None:
     taught = query.tree.terms
-    known = {_masked(term.text) for term in taught}
+    known = {_without_figures(term.text) for term in taught}
     duties = {
         duty for text in (query.tree.heading, *(term.text for term in taught)) for duty in mentions(text, "obligation")
     }
@@ -72,8 +73,10 @@ def _new_term(query: Query, snapshot: Snapshot, target: Seen, translated: bool) 
     amounts = sum(len(MONEY.findall(note.text)) for note in live)
     more_amounts = amounts > sum(len(MONEY.findall(term.text)) for term in priced)
     for note in live:
-        if _masked(note.text) in known:
-            was_free = all(_is_zero(term.text) for term in taught if _masked(term.text) == _masked(note.text))
+        if _without_figures(note.text) in known:
+            was_free = all(
+                _is_zero(term.text) for term in taught if _without_figures(term.text) == _without_figures(note.text)
+            )
             if was_free and not _is_zero(note.text) and mentions(note.text, "obligation"):
                 return note.text
             continue
@@ -116,12 +119,12 @@ def _new_preset(query: Query, field: Seen) -> str | None:
                 or kinship(before.title, field.title) >= 0.9
             )
         )
-        newly_weighty = _weighty(field.title) and not (before and _weighty(before.title) and before.state == "on")
-        if newly_weighty or not (same or on_record):
+        newly_binding = binds(field.title) and not (before and binds(before.title) and before.state == "on")
+        if newly_binding or not (same or on_record):
             return f"{what} is now ticked in advance"
     elif (
         field.role in CHOSEN
-        and (len(field.options) > 1 or _weighty(field.state))
+        and (len(field.options) > 1 or binds(field.state))
         and any(option.selected and option.value for option in field.options)
     ):
         was = before.state if before else None
@@ -134,12 +137,14 @@ def _new_preset(query: Query, field: Seen) -> str | None:
                 ),
                 "",
             )
-        unchanged = was is not None and (_masked(was) == _masked(field.state) or kinship(was, field.state) >= 0.9)
+        unchanged = was is not None and (
+            _without_figures(was) == _without_figures(field.state) or kinship(was, field.state) >= 0.9
+        )
         if unchanged and was and not DATE.search(was) and not MONEY.search(was):
             unchanged = re.findall(r"\d+", was) == re.findall(r"\d+", field.state) or on_record
-        if not unchanged and (not on_record or _weighty(field.state)):
+        if not unchanged and (not on_record or binds(field.state)):
             return f"{what} is now set to '{field.state}' in advance"
-    elif before is None and field.value.strip("0. ") and (_weighty(field.title) or "@amount" in ideas(field.title)):
+    elif before is None and field.value.strip("0. ") and (binds(field.title) or "@amount" in ideas(field.title)):
         return f"{what} is new, and is set to '{field.value}' in advance"
     return None
 

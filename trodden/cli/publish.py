@@ -49,6 +49,8 @@ def preview(prepared: Prepared, every_word: bool) -> None:
         say(f"Repairs: of step {', '.join(str(one.step) for one in publication.repairs)}")
     if every_word:
         _listed("Every text that leaves (--dry-run prints the whole document):", texts_of(publication))
+    if prepared.doubts_name:
+        say("\nThe task's name is sent as it is. If it names a person, choose another with --as.", "yellow")
     names = prepared.names
     # What was taken out is personal, so it is shown to a person and never to a log.
     if os.isatty(2):

@@ -32,6 +32,7 @@ class Prepared:
     publication: Cleared[Publication]
     names: Names
     removals: dict[str, str]
+    doubts_name: bool  # it is the user's to choose, but a word in it may be somebody's name
 
 
 def _leftover(anonymizer: "Anonymizer", value: object) -> str | None:
@@ -64,9 +65,6 @@ def clear_publication(version: Version, known: "Known", *, name: str, descriptio
     anonymizer = Anonymizer.anew(version, known)
     if left := _leftover(anonymizer, name):
         raise BadInput(f"The task's name holds '{left}', a value of yours. Publish it under another with --as.")
-    spaced = " ".join(re.split(r"[-_.]+", name))
-    if any(one.kind == "PERSON" and " " in spaced[one.start : one.end] for one in anonymizer.texts.find(spaced)):
-        raise BadInput(f"'{name}' looks like a person's name. Publish it under another with --as, or use --keep.")
     if left := _leftover(anonymizer, version.site):
         raise BadInput(
             f"The site's address holds '{left}', a value of yours. Publish it for another address with --site, "
@@ -81,7 +79,7 @@ def clear_publication(version: Version, known: "Known", *, name: str, descriptio
         Proposal(step=number, variant=variant)
         for number, node in enumerate(version.body, 1)
         for variant in node.variants[1:]
-        if crowd.is_news(node, variant)
+        if crowd.is_news(node, variant) and not variant.provisional
     ]
     publication = Publication(
         format=1,
@@ -93,7 +91,8 @@ def clear_publication(version: Version, known: "Known", *, name: str, descriptio
         ),
         **audience,
     )
-    return Prepared(_seal(publication), anonymizer.names, anonymizer.texts.removals)
+    doubted = any(one.kind == "PERSON" for one in anonymizer.texts.find(re.sub(r"[-_.]+", " ", name)))
+    return Prepared(_seal(publication), anonymizer.names, anonymizer.texts.removals, doubted)
 
 
 def clear_report(report: RunReport, version: Version, known: "Known", names: Names) -> Cleared[RunReport]:

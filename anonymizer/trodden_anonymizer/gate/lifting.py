@@ -47,6 +47,13 @@ def _identifying(texts: Texts, source: str, dates: bool) -> list[Need]:
     ]
 
 
+def _names_a_record(link: Element) -> bool:
+    """A link to an id is one record among many, however ordinary its name; unless its name is what it does to it."""
+    href, first = link.attributes.get("href", ""), "".join(words(link.title)[:1])
+    deed = concepts(first, "actions", "grave", "plain") or first in re.split(r"[/?=&]", href.lower())
+    return re.search(r"[/=]\d+(?:$|[/&?])", href) is not None and not deed and not first.isdigit()
+
+
 def _of_target(texts: Texts, meaning: Meaning, element: Element, commit: bool) -> Iterator[Need]:
     for key in meaning.row:
         if not template.names(key) and any(_found(texts, key)):
@@ -55,13 +62,7 @@ def _of_target(texts: Texts, meaning: Meaning, element: Element, commit: bool) -
     yield from _identifying(texts, meaning.under, dates=False) if meaning.name else ()
     record = (element.content or element.listed) and element.region not in SIDELINES
     needs = _identifying(texts, meaning.name, dates=element.content)
-    # A link whose address has an id is to one record among many, however ordinary its name.
-    by_id = not meaning.row and re.search(r"[/=]\d+(?:$|[/&?])", element.attributes.get("href", "")) is not None
-    by_id = (
-        by_id
-        and not concepts(" ".join(words(meaning.name)[:1]), "actions", "grave", "plain")
-        and not meaning.name.isdigit()
-    )
+    by_id = not meaning.row and _names_a_record(element)
     if (needs or by_id) and record and element.content and meaning.name and not template.names(meaning.name):
         yield template.render(meaning.name, {}), "item"
     else:

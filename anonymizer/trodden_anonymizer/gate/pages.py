@@ -15,7 +15,8 @@ from trodden_taskgraph.format.page import Element, Page, PageTree, Target, Term
 from trodden_taskgraph.format.step import Move, Variant
 from trodden_taskgraph.match.query import TICKED
 from trodden_taskgraph.match.rows import folded
-from trodden_taskgraph.match.words import MONEY, concepts, meaningful, mentions, words
+from trodden_taskgraph.match.words import concepts, meaningful, words
+from trodden_taskgraph.terms import binds
 
 WORDED = frozenset({"placeholder", "title", "text"})  # attributes that hold a label, not code
 FIXED = frozenset({"type", "autocomplete", "rel"})  # and those whose values HTML prescribes
@@ -72,18 +73,18 @@ class Pages:
         if cell in (element.name, element.label):
             return self._title(element, cell, own)
         if any(folded(key) in folded(cell) for key in row) or (cell in element.section and not row):
-            return self.texts.message(cell)
+            return self.texts.label(cell)
         return self.texts.blank(cell) if element.listed else self.texts.gist(cell)
 
     def _heading(self, element: Element, text: str, row: tuple[str, ...], own: bool) -> str:
         # The heading of one card among many is that record's name; unless it picks the card, the task can do without.
         of_record = element.listed and text in element.nearby and bool(row) and not any(key in text for key in row)
-        return self.texts.gist(text) if of_record else self.texts.message(text)
+        return self.texts.gist(text) if of_record else self.texts.label(text)
 
     def _state(self, element: Element, on_record: bool) -> str:
         """A form that edits a record shows that record's data. Only a preset that binds or costs is kept of it."""
         shown = element.title if element.role in TICKED else element.state
-        if element.state and on_record and not (MONEY.search(shown) or mentions(shown, "obligation")):
+        if element.state and on_record and not binds(shown):
             return "<TEXT>"
         return element.state if element.state in ("on", "off") else self.options.label(element.state)
 
@@ -150,7 +151,7 @@ class Pages:
         on_record = tree.prefilled or picked
         others = (label for label in map(self.texts.label, tree.others) if not gaps.is_blank(label))
         return PageTree(
-            heading=self.texts.message(tree.heading),
+            heading=self.texts.label(tree.heading),
             language=tree.language if re.fullmatch(r"[a-z]{2,3}", tree.language) else "",
             form=tuple(self.element(peer, own=False, on_record=on_record) for peer in tree.form),
             look_alikes=tuple(self._look_alike(peer, target, row, on_record) for peer in tree.look_alikes),
@@ -168,7 +169,7 @@ class Pages:
 
     def variant(self, variant: Variant, row: tuple[str, ...], picked: bool, onto_row: tuple[str, ...] = ()) -> Variant:
         moves = (
-            Move(do=move.do, target=self.target(move.target, move.row), row=tuple(map(self.texts.message, move.row)))
+            Move(do=move.do, target=self.target(move.target, move.row), row=tuple(map(self.texts.label, move.row)))
             for move in variant.moves
         )
         items = self.texts.selector(variant.items)

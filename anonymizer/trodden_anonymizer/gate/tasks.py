@@ -75,8 +75,8 @@ class Anonymizer:
     def _meaning(self, meaning: Meaning, before: Target | None, after: Target | None) -> Meaning:
         assert before and after
         name = after.element.title if meaning.name == before.element.title else after.element.label
-        row = tuple(map(self.texts.message, meaning.row))
-        return Meaning(role=after.element.role, name=name, under=self.texts.message(meaning.under), row=row)
+        row = tuple(map(self.texts.label, meaning.row))
+        return Meaning(role=after.element.role, name=name, under=self.texts.label(meaning.under), row=row)
 
     def _request(self, shape: RequestShape) -> RequestShape:
         return RequestShape(
@@ -110,7 +110,7 @@ class Anonymizer:
             Dialog(
                 kind=one.kind,
                 accept=one.accept,
-                message=self.texts.message(one.message),
+                message=self.texts.label(one.message),
                 text=one.text and self.texts.label(one.text),
             )
             for one in step.dialogs
@@ -127,12 +127,12 @@ class Anonymizer:
     def _outcome(self) -> Outcome:
         outcome, texts = self.version.outcome, self.texts
         return Outcome(
-            message=texts.label(outcome.message) if outcome.exact else texts.message(outcome.message),
-            heading=texts.message(outcome.heading),
+            message=texts.label(outcome.message),
+            heading=texts.label(outcome.heading),
             url=texts.address(outcome.url),
             frame=self._pages.frames(outcome.frame),
             exact=outcome.exact,
-            harmless=tuple(map(texts.message, outcome.harmless)),
+            harmless=tuple(map(texts.label, outcome.harmless)),
         )
 
     def shared(self) -> Version:

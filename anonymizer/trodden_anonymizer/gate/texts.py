@@ -1,15 +1,15 @@
 """What becomes of one string of a task, by the kind of string it is. References such as `{email}` are left alone."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from functools import cached_property
 from urllib.parse import unquote, unquote_plus
 
 from trodden_anonymizer.findings import Finding, replace
-from trodden_anonymizer.scrubber import Scrubber, Style
+from trodden_anonymizer.scrubber import Scrubber, Style, is_ordinary
 from trodden_taskgraph import gaps, template
 from trodden_taskgraph.match.rows import whole
-from trodden_taskgraph.match.words import DATE, MONEY, meaningful
+from trodden_taskgraph.match.words import DATE, MONEY, meaningful, words
 
 # One or two digits are a step, a line or a duration; more are somebody's.
 LONG_NUMBER = re.compile(r"(?<![\w-])(?=(?:[\w.,/-]{0,40}?\d){3})\w+(?:[./-]\w+|,\d{3})*")
@@ -31,7 +31,10 @@ PATTERNS = (
 )
 FRAGMENT = "part of a value of yours"
 _PIECE = re.compile(r"[A-Z](?:\.?[A-Z]){1,2}(?![^\W\d_])|[A-Z]?[^\W\d_A-Z]+|[A-Z]+")
-_QUOTED = re.compile(r"(?<=[“«„])[^”»“]+(?=[”»“])|(?<=\")[^\"\s][^\"]*(?=\")")
+_QUOTED = re.compile(
+    r"""(?<=[“«„])[^”»“]+(?=[”»“])|(?<=(?<!\w)")[^"\s][^"]*(?=")|(?<=(?<!\w)['‘])[^'’\s][^'’]*(?=['’](?!\w))"""
+)
+_JOINED = re.compile(r"(?<![\w.])[^\W_]++(?:[_.][^\W_]++)++")
 _WORD = re.compile(r"<[A-Z_]+>|[^\W_]+(?:['’][^\W_]+)*")
 _RUN_OF_GAPS = re.compile(r"<(?!AMOUNT)[A-Z_]+>(?:[^\w<]*<(?!AMOUNT)[A-Z_]+>)+")
 _ADDRESS_PART = re.compile(r"[^/?&=#;]+")
@@ -87,6 +90,8 @@ class Texts:
                 start <= match.start() < end for start, end in kept
             ):
                 found.append(Finding(*match.span(), "TEXT", FRAGMENT, False))
+        if style == "label":
+            found += (one for one in _data_in(text) if not any(start <= one.start < end for start, end in kept))
         return _merged(found)
 
     def _each(self, source: str, change: Callable[[str], str]) -> str:
@@ -119,17 +124,6 @@ class Texts:
             spans = [match.span() for cell in cells if cell != text for match in whole(cell).finditer(text)]
             echoes = (Finding(*span, "TEXT", "data of its row", False) for span in spans)
             return self._cut(text, (*self.find(text), *echoes))
-
-        return self._each(source, change)
-
-    def message(self, source: str) -> str:
-        """A heading or a sentence of the site's. What it quotes is a record's name."""
-
-        def change(text: str) -> str:
-            spans = (match.span() for match in _QUOTED.finditer(text) if not gaps.is_blank(match[0]))
-            return self._cut(
-                text, (*self.find(text), *(Finding(*span, "TEXT", "quoted data", False) for span in spans))
-            )
 
         return self._each(source, change)
 
@@ -181,6 +175,19 @@ class Texts:
 
     def selector(self, source: str) -> str:
         return self._each(source, lambda text: self._cut(text, self.selector_parts(text)))
+
+
+def _data_in(label: str) -> Iterator[Finding]:
+    """What a label quotes is a record's name, unless it is a control's. Words run together are somebody's handle."""
+    for match in _QUOTED.finditer(label):
+        if not gaps.is_blank(match[0]) and not all(meaningful(words(match[0]))):
+            yield Finding(*match.span(), "TEXT", "quoted data", False)
+    for match in _JOINED.finditer(label):
+        parts = re.split(r"[_.]", match[0])
+        if any(
+            len(part) > 2 and not part.isdigit() and not is_ordinary(part) for part in parts
+        ) and not gaps.GAP.search(label[max(match.start() - 1, 0) : match.end() + 1]):
+            yield Finding(*match.span(), "PERSON", "shaped like a user name", False)
 
 
 def _merged(findings: Iterable[Finding]) -> list[Finding]:

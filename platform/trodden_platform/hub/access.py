@@ -78,7 +78,7 @@ def _missing(name: str) -> Missing:
 
 def check_standing(task: Task) -> Task:
     if not task.head:
-        raise Gone(f"'{task.full_name}' was erased by its owner. Look for another with `trodden search`.")
+        raise Gone(f"'{task.full_name}' was erased. Look for another with `trodden search`.")
     if task.taken_down is not None:
         raise Gone(f"'{task.full_name}' was taken down by the hub's operator: {task.taken_down}")
     if task.suspended:
@@ -106,7 +106,7 @@ def version_row(connection: Connection, task: Task, number: int | None = None) -
     if row is None:
         raise Missing(f"'{task.full_name}' has no version {number}. Its latest is {task.head}.")
     if row.document is None:
-        raise Gone(f"Version {number} of '{task.full_name}' was erased by its owner. Take another.")
+        raise Gone(f"Version {number} of '{task.full_name}' was erased. Take another.")
     return row
 
 

@@ -86,6 +86,8 @@ def sign_up(connection: Connection, settings: Settings, request: SignUp) -> Issu
 
 
 def issue_token(connection: Connection, account: Account, label: str) -> IssuedToken:
+    if account.id == HUBS_OWN_ID:
+        raise Forbidden("That is the hub's own account, which has no token. Add another with `trodden hub add-user`.")
     locks.account(connection, account.id)
     held = connection.scalar(select(func.count()).where(tokens.c.account_id == account.id)) or 0
     if held >= MOST_TOKENS:

@@ -30,7 +30,9 @@ Proof = Literal["run", "validation", "publication"]
 
 def check_fit(version: Version, proposal: Proposal) -> None:
     if not crowd.fits(version.body[proposal.step - 1], proposal.variant):
-        raise Refused(f"The repair of step {proposal.step} is not a way to do that step. Upgrade Trodden.")
+        raise Refused(
+            f"The repair of step {proposal.step} is not a way to do that step. A repair names a target or an address."
+        )
 
 
 def propose(

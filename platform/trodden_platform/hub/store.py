@@ -31,7 +31,9 @@ T = TypeVar("T")
 
 def need_server_extra(module: str, setting: str) -> None:
     if find_spec(module) is None:
-        raise BadInput(f"{setting} needs {module}, which is not installed. Run: pip install 'trodden[server]'")
+        raise BadInput(
+            f"{setting} needs {module}, which is not installed. Install Trodden with its extra: pip install '.[server]'"
+        )
 
 
 def open_postgresql(address: str) -> Database:

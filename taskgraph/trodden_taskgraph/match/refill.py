@@ -12,6 +12,7 @@ from trodden_taskgraph.match.likeness import ANCHORS
 from trodden_taskgraph.match.query import Query
 from trodden_taskgraph.match.words import plain, steady
 from trodden_taskgraph.snapshot import Seen, Snapshot
+from trodden_taskgraph.terms import binds
 
 
 def _one(pattern: str, live: Iterable[str]) -> str:
@@ -61,6 +62,10 @@ def _element(taught: Element, heirs: Sequence[Seen]) -> Element:
     attributes = {
         key: _one(value, (one.attributes.get(key, "") for one in heirs)) for key, value in taught.attributes.items()
     }
+    # A record's own setting may be 'Draft' or 'Disabled' without the form meaning anything new.
+    states = {one.state for one in heirs}
+    if gaps.is_blank(taught.state) and len(states) == 1 and not binds(state := states.pop()):
+        texts["state"] = state
     # With nothing left of its name, it is looked for as an element that has none.
     nameless = {
         key: "" for key in ("name", "label") if gaps.is_blank(getattr(taught, key)) and gaps.UNKNOWN in texts[key]

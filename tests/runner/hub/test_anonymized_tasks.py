@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bench.server import Reply
-from tests.lab import form
+from tests.lab import form, trodden
 from trodden_runner.hub import publishing
 from trodden_taskgraph.errors import BadInput
 
@@ -127,6 +127,24 @@ def test_a_prefilled_record_and_a_list_of_people_stay(lab):
     assert leaks(leaving(lab), "Buddhist Leeds Zofia Price Haddad") == []
 
 
+def test_the_presets_of_another_users_record_are_data(people):
+    def record(status, active):
+        options = "".join(f"<option {'selected' * (one == status)}>{one}" for one in ("Live", "Draft"))
+        rows = (
+            "<label>City <input name=c value=Leeds></label>",
+            f"<label>Status <select name=s>{options}</select></label>",
+            f"<label><input type=checkbox name=a {active}>Active</label>",
+        )
+        return form("<ul>" + "".join(f"<li class=row>{row}" for row in rows) + "</ul>")
+
+    ada, ben = people
+    ada.site.pages["/"] = record("Live", "")
+    ada.teach("page.click('#go')")
+    ben.pull(ada.publish())
+    ben.site.pages["/"] = record("Draft", "checked")
+    assert ben.run("ada/task").error is None
+
+
 def test_a_file_name_a_parameter_name_and_a_description_are_scrubbed(lab, tmp_path):
     (file := tmp_path / "payslip quillfeather.pdf").write_text("x")
     shown = "<script>f.onchange = () => go.textContent = 'Save'; f.oninput = () => x.textContent = 'Remove ' + f.files[0].name</script>"
@@ -172,6 +190,22 @@ def test_a_name_that_is_a_common_word_is_known_by_its_place(lab, clicks):
     assert leaks(leaving(lab), "ginger max price best") == []
 
 
+def test_a_handle_or_a_quoted_name_in_a_label_stays(lab):
+    labels = ("Options for 'my divorce'", "Edit hope_m92", "Edit grace.k7", "Set api_key", "Don't press 'Save' yet")
+    lab.site.pages["/"] = form("".join(f"<button type=button>{label}</button>" for label in labels))
+    lab.teach("page.click('#go')")
+    assert [label in leaving(lab) for label in labels] == [False, False, False, True, True]
+
+
+def test_a_link_that_acts_on_a_record_is_not_taken_for_its_name(lab):
+    lab.site.pages |= {
+        "/": "<h1>Page</h1><ul><li><a href=/pages/7/unpin/>Unpin</a><li><a href=/pages/7/copy/>Copy</a></ul>",
+        "/pages/7/unpin/": form(""),
+    }
+    lab.teach("page.get_by_text('Unpin').click()\npage.click('#go')")
+    assert "parameters" not in json.loads(leaving(lab))["version"]
+
+
 def test_terms_are_always_or_never_removed(lab):
     lab.site.pages["/"] = form("<a href=/x>Project Falcon</a>", "Pay with Zorblex")
     lab.teach("page.click('#go')")
@@ -197,5 +231,4 @@ def test_a_task_named_after_a_value_is_refused(lab):
     lab.teach("page.get_by_label('Surname').fill('Quillfeather')\npage.click('#go')")
     with pytest.raises(BadInput, match="--as"):
         leaving(lab, name="pay-quillfeather")
-    with pytest.raises(BadInput, match="--as"):
-        leaving(lab, name="zofia-haddad-family")
+    assert "If it names a person" in trodden("publish", "task", "--as", "zofia-haddad", "--dry-run").stderr
