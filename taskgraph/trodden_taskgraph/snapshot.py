@@ -24,6 +24,7 @@ class Seen(Element):
     clear: bool = False  # in view, with nothing in front of it
     disabled: bool = False
     readonly: bool = False
+    single: bool = False  # it takes one character
     expanded: bool | None = None
     current: bool = False
     value: str = ""

@@ -107,13 +107,17 @@ def set_(task_name: str, name: str | None, site: str | None) -> None:
     from trodden_taskgraph.site import Site
 
     with _wiring.open_home() as home:
-        task, keys = home.tasks.get(task_name), keys_of(home.path)
+        task = home.tasks.get(task_name)
+        keys = keys_of(home.path, home.logins.profile_of(task.id))
         bound, chosen = Site.bind(task.version.site, {"main": site} if site else {}), _chosen(task, name)
         for parameter in chosen:
-            keys.set(account := account_of(parameter, bound), _value(parameter, account, len(chosen) == 1))
+            had = keys.get(account := account_of(parameter, bound))
+            keys.set(account, _value(parameter, account, len(chosen) == 1))
             for slot in parameter.slots:
                 home.logins.mark(bound.origins[slot], None, only_if="refused")
             say(f"Kept {account} in {keys.name}.", "green")
+            if had and not home.logins.profile_of(task.id):
+                say("It replaces the one that all tasks on that site used. For a second account, use a --profile.")
 
 
 @secret.command()
@@ -127,7 +131,8 @@ def delete(task_name: str, name: str | None, site: str | None) -> None:
     from trodden_taskgraph.site import Site
 
     with _wiring.open_home() as home:
-        task, keys = home.tasks.get(task_name), keys_of(home.path)
+        task = home.tasks.get(task_name)
+        keys = keys_of(home.path, home.logins.profile_of(task.id))
         for parameter in _chosen(task, name):
             account = account_of(parameter, Site.bind(task.version.site, {"main": site} if site else {}))
             if was_kept := keys.get(account) is not None:
@@ -143,8 +148,9 @@ def list_() -> None:
     from trodden_taskgraph.site import Site
 
     with _wiring.open_home() as home:
-        keys, rows = keys_of(home.path), []
+        rows = []
         for task in map(home.tasks.get, home.tasks.names()):
+            keys = keys_of(home.path, home.logins.profile_of(task.id))
             for one in task.version.secrets:
                 account = account_of(one, Site(task.version.site))
                 place = (

@@ -87,7 +87,9 @@ def publish(name: str, as_name: str | None, dry_run: bool, yes: bool, **asked: A
         wanted = publishing.Terms(as_name, **asked)
 
         def prepare(terms: publishing.Terms) -> Prepared:
-            prepared = publishing.prepare(home, task, terms, secrets_at_hand(task.version, keys_of(home.path)))
+            prepared = publishing.prepare(
+                home, task, terms, secrets_at_hand(task.version, keys_of(home.path, home.logins.profile_of(task.id)))
+            )
             preview(prepared, every_word=not (yes or dry_run))
             return prepared
 

@@ -109,9 +109,23 @@ def _vault_key() -> str | None:
         raise BadInput(f"TRODDEN_VAULT_KEY_FILE names {file}, which cannot be read as text. Check the path.") from None
 
 
-def keys_of(home: Path) -> Keys:
-    if (key := _vault_key()) is None:
-        return Keyring()
-    if len(key.strip()) < SHORTEST_KEY:
+class OfProfile:
+    """Two accounts on one site have two profiles, and so two passwords. One without its own uses the site's."""
+
+    def __init__(self, keys: Keys, profile: str) -> None:
+        self._keys, self._profile, self.name = keys, profile, f"{keys.name}, for the profile {profile}"
+
+    def get(self, account: str) -> str | None:
+        return self._keys.get(f"{account}/{self._profile}") or self._keys.get(account)
+
+    def set(self, account: str, value: str | None) -> None:
+        own = f"{account}/{self._profile}"
+        self._keys.set(account if value is None and self._keys.get(own) is None else own, value)
+
+
+def keys_of(home: Path, profile: str | None = None) -> Keys:
+    key = _vault_key()
+    if key is not None and len(key.strip()) < SHORTEST_KEY:
         raise BadInput(f"The vault's key needs {SHORTEST_KEY} characters or more. `openssl rand -hex 32` makes one.")
-    return Vault(home / "vault", key.strip())
+    keys: Keys = Keyring() if key is None else Vault(home / "vault", key.strip())
+    return OfProfile(keys, profile) if profile else keys

@@ -28,13 +28,18 @@ def is_code_field(element: Seen) -> bool:
     return element.attributes.get("autocomplete") == "one-time-code" or bool(mentions(labels, "one_time"))
 
 
+def may_be_box(field: Seen) -> bool:
+    return field.role in TYPED and field.tag == "input" and (field.single or field.box[2] <= WIDEST_BOX)
+
+
 def boxes_from(snapshot: Snapshot, first: Seen) -> list[Seen]:
-    """The row of small, equal boxes that begins with this one, if there is one."""
-    row = [
-        one for one in snapshot.elements
-        if one.role in TYPED and one.shown and one.shares_form(first) and one.box[2] <= WIDEST_BOX
-        and all(abs(ours - theirs) <= 2 for ours, theirs in zip(first.box[1:], one.box[1:], strict=True))
-    ]  # fmt: skip
+    """The boxes, one for each character, that begin with this one: marked as such, or small, equal and in a row."""
+
+    def alike(one: Seen) -> bool:
+        in_line = all(abs(ours - theirs) <= 2 for ours, theirs in zip(first.box[1:], one.box[1:], strict=True))
+        return one.single if first.single else in_line
+
+    row = [one for one in snapshot.elements if may_be_box(one) and one.shown and one.shares_form(first) and alike(one)]
     return row if len(row) in BOXES and row[0].ref == first.ref else []
 
 

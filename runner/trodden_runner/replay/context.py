@@ -1,6 +1,6 @@
 """What one run carries from step to step."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -37,6 +37,7 @@ class Job:
     dry_run: bool = False
     validation: bool = False  # a dry run that goes as far as its values allow, and whose repairs are kept
     has_session: bool = False  # the window starts with a profile's state
+    greeted: Set[str] = frozenset()  # the parameters whose values the site shows to a user who is logged in
     why_not: Callable[[LogIn], str | None] = lambda _: None  # asked just before a validation run sends a log-in
     spend: Callable[[str, int], int] = lambda _, period: period  # a one-time code's first unused period
     shared: Callable[[Step], Sequence[Variant]] = lambda _: ()
@@ -105,6 +106,7 @@ class Context:
         self.before_send: Snapshot | None = None  # the page before the step just done, if that sent a form
         self.held: Callable[[], Stop | None] = lambda: None  # a request of that step that was held back since
         self.picked = False
+        self.entering: LogIn | None = None  # sent, and not yet seen to have worked
         self.incomplete = ""  # why a validation run has left a field empty
         self.led = False  # a stranger's word has steered this run, so it sends only requests that were taught
         self.attempts: list[Attempt] = []

@@ -73,7 +73,7 @@ class Replay:
     def __init__(self, job: Job, window: Window) -> None:
         self.context = Context(job, window)
         self.report = Report(outputs=self.context.outputs)
-        self._log_ins = log_ins(job.version) if job.has_session else []
+        self._log_ins = log_ins(job.version)
         self.ways = [Way(index, node) for index, node in enumerate(job.version.body)]
 
     async def run(self, trust_session: bool = True) -> Report:
@@ -106,6 +106,8 @@ class Replay:
                 queue.insert(0, self.ways[ending.first])
                 continue
             self._ended(queue.pop(0), ending)
+            if way.acted:
+                context.entering = next((one for one in self._log_ins if one.steps[-1] == way.index), context.entering)
             if ending == "checked":
                 report.short = way.evidence["reason"] if way.evidence.get("short") else ""
                 report.locked_out = bool(way.evidence.get("log-in"))

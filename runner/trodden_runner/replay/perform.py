@@ -76,11 +76,7 @@ async def enter(context: Context, way: Way, field: Seen, keystrokes: bool = Fals
     else:
         assert isinstance(action, actions.Fill)
         context.secrets.check_field(names_in(action), field, context.sight.url_of(field))
-        if (
-            (name := template.sole_name(action.value))
-            and name in context.secrets.names
-            and (entered := await _code(context, name, field))
-        ):
+        if entered := await _in_code_fields(context, action, field):
             return entered
         text = for_field(template.render(action.value, context.with_secrets), was, field)
         became_list = field.role in CHOSEN and was.role not in CHOSEN and not names_in(action) & context.secrets.names
@@ -98,25 +94,22 @@ async def enter(context: Context, way: Way, field: Seen, keystrokes: bool = Fals
     return entered
 
 
-async def _code(context: Context, name: str, field: Seen) -> Entered | None:
-    """For a one-time code, and for any secret that is asked for in a row of boxes."""
-    value, one_time = (
-        context.secrets.values[name],
-        any(one.name == name and one.one_time for one in context.job.version.secrets),
-    )
-    if not one_time and field.box[2] > codes.WIDEST_BOX:
-        return None
+async def _in_code_fields(context: Context, action: actions.Fill, field: Seen) -> Entered | None:
+    """For a one-time code, and for any value that is asked for in a row of boxes."""
+    value, name = template.render(action.value, context.with_secrets), template.sole_name(action.value) or ""
+    one_time = any(one.name == name and one.one_time for one in context.job.version.secrets)
     if one_time:
         value = await codes.code_from(value, lambda period: context.job.spend(name, period))
         context.secrets.redactor.add(name, value)
-    boxes = codes.boxes_from(await context.sight.look(), field)
-    if boxes and len(boxes) != len(value):
-        raise Stop("value-not-accepted", f"{len(boxes)} boxes for {{{name}}}, which has {len(value)} characters")
-    if not boxes:
+    boxes = codes.boxes_from(await context.sight.look(), field) if codes.may_be_box(field) and len(value) > 1 else []
+    # Unmarked, small fields in a row may each take several characters, as the quarters of a card number do.
+    if not boxes or not (field.single or one_time):
         return await context.widgets.fill(field, value, read_back=False) if one_time else None
-    context.secrets.fields += boxes
+    if len(boxes) != len(value):
+        raise Stop("value-not-accepted", f"{len(boxes)} boxes for {action.value}, which has {len(value)} characters")
+    context.secrets.fields += boxes * (name in context.secrets.names)
     await codes.type_into_boxes(context.hands, boxes, value)
-    return Entered(field.but(value=value[0]), keystrokes=False)
+    return Entered(field.but(value=value[0]))
 
 
 async def retype(context: Context) -> bool:

@@ -107,7 +107,9 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
     door = _door(home, task, site, request)
     optional = {one.name for one in task.version.parameters} if check else door.optional
     environment = check is None or check.environment
-    given = await values.gather(task, request.params, site, request.person, keys_of(home.path), optional, environment)
+    given = await values.gather(
+        task, request.params, site, request.person, keys_of(home.path, door.name), optional, environment
+    )
     door.check_user(given)
     key = _job_key(task, site, given)
     if failure := await _hesitation(home, task, request, key):
@@ -124,6 +126,7 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
             request.dry_run,
             validation=check is not None,
             has_session=any((door.state or {}).values()),
+            greeted=door.greeted(task.defaults),
             why_not=door.why_not,
             spend=lambda name, period: home.logins.spend(f"{name}@{site.origins['main']}", period),
             shared=lambda step: home.tasks.shared_variants(step, site.origins["main"]),
@@ -135,7 +138,7 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
                 home.runs.start(run_id, task, key, request.dry_run)
                 replay = await _replay(home, run_id, job, window)
                 await door.close(replay, window)
-                result = _conclude(home, task, run_id, replay, door.profile.name if door.profile else None)
+                result = _conclude(home, task, run_id, replay, door.name)
         if check:
             _inform(check, replay)
         reported = (check.report_stop or result.ok) if check else not request.dry_run

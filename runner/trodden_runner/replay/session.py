@@ -1,6 +1,7 @@
 """Log-in steps are passed over while a profile's session holds, and a watcher does only those that are harmless."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from trodden_runner.browser.errors import Closed, PageError
@@ -15,8 +16,14 @@ from trodden_taskgraph.format.page import Page
 from trodden_taskgraph.format.version import StepNode
 from trodden_taskgraph.logins import LogIn
 from trodden_taskgraph.match.query import PRESSED, bind
+from trodden_taskgraph.match.rows import whole
 from trodden_taskgraph.match.words import ideas, plain
-from trodden_taskgraph.snapshot import Snapshot
+from trodden_taskgraph.snapshot import Seen, Snapshot
+from trodden_taskgraph.stops import Stop
+
+
+def can_log_out(snapshot: Snapshot) -> bool:
+    return any(one.role in PRESSED and "@logout" in ideas(one.title) for one in snapshot.elements)
 
 
 class Session:
@@ -35,21 +42,67 @@ class Session:
         action = self._beyond[0].step.action
         return action.page if isinstance(action, Open) else self._beyond[0].taught.page
 
-    def _invites_log_in(self, snapshot: Snapshot) -> bool:
-        """A guest may see the same page, and the task must not go on as one."""
-        tree = bind(self._beyond[0].taught.tree, self._context.values)
-        taught = {plain(one) for node in self._beyond[:2] for one in node.taught.tree.others}
+    def _taught_labels(self) -> set[str]:
+        """Of the first page beyond the log-in."""
+        first = next((node for node in self._beyond if node.step.target and node.taught.target), None)
+        return (
+            {plain(one) for one in (*first.taught.tree.others, first.taught.target.element.title)}
+            if first and first.taught.target
+            else set()
+        )
+
+    def _invitation(self, snapshot: Snapshot) -> str | None:
+        """A guest may be shown the same page, and the task must not go on as one."""
+        taught, landing = self._taught_labels(), self._landing()
+        form = urlsplit(self._body[self._log_in.sends].taught.page.url).path
+        has_own_page = form.strip("/") and not (landing and same_path(form, landing.url))
+
+        def invites(one: Seen) -> bool:
+            said, href = ideas(one.title), one.attributes.get("href", "")
+            leads_there = has_own_page and href and not href.endswith("#") and same_path(form, href)
+            return bool(leads_there or ("@login" in said and said <= {"@login", "@register"}))
+
         controls = (one for one in snapshot.elements if one.shown and one.role in PRESSED)
-        invited = any("@login" in ideas(one.title) and plain(one.title) not in taught for one in controls)
-        status = self._context.window.status
-        return invited or status >= 400 or walls.log_in(snapshot, tree, status) is not None
+        return next((one.title for one in controls if invites(one) and plain(one.title) not in taught), None)
+
+    def _is_members_page(self, snapshot: Snapshot) -> bool:
+        context, status = self._context, self._context.window.status
+        tree = bind(self._beyond[0].taught.tree, context.values)
+        if status >= 400 or walls.log_in(snapshot, tree, status) or self._invitation(snapshot) is not None:
+            return False
+        could_leave = any("@logout" in ideas(label) for label in self._taught_labels())
+        texts = " ".join((*(one.title for one in snapshot.elements), *(note.text for note in snapshot.notes)))
+        greets = all(whole(context.values[name]).search(texts) for name in context.job.greeted & context.values.keys())
+        return greets and (can_log_out(snapshot) or not could_leave)
 
     def _is_inside(self, scene: Scene) -> bool:
         page, snapshot = self._landing(), scene.snapshot
-        if page is None or self._invites_log_in(snapshot) or self._context.job.site.slot_of(snapshot.url) != page.slot:
+        if (
+            page is None
+            or self._context.job.site.slot_of(snapshot.url) != page.slot
+            or not self._is_members_page(snapshot)
+        ):
             return False
         there = same_path(template.render(urlsplit(page.url).path, self._context.values), snapshot.url)
         return (there and bool(snapshot.elements)) or self._offers(scene, self._beyond[0])
+
+    async def has_worked(self) -> bool:
+        """For a run that stopped just beyond the log-in: whether that was for another reason."""
+        scene = self._scene(self._body[self._first_with_target()])
+        with suppress(Closed, PageError):
+            snapshot = await scene.look()
+            return (can_log_out(snapshot) and not walls.second_factor(snapshot)) or self._is_inside(scene)
+        return False
+
+    async def refusal(self) -> Stop | None:
+        """Some sites refuse a password without a word, and show their public page."""
+        sight = self._context.sight
+        if self._invitation(await sight.look()) is None:
+            return None
+        label = self._invitation(await sight.rest(quiet=0.5))
+        return (
+            None if label is None else Stop("log-in-needed", f"that the page still offers '{label}' after the log-in")
+        )
 
     def _offers(self, scene: Scene, node: StepNode) -> bool:
         return names_in(node.step.target) <= self._context.values.keys() and scene.offers(node)

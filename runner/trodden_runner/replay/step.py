@@ -13,6 +13,7 @@ from trodden_runner.replay import holds, needs, perform, sending
 from trodden_runner.replay.asking import Help, ask
 from trodden_runner.replay.consequences import Consequences
 from trodden_runner.replay.context import Context, Way
+from trodden_runner.replay.session import Session
 from trodden_taskgraph import outcome, walls
 from trodden_taskgraph.describe import describe_element
 from trodden_taskgraph.format.actions import INPUTS, Fill
@@ -82,6 +83,7 @@ class StepRun:
                     raise
                 self._help = await ask(self.context, self.way, self.scene, stop)
                 self.way.helped = True
+                self.context.entering = None if stop.kind == "log-in-needed" else self.context.entering
                 self._allowed |= self._help.accepted and stop.kind == "left-to-person"
                 self.context.held = lambda: None
                 if self._help.take_over:
@@ -129,7 +131,9 @@ class StepRun:
                 "meaning-changed",
                 f"{describe_element(element)} on {origin_of(url) or url}, a site that the task does not use",
             )
-        way.found = found
+        if context.entering and (refusal := await Session(context, context.entering).refusal()):
+            raise refusal
+        way.found, context.entering = found, None
         self._credit(scene, found)
         stop = None if context.incomplete else holds.objection(context, scene, element, scene.snapshot)
         stop = stop or holds.detour(context, scene, found)

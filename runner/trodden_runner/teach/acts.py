@@ -1,5 +1,6 @@
 """What was seen of a task being done, by a person or by a script."""
 
+import re
 import time
 from dataclasses import dataclass, field
 
@@ -35,6 +36,7 @@ class Act:
     settle: bool = False
     optional: bool = False
     by_person: bool = False
+    follows_password: bool = False  # the last thing typed before it was one
 
     @property
     def element(self) -> Seen | None:
@@ -50,9 +52,10 @@ class Act:
         if self.element is None or self.action.do != "fill":
             return False
         boxed = boxes_from(self.snapshot, self.element) and self.element.attributes.get("type") != "password"
-        return is_code_field(self.element) or bool(
-            boxed and (second_factor(self.snapshot) or "code" in self.snapshot.heading.lower())
+        hinted = second_factor(self.snapshot) or re.search(
+            "code|verif", f"{self.snapshot.heading} {self.element.title}", re.I
         )
+        return is_code_field(self.element) or bool(boxed and (hinted or self.follows_password))
 
     def absorb(self, other: "Act") -> None:
         """Takes over the consequences of an act that is folded into this one."""

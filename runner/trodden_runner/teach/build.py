@@ -230,8 +230,10 @@ class Builder:
 
     def _consumed(self, index: int, act: Act) -> bool:
         element, action = act.element, act.action
-        if element is None or not isinstance(action, actions.INPUTS) or act.enters_code:
-            return act.enters_code
+        if act.enters_code or (element and element.single and isinstance(action, actions.Fill) and action.value[1:]):
+            return True
+        if element is None or not isinstance(action, actions.INPUTS):
+            return False
         for later in self._lesson.acts[index + 1 :]:
             if now := later.snapshot.again(element):
                 changed = {

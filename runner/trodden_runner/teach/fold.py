@@ -70,6 +70,7 @@ def _code(acts: list[Act]) -> tuple[Act, int] | None:
     """One character into each of a row of boxes: one value."""
     first = acts[0]
     boxes = boxes_from(first.snapshot, first.element) if first.element and isinstance(first.action, Fill) else []
+    boxes = boxes if boxes and (boxes[0].single or first.enters_code) else []
     typed = {box.ref: "" for box in boxes}
     for size, act in enumerate(acts if boxes else (), 1):
         if act.element is None or act.element.ref not in typed:
@@ -78,6 +79,7 @@ def _code(acts: list[Act]) -> tuple[Act, int] | None:
             typed[act.element.ref] = act.action.value
         if all(len(text) == 1 for text in typed.values()):
             code = Act(Fill(do="fill", value="".join(typed.values())), first.capture, first.tab, first.at)
+            code.follows_password = first.follows_password
             for one in acts[:size]:
                 code.absorb(one)
             return code, size
@@ -158,6 +160,8 @@ def fold(lesson: Lesson) -> None:
     kept: list[Act] = []
     waiting = list(lesson.acts)
     while waiting:
+        typed = next((one.element for one in reversed(kept) if isinstance(one.action, Fill) and one.element), None)
+        waiting[0].follows_password = typed is not None and typed.attributes.get("type") == "password"
         act, size = _code(waiting) or _choice(waiting) or (waiting[0], 1)
         waiting = waiting[size:]
         if size == 1 and _is_noise(lesson, act, next(iter(waiting), None)):

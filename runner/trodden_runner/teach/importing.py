@@ -156,7 +156,7 @@ async def rehearse(
                 f"The script ran, but {refusal}. A task is taught from a run that works, so nothing was stored."
             )
         )
-    return build(lesson, values, secrets)
+    return start.taught(build(lesson, values, secrets))
 
 
 def _refusal(lesson: Lesson, values: Mapping[str, str]) -> str | None:

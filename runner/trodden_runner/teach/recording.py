@@ -198,7 +198,7 @@ async def record(
         lesson.attribute(window.traffic.exchanges)
     if len(lesson.acts) == 1:
         raise TroddenError("Nothing was done in the window, so there is no task. Record again, and do the task there.")
-    draft = build(lesson, named)
+    draft = start.taught(build(lesson, named))
     # A page is told only the name of an uploaded file, so there is no path to remember.
     files = {one.name for one in draft.version.parameters if one.kind == "file"} - named.keys()
     return Draft(draft.version, {name: value for name, value in draft.defaults.items() if name not in files})

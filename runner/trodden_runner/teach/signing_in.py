@@ -7,8 +7,11 @@ from contextlib import asynccontextmanager, suppress
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.errors import Closed, PageError
 from trodden_runner.browser.window import Window
+from trodden_runner.ports import Draft
+from trodden_runner.replay.logging_in import origin_of_form, user_of
 from trodden_taskgraph.errors import TroddenError
-from trodden_taskgraph.site import origin_of
+from trodden_taskgraph.logins import log_ins
+from trodden_taskgraph.site import Site, origin_of
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.profiles import BY_HAND
 
@@ -54,6 +57,16 @@ class Starting:
             if self._home and profile:  # a site may have renewed its session
                 with suppress(Closed, PageError):
                     self._home.profiles.save(profile, await window.state(), {})
+
+    def taught(self, draft: Draft) -> Draft:
+        """If the task logged in, the profile is now that user's."""
+        if self._home and self._profile:
+            version, site = draft.version, Site(draft.version.site)
+            users = {
+                origin_of_form(version, one, site): user_of(version, one, draft.defaults) for one in log_ins(version)
+            }
+            self._home.profiles.save(self._profile, self._profile.state, users)
+        return draft
 
 
 LOGGED_OUT = Starting()

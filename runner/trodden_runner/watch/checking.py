@@ -12,7 +12,7 @@ from trodden_runner.hub.transport import Address
 from trodden_runner.replay.result import Result
 from trodden_runner.replay.run import Checking, Request, run_task
 from trodden_runner.watch.browsers import Browsers
-from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.errors import BadInput, StoreError
 from trodden_taskgraph.stops import DRIFT
 from trodden_taskgraph.store.checks import State
 from trodden_taskgraph.store.database import now
@@ -68,7 +68,10 @@ class Checker:
                 with TemporaryDirectory(prefix="trodden-check-") as downloads:
                     request = Request(name, dry_run=True, downloads=Path(downloads), hub=self.hub, check=checking)
                     return _finding(await run_task(self.home, chromium, request), checking)
-        except BadInput as error:
+        except (BadInput, StoreError) as error:
+            self.home.tasks.get(name)  # raises UnknownTask if it was renamed or deleted meanwhile
+            if isinstance(error, StoreError):
+                raise
             return Finding("needs-person", "it cannot be started", str(error))
         except (Closed, TimeoutError):
             return Finding("down", "the browser went away, or the check took too long")

@@ -110,6 +110,13 @@ class Watcher:
         return max(own, *filter(None, waits), own)
 
     async def _check(self, task: Task) -> None:
+        try:
+            self._keep(task, await self._find(task))
+        except UnknownTask:
+            self.statuses.pop(task.name, None)
+        await self._alerts.deliver()
+
+    async def _find(self, task: Task) -> Finding:
         site = task.version.site["main"]
         # Checks that share a site, or its log-in, take turns.
         async with _all(self._sites[origin] for origin in sorted(set(task.version.site.values()))):
@@ -117,12 +124,11 @@ class Watcher:
                 finding = Finding("down", "the site has asked to be left alone for a while", retry_after=wait)
             else:
                 await asyncio.sleep((self._site_free.get(site, now()) - now()).total_seconds())
-                self._set(replace(self.statuses[task.name], doing="checking"))
+                self._set(Status(task.name, self._home.checks.last(task.id), "checking"))
                 finding = await self._checker.check(task.name, self._may_use_environment(task))
                 self._site_free[site] = now() + timedelta(seconds=self._plan.site_gap_seconds)
                 self._site_busy[site] = now() + timedelta(seconds=finding.retry_after)
-        self._keep(task, finding)
-        await self._alerts.deliver()
+        return finding
 
     def _keep(self, task: Task, finding: Finding) -> None:
         before = self._home.checks.last(task.id)

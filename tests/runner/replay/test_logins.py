@@ -1,13 +1,15 @@
 import asyncio
 import stat
 import time
+from types import SimpleNamespace
+from urllib.parse import parse_qsl
 
 import pyotp
 import pytest
 
 from bench.server import Reply
 from tests.lab import Scripted, form, trodden
-from tests.sso import LOG_IN, PASSWORD, SEED, WORK, to
+from tests.sso import FACTORS, LOG_IN, PASSWORD, SEED, WORK, to
 from trodden_runner.replay import codes
 from trodden_runner.teach.signing_in import Starting, sign_in
 from trodden_taskgraph.errors import BadInput
@@ -66,7 +68,7 @@ def test_a_profile_is_not_used_for_another_user(lab, wiki):
 
 def test_a_page_that_guests_see_too_is_not_taken_for_a_session(lab):
     def shop(request):
-        return ("" if "member" in request.cookie and valid else "<a href=/>Sign in</a>") + form(
+        return ("" if "member" in request.cookie and (valid or lab.site.posts) else "<a href=/>Sign in</a>") + form(
             "", "Order", "/order", "Shop"
         )
 
@@ -84,6 +86,54 @@ def test_a_page_that_guests_see_too_is_not_taken_for_a_session(lab):
     assert paths == [["/login", "/order"], ["/order"], ["/login", "/order"]]
 
 
+class TestGuestsAndOtherUsers:
+    @pytest.fixture
+    def shop(self, lab):
+        shop = SimpleNamespace(user=None, invitation="<a href=/login>Sign in</a>")
+
+        def page(request):
+            menu = (
+                f"<button>Signed in as {shop.user}</button> <a href=/out>Log out</a>"
+                if shop.user and "s=1" in request.cookie
+                else shop.invitation
+            )
+            return menu + form("", "Order", "/order", "Shop")
+
+        def log_in(request):
+            fields = dict(parse_qsl(request.body))
+            shop.user = fields["u"] if fields["p"] == PASSWORD else None
+            return to("/", "s=1")
+
+        fields = "<label>User name <input name=u></label><label>Password <input type=password name=p></label>"
+        lab.site.pages |= {"/": page, "/login": form(fields, "Sign in", "/login"), "POST /login": log_in}
+        shop.steps = f"page.goto('@SITE/login')\n{LOG_IN}page.get_by_text('Order').click()"
+        lab.teach(shop.steps)
+        assert lab.run(profile="work", password=PASSWORD).ok
+        return shop
+
+    def paths(self, lab):
+        return [post["path"] for post in lab.site.posts]
+
+    def test_a_password_that_is_refused_in_silence_commits_nothing(self, lab, shop):
+        assert (lab.run(password="an old one").error.kind, self.paths(lab)) == ("log-in-needed", ["/login"])
+        assert lab.home.logins.why_not(lab.site.url) == "refused"
+
+    @pytest.mark.parametrize(
+        ("user", "invitation"),
+        [(None, "<a href=/login>My account</a>"), (None, "<a href=/me>My account</a>"), ("ben", "")],
+    )
+    def test_a_session_is_believed_only_if_it_is_this_users(self, lab, shop, user, invitation):
+        shop.user, shop.invitation = user, invitation
+        assert lab.run(profile="work", password=PASSWORD).ok
+        assert (self.paths(lab), shop.user) == (["/login", "/order"], "ada")
+
+    def test_teaching_as_another_user_makes_the_profile_theirs(self, lab, shop):
+        lab.start = Starting(lab.home, "work")
+        lab.teach(shop.steps.replace("'ada'", "'ben'"), "bens")
+        with pytest.raises(BadInput, match="as somebody else"):
+            lab.run(profile="work", password=PASSWORD)
+
+
 def test_a_person_logs_in_by_hand_and_teaching_starts_from_there(lab, provider, wiki, diary):
     provider.factor = "push"
 
@@ -92,6 +142,7 @@ def test_a_person_logs_in_by_hand_and_teaching_starts_from_there(lab, provider, 
         await page.get_by_label("User name").fill("ada")
         await page.get_by_label("Password").fill(PASSWORD)
         await page.click("#go")
+        await page.get_by_text("Check your phone").wait_for()
         provider.pages["/second"] = lambda _: provider.admit("ada")  # the phone has said yes
         await page.reload()
         await page.get_by_role("heading", name="Wiki").wait_for()
@@ -122,6 +173,19 @@ class TestCodes:
         assert lab.run(profile="work", password=PASSWORD, code=f"otpauth://totp/Wiki?secret={SEED}", title="coded").ok
         assert lab.run(profile="work").ok
         assert (len(provider.codes), wiki.saved[1]) == (2, ("ada", "coded"))
+
+    def test_wide_boxes_that_are_typed_into_at_once_are_a_code_too(self, lab, provider, wiki):
+        provider.factor = "boxes"
+        provider.pages["/second"] = (
+            FACTORS["boxes"].replace(" size=1", "").replace("Two-step verification", "One more thing")
+        )
+        task = lab.teach_source(
+            wiki.script(
+                f"{LOG_IN}page.get_by_label('Digit 0').click()\npage.keyboard.type('135790')\npage.get_by_text('Verify', exact=True).click()\n{WORK}"
+            )
+        )
+        assert [(one.name, one.one_time) for one in task.version.secrets] == [("password", False), ("code", True)]
+        assert lab.run(password=PASSWORD, code=SEED).ok
 
     def test_a_person_is_asked_for_a_code_only_when_the_site_asks(self, lab, provider, wiki):
         self.teach(lab, provider, wiki, "boxes")
@@ -197,6 +261,12 @@ class TestSecrets:
         trodden("secret", "delete", "task", "password")
         with pytest.raises(BadInput, match="trodden secret set task password"):
             lab.run()
+
+    def test_each_profile_can_have_its_own(self, lab, provider, vault):
+        trodden("secret", "set", "task", stdin=PASSWORD)
+        trodden("edit", "task", "--profile", "other")
+        trodden("secret", "set", "task", stdin="the other account's")
+        assert [lab.run(profile=name).status for name in ("", None)] == ["done", "failed"]
 
     def test_a_keyring_that_keeps_nothing_is_not_believed(self):
         done = trodden("secret", "set", "task", stdin=PASSWORD)

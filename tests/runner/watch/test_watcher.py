@@ -130,6 +130,19 @@ def test_a_check_goes_as_far_as_its_values_allow(lab, watch):
     assert watch() == ["broken"]
 
 
+@pytest.mark.parametrize("change", ["rename", "delete"])
+def test_a_task_may_go_while_it_is_being_checked(lab, notes, watch, change):
+    lab.teach(STEPS, "twin")
+
+    def page(_):
+        if "twin" in lab.home.tasks.names():
+            lab.home.tasks.rename("twin", "new") if change == "rename" else lab.home.tasks.delete("twin")
+        return form(NOTE)
+
+    notes["/"] = page
+    assert watch() == ["ok"]
+
+
 def test_a_browser_that_has_died_is_replaced(lab, notes, watch, browsers):
     async def kill():
         async with browsers.lend() as chromium:
@@ -180,6 +193,22 @@ class TestLoggingIn:
         monkeypatch.delenv("TRODDEN_SECRET_PASSWORD")
         trodden("secret", "set", "task", stdin=PASSWORD)
         assert (watch(), len(wiki.saved)) == (["ok", "ok"], 2)
+
+    @pytest.mark.parametrize(
+        ("answer", "sent"),
+        [
+            (Reply("<h1>Oops</h1>", 500), 1),
+            ("<h1>Nearly there</h1><p>Open the link in your inbox.</p>", 1),
+            (Reply("", 503), 4),
+        ],
+        ids=["fault", "unknown page", "gateway"],
+    )
+    def test_a_log_in_is_sent_again_only_if_the_site_never_heard_it(self, lab, provider, wiki, watch, answer, sent):
+        lab.teach_source(wiki.script(LOG_IN + WORK))
+        provider.pages["POST /login"] = answer
+        provider.requests.clear()
+        watch(), watch()
+        assert len(provider.posts) == sent
 
     def test_a_taught_second_factor_is_never_started_and_a_session_makes_it_needless(self, lab, provider, wiki, watch):
         provider.factor = "code"

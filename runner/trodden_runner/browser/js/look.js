@@ -64,6 +64,7 @@ function describe(element) {
     box: [rect.left + scrollX, rect.top + scrollY, rect.width, rect.height].map(Math.round),
     ref: `${documentId}:${refOf(element)}`,
     hidden: sight === "hidden",
+    single: element.maxLength === 1,
     group: refOf(groupOf(element)),
     row: refOf(row),
     layer: refOf(layerOf(element)),
