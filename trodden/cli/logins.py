@@ -11,7 +11,7 @@ import click
 from trodden import _wiring
 from trodden.cli.output import say, table
 from trodden.cli.terminal import Terminal, read_line
-from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.errors import BadInput, TroddenError
 
 if TYPE_CHECKING:
     from trodden_taskgraph.format.version import Parameter
@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 def login(profile: str, url: str | None) -> None:
     """Log in by hand in a browser window, and keep the session as PROFILE."""
     origins = asyncio.run(_wiring.login(profile, url, Terminal()))
+    with _wiring.open_home() as home:
+        if not any(home.profiles.get(profile).state.values()):
+            home.profiles.delete(profile)
+            raise TroddenError("No site left anything in the browser, so there is no session to keep. Log in first.")
     say(f"Kept '{profile}', for {', '.join(origins) or 'no new site'}. Use it with --profile {profile}.", "green")
 
 

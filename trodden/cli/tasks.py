@@ -28,7 +28,7 @@ def list_() -> None:
         for task in map(home.tasks.get, home.tasks.names()):
             run = home.runs.latest(task)
             status = run and (run.status or ("running" if home.is_running(run.id) else "interrupted"))
-            last = f"{when(run.started_at)} {status}" if run else "never"
+            last = f"{when(run.started_at)} {status}{' (a check)' * run.dry_run}" if run else "never"
             rows.append((task.name, str(task.number), str(len(task.version.body)), task.version.site["main"], last))
     if rows:
         table(("NAME", "VERSION", "STEPS", "SITE", "LAST RUN"), rows)

@@ -36,7 +36,8 @@ class Job:
     downloads: Path
     dry_run: bool = False
     validation: bool = False  # a dry run that goes as far as its values allow, and whose repairs are kept
-    has_session: bool = False  # the window starts with a profile's state
+    has_profile: bool = False
+    has_session: bool = False  # and the profile is not empty
     greeted: Set[str] = frozenset()  # the parameters whose values the site shows to a user who is logged in
     why_not: Callable[[LogIn], str | None] = lambda _: None  # asked just before a validation run sends a log-in
     spend: Callable[[str, int], int] = lambda _, period: period  # a one-time code's first unused period

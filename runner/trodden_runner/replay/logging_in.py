@@ -23,9 +23,9 @@ from trodden_taskgraph.store.profiles import BY_HAND, Profile
 from trodden_taskgraph.template import reference
 
 WHY_NOT = {
-    "second-factor": "logging in asks for a second factor, which a check never starts",
-    "refused": "the last log-in was not seen to work, and a check never tries one again",
-    BY_HAND: "you logged in by hand, and a check never risks starting a second factor",
+    "second-factor": "logging in asks for a second factor, which a check never starts. Run the task with a profile",
+    "refused": "the last log-in was not seen to work. Run the task, or give a new password with `trodden secret set`",
+    BY_HAND: "you logged in by hand, and a check never risks a second factor. Use `trodden login` again",
 }
 UNHEARD = (0, 502, 503, 504)  # with these answers, the site itself never saw the password
 

@@ -132,7 +132,7 @@ class Replay:
             resume = await session.next_step(way.index)
         for passed in [one for one in queue if way.index <= one.index < resume]:
             queue.remove(passed)
-            self._tell(passed, "skipped", "the session holds" * (passed is way))
+            self._tell(passed, "skipped", "the site does not ask for this" * (passed is way))
             self.report.passed_log_in = True
         return resume > way.index
 

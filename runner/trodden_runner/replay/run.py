@@ -125,6 +125,7 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
             request.downloads.absolute(),
             request.dry_run,
             validation=check is not None,
+            has_profile=door.name is not None,
             has_session=any((door.state or {}).values()),
             greeted=door.greeted(task.defaults),
             why_not=door.why_not,

@@ -1,7 +1,8 @@
 """Log-in steps are passed over while a profile's session holds, and a watcher does only those that are harmless."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from urllib.parse import urlsplit
 
 from trodden_runner.browser.errors import Closed, PageError
@@ -26,6 +27,37 @@ def can_log_out(snapshot: Snapshot) -> bool:
     return any(one.role in PRESSED and "@logout" in ideas(one.title) for one in snapshot.elements)
 
 
+def _labels(node: StepNode) -> set[str]:
+    variants = [one for one in node.approved if one.target]
+    return {plain(text) for one in variants if one.target for text in (*one.tree.others, one.target.element.title)}
+
+
+def _invitation(snapshot: Snapshot, taught: set[str], form: str | None = None) -> str | None:
+    """A control that offers to log in, or leads to the log-in's `form`, and that the taught page did not have."""
+
+    def invites(one: Seen) -> bool:
+        said, href = ideas(one.title), one.attributes.get("href", "")
+        leads_there = form and href and not href.endswith("#") and same_path(form, href)
+        return bool(leads_there or ("@login" in said and said <= {"@login", "@register"}))
+
+    controls = (one for one in snapshot.elements if one.shown and one.role in PRESSED)
+    return next((one.title for one in controls if invites(one) and plain(one.title) not in taught), None)
+
+
+async def as_a_guest(context: Context, node: StepNode) -> Stop | None:
+    """A site may refuse a password, or end a session, without a word, and show guests the same page."""
+    offered: Callable[[Snapshot], str | None]
+    if context.entering:
+        offered = Session(context, context.entering).invitation
+    elif context.job.has_profile and node.step.effect == "commit":
+        offered = partial(_invitation, taught=_labels(node))
+    else:
+        return None
+    if offered(await context.sight.look()) is None or (label := offered(await context.sight.rest(quiet=0.5))) is None:
+        return None
+    return Stop("log-in-needed", f"that the page offers '{label}', as it does to a guest")
+
+
 class Session:
     def __init__(self, context: Context, log_in: LogIn) -> None:
         self._context, self._log_in, self._body = context, log_in, context.job.version.body
@@ -44,31 +76,17 @@ class Session:
 
     def _taught_labels(self) -> set[str]:
         """Of the first page beyond the log-in."""
-        first = next((node for node in self._beyond if node.step.target and node.taught.target), None)
-        return (
-            {plain(one) for one in (*first.taught.tree.others, first.taught.target.element.title)}
-            if first and first.taught.target
-            else set()
-        )
+        return next((_labels(node) for node in self._beyond if node.step.target), set())
 
-    def _invitation(self, snapshot: Snapshot) -> str | None:
-        """A guest may be shown the same page, and the task must not go on as one."""
-        taught, landing = self._taught_labels(), self._landing()
-        form = urlsplit(self._body[self._log_in.sends].taught.page.url).path
+    def invitation(self, snapshot: Snapshot) -> str | None:
+        form, landing = urlsplit(self._body[self._log_in.sends].taught.page.url).path, self._landing()
         has_own_page = form.strip("/") and not (landing and same_path(form, landing.url))
-
-        def invites(one: Seen) -> bool:
-            said, href = ideas(one.title), one.attributes.get("href", "")
-            leads_there = has_own_page and href and not href.endswith("#") and same_path(form, href)
-            return bool(leads_there or ("@login" in said and said <= {"@login", "@register"}))
-
-        controls = (one for one in snapshot.elements if one.shown and one.role in PRESSED)
-        return next((one.title for one in controls if invites(one) and plain(one.title) not in taught), None)
+        return _invitation(snapshot, self._taught_labels(), form if has_own_page else None)
 
     def _is_members_page(self, snapshot: Snapshot) -> bool:
         context, status = self._context, self._context.window.status
         tree = bind(self._beyond[0].taught.tree, context.values)
-        if status >= 400 or walls.log_in(snapshot, tree, status) or self._invitation(snapshot) is not None:
+        if status >= 400 or walls.log_in(snapshot, tree, status) or self.invitation(snapshot) is not None:
             return False
         could_leave = any("@logout" in ideas(label) for label in self._taught_labels())
         texts = " ".join((*(one.title for one in snapshot.elements), *(note.text for note in snapshot.notes)))
@@ -93,16 +111,6 @@ class Session:
             snapshot = await scene.look()
             return (can_log_out(snapshot) and not walls.second_factor(snapshot)) or self._is_inside(scene)
         return False
-
-    async def refusal(self) -> Stop | None:
-        """Some sites refuse a password without a word, and show their public page."""
-        sight = self._context.sight
-        if self._invitation(await sight.look()) is None:
-            return None
-        label = self._invitation(await sight.rest(quiet=0.5))
-        return (
-            None if label is None else Stop("log-in-needed", f"that the page still offers '{label}' after the log-in")
-        )
 
     def _offers(self, scene: Scene, node: StepNode) -> bool:
         return names_in(node.step.target) <= self._context.values.keys() and scene.offers(node)

@@ -13,7 +13,7 @@ from trodden_runner.replay import holds, needs, perform, sending
 from trodden_runner.replay.asking import Help, ask
 from trodden_runner.replay.consequences import Consequences
 from trodden_runner.replay.context import Context, Way
-from trodden_runner.replay.session import Session
+from trodden_runner.replay.session import as_a_guest
 from trodden_taskgraph import outcome, walls
 from trodden_taskgraph.describe import describe_element
 from trodden_taskgraph.format.actions import INPUTS, Fill
@@ -131,7 +131,7 @@ class StepRun:
                 "meaning-changed",
                 f"{describe_element(element)} on {origin_of(url) or url}, a site that the task does not use",
             )
-        if context.entering and (refusal := await Session(context, context.entering).refusal()):
+        if refusal := await as_a_guest(context, way.node):
             raise refusal
         way.found, context.entering = found, None
         self._credit(scene, found)

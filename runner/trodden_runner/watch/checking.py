@@ -46,7 +46,7 @@ def _finding(result: Result, checking: Checking) -> Finding:
         state: State = "down" if error.kind == "site-down" else "broken" if broken else "needs-person"
         return Finding(state, summary, error.found or error.message, _seconds(checking.retry_after))
     if checking.locked_out:
-        return Finding("needs-person", "it needs you to log in", checking.short)
+        return Finding("needs-person", "a check cannot log in", checking.short)
     short = f"checked only in part, because {checking.short}" if checking.short else ""
     if result.repairs:
         steps = ", ".join(str(one.step) for one in result.repairs)

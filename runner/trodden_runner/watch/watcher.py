@@ -97,17 +97,13 @@ class Watcher:
 
     def _due(self, task: Task) -> datetime:
         last = self.statuses[task.name].last
+        own = now()
         # A task that has changed, or an interval that is shorter now, does not wait out the old plan.
-        fresh = last is None or task.created_at > last.at
-        own = (
-            now()
-            if fresh or last is None
-            else last.due
-            if last.failures
-            else min(last.due, last.at + self._plan.every * (1 + JITTER))
-        )
+        if last and task.created_at <= last.at:
+            times = MOST_BACK_OFF if last.state == "broken" else 1
+            own = last.due if last.state == "down" else min(last.due, last.at + self._plan.every * times * (1 + JITTER))
         waits = (self._with_others.get(task.name), self._site_busy.get(task.version.site["main"]))
-        return max(own, *filter(None, waits), own)
+        return max([own, *filter(None, waits)])
 
     async def _check(self, task: Task) -> None:
         try:

@@ -26,6 +26,7 @@ class Run:
     id: str
     started_at: datetime
     status: str | None  # None while it runs, or if it was killed
+    dry_run: bool
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Runs:
         with self._database.transaction() as connection:
             query = select(runs).filter_by(task_id=task.id).order_by(runs.c.started_at.desc()).limit(1)
             row = connection.execute(query).first()
-        return Run(row.id, row.started_at.replace(tzinfo=UTC), row.status) if row else None
+        return Run(row.id, row.started_at.replace(tzinfo=UTC), row.status, row.dry_run) if row else None
 
     def ids(self, task: Task) -> list[str]:
         with self._database.transaction() as connection:

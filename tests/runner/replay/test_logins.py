@@ -127,6 +127,12 @@ class TestGuestsAndOtherUsers:
         assert lab.run(profile="work", password=PASSWORD).ok
         assert (self.paths(lab), shop.user) == (["/login", "/order"], "ada")
 
+    def test_a_task_that_was_taught_logged_in_does_not_go_on_as_a_guest(self, lab, shop):
+        lab.start = Starting(lab.home, "work")
+        lab.teach("page.get_by_text('Order').click()")
+        shop.user = None
+        assert (lab.run(profile="work").error.kind, self.paths(lab)) == ("log-in-needed", [])
+
     def test_teaching_as_another_user_makes_the_profile_theirs(self, lab, shop):
         lab.start = Starting(lab.home, "work")
         lab.teach(shop.steps.replace("'ada'", "'ben'"), "bens")
