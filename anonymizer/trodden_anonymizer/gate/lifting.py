@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from trodden_anonymizer.findings import Finding
+from trodden_anonymizer.gate.pages import says_a_deed
 from trodden_anonymizer.gate.texts import FRAGMENT, Texts
 from trodden_taskgraph import template
 from trodden_taskgraph.format import actions
@@ -17,7 +18,7 @@ from trodden_taskgraph.format.locator import BySelector, Locator, Text
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.version import StepNode, Version
 from trodden_taskgraph.match.vetoes import SIDELINES
-from trodden_taskgraph.match.words import concepts, steady, words
+from trodden_taskgraph.match.words import steady, words
 
 NAMES = {"TEXT": "value", "PERSON": "name", "EMAIL_ADDRESS": "email", "PHONE_NUMBER": "phone"}
 
@@ -50,7 +51,7 @@ def _identifying(texts: Texts, source: str, dates: bool) -> list[Need]:
 def _names_a_record(link: Element) -> bool:
     """A link to an id is one record among many, however ordinary its name; unless its name is what it does to it."""
     href, first = link.attributes.get("href", ""), "".join(words(link.title)[:1])
-    deed = concepts(first, "actions", "grave", "plain") or first in re.split(r"[/?=&]", href.lower())
+    deed = says_a_deed(link) or first in re.split(r"[/?=&]", href.lower())
     return re.search(r"[/=]\d+(?:$|[/&?])", href) is not None and not deed and not first.isdigit()
 
 

@@ -28,6 +28,15 @@ def _copied(source: Frozen, *fields: str) -> dict[str, Any]:
     return {field: getattr(source, field) for field in fields}
 
 
+def says_a_deed(link: Element) -> bool:
+    """'Delete user' does. 'Grant Page', in a table's cell and written as a name is, may be somebody."""
+    said = link.title.split()
+    as_a_name = (
+        "/td[" in link.path and len(said) > 1 and len({(word[0].isupper(), word.isupper()) for word in said}) == 1
+    )
+    return bool(concepts(" ".join(said[:1]), "actions", "grave", "plain")) and not as_a_name
+
+
 def _plain_markup(text: str) -> str:
     """Tag names and roles are the developer's, but nothing stops a page from making one up."""
     return text if re.fullmatch(r"[a-zA-Z/\[\]\d_:.> -]*", text) and not re.search(r"\d{5}", text) else "unknown"
@@ -48,9 +57,7 @@ class Pages:
 
     def _title(self, element: Element, text: str, own: bool) -> str:
         """A link in a list is data, unless it heads a column or starts by saying what it does."""
-        worded = re.search(r"/(thead|caption)\[", element.path) or concepts(
-            " ".join(words(text)[:1]), "actions", "grave"
-        )
+        worded = re.search(r"/(thead|caption)\[", element.path) or says_a_deed(element)
         data = element.content and not own and not (worded and element.role == "link")
         return self.texts.gist(text) if data else self.texts.label(text, self._cells(element))
 

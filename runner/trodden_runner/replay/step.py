@@ -1,6 +1,6 @@
 """One step: see the page, find the target, hold the form against what was taught, act, check."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -13,6 +13,7 @@ from trodden_runner.replay import holds, needs, perform, sending
 from trodden_runner.replay.asking import Help, ask
 from trodden_runner.replay.consequences import Consequences
 from trodden_runner.replay.context import Context, Way
+from trodden_runner.replay.permits import detour, permit_for
 from trodden_runner.replay.session import as_a_guest
 from trodden_taskgraph import outcome, walls
 from trodden_taskgraph.describe import describe_element
@@ -136,7 +137,7 @@ class StepRun:
         way.found, context.entering = found, None
         self._credit(scene, found)
         stop = None if context.incomplete else holds.objection(context, scene, element, scene.snapshot)
-        stop = stop or holds.detour(context, scene, found)
+        stop = stop or detour(context, scene, found)
         disabled = element.disabled and not context.incomplete
         if scene.pruned and (stop or disabled):
             scene.thorough = True  # whatever is wrong is judged on the whole page
@@ -183,34 +184,6 @@ class StepRun:
             raise Again
         raise Stop("new-input-or-terms", f"{describe_element(element)}, but it stays disabled")
 
-    def _permit(self) -> Permit:
-        found, scene = self.way.found, self.scene
-        typed = {
-            entry.node.step.action.value: entry.entered.field.value
-            for entry in self.context.entries
-            if isinstance(entry.node.step.action, Fill)
-            and entry.entered
-            and entry.entered.field.tag != "select"
-            and not entry.entered.option
-        }
-        return Permit(
-            self.step,
-            wary=found is not None and found.variant is not self.way.node.taught and found.source != "person",
-            on_probation=found is not None
-            and (found.on_probation or (self.context.led and holds.is_watched(self.step, found))),
-            exact=self._exact(found),
-            stays=self.way.hint is not None and self.step.request is None,
-            topic=scene.query.context if scene else frozenset(),
-            typed=typed,
-        )
-
-    def _exact(self, found: Found | None) -> Mapping[str, Set[str]] | None:
-        """Where a stranger chose the control, or a field before it: the values that the form holds, by name."""
-        doubted = [found, *(entry.found for entry in self.context.entries)]
-        if not (self.scene and any(one and one.on_their_word for one in doubted)):
-            return None
-        return holds.form_values(self.context, self.scene.snapshot)
-
     def _arm(self) -> None:
         """Puts the commit on record before it is made."""
         if self.step.effect == "commit":
@@ -235,7 +208,7 @@ class StepRun:
     async def _act(self, target: Seen | None) -> None:
         context, way, step = self.context, self.way, self.step
         before = await self._before()
-        context.guard.permit = permit = self._permit()
+        context.guard.permit = permit = permit_for(context, way, self.scene)
         watch = Consequences(context, step)
         self._arm()
         way.acted = True

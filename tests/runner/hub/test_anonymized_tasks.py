@@ -183,11 +183,11 @@ def test_a_typed_text_is_found_in_pieces_and_a_typed_date_in_words(lab):
 
 @pytest.mark.parametrize("clicks", ["", "page.click('.account')\n"])
 def test_a_name_that_is_a_common_word_is_known_by_its_place(lab, clicks):
-    rows = "<table><tr><td><a href=/people/7/>Max Price</a><tr><td><a href=/people/8/>May Best</a></table>"
+    rows = "<table><tr><td><a href=/people/7/>Max Price</a><tr><td><a href=/people/8/>Grant Page</a></table>"
     menu = "<aside><button class='footer account' onclick='m.hidden=false'>ginger</button><a id=m hidden href=/out>Settings</a></aside>"
     lab.site.pages |= {"/": f"{menu}<h1>People</h1>{rows}", "/people/7/": menu + form("", heading="Max Price")}
     lab.teach(f"{clicks}page.get_by_text('Max Price').click()\npage.click('#go')")
-    assert leaks(leaving(lab), "ginger max price best") == []
+    assert leaks(leaving(lab), "ginger max price grant") == []
 
 
 def test_a_handle_or_a_quoted_name_in_a_label_stays(lab):

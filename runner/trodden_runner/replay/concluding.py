@@ -1,0 +1,70 @@
+"""Stores what a run has proved, and says how it ended."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+from trodden_runner.replay.loop import Replay, Report, kept_mends
+from trodden_runner.replay.result import Failure, Repair, Result
+from trodden_taskgraph.describe import describe_step
+from trodden_taskgraph.stops import Kind
+from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.tasks import Task
+
+REMEDIES: dict[Kind, str] = {
+    "target-gone": "Run it with --headed in a terminal to point at the element, or teach the task again.",
+    "ambiguous": "Run it in a terminal to choose between them.",
+    "meaning-changed": "Look at the site. If it is still right, run with --headed in a terminal and help it.",
+    "new-input-or-terms": "Run it with --headed in a terminal to read and accept that, or teach the task again.",
+    "value-not-accepted": "Check the value against what the field allows.",
+    "log-in-needed": "Log in with `trodden login {profile} {site}`, and run it with --profile {profile}.",
+    "bot-check": "Run it with --headed in a terminal and pass the check yourself.",
+    "site-down": "Try again later.",
+    "site-refused": "Check the values that you gave.",
+    "result-unknown": "Check on the site whether it went through before you run this again.",
+    "left-to-person": "Run it in a terminal to approve or do that step.",
+}
+
+
+def _scrubbed(value: Any, scrub: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {scrub(key): _scrubbed(item, scrub) for key, item in value.items()}
+    return [_scrubbed(item, scrub) for item in value] if isinstance(value, list) else scrub(value)
+
+
+def conclude(home: Home, task: Task, run_id: str, replay: Replay, profile: str | None) -> Result:
+    context, report, scrub = replay.context, replay.report, replay.context.secrets.redactor.scrub
+    number, outputs = task.number, {name: _scrubbed(value, scrub) for name, value in report.outputs.items()}
+    repairs = [Repair(mend.index + 1, mend.source, scrub(mend.summary)) for mend in report.mends]
+    if report.stop:
+        failure = _failure(home, task, run_id, report, scrub, profile)
+        result = Result(
+            "needs-person" if report.stop.needs_person else "failed", task.name, number, outputs, failure, repairs
+        )
+    else:
+        if (report.proved or context.job.validation) and (mends := kept_mends(replay.ways, report)):
+            proved = [(mend.index, task.version.body[mend.index].step, mend.variant) for mend in mends]
+            typed = {name: scrub(value) for name, value in context.values.items()}
+            note = "repaired by a check" if not report.proved else "repaired" if repairs else "proved by a run"
+            number = home.tasks.add_repairs(task.name, context.job.site.origins["main"], proved, typed, note)
+        result = Result("done", task.name, number, outputs, None, repairs)
+    home.runs.record(run_id, report.attempts, result.status, result.error and asdict(result.error))
+    return result
+
+
+def _failure(
+    home: Home, task: Task, run_id: str, report: Report, scrub: Callable[[str], str], profile: str | None
+) -> Failure:
+    stop, number = report.stop, report.stopped_at + 1
+    assert stop
+    expected, found = scrub(stop.expected), scrub(stop.found)
+    lines = [
+        f"Step {number} ({describe_step(task.version.body[report.stopped_at].step)}): {stop.kind.replace('-', ' ')}."
+    ]
+    lines += [f"Expected: {expected}"] * bool(expected) + [f"Found: {found}"]
+    if earlier := [str(step) for step in report.committed if step != number]:
+        lines.append(f"Already sent: step {', '.join(earlier)}.")
+    remedy = REMEDIES.get(stop.kind, "")
+    lines += [remedy.format(profile=profile or "PROFILE", site=task.version.site["main"])] * bool(remedy)
+    picture = str(home.keep_screenshot(run_id, report.screenshot)) if report.screenshot else None
+    return Failure(stop.kind, "\n".join(lines), number, expected or None, found, picture)
