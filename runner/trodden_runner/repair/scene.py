@@ -100,6 +100,7 @@ class Scene:
     shared: Callable[[], Sequence[Variant]] = tuple  # this step's variants from the rest of the graph
     hints: Callable[[], Awaitable[Sequence[Hint]]] = no_hints
     secrets: Set[str] = frozenset()  # their names
+    unpruned: bool = False  # even the first look takes in every control
     trail: Trail | None = None
     hints_tried: dict[str, Literal["astray", "unused"]] = field(default_factory=dict)
     snapshot: Snapshot = field(default_factory=Snapshot)
@@ -146,7 +147,9 @@ class Scene:
         whole = self.query.wants_content or self.query.need == "read" or any(one.role == "clickable" for one in targets)
         whole = whole or (self.step.effect not in ("read", "input") and not all(one.sends for one in targets))
         whole = whole or any(one.target and gaps.GAP.search(one.target.element.title) for one in self.node.variants)
-        return await self.look(None if whole or self.thorough or self.node.taught.tree.terms else targets)
+        return await self.look(
+            None if whole or self.unpruned or self.thorough or self.node.taught.tree.terms else targets
+        )
 
     async def look(self, only: Sequence[Element] | None = None) -> Snapshot:
         content = (self.query_for(variant).wants_content for variant in self.node.variants)

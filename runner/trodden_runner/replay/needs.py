@@ -17,9 +17,11 @@ def _missing(context: Context, names: set[str]) -> list[str]:
 
 def cannot_look(context: Context, way: Way) -> str | None:
     """Why a validation run cannot even look for this step's target."""
+    if not context.job.validation:
+        return None
     step = way.node.step
     missing = _missing(context, names_in(step.target) if step.target else needs(way.node))
-    if not context.job.validation or not (missing or (context.incomplete and not step.target)):
+    if not (missing or (context.incomplete and not step.target)):
         return None
     return f"there is no value for {{{missing[0]}}}" if missing else "a field before it had no value"
 

@@ -44,16 +44,17 @@ def _invitation(snapshot: Snapshot, taught: set[str], form: str | None = None) -
     return next((one.title for one in controls if invites(one) and plain(one.title) not in taught), None)
 
 
-async def as_a_guest(context: Context, node: StepNode) -> Stop | None:
+def may_be_guest(context: Context, node: StepNode) -> bool:
     """A site may refuse a password, or end a session, without a word, and show guests the same page."""
-    offered: Callable[[Snapshot], str | None]
-    if context.entering:
-        offered = Session(context, context.entering).invitation
-    elif context.job.has_profile and node.step.effect == "commit":
-        offered = partial(_invitation, taught=_labels(node))
-    else:
+    return context.entering is not None or (context.job.has_profile and node.step.effect == "commit")
+
+
+async def as_a_guest(context: Context, scene: Scene) -> Stop | None:
+    if not may_be_guest(context, scene.node):
         return None
-    if offered(await context.sight.look()) is None or (label := offered(await context.sight.rest(quiet=0.5))) is None:
+    offered: Callable[[Snapshot], str | None] = partial(_invitation, taught=_labels(scene.node))
+    offered = Session(context, context.entering).invitation if context.entering else offered
+    if offered(scene.snapshot) is None or (label := offered(await context.sight.rest(quiet=0.5))) is None:
         return None
     return Stop("log-in-needed", f"that the page offers '{label}', as it does to a guest")
 

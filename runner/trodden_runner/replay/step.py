@@ -14,7 +14,7 @@ from trodden_runner.replay.asking import Help, ask
 from trodden_runner.replay.consequences import Consequences
 from trodden_runner.replay.context import Context, Way
 from trodden_runner.replay.permits import detour, permit_for
-from trodden_runner.replay.session import as_a_guest
+from trodden_runner.replay.session import as_a_guest, may_be_guest
 from trodden_taskgraph import outcome, walls
 from trodden_taskgraph.describe import describe_element
 from trodden_taskgraph.format.actions import INPUTS, Fill
@@ -60,6 +60,7 @@ class StepRun:
             shared=lambda: context.job.shared(self.step),
             hints=lambda: context.job.hints(self.way.index),
             secrets=context.secrets.names,
+            unpruned=may_be_guest(context, self.way.node),
         )
 
     def _refusal(self, now: Snapshot) -> Stop | None:
@@ -132,7 +133,7 @@ class StepRun:
                 "meaning-changed",
                 f"{describe_element(element)} on {origin_of(url) or url}, a site that the task does not use",
             )
-        if refusal := await as_a_guest(context, way.node):
+        if refusal := await as_a_guest(context, scene):
             raise refusal
         way.found, context.entering = found, None
         self._credit(scene, found)
