@@ -56,9 +56,9 @@ def test_a_worker_needs_redis():
 def test_without_the_server_extra_the_remedy_is_named(monkeypatch):
     for module in ("psycopg", "celery"):
         monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(BadInput, match=r"trodden\[server\]"):
+    with pytest.raises(BadInput, match=r"\.\[server\]"):
         open_postgresql(f"postgresql://127.0.0.1:{free_port()}/hub")
-    with pytest.raises(BadInput, match=r"trodden\[server\]"):
+    with pytest.raises(BadInput, match=r"\.\[server\]"):
         workers.beat(Settings(redis=f"redis://127.0.0.1:{free_port()}"))
 
 

@@ -28,13 +28,16 @@ def _copied(source: Frozen, *fields: str) -> dict[str, Any]:
     return {field: getattr(source, field) for field in fields}
 
 
-def says_a_deed(link: Element) -> bool:
-    """'Delete user' does. 'Grant Page', in a table's cell and written as a name is, may be somebody."""
+def _written_as_a_name(link: Element) -> bool:
     said = link.title.split()
-    as_a_name = (
-        "/td[" in link.path and len(said) > 1 and len({(word[0].isupper(), word.isupper()) for word in said}) == 1
+    return "/td[" in link.path and len(said) > 1 and len({(word[0].isupper(), word.isupper()) for word in said}) == 1
+
+
+def says_a_deed(link: Element) -> bool:
+    """'Delete user' does. 'Grant Page', in a table's cell, may be somebody."""
+    return bool(concepts(" ".join(link.title.split()[:1]), "actions", "grave", "plain")) and not _written_as_a_name(
+        link
     )
-    return bool(concepts(" ".join(said[:1]), "actions", "grave", "plain")) and not as_a_name
 
 
 def _plain_markup(text: str) -> str:
@@ -59,7 +62,9 @@ class Pages:
         """A link in a list is data, unless it heads a column or starts by saying what it does."""
         worded = re.search(r"/(thead|caption)\[", element.path) or says_a_deed(element)
         data = element.content and not own and not (worded and element.role == "link")
-        return self.texts.gist(text) if data else self.texts.label(text, self._cells(element))
+        if not data:
+            return self.texts.label(text, self._cells(element))
+        return text if self.texts.gist(text) == text and not _written_as_a_name(element) else self.texts.blank(text)
 
     def _attribute(self, element: Element, key: str, own: bool) -> str:
         value = element.attributes[key]

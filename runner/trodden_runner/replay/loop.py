@@ -109,7 +109,7 @@ class Replay:
             if way.acted:
                 context.entering = next((one for one in self._log_ins if one.steps[-1] == way.index), context.entering)
             if ending == "checked":
-                report.short = way.evidence["reason"] if way.evidence.get("short") else ""
+                report.short = way.evidence["reason"] if way.evidence.get("short") else context.incomplete
                 report.locked_out = bool(way.evidence.get("log-in"))
                 break
         report.proved = not queue and not context.job.dry_run

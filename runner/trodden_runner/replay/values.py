@@ -46,10 +46,11 @@ def secrets_at_hand(version: Version, keys: Keys) -> dict[str, str]:
     return {name: value for name, value in found.items() if value}
 
 
-def _remedy(task: Task, parameter: Parameter) -> str:
+def _remedy(task: Task, parameter: Parameter, site: Site) -> str:
     name = parameter.name
     if parameter.kind == "secret":
-        return f"{name}: set {variable_for(name)}, or run `trodden secret set {task.name} {name}`"
+        moved = f" --site {site.origins['main']}" * (site.origins["main"] != task.version.site["main"])
+        return f"{name}: set {variable_for(name)}, or run `trodden secret set {task.name} {name}{moved}`"
     why = " (a taught date is never reused)" if parameter.kind == "date" else ""
     uses = (f'; it is for "{describe_step(node.step)}"' for node in task.version.body if name in needs(node))
     why += next(uses, "")
@@ -98,7 +99,7 @@ async def gather(
         if value is None and (name in optional or (parameter.one_time and person.present)):
             continue
         if value is None and (value := await person.supply(parameter)) is None:
-            missing.append(_remedy(task, parameter))
+            missing.append(_remedy(task, parameter, site))
             continue
         check_value(name, value)
         values[name] = _existing_file(name, value) if parameter.kind == "file" else value

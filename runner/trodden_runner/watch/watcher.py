@@ -22,6 +22,7 @@ from trodden_taskgraph.store.tasks import Task
 
 JITTER = 0.1
 MOST_BACK_OFF = 8  # times the interval
+SOON = timedelta(minutes=1)
 LOOK_SECONDS = 30  # how soon a task that was added or changed meanwhile is noticed
 OWN_TURN = timedelta(
     days=1
@@ -147,11 +148,12 @@ class Watcher:
             return due
         own = [task for task in due if overdue(task)]
         shares = await self._leases.divide([task for task in due if task not in own], most)
+        # A short wait means that more is due than was granted. Otherwise, one question an interval is enough.
+        wait = timedelta(seconds=min(shares.retry_after, OWN_TURN.total_seconds()))
+        later = now() + wait if wait < SOON else next_due(self._plan.every, 0, wait.total_seconds())
         for task in shares.others:
-            later = self._with_others[task.name] = now() + timedelta(
-                seconds=min(shares.retry_after, OWN_TURN.total_seconds())
-            )
-            self._set(replace(self.statuses[task.name], doing="with others", due=later))
+            self._with_others[task.name] = later
+            self._set(Status(task.name, self._home.checks.last(task.id), "with others", later))
         return [*shares.own, *own]
 
     async def once(self) -> list[Status]:

@@ -77,7 +77,7 @@ def test_the_keyring_is_asked_for_the_origin_of_the_run(taught, stranger, monkey
     monkeypatch.setattr(keyring, "get_password", lambda *entry: entries.get(entry))
     assert taught.run().ok
     assert taught.site.posts == [{"path": "/save", "p": "from-keyring"}]
-    with pytest.raises(BadInput, match=f"keyring set trodden password@{stranger.url}"):
+    with pytest.raises(BadInput, match=f"trodden secret set task password --site {stranger.url}"):
         taught.run(sites={"main": stranger.url})
 
 
