@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from trodden.demo.town import ACCOUNTS, Renewal, Town
 
-ADA, BEN = ACCOUNTS
+ADA, BEN, _ = ACCOUNTS
 
 
 @pytest.fixture

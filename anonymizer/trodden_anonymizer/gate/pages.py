@@ -30,7 +30,8 @@ def _copied(source: Frozen, *fields: str) -> dict[str, Any]:
 
 def _written_as_a_name(link: Element) -> bool:
     said = link.title.split()
-    return "/td[" in link.path and len(said) > 1 and len({(word[0].isupper(), word.isupper()) for word in said}) == 1
+    in_a_cell = "/td[" in link.path or not link.path  # of the target's neighbours, no path is kept
+    return in_a_cell and len(said) > 1 and len({(word[0].isupper(), word.isupper()) for word in said}) == 1
 
 
 def says_a_deed(link: Element) -> bool:
@@ -59,9 +60,8 @@ class Pages:
         return [cell for cell in cells if len(cell) > 2 and not any(meaningful(words(cell)))]
 
     def _title(self, element: Element, text: str, own: bool) -> str:
-        """A link in a list is data, unless it heads a column or starts by saying what it does."""
-        worded = re.search(r"/(thead|caption)\[", element.path) or says_a_deed(element)
-        data = element.content and not own and not (worded and element.role == "link")
+        """A link in a list is data, unless it starts by saying what it does."""
+        data = element.content and not own and not (element.role == "link" and says_a_deed(element))
         if not data:
             return self.texts.label(text, self._cells(element))
         return text if self.texts.gist(text) == text and not _written_as_a_name(element) else self.texts.blank(text)
