@@ -12,13 +12,13 @@ import click
 from trodden import _wiring
 from trodden.cli import options
 from trodden.cli.output import progress, say, summary
+from trodden.cli.remote import NEEDS_PERSON
 from trodden.cli.terminal import Terminal
 
 if TYPE_CHECKING:
     from trodden_runner.ports import Person
     from trodden_taskgraph.store.tasks import Task
 
-NEEDS_PERSON = 3
 name_option = click.option("--name", "-n", required=True, help="The task's name. An existing task gets a new version.")
 param_option = options.param("Name a value that is typed, or that picks a row, a link or an address.")
 profile_option = options.profile("Start logged in, as this profile. The task then uses it too.")

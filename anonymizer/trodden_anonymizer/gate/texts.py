@@ -9,14 +9,12 @@ from trodden_anonymizer.findings import Finding, replace
 from trodden_anonymizer.scrubber import Scrubber, Style, is_ordinary
 from trodden_taskgraph import gaps, template
 from trodden_taskgraph.match.rows import whole
-from trodden_taskgraph.match.words import DATE, MONEY, meaningful, words
+from trodden_taskgraph.match.words import DATE, DAY, MONEY, MONTH, meaningful, words
 
 # One or two digits are a step, a line or a duration; more are somebody's.
 LONG_NUMBER = re.compile(r"(?<![\w-])(?=(?:[\w.,/-]{0,40}?\d){3})\w+(?:[./-]\w+|,\d{3})*")
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_DAY = r"\d\d?(?:st|nd|rd|th)?"
 _SPELLED_DATE = re.compile(
-    rf"\b(?:\w+day,? )?(?:(?:the )?{_DAY}\.? (?:of )?{_MONTH}|{_MONTH} (?:the )?{_DAY})\b",
+    rf"\b(?:\w+day,? )?(?:(?:the )?{DAY}\.? (?:of )?{MONTH}|{MONTH} (?:the )?{DAY})\b",
     re.I,
 )
 _AGE = re.compile(r"(?:(?<=\bage )|(?<=\baged )|(?<=\bage: ))\d\d?\b|\b\d\d?(?=[ -]years?[ -]old\b)", re.I)

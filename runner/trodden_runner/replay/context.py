@@ -16,7 +16,7 @@ from trodden_runner.replay.widgets import Entered, Widgets
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.step import Step, Variant
 from trodden_taskgraph.format.version import StepNode, Version
-from trodden_taskgraph.logins import LogIn
+from trodden_taskgraph.logins import LogIn, log_ins
 from trodden_taskgraph.marker import Marker, marked
 from trodden_taskgraph.site import Site
 from trodden_taskgraph.snapshot import Capture, Snapshot
@@ -107,6 +107,7 @@ class Context:
         self.before_send: Snapshot | None = None  # the page before the step just done, if that sent a form
         self.held: Callable[[], Stop | None] = lambda: None  # a request of that step that was held back since
         self.picked = False
+        self.log_ins = log_ins(job.version)
         self.entering: LogIn | None = None  # sent, and not yet seen to have worked
         self.incomplete = ""  # why a validation run has left a field empty
         self.led = False  # a stranger's word has steered this run, so it sends only requests that were taught

@@ -17,7 +17,6 @@ from trodden_runner.replay.variants import new_variant
 from trodden_taskgraph.changes import describe_variant
 from trodden_taskgraph.describe import describe_element, describe_step
 from trodden_taskgraph.format.step import Variant
-from trodden_taskgraph.logins import log_ins
 from trodden_taskgraph.match.query import bind
 from trodden_taskgraph.stops import Stop
 from trodden_taskgraph.store.runs import Attempt
@@ -73,7 +72,6 @@ class Replay:
     def __init__(self, job: Job, window: Window) -> None:
         self.context = Context(job, window)
         self.report = Report(outputs=self.context.outputs)
-        self._log_ins = log_ins(job.version)
         self.ways = [Way(index, node) for index, node in enumerate(job.version.body)]
 
     async def run(self, trust_session: bool = True) -> Report:
@@ -107,7 +105,9 @@ class Replay:
                 continue
             self._ended(queue.pop(0), ending)
             if way.acted:
-                context.entering = next((one for one in self._log_ins if one.steps[-1] == way.index), context.entering)
+                context.entering = next(
+                    (one for one in self.context.log_ins if one.steps[-1] == way.index), context.entering
+                )
             if ending == "checked":
                 report.short = way.evidence["reason"] if way.evidence.get("short") else context.incomplete
                 report.locked_out = bool(way.evidence.get("log-in"))
@@ -122,7 +122,7 @@ class Replay:
     async def _pass_log_in(self, queue: list[Way], trust_session: bool) -> bool:
         """Takes off the queue the log-in steps that the site does not ask for."""
         way = queue[0]
-        log_in = next((one for one in self._log_ins if way.index in one.steps), None)
+        log_in = next((one for one in self.context.log_ins if way.index in one.steps), None)
         if log_in is None or way.evidence.get("put off"):
             return False
         session = Session(self.context, log_in)

@@ -7,7 +7,6 @@ from trodden_runner.replay.values import check_value
 from trodden_taskgraph.edits import needs
 from trodden_taskgraph.format.actions import INPUTS
 from trodden_taskgraph.format.base import names_in
-from trodden_taskgraph.logins import log_ins
 from trodden_taskgraph.stops import Stop
 
 
@@ -35,7 +34,7 @@ def _end_of_check(context: Context, way: Way) -> Literal["checked", "passed-over
         return "passed-over"
     reason = "the step is left to you" if step.by_person else "" if enters else context.incomplete
     reason = reason or (f"there is no value for {{{missing[0]}}}" if missing else "")
-    log_in = next((one for one in log_ins(context.job.version) if one.sends == way.index), None)
+    log_in = next((one for one in context.log_ins if one.sends == way.index), None)
     if log_in and not reason and not way.cleared:
         reason = context.job.why_not(log_in) or ""
         way.cleared = not reason

@@ -22,7 +22,6 @@ from trodden_runner.replay.context import Job
 from trodden_runner.replay.logging_in import Door
 from trodden_runner.replay.loop import Replay
 from trodden_runner.replay.result import Failure, Result
-from trodden_taskgraph.logins import log_ins
 from trodden_taskgraph.site import Site
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.tasks import Task
@@ -140,7 +139,7 @@ async def _replay(home: Home, run_id: str, job: Job, window: Window) -> Replay:
     replay = Replay(job, window)
     try:
         report = await replay.run()
-        sent = report.committed or any(replay.ways[one.sends].acted for one in log_ins(job.version))
+        sent = report.committed or any(replay.ways[one.sends].acted for one in replay.context.log_ins)
         if report.passed_log_in and report.stop and report.stop.kind == "log-in-needed" and not sent:
             # The session ended on the way. Nothing has been sent, so the task can start again, and log in.
             replay = Replay(job, window)

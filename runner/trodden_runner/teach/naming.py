@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from itertools import count
 from typing import Literal
 
 from trodden_runner.teach.acts import Act
@@ -102,7 +101,7 @@ class Naming:
         return reserved
 
     def _new(self, wish: str, text: str, kind: Kind, index: int) -> Value:
-        name = next(name for n in count(1) if (name := wish if n == 1 else f"{wish}_{n}") not in self.values)
+        name = template.fresh_name(wish, self.values)
         self.values[name] = Value(name, text, kind, entered=index)
         return self.values[name]
 

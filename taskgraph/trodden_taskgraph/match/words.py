@@ -12,11 +12,11 @@ from pathlib import Path
 _CURRENCY = r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|chf|cad|aud|sek|nok|dkk|pln|kr)\b)"
 _NUMBER = r"\d+(?:[.,]\d+)*"
 MONEY = re.compile(rf"{_CURRENCY} ?{_NUMBER}|(?<![\d.,]){_NUMBER} ?(?:{_CURRENCY}|%|dollars|euros|pounds)", re.I)
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_DAY = r"\d{1,2}(?:st|nd|rd|th)?"
+MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 DATE = re.compile(
-    rf"\b(?:\d{{4}}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{{2,4}}|{_DAY} {_MONTH}(?:,? \d{{4}})?"
-    rf"|{_MONTH}\.? {_DAY}(?:,? \d{{4}})?|{_MONTH} \d{{4}}|\d\d?:\d\d|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b",
+    rf"\b(?:\d{{4}}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{{2,4}}|{DAY} {MONTH}(?:,? \d{{4}})?"
+    rf"|{MONTH}\.? {DAY}(?:,? \d{{4}})?|{MONTH} \d{{4}}|\d\d?:\d\d|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b",
     re.I,
 )
 _COUNT = re.compile(r"[(\[]\d+\+?[)\]]|(?<!\S)\d+(?= [^\W\d]{3})")
