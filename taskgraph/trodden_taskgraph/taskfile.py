@@ -12,6 +12,7 @@ from trodden_taskgraph.format.base import Frozen
 from trodden_taskgraph.format.version import Version
 
 FORMAT = 1
+WORKFLOW = "workflow."
 TASK_NAME = r"^\w[\w.-]{0,79}$"
 
 
@@ -24,6 +25,11 @@ class TaskFile(Frozen):
 def short_name(name: str) -> str:
     """A pulled task's name without its owner."""
     return name.rpartition("/")[2]
+
+
+def is_workflow(name: str) -> bool:
+    """The name is all that marks a workflow, so that it is stored, published and pulled like any task."""
+    return short_name(name).startswith(WORKFLOW)
 
 
 def check_name(name: str, shared: bool = False) -> str:

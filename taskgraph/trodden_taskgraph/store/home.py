@@ -9,6 +9,7 @@ from typing import Self
 from filelock import FileLock, Timeout
 
 from trodden_taskgraph.errors import StoreError
+from trodden_taskgraph.store.abouts import Abouts
 from trodden_taskgraph.store.checks import Checks
 from trodden_taskgraph.store.database import Database
 from trodden_taskgraph.store.links import Links
@@ -48,6 +49,7 @@ class Home:
         self.tasks, self.runs, self.terms = Tasks(self._database), Runs(self._database), Terms(self._database)
         self.links, self.outbox = Links(self._database), Outbox(self._database)
         self.logins, self.checks = LogIns(self._database), Checks(self._database)
+        self.abouts = Abouts(self._database)
         self.profiles = Profiles(self.path / "profiles")
 
     def __enter__(self) -> Self:

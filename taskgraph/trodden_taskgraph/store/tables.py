@@ -14,7 +14,7 @@ from sqlalchemy import (
     Text,
 )  # fmt: skip
 
-REVISION = "0003"
+REVISION = "0004"
 
 metadata = MetaData(
     naming_convention={
@@ -180,4 +180,35 @@ alerts = Table(
     Column("kind", String(16), nullable=False),
     Column("title", Text, nullable=False),
     Column("body", Text, nullable=False),
+)
+
+abouts = Table("abouts", metadata, _task(), Column("document", JSON, nullable=False))
+
+# Which tasks a workflow was induced from, and what each of those was at the time.
+inductions = Table("inductions", metadata, _task(), Column("scope", String(32), nullable=False))
+
+workflow_sources = Table(
+    "workflow_sources",
+    metadata,
+    _task(),
+    Column("source_id", Integer, ForeignKey("tasks.id", ondelete="CASCADE"), primary_key=True, index=True),
+)
+
+teachings = Table(
+    "teachings",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("status", String(16), nullable=False),
+    Column("document", JSON, nullable=False),
+    Column("updated_at", DateTime(timezone=True), nullable=False),
+    sqlite_autoincrement=True,
+)
+
+turns = Table(
+    "turns",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("teaching_id", Integer, ForeignKey("teachings.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("document", JSON, nullable=False),
+    Column("at", DateTime(timezone=True), nullable=False),
 )
