@@ -60,6 +60,7 @@ async def run_async(
     headed: bool = False,
     again: bool = False,
     downloads: Place = ".",
+    video: Place | None = None,
     profile: str | None = None,
     home: Place | None = None,
 ) -> Result:
@@ -71,6 +72,7 @@ async def run_async(
         "dry_run": dry_run,
         "again": again,
         "downloads": _path(downloads),
+        "video": _path(video),
         "profile": profile,
     }
     return await _wiring.run(_path(home), headed, name=name, **options)
@@ -85,6 +87,7 @@ def run(
     headed: bool = False,
     again: bool = False,
     downloads: Place = ".",
+    video: Place | None = None,
     profile: str | None = None,
     home: Place | None = None,
 ) -> Result:
@@ -98,6 +101,7 @@ def run(
             headed=headed,
             again=again,
             downloads=downloads,
+            video=video,
             profile=profile,
             home=home,
         )

@@ -50,6 +50,9 @@ def report(result: Result, dry_run: bool = False) -> None:
 @click.option(
     "--downloads", type=click.Path(file_okay=False, path_type=Path), default=".", help="Where to save downloads."
 )
+@click.option(
+    "--video", type=click.Path(path_type=Path), metavar="FILE", help="Film the run as an MP4, secrets hidden."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 @click.option("--verbose", "-v", is_flag=True, help="Say how each page compared with the taught one.")
 def run(
@@ -61,6 +64,7 @@ def run(
     headed: bool,
     again: bool,
     downloads: Path,
+    video: Path | None,
     as_json: bool,
     verbose: bool,
 ) -> int:
@@ -73,6 +77,7 @@ def run(
         "dry_run": dry_run,
         "again": again,
         "downloads": downloads,
+        "video": video,
     }
     in_doubt: list[int] = []
 

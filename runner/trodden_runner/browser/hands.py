@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from playwright.async_api import Locator
+
 from trodden_runner.browser.errors import Closed, translated
 from trodden_runner.browser.sight import Sight
 from trodden_taskgraph.format.actions import Click
@@ -16,9 +18,26 @@ class Hands:
     def __init__(self, sight: Sight) -> None:
         self._sight = sight
 
+    async def _aim(self, element: Seen, ref: str = "", typed: str = "") -> Locator:
+        locator = self._sight.locator(element, ref)
+        if film := self._sight.window.film:
+            await film.point(locator, typed)
+        return locator
+
+    async def point(self, element: Seen) -> None:
+        """Shows the element in the video, if one is being made. Every action does so by itself."""
+        await self._aim(element, element.handle)
+
+    async def conceal(self, fields: Sequence[Seen], secret: str) -> None:
+        """Keeps a secret, and the fields that it is about to go into, out of the video."""
+        if film := self._sight.window.film:
+            film.hide(secret)
+            for field in fields:
+                await film.conceal(self._sight.locator(field))
+
     async def click(self, element: Seen, how: Click | None = None) -> None:
         how = how or Click(do="click")
-        locator = self._sight.locator(element, element.handle)
+        locator = await self._aim(element, element.handle)
         try:
             with translated():
                 await locator.click(button=how.button, click_count=how.count, modifiers=how.modifiers)
@@ -29,7 +48,7 @@ class Hands:
 
     async def hover(self, element: Seen) -> None:
         with translated():
-            await self._sight.locator(element).hover(timeout=INPUT_MS)
+            await (await self._aim(element)).hover(timeout=INPUT_MS)
 
     async def focus(self, element: Seen) -> None:
         with translated():
@@ -37,10 +56,10 @@ class Hands:
 
     async def fill(self, element: Seen, text: str) -> None:
         with translated():
-            await self._sight.locator(element).fill(text, timeout=INPUT_MS)
+            await (await self._aim(element, typed=text)).fill(text, timeout=INPUT_MS)
 
     async def type(self, element: Seen, text: str, replace: bool = True) -> None:
-        locator = self._sight.locator(element)
+        locator = await self._aim(element, typed=text)
         with translated():
             if replace and element.attributes.get("type") == "rich":
                 await locator.click(timeout=INPUT_MS)
@@ -55,13 +74,13 @@ class Hands:
 
     async def press(self, key: str, element: Seen | None = None) -> None:
         with translated():
-            await (self._sight.locator(element).press(key) if element else self._sight.window.page.keyboard.press(key))
+            await (await self._aim(element) if element else self._sight.window.page.keyboard).press(key)
 
     async def select(self, element: Seen, values: Sequence[str], labels: Sequence[str]) -> None:
         # Values are exact, where Playwright's label matching is not; but they need not be unique.
         unique = len({option.value for option in element.options}) == len(element.options)
         ambiguous = {option.label for option in element.options if option.label != option.value} & set(values)
-        locator = self._sight.locator(element)
+        locator = await self._aim(element)
         with translated():
             if unique and not ambiguous:
                 await locator.select_option(value=values, timeout=INPUT_MS)
@@ -70,10 +89,10 @@ class Hands:
 
     async def drag(self, element: Seen, onto: Seen) -> None:
         with translated():
-            await self._sight.locator(element).drag_to(self._sight.locator(onto), steps=DRAG_STEPS, timeout=INPUT_MS)
+            await (await self._aim(element)).drag_to(self._sight.locator(onto), steps=DRAG_STEPS, timeout=INPUT_MS)
 
     async def upload(self, element: Seen, paths: Sequence[str]) -> None:
-        locator = self._sight.locator(element)
+        locator = await self._aim(element)
         with translated():
             if element.role == "file":
                 await locator.set_input_files(paths)

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from playwright.async_api import BrowserContext, Dialog, Download, Error, Page, ViewportSize
 
@@ -15,6 +15,9 @@ from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.errors import Closed, translated
 from trodden_runner.browser.traffic import Exchange, Traffic
 from trodden_taskgraph.store.profiles import State
+
+if TYPE_CHECKING:
+    from trodden_runner.browser.video import Film
 
 PAGE_SECONDS = 30
 DOWNLOAD_SECONDS = 600
@@ -55,6 +58,7 @@ class Window:
     def __init__(self, context: BrowserContext, traffic: Traffic, headed: bool) -> None:
         self.context, self.traffic, self.headed = context, traffic, headed
         self.answerer: Answerer | None = cautious  # None leaves dialogs to the person
+        self.film: Film | None = None  # while it is being filmed
         self.prompts: list[Prompted] = []
         self.opened: list[Page] = []  # every tab there has been
         self.downloads: list[Download] = []

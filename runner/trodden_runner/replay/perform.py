@@ -50,6 +50,7 @@ async def on_target(context: Context, scene: Scene, way: Way, element: Seen) -> 
         case actions.Drag():
             await hands.drag(element, await _drop_place(context, scene, way, action))
         case actions.Read():
+            await hands.point(element)
             await _read(context, way, element, action)
         case actions.Upload(files=files):
             await hands.upload(element, [context.values[name] for name in files])
@@ -101,13 +102,17 @@ async def _in_code_fields(context: Context, action: actions.Fill, field: Seen) -
     if one_time:
         value = await codes.code_from(value, lambda period: context.job.spend(name, period))
         context.secrets.redactor.add(name, value)
+        await context.hands.conceal([field], value)
     boxes = codes.boxes_from(await context.sight.look(), field) if codes.may_be_box(field) and len(value) > 1 else []
     # Unmarked, small fields in a row may each take several characters, as the quarters of a card number do.
     if not boxes or not (field.single or one_time):
         return await context.widgets.fill(field, value, read_back=False) if one_time else None
     if len(boxes) != len(value):
         raise Stop("value-not-accepted", f"{len(boxes)} boxes for {action.value}, which has {len(value)} characters")
-    context.secrets.fields += boxes * (name in context.secrets.names)
+    if names_in(action) & context.secrets.names:
+        context.secrets.fields += boxes
+        await context.hands.conceal(boxes, value)
+    await context.hands.point(field)
     await codes.type_into_boxes(context.hands, boxes, value)
     return Entered(field.but(value=value[0]))
 

@@ -56,6 +56,7 @@ class Request:
     hub: Address | None = field(default_factory=Address.configured)
     profile: str | None = None  # None for the task's own, "" for none at all
     check: Checking | None = None  # makes it a validation run
+    video: Path | None = None
 
 
 def _job_key(task: Task, site: Site, given: Mapping[str, str]) -> str:
@@ -83,6 +84,10 @@ def _door(home: Home, task: Task, site: Site, request: Request) -> Door:
 
 
 async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
+    if request.video:
+        from trodden_runner.browser.video import check_path
+
+        check_path(request.video)
     task = home.tasks.get(request.name)
     site, check = Site.bind(task.version.site, request.sites), request.check
     for secret in task.version.secrets:
@@ -120,10 +125,12 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
         )
         with home.running(run_id):
             async with Window.open(chromium, task.version.viewport, state=door.state) as window:
-                home.runs.start(run_id, task, key, request.dry_run)
-                replay = await _replay(home, run_id, job, window)
-                await door.close(replay, window)
-                result = conclude(home, task, run_id, replay, door.name)
+                replays = [Replay(job, window)]
+                async with _filming(window, request.video, replays):
+                    home.runs.start(run_id, task, key, request.dry_run)
+                    replay = await _replay(home, run_id, replays)
+                    await door.close(replay, window)
+                    result = conclude(home, task, run_id, replay, door.name)
         if check:
             _inform(check, replay)
         reported = (check.report_stop or result.ok) if check else not request.dry_run
@@ -135,14 +142,15 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
     return result
 
 
-async def _replay(home: Home, run_id: str, job: Job, window: Window) -> Replay:
-    replay = Replay(job, window)
+async def _replay(home: Home, run_id: str, replays: list[Replay]) -> Replay:
+    """Runs the last of them, and adds another if the task has to start again."""
+    replay = replays[-1]
     try:
         report = await replay.run()
         sent = report.committed or any(replay.ways[one.sends].acted for one in replay.context.log_ins)
         if report.passed_log_in and report.stop and report.stop.kind == "log-in-needed" and not sent:
             # The session ended on the way. Nothing has been sent, so the task can start again, and log in.
-            replay = Replay(job, window)
+            replays.append(replay := Replay(replay.context.job, replay.context.window))
             await replay.run(trust_session=False)
     except Closed as error:
         home.runs.record(run_id, replay.report.attempts, "failed", {"kind": "browser", "message": str(error)})
@@ -155,6 +163,15 @@ def _inform(check: Checking, replay: Replay) -> None:
     check.short, check.locked_out = report.short, report.locked_out
     check.about_values = report.stop is not None and report.stop.about_values
     check.retry_after = next((one.retry_after for one in reversed(exchanges) if one.retry_after), "")
+
+
+def _filming(window: Window, path: Path | None, replays: list[Replay]) -> AbstractAsyncContextManager[object]:
+    """A run that is not filmed does not even load the camera."""
+    if path is None:
+        return nullcontext()
+    from trodden_runner.browser.video import filming
+
+    return filming(window, path, lambda: replays[-1].context.secrets.values.values())
 
 
 def _sharing(home: Home, task: Task, site: Site, request: Request) -> AbstractAsyncContextManager["Sharing | None"]:
