@@ -86,3 +86,26 @@ ensure_services() {
     command -v redis-server >/dev/null || missing="$missing redis-server"
     [ -z "$missing" ] || apt_install $missing
 }
+
+# One test talks to a real model. Its server gets an environment of its own, for the reason in tests/real_model.py.
+ensure_model() {
+    folder=$VENV/model
+    model=$(sed -n 's/^MODEL = "\(.*\)"$/\1/p' "$ROOT/tests/real_model.py")
+    wanted=$({ echo "$ROOT $model"; cat "$ROOT/tests/real_model.txt"; } | cksum)
+    if [ "$(cat "$folder/installed" 2>/dev/null)" != "$wanted" ]; then
+        echo "Setting up $folder with PyTorch; this happens once." >&2
+        "$VENV/bin/python" -m venv --clear "$folder" >&2 &&
+            "$folder/bin/python" -m pip install --quiet --disable-pip-version-check \
+                -r "$ROOT/tests/real_model.txt" </dev/null >&2 || return 1
+        echo "$wanted" >"$folder/installed"
+    fi
+    # Every time, since the cache of models is elsewhere and may have been emptied. Offline, the cached copy will do.
+    rm -f "$folder/ready"
+    "$folder/bin/python" - "$model" >&2 <<'PYTHON' && touch "$folder/ready"
+import sys
+from huggingface_hub import hf_hub_download
+
+for name in ("config.json", "generation_config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"):
+    hf_hub_download(sys.argv[1], name)
+PYTHON
+}
