@@ -78,6 +78,7 @@ READS: dict[str, Callable[[Client], None]] = {
     "search, rare word": lambda client: client.search(vocabulary()[10_000:]),
     "search, absent word": lambda client: client.search(["xyzzyq", "qwghlm", "zzyzxq"]),
     "search, two words": lambda client: client.search(vocabulary()[:30], vocabulary()[:300]),
+    "search, a sentence": lambda client: client.search(*[vocabulary()[:5_000]] * 8),
 }
 
 

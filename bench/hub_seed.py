@@ -10,9 +10,11 @@ from typing import Any
 import psycopg
 from wordfreq import top_n_list
 
+from trodden_platform.hub.meanings import signs_of
 from trodden_platform.hub.store import open_postgresql
 from trodden_taskgraph import crowd
 from trodden_taskgraph.format.version import Version
+from trodden_taskgraph.match.embedding import DIMENSIONS
 from trodden_taskgraph.search import index_words, query_words
 
 STEPS = 12
@@ -174,6 +176,11 @@ class World:
             sizes = {"tasks": self.tasks, "runs": self.runs, "accounts": self.accounts, "sites": self.sites}
             shape = {"skew": SKEW, "shuffle": SHUFFLE, "steps": STEPS, "tasks_an_account": TASKS_AN_ACCOUNT}
             cursor.execute(SEED.format(**sizes, **shape, words=len(vocabulary())))
+            # Random vectors cost a search as much to sift as real ones, but are near to nothing.
+            with cursor.copy("COPY meanings (task_id, signs, vector) FROM STDIN") as copy:
+                for task in range(1, self.tasks + 1):
+                    vector = random.Random(task).randbytes(DIMENSIONS)
+                    copy.write_row((task, signs_of(vector), vector))
             for statement in (*rebuild, "DISCARD TEMP", "VACUUM (ANALYZE, PROCESS_TOAST false)", "CHECKPOINT"):
                 cursor.execute(statement)
 

@@ -10,7 +10,7 @@ from tests.hubs import Api, variant
 from tests.lab import trodden
 from trodden_platform.hub import accounts, backup
 from trodden_platform.hub.store import open_database, open_postgresql
-from trodden_platform.hub.tables import metadata, reports, tasks
+from trodden_platform.hub.tables import REVISION, metadata, reports, tasks
 from trodden_taskgraph.errors import BadInput
 
 
@@ -93,7 +93,7 @@ def test_a_bad_file_or_a_database_in_use_is_refused_and_nothing_changes(api, fil
         (whole[:-4], "cut short"),
         (gzip.compress(b"".join(lines[:-1])), "cut short"),
         (gzip.compress(b"".join(lines[:1] + lines[2:])), "damaged"),
-        (gzip.compress(b"".join(lines).replace(b'"0001"', b'"9999"', 1)), "newer Trodden"),
+        (gzip.compress(b"".join(lines).replace(f'"{REVISION}"'.encode(), b'"9999"', 1)), "newer Trodden"),
         (b"SQLite format 3", "not a backup"),
         (b"", "not a backup"),
     ]:

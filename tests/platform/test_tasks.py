@@ -11,7 +11,7 @@ from trodden_platform.hub.tables import metadata
 
 
 def names(api, query):
-    return [one["name"] for one in api.ok(None, "GET", f"/tasks?{query}")["items"]]
+    return [one["name"] for one in api.ok(None, "GET", f"/tasks?meaning=false&{query}")["items"]]
 
 
 def test_the_migrations_make_the_schema(api):

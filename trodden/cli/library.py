@@ -1,4 +1,4 @@
-"""Commands that find, take and look after shared tasks."""
+"""Commands that take and look after shared tasks."""
 
 from __future__ import annotations
 
@@ -9,34 +9,15 @@ import click
 
 from trodden import _wiring
 from trodden.cli import remote
-from trodden.cli.output import one_line, print_json, say, show, summary, table, when
+from trodden.cli.output import one_line, say, show, summary, table, when
+from trodden.cli.search import search
 from trodden_taskgraph.errors import BadInput
 
 if TYPE_CHECKING:
     from trodden_runner.hub.client import Hub
     from trodden_runner.hub.pulling import Pull
 
-PAGE = 20
 number_type = click.IntRange(1, 1_000_000)
-
-
-@click.command()
-@click.argument("text", nargs=-1)
-@click.option("--owner", metavar="NAME", help="Only this account's tasks.")
-@click.option("--page", type=click.IntRange(1, 5_000), default=1, help=f"Which {PAGE} to show.")
-@remote.json_option
-def search(text: tuple[str, ...], owner: str | None, page: int, as_json: bool) -> None:
-    """Find tasks on the hub by name, description, site or step. The most used come first."""
-    found = remote.with_hub(lambda hub: hub.search(" ".join(text), owner, (page - 1) * PAGE, PAGE))
-    if as_json:
-        print_json(found.model_dump(mode="json"))
-    elif not found.items:
-        say("No task has all of those words.")
-    else:
-        rows = [(one.name, one.condition, str(one.users), one.site, one.description[:70]) for one in found.items]
-        table(("NAME", "HEALTH", "USERS", "SITE", "DESCRIPTION"), rows)
-    if found.next is not None:
-        say(f"There are more: add --page {page + 1}.")
 
 
 def describe(pull: Pull) -> None:
@@ -78,7 +59,9 @@ def pull(name: str, number: int | None, no_reports: bool, yes: bool) -> None:
                 describe(found)
                 await remote.agreed("\nTake it, and let it do this whenever you run it?", yes)
             link = replace(found.link, reports=False) if no_reports else found.link
-            await pulling.accept(home, hub, replace(found, link=link))
+            task = await pulling.accept(home, hub, replace(found, link=link))
+            if not (about := home.abouts.get(task.id)).description and found.listing.description:
+                home.abouts.set(task.id, replace(about, description=found.listing.description))
         state = "You have version" if not found.is_new else "Took version"
         say(f"{state} {link.number}{', pinned' * link.pinned}. Run it with `trodden run {name}`.", "green")
 

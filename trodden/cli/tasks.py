@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import asyncio
 import sys
+from dataclasses import replace
+from difflib import SequenceMatcher
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from trodden import _wiring
 from trodden.cli import options
-from trodden.cli.output import say, show, summary, table, when
+from trodden.cli.output import one_line, say, show, summary, table, when
 from trodden.cli.terminal import Terminal
 from trodden_taskgraph.errors import BadInput
 
 if TYPE_CHECKING:
     from trodden_runner.ports import Draft
+    from trodden_taskgraph.format.version import Version
+    from trodden_taskgraph.store.abouts import About
 
 version_option = click.option("--version", "number", type=int, help="An earlier version, instead of the latest.")
 
@@ -45,9 +49,12 @@ def show_(name: str, number: int | None) -> None:
 
     with _wiring.open_home() as home:
         task = home.tasks.get(name, number)
-        profile = home.logins.profile_of(task.id)
+        profile, about = home.logins.profile_of(task.id), home.abouts.get(task.id)
     show(f"{task.name}, version {task.number}" + f", with the profile {profile}" * bool(profile), bold=True)
-    show("\n".join(summary(task.version, task.defaults)))
+    told = [about.description, about.goal and f"Goal: {about.goal}"]
+    show("\n".join([*map(one_line, filter(None, told)), *summary(task.version, task.defaults)]))
+    if meant := [(one.name, text) for one in task.version.parameters if (text := about.parameters.get(one.name))]:
+        show("\n".join(["What the parameters are:", *(one_line(f"  {name}: {text}") for name, text in meant)]))
     repairs = [(n, node, one) for n, node in enumerate(task.version.body, 1) for one in node.variants[1:]]
     if repairs:
         show("\n".join(["Repairs:", *(f"{n:>3}. {describe_variant(node.taught, one)}" for n, node, one in repairs)]))
@@ -87,9 +94,13 @@ def _pairs(flag: str, metavar: str, help: str) -> options.Decorator:
 @_pairs("--default", "NAME=VALUE", "Set a parameter's default.")
 @click.option("--secret", metavar="NAME", multiple=True, help="Make a parameter a secret, and forget its default.")
 @click.option("--success", metavar="TEXT", help="The words that the page must show when the task has worked.")
+@click.option("--description", metavar="TEXT", help="What the task does, for search and for publishing.")
+@click.option("--goal", metavar="TEXT", help="The request that it answers, such as 'Renew permit {permit}'.")
 @click.option("--rename", metavar="NAME", help="Rename the task.")
 @options.profile("The profile that its runs and checks use; '' for none.")
-def edit(name: str, rename: str | None, profile: str | None, **changes: Any) -> int:
+def edit(
+    name: str, rename: str | None, profile: str | None, description: str | None, goal: str | None, **changes: Any
+) -> int:
     """Change a task. With no option, go through it step by step.
 
     Step numbers are those that `trodden show` prints now. The result is a new version.
@@ -100,8 +111,11 @@ def edit(name: str, rename: str | None, profile: str | None, **changes: Any) -> 
         task = home.tasks.get(name)
         draft: Draft | None = Draft(task.version, dict(task.defaults))
         assert draft
-        if rename is not None or profile is not None or any(value or value == "" for value in changes.values()):
+        about = before = home.abouts.get(task.id)
+        if any(value or value == "" for value in (rename, profile, description, goal, *changes.values())):
             draft = _edited(draft, **changes)
+            for old, new in changes["rename_param"].items():
+                about = about.renamed({old: new})
         elif not Terminal().present:
             raise BadInput(
                 "There is no terminal to go through the task in. Give the changes as options: `trodden edit --help`."
@@ -109,6 +123,9 @@ def edit(name: str, rename: str | None, profile: str | None, **changes: Any) -> 
         elif (draft := asyncio.run(Terminal().review(draft))) is None:
             say("Nothing was changed.")
             return 1
+        else:
+            about = about.renamed(_renames(task.version, draft.version))
+        about = _reworded(about, draft.version, description, goal)
         if profile is not None:
             home.logins.set_profile(task.id, profile and home.profiles.get(profile).name)
         if rename is not None:
@@ -118,8 +135,33 @@ def edit(name: str, rename: str | None, profile: str | None, **changes: Any) -> 
             home.tasks.set_defaults(name, draft.defaults)
         else:
             task = home.tasks.save(name, draft.version, "edited", draft.defaults, based_on=task.number)
+        if about != before:
+            home.abouts.set(task.id, about)
     say(f"'{name}' is at version {task.number}.", "green")
     return 0
+
+
+def _renames(before: Version, after: Version) -> dict[str, str]:
+    """A review keeps the parameters in order. Where one was dropped beside one that was renamed, nothing is guessed."""
+    old, new = ([one.name for one in version.parameters] for version in (before, after))
+    if len(old) == len(new):
+        return dict(zip(old, new, strict=True))
+    blocks = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    return {was: now for _, a, b, c, d in blocks if b - a == d - c for was, now in zip(old[a:b], new[c:d], strict=True)}
+
+
+def _reworded(about: About, version: Version, description: str | None, goal: str | None) -> About:
+    from trodden_taskgraph import limits, template
+    from trodden_taskgraph.search import sentence
+
+    longest = limits.DESCRIPTION_CHARACTERS // 2  # as for publishing
+    if max(len(description or ""), len(goal or "")) > longest:
+        raise BadInput(f"A description or a goal can have {longest:,} characters. Shorten it.")
+    usable = [one.name for one in version.parameters if one.kind != "secret"]
+    if unknown := set(template.names(goal or "")) - set(usable):
+        raise BadInput(f"A goal cannot fill {{{min(unknown)}}}. Those that it can: {', '.join(usable) or 'none'}.")
+    about = about if description is None else replace(about, description=sentence(description))
+    return about if goal is None else replace(about, goal=sentence(goal))
 
 
 def _edited(draft: Draft, *, success: str | None, **given: Any) -> Draft:

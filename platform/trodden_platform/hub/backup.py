@@ -1,5 +1,6 @@
 """Backups that either database can read: gzipped JSON lines, with a header, rows by the batch, and their counts."""
 
+import base64
 import gzip
 import json
 import os
@@ -13,7 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from sqlalchemy import Connection, Table, delete, func, insert, select
+from sqlalchemy import Connection, LargeBinary, Table, delete, func, insert, select
 from sqlalchemy.exc import DataError, IntegrityError
 
 from trodden_platform.hub.statements import update_all
@@ -23,6 +24,7 @@ from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.store.database import Database
 
 HEADER = {"backup": "trodden-hub", "format": 1, "revision": REVISION}
+OLDER = ("0001",)  # revisions whose rows fit this one as they are
 BATCH = 500
 
 
@@ -50,6 +52,10 @@ def _records(connection: Connection) -> Iterator[dict[str, Any]]:
     yield {"counts": counts}
 
 
+def _as_text(value: datetime | bytes) -> str:
+    return value.isoformat() if isinstance(value, datetime) else base64.b64encode(value).decode()
+
+
 def write(database: Database, path: Path) -> int:
     """Returns the number of rows. The file appears only when it is whole."""
     if isinstance(database.place, Path) and path.exists() and path.samefile(database.place):
@@ -61,7 +67,7 @@ def write(database: Database, path: Path) -> int:
         with partial.open("wb") as file:
             with gzip.GzipFile("", "wb", compresslevel=3, fileobj=file) as packed:
                 for record in _records(source):
-                    packed.write(json.dumps(record, default=datetime.isoformat).encode() + b"\n")
+                    packed.write(json.dumps(record, default=_as_text).encode() + b"\n")
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
@@ -75,7 +81,7 @@ def _check_header(path: Path, file: gzip.GzipFile) -> None:
         header = None
     if not isinstance(header, dict) or header.get("backup") != HEADER["backup"]:
         raise BadInput(f"{path} is not a backup of a hub. Make one with `trodden hub backup`.")
-    if header != HEADER:
+    if header not in (HEADER | {"revision": one} for one in (*OLDER, REVISION)):
         raise BadInput(f"{path} was written by a newer Trodden. Upgrade Trodden, and restore it again.")
 
 
@@ -93,6 +99,9 @@ def _rows(table: Table, record: dict[str, Any]) -> list[dict[str, Any]]:
     for name in (column.name for column in table.columns if isinstance(column.type, Moment)):
         for row in rows:
             row[name] = row[name] and datetime.fromisoformat(row[name])
+    for name in (column.name for column in table.columns if isinstance(column.type, LargeBinary)):
+        for row in rows:
+            row[name] = base64.b64decode(row[name], validate=True)
     return rows
 
 

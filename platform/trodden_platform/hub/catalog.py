@@ -6,10 +6,13 @@ from trodden_platform.hub import access, health, repairs
 from trodden_platform.hub.access import Task
 from trodden_platform.hub.accounts import Account
 from trodden_platform.hub.errors import Refused
+from trodden_platform.hub.nearest import Nearest
 from trodden_platform.hub.settings import Settings
+from trodden_platform.hub.statements import among
 from trodden_platform.hub.store import Window
 from trodden_platform.hub.tables import accounts, task_words, tasks, versions
 from trodden_taskgraph import crowd, limits
+from trodden_taskgraph.match import embedding
 from trodden_taskgraph.script.compile import python_script
 from trodden_taskgraph.search import query_words
 from trodden_taskgraph.wire.base import Paged
@@ -29,13 +32,9 @@ def _frequency(connection: Connection, word: str) -> int:
     return connection.scalar(select(func.count()).select_from(holders)) or 0
 
 
-def search(
-    connection: Connection, settings: Settings, viewer: Account | None, text: str, owner: str | None, window: Window
-) -> Paged[Listing]:
-    """The tasks that have every word, the most used first."""
-    words = query_words(text)
-    if len(words) > MOST_QUERY_WORDS:
-        raise Refused(f"A search can have {MOST_QUERY_WORDS} words. Leave some out.")
+def _by_words(
+    connection: Connection, viewer: Account | None, words: list[str], owner: str | None, most: int
+) -> list[int]:
     query = select(tasks.c.id).join(accounts, accounts.c.id == tasks.c.owner_id)
     query = query.where(access.visible_to(viewer), access.standing)
     frequencies = {word: _frequency(connection, word) for word in words}
@@ -46,11 +45,32 @@ def search(
         query = query.where(exists().where(task_words.c.task_id == tasks.c.id, task_words.c.word == word))
     if owner is not None:
         query = query.where(accounts.c.name == owner)
-    order = (tasks.c.users.desc(), tasks.c.id.desc())
+    return list(connection.scalars(query.order_by(tasks.c.users.desc(), tasks.c.id.desc()).limit(most)))
+
+
+def search(
+    connection: Connection,
+    settings: Settings,
+    viewer: Account | None,
+    text: str,
+    owner: str | None,
+    window: Window,
+    nearest: Nearest | None,
+) -> Paged[Listing]:
+    """The tasks that have every word, the most used first; then those that are near in meaning, the nearest first."""
+    words, most = query_words(text), window.start + window.limit + 1
+    if len(words) > MOST_QUERY_WORDS and not (nearest and embedding.load()):
+        raise Refused(f"A search by words alone can have {MOST_QUERY_WORDS} of them. Leave some out.")
+    ids = _by_words(connection, viewer, words, owner, most) if len(words) <= MOST_QUERY_WORDS else []
+    near = nearest.find(connection, viewer, text, owner) if nearest and words and len(ids) < most else {}
+    for task_id in ids:
+        near.pop(task_id, None)
     # Only ids are sorted; the rest of a listing is read for the few that are wanted.
-    first = query.order_by(*order).limit(window.start + window.limit + 1).correlate(None)
-    found = access.all_tasks().where(tasks.c.id.in_(first)).order_by(*order)
-    return window.read(connection, found, lambda task: listing(settings, task))
+    page = window.of([*ids, *near])
+    rows = connection.execute(access.all_tasks().where(among(connection, tasks.c.id, page.items)))
+    found = {task.id: listing(settings, task) for task in rows}
+    items = (found[one].but(closeness=round(near[one], 3)) if one in near else found[one] for one in page.items)
+    return Paged(items=tuple(items), next=page.next)
 
 
 def history(connection: Connection, task: Task, window: Window) -> Paged[VersionEntry]:

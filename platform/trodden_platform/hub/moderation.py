@@ -84,7 +84,7 @@ def hand_over(connection: Connection, settings: Settings, task: Task, heir_name:
     insert_new(connection, former_names, name=task.full_name, task_id=task.id)
     if task.team_id:
         insert_new(connection, members, team_id=task.team_id, account_id=heir.id)
-    moved = publishing.refresh(connection, task.id)
+    moved = publishing.refresh(connection, settings, task.id)
     graph, copied = graph_of(moved, version), []
     for row, cast in inherited:
         new = {"id": digest(graph, row.step_id, row.way), "graph": graph, "owner_id": heir.id, "approver_id": None}

@@ -32,8 +32,8 @@ def check(settings: Settings, publication: Publication) -> None:
     screening.check_impersonal(publication)
 
 
-def refresh(connection: Connection, task_id: int) -> Task:
-    """Derives the task's head, edges and search words from the versions that it has."""
+def refresh(connection: Connection, settings: Settings, task_id: int) -> Task:
+    """Derives the task's head, edges, search words and vector from the versions that it has."""
     kept = select(versions).where(versions.c.task_id == task_id, versions.c.id.is_not(None))
     head = connection.execute(kept.order_by(versions.c.number.desc()).limit(1)).first()
     version = head and Version.model_validate(head.document)
@@ -49,6 +49,9 @@ def refresh(connection: Connection, task_id: int) -> Task:
     connection.execute(delete(task_words).filter_by(task_id=task_id))
     if version and (words := index_words(task.full_name, task.description, version)):
         connection.execute(insert(task_words), [{"word": word, "task_id": task_id} for word in words])
+    connection.execute(delete(table.meanings).filter_by(task_id=task_id))
+    if version:
+        upkeep.index(connection, settings, task_id)
     return task
 
 
@@ -95,7 +98,7 @@ def publish(connection: Connection, settings: Settings, account: Account, public
     task_id = _save_task(connection, account, publication.name, task, **details)
     if not (task and task.head and access.version_row(connection, task).id == version.digest()):
         _append(connection, task_id, version, secrets.token_hex(16), forked=False)
-    task = refresh(connection, task_id)
+    task = refresh(connection, settings, task_id)
     audit.note(connection, account.name, "published", f"version {task.head}, {task.visibility}", task_id)
     proposed = [repairs.propose(connection, account, task, version, one, "publication") for one in publication.repairs]
     own = update(table.repairs).where(table.repairs.c.id.in_(proposed), ~table.repairs.c.rejected)
@@ -107,7 +110,7 @@ def publish(connection: Connection, settings: Settings, account: Account, public
     return access.find(connection, account, task.full_name)
 
 
-def fork(connection: Connection, account: Account, upstream: Task, name: str) -> Task:
+def fork(connection: Connection, settings: Settings, account: Account, upstream: Task, name: str) -> Task:
     """A fork has its upstream's audience: a team's task does not become public by being copied."""
     locks.copies(connection, shared=True)
     task = _own_task(connection, account, name)
@@ -118,7 +121,7 @@ def fork(connection: Connection, account: Account, upstream: Task, name: str) ->
     head = access.version_row(connection, upstream)
     _append(connection, task_id, Version.model_validate(head.document), head.copy, forked=True)
     audit.note(connection, account.name, "forked", f"from {upstream.full_name}, version {head.number}", task_id)
-    return refresh(connection, task_id)
+    return refresh(connection, settings, task_id)
 
 
 def erase(connection: Connection, settings: Settings, actor: str, task: Task, number: int | None) -> None:
@@ -140,5 +143,5 @@ def erase(connection: Connection, settings: Settings, actor: str, task: Task, nu
         concerned.add(task_id)
     connection.execute(delete(table.repairs).where(table.repairs.c.copy.in_(copies)))
     for task_id in sorted(concerned):
-        refresh(connection, task_id)
+        refresh(connection, settings, task_id)
     upkeep.follow_up(connection, settings, tasks=concerned)

@@ -13,6 +13,7 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     String,
     Table,
@@ -23,7 +24,7 @@ from sqlalchemy import (
 
 from trodden_taskgraph.store import tables as home
 
-REVISION = "0001"
+REVISION = "0002"
 LONGEST_ORIGIN = 300
 
 metadata = MetaData(naming_convention=home.metadata.naming_convention)
@@ -143,6 +144,17 @@ task_words = Table(
     metadata,
     _column("word", String(40), primary_key=True),
     _link("task_id", "tasks.id", primary_key=True, index=True),
+)
+
+# A row is replaced and never changed, and no id is used twice: so a process can ask for what is new to it.
+meanings = Table(
+    "meanings",
+    metadata,
+    _column("id", Integer, primary_key=True),
+    _link("task_id", "tasks.id", unique=True),
+    _column("signs", LargeBinary),
+    _column("vector", LargeBinary),
+    sqlite_autoincrement=True,
 )
 
 # The task graph. A graph is one owner's tasks on one site for one audience; its tasks share repairs.

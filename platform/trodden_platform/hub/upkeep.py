@@ -9,7 +9,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from trodden_platform.hub import broker, health, jobs, retention, scheduling, standing
+from trodden_platform.hub import broker, health, jobs, meanings, retention, scheduling, standing
 from trodden_platform.hub.jobs import Job, Kind
 from trodden_platform.hub.settings import Settings
 from trodden_taskgraph.errors import StoreError
@@ -26,6 +26,11 @@ def follow_up(
     """Once the transaction commits, these repairs' standings are settled and these tasks' health is rolled up."""
     _ask(connection, settings, "promotion", set(repairs))
     _ask(connection, settings, "health", set(tasks))
+
+
+def index(connection: Connection, settings: Settings, task_id: int) -> None:
+    """Once the transaction commits, the task gets its vector."""
+    _ask(connection, settings, "meaning", [task_id])
 
 
 def _ask(connection: Connection, settings: Settings, kind: Kind, subjects: Collection[object]) -> None:
@@ -45,6 +50,16 @@ def _promote(database: Database, settings: Settings, repair_ids: Sequence[str]) 
 def _roll_up(database: Database, settings: Settings, task_ids: Sequence[str]) -> None:
     with database.transaction(write=True) as connection:
         health.roll_up(connection, settings, list(map(int, task_ids)))
+
+
+def _embed(database: Database, settings: Settings, task_ids: Sequence[str]) -> None:
+    meanings.make(database, list(map(int, task_ids)))
+
+
+def _catch_up(database: Database, settings: Settings, _: Sequence[str]) -> None:
+    if meanings.catch_up(database):
+        with database.transaction(write=True) as connection:
+            jobs.add(connection, "catch-up", [""])
 
 
 def _schedule(database: Database, settings: Settings, _: Sequence[str]) -> None:
@@ -74,6 +89,8 @@ class Work:
 WORK: dict[Kind, Work] = {
     "promotion": Work(_promote, batch=50),
     "health": Work(_roll_up, batch=500),
+    "meaning": Work(_embed, batch=50),
+    "catch-up": Work(_catch_up, hold=timedelta(minutes=1), every=timedelta(minutes=1)),
     "scheduling": Work(_schedule, every=timedelta(seconds=10)),
     "retention": Work(_retain, hold=timedelta(minutes=1), every=timedelta(minutes=10)),
     "validation": Work(_validate, hold=timedelta(minutes=10)),

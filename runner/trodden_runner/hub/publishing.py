@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from trodden_anonymizer.gate.clear import Prepared, clear_publication
 from trodden_runner.hub.client import Hub
@@ -46,7 +47,8 @@ class Terms:
 
 def settle(home: Home, task: Task, asked: Terms) -> Terms:
     link = home.links.get(task.id)
-    terms = asked.following(Terms(**{"name": short_name(task.name), **(link.terms if link else {})}))
+    last: Mapping[str, Any] = link.terms if link else {"description": home.abouts.get(task.id).description or None}
+    terms = asked.following(Terms(**{"name": short_name(task.name), **last}))
     if not re.fullmatch(SHARED_NAME, terms.name or ""):
         raise BadInput("On a hub, a name has only ASCII letters, digits, '-', '_' and '.'. Choose one with --as.")
     if (terms.visibility == "team") != bool(terms.team) or not re.fullmatch(ACCOUNT_NAME, terms.team or "a"):

@@ -1,4 +1,4 @@
-"""A small local sentence model: a second opinion on whether two labels are related."""
+"""A small local sentence model: a second opinion on whether two labels are related, and search by meaning."""
 
 import logging
 import os
@@ -9,7 +9,9 @@ from typing import Any, Protocol
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
-MOST_TOKENS = 32
+MOST_TOKENS = 32  # of a label
+MOST_SENTENCE_TOKENS = 96
+DIMENSIONS = 384
 
 log = logging.getLogger("trodden.match")
 
@@ -35,19 +37,35 @@ class MiniLM:
         vector = self._vector(text)
         return [float(vector @ self._vector(other)) for other in others]
 
-    def _vector(self, text: str) -> Any:
-        import numpy
+    def packed(self, text: str) -> bytes:
+        """A sentence's vector for storing, at a signed byte for each dimension."""
+        vector = self._encode(text[: MOST_SENTENCE_TOKENS * 20], MOST_SENTENCE_TOKENS)
+        return bytes((vector * (127 / abs(vector).max())).round().astype("int8").tobytes())
 
-        # One text at a time: the model is quantized per batch, so company would change its vector.
+    def _vector(self, text: str) -> Any:
         if text not in self._vectors:
             if len(self._vectors) > 10_000:
                 self._vectors.clear()
-            tokens = [token for token in self._tokenizer.encode(text).ids if token][:MOST_TOKENS]
-            ids = numpy.array([tokens], dtype=numpy.int64)
-            feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-            mean = self._session.run(None, feed)[0][0].mean(axis=0)
-            self._vectors[text] = mean / numpy.linalg.norm(mean)
+            self._vectors[text] = self._encode(text, MOST_TOKENS)
         return self._vectors[text]
+
+    def _encode(self, text: str, most: int) -> Any:
+        import numpy
+
+        # One text at a time: the model is quantized per batch, so company would change its vector.
+        tokens = [token for token in self._tokenizer.encode(text).ids if token][:most]
+        ids = numpy.array([tokens], dtype=numpy.int64)
+        feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        mean = self._session.run(None, feed)[0][0].mean(axis=0)
+        return mean / numpy.linalg.norm(mean)
+
+
+def cosines(packed: bytes, others: Sequence[bytes]) -> list[float]:
+    import numpy
+
+    rows = numpy.frombuffer(b"".join([packed, *others]), numpy.int8).reshape(-1, DIMENSIONS).astype(numpy.float32)
+    lengths = numpy.sqrt(numpy.einsum("ij,ij->i", rows, rows))
+    return list((numpy.einsum("ij,j->i", rows[1:], rows[0]) / (lengths[1:] * lengths[0])).tolist())
 
 
 def _fetch(name: str) -> Path:
@@ -58,7 +76,7 @@ def _fetch(name: str) -> Path:
 
 
 @cache
-def load() -> Embedder | None:
+def load() -> MiniLM | None:
     """The model, downloaded on first use; None if it is turned off or cannot be had."""
     setting = os.environ.get("TRODDEN_EMBEDDINGS", "")
     if setting == "off":

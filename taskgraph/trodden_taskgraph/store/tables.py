@@ -8,6 +8,7 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     String,
     Table,
@@ -183,6 +184,18 @@ alerts = Table(
 )
 
 abouts = Table("abouts", metadata, _task(), Column("document", JSON, nullable=False))
+
+# What search derives from a task, so that it need not unfold every version. Any row can be made again.
+cards = Table(
+    "cards",
+    metadata,
+    _task(),
+    Column("stamp", String(32), nullable=False),
+    Column("origin", String(300), nullable=False),
+    Column("words", Text, nullable=False),
+    Column("key_words", Text, nullable=False),
+    Column("vector", LargeBinary),
+)
 
 # Which tasks a workflow was induced from, and what each of those was at the time.
 inductions = Table("inductions", metadata, _task(), Column("scope", String(32), nullable=False))

@@ -47,6 +47,7 @@ class Listing(Answer):
     condition: Condition
     users: int
     updated_at: datetime
+    closeness: float | None = None  # to a search's text, if the task was found by meaning and not by its words
 
 
 class VersionEntry(Answer):

@@ -1,6 +1,6 @@
 """What a route is given: the hub, the caller, the task's name and the part of a list."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Path, Query, Request
@@ -11,6 +11,7 @@ from trodden_platform.hub.accounts import Account
 from trodden_platform.hub.api.rates import Rate
 from trodden_platform.hub.errors import Refused, Unidentified
 from trodden_platform.hub.metrics import Metrics
+from trodden_platform.hub.nearest import Nearest
 from trodden_platform.hub.settings import Settings
 from trodden_platform.hub.store import Window
 from trodden_taskgraph import limits
@@ -27,6 +28,7 @@ class Services:
     requests: Rate
     sign_ups: Rate
     metrics: Metrics
+    nearest: Nearest = field(default_factory=Nearest)
 
 
 async def _services(request: Request) -> Services:

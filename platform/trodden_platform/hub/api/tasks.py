@@ -21,10 +21,11 @@ def search(
     part: Part,
     q: Annotated[str, Query(max_length=300)] = "",
     owner: Annotated[str | None, Query(pattern=f"^{ACCOUNT_NAME}$")] = None,
+    meaning: Annotated[bool, Query(description="False finds by words alone.")] = True,
 ) -> Paged[Listing]:
-    """The tasks that have every word of `q`, the most used first."""
+    """The tasks that have every word of `q`, the most used first; then those near it in meaning, the nearest first."""
     with hub.database.transaction() as connection:
-        return catalog.search(connection, hub.settings, viewer, q, owner, part)
+        return catalog.search(connection, hub.settings, viewer, q, owner, part, hub.nearest if meaning else None)
 
 
 @router.post("")
@@ -80,7 +81,8 @@ def fork(hub: Hub, caller: Caller, task: TaskName, body: Fork) -> Listing:
     screening.check_impersonal(body)
     with hub.database.transaction(write=True) as connection:
         upstream = access.find(connection, caller, task)
-        return catalog.listing(hub.settings, publishing.fork(connection, caller, upstream, body.name or upstream.name))
+        copy = publishing.fork(connection, hub.settings, caller, upstream, body.name or upstream.name)
+        return catalog.listing(hub.settings, copy)
 
 
 @router.post("/{owner}/{name}/flags", status_code=204)

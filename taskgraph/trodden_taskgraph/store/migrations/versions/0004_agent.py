@@ -18,6 +18,15 @@ def upgrade() -> None:
         return sa.Column(name, kind, nullable=False)
 
     op.create_table("abouts", _owner("task_id", "tasks", primary_key=True), needed("document", sa.JSON))
+    op.create_table(
+        "cards",
+        _owner("task_id", "tasks", primary_key=True),
+        needed("stamp", sa.String(32)),
+        needed("origin", sa.String(300)),
+        needed("words", sa.Text),
+        needed("key_words", sa.Text),
+        sa.Column("vector", sa.LargeBinary),
+    )
     op.create_table("inductions", _owner("task_id", "tasks", primary_key=True), needed("scope", sa.String(32)))
     op.create_table(
         "workflow_sources",
