@@ -16,7 +16,7 @@ os.environ |= {
     "HF_HUB_OFFLINE": "1",
     "PYTHON_KEYRING_BACKEND": "keyring.backends.null.Keyring",
 }
-for setting in ("TRACEBACK", "HUB", "TOKEN", "REPORTS", "ALERTS", "VAULT_KEY", "VAULT_KEY_FILE"):
+for setting in ("TRACEBACK", "HUB", "TOKEN", "REPORTS", "ALERTS", "VAULT_KEY", "VAULT_KEY_FILE", "MODEL", "WORKFLOWS"):
     os.environ.pop(f"TRODDEN_{setting}", None)
 
 

@@ -11,13 +11,17 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.errors import BadInput, TroddenError
 
 if TYPE_CHECKING:
+    from trodden_runner.llm.endpoint import Endpoint
     from trodden_runner.ports import Draft, Events, Person
     from trodden_runner.replay.result import Result
+    from trodden_runner.teach.agent.desk import Options
+    from trodden_runner.teach.agent.teaching import Taught
     from trodden_taskgraph.store.home import Home
     from trodden_taskgraph.store.tasks import Task
+    from trodden_taskgraph.store.teachings import Teaching
 
 
 def open_home(path: Path | None = None) -> Home:
@@ -36,10 +40,39 @@ async def run(home: Path | None, headed: bool, **request: Any) -> Result:
 
         try:
             with open_home(home) as store:
-                return await run_task(store, chromium, Request(**request))
+                asked = Request(**request)
+                result = await run_task(store, chromium, asked)
+                if result.ok and not asked.dry_run:
+                    await _learn(store, result.task, asked.model)
+                return result
         except WindowWanted as wanted:
             request |= {"params": wanted.values, "exposed": lambda _: None}
     return await run(home, True, **request)
+
+
+async def _learn(store: Home, name: str, endpoint: Endpoint | None) -> None:
+    from trodden_runner.teach import inducing
+
+    if endpoint and inducing.method() == "model":
+        from trodden_runner.llm.client import Model
+
+        async with Model(endpoint) as model:
+            return await inducing.after_success(store, name, model)
+    return await inducing.after_success(store, name)
+
+
+async def teach(
+    store: Home, teaching: Teaching, secrets: Mapping[str, str], endpoint: Endpoint, options: Options
+) -> Taught:
+    from trodden_runner.browser.chromium import Chromium
+    from trodden_runner.replay.asking import WindowWanted
+    from trodden_runner.teach.agent.teaching import teach
+
+    async with Chromium(headed=options.visible) as chromium:
+        try:
+            return await teach(store, chromium, teaching, secrets, endpoint, options)
+        except WindowWanted:
+            raise TroddenError("The stored task needs a window. Run it with `trodden run NAME --headed`.") from None
 
 
 def _check_names(name: str, named: Mapping[str, str]) -> None:

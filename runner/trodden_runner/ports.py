@@ -1,18 +1,19 @@
 """What the runner needs from outside: a person to ask, and somewhere to report progress."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from trodden_taskgraph.format.step import Variant
 from trodden_taskgraph.format.version import Parameter, Version
+from trodden_taskgraph.snapshot import Seen
 from trodden_taskgraph.stops import Stop
 
 
 @dataclass(frozen=True)
 class Progress:
-    step: int
-    steps: int
+    step: int  # 0 for news that is about no step
+    steps: int  # 0 while that is not known
     text: str
     state: Literal["done", "repaired", "skipped", "checked", "later", "stopped", "in-doubt"]
     detail: str = ""
@@ -69,6 +70,63 @@ class Draft:
 
     version: Version
     defaults: dict[str, str]
+    unkept: dict[str, str] = field(
+        default_factory=dict, repr=False
+    )  # its secrets and dates, which never become defaults
+    approved: bool = False  # each step has been, as it was taken
+
+    @classmethod
+    def of(cls, version: Version, values: Mapping[str, str]) -> "Draft":
+        kinds = {one.name: one.kind for one in version.parameters if one.name in values}
+        unkept = {name: values[name] for name, kind in kinds.items() if kind in ("secret", "date")}
+        return cls(version, {name: values[name] for name in kinds if name not in unkept}, unkept)
+
+    @property
+    def values(self) -> dict[str, str]:
+        return self.defaults | self.unkept
+
+
+Verb = Literal["click", "fill", "choose", "tick", "untick", "press", "hover", "open", "back", "read"]
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A step, as a person sees it and may change it."""
+
+    do: Verb
+    element: int | None = None  # an index of the proposal's elements
+    value: str = ""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """What the agent would do next. With "stuck" it has nothing to propose, and `text` says why."""
+
+    kind: Literal["step", "workflow", "task", "answer", "done", "stuck"]
+    number: int
+    text: str
+    reason: str = ""
+    commit: bool = False
+    warnings: tuple[str, ...] = ()
+    details: tuple[str, ...] = ()  # a workflow's steps, or what a commit would send
+    step: Edit | None = None
+    values: Mapping[str, str] = field(default_factory=dict)  # a workflow's or a task's, secrets aside
+    elements: tuple[Seen, ...] = field(default=(), repr=False)
+    visible: bool = False  # the person can point, and take over
+    spent: str = ""
+
+    @property
+    def needs_person(self) -> bool:
+        """Whether a yes that was given beforehand is not enough."""
+        return self.commit or bool(self.warnings) or self.kind == "stuck"
+
+
+@dataclass(frozen=True)
+class Decision:
+    choice: Literal["approve", "edit", "reject", "point", "take-over", "finish", "pause", "discard"]
+    hint: str = ""
+    step: Edit | None = None
+    values: Mapping[str, str] = field(default_factory=dict)
 
 
 class Person(Protocol):
@@ -81,6 +139,8 @@ class Person(Protocol):
     async def confirm(self, question: str) -> bool: ...
 
     async def decide(self, question: Question) -> Answer: ...
+
+    async def approve(self, proposal: Proposal) -> Decision: ...
 
     async def wait(self, instruction: str) -> None:
         """Returns when the person says that they have done it."""
@@ -102,6 +162,9 @@ class Nobody:
 
     async def decide(self, question: Question) -> Answer:
         return Answer("stop")
+
+    async def approve(self, proposal: Proposal) -> Decision:
+        return Decision("pause")
 
     async def wait(self, instruction: str) -> None:
         return None

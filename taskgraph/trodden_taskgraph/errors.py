@@ -27,3 +27,7 @@ class HubError(TroddenError):
     def __init__(self, message: str, retry_after: int = 0) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+
+
+class ModelError(TroddenError):
+    """The language model cannot be reached, or gave no answer that can be used."""

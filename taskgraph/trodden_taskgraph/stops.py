@@ -15,8 +15,9 @@ Kind = Literal[
 FAILURES: frozenset[Kind] = frozenset(
     {"value-not-accepted", "site-down", "site-refused", "check-failed", "page-too-large"}
 )
+LOST: frozenset[Kind] = frozenset({"target-gone", "ambiguous", "meaning-changed"})
 # These are about the site. The rest may be one user's values, network or log-in.
-DRIFT: frozenset[Kind] = frozenset({"target-gone", "ambiguous", "meaning-changed", "new-input-or-terms"})
+DRIFT: frozenset[Kind] = LOST | {"new-input-or-terms"}
 
 
 class Stop(TroddenError):

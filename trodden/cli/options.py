@@ -25,3 +25,6 @@ def param(help: str) -> Decorator:
 
 def profile(help: str) -> Decorator:
     return click.option("--profile", metavar="PROFILE", help=help)
+
+
+second_look = click.option("--second-look", is_flag=True, help="Have a local language model find more to remove.")

@@ -61,7 +61,10 @@ def print_json(document: object) -> None:
 
 def progress(event: Progress, verbose: bool = False) -> None:
     word, colour = STATES[event.state]
-    counter = f"{event.step:>{len(str(event.steps))}}/{event.steps}"
+    if not event.step:
+        say(one_line(f"{event.text}. {event.detail}"))
+        return
+    counter = f"{event.step:>{len(str(event.steps))}}/{event.steps}" if event.steps else f"{event.step:>3}"
     say(f"{counter} ", end="")
     say(f"{word:<9}", colour, end="")
     say(event.text)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import asyncio
 import json
 import os
 import textwrap
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,6 +14,7 @@ import click
 from trodden import _wiring
 from trodden.cli import options, remote
 from trodden.cli.output import say, show, summary
+from trodden.cli.scrub import look_again
 from trodden_taskgraph.errors import BadInput
 
 if TYPE_CHECKING:
@@ -71,9 +74,10 @@ def preview(prepared: Prepared, every_word: bool) -> None:
 @click.option("--site", metavar="URL", help="Give this address instead of your own installation's.")
 @_term("--remove", "Take this out of the task too.")
 @_term("--keep", "Leave this in, though it looks personal.")
+@options.second_look
 @click.option("--dry-run", is_flag=True, help="Print exactly what would be sent, and send nothing.")
 @remote.yes_option
-def publish(name: str, as_name: str | None, dry_run: bool, yes: bool, **asked: Any) -> None:
+def publish(name: str, as_name: str | None, second_look: bool, dry_run: bool, yes: bool, **asked: Any) -> None:
     """Share a task as OWNER/NAME, with nothing personal in it.
 
     Options that you leave out stay as they were when you last published it.
@@ -81,26 +85,29 @@ def publish(name: str, as_name: str | None, dry_run: bool, yes: bool, **asked: A
     from trodden_runner.guard.keys import keys_of
     from trodden_runner.hub import publishing
     from trodden_runner.replay.values import secrets_at_hand
+    from trodden_taskgraph.wording import texts_of
 
     with _wiring.open_home() as home:
         task = home.tasks.get(name)
         wanted = publishing.Terms(as_name, **asked)
 
-        def prepare(terms: publishing.Terms) -> Prepared:
-            prepared = publishing.prepare(
-                home, task, terms, secrets_at_hand(task.version, keys_of(home.path, home.logins.profile_of(task.id)))
-            )
+        secrets = secrets_at_hand(task.version, keys_of(home.path, home.logins.profile_of(task.id)))
+
+        async def prepare(terms: publishing.Terms) -> Prepared:
+            prepared = publishing.prepare(home, task, terms, secrets)
+            if second_look and (more := await look_again(texts_of(prepared.publication.value))):
+                prepared = publishing.prepare(home, task, replace(terms, remove=[*terms.remove, *more]), secrets)
             preview(prepared, every_word=not (yes or dry_run))
             return prepared
 
         async def send(hub: Hub) -> Listing:
             owner = (await hub.profile()).name
-            prepared = prepare(terms := await publishing.settle_with(hub, owner, home, task, wanted))
+            prepared = await prepare(terms := await publishing.settle_with(hub, owner, home, task, wanted))
             await remote.agreed(f"\nSend this to {hub.address.url} as {owner}/{terms.name}?", yes)
             return await publishing.send(home, hub, task, terms, prepared)
 
         if dry_run:
-            document = prepare(publishing.settle(home, task, wanted)).publication.value.data()
+            document = asyncio.run(prepare(publishing.settle(home, task, wanted))).publication.value.data()
             show(json.dumps(document, indent=2, ensure_ascii=False))
             return
         listing = remote.with_hub(send)

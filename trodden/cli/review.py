@@ -17,10 +17,13 @@ EFFECTS = {"c": "commit", "s": "session", "i": "input", "r": "read"}
 class Review:
     def __init__(self, draft: Draft) -> None:
         self._version, self._defaults = draft.version, dict(draft.defaults)
+        self._approved = draft.approved
 
     async def run(self) -> Draft | None:
         while True:
-            await self._steps()
+            if not self._approved:
+                await self._steps()
+            self._approved = False
             await self._parameters()
             await self._commits()
             await self._success()

@@ -26,7 +26,14 @@ def _sites(given: tuple[str, ...]) -> dict[str, str]:
     return {match[1] or "main": match[2] for match in slotted if match}
 
 
+def print_outputs(result: Result) -> None:
+    for output, value in result.outputs.items():
+        show(f"{output}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}")
+
+
 def report(result: Result, dry_run: bool = False) -> None:
+    if result.usage:
+        say(f"Spent on repair: {result.usage}")
     if result.error:
         say(f"\n{result.error.message}", "red")
         if result.error.screenshot:
@@ -53,6 +60,7 @@ def report(result: Result, dry_run: bool = False) -> None:
 @click.option(
     "--video", type=click.Path(path_type=Path), metavar="FILE", help="Film the run as an MP4, secrets hidden."
 )
+@click.option("--no-model", is_flag=True, help="Ask no language model, though TRODDEN_MODEL names one.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 @click.option("--verbose", "-v", is_flag=True, help="Say how each page compared with the taught one.")
 def run(
@@ -65,6 +73,7 @@ def run(
     again: bool,
     downloads: Path,
     video: Path | None,
+    no_model: bool,
     as_json: bool,
     verbose: bool,
 ) -> int:
@@ -78,6 +87,7 @@ def run(
         "again": again,
         "downloads": downloads,
         "video": video,
+        **({"model": None} if no_model else {}),
     }
     in_doubt: list[int] = []
 
@@ -98,8 +108,7 @@ def run(
     if as_json:
         print_json(result.as_dict())
     else:
-        for output, value in result.outputs.items():
-            show(f"{output}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}")
+        print_outputs(result)
     return INTERRUPTED if in_doubt else EXIT[result.status]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import codecs
 import re
 import sys
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from trodden import _wiring
+from trodden.cli import options
 from trodden.cli.output import say
 from trodden_taskgraph import limits
 from trodden_taskgraph.errors import BadInput
@@ -28,13 +30,24 @@ _BINARY = re.compile(r"[\x00-\x06\x0e-\x19]")
 _PAGE = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--[^>]*>\s*)*<(?:!doctype\s+html|html[\s>])", re.I)
 
 
+async def look_again(texts: list[str]) -> list[str]:
+    from trodden_runner.llm.second_look import local_endpoint, second_look
+
+    more, usage = await second_look(local_endpoint(), texts)
+    say(f"The second look found {len(more)} more to remove. Spent: {usage}")
+    return more
+
+
 @click.command()
 @click.argument("file")
 @click.option("--html/--text", "html", default=None, help="How to read it. By default, its suffix or its start tells.")
 @click.option("--remove", metavar="TERM", multiple=True, help="Always remove this term.")
 @click.option("--keep", metavar="TERM", multiple=True, help="Never remove this term.")
+@options.second_look
 @click.option("--explain", is_flag=True, help="List what was removed, and why, on standard error.")
-def scrub(file: str, html: bool | None, remove: tuple[str, ...], keep: tuple[str, ...], explain: bool) -> None:
+def scrub(
+    file: str, html: bool | None, remove: tuple[str, ...], keep: tuple[str, ...], second_look: bool, explain: bool
+) -> None:
     """Print a text or a page without its personal data. `-` is standard input."""
     from trodden_anonymizer.scrubber import Scrubber, Style
 
@@ -50,18 +63,23 @@ def scrub(file: str, html: bool | None, remove: tuple[str, ...], keep: tuple[str
     text = _read(file)
     with _wiring.open_home() as home:
         terms = home.terms.all()
-    scrubber = Explaining(remove=[*terms.remove, *remove], keep=[*terms.keep, *keep])
     if html is None:
         html = Path(file).suffix.lower() in (".html", ".htm", ".xhtml") or bool(_PAGE.match(text))
-    if html:
-        from trodden_anonymizer.markup import scrub_html
 
-        lines = [scrub_html(text.removesuffix("\n"), scrubber), *[""] * text.endswith("\n")]
-    else:
+    def scrubbed(text: str, scrubber: Explaining) -> list[str]:
+        if html:
+            from trodden_anonymizer.markup import scrub_html
+
+            return [scrub_html(text.removesuffix("\n"), scrubber), *[""] * text.endswith("\n")]
         lines = []
         for number, line in enumerate(text.split("\n"), 1):
             scrubber.place = f"line {number}: "
             lines.append(scrubber.scrub(line))
+        return lines
+
+    lines = scrubbed(text, Explaining(remove=[*terms.remove, *remove], keep=[*terms.keep, *keep]))
+    if second_look and (more := asyncio.run(look_again(lines))):
+        lines = scrubbed(text, Explaining(remove=[*terms.remove, *remove, *more], keep=[*terms.keep, *keep]))
     sys.stdout.buffer.write("\n".join(lines).encode(errors="replace"))
 
 

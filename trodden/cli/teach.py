@@ -5,12 +5,13 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from trodden import _wiring
 from trodden.cli import options
+from trodden.cli.agent import with_model
 from trodden.cli.output import progress, say, summary
 from trodden.cli.remote import NEEDS_PERSON
 from trodden.cli.terminal import Terminal
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
     from trodden_runner.ports import Person
     from trodden_taskgraph.store.tasks import Task
 
-name_option = click.option("--name", "-n", required=True, help="The task's name. An existing task gets a new version.")
+NAME_HELP = "The task's name. An existing task gets a new version."
+name_option = click.option("--name", "-n", required=True, help=NAME_HELP)
 param_option = options.param("Name a value that is typed, or that picks a row, a link or an address.")
 profile_option = options.profile("Start logged in, as this profile. The task then uses it too.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Approve every step without asking.")
@@ -50,13 +52,43 @@ def _announce(task: Task | None, named: Mapping[str, str], yes: bool) -> int:
 
 
 @click.command()
-@click.argument("url")
-@name_option
+@click.argument("url", required=False)
+@click.option("--name", "-n", help=f"{NAME_HELP} With --goal, the model can choose it.")
+@click.option("--goal", metavar="TEXT", help="Say what you want, and approve the steps that a language model proposes.")
+@click.option(
+    "--resume",
+    type=click.IntRange(0, 2**31 - 1),
+    is_flag=False,
+    flag_value=0,
+    metavar="[NUMBER]",
+    help="Go on with a paused goal.",
+)
 @param_option
+@click.option(
+    "--secret", "secrets", metavar="NAME", multiple=True, help="A secret that the model may use, and never sees."
+)
+@click.option("--allow", "origins", metavar="URL", multiple=True, help="Another site that the model may go to.")
 @profile_option
-@yes_option
-def record(url: str, name: str, params: dict[str, str], profile: str | None, yes: bool) -> int:
-    """Teach a task by doing it in a browser window."""
+@click.option(
+    "--screenshots", is_flag=True, default=None, help="Show the model the page too. Pictures are not anonymized."
+)
+@click.option("--video", type=click.Path(path_type=Path), metavar="FILE", help="Film it as an MP4, secrets hidden.")
+@click.option("--headless", is_flag=True, help="Approve in the terminal alone, with no window.")
+@click.option(
+    "--max-steps", "most_steps", type=click.IntRange(1, 500), help="How many proposals at most. [default: 40]"
+)
+@click.option("--max-tokens", "most_tokens", type=click.IntRange(1), help="How many tokens at most. [default: 300000]")
+@click.option("--yes", "-y", is_flag=True, help="Approve every step without asking. With --goal, a commit still asks.")
+def record(
+    url: str | None, name: str | None, params: dict[str, str], profile: str | None, yes: bool, **agent: Any
+) -> int:
+    """Teach a task by doing it in a browser window, or by approving a model's steps towards a --goal."""
+    if agent["goal"] is not None or agent["resume"] is not None:
+        return with_model(url, yes=yes, name=name, params=params, profile=profile, **agent)
+    if any(agent.values()):
+        raise click.UsageError("--secret, --allow, --screenshots, --video, --headless and the budgets go with --goal.")
+    if not url or not name:
+        raise click.UsageError("Give the address to start on and --name NAME, or else say what you want with --goal.")
     return _announce(asyncio.run(_wiring.record(url, name, params, Terminal(), _reviewer(yes), profile)), params, yes)
 
 

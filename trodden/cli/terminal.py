@@ -14,7 +14,7 @@ import click
 from trodden.cli.output import say
 
 if TYPE_CHECKING:
-    from trodden_runner.ports import Answer, Choice, Draft, Question
+    from trodden_runner.ports import Answer, Choice, Decision, Draft, Proposal, Question
     from trodden_taskgraph.format.version import Parameter
 
 KEYS: dict[Choice, tuple[str, str]] = {
@@ -108,6 +108,12 @@ class Terminal:
         if answers[key].choice in ("point", "lead"):
             say("Click it in the browser window. The page will not get that click.")
         return answers[key]
+
+    async def approve(self, proposal: Proposal) -> Decision:
+        from trodden.cli.approving import approve
+        from trodden_runner.ports import Decision
+
+        return await approve(proposal) if self.present else Decision("pause")
 
     async def review(self, draft: Draft) -> Draft | None:
         from trodden.cli.review import Review

@@ -11,7 +11,7 @@ _KEY = object()
 
 @dataclass(frozen=True)
 class Cleared(Generic[T]):
-    """What may leave this machine. Clients of a hub take nothing else, and only the gate can make one."""
+    """What may leave this machine. Clients of a hub or a model take nothing else, and only the gate can make one."""
 
     value: T
     key: object

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from trodden_runner.browser.errors import translated
 from trodden_runner.browser.sight import Sight
+from trodden_taskgraph.site import origin_of
 from trodden_taskgraph.snapshot import Capture, Snapshot
 
 
@@ -29,23 +30,36 @@ class Recorder:
     def __init__(self, sight: Sight) -> None:
         self._sight, self._window = sight, sight.window
         self._inbox: asyncio.Queue[tuple[Any, Any, str]] = asyncio.Queue()
+        self._finish: str | None = None  # the label of the button that ends a recording, while there is one
         self._offset = time.monotonic() - time.time()
 
     @classmethod
     async def listen(cls, sight: Sight) -> Self:
         recorder, window = cls(sight), sight.window
-        window.answerer = None
         with translated():
             await window.context.expose_binding(
-                "__troddenRecord",
-                lambda source, text: recorder._inbox.put_nowait((source["page"], source["frame"], text)),
+                "__troddenRecord", lambda source, text: recorder._hear(source["page"], source["frame"], text)
             )
         recorder._watch(window.page)
         window.context.on("page", recorder._opened)
         return recorder
 
+    async def start(self, finish: str = "Done") -> None:
+        self._finish, self._window.answerer, self._inbox = finish, None, asyncio.Queue()
+        if origin_of(self._window.page.url):
+            await self._sight.each_frame("toolbar", finish)
+
+    async def stop(self) -> None:
+        self._finish = None
+        await self._sight.each_frame("toolbar", None)
+
+    def _hear(self, page: Any, frame: Any, text: str) -> str | None:
+        if self._finish:
+            self._inbox.put_nowait((page, frame, text))
+        return self._finish
+
     def _post(self, page: Any, kind: str, **details: object) -> None:
-        self._inbox.put_nowait((page, page.main_frame, json.dumps({"type": kind, "at": time.time() * 1000, **details})))
+        self._hear(page, page.main_frame, json.dumps({"type": kind, "at": time.time() * 1000, **details}))
 
     def _watch(self, page: Any) -> None:
         page.on("close", lambda _: self._post(page, "closed", last=not self._window.context.pages))

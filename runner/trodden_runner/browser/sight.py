@@ -254,6 +254,17 @@ class Sight:
             stops = (self.call(frame, "stopPointing", seconds=FRAME_SECONDS) for frame in frames)
             await asyncio.gather(*stops, *asked, return_exceptions=True)
 
+    async def each_frame(self, function: str, *arguments: object) -> None:
+        calls = (self.call(frame, function, *arguments, seconds=FRAME_SECONDS) for frame in self.window.page.frames)
+        await asyncio.gather(*calls, return_exceptions=True)
+
+    async def freeze(self, element: Seen | None = None) -> None:
+        """Keeps a person's clicks and keys from the page, until `thaw`, and outlines the element."""
+        await self.each_frame("freeze", True, element and (element.handle or element.ref))
+
+    async def thaw(self) -> None:
+        await self.each_frame("freeze", False, None)
+
     async def screenshot(self, secrets: Iterable[str], fields: Iterable[Seen]) -> bytes | None:
         """The tab with every password field, and everything that shows a secret, painted over."""
         hidden = [value for value in secrets if value]

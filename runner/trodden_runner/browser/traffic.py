@@ -8,7 +8,7 @@ import asyncio
 import base64
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -55,7 +55,9 @@ class Exchange:
         return self.ends is None or self.ends > time.monotonic()
 
 
-Gate = Callable[[Exchange], str | None]
+# Why a request is held back, if it is. The request waits for an answer that takes time.
+Gate = Callable[[Exchange], str | Awaitable[str | None] | None]
+Reply = tuple[str, dict[str, Any]]
 
 
 def _body(request: dict[str, Any]) -> str:
@@ -83,7 +85,9 @@ class Traffic:
     async def close(self) -> None:
         with suppress(Error):
             await self._session.detach()
-        await asyncio.gather(*self._replies)
+        for reply in self._replies:
+            reply.cancel()  # it may be waiting for a person
+        await asyncio.gather(*self._replies, return_exceptions=True)
 
     async def until(self, condition: Callable[[], object], seconds: float) -> bool:
         deadline = time.monotonic() + seconds
@@ -96,19 +100,25 @@ class Traffic:
                 await asyncio.wait_for(self._news.wait(), min(left, 0.1))
         return True
 
+    async def loads_tab(self, exchange: Exchange) -> bool:
+        """Whether a page load is for a tab, be it a new one, rather than for a frame."""
+        targets = (await self._session.send("Target.getTargets"))["targetInfos"]
+        return any(one["targetId"] == exchange.frame and one["type"] == "page" for one in targets)
+
     def _paused(self, event: dict[str, Any]) -> None:
         answered = "responseStatusCode" in event or "responseErrorReason" in event
-        method, details = self._response(event) if answered else self._request(event)
-        reply = asyncio.ensure_future(self._reply(method, {"requestId": event["requestId"], **details}))
+        sending = self._reply(event["requestId"], self._response(event) if answered else self._request(event))
+        reply = asyncio.ensure_future(sending)
         self._replies.add(reply)
         reply.add_done_callback(self._replies.discard)
         self._news.set()
 
-    async def _reply(self, method: str, details: dict[str, Any]) -> None:
+    async def _reply(self, request: str, reply: Reply | Awaitable[Reply]) -> None:
         with suppress(Exception):  # the page gave the request up, or the browser has gone
-            await self._session.send(method, details)
+            method, details = reply if isinstance(reply, tuple) else await reply
+            await self._session.send(method, {"requestId": request, **details})
 
-    def _request(self, event: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    def _request(self, event: dict[str, Any]) -> Reply | Awaitable[Reply]:
         request = event["request"]
         before = self._by_id.pop(event.get("redirectedRequestId", ""), None)
         exchange = Exchange(
@@ -123,9 +133,23 @@ class Traffic:
             before.ends = exchange.started
         self.exchanges.append(exchange)
         try:
-            exchange.blocked = self.gate(exchange) or ""
+            verdict = self.gate(exchange)
         except Exception as error:  # a guard that cannot decide must not let the request through
-            exchange.blocked = f"the guard failed ({type(error).__name__})"
+            verdict = f"the guard failed ({type(error).__name__})"
+        if verdict is None or isinstance(verdict, str):
+            return self._decided(event, exchange, verdict)
+        return self._awaited(event, exchange, verdict)
+
+    async def _awaited(self, event: dict[str, Any], exchange: Exchange, verdict: Awaitable[str | None]) -> Reply:
+        try:
+            reason = await verdict
+        except Exception as error:
+            reason = f"the guard failed ({type(error).__name__})"
+        exchange.started = time.monotonic()  # or it passes for a long poll
+        return self._decided(event, exchange, reason)
+
+    def _decided(self, event: dict[str, Any], exchange: Exchange, reason: str | None) -> Reply:
+        exchange.blocked = reason or ""
         if not exchange.blocked:
             self._by_id[event["requestId"]] = exchange
             return "Fetch.continueRequest", {"interceptResponse": True}
@@ -134,7 +158,7 @@ class Traffic:
             return "Fetch.fulfillRequest", {"responseCode": 204}  # no content: the page stays as it is
         return "Fetch.failRequest", {"errorReason": "BlockedByClient"}
 
-    def _response(self, event: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    def _response(self, event: dict[str, Any]) -> Reply:
         if exchange := self._by_id.get(event["requestId"]):
             exchange.status, exchange.failure = event.get("responseStatusCode", 0), event.get("responseErrorReason", "")
             headers = event.get("responseHeaders", ()) if exchange.status in (429, 503) else ()

@@ -88,6 +88,12 @@ class Film:
                     return True
         return False
 
+    @asynccontextmanager
+    async def paused(self) -> AsyncIterator[None]:
+        """The film keeps its last picture meanwhile."""
+        async with self._turn:
+            yield
+
     async def roll(self, cut: asyncio.Event) -> None:
         while not cut.is_set():
             await self.shoot()

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,7 +34,7 @@ class Prompted:
 
 
 # Given a dialog's kind and message: whether to accept it, and with what text.
-Answerer = Callable[[str, str], tuple[bool, str | None]]
+Answerer = Callable[[str, str], tuple[bool, str | None] | Awaitable[tuple[bool, str | None]]]
 
 
 def cautious(kind: str, message: str) -> tuple[bool, str | None]:
@@ -189,7 +189,8 @@ class Window:
     async def _answer(self, dialog: Dialog) -> None:
         if self.answerer is None:
             return
-        accept, text = self.answerer(dialog.type, dialog.message)
+        answer = self.answerer(dialog.type, dialog.message)
+        accept, text = answer if isinstance(answer, tuple) else await answer
         self.prompts.append(Prompted(dialog.type, dialog.message, accept, text))
         with suppress(Error):
             await (dialog.accept(dialog.default_value if text is None else text) if accept else dialog.dismiss())

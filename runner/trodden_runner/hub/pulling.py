@@ -36,7 +36,7 @@ async def look(home: Home, hub: Hub, name: str, number: int | None) -> Pull:
     version = (await hub.version(name, number or listing.head)).version
     if problem := inconsistency(version):
         raise HubError(f"'{name}' was not taken, because {problem}. Tell the hub's operator with `trodden flag`.")
-    present = home.tasks.get(name) if name in home.tasks.names() else None
+    present = home.tasks.get(name) if home.tasks.exists(name) else None
     link = Link(hub.address.url, name, number or listing.head, version.digest(), consent.scope(version))
     link = replace(
         link, pinned=number is not None, terms=listing.model_dump(include={"description", "visibility", "team"})

@@ -5,7 +5,19 @@ from collections.abc import Sequence
 
 from trodden_runner.browser.errors import Stale
 from trodden_runner.guard.network import Permit
-from trodden_runner.repair import address, crowd, known, onward, order, overlay, pager, relocation, reveal, widget
+from trodden_runner.repair import (
+    address,
+    crowd,
+    known,
+    model,
+    onward,
+    order,
+    overlay,
+    pager,
+    relocation,
+    reveal,
+    widget,
+)
 from trodden_runner.repair.scene import Found, Later, Moved, Result, Rung, Scene, Skip
 from trodden_taskgraph import limits, walls
 from trodden_taskgraph.describe import describe_element
@@ -48,6 +60,8 @@ async def find(scene: Scene) -> Found | Skip | Later:
     result = await _search(scene)
     if isinstance(result, Found) and steady(scene.snapshot.heading) != steady(scene.query.tree.heading):
         _raise_if_impostor(scene, result.element)
+    if isinstance(result, Found):
+        await model.second_opinion(scene, result)
     return result
 
 
@@ -77,11 +91,20 @@ async def _search(scene: Scene) -> Found | Skip | Later:
         waited = time.monotonic() - began
         if scene.step.optional and result is None and waited >= OPTIONAL_SECONDS:
             return Skip("it is optional, and not on the page")
-        if result is None:
-            if waited >= PATIENCE_SECONDS:
-                break
+        if result is None and waited < PATIENCE_SECONDS:
             await scene.sight.rest(scene.look, lambda _: scene.follow(), quiet=0.5)
+        elif result is None and isinstance(result := await _ask_model(scene), Found):
+            return result
     raise _give_up(scene)
+
+
+async def _ask_model(scene: Scene) -> Result:
+    """The last rung. Raises the stop, unless the model has moved the step on."""
+    result = await model.regenerate(scene, stop := _give_up(scene))
+    if result is None or (isinstance(result, Found) and (_locked(result) or not await _within_reach(scene, result))):
+        raise stop
+    scene.miss = None
+    return result
 
 
 async def _round(scene: Scene, began: float) -> Result:

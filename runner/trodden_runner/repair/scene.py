@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from trodden_runner.browser.errors import PageError
 from trodden_runner.browser.hands import Hands
@@ -23,6 +23,9 @@ from trodden_taskgraph.match.relocate import Match, Miss, relocate
 from trodden_taskgraph.match.words import goes_on, plain
 from trodden_taskgraph.snapshot import Capture, Seen, Snapshot
 from trodden_taskgraph.stops import Stop
+
+if TYPE_CHECKING:
+    from trodden_runner.repair.model import Adviser
 
 CLAIMS = 12  # how many of the steps to come may have their field on this page
 
@@ -101,6 +104,9 @@ class Scene:
     hints: Callable[[], Awaitable[Sequence[Hint]]] = no_hints
     secrets: Set[str] = frozenset()  # their names
     unpruned: bool = False  # even the first look takes in every control
+    adviser: "Adviser | None" = None
+    questions: int = 0  # that it was asked
+    advised: Snapshot | None = None  # the page on which its word was first followed
     trail: Trail | None = None
     hints_tried: dict[str, Literal["astray", "unused"]] = field(default_factory=dict)
     snapshot: Snapshot = field(default_factory=Snapshot)

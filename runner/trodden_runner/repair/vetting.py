@@ -67,12 +67,12 @@ def may_move(scene: Scene, move: Move, element: Seen) -> bool:
     return move.do == "hover" or leads_safely(scene, element, in_own_row=bool(move.row))
 
 
-def _can_be_held_to(shape: RequestShape | None) -> bool:
+def can_be_held_to(shape: RequestShape | None) -> bool:
     """A request whose last word was anonymized away is known too little to vouch for anything."""
     return shape is not None and gaps.GAP.findall(shape.path.rstrip("/").rpartition("/")[2]) in ([], ["NUMBER"])
 
 
-def _submits_the_same(scene: Scene, element: Seen) -> bool:
+def submits_the_same(scene: Scene, element: Seen) -> bool:
     """A form's buttons share its address, and are told apart by their own name and value."""
     taught, keys = scene.query.element, ("name",) if element.tag == "input" else ("name", "value")
     return "name" not in element.attributes or all(
@@ -89,7 +89,7 @@ def _may_take_their_word(scene: Scene, hint: Hint, element: Seen, ambiguous: boo
     if query.need == "read":
         return False  # what is read may be typed, or acted on, later
     if step.effect == "commit" or step.request:
-        return not ambiguous and _can_be_held_to(step.request) and _submits_the_same(scene, element)
+        return not ambiguous and can_be_held_to(step.request) and submits_the_same(scene, element)
     if query.need in ("press", "any"):
         return leads_safely(scene, element, in_own_row=bool(query.row or query.named))
     # The site knows a field by its name, and a choice by its value too. With those changed, it may be any other.

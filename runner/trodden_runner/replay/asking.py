@@ -14,11 +14,10 @@ from trodden_taskgraph.errors import TroddenError
 from trodden_taskgraph.match.query import PRESSED
 from trodden_taskgraph.match.vetoes import SIDELINES
 from trodden_taskgraph.snapshot import Seen
-from trodden_taskgraph.stops import Stop
+from trodden_taskgraph.stops import LOST, Stop
 
 POINT_SECONDS = 600
 MOST_WAYS = 25
-LOST = ("target-gone", "ambiguous", "meaning-changed")
 
 
 class WindowWanted(TroddenError):

@@ -2,15 +2,18 @@
 
 from collections.abc import Awaitable, Callable, Sequence, Set
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from trodden_anonymizer.redactor import Redactor
 from trodden_runner.browser.hands import Hands
 from trodden_runner.browser.sight import Sight
 from trodden_runner.browser.window import Window
 from trodden_runner.guard.network import NetworkGuard
 from trodden_runner.guard.secrets import Secrets
 from trodden_runner.ports import Events, Hint, Person, no_hints
+from trodden_runner.repair.model import Adviser
 from trodden_runner.repair.scene import Found, MoveMade, Source
 from trodden_runner.replay.widgets import Entered, Widgets
 from trodden_taskgraph.format.base import names_in
@@ -22,6 +25,9 @@ from trodden_taskgraph.site import Site
 from trodden_taskgraph.snapshot import Capture, Snapshot
 from trodden_taskgraph.stops import Stop
 from trodden_taskgraph.store.runs import Attempt
+
+if TYPE_CHECKING:
+    from trodden_runner.llm.asking import Asker
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,7 @@ class Job:
     spend: Callable[[str, int], int] = lambda _, period: period  # a one-time code's first unused period
     shared: Callable[[Step], Sequence[Variant]] = lambda _: ()
     hints: Callable[[int], Awaitable[Sequence[Hint]]] = no_hints
+    asker: Callable[[Redactor], "Asker"] | None = None  # a model, which is kept from those secrets
     journal: Callable[[Sequence[Attempt]], None] = lambda _: None  # durable by the time it returns
 
 
@@ -110,7 +117,9 @@ class Context:
         self.log_ins = log_ins(job.version)
         self.entering: LogIn | None = None  # sent, and not yet seen to have worked
         self.incomplete = ""  # why a validation run has left a field empty
-        self.led = False  # a stranger's word has steered this run, so it sends only requests that were taught
+        self.led = False  # a stranger or a model has steered this run, so it sends only requests that were taught
+        self.adviser = Adviser(partial(job.asker, self.secrets.redactor)) if job.asker else None
+        self.advised: Snapshot | None = None  # a model has led on from this page, and nothing has borne it out yet
         self.attempts: list[Attempt] = []
 
     @property

@@ -62,7 +62,7 @@ def kept_mends(ways: Sequence[Way], report: Report) -> list[Mend]:
 
 
 def _grounds(way: Way) -> str:
-    found, said = way.found, ["from the crowd"] * (way.source == "crowd")
+    found, said = way.found, [f"from the {way.source}"] * (way.source in ("crowd", "model"))
     if found and way.capture and way.source != "person":
         said += [found.reason, *[f"confidence {found.confidence:.0%}"] * bool(found.confidence)]
     return f" ({'; '.join(said)})" if said else ""

@@ -26,7 +26,10 @@ def detour(context: Context, scene: Scene, found: Found) -> Stop | None:
     if not context.led or not _is_watched(scene.step, found):
         return None
     if shape is None:
-        return Stop("new-input-or-terms", "a commit that somebody else's repair led to, and no request to know it by")
+        return Stop(
+            "new-input-or-terms",
+            "a commit that somebody else's or a model's repair led to, and no request to know it by",
+        )
     if not element.submits:
         return None
     method, _, action = element.sends.partition(" ")
@@ -42,7 +45,7 @@ def detour(context: Context, scene: Scene, found: Found) -> Stop | None:
         return None
     return Stop(
         "new-input-or-terms",
-        f"that somebody else's repair led to a form that sends {element.sends}, which was not taught",
+        f"that somebody else's or a model's repair led to a form that sends {element.sends}, which was not taught",
     )
 
 
@@ -72,7 +75,7 @@ def permit_for(context: Context, way: Way, scene: Scene | None) -> Permit:
         wary=found is not None and found.variant is not way.node.taught and found.source != "person",
         on_probation=found is not None and (found.on_probation or (context.led and _is_watched(step, found))),
         exact=_form_values(context, scene.snapshot) if scene and doubted else None,
-        stays=way.hint is not None and step.request is None,
+        stays=(way.hint is not None or way.source == "model") and step.request is None,
         topic=scene.query.context if scene else frozenset(),
         typed=typed,
     )

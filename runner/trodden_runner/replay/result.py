@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from trodden_runner.llm.usage import Usage
+
 Status = Literal["done", "failed", "needs-person"]
 
 
@@ -31,10 +33,11 @@ class Result:
     outputs: dict[str, Any] = field(default_factory=dict)
     error: Failure | None = None
     repairs: list[Repair] = field(default_factory=list)
+    usage: Usage | None = None  # if a model was called
 
     @property
     def ok(self) -> bool:
         return self.status == "done"
 
     def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return {key: value for key, value in asdict(self).items() if key != "usage" or value}

@@ -6,7 +6,7 @@ import secrets
 import time
 from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,8 +15,10 @@ from trodden_runner.browser.errors import Closed
 from trodden_runner.browser.window import Window
 from trodden_runner.guard.keys import keys_of
 from trodden_runner.hub.transport import Address
+from trodden_runner.llm.endpoint import Endpoint
 from trodden_runner.ports import Events, Nobody, Person, no_hints
 from trodden_runner.replay import values
+from trodden_runner.replay.advising import Advising
 from trodden_runner.replay.concluding import conclude
 from trodden_runner.replay.context import Job
 from trodden_runner.replay.logging_in import Door
@@ -57,6 +59,7 @@ class Request:
     profile: str | None = None  # None for the task's own, "" for none at all
     check: Checking | None = None  # makes it a validation run
     video: Path | None = None
+    model: Endpoint | None = field(default_factory=Endpoint.configured)
 
 
 def _job_key(task: Task, site: Site, given: Mapping[str, str]) -> str:
@@ -104,7 +107,7 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
     if failure := await _hesitation(home, task, request, key):
         return Result("needs-person", task.name, task.number, error=failure)
     run_id = f"{time.time_ns():016x}{secrets.token_hex(8)}"
-    async with _sharing(home, task, site, request) as sharing:
+    async with _sharing(home, task, site, request) as sharing, Advising(home, request.model) as advising:
         job = Job(
             task.version,
             site,
@@ -121,6 +124,7 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
             spend=lambda name, period: home.logins.spend(f"{name}@{site.origins['main']}", period),
             shared=lambda step: home.tasks.shared_variants(step, site.origins["main"]),
             hints=sharing.hints if sharing else no_hints,
+            asker=advising.asker if request.model else None,
             journal=lambda attempts: home.runs.record(run_id, attempts),
         )
         with home.running(run_id):
@@ -139,7 +143,7 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
 
             seen = seen_by(replay.ways, replay.report)
             await sharing.report(replay.context.with_secrets, validation=check is not None, **seen)
-    return result
+    return replace(result, usage=advising.usage)
 
 
 async def _replay(home: Home, run_id: str, replays: list[Replay]) -> Replay:

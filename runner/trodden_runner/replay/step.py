@@ -7,7 +7,7 @@ from typing import Literal
 from trodden_runner.browser.errors import PageError, Stale, TimedOut, Unreachable
 from trodden_runner.browser.window import cautious
 from trodden_runner.guard.network import VALUE_LOST, Permit
-from trodden_runner.repair import ladder
+from trodden_runner.repair import ladder, model
 from trodden_runner.repair.scene import Found, Later, Scene, Skip
 from trodden_runner.replay import holds, needs, perform, sending
 from trodden_runner.replay.asking import Help, ask
@@ -60,6 +60,7 @@ class StepRun:
             shared=lambda: context.job.shared(self.step),
             hints=lambda: context.job.hints(self.way.index),
             secrets=context.secrets.names,
+            adviser=context.adviser,
             unpruned=may_be_guest(context, self.way.node),
         )
 
@@ -109,6 +110,8 @@ class StepRun:
                 way.route = "later"
                 return result
             if isinstance(result, Skip):
+                if not self.step.optional and (scene.advised or context.advised):
+                    raise Stop("target-gone", "nothing like it where a model led")
                 way.route = None if self.step.optional else "skip"
                 way.evidence["reason"] = result.reason
                 self._credit(scene, None)
@@ -135,6 +138,7 @@ class StepRun:
             )
         if refusal := await as_a_guest(context, scene):
             raise refusal
+        self._bear_out(scene, found)
         way.found, context.entering = found, None
         self._credit(scene, found)
         stop = None if context.incomplete else holds.objection(context, scene, element, scene.snapshot)
@@ -157,14 +161,26 @@ class StepRun:
             way.capture = await context.sight.capture(scene.snapshot, element)
         return element
 
+    def _bear_out(self, scene: Scene, found: Found) -> None:
+        """What a model led to must prove to be the taught place, in this step or in the next."""
+        context = self.context
+        before = context.advised or (scene.advised if found.source != "model" else None)
+        if before and found.source != "person" and (stop := model.not_borne_out(scene, found.element, before)):
+            raise stop
+        leads_on = found.source == "model" and self.step.effect != "input" and self.step.request is None
+        context.advised = scene.advised if leads_on else None
+
     def _credit(self, scene: Scene, found: Found | None) -> None:
         """Notes on whose word the step's way was found."""
         way, trail = self.way, scene.trail if scene.trail and scene.trail.next_move else None
         if (found and found.source == "person") or (self._help.accepted and not self.step.by_person):
             way.source = "person"
+        elif scene.advised:
+            way.source = "model"
         elif hint := (found and found.hint) or (trail and trail.hint):
             way.source, way.hint = "crowd", hint
         way.led = bool((found and found.on_their_word) or (trail and trail.pages and not trail.hint.vouched))
+        way.led |= way.source == "model"
         self.context.led |= way.led or any(one.provisional == "led" for one in way.followed)
 
     async def _retyped(self) -> bool:

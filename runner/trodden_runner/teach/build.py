@@ -12,7 +12,7 @@ from trodden_runner.teach.effects import Judgement, judge_effects
 from trodden_runner.teach.fold import fold
 from trodden_runner.teach.naming import Naming, Value
 from trodden_runner.teach.sightings import Sightings
-from trodden_taskgraph import edits, limits, outcome, template
+from trodden_taskgraph import compose, edits, limits, outcome, template
 from trodden_taskgraph.errors import BadInput, TroddenError
 from trodden_taskgraph.format import actions
 from trodden_taskgraph.format.actions import Meaning
@@ -33,9 +33,8 @@ MOST_SAFE_WRITES = 50
 
 
 class Builder:
-    def __init__(self, lesson: Lesson, named: Mapping[str, str], secrets: Collection[str]) -> None:
-        self._lesson, self._site = lesson, Site({})
-        self._naming = Naming(lesson.acts, named, secrets)
+    def __init__(self, lesson: Lesson, naming: Naming, site: Site) -> None:
+        self._lesson, self._naming, self._site = lesson, naming, site
         self._sightings = Sightings(lesson.acts, self._naming.values.values())
         self._effects = judge_effects(lesson)
         self._typed: dict[str, str] = {}
@@ -70,7 +69,7 @@ class Builder:
             for name in self._sightings.redactor.found_in(json.dumps(version.data(), ensure_ascii=False))
         ):
             raise TroddenError("A secret could not be kept out of the task, so nothing was stored. Please report this.")
-        return Draft(version, {value.name: value.text for value in values if value.kind not in ("secret", "date")})
+        return Draft.of(version, {value.name: value.text for value in values})
 
     def _parameter(self, value: Value) -> Parameter:
         slots = tuple(sorted(self._slots.get(value.name, {"main"}))) if value.kind == "secret" else ()
@@ -285,10 +284,24 @@ def _answers_banner(act: Act, judged: Judgement) -> bool:
     return any("cookie" in note.text.lower() for note in act.snapshot.notes if note.layer == element.layer)
 
 
-def build(lesson: Lesson, named: Mapping[str, str], secrets: Collection[str] = ()) -> Draft:
+def _entered_in(draft: Draft, named: Mapping[str, str]) -> list[Value]:
+    texts = draft.values
+    values = [
+        Value(one.name, texts.get(one.name, ""), one.kind, one.name in named, -1) for one in draft.version.parameters
+    ]
+    # An output's value belongs to a run. Only its name is taken.
+    return [*values, *(Value(name, "", "output", entered=-1) for name in draft.version.outputs)]
+
+
+def build(
+    lesson: Lesson, named: Mapping[str, str], secrets: Collection[str] = (), before: Draft | None = None
+) -> Draft:
+    """With `before`, the lesson goes on from that draft's last step."""
     fold(lesson)
     if len(lesson.acts) > limits.STEPS:
         raise BadInput(
             f"The task has {len(lesson.acts)} steps; the limit is {limits.STEPS}. Teach it as several tasks."
         )
-    return Builder(lesson, named, secrets).build()
+    naming = Naming(lesson.acts, named, secrets, _entered_in(before, named) if before else ())
+    draft = Builder(lesson, naming, Site(dict(before.version.site) if before else {})).build()
+    return Draft.of(compose.joined(before.version, draft.version), before.values | draft.values) if before else draft

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 
 from trodden_runner.browser.traffic import Exchange
 from trodden_runner.guard.requests import carries
+from trodden_runner.repair.harmless import leaves_page
 from trodden_runner.teach.acts import Act, Lesson
 from trodden_taskgraph.format.actions import INPUTS, Click, Drag, Fill, Press
 from trodden_taskgraph.format.step import Effect
 from trodden_taskgraph.match.query import TYPED
+from trodden_taskgraph.match.vetoes import FINAL
 from trodden_taskgraph.match.words import code_words, concepts, ideas, words
 from trodden_taskgraph.site import related
 from trodden_taskgraph.terms import form_mates
@@ -141,3 +143,22 @@ def judge_effects(lesson: Lesson) -> dict[Act, Judgement]:
     for act in reversed(lesson.acts):
         judged[act] = _judge(lesson, act, typed, any(one.effect == "commit" for one in judged.values()))
     return judged | dict(_second_factors(lesson, judged))
+
+
+def foresee(act: Act) -> Effect:
+    """What a deed will do, as far as the page tells. The requests that it makes have the last word."""
+    element = act.element
+    enters = isinstance(act.action, Press) and act.action.key == "Enter"
+    if element is None or not (enters or isinstance(act.action, Click)):
+        return "input" if isinstance(act.action, INPUTS) else "read"
+    method, _, path = element.sends.partition(" ")
+    sends, label = element.submits or (enters and element.role in TYPED), element.title * (element.role not in TYPED)
+    if (sends or element.role == "button") and (_logs_in(act, Exchange(method, path, "Document")) or _searches(act)):
+        return "session"
+    if sends and method == "POST":
+        return "commit"
+    if element.role == "link" and leaves_page(element, act.snapshot.url):
+        # A link called 'Renew' leads to a form. One called 'Delete' may, too.
+        return "commit" if concepts(label, "grave") & FINAL and not element.content else "read"
+    weighty = concepts(label, "grave") - HARMLESS_WRITES or SAVING.intersection(words(label))
+    return "commit" if weighty and element.role != "tab" and element.expanded is None else "read"

@@ -1,7 +1,7 @@
 """Gives every value that was entered a parameter, and every value that was read an output."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -40,7 +40,7 @@ class Value:
     text: str
     kind: Kind = "text"
     named: bool = False  # by the user
-    entered: int | None = None  # the index of the act that first typed or read it
+    entered: int | None = None  # the index of the act that first typed or read it; -1 if it came before them all
     one_time: bool = False
     fields: list[Seen] = field(default_factory=list)
 
@@ -68,11 +68,14 @@ def _same_question(one: Seen, other: Seen) -> bool:
 
 
 class Naming:
-    def __init__(self, acts: list[Act], named: Mapping[str, str], secrets: Collection[str] = ()) -> None:
+    def __init__(
+        self, acts: list[Act], named: Mapping[str, str], secrets: Collection[str] = (), earlier: Iterable[Value] = ()
+    ) -> None:
+        """`earlier` were entered by steps that come before these acts."""
         self.values = {
             name: Value(name, text, "secret" if name in secrets or sounds_secret(name) else "text", named=True)
             for name, text in named.items()
-        }
+        } | {value.name: value for value in earlier}
         self.templates: dict[Act, tuple[str, ...]] = {}  # of what it entered, then of its answers to dialogs
         self.outputs: dict[Act, str] = {}
         self._reserved = self._reserve(acts)
@@ -86,7 +89,7 @@ class Naming:
     def _reserve(self, acts: list[Act]) -> dict[tuple[Act, int], Value]:
         """Pairs named values with fields. Where several hold the same text, the label decides, then the order."""
         pairs = []
-        for turn, value in enumerate(self.values.values()):
+        for turn, value in enumerate(one for one in self.values.values() if one.named):
             for index, act in enumerate(acts):
                 for place, text in enumerate(_entered(act)):
                     if (element := act.element) and value.text in _spellings(act, text):

@@ -27,7 +27,7 @@ from trodden_taskgraph.snapshot import Snapshot
 CAUSE_SECONDS = 5  # a tab that opens or closes this soon after a deed did so because of it
 
 
-def _open(url: str, tab: int, page: Snapshot | None) -> Act:
+def opening(url: str, tab: int, page: Snapshot | None) -> Act:
     return Act(actions.Open(do="open", page=Page(url="/")), tab=tab, url=url, page=page)
 
 
@@ -38,7 +38,7 @@ class Recording:
         self._window = window
         self.acts = [first]
         self.page = Snapshot()  # the latest look at any tab
-        self._led_away = {0}  # tabs whose next page was asked for by the page before it
+        self._led_away = {0} if first.url else set()  # tabs whose next page was asked for by the page before it
 
     def take(self, message: Message) -> None:
         if action := self._action(message):
@@ -148,9 +148,32 @@ class Recording:
         if message.details["how"] == "reload":
             act = Act(actions.Navigate(do="reload"), tab=message.tab, page=self.page)
         else:
-            act = _open(first.url if first and first is not load else message.url, message.tab, self.page)
+            act = opening(first.url if first and first is not load else message.url, message.tab, self.page)
         act.at = first.started if first else message.at
         self.acts.append(act)
+
+
+async def follow(
+    sight: Sight, recorder: Recorder, recording: Recording, finished: Callable[[], Awaitable[object]]
+) -> None:
+    """Ends at the bar's last button, when the window is closed, or when `finished` returns."""
+
+    async def told_to_finish() -> None:
+        await finished()
+        with suppress(TroddenError):
+            await sight.rest()  # the page's last messages may still be on their way
+
+    waiting = asyncio.ensure_future(told_to_finish())
+    waiting.add_done_callback(lambda _: recorder.finish())
+    try:
+        while len(recording.acts) <= 10 * limits.STEPS:
+            message = await recorder.next()
+            with suppress(ValueError, KeyError, TypeError):  # a page that calls the binding with nonsense
+                recording.take(message)
+            if message.type in ("finish", "leave") or (message.type == "closed" and message.details["last"]):
+                break
+    finally:
+        waiting.cancel()
 
 
 async def record(
@@ -160,11 +183,11 @@ async def record(
     finished: Callable[[], Awaitable[object]],
     start: Starting = LOGGED_OUT,
 ) -> Draft:
-    """Ends at the bar's Done, when the window is closed, or when `finished` returns."""
     async with start.window(chromium, None, recording=True) as window:
         sight = Sight(window)
         recorder = await Recorder.listen(sight)
-        recording = Recording(window, _open(url, 0, None))
+        await recorder.start()
+        recording = Recording(window, opening(url, 0, None))
         try:
             await window.goto(url)
             viewport = await sight.viewport()
@@ -172,23 +195,7 @@ async def record(
             raise TroddenError(
                 f"{origin_of(url)} cannot be reached ({error}). Check the address and the network."
             ) from None
-
-        async def told_to_finish() -> None:
-            await finished()
-            with suppress(TroddenError):
-                await sight.rest()  # the page's last messages may still be on their way
-
-        waiting = asyncio.ensure_future(told_to_finish())
-        waiting.add_done_callback(lambda _: recorder.finish())
-        try:
-            while len(recording.acts) <= 10 * limits.STEPS:
-                message = await recorder.next()
-                with suppress(ValueError, KeyError, TypeError):  # a page that calls the binding with nonsense
-                    recording.take(message)
-                if message.type in ("finish", "leave") or (message.type == "closed" and message.details["last"]):
-                    break
-        finally:
-            waiting.cancel()
+        await follow(sight, recorder, recording, finished)
         end = recording.page
         with suppress(Closed, PageError):
             window.name_each_tab()

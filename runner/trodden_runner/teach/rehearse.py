@@ -3,8 +3,6 @@
 import asyncio
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 from trodden_anonymizer.redactor import Redactor
 from trodden_runner.browser.errors import PageError, Stale, TimedOut, Unreachable
@@ -13,11 +11,9 @@ from trodden_runner.browser.scripted import Scripted
 from trodden_runner.browser.sight import Sight
 from trodden_runner.browser.window import Window
 from trodden_runner.ports import Events, Progress
-from trodden_runner.replay import codes
-from trodden_runner.replay.widgets import Widgets, pick_option
 from trodden_runner.teach import script as deeds
 from trodden_runner.teach.acts import Act, Lesson
-from trodden_runner.teach.naming import is_secret_field
+from trodden_runner.teach.performing import Performer, as_action
 from trodden_runner.teach.script import Instruction, Script
 from trodden_taskgraph import template
 from trodden_taskgraph.describe import describe_element
@@ -25,9 +21,8 @@ from trodden_taskgraph.errors import TroddenError
 from trodden_taskgraph.format import actions
 from trodden_taskgraph.format.locator import IntoFrame, Nth, selector
 from trodden_taskgraph.format.page import Page
-from trodden_taskgraph.match.query import TICKED, TYPED
 from trodden_taskgraph.site import origin_of
-from trodden_taskgraph.snapshot import Capture, Seen
+from trodden_taskgraph.snapshot import Capture
 from trodden_taskgraph.stops import Stop
 
 FIND_SECONDS = 15
@@ -48,9 +43,9 @@ class Rehearsal:
         self._values = dict(values)
         self._sight = Sight(window)
         self._hands = Hands(self._sight)
-        self._widgets = Widgets(self._sight, self._hands)
         self._scripted = Scripted(self._sight, self._values)
         self._acts: list[Act] = []
+        self._performer = Performer(self._sight, self._values, redactor, self._acts)
         self._origin = ""
 
     async def run(self) -> Lesson:
@@ -213,106 +208,13 @@ class Rehearsal:
                 return None
             raise
 
-    def _as_action(self, deed: Any, element: Seen) -> Any:
-        """What the script's deed amounts to on this kind of element."""
-        if isinstance(deed, deeds.Change):
-            if element.role in TICKED:
-                return actions.Tick(do="tick", on=deed.value.lower() not in ("", "false", "off"))
-            if element.tag == "select":
-                return actions.Choose(do="choose", options=(deed.value,))
-            return actions.Fill(do="fill", value=deed.value)
-        if isinstance(deed, deeds.ChooseIndex):
-            if any(index >= len(element.options) for index in deed.indexes):
-                raise PageError("the list has no option at that index")
-            return actions.Choose(
-                do="choose", options=tuple(template.escape(element.options[index].label) for index in deed.indexes)
-            )
-        toggles = deed == actions.Click(do="click") or deed == actions.Press(do="press", key="Space")
-        if toggles and element.role in TICKED:
-            return actions.Tick(do="tick", on=element.role == "radio" or element.state != "on")
-        return deed
-
     async def _on_element(self, instruction: Instruction, capture: Capture) -> Act | None:
-        element, hands = capture.element, self._hands
-        deed = self._as_action(instruction.deed, element)
+        deed = as_action(instruction.deed, capture.element)
+        if isinstance(deed, deeds.Focus):
+            await self._hands.focus(capture.element)
+            return None
         act = Act(deed, capture)
-        match deed:
-            case deeds.Focus():
-                await hands.focus(element)
-                return None
-            case actions.Click():
-                if element.tag != "select":
-                    await hands.click(element, deed)
-            case actions.Hover():
-                await hands.hover(element)
-            case actions.Press():
-                act.action = deed.but(key=self._text(deed.key))
-                await hands.press(self._text(deed.key), element)
-            case actions.Tick():
-                await self._widgets.tick(element, deed.on)
-            case actions.Fill() | deeds.TypeKeys():
-                await self._type(act, element, deed)
-            case actions.Choose():
-                if element.tag != "select":
-                    raise PageError("it selects an option, but the element is not a select")
-                wanted = [self._text(option) for option in deed.options]
-                await self._widgets.select(element, wanted)
-                options = [pick_option(element.options or (), one) for one in wanted]
-                act.action, act.sources = (
-                    deed.but(
-                        options=tuple(one.label if one else text for one, text in zip(options, wanted, strict=True))
-                    ),
-                    deed.options,
-                )
-            case deeds.SetFiles():
-                act.files, act.sources = (
-                    tuple(str(Path(self._text(path)).absolute()) for path in deed.paths),
-                    deed.paths,
-                )
-                act.action = actions.Upload(do="upload", files=())
-                await hands.upload(element, act.files)
-            case deeds.DragTo():
-                act.onto = await self._scripted.capture(
-                    [deed.onto], FIND_SECONDS, first=False, unseen=False, exactly=True
-                )
-                act.action = actions.Drag(do="drag", onto=actions.Meaning(role=""))
-                await hands.drag(element, act.onto.element)
-            case actions.Read():
-                value = await self._sight.read(element, deed.shape, deed.attribute, capture.items)
-                if isinstance(value, str):
-                    act.value = self._values[deed.output] = value
+        if isinstance(deed, deeds.DragTo):
+            act.onto = await self._scripted.capture([deed.onto], FIND_SECONDS, first=False, unseen=False, exactly=True)
+        await self._performer.perform(act, deed)
         return act
-
-    async def _type(self, act: Act, element: Seen, deed: actions.Fill | deeds.TypeKeys) -> None:
-        source = deed.value if isinstance(deed, actions.Fill) else deed.text
-        text = self._text(source)
-        if is_secret_field(element):
-            self._redactor.add("secret", text)
-        if element.role not in TYPED:
-            raise PageError(f"it types into {describe_element(element)}, which takes no text")
-        boxes = codes.boxes_from(act.snapshot, element)
-        if codes.is_seed(text) and (boxes or codes.is_code_field(element)):
-            code = await codes.code_from(text)
-            await (
-                codes.type_into_boxes(self._hands, boxes, code)
-                if len(boxes) == len(code)
-                else self._hands.fill(element, code)
-            )
-        elif isinstance(deed, actions.Fill):
-            await self._hands.fill(element, text)
-        else:
-            await self._hands.type(element, text, replace=False)
-            act.keystrokes = True
-            earlier = [
-                one.action.value
-                for one in self._acts
-                if one.element and one.element.ref == element.ref and isinstance(one.action, actions.Fill)
-            ]
-            if element.value.strip():
-                # The step is the field's end state, whatever was in it before.
-                now = await self._sight.inspect(element)
-                text, source = (
-                    "".join(earlier[-1:]) + text if element.attributes.get("type") == "password" else now.value,
-                    "",
-                )
-        act.action, act.sources = actions.Fill(do="fill", value=text), (source,)

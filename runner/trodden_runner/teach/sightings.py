@@ -30,7 +30,7 @@ class Sightings:
         if value.entered is None or not value.text.replace(" ", "").isalpha():
             return False
         pattern = whole(value.text)
-        for act in self._acts[: value.entered + 1]:
+        for act in self._acts[: max(value.entered, 0) + 1]:
             path = unquote(urlsplit(act.url or act.snapshot.url).path).replace("/", " ")
             if any(map(pattern.search, (path, *(one.title for one in act.snapshot.elements if not one.content)))):
                 return True

@@ -12,12 +12,14 @@ from trodden_taskgraph.errors import StoreError
 from trodden_taskgraph.store.abouts import Abouts
 from trodden_taskgraph.store.checks import Checks
 from trodden_taskgraph.store.database import Database
+from trodden_taskgraph.store.inductions import Inductions
 from trodden_taskgraph.store.links import Links
 from trodden_taskgraph.store.logins import LogIns
 from trodden_taskgraph.store.outbox import Outbox
 from trodden_taskgraph.store.profiles import Profiles
 from trodden_taskgraph.store.runs import Runs
 from trodden_taskgraph.store.tasks import Tasks
+from trodden_taskgraph.store.teachings import Teachings
 from trodden_taskgraph.store.terms import Terms
 
 SCREENSHOTS_KEPT = 100
@@ -50,6 +52,7 @@ class Home:
         self.links, self.outbox = Links(self._database), Outbox(self._database)
         self.logins, self.checks = LogIns(self._database), Checks(self._database)
         self.abouts = Abouts(self._database)
+        self.inductions, self.teachings = Inductions(self._database), Teachings(self._database)
         self.profiles = Profiles(self.path / "profiles")
 
     def __enter__(self) -> Self:
@@ -97,7 +100,11 @@ class Home:
         return path
 
     def delete_task(self, name: str) -> None:
-        run_ids = self.runs.ids(self.tasks.get(name))
+        task = self.tasks.get(name)
+        run_ids = self.runs.ids(task)
         self.tasks.delete(name)
+        for teaching in self.teachings.all():
+            if teaching.task_id == task.id:
+                self.teachings.delete(teaching.id)
         for run_id in run_ids:
             (self.path / "screenshots" / f"{run_id}.png").unlink(missing_ok=True)

@@ -12,10 +12,10 @@ from trodden_taskgraph import consent, limits
 from trodden_taskgraph.errors import BadInput, UnknownTask
 from trodden_taskgraph.format.step import Step, Variant
 from trodden_taskgraph.format.version import StepNode, Version
-from trodden_taskgraph.store import graph, terms
+from trodden_taskgraph.store import graph, inductions, terms
 from trodden_taskgraph.store.database import Database, now
 from trodden_taskgraph.store.tables import consents, defaults, tasks, versions
-from trodden_taskgraph.taskfile import check_name
+from trodden_taskgraph.taskfile import check_name, is_workflow
 
 
 @dataclass(frozen=True)
@@ -78,9 +78,18 @@ class Tasks:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def names(self) -> list[str]:
+    def names(self, workflows: bool = False, origin: str | None = None) -> list[str]:
+        """Of the tasks, or else of the workflows. With an origin, only of those on that site."""
+        query = select(tasks.c.name).order_by(tasks.c.name)
+        if origin is not None:
+            query = query.join(versions, (versions.c.task_id == tasks.c.id) & (versions.c.number == tasks.c.head))
+            query = query.where(versions.c.document[("site", "main")].as_string() == origin)
         with self._database.transaction() as connection:
-            return list(connection.scalars(select(tasks.c.name).order_by(tasks.c.name)))
+            return [name for name in connection.scalars(query) if is_workflow(name) == workflows]
+
+    def exists(self, name: str) -> bool:
+        with self._database.transaction() as connection:
+            return connection.execute(select(tasks.c.id).filter_by(name=name)).first() is not None
 
     def get(self, name: str, number: int | None = None) -> Task:
         with self._database.transaction() as connection:
@@ -111,6 +120,8 @@ class Tasks:
 
     @staticmethod
     def _accept(connection: Connection, task_id: int, version: Version, values: Mapping[str, str]) -> None:
+        if connection.scalar(select(consents.c.scope).filter_by(task_id=task_id)) != consent.scope(version):
+            inductions.forget(connection, task_id)
         connection.execute(delete(consents).filter_by(task_id=task_id))
         connection.execute(insert(consents).values(task_id=task_id, scope=consent.scope(version)))
         secrets = {secret.name for secret in version.secrets}
@@ -175,5 +186,7 @@ class Tasks:
 
     def delete(self, name: str) -> None:
         with self._database.transaction(write=True) as connection:
-            connection.execute(delete(tasks).filter_by(id=_row(connection, name).id))
+            task_id = _row(connection, name).id
+            inductions.forget(connection, task_id)
+            connection.execute(delete(tasks).filter_by(id=task_id))
             graph.sweep(connection)

@@ -49,3 +49,22 @@ api.point = async (shape) => {
   return element && api.capture(element, { exactly: true, read: Boolean(shape) });
 };
 api.stopPointing = () => stopPointing();
+
+// While a proposal waits for its answer, what a person did to the page would be no part of the task.
+let frozen = false;
+let proposed = null;
+for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick", "keydown", "beforeinput", "paste", "drop"]) {
+  always(type, (event) => {
+    if (!frozen || !event.isTrusted) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  });
+}
+always("scroll", () => proposed && !pointing && outlineElement(proposed));
+
+api.freeze = (on, ref) => {
+  frozen = on;
+  proposed = (ref && find(ref)) || null;
+  proposed?.scrollIntoView({ block: "nearest", behavior: "instant" });
+  outlineElement(proposed);
+};

@@ -189,9 +189,14 @@ if (globalThis === top) {
     else if (!destination.sameDocument) tell("leaving");
   });
   addEventListener("DOMContentLoaded", () => {
-    tell("arrived", { how: performance.getEntriesByType("navigation")[0]?.type ?? "", referred: document.referrer !== "" });
-    showToolbar(useTool);
+    const how = performance.getEntriesByType("navigation")[0]?.type ?? "";
+    tell("arrived", { how, referred: document.referrer !== "" })?.then(api.toolbar);
   });
+  // `finish` is the label of its last button; with none, nobody is being recorded.
+  api.toolbar = (finish) => {
+    document.querySelector("trodden-toolbar")?.remove();
+    if (finish) showToolbar(useTool, finish);
+  };
   // The last look at a page that the person is about to leave, or to close.
   let lookDue = 0;
   const lookSoon = () => (lookDue ||= setTimeout(() => {

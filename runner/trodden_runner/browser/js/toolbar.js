@@ -5,7 +5,7 @@ const TOOLS = [
   ["list", "Read a list or table", "Click any item of the list or table"],
   ["check", "Check text", "Click the text that must be on the page"],
   ["leave", "Leave to me", "Click the final button: it will not be pressed"],
-  ["finish", "Done", ""],
+  ["finish", "", ""],
 ];
 const TOOLBAR_STYLE = `
   div { display: flex; gap: 4px; align-items: center; padding: 6px 8px; border-radius: 10px; color: #f1f3f5;
@@ -14,7 +14,7 @@ const TOOLBAR_STYLE = `
   button { all: unset; padding: 5px 9px; border-radius: 6px; cursor: pointer } button:hover { background: #495057 }
   button[aria-pressed=true] { background: #e8590c } button:last-child { background: #2b8a3e }`;
 
-function showToolbar(use) {
+function showToolbar(use, finish) {
   const host = document.createElement("trodden-toolbar");
   const place = (edge) => (host.style.cssText = `all: initial; position: fixed; ${edge}: 10px; right: 10px`);
   host.popover = "manual";
@@ -30,7 +30,7 @@ function showToolbar(use) {
   bar.append(status);
   const buttons = new Map();
   for (const [tool, label, hint] of TOOLS) {
-    const button = bar.appendChild(Object.assign(document.createElement("button"), { textContent: label }));
+    const button = bar.appendChild(Object.assign(document.createElement("button"), { textContent: label || finish }));
     buttons.set(tool, button);
     button.onmousedown = (event) => event.preventDefault(); // the page keeps the focus, and its menus stay open
     button.onclick = async (event) => {

@@ -1,0 +1,192 @@
+"""Clears a prompt for a language model.
+
+A template's facts are veiled as they are written out, much as a page template escapes them: whatever has not been
+marked as a label or an address is taken for somebody's data. Each removal leaves a placeholder, such as
+`{person_1}`, which the model can reason about and answer with, and which is filled in again on this machine.
+"""
+
+import base64
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote_plus
+
+import jinja2
+
+from trodden_anonymizer.findings import Finding, merged
+from trodden_anonymizer.gate.cleared import Cleared, _seal
+from trodden_anonymizer.gate.known import SHORTEST, Known, is_common
+from trodden_anonymizer.redactor import Redactor
+from trodden_taskgraph import template
+from trodden_taskgraph.format.base import Frozen
+from trodden_taskgraph.marker import Marker, marked
+from trodden_taskgraph.match.words import meaningful, stem, words
+from trodden_taskgraph.site import local_part
+
+if TYPE_CHECKING:
+    from trodden_anonymizer.gate.texts import Texts
+
+LONGEST = 300  # characters of one text; the rest says nothing that a choice of step depends on
+_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
+# A page must not be able to close a quotation, or to write a placeholder.
+_TAMED = str.maketrans({"{": "(", "}": ")", '"': "'", "\0": " "})
+
+Finder = Callable[[str], Iterable[Finding]]
+
+
+class Prompt(Frozen):
+    system: str
+    user: str
+    picture: str = ""  # a PNG, in base 64
+    anonymized: bool
+
+
+class _Veiled(str):
+    pass
+
+
+@jinja2.pass_context
+def _written(context: Any, value: object) -> str:
+    return str(value) if isinstance(value, _Veiled | int) else str(context["veil"].content(str(value)))
+
+
+def _filter(name: str) -> Any:
+    return jinja2.pass_context(lambda context, text: getattr(context["veil"], name)(text))
+
+
+@cache
+def _compiled(source: str) -> jinja2.Template:
+    templates = jinja2.Environment(
+        finalize=_written, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    templates.filters |= {name: _filter(name) for name in ("label", "data", "address", "said", "taught", "named")}
+    return templates.from_string(source)
+
+
+class Veil:
+    """With `known` it anonymizes. Without, the model is on this machine, and only the secrets are kept from it."""
+
+    def __init__(self, secrets: Redactor, known: Known | None) -> None:
+        self._secrets, self._known = secrets, known
+        self._values: dict[str, str] = {}  # the user's, which are looked for everywhere
+        self._stand_ins: dict[str, str] = {}  # each text that was found on a page, and its placeholder
+        self._aliases: dict[str, str] = {}
+        self._users_words: set[str] = set()
+        self._detectors: Texts | None = None
+
+    def learn(self, values: Mapping[str, str]) -> None:
+        """From now on these appear only as placeholders."""
+        for name, value in values.items():
+            if value.strip() and not self.knows(value):
+                self._values[template.fresh_name(name, self._taken())], self._detectors = value, None
+
+    def knows(self, value: str) -> bool:
+        return value in self._values.values()
+
+    def unveil(self, text: str, found_too: bool = True) -> str:
+        """What a model's words stand for. A secret stays a placeholder; without `found_too`, so does a page's data."""
+        texts = {name: text for text, name in self._stand_ins.items() if found_too} | self._values
+        texts |= {alias: texts.get(name, template.reference(name)) for name, alias in self._aliases.items()}
+        return re.sub(rf"\{{({template.NAME})\}}", lambda match: texts.get(match[1], match[0]), text)
+
+    def clear(self, system: str, user: str, facts: Mapping[str, Any], picture: bytes | None = None) -> Cleared[Prompt]:
+        """A picture cannot be anonymized, so it is given only where the user has asked for that."""
+        said = [_compiled(source).render(facts, veil=self).strip() for source in (system, user)]
+        shown = base64.b64encode(picture or b"").decode()
+        return _seal(Prompt(system=said[0], user=said[1], picture=shown, anonymized=self._known is not None))
+
+    def label(self, text: str) -> str:
+        """The site's own words, less whatever personal stands among them."""
+        return self._veiled(text, lambda part: self._texts.find(part))
+
+    def content(self, text: str) -> str:
+        """Rows and prose. Only the words that the rules of repair know, and those of the user's request, stay."""
+        return self._veiled(text, self._content_in)
+
+    def data(self, text: str) -> str:
+        """What a field holds."""
+        return self._veiled(text, lambda part: [Finding(0, len(part), "TEXT", "")])
+
+    def address(self, url: str) -> str:
+        path = unquote_plus(local_part(url)) if self._known else local_part(url)
+        return self._veiled(path, lambda part: self._texts.address_parts(part))
+
+    def said(self, text: str) -> str:
+        """The user's own words. They may refer to a value or a secret as {name}."""
+        parts = [
+            self._veiled(literal, lambda part: self._texts.find(part, "prose"), whole=True)
+            + (self._reference(name) if name else "")
+            for literal, name in template.parts(text)
+        ]
+        veiled = "".join(parts)
+        self._users_words |= {stem(word) for word in words(re.sub(r"\{\w+\}", " ", veiled))}
+        return _Veiled(veiled)
+
+    def taught(self, source: str) -> str:
+        """A label of a stored task, whose references are that task's and not this one's."""
+        parts = template.parts(source)
+        return _Veiled("".join(self.label(text) + (f"<{self.named(name)}>" if name else "") for text, name in parts))
+
+    def named(self, name: str) -> str:
+        """A parameter is named after its label, which may have had a person in it."""
+        personal = self._known and self._texts.find(name.replace("_", " "), "code")
+        if personal or not re.fullmatch(r"[\w.-]+", name) or self._secrets.found_in(name) - {name}:
+            name = self._aliases.setdefault(name, f"unnamed_{len(self._aliases) + 1}")
+        return _Veiled(name)
+
+    def _reference(self, name: str) -> str:
+        if not self._known and name in self._values:
+            return self._values[name].translate(_TAMED)
+        return template.reference(self.named(name))
+
+    def _taken(self) -> set[str]:
+        return {*self._values, *self._stand_ins.values()}
+
+    @property
+    def _texts(self) -> "Texts":
+        from trodden_anonymizer.gate.texts import Texts  # slow to load, and of no use with a local model
+
+        if self._detectors is None:
+            known = self._known or Known()
+            values = (*known.values.values(), *known.elsewhere, *self._values.values())
+            telling = [value for value in values if len(value) >= SHORTEST and not is_common(value)]
+            self._detectors = Texts(telling, known.remove, known.keep, {}, frozenset())
+        return self._detectors
+
+    def _content_in(self, text: str) -> Iterator[Finding]:
+        found = self._texts.find(text)
+        yield from found
+        tokens = [one for one in _WORD.finditer(text) if not any(f.start <= one.start() < f.end for f in found)]
+        start = end = 0
+        for token, lexical in zip(tokens, meaningful([token[0] for token in tokens]), strict=True):
+            if lexical or stem(token[0].casefold()) in self._users_words:
+                continue
+            if not end or _WORD.search(text, end, token.start()):
+                yield from [Finding(start, end, "TEXT", "")] * bool(end)
+                start = token.start()
+            end = token.end()
+        yield from [Finding(start, end, "TEXT", "")] * bool(end)
+
+    def _veiled(self, text: str, find: Finder, whole: bool = False) -> _Veiled:
+        """A `whole` text is never cut short, and has even the shortest values marked."""
+        values = self._values.items() if self._known else ()
+        sought = {name: value for name, value in values if whole or len(value) >= SHORTEST or value == text.strip()}
+        # Secrets go first: one may hold a brace or a quote, or stand where the text is cut.
+        source, said = Marker(hide=lambda raw: self._secrets.scrub(raw, marked)).only(text, sought), ""
+        for literal, name in template.parts(source):
+            shown = re.sub(r"\s+", " ", literal)
+            said += self._without(shown, find) if self._known and shown.strip() else shown.translate(_TAMED)
+            said += template.reference(self.named(name)) if name else ""
+        return _Veiled(said if whole or len(said) <= LONGEST else f"{said[:LONGEST]}…")
+
+    def _without(self, text: str, find: Finder) -> str:
+        said, position = "", 0
+        for one in merged(find(text)):
+            found = text[one.start : one.end]
+            if found not in self._stand_ins:
+                number = len(self._stand_ins) + 1
+                self._stand_ins[found] = template.fresh_name(f"{one.kind.lower()}_{number}", self._taken())
+            said += text[position : one.start].translate(_TAMED) + template.reference(self._stand_ins[found])
+            position = one.end
+        return said + text[position:].translate(_TAMED)

@@ -1,0 +1,49 @@
+"""A model behind the gate: fills in a prompt's file, veils it, and asks."""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, Field
+
+from trodden_anonymizer.gate.known import Known
+from trodden_anonymizer.gate.prompts import Veil
+from trodden_anonymizer.redactor import Redactor
+from trodden_runner.llm.client import Model
+from trodden_taskgraph.store.terms import Rules, Terms
+
+A = TypeVar("A", bound=BaseModel)
+T = TypeVar("T")
+
+
+def brief(characters: int) -> Any:
+    """A text that structured output keeps short. A longer one is not refused."""
+    return Field("", json_schema_extra={"maxLength": characters})
+
+
+@cache
+def _source(name: str) -> str:
+    text = (Path(__file__).with_name("prompts") / f"{name}.jinja").read_text(encoding="utf-8")
+    return re.sub(r'\{% include "(\w+)" %\}\n', lambda match: _source(match[1]), text)
+
+
+class Asker:
+    def __init__(self, model: Model, secrets: Redactor, terms: Terms | None = None) -> None:
+        """`terms` are what this machine knows of its user."""
+        rules = terms.all() if terms else Rules([], [])
+        known = None if model.endpoint.local else Known({}, terms.typed() if terms else (), rules.remove, rules.keep)
+        self.model, self.veil = model, Veil(secrets, known)
+
+    async def ask(
+        self,
+        prompt: str,
+        facts: Mapping[str, Any],
+        shape: type[A],
+        accept: Callable[[A], T],
+        picture: bytes | None = None,
+    ) -> T:
+        """A prompt's file has the instructions, a line of dashes, and then the facts."""
+        system, user = _source(prompt).split("\n---\n")
+        return await self.model.ask(self.veil.clear(system, user, facts, picture), shape, accept)

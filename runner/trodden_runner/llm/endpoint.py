@@ -1,0 +1,66 @@
+"""Which model to use. Nothing heavy is imported here."""
+
+import ipaddress
+import os
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.site import origin_of
+
+HOSTED = "https://api.openai.com/v1"
+SECONDS = 120
+PAGE_CHARACTERS = 12_000
+
+
+def _number(setting: str, default: int, least: int) -> int:
+    text = os.environ.get(setting, "").strip()
+    if text and not (text.isdecimal() and least <= int(text[:10]) <= 1_000_000):
+        raise BadInput(f"{setting} must be a whole number from {least} to 1,000,000. Mend it, or unset it.")
+    return int(text or default)
+
+
+def _is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    model: str
+    url: str
+    key: str = field(default="", repr=False)
+    local: bool = False  # on this machine, so prompts need not be anonymized
+    seconds: float = SECONDS
+    page_characters: int = PAGE_CHARACTERS
+
+    @classmethod
+    def configured(cls) -> "Endpoint | None":
+        """None unless a model is named: a key that is set for other programs is no consent to use it."""
+        if not (model := os.environ.get("TRODDEN_MODEL", "").strip()):
+            return None
+        url = os.environ.get("OPENAI_BASE_URL", "").strip() or HOSTED
+        if not origin_of(url):
+            raise BadInput("OPENAI_BASE_URL is not a web address. Give one such as http://127.0.0.1:8080/v1.")
+        # A proxy on loopback may lead anywhere. Ollama says so in the model's name; of others, the user must.
+        relayed = os.environ.get("TRODDEN_MODEL_REMOTE", "").strip().lower() not in ("", "0", "no", "off", "false")
+        return cls(
+            model,
+            url,
+            os.environ.get("OPENAI_API_KEY", "").strip(),
+            _is_loopback(url) and not relayed and not model.endswith((":cloud", "-cloud")),
+            _number("TRODDEN_MODEL_SECONDS", SECONDS, 1),
+            _number("TRODDEN_MODEL_PAGE", PAGE_CHARACTERS, 300),
+        )
+
+    @classmethod
+    def required(cls, what: str) -> "Endpoint":
+        if (endpoint := cls.configured()) is None:
+            raise BadInput(
+                f"{what} needs a language model. Set TRODDEN_MODEL to its name, "
+                "and OPENAI_BASE_URL or OPENAI_API_KEY to reach it."
+            )
+        return endpoint

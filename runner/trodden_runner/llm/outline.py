@@ -1,0 +1,164 @@
+"""A page, and the steps of a task, cut down to what a model is shown."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from trodden_taskgraph import template
+from trodden_taskgraph.describe import NOUNS
+from trodden_taskgraph.format import actions
+from trodden_taskgraph.format.page import Element
+from trodden_taskgraph.format.step import Step
+from trodden_taskgraph.match.query import CONTROLS, FIELDS
+from trodden_taskgraph.match.rows import folded, whole
+from trodden_taskgraph.match.vetoes import SIDELINES
+from trodden_taskgraph.match.words import code_words, ideas
+from trodden_taskgraph.snapshot import Note, Seen, Snapshot
+
+MOST_OPTIONS = 12
+MOST_CELLS = 8
+FIRST_ROWS = 3  # enough to show what a list is like
+OVERHEAD = 14  # characters of a line beside its texts
+
+
+@dataclass(frozen=True)
+class Line:
+    """A control, or a step that is done to one."""
+
+    noun: str
+    name: str
+    is_data: bool = False
+    number: int = 0
+    holds: str = ""
+    state: str = ""  # "on" or "off"
+    options: tuple[str, ...] = ()
+    row: tuple[tuple[str, str], ...] = ()  # column and cell
+    under: str = ""
+    do: str = ""
+
+    @property
+    def size(self) -> int:
+        texts = (self.name, self.holds, self.under, *self.options, *(text for cell in self.row for text in cell))
+        return OVERHEAD + sum(min(len(text), 300) + 2 for text in texts if text)
+
+
+@dataclass(frozen=True)
+class Outline:
+    snapshot: Snapshot
+    elements: tuple[Seen, ...]  # numbered from 1
+    lines: tuple[Line, ...]
+    notes: tuple[Note, ...]
+    left_out: int
+
+    def element(self, number: int) -> Seen | None:
+        return self.elements[number - 1] if 1 <= number <= len(self.elements) else None
+
+
+def usable(snapshot: Snapshot) -> list[Seen]:
+    """What a person could work. Text that is hidden from them is hidden from the model too."""
+    return [one for one in snapshot.elements if one.role in CONTROLS and one.shown and not one.disabled]
+
+
+def line_of(element: Element, number: int = 0, about: str = "", placed: bool = True) -> Line:
+    marks = element.attributes
+    name = element.title or code_words(marks.get("icon") or marks.get("name") or marks.get("id", ""))
+    ticks = element.state in ("on", "off")
+    holds, labels = "" if ticks else element.state, list[str]()
+    if isinstance(element, Seen):
+        holds = holds or element.value
+        labels = sorted((one.label for one in element.options), key=lambda one: folded(one) not in folded(about))
+    columns = (*element.columns, *[""] * len(element.nearby))
+    cells = [(column, cell) for column, cell in zip(columns, element.nearby, strict=False) if cell and cell != name]
+    in_row = placed and element.listed
+    return Line(
+        NOUNS.get(element.role, element.role) if element.role in CONTROLS else "text",
+        name,
+        element.content or (element.listed and any(len(cell) > 2 and cell in name for _, cell in cells)),
+        number,
+        holds,
+        element.state * ticks,
+        tuple(labels[:MOST_OPTIONS]),
+        tuple(cells[:MOST_CELLS]) if in_row else (),
+        element.section[0] if placed and element.section and not in_row else "",
+    )
+
+
+def step_line(step: Step) -> Line:
+    """Its texts are templates."""
+    action, target = step.action, step.target
+    do, value = str(action.do), ""
+    match action:
+        case actions.Fill():
+            value = action.value
+        case actions.Choose():
+            value = ", ".join(action.options)
+        case actions.Press():
+            value = action.key
+        case actions.Tick(on=False):
+            do = "untick"
+    if target is None:
+        return Line("page", "", holds=value, do=do)
+    noun = NOUNS.get(target.role, target.role) if target.role in CONTROLS else "text"
+    row = tuple(("", cell) for cell in target.row if template.names(cell))
+    return Line(noun, target.name, holds=value, row=row, do=do)
+
+
+def _bears_on(about: str, texts: Iterable[str]) -> bool:
+    """Whether the request spells one of them out."""
+    return any(
+        2 < len(text) < 200 and text.casefold() in about.casefold() and whole(text).search(about) for text in texts
+    )
+
+
+def _weights(snapshot: Snapshot, elements: Sequence[Seen], about: str) -> list[float]:
+    wanted, rows = ideas(about), list(dict.fromkeys(one.row for one in elements if one.listed))[:FIRST_ROWS]
+    in_front = {one.layer for one in elements if one.region == "dialog"} - {0}
+
+    def weight(one: Seen) -> float:
+        own = ideas(one.title)
+        record = one.listed and (one.content or len(one.nearby) > 2)
+        return (
+            4 * (one.layer in in_front)
+            + 3 * _bears_on(about, (one.title, *one.nearby * record))
+            + 2 * (not record and len(own & wanted) / max(len(own), 1))
+            + 1.5 * ((one.role in FIELDS or one.submits) and not record)
+            - (one.region in SIDELINES)
+            - (record and one.row not in rows)
+            - 0.5 * (not one.title)
+        )
+
+    return list(map(weight, elements))
+
+
+def _notes(snapshot: Snapshot, about: str, characters: int) -> tuple[Note, ...]:
+    wanted, with_controls = ideas(about), {one.row for one in snapshot.elements if one.listed}
+    prose = [
+        note
+        for note in snapshot.notes
+        if note.tone or not (note.label or note.row in with_controls or note.region in SIDELINES)
+    ]
+    prose = [note for note in prose if note.text.strip() and note.text != snapshot.heading]
+    kept = set[int]()
+    for index, note in sorted(enumerate(prose), key=lambda one: (not one[1].tone, -len(ideas(one[1].text) & wanted))):
+        if (characters := characters - min(len(note.text), 300) - 3) >= 0 or (note.tone and len(kept) < 3):
+            kept.add(index)
+    return tuple(prose[index] for index in sorted(kept))
+
+
+def outline(snapshot: Snapshot, about: str, characters: int, among: Sequence[Seen] | None = None) -> Outline:
+    """The controls and lines that bear most on `about`, in the page's order, in about that many characters."""
+    elements = usable(snapshot) if among is None else among
+    notes = _notes(snapshot, about, characters // 4)
+    room = characters - sum(len(note.text[:300]) for note in notes)
+    weights, kept = _weights(snapshot, elements, about), list[int]()
+    for index in sorted(range(len(elements)), key=lambda index: -weights[index]):
+        if (room := room - line_of(elements[index], 0, about, elements[index].listed).size) < 0 and kept:
+            break
+        kept.append(index)
+    shown = tuple(elements[index] for index in sorted(kept))
+    names, lines = [(one.role, one.title) for one in shown], []
+    for number, one in enumerate(shown, 1):
+        same_row = number > 1 and one.listed and one.row == shown[number - 2].row
+        has_twin = not one.title or names.count((one.role, one.title)) > 1
+        record = one.listed and not same_row and (one.content or len(one.nearby) > 2)
+        lines.append(line_of(one, number, about, placed=has_twin or record))
+    return Outline(snapshot, shown, tuple(lines), notes, len(elements) - len(shown))

@@ -1,0 +1,155 @@
+"""The rung that asks a language model. It may be wrong every time, so each answer must be borne out by the site.
+
+Where nothing could bear it out, as with a commit, the answer is only a suggestion to a person.
+"""
+
+import logging
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, TypeVar
+from urllib.parse import urlsplit
+
+from trodden_runner.guard.network import Permit
+from trodden_runner.repair import vetting
+from trodden_runner.repair.harmless import leaves_page
+from trodden_runner.repair.scene import Found, Moved, Result, Scene
+from trodden_taskgraph.describe import describe_element
+from trodden_taskgraph.errors import ModelError
+from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.match.grounds import SAME_WORDS
+from trodden_taskgraph.match.likeness import kinship, label_kinship
+from trodden_taskgraph.match.query import PRESSED, bind
+from trodden_taskgraph.match.rows import in_row
+from trodden_taskgraph.match.vetoes import veto
+from trodden_taskgraph.match.words import steady
+from trodden_taskgraph.snapshot import Seen, Snapshot
+from trodden_taskgraph.stops import LOST, Stop
+
+if TYPE_CHECKING:
+    from trodden_runner.llm.asking import Asker
+
+T = TypeVar("T")
+
+UNSURE = 0.5  # a match of lower confidence is as likely wrong as right
+MOST_QUESTIONS = 4  # for one step: three moves, and the target
+
+log = logging.getLogger("trodden.model")
+
+
+class Adviser:
+    """A run's model. It is loaded when it is first needed, and given up at its first fault."""
+
+    def __init__(self, connect: Callable[[], "Asker"]) -> None:
+        self._connect, self._failed = connect, False
+        self._asker: Asker | None = None
+
+    async def ask(self, scene: Scene, question: Callable[["Asker"], Awaitable[T]]) -> T | None:
+        if self._failed:
+            return None
+        self._asker = self._asker or self._connect()
+        self._asker.veil.learn(scene.values)
+        try:
+            return await question(self._asker)
+        except ModelError as error:
+            self._failed = True
+            log.warning("The run goes on without the model. %s", error)
+            return None
+
+
+async def second_opinion(scene: Scene, found: Found) -> None:
+    """For a match that the rules made without being sure. The model can only stop it."""
+    element = found.element
+    unsure = (found.on_probation or found.confidence < UNSURE) and not (found.variant or found.source != "local")
+    if not (scene.adviser and unsure) or label_kinship(scene.query.element, element) >= SAME_WORDS:
+        return
+    if not scene.once(f"second opinion {element.ref}"):
+        return
+    from trodden_runner.llm.advice import judge
+
+    heading = scene.snapshot.heading
+    advice = await scene.adviser.ask(scene, lambda asker: judge(asker, scene.step, scene.query, heading, element))
+    if advice and advice.verdict != "same":
+        doubt = f"{describe_element(element)}, which the model takes for something else ({advice.reason})"
+        raise Stop("meaning-changed", doubt, nearest=(element,))
+
+
+def _can_be_borne_out(scene: Scene, element: Seen) -> bool:
+    step, query = scene.step, scene.query
+    later = [node.step for _, node in scene.upcoming]
+    if step.effect == "commit" or query.need == "read" or names_in(step.action) & scene.secrets:
+        return False
+    if step.request:  # a log-in or a search, which is held to the request that was taught
+        return vetting.can_be_held_to(step.request) and vetting.submits_the_same(scene, element)
+    if step.effect == "input":  # of a search, which the site knows by its unchanged name
+        name, sender = query.element.attributes.get("name"), next((one for one in later if one.effect != "input"), None)
+        same_field = bool(name) and name == element.attributes.get("name") and query.need == "type"
+        return same_field and sender is not None and sender.effect == "session"
+    leads_on = query.need == "press" and not step.download and bool(later) and later[0].target is not None
+    return leads_on and vetting.leads_safely(scene, element, in_own_row=bool(query.row or query.named))
+
+
+def _may_press(scene: Scene, element: Seen) -> bool:
+    own_row = bool(scene.query.row) and in_row(scene.query, element)
+    stays = not (scene.filled and leaves_page(element, scene.snapshot.url))
+    return stays and vetting.leads_safely(scene, element, own_row)
+
+
+async def regenerate(scene: Scene, stop: Stop) -> Result:
+    """`stop` is how the step would end. A suggestion that cannot be followed is added to it."""
+    if not scene.adviser or stop.kind not in LOST or stop.about_values or scene.obstacle:
+        return None
+    if (asked := scene.questions) >= MOST_QUESTIONS:
+        return None
+    from trodden_runner.llm import advice as model
+
+    scene.questions, page, query = asked + 1, scene.snapshot, scene.query
+    fitting = [one for one in scene.visible() if query.fits(one) and not one.disabled]
+    ways = scene.untried("click", [one for one in page.elements if one.shown and one.role in PRESSED and one.title])
+    refs, following = {one.ref for one in (*fitting, *ways)}, [node.step for _, node in scene.upcoming]
+    among = [one for one in page.elements if one.ref in refs]
+    if not among:
+        return None
+    advice = await scene.adviser.ask(
+        scene, lambda asker: model.regenerate(asker, scene.step, query, following, page, among)
+    )
+    if advice is None or (element := advice.element) is None:
+        stop.found += "; the model finds no such element either" * bool(advice)
+        return None
+    if advice.verdict == "behind":
+        if not _may_press(scene, element):
+            return None
+        made = await scene.move("click", element, permit=Permit(wary=True, stays=True), row=None if query.row else ())
+        scene.advised = scene.advised or (page if made else None)
+        return Moved.ON if made else None
+    if element not in fitting or veto(query, element):
+        return None
+    if stop.kind != "ambiguous" and _can_be_borne_out(scene, element):
+        scene.advised = scene.advised or page
+        return Found(element, f"the model says: {advice.reason}", None, 0.0, source="model", on_their_word=True)
+    stop.found += f"; the model suggests {describe_element(element, placed=True)}, which a person must confirm"
+    stop.nearest = (element, *(one for one in stop.nearest if one.ref != element.ref))
+    return None
+
+
+def not_borne_out(scene: Scene, element: Seen, before: Snapshot) -> Stop | None:
+    """A model has led from the page `before` to this element. A namesake may stand on any page, so more must fit."""
+    page, query = scene.snapshot, scene.query
+    taught = query.element
+    heading = steady(query.tree.heading)
+    same_heading, moved = steady(page.heading) == heading, page.url != before.url
+    url = urlsplit(bind(scene.node.taught.page.url, scene.values))
+    now = urlsplit(page.url)
+    signs = (
+        bool(taught.sends) and taught.sends == element.sends and same_heading,
+        moved and now.path.endswith(url.path) and (now.query, now.fragment) == (url.query, url.fragment),
+        bool(heading) and same_heading and steady(before.heading) != heading,
+    )
+    same_section = (
+        kinship(*("".join(one.section[:1]) for one in (taught, element))) >= SAME_WORDS
+        or taught.section == element.section
+    )
+    if any(signs) and (same_section or signs[0] or signs[1]):
+        return None
+    found = (
+        f"{describe_element(element, placed=True)} where a model led, but nothing shows that this is the taught page"
+    )
+    return Stop("meaning-changed", found, nearest=(element,))

@@ -1,0 +1,1 @@
+"""Teaching by approving the steps that a language model proposes."""

@@ -1,0 +1,59 @@
+"""What a person asked for, and the values and secrets in it."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from trodden_runner.replay.values import check_value
+from trodden_runner.teach.acts import Act
+from trodden_runner.teach.naming import SHORTEST
+from trodden_taskgraph import template
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format.actions import Click, Tick
+from trodden_taskgraph.marker import Marker
+from trodden_taskgraph.match.rows import whole
+
+LONGEST = 2_000
+_QUOTED = re.compile(r"""“([^”]+)”|«([^»]+)»|(?<!\w)"([^"]+)"|(?<!\w)['‘](\S.*?)['’](?!\w)""")
+# In quotes, or after 'is', or with more than letters in it: 'reset my password please' holds none.
+_SECRET = re.compile(
+    r"""\b(pass(?:word|code|phrase)|pin|api[ -]key|token)\b(?:\s+(?:is|to|as)\b|\s*[:=])?\s*"""
+    r"""(?:"([^"{]+)"|“([^”{]+)”|'([^'{]+)'|(?=[^\s{]*[\d_@#$%^&*+=])([^\s{]+?)(?=[.,;]?(?:\s|$)))"""
+    r"""|\b(password)(?:\s+is\b|\s*[:=])\s*([^\s{]+?)(?=[.,;]?(?:\s|$))""",
+    re.I,
+)
+
+
+def read_goal(text: str, secrets: Mapping[str, str], named: Iterable[str]) -> tuple[str, dict[str, str]]:
+    """The goal as a template with no secret in it, and the secrets that it spelled out."""
+    check_value("goal", text)
+    if not text.strip() or len(text) > LONGEST:
+        raise BadInput(f"A goal has 1 to {LONGEST:,} characters. Say in a sentence or two what is to be done.")
+    found = dict(secrets)
+    for match in _SECRET.finditer(text):
+        word, value = filter(None, match.groups())
+        if value not in found.values():
+            found[template.fresh_name(template.slug(word), {*found, *named})] = value
+    goal = Marker().only(" ".join(text.split()), found)
+    for name in (*named, *found):
+        goal = goal.replace(template.escape(template.reference(name)), template.reference(name))
+    return goal, {name: value for name, value in found.items() if name not in secrets}
+
+
+def quoted(goal: str) -> list[str]:
+    found = (next(filter(None, match.groups())) for match in _QUOTED.finditer(goal))
+    return [text for text in dict.fromkeys(found) if not template.names(text)]
+
+
+def picked(goal: str, acts: Iterable[Act], taken: Mapping[str, str]) -> dict[str, str]:
+    """The values of the goal that a step chose a row, a link or a button by. `taken` are those that have names."""
+    found: dict[str, str] = {}
+    for act in acts:
+        if (element := act.element) is None or not isinstance(act.action, Click | Tick):
+            continue
+        columns = dict(zip(element.nearby, element.columns, strict=False))
+        data = (*[element.title] * element.content, *element.nearby * (element.listed and len(element.nearby) > 1))
+        spelled = [text for text in data if SHORTEST <= len(text) <= 200 and whole(text).search(goal)]
+        text = next((one for one in (*spelled, *quoted(goal)) if one in (*data, element.title)), None)
+        if text and text.casefold() not in map(str.casefold, (*taken.values(), *found.values())):
+            found[template.fresh_name(template.slug(columns.get(text, ""), "item"), {*taken, *found})] = text
+    return found

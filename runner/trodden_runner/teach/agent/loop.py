@@ -1,0 +1,191 @@
+"""Observe, reason, ask, act: until the goal is reached, or the person has had enough."""
+
+import time
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from trodden_runner.browser.hands import Hands
+from trodden_runner.llm.client import Unusable
+from trodden_runner.llm.outline import usable
+from trodden_runner.ports import Decision, Edit, Progress, Proposal
+from trodden_runner.teach.agent.deed import make_deed
+from trodden_runner.teach.agent.desk import Desk
+from trodden_runner.teach.agent.doing import Doer, Failed, effect_of
+from trodden_runner.teach.agent.ideas import Idea, Thinker
+from trodden_runner.teach.agent.proposals import proposal_of
+from trodden_runner.teach.naming import is_secret_field
+from trodden_taskgraph import template
+from trodden_taskgraph.describe import describe_element
+from trodden_taskgraph.match.query import CHOSEN, TYPED
+from trodden_taskgraph.snapshot import Seen, Snapshot
+
+POINT_SECONDS = 600
+MOST_FAILURES = 3  # in a row
+
+
+@dataclass(frozen=True)
+class Ending:
+    kind: Literal["done", "answer", "paused", "discarded"]
+    text: str = ""
+
+
+async def put_to_person(desk: Desk, proposal: Proposal, page: dict[str, object] | None = None) -> Decision:
+    began = time.monotonic()
+    unasked = desk.options.trusting and not proposal.needs_person
+    decision = Decision("approve") if unasked else await desk.person.approve(proposal)
+    told = {key: item for key, item in vars(proposal).items() if key not in ("elements", "visible", "step") and item}
+    edit = {"do": decision.step.do, "value": decision.step.value} if decision.step else {}
+    if decision.step and (index := decision.step.element) in range(len(proposal.elements)):
+        element = proposal.elements[index or 0]
+        edit |= {"element": describe_element(element, placed=True)} | (
+            {"value": ""} if is_secret_field(element) else {}
+        )
+    desk.note(
+        page=page,
+        proposal=told,
+        decision=decision.choice,
+        by="--yes" if unasked else "person" if desk.person.present else "nobody",
+        correction=edit or dict(decision.values) or decision.hint or None,
+        seconds=round(time.monotonic() - began, 1),
+    )
+    return decision
+
+
+class Agent:
+    def __init__(self, desk: Desk, doer: Doer, thinker: Thinker) -> None:
+        self._desk, self._doer, self._thinker, self._sight = desk, doer, thinker, doer.sight
+        self._failures: list[str] = []
+
+    async def run(self, notice: str = "") -> Ending:
+        """`notice` is something that a person must hear before anything is proposed."""
+        desk, proposed = self._desk, 0
+        while True:
+            page = await self._doer.look()
+            await self._sight.freeze()
+            if len(self._failures) >= MOST_FAILURES:
+                notice, self._failures = (
+                    f"{MOST_FAILURES} steps in a row have failed; the last, as {self._failures[-1]}.",
+                    [],
+                )
+            if proposed >= desk.options.most_steps:
+                notice = notice or f"The budget of {desk.options.most_steps} steps is used up. --max-steps raises it."
+            idea = Idea("stuck", text=notice) if notice else await self._think(page)
+            proposed += idea.kind != "stuck"
+            outcome = await self._settle(idea, page)
+            if isinstance(outcome, Ending):
+                return outcome
+            notice = outcome
+
+    async def _think(self, page: Snapshot) -> Idea:
+        desk = self._desk
+        wanted = desk.options.screenshots
+        picture = await self._sight.screenshot(desk.secrets.values(), self._doer.secret_fields) if wanted else None
+        return await self._thinker.next(page, picture)
+
+    async def _settle(self, idea: Idea, page: Snapshot) -> Ending | str:
+        """Returns a notice for the person, or "", if the work goes on."""
+        desk, problem = self._desk, ""
+        while True:
+            await self._sight.freeze(idea.deed.element if idea.deed else None)
+            proposal = proposal_of(desk, self._doer, idea, page, problem)
+            decision, problem = await put_to_person(desk, proposal, self._state(page)), ""
+            match decision.choice:
+                case "approve" if idea.kind == "answer":
+                    return Ending("answer", proposal.text)
+                case "approve" | "finish" if idea.kind == "done" or decision.choice == "finish":
+                    if desk.trail.length > 1:
+                        return Ending("done")
+                    if not desk.person.present:
+                        return Ending("paused", "The model took the goal for reached before any step was done.")
+                    problem = "No step has been done yet, so there is no task to save."
+                case "approve" if idea.offer and not all(idea.values.values()):
+                    problem = "Edit it, to give the values that it lacks."
+                case "approve":
+                    return await self._carry_out(idea, page)
+                case "edit" | "point":
+                    try:
+                        idea = await self._edited(idea, page, decision)
+                    except Unusable as error:
+                        problem = f"That cannot be done: {error}."
+                        continue
+                    # What the person has spelled out needs no second yes, unless there is something to warn of.
+                    spelled_out = decision.choice == "edit" and idea.kind == "step"
+                    if spelled_out and not proposal_of(desk, self._doer, idea, page, "").needs_person:
+                        return await self._carry_out(idea, page)
+                case "reject":
+                    self._thinker.set_back("rejected", idea, decision.hint)
+                    return ""
+                case "take-over" if desk.options.visible:
+                    desk.note(taken_over=await self._doer.take_over())
+                    self._thinker.went_on(None)
+                    return ""
+                case "discard":
+                    return Ending("discarded")
+                case _:
+                    waiting = proposal.text if idea.kind == "stuck" else f"This needs a person: {proposal.text}"
+                    said = " ".join((waiting.rstrip(".") + ".", *proposal.warnings, *["It commits."] * proposal.commit))
+                    return Ending("paused", "" if desk.person.present else said)
+
+    def _state(self, page: Snapshot) -> dict[str, object]:
+        shown = self._thinker.outline
+        fresh = shown is not None and shown.snapshot is page
+        return {
+            "url": page.url,
+            "heading": page.heading,
+            "notes": [note.text for note in shown.notes] if shown and fresh else [],
+            "elements": [describe_element(one, placed=one.listed) for one in shown.elements] if shown and fresh else [],
+        }
+
+    async def _edited(self, idea: Idea, page: Snapshot, decision: Decision) -> Idea:
+        if idea.offer and decision.choice == "edit" and not decision.step:
+            given = {name: value for name, value in decision.values.items() if name in idea.values}
+            return replace(idea, values=idea.values | given)
+        deed = idea.deed
+        edit = decision.step or Edit("click")
+        elements = usable(page)
+        element = elements[edit.element] if edit.element is not None and 0 <= edit.element < len(elements) else None
+        if decision.choice == "point":
+            element = await self._pointed(page)
+            keeps = deed is not None and deed.do in ("fill", "choose") and element.role in TYPED | CHOSEN
+            edit = Edit(deed.do, None, f"{{{deed.secret}}}" if deed.secret else deed.value) if deed and keeps else edit
+        made = make_deed(edit.do, element, edit.value, page.url, self._desk.teaching.secrets, by_person=True)
+        if made.secret and edit.value and not template.sole_name(edit.value.strip()):
+            self._desk.keep_secret(made.secret, edit.value)
+        return Idea("step", "You chose it.", deed=made)
+
+    async def _pointed(self, page: Snapshot) -> Seen:
+        if not self._desk.options.visible:
+            raise Unusable("there is no window to point in")
+        await Hands(self._sight).show()
+        capture = await self._sight.point(POINT_SECONDS)
+        if capture is None or (element := page.by_ref(capture.ref)) is None:
+            raise Unusable("that is no control of the page. Take over to click it")
+        return element
+
+    async def _carry_out(self, idea: Idea, page: Snapshot) -> str:
+        desk, number, notice = self._desk, self._desk.trail.length + 1, ""
+        try:
+            if idea.deed:
+                await self._doer.do(idea.deed, effect_of(idea.deed, page))
+                desk.options.events(Progress(number, 0, desk.redactor.scrub(str(idea.deed)), "done"))
+            elif idea.offer:
+                replayed = await self._doer.replay(idea.offer.version, idea.values)
+                if replayed.done:
+                    desk.trail.borrow(replayed.done, idea.values | desk.secrets, idea.offer.task.name)
+                desk.checkpoint((await self._doer.look()).url)
+                if replayed.in_doubt:
+                    notice = f"The workflow's result is unknown: {replayed.problem}. Check the site before you go on."
+                if replayed.problem:
+                    raise Failed(replayed.problem)
+        except Failed as error:
+            said = desk.redactor.scrub(str(error))
+            desk.options.events(
+                Progress(number, 0, desk.redactor.scrub(str(idea.deed or "The workflow")), "stopped", said)
+            )
+            desk.note(failed=said)
+            self._thinker.set_back("failed", idea)
+            self._failures.append(said)
+            return notice
+        self._thinker.went_on(idea)
+        self._failures = []
+        return ""

@@ -1,0 +1,137 @@
+"""What earlier tasks have to offer a goal: workflows that can start on this page, and examples."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import Field, create_model
+
+from trodden_runner.llm.outline import Line, step_line
+from trodden_runner.teach.agent.desk import Desk
+from trodden_taskgraph import template, workflows
+from trodden_taskgraph.describe import describe_step
+from trodden_taskgraph.diff import diff
+from trodden_taskgraph.edits import needs
+from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.format.version import Version
+from trodden_taskgraph.logins import log_ins
+from trodden_taskgraph.match.likeness import kinship
+from trodden_taskgraph.match.query import Query
+from trodden_taskgraph.match.refill import refill
+from trodden_taskgraph.match.rows import folded, whole
+from trodden_taskgraph.match.words import code_words, ideas
+from trodden_taskgraph.outcome import path_shape
+from trodden_taskgraph.recall import Recalled
+from trodden_taskgraph.snapshot import Snapshot
+from trodden_taskgraph.store.tasks import Task
+from trodden_taskgraph.taskfile import WORKFLOW, short_name
+
+MOST_KNOWN = 300
+MOST_OFFERED = 4
+MOST_EXAMPLES = 2
+EXAMPLE_STEPS = 15
+SAME_NAME = 0.9
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A workflow or a whole task. `version` has the steps that would be taken."""
+
+    task: Task
+    version: Version
+    title: str  # a template
+
+    @property
+    def lines(self) -> list[Line]:
+        return [step_line(node.step) for node in self.version.body if node.step.target]
+
+    @property
+    def commits(self) -> bool:
+        return any(node.step.effect == "commit" for node in self.version.body)
+
+    @property
+    def only_logs_in(self) -> bool:
+        return any(one.steps == range(len(self.version.body)) for one in log_ins(self.version))
+
+    @property
+    def blanks(self) -> list[str]:
+        return [one.name for one in self.version.parameters if one.kind != "secret"]
+
+    def starts_on(self, page: Snapshot) -> bool:
+        first = self.version.body[0]
+        if first.step.target is None:
+            return False
+        if names_in(first.step.target):  # its values are not known yet, so its page must do
+            url = template.render(first.taught.page.url, dict.fromkeys(names_in(first.taught.page), "0"))
+            return path_shape(url) == path_shape(page.url)
+        return any(diff(refill(Query.of(first.step, one, {}), page), page).element for one in first.variants)
+
+
+def known_workflows(desk: Desk) -> list[Offer]:
+    """Those of the site, the likeliest for this goal first."""
+    tasks = map(desk.home.tasks.get, desk.home.tasks.names(workflows=True, origin=desk.origin)[:MOST_KNOWN])
+    offers = [
+        Offer(task, workflows.own_steps(task.version), code_words(short_name(task.name).removeprefix(WORKFLOW)))
+        for task in tasks
+        if task.consented
+    ]
+    wanted = ideas(desk.goal)
+
+    def relevance(offer: Offer) -> float:
+        said = (offer.title, desk.home.abouts.get(offer.task.id).description, *(line.name for line in offer.lines))
+        own = ideas(" ".join(said))
+        return len(own & wanted) + len(own & wanted) / max(len(own), 1)
+
+    return sorted(offers, key=relevance, reverse=True)
+
+
+def examples(near: Sequence[Recalled]) -> list[dict[str, Any]]:
+    found = []
+    for one in near[:MOST_EXAMPLES]:
+        version = one.task.version
+        logging_in = {index for log_in in log_ins(version) for index in log_in.steps}
+        own = [node.step for index, node in enumerate(version.body) if index not in logging_in and node.step.target]
+        title = one.about.goal or template.escape(one.about.description or code_words(short_name(one.task.name)))
+        found.append({"title": title, "lines": list(map(step_line, own[:EXAMPLE_STEPS]))})
+    return found
+
+
+def _evident(desk: Desk, offer: Offer) -> dict[str, str]:
+    """The values that need no model: those that the user named alike, and the account that logs in."""
+    own = {name for one in log_ins(offer.version) for index in one.steps for name in needs(offer.version.body[index])}
+    values = {name: offer.task.defaults[name] for name in own & offer.task.defaults.keys()}
+    for name in offer.blanks:
+        akin = {given: kinship(code_words(name), code_words(given)) for given in desk.teaching.named}
+        best = name if name in akin else max(akin, key=akin.__getitem__, default="")
+        if best == name or akin.get(best, 0) >= SAME_NAME:
+            values[name] = desk.teaching.named[best]
+    return values
+
+
+def _options(offer: Offer, name: str) -> list[str]:
+    return [label for node in offer.version.body if name in needs(node) for label, _ in node.taught.choices]
+
+
+async def values_for(desk: Desk, offer: Offer, found: Mapping[str, str]) -> dict[str, str]:
+    """One for each blank; "" where there is none. A model's value counts only if the user said it."""
+    values = dict.fromkeys(offer.blanks, "") | _evident(desk, offer) | dict(found)
+    if not (blanks := [name for name in offer.blanks if not values[name]]):
+        return values
+    veil = desk.asker.veil
+    fields: dict[str, Any] = {f"v{n}": (str, Field("", alias=veil.named(name))) for n, name in enumerate(blanks)}
+    shape = create_model("Values", __config__={"coerce_numbers_to_str": True}, **fields)
+    facts = {"lines": offer.lines, "goal": desk.teaching.goal, "blanks": blanks}
+    answers = await desk.asker.ask("values", facts, shape, lambda answer: list(answer.model_dump().values()))
+    for name, answer in zip(blanks, answers, strict=True):
+        text = veil.unveil(answer).strip()
+        said = text and whole(text).search(desk.goal)
+        option = next((label for label in _options(offer, name) if text and folded(label) == folded(text)), "")
+        values[name] = option or (said[0] if said else text * (text in desk.teaching.named.values()))
+    return values
+
+
+def steps_of(offer: Offer, values: Mapping[str, str]) -> tuple[str, ...]:
+    shown = {name: f"'{value}'" for name, value in values.items() if value}
+    lines = (template.render(describe_step(node.step), shown).replace("''", "'") for node in offer.version.body)
+    marks = ("  [commit]" * (node.step.effect == "commit") for node in offer.version.body)
+    return tuple(map(str.__add__, lines, marks))

@@ -1,0 +1,43 @@
+"""Brings a new window to where a paused teaching stood. No commit is sent again."""
+
+from trodden_runner.teach.agent.desk import Desk
+from trodden_runner.teach.agent.doing import Doer
+from trodden_taskgraph import compose
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format.version import Outcome, Version
+from trodden_taskgraph.logins import log_ins
+from trodden_taskgraph.outcome import path_shape
+
+
+async def _retrace(desk: Desk, doer: Doer, version: Version, steps: range) -> str:
+    if not steps:
+        return ""
+    try:
+        part = compose.stretch(version, steps).but(outcome=Outcome())
+    except BadInput:
+        return "they use a value that an earlier step read"
+    return (await doer.replay(part, desk.teaching.values)).problem
+
+
+async def catch_up(desk: Desk, doer: Doer) -> str:
+    """Returns what the person must hear before the teaching goes on."""
+    teaching = desk.teaching
+    version, in_doubt = Version.model_validate(teaching.version), teaching.in_doubt
+    commits = [index for index, node in enumerate(version.body) if node.step.effect == "commit"]
+    if not commits:
+        problem = await _retrace(desk, doer, version, range(len(version.body)))
+    else:
+        entered = max((one.steps.stop for one in log_ins(version) if one.steps.stop <= commits[0]), default=0)
+        problem = await _retrace(desk, doer, version, range(entered))
+        sent = version.body[commits[-1]].step.request
+        # An address can be a commit in itself.
+        again = sent is not None and sent.method == "GET" and path_shape(sent.path) == path_shape(teaching.after_commit)
+        await doer.open(teaching.after_commit if teaching.after_commit and not again else teaching.url)
+        problem = problem or await _retrace(desk, doer, version, range(commits[-1] + 1, len(version.body)))
+    desk.trail.borrow(version, teaching.values | desk.secrets)
+    notices = [
+        *[f"This may have been sent when the teaching ended: {in_doubt}. Check the site before you go on."]
+        * bool(in_doubt),
+        *[f"The steps so far could not all be retraced: {problem}."] * bool(problem),
+    ]
+    return " ".join(notices)

@@ -1,0 +1,125 @@
+"""The steps that have been approved so far, and the draft that they make."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from trodden_runner.browser.traffic import Exchange
+from trodden_runner.llm.outline import Line, step_line
+from trodden_runner.ports import Draft
+from trodden_runner.teach.acts import Act, Lesson
+from trodden_runner.teach.agent.goal import picked
+from trodden_runner.teach.build import build
+from trodden_runner.teach.fold import fold
+from trodden_taskgraph import compose, edits, template
+from trodden_taskgraph.format.actions import Choose, Fill
+from trodden_taskgraph.format.version import Version
+from trodden_taskgraph.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Past:
+    """One approval, as the model is reminded of it."""
+
+    lines: tuple[Line, ...]
+    workflow: str = ""
+
+
+def _bound(line: Line, values: Mapping[str, str]) -> Line:
+    name, holds = (template.render(text, values) for text in (line.name, line.holds))
+    row = tuple(("", template.render(cell, values)) for _, cell in line.row)
+    return replace(line, name=name, holds=holds, row=row, is_data=bool(template.names(line.name)))
+
+
+def _renamed(draft: Draft, named: Mapping[str, str], before: Draft | None) -> Draft:
+    """A borrowed parameter takes the name that its value has here, and gives up one that another value has."""
+    version, values = draft.version, draft.values
+    taken = {**named, **(before.values | dict.fromkeys(before.version.outputs, "\0") if before else {})}
+    for one in draft.version.parameters:
+        value = values.get(one.name)
+        if value is None or taken.get(one.name) == value:
+            continue
+        name = next((key for key, text in named.items() if text == value and key not in values), None)
+        name = name or (template.fresh_name(one.name, {*taken, *values}) if one.name in taken else one.name)
+        version, values[name] = edits.rename(version, one.name, name), values.pop(one.name)
+    return Draft.of(version, values)
+
+
+class Trail:
+    def __init__(self, goal: str, named: Mapping[str, str], secrets: Mapping[str, str]) -> None:
+        """`secrets` grows as they are asked for."""
+        self._goal, self._named, self._secrets = goal, named, secrets
+        self._pieces: list[Lesson | Draft] = []
+        self.history: list[Past] = []
+
+    @property
+    def acts(self) -> list[Act]:
+        return [act for piece in self._pieces if isinstance(piece, Lesson) for act in piece.acts]
+
+    @property
+    def borrowed_names(self) -> set[str]:
+        return {name for piece in self._pieces if isinstance(piece, Draft) for name in piece.values}
+
+    @property
+    def ends_in_act(self) -> bool:
+        return isinstance(self._pieces[-1], Lesson)
+
+    @property
+    def length(self) -> int:
+        return sum(len(piece.acts if isinstance(piece, Lesson) else piece.version.body) for piece in self._pieces)
+
+    def add(self, acts: list[Act], exchanges: list[Exchange], end: Snapshot, lines: tuple[Line, ...]) -> None:
+        Lesson(acts, end).attribute([one for one in exchanges if not one.blocked])
+        if not self._pieces or not isinstance(lesson := self._pieces[-1], Lesson):
+            self._pieces.append(lesson := Lesson([], end))
+        lesson.acts += acts
+        lesson.end = end
+        self.history += [Past(lines)] * bool(lines)
+
+    def saw(self, page: Snapshot, exchanges: list[Exchange]) -> None:
+        """What came of the last step after it had seemed to end."""
+        if self._pieces and isinstance(lesson := self._pieces[-1], Lesson):
+            lesson.acts[-1].exchanges += [one for one in exchanges if not one.blocked]
+            lesson.end = page
+
+    def borrow(self, version: Version, values: Mapping[str, str], workflow: str = "") -> None:
+        """Steps that are stored already. They stay as they are, so the graph shares their repairs."""
+        self._pieces.append(Draft.of(version, values))
+        shown = {**values, **{one.name: "****" for one in version.secrets}}
+        lines = tuple(_bound(step_line(node.step), shown) for node in version.body if node.step.target)
+        self.history += [Past(lines, workflow)] if workflow else [Past((line,)) for line in lines]
+
+    def draft(self, more: Mapping[str, str] | None = None) -> Draft:
+        """`more` are values of the goal that steps may have picked by."""
+        actions = [act.action for act in self.acts]
+        typed = [one.value for one in actions if isinstance(one, Fill)]
+        typed += [option for one in actions if isinstance(one, Choose) for option in one.options]
+        typed += [value for piece in self._pieces if isinstance(piece, Draft) for value in piece.values.values()]
+        taken = {**self._named, **dict.fromkeys((*self.borrowed_names, *self._secrets), "")}
+        taken |= {str(number): value for number, value in enumerate(typed)}
+        guessed = {
+            name: text for name, text in (more or {}).items() if name not in taken and text not in taken.values()
+        }
+        guessed |= picked(self._goal, self.acts, taken | guessed)
+        draft = self._joined({**self._named, **guessed})
+        # A value that picked nothing must leave no mark on the pages either.
+        used = {name: text for name, text in guessed.items() if name in draft.values}
+        return draft if used == guessed else self._joined({**self._named, **used})
+
+    def _joined(self, named: Mapping[str, str]) -> Draft:
+        draft: Draft | None = None
+        for piece in self._pieces:
+            if isinstance(piece, Draft):
+                piece = _renamed(piece, named, draft)
+                draft = (
+                    Draft.of(compose.joined(draft.version, piece.version), draft.values | piece.values)
+                    if draft
+                    else piece
+                )
+                continue
+            # Folding changes the acts, and more may yet be added to them.
+            copies = [replace(act, exchanges=list(act.exchanges), prompts=list(act.prompts)) for act in piece.acts]
+            fold(lesson := Lesson(copies, piece.end))
+            if lesson.acts:
+                draft = build(lesson, {**named, **self._secrets}, self._secrets, draft)
+        assert draft, "a trail begins with its first page"
+        return replace(draft, approved=True)

@@ -1,0 +1,102 @@
+"""Workflow memory: finds the sub-routines of tasks that have worked, by rule or by a model, and stores them."""
+
+import itertools
+import logging
+import os
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Literal
+
+from trodden_taskgraph import consent, workflows
+from trodden_taskgraph.errors import TroddenError
+from trodden_taskgraph.match.words import words
+from trodden_taskgraph.store.abouts import About
+from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.tasks import Task
+from trodden_taskgraph.taskfile import WORKFLOW, is_workflow
+from trodden_taskgraph.workflows import Routine
+
+if TYPE_CHECKING:
+    from trodden_runner.llm.client import Model
+    from trodden_runner.llm.endpoint import Endpoint
+    from trodden_runner.llm.usage import Usage
+
+MOST_TASKS = 50  # of one site that are compared with each other
+MOST_WORKFLOWS = 300  # of one site
+
+log = logging.getLogger("trodden.workflows")
+
+
+def method() -> Literal["rule", "model", "off"]:
+    setting = os.environ.get("TRODDEN_WORKFLOWS", "").strip().lower()
+    return "model" if setting == "model" else "off" if setting in ("off", "0", "no", "false") else "rule"
+
+
+def has_worked(home: Home, task: Task) -> bool:
+    """A task of one's own was taught from a run that worked. A stranger's must have run here."""
+    run = home.runs.latest(task)
+    return task.consented and (run.status == "done" if run else "/" not in task.name and "not proved" not in task.note)
+
+
+def successes(home: Home, origin: str) -> list[Task]:
+    tasks = map(home.tasks.get, home.tasks.names(origin=origin)[:MOST_TASKS])
+    return [task for task in tasks if has_worked(home, task)]
+
+
+def keep(home: Home, task: Task, routines: Sequence[Routine]) -> list[Task]:
+    """Stores those that the site has no workflow for yet."""
+    names = home.tasks.names(workflows=True, origin=task.version.site["main"])
+    known, kept = {workflows.signature(home.tasks.get(name).version) for name in names}, list[Task]()
+    for routine in routines:
+        version = workflows.cut(task.version, routine.steps)
+        if version is None or workflows.signature(version) in known or len(known) >= MOST_WORKFLOWS:
+            continue
+        known.add(workflows.signature(version))
+        base = WORKFLOW + ("-".join(filter(str.isascii, words(routine.name)))[:50].strip("-") or "steps")
+        name = next(one for n in itertools.count(1) if not home.tasks.exists(one := f"{base}-{n}" if n > 1 else base))
+        defaults = {one.name: task.defaults[one.name] for one in version.parameters if one.name in task.defaults}
+        kept.append(home.tasks.save(name, version, f"cut from {task.name}", defaults))
+        home.abouts.set(kept[-1].id, About(routine.description))
+    home.inductions.note(task.id, consent.scope(task.version), [one.id for one in kept])
+    return kept
+
+
+def by_rule(home: Home, task: Task, others: Sequence[Task]) -> list[Task]:
+    return keep(home, task, workflows.induce(task.version, [one.version for one in others if one.id != task.id]))
+
+
+def catch_up(home: Home, origin: str) -> None:
+    """For the tasks that were taught without a model, and have not run since."""
+    if method() != "off":
+        tasks = successes(home, origin)
+        for task in tasks:
+            if not home.inductions.is_done(task.name):
+                by_rule(home, task, tasks)
+
+
+async def learn_all(home: Home, endpoint: "Endpoint | None") -> tuple[int, "Usage | None"]:
+    """Offline, over every site. Returns how many workflows are new, and what the model cost."""
+    from trodden_runner.llm.client import Model
+    from trodden_runner.teach.suggesting import by_model
+
+    origins, count = {home.tasks.get(name).version.site["main"] for name in home.tasks.names()}, 0
+    async with Model(endpoint) if endpoint else nullcontext() as model:
+        for tasks in (successes(home, origin) for origin in sorted(origins)):
+            count += len(await by_model(home, model, tasks)) if model else 0
+            count += sum(len(by_rule(home, task, tasks)) for task in tasks)
+    return count, model.usage if model else None
+
+
+async def after_success(home: Home, name: str, model: "Model | None" = None) -> None:
+    """Once for each task. Whatever goes wrong, the run that it follows has succeeded."""
+    try:
+        if method() == "off" or is_workflow(name) or home.inductions.is_done(name):
+            return
+        task = home.tasks.get(name)
+        if model and method() == "model":
+            from trodden_runner.teach.suggesting import by_model
+
+            await by_model(home, model, [task])
+        by_rule(home, task, successes(home, task.version.site["main"]))
+    except TroddenError as error:
+        log.warning("No workflows were learned from '%s'. %s", name, error)

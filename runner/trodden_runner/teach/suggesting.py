@@ -1,0 +1,61 @@
+"""Has a model find the sub-routines of a site's tasks. It only points at steps, so it cannot add or change one."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel, Field
+
+from trodden_anonymizer.redactor import Redactor
+from trodden_runner.llm.asking import Asker, brief
+from trodden_runner.llm.client import Model
+from trodden_runner.llm.outline import step_line
+from trodden_runner.teach.inducing import keep
+from trodden_taskgraph import template
+from trodden_taskgraph.match.words import code_words
+from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.tasks import Task
+from trodden_taskgraph.taskfile import short_name
+from trodden_taskgraph.workflows import Routine
+
+TASKS_PER_CALL = 5
+STEPS_SHOWN = 60
+MOST_FOUND = 8
+
+
+class Found(BaseModel):
+    task: int
+    first: int
+    last: int
+    name: str = brief(40)
+    description: str = brief(120)
+
+
+class Workflows(BaseModel):
+    workflows: list[Found] = Field(json_schema_extra={"maxItems": MOST_FOUND})
+
+
+async def by_model(home: Home, model: Model, tasks: Sequence[Task]) -> list[Task]:
+    asker, kept = Asker(model, Redactor(), home.terms), list[Task]()
+    for start in range(0, len(tasks), TASKS_PER_CALL):
+        batch = tasks[start : start + TASKS_PER_CALL]
+        shown = [
+            {
+                "title": home.abouts.get(task.id).goal or template.escape(code_words(short_name(task.name))),
+                "lines": [step_line(node.step) for node in task.version.body[:STEPS_SHOWN]],
+            }
+            for task in batch
+        ]
+        found = await asker.ask("induce", {"tasks": shown}, Workflows, lambda answer: answer.workflows[:MOST_FOUND])
+        for number, task in enumerate(batch, 1):
+            # A workflow opens its own first page.
+            opens = {n for n, node in enumerate(task.version.body, 1) if node.step.action.do == "open"}
+            routines = [
+                Routine(
+                    range(one.first - (one.first not in opens), one.last),
+                    one.name,
+                    " ".join(one.description.split())[:300],
+                )
+                for one in found
+                if one.task == number
+            ]
+            kept += keep(home, task, routines)
+    return kept

@@ -1,0 +1,81 @@
+"""Each time that a model was given a goal: what was approved so far, and a log of every turn. It never leaves."""
+
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from sqlalchemy import Row, delete, insert, select, update
+
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.store.database import Database, now
+from trodden_taskgraph.store.tables import teachings, turns
+
+KEPT = 200  # of those that have ended
+
+Status = Literal["open", "saved", "answered", "ran", "discarded"]
+
+
+@dataclass
+class Teaching:
+    goal: str  # a template: a secret in it is a reference
+    url: str
+    name: str | None = None
+    profile: str | None = None
+    named: dict[str, str] = field(default_factory=dict)
+    secrets: list[str] = field(default_factory=list)  # their names
+    origins: list[str] = field(default_factory=list)  # allowed, beside the address's own
+    version: dict[str, Any] | None = None  # the steps approved so far
+    values: dict[str, str] = field(default_factory=dict)
+    after_commit: str = ""  # the address that the last commit led to
+    in_doubt: str = ""  # a commit that was being sent, and was not seen to end
+    task_id: int | None = None
+    status: Status = "open"
+    id: int = 0
+    updated_at: datetime = field(default_factory=now)
+
+
+def _teaching(row: Row[Any]) -> Teaching:
+    return Teaching(**row.document, status=row.status, id=row.id, updated_at=row.updated_at.replace(tzinfo=UTC))
+
+
+class Teachings:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def save(self, teaching: Teaching) -> None:
+        """Gives a new one its id."""
+        document = {key: item for key, item in asdict(teaching).items() if key not in teachings.c}
+        row = {"status": teaching.status, "document": document, "updated_at": now()}
+        with self._database.transaction(write=True) as connection:
+            if teaching.id:
+                connection.execute(update(teachings).filter_by(id=teaching.id).values(row))
+                return
+            teaching.id = connection.execute(insert(teachings).values(row).returning(teachings.c.id)).scalar_one()
+            old = select(teachings.c.id).where(teachings.c.status != "open").order_by(teachings.c.id.desc())
+            connection.execute(delete(teachings).where(teachings.c.id.in_(old.offset(KEPT))))
+
+    def all(self) -> list[Teaching]:
+        """Newest first."""
+        with self._database.transaction() as connection:
+            return list(map(_teaching, connection.execute(select(teachings).order_by(teachings.c.id.desc()))))
+
+    def get(self, number: int) -> Teaching:
+        with self._database.transaction() as connection:
+            row = connection.execute(select(teachings).filter_by(id=number)).first()
+        if row is None:
+            raise BadInput(f"There is no teaching {number}. `trodden teachings` lists them.")
+        return _teaching(row)
+
+    def delete(self, number: int) -> None:
+        with self._database.transaction(write=True) as connection:
+            connection.execute(delete(teachings).filter_by(id=number))
+
+    def log(self, teaching: Teaching, turn: dict[str, Any]) -> None:
+        with self._database.transaction(write=True) as connection:
+            if connection.execute(select(teachings.c.id).filter_by(id=teaching.id)).first():
+                connection.execute(insert(turns).values(teaching_id=teaching.id, document=turn, at=now()))
+
+    def turns(self, number: int) -> list[dict[str, Any]]:
+        with self._database.transaction() as connection:
+            rows = connection.execute(select(turns).filter_by(teaching_id=number).order_by(turns.c.id)).all()
+        return [{"at": row.at.replace(tzinfo=UTC).isoformat(), **row.document} for row in rows]
