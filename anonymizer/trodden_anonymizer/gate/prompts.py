@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote_plus
 
 import jinja2
+from markupsafe import Markup
 
 from trodden_anonymizer.findings import Finding, merged
 from trodden_anonymizer.gate.cleared import Cleared, _seal
@@ -47,8 +48,9 @@ class _Veiled(str):
 
 
 @jinja2.pass_context
-def _written(context: Any, value: object) -> str:
-    return str(value) if isinstance(value, _Veiled | int) else str(context["veil"].content(str(value)))
+def _written(context: Any, value: object) -> Markup:
+    """What a macro gives is `Markup`, and has been through here already."""
+    return Markup(value if isinstance(value, _Veiled | Markup | int) else context["veil"].content(str(value)))
 
 
 def _filter(name: str) -> Any:
@@ -58,7 +60,7 @@ def _filter(name: str) -> Any:
 @cache
 def _compiled(source: str) -> jinja2.Template:
     templates = jinja2.Environment(
-        finalize=_written, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+        autoescape=True, finalize=_written, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
     templates.filters |= {name: _filter(name) for name in ("label", "data", "address", "said", "taught", "named")}
     return templates.from_string(source)
