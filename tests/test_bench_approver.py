@@ -7,8 +7,9 @@ import pytest
 from bench.agent import catalogue
 from bench.agent.approver import MOST_APPROVALS, MOST_TRIES, Count, ScriptedApprover
 from bench.agent.course import Move
-from trodden_runner.ports import Decision, Edit, Proposal
+from trodden_runner.ports import Decision, Edit, Proposal, Question
 from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.stops import Stop
 
 PAGE = (
     Seen(ref="0:0", role="textbox", tag="input", name="Name:"),
@@ -104,3 +105,10 @@ def test_each_site_begins_with_its_one_first_task():
     kinds = [[task["kind"] for task in site["task"]] for site in catalogue.sites().values()]
     assert sum(map(len, kinds)) >= 20
     assert all(first == "first" and set(later) <= {"same", "new"} for first, *later in kinds)
+
+
+@pytest.mark.parametrize(("kind", "choice"), [("new-input-or-terms", "accept"), ("left-to-person", "stop")])
+def test_a_stored_tasks_question_costs_an_approval(kind, choice):
+    person = approver()
+    answer = asyncio.run(person.decide(Question(1, "", Stop(kind, ""), ("accept", "stop"))))
+    assert (answer.choice, person.count.approvals) == (choice, 1)

@@ -6,7 +6,7 @@ from typing import cast
 
 from bench.agent.course import Course, Move, filled, fit
 from trodden_runner.llm.outline import step_line
-from trodden_runner.ports import Decision, Draft, Edit, Nobody, Proposal, Verb
+from trodden_runner.ports import Answer, Decision, Draft, Edit, Nobody, Proposal, Question, Verb
 from trodden_taskgraph import template, workflows
 from trodden_taskgraph.format.version import Parameter, StepNode
 from trodden_taskgraph.match.query import CHOSEN, FIELDS, TICKED, TYPED
@@ -55,7 +55,7 @@ def _move(do: str, element: Seen, value: str) -> Move | None:
 
 @dataclass
 class Count:
-    approvals: int = 0  # calls of approve and confirm
+    approvals: int = 0  # calls of approve, confirm and decide
     proposals: int = 0  # the agent's own, not the second yes to a correction
     accepted: int = 0  # as they stood
 
@@ -137,6 +137,14 @@ class ScriptedApprover(Nobody):
         yes &= self.count.approvals < MOST_APPROVALS
         self.log.append(f"{'yes' if yes else 'no'}: {question}")
         return yes
+
+    async def decide(self, question: Question) -> Answer:
+        """A stored task asks when a form holds something new. The approver reads that, but mends no step."""
+        self.count.approvals += 1
+        goes_on = question.stop.kind == "new-input-or-terms" and "accept" in question.choices
+        answer = Answer("accept" if goes_on and self.count.approvals < MOST_APPROVALS else "stop")
+        self.log.append(f"{answer.choice}: {question.text}: {question.stop.found}")
+        return answer
 
     async def supply(self, parameter: Parameter) -> str | None:
         if parameter.kind == "secret":
