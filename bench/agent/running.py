@@ -64,7 +64,7 @@ class Runner:
             else:
                 result = taught.result
                 ended = "stopped" if result and not result.ok else taught.kind
-                usages = list(filter(None, (taught.usage, result and result.usage)))
+                usages = list(filter(None, (taught.usage, result.usage if result else None)))
                 said = result.error.message if result and result.error else taught.text
         count = approver.count
         return Row(
