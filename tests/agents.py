@@ -113,13 +113,18 @@ class Guide(Nobody):
         return draft
 
 
-def pursue(lab, goal, *answers, person=None, resume=None, params=None, endpoint=None, asked=None, **options):
+def pursue(lab, goal, *answers, person=None, resume=None, params=None, endpoint=None, asked=None, path="/", **options):
     """Returns what was taught, and the model with the calls that it got."""
     params = {"password": PASSWORD} if params is None else params
-    wanted = Asked(None if resume else f"{lab.site.url}/", goal, params=params, **asked or {})
+    wanted = Asked(None if resume else lab.site.url + path, goal, params=params, **asked or {})
     options = Options(person or Guide(), lab.events.append, **options)
     teaching, secrets = begin(lab.home, wanted, resume and lab.home.teachings.get(resume), options)
     with ScriptedModel(*answers, otherwise=lambda call: {} if call.shape == "Description" else "") as model:
         taught = lab.wait(teach(lab.home, lab.chromium, teaching, secrets, model.endpoint(**endpoint or {}), options))
-    assert not model.answers, "the model was not asked all that it had an answer for"
+    assert not model.answers, (
+        taught.text,
+        lab.events,
+        model.calls and model.calls[-1].text,
+        getattr(options.person, "proposals", [])[-1:],
+    )
     return taught, model

@@ -17,7 +17,9 @@ ENVIRONMENT = Path(__file__).parent.parent / ".venv" / "model"
 class ModelServer(Service):
     def prepare(self):
         # The command would otherwise ask the network for its newest version.
-        self.options = {"env": os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_UPDATE_CHECK": "1"}}
+        self.options = {
+            "env": os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_UPDATE_CHECK": "1", "OMP_NUM_THREADS": "1"}
+        }
         self.url = f"http://127.0.0.1:{self.port}"
 
     def words(self):

@@ -104,9 +104,17 @@ def _counterpart(query: Query, field: Seen) -> Element | None:
     return next(iter(exact or titled or named), None)
 
 
+def _of_a_list(query: Query, field: Seen) -> bool:
+    """The lines of a form repeat as rows do, but each has a label and a name of its own."""
+    name = field.attributes.get("name")
+    akin = [one for one in query.tree.form if one.title == field.title or one.attributes.get("name") == name]
+    own = len(akin) == 1 and (akin[0].title, akin[0].attributes.get("name")) == (field.title, name)
+    return field.listed and not (own and field.title and name and len(field.nearby) <= 2)
+
+
 def _new_preset(query: Query, field: Seen) -> str | None:
     before, what = _counterpart(query, field), describe_element(field)
-    on_record = (query.tree.prefilled or query.picked) and before is not None and not field.listed
+    on_record = (query.tree.prefilled or query.picked) and before is not None and not _of_a_list(query, field)
     if field.role in TICKED and field.state == "on":
         if before and before.role in CHOSEN:
             return None if kinship(before.state, field.title) >= 0.9 else f"{what} is now chosen in advance"

@@ -72,7 +72,7 @@ def _parse(text: str, shape: type[A]) -> A:
     """Without structured output, the object may stand in a code fence, or among prose."""
     said = text.rpartition("</think>")[2]
     problem = "it is not a JSON object"
-    for start in [match.start() for match in re.finditer(r'\{\s*"', said)][:5]:
+    for start in [match.start() for match in re.finditer(r'\{\s*["}]', said)][:5]:
         try:
             document = json.JSONDecoder().raw_decode(said, start)[0]
             json.dumps(document, ensure_ascii=False).encode()  # a lone surrogate could not be stored

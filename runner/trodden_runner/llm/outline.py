@@ -8,10 +8,10 @@ from trodden_taskgraph.describe import NOUNS
 from trodden_taskgraph.format import actions
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.step import Step
-from trodden_taskgraph.match.query import CONTROLS, FIELDS
+from trodden_taskgraph.match.query import CONTROLS, FIELDS, TICKED
 from trodden_taskgraph.match.rows import folded, whole
 from trodden_taskgraph.match.vetoes import SIDELINES
-from trodden_taskgraph.match.words import code_words, ideas
+from trodden_taskgraph.match.words import code_words, ideas, plain
 from trodden_taskgraph.snapshot import Note, Seen, Snapshot
 
 MOST_OPTIONS = 12
@@ -49,13 +49,22 @@ class Outline:
     notes: tuple[Note, ...]
     left_out: int
 
-    def element(self, number: int) -> Seen | None:
+    def element(self, number: int, label: str = "") -> Seen | None:
+        """Small models name an element better than they number it, so a label that only one has counts for more."""
+        named = [one for one, line in zip(self.elements, self.lines, strict=True) if plain(line.name) == plain(label)]
+        if plain(label) and len(named) == 1:
+            return named[0]
         return self.elements[number - 1] if 1 <= number <= len(self.elements) else None
 
 
 def usable(snapshot: Snapshot) -> list[Seen]:
     """What a person could work. Text that is hidden from them is hidden from the model too."""
     return [one for one in snapshot.elements if one.role in CONTROLS and one.shown and not one.disabled]
+
+
+def in_record(element: Element) -> bool:
+    """The lines of a form repeat too, but they are not records."""
+    return element.listed and (element.content or len(element.nearby) > 2 or element.role not in FIELDS - TICKED)
 
 
 def line_of(element: Element, number: int = 0, about: str = "", placed: bool = True) -> Line:
@@ -115,7 +124,7 @@ def _weights(snapshot: Snapshot, elements: Sequence[Seen], about: str) -> list[f
 
     def weight(one: Seen) -> float:
         own = ideas(one.title)
-        record = one.listed and (one.content or len(one.nearby) > 2)
+        record = in_record(one) and len(one.nearby) > 1
         return (
             4 * (one.layer in in_front)
             + 3 * _bears_on(about, (one.title, *one.nearby * record))
@@ -151,7 +160,7 @@ def outline(snapshot: Snapshot, about: str, characters: int, among: Sequence[See
     room = characters - sum(len(note.text[:300]) for note in notes)
     weights, kept = _weights(snapshot, elements, about), list[int]()
     for index in sorted(range(len(elements)), key=lambda index: -weights[index]):
-        if (room := room - line_of(elements[index], 0, about, elements[index].listed).size) < 0 and kept:
+        if (room := room - line_of(elements[index], 0, about, in_record(elements[index])).size) < 0 and kept:
             break
         kept.append(index)
     shown = tuple(elements[index] for index in sorted(kept))
@@ -159,6 +168,6 @@ def outline(snapshot: Snapshot, about: str, characters: int, among: Sequence[See
     for number, one in enumerate(shown, 1):
         same_row = number > 1 and one.listed and one.row == shown[number - 2].row
         has_twin = not one.title or names.count((one.role, one.title)) > 1
-        record = one.listed and not same_row and (one.content or len(one.nearby) > 2)
+        record = in_record(one) and not same_row
         lines.append(line_of(one, number, about, placed=has_twin or record))
     return Outline(snapshot, shown, tuple(lines), notes, len(elements) - len(shown))

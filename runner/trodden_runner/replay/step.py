@@ -19,7 +19,7 @@ from trodden_taskgraph import outcome, walls
 from trodden_taskgraph.describe import describe_element
 from trodden_taskgraph.format.actions import INPUTS, Fill
 from trodden_taskgraph.format.base import names_in
-from trodden_taskgraph.format.version import StepNode
+from trodden_taskgraph.format.version import Outcome, StepNode
 from trodden_taskgraph.site import origin_of
 from trodden_taskgraph.snapshot import Seen, Snapshot
 from trodden_taskgraph.stops import Stop
@@ -36,7 +36,8 @@ class Again(Exception):
 class StepRun:
     def __init__(self, context: Context, way: Way, upcoming: Sequence[tuple[int, StepNode]]) -> None:
         self.context, self.way, self.step = context, way, way.node.step
-        self.decisive = way.index == context.job.version.decisive
+        version = context.job.version
+        self.decisive = way.index == version.decisive and not (context.job.excerpt and version.outcome == Outcome())
         self.scene = self._scene(upcoming) if self.step.target else None
         self._help = Help()
         self._accepted = ""  # the objection that the person was shown

@@ -252,3 +252,19 @@ def test_a_row_is_not_chosen_by_a_value_in_another_column(lab, impatient, header
     lab.teach("page.get_by_role('row', name='Saw').get_by_role('button').click()", product="Saw")
     assert (lab.run(product="118").error.kind, lab.site.posts) == ("target-gone", [])
     assert (lab.run(product="119").repairs, lab.site.posts) == ([], [{"path": "/rm/5"}])
+
+
+def test_another_records_own_choices_are_data_on_a_form_whose_lines_repeat(lab, site):
+    def record(name, status):
+        options = "".join(f"<option{' selected' * (one == status)}>{one}" for one in ("Draft", "Live"))
+        fields = (
+            f"Name <input name=name value={name}>",
+            "Price <input name=price>",
+            f"Status <select name=status>{options}</select>",
+        )
+        return form("".join(f"<div class=line><label>{field}</label></div>" for field in fields))
+
+    site.pages["/"] = record("Kettle", "Live")
+    lab.teach("page.get_by_label('Price').fill('7')\npage.get_by_role('button').click()")
+    site.pages["/"] = record("Mirror", "Draft")
+    assert lab.run().ok and site.posts[0]["status"] == "Draft"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from urllib.parse import urljoin
 
 from trodden_runner.llm.client import Unusable
-from trodden_runner.llm.outline import Line, line_of
+from trodden_runner.llm.outline import Line, in_record, line_of
 from trodden_runner.ports import Verb
 from trodden_runner.replay.widgets import pick_option
 from trodden_runner.teach.naming import is_secret_field
@@ -29,7 +29,7 @@ class Deed:
     secret: str = ""  # the name of the one that it types
 
     def __str__(self) -> str:
-        target = describe_element(self.element, placed=self.element.listed) if self.element else ""
+        target = describe_element(self.element, placed=in_record(self.element)) if self.element else ""
         value = template.reference(self.secret) if self.secret else f"'{self.value[:SHOWN]}'"
         return {
             "fill": f"Type {value} into {target}" if self.value or self.secret else f"Clear {target}",
@@ -42,11 +42,7 @@ class Deed:
         }.get(self.do, f"{self.do.capitalize()} {target}")
 
     def line(self) -> Line:
-        line = (
-            line_of(self.element, placed=self.element.role not in FIELDS - TICKED and self.element.listed)
-            if self.element
-            else Line("page", "")
-        )
+        line = line_of(self.element, placed=in_record(self.element)) if self.element else Line("page", "")
         return replace(line, do=self.do, holds="****" if self.secret else self.value, state="", options=(), under="")
 
     def same_as(self, other: "Deed") -> bool:

@@ -89,7 +89,7 @@ class Desk:
 
     def checkpoint(self, url: str = "") -> None:
         """Stores the steps so far. `url` is where the last of them led."""
-        draft, teaching = self.trail.draft(), self.teaching
+        draft, teaching = self.trail.draft(ended=False), self.teaching
         hidden = {one.name for one in draft.version.secrets}
         for name in hidden & draft.values.keys():
             self.keep_secret(name, draft.values[name])

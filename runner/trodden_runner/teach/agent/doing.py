@@ -42,6 +42,10 @@ class Failed(Exception):
     """The step was not done, or not wholly. The message is for the person."""
 
 
+class InDoubt(Failed):
+    """It sent a commit, and the site did not show how that ended."""
+
+
 @dataclass(frozen=True)
 class Replayed:
     done: Version | None  # the steps that were, with their repairs
@@ -103,7 +107,7 @@ class Doer:
         return [url, url if action.startswith("javascript:") else urljoin(url, action)]
 
     async def look(self) -> Snapshot:
-        page = await self._rest()
+        page = await self.rest()
         self._desk.trail.saw(page, self._news())
         return page
 
@@ -122,7 +126,7 @@ class Doer:
         finally:
             await self.escort.answered()
 
-    async def _rest(self) -> Snapshot:
+    async def rest(self) -> Snapshot:
         """A question may come while the page settles, and its answer sets the page going again."""
         while True:
             self.escort.asked = self.escort.is_asking
@@ -135,7 +139,7 @@ class Doer:
         self.escort.begin("quiet")
         try:
             await self._patiently(self._window.goto(url))
-            await self._rest()
+            await self.rest()
         finally:
             self.escort.end()
             self._news()
@@ -151,7 +155,7 @@ class Doer:
         window.answerer, problem = self._answer_dialog, ""
         try:
             await self._patiently(self._perform(deed, act))
-            end = await self._rest()
+            end = await self.rest()
         except (PageError, Stop) as error:
             end, problem = Snapshot(), str(error)
         finally:
@@ -168,7 +172,7 @@ class Doer:
             act.opens_tab = len(window.opened) - 1
             window.name_each_tab()
             window.switch(act.opens_tab)
-            end = await self._rest()
+            end = await self.rest()
         desk.trail.add([act], exchanges, end, (deed.line(),) * bool(desk.trail.length))
         desk.checkpoint(end.url)
 
@@ -237,7 +241,7 @@ class Doer:
         with tempfile.TemporaryDirectory() as folder:
             job = Job(
                 version, Site(dict(version.site)), given, Nobody(), desk.options.events, Path(folder),
-                shared=lambda step: desk.home.tasks.shared_variants(step, desk.origin), journal=journal,
+                shared=lambda step: desk.home.tasks.shared_variants(step, desk.origin), journal=journal, excerpt=True,
             )  # fmt: skip
             replay = Replay(job, self._window)
             try:
@@ -278,7 +282,7 @@ class Doer:
                 window.name_each_tab()
                 window.switch((acts[-1].opens_tab or acts[-1].tab) if acts else window.opened.index(window.page))
                 await self._recorder.stop()
-                end = await self._rest()
+                end = await self.rest()
                 if acts:
                     desk.trail.add(acts, self._news(), end, tuple(map(_line_of, acts[-10:])))
                 desk.checkpoint(end.url)

@@ -11,6 +11,8 @@ from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.actions import Click, Tick
 from trodden_taskgraph.marker import Marker
 from trodden_taskgraph.match.rows import whole
+from trodden_taskgraph.match.words import meaningful, words
+from trodden_taskgraph.snapshot import Seen
 
 LONGEST = 2_000
 _QUOTED = re.compile(r"""“([^”]+)”|«([^»]+)»|(?<!\w)"([^"]+)"|(?<!\w)['‘](\S.*?)['’](?!\w)""")
@@ -44,15 +46,28 @@ def quoted(goal: str) -> list[str]:
     return [text for text in dict.fromkeys(found) if not template.names(text)]
 
 
+def _spells_out(goal: str, text: str) -> bool:
+    """As a value is: to the letter, and as a small part of the request. Its first word says what to do."""
+    if not SHORTEST <= len(text) <= len(goal) * 2 / 3 or all(meaningful(words(text))):
+        return False
+    return any(match.start() and (match[0] == text or re.search(r"\d", text)) for match in whole(text).finditer(goal))
+
+
+def _data_of(act: Act, element: Seen) -> list[str]:
+    """The texts that tell its record from the others."""
+    rivals = (one for one in act.snapshot.elements if one.listed and one.row != element.row)
+    in_list = element.listed and any((one.role, one.tag) == (element.role, element.tag) for one in rivals)
+    return [*[element.title] * element.content, *element.nearby * (in_list and len(element.nearby) > 1)]
+
+
 def picked(goal: str, acts: Iterable[Act], taken: Mapping[str, str]) -> dict[str, str]:
     """The values of the goal that a step chose a row, a link or a button by. `taken` are those that have names."""
     found: dict[str, str] = {}
     for act in acts:
         if (element := act.element) is None or not isinstance(act.action, Click | Tick):
             continue
-        columns = dict(zip(element.nearby, element.columns, strict=False))
-        data = (*[element.title] * element.content, *element.nearby * (element.listed and len(element.nearby) > 1))
-        spelled = [text for text in data if SHORTEST <= len(text) <= 200 and whole(text).search(goal)]
+        columns, data = dict(zip(element.nearby, element.columns, strict=False)), _data_of(act, element)
+        spelled = [text for text in data if _spells_out(goal, text)]
         text = next((one for one in (*spelled, *quoted(goal)) if one in (*data, element.title)), None)
         if text and text.casefold() not in map(str.casefold, (*taken.values(), *found.values())):
             found[template.fresh_name(template.slug(columns.get(text, ""), "item"), {*taken, *found})] = text

@@ -25,6 +25,7 @@ REMEMBERED = 25  # of the steps done
 class Reply(BaseModel, coerce_numbers_to_str=True):
     reason: str = brief(120)
     do: Literal[Verb, "workflow", "answer", "done", "stuck"]
+    label: str = brief(100)
     target: int = 0
     value: str = ""
 
@@ -81,9 +82,10 @@ class Thinker:
         self._workflows = [one for one in self._workflows if one is not idea.offer]
         self._tried = {} if hint else self._tried
 
-    def went_on(self, idea: Idea | None) -> None:
+    def went_on(self, idea: Idea | None, committed: bool = False) -> None:
         """A hint may be about more than one step, so the last is kept."""
         self._setbacks = [one for one in self._setbacks if one.hint][-1:]
+        self._tried = {} if committed else self._tried  # the same page is then no longer the same state
         if idea and idea.offer and idea.offer.only_logs_in:
             self._workflows = [one for one in self._workflows if not one.only_logs_in]
 
@@ -139,5 +141,5 @@ class Thinker:
         if reply.do in ("answer", "done", "stuck"):
             text = {"answer": value[:5_000], "done": "", "stuck": "The model sees no way to the goal from here."}
             return Idea(reply.do, reason, text[reply.do])
-        element, url = shown.element(reply.target), shown.snapshot.url
+        element, url = shown.element(reply.target, desk.asker.veil.unveil(reply.label)), shown.snapshot.url
         return Idea("step", reason, deed=make_deed(reply.do, element, value, url, desk.teaching.secrets, False))

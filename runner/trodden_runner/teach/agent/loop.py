@@ -6,12 +6,13 @@ from typing import Literal
 
 from trodden_runner.browser.hands import Hands
 from trodden_runner.llm.client import Unusable
-from trodden_runner.llm.outline import usable
+from trodden_runner.llm.outline import in_record, usable
 from trodden_runner.ports import Decision, Edit, Progress, Proposal
 from trodden_runner.teach.agent.deed import make_deed
 from trodden_runner.teach.agent.desk import Desk
-from trodden_runner.teach.agent.doing import Doer, Failed, effect_of
+from trodden_runner.teach.agent.doing import Doer, Failed, InDoubt, effect_of
 from trodden_runner.teach.agent.ideas import Idea, Thinker
+from trodden_runner.teach.agent.memory import Offer
 from trodden_runner.teach.agent.proposals import proposal_of
 from trodden_runner.teach.naming import is_secret_field
 from trodden_taskgraph import template
@@ -133,7 +134,9 @@ class Agent:
             "url": page.url,
             "heading": page.heading,
             "notes": [note.text for note in shown.notes] if shown and fresh else [],
-            "elements": [describe_element(one, placed=one.listed) for one in shown.elements] if shown and fresh else [],
+            "elements": [describe_element(one, placed=in_record(one)) for one in shown.elements]
+            if shown and fresh
+            else [],
         }
 
     async def _edited(self, idea: Idea, page: Snapshot, decision: Decision) -> Idea:
@@ -163,20 +166,14 @@ class Agent:
         return element
 
     async def _carry_out(self, idea: Idea, page: Snapshot) -> str:
-        desk, number, notice = self._desk, self._desk.trail.length + 1, ""
+        desk, number = self._desk, self._desk.trail.length + 1
+        effect = effect_of(idea.deed, page) if idea.deed else "read"
         try:
             if idea.deed:
-                await self._doer.do(idea.deed, effect_of(idea.deed, page))
+                await self._doer.do(idea.deed, effect)
                 desk.options.events(Progress(number, 0, desk.redactor.scrub(str(idea.deed)), "done"))
             elif idea.offer:
-                replayed = await self._doer.replay(idea.offer.version, idea.values)
-                if replayed.done:
-                    desk.trail.borrow(replayed.done, idea.values | desk.secrets, idea.offer.task.name)
-                desk.checkpoint((await self._doer.look()).url)
-                if replayed.in_doubt:
-                    notice = f"The workflow's result is unknown: {replayed.problem}. Check the site before you go on."
-                if replayed.problem:
-                    raise Failed(replayed.problem)
+                await self._run_workflow(idea.offer, idea.values)
         except Failed as error:
             said = desk.redactor.scrub(str(error))
             desk.options.events(
@@ -185,7 +182,19 @@ class Agent:
             desk.note(failed=said)
             self._thinker.set_back("failed", idea)
             self._failures.append(said)
-            return notice
-        self._thinker.went_on(idea)
+            return f"The result is unknown: {said}. Check the site before you go on." * isinstance(error, InDoubt)
+        self._thinker.went_on(idea, committed=idea.offer.commits if idea.offer else effect == "commit")
         self._failures = []
         return ""
+
+    async def _run_workflow(self, offer: Offer, values: dict[str, str]) -> None:
+        desk = self._desk
+        replayed = await self._doer.replay(offer.version, values)
+        page = await self._doer.rest()
+        if offer.only_logs_in and not replayed.problem and offer.starts_on(page):
+            raise Failed("the site asks for the log-in again. Check the user name and the secret")
+        if replayed.done:
+            desk.trail.borrow(replayed.done, values | desk.secrets, offer.task.name)
+        desk.checkpoint(page.url)
+        if replayed.problem:
+            raise (InDoubt if replayed.in_doubt else Failed)(replayed.problem)

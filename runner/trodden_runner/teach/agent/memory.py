@@ -19,7 +19,7 @@ from trodden_taskgraph.match.likeness import kinship
 from trodden_taskgraph.match.query import Query
 from trodden_taskgraph.match.refill import refill
 from trodden_taskgraph.match.rows import folded, whole
-from trodden_taskgraph.match.words import code_words, ideas
+from trodden_taskgraph.match.words import code_words, concepts, ideas
 from trodden_taskgraph.outcome import path_shape
 from trodden_taskgraph.recall import Recalled
 from trodden_taskgraph.snapshot import Snapshot
@@ -112,22 +112,46 @@ def _options(offer: Offer, name: str) -> list[str]:
     return [label for node in offer.version.body if name in needs(node) for label, _ in node.taught.choices]
 
 
+def may_be_asked_for(desk: Desk, near: Recalled) -> bool:
+    """Whether a goal that is worded otherwise could still be this task's: the same deed, and the same thing."""
+    taught = " ".join(literal for literal, _ in template.parts(near.about.goal))
+    ours, theirs = (concepts(text, "grave", "actions") for text in (desk.goal, taught))
+    things = ideas(taught) - theirs
+    same_deed = concepts(desk.goal, "grave") == concepts(taught, "grave") and bool(
+        ours & theirs or not (ours and theirs)
+    )
+    return same_deed and bool(things & ideas(desk.goal))
+
+
 async def values_for(desk: Desk, offer: Offer, found: Mapping[str, str]) -> dict[str, str]:
     """One for each blank; "" where there is none. A model's value counts only if the user said it."""
     values = dict.fromkeys(offer.blanks, "") | _evident(desk, offer) | dict(found)
-    if not (blanks := [name for name in offer.blanks if not values[name]]):
-        return values
-    veil = desk.asker.veil
+    return (await _filled_in(desk, offer, values))[1] if not all(values.values()) else values
+
+
+async def values_if_asked_for(desk: Desk, offer: Offer, found: Mapping[str, str]) -> dict[str, str] | None:
+    """None unless the model holds that the task does just what the goal asks, and the goal has all its values."""
+    values = dict.fromkeys(offer.blanks, "") | _evident(desk, offer) | dict(found)
+    fits, values = await _filled_in(desk, offer, values, judging=True)
+    return values if fits and all(values.values()) else None
+
+
+async def _filled_in(
+    desk: Desk, offer: Offer, values: dict[str, str], judging: bool = False
+) -> tuple[bool, dict[str, str]]:
+    veil, blanks = desk.asker.veil, [name for name in offer.blanks if not values[name]]
     fields: dict[str, Any] = {f"v{n}": (str, Field("", alias=veil.named(name))) for n, name in enumerate(blanks)}
+    fields |= {"fits": (bool, Field(False, alias="does all of the goal"))} if judging else {}
     shape = create_model("Values", __config__={"coerce_numbers_to_str": True}, **fields)
-    facts = {"lines": offer.lines, "goal": desk.teaching.goal, "blanks": blanks}
+    facts = {"lines": offer.lines, "goal": desk.teaching.goal, "blanks": blanks, "judging": judging}
     answers = await desk.asker.ask("values", facts, shape, lambda answer: list(answer.model_dump().values()))
+    fits = not judging or answers.pop()
     for name, answer in zip(blanks, answers, strict=True):
         text = veil.unveil(answer).strip()
         said = text and whole(text).search(desk.goal)
         option = next((label for label in _options(offer, name) if text and folded(label) == folded(text)), "")
         values[name] = option or (said[0] if said else text * (text in desk.teaching.named.values()))
-    return values
+    return fits, values
 
 
 def steps_of(offer: Offer, values: Mapping[str, str]) -> tuple[str, ...]:

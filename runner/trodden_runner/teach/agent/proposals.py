@@ -17,6 +17,7 @@ from trodden_taskgraph.snapshot import Seen, Snapshot
 from trodden_taskgraph.terms import form_mates, terms_near
 
 MOST_DETAILS = 30
+AGAIN = "This has been done once already for this goal."
 
 
 def _sent_with(page: Snapshot, target: Seen) -> list[str]:
@@ -46,6 +47,7 @@ def about_offer(desk: Desk, idea: Idea, number: int = 1) -> Proposal:
     offer = idea.offer
     assert offer
     missing = [name for name in offer.blanks if not idea.values.get(name)]
+    again = offer.commits and any(past.workflow == offer.task.name for past in desk.trail.history)
     description = desk.home.abouts.get(offer.task.id).description
     return Proposal(
         idea.kind,
@@ -53,7 +55,7 @@ def about_offer(desk: Desk, idea: Idea, number: int = 1) -> Proposal:
         f"Run {offer.task.name}" + f": {description}" * bool(description),
         idea.reason,
         offer.commits,
-        tuple(f"There is no value for {{{name}}} yet." for name in missing),
+        (*(f"There is no value for {{{name}}} yet." for name in missing), *[AGAIN] * again),
         memory.steps_of(offer, idea.values),
         values=idea.values,
         spent=str(desk.asker.model.usage),
@@ -71,6 +73,7 @@ def proposal_of(desk: Desk, doer: Doer, idea: Idea, page: Snapshot, problem: str
         index = next((n for n, one in enumerate(elements) if deed.element and one.ref == deed.element.ref), None)
         edit = Edit(deed.do, index, template.reference(deed.secret) if deed.secret else deed.value)
         warnings = _warnings(desk, doer, deed, page)
+        warnings += [AGAIN] * (commit and any(deed.line() in past.lines for past in desk.trail.history))
         told = Proposal("step", number, str(deed), idea.reason, commit, tuple(warnings), tuple(details), edit)
     else:
         told = Proposal(idea.kind, number, idea.text or "The goal has been reached.", idea.reason)

@@ -71,7 +71,9 @@ async def _teach(desk: Desk, chromium: Chromium) -> Taught:
     home, teaching, options = desk.home, desk.teaching, desk.options
     near = recall(home, desk.goal, desk.origin) if options.recall else []
     # To teach a task again is not to ask for it.
-    match = next((one for one in near if one.matches and one.task.name != teaching.name), None)
+    others = [one for one in near if one.task.name != teaching.name]
+    match = next((one for one in others if one.matches), None)
+    match = match or next((one for one in others[:1] if memory.may_be_asked_for(desk, one)), None)
     if match and teaching.version is None and (taught := await _offer(desk, chromium, match)):
         return taught
     if options.workflows:
@@ -105,11 +107,14 @@ async def _offer(desk: Desk, chromium: Chromium, match: Recalled) -> Taught | No
     offer = memory.Offer(task, task.version, match.about.goal)
     # What the goal does not speak of was not spoken of when the task was taught, and stays as it was.
     unspoken = {name: value for name, value in task.defaults.items() if name not in template.names(match.about.goal)}
-    known = {name: value for name, value in (unspoken | teaching.named | match.values).items() if name in offer.blanks}
+    given = unspoken | teaching.named | (match.values if match.matches else {})
+    known = {name: value for name, value in given.items() if name in offer.blanks}
     try:
-        values = await memory.values_for(desk, offer, known)
+        values = await (memory.values_for if match.matches else memory.values_if_asked_for)(desk, offer, known)
     except ModelError:
-        values = dict.fromkeys(offer.blanks, "") | known
+        values = dict.fromkeys(offer.blanks, "") | known if match.matches else None
+    if values is None:
+        return None
     while True:
         idea = Idea("task", "You have taught this before.", offer=offer, values=values)
         decision = await put_to_person(desk, proposal := about_offer(desk, idea))

@@ -30,6 +30,14 @@ def _bound(line: Line, values: Mapping[str, str]) -> Line:
     return replace(line, name=name, holds=holds, row=row, is_data=bool(template.names(line.name)))
 
 
+def _entered(piece: Lesson | Draft) -> list[str]:
+    if isinstance(piece, Draft):
+        return list(piece.values.values())
+    actions = [act.action for act in piece.acts]
+    chosen = (option for one in actions if isinstance(one, Choose) for option in one.options)
+    return [*(one.value for one in actions if isinstance(one, Fill)), *chosen]
+
+
 def _renamed(draft: Draft, named: Mapping[str, str], before: Draft | None) -> Draft:
     """A borrowed parameter takes the name that its value has here, and gives up one that another value has."""
     version, values = draft.version, draft.values
@@ -88,26 +96,25 @@ class Trail:
         lines = tuple(_bound(step_line(node.step), shown) for node in version.body if node.step.target)
         self.history += [Past(lines, workflow)] if workflow else [Past((line,)) for line in lines]
 
-    def draft(self, more: Mapping[str, str] | None = None) -> Draft:
+    def draft(self, more: Mapping[str, str] | None = None, ended: bool = True) -> Draft:
         """`more` are values of the goal that steps may have picked by."""
-        actions = [act.action for act in self.acts]
-        typed = [one.value for one in actions if isinstance(one, Fill)]
-        typed += [option for one in actions if isinstance(one, Choose) for option in one.options]
-        typed += [value for piece in self._pieces if isinstance(piece, Draft) for value in piece.values.values()]
+        typed = [text for piece in self._pieces for text in _entered(piece)]
+        # 'admin' may yet turn out to be typed, and to have nothing to do with /admin/.
+        named = {name: text for name, text in self._named.items() if ended or text in typed or not text.isalpha()}
         taken = {**self._named, **dict.fromkeys((*self.borrowed_names, *self._secrets), "")}
         taken |= {str(number): value for number, value in enumerate(typed)}
         guessed = {
             name: text for name, text in (more or {}).items() if name not in taken and text not in taken.values()
         }
         guessed |= picked(self._goal, self.acts, taken | guessed)
-        draft = self._joined({**self._named, **guessed})
+        draft = self._joined({**named, **guessed})
         # A value that picked nothing must leave no mark on the pages either.
         used = {name: text for name, text in guessed.items() if name in draft.values}
-        return draft if used == guessed else self._joined({**self._named, **used})
+        return draft if used == guessed else self._joined({**named, **used})
 
     def _joined(self, named: Mapping[str, str]) -> Draft:
         draft: Draft | None = None
-        for piece in self._pieces:
+        for index, piece in enumerate(self._pieces):
             if isinstance(piece, Draft):
                 piece = _renamed(piece, named, draft)
                 draft = (
@@ -120,6 +127,8 @@ class Trail:
             copies = [replace(act, exchanges=list(act.exchanges), prompts=list(act.prompts)) for act in piece.acts]
             fold(lesson := Lesson(copies, piece.end))
             if lesson.acts:
-                draft = build(lesson, {**named, **self._secrets}, self._secrets, draft)
+                to_come = {text for later in self._pieces[index + 1 :] for text in _entered(later)} - {*_entered(piece)}
+                known = {name: text for name, text in named.items() if text not in to_come or not text.isalpha()}
+                draft = build(lesson, {**known, **self._secrets}, self._secrets, draft)
         assert draft, "a trail begins with its first page"
         return replace(draft, approved=True)
