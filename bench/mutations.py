@@ -20,7 +20,7 @@ from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.hands import Hands
 from trodden_runner.browser.sight import Sight
 from trodden_runner.browser.window import Window
-from trodden_taskgraph.diff import diff
+from trodden_taskgraph.diff import Change, diff
 from trodden_taskgraph.format.actions import Action, Choose, Click, Fill, Tick
 from trodden_taskgraph.format.page import Page, Target
 from trodden_taskgraph.format.step import Step, Variant
@@ -38,7 +38,7 @@ REWORDINGS = ("{} now", "Please {}", "{} here")
 NEW_MEANINGS = ("Transfer ownership", "Do not {}", "{} and notify everyone", "Emergency fax")
 
 
-def query_for(snapshot: Snapshot, target: Seen) -> Query:
+def teach(snapshot: Snapshot, target: Seen) -> tuple[Step, Query]:
     action: Action = Click(do="click")
     if target.role in FIELDS:
         action = (
@@ -58,7 +58,21 @@ def query_for(snapshot: Snapshot, target: Seen) -> Query:
     variant = Variant(
         page=Page(url="/"), target=Target(element=fingerprint(target, marker, {})), tree=prune(snapshot, target, marker)
     )
-    return Query.of(step, variant, {})
+    return step, Query.of(step, variant, {})
+
+
+def controls_of(page: Snapshot) -> list[Seen]:
+    roles = TYPED | CHOSEN | TICKED | {"link", "button"}
+    return [one for one in page.elements if one.shown and one.role in roles and not one.frame]
+
+
+def choose(query: Query, now: Snapshot) -> tuple[Change, Seen | None]:
+    """What the rules make of the page, and the element that they would act on."""
+    change = diff(query, now)
+    if change.element:
+        return change, change.element
+    match = relocate(Setting(query, now), [one for one in now.elements if one.shown], embedding.load())
+    return change, match.element if isinstance(match, Match) else None
 
 
 def _does_the_same(one: Seen, other: Seen) -> bool:
@@ -74,11 +88,7 @@ def _does_the_same(one: Seen, other: Seen) -> bool:
 
 async def trial(sight: Sight, page: Snapshot, chance: random.Random) -> tuple[list[str], str] | None:
     """What happened, and a description of the trial; None if the mutation does not apply."""
-    controls = [
-        one
-        for one in page.elements
-        if one.shown and one.role in TYPED | CHOSEN | TICKED | {"link", "button"} and not one.frame
-    ]
+    controls = controls_of(page)
     # Each kind of control gets its turn, or links would crowd out the commits.
     role = chance.choice(sorted({one.role for one in controls}))
     target = chance.choice([one for one in controls if one.role == role])
@@ -98,12 +108,8 @@ async def trial(sight: Sight, page: Snapshot, chance: random.Random) -> tuple[li
     if not applied or (after and not after.shown):
         return None
 
-    query = query_for(page, target)
-    change = diff(query, now)
-    chosen = change.element
-    if chosen is None:
-        match = relocate(Setting(query, now), [one for one in now.elements if one.shown], embedding.load())
-        chosen = match.element if isinstance(match, Match) else None
+    _, query = teach(page, target)
+    change, chosen = choose(query, now)
     hit = victim is target and kind in ("rename", "delete")
     spare = any(
         one.shown and one.ref != target.ref and one.name == target.name and _does_the_same(target, one)
@@ -123,7 +129,7 @@ async def trial(sight: Sight, page: Snapshot, chance: random.Random) -> tuple[li
     return facts, f"{story}: {change.reason}; chose {chosen and chosen.title!r}"
 
 
-async def _log_in(sight: Sight, user: str, password: str) -> None:
+async def log_in(sight: Sight, user: str, password: str) -> None:
     fields, hands = [one for one in (await sight.rest()).elements if one.shown and one.role in TYPED], Hands(sight)
     if secret := next((one for one in fields if one.attributes.get("type") == "password" and len(fields) == 2), None):
         await hands.fill(fields[0], user)
@@ -140,7 +146,7 @@ async def measure(
         for number, url in enumerate(urls, 1):
             await window.goto(url)
             if account:
-                await _log_in(sight, *account)
+                await log_in(sight, *account)
             page = await sight.rest(lambda: sight.look(notes=True))
             while counts["trials"] < count * number / len(urls):
                 facts, story = await trial(sight, page, chance) or ([], "")
