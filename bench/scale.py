@@ -13,7 +13,7 @@ from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
 
-from bench.mutations import query_for
+from bench.mutations import teach
 from bench.server import Reply, Request, Server
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.sight import Sight
@@ -75,7 +75,7 @@ async def main() -> None:
             for size in SIZES:
                 await window.goto(f"{shop.url}/old/{size}")
                 old = await sight.look()
-                query = query_for(old, next(one for one in old.elements if one.name == "Place order"))
+                _, query = teach(old, next(one for one in old.elements if one.name == "Place order"))
                 await window.goto(f"{shop.url}/new/{size}")
                 await sight.look(only=())
                 began = time.perf_counter()

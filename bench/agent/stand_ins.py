@@ -8,15 +8,13 @@ from bench.scripted_model import Call
 
 STEP = re.compile(r'(\w+) [a-z ]+ "(.*?)"(?: in the row of (.*?))?(?: with (.*))?')
 CONTROL = re.compile(r'([a-z ]+) "(.*?)"(?:.* in row: (.*))?.*')
-NOTHING = {"name": ""}  # an object with no key would be asked for again
+NOTHING: dict[str, str] = {}
 NOUNS = {"fill": ("field",), "press": ("field",), "choose": ("list",), "tick": ("checkbox", "radio button")}
 
 
 def _moves(lines: list[str], course: Course) -> list[Move]:
-    """A prompt names a step's row only if it has a blank, so any other is taken on trust."""
-    rows = tuple({cell for route in course.routes for move in route for cell in move.row})
     found = filter(None, (STEP.fullmatch(re.sub(r"<(\w+)>", r"{\1}", line)) for line in lines))
-    return [Move(one[1], one[2], (one[3],) if one[3] else rows, one[4] or "") for one in found]
+    return [Move(one[1], one[2], (one[3],) if one[3] else (), one[4] or "") for one in found]
 
 
 def _step(call: Call, course: Course) -> dict[str, object]:
@@ -37,11 +35,19 @@ def _step(call: Call, course: Course) -> dict[str, object]:
     return {"do": "stuck"}
 
 
+def _values(call: Call, course: Course) -> dict[str, object]:
+    if routine := re.findall(r"^- (.*)", call.text, re.M):
+        followed = course.follow(_moves(routine, course), {})
+        return {**followed[1], "does all of the goal": True} if followed else {}
+    typed = {move.label.rstrip(" :*"): move.value for route in course.routes for move in route}
+    asked = re.findall(r'^"(\w+)": what the goal gives for the [a-z ]+ "(.*?)[ :*]*"$', call.text, re.M)
+    return {name: typed.get(label, "") for name, label in asked}
+
+
 def always_right(call: Call, course: Course) -> object:
     """As far as its prompt shows it the right element."""
     if call.shape == "Values":
-        followed = course.follow(_moves(re.findall(r"^- (.*)", call.text, re.M), course), {})
-        return (followed and followed[1]) or NOTHING
+        return _values(call, course)
     return {"reason": "It is next", **_step(call, course)} if call.shape == "Reply" else NOTHING
 
 

@@ -110,7 +110,8 @@ def _named(version: Version, steps: range) -> Routine:
     fields = dict.fromkeys(describe_meaning(target) for action, target in aims if isinstance(action, INPUTS))
     filling = f"fill in {', '.join(fields)}"
     said = (filling if isinstance(do, INPUTS) else f"{do.do} {describe_meaning(target)}" for do, target in aims)
-    labels = (literal for target in clicks[-2:] for literal, _ in template.parts(target.name))
+    texts = (text for target in clicks[-2:] for text in (target.name, *target.row))
+    labels = (literal for text in texts for literal, _ in template.parts(text))
     name = "-".join(dict.fromkeys(word for label in labels for word in words(label)[:3]))
     description = ", ".join(dict.fromkeys(said))
     return Routine(steps, name or "fill-in", description[:1].upper() + description[1:])

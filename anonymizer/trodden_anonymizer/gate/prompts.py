@@ -62,7 +62,9 @@ def _compiled(source: str) -> jinja2.Template:
     templates = jinja2.Environment(
         autoescape=True, finalize=_written, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
-    templates.filters |= {name: _filter(name) for name in ("label", "data", "address", "said", "taught", "named")}
+    templates.filters |= {
+        name: _filter(name) for name in ("label", "data", "address", "said", "taught", "taught_data", "named")
+    }
     return templates.from_string(source)
 
 
@@ -127,8 +129,14 @@ class Veil:
 
     def taught(self, source: str) -> str:
         """A label of a stored task, whose references are that task's and not this one's."""
+        return self._stored(source, self.label)
+
+    def taught_data(self, source: str) -> str:
+        return self._stored(source, self.content)
+
+    def _stored(self, source: str, veiled: Callable[[str], str]) -> str:
         parts = template.parts(source)
-        return _Veiled("".join(self.label(text) + (f"<{self.named(name)}>" if name else "") for text, name in parts))
+        return _Veiled("".join(veiled(text) + (f"<{self.named(name)}>" if name else "") for text, name in parts))
 
     def named(self, name: str) -> str:
         """A parameter is named after its label, which may have had a person in it."""

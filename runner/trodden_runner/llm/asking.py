@@ -1,7 +1,7 @@
 """A model behind the gate: fills in a prompt's file, veils it, and asks."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,10 +17,22 @@ from trodden_taskgraph.store.terms import Rules, Terms
 A = TypeVar("A", bound=BaseModel)
 T = TypeVar("T")
 
+# Hosted endpoints refuse larger lists in a schema.
+MOST_CHOICES = 250
+LONGEST_CHOICE = 7_000
+
 
 def brief(characters: int) -> Any:
     """A text that structured output keeps short. A longer one is not refused."""
     return Field("", json_schema_extra={"maxLength": characters})
+
+
+def one_of(texts: Iterable[str], key: str | None = None) -> Any:
+    """A text that structured output picks from these, which must be veiled. Another is not refused."""
+    options: list[Any] = list(dict.fromkeys(("", *map(str, texts))))
+    fits = sum(map(len, options)) < LONGEST_CHOICE and not any(re.search(r'["\\\n]', text) for text in options)
+    listed = fits and (key is None or len(options) > 1) and len(options) <= MOST_CHOICES
+    return Field("", alias=key, json_schema_extra={"enum": options} if listed else None)
 
 
 @cache

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from trodden_taskgraph import template
 from trodden_taskgraph.describe import NOUNS
 from trodden_taskgraph.format import actions
 from trodden_taskgraph.format.page import Element
@@ -107,7 +106,7 @@ def step_line(step: Step) -> Line:
     if target is None:
         return Line("page", "", holds=value, do=do)
     noun = NOUNS.get(target.role, target.role) if target.role in CONTROLS else "text"
-    row = tuple(("", cell) for cell in target.row if template.names(cell))
+    row = tuple(("", cell) for cell in target.row)
     return Line(noun, target.name, holds=value, row=row, do=do)
 
 
@@ -168,6 +167,6 @@ def outline(snapshot: Snapshot, about: str, characters: int, among: Sequence[See
     for number, one in enumerate(shown, 1):
         same_row = number > 1 and one.listed and one.row == shown[number - 2].row
         has_twin = not one.title or names.count((one.role, one.title)) > 1
-        record = in_record(one) and not same_row
+        record = in_record(one) and (one.content or bool(one.columns)) and not same_row
         lines.append(line_of(one, number, about, placed=has_twin or record))
     return Outline(snapshot, shown, tuple(lines), notes, len(elements) - len(shown))

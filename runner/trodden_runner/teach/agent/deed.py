@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from urllib.parse import urljoin
 
 from trodden_runner.llm.client import Unusable
-from trodden_runner.llm.outline import Line, in_record, line_of
+from trodden_runner.llm.outline import Line, line_of
 from trodden_runner.ports import Verb
 from trodden_runner.replay.widgets import pick_option
 from trodden_runner.teach.naming import is_secret_field
@@ -14,7 +14,7 @@ from trodden_taskgraph import limits, template
 from trodden_taskgraph.describe import describe_element
 from trodden_taskgraph.match.query import CHOSEN, FIELDS, TICKED, TYPED
 from trodden_taskgraph.site import origin_of
-from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.snapshot import Seen, Snapshot
 
 KEYS = ("Enter", "Escape", "Tab", "Space", "ArrowDown", "ArrowUp", "ArrowLeft", "ArrowRight", "PageDown", "PageUp")
 UNTARGETED = ("open", "back", "read")
@@ -27,9 +27,10 @@ class Deed:
     element: Seen | None = None
     value: str = ""
     secret: str = ""  # the name of the one that it types
+    placed: bool = False  # its name alone does not say which element it is
 
     def __str__(self) -> str:
-        target = describe_element(self.element, placed=in_record(self.element)) if self.element else ""
+        target = describe_element(self.element, placed=self.placed) if self.element else ""
         value = template.reference(self.secret) if self.secret else f"'{self.value[:SHOWN]}'"
         return {
             "fill": f"Type {value} into {target}" if self.value or self.secret else f"Clear {target}",
@@ -42,8 +43,8 @@ class Deed:
         }.get(self.do, f"{self.do.capitalize()} {target}")
 
     def line(self) -> Line:
-        line = line_of(self.element, placed=in_record(self.element)) if self.element else Line("page", "")
-        return replace(line, do=self.do, holds="****" if self.secret else self.value, state="", options=(), under="")
+        line = line_of(self.element, placed=self.placed) if self.element else Line("page", "")
+        return replace(line, do=self.do, holds="****" if self.secret else self.value, state="", options=())
 
     def same_as(self, other: "Deed") -> bool:
         """Even after the page has been loaded anew."""
@@ -76,12 +77,14 @@ def _typing(element: Seen, value: str, secrets: Collection[str], by_person: bool
     return Deed("fill", element, secret=named if named and by_person else next(iter(secrets)) if only_one else own)
 
 
-def make_deed(do: Verb, element: Seen | None, value: str, url: str, secrets: Collection[str], by_person: bool) -> Deed:
+def make_deed(
+    do: Verb, element: Seen | None, value: str, page: Snapshot, secrets: Collection[str], by_person: bool
+) -> Deed:
     """`secrets` are their names. Raises `Unusable` for what cannot be done, or is not a model's to ask."""
     if len(value) > limits.VALUE_CHARACTERS or "\0" in value:
         raise Unusable("the value is not a text that can be typed")
     if do in UNTARGETED:
-        deed = Deed(do, None, urljoin(url, value.strip()) if do == "open" else value.strip() * (do == "read"))
+        deed = Deed(do, None, urljoin(page.url, value.strip()) if do == "open" else value.strip() * (do == "read"))
     elif element is None:
         raise Unusable(f"'{do}' needs the number of an element of the page")
     elif element.role == "file":
@@ -95,7 +98,10 @@ def make_deed(do: Verb, element: Seen | None, value: str, url: str, secrets: Col
         raise Unusable("a secret goes only into a field that asks for one, and by itself")
     if names and not by_person:
         raise Unusable("the value has a name in braces that stands for nothing")
-    return _checked(deed)
+    twins = [
+        one for one in page.elements if element and one.shown and (one.role, one.title) == (element.role, element.title)
+    ]
+    return replace(_checked(deed), placed=len(twins) > 1 or not (element and element.title))
 
 
 def _checked(deed: Deed) -> Deed:

@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import dataclass, replace
+from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
-from trodden_runner.llm.asking import brief
+from trodden_runner.llm.asking import brief, one_of
 from trodden_runner.llm.outline import step_line
 from trodden_runner.ports import Draft
 from trodden_runner.teach.agent.desk import Desk
@@ -24,9 +25,9 @@ MOST_MORE = 3
 
 
 class Naming(BaseModel):
-    was: str = brief(64)
+    was: str = ""
     name: str = brief(40)
-    description: str = brief(80)
+    description: str = brief(50)
 
 
 class Example(BaseModel, coerce_numbers_to_str=True):
@@ -37,7 +38,7 @@ class Example(BaseModel, coerce_numbers_to_str=True):
 class Description(BaseModel):
     name: str = brief(50)
     description: str = brief(160)
-    parameters: list[Naming] = Field(default=[], json_schema_extra={"maxItems": 12})
+    parameters: list[Naming] = Field(default=[])
     more: list[Example] = Field(default=[], json_schema_extra={"maxItems": MOST_MORE})
     success: int = 0
 
@@ -48,6 +49,12 @@ class Described:
     name: str
     about: About
     problem: str = ""  # why the model had no part in it
+
+
+def _shape(names: list[str]) -> type[Description]:
+    naming: Any = create_model("Naming", __base__=Naming, was=(str, one_of(names)))
+    listed: Any = Field(default=[], json_schema_extra={"maxItems": max(len(names), 1)})
+    return create_model("Description", __base__=Description, parameters=(list[naming], listed))
 
 
 def _signs(desk: Desk, draft: Draft, end: Snapshot) -> list[Note]:
@@ -84,14 +91,15 @@ async def describe(desk: Desk, end: Snapshot) -> Described:
     signs, problem = _signs(desk, draft, end), ""
     # Steps that came from a workflow keep their names, and with them their place in the graph.
     fixed = {*teaching.named, *desk.trail.borrowed_names, *(one.name for one in draft.version.secrets)}
+    names = [one.name for one in draft.version.parameters if one.kind != "secret"]
     facts = {
         "goal": teaching.goal,
         "lines": [step_line(node.step) for node in draft.version.body if node.step.target],
-        "parameters": [one.name for one in draft.version.parameters if one.kind != "secret"],
+        "parameters": names,
         "signs": signs,
     }
     try:
-        said = await desk.asker.ask("describe", facts, Description, lambda answer: answer)
+        said = await desk.asker.ask("describe", facts, _shape(list(map(veil.named, names))), lambda answer: answer)
     except ModelError as error:
         said, problem = Description(), str(error)
     more = {template.slug(one.name): veil.unveil(one.value).strip() for one in said.more[:MOST_MORE]}

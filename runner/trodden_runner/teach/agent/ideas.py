@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel, create_model, field_validator
 
-from trodden_runner.llm.asking import brief
+from trodden_runner.llm.asking import brief, one_of
 from trodden_runner.llm.client import Unusable
 from trodden_runner.llm.outline import Line, Outline, outline
 from trodden_runner.ports import Verb
@@ -23,9 +23,9 @@ REMEMBERED = 25  # of the steps done
 
 
 class Reply(BaseModel, coerce_numbers_to_str=True):
-    reason: str = brief(120)
+    reason: str = brief(90)
     do: Literal[Verb, "workflow", "answer", "done", "stuck"]
-    label: str = brief(100)
+    label: str = ""
     target: int = 0
     value: str = ""
 
@@ -124,7 +124,13 @@ class Thinker:
             "workflows": offers,
             "setbacks": self._setbacks[-4:],
         }
-        return await desk.asker.ask("next_step", facts, Reply, lambda reply: self._idea(reply, shown, offers), picture)
+        veil = desk.asker.veil
+        veil.said(teaching.goal)  # its words decide how rows are veiled
+        labels = [(veil.content if line.is_data else veil.label)(line.name) for line in shown.lines]
+        shape = create_model(
+            "Reply", __base__=Reply, label=(str, one_of([*(veil.taught(one.title) for one in offers), *labels]))
+        )
+        return await desk.asker.ask("next_step", facts, shape, lambda reply: self._idea(reply, shown, offers), picture)
 
     def _idea(self, reply: Reply, shown: Outline, offers: list[Offer]) -> Idea:
         desk = self._desk
@@ -132,7 +138,10 @@ class Thinker:
             " ".join(desk.asker.veil.unveil(reply.reason).split())[:300],
             desk.asker.veil.unveil(reply.value),
         )
-        if reply.do == "workflow":
+        named = [one for one in offers if desk.asker.veil.taught(one.title) == reply.label]
+        if len(named) == 1 and (reply.do == "workflow" or not shown.element(0, reply.label)):
+            return Idea("workflow", reason, offer=named[0])
+        if reply.do == "workflow" and not shown.element(0, reply.label):
             if not 1 <= reply.target <= len(offers):
                 raise Unusable(f"the workflows are numbered 1 to {len(offers)}" if offers else "there are no workflows")
             return Idea("workflow", reason, offer=offers[reply.target - 1])
@@ -141,5 +150,6 @@ class Thinker:
         if reply.do in ("answer", "done", "stuck"):
             text = {"answer": value[:5_000], "done": "", "stuck": "The model sees no way to the goal from here."}
             return Idea(reply.do, reason, text[reply.do])
-        element, url = shown.element(reply.target, desk.asker.veil.unveil(reply.label)), shown.snapshot.url
-        return Idea("step", reason, deed=make_deed(reply.do, element, value, url, desk.teaching.secrets, False))
+        do = "click" if reply.do == "workflow" else reply.do
+        element = shown.element(reply.target, desk.asker.veil.unveil(reply.label))
+        return Idea("step", reason, deed=make_deed(do, element, value, shown.snapshot, desk.teaching.secrets, False))

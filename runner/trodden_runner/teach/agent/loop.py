@@ -151,7 +151,7 @@ class Agent:
             element = await self._pointed(page)
             keeps = deed is not None and deed.do in ("fill", "choose") and element.role in TYPED | CHOSEN
             edit = Edit(deed.do, None, f"{{{deed.secret}}}" if deed.secret else deed.value) if deed and keeps else edit
-        made = make_deed(edit.do, element, edit.value, page.url, self._desk.teaching.secrets, by_person=True)
+        made = make_deed(edit.do, element, edit.value, page, self._desk.teaching.secrets, by_person=True)
         if made.secret and edit.value and not template.sole_name(edit.value.strip()):
             self._desk.keep_secret(made.secret, edit.value)
         return Idea("step", "You chose it.", deed=made)

@@ -1,11 +1,13 @@
 """What earlier tasks have to offer a goal: workflows that can start on this page, and examples."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import Field, create_model
 
+from trodden_runner.llm.asking import one_of
 from trodden_runner.llm.outline import Line, step_line
 from trodden_runner.teach.agent.desk import Desk
 from trodden_taskgraph import template, workflows
@@ -31,6 +33,7 @@ MOST_OFFERED = 4
 MOST_EXAMPLES = 2
 EXAMPLE_STEPS = 15
 SAME_NAME = 0.9
+LONGEST_LISTED = 20  # words of a goal
 
 
 @dataclass(frozen=True)
@@ -136,14 +139,33 @@ async def values_if_asked_for(desk: Desk, offer: Offer, found: Mapping[str, str]
     return values if fits and all(values.values()) else None
 
 
+def _spans(goal: str) -> list[str]:
+    """What a value could be. A long goal may have a long value in it, so it gets no list."""
+    tokens = list(re.finditer(r"\S+", goal))
+    found = (goal[one.start() : last.end()] for n, one in enumerate(tokens) for last in tokens[n:])
+    return [] if len(tokens) > LONGEST_LISTED else [span.rstrip(".,;:!?").strip("'‘’“”") for span in found]
+
+
+def _use_of(offer: Offer, name: str) -> Line:
+    node = next(node for node in offer.version.body if name in needs(node))
+    line = step_line(node.step)
+    return line if name in template.names(line.holds) else replace(line, holds="")
+
+
 async def _filled_in(
     desk: Desk, offer: Offer, values: dict[str, str], judging: bool = False
 ) -> tuple[bool, dict[str, str]]:
     veil, blanks = desk.asker.veil, [name for name in offer.blanks if not values[name]]
-    fields: dict[str, Any] = {f"v{n}": (str, Field("", alias=veil.named(name))) for n, name in enumerate(blanks)}
+    spans = _spans(veil.said(desk.teaching.goal))
+    fields: dict[str, Any] = {f"v{n}": (str, one_of(spans, veil.named(name))) for n, name in enumerate(blanks)}
     fields |= {"fits": (bool, Field(False, alias="does all of the goal"))} if judging else {}
     shape = create_model("Values", __config__={"coerce_numbers_to_str": True}, **fields)
-    facts = {"lines": offer.lines, "goal": desk.teaching.goal, "blanks": blanks, "judging": judging}
+    facts = {
+        "lines": offer.lines,
+        "goal": desk.teaching.goal,
+        "blanks": [(name, _use_of(offer, name)) for name in blanks],
+        "judging": judging,
+    }
     answers = await desk.asker.ask("values", facts, shape, lambda answer: list(answer.model_dump().values()))
     fits = not judging or answers.pop()
     for name, answer in zip(blanks, answers, strict=True):
