@@ -107,8 +107,9 @@ def _counterpart(query: Query, field: Seen) -> Element | None:
 def _of_a_list(query: Query, field: Seen) -> bool:
     """The lines of a form repeat as rows do, but each has a label and a name of its own."""
     name = field.attributes.get("name")
-    akin = [one for one in query.tree.form if one.title == field.title or one.attributes.get("name") == name]
-    own = len(akin) == 1 and (akin[0].title, akin[0].attributes.get("name")) == (field.title, name)
+    # A widget that draws the field shares its label, and has no name. `knowing` may list a field twice.
+    peers = {(one.title, one.attributes["name"], one.box) for one in query.tree.form if "name" in one.attributes}
+    own = [(title, key) for title, key, _ in peers if title == field.title or key == name] == [(field.title, name)]
     return field.listed and not (own and field.title and name and len(field.nearby) <= 2)
 
 

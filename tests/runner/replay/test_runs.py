@@ -260,7 +260,7 @@ def test_another_records_own_choices_are_data_on_a_form_whose_lines_repeat(lab, 
         fields = (
             f"Name <input name=name value={name}>",
             "Price <input name=price>",
-            f"Status <select name=status>{options}</select>",
+            f"Status <select name=status>{options}</select><span role=combobox aria-label=Status>{status}</span>",
         )
         return form("".join(f"<div class=line><label>{field}</label></div>" for field in fields))
 
