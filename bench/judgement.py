@@ -40,11 +40,11 @@ async def trial(
     await sight.window.page.evaluate("undoMutation()")
     if not applied or not (after := now.by_ref(target.ref)) or not after.shown:
         return {}
-    step, query = mutations.teach(page, target)
+    node, query = mutations.teach(page, target)
     chosen = mutations.choose(query, now)[1]
     stops = chosen is None or chosen.ref != target.ref
     try:
-        model_right = ((await judge(asker, step, query, now.heading, after)).verdict != "same") == significant
+        model_right = ((await judge(asker, node, query, now.heading, after)).verdict != "same") == significant
     except ModelError:
         model_right = False
     return {"rules": stops == significant, "model": model_right}

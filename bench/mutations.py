@@ -24,6 +24,7 @@ from trodden_taskgraph.diff import Change, diff
 from trodden_taskgraph.format.actions import Action, Choose, Click, Fill, Tick
 from trodden_taskgraph.format.page import Page, Target
 from trodden_taskgraph.format.step import Step, Variant
+from trodden_taskgraph.format.version import StepNode
 from trodden_taskgraph.marker import Marker
 from trodden_taskgraph.match import embedding
 from trodden_taskgraph.match.grounds import Setting
@@ -38,7 +39,7 @@ REWORDINGS = ("{} now", "Please {}", "{} here")
 NEW_MEANINGS = ("Transfer ownership", "Do not {}", "{} and notify everyone", "Emergency fax")
 
 
-def teach(snapshot: Snapshot, target: Seen) -> tuple[Step, Query]:
+def teach(snapshot: Snapshot, target: Seen) -> tuple[StepNode, Query]:
     action: Action = Click(do="click")
     if target.role in FIELDS:
         action = (
@@ -58,7 +59,7 @@ def teach(snapshot: Snapshot, target: Seen) -> tuple[Step, Query]:
     variant = Variant(
         page=Page(url="/"), target=Target(element=fingerprint(target, marker, {})), tree=prune(snapshot, target, marker)
     )
-    return step, Query.of(step, variant, {})
+    return StepNode(node="step", step=step, variants=(variant,)), Query.of(step, variant, {})
 
 
 def controls_of(page: Snapshot) -> list[Seen]:

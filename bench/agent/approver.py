@@ -34,7 +34,7 @@ def stored_in(home: Home) -> Stored:
 def _stored_move(node: StepNode) -> Move | None:
     if (target := node.step.target) is None:
         return None
-    line, taught = step_line(node.step), node.taught.target
+    line, taught = step_line(node), node.taught.target
     beside = tuple(cell for cell in (taught.element.nearby if taught else ()) if not template.names(cell))
     return Move(line.do, target.name, target.row or beside, line.holds)
 

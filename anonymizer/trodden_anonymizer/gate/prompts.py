@@ -7,7 +7,7 @@ marked as a label or an address is taken for somebody's data. Each removal leave
 
 import base64
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote_plus
@@ -63,7 +63,8 @@ def _compiled(source: str) -> jinja2.Template:
         autoescape=True, finalize=_written, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
     templates.filters |= {
-        name: _filter(name) for name in ("label", "data", "address", "said", "taught", "taught_data", "named")
+        name: _filter(name)
+        for name in ("label", "data", "address", "said", "taught", "taught_data", "options", "named")
     }
     return templates.from_string(source)
 
@@ -107,6 +108,11 @@ class Veil:
     def content(self, text: str) -> str:
         """Rows and prose. Only the words that the rules of repair know, and those of the user's request, stay."""
         return self._veiled(text, self._content_in)
+
+    def options(self, labels: Sequence[str]) -> str:
+        """With any of its options personal, a list is one of people, and a missed name would be among the rest."""
+        personal = self._known and any(self._texts.find(self._secrets.scrub(label)) for label in labels)
+        return _Veiled(" | ".join(map(self.content if personal else self.label, labels)))
 
     def data(self, text: str) -> str:
         """What a field holds."""

@@ -6,11 +6,11 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import Literal
 
 from trodden_runner.browser.traffic import Exchange, Traffic
-from trodden_runner.guard.requests import is_single_sign_on
+from trodden_runner.guard.requests import is_single_sign_on, sounds_like_tracking
 from trodden_runner.guard.secrets import Secrets
 from trodden_taskgraph.format.version import Parameter
 from trodden_taskgraph.outcome import path_shape
-from trodden_taskgraph.site import Site, origin_of
+from trodden_taskgraph.site import Site, origin_of, related
 
 DECLINED = "you did not allow it"
 
@@ -50,6 +50,11 @@ class Escort:
         self._slots.setdefault(secret, set()).update(map(self.site.admit, urls))
         bound = (Parameter(name=name, kind="secret", slots=tuple(slots)) for name, slots in self._slots.items())
         self._secrets = Secrets(bound, values, self.site)
+
+    def bind_new(self, values: Mapping[str, str]) -> None:
+        """Secrets that a person typed may go to the sites that they have been to."""
+        for secret in values.keys() - self._slots.keys():
+            self.bind(values, secret, list(self.site.origins.values()))
 
     def begin(self, mode: Mode, typing: bool = False) -> None:
         self._mode, self._typing, self._acting, self._left = mode, typing, True, False
@@ -111,7 +116,7 @@ class Escort:
         verdict = self._at_home(exchange)
         return await verdict if inspect.isawaitable(verdict) else verdict
 
-    def _at_home(self, exchange: Exchange) -> Awaitable[str | None] | None:
+    def _at_home(self, exchange: Exchange) -> str | Awaitable[str | None] | None:
         kind = (exchange.method, origin_of(exchange.url), path_shape(exchange.url))
         if exchange.is_write and not exchange.is_document and self._left and self._acting:
             self._routine.add(kind)
@@ -119,7 +124,12 @@ class Escort:
         if harmless or self._mode == "cleared" or (kind in self._routine and not exchange.is_document):
             self._left |= exchange.is_document and self._is_main(exchange)
             return None
-        return self._write(exchange, kind)
+        return "it looks like a tracker's" if self._tracks(exchange) else self._write(exchange, kind)
+
+    def _tracks(self, exchange: Exchange) -> bool:
+        """It is not worth a question, and holding it back fails no step."""
+        own = exchange.is_document or any(related(exchange.url, origin) for origin in self.site.origins.values())
+        return not own and sounds_like_tracking(exchange)
 
     def _is_main(self, exchange: Exchange) -> bool:
         first = next(one for one in self._traffic.exchanges if one.is_document)

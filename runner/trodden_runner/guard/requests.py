@@ -10,6 +10,7 @@ from trodden_runner.browser.traffic import Exchange
 from trodden_taskgraph import gaps, template
 from trodden_taskgraph.format.step import RequestShape
 from trodden_taskgraph.marker import Marker
+from trodden_taskgraph.match.words import code_words, ideas
 from trodden_taskgraph.outcome import path_shape
 from trodden_taskgraph.site import Site
 from trodden_taskgraph.values import as_number, squeezed
@@ -100,3 +101,7 @@ def is_single_sign_on(exchange: Exchange) -> bool:
     names = {name for name, _ in parse_qsl(exchange.body)}
     proves = names & {"SAMLRequest", "SAMLResponse", "id_token"} or names >= {"code", "state"}
     return exchange.is_document and bool(proves) and names <= SIGN_ON_FIELDS
+
+
+def sounds_like_tracking(exchange: Exchange) -> bool:
+    return bool({"collect", "track", "analytic", "event", "log"} & ideas(code_words(exchange.path)))

@@ -10,7 +10,7 @@ from trodden_runner.llm.asking import Asker, brief
 from trodden_runner.llm.client import Unusable
 from trodden_runner.llm.outline import line_of, outline, step_line
 from trodden_taskgraph.format.page import Element
-from trodden_taskgraph.format.step import Step
+from trodden_taskgraph.format.version import StepNode
 from trodden_taskgraph.match.query import Query
 from trodden_taskgraph.snapshot import Seen, Snapshot
 
@@ -36,11 +36,11 @@ class Advice:
     element: Seen | None = None
 
 
-def _taught(step: Step, query: Query) -> dict[str, Any]:
+def _taught(node: StepNode, query: Query) -> dict[str, Any]:
     """The pruned tree, as it was."""
     peers = {one.title: one for one in (*query.tree.look_alikes, *query.tree.form) if one.title != query.element.title}
     return {
-        "doing": step_line(step),
+        "doing": step_line(node),
         "heading": query.tree.heading,
         "was": line_of(query.element),
         "beside": [line_of(one, placed=False) for one in list(peers.values())[:MOST_BESIDE]],
@@ -51,14 +51,14 @@ def _plainly(asker: Asker, reason: str) -> str:
     return " ".join(asker.veil.unveil(reason).split())[:200].rstrip(".")
 
 
-async def judge(asker: Asker, step: Step, query: Query, heading: str, element: Element) -> Advice:
-    facts = _taught(step, query) | {"heading_now": heading, "now": line_of(element)}
+async def judge(asker: Asker, node: StepNode, query: Query, heading: str, element: Element) -> Advice:
+    facts = _taught(node, query) | {"heading_now": heading, "now": line_of(element)}
     said = await asker.ask("judge", facts, Judgement, lambda answer: answer)
     return Advice("same" if said.change == "insignificant" else "none", _plainly(asker, said.reason))
 
 
 async def regenerate(
-    asker: Asker, step: Step, query: Query, following: Sequence[Step], page: Snapshot, among: Sequence[Seen]
+    asker: Asker, node: StepNode, query: Query, following: Sequence[StepNode], page: Snapshot, among: Sequence[Seen]
 ) -> Advice:
     about = " ".join((query.element.title, *query.row, *query.element.section[:1]))
     shown = outline(page, about, asker.model.endpoint.page_characters, among)
@@ -69,5 +69,5 @@ async def regenerate(
             raise Unusable("'target' is not the number of an element of the page")
         return Advice(said.verdict, _plainly(asker, said.reason), element)
 
-    facts = _taught(step, query) | {"outline": shown, "following": list(map(step_line, following[:MOST_FOLLOWING]))}
+    facts = _taught(node, query) | {"outline": shown, "following": list(map(step_line, following[:MOST_FOLLOWING]))}
     return await asker.ask("regenerate", facts, Regeneration, accept)

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from trodden_taskgraph.describe import NOUNS
 from trodden_taskgraph.format import actions
 from trodden_taskgraph.format.page import Element
-from trodden_taskgraph.format.step import Step
+from trodden_taskgraph.format.version import StepNode
 from trodden_taskgraph.match.query import CONTROLS, FIELDS, TICKED
 from trodden_taskgraph.match.rows import folded, whole
 from trodden_taskgraph.match.vetoes import SIDELINES
 from trodden_taskgraph.match.words import code_words, ideas, plain
+from trodden_taskgraph.prune import names_the_user
+from trodden_taskgraph.site import local_part
 from trodden_taskgraph.snapshot import Note, Seen, Snapshot
 
 MOST_OPTIONS = 12
@@ -66,6 +68,21 @@ def in_record(element: Element) -> bool:
     return element.listed and (element.content or len(element.nearby) > 2 or element.role not in FIELDS - TICKED)
 
 
+def names_a_record(element: Element) -> bool:
+    """A bare list of links passes for a menu, but a menu's addresses have no ids."""
+    return element.content or any(map(str.isdigit, local_part(element.attributes.get("href", ""))))
+
+
+def _is_data(element: Element) -> bool:
+    """Its name is a record's, or repeats a cell of its row, as in 'Select Will Brown'."""
+    cells = (cell for cell in element.nearby if len(cell) > 2 and cell != element.title)
+    return (
+        names_a_record(element)
+        or names_the_user(element)
+        or (element.listed and any(cell in element.title for cell in cells))
+    )
+
+
 def line_of(element: Element, number: int = 0, about: str = "", placed: bool = True) -> Line:
     marks = element.attributes
     name = element.title or code_words(marks.get("icon") or marks.get("name") or marks.get("id", ""))
@@ -80,7 +97,7 @@ def line_of(element: Element, number: int = 0, about: str = "", placed: bool = T
     return Line(
         NOUNS.get(element.role, element.role) if element.role in CONTROLS else "text",
         name,
-        element.content or (element.listed and any(len(cell) > 2 and cell in name for _, cell in cells)),
+        _is_data(element),
         number,
         holds,
         element.state * ticks,
@@ -90,9 +107,9 @@ def line_of(element: Element, number: int = 0, about: str = "", placed: bool = T
     )
 
 
-def step_line(step: Step) -> Line:
+def step_line(node: StepNode) -> Line:
     """Its texts are templates."""
-    action, target = step.action, step.target
+    action, target, taught = node.step.action, node.step.target, node.taught.target
     do, value = str(action.do), ""
     match action:
         case actions.Fill():
@@ -107,7 +124,7 @@ def step_line(step: Step) -> Line:
         return Line("page", "", holds=value, do=do)
     noun = NOUNS.get(target.role, target.role) if target.role in CONTROLS else "text"
     row = tuple(("", cell) for cell in target.row)
-    return Line(noun, target.name, holds=value, row=row, do=do)
+    return Line(noun, target.name, bool(taught and _is_data(taught.element)), holds=value, row=row, do=do)
 
 
 def _bears_on(about: str, texts: Iterable[str]) -> bool:

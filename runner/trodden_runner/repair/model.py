@@ -19,7 +19,7 @@ from trodden_taskgraph.match.grounds import SAME_WORDS
 from trodden_taskgraph.match.likeness import kinship, label_kinship
 from trodden_taskgraph.match.query import PRESSED, bind
 from trodden_taskgraph.match.rows import in_row
-from trodden_taskgraph.match.vetoes import veto
+from trodden_taskgraph.match.vetoes import same_link, veto
 from trodden_taskgraph.match.words import steady
 from trodden_taskgraph.snapshot import Seen, Snapshot
 from trodden_taskgraph.stops import LOST, Stop
@@ -66,7 +66,7 @@ async def second_opinion(scene: Scene, found: Found) -> None:
     from trodden_runner.llm.advice import judge
 
     heading = scene.snapshot.heading
-    advice = await scene.adviser.ask(scene, lambda asker: judge(asker, scene.step, scene.query, heading, element))
+    advice = await scene.adviser.ask(scene, lambda asker: judge(asker, scene.node, scene.query, heading, element))
     if advice and advice.verdict != "same":
         doubt = f"{describe_element(element)}, which the model takes for something else ({advice.reason})"
         raise Stop("meaning-changed", doubt, nearest=(element,))
@@ -104,12 +104,12 @@ async def regenerate(scene: Scene, stop: Stop) -> Result:
     scene.questions, page, query = asked + 1, scene.snapshot, scene.query
     fitting = [one for one in scene.visible() if query.fits(one) and not one.disabled]
     ways = scene.untried("click", [one for one in page.elements if one.shown and one.role in PRESSED and one.title])
-    refs, following = {one.ref for one in (*fitting, *ways)}, [node.step for _, node in scene.upcoming]
+    refs, following = {one.ref for one in (*fitting, *ways)}, [node for _, node in scene.upcoming]
     among = [one for one in page.elements if one.ref in refs]
     if not among:
         return None
     advice = await scene.adviser.ask(
-        scene, lambda asker: model.regenerate(asker, scene.step, query, following, page, among)
+        scene, lambda asker: model.regenerate(asker, scene.node, query, following, page, among)
     )
     if advice is None or (element := advice.element) is None:
         stop.found += "; the model finds no such element either" * bool(advice)
@@ -141,13 +141,14 @@ def not_borne_out(scene: Scene, element: Seen, before: Snapshot) -> Stop | None:
     signs = (
         bool(taught.sends) and taught.sends == element.sends and same_heading,
         moved and now.path.endswith(url.path) and (now.query, now.fragment) == (url.query, url.fragment),
+        same_link(taught, element),
         bool(heading) and same_heading and steady(before.heading) != heading,
     )
     same_section = (
         kinship(*("".join(one.section[:1]) for one in (taught, element))) >= SAME_WORDS
         or taught.section == element.section
     )
-    if any(signs) and (same_section or signs[0] or signs[1]):
+    if any(signs) and (same_section or any(signs[:-1])):
         return None
     found = (
         f"{describe_element(element, placed=True)} where a model led, but nothing shows that this is the taught page"

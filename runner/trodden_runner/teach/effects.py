@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from trodden_runner.browser.traffic import Exchange
-from trodden_runner.guard.requests import carries
+from trodden_runner.guard.requests import carries, sounds_like_tracking
 from trodden_runner.repair.harmless import leaves_page
 from trodden_runner.teach.acts import Act, Lesson
 from trodden_taskgraph.format.actions import INPUTS, Click, Drag, Fill, Press
@@ -40,9 +40,7 @@ def _writes(act: Act) -> tuple[list[Exchange], list[Exchange]]:
 
 def _is_beacon(exchange: Exchange) -> bool:
     """Another site's request may be this site's API; one that gets no content back is taken for analytics."""
-    return exchange.status in (0, 204) or bool(
-        {"collect", "track", "analytic", "event", "log"} & ideas(code_words(exchange.path))
-    )
+    return exchange.status in (0, 204) or sounds_like_tracking(exchange)
 
 
 def _logs_in(act: Act, request: Exchange) -> bool:

@@ -40,7 +40,7 @@ async def by_model(home: Home, model: Model, tasks: Sequence[Task]) -> list[Task
         shown = [
             {
                 "title": home.abouts.get(task.id).goal or template.escape(code_words(short_name(task.name))),
-                "lines": [step_line(node.step) for node in task.version.body[:STEPS_SHOWN]],
+                "lines": [step_line(node) for node in task.version.body[:STEPS_SHOWN]],
             }
             for task in batch
         ]

@@ -94,7 +94,7 @@ async def describe(desk: Desk, end: Snapshot) -> Described:
     names = [one.name for one in draft.version.parameters if one.kind != "secret"]
     facts = {
         "goal": teaching.goal,
-        "lines": [step_line(node.step) for node in draft.version.body if node.step.target],
+        "lines": [step_line(node) for node in draft.version.body if node.step.target],
         "parameters": names,
         "signs": signs,
     }

@@ -286,6 +286,7 @@ class Doer:
                 if acts:
                     desk.trail.add(acts, self._news(), end, tuple(map(_line_of, acts[-10:])))
                 desk.checkpoint(end.url)
+                self.escort.bind_new(desk.secrets)
         finally:
             self.escort.end()
         return len(acts)

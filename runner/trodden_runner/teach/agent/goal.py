@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from trodden_runner.llm.outline import names_a_record
 from trodden_runner.replay.values import check_value
 from trodden_runner.teach.acts import Act
 from trodden_runner.teach.naming import SHORTEST
@@ -57,7 +58,7 @@ def _data_of(act: Act, element: Seen) -> list[str]:
     """The texts that tell its record from the others."""
     rivals = (one for one in act.snapshot.elements if one.listed and one.row != element.row)
     in_list = element.listed and any((one.role, one.tag) == (element.role, element.tag) for one in rivals)
-    return [*[element.title] * element.content, *element.nearby * (in_list and len(element.nearby) > 1)]
+    return [*[element.title] * names_a_record(element), *element.nearby * (in_list and len(element.nearby) > 1)]
 
 
 def picked(goal: str, acts: Iterable[Act], taken: Mapping[str, str]) -> dict[str, str]:

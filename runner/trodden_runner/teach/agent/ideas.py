@@ -45,7 +45,11 @@ class Idea:
     values: dict[str, str] = field(default_factory=dict)
 
     def line(self) -> Line:
-        return self.deed.line() if self.deed else Line("", self.offer.title if self.offer else "", do=self.kind)
+        return (
+            self.deed.line()
+            if self.deed
+            else Line("", self.offer.title if self.offer else "", is_data=True, do=self.kind)
+        )
 
     def same_as(self, other: "Idea") -> bool:
         if self.deed and other.deed:
@@ -128,7 +132,7 @@ class Thinker:
         veil.said(teaching.goal)  # its words decide how rows are veiled
         labels = [(veil.content if line.is_data else veil.label)(line.name) for line in shown.lines]
         shape = create_model(
-            "Reply", __base__=Reply, label=(str, one_of([*(veil.taught(one.title) for one in offers), *labels]))
+            "Reply", __base__=Reply, label=(str, one_of([*(veil.taught_data(one.title) for one in offers), *labels]))
         )
         return await desk.asker.ask("next_step", facts, shape, lambda reply: self._idea(reply, shown, offers), picture)
 
@@ -138,7 +142,7 @@ class Thinker:
             " ".join(desk.asker.veil.unveil(reply.reason).split())[:300],
             desk.asker.veil.unveil(reply.value),
         )
-        named = [one for one in offers if desk.asker.veil.taught(one.title) == reply.label]
+        named = [one for one in offers if desk.asker.veil.taught_data(one.title) == reply.label]
         if len(named) == 1 and (reply.do == "workflow" or not shown.element(0, reply.label)):
             return Idea("workflow", reason, offer=named[0])
         if reply.do == "workflow" and not shown.element(0, reply.label):

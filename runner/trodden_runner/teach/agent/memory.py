@@ -46,7 +46,7 @@ class Offer:
 
     @property
     def lines(self) -> list[Line]:
-        return [step_line(node.step) for node in self.version.body if node.step.target]
+        return [step_line(node) for node in self.version.body if node.step.target]
 
     @property
     def commits(self) -> bool:
@@ -93,7 +93,7 @@ def examples(near: Sequence[Recalled]) -> list[dict[str, Any]]:
     for one in near[:MOST_EXAMPLES]:
         version = one.task.version
         logging_in = {index for log_in in log_ins(version) for index in log_in.steps}
-        own = [node.step for index, node in enumerate(version.body) if index not in logging_in and node.step.target]
+        own = [node for index, node in enumerate(version.body) if index not in logging_in and node.step.target]
         title = one.about.goal or template.escape(one.about.description or code_words(short_name(one.task.name)))
         found.append({"title": title, "lines": list(map(step_line, own[:EXAMPLE_STEPS]))})
     return found
@@ -148,7 +148,7 @@ def _spans(goal: str) -> list[str]:
 
 def _use_of(offer: Offer, name: str) -> Line:
     node = next(node for node in offer.version.body if name in needs(node))
-    line = step_line(node.step)
+    line = step_line(node)
     return line if name in template.names(line.holds) else replace(line, holds="")
 
 

@@ -27,7 +27,7 @@ class Past:
 def _bound(line: Line, values: Mapping[str, str]) -> Line:
     name, holds = (template.render(text, values) for text in (line.name, line.holds))
     row = tuple(("", template.render(cell, values)) for _, cell in line.row)
-    return replace(line, name=name, holds=holds, row=row, is_data=bool(template.names(line.name)))
+    return replace(line, name=name, holds=holds, row=row, is_data=line.is_data or bool(template.names(line.name)))
 
 
 def _entered(piece: Lesson | Draft) -> list[str]:
@@ -93,7 +93,7 @@ class Trail:
         """Steps that are stored already. They stay as they are, so the graph shares their repairs."""
         self._pieces.append(Draft.of(version, values))
         shown = {**values, **{one.name: "****" for one in version.secrets}}
-        lines = tuple(_bound(step_line(node.step), shown) for node in version.body if node.step.target)
+        lines = tuple(_bound(step_line(node), shown) for node in version.body if node.step.target)
         self.history += [Past(lines, workflow)] if workflow else [Past((line,)) for line in lines]
 
     def draft(self, more: Mapping[str, str] | None = None, ended: bool = True) -> Draft:

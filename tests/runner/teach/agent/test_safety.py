@@ -199,3 +199,26 @@ def test_a_remote_model_sees_labels_and_placeholders_and_can_do_the_task(lab, si
 )
 def test_a_secret_is_taken_out_of_the_goal(goal, template, secrets):
     assert read_goal(goal, {}, ()) == (template, secrets)
+
+
+def test_a_trackers_request_is_no_question_and_fails_no_step(lab, site):
+    site.pages["/"] = "<a href=#more onclick=\"fetch('@OTHER/g/collect', {method: 'POST'})\">Details</a>"
+    taught, _ = pursue(lab, "Show details", does("click", "Details"), DONE, **UNATTENDED)
+    assert lab.steps(taught.task.name) == ["Click 'Details'"] and not site.posts
+
+
+def test_a_remote_model_learns_no_record_from_a_workflow_or_a_list_of_people(lab, site):
+    people = "<select aria-label=Owner><option>Ingrid Halvorsen<option>hope green</select>"
+    rows = "".join(
+        f"<li><a href=/cases/{n}>{name}</a>" for n, name in enumerate(("custody hearing", "tax matter", "boundary row"))
+    )
+    site.pages |= {
+        "/": f"<h1>Cases</h1>{people}<ul>{rows}</ul>",
+        "/cases/0": form("<label>Note <input name=n></label>"),
+    }
+    lab.teach(
+        "page.get_by_text('custody hearing').click()\npage.get_by_label('Note').fill('x')\npage.get_by_role('button').click()"
+    )
+    _, model = pursue(lab, "Save a note", STUCK, endpoint={"local": False})
+    sent = json.dumps(model.calls[0].body)
+    assert "Workflow 1" in sent and [word for word in ("custody", "hearing", "Ingrid", "hope") if word in sent] == []
