@@ -28,7 +28,7 @@ def spellings(value: str) -> set[str]:
         repr(value)[1:-1],
     }
     if len(value) >= SHORT:
-        found |= {base64.b64encode(raw).decode().rstrip("="), raw.hex()}
+        found |= {base64.b64encode(raw).decode().rstrip("="), raw.hex(), " ".join(value)}
     return found - {""}
 
 

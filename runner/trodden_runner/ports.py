@@ -116,6 +116,10 @@ class Proposal:
     spent: str = ""
 
     @property
+    def approvable(self) -> bool:
+        return self.kind != "stuck" and all(self.values.values())
+
+    @property
     def needs_person(self) -> bool:
         """Whether a yes that was given beforehand is not enough."""
         return self.commit or bool(self.warnings) or self.kind == "stuck"

@@ -35,7 +35,7 @@ def _show(proposal: Proposal) -> None:
 def _keys(proposal: Proposal) -> dict[str, str]:
     kind, in_browser = proposal.kind, proposal.kind != "task"
     offered = {
-        "y": ({"done": "save it", "answer": "accept", "task": "run it"}.get(kind, "approve"), kind != "stuck"),
+        "y": ({"done": "save it", "answer": "accept", "task": "run it"}.get(kind, "approve"), proposal.approvable),
         "e": ("edit" if kind in ("step", "workflow", "task") else "give a step", True),
         "r": ({"stuck": "retry, with a hint", "task": "teach a new task"}.get(kind, "reject, with a hint"), True),
         "o": ("point at another element", proposal.visible and in_browser),
@@ -97,7 +97,7 @@ async def _step(proposal: Proposal) -> Edit:
 async def approve(proposal: Proposal) -> Decision:
     _show(proposal)
     # Enter is pressed from habit, so it approves only what is harmless.
-    match await choose("", _keys(proposal), None if proposal.needs_person else "y"):
+    match await choose("", _keys(proposal), None if proposal.needs_person or not proposal.approvable else "y"):
         case "e" if proposal.kind in ("workflow", "task"):
             asked = proposal.values.items()
             return Decision(

@@ -36,6 +36,7 @@ class Exchange:
     failure: str = ""
     retry_after: str = ""
     blocked: str = ""  # why it was held back
+    waiting: bool = False  # for the gate's answer
 
     @property
     def path(self) -> str:
@@ -138,6 +139,7 @@ class Traffic:
             verdict = f"the guard failed ({type(error).__name__})"
         if verdict is None or isinstance(verdict, str):
             return self._decided(event, exchange, verdict)
+        exchange.waiting = True
         return self._awaited(event, exchange, verdict)
 
     async def _awaited(self, event: dict[str, Any], exchange: Exchange, verdict: Awaitable[str | None]) -> Reply:
@@ -145,6 +147,7 @@ class Traffic:
             reason = await verdict
         except Exception as error:
             reason = f"the guard failed ({type(error).__name__})"
+        exchange.waiting = False
         exchange.started = time.monotonic()  # or it passes for a long poll
         return self._decided(event, exchange, reason)
 

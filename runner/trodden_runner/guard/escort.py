@@ -37,6 +37,8 @@ class Escort:
         self._acting = self._left = self._typing = False
         self._routine: set[tuple[str, str, str]] = set()  # what the site sends by itself, or to suggest
         self._turn, self._waiting = asyncio.Lock(), 0
+        self._late: list[asyncio.Future[None]] = []  # writes that came between steps, and wait for their hearing
+        self._unwanted: set[tuple[str, str, str]] = set()
         self.asked = False  # in this step
         self.refusal = ""
 
@@ -65,6 +67,18 @@ class Escort:
         """A step's leave to send lasts until the next begins, for a script that takes its time."""
         self._mode = "cleared" if self._mode in ("cleared", "person") else "idle"
         self._acting = False
+
+    async def hear_late_writes(self) -> bool:
+        """An autosave comes after its step, while the person may be busy with another question. True if one left."""
+        if not self._late:
+            return False
+        self.begin("quiet")
+        while self._late:
+            self._late.pop().set_result(None)
+        await asyncio.sleep(0)
+        await self.answered()
+        self.end()
+        return self._mode == "cleared"
 
     @property
     def is_asking(self) -> bool:
@@ -137,8 +151,15 @@ class Escort:
 
     async def _write(self, exchange: Exchange, kind: tuple[str, str, str]) -> str | None:
         what = f"{exchange.method} {origin_of(exchange.url)}{exchange.path[:200]}"
-        question = f"This step sends {what}, which may change something. Send it?"
+        if late := not self._acting:
+            if kind in self._unwanted:
+                return DECLINED
+            self._late.append(hearing := asyncio.get_running_loop().create_future())
+            await hearing
+        sender = "After the last step, the page" if late else "This step"
+        question = f"{sender} sends {what}, which may change something. Send it?"
         if not await self.ask(question, lambda: self._mode == "cleared"):
+            self._unwanted.add(kind)
             return self._refuse(f"it sends {what}, and {DECLINED}")
         if self._typing and not exchange.is_document:
             self._routine.add(kind)

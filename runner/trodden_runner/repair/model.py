@@ -4,9 +4,10 @@ Where nothing could bear it out, as with a commit, the answer is only a suggesti
 """
 
 import logging
+import re
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from trodden_runner.guard.network import Permit
 from trodden_runner.repair import vetting
@@ -15,8 +16,9 @@ from trodden_runner.repair.scene import Found, Moved, Result, Scene
 from trodden_taskgraph.describe import describe_element
 from trodden_taskgraph.errors import ModelError
 from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.match.grounds import SAME_WORDS
-from trodden_taskgraph.match.likeness import kinship, label_kinship
+from trodden_taskgraph.match.likeness import label_kinship
 from trodden_taskgraph.match.query import PRESSED, bind
 from trodden_taskgraph.match.rows import in_row
 from trodden_taskgraph.match.vetoes import same_link, veto
@@ -84,13 +86,30 @@ def _can_be_borne_out(scene: Scene, element: Seen) -> bool:
         same_field = bool(name) and name == element.attributes.get("name") and query.need == "type"
         return same_field and sender is not None and sender.effect == "session"
     leads_on = query.need == "press" and not step.download and bool(later) and later[0].target is not None
-    return leads_on and vetting.leads_safely(scene, element, in_own_row=bool(query.row or query.named))
+    own_row = bool(query.row or query.named)
+    return leads_on and (own_row or not _one_of_many(scene, element)) and vetting.leads_safely(scene, element, own_row)
+
+
+def _one_of_many(scene: Scene, element: Seen) -> bool:
+    """Whether it links into a folder that the taught link or others do too, as /accounts/savings does."""
+    taught = scene.query.element
+
+    def folder(one: Element) -> str:
+        return urlsplit(one.attributes.get("href", "")).path.rstrip("/").rpartition("/")[0]
+
+    others = (one for one in (taught, *scene.snapshot.elements) if not same_link(one, element))
+    return bool(folder(element)) and not same_link(taught, element) and folder(element) in map(folder, others)
 
 
 def _may_press(scene: Scene, element: Seen) -> bool:
     own_row = bool(scene.query.row) and in_row(scene.query, element)
     stays = not (scene.filled and leaves_page(element, scene.snapshot.url))
     return stays and vetting.leads_safely(scene, element, own_row)
+
+
+def _advised(element: Seen) -> str:
+    """Its ref would not do: a page that loads again has new ones."""
+    return f"advised {element.role} {element.title} {element.attributes.get('href')}"
 
 
 async def regenerate(scene: Scene, stop: Stop) -> Result:
@@ -103,7 +122,8 @@ async def regenerate(scene: Scene, stop: Stop) -> Result:
 
     scene.questions, page, query = asked + 1, scene.snapshot, scene.query
     fitting = [one for one in scene.visible() if query.fits(one) and not one.disabled]
-    ways = scene.untried("click", [one for one in page.elements if one.shown and one.role in PRESSED and one.title])
+    pressable = [one for one in page.elements if one.shown and one.role in PRESSED and one.title]
+    ways = [one for one in scene.untried("click", pressable) if _advised(one) not in scene.tried]
     refs, following = {one.ref for one in (*fitting, *ways)}, [node for _, node in scene.upcoming]
     among = [one for one in page.elements if one.ref in refs]
     if not among:
@@ -115,8 +135,9 @@ async def regenerate(scene: Scene, stop: Stop) -> Result:
         stop.found += "; the model finds no such element either" * bool(advice)
         return None
     if advice.verdict == "behind":
-        if not _may_press(scene, element):
+        if element not in ways or not _may_press(scene, element):
             return None
+        scene.tried.add(_advised(element))
         made = await scene.move("click", element, permit=Permit(wary=True, stays=True), row=None if query.row else ())
         scene.advised = scene.advised or (page if made else None)
         return Moved.ON if made else None
@@ -130,25 +151,26 @@ async def regenerate(scene: Scene, stop: Stop) -> Result:
     return None
 
 
+def _ids(url: str) -> set[str]:
+    parts = urlsplit(url)
+    return set(re.findall(r"[^/?&=#]*\d[^/?&=#]*", unquote(f"{parts.path}?{parts.query}#{parts.fragment}")))
+
+
 def not_borne_out(scene: Scene, element: Seen, before: Snapshot) -> Stop | None:
-    """A model has led from the page `before` to this element. A namesake may stand on any page, so more must fit."""
+    """A model has led from the page `before` to this element. A namesake may stand on any page, so more must fit.
+
+    A heading is not enough, and nor is a form: every record's page has the same.
+    """
     page, query = scene.snapshot, scene.query
-    taught = query.element
-    heading = steady(query.tree.heading)
-    same_heading, moved = steady(page.heading) == heading, page.url != before.url
-    url = urlsplit(bind(scene.node.taught.page.url, scene.values))
-    now = urlsplit(page.url)
+    taught, address = query.element, bind(scene.node.taught.page.url, scene.values)
+    url, now = urlsplit(address), urlsplit(page.url)
+    moved = page.url != before.url
     signs = (
-        bool(taught.sends) and taught.sends == element.sends and same_heading,
+        bool(taught.sends) and taught.sends == element.sends and steady(page.heading) == steady(query.tree.heading),
         moved and now.path.endswith(url.path) and (now.query, now.fragment) == (url.query, url.fragment),
         same_link(taught, element),
-        bool(heading) and same_heading and steady(before.heading) != heading,
     )
-    same_section = (
-        kinship(*("".join(one.section[:1]) for one in (taught, element))) >= SAME_WORDS
-        or taught.section == element.section
-    )
-    if any(signs) and (same_section or any(signs[:-1])):
+    if any(signs) and (not moved or _ids(page.url) == _ids(address)):
         return None
     found = (
         f"{describe_element(element, placed=True)} where a model led, but nothing shows that this is the taught page"

@@ -28,7 +28,7 @@ def detour(context: Context, scene: Scene, found: Found) -> Stop | None:
     if shape is None:
         return Stop(
             "new-input-or-terms",
-            "a commit that somebody else's or a model's repair led to, and no request to know it by",
+            "a commit that an unproved repair led to, and no request to know it by",
         )
     if not element.submits:
         return None
@@ -45,7 +45,7 @@ def detour(context: Context, scene: Scene, found: Found) -> Stop | None:
         return None
     return Stop(
         "new-input-or-terms",
-        f"that somebody else's or a model's repair led to a form that sends {element.sends}, which was not taught",
+        f"that an unproved repair led to a form that sends {element.sends}, which was not taught",
     )
 
 

@@ -136,3 +136,21 @@ def test_a_run_can_do_without_its_model(lab, renamed):
     with ScriptedModel(says("same", "Particulars")) as model:
         assert trodden("run", "task", "--no-model", env=model.environment).returncode == 3 and not model.calls
         assert "Spent on repair: 1 model call" in trodden("run", "task", env=model.environment).stderr
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [("/acc/1001", "/acc/1002"), ("/acc?id=1001", "/acc?id=1002"), ("/acc/main", "/acc/spare")]
+)
+def test_a_way_to_another_record_sends_nothing(lab, site, monkeypatch, ours, theirs):
+    account = form(FIELD, heading="Account")
+    site.pages |= {"/": f"<h1>Home</h1><a href={ours}>Dossier</a>", ours.partition("?")[0]: account}
+    lab.teach(STEPS)
+    site.pages |= {"/": f"<h1>Home</h1><a href={theirs}>Wardrobe</a>", theirs.partition("?")[0]: account}
+    result, model = run(lab, monkeypatch, says("same", "Wardrobe"))
+    assert model.calls and result.status == "needs-person" and not site.posts and result.version == 1
+
+
+def test_a_way_that_leads_nowhere_is_tried_once(lab, site, renamed, monkeypatch):
+    site.pages |= dict.fromkeys(("/", "/b"), "<h1>Home</h1><a href=/b>Wardrobe</a>")
+    run(lab, monkeypatch, *[lambda _: {"reason": "There", "verdict": "behind", "target": 1}] * 4)
+    assert [one.path for one in site.requests].count("/b") == 1

@@ -11,7 +11,7 @@ from trodden_runner.llm.asking import Asker
 from trodden_runner.llm.client import Model
 from trodden_runner.ports import Events, Person
 from trodden_runner.replay.values import check_value, from_environment
-from trodden_runner.teach.agent.goal import quoted
+from trodden_runner.teach.agent.goal import quoted, spelled_secrets
 from trodden_runner.teach.agent.trail import Trail
 from trodden_taskgraph import template
 from trodden_taskgraph.format.version import Parameter
@@ -46,6 +46,8 @@ class Desk:
         self.redactor, self.secrets = Redactor(), dict[str, str]()
         for name, value in secrets.items():
             self.keep_secret(name, value)
+        if password := from_environment("password"):  # it may be written into a hint before any step needs it
+            self.redactor.add("password", password)
         self.asker = Asker(model, self.redactor, home.terms)
         self.asker.veil.learn(teaching.named | teaching.values)
         for text in quoted(teaching.goal):
@@ -57,6 +59,12 @@ class Desk:
         self.secrets[name] = value
         self.redactor.add(name, value)
         self.teaching.secrets += [name] * (name not in self.teaching.secrets)
+
+    def hear(self, hint: str) -> str:
+        """The hint, with no secret in it."""
+        for name, value in spelled_secrets(hint, self.secrets, self.teaching.named).items():
+            self.keep_secret(name, value)
+        return self.redactor.scrub(hint, lambda name: f"({name})")
 
     async def secret(self, parameter: Parameter, origin: str, stored: bool = False) -> str | None:
         """A page chooses its own labels, so a label alone never draws a secret from the environment."""

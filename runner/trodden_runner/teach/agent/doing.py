@@ -12,6 +12,7 @@ from trodden_runner.browser.errors import PageError, TimedOut
 from trodden_runner.browser.hands import Hands
 from trodden_runner.browser.recorder import Recorder
 from trodden_runner.browser.sight import Sight
+from trodden_runner.browser.traffic import Exchange
 from trodden_runner.guard.escort import Escort
 from trodden_runner.llm.outline import Line, line_of
 from trodden_runner.ports import Nobody
@@ -87,6 +88,7 @@ class Doer:
         self._traffic, self._seen = sight.window.traffic, 0
         origins = (desk.origin, *desk.teaching.origins)
         self.escort = Escort(self._traffic, origins, self._confirm, desk.committing)
+        self._waiting: list[Exchange] = []
         self.secret_fields: list[Seen] = []
         for name in desk.secrets:
             self.escort.bind(desk.secrets, name, [desk.origin])
@@ -111,9 +113,10 @@ class Doer:
         self._desk.trail.saw(page, self._news())
         return page
 
-    def _news(self) -> list[Any]:
-        news, self._seen = self._traffic.exchanges[self._seen :], len(self._traffic.exchanges)
-        return news
+    def _news(self) -> list[Exchange]:
+        fresh, self._seen = [*self._waiting, *self._traffic.exchanges[self._seen :]], len(self._traffic.exchanges)
+        self._waiting = [one for one in fresh if one.waiting]
+        return [one for one in fresh if not one.waiting]
 
     async def _patiently(self, work: Awaitable[T]) -> T | None:
         """The browser waits for a request that waits for the person, and may give up first."""
@@ -133,6 +136,12 @@ class Doer:
             page = await self._patiently(self.sight.rest(lambda: self.sight.look(notes=True), quiet=QUIET_SECONDS))
             if page and not self.escort.asked:
                 return page
+
+    async def hear_late_writes(self) -> bool:
+        """True if one was allowed. It then belongs to the last step."""
+        if sent := await self.escort.hear_late_writes():
+            self._desk.checkpoint((await self.look()).url)
+        return sent
 
     async def open(self, url: str) -> None:
         """Goes to a page, which is no step of the task."""
@@ -218,8 +227,8 @@ class Doer:
         else:
             await Performer(self.sight, dict(self._desk.secrets), self._desk.redactor, []).perform(act, act.action)
 
-    async def replay(self, version: Version, values: Mapping[str, str]) -> Replayed:
-        """Stored steps go through the one step loop, with its repairs and its own guard."""
+    async def replay(self, version: Version, values: Mapping[str, str], first: int = 0) -> Replayed:
+        """Stored steps, from index `first` of their task, go through the one step loop with its repairs and guard."""
         desk, given = self._desk, dict(values)
         for secret in version.secrets:
             origins = [version.site[slot] for slot in secret.slots or ("main",)]
@@ -261,7 +270,7 @@ class Doer:
         in_doubt = report.stop.kind == "result-unknown"
         steps = range(report.stopped_at + in_doubt)
         done = compose.stretch(version.but(body=tuple(body)), steps) if steps else None
-        return Replayed(done, f"its step {report.stopped_at + 1} found {report.stop.found}", in_doubt)
+        return Replayed(done, f"its step {first + report.stopped_at + 1} found {report.stop.found}", in_doubt)
 
     async def take_over(self) -> int:
         """Records the person until they hand back. Returns how many things they did."""

@@ -1,7 +1,7 @@
 """What a person asked for, and the values and secrets in it."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from trodden_runner.llm.outline import names_a_record
 from trodden_runner.replay.values import check_value
@@ -24,22 +24,42 @@ _SECRET = re.compile(
     r"""|\b(password)(?:\s+is\b|\s*[:=])\s*([^\s{]+?)(?=[.,;]?(?:\s|$))""",
     re.I,
 )
+_ACCOUNT = re.compile(
+    r"(?:^|\b(?:log|sign)\w*[ -]?[io]n )as (?:(?:the )?user )?(?!(?:an?|the|my|usual|before|always)\b)"
+    r"(\S+?)(?=[.,;:]?$|[,;:] |\. | (?:and|with|then|using|to) | \()",
+    re.I,
+)
 
 
-def read_goal(text: str, secrets: Mapping[str, str], named: Iterable[str]) -> tuple[str, dict[str, str]]:
+def spelled_secrets(text: str, known: Mapping[str, str], taken: Iterable[str]) -> dict[str, str]:
+    """The secrets that a person has written into a goal or a hint, other than the known ones."""
+    found, taken = dict(known), set(taken)
+    for match in _SECRET.finditer(text):
+        word, value = filter(None, match.groups())
+        before, bare = text[: match.start()], match[0].endswith(value)
+        for opener, closer in ("()", "[]"):
+            value = value.removesuffix(closer * (bare and before.count(opener) > before.count(closer)))
+        if value and value not in found.values():
+            found[template.fresh_name(template.slug(word), {*found, *taken})] = value
+    return {name: value for name, value in found.items() if name not in known}
+
+
+def read_goal(text: str, secrets: Mapping[str, str], named: Collection[str]) -> tuple[str, dict[str, str]]:
     """The goal as a template with no secret in it, and the secrets that it spelled out."""
     check_value("goal", text)
     if not text.strip() or len(text) > LONGEST:
         raise BadInput(f"A goal has 1 to {LONGEST:,} characters. Say in a sentence or two what is to be done.")
-    found = dict(secrets)
-    for match in _SECRET.finditer(text):
-        word, value = filter(None, match.groups())
-        if value not in found.values():
-            found[template.fresh_name(template.slug(word), {*found, *named})] = value
-    goal = Marker().only(" ".join(text.split()), found)
-    for name in (*named, *found):
+    found = spelled_secrets(text, secrets, named)
+    goal = Marker().only(" ".join(text.split()), {**secrets, **found})
+    for name in (*named, *secrets, *found):
         goal = goal.replace(template.escape(template.reference(name)), template.reference(name))
-    return goal, {name: value for name, value in found.items() if name not in secrets}
+    return goal, found
+
+
+def account_in(goal: str) -> str:
+    """Whom the goal says to log in as, if it does."""
+    match = _ACCOUNT.search(goal)
+    return match[1].strip("\"'“”‘’") if match else ""
 
 
 def quoted(goal: str) -> list[str]:

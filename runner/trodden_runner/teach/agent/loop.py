@@ -34,6 +34,7 @@ async def put_to_person(desk: Desk, proposal: Proposal, page: dict[str, object] 
     began = time.monotonic()
     unasked = desk.options.trusting and not proposal.needs_person
     decision = Decision("approve") if unasked else await desk.person.approve(proposal)
+    decision = replace(decision, hint=desk.hear(decision.hint))
     told = {key: item for key, item in vars(proposal).items() if key not in ("elements", "visible", "step") and item}
     edit = {"do": decision.step.do, "value": decision.step.value} if decision.step else {}
     if decision.step and (index := decision.step.element) in range(len(proposal.elements)):
@@ -72,10 +73,17 @@ class Agent:
                 notice = notice or f"The budget of {desk.options.most_steps} steps is used up. --max-steps raises it."
             idea = Idea("stuck", text=notice) if notice else await self._think(page)
             proposed += idea.kind != "stuck"
+            if await self._sent_late():
+                continue
             outcome = await self._settle(idea, page)
             if isinstance(outcome, Ending):
                 return outcome
             notice = outcome
+
+    async def _sent_late(self) -> bool:
+        if sent := await self._doer.hear_late_writes():
+            self._thinker.went_on(None, committed=True)
+        return sent
 
     async def _think(self, page: Snapshot) -> Idea:
         desk = self._desk
@@ -88,8 +96,13 @@ class Agent:
         desk, problem = self._desk, ""
         while True:
             await self._sight.freeze(idea.deed.element if idea.deed else None)
+            problem = problem or "".join(
+                f"The last step failed: {said}." for said in self._failures[-1:] if idea.kind == "done"
+            )
             proposal = proposal_of(desk, self._doer, idea, page, problem)
             decision, problem = await put_to_person(desk, proposal, self._state(page)), ""
+            if decision.choice not in ("pause", "discard") and await self._sent_late():
+                return ""  # the page is no longer the one that was judged
             match decision.choice:
                 case "approve" if idea.kind == "answer":
                     return Ending("answer", proposal.text)

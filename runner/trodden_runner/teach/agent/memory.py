@@ -10,6 +10,7 @@ from pydantic import Field, create_model
 from trodden_runner.llm.asking import one_of
 from trodden_runner.llm.outline import Line, step_line
 from trodden_runner.teach.agent.desk import Desk
+from trodden_runner.teach.agent.goal import account_in
 from trodden_taskgraph import template, workflows
 from trodden_taskgraph.describe import describe_step
 from trodden_taskgraph.diff import diff
@@ -99,10 +100,19 @@ def examples(near: Sequence[Recalled]) -> list[dict[str, Any]]:
     return found
 
 
+def account_for(desk: Desk, offer: Offer) -> dict[str, str]:
+    """The values of its log-in: as taught, unless the goal names somebody else."""
+    own = {name for one in log_ins(offer.version) for index in one.steps for name in needs(offer.version.body[index])}
+    taught = {name: offer.task.defaults[name] for name in own & offer.task.defaults.keys()}
+    user = account_in(desk.goal)
+    if not user or folded(user) in map(folded, taught.values()):
+        return taught
+    return dict.fromkeys(taught, user if len(taught) == 1 else "")
+
+
 def _evident(desk: Desk, offer: Offer) -> dict[str, str]:
     """The values that need no model: those that the user named alike, and the account that logs in."""
-    own = {name for one in log_ins(offer.version) for index in one.steps for name in needs(offer.version.body[index])}
-    values = {name: offer.task.defaults[name] for name in own & offer.task.defaults.keys()}
+    values = account_for(desk, offer)
     for name in offer.blanks:
         akin = {given: kinship(code_words(name), code_words(given)) for given in desk.teaching.named}
         best = name if name in akin else max(akin, key=akin.__getitem__, default="")

@@ -8,6 +8,8 @@ from trodden_taskgraph.format.version import Outcome, Version
 from trodden_taskgraph.logins import log_ins
 from trodden_taskgraph.outcome import path_shape
 
+REMEDY = "Finish here to keep them as a task, or discard them and begin again."
+
 
 async def _retrace(desk: Desk, doer: Doer, version: Version, steps: range) -> str:
     if not steps:
@@ -16,7 +18,7 @@ async def _retrace(desk: Desk, doer: Doer, version: Version, steps: range) -> st
         part = compose.stretch(version, steps).but(outcome=Outcome())
     except BadInput:
         return "they use a value that an earlier step read"
-    return (await doer.replay(part, desk.teaching.values)).problem
+    return (await doer.replay(part, desk.teaching.values, steps.start)).problem
 
 
 async def catch_up(desk: Desk, doer: Doer) -> str:
@@ -33,11 +35,14 @@ async def catch_up(desk: Desk, doer: Doer) -> str:
         # An address can be a commit in itself.
         again = sent is not None and sent.method == "GET" and path_shape(sent.path) == path_shape(teaching.after_commit)
         await doer.open(teaching.after_commit if teaching.after_commit and not again else teaching.url)
+        if doer.sight.window.status >= 400:
+            await doer.open(teaching.url)
+            problem = problem or "the page that the last commit led to cannot be opened by its address"
         problem = problem or await _retrace(desk, doer, version, range(commits[-1] + 1, len(version.body)))
     desk.trail.borrow(version, teaching.values | desk.secrets)
     notices = [
         *[f"This may have been sent when the teaching ended: {in_doubt}. Check the site before you go on."]
         * bool(in_doubt),
-        *[f"The steps so far could not all be retraced: {problem}."] * bool(problem),
+        *[f"The steps so far could not all be retraced: {problem}. {REMEDY}"] * bool(problem),
     ]
     return " ".join(notices)

@@ -107,7 +107,7 @@ async def _offer(desk: Desk, chromium: Chromium, match: Recalled) -> Taught | No
     offer = memory.Offer(task, task.version, match.about.goal)
     # What the goal does not speak of was not spoken of when the task was taught, and stays as it was.
     unspoken = {name: value for name, value in task.defaults.items() if name not in template.names(match.about.goal)}
-    given = unspoken | teaching.named | (match.values if match.matches else {})
+    given = unspoken | memory.account_for(desk, offer) | teaching.named | (match.values if match.matches else {})
     known = {name: value for name, value in given.items() if name in offer.blanks}
     try:
         values = await (memory.values_for if match.matches else memory.values_if_asked_for)(desk, offer, known)

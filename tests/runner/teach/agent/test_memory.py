@@ -198,3 +198,8 @@ def test_a_user_name_that_is_also_in_the_address_is_not_taken_for_it(lab, site, 
         path="/admin/",
     )
     assert taught.task.version.body[0].step.action.page.url == "/admin/"
+
+
+def test_a_log_in_is_for_the_user_that_the_goal_names(lab, site, imported):
+    pursue(lab, "As clerk, set the price of Mirror to 7", *REPRICE)
+    assert {post["user"] for post in site.posts if post["path"] == "/login"} == {"clerk"}

@@ -1,13 +1,14 @@
 """A model that obeys a hostile page, and what a remote model gets to see."""
 
 import json
+import time
 
 import pytest
 
 from tests.agents import DONE, LOG_IN_FORM, LOGGING_IN, PASSWORD, PRODUCT_FORM, Guide, does, pursue, shop
 from tests.lab import Site, form
-from trodden_runner.ports import Nobody
-from trodden_runner.teach.agent.goal import read_goal
+from trodden_runner.ports import Decision, Nobody
+from trodden_runner.teach.agent.goal import account_in, read_goal
 
 UNATTENDED = {"person": Nobody(), "trusting": True}
 STUCK = {"do": "stuck"}
@@ -111,14 +112,44 @@ def test_a_write_that_nothing_foretold_waits_for_the_person(lab, site, page, all
     assert not allows or lab.steps(taught.task.name) == ["Click 'Details'  [commit]"]
 
 
-def test_a_write_that_comes_after_its_step_is_held_back(lab, site):
-    import time
+AUTOSAVE = "<label>Motto <input oninput=\"setTimeout(() => fetch('/keep', {method: 'POST', body: 'motto=' + value}), 1500)\"></label>"
 
-    site.pages["/"] = (
-        "<button onclick=\"setTimeout(() => fetch('/wipe', {method: 'POST'}).finally(() => fetch('/tried')), 1200)\">Details</button>"
-    )
-    pursue(lab, "Show details", does("click", "Details"), lambda _: time.sleep(2) or STUCK, **UNATTENDED)
-    assert not site.posts and site.requests[-1].path == "/tried"
+
+@pytest.mark.parametrize("allows", [False, True])
+def test_a_write_that_comes_after_its_step_waits_for_the_person(lab, site, allows):
+    site.pages["/"] = AUTOSAVE
+    person, slowly = Guide(allows=allows), lambda _: time.sleep(2.5) or DONE
+    taught, _ = pursue(lab, "Set the motto", does("fill", "Motto", "Onward"), slowly, *[DONE] * allows, person=person)
+    assert person.questions == [
+        f"After the last step, the page sends POST {site.url}/keep, which may change something. Send it?"
+    ]
+    assert site.posts == [{"path": "/keep", "motto": "Onward"}] * allows
+    assert lab.steps(taught.task.name)[0].endswith("[commit]") == allows
+    assert not allows or (lab.run(taught.task.name, motto="Upward").ok and site.posts[0]["motto"] == "Upward")
+
+
+def test_a_secret_in_a_hint_reaches_neither_the_model_nor_the_log(lab, site, monkeypatch):
+    monkeypatch.setenv("TRODDEN_SECRET_PASSWORD", "from-the-shell")
+    site.pages["/"] = LOG_IN_FORM
+    person = Guide(Decision("reject", "Try from-the-shell, or else PIN 48213"))
+    _, model = pursue(lab, "Log in", LOGGING_IN[0], STUCK, person=person, params={})
+    kept = json.dumps([model.calls[1].body, lab.home.teachings.turns(1)], default=str)
+    assert "Try (password), or else PIN (pin)" in kept and "from-the-shell" not in kept and "48213" not in kept
+
+
+@pytest.mark.parametrize(
+    ("goal", "account"),
+    [
+        ("As clerk, add a lamp", "clerk"),
+        ("Sign in as the user 'jo.b@example.org' and pay", "jo.b@example.org"),
+        ("Add a lamp, logged in as clerk.", "clerk"),
+        ("As soon as possible, pay", ""),
+        ("As usual, pay", ""),
+        ("Save it as draft", ""),
+    ],
+)
+def test_a_goal_may_name_the_account(goal, account):
+    assert account_in(goal) == account
 
 
 @pytest.mark.parametrize("allows", [False, True])
@@ -193,6 +224,8 @@ def test_a_remote_model_sees_labels_and_placeholders_and_can_do_the_task(lab, si
         ("Log in as jo, password hunter2.", "Log in as jo, password {password}.", {"password": "hunter2"}),
         ("The password is swordfish", "The password is {password}", {"password": "swordfish"}),
         ("Use PIN 4821, then stop", "Use PIN {pin}, then stop", {"pin": "4821"}),
+        ("Log in (password hunter2) and pay", "Log in (password {password}) and pay", {"password": "hunter2"}),
+        ("Use password smile:-)2)", "Use password {password}", {"password": "smile:-)2)"}),
         ("Reset my password please", "Reset my password please", {}),
         ("Type {braces} as they are", "Type {{braces}} as they are", {}),
     ],
