@@ -12,9 +12,9 @@ from sqlalchemy import update
 
 from tests.lab import command, trodden
 from trodden.demo.community import Community
-from trodden_platform.hub import server
 from trodden_platform.hub.app import create_app
 from trodden_platform.hub.tables import accounts
+from trodden_platform.web import server
 from trodden_taskgraph.format.version import Version
 
 SITE = "https://town.example"

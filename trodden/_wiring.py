@@ -15,7 +15,7 @@ from trodden_taskgraph.errors import BadInput, TroddenError
 
 if TYPE_CHECKING:
     from trodden_runner.llm.endpoint import Endpoint
-    from trodden_runner.ports import Draft, Events, Person
+    from trodden_runner.ports import Events, Person
     from trodden_runner.replay.result import Result
     from trodden_runner.teach.agent.desk import Options
     from trodden_runner.teach.agent.teaching import Taught
@@ -43,22 +43,13 @@ async def run(home: Path | None, headed: bool, **request: Any) -> Result:
                 asked = Request(**request)
                 result = await run_task(store, chromium, asked)
                 if result.ok and not asked.dry_run:
-                    await _learn(store, result.task, asked.model)
+                    from trodden_runner.teach import inducing
+
+                    await inducing.after_run(store, result.task, asked.model)
                 return result
         except WindowWanted as wanted:
             request |= {"params": wanted.values, "exposed": lambda _: None}
     return await run(home, True, **request)
-
-
-async def _learn(store: Home, name: str, endpoint: Endpoint | None) -> None:
-    from trodden_runner.teach import inducing
-
-    if endpoint and inducing.method() == "model":
-        from trodden_runner.llm.client import Model
-
-        async with Model(endpoint) as model:
-            return await inducing.after_success(store, name, model)
-    return await inducing.after_success(store, name)
 
 
 async def teach(
@@ -83,15 +74,6 @@ def _check_names(name: str, named: Mapping[str, str]) -> None:
     check_new_names(named)
 
 
-async def _keep(store: Home, name: str, draft: Draft, note: str, person: Person, profile: str | None) -> Task | None:
-    if (approved := await person.review(draft)) is None:
-        return None
-    task = store.tasks.save(name, approved.version, note, approved.defaults)
-    if profile:
-        store.logins.set_profile(task.id, profile)
-    return task
-
-
 async def import_file(
     home: Path | None,
     file: Path,
@@ -106,6 +88,7 @@ async def import_file(
     """None if the person declines."""
     from trodden_runner.browser.chromium import Chromium
     from trodden_runner.teach import importing
+    from trodden_runner.teach.keeping import keep
     from trodden_runner.teach.signing_in import Starting
     from trodden_taskgraph.taskfile import TaskFile
 
@@ -114,7 +97,7 @@ async def import_file(
     with open_home(home) as store:
         start = Starting(store, profile)
         if isinstance(source, TaskFile):
-            return await _keep(
+            return await keep(
                 store, name, importing.adopt(source, named, site), "imported from a task file", person, profile
             )
         values = await importing.script_values(source, named, person)
@@ -123,7 +106,7 @@ async def import_file(
             return None
         async with Chromium(headed) as chromium:
             draft = await importing.rehearse(chromium, script, values, events, start)
-        return await _keep(store, name, draft, "taught by import", person, profile)
+        return await keep(store, name, draft, "taught by import", person, profile)
 
 
 async def record(
@@ -131,6 +114,7 @@ async def record(
 ) -> Task | None:
     from trodden_runner.browser.chromium import Chromium
     from trodden_runner.teach import recording
+    from trodden_runner.teach.keeping import keep
     from trodden_runner.teach.signing_in import Starting
     from trodden_taskgraph.site import web_address
 
@@ -143,7 +127,7 @@ async def record(
     with open_home() as store:
         async with Chromium(headed=True) as chromium:
             draft = await recording.record(chromium, address, named, finished, Starting(store, profile))
-        return await _keep(store, name, draft, "taught by recording", reviewer, profile)
+        return await keep(store, name, draft, "taught by recording", reviewer, profile)
 
 
 async def login(profile: str, url: str | None, person: Person) -> list[str]:

@@ -56,6 +56,7 @@ class Question:
     choices: tuple[Choice, ...]
     candidates: tuple[str, ...] = ()
     ways: tuple[str, ...] = ()  # the page's links and menus, for a person who cannot see it
+    picture: bytes | None = field(default=None, repr=False)  # and the page itself
 
 
 @dataclass(frozen=True)

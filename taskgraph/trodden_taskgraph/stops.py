@@ -29,3 +29,12 @@ class Stop(TroddenError):
     @property
     def needs_person(self) -> bool:
         return self.kind not in FAILURES
+
+    @property
+    def condition(self) -> Literal["broken", "down", "needs-person"] | None:
+        """What it says of the task. A stop that this run's values explain says nothing."""
+        if self.about_values or self.kind in ("value-not-accepted", "site-refused", "left-to-person"):
+            return None
+        if self.kind in DRIFT or self.kind == "check-failed":
+            return "broken"
+        return "down" if self.kind == "site-down" else "needs-person"

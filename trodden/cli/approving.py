@@ -1,17 +1,15 @@
 """Shows a proposal in the terminal, and takes the person's word on it."""
 
-from typing import cast, get_args
+from typing import cast
 
 from trodden.cli.output import one_line, say
 from trodden.cli.terminal import choose, read_line
+from trodden_runner import replies
 from trodden_runner.ports import Decision, Edit, Proposal, Verb
 from trodden_runner.teach.naming import is_secret_field
 from trodden_taskgraph.describe import describe_element
-from trodden_taskgraph.match.query import CHOSEN, TICKED, TYPED
-from trodden_taskgraph.snapshot import Seen
 
 MOST_LISTED = 30
-TITLES = {"answer": "Answer", "done": "Done?", "stuck": "Your turn", "task": "Stored task", "workflow": "Workflow"}
 QUESTIONS = {
     "fill": "Text",
     "choose": "Option",
@@ -23,28 +21,12 @@ QUESTIONS = {
 
 def _show(proposal: Proposal) -> None:
     colour = "yellow" if proposal.needs_person else None
-    title = TITLES.get(proposal.kind, f"Step {proposal.number}")
-    say(f"\n{title}  {one_line(proposal.text)}", colour, bold=True)
+    say(f"\n{replies.title_of(proposal)}  {one_line(proposal.text)}", colour, bold=True)
     for line in (*[f"Why: {proposal.reason}"] * bool(proposal.reason), *(f"  {line}" for line in proposal.details)):
         say(f"  {one_line(line)}")
-    for warning in (*["This commits: it may change something in the world."] * proposal.commit, *proposal.warnings):
+    for warning in (*[replies.COMMITS] * proposal.commit, *proposal.warnings):
         say(f"  {one_line(warning)}", "yellow")
     say(f"  ({proposal.spent})", "bright_black")
-
-
-def _keys(proposal: Proposal) -> dict[str, str]:
-    kind, in_browser = proposal.kind, proposal.kind != "task"
-    offered = {
-        "y": ({"done": "save it", "answer": "accept", "task": "run it"}.get(kind, "approve"), proposal.approvable),
-        "e": ("edit" if kind in ("step", "workflow", "task") else "give a step", True),
-        "r": ({"stuck": "retry, with a hint", "task": "teach a new task"}.get(kind, "reject, with a hint"), True),
-        "o": ("point at another element", proposal.visible and in_browser),
-        "t": ("take over", proposal.visible and in_browser),
-        "f": ("finish here", in_browser and kind != "done"),
-        "p": ("pause", True),
-        "q": ("discard", True),
-    }
-    return {key: what for key, (what, applies) in offered.items() if applies}
 
 
 async def _element(proposal: Proposal, present: int | None) -> int | None:
@@ -72,19 +54,11 @@ async def _element(proposal: Proposal, present: int | None) -> int | None:
             return found[int(place_text) - 1]
 
 
-def _usual_verb(element: Seen | None) -> Verb:
-    if element is None:
-        return "open"
-    if element.role in TICKED:
-        return "untick" if element.state == "on" else "tick"
-    return "choose" if element.role in CHOSEN else "fill" if element.role in TYPED else "click"
-
-
 async def _step(proposal: Proposal) -> Edit:
     was = proposal.step
     index = await _element(proposal, was.element if was else None)
     element = None if index is None else proposal.elements[index]
-    usual, verbs = was.do if was and was.element == index else _usual_verb(element), get_args(Verb)
+    usual, verbs = was.do if was and was.element == index else replies.usual_verb(element), replies.VERBS
     while (verb := (await read_line(f"  Action [{usual}]: ")).strip().lower() or usual) not in verbs:
         say(f"  The actions are {', '.join(verbs)}.")
     if verb not in QUESTIONS:
@@ -97,7 +71,9 @@ async def _step(proposal: Proposal) -> Edit:
 async def approve(proposal: Proposal) -> Decision:
     _show(proposal)
     # Enter is pressed from habit, so it approves only what is harmless.
-    match await choose("", _keys(proposal), None if proposal.needs_person or not proposal.approvable else "y"):
+    default = None if proposal.needs_person or not proposal.approvable else "y"
+    offered = replies.to_proposal(proposal)
+    match await choose("", {key: reply.words for key, reply in offered.items()}, default):
         case "e" if proposal.kind in ("workflow", "task"):
             asked = proposal.values.items()
             return Decision(
@@ -112,7 +88,7 @@ async def approve(proposal: Proposal) -> Decision:
         case "o":
             say("  Click it in the browser window. The page will not get that click.")
             return Decision("point")
-        case "q" if await choose("  Discard every step so far?", {"y": "yes", "n": "no, pause"}) == "y":
-            return Decision("discard")
+        case "q" if await choose("  Discard every step so far?", {"y": "yes", "n": "no, pause"}) == "n":
+            return Decision("pause")
         case key:
-            return Decision({"y": "approve", "t": "take-over", "f": "finish"}.get(key, "pause"))  # type: ignore[arg-type]
+            return offered[key].value

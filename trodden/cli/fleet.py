@@ -16,10 +16,11 @@ from trodden.cli.output import say
 @click.option("--origin", "origins", metavar="URL", multiple=True, help="Take tasks only for these; * is a wildcard.")
 def serve(port: int, host: str, **given: Any) -> None:
     """Serve the hub."""
-    from trodden_platform.hub import logs, server, workers
+    from trodden_platform.hub import logs, workers
     from trodden_platform.hub.app import create_app
     from trodden_platform.hub.settings import Settings
     from trodden_platform.hub.store import open_database
+    from trodden_platform.web import server
 
     logs.configure()
     settings = Settings.from_environment(**{key: value for key, value in given.items() if value not in (None, ())})

@@ -59,9 +59,7 @@ def pull(name: str, number: int | None, no_reports: bool, yes: bool) -> None:
                 describe(found)
                 await remote.agreed("\nTake it, and let it do this whenever you run it?", yes)
             link = replace(found.link, reports=False) if no_reports else found.link
-            task = await pulling.accept(home, hub, replace(found, link=link))
-            if not (about := home.abouts.get(task.id)).description and found.listing.description:
-                home.abouts.set(task.id, replace(about, description=found.listing.description))
+            await pulling.accept(home, hub, replace(found, link=link))
         state = "You have version" if not found.is_new else "Took version"
         say(f"{state} {link.number}{', pinned' * link.pinned}. Run it with `trodden run {name}`.", "green")
 

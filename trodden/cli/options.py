@@ -1,6 +1,8 @@
 """Options that several commands share."""
 
+import re
 from collections.abc import Callable, Iterable
+from datetime import timedelta
 
 import click
 
@@ -28,3 +30,12 @@ def profile(help: str) -> Decorator:
 
 
 second_look = click.option("--second-look", is_flag=True, help="Have a local language model find more to remove.")
+
+
+def duration(_: click.Context, __: click.Parameter, text: str | None) -> timedelta | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"(\d{1,5}(?:\.\d+)?) ?([smhd])[a-z]*", text.strip().lower())
+    if not match or match[0].endswith(("ms", "month", "months")):
+        raise click.BadParameter("give a number and a unit, such as 30s, 15m, 6h or 1d.")
+    return timedelta(seconds=float(match[1]) * {"s": 1, "m": 60, "h": 3600, "d": 86400}[match[2]])

@@ -22,13 +22,11 @@ if TYPE_CHECKING:
     from trodden_runner.hub.client import Hub
     from trodden_taskgraph.wire.tasks import Listing
 
-LONGEST_TERM = 200
-
 
 def _checked(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str]:
-    if any(not 1 < len(term.strip()) <= LONGEST_TERM for term in given):
-        raise click.BadParameter(f"a term has 2 to {LONGEST_TERM} characters.")
-    return [term.strip() for term in given]
+    from trodden_runner.hub.publishing import checked_terms
+
+    return checked_terms(given)
 
 
 def _term(flag: str, help: str) -> options.Decorator:

@@ -3,6 +3,9 @@
 import asyncio
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +18,7 @@ from trodden.cli.terminal import Terminal
 from trodden_runner.replay.result import Failure, Result
 
 if TYPE_CHECKING:
-    from trodden_runner.ports import Progress
+    from trodden_runner.ports import Person, Progress
 
 INTERRUPTED = 130
 EXIT = {"done": 0, "failed": 1, "needs-person": 3}
@@ -60,6 +63,13 @@ def report(result: Result, dry_run: bool = False) -> None:
 @click.option(
     "--video", type=click.Path(path_type=Path), metavar="FILE", help="Film the run as an MP4, secrets hidden."
 )
+@click.option("--screenshots", is_flag=True, help="Keep a picture of each step, for the run's page in `trodden ui`.")
+@click.option(
+    "--wait",
+    metavar="TIME",
+    callback=options.duration,
+    help="Put questions to `trodden ui`, and wait this long for each.",
+)
 @click.option("--no-model", is_flag=True, help="Ask no language model, though TRODDEN_MODEL names one.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 @click.option("--verbose", "-v", is_flag=True, help="Say how each page compared with the taught one.")
@@ -73,6 +83,8 @@ def run(
     again: bool,
     downloads: Path,
     video: Path | None,
+    screenshots: bool,
+    wait: timedelta | None,
     no_model: bool,
     as_json: bool,
     verbose: bool,
@@ -87,6 +99,7 @@ def run(
         "again": again,
         "downloads": downloads,
         "video": video,
+        "screenshots": screenshots,
         **({"model": None} if no_model else {}),
     }
     in_doubt: list[int] = []
@@ -96,9 +109,10 @@ def run(
         progress(event, verbose)
 
     try:
-        result = asyncio.run(
-            _wiring.run(None, headed, **request, person=Terminal(), events=events, exposed=_warn_exposed)
-        )
+        with _person(name, wait) as person:
+            result = asyncio.run(
+                _wiring.run(None, headed, **request, person=person, events=events, exposed=_warn_exposed)
+            )
     except KeyboardInterrupt:
         if not in_doubt:
             raise
@@ -110,6 +124,19 @@ def run(
     else:
         print_outputs(result)
     return INTERRUPTED if in_doubt else EXIT[result.status]
+
+
+@contextmanager
+def _person(name: str, wait: timedelta | None) -> Iterator["Person"]:
+    if wait is None:
+        yield Terminal()
+        return
+    from trodden_runner.mailbox import Mailbox
+
+    with _wiring.open_home() as home:
+        yield Mailbox(
+            home, name, wait.total_seconds(), lambda: say("Waiting for your answer in `trodden ui`.", "yellow")
+        )
 
 
 def _warn_exposed(name: str) -> None:

@@ -1,9 +1,8 @@
 """What the demo does and says."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from trodden import _wiring
 from trodden.cli.output import progress, say, summary
@@ -17,9 +16,12 @@ from trodden_runner.hub.client import Hub
 from trodden_runner.ports import Approver, Events, Nobody, Person, Progress
 from trodden_runner.replay.result import Result
 from trodden_runner.replay.run import Request, run_task
+from trodden_runner.teach import inducing
 from trodden_taskgraph.errors import TroddenError
+from trodden_taskgraph.store.abouts import About
 
 RENEW, ON_PAPER = "renew-permit", "renew-on-paper"
+DESCRIPTIONS = {RENEW: "Renew a parking permit, paperless", ON_PAPER: "Renew a parking permit, and get it on paper"}
 LIST_STEP = 5  # the step that the town's last change breaks
 ADA, BEN, CLEO = ACCOUNTS
 
@@ -58,6 +60,7 @@ class Story:
         (script := self.folder / f"{name}.py").write_text(source, "utf-8")
         named = {"permit": ADA.permits[0].number, "plate": "AB12 CDE", "months": "12"}
         await _wiring.import_file(member.home.path, script, name, named, None, self.headed, Approver(), lambda _: None)
+        member.home.abouts.set(member.home.tasks.get(name).id, About(DESCRIPTIONS[name]))
 
     async def run(
         self,
@@ -81,7 +84,9 @@ class Story:
             bold=True,
         )
         request = Request(name, params, person=person or Nobody(), events=events, hub=member.address)
+        request = replace(request, screenshots=member.name == "ada")  # hers are the runs that the dashboard shows
         report(result := await run_task(member.home, self.chromium, request))
+        await inducing.after_success(member.home, name)
         renewed = [(one.permit, one.plate) for one in self.town.renewals[before:]]
         _expect(result.ok and renewed == [(permit, plate)], f"the town's records show {renewed}")
         say(f"The town's records: {permit}, {plate}. Trodden read the reference {result.outputs['reference']}.")
@@ -130,13 +135,15 @@ class Story:
             await cleo.pull(name)
             result = await self.run(cleo, CLEO, name, "VW90 XYZ")
             _expect(result.repairs, "Cleo's run took no repair")
+        say("\nAda has not been near the site since it changed. Her own paper task goes through as well.\n")
+        await self.run(ada, ADA, ON_PAPER, "AB12 CDE")
 
 
-async def tell(headed: bool) -> None:
-    with Town() as town, TemporaryDirectory(prefix="trodden-demo-") as folder, Community(Path(folder)) as community:
-        ada, ben, cleo = map(community.join, ("ada", "ben", "cleo"))
-        async with Chromium(headed) as chromium:
-            story = Story(town, chromium, Path(folder), headed)
-            await story.alone(ada)
-            await story.together(ada, ben, cleo)
-    say("Now teach a task of your own: trodden record URL --name NAME")
+async def tell(town: Town, community: Community, folder: Path, headed: bool) -> Member:
+    """Returns Ada, whose home then holds her runs."""
+    ada, ben, cleo = map(community.join, ("ada", "ben", "cleo"))
+    async with Chromium(headed) as chromium:
+        story = Story(town, chromium, folder, headed)
+        await story.alone(ada)
+        await story.together(ada, ben, cleo)
+    return ada

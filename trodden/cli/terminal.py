@@ -14,18 +14,8 @@ import click
 from trodden.cli.output import say
 
 if TYPE_CHECKING:
-    from trodden_runner.ports import Answer, Choice, Decision, Draft, Proposal, Question
+    from trodden_runner.ports import Answer, Decision, Draft, Proposal, Question
     from trodden_taskgraph.format.version import Parameter
-
-KEYS: dict[Choice, tuple[str, str]] = {
-    "accept": ("y", "go ahead"),
-    "point": ("p", "point at it in the window"),
-    "lead": ("l", "point at a menu or link that leads to it"),
-    "take-over": ("t", "do this step yourself in the window"),
-    "retry": ("r", "try again, once you have put things right in the window"),
-    "window": ("w", "start again in a window, to point or take over"),
-    "stop": ("s", "stop"),
-}
 
 
 @contextmanager
@@ -88,26 +78,18 @@ class Terminal:
         await read_line(f"{instruction} Press Enter here when you have finished. ")
 
     async def decide(self, question: Question) -> Answer:
-        from trodden_runner.ports import Answer
+        from trodden_runner.replies import to_question
 
         say(f"\nStep {question.step} needs you: {question.text}", "yellow", bold=True)
         say(f"Found: {question.stop.found}")
-        candidates = question.candidates if "pick" in question.choices else ()
-        answers = {str(number): Answer("pick", number - 1) for number in range(1, len(candidates) + 1)}
-        for key, candidate in zip(answers, candidates, strict=True):
-            say(f"  {key}  use {candidate}")
-        for index, way in enumerate(question.ways if "follow" in question.choices else ()):
-            answers[key := str(len(answers) + 1)] = Answer("follow", index)
-            say(f"  {key}  look behind {way}")
-        for choice in filter(KEYS.__contains__, question.choices):
-            key, what = KEYS[choice]
-            answers[key] = Answer(choice)
-            say(f"  {key}  {what}")
-        while (key := (await read_line("Your choice: ")).strip().lower()) not in answers:
-            say(f"Type one of {', '.join(answers)}.")
-        if answers[key].choice in ("point", "lead"):
+        replies = to_question(question)
+        for key, reply in replies.items():
+            say(f"  {key}  {reply.words}")
+        while (key := (await read_line("Your choice: ")).strip().lower()) not in replies:
+            say(f"Type one of {', '.join(replies)}.")
+        if replies[key].value.choice in ("point", "lead"):
             say("Click it in the browser window. The page will not get that click.")
-        return answers[key]
+        return replies[key].value
 
     async def approve(self, proposal: Proposal) -> Decision:
         from trodden.cli.approving import approve

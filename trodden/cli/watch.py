@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import os
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from trodden import _wiring
+from trodden.cli import options
 from trodden.cli.output import harmless, one_line, print_json, say, when
 from trodden_taskgraph.errors import BadInput
 
@@ -21,16 +21,8 @@ if TYPE_CHECKING:
 
     from trodden_runner.watch.watcher import Plan, Status, Watcher
 
-UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 COLOURS = {"ok": "green", "repaired": "yellow", "broken": "red", "down": "red", "needs-person": "magenta"}
 EXIT = {"broken": 1, "down": 1, "needs-person": 3}
-
-
-def _duration(_: click.Context, __: click.Parameter, text: str) -> timedelta:
-    match = re.fullmatch(r"(\d{1,5}(?:\.\d+)?) ?([smhd])[a-z]*", text.strip().lower())
-    if not match or match[0].endswith(("ms", "month", "months")):
-        raise click.BadParameter("give a number and a unit, such as 30s, 15m, 6h or 1d.")
-    return timedelta(seconds=float(match[1]) * UNITS[match[2]])
 
 
 def _line(status: Status) -> None:
@@ -101,14 +93,19 @@ def _result(status: Status) -> dict[str, Any]:
     "--once", is_flag=True, help="Check each task once. Exit 1 if any is broken or down, else 3 if any needs you."
 )
 @click.option(
-    "--every", default="1h", show_default=True, metavar="TIME", callback=_duration, help="Between checks of a task."
+    "--every",
+    default="1h",
+    show_default=True,
+    metavar="TIME",
+    callback=options.duration,
+    help="Between checks of a task.",
 )
 @click.option(
     "--recheck",
     default="15s",
     show_default=True,
     metavar="TIME",
-    callback=_duration,
+    callback=options.duration,
     help="Before a failure is checked again.",
 )
 @click.option("--jobs", "-j", type=click.IntRange(1, 32), default=2, show_default=True, help="Checks at a time.")

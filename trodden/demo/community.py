@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from trodden_platform.hub import accounts, audit, server
+from trodden_platform.hub import accounts, audit
 from trodden_platform.hub.app import create_app
 from trodden_platform.hub.settings import Settings
 from trodden_platform.hub.store import open_database
+from trodden_platform.web import server
 from trodden_runner.hub import publishing, pulling
 from trodden_runner.hub.client import Hub
 from trodden_runner.hub.transport import Address

@@ -13,12 +13,14 @@ from trodden_platform.hub import audit, locks
 from trodden_platform.hub.errors import Conflict, Forbidden, Missing, Refused, Unidentified
 from trodden_platform.hub.settings import Settings
 from trodden_platform.hub.store import Window, insert_new
-from trodden_platform.hub.tables import accounts, invitations, tokens
+from trodden_platform.hub.tables import accounts, invitations, sessions, tokens
 from trodden_taskgraph.store.database import now
 from trodden_taskgraph.wire.accounts import IssuedToken, SignUp, Token
 from trodden_taskgraph.wire.base import ACCOUNT_NAME, Paged
 
 MOST_TOKENS = 100
+MOST_SESSIONS = 20  # of one token
+SESSION = timedelta(days=14)
 HUBS_OWN_ID = -1  # no sequence gives it out
 
 
@@ -123,3 +125,27 @@ def identify(connection: Connection, token: str) -> Account:
     if row.suspended:
         raise Forbidden("This account is suspended. Ask the hub's operator.")
     return _account(row)
+
+
+def log_in(connection: Connection, token: str) -> str:
+    """Returns the secret of a new session, so that a browser need not keep the token."""
+    locks.account(connection, identify(connection, token).id)
+    token_id, secret = connection.scalar(select(tokens.c.id).filter_by(hash=_hash(token))), secrets.token_urlsafe(32)
+    connection.execute(insert(sessions).values(hash=_hash(secret), token_id=token_id, expires_at=now() + SESSION))
+    old = select(sessions.c.hash).filter_by(token_id=token_id).order_by(sessions.c.expires_at.desc())
+    connection.execute(delete(sessions).where(sessions.c.hash.in_(old.offset(MOST_SESSIONS))))
+    return secret
+
+
+def of_session(connection: Connection, secret: str) -> Account | None:
+    query = (
+        select(accounts)
+        .select_from(accounts.join(tokens).join(sessions))
+        .where(sessions.c.hash == _hash(secret), ~accounts.c.suspended)
+    )
+    row = connection.execute(query.where(sessions.c.expires_at > now())).first()
+    return _account(row) if row else None
+
+
+def log_out(connection: Connection, secret: str) -> None:
+    connection.execute(delete(sessions).filter_by(hash=_hash(secret)))

@@ -5,17 +5,22 @@ from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, Response
 from starlette.exceptions import HTTPException
 
 from trodden_platform.hub.api import accounts, crowd, leases, probes, tasks
 from trodden_platform.hub.api.bodies import LimitBodies
 from trodden_platform.hub.api.context import Services
-from trodden_platform.hub.api.observing import API, Observe
+from trodden_platform.hub.api.observing import API, PROBES, Observe
 from trodden_platform.hub.api.rates import Rate
 from trodden_platform.hub.errors import Refused
 from trodden_platform.hub.metrics import Metrics
 from trodden_platform.hub.settings import Settings
+from trodden_platform.hub.site import account, overview, task
+from trodden_platform.hub.site.pulse import Pulse
+from trodden_platform.hub.site.visit import refusal_page
+from trodden_platform.web import pages
+from trodden_platform.web.shield import Shield
 from trodden_taskgraph.errors import StoreError
 from trodden_taskgraph.store.database import Database
 from trodden_taskgraph.taskfile import explain_problems
@@ -30,7 +35,9 @@ REFUSALS: dict[int | str, dict[str, Any]] = {
 log = logging.getLogger("trodden.hub")
 
 
-def _refuse(_: Request, error: Exception) -> JSONResponse:
+def _refuse(request: Request, error: Exception) -> Response:
+    if not request.url.path.startswith(("/api/", *PROBES)):
+        return refusal_page(request, error)
     match error:
         case Refused():
             challenge = {"WWW-Authenticate": "Bearer"} if error.status == 401 else None
@@ -54,14 +61,17 @@ def create_app(database: Database, settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     metrics = Metrics(database)
+    app.state.pulse = Pulse(database)
     app.state.services = Services(
         settings, database, Rate(settings.requests_per_minute, 60), Rate(SIGN_UPS_PER_HOUR, 3600), metrics
     )
     for router in (accounts.router, tasks.router, crowd.router, leases.router):
         app.include_router(router, prefix=API, responses=REFUSALS)
-    app.include_router(probes.router)
+    for router in (probes.router, pages.router, overview.router, task.router, account.router):
+        app.include_router(router)
     for kind in (Refused, RequestValidationError, HTTPException, StoreError):
         app.add_exception_handler(kind, _refuse)
     app.add_middleware(LimitBodies)
+    app.add_middleware(Shield)
     app.add_middleware(Observe, metrics=metrics)
     return app

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, bindparam, case, func, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, case, func, select
 
 from trodden_platform.hub import access
 from trodden_platform.hub.access import Task
@@ -155,3 +155,8 @@ def roll_up(connection: Connection, settings: Settings, task_ids: Collection[int
 
 def listed_condition(settings: Settings, task: Task) -> Condition:
     return "stale" if task.seen_at < now() - settings.stale_after else task.condition
+
+
+def listed_conditions(settings: Settings) -> ColumnElement[str]:
+    """`listed_condition`, for a query."""
+    return case((tasks.c.seen_at < now() - settings.stale_after, "stale"), else_=tasks.c.condition)

@@ -110,6 +110,22 @@ def publish(connection: Connection, settings: Settings, account: Account, public
     return access.find(connection, account, task.full_name)
 
 
+def roll_back(connection: Connection, settings: Settings, owner: Account, name: str, number: int, head: int) -> None:
+    """Adds a version that is like an older one, and is erased with it. `head` is the one that the owner saw."""
+    locks.copies(connection, shared=True)
+    locks.owners(connection, [owner.id])
+    task = access.check_standing(access.owned(connection, owner, name))
+    if task.head != head or number in (0, head):
+        raise Conflict(f"'{name}' is at version {task.head}, so nothing was changed. Look at its versions again.")
+    old = access.version_row(connection, task, number)
+    version = Version.model_validate(old.document)
+    screening.check_origins(settings, version)
+    _append(connection, task.id, version, old.copy, old.forked)
+    audit.note(connection, owner.name, "rolled-back", f"to version {number}", task.id)
+    refresh(connection, settings, task.id)
+    health.roll_up(connection, settings, [task.id])
+
+
 def fork(connection: Connection, settings: Settings, account: Account, upstream: Task, name: str) -> Task:
     """A fork has its upstream's audience: a team's task does not become public by being copied."""
     locks.copies(connection, shared=True)

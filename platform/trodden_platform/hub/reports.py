@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from trodden_platform.hub import access, checks, leases, locks, repairs, screening, upkeep
+from trodden_platform.hub import access, checks, leases, locks, repairs, screening, tallies, upkeep
 from trodden_platform.hub.access import Task
 from trodden_platform.hub.accounts import Account
 from trodden_platform.hub.errors import Missing, Refused
@@ -43,6 +43,7 @@ class Intake:
         self._sightings = {row.task_id: dict(row._mapping) for row in connection.execute(seen)}
         self._runs: dict[int, list[checks.Run]] = {}
         self._rows: list[dict[str, Any]] = []
+        self._public: list[tuple[datetime, bool]] = []
         self._voted: set[str] = set()
 
     def run(self) -> list[Receipt]:
@@ -50,6 +51,7 @@ class Intake:
         touched = {row["task_id"] for row in self._rows}
         insert_all(self._connection, reports, self._rows)
         upsert(self._connection, sightings, [self._sightings[task_id] for task_id in sorted(touched)])
+        tallies.add(self._connection, self._account.id, self._public)
         leases.answer(self._connection, self._account, touched)
         checks.note(self._connection, self._settings, self._account, self._runs)
         upkeep.follow_up(self._connection, self._settings, tasks=touched, repairs=self._voted)
@@ -82,11 +84,13 @@ class Intake:
         self._sight(report, task.id, version.number, at)
         if self._account.trusted or self._account.id == task.owner_id:
             self._runs.setdefault(task.id, []).extend([(at, report.stop)] * (version.number == task.head))
+            self._public += [(at, report.stop is None)] * (task.visibility == "public")
         stopped = report.steps.index("stopped") + 1 if report.stop else None
         self._rows.append(
             {"account_id": self._account.id, "id": report.id, "task_id": task.id, "version": version.number, "at": at}
             | {"validation": report.validation, "stop": report.stop, "stopped_step": stopped}
             | {"repairs": len(report.repairs), "kept_from": max(now(), min(report.at, LATEST))}
+            | {"steps": "".join(result[0] for result in report.steps)}
         )
 
     def _votes(self, report: RunReport, task: Task, number: int, at: datetime) -> None:

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Column, Connection, delete, select, tuple_
 
 from trodden_platform.hub.settings import OLDEST_REPORT, Settings
-from trodden_platform.hub.tables import events, invitations, leases, reports, sites
+from trodden_platform.hub.tables import events, invitations, leases, reports, sessions, sites, tallies
 from trodden_taskgraph.store.database import now
 
 BATCH = 5_000
@@ -26,6 +26,8 @@ def prune(connection: Connection, settings: Settings) -> bool:
     removed = [
         _delete(connection, reports.c.kept_from, now() - keep_reports),
         _delete(connection, events.c.at, now() - settings.keep_events),
+        _delete(connection, tallies.c.day, now() - keep_reports),
+        _delete(connection, sessions.c.expires_at, now()),
         _delete(connection, invitations.c.expires_at, now()),
         _delete(connection, leases.c.expires_at, now() - LAPSE_REMEMBERED),
         _delete(connection, sites.c.full_at, now()),

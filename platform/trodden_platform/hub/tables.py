@@ -24,7 +24,7 @@ from sqlalchemy import (
 
 from trodden_taskgraph.store import tables as home
 
-REVISION = "0002"
+REVISION = "0003"
 LONGEST_ORIGIN = 300
 
 metadata = MetaData(naming_convention=home.metadata.naming_convention)
@@ -71,6 +71,15 @@ tokens = Table(
     _column("hash", String(64), unique=True),
     _column("label", Text),
     _column("created_at", Moment),
+)
+
+# A browser that has logged in with a token. Revoking the token ends it.
+sessions = Table(
+    "sessions",
+    metadata,
+    _column("hash", String(64), primary_key=True),
+    _link("token_id", "tokens.id", index=True),
+    _column("expires_at", Moment),
 )
 
 invitations = Table(
@@ -211,6 +220,18 @@ reports = Table(
     _column("repairs", Integer),
     _column("at", Moment),
     _column("kept_from", Moment, index=True),  # when it came, or the time that it claims if that is later
+    _column("steps", Text, nullable=True),  # the first letter of each one's result
+    Index("ix_reports_task_id", "task_id", "at"),
+)
+
+# Runs of public tasks, for the overview. With a row for each account, no two writers wait for each other.
+tallies = Table(
+    "tallies",
+    metadata,
+    _column("day", Moment, primary_key=True),
+    _link("account_id", "accounts.id", primary_key=True),
+    _column("runs", Integer),
+    _column("done", Integer),
 )
 
 # What each account last saw of each step of a task. Health counts these, not reports.

@@ -8,12 +8,15 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib import import_module
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
 from trodden_runner.browser import executable, scripts
 from trodden_taskgraph.errors import BadInput, BrowserError
+
+if TYPE_CHECKING:
+    from trodden_runner.browser.mirror import Mirror
 
 CLOSE_SECONDS = 10
 
@@ -46,8 +49,8 @@ def has_display() -> bool:
 class Chromium:
     """Launches in the background on entry, and is gone on exit however the block ends."""
 
-    def __init__(self, headed: bool = False, arguments: Sequence[str] = ()) -> None:
-        self.headed, self._arguments = headed, arguments
+    def __init__(self, headed: bool = False, arguments: Sequence[str] = (), mirror: "Mirror | None" = None) -> None:
+        self.headed, self._arguments, self.mirror = headed, arguments, mirror
         self._playwright: Playwright | None = None
         self._wanted = True
 

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 PAGE_SECONDS = 30
 DOWNLOAD_SECONDS = 600
+MIRRORED_SIZE = (1280, 720)
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,10 @@ def _free_path(folder: Path, suggested: str) -> Path:
 
 class Window:
     def __init__(self, context: BrowserContext, traffic: Traffic, headed: bool) -> None:
-        self.context, self.traffic, self.headed = context, traffic, headed
+        self.context, self.traffic = context, traffic
+        self.headed = headed  # a person can see it and work it, on a screen or in a mirror
         self.answerer: Answerer | None = cautious  # None leaves dialogs to the person
+        self.stand_in: Answerer | None = None  # asks a person who has only a mirror
         self.film: Film | None = None  # while it is being filmed
         self.prompts: list[Prompted] = []
         self.opened: list[Page] = []  # every tab there has been
@@ -74,6 +77,7 @@ class Window:
         cls, chromium: Chromium, viewport: tuple[int, int] | None, recording: bool = False, state: State | None = None
     ) -> AsyncIterator["Window"]:
         browser = await chromium.browser()
+        viewport = viewport or (MIRRORED_SIZE if chromium.mirror and not chromium.headed else None)
         size = ViewportSize(width=viewport[0], height=viewport[1]) if viewport else None
         with translated():
             context, traffic = await asyncio.gather(
@@ -82,11 +86,12 @@ class Window:
             )
         try:
             context.set_default_timeout(PAGE_SECONDS * 1000)
-            window = cls(context, traffic, chromium.headed)
+            window = cls(context, traffic, chromium.headed or chromium.mirror is not None)
             with translated():
                 await context.add_init_script(scripts.bundle(recording))
                 await window.new_tab(0)
-            yield window
+            async with chromium.mirror.showing(window, chromium.headed) if chromium.mirror else nullcontext():
+                yield window
         finally:
             # In this order: a page that is closing may still try to send something.
             with suppress(Exception):
@@ -187,10 +192,11 @@ class Window:
         page.on("download", lambda download: self.downloads.append(download))
 
     async def _answer(self, dialog: Dialog) -> None:
-        if self.answerer is None:
+        if (answerer := self.answerer or self.stand_in) is None:
             return
-        answer = self.answerer(dialog.type, dialog.message)
+        answer = answerer(dialog.type, dialog.message)
         accept, text = answer if isinstance(answer, tuple) else await answer
-        self.prompts.append(Prompted(dialog.type, dialog.message, accept, text))
+        if answerer is not self.stand_in:
+            self.prompts.append(Prompted(dialog.type, dialog.message, accept, text))
         with suppress(Error):
             await (dialog.accept(dialog.default_value if text is None else text) if accept else dialog.dismiss())

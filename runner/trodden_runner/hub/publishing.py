@@ -11,6 +11,7 @@ from trodden_runner.hub.sharing import known_to
 from trodden_runner.hub.transport import Refused
 from trodden_taskgraph import consent, limits
 from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.site import origin_of, web_address
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.links import Link
@@ -18,6 +19,8 @@ from trodden_taskgraph.store.tasks import Task
 from trodden_taskgraph.taskfile import short_name
 from trodden_taskgraph.wire.base import ACCOUNT_NAME, SHARED_NAME
 from trodden_taskgraph.wire.tasks import Listing, Visibility
+
+LONGEST_TERM = 200
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,12 @@ class Terms:
             list(dict.fromkeys((*self.remove, *(one for one in last.remove if one not in self.keep)))),
             list(dict.fromkeys((*self.keep, *(one for one in last.keep if one not in self.remove)))),
         )
+
+
+def checked_terms(given: Sequence[str]) -> list[str]:
+    if any(not 1 < len(term.strip()) <= LONGEST_TERM for term in given):
+        raise BadInput(f"A term has 2 to {LONGEST_TERM} characters. Give a word or a phrase.")
+    return [term.strip() for term in given]
 
 
 def settle(home: Home, task: Task, asked: Terms) -> Terms:
@@ -82,6 +91,11 @@ def prepare(home: Home, task: Task, terms: Terms, secrets: Mapping[str, str]) ->
         visibility=terms.visibility,
         team=terms.team,
     )
+
+
+def preview_of(home: Home, version: Version, values: Mapping[str, str]) -> Prepared:
+    """What publishing would make of a task that is not stored yet."""
+    return clear_publication(version, known_to(home, values), name="draft", description="", visibility="public")
 
 
 async def send(home: Home, hub: Hub, task: Task, terms: Terms, prepared: Prepared) -> Listing:

@@ -52,6 +52,8 @@ async def accept(home: Home, hub: Hub, pull: Pull) -> Task:
     if task is None or pull.is_new:
         task = home.tasks.save(pull.name, pull.version, f"pulled version {pull.link.number}", {})
     home.links.set(task.id, pull.link)
+    if not (about := home.abouts.get(task.id)).description and pull.listing.description:
+        home.abouts.set(task.id, replace(about, description=pull.listing.description))
     if not pull.link.pinned:
         await offers.take_promoted(home, hub, task, pull.link)
     return task

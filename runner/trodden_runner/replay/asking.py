@@ -72,7 +72,8 @@ async def ask(context: Context, way: Way, scene: Scene | None, stop: Stop) -> He
     shown = Stop(stop.kind, scrub(stop.found), expected=scrub(stop.expected))
     listing = tuple(scrub(describe_element(one, placed=True)) for one in candidates)
     roads = tuple(scrub(describe_element(one)) for one in ways)
-    question = Question(way.index + 1, describe_step(way.node.step), shown, choices, listing, roads)
+    picture = None if context.window.headed else await context.screenshot()
+    question = Question(way.index + 1, describe_step(way.node.step), shown, choices, listing, roads, picture)
     # While they think, the person may use the window: to pass a bot check, say.
     context.guard.permit = Permit(anything=context.window.headed)
     answer = await context.job.person.decide(question)

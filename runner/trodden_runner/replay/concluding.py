@@ -1,7 +1,8 @@
 """Stores what a run has proved, and says how it ended."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 from trodden_runner.replay.loop import Replay, Report, kept_mends
@@ -9,6 +10,8 @@ from trodden_runner.replay.result import Failure, Repair, Result
 from trodden_taskgraph.describe import describe_step
 from trodden_taskgraph.stops import Kind
 from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.repairs import Grounds
+from trodden_taskgraph.store.runs import Findings
 from trodden_taskgraph.store.tasks import Task
 
 REMEDIES: dict[Kind, str] = {
@@ -46,10 +49,34 @@ def conclude(home: Home, task: Task, run_id: str, replay: Replay, profile: str |
             proved = [(mend.index, task.version.body[mend.index].step, mend.variant) for mend in mends]
             typed = {name: scrub(value) for name, value in context.values.items()}
             note = "repaired by a check" if not report.proved else "repaired" if repairs else "proved by a run"
-            number = home.tasks.add_repairs(task.name, context.job.site.origins["main"], proved, typed, note)
+            origin, grounds = context.job.site.origins["main"], partial(_grounds, replay, run_id)
+            number = home.tasks.add_repairs(task.name, origin, proved, typed, note, grounds)
         result = Result("done", task.name, number, outputs, None, repairs)
-    home.runs.record(run_id, report.attempts, result.status, result.error and asdict(result.error))
+    found = _findings(task, replay, result, profile)
+    home.runs.record(run_id, report.attempts, result.status, result.error and asdict(result.error), found)
     return result
+
+
+def _grounds(replay: Replay, run_id: str, index: int) -> Grounds:
+    way, scrub = replay.ways[index], replay.context.secrets.redactor.scrub
+    source, found = "person" if way.guided else way.source, way.found if way.capture else None
+    if source == "person":
+        return Grounds(source, run_id=run_id, verdict="approved")
+    return Grounds(source, scrub(found.reason) if found else "", (found and found.confidence) or None, run_id)
+
+
+def _findings(task: Task, replay: Replay, result: Result, profile: str | None) -> Findings:
+    job, stop, error = replay.context.job, replay.report.stop, result.error
+    found = Findings(len(result.repairs), stop is not None and stop.condition == "broken")
+    # A watcher looks twice before it says anything, and another installation says nothing of this one.
+    if job.validation or job.site.origins["main"] != task.version.site["main"]:
+        return found
+    if stop is None or error is None:
+        return replace(found, condition="healthy")
+    values = {name: value for name, value in job.values.items() if name not in replay.context.secrets.names}
+    given = {"values": _scrubbed(values, replay.context.secrets.redactor.scrub), "profile": profile or ""}
+    detail = f"step {error.step}: {stop.kind.replace('-', ' ')}: {error.found}"
+    return replace(found, condition=stop.condition, detail=detail, given=given if stop.needs_person else None)
 
 
 def _failure(
@@ -66,5 +93,5 @@ def _failure(
         lines.append(f"Already sent: step {', '.join(earlier)}.")
     remedy = REMEDIES.get(stop.kind, "")
     lines += [remedy.format(profile=profile or "PROFILE", site=task.version.site["main"])] * bool(remedy)
-    picture = str(home.keep_screenshot(run_id, report.screenshot)) if report.screenshot else None
+    picture = str(home.traces.keep_stop(run_id, report.screenshot)) if report.screenshot else None
     return Failure(stop.kind, "\n".join(lines), number, expected or None, found, picture)

@@ -22,7 +22,7 @@ from trodden_taskgraph.format.version import StepNode, Version
 from trodden_taskgraph.logins import LogIn, log_ins
 from trodden_taskgraph.marker import Marker, marked
 from trodden_taskgraph.site import Site
-from trodden_taskgraph.snapshot import Capture, Snapshot
+from trodden_taskgraph.snapshot import Capture, Seen, Snapshot
 from trodden_taskgraph.stops import Stop
 from trodden_taskgraph.store.runs import Attempt
 
@@ -51,6 +51,8 @@ class Job:
     shared: Callable[[Step], Sequence[Variant]] = lambda _: ()
     hints: Callable[[int], Awaitable[Sequence[Hint]]] = no_hints
     asker: Callable[[Redactor], "Asker"] | None = None  # a model, which is kept from those secrets
+    rejected: Sequence[tuple[str, Variant]] = ()  # repairs that are not to be made again, each with its step's id
+    keep_picture: Callable[[int, bytes], None] | None = None  # of each step's page, by its number
     journal: Callable[[Sequence[Attempt]], None] = lambda _: None  # durable by the time it returns
 
 
@@ -126,6 +128,18 @@ class Context:
     @property
     def with_secrets(self) -> dict[str, str]:
         return self.values | self.secrets.values
+
+    async def screenshot(self) -> bytes | None:
+        return await self.sight.screenshot(self.secrets.values.values(), self.secrets.fields)
+
+    async def picture(self, way: Way, target: Seen | None) -> None:
+        """Keeps a screenshot of the step with its target outlined, if the run was asked to."""
+        if keep := self.job.keep_picture:
+            await self.sight.freeze(target)
+            image = await self.screenshot()
+            await self.sight.thaw()
+            if image:
+                keep(way.index + 1, image)
 
     def marker(self) -> Marker:
         version = self.job.version

@@ -132,6 +132,7 @@ class Replay:
             resume = await session.next_step(way.index)
         for passed in [one for one in queue if way.index <= one.index < resume]:
             queue.remove(passed)
+            self.report.attempts.append(Attempt(passed.index + 1, "logged-in"))
             self._tell(passed, "skipped", "the site does not ask for this" * (passed is way))
             self.report.passed_log_in = True
         return resume > way.index
@@ -149,8 +150,10 @@ class Replay:
 
     def _ended(self, way: Way, ending: Ending) -> None:
         way.ended = True
-        self._record(way, ending)
         if mend := self._mend(way):
+            way.evidence |= {"repair": mend.summary, "source": mend.source}
+        self._record(way, ending)
+        if mend:
             self._tell(way, "repaired", mend.summary + _grounds(way))
         else:
             self._tell(
@@ -178,4 +181,4 @@ class Replay:
         report.stop, report.stopped_at = stop, way.index
         self._record(way, stop.kind)
         self._tell(way, "stopped", "")
-        report.screenshot = await context.sight.screenshot(context.secrets.values.values(), context.secrets.fields)
+        report.screenshot = await context.screenshot()

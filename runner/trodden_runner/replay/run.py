@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -59,6 +60,8 @@ class Request:
     profile: str | None = None  # None for the task's own, "" for none at all
     check: Checking | None = None  # makes it a validation run
     video: Path | None = None
+    screenshots: bool = False  # one of each step is kept
+    started: Callable[[str], None] = lambda _: None  # told the run's id
     model: Endpoint | None = field(default_factory=Endpoint.configured)
 
 
@@ -125,16 +128,21 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
             shared=lambda step: home.tasks.shared_variants(step, site.origins["main"]),
             hints=sharing.hints if sharing else no_hints,
             asker=advising.asker if request.model else None,
+            rejected=home.repairs.rejected(task.id),
+            keep_picture=partial(home.traces.keep_step, run_id) if request.screenshots else None,
             journal=lambda attempts: home.runs.record(run_id, attempts),
         )
         with home.running(run_id):
             async with Window.open(chromium, task.version.viewport, state=door.state) as window:
                 replays = [Replay(job, window)]
                 async with _filming(window, request.video, replays):
-                    home.runs.start(run_id, task, key, request.dry_run)
+                    home.runs.start(run_id, task, key, request.dry_run, check is not None)
+                    request.started(run_id)
                     replay = await _replay(home, run_id, replays)
                     await door.close(replay, window)
                     result = conclude(home, task, run_id, replay, door.name)
+        if request.video:
+            home.traces.keep_video(run_id, request.video)
         if check:
             _inform(check, replay)
         reported = (check.report_stop or result.ok) if check else not request.dry_run

@@ -15,6 +15,7 @@ from trodden_runner.replay.consequences import Consequences
 from trodden_runner.replay.context import Context, Way
 from trodden_runner.replay.permits import detour, permit_for
 from trodden_runner.replay.session import as_a_guest, may_be_guest
+from trodden_runner.replay.variants import refuse_if_rejected
 from trodden_taskgraph import outcome, walls
 from trodden_taskgraph.describe import describe_element
 from trodden_taskgraph.format.actions import INPUTS, Fill
@@ -118,6 +119,8 @@ class StepRun:
                 self._credit(scene, None)
                 return "skipped"
             target = await self._prepare(scene, result)
+            refuse_if_rejected(context, way)
+            await context.picture(way, target)
         if self.step.effect == "commit" and context.job.dry_run:
             return "checked"
         if ending := await needs.unmet(context, way):
@@ -125,6 +128,10 @@ class StepRun:
         if not self._allowed:
             raise Stop("left-to-person", "a step that is left to you")
         await self._act(target)
+        if not way.armed:  # a new address or way of typing shows only now
+            refuse_if_rejected(context, way)
+        if not scene:
+            await context.picture(way, None)
         return "done"
 
     async def _prepare(self, scene: Scene, found: Found) -> Seen:

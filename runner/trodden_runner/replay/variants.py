@@ -2,6 +2,8 @@
 
 from trodden_runner.repair.scene import MoveMade
 from trodden_runner.replay.context import Context, Way
+from trodden_taskgraph import crowd
+from trodden_taskgraph.changes import describe_variant
 from trodden_taskgraph.format.actions import Drag, Fill, Meaning, Read
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.page import Page, Target
@@ -12,6 +14,7 @@ from trodden_taskgraph.match.query import TICKED
 from trodden_taskgraph.prune import prune
 from trodden_taskgraph.site import local_part
 from trodden_taskgraph.snapshot import Capture
+from trodden_taskgraph.stops import Stop
 
 
 def _aside(capture: Capture, marker: Marker, picks: dict[str, str], row: tuple[str, ...] = ()) -> Target:
@@ -66,3 +69,15 @@ def new_variant(context: Context, way: Way) -> Variant | None:
     if way.confirm:
         variant = variant.but(confirm=_aside(way.confirm, marker, picks))
     return None if any(map(variant.same_way, node.variants)) else variant
+
+
+def refuse_if_rejected(context: Context, way: Way) -> None:
+    """A repair that the user has turned down is not made again, unless they choose it themselves."""
+    if not context.job.rejected or way.source == "person" or not (variant := new_variant(context, way)):
+        return
+    node, step_id = way.node, way.node.step.digest()
+    for unwanted in (one for theirs, one in context.job.rejected if theirs == step_id):
+        if variant.same_way(unwanted) or (crowd.is_news(node, unwanted) and crowd.way(variant) == crowd.way(unwanted)):
+            nearest, way.found = (way.found.element,) if way.found else (), None
+            found = f"that {describe_variant(node.taught, variant)}, which is a repair that you have rejected"
+            raise Stop("meaning-changed", found, nearest=nearest)

@@ -100,3 +100,12 @@ async def after_success(home: Home, name: str, model: "Model | None" = None) -> 
         by_rule(home, task, successes(home, task.version.site["main"]))
     except TroddenError as error:
         log.warning("No workflows were learned from '%s'. %s", name, error)
+
+
+async def after_run(home: Home, name: str, endpoint: "Endpoint | None") -> None:
+    if endpoint and method() == "model":
+        from trodden_runner.llm.client import Model
+
+        async with Model(endpoint) as model:
+            return await after_success(home, name, model)
+    return await after_success(home, name)

@@ -29,6 +29,9 @@ class Finding:
     detail: str = ""
     retry_after: float = 0
 
+    def __str__(self) -> str:
+        return ": ".join(filter(None, (self.summary, self.detail)))
+
 
 def _seconds(retry_after: str) -> float:
     try:
@@ -39,7 +42,7 @@ def _seconds(retry_after: str) -> float:
     return min(max(wait, 0), LONGEST_WAIT)
 
 
-def _finding(result: Result, checking: Checking) -> Finding:
+def finding_of(result: Result, checking: Checking) -> Finding:
     if error := result.error:
         summary = f"step {error.step}: {error.kind.replace('-', ' ')}" if error.step else error.kind.replace("-", " ")
         broken = (error.kind in DRIFT or error.kind == "check-failed") and not checking.about_values
@@ -67,7 +70,7 @@ class Checker:
             async with self.browsers.lend() as chromium, asyncio.timeout(CHECK_SECONDS):
                 with TemporaryDirectory(prefix="trodden-check-") as downloads:
                     request = Request(name, dry_run=True, downloads=Path(downloads), hub=self.hub, check=checking)
-                    return _finding(await run_task(self.home, chromium, request), checking)
+                    return finding_of(await run_task(self.home, chromium, request), checking)
         except (BadInput, StoreError) as error:
             self.home.tasks.get(name)  # raises UnknownTask if it was renamed or deleted meanwhile
             if isinstance(error, StoreError):

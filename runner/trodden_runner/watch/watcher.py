@@ -130,7 +130,7 @@ class Watcher:
     def _keep(self, task: Task, finding: Finding) -> None:
         before = self._home.checks.last(task.id)
         failures = 0 if finding.state in WELL else (before.failures if before else 0) + 1
-        detail = ": ".join(filter(None, (finding.summary, finding.detail)))
+        detail = str(finding)
         if finding.state == "needs-person" and not self._may_use_environment(task):
             detail += f". The environment's secrets are not used among several sites: `trodden secret set {task.name}`"
         # What needs a person costs the site nothing to look at again, and should be seen soon after it is mended.

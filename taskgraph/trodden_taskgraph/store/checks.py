@@ -7,6 +7,7 @@ from typing import Literal
 
 from sqlalchemy import delete, insert, select
 
+from trodden_taskgraph.store import health
 from trodden_taskgraph.store.database import Database
 from trodden_taskgraph.store.tables import alerts, checks, tasks
 
@@ -31,6 +32,10 @@ class Alert:
     body: str
 
 
+def condition_of(state: State) -> health.Told:
+    return "healthy" if state == "ok" or state == "repaired" else state
+
+
 class Checks:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -48,6 +53,7 @@ class Checks:
             if connection.execute(select(tasks).filter_by(id=task_id)).first():
                 connection.execute(delete(checks).filter_by(task_id=task_id))
                 connection.execute(insert(checks).values(task_id=task_id, **asdict(check)))
+                health.tell(connection, task_id, condition_of(check.state), check.detail)
             if news:
                 connection.execute(insert(alerts), list(map(asdict, news)))
                 old = select(alerts.c.id).order_by(alerts.c.id.desc()).offset(MOST_ALERTS)

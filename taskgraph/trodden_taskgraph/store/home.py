@@ -12,17 +12,19 @@ from trodden_taskgraph.errors import StoreError
 from trodden_taskgraph.store.abouts import Abouts
 from trodden_taskgraph.store.checks import Checks
 from trodden_taskgraph.store.database import Database
+from trodden_taskgraph.store.health import Healths
 from trodden_taskgraph.store.inductions import Inductions
 from trodden_taskgraph.store.links import Links
 from trodden_taskgraph.store.logins import LogIns
 from trodden_taskgraph.store.outbox import Outbox
 from trodden_taskgraph.store.profiles import Profiles
+from trodden_taskgraph.store.repairs import Repairs
 from trodden_taskgraph.store.runs import Runs
 from trodden_taskgraph.store.tasks import Tasks
 from trodden_taskgraph.store.teachings import Teachings
 from trodden_taskgraph.store.terms import Terms
-
-SCREENSHOTS_KEPT = 100
+from trodden_taskgraph.store.traces import Traces
+from trodden_taskgraph.store.waiting import Waiting
 
 
 def default_path() -> Path:
@@ -33,13 +35,23 @@ def default_path() -> Path:
     return user_data_path("trodden", appauthor=False)
 
 
+def _is_held(lock: Path, patience: float = 0) -> bool:
+    if not lock.exists():
+        return False
+    try:
+        with FileLock(lock, timeout=patience):
+            return False
+    except Timeout:
+        return True
+
+
 class Home:
     def __init__(self, path: Path | None = None) -> None:
         self.path = (path or default_path()).absolute()
         database = self.path / "trodden.db"
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            for folder in ("running", "screenshots"):
+            for folder in ("running", "screenshots", "traces"):
                 (self.path / folder).mkdir(mode=0o700, exist_ok=True)
             if not database.exists():
                 database.touch(mode=0o600)
@@ -53,7 +65,9 @@ class Home:
         self.logins, self.checks = LogIns(self._database), Checks(self._database)
         self.abouts = Abouts(self._database)
         self.inductions, self.teachings = Inductions(self._database), Teachings(self._database)
-        self.profiles = Profiles(self.path / "profiles")
+        self.healths, self.repairs = Healths(self._database), Repairs(self._database)
+        self.waiting = Waiting(self._database)
+        self.profiles, self.traces = Profiles(self.path / "profiles"), Traces(self.path)
 
     def __enter__(self) -> Self:
         return self
@@ -73,8 +87,8 @@ class Home:
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        """Two watchers on one home would check, and tell, everything twice."""
-        lock = FileLock(self.path / "watch.lock", timeout=0, thread_local=False)
+        """Two watchers on one home would check, and tell, everything twice. `is_watched` holds the lock briefly."""
+        lock = FileLock(self.path / "watch.lock", timeout=0.5, thread_local=False)
         try:
             lock.acquire()
         except Timeout:
@@ -85,19 +99,20 @@ class Home:
             lock.release()
 
     def is_running(self, run_id: str) -> bool:
-        try:
-            with FileLock(self.path / "running" / run_id, timeout=0):
-                return False
-        except Timeout:
-            return True
+        """It is patient, or another process's look at the same lock could pass for the run."""
+        return _is_held(self.path / "running" / run_id, 0.2)
 
-    def keep_screenshot(self, run_id: str, image: bytes) -> Path:
-        path = self.path / "screenshots" / f"{run_id}.png"
-        path.write_bytes(image)
-        # Run ids begin with their time.
-        for old in sorted(path.parent.glob("*.png"))[:-SCREENSHOTS_KEPT]:
-            old.unlink(missing_ok=True)
-        return path
+    def is_watched(self) -> bool:
+        return _is_held(self.path / "watch.lock")
+
+    def running_now(self) -> list[str]:
+        """The ids of the runs that are under way, in any process."""
+        return [lock.name for lock in sorted((self.path / "running").iterdir()) if _is_held(lock)]
+
+    def stamp(self) -> int:
+        """It changes whenever any process has written to the store."""
+        # Opening the file instead would let go of the locks that this process has on it.
+        return (self.path / "trodden.db").stat().st_mtime_ns
 
     def delete_task(self, name: str) -> None:
         task = self.tasks.get(name)
@@ -107,4 +122,4 @@ class Home:
             if teaching.task_id == task.id:
                 self.teachings.delete(teaching.id)
         for run_id in run_ids:
-            (self.path / "screenshots" / f"{run_id}.png").unlink(missing_ok=True)
+            self.traces.delete(run_id)

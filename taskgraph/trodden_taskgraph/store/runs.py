@@ -5,11 +5,14 @@ from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import exists, insert, select, update
+from sqlalchemy import Row, exists, func, insert, select, update
 
+from trodden_taskgraph.store import health, waiting
 from trodden_taskgraph.store.database import Database, now
-from trodden_taskgraph.store.tables import attempts, runs
+from trodden_taskgraph.store.tables import attempts, runs, versions
 from trodden_taskgraph.store.tasks import Task
+
+RUNS_LOOKED_AT = 50
 
 
 @dataclass(frozen=True)
@@ -24,9 +27,39 @@ class Attempt:
 @dataclass(frozen=True)
 class Run:
     id: str
+    task_id: int
+    version: int
     started_at: datetime
+    finished_at: datetime | None
     status: str | None  # None while it runs, or if it was killed
+    error: dict[str, Any] | None
     dry_run: bool
+    checking: bool
+    repaired: int
+    broke: bool
+
+
+def _run(row: Row[Any]) -> Run:
+    times = {name: at and at.replace(tzinfo=UTC) for name, at in row._mapping.items() if name.endswith("_at")}
+    return Run(**{name: item for name, item in row._mapping.items() if name != "job"} | times)
+
+
+def _attempt(row: Row[Any]) -> Attempt:
+    return Attempt(row.step, row.result, row.variant_id, row.evidence, row.at.replace(tzinfo=UTC))
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a run that has ended says of its task."""
+
+    repaired: int = 0
+    broke: bool = False
+    condition: health.Told | None = None  # None if it says nothing, as when the site refused its values
+    detail: str = ""
+    given: dict[str, Any] | None = None  # to start it again with, if it waits for a person
+
+
+NOTHING = Findings()
 
 
 @dataclass(frozen=True)
@@ -41,30 +74,67 @@ class Runs:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def start(self, run_id: str, task: Task, job: str, dry_run: bool) -> None:
+    def start(self, run_id: str, task: Task, job: str, dry_run: bool, checking: bool = False) -> None:
         row = {
             "task_id": task.id,
             "version": task.number,
             "job": job,
             "dry_run": dry_run,
+            "checking": checking,
             "started_at": now(),
         }
         with self._database.transaction(write=True) as connection:
             connection.execute(insert(runs).values(id=run_id, **row))
 
-    def record(self, run_id: str, made: Sequence[Attempt], status: str | None = None, error: Any = None) -> None:
+    def record(
+        self,
+        run_id: str,
+        made: Sequence[Attempt],
+        status: str | None = None,
+        error: Any = None,
+        found: Findings = NOTHING,
+    ) -> None:
         """Appends attempts; with a status, ends the run too."""
+        ending = {"status": status, "error": error, "repaired": found.repaired, "broke": found.broke}
+        change = update(runs).filter_by(id=run_id).values(**ending, finished_at=status and now())
         with self._database.transaction(write=True) as connection:
-            run = update(runs).filter_by(id=run_id).values(status=status, error=error, finished_at=status and now())
-            # No row means that the task was deleted meanwhile.
-            if connection.execute(run).rowcount and made:
+            if (run := connection.execute(change.returning(runs)).first()) is None:
+                return  # the task was deleted meanwhile
+            if made:
                 connection.execute(insert(attempts), [{"run_id": run_id, **asdict(attempt)} for attempt in made])
+            if status:
+                health.count(connection, run.task_id, status == "done")
+            if found.condition:
+                health.tell(connection, run.task_id, found.condition, found.detail)
+            if status and not run.dry_run:
+                waiting.leave(connection, run.task_id, run.job, run_id, found.given)
 
     def latest(self, task: Task) -> Run | None:
+        return next(iter(self.newest(task.id, 1)), None)
+
+    def newest(self, task_id: int, most: int, start: int = 0) -> list[Run]:
+        query = select(runs).filter_by(task_id=task_id).order_by(runs.c.started_at.desc())
         with self._database.transaction() as connection:
-            query = select(runs).filter_by(task_id=task.id).order_by(runs.c.started_at.desc()).limit(1)
-            row = connection.execute(query).first()
-        return Run(row.id, row.started_at.replace(tzinfo=UTC), row.status, row.dry_run) if row else None
+            return list(map(_run, connection.execute(query.offset(start).limit(most))))
+
+    def get(self, run_id: str) -> tuple[Run, list[Attempt]] | None:
+        with self._database.transaction() as connection:
+            row = connection.execute(select(runs).filter_by(id=run_id)).first()
+            made = connection.execute(select(attempts).filter_by(run_id=run_id).order_by(attempts.c.at, attempts.c.id))
+            return (_run(row), list(map(_attempt, made))) if row else None
+
+    def last_attempts(self, task: Task) -> dict[int, Attempt]:
+        """At each step, among the latest runs of versions with the same steps. Only a real run passes a commit."""
+        steps = [node.step.digest() for node in task.version.body]
+        with self._database.transaction() as connection:
+            documents = connection.execute(select(versions.c.number, versions.c.document).filter_by(task_id=task.id))
+            alike = [number for number, document in documents if [one["step"] for one in document["body"]] == steps]
+            theirs = select(runs.c.id).filter_by(task_id=task.id).where(runs.c.version.in_(alike))
+            kinds = (theirs.filter_by(dry_run=dry).order_by(runs.c.started_at.desc()) for dry in (False, True))
+            ids = [one for kind in kinds for one in connection.scalars(kind.limit(RUNS_LOOKED_AT))]
+            last = select(func.max(attempts.c.id)).where(attempts.c.run_id.in_(ids)).group_by(attempts.c.step)
+            rows = connection.execute(select(attempts).where(attempts.c.id.in_(last)))
+            return {row.step: _attempt(row) for row in rows}
 
     def ids(self, task: Task) -> list[str]:
         with self._database.transaction() as connection:

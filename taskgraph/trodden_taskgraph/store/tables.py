@@ -4,7 +4,9 @@ from sqlalchemy import (
     JSON,
     Boolean,
     Column,
+    Date,
     DateTime,
+    Float,
     ForeignKey,
     Index,
     Integer,
@@ -15,7 +17,7 @@ from sqlalchemy import (
     Text,
 )  # fmt: skip
 
-REVISION = "0004"
+REVISION = "0005"
 
 metadata = MetaData(
     naming_convention={
@@ -100,6 +102,9 @@ runs = Table(
     Column("finished_at", DateTime(timezone=True)),
     Column("status", String(16)),
     Column("error", JSON),
+    Column("checking", Boolean, nullable=False, server_default="0"),  # a validation run
+    Column("repaired", Integer, nullable=False, server_default="0"),  # how many steps
+    Column("broke", Boolean, nullable=False, server_default="0"),  # it stopped because the site has changed
     Index("ix_runs_task_id", "task_id", "started_at"),
     Index("ix_runs_job", "task_id", "job", "started_at"),
 )
@@ -224,4 +229,61 @@ turns = Table(
     Column("teaching_id", Integer, ForeignKey("teachings.id", ondelete="CASCADE"), nullable=False, index=True),
     Column("document", JSON, nullable=False),
     Column("at", DateTime(timezone=True), nullable=False),
+)
+
+# What runs and checks have found, summed up so that the overview need not read them.
+healths = Table(
+    "healths",
+    metadata,
+    _task(),
+    Column("origin", String(300), nullable=False),
+    Column("condition", String(16)),  # null until a run has told
+    Column("detail", Text, nullable=False, server_default=""),
+    Column("seen_at", DateTime(timezone=True), nullable=False),  # or when it was taught
+    Column("runs", Integer, nullable=False, server_default="0"),
+    Column("done", Integer, nullable=False, server_default="0"),
+)
+
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("day", Date, primary_key=True),
+    Column("runs", Integer, nullable=False),
+    Column("done", Integer, nullable=False),
+)
+
+# How each of a task's repairs came about, and what its user thinks of it.
+repairs = Table(
+    "repairs",
+    metadata,
+    _task(),
+    Column("id", String(32), primary_key=True),
+    Column("step_id", String(32), nullable=False),
+    Column("source", String(16), nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("confidence", Float),
+    Column("run_id", String(32)),
+    Column("at", DateTime(timezone=True), nullable=False),
+    Column("verdict", String(16)),
+    Column("variant", JSON(none_as_null=True)),  # of a rejected one, which no version may have any more
+)
+
+# Runs that have ended for want of a person, with what it takes to start them again.
+waits = Table(
+    "waits",
+    metadata,
+    _task(),
+    Column("job", String(32), primary_key=True),
+    Column("run_id", String(32), ForeignKey("runs.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("given", JSON, nullable=False),
+)
+
+# Of runs that are waiting in another process.
+questions = Table(
+    "questions",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("document", JSON, nullable=False),
+    Column("picture", LargeBinary),
+    Column("answer", Integer),
 )

@@ -1,6 +1,6 @@
 """Tasks and their versions. A version is never changed; every change adds one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from difflib import get_close_matches
@@ -12,7 +12,7 @@ from trodden_taskgraph import consent, limits
 from trodden_taskgraph.errors import BadInput, UnknownTask
 from trodden_taskgraph.format.step import Step, Variant
 from trodden_taskgraph.format.version import StepNode, Version
-from trodden_taskgraph.store import graph, inductions, terms
+from trodden_taskgraph.store import graph, health, inductions, repairs, terms, waiting
 from trodden_taskgraph.store.database import Database, now
 from trodden_taskgraph.store.tables import consents, defaults, tasks, versions
 from trodden_taskgraph.taskfile import check_name, is_workflow
@@ -63,6 +63,7 @@ def _append(connection: Connection, task_id: int, head: int, version: Version, n
     }
     connection.execute(insert(versions).values(task_id=task_id, number=head + 1, **row))
     connection.execute(update(tasks).filter_by(id=task_id).values(head=head + 1))
+    repairs.follow(connection, task_id, version)
 
 
 def _with_variant(node: StepNode, variant: Variant) -> StepNode:
@@ -86,6 +87,13 @@ class Tasks:
             query = query.where(versions.c.document[("site", "main")].as_string() == origin)
         with self._database.transaction() as connection:
             return [name for name in connection.scalars(query) if is_workflow(name) == workflows]
+
+    def name_of(self, task_id: int) -> str:
+        with self._database.transaction() as connection:
+            name: str | None = connection.scalar(select(tasks.c.name).filter_by(id=task_id))
+        if name is None:
+            raise UnknownTask("There is no such task. It may have been deleted.")
+        return name
 
     def exists(self, name: str) -> bool:
         with self._database.transaction() as connection:
@@ -111,6 +119,7 @@ class Tasks:
                 raise BadInput(f"'{name}' got a new version meanwhile, so nothing was changed. Try again.")
             _append(connection, task.id, task.head, version, note)
             self._accept(connection, task.id, version, values)
+            health.begin(connection, task.id, version.site["main"])
             return _load(connection, name)
 
     def set_defaults(self, name: str, values: Mapping[str, str]) -> None:
@@ -122,6 +131,7 @@ class Tasks:
     def _accept(connection: Connection, task_id: int, version: Version, values: Mapping[str, str]) -> None:
         if connection.scalar(select(consents.c.scope).filter_by(task_id=task_id)) != consent.scope(version):
             inductions.forget(connection, task_id)
+            waiting.forget(connection, task_id)
         connection.execute(delete(consents).filter_by(task_id=task_id))
         connection.execute(insert(consents).values(task_id=task_id, scope=consent.scope(version)))
         secrets = {secret.name for secret in version.secrets}
@@ -134,29 +144,45 @@ class Tasks:
                 connection.execute(insert(defaults).values(task_id=task_id, name=key, value=values[key]))
 
     def add_repairs(
-        self, name: str, origin: str, repairs: Sequence[tuple[int, Step, Variant]], values: Mapping[str, str], note: str
+        self,
+        name: str,
+        origin: str,
+        made: Sequence[tuple[int, Step, Variant]],
+        values: Mapping[str, str],
+        note: str,
+        grounds: Callable[[int], repairs.Grounds] = lambda _: repairs.Grounds(),
     ) -> int:
         """Adds proved variants to the head, whatever it has become since the run began. Returns its number."""
         with self._database.transaction(write=True) as connection:
             task = _load(connection, name)
             body = list(task.version.body)
-            for index, step, variant in repairs:
+            for index, step, variant in made:
                 if index < len(body) and body[index].step == step:
                     body[index] = _with_variant(body[index], variant)
             if tuple(body) == task.version.body:
                 return task.number
             _append(connection, task.id, task.number, task.version.but(body=tuple(body)), note)
             terms.remember(connection, task.id, values)
-            for before, after in zip(task.version.body, body, strict=True):
+            for index, (before, after) in enumerate(zip(task.version.body, body, strict=True)):
                 if after is not before:
-                    graph.set_standing(
-                        connection,
-                        after.step,
-                        after.latest,
-                        origin,
-                        "candidate" if after.latest.provisional else "promoted",
-                    )
+                    status = "candidate" if after.latest.provisional else "promoted"
+                    graph.set_standing(connection, after.step, after.latest, origin, status)
+                    repairs.note(connection, task.id, after.step, after.latest, grounds(index))
             return task.number + 1
+
+    def reject_repair(self, name: str, index: int, variant: Variant) -> None:
+        """Takes it out of the task and the graph. A run that would make it again asks a person instead."""
+        with self._database.transaction(write=True) as connection:
+            task = _load(connection, name)
+            body = list(task.version.body)
+            if index >= len(body) or variant not in (node := body[index]).variants[1:]:
+                raise BadInput(f"'{name}' no longer has that repair, so nothing was changed.")
+            body[index] = node.but(variants=tuple(one for one in node.variants if one != variant))
+            repairs.reject(connection, task.id, node.step, variant)
+            graph.withdraw(connection, node.step, variant)
+            note = f"a repair of step {index + 1} was rejected"
+            _append(connection, task.id, task.number, task.version.but(body=tuple(body)), note)
+            health.begin(connection, task.id, task.version.site["main"])
 
     def shared_variants(self, step: Step, origin: str) -> list[Variant]:
         with self._database.transaction() as connection:
@@ -170,6 +196,7 @@ class Tasks:
             old = _load(connection, name, head.number - 1 if number is None else number)
             _append(connection, head.id, head.number, old.version, f"rolled back to version {old.number}")
             self._accept(connection, head.id, old.version, {})
+            health.begin(connection, head.id, old.version.site["main"])
             # Or the graph would offer the unwanted repair again on the next run.
             kept = {variant.digest() for node in old.version.body for variant in node.variants}
             for node in head.version.body:

@@ -19,7 +19,7 @@ def _template(scope: Scope) -> str:
     if path is None:
         return "other"
     # A route that was included does not know its prefix.
-    return path if path in PROBES else API + path.removeprefix(API)
+    return API + path.removeprefix(API) if scope["path"].startswith(API) else path
 
 
 class Observe:

@@ -98,6 +98,7 @@ async def _open(desk: Desk, doer: Doer) -> str:
     except Failed as error:
         desk.home.teachings.delete(desk.teaching.id)
         raise TroddenError(f"{desk.origin} cannot be opened: {error}. Check the address and the network.") from None
+    desk.options.events(Progress(1, 0, f"Open {desk.origin}", "done"))
     return ""
 
 

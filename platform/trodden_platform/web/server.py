@@ -1,4 +1,4 @@
-"""Serves a hub."""
+"""Serves an app."""
 
 import gc
 import socket
@@ -17,7 +17,7 @@ def listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         reason = (error.strerror or str(error)).partition(" (")[0]
-        raise BadInput(f"The hub cannot listen on {host}:{port}: {reason}. Choose another --port or --host.") from None
+        raise BadInput(f"Trodden cannot listen on {host}:{port}: {reason}. Choose another --port.") from None
     # asyncio sets this only on sockets that it made. Without it, a body waits for the headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
@@ -31,7 +31,8 @@ def address(listener: socket.socket) -> str:
 def _server(app: FastAPI) -> uvicorn.Server:
     # No access log: it would tie addresses to the tasks that people run.
     config = uvicorn.Config(app, log_config=None, log_level="warning", access_log=False, server_header=False)
-    return uvicorn.Server(config)
+    app.state.server = server = uvicorn.Server(config)
+    return server
 
 
 def serve(app: FastAPI, listener: socket.socket) -> None:

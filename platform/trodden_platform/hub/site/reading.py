@@ -1,0 +1,122 @@
+"""Makes the shared pages' views from the hub's tables."""
+
+from collections.abc import Sequence
+from typing import Any, get_args
+
+from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, case, exists, func, select
+
+from trodden_platform.hub import access, health, repairs
+from trodden_platform.hub.access import Task
+from trodden_platform.hub.accounts import Account
+from trodden_platform.hub.catalog import MOST_QUERY_WORDS
+from trodden_platform.hub.settings import Settings
+from trodden_platform.hub.statements import among
+from trodden_platform.hub.store import Window
+from trodden_platform.hub.tables import accounts, reports, task_words, tasks
+from trodden_platform.web import views, words
+from trodden_platform.web.figures import MOST_RUNS
+from trodden_platform.web.views import RunLine, StepState
+from trodden_taskgraph.search import query_words
+from trodden_taskgraph.stops import DRIFT
+from trodden_taskgraph.wire.crowd import Health, Offer, Status
+
+WORST_FIRST = ("broken", "drifting", "stale", "healthy")
+MOST_REPAIRS = 200
+
+# As for health, an untrusted account's word alone shows nowhere.
+COUNTED_RUNS = (
+    select(reports, accounts.c.name)
+    .join(accounts, accounts.c.id == reports.c.account_id)
+    .where(reports.c.task_id == bindparam("task"), ~accounts.c.suspended)
+    .where(accounts.c.trusted | (accounts.c.id == bindparam("owner")))
+    .order_by(reports.c.at.desc())
+)
+
+
+def href_of(task: Task) -> str:
+    return f"/tasks/{task.full_name}"
+
+
+def chosen(viewer: Account | None, text: str = "", origin: str = "", mine: bool = False) -> list[ColumnElement[bool]]:
+    conditions = [access.visible_to(viewer), access.standing]
+    for word in query_words(text)[:MOST_QUERY_WORDS]:
+        conditions.append(exists().where(task_words.c.task_id == tasks.c.id, task_words.c.word == word))
+    conditions += [tasks.c.origin == origin] * bool(origin)
+    return conditions + ([tasks.c.owner_id == viewer.id] if mine and viewer else [])
+
+
+def _among_tasks(*columns: Any) -> Select[*tuple[Any, ...]]:
+    return select(*columns).select_from(tasks.join(accounts, accounts.c.id == tasks.c.owner_id))
+
+
+def counts(connection: Connection, settings: Settings, wanted: Sequence[ColumnElement[bool]]) -> dict[str, int]:
+    query = _among_tasks(health.listed_conditions(settings).label("verdict"), func.count()).where(*wanted)
+    return dict.fromkeys(WORST_FIRST, 0) | {
+        row.verdict: row[1] for row in connection.execute(query.group_by("verdict"))
+    }
+
+
+def by_site(connection: Connection, settings: Settings, viewer: Account | None) -> list[tuple[str, str, int]]:
+    query = _among_tasks(tasks.c.origin, health.listed_conditions(settings).label("verdict"), func.count())
+    return [tuple(row) for row in connection.execute(query.where(*chosen(viewer)).group_by(tasks.c.origin, "verdict"))]
+
+
+def worst_first(
+    connection: Connection, settings: Settings, wanted: Sequence[ColumnElement[bool]], window: Window
+) -> list[Task]:
+    rank = case({name: place for place, name in enumerate(WORST_FIRST)}, value=health.listed_conditions(settings))
+    query = _among_tasks(tasks.c.id).where(*wanted).order_by(rank, tasks.c.users.desc(), tasks.c.id.desc())
+    ids = list(connection.scalars(query.offset(window.start).limit(window.limit)))
+    found = {task.id: task for task in connection.execute(access.all_tasks().where(among(connection, tasks.c.id, ids)))}
+    return [found[task_id] for task_id in ids]
+
+
+def run_line(task: Task, viewer: Account | None, row: Row[Any]) -> RunLine:
+    """Only its owner learns who runs a task."""
+    return RunLine(
+        f"{href_of(task)}/runs/{row.id}",
+        row.at,
+        "failed" if row.stop else "repaired" if row.repairs else "done",
+        "Check" if row.validation else "Run",
+        row.version,
+        f"step {row.stopped_step}: {row.stop.replace('-', ' ')}" if row.stop else "",
+        row.stop in DRIFT,
+        row.name if viewer and viewer.id == task.owner_id else "",
+    )
+
+
+def runs(connection: Connection, task: Task, viewer: Account | None, most: int, start: int = 0) -> list[RunLine]:
+    rows = connection.execute(COUNTED_RUNS.offset(start).limit(most), {"task": task.id, "owner": task.owner_id})
+    return [run_line(task, viewer, row) for row in rows]
+
+
+def offers(connection: Connection, task: Task) -> Sequence[Offer]:
+    statuses = get_args(Status)
+    return repairs.offers(
+        connection, task, access.version_of(connection, task), None, statuses, Window(0, MOST_REPAIRS)
+    ).items
+
+
+def step_states(found: Health) -> list[StepState]:
+    states = []
+    for step in found.steps:
+        seen = {"found another way": step.adapted, "stopped here": step.stopped}
+        note = ", ".join(f"{words.count(count, 'runner')} {what}" for what, count in seen.items() if count)
+        states.append(StepState(step.condition if step.last_seen else "unseen", step.last_seen, note))
+    return states
+
+
+def task_view(connection: Connection, task: Task, viewer: Account | None, found: Health) -> views.TaskView:
+    broken = next((step for step in found.steps if step.condition == "broken"), None)
+    return views.TaskView(
+        task.full_name,
+        href_of(task),
+        task.description,
+        found.condition,
+        f"{words.count(broken.stopped, 'runner')} stopped at step {broken.step}: {broken.text}" if broken else "",
+        task.head,
+        access.version_of(connection, task),
+        runs(connection, task, viewer, MOST_RUNS),
+        sum(offer.status == "candidate" for offer in offers(connection, task)),
+        task.full_name,
+    )

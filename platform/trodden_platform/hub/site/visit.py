@@ -1,0 +1,96 @@
+"""One request for a page: who is asking, and what stands around the page."""
+
+import logging
+from typing import Annotated, Any
+
+from fastapi import Depends, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import Response
+from starlette.exceptions import HTTPException
+
+from trodden_platform.hub import accounts
+from trodden_platform.hub.accounts import Account
+from trodden_platform.hub.api.context import Services, address_of, spend
+from trodden_platform.hub.errors import Refused, Unidentified
+from trodden_platform.web import pages, shield
+
+LINKS = (("Overview", "/", 0), ("Sites", "/sites", 0), ("Library", "/library", 0))
+
+log = logging.getLogger("trodden.hub")
+
+
+def _is_secure(request: Request) -> bool:
+    return "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
+
+
+def _cookie_name(request: Request) -> str:
+    """With that prefix, no other host can set it."""
+    return "__Host-" * _is_secure(request) + "trodden-hub"
+
+
+def cookie_of(request: Request) -> str:
+    """A session's secret or, before a log-in, a random text that the form's token is made from."""
+    return request.cookies.get(_cookie_name(request), "")
+
+
+def with_cookie(request: Request, response: Response, value: str) -> Response:
+    seconds = int(accounts.SESSION.total_seconds()) * bool(value)
+    response.set_cookie(
+        _cookie_name(request), value, seconds, secure=_is_secure(request), httponly=True, samesite="lax"
+    )
+    return response
+
+
+class Visit:
+    def __init__(self, request: Request) -> None:
+        self.request, self.cookie = request, cookie_of(request)
+        self.viewer: Account | None = None
+        self.hub: Services = request.app.state.services
+        self._stamp = request.app.state.pulse.stamp
+        if self.cookie:
+            with self.hub.database.transaction() as connection:
+                self.viewer = accounts.of_session(connection, self.cookie)
+        spend(self.hub.requests, f"account {self.viewer.id}" if self.viewer else address_of(request))
+
+    @property
+    def caller(self) -> Account:
+        if self.viewer is None:
+            raise Unidentified("Log in first.")
+        return self.viewer
+
+    @property
+    def address(self) -> str:
+        return f"http{'s' * _is_secure(self.request)}://{self.request.url.netloc}"
+
+    def page(self, name: str, /, status: int = 200, live: bool = True, **facts: Any) -> Response:
+        action = (self.viewer.name, "/account") if self.viewer else ("Log in", "/log-in")
+        stamp = self._stamp * (live and self.request.method == "GET")
+        frame = pages.Frame(False, LINKS, action, shield.csrf_token(self.cookie), stamp)
+        response = pages.render(self.request, frame, name, status, address=self.address, **facts)
+        return response if self.cookie == cookie_of(self.request) else with_cookie(self.request, response, self.cookie)
+
+
+async def _form(request: Request) -> shield.Form:
+    return await shield.read_form(request, cookie_of(request))
+
+
+Here = Annotated[Visit, Depends(Visit)]
+Sent = Annotated[shield.Form, Depends(_form)]
+
+
+def refusal_page(request: Request, error: Exception) -> Response:
+    match error:
+        case Unidentified():
+            return pages.see("/log-in")
+        case Refused():
+            status, message = error.status, str(error)
+        case HTTPException():
+            status, message = error.status_code, error.detail
+        case RequestValidationError():
+            status, message = 404, pages.BAD_ADDRESS
+        case _:
+            log.error("%s", error)
+            status, message = 503, "The hub cannot reach its database. Try again later."
+    response = pages.problem(request, pages.Frame(False, LINKS, ("Account", "/account")), status, message)
+    response.headers.update(getattr(error, "headers", None) or {})
+    return response

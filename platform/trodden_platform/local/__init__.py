@@ -1,0 +1,1 @@
+"""`trodden ui`: one person's dashboard and approval page, on loopback."""

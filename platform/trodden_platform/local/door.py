@@ -1,0 +1,63 @@
+"""Lets in only the browser that was given the launch token, since these pages can drive a logged-in one."""
+
+import re
+import secrets
+from urllib.parse import urlencode
+
+from fastapi import Request
+from fastapi.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from trodden_platform.web import pages, shield
+
+# Any other name may be a site that has pointed its own at this machine. Any port may be a tunnel's.
+LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?")
+
+
+class Key:
+    """It lasts as long as the process."""
+
+    def __init__(self) -> None:
+        self.token = secrets.token_urlsafe(32)
+        # A browser sends a host's cookies to all its ports, so two of these must not share a name.
+        self.cookie = f"trodden-{secrets.token_hex(4)}"
+        self._spare = ""
+
+    def for_once(self) -> str:
+        """A token for a browser's command line, which other users of the machine can read."""
+        self._spare = secrets.token_urlsafe(32)
+        return self._spare
+
+    def opens(self, token: str) -> bool:
+        if shield.same_secret(token, self._spare):
+            self._spare = ""
+            return True
+        return shield.same_secret(token, self.token)
+
+
+class Door:
+    def __init__(self, app: ASGIApp, key: Key) -> None:
+        self._app, self._key = app, key
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        answer = self._turn_away(Request(scope)) if scope["type"] == "http" else None
+        await (answer or self._app)(scope, receive, send)
+
+    def _turn_away(self, request: Request) -> Response | None:
+        def refusal(status: int, message: str) -> Response:
+            return pages.render(request, pages.Frame(local=True), "problem", status, title="Locked", message=message)
+
+        key, host, origin = self._key, request.headers.get("host", ""), request.headers.get("origin")
+        if not LOOPBACK.fullmatch(host):
+            return Response("These pages answer only to 127.0.0.1 and localhost.", 403, media_type="text/plain")
+        if origin not in (None, f"http://{host}"):
+            return refusal(403, shield.NOT_OURS)
+        known = shield.same_secret(request.cookies.get(key.cookie, ""), key.token)
+        if "token" in request.query_params and (key.opens(request.query_params["token"]) or known):
+            rest = urlencode({name: value for name, value in request.query_params.items() if name != "token"})
+            welcome = pages.see(pages.path_of(request) + f"?{rest}" * bool(rest))
+            welcome.set_cookie(key.cookie, key.token, httponly=True, samesite="lax")
+            return welcome
+        if known or request.url.path.startswith("/static/"):
+            return None
+        return refusal(403, "Open the address that `trodden ui` printed, token and all. Each start has a new one.")

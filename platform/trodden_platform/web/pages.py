@@ -1,0 +1,133 @@
+"""Renders the templates, and serves the files that they use."""
+
+import hashlib
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import quote, urlencode
+
+from fastapi import APIRouter, HTTPException, Query, Request
+from fastapi.responses import HTMLResponse, RedirectResponse, Response
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from trodden_platform.web import drawing, figures, trees, views, words
+from trodden_taskgraph import describe, strangers
+
+FOLDER = Path(__file__).parent
+KINDS = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+BADGES = {"good": "#2b7a3f", "warn": "#96610a", "bad": "#c0342b", "ask": "#6d45c9", "idle": "#6b6f69"}
+
+TITLES = {
+    403: "Not allowed",
+    404: "Not found",
+    410: "Gone",
+    429: "Too fast",
+    500: "Trodden met a fault",
+    503: "Not now",
+}
+BAD_ADDRESS = "Something in this address is out of range. Follow a link instead."
+
+PageNumber = Annotated[int, Query(ge=1, le=20_000)]
+Words = Annotated[str, Query(max_length=300, pattern=r"^[^\x00]*$")]
+
+router = APIRouter(include_in_schema=False)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """What stands around every page."""
+
+    local: bool
+    links: Sequence[tuple[str, str, int]] = ()  # words, address, and how many things wait there
+    action: tuple[str, str] | None = None
+    csrf: str = ""
+    stamp: str = ""  # of the store, from before the page was read; with none, the page is not live
+
+
+@cache
+def _static() -> dict[str, bytes]:
+    return {path.name: path.read_bytes() for path in (FOLDER / "static").iterdir() if path.suffix in KINDS}
+
+
+@cache
+def _address_of(name: str) -> str:
+    return f"/static/{name}?{hashlib.sha256(_static()[name]).hexdigest()[:8]}"
+
+
+@router.get("/static/{name}")
+async def static(name: str) -> Response:
+    if name not in _static():
+        raise HTTPException(404, "There is no such file.")
+    return Response(_static()[name], media_type=KINDS[Path(name).suffix], headers={"Cache-Control": "max-age=86400"})
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=FileSystemLoader(FOLDER / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=words.harmless,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    filters = (words.ago, words.clip, words.duration, words.host, words.marked, words.percent, words.sentence)
+    templates.filters |= {one.__name__: one for one in filters}
+    templates.filters |= {"plural": words.count, "shell": shlex.quote}
+    templates.globals |= {
+        "STATES": words.STATES,
+        "PAGE": views.PAGE,
+        "static": _address_of,
+        "describe": describe,
+        "cautions": strangers.cautions,
+        "record_of": figures.record_of,
+        "side_by_side": trees.side_by_side,
+        "sizes": drawing,
+    }
+    return templates
+
+
+def path_of(request: Request) -> str:
+    """With two slashes before it, it would name another site."""
+    return "/" + quote(request.scope["path"].lstrip("/"), errors="replace")
+
+
+def render(request: Request, frame: Frame, name: str, status: int = 200, /, **facts: Any) -> HTMLResponse:
+    def here(**changes: object) -> str:
+        """This page's address, with other values in its query."""
+        query = {key: item for key, item in {**request.query_params, "page": None, **changes}.items() if item}
+        return f"?{urlencode(query)}"
+
+    text = _templates().get_template(f"{name}.html").render(frame=frame, path=path_of(request), here=here, **facts)
+    return HTMLResponse(text, status)
+
+
+def problem(request: Request, frame: Frame, status: int, message: str) -> HTMLResponse:
+    title = TITLES.get(status, "That cannot be done")
+    message = {
+        "Not Found": "There is no page at this address.",
+        "Method Not Allowed": "Use the page's own button.",
+    }.get(message, message)
+    return render(request, frame, "problem", status, title=title, message=message)
+
+
+def see(address: str) -> RedirectResponse:
+    """After a form, so that a reload sends nothing again."""
+    return RedirectResponse(address, 303)
+
+
+def badge(condition: str) -> Response:
+    said, tone, _ = words.STATES[condition]
+    text = _templates().get_template("badge.svg").render(said=said.lower(), colour=BADGES[tone])
+    return Response(text, media_type=KINDS[".svg"])
+
+
+def download(name: str, script: str) -> Response:
+    plain = "".join(one if one.isascii() and one.isalnum() else "_" for one in name.rpartition("/")[2])
+    return Response(
+        script, media_type="text/plain", headers={"Content-Disposition": f'attachment; filename="{plain}.py"'}
+    )

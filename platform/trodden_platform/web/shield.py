@@ -1,0 +1,88 @@
+"""What keeps other sites, and strangers' text, from acting through the pages."""
+
+import hashlib
+import hmac
+from urllib.parse import parse_qsl
+
+from fastapi import HTTPException, Request
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; media-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    # With no-referrer, a form's Origin would be "null".
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+FORM_BYTES = 2_000_000
+MOST_FIELDS = 5_000
+NOT_OURS = "That did not come from one of these pages, or the page is too old. Reload it, and try again."
+
+Form = dict[str, str]
+
+
+class Shield:
+    """Adds the headers that a response has not set itself."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def shielded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        await self._app(scope, receive, shielded)
+
+
+def same_secret(given: str, secret: str) -> bool:
+    return bool(secret) and hmac.compare_digest(given.encode(errors="replace"), secret.encode())
+
+
+def csrf_token(cookie: str) -> str:
+    """Only a page that was served to the holder of the cookie can have it."""
+    return cookie and hmac.new(cookie.encode(errors="replace"), b"csrf", hashlib.sha256).hexdigest()
+
+
+def _is_foreign(request: Request) -> bool:
+    """Another port of the same host is another site. A proxy may change Host, but not what the browser says."""
+    if site := request.headers.get("sec-fetch-site"):
+        return site != "same-origin"
+    origin = request.headers.get("origin")
+    return origin is not None and origin.partition("://")[2] != request.headers.get("host")
+
+
+async def read_form(request: Request, cookie: str) -> Form:
+    """Every request that changes anything is a form, and passes here."""
+    if _is_foreign(request):
+        raise HTTPException(403, NOT_OURS)
+    body = bytearray()
+    async for chunk in request.stream():
+        if len(body := body + chunk) > FORM_BYTES:
+            raise HTTPException(413, f"A form can have {FORM_BYTES // 1_000_000} MB. Shorten its values.")
+    try:
+        fields = parse_qsl(body.decode(), keep_blank_values=True, errors="strict", max_num_fields=MOST_FIELDS)
+    except ValueError:
+        raise HTTPException(400, "That is not a form in UTF-8. Send it from the page.") from None
+    form = {name: value.replace("\r\n", "\n") for name, value in fields}
+    if not same_secret(form.pop("csrf", ""), csrf_token(cookie)):
+        raise HTTPException(403, NOT_OURS)
+    if any("\0" in value for value in form.values()):
+        raise HTTPException(400, "A value holds a NUL. Type it again.")
+    return form
+
+
+def whole_number(form: Form, name: str) -> int:
+    text = form.get(name, "")
+    if not (text.isascii() and text.isdigit() and len(text) < 10):
+        raise HTTPException(400, f"'{name}' must be a whole number. Send the form from the page.")
+    return int(text)

@@ -1,0 +1,175 @@
+"""What the shared templates are filled with. Each app makes these from its own store."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Literal
+
+from trodden_taskgraph.changes import describe_variant
+from trodden_taskgraph.format.step import Variant
+from trodden_taskgraph.format.version import StepNode, Version
+from trodden_taskgraph.match.likeness import compare
+from trodden_taskgraph.wire.crowd import Offer
+
+PAGE = 50  # rows
+VERSIONS = 20  # on a page
+CARDS = 24
+DAYS = 30  # of the overview's chart
+RECENT = 20  # runs, in a row's strip
+
+OWNERS_WORD = (
+    "Approving promotes it, so that runners try it first; each still checks it by its own rules. "
+    "Rejecting withdraws it."
+)
+
+Kind = Literal["Run", "Check", "Dry run"]
+Ended = Literal["done", "repaired", "failed", "needs-person", "running", "cut-off"]
+
+
+@dataclass(frozen=True)
+class RunLine:
+    href: str
+    at: datetime
+    ended: Ended
+    kind: Kind
+    version: int
+    note: str = ""
+    broke: bool = False  # it stopped because the site has changed
+    by: str = ""
+
+    @property
+    def worked(self) -> bool:
+        return self.ended in ("done", "repaired")
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    href: str
+    site: str
+    condition: str
+    detail: str
+    seen_at: datetime | None
+    recent: Sequence[RunLine]  # newest first
+    runners: int | None = None
+
+
+@dataclass(frozen=True)
+class Overview:
+    counts: Mapping[str, int]  # of the tasks that the search finds, by condition, the worst first
+    rows: Sequence[Row]
+    days: Mapping[date, tuple[int, int]]  # runs, and how many of them worked
+    runners: tuple[str, str]  # a figure, and what it means
+
+
+@dataclass(frozen=True)
+class StepState:
+    condition: str
+    seen_at: datetime | None = None
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class TaskView:
+    name: str
+    href: str
+    description: str
+    condition: str
+    detail: str
+    number: int
+    version: Version
+    runs: Sequence[RunLine]  # the latest, newest first
+    to_review: int  # repairs
+    shared_as: str = ""
+    defaults: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class VersionLine:
+    number: int
+    at: datetime
+    note: str
+    changes: Sequence[str]
+    restorable: bool
+
+
+@dataclass(frozen=True)
+class Moment:
+    """One step of a run."""
+
+    number: int
+    text: str
+    state: str
+    reasons: Sequence[str] = ()
+    commit: bool = False
+    seconds: float | None = None
+    picture: str = ""
+
+
+@dataclass(frozen=True)
+class RepairView:
+    href: str
+    step: int
+    node: StepNode
+    variant: Variant
+    summary: str
+    status: str
+    source: str
+    confirmations: int
+    failures: int
+    confidence: float | None = None
+    reason: str = ""
+    checked_only: bool = False
+    is_own: bool = False  # and not a hub's
+    run_href: str = ""
+    verdicts: Sequence[str] = ()  # those that this person can give
+
+
+def _likeness(taught: Variant, repair: Variant) -> float | None:
+    return compare(taught.target.element, repair.target.element).total if taught.target and repair.target else None
+
+
+def offer_view(href: str, offer: Offer, version: Version, is_owner: bool) -> RepairView:
+    """A repair that a hub holds. The hub's own summary is not taken on trust."""
+    node, approved = version.body[offer.step - 1], offer.approved_by and offer.status == "promoted"
+    verdicts = ("approve",) * (not approved) + ("reject",) * (offer.status != "withdrawn")
+    return RepairView(
+        href,
+        offer.step,
+        node,
+        offer.variant,
+        describe_variant(node.taught, offer.variant),
+        offer.status,
+        f"Proposed by {offer.proposed_by}" + f", approved by {offer.approved_by}" * bool(offer.approved_by),
+        offer.confirmations,
+        offer.failures,
+        _likeness(node.taught, offer.variant),
+        "How like the taught target the new one is, by its label, attributes and place" * bool(offer.variant.target),
+        checked_only=offer.validation_only,
+        verdicts=verdicts * is_owner,
+    )
+
+
+@dataclass(frozen=True)
+class Walk:
+    """A task or a workflow, as the drawing of a site needs it."""
+
+    name: str
+    href: str
+    version: Version
+    conditions: Sequence[str]  # of each step
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class SiteLine:
+    origin: str
+    counts: Mapping[str, int]
+
+
+def site_lines(counted: Sequence[tuple[str, str, int]], order: Sequence[str]) -> list[SiteLine]:
+    """From the number of tasks of each site in each condition. The sites with the worst come first."""
+    sites: dict[str, dict[str, int]] = {}
+    for origin, condition, count in sorted(counted, key=lambda one: (order.index(one[1]), -one[2], one[0])):
+        sites.setdefault(origin, {})[condition] = count
+    return [SiteLine(origin, counts) for origin, counts in sites.items()]

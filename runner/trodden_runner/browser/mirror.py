@@ -1,0 +1,151 @@
+"""Shows a window to a person who cannot see it, and works it as they say."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import Annotated, Literal, Protocol
+
+from playwright.async_api import Error, FileChooser, Locator, Page, ScreencastFrame
+from pydantic import BaseModel, Field
+
+from trodden_runner.browser.errors import Closed
+from trodden_runner.browser.sight import Sight
+from trodden_runner.browser.window import Window
+from trodden_taskgraph import limits
+
+FOLLOW_SECONDS = 0.1
+QUALITY = 80
+MOST_WAITING = 1_000  # gestures
+
+Fraction = Annotated[float, Field(ge=0, le=1)]
+
+
+class Gesture(BaseModel):
+    """`x` and `y` are fractions of the picture."""
+
+    do: Literal["move", "down", "up", "wheel", "key", "text", "back", "tab", "cancel"]
+    x: Fraction = 0
+    y: Fraction = 0
+    button: Literal["left", "middle", "right"] = "left"
+    count: Annotated[int, Field(ge=1, le=3)] = 1
+    by: tuple[Annotated[float, Field(ge=-1e5, le=1e5)], Annotated[float, Field(ge=-1e5, le=1e5)]] = (0, 0)
+    text: Annotated[str, Field(max_length=limits.VALUE_CHARACTERS, repr=False)] = ""  # or a key, as in Shift+Tab
+
+
+class Viewer(Protocol):
+    """A browser draws these outside the page, so no picture has them."""
+
+    pointing: bool
+
+    async def answer_dialog(self, kind: str, message: str) -> tuple[bool, str | None]: ...
+
+    async def choose_files(self) -> Sequence[str]: ...
+
+    async def choose_option(self, labels: Sequence[str]) -> int | None: ...
+
+
+class Mirror:
+    def __init__(self, viewer: Viewer) -> None:
+        self.picture = b""  # a JPEG, which is never stored
+        self.serial = 0
+        self.url = ""
+        self._viewer, self._size = viewer, (0.0, 0.0)
+        self._gestures: asyncio.Queue[Gesture] = asyncio.Queue(MOST_WAITING)
+        self._page: Page | None = None
+        self._pressed = False
+
+    def send(self, gesture: Gesture) -> None:
+        """It does not wait: a click that opens a dialog ends only when that is answered."""
+        with suppress(asyncio.QueueFull):
+            self._gestures.put_nowait(gesture)
+
+    async def caught_up(self) -> None:
+        await self._gestures.join()
+
+    @asynccontextmanager
+    async def showing(self, window: Window, own_screen: bool) -> AsyncIterator[None]:
+        """On a screen of its own, a window shows its dialogs and menus itself."""
+        if not own_screen:
+            window.stand_in = self._viewer.answer_dialog
+            window.context.on("page", lambda page: page.on("filechooser", self._fill_chooser))
+            window.page.on("filechooser", self._fill_chooser)
+        self._gestures, self._page = asyncio.Queue(MOST_WAITING), None
+        jobs = [asyncio.ensure_future(self._follow(window)), asyncio.ensure_future(self._work(window))]
+        try:
+            yield
+        finally:
+            for job in jobs:
+                job.cancel()
+            await asyncio.gather(*jobs, return_exceptions=True)
+
+    def _take(self, frame: ScreencastFrame) -> None:
+        self.picture, self._size = frame["data"], (frame["viewportWidth"], frame["viewportHeight"])
+        self.serial += 1
+
+    async def _follow(self, window: Window) -> None:
+        """Shows the tab that a step turns to, or that has just opened."""
+        current, tabs = None, 1
+        shown: Page | None = None
+        while True:
+            with suppress(Closed, Error):
+                if window.page is not current or self._page is None or self._page.is_closed():
+                    self._page = current = window.page
+                if len(window.opened) > tabs:
+                    self._page, tabs = window.opened[-1], len(window.opened)
+                self.url = self._page.url
+                if self._page is not shown:
+                    before, shown = shown, self._page
+                    size = shown.viewport_size
+                    await shown.screencast.start(on_frame=self._take, quality=QUALITY, size=size and {**size})
+                    if before:
+                        await before.screencast.stop()
+            await asyncio.sleep(FOLLOW_SECONDS)
+
+    async def _work(self, window: Window) -> None:
+        while True:
+            gesture = await self._gestures.get()
+            with suppress(Closed, Error):
+                await self._make(window, self._page or window.page, gesture)
+            self._gestures.task_done()
+
+    async def _make(self, window: Window, page: Page, gesture: Gesture) -> None:
+        if gesture.do in ("move", "down", "up", "wheel"):
+            await page.mouse.move(gesture.x * self._size[0], gesture.y * self._size[1])
+        match gesture.do:
+            case "down" if not self._viewer.pointing and (select := await _select_under_pointer(page)):
+                if (
+                    index := await self._viewer.choose_option(await select.locator("option").all_inner_texts())
+                ) is not None:
+                    await select.select_option(index=index, timeout=2_000)
+            case "down":
+                self._pressed = True
+                await page.mouse.down(button=gesture.button, click_count=gesture.count)
+            case "up" if self._pressed:
+                self._pressed = False
+                await page.mouse.up(button=gesture.button, click_count=gesture.count)
+            case "wheel":
+                await page.mouse.wheel(*gesture.by)
+            case "key":
+                await page.keyboard.press(gesture.text)
+            case "text" if len(gesture.text) == 1:
+                await page.keyboard.type(gesture.text)
+            case "text":
+                await page.keyboard.insert_text(gesture.text)
+            case "back":
+                await page.go_back(wait_until="commit")
+            case "tab" if page in (tabs := window.context.pages):
+                self._page = tabs[(tabs.index(page) + 1) % len(tabs)]
+            case "cancel":
+                await Sight(window).each_frame("stopPointing")
+
+    async def _fill_chooser(self, chooser: FileChooser) -> None:
+        if paths := await self._viewer.choose_files():
+            with suppress(Error):
+                await chooser.set_files(paths)
+
+
+async def _select_under_pointer(page: Page) -> Locator | None:
+    for frame in (one for one in page.frames if one.url):
+        if await (select := frame.locator("select:hover:enabled:not([multiple], [size])")).count():
+            return select.first
+    return None

@@ -1,0 +1,14 @@
+"""Stores a draft, once a person has reviewed it."""
+
+from trodden_runner.ports import Draft, Person
+from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.tasks import Task
+
+
+async def keep(home: Home, name: str, draft: Draft, note: str, person: Person, profile: str | None) -> Task | None:
+    if (approved := await person.review(draft)) is None:
+        return None
+    task = home.tasks.save(name, approved.version, note, approved.defaults)
+    if profile:
+        home.logins.set_profile(task.id, profile)
+    return task

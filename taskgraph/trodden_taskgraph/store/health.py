@@ -1,0 +1,122 @@
+"""How each task is doing, summed up as its runs and checks end."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from typing import Any, Literal, TypeVar
+
+from sqlalchemy import ColumnElement, Connection, Row, Select, case, func, insert, or_, select, update
+
+from trodden_taskgraph.store.database import Database, now
+from trodden_taskgraph.store.tables import abouts, healths, repairs, tallies, tasks
+from trodden_taskgraph.taskfile import WORKFLOW
+
+Told = Literal["broken", "needs-person", "down", "healthy"]  # what one run can find
+Condition = Literal[Told, "drifting", "stale", "new"]
+WORST_FIRST: tuple[Condition, ...] = ("broken", "needs-person", "down", "drifting", "stale", "new", "healthy")
+STALE_AFTER = timedelta(days=14)
+
+Query = TypeVar("Query", bound=Select[*tuple[Any, ...]])
+
+
+@dataclass(frozen=True)
+class Health:
+    task_id: int
+    name: str
+    origin: str
+    condition: Condition
+    detail: str
+    seen_at: datetime | None
+    runs: int
+    done: int
+
+
+def begin(connection: Connection, task_id: int, origin: str) -> None:
+    """For a task that has been taught or changed: what was found of it before no longer holds."""
+    fresh = {"origin": origin, "condition": None, "detail": "", "seen_at": now()}
+    if not connection.execute(update(healths).filter_by(task_id=task_id).values(fresh)).rowcount:
+        connection.execute(insert(healths).values(task_id=task_id, **fresh))
+
+
+def tell(connection: Connection, task_id: int, condition: Told, detail: str) -> None:
+    found = {"condition": condition, "detail": detail, "seen_at": now()}
+    connection.execute(update(healths).filter_by(task_id=task_id).values(found))
+
+
+def count(connection: Connection, task_id: int, done: bool) -> None:
+    sums = {"runs": healths.c.runs + 1, "done": healths.c.done + int(done)}
+    connection.execute(update(healths).filter_by(task_id=task_id).values(sums))
+    today = update(tallies).filter_by(day=date.today())
+    if not connection.execute(today.values(runs=tallies.c.runs + 1, done=tallies.c.done + int(done))).rowcount:
+        connection.execute(insert(tallies).values(day=date.today(), runs=1, done=int(done)))
+
+
+def _condition() -> ColumnElement[str]:
+    """A task is drifting while it has a repair that nobody has looked at."""
+    return case(
+        (healths.c.condition != "healthy", healths.c.condition),
+        (healths.c.task_id.in_(select(repairs.c.task_id).filter_by(verdict=None)), "drifting"),
+        (healths.c.seen_at < now() - STALE_AFTER, "stale"),
+        else_=func.coalesce(healths.c.condition, "new"),
+    )
+
+
+def _chosen(query: Query, text: str, origin: str) -> Query:
+    workflow = tasks.c.name.bool_op("GLOB")(f"{WORKFLOW}*") | tasks.c.name.bool_op("GLOB")(f"*/{WORKFLOW}*")
+    query = query.select_from(healths.join(tasks)).where(~workflow)
+    for word in text.split()[:12]:
+        described = abouts.c.document["description"].as_string().icontains(word, autoescape=True)
+        named = (column.icontains(word, autoescape=True) for column in (tasks.c.name, healths.c.origin))
+        query = query.where(or_(*named, tasks.c.id.in_(select(abouts.c.task_id).where(described))))
+    return query.where(healths.c.origin == origin) if origin else query
+
+
+def _rows() -> Select[Any]:
+    return select(healths, tasks.c.name, _condition().label("verdict"))
+
+
+def _health(row: Row[Any]) -> Health:
+    seen = row.seen_at.replace(tzinfo=UTC) if row.condition else None
+    return Health(row.task_id, row.name, row.origin, row.verdict, row.detail, seen, row.runs, row.done)
+
+
+class Healths:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def of(self, task_id: int) -> Health | None:
+        with self._database.transaction() as connection:
+            row = connection.execute(_rows().join(tasks).where(tasks.c.id == task_id)).first()
+        return _health(row) if row else None
+
+    def tell(self, task_id: int, condition: Told, detail: str) -> None:
+        with self._database.transaction(write=True) as connection:
+            tell(connection, task_id, condition, detail)
+
+    def counts(self, text: str = "", origin: str = "") -> dict[str, int]:
+        query = _chosen(select(_condition().label("verdict"), func.count()), text, origin).group_by("verdict")
+        with self._database.transaction() as connection:
+            return dict(connection.execute(query).all())
+
+    def worst_first(
+        self, text: str = "", origin: str = "", conditions: tuple[str, ...] = (), start: int = 0, most: int = 50
+    ) -> list[Health]:
+        """Workflows are left out."""
+        query = _chosen(_rows(), text, origin).where(*[_condition().in_(conditions)] * bool(conditions))
+        rank = case({name: place for place, name in enumerate(WORST_FIRST)}, value=_condition())
+        with self._database.transaction() as connection:
+            return list(map(_health, connection.execute(query.order_by(rank, tasks.c.name).offset(start).limit(most))))
+
+    def by_site(self) -> list[tuple[str, str, int]]:
+        """How many tasks of each site are in each condition."""
+        query = _chosen(select(healths.c.origin, _condition().label("verdict"), func.count()), "", "")
+        with self._database.transaction() as connection:
+            return [
+                (row.origin, row.verdict, row[2])
+                for row in connection.execute(query.group_by(healths.c.origin, "verdict"))
+            ]
+
+    def days(self, since: date) -> dict[date, tuple[int, int]]:
+        """The runs of each day, and how many of them were done."""
+        with self._database.transaction() as connection:
+            rows = connection.execute(select(tallies).where(tallies.c.day >= since))
+            return {row.day: (row.runs, row.done) for row in rows}

@@ -1,0 +1,95 @@
+"""What waits for a person: runs that have ended for want of one, and the questions of runs that have not."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from trodden_taskgraph.store.database import Database
+from trodden_taskgraph.store.tables import questions, runs, tasks, waits
+
+MOST_WAITS = 200
+
+
+@dataclass(frozen=True)
+class Wait:
+    task_id: int
+    task: str
+    run_id: str
+    at: datetime
+    error: dict[str, Any]
+    values: dict[str, str]  # never a secret
+    profile: str
+
+
+@dataclass(frozen=True)
+class Posted:
+    id: str
+    task: str
+    text: str
+    found: str
+    answers: list[str]  # in words; the last one stops the run
+    pictured: bool
+
+
+def leave(connection: Connection, task_id: int, job: str, run_id: str, given: Mapping[str, Any] | None) -> None:
+    """A run takes the place of the earlier ones of its job. With no `given`, it does not wait."""
+    connection.execute(delete(waits).filter_by(task_id=task_id, job=job))
+    if given is not None:
+        connection.execute(insert(waits).values(task_id=task_id, job=job, run_id=run_id, given=given))
+        old = select(waits.c.run_id).order_by(waits.c.run_id.desc()).offset(MOST_WAITS)
+        connection.execute(delete(waits).where(waits.c.run_id.in_(old)))
+
+
+def forget(connection: Connection, task_id: int) -> None:
+    """After an edit, the values may have other names, or have become secrets."""
+    connection.execute(delete(waits).filter_by(task_id=task_id))
+
+
+class Waiting:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def runs(self) -> list[Wait]:
+        """Newest first."""
+        query = select(waits, tasks.c.name, runs.c.started_at, runs.c.error).select_from(waits.join(tasks))
+        query = query.join(runs, runs.c.id == waits.c.run_id).order_by(waits.c.run_id.desc())
+        with self._database.transaction() as connection:
+            return [
+                Wait(row.task_id, row.name, row.run_id, row.started_at.replace(tzinfo=UTC), row.error, **row.given)
+                for row in connection.execute(query)
+            ]
+
+    def dismiss(self, run_id: str) -> None:
+        with self._database.transaction(write=True) as connection:
+            connection.execute(delete(waits).filter_by(run_id=run_id))
+
+    def post(self, question: Posted, picture: bytes | None) -> None:
+        with self._database.transaction(write=True) as connection:
+            connection.execute(insert(questions).values(id=question.id, document=vars(question), picture=picture))
+
+    def questions(self) -> list[Posted]:
+        """Those with no answer yet, whether or not their run is still there to hear one."""
+        query = select(questions.c.document).filter_by(answer=None).order_by(questions.c.id)
+        with self._database.transaction() as connection:
+            return [Posted(**document) for document in connection.scalars(query)]
+
+    def picture(self, question_id: str) -> bytes | None:
+        with self._database.transaction() as connection:
+            picture: bytes | None = connection.scalar(select(questions.c.picture).filter_by(id=question_id))
+        return picture
+
+    def answer(self, question_id: str, index: int) -> None:
+        with self._database.transaction(write=True) as connection:
+            connection.execute(update(questions).filter_by(id=question_id, answer=None).values(answer=index))
+
+    def answer_to(self, question_id: str) -> int | None:
+        with self._database.transaction() as connection:
+            index: int | None = connection.scalar(select(questions.c.answer).filter_by(id=question_id))
+        return index
+
+    def withdraw(self, question_id: str) -> None:
+        with self._database.transaction(write=True) as connection:
+            connection.execute(delete(questions).filter_by(id=question_id))

@@ -1,0 +1,177 @@
+"""The hub's pages over HTTP, as a stranger, an outsider, a member and the owner."""
+
+import re
+from datetime import timedelta
+
+import httpx2
+import pytest
+from sqlalchemy import update
+
+from tests.hubs import ago, variant
+from tests.pages import field, words
+from trodden_platform.hub import accounts
+from trodden_platform.hub.tables import sessions, tasks
+from trodden_taskgraph.store.database import now
+
+TASK = "/tasks/ada/renew"
+HOSTILE = '<script>alert(1)</script>"><img src=x>'
+
+
+class Browser(httpx2.Client):
+    def __init__(self, api, who=None):
+        super().__init__(base_url=api.url, follow_redirects=True, timeout=60)
+        if who:
+            self.send_form("/log-in", token=api.token(who)).raise_for_status()
+
+    def send_form(self, path, headers=None, **fields):
+        return self.post(path, data={"csrf": field(self.get("/account"), "csrf"), **fields}, headers=headers)
+
+
+def listed(page):
+    return re.findall(r'class="lead"><a href="/tasks/([^"]+)"', page.text)
+
+
+@pytest.mark.parametrize(("visibility", "readers"), [("public", 4), ("team", 2), ("private", 1)])
+def test_a_tasks_pages_answer_to_its_audience(api, visibility, readers):
+    api.ok("ada", "POST", "/teams", {"name": "crew"})
+    api.token("member")
+    api.ok("ada", "PUT", "/teams/crew/members/member")
+    api.publish(visibility=visibility, team="crew" if visibility == "team" else None)
+    run = api.report("ada", repair=variant("Licences"))["id"]
+    ends = (
+        "",
+        "/runs",
+        f"/runs/{run}",
+        "/repairs",
+        f"/repairs/{api.repairs()[0]['id']}",
+        "/versions",
+        "/script",
+        "/script.py",
+        "/badge.svg",
+    )
+    for place, who in enumerate(("ada", "member", "outsider", None)):
+        browser, reads = Browser(api, who), place < readers
+        assert {browser.get(TASK + end).status_code for end in ends} == {200 if reads else 404}
+        assert ("ada/renew" in browser.get("/").text, "ada/renew" in browser.get("/library").text) == (reads, reads)
+        assert ("town.example" in browser.get("/sites").text) == reads
+        assert ("Permits" in browser.get("/sites/graph?origin=https://town.example").text) == reads
+    assert ("1 of 1 run" in Browser(api, "ada").get("/").text) == (visibility == "public")
+
+
+def test_the_overview_has_the_worst_first_and_filters_and_pages(api):
+    for name in ("broken", "drifting", "stale", *(f"well{n}" for n in range(50))):
+        api.publish("ada", name, "Permits", name.rstrip("0123456789"), site=f"https://{name[0]}.example")
+    for name, result in (
+        ("broken", {"stop": "target-gone"}),
+        ("drifting", {"steps": ["followed", "adapted", "followed"]}),
+    ):
+        of = api.ok("ada", "GET", f"/tasks/ada/{name}/versions/1")["version"]
+        api.report("ada", f"ada/{name}", of=of, **result)
+    api.change(update(tasks).filter_by(name="stale").values(seen_at=now() - timedelta(days=20)))
+    browser = Browser(api)
+    assert listed(first := browser.get("/"))[:3] == ["ada/broken", "ada/drifting", "ada/stale"]
+    assert len({*listed(first), *listed(browser.get("/?page=2"))}) == 53 and "Page 1 of 2" in first.text
+    assert "50% 1 of 2 runs" in words(first) and "Tasks to look at 3 of 53" in words(first)
+    for query in ("condition=stale", "q=stale", "site=https://s.example"):
+        assert listed(browser.get(f"/?{query}")) == ["ada/stale"]
+    assert listed(Browser(api, "ben").get("/?mine=true")) == []
+    assert "broken" in browser.get("/tasks/ada/broken/badge.svg").text
+
+
+def test_a_tasks_figures_count_only_trusted_runs_and_name_runners_only_to_the_owner(api):
+    api.publish()
+    api.report("ben", stop="target-gone", at=ago(hours=5))
+    api.report("ben", repair=variant("Licences"), at=ago(hours=2))
+    api.report("untrusted", stop="target-gone")
+    said = words(Browser(api).get(TASK))
+    assert "50% 1 of 2 runs" in said and "Time to repair 3 hours" in said
+    assert ["by ben" in Browser(api, who).get(f"{TASK}/runs").text for who in ("ada", "cleo", None)] == [
+        True,
+        False,
+        False,
+    ]
+
+
+def test_only_the_owner_reviews_and_rolls_back(api):
+    api.publish()
+    api.report("ben", repair=variant("Licences"))
+    repair, ben, ada = f"{TASK}/repairs/{api.repairs()[0]['id']}", Browser(api, "ben"), Browser(api, "ada")
+    assert Browser(api).send_form(repair, verdict="approve").url.path == "/log-in"
+    assert ben.send_form(repair, verdict="approve").status_code == 403 and "Approve" not in ben.get(repair).text
+    ada.send_form(repair, verdict="reject")
+    assert api.repairs()[0]["status"] == "withdrawn"
+
+    api.publish("ada", "renew", "Permits", "Extend")
+    assert "+ step 3: Click &#39;Extend&#39;" in words(ada.get(f"{TASK}/versions"))
+    assert ben.send_form(f"{TASK}/rollback", number=1, head=2).status_code == 403
+    assert [ada.send_form(f"{TASK}/rollback", number=1, head=2).status_code for _ in range(2)] == [200, 409]
+    ids = [one["id"] for one in api.ok("ada", "GET", f"{TASK}/versions")["items"]]
+    assert len(ids) == 3 and ids[0] == ids[2]
+    api.ok("ada", "DELETE", f"{TASK}/versions/1")
+    assert api.ok("ada", "GET", TASK)["head"] == 2, "what is erased goes from its rollback too"
+
+
+def test_a_form_from_elsewhere_changes_nothing(api):
+    ada, ben = Browser(api, "ada"), Browser(api, "ben")
+    refused = [
+        ada.post("/account/teams", data={"name": "a"}),
+        ada.post("/account/teams", data={"name": "a", "csrf": field(ben.get("/account"), "csrf")}),
+        ada.send_form("/account/teams", {"Origin": "http://127.0.0.1:1"}, name="a"),
+        ada.send_form("/account/teams", {"Sec-Fetch-Site": "same-site"}, name="a"),
+        Browser(api).post("/log-in", data={"token": api.token("ada"), "csrf": ""}),
+    ]
+    assert {one.status_code for one in refused} == {403} and not api.ok("ada", "GET", "/teams")["items"]
+    assert ada.get("/api/v1/account").status_code == 401, "a cookie opens no route of the API"
+
+
+def test_a_session_ends_with_a_log_out_its_token_or_its_time(api):
+    def is_in(browser):
+        return browser.get("/account").url.path == "/account"
+
+    ada = Browser(api, "ada")
+    kept = dict(ada.cookies)
+    assert is_in(ada) and api.token("ada") not in str(kept) and not Browser(api).get("/").cookies
+    ada.send_form("/log-out")
+    assert httpx2.get(f"{api.url}/account", cookies=kept).status_code == 303
+    ben, cleo = Browser(api, "ben"), Browser(api, "cleo")
+    ben.send_form(f"/account/tokens/{api.ok('ben', 'GET', '/account/tokens')['items'][0]['id']}/revoke")
+    assert not is_in(ben) and is_in(cleo)
+    api.change(update(sessions).values(expires_at=now()))
+    assert not is_in(cleo) and "does not know that token" in cleo.send_form("/log-in", token="x").text
+
+
+def test_an_invitation_gives_an_account_and_shows_its_token_once(api):
+    with api.database.transaction(write=True) as connection:
+        invitation = accounts.invite(connection, True, timedelta(days=1))
+    browser = Browser(api)
+    assert "by invitation only" in words(browser.send_form("/join", name="dee")).partition("Your token")[0]
+    token = re.search(r"TRODDEN_TOKEN=([\w-]+)", browser.send_form("/join", name=" Dee", invitation=invitation).text)[1]
+    assert api(None, "GET", "/account", headers={"Authorization": f"Bearer {token}"}).json()["name"] == "dee"
+    assert token not in browser.get("/account").text
+    browser.send_form("/account/teams", name="crew")
+    assert "no account named" in browser.send_form("/account/teams/crew", member="nobody").text
+
+
+def test_a_strangers_text_stays_text(api):
+    api.publish("ada", "renew", HOSTILE, "Renew", description=HOSTILE + "\u202e")
+    of = api.ok("ada", "GET", f"{TASK}/versions/1")["version"]
+    run = api.report("ada", of=of, repair=variant(HOSTILE + "x", HOSTILE, section=[HOSTILE]))["id"]
+    ends = ("", f"/runs/{run}", "/repairs", f"/repairs/{api.repairs()[0]['id']}", "/script")
+    for path in (
+        "/",
+        "/library",
+        "/sites/graph?origin=https://town.example",
+        f"/?q={HOSTILE}",
+        *(TASK + end for end in ends),
+    ):
+        page = Browser(api).get(path)
+        assert "&lt;script&gt;" in page.text and not re.search("<script>|<img src=x|\u202e", page.text), path
+        assert "default-src 'none'; script-src 'self';" in page.headers["content-security-policy"]
+
+
+@pytest.mark.parametrize(
+    "path", ["/?page=0", "/?q=%00", "/sites/graph", "/tasks/A/b", "/static/..%2Fpages.py", f"{TASK}/runs/x"]
+)
+def test_a_bad_address_gets_a_page(api, path):
+    page = Browser(api).get(path)
+    assert page.status_code == 404 and "Go to the overview" in page.text

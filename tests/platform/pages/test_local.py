@@ -1,0 +1,241 @@
+"""`trodden ui` over HTTP: who gets in, and what the dashboard makes of real runs."""
+
+import re
+import signal
+import subprocess
+import time
+from datetime import timedelta
+
+import httpx2
+import pytest
+
+from tests.lab import Scripted, command, form, trodden
+from tests.pages import Ui, field, words
+from trodden_platform.local.answers import reviewed
+from trodden_runner.ports import Answer, Draft
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.store import health
+
+pytestmark = pytest.mark.usefixtures("impatient")
+
+FIELD = "<label>Nickname <input name=nick></label>"
+STEPS = "page.get_by_label('Nickname').fill('Zed')\npage.get_by_role('button').click()"
+
+
+@pytest.fixture
+def task(lab, site):
+    site.pages["/"] = form(FIELD)
+    return lab.teach(STEPS)
+
+
+@pytest.fixture
+def repaired(lab, site, task, ui):
+    """The address of the repair's page."""
+    site.pages["/"] = form(FIELD, "Save changes")
+    assert lab.run().repairs
+    return re.search(r'href="(/tasks/1/repairs/[^"]+)"', ui.http.get("/tasks/1/repairs").text)[1]
+
+
+def condition(lab):
+    return lab.home.healths.of(1).condition
+
+
+def until(ui, url, text):
+    deadline = time.monotonic() + 60
+    while text not in (page := ui.http.get(url)).text:
+        assert time.monotonic() < deadline, words(page)
+        time.sleep(0.1)
+    return page
+
+
+def addresses(ui):
+    paths = ui.app.openapi()["paths"].items()
+    filled = {"task_id": 1, "step": 1, "owner": "a", "name": "b"}
+    return [
+        (method, re.sub(r"{(\w+)}", lambda one: str(filled.get(one[1], "0" * 32)), path))
+        for path, methods in paths
+        for method in methods
+    ]
+
+
+def test_every_route_needs_the_token_the_host_and_the_origin(ui, task):
+    cookies, routes = dict(ui.http.cookies), addresses(ui)
+    assert len(routes) > 30
+    for method, path in routes:
+
+        def status(**options):
+            return httpx2.request(method, ui.url + path, **options).status_code  # noqa: B023
+
+        assert status() == status(params={"token": "é"}) == 403, path
+        for header in ({"Host": "rebound.example"}, {"Origin": "http://127.0.0.1:1"}, {"Origin": "null"}):
+            assert status(cookies=cookies, headers=header) == 403, path
+        if method == "post":
+            assert status(cookies=cookies, data={"csrf": "x"}) in (403, 404), path
+            assert "errands" in path or status(cookies=cookies) == 403, path
+
+
+def test_the_token_leaves_the_address_and_a_browsers_own_works_once(ui):
+    answer = httpx2.get(f"{ui.url}//elsewhere.example/?token={ui.key.token}&q=1")
+    assert answer.headers["location"] == "/elsewhere.example/?q=1" and "HttpOnly" in answer.headers["set-cookie"]
+    spare = ui.key.for_once()
+    assert [httpx2.get(f"{ui.url}/?token={spare}").status_code for _ in range(2)] == [303, 403]
+
+
+def test_the_command_serves_on_loopback_and_stops_with_a_page_open():
+    with subprocess.Popen(command("ui", "--no-browser"), stdout=subprocess.PIPE, text=True) as served:
+        entrance = httpx2.URL(served.stdout.readline().strip())
+        with httpx2.Client(follow_redirects=True, timeout=30) as http:
+            assert entrance.host == "127.0.0.1" and "Teach your first task" in http.get(entrance).text
+            assert "cannot listen" in trodden("ui", "--port", entrance.port).stderr
+            with http.stream("GET", entrance.join("/events")) as events:
+                assert "event: changed" in (line for line in events.iter_lines())
+                served.send_signal(signal.SIGTERM)
+                assert served.wait(20) == 0
+
+
+def test_health_follows_what_runs_say_of_the_site(lab, site, task, monkeypatch):
+    assert condition(lab) == "new"
+    assert lab.run().ok and condition(lab) == "healthy"
+    site.pages["POST /save"] = form(FIELD) + "<p role=alert>That nickname is invalid.</p>"
+    assert lab.run().error.kind == "site-refused" and condition(lab) == "healthy"
+    site.pages["/"] = "<h1>Settings</h1><p>Nothing here</p>"
+    assert not lab.run(sites={"main": f"http://localhost:{site.port}"}).ok and condition(lab) == "healthy"
+    assert not lab.run().ok and condition(lab) == "broken" and len(lab.home.waiting.runs()) == 1
+    site.pages = {"/": form(FIELD), "/done": site.pages["/done"]}
+    assert lab.run().ok and condition(lab) == "healthy" and not lab.home.waiting.runs()
+    monkeypatch.setattr(health, "STALE_AFTER", timedelta(0))
+    assert condition(lab) == "stale"
+
+
+def test_a_repair_leaves_a_task_drifting_until_it_is_approved(lab, ui, repaired):
+    assert condition(lab) == "drifting" and lab.run().ok
+    said = words(ui.http.get(repaired))
+    assert re.search(r"Confidence \d+%", said) and "Confirmations 1" in said and "This step commits" in said
+    assert "Approved" in ui.post(repaired, verdict="approve").text and condition(lab) == "healthy"
+    assert ui.post(repaired, verdict="approve").status_code == 422
+
+
+def test_many_repairs_are_reviewed_in_turn_or_at_once(lab, site, ui, task):
+    site.pages["/"] = form(FIELD.replace("Nickname", "Your nickname"), "Save changes")
+    assert len(lab.run().repairs) == 2
+    first = re.search(r'href="(/tasks/1/repairs/[^"]+)"', ui.http.get("/tasks/1/repairs").text)[1]
+    assert "Repair of step 3" in ui.post(first, verdict="approve").text and condition(lab) == "drifting"
+    assert [ui.post("/tasks/1/repairs", head=head).status_code for head in (1, 2)] == [422, 200]
+    assert condition(lab) == "healthy"
+
+
+def test_a_run_that_is_stopped_as_it_commits_says_so(lab, site, ui, task):
+    def slowly(_):
+        ui.post(f"/errands/{'1' * 32}/stop")
+        return "<h1>Late</h1>"
+
+    site.pages["POST /save"] = slowly
+    errand = ui.post(
+        "/tasks/1/run", errand="1" * 32, scope=field(ui.http.get("/tasks/1/run"), "scope"), **{"value.nickname": "Zed"}
+    )
+    until(ui, errand.url, "Step 3 may have been sent")
+    assert lab.run().error.kind == "result-unknown" and not site.posts
+
+
+def test_a_rejected_repair_is_not_made_again_unless_a_person_chooses_it(lab, site, ui, repaired):
+    assert "Rejected" in ui.post(repaired, verdict="reject").text
+    result = lab.run()
+    assert "a repair that you have rejected" in result.error.found and not site.posts
+    assert lab.run(person=Scripted(Answer("pick", 0))).ok and lab.run().ok and condition(lab) == "healthy"
+
+
+def test_a_rollback_is_of_the_version_that_was_shown(lab, ui, repaired):
+    assert "is now &#39;Save changes&#39;" in ui.http.get("/tasks/1/versions").text
+    assert [ui.post("/tasks/1/rollback", number=1, head=2).status_code for _ in range(2)] == [200, 422]
+    assert lab.home.tasks.get("task").number == 3 and ui.http.get(repaired).status_code == 404
+    assert ui.http.get("/tasks/1/script.py").text == lab.export()
+
+
+def test_the_overview_finds_and_filters(lab, ui, repaired, task):
+    lab.home.tasks.save("other", task.version, "taught", {})
+
+    def listed(query):
+        return re.findall(r'class="lead"><a [^>]*>([^<]+)', ui.http.get(f"/?{query}").text)
+
+    assert listed("") == listed("q=127.0") == ["task", "other"] and listed("q=%25") == []
+    assert listed("q=OTH") == listed("condition=new") == ["other"] and listed("page=2") == []
+
+
+def test_a_run_form_that_is_sent_twice_runs_once(lab, site, ui, task):
+    page = ui.http.get("/tasks/1/run")
+    fields = {"errand": field(page, "errand"), "scope": field(page, "scope"), "value.nickname": "<i>Q</i>"}
+    first, second = (ui.post("/tasks/1/run", **fields).url for _ in range(2))
+    until(ui, first, "See its timeline")
+    assert first == second and site.posts == [{"path": "/save", "nick": "<i>Q</i>"}]
+    assert "has been changed" in ui.post("/tasks/1/run", **fields | {"scope": "old"}).text
+
+
+def test_an_answer_counts_only_for_the_question_that_it_names(lab, site, ui, task):
+    site.pages["/"] = form(FIELD, "Etch forever plaque").replace("id=go", "name=e").replace("/save", "/etch")
+    errand = ui.post(
+        "/tasks/1/run", scope=field(ui.http.get("/tasks/1/run"), "scope"), **{"value.nickname": "Q"}
+    ).url.path
+    ask = field(until(ui, errand, "needs you"), "ask")
+    assert field(ui.post(f"{errand}/answer", ask="earlier", reply="1"), "ask") == ask
+    assert "not one of the answers" in ui.post(f"{errand}/answer", ask=ask, reply="x").text
+    ui.post(f"{errand}/stop")
+    until(ui, errand, "No commit had been sent")
+    assert not site.posts and "Cut off" in ui.http.get("/tasks/1/runs").text
+
+
+def test_a_question_that_nobody_answers_ends_its_run(lab, site, ui, task):
+    site.pages["/"] = form(FIELD, "Etch forever plaque").replace("id=go", "name=e").replace("/save", "/etch")
+    done = trodden("run", "task", "--wait", "1s")
+    assert done.returncode == 3 and "Waiting for your answer" in done.stderr and not site.posts
+    assert not lab.home.waiting.questions() and "Go on" in ui.http.get("/inbox").text
+
+
+def test_a_sites_text_stays_text(lab, site, ui):
+    hostile = "&lt;script&gt;alert(1)&lt;/script&gt;&quot;&gt;&lt;img src=x&gt;"
+    site.pages["/"] = form(FIELD, f"Save {hostile}", heading=hostile)
+    lab.teach(STEPS)
+    site.pages["/"] = form(FIELD, f"Delete {hostile}", heading=hostile)
+    assert not lab.run().ok
+    run = lab.home.runs.latest(lab.home.tasks.get("task")).id
+    for path in (
+        "/",
+        "/inbox",
+        "/tasks/1",
+        "/tasks/1/run",
+        "/tasks/1/script",
+        f"/runs/{run}",
+        f"/sites/graph?origin={site.url}",
+    ):
+        page = ui.http.get(path)
+        assert "&lt;script&gt;" in page.text and not re.search("<script>|<img src=x", page.text), path
+
+
+def test_publishing_shows_what_is_taken_out_and_sends_only_what_was_shown(lab, site, community):
+    site.pages["/"] = form(FIELD, heading="Zanzibar settings for Ingrid Halvorsen")
+    lab.teach(STEPS)
+    with Ui(lab.home, community.join("ada", lab.home).address) as ui:
+        page = ui.http.get("/tasks/1/publish")
+        assert "Halvorsen" in page.text.partition("as others will see")[0].partition("<del>")[2]
+        assert "Halvorsen" not in page.text.partition("as others will see")[2]
+        terms = {"do": "publish", "name": "nick", "visibility": "private"}
+        page = ui.post("/tasks/1/publish", previewed=field(page, "previewed"), **terms)
+        assert "Read it again" in page.text and not lab.home.links.get(1)
+        ui.post("/tasks/1/publish", previewed=field(page, "previewed"), **terms)
+        assert lab.home.links.get(1).terms["visibility"] == "private"
+
+
+def test_a_review_renames_swaps_hides_and_drops(lab, site):
+    site.pages["/"] = form(
+        "<label>A <input name=a></label><label>B <input name=b></label><label>C <input name=c></label>"
+    )
+    task = lab.teach(
+        "\n".join(f"page.get_by_label('{one}').fill('{one * 3}')" for one in "ABC")
+        + "\npage.get_by_role('button').click()"
+    )
+    draft = Draft(task.version, task.defaults)
+    assert reviewed(draft, {"name.a": "b", "name.b": "a", "how.4": "drop"}).defaults == {"b": "AAA", "a": "BBB"}
+    hidden = reviewed(draft, {"name.a": "pin", "secret.a": "on", "default.a": "AAA", "success": "Thanks {b}"})
+    assert [one.name for one in hidden.version.secrets] == ["pin"] and hidden.defaults == {"b": "BBB", "c": "CCC"}
+    for wrong in ({"name.a": "b"}, {"name.a": "A b"}, {"success": "{z}"}):
+        with pytest.raises(BadInput):
+            reviewed(draft, wrong)
