@@ -19,7 +19,7 @@ from trodden_platform.web import server, shield
 
 AXE = (files("axe_playwright_python") / "axe.min.js").read_text("utf-8")
 SCREENS = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 375, "height": 740}}
-PATIENCE_MS = int(os.environ.get("TRODDEN_TEST_PATIENCE", 60)) * 1000
+PATIENCE_MS = 60_000
 
 
 class Blocking:

@@ -170,5 +170,5 @@ def test_a_second_search_unfolds_only_a_shortlist(home, monkeypatch):
 
 
 def test_two_parameters_can_swap_names():
-    about = About("", "Move {a} to {b} {{x}}", {"a": "file"}).renamed({"a": "b", "b": "a"})
-    assert about == About("", "Move {b} to {a} {{x}}", {"b": "file"})
+    about = About("Moves {a} {", "Move {a} to {b} {{x}}", {"a": "file"}).renamed({"a": "b", "b": "a"})
+    assert about == About("Moves {b} {", "Move {b} to {a} {{x}}", {"b": "file"})

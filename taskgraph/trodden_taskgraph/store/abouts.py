@@ -1,5 +1,6 @@
 """What a task is for, in words. None of it is part of a version, so rewording it needs no consent."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import NamedTuple
@@ -23,7 +24,9 @@ class About:
             template.escape(literal) + (template.reference(names.get(name, name)) if name else "")
             for literal, name in template.parts(self.goal)
         )
-        return About(self.description, goal, {names.get(name, name): text for name, text in self.parameters.items()})
+        # A description is plain text, in which a model may still write {name}.
+        said = re.sub(rf"\{{({template.NAME})\}}", lambda one: f"{{{names.get(one[1], one[1])}}}", self.description)
+        return About(said, goal, {names.get(name, name): text for name, text in self.parameters.items()})
 
 
 class Card(NamedTuple):

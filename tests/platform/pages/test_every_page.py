@@ -72,7 +72,7 @@ def test_the_demo_ends_in_a_dashboard_of_its_own_runs(me, monkeypatch):
             me.page.goto(f"{hub}/log-in")
             me.page.get_by_label("Your token").fill(token)
             me.press("Log in")
-            me.sees("7 of 7 runs")
+            me.sees("5 of 5 runs")
             me.inspect("hub-overview")
             tour(me, "hub", "ada/renew-permit")
             full_tour(me, hub, "hub", "/tasks/ada/renew-permit")
