@@ -1,9 +1,11 @@
 """Makes the shared pages' views from a home."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
 
 from trodden_platform.web.figures import MOST_RUNS
 from trodden_platform.web.views import Ended, Kind, RepairView, RunLine, StepState, TaskView
+from trodden_runner.replay.concluding import REMEDIES
 from trodden_taskgraph.changes import describe_variant
 from trodden_taskgraph.errors import UnknownTask
 from trodden_taskgraph.stops import DRIFT
@@ -22,6 +24,13 @@ SOURCES = {
     "": "It came with the task",
 }
 WORKED = ("done", "checked", "passed-over", "skipped", "by-person", "logged-in")
+
+
+def stop_of(error: Mapping[str, Any]) -> str:
+    """Its message, less a remedy that sends the reader to a terminal: these pages have buttons for that."""
+    message: str = error.get("message", "")
+    remedy = REMEDIES.get(error.get("kind", ""), "")
+    return message.removesuffix(remedy).strip() if "in a terminal" in remedy else message
 
 
 def run_line(run: Run, alive: Collection[str]) -> RunLine:

@@ -43,7 +43,7 @@ def _ran(result: Result, task: Task, links: list[tuple[str, str, str]], dry_run:
     links = [*links, ("o", "Open the task", f"/tasks/{task.id}")]
     if error := result.error:
         text = (
-            f"Step {error.step} found {error.found}."
+            f"It stopped at step {error.step}. Found: {error.found}."
             if error.found and error.kind != "log-in-needed"
             else error.message
         )
@@ -87,7 +87,9 @@ async def run(home: Home, task: Task, request: Request, film: bool, headed: bool
             errand.if_stopped = _ran(result, task, links, request.dry_run)  # it is too late to stop it
     if request.check:
         finding = finding_of(result, request.check)
-        home.healths.tell(task.id, condition_of(finding.state), str(finding))
+        known = home.healths.of(task.id)
+        if not (request.check.locked_out and known and known.condition == "broken"):  # it did not get to the break
+            home.healths.tell(task.id, condition_of(finding.state), str(finding))
         if result.ok and finding.state == "needs-person":
             links.insert(0, ("r", "Run it with your values", f"/tasks/{task.id}/run"))
             return Outcome("needs-person", "A check cannot log in", f"{finding.detail}.", links)

@@ -82,6 +82,7 @@ class TaskView:
     to_review: int  # repairs
     shared_as: str = ""
     defaults: Mapping[str, str] = field(default_factory=dict)
+    news: str = ""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ STATES = {
     "down": ("Site down", "bad", "↓"),
     "drifting": ("Drifting", "warn", "~"),
     "stale": ("Stale", "idle", "○"),
-    "new": ("Not run yet", "idle", "○"),
+    "new": ("Unproved", "idle", "○"),
     "unseen": ("Not seen", "idle", "○"),
     "healthy": ("Healthy", "good", "✓"),
     "done": ("Done", "good", "✓"),

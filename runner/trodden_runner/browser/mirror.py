@@ -15,6 +15,7 @@ from trodden_taskgraph import limits
 
 FOLLOW_SECONDS = 0.1
 QUALITY = 80
+LAST_LOOK_MS = 1_000
 MOST_WAITING = 1_000  # gestures
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -73,6 +74,9 @@ class Mirror:
         jobs = [asyncio.ensure_future(self._follow(window)), asyncio.ensure_future(self._work(window))]
         try:
             yield
+            with suppress(Closed, Error):  # a run ends before the stream has caught up with its last page
+                self.picture = await window.page.screenshot(type="jpeg", quality=QUALITY, timeout=LAST_LOOK_MS)
+                self.url, self.serial = window.page.url, self.serial + 1
         finally:
             for job in jobs:
                 job.cancel()

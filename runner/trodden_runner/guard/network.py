@@ -1,6 +1,6 @@
 """Decides which requests may leave the browser, step by step."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -28,7 +28,8 @@ class Permit:
     stays: bool = False  # no page of another site may be opened
     topic: frozenset[str] = frozenset()  # what the step is about
     typed: Mapping[str, str] = field(default_factory=dict)  # each template typed, and what its field shows
-    anything: bool = False  # a person has the wheel
+    anything: bool = False  # a person has the wheel. Only other steps' commits are held back
+    on_hold: Callable[[], None] = lambda: None  # told of each of those
 
 
 class NetworkGuard:
@@ -37,8 +38,7 @@ class NetworkGuard:
     ) -> None:
         self.permit = Permit()
         self.site, self._values, self._secrets, self._dry_run = site, values, secrets, dry_run
-        requests = [(node.step.effect, node.step.request) for node in version.body if node.step.request]
-        self._commits = [shape for effect, shape in requests if effect == "commit"]
+        self._commits = [node.step for node in version.body if node.step.effect == "commit"]
         self._safe = list(version.safe_writes)
         self._passed: Permit | None = None
 
@@ -49,7 +49,7 @@ class NetworkGuard:
         """Why the request is held back, if it is."""
         permit, step = self.permit, self.permit.step
         if permit.anything and not self._dry_run:
-            return None
+            return self._by_hand(exchange, permit)
         if reason := self._secrets.leak(exchange):
             return reason
         if permit.stays and exchange.is_document and not self.site.slot_of(exchange.url):
@@ -66,7 +66,7 @@ class NetworkGuard:
             return self._for_commit(exchange, step)
         if not exchange.is_write or (step and self.fits(exchange, step.request)):
             return None
-        if any(self.fits(exchange, shape) for shape in self._commits):
+        if any(self.fits(exchange, one.request) for one in self._commits):
             return "it is the request of a commit"
         if self.is_safe(exchange):
             return None
@@ -74,6 +74,15 @@ class NetworkGuard:
             # A log-in may move to another path, and a search may become a POST. A dry run takes no such chance.
             return "it was not taught as safe" if self._dry_run else self._other_purpose(exchange, step)
         return "it was not taught as safe" if self._dry_run or permit.wary or exchange.is_document else None
+
+    def _by_hand(self, exchange: Exchange, permit: Permit) -> str | None:
+        """A commit that is not on record as being sent would be sent again."""
+        if (permit.step and self.fits(exchange, permit.step.request)) or self.is_safe(exchange):
+            return None
+        if any(self.fits(exchange, one.request) and _same_fields(exchange, one) for one in self._commits):
+            permit.on_hold()
+            return "it is the request of a commit"
+        return None
 
     def _inexact(self, exchange: Exchange, shape: RequestShape) -> str | None:
         """For a control that a stranger pointed to. Even a GET may be its deed."""

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 from trodden_runner.browser.chromium import has_display
 from trodden_runner.guard.network import Permit
-from trodden_runner.ports import Choice, Question
+from trodden_runner.ports import Choice, Progress, Question
 from trodden_runner.repair import overlay
 from trodden_runner.repair.harmless import is_harmless, leaves_page
 from trodden_runner.repair.scene import Found, Scene
 from trodden_runner.replay.context import Context, Way
 from trodden_taskgraph.describe import describe_element, describe_step
 from trodden_taskgraph.errors import TroddenError
+from trodden_taskgraph.format.step import Step
 from trodden_taskgraph.match.query import PRESSED
 from trodden_taskgraph.match.vetoes import SIDELINES
 from trodden_taskgraph.snapshot import Seen
@@ -18,6 +19,7 @@ from trodden_taskgraph.stops import LOST, Stop
 
 POINT_SECONDS = 600
 MOST_WAYS = 25
+HELD = "Let Trodden send it, or choose to do that step yourself, so that it is on record and never sent twice."
 
 
 class WindowWanted(TroddenError):
@@ -34,6 +36,12 @@ class Help:
     target: Found | None = None
     accepted: bool = False  # the terms on the page, or a step that is left to the person
     take_over: bool = False
+
+
+def by_hand(context: Context, step: Step | None = None) -> Permit:
+    """For a person who has the window: to do that step, or else only to put things right."""
+    said = Progress(0, 0, "A commit was held back", "stopped", HELD)
+    return Permit(step, anything=True, on_hold=lambda: context.job.events(said))
 
 
 def _choices(context: Context, way: Way, stop: Stop, candidates: list[Seen], ways: list[Seen]) -> tuple[Choice, ...]:
@@ -75,7 +83,7 @@ async def ask(context: Context, way: Way, scene: Scene | None, stop: Stop) -> He
     picture = None if context.window.headed else await context.screenshot()
     question = Question(way.index + 1, describe_step(way.node.step), shown, choices, listing, roads, picture)
     # While they think, the person may use the window: to pass a bot check, say.
-    context.guard.permit = Permit(anything=context.window.headed)
+    context.guard.permit = by_hand(context) if context.window.headed else Permit()
     answer = await context.job.person.decide(question)
     context.guard.permit = Permit(wary=True)
     match answer.choice:

@@ -1,6 +1,7 @@
 """Stores what a run has proved, and says how it ended."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from trodden_runner.replay.loop import Replay, Report, kept_mends
 from trodden_runner.replay.result import Failure, Repair, Result
 from trodden_taskgraph.describe import describe_step
+from trodden_taskgraph.errors import UnknownTask
 from trodden_taskgraph.stops import Kind
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.repairs import Grounds
@@ -50,7 +52,8 @@ def conclude(home: Home, task: Task, run_id: str, replay: Replay, profile: str |
             typed = {name: scrub(value) for name, value in context.values.items()}
             note = "repaired by a check" if not report.proved else "repaired" if repairs else "proved by a run"
             origin, grounds = context.job.site.origins["main"], partial(_grounds, replay, run_id)
-            number = home.tasks.add_repairs(task.name, origin, proved, typed, note, grounds)
+            with suppress(UnknownTask):  # it was deleted meanwhile, and the run is done all the same
+                number = home.tasks.add_repairs(home.tasks.name_of(task.id), origin, proved, typed, note, grounds)
         result = Result("done", task.name, number, outputs, None, repairs)
     found = _findings(task, replay, result, profile)
     home.runs.record(run_id, report.attempts, result.status, result.error and asdict(result.error), found)
@@ -70,7 +73,7 @@ def _findings(task: Task, replay: Replay, result: Result, profile: str | None) -
     found = Findings(len(result.repairs), stop is not None and stop.condition == "broken")
     # A watcher looks twice before it says anything, and another installation says nothing of this one.
     if job.validation or job.site.origins["main"] != task.version.site["main"]:
-        return found
+        return replace(found, counts=not replay.report.locked_out)
     if stop is None or error is None:
         return replace(found, condition="healthy")
     values = {name: value for name, value in job.values.items() if name not in replay.context.secrets.names}

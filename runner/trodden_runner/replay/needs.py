@@ -43,19 +43,28 @@ def _end_of_check(context: Context, way: Way) -> Literal["checked", "passed-over
     return "checked" if reason else None
 
 
-async def unmet(context: Context, way: Way) -> Literal["checked", "passed-over"] | None:
-    """How the step ends, if it cannot be done."""
-    if context.job.validation:
-        return _end_of_check(context, way)
+async def _ask_for(context: Context, way: Way) -> str | None:
+    """Asks for the values that the step lacks. Returns the name of one that is not to be had."""
     for name in _missing(context, needs(way.node)):
         parameter = next((one for one in context.job.version.parameters if one.name == name), None)
         if parameter is None:
             continue  # the output of an optional step
         if (value := await context.job.person.supply(parameter)) is None:
-            raise Stop("log-in-needed", f"that the site asks for {{{name}}}, and the run has no value for it")
+            return name
         check_value(name, value)
         if parameter.kind == "secret":
             context.secrets.add(name, value)
         else:
             context.values[name] = value
+    return None
+
+
+async def unmet(context: Context, way: Way) -> Literal["checked", "passed-over"] | None:
+    """How the step ends, if it cannot be done."""
+    if context.job.validation:
+        if any(way.index in one.steps for one in context.log_ins):
+            await _ask_for(context, way)
+        return _end_of_check(context, way)
+    if name := await _ask_for(context, way):
+        raise Stop("log-in-needed", f"that the site asks for {{{name}}}, and the run has no value for it")
     return None

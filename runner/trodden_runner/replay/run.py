@@ -1,5 +1,6 @@
 """Runs a stored task: gathers its values, replays it, and stores what happened."""
 
+import asyncio
 import hashlib
 import json
 import secrets
@@ -81,7 +82,10 @@ async def _hesitation(home: Home, task: Task, request: Request, key: str) -> Fai
     what = f"A run with these values at {when} got as far as sending step {doubt.step}, and its result is unknown."
     if await request.person.confirm(f"{what} Have you checked the site, and do you want to send it again?"):
         return None
-    return Failure("result-unknown", f"{what} Check the site; to send it again, add --again.", doubt.step)
+    remedy = (
+        "Nothing was sent this time." if request.person.present else "Check the site; to send it again, add --again."
+    )
+    return Failure("result-unknown", f"{what} {remedy}", doubt.step)
 
 
 def _door(home: Home, task: Task, site: Site, request: Request) -> Door:
@@ -138,7 +142,7 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
                 async with _filming(window, request.video, replays):
                     home.runs.start(run_id, task, key, request.dry_run, check is not None)
                     request.started(run_id)
-                    replay = await _replay(home, run_id, replays)
+                    replay = await _replay(home, task, run_id, replays)
                     await door.close(replay, window)
                     result = conclude(home, task, run_id, replay, door.name)
         if request.video:
@@ -154,7 +158,7 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
     return replace(result, usage=advising.usage)
 
 
-async def _replay(home: Home, run_id: str, replays: list[Replay]) -> Replay:
+async def _replay(home: Home, task: Task, run_id: str, replays: list[Replay]) -> Replay:
     """Runs the last of them, and adds another if the task has to start again."""
     replay = replays[-1]
     try:
@@ -164,8 +168,12 @@ async def _replay(home: Home, run_id: str, replays: list[Replay]) -> Replay:
             # The session ended on the way. Nothing has been sent, so the task can start again, and log in.
             replays.append(replay := Replay(replay.context.job, replay.context.window))
             await replay.run(trust_session=False)
-    except Closed as error:
-        home.runs.record(run_id, replay.report.attempts, "failed", {"kind": "browser", "message": str(error)})
+    except (Closed, asyncio.CancelledError) as error:
+        if isinstance(error, Closed):
+            home.runs.record(run_id, replay.report.attempts, "failed", {"kind": "browser", "message": str(error)})
+        for way in [one for one in replay.ways if one.armed][-1:]:
+            doubt = f"a run was cut off, and step {way.index + 1} may have been sent. Check the site"
+            home.healths.tell(task.id, "needs-person", doubt)
         raise
     return replay
 

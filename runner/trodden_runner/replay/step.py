@@ -10,7 +10,7 @@ from trodden_runner.guard.network import VALUE_LOST, Permit
 from trodden_runner.repair import ladder, model
 from trodden_runner.repair.scene import Found, Later, Scene, Skip
 from trodden_runner.replay import holds, needs, perform, sending
-from trodden_runner.replay.asking import Help, ask
+from trodden_runner.replay.asking import Help, ask, by_hand
 from trodden_runner.replay.consequences import Consequences
 from trodden_runner.replay.context import Context, Way
 from trodden_runner.replay.permits import detour, permit_for
@@ -303,7 +303,7 @@ class StepRun:
         before = await context.sight.look(notes=True)
         watch = Consequences(context, self.step)
         self._arm()
-        context.guard.permit, context.window.answerer = Permit(anything=True), None
+        context.guard.permit, context.window.answerer = by_hand(context, self.step), None
         await context.hands.show()
         await context.job.person.wait("Do this step in the browser window.")
         context.guard.permit, context.window.answerer = Permit(), cautious

@@ -1,5 +1,6 @@
 """How each task is doing, summed up as its runs and checks end."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, Literal, TypeVar
@@ -7,7 +8,7 @@ from typing import Any, Literal, TypeVar
 from sqlalchemy import ColumnElement, Connection, Row, Select, case, func, insert, or_, select, update
 
 from trodden_taskgraph.store.database import Database, now
-from trodden_taskgraph.store.tables import abouts, healths, repairs, tallies, tasks
+from trodden_taskgraph.store.tables import abouts, healths, repairs, runs, tallies, tasks
 from trodden_taskgraph.taskfile import WORKFLOW
 
 Told = Literal["broken", "needs-person", "down", "healthy"]  # what one run can find
@@ -48,6 +49,16 @@ def count(connection: Connection, task_id: int, done: bool) -> None:
     today = update(tallies).filter_by(day=date.today())
     if not connection.execute(today.values(runs=tallies.c.runs + 1, done=tallies.c.done + int(done))).rowcount:
         connection.execute(insert(tallies).values(day=date.today(), runs=1, done=int(done)))
+
+
+def uncount(connection: Connection, task_id: int) -> None:
+    """Takes a task's runs out of the days' sums."""
+    ended = select(runs.c.finished_at, runs.c.status).filter_by(task_id=task_id, counted=True)
+    made = Counter((at.replace(tzinfo=UTC).astimezone().date(), status) for at, status in connection.execute(ended))
+    for (day, status), many in made.items():
+        less = {"runs": tallies.c.runs - many, "done": tallies.c.done - many * (status == "done")}
+        # A change of time zone can have moved a run to a day that did not count it.
+        connection.execute(update(tallies).filter_by(day=day).where(*(one >= 0 for one in less.values())).values(less))
 
 
 def _condition() -> ColumnElement[str]:

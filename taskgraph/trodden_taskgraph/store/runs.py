@@ -41,7 +41,7 @@ class Run:
 
 def _run(row: Row[Any]) -> Run:
     times = {name: at and at.replace(tzinfo=UTC) for name, at in row._mapping.items() if name.endswith("_at")}
-    return Run(**{name: item for name, item in row._mapping.items() if name != "job"} | times)
+    return Run(**{name: item for name, item in row._mapping.items() if name not in ("job", "counted")} | times)
 
 
 def _attempt(row: Row[Any]) -> Attempt:
@@ -56,6 +56,7 @@ class Findings:
     broke: bool = False
     condition: health.Told | None = None  # None if it says nothing, as when the site refused its values
     detail: str = ""
+    counts: bool = True  # towards the success rate. A check that could not log in does not
     given: dict[str, Any] | None = None  # to start it again with, if it waits for a person
 
 
@@ -96,13 +97,14 @@ class Runs:
     ) -> None:
         """Appends attempts; with a status, ends the run too."""
         ending = {"status": status, "error": error, "repaired": found.repaired, "broke": found.broke}
+        ending["counted"] = bool(status) and found.counts
         change = update(runs).filter_by(id=run_id).values(**ending, finished_at=status and now())
         with self._database.transaction(write=True) as connection:
             if (run := connection.execute(change.returning(runs)).first()) is None:
                 return  # the task was deleted meanwhile
             if made:
                 connection.execute(insert(attempts), [{"run_id": run_id, **asdict(attempt)} for attempt in made])
-            if status:
+            if run.counted:
                 health.count(connection, run.task_id, status == "done")
             if found.condition:
                 health.tell(connection, run.task_id, found.condition, found.detail)

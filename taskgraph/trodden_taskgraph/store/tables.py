@@ -42,6 +42,8 @@ tasks = Table(
 )
 
 # A version's document names its steps and variants by hash; tasks share those rows.
+# So that no other task gets the id, which a run under way or an open page may still hold.
+deleted_tasks = Table("deleted_tasks", metadata, Column("id", Integer, primary_key=True))
 versions = Table(
     "versions",
     metadata,
@@ -105,6 +107,7 @@ runs = Table(
     Column("checking", Boolean, nullable=False, server_default="0"),  # a validation run
     Column("repaired", Integer, nullable=False, server_default="0"),  # how many steps
     Column("broke", Boolean, nullable=False, server_default="0"),  # it stopped because the site has changed
+    Column("counted", Boolean, nullable=False, server_default="0"),  # in the tallies
     Index("ix_runs_task_id", "task_id", "started_at"),
     Index("ix_runs_job", "task_id", "job", "started_at"),
 )

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from difflib import get_close_matches
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert, select, update
+from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
 from trodden_taskgraph import consent, limits
 from trodden_taskgraph.errors import BadInput, UnknownTask
@@ -14,7 +14,7 @@ from trodden_taskgraph.format.step import Step, Variant
 from trodden_taskgraph.format.version import StepNode, Version
 from trodden_taskgraph.store import graph, health, inductions, repairs, terms, waiting
 from trodden_taskgraph.store.database import Database, now
-from trodden_taskgraph.store.tables import consents, defaults, tasks, versions
+from trodden_taskgraph.store.tables import consents, defaults, deleted_tasks, tasks, versions
 from trodden_taskgraph.taskfile import check_name, is_workflow
 
 
@@ -113,7 +113,8 @@ class Tasks:
         """Stores a version that the user has approved, as a new task or as the new head of one."""
         with self._database.transaction(write=True) as connection:
             if not connection.execute(select(tasks).filter_by(name=name)).first():
-                connection.execute(insert(tasks).values(name=check_name(name, shared=True), head=0))
+                last = max(connection.scalar(select(func.max(one.c.id))) or 0 for one in (tasks, deleted_tasks))
+                connection.execute(insert(tasks).values(id=last + 1, name=check_name(name, shared=True), head=0))
             task = _row(connection, name)
             if based_on not in (None, task.head):
                 raise BadInput(f"'{name}' got a new version meanwhile, so nothing was changed. Try again.")
@@ -215,5 +216,7 @@ class Tasks:
         with self._database.transaction(write=True) as connection:
             task_id = _row(connection, name).id
             inductions.forget(connection, task_id)
+            health.uncount(connection, task_id)
             connection.execute(delete(tasks).filter_by(id=task_id))
+            connection.execute(insert(deleted_tasks).values(id=task_id))
             graph.sweep(connection)

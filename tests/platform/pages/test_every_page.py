@@ -85,6 +85,8 @@ def test_the_demo_ends_in_a_dashboard_of_its_own_runs(me, monkeypatch):
             me.press("Make a token")
             me.sees("only this once")
             me.inspect("hub-account")
+            me.page.reload()
+            assert me.page.get_by_role("button", name="Revoke").count() == 2
         finally:
             demo.send_signal(signal.SIGINT)
         assert demo.wait(30) == 0 and "Traceback" not in demo.stdout.read()

@@ -121,7 +121,7 @@ def test_a_community_task_is_found_taken_and_run(lab, site, me, community, dossi
         me.sees("Change something at step 4")
         assert not ben.home.tasks.names()
         me.press("Take this task")
-        me.sees("Not run yet")
+        me.sees("Unproved")
         me.page.get_by_role("link", name="Run", exact=True).press("Enter")
         me.page.get_by_label("Nickname").fill("Benny")
         me.page.get_by_label("Film it").check()
@@ -170,7 +170,7 @@ def test_a_broken_task_is_spotted_on_the_hub_and_its_repair_approved(lab, site, 
 def test_a_watchers_results_arrive_live_and_its_break_is_mended_on_the_page(lab, site, me, ui, dossier):
     lab.teach(STEPS, "rename")
     me.page.goto(ui.entrance)
-    me.sees("Not run yet", "#list table")
+    me.sees("Unproved", "#list table")
     me.page.evaluate("window.unreloaded = true")
     assert trodden("watch", "--once").returncode == 0
     me.sees("Healthy", "#list table")

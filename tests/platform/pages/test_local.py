@@ -134,7 +134,44 @@ def test_a_run_that_is_stopped_as_it_commits_says_so(lab, site, ui, task):
         "/tasks/1/run", errand="1" * 32, scope=field(ui.http.get("/tasks/1/run"), "scope"), **{"value.nickname": "Zed"}
     )
     until(ui, errand.url, "Step 3 may have been sent")
+    assert condition(lab) == "needs-person" and "step 3 may have been sent" in ui.http.get("/inbox").text.lower()
     assert lab.run().error.kind == "result-unknown" and not site.posts
+
+
+def test_a_run_that_stopped_is_gone_on_with_only_once(lab, site, ui, task):
+    site.pages["/"] = form(FIELD + "<label>Age <input name=age required></label>")
+    assert lab.run().status == "needs-person"
+    site.pages["/"] = form(FIELD)
+    tabs = [ui.http.get(f"/tasks/1/run?after={lab.home.waiting.runs()[0].run_id}") for _ in range(2)]
+    assert "must be filled" in tabs[0].text and "terminal" not in tabs[0].text
+    forms = [{key: field(tab, key) for key in ("errand", "scope", "after")} | {"value.nickname": "Q"} for tab in tabs]
+    first, again, other = (ui.post("/tasks/1/run", **fields) for fields in (forms[0], *forms))
+    assert first.url == again.url and "gone on with already" in other.text
+    assert f"{site.url}/done" in until(ui, first.url, "See its timeline").text and len(site.posts) == 1
+
+
+def test_a_check_asks_for_the_password_and_without_it_hides_no_break(lab, site, ui):
+    fields = "<label>User <input name=u></label><label>Password <input type=password name=p></label>"
+    site.pages |= {"/": form(fields, "Log in", "/login"), "POST /login": form(FIELD)}
+    log_in = "page.fill('[name=u]', 'ann')\npage.fill('[name=p]', 'Opal-77-sesame')\npage.click('#go')\n"
+    lab.teach(log_in + STEPS)
+    lab.home.healths.tell(1, "broken", "step 5")
+    for password, said, left, counted in (
+        ("", "cannot log in", "broken", 0),
+        ("Opal-77-sesame", "It works", "healthy", 1),
+    ):
+        errand = ui.post("/tasks/1/check").url.path
+        ui.post(f"{errand}/answer", ask=field(until(ui, errand, "A value is needed"), "ask"), value=password, reply="y")
+        until(ui, errand, said)
+        assert (condition(lab), lab.home.healths.of(1).runs) == (left, counted)
+
+
+def test_a_deleted_task_takes_its_runs_and_its_address_with_it(lab, ui, task):
+    assert lab.run().ok
+    lab.home.delete_task("task")
+    lab.home.tasks.save("other", task.version, "taught", {})
+    assert lab.run("other", nickname="Q").ok and "1 of 1 run" in words(ui.http.get("/"))
+    assert "may have been deleted" in ui.http.get("/tasks/1").text
 
 
 def test_a_rejected_repair_is_not_made_again_unless_a_person_chooses_it(lab, site, ui, repaired):

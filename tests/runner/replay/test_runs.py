@@ -188,6 +188,36 @@ class TestInAWindow:
         result = taught.run(person=Scripted(Answer("take-over"), then=press))
         assert (result.status, result.version, len(taught.site.posts)) == ("done", 1, 1)
 
+    def test_a_commit_by_hand_during_a_question_is_held_back(self, taught):
+        taught.site.pages["/"] = form(NOTE + "<label><input type=checkbox id=fee required> Pay the fee</label>")
+
+        async def press(_):
+            page = await taught.page()
+            await page.check("#fee")
+            async with page.expect_event("requestfailed"):
+                await page.click("#go", no_wait_after=True)
+            assert not taught.site.posts
+            return Answer("retry")
+
+        result = taught.run(person=Scripted(press, Answer("accept")))
+        assert result.ok and len(taught.site.posts) == 1
+        assert "A commit was held back" in [event.text for event in taught.events]
+
+
+@pytest.mark.parametrize("deleted", [True, False], ids=["deleted", "renamed"])
+def test_a_run_is_done_though_its_task_goes_meanwhile(taught, deleted):
+    taught.site.pages["/"] = form("<label>Jot <input name=j></label><label>Zebra <input name=z></label>")
+    home = taught.home
+
+    async def pick(_):
+        version = home.tasks.get("task").version
+        home.delete_task("task") if deleted else home.tasks.rename("task", "renamed")
+        assert home.tasks.save("task", version, "taught", {}).id == 2
+        return Answer("pick", 0)
+
+    assert taught.run(person=Scripted(pick)).ok and len(taught.site.posts) == 1
+    assert [home.tasks.get(name).number for name in home.tasks.names()] == ([1] if deleted else [2, 1])
+
 
 BILLS = "<h1>Bills</h1><table><thead><tr><th>No<th>{}<th>{}<tbody><tr><td>INV-7<td>{}<td>{}<tr><td>INV-8<td>{}<td>{}</table>"
 

@@ -36,22 +36,22 @@ def _log_in_page(here: Visit, problem: str = "", name: str = "") -> Response:
     return here.page("hub/log-in", 422 if problem else 200, False, problem=problem, name=name, is_open=is_open)
 
 
-def _account_page(here: Visit, problem: str = "", issued: IssuedToken | None = None) -> Response:
+def _account_page(here: Visit, problem: str = "", issued: IssuedToken | None = None, team: str = "") -> Response:
     with here.hub.database.transaction() as connection:
         tokens = accounts.tokens_of(connection, here.caller, EVERYTHING).items
         joined = teams.of(connection, here.caller, EVERYTHING).items
     facts: dict[str, Any] = {"account": here.caller, "tokens": tokens, "teams": joined, "issued": issued}
-    return here.page("hub/account", 422 if problem else 200, False, problem=problem, **facts)
+    return here.page("hub/account", 422 if problem else 200, False, problem=problem, new_team=team, **facts)
 
 
-def _change(here: Visit, change: Callable[[Connection, accounts.Account], object]) -> Response:
+def _change(here: Visit, change: Callable[[Connection, accounts.Account], object], team: str = "") -> Response:
     """A token is shown in the answer itself, since it is not stored."""
     caller = here.caller
     try:
         with here.hub.database.transaction(write=True) as connection:
             made = change(connection, caller)
     except Refused as refusal:
-        return _account_page(here, str(refusal))
+        return _account_page(here, str(refusal), team=team)
     return _account_page(here, issued=made) if isinstance(made, IssuedToken) else pages.see("/account")
 
 
@@ -113,7 +113,8 @@ def revoke_token(here: Here, _: Sent, token: IdPath) -> Response:
 
 @router.post("/account/teams")
 def create_team(here: Here, form: Sent) -> Response:
-    return _change(here, lambda connection, caller: teams.create(connection, caller, _name(form.get("name", ""))))
+    name = form.get("name", "")
+    return _change(here, lambda connection, caller: teams.create(connection, caller, _name(name)), name)
 
 
 @router.post("/account/teams/{team}")

@@ -42,8 +42,8 @@ def overview(here: Here, q: Words = "", site: Words = "", condition: Words = "",
             one.origin,
             one.condition,
             _remark(home, one),
-            one.seen_at,
-            [reading.run_line(run, alive) for run in home.runs.newest(one.task_id, RECENT)],
+            recent[0].started_at if (recent := home.runs.newest(one.task_id, RECENT)) else one.seen_at,
+            [reading.run_line(run, alive) for run in recent],
         )
         for one in home.healths.worst_first(q, site, (condition,) * bool(condition), (page - 1) * PAGE, PAGE)
     ]

@@ -65,7 +65,7 @@ async def _page(here: Visit, task: Task, form: Form | None) -> Response:
                 if form and form.get("do") == "publish":
                     if form.get("previewed") == prepared.publication.value.digest():
                         await publishing.send(home, hub, task, terms, prepared)
-                        return pages.see(f"/tasks/{task.id}")
+                        return pages.see(f"/tasks/{task.id}?published=1")
                     problem = CHANGED
     except (BadInput, HubError) as error:
         problem = str(error)

@@ -9,7 +9,6 @@ from trodden_platform.local import reading
 from trodden_platform.local.context import Chosen, Here, Id
 from trodden_platform.web.pages import PageNumber
 from trodden_platform.web.views import PAGE, Moment
-from trodden_runner.replay.concluding import REMEDIES
 from trodden_taskgraph.describe import describe_step
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.store import traces
@@ -41,13 +40,6 @@ def _reasons(attempt: Attempt, run: Run) -> list[str]:
     if attempt.result in RESULTS:
         return [one for one in (*said, RESULTS[attempt.result][1]) if one]
     return [f"{word}: {error[word]}" for word in ("expected", "found") if error.get(word)]
-
-
-def _message(run: Run) -> str:
-    """A break's last line sends the reader to a terminal, where this page has a button."""
-    error = run.error or {}
-    message: str = error.get("message", "")
-    return message.removesuffix(REMEDIES.get(error.get("kind", ""), "")).strip() if run.broke else message
 
 
 def _moments(run: Run, attempts: Sequence[Attempt], version: Version, files: Collection[str]) -> Iterator[Moment]:
@@ -85,7 +77,7 @@ def timeline(here: Here, run_id: Id) -> Response:
         "run",
         task=reading.task_view(home, task),
         run=reading.run_line(run, home.running_now()),
-        message=_message(run),
+        message=reading.stop_of(run.error or {}),
         seconds=run.finished_at and (run.finished_at - run.started_at).total_seconds(),
         moments=list(_moments(run, attempts, home.tasks.get(task.name, run.version).version, files)),
         video=f"/runs/{run.id}/{traces.VIDEO}" * (traces.VIDEO in files),

@@ -9,7 +9,7 @@ from fastapi import APIRouter
 from fastapi.responses import Response
 from platformdirs import user_downloads_path
 
-from trodden_platform.local import work
+from trodden_platform.local import reading, work
 from trodden_platform.local.answers import path_of
 from trodden_platform.local.context import Chosen, Here, Sent, Visit
 from trodden_platform.web import pages
@@ -27,6 +27,7 @@ from trodden_taskgraph.edits import needs
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.site import web_address
 from trodden_taskgraph.store.tasks import Task
+from trodden_taskgraph.store.waiting import Wait
 from trodden_taskgraph.taskfile import check_name
 
 router = APIRouter()
@@ -88,17 +89,26 @@ async def teach(here: Here, form: Sent) -> Response:
     return pages.see(f"/errands/{errand_id}")
 
 
-def _run_form(here: Visit, task: Task, form: Form, problem: str = "", earlier: object = None) -> Response:
+def _waiting(here: Visit, task: Task, run_id: str) -> Wait | None:
+    return next((one for one in here.home.waiting.runs() if (one.run_id, one.task_id) == (run_id, task.id)), None)
+
+
+def _run_form(here: Visit, task: Task, form: Form, problem: str = "", earlier: Wait | None = None) -> Response:
     uses = {
         one.name: [node for node in task.version.body if one.name in needs(node)] for one in task.version.parameters
     }
-    return _form(here, "run", form, problem, task=task, uses=uses, earlier=earlier, scope=consent.scope(task.version))
+    facts = {
+        "earlier": earlier,
+        "stop": earlier and reading.stop_of(earlier.error),
+        "scope": consent.scope(task.version),
+    }
+    return _form(here, "run", form, problem, task=task, uses=uses, **facts)
 
 
 @router.get("/tasks/{task_id}/run")
 def run_form(here: Here, task: Chosen, after: Words = "") -> Response:
     """`after` is a run that has ended for want of a person."""
-    earlier = next((one for one in here.home.waiting.runs() if (one.run_id, one.task_id) == (after, task.id)), None)
+    earlier = _waiting(here, task, after)
     kept = {one.name for one in task.version.parameters if one.kind not in ("secret", "date")} & task.defaults.keys()
     given = earlier.values if earlier else {name: task.defaults[name] for name in kept}
     profile = earlier.profile if earlier else here.home.logins.profile_of(task.id) or ""
@@ -129,9 +139,16 @@ async def run(here: Here, form: Sent, task: Chosen) -> Response:
             hub=here.services.address, profile=form.get("profile"),
         )  # fmt: skip
         job = partial(work.run, here.home, task, request, "film" in form, "window" in form)
+        resumes = form.get("after") and not request.dry_run and not here.errands.get(_errand_id(form))
+        if resumes and not _waiting(here, task, form["after"]):
+            raise BadInput(
+                "That run has been gone on with already, or dismissed. See the task's runs before you run it."
+            )
         errand = here.errands.start(_errand_id(form), f"Run {task.name}", task.id, job)
+        if resumes:
+            here.home.waiting.dismiss(form["after"])
     except BadInput as error:
-        return _run_form(here, task, form, str(error))
+        return _run_form(here, task, form, str(error), _waiting(here, task, form.get("after", "")))
     return pages.see(f"/errands/{errand.id}")
 
 

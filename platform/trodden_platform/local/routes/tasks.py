@@ -1,5 +1,7 @@
 """A task's steps, versions, script and badge."""
 
+from dataclasses import replace
+
 from fastapi import APIRouter
 from fastapi.responses import Response
 
@@ -17,8 +19,9 @@ router = APIRouter(prefix="/tasks/{task_id}")
 
 
 @router.get("")
-def steps(here: Here, task: Chosen) -> Response:
+def steps(here: Here, task: Chosen, published: bool = False) -> Response:
     view, link = reading.task_view(here.home, task), here.home.links.get(task.id)
+    view = replace(view, news=f"Published as {link.name}.") if published and link else view
     public = link and link.terms.get("visibility") == "public" and f"{link.hub}/tasks/{link.name}"
     return here.page(
         "steps", task=view, states=reading.step_states(here.home, task, view.condition), public_badge=public

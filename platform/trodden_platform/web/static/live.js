@@ -116,4 +116,8 @@ addEventListener("click", async (event) => {
   }
 });
 
-addEventListener("DOMContentLoaded", () => prepare(document.body));
+addEventListener("DOMContentLoaded", () => {
+  prepare(document.body);
+  // Such a page answers a form, which a reload would send again.
+  for (const one of all("[data-once]")) history.replaceState(null, "", one.dataset.once);
+});

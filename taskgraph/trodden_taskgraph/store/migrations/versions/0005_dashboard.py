@@ -30,7 +30,12 @@ def _task() -> sa.Column[Any]:
 
 
 def upgrade() -> None:
-    for name, kind in (("checking", sa.Boolean), ("repaired", sa.Integer), ("broke", sa.Boolean)):
+    for name, kind in (
+        ("checking", sa.Boolean),
+        ("repaired", sa.Integer),
+        ("broke", sa.Boolean),
+        ("counted", sa.Boolean),
+    ):
         op.add_column("runs", _needed(name, kind, server_default="0"))
     op.create_table(
         "healths",
@@ -72,5 +77,7 @@ def upgrade() -> None:
         sa.Column("picture", sa.LargeBinary),
         sa.Column("answer", sa.Integer),
     )
+    op.create_table("deleted_tasks", sa.Column("id", sa.Integer, primary_key=True))
+    op.execute("UPDATE runs SET counted = status IS NOT NULL")
     op.execute(SUMS)
     op.execute(DAYS)
