@@ -110,7 +110,19 @@ class Lab:
             if failures:
                 raise failures[0]
 
-    def run(self, name="task", /, *, person=None, sites=None, dry_run=False, again=False, profile=None, **params):
+    def run(
+        self,
+        name="task",
+        /,
+        *,
+        person=None,
+        sites=None,
+        dry_run=False,
+        again=False,
+        profile=None,
+        ask="never",
+        **params,
+    ):
         self.site.requests.clear()
         self.events.clear()
         request = Request(
@@ -124,6 +136,7 @@ class Lab:
             self.events.append,
             hub=self.hub,
             profile=profile,
+            ask=ask,
         )
         return self.wait(run_task(self.home, self.chromium, request))
 

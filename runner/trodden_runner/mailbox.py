@@ -21,8 +21,8 @@ class Mailbox(Nobody):
     def __init__(self, home: Home, task: str, seconds: float, posted: Callable[[], None]) -> None:
         self._home, self._task, self._seconds, self._posted = home, task, seconds, posted
 
-    async def _ask(self, text: str, found: str, answers: list[str], picture: bytes | None = None) -> int:
-        """The last answer, if none comes in time."""
+    async def _ask(self, text: str, found: str, answers: list[str], picture: bytes | None = None) -> int | None:
+        """None if no answer comes in time."""
         question = Posted(
             f"{time.time_ns():016x}{secrets.token_hex(8)}", self._task, text, found, answers, bool(picture)
         )
@@ -35,7 +35,7 @@ class Mailbox(Nobody):
                     await asyncio.sleep(LOOK_SECONDS)
             finally:
                 waiting.withdraw(question.id)
-        return len(answers) - 1 if index is None else index
+        return index
 
     async def confirm(self, question: str) -> bool:
         return await self._ask(question, "", ["yes", "no"]) == 0
@@ -43,6 +43,7 @@ class Mailbox(Nobody):
     async def decide(self, question: Question) -> Answer:
         replies = [one for one in to_question(question).values() if one.value.choice != "window"]
         if len(replies) == 1:
-            return Answer("stop")
+            return Answer("stop", given=False)
         text, words = f"Step {question.step}: {question.text}", [one.words for one in replies]
-        return replies[await self._ask(text, question.stop.found, words, question.picture)].value
+        index = await self._ask(text, question.stop.found, words, question.picture)
+        return Answer("stop", given=False) if index is None else replies[index].value

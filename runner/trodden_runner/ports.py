@@ -21,6 +21,9 @@ class Progress:
 
 Events = Callable[[Progress], None]
 
+# Which steps are put to a person, besides those that the rules stop or that commit for the first time.
+Ask = Literal["always", "predicted", "never"]
+
 
 @dataclass(frozen=True)
 class Hint:
@@ -63,6 +66,7 @@ class Question:
 class Answer:
     choice: Choice
     candidate: int = 0
+    given: bool = True  # false if nobody answered in time
 
 
 @dataclass(frozen=True)
@@ -115,6 +119,7 @@ class Proposal:
     elements: tuple[Seen, ...] = field(default=(), repr=False)
     visible: bool = False  # the person can point, and take over
     spent: str = ""
+    doubt: str = ""  # why the predictor asks
 
     @property
     def approvable(self) -> bool:

@@ -1,13 +1,19 @@
+from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 from sqlalchemy import update
 
+from tests.examples import made_up
 from tests.hubs import Api, ago, publication, report, variant
 from tests.services import Hub, until
 from trodden_platform.hub import accounts, jobs, reports, retention, tables, upkeep, workers
 from trodden_platform.hub.settings import Settings
+from trodden_platform.hub.store import open_postgresql
+from trodden_runner.predictor.exporting import for_a_hub
+from trodden_taskgraph import limits
+from trodden_taskgraph.signs import SIGNS
 from trodden_taskgraph.store.database import now
 
 MOVED = variant("Permits", "Motoring")
@@ -149,3 +155,19 @@ def test_a_browser_worker_checks_a_due_task_under_a_lease(api, hub_env, redis, s
         until(lambda: api.rows(tables.reports) and not waiting(api, "validation"), 180)
     assert [(one.account_id, one.validation) for one in api.rows(tables.reports)] == [(accounts.HUBS_OWN_ID, True)]
     assert (api.rows(tables.leases), bool(site.requests)) == ([], True)
+
+
+def test_a_worker_retrains_the_predictor_on_each_accounts_newest_examples(tmp_path, postgres, redis, monkeypatch):
+    monkeypatch.setattr(limits, "EXAMPLES_PER_ACCOUNT", 100)
+    url = postgres.create()
+    with closing(open_postgresql(url)) as database, Api(tmp_path, database=database) as api:
+        for name in ("ada", "ben", "cleo", "dev"):
+            for examples in (made_up(100, 1, fails_on="twins"), made_up(100, 2)):
+                api.ok(name, "POST", "/predictor/examples", {"examples": [one.data() for one in for_a_hub(examples)]})
+        with database.transaction(write=True) as connection:
+            jobs.add(connection, "training", [""])
+        env = {"TRODDEN_HUB_DATABASE": url, "TRODDEN_HUB_REDIS": redis.url}
+        with Hub(env, "worker"), Hub(env, "beat"):
+            until(lambda: api(None, "GET", "/predictor").is_success)
+        weights = api.ok(None, "GET", "/predictor")["weights"]
+    assert weights["changed"] > 4 and weights["twins"] == SIGNS["twins"].weight

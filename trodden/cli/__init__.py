@@ -8,7 +8,23 @@ from typing import NoReturn
 
 import click
 
-from trodden.cli import account, agent, crowd, demo, hub, library, logins, publish, run, scrub, tasks, teach, ui, watch
+from trodden.cli import (
+    account,
+    agent,
+    crowd,
+    demo,
+    hub,
+    library,
+    logins,
+    predictor,
+    publish,
+    run,
+    scrub,
+    tasks,
+    teach,
+    ui,
+    watch,
+)
 from trodden.cli.output import print_json, say
 from trodden_runner.replay.result import Failure, Result
 from trodden_taskgraph.errors import BadInput, TroddenError
@@ -22,7 +38,7 @@ def trodden() -> None:
 
 for command in (
     *(demo.demo, teach.record, teach.import_, run.run, *tasks.COMMANDS, *agent.COMMANDS),
-    *(*logins.COMMANDS, watch.watch, ui.ui),
+    *(*logins.COMMANDS, watch.watch, ui.ui, predictor.predictor),
     *(scrub.scrub, publish.terms, publish.publish, *library.COMMANDS, *crowd.COMMANDS),
     *(account.account, account.team, hub.hub),
 ):

@@ -26,6 +26,8 @@ def _show(proposal: Proposal) -> None:
         say(f"  {one_line(line)}")
     for warning in (*[replies.COMMITS] * proposal.commit, *proposal.warnings):
         say(f"  {one_line(warning)}", "yellow")
+    if proposal.doubt:
+        say(f"  Asked because of {proposal.doubt}.", "yellow")
     say(f"  ({proposal.spent})", "bright_black")
 
 
@@ -71,7 +73,7 @@ async def _step(proposal: Proposal) -> Edit:
 async def approve(proposal: Proposal) -> Decision:
     _show(proposal)
     # Enter is pressed from habit, so it approves only what is harmless.
-    default = None if proposal.needs_person or not proposal.approvable else "y"
+    default = None if proposal.needs_person or proposal.doubt or not proposal.approvable else "y"
     offered = replies.to_proposal(proposal)
     match await choose("", {key: reply.words for key, reply in offered.items()}, default):
         case "e" if proposal.kind in ("workflow", "task"):

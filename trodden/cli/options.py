@@ -29,6 +29,10 @@ def profile(help: str) -> Decorator:
     return click.option("--profile", metavar="PROFILE", help=help)
 
 
+def ask(default: str | None, help: str) -> Decorator:
+    return click.option("--ask", type=click.Choice(["always", "predicted", "never"]), default=default, help=help)
+
+
 second_look = click.option("--second-look", is_flag=True, help="Have a local language model find more to remove.")
 
 

@@ -70,6 +70,7 @@ def report(result: Result, dry_run: bool = False) -> None:
     callback=options.duration,
     help="Put questions to `trodden ui`, and wait this long for each.",
 )
+@options.ask("never", "Which steps to approve first, besides those that the rules stop. [default: never]")
 @click.option("--no-model", is_flag=True, help="Ask no language model, though TRODDEN_MODEL names one.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 @click.option("--verbose", "-v", is_flag=True, help="Say how each page compared with the taught one.")
@@ -85,6 +86,7 @@ def run(
     video: Path | None,
     screenshots: bool,
     wait: timedelta | None,
+    ask: str,
     no_model: bool,
     as_json: bool,
     verbose: bool,
@@ -100,6 +102,7 @@ def run(
         "downloads": downloads,
         "video": video,
         "screenshots": screenshots,
+        "ask": ask,
         **({"model": None} if no_model else {}),
     }
     in_doubt: list[int] = []

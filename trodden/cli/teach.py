@@ -78,6 +78,7 @@ def _announce(task: Task | None, named: Mapping[str, str], yes: bool) -> int:
     "--max-steps", "most_steps", type=click.IntRange(1, 500), help="How many proposals at most. [default: 40]"
 )
 @click.option("--max-tokens", "most_tokens", type=click.IntRange(1), help="How many tokens at most. [default: 300000]")
+@options.ask(None, "With --goal: which harmless steps to approve. A commit always asks. [default: always]")
 @click.option("--yes", "-y", is_flag=True, help="Approve every step without asking. With --goal, a commit still asks.")
 def record(
     url: str | None, name: str | None, params: dict[str, str], profile: str | None, yes: bool, **agent: Any
@@ -86,7 +87,9 @@ def record(
     if agent["goal"] is not None or agent["resume"] is not None:
         return with_model(url, yes=yes, name=name, params=params, profile=profile, **agent)
     if any(agent.values()):
-        raise click.UsageError("--secret, --allow, --screenshots, --video, --headless and the budgets go with --goal.")
+        raise click.UsageError(
+            "--ask, --secret, --allow, --screenshots, --video, --headless and the budgets go with --goal."
+        )
     if not url or not name:
         raise click.UsageError("Give the address to start on and --name NAME, or else say what you want with --goal.")
     return _announce(asyncio.run(_wiring.record(url, name, params, Terminal(), _reviewer(yes), profile)), params, yes)

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from trodden_anonymizer.gate.cleared import Cleared, _seal
 from trodden_anonymizer.redactor import Redactor
-from trodden_taskgraph import crowd, limits
+from trodden_taskgraph import crowd, limits, signs
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.base import map_text
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.store.links import Names
 from trodden_taskgraph.strangers import inconsistency
 from trodden_taskgraph.wire.crowd import Proposal, RunReport
+from trodden_taskgraph.wire.predictor import SharedExample, SharedExamples
 from trodden_taskgraph.wire.tasks import Flag, Publication
 
 # The detectors take seconds to load, and most reports have no use for them.
@@ -120,3 +121,13 @@ def clear_flag(flag: Flag, known: "Known") -> Cleared[Flag]:
 
     values = [value for value in known.elsewhere if not is_common(value)]
     return _seal(flag.but(remark=Scrubber(values, known.remove, known.keep).scrub(flag.remark)))
+
+
+def clear_examples(examples: Sequence[SharedExample]) -> list[Cleared[SharedExamples]]:
+    """Only the table's signs, to one decimal, and in an order that says nothing of any run."""
+    coarse = [
+        one.but(signs=signs.known({name: round(size, 1) for name, size in one.signs.items()}))
+        for one in sorted(examples, key=lambda one: one.id)
+    ]
+    starts = range(0, len(coarse), size := limits.EXAMPLES_PER_BATCH)
+    return [_seal(SharedExamples(examples=tuple(coarse[start : start + size]))) for start in starts]

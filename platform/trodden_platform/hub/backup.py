@@ -24,7 +24,7 @@ from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.store.database import Database
 
 HEADER = {"backup": "trodden-hub", "format": 1, "revision": REVISION}
-OLDER = ("0001", "0002")  # revisions whose rows fit this one as they are
+OLDER = ("0001", "0002", "0003")  # revisions whose rows fit this one as they are
 BATCH = 500
 
 

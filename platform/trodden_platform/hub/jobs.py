@@ -11,7 +11,7 @@ from trodden_platform.hub.statements import among, insert_all
 from trodden_platform.hub.tables import jobs
 from trodden_taskgraph.store.database import now
 
-Kind = Literal["promotion", "health", "meaning", "catch-up", "scheduling", "retention", "validation"]
+Kind = Literal["promotion", "health", "meaning", "catch-up", "scheduling", "retention", "training", "validation"]
 
 LONGEST_HOLD = timedelta(hours=1)
 # A job that has been taken this often may be what kills its worker, so it no longer shares a batch.

@@ -24,7 +24,7 @@ from sqlalchemy import (
 
 from trodden_taskgraph.store import tables as home
 
-REVISION = "0003"
+REVISION = "0004"
 LONGEST_ORIGIN = 300
 
 metadata = MetaData(naming_convention=home.metadata.naming_convention)
@@ -314,4 +314,22 @@ jobs = Table(
     Index("ix_jobs_kind", "kind", "due_at"),
     Index("ix_jobs_subject", "subject"),
     sqlite_autoincrement=True,  # a slow worker's id must never come to mean another job
+)
+
+examples = Table(
+    "examples",
+    metadata,
+    _link("account_id", "accounts.id", primary_key=True),
+    _column("id", Hash, primary_key=True),
+    _column("signs", JSON),
+    _column("needed", Boolean),
+    _column("at", Moment),
+)
+
+# At most one row: the model that the hub serves.
+predictors = Table(
+    "predictors",
+    metadata,
+    _column("at", Moment, primary_key=True),
+    _column("document", JSON),
 )

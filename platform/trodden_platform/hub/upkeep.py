@@ -9,7 +9,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from trodden_platform.hub import broker, health, jobs, meanings, retention, scheduling, standing
+from trodden_platform.hub import broker, health, jobs, meanings, predictor, retention, scheduling, standing
 from trodden_platform.hub.jobs import Job, Kind
 from trodden_platform.hub.settings import Settings
 from trodden_taskgraph.errors import StoreError
@@ -73,6 +73,11 @@ def _retain(database: Database, settings: Settings, _: Sequence[str]) -> None:
             jobs.add(connection, "retention", [""])
 
 
+def _train(database: Database, settings: Settings, _: Sequence[str]) -> None:
+    if predictor.retrain(database):
+        log.info("The predictor was replaced by a better one.")
+
+
 def _validate(database: Database, settings: Settings, task_ids: Sequence[str]) -> None:
     for task_id in task_ids if settings.hosted else ():
         scheduling.check(database, settings, int(task_id))
@@ -93,6 +98,7 @@ WORK: dict[Kind, Work] = {
     "catch-up": Work(_catch_up, hold=timedelta(minutes=1), every=timedelta(minutes=1)),
     "scheduling": Work(_schedule, every=timedelta(seconds=10)),
     "retention": Work(_retain, hold=timedelta(minutes=1), every=timedelta(minutes=10)),
+    "training": Work(_train, hold=timedelta(minutes=5), every=timedelta(hours=6)),
     "validation": Work(_validate, hold=timedelta(minutes=10)),
 }
 

@@ -10,7 +10,18 @@ from starlette.exceptions import HTTPException
 
 from trodden_platform.local.context import Services, Visit
 from trodden_platform.local.door import Door, Key
-from trodden_platform.local.routes import approval, inbox, library, overview, publishing, repairs, runs, starting, tasks
+from trodden_platform.local.routes import (
+    approval,
+    inbox,
+    library,
+    overview,
+    predictor,
+    publishing,
+    repairs,
+    runs,
+    starting,
+    tasks,
+)
 from trodden_platform.web import pages
 from trodden_platform.web.shield import Shield
 from trodden_runner.hub.transport import Address
@@ -49,7 +60,7 @@ def create_app(home: Home, key: Key, hub: Address | None) -> FastAPI:
 
     app = FastAPI(openapi_url=None, lifespan=lifespan)
     app.state.services = services
-    for part in (pages, overview, tasks, runs, repairs, library, publishing, starting, approval, inbox):
+    for part in (pages, overview, tasks, runs, repairs, library, publishing, starting, approval, inbox, predictor):
         app.include_router(part.router)
     for kind in (TroddenError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _refuse)

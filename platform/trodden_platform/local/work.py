@@ -111,14 +111,19 @@ async def demonstrate(home: Home, asked: Asked, headed: bool, errand: Errand) ->
 
 
 async def pursue(
-    home: Home, teaching: Teaching, secrets: Mapping[str, str], endpoint: Endpoint, headed: bool, errand: Errand
+    home: Home,
+    teaching: Teaching,
+    secrets: Mapping[str, str],
+    endpoint: Endpoint,
+    headed: bool,
+    predicted: bool,
+    errand: Errand,
 ) -> Outcome:
     home.teachings.save(teaching)
     errand.teaching, errand.if_stopped = teaching.id, PAUSED
     async with Chromium(headed, mirror=errand.mirror) as chromium:
-        taught = await agent.teach(
-            home, chromium, teaching, secrets, endpoint, Options(errand, errand.tell, visible=True)
-        )
+        options = Options(errand, errand.tell, visible=True, ask="predicted" if predicted else "always")
+        taught = await agent.teach(home, chromium, teaching, secrets, endpoint, options)
     if taught.task:
         return _ran(taught.result, taught.task, []) if taught.result else _saved(taught.task)
     if taught.kind == "answered":

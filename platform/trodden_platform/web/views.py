@@ -67,6 +67,7 @@ class StepState:
     condition: str
     seen_at: datetime | None = None
     note: str = ""
+    risk: float | None = None  # that its next run needs a person
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from trodden_taskgraph.wire.accounts import IssuedToken, Profile, Team, Token
 from trodden_taskgraph.wire.base import ACCOUNT_NAME, SHARED_NAME, Paged
 from trodden_taskgraph.wire.crowd import Event, Health, Offer, Receipt, Receipts, RunReport, Status
 from trodden_taskgraph.wire.leases import LeaseRequest, Leases
+from trodden_taskgraph.wire.predictor import SharedExamples, Weights
 from trodden_taskgraph.wire.tasks import Flag, Listing, Publication, SharedVersion, VersionEntry
 
 MOST_PAGES = 20  # of one list: a hub that never ends it must not hold a run up
@@ -94,6 +95,15 @@ class Hub:
 
     async def leases(self, request: LeaseRequest) -> Leases:
         return await self._post(Leases, "/leases", request.data())
+
+    async def share_examples(self, examples: Cleared[SharedExamples]) -> None:
+        await self._call("POST", "/predictor/examples", _opened(examples))
+
+    async def withdraw_examples(self) -> None:
+        await self._call("DELETE", "/predictor/examples")
+
+    async def predictor(self) -> Weights:
+        return await self._get(Weights, "/predictor")
 
     async def search(self, text: str, owner: str | None, start: int, limit: int) -> Paged[Listing]:
         return await self._get(Paged[Listing], "/tasks", q=text, owner=owner, start=start, limit=limit)

@@ -22,7 +22,7 @@ from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.tasks import Task
 from trodden_taskgraph.wire.crowd import Offer, RunReport
 
-WAIT_SECONDS = 5.0  # the longest that a run waits for the hub, each of the three times that it may ask
+WAIT_SECONDS = 5.0  # the longest that a run waits for the hub, each time that it asks
 MOST_HINTS = 6  # for one step
 
 log = logging.getLogger("trodden.hub")
@@ -97,6 +97,15 @@ class Sharing:
             vouched = link and link.trusts_owner and task_id == self._task.id and offer.approved_by == link.owner
             hints.setdefault(offer.id, Hint(offer.id, offer.variant, bool(vouched) and offer.status == "promoted"))
         return list(hints.values())[:MOST_HINTS]
+
+    async def failure_rates(self) -> dict[int, float]:
+        """By index: the share of the hub's runners whose latest run stopped there."""
+        if self._hub and self._link and self._at_home:
+            async with self._asking():
+                health = await self._hub.health(self._link.name)
+                steps = health.steps if health.version == self._link.number else ()
+                return {one.step - 1: one.stopped / max(one.followed + one.adapted + one.stopped, 1) for one in steps}
+        return {}
 
     @property
     def reports(self) -> bool:

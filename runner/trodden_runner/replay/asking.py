@@ -1,5 +1,6 @@
 """The top rung of the ladder: a person."""
 
+import time
 from dataclasses import dataclass
 
 from trodden_runner.browser.chromium import has_display
@@ -84,7 +85,10 @@ async def ask(context: Context, way: Way, scene: Scene | None, stop: Stop) -> He
     question = Question(way.index + 1, describe_step(way.node.step), shown, choices, listing, roads, picture)
     # While they think, the person may use the window: to pass a bot check, say.
     context.guard.permit = by_hand(context) if context.window.headed else Permit()
+    began = time.monotonic()
     answer = await context.job.person.decide(question)
+    if context.job.foresight:
+        context.job.foresight.answered(way, answer, time.monotonic() - began)
     context.guard.permit = Permit(wary=True)
     match answer.choice:
         case "accept":

@@ -28,6 +28,7 @@ from trodden_taskgraph.store.runs import Attempt
 
 if TYPE_CHECKING:
     from trodden_runner.llm.asking import Asker
+    from trodden_runner.replay.foresight import Foresight
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Job:
     asker: Callable[[Redactor], "Asker"] | None = None  # a model, which is kept from those secrets
     rejected: Sequence[tuple[str, Variant]] = ()  # repairs that are not to be made again, each with its step's id
     keep_picture: Callable[[int, bytes], None] | None = None  # of each step's page, by its number
+    foresight: "Foresight | None" = None
     journal: Callable[[Sequence[Attempt]], None] = lambda _: None  # durable by the time it returns
 
 

@@ -150,6 +150,8 @@ class Replay:
 
     def _ended(self, way: Way, ending: Ending) -> None:
         way.ended = True
+        if self.context.job.foresight:
+            self.context.job.foresight.ended(way)
         if mend := self._mend(way):
             way.evidence |= {"repair": mend.summary, "source": mend.source}
         self._record(way, ending)

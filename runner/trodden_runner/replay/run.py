@@ -18,11 +18,13 @@ from trodden_runner.browser.window import Window
 from trodden_runner.guard.keys import keys_of
 from trodden_runner.hub.transport import Address
 from trodden_runner.llm.endpoint import Endpoint
-from trodden_runner.ports import Events, Nobody, Person, no_hints
+from trodden_runner.ports import Ask, Events, Nobody, Person, no_hints
+from trodden_runner.predictor.lookout import Lookout
 from trodden_runner.replay import values
 from trodden_runner.replay.advising import Advising
 from trodden_runner.replay.concluding import conclude
 from trodden_runner.replay.context import Job
+from trodden_runner.replay.foresight import Foresight
 from trodden_runner.replay.logging_in import Door
 from trodden_runner.replay.loop import Replay
 from trodden_runner.replay.result import Failure, Result
@@ -60,6 +62,7 @@ class Request:
     hub: Address | None = field(default_factory=Address.configured)
     profile: str | None = None  # None for the task's own, "" for none at all
     check: Checking | None = None  # makes it a validation run
+    ask: Ask = "never"
     video: Path | None = None
     screenshots: bool = False  # one of each step is kept
     started: Callable[[str], None] = lambda _: None  # told the run's id
@@ -115,6 +118,8 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
         return Result("needs-person", task.name, task.number, error=failure)
     run_id = f"{time.time_ns():016x}{secrets.token_hex(8)}"
     async with _sharing(home, task, site, request) as sharing, Advising(home, request.model) as advising:
+        lookout = Lookout(home, request.ask, run_id, site.origins["main"])
+        crowd = await sharing.failure_rates() if sharing and request.ask == "predicted" else {}
         job = Job(
             task.version,
             site,
@@ -134,6 +139,7 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
             asker=advising.asker if request.model else None,
             rejected=home.repairs.rejected(task.id),
             keep_picture=partial(home.traces.keep_step, run_id) if request.screenshots else None,
+            foresight=Foresight(lookout, home.experience.records(task.id), task.defaults, crowd),
             journal=lambda attempts: home.runs.record(run_id, attempts),
         )
         with home.running(run_id):
@@ -145,6 +151,7 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
                     replay = await _replay(home, task, run_id, replays)
                     await door.close(replay, window)
                     result = conclude(home, task, run_id, replay, door.name)
+        lookout.keep(task.id)
         if request.video:
             home.traces.keep_video(run_id, request.video)
         if check:

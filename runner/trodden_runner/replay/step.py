@@ -84,12 +84,15 @@ class StepRun:
                 if (tries := tries + 1) >= MOST_TRIES:
                     raise Stop("target-gone", "the page kept replacing it") from None
             except Stop as stop:
+                if foresight := self.context.job.foresight:
+                    foresight.stopped(self.context, self.way, self.scene, stop)
                 if self.way.armed:
                     raise
                 self._help = await ask(self.context, self.way, self.scene, stop)
                 self.way.helped = True
                 self.context.entering = None if stop.kind == "log-in-needed" else self.context.entering
-                self._allowed |= self._help.accepted and stop.kind == "left-to-person"
+                if self._help.accepted and stop.kind == "left-to-person":
+                    self._allowed, self._help = True, Help()  # a yes to the step is none to a repair of it
                 self.context.held = lambda: None
                 if self._help.take_over:
                     return await self._take_over()
@@ -121,12 +124,16 @@ class StepRun:
             target = await self._prepare(scene, result)
             refuse_if_rejected(context, way)
             await context.picture(way, target)
+        if foresight := context.job.foresight:
+            foresight.foresee(context, way, scene)
         if self.step.effect == "commit" and context.job.dry_run:
             return "checked"
         if ending := await needs.unmet(context, way):
             return ending
         if not self._allowed:
             raise Stop("left-to-person", "a step that is left to you")
+        if foresight and (question := foresight.question(way)):
+            raise question
         await self._act(target)
         if not way.armed:  # a new address or way of typing shows only now
             refuse_if_rejected(context, way)
@@ -181,7 +188,7 @@ class StepRun:
     def _credit(self, scene: Scene, found: Found | None) -> None:
         """Notes on whose word the step's way was found."""
         way, trail = self.way, scene.trail if scene.trail and scene.trail.next_move else None
-        if (found and found.source == "person") or (self._help.accepted and not self.step.by_person):
+        if (found and found.source == "person") or self._help.accepted:
             way.source = "person"
         elif scene.advised:
             way.source = "model"

@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from trodden_runner.hub.transport import Address
+from trodden_runner.predictor import model
+from trodden_runner.predictor.reading import outlook
 from trodden_runner.replay.values import from_environment
 from trodden_runner.watch.alerts import WELL, Alerts
 from trodden_runner.watch.browsers import Browsers
@@ -139,13 +141,17 @@ class Watcher:
         self._home.checks.record(task.id, check, self._alerts.about(task.name, before, finding))
         self._set(Status(task.name, check, due=due))
 
+    def _riskiest_first(self, tasks: list[Task]) -> list[Task]:
+        predictor, records = model.load(self._home), self._home.experience.records
+        return sorted(tasks, key=lambda task: -max(outlook(predictor, task.version, records(task.id))))
+
     async def _mine(self, due: list[Task], most: int) -> list[Task]:
         def overdue(task: Task) -> bool:
             last = self.statuses[task.name].last
             return last is None or last.state not in WELL or now() - last.at > max(OWN_TURN, self._plan.every * 2)
 
         if self._leases is None:
-            return due
+            return self._riskiest_first(due)
         own = [task for task in due if overdue(task)]
         shares = await self._leases.divide([task for task in due if task not in own], most)
         # A short wait means that more is due than was granted. Otherwise, one question an interval is enough.
@@ -154,7 +160,7 @@ class Watcher:
         for task in shares.others:
             self._with_others[task.name] = later
             self._set(Status(task.name, self._home.checks.last(task.id), "with others", later))
-        return [*shares.own, *own]
+        return self._riskiest_first([*shares.own, *own])
 
     async def once(self) -> list[Status]:
         tasks = self._tasks()

@@ -12,6 +12,7 @@ from trodden_taskgraph.errors import StoreError
 from trodden_taskgraph.store.abouts import Abouts
 from trodden_taskgraph.store.checks import Checks
 from trodden_taskgraph.store.database import Database
+from trodden_taskgraph.store.experience import Experience
 from trodden_taskgraph.store.health import Healths
 from trodden_taskgraph.store.inductions import Inductions
 from trodden_taskgraph.store.links import Links
@@ -66,7 +67,7 @@ class Home:
         self.abouts = Abouts(self._database)
         self.inductions, self.teachings = Inductions(self._database), Teachings(self._database)
         self.healths, self.repairs = Healths(self._database), Repairs(self._database)
-        self.waiting = Waiting(self._database)
+        self.waiting, self.experience = Waiting(self._database), Experience(self._database)
         self.profiles, self.traces = Profiles(self.path / "profiles"), Traces(self.path)
 
     def __enter__(self) -> Self:

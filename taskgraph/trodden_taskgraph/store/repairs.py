@@ -29,6 +29,10 @@ def repair_id(variant: Variant) -> str:
     return variant.but(provisional=None).digest()
 
 
+def ids_in(version: Version) -> set[str]:
+    return {repair_id(variant) for node in version.body for variant in node.variants[1:]}
+
+
 def note(connection: Connection, task_id: int, step: Step, variant: Variant, grounds: Grounds) -> None:
     key = {"task_id": task_id, "id": repair_id(variant)}
     if not connection.execute(select(repairs.c.id).filter_by(**key)).first():
@@ -43,8 +47,7 @@ def reject(connection: Connection, task_id: int, step: Step, variant: Variant) -
 
 def follow(connection: Connection, task_id: int, version: Version) -> None:
     """Drops what the new head has no use for. A rejection lasts while its step does, unless the repair is back."""
-    kept = {repair_id(variant) for node in version.body for variant in node.variants[1:]}
-    steps = {node.step.digest() for node in version.body}
+    kept, steps = ids_in(version), {node.step.digest() for node in version.body}
     for row in connection.execute(select(repairs).filter_by(task_id=task_id)).all():
         if (row.id in kept or row.step_id not in steps) if row.verdict == "rejected" else row.id not in kept:
             connection.execute(delete(repairs).filter_by(task_id=task_id, id=row.id))

@@ -17,7 +17,7 @@ from sqlalchemy import (
     Text,
 )  # fmt: skip
 
-REVISION = "0005"
+REVISION = "0006"
 
 metadata = MetaData(
     naming_convention={
@@ -289,4 +289,25 @@ questions = Table(
     Column("document", JSON, nullable=False),
     Column("picture", LargeBinary),
     Column("answer", Integer),
+)
+
+# Each belongs to a run of a task, or to a teaching, and goes with it.
+examples = Table(
+    "examples",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("task_id", Integer, ForeignKey("tasks.id", ondelete="CASCADE"), index=True),
+    Column("teaching_id", Integer, ForeignKey("teachings.id", ondelete="CASCADE"), index=True),
+    Column("episode", String(32), nullable=False),
+    Column("site", String(300), nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("step_id", String(32), nullable=False),
+    Column("signs", JSON, nullable=False),
+    Column("words", JSON, nullable=False),
+    Column("risk", Float, nullable=False),
+    Column("response", String(16), nullable=False),
+    Column("seconds", Float, nullable=False),
+    Column("by_hand", Integer, nullable=False),
+    Column("outcome", String(16), nullable=False),
+    Column("attended", Boolean, nullable=False, index=True),  # a person answered something in its episode
 )

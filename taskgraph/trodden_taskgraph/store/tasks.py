@@ -12,7 +12,7 @@ from trodden_taskgraph import consent, limits
 from trodden_taskgraph.errors import BadInput, UnknownTask
 from trodden_taskgraph.format.step import Step, Variant
 from trodden_taskgraph.format.version import StepNode, Version
-from trodden_taskgraph.store import graph, health, inductions, repairs, terms, waiting
+from trodden_taskgraph.store import experience, graph, health, inductions, repairs, terms, waiting
 from trodden_taskgraph.store.database import Database, now
 from trodden_taskgraph.store.tables import consents, defaults, deleted_tasks, tasks, versions
 from trodden_taskgraph.taskfile import check_name, is_workflow
@@ -133,6 +133,7 @@ class Tasks:
         if connection.scalar(select(consents.c.scope).filter_by(task_id=task_id)) != consent.scope(version):
             inductions.forget(connection, task_id)
             waiting.forget(connection, task_id)
+            experience.forget_words(connection, task_id)
         connection.execute(delete(consents).filter_by(task_id=task_id))
         connection.execute(insert(consents).values(task_id=task_id, scope=consent.scope(version)))
         secrets = {secret.name for secret in version.secrets}
@@ -179,6 +180,7 @@ class Tasks:
             if index >= len(body) or variant not in (node := body[index]).variants[1:]:
                 raise BadInput(f"'{name}' no longer has that repair, so nothing was changed.")
             body[index] = node.but(variants=tuple(one for one in node.variants if one != variant))
+            experience.rolled_back(connection, task.id, [repairs.repair_id(variant)])
             repairs.reject(connection, task.id, node.step, variant)
             graph.withdraw(connection, node.step, variant)
             note = f"a repair of step {index + 1} was rejected"
@@ -195,6 +197,8 @@ class Tasks:
             if (number is None and head.number == 1) or number == head.number:
                 raise BadInput(f"'{name}' is at version {head.number} already; there is nothing to go back to.")
             old = _load(connection, name, head.number - 1 if number is None else number)
+            undone = repairs.ids_in(head.version) - repairs.ids_in(old.version)
+            experience.rolled_back(connection, head.id, list(undone))
             _append(connection, head.id, head.number, old.version, f"rolled back to version {old.number}")
             self._accept(connection, head.id, old.version, {})
             health.begin(connection, head.id, old.version.site["main"])

@@ -64,7 +64,12 @@ def test_the_demo_ends_in_a_dashboard_of_its_own_runs(me, monkeypatch):
                 me,
                 local,
                 "full",
-                {"run-form": "/tasks/1/run", "library": "/library", "preview": "/library/ada/renew-permit"},
+                {
+                    "run-form": "/tasks/1/run",
+                    "predictor": "/predictor",
+                    "library": "/library",
+                    "preview": "/library/ada/renew-permit",
+                },
             )
             full_tour(me, local, "full", "/tasks/1")
 

@@ -81,9 +81,8 @@ async def teach(here: Here, form: Sent) -> Response:
             if paused and (paused.status != "open" or any(one.teaching == paused.id for one in here.errands.under_way)):
                 raise BadInput("That teaching is no longer paused.")
             teaching, known = begin(home, Asked() if paused else _asked(here, form), paused, Options(Nobody()))
-            here.errands.start(
-                errand_id, teaching.goal, None, partial(work.pursue, home, teaching, known, endpoint, headed)
-            )
+            job = partial(work.pursue, home, teaching, known, endpoint, headed, "predicted" in form)
+            here.errands.start(errand_id, teaching.goal, None, job)
     except BadInput as error:
         return _teach_form(here, form, str(error))
     return pages.see(f"/errands/{errand_id}")
@@ -113,6 +112,7 @@ def run_form(here: Here, task: Chosen, after: Words = "") -> Response:
     given = earlier.values if earlier else {name: task.defaults[name] for name in kept}
     profile = earlier.profile if earlier else here.home.logins.profile_of(task.id) or ""
     form = {f"value.{name}": value for name, value in given.items()}
+    form |= {"predicted": "on"} if earlier and earlier.error["kind"] == "left-to-person" else {}
     return _run_form(here, task, form | {"profile": profile, "downloads": str(user_downloads_path())}, earlier=earlier)
 
 
@@ -136,7 +136,7 @@ async def run(here: Here, form: Sent, task: Chosen) -> Response:
         downloads = Path(path_of(form.get("downloads", "").strip() or str(user_downloads_path())))
         request = Request(
             task.name, _values(task, form), dry_run=form.get("do") == "dry-run", downloads=downloads,
-            hub=here.services.address, profile=form.get("profile"),
+            hub=here.services.address, profile=form.get("profile"), ask="predicted" if "predicted" in form else "never",
         )  # fmt: skip
         job = partial(work.run, here.home, task, request, "film" in form, "window" in form)
         resumes = form.get("after") and not request.dry_run and not here.errands.get(_errand_id(form))

@@ -10,6 +10,8 @@ from trodden_platform.local.context import Chosen, Here, Sent
 from trodden_platform.web import pages, views
 from trodden_platform.web.pages import PageNumber
 from trodden_platform.web.shield import whole_number
+from trodden_runner.predictor import model
+from trodden_runner.predictor.reading import outlook
 from trodden_taskgraph.changes import changes
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.script.compile import python_script
@@ -23,9 +25,9 @@ def steps(here: Here, task: Chosen, published: bool = False) -> Response:
     view, link = reading.task_view(here.home, task), here.home.links.get(task.id)
     view = replace(view, news=f"Published as {link.name}.") if published and link else view
     public = link and link.terms.get("visibility") == "public" and f"{link.hub}/tasks/{link.name}"
-    return here.page(
-        "steps", task=view, states=reading.step_states(here.home, task, view.condition), public_badge=public
-    )
+    risks = outlook(model.load(here.home), task.version, here.home.experience.records(task.id))
+    states = zip(reading.step_states(here.home, task, view.condition), risks, strict=True)
+    return here.page("steps", task=view, states=[replace(one, risk=risk) for one, risk in states], public_badge=public)
 
 
 @router.get("/versions")

@@ -4,12 +4,14 @@ import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from uuid import uuid4
 
 from trodden_anonymizer.redactor import Redactor
 from trodden_runner.guard.keys import keys_of
 from trodden_runner.llm.asking import Asker
 from trodden_runner.llm.client import Model
-from trodden_runner.ports import Events, Person
+from trodden_runner.ports import Ask, Events, Person
+from trodden_runner.predictor.lookout import Lookout
 from trodden_runner.replay.values import check_value, from_environment
 from trodden_runner.teach.agent.goal import quoted, spelled_secrets
 from trodden_runner.teach.agent.trail import Trail
@@ -35,6 +37,7 @@ class Options:
     most_steps: int = MOST_STEPS
     most_tokens: int = MOST_TOKENS
     video: Path | None = None
+    ask: Ask | None = None  # None for "never" if trusting, and else "always"
 
 
 class Desk:
@@ -43,6 +46,8 @@ class Desk:
     ) -> None:
         self.home, self.teaching, self.options, self.person = home, teaching, options, options.person
         self.origin = origin_of(teaching.url)
+        ask = options.ask or ("never" if options.trusting else "always")
+        self.lookout = Lookout(home, ask, uuid4().hex, self.origin)
         self.redactor, self.secrets = Redactor(), dict[str, str]()
         for name, value in secrets.items():
             self.keep_secret(name, value)

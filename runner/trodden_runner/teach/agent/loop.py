@@ -11,6 +11,7 @@ from trodden_runner.ports import Decision, Edit, Progress, Proposal
 from trodden_runner.teach.agent.deed import make_deed
 from trodden_runner.teach.agent.desk import Desk
 from trodden_runner.teach.agent.doing import Doer, Failed, InDoubt, effect_of
+from trodden_runner.teach.agent.foresight import foresee
 from trodden_runner.teach.agent.ideas import Idea, Thinker
 from trodden_runner.teach.agent.memory import Offer
 from trodden_runner.teach.agent.proposals import proposal_of
@@ -19,9 +20,20 @@ from trodden_taskgraph import template
 from trodden_taskgraph.describe import describe_element
 from trodden_taskgraph.match.query import CHOSEN, TYPED
 from trodden_taskgraph.snapshot import Seen, Snapshot
+from trodden_taskgraph.store.experience import Example, Response
 
 POINT_SECONDS = 600
 MOST_FAILURES = 3  # in a row
+# A pause says nothing of the step.
+RESPONSES: dict[str, Response] = {
+    "approve": "approved",
+    "edit": "corrected",
+    "point": "corrected",
+    "reject": "corrected",
+    "take-over": "took-over",
+    "finish": "stopped",
+    "discard": "stopped",
+}
 
 
 @dataclass(frozen=True)
@@ -30,10 +42,18 @@ class Ending:
     text: str = ""
 
 
-async def put_to_person(desk: Desk, proposal: Proposal, page: dict[str, object] | None = None) -> Decision:
-    began = time.monotonic()
-    unasked = desk.options.trusting and not proposal.needs_person
+async def put_to_person(
+    desk: Desk, proposal: Proposal, page: dict[str, object] | None = None, example: Example | None = None
+) -> Decision:
+    """With no `example`, the predictor has not weighed the proposal, and cannot let it pass."""
+    began, ask = time.monotonic(), desk.lookout.ask
+    proposal = replace(proposal, doubt=desk.lookout.doubt(example) if example else "")
+    passes = ask == "never" or (ask == "predicted" and example is not None and not proposal.doubt)
+    unasked = passes and not proposal.needs_person
     decision = Decision("approve") if unasked else await desk.person.approve(proposal)
+    if example and not unasked:
+        example.response, example.seconds = RESPONSES.get(decision.choice, ""), round(time.monotonic() - began, 1)
+        example.by_hand = int(decision.choice in ("edit", "point"))
     decision = replace(decision, hint=desk.hear(decision.hint))
     told = {key: item for key, item in vars(proposal).items() if key not in ("elements", "visible", "step") and item}
     edit = {"do": decision.step.do, "value": decision.step.value} if decision.step else {}
@@ -46,7 +66,7 @@ async def put_to_person(desk: Desk, proposal: Proposal, page: dict[str, object] 
         page=page,
         proposal=told,
         decision=decision.choice,
-        by="--yes" if unasked else "person" if desk.person.present else "nobody",
+        by={"never": "--yes"}.get(ask, "the predictor") if unasked else "person" if desk.person.present else "nobody",
         correction=edit or dict(decision.values) or decision.hint or None,
         seconds=round(time.monotonic() - began, 1),
     )
@@ -93,14 +113,19 @@ class Agent:
 
     async def _settle(self, idea: Idea, page: Snapshot) -> Ending | str:
         """Returns a notice for the person, or "", if the work goes on."""
-        desk, problem = self._desk, ""
+        desk, problem, example = self._desk, "", None
         while True:
             await self._sight.freeze(idea.deed.element if idea.deed else None)
             problem = problem or "".join(
                 f"The last step failed: {said}." for said in self._failures[-1:] if idea.kind == "done"
             )
             proposal = proposal_of(desk, self._doer, idea, page, problem)
-            decision, problem = await put_to_person(desk, proposal, self._state(page)), ""
+            # What comes back after a correction is the person's own, and no example.
+            fresh = None if example else foresee(desk, idea, proposal, page)
+            decision, problem = await put_to_person(desk, proposal, self._state(page), fresh), ""
+            example = example or desk.lookout.examples[-1]
+            if decision.choice == "approve" and idea.kind in ("done", "answer"):
+                example.outcome = "worked"
             if decision.choice not in ("pause", "discard") and await self._sent_late():
                 return ""  # the page is no longer the one that was judged
             match decision.choice:
@@ -130,7 +155,8 @@ class Agent:
                     self._thinker.set_back("rejected", idea, decision.hint)
                     return ""
                 case "take-over" if desk.options.visible:
-                    desk.note(taken_over=await self._doer.take_over())
+                    example.by_hand = await self._doer.take_over()
+                    desk.note(taken_over=example.by_hand)
                     self._thinker.went_on(None)
                     return ""
                 case "discard":
@@ -193,11 +219,12 @@ class Agent:
                 Progress(number, 0, desk.redactor.scrub(str(idea.deed or "The workflow")), "stopped", said)
             )
             desk.note(failed=said)
+            desk.lookout.examples[-1].outcome = "failed"
             self._thinker.set_back("failed", idea)
             self._failures.append(said)
             return f"The result is unknown: {said}. Check the site before you go on." * isinstance(error, InDoubt)
         self._thinker.went_on(idea, committed=idea.offer.commits if idea.offer else effect == "commit")
-        self._failures = []
+        self._failures, desk.lookout.examples[-1].outcome = [], "worked"
         return ""
 
     async def _run_workflow(self, offer: Offer, values: dict[str, str]) -> None:

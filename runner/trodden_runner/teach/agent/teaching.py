@@ -87,9 +87,20 @@ async def _teach(desk: Desk, chromium: Chromium) -> Taught:
         doer = Doer(desk, sight, await Recorder.listen(sight))
         notice = await resuming.catch_up(desk, doer) if teaching.version else await _open(desk, doer)
         ending = await Agent(desk, doer, Thinker(desk, near)).run(notice)
+        _keep_examples(desk, ending)
         await sight.thaw()
         end = await doer.look() if ending.kind == "done" else Snapshot()
     return await _conclude(desk, chromium, start, ending, end)
+
+
+def _keep_examples(desk: Desk, ending: Ending) -> None:
+    """A step that nobody saw is known to have been right only if the goal was reached with no correction after it."""
+    wrong = ending.kind not in ("done", "answer")
+    for example in reversed(desk.lookout.examples):
+        if wrong and not example.response and example.outcome == "worked":
+            example.outcome = ""
+        wrong = example.needed or (wrong and not example.response)
+    desk.lookout.keep(teaching_id=desk.teaching.id)
 
 
 async def _open(desk: Desk, doer: Doer) -> str:
@@ -134,6 +145,7 @@ async def _offer(desk: Desk, chromium: Chromium, match: Recalled) -> Taught | No
     request = Request(
         task.name, values | secrets, person=desk.person, events=options.events, profile=teaching.profile,
         video=options.video, model=desk.asker.model.endpoint,
+        ask="predicted" if options.ask == "predicted" else "never",
     )  # fmt: skip
     return Taught("ran", task=task, result=await run_task(desk.home, chromium, request))
 

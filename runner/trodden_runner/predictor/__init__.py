@@ -1,0 +1,1 @@
+"""Learns when a step needs a person."""

@@ -1,0 +1,67 @@
+"""The default predictor: a logistic regression over signs, in plain Python, since every run loads it."""
+
+import logging
+import math
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from trodden_taskgraph.signs import BIAS, SIGNS
+from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.wire.predictor import Weights
+
+ASK_FROM = 0.15  # a step that goes wrong unasked is taken to cost about as much as six needless questions
+MOST_REASONS = 3
+LEAST_REASON = 0.25  # in log-odds
+LARGEST_FILE = 100_000
+
+log = logging.getLogger("trodden.predictor")
+
+
+class Predictor:
+    def __init__(self, stored: Weights | None = None) -> None:
+        """With nothing stored it is the first day's."""
+        self.stored = stored
+        self.bias = stored.bias if stored else BIAS
+        learned = stored.weights if stored else {}
+        self.weights = {name: learned.get(name, sign.weight) for name, sign in SIGNS.items()}
+
+    def risk(self, signs: Mapping[str, float]) -> float:
+        """The chance that the step needs a person."""
+        odds = self.bias + sum(self.weights.get(name, 0) * size for name, size in signs.items())
+        return (1 + math.tanh(odds / 2)) / 2
+
+    def reasons(self, signs: Mapping[str, float]) -> list[str]:
+        """The weightiest first."""
+        pulls = {SIGNS[name].reason: self.weights[name] * size for name, size in signs.items() if name in SIGNS}
+        ranked = sorted(filter(None, pulls), key=lambda reason: -pulls[reason])
+        return [reason for reason in ranked[:MOST_REASONS] if pulls[reason] >= LEAST_REASON]
+
+
+def path_in(home: Home) -> Path:
+    return home.path / "predictor.json"
+
+
+def load(home: Home) -> Predictor:
+    """A file that cannot be used is left as it is, and the first day's model serves."""
+    path = path_in(home)
+    try:
+        with path.open("rb") as file:
+            return Predictor(Weights.model_validate_json(file.read(LARGEST_FILE).removeprefix(b"\xef\xbb\xbf")))
+    except FileNotFoundError:
+        return Predictor()
+    except (OSError, ValidationError):
+        log.warning(
+            "%s is damaged, or of a newer Trodden, so the cautious default predicts instead. "
+            "Replace it with `trodden predictor train`, or remove it with `trodden predictor reset`.",
+            path,
+        )
+        return Predictor()
+
+
+def save(home: Home, weights: Weights) -> None:
+    draft = path_in(home).with_suffix(f".{os.getpid()}.tmp")
+    draft.write_text(weights.model_dump_json(indent=1), encoding="utf-8")
+    draft.replace(path_in(home))

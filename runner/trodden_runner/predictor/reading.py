@@ -1,0 +1,58 @@
+"""The signs that a step gives whether it is stored or proposed: those of its page, and of its record."""
+
+from collections.abc import Mapping
+
+from trodden_runner.predictor.model import Predictor
+from trodden_taskgraph.describe import describe_element
+from trodden_taskgraph.format.actions import INPUTS
+from trodden_taskgraph.format.version import Version
+from trodden_taskgraph.match.query import CONTROLS, FIELDS
+from trodden_taskgraph.match.vetoes import SIDELINES
+from trodden_taskgraph.signs import Signs
+from trodden_taskgraph.snapshot import Seen, Snapshot
+from trodden_taskgraph.store.experience import Record
+
+MOST_LINES = 20
+
+
+def of_page(page: Snapshot, target: Seen | None) -> Signs:
+    signs: Signs = {"alert": any(note.tone in ("error", "alert") for note in page.notes)}
+    if target is None:
+        return signs
+    shown = [one for one in page.elements if one.shown and one.ref != target.ref]
+    fields = (one for one in shown if one.role in FIELDS and one.shares_form(target) and not one.disabled)
+    return signs | {
+        "submits": target.submits,
+        "form-invalid": target.submits and any(one.invalid for one in fields),
+        "twins": any((one.role, one.title) == (target.role, target.title) for one in shown),
+        "unnamed": not target.title,
+        "sidelines": target.region in SIDELINES,
+    }
+
+
+def page_lines(page: Snapshot, target: Seen | None) -> list[str]:
+    """The heading, the notices, and the controls, those of the target's form first. No field's value is in them."""
+    controls = [one for one in page.elements if one.shown and one.role in CONTROLS]
+    controls.sort(key=lambda one: not (target and one.shares_form(target)))
+    notices = [note.text for note in page.notes if note.tone][:3]
+    return [*filter(None, [page.heading]), *notices, *map(describe_element, controls[:MOST_LINES])]
+
+
+def of_stored(version: Version, index: int, record: Record) -> Signs:
+    """All that is known before the site is opened."""
+    step = version.body[index].step
+    return {
+        "commits": step.effect == "commit",
+        "enters": isinstance(step.action, INPUTS),
+        "navigates": step.target is None,
+        "late": index / max(len(version.body) - 1, 1),
+        "untried": not record.tries,
+        "failure-rate": record.failures / (record.tries + 1),
+        "failed-last": record.failed_last,
+    }
+
+
+def outlook(predictor: Predictor, version: Version, records: Mapping[str, Record]) -> list[float]:
+    """Each step's risk, if its page is as it was."""
+    known = (records.get(node.step.digest(), Record()) for node in version.body)
+    return [predictor.risk(of_stored(version, index, record)) for index, record in enumerate(known)]

@@ -1,0 +1,62 @@
+"""Where a home's predictor stands, for the terminal and the dashboard alike."""
+
+from dataclasses import dataclass
+
+from trodden_runner.predictor import model, styles
+from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.wire.predictor import Quality
+
+SOURCES = {
+    "first-day": "the cautious default, whose weights are set by reasoning",
+    "own": "trained on your examples",
+    "hub": "a hub's, by whose word these figures are",
+}
+
+
+@dataclass(frozen=True)
+class Standing:
+    examples: int
+    needed: int
+    sites: int
+    source: str
+    quality: Quality | None
+    manner: styles.Manner
+
+    def data(self) -> dict[str, object]:
+        habits = self.manner.habits
+        return {
+            **{name: getattr(self, name) for name in ("examples", "needed", "sites", "source")},
+            "quality": self.quality and self.quality.data(),
+            "style": self.manner.style,
+            "habits": habits and habits._asdict(),
+        }
+
+    def lines(self) -> dict[str, str]:
+        quality, habits, style = self.quality, self.manner.habits, self.manner.style
+        sites = f"{self.sites:,} site{'s' * (self.sites != 1)}"
+        lines = {
+            "Examples": f"{self.examples:,} steps on {sites}; {self.needed:,} needed a person",
+            "Model": SOURCES[self.source],
+        }
+        if quality:
+            lines["Quality"] = (
+                f"it caught {quality.recall:.0%} of the steps that needed a person, and asked at {quality.asked:.0%} "
+                f"of all (AUC {quality.auc:.2f}; {quality.examples:,} steps, held out by {quality.held_out_by})"
+            )
+        lines["Style"] = (
+            f"{style}, {'as you set it' if self.manner.chosen else 'by your habits'}. {styles.MEANINGS[style]}"
+            if style
+            else f"not known until you have answered in {styles.FEWEST_EPISODES} teachings or runs"
+        )
+        if habits and habits.frequency:
+            lines["Habits"] = (
+                f"you step in at {habits.frequency:.0%} of the steps, {habits.position:.0%} of the way through on "
+                f"average, do {habits.intensity:.0%} of the work, and hand back {habits.hand_back:.0%} of the time"
+            )
+        return lines
+
+
+def standing_of(home: Home) -> Standing:
+    stored = model.load(home).stored
+    source, quality = (stored.source, stored.quality) if stored else ("first-day", None)
+    return Standing(*home.experience.counts(), source, quality, styles.manner_in(home))

@@ -1,0 +1,84 @@
+"""How a person steps in, after "Modeling Distinct Human Interaction in Web Agents" (arXiv 2602.17588)."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import groupby
+from math import dist
+from statistics import fmean
+from typing import Literal, NamedTuple, get_args
+
+from trodden_taskgraph.store.experience import Example
+from trodden_taskgraph.store.home import Home
+
+Style = Literal["hands-off", "hands-on", "collaborative", "takeover"]
+STYLES: tuple[Style, ...] = get_args(Style)
+LOOKED_AT = 300  # of the latest steps that the person attended
+FEWEST_EPISODES = 3
+RARELY = 0.05  # of the steps
+
+
+class Habits(NamedTuple):
+    frequency: float  # the share of steps at which they stepped in
+    intensity: float  # the share of all that was done that they did
+    position: float  # where they stepped in, from 0 at an episode's start to 1 at its end
+    hand_back: float  # the share of those times after which Trodden went on
+
+
+# Set from each style's description, not fitted: the paper's corpus is not available.
+TYPICAL: dict[Style, Habits] = {
+    "hands-on": Habits(0.4, 0.5, 0.5, 0.8),
+    "collaborative": Habits(0.15, 0.15, 0.3, 0.95),
+    "takeover": Habits(0.15, 0.4, 0.8, 0.15),
+}
+MEANINGS: dict[Style, str] = {
+    "hands-off": "You seldom step in.",
+    "hands-on": "You step in often, and do much yourself.",
+    "collaborative": "You correct a step now and then, early, and hand back.",
+    "takeover": "You step in late, and finish the task yourself.",
+}
+
+
+def habits_of(attended: Sequence[Example]) -> Habits | None:
+    episodes = [list(steps) for _, steps in groupby(attended, lambda one: one.episode)]
+    if len(episodes) < FEWEST_EPISODES:
+        return None
+    times = [
+        (place / max(len(steps) - 1, 1), any(not later.needed for later in steps[place + 1 :]))
+        for steps in episodes
+        for place, one in enumerate(steps)
+        if one.response not in ("", "approved")
+    ]
+    if not times:
+        return Habits(0, 0, 0, 1)
+    by_hand = sum(one.by_hand for one in attended)
+    done = by_hand + sum(not one.needed for one in attended)
+    return Habits(len(times) / len(attended), by_hand / max(done, 1), *map(fmean, zip(*times, strict=True)))
+
+
+def style_of(habits: Habits) -> Style:
+    return "hands-off" if habits.frequency < RARELY else min(TYPICAL, key=lambda style: dist(TYPICAL[style], habits))
+
+
+class Manner(NamedTuple):
+    habits: Habits | None  # None until there is enough to tell
+    chosen: Style | None
+
+    @property
+    def style(self) -> Style | None:
+        return self.chosen or (style_of(self.habits) if self.habits else None)
+
+
+def manner_in(home: Home) -> Manner:
+    said = ""
+    with suppress(OSError):
+        said = (home.path / "style").read_bytes()[:100].decode("utf-8-sig", "replace").strip()
+    chosen = next((style for style in STYLES if style == said), None)
+    return Manner(habits_of(home.experience.newest(LOOKED_AT, attended=True)), chosen)
+
+
+def choose(home: Home, style: Style | None) -> None:
+    """With None, it is told from the person's habits again."""
+    if style:
+        (home.path / "style").write_text(style, encoding="utf-8")
+    else:
+        (home.path / "style").unlink(missing_ok=True)

@@ -1,0 +1,127 @@
+"""Fits the default predictor, and judges it on examples that it has not seen."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from trodden_runner.predictor.model import Predictor
+from trodden_runner.predictor.scores import Case, Scores, score
+from trodden_taskgraph.errors import TroddenError
+from trodden_taskgraph.signs import BIAS, SIGNS
+from trodden_taskgraph.store.experience import Example
+from trodden_taskgraph.wire.predictor import Quality, Weights
+
+FEWEST = 30
+FEWEST_OF_A_KIND = 3
+FEWEST_SITES = 3  # to hold sites out. With fewer, whole runs are
+FOLDS = 5
+SPREAD = 2.0  # how far a weight is expected to be from the first day's, in log-odds
+MOST_ROUNDS = 100
+
+HeldOut = Literal["site", "run", "account"]
+
+
+class TooLittle(TroddenError):
+    """The examples cannot teach a model, or cannot judge one."""
+
+
+def check(examples: Sequence[Example]) -> None:
+    needed = sum(one.needed for one in examples)
+    if len(examples) < FEWEST:
+        lack = f"There are {len(examples)} examples, and it takes {FEWEST}"
+    elif min(needed, len(examples) - needed) < FEWEST_OF_A_KIND:
+        lack = f"{needed} of {len(examples)} steps needed a person, and it takes {FEWEST_OF_A_KIND} of each kind"
+    else:
+        return
+    raise TooLittle(f"{lack}. Each step that you teach, run or check adds one.")
+
+
+def fit(examples: Sequence[Example], source: Literal["own", "hub"] = "own") -> Weights:
+    """By Newton's method, drawn towards the first day's weights, so that a few examples change little."""
+    rows = np.array([[1.0, *(one.signs.get(name, 0) for name in SIGNS)] for one in examples])
+    labels = np.array([one.needed for one in examples], float)
+    first = np.array([BIAS, *(sign.weight for sign in SIGNS.values())])
+    rows, weights, pull = rows.reshape(-1, len(first)), first, SPREAD**-2
+
+    def loss(at: np.ndarray) -> float:
+        odds = rows @ at
+        return float((np.logaddexp(0, odds) - labels * odds).sum() + pull * ((at - first) ** 2).sum() / 2)
+
+    for _ in range(MOST_ROUNDS):
+        risks = (1 + np.tanh(rows @ weights / 2)) / 2
+        slope = rows.T @ (risks - labels) + pull * (weights - first)
+        step = np.linalg.solve((rows.T * risks * (1 - risks)) @ rows + pull * np.eye(len(first)), slope)
+        while (size := np.abs(step).max()) > 1e-5 and loss(weights - step) > loss(weights):
+            step /= 2  # far from the best, a whole step overshoots
+        weights = weights - step
+        if size <= 1e-5:
+            break
+    bias, *rest = weights.round(4).tolist()
+    return Weights(format=1, source=source, bias=bias, weights=dict(zip(SIGNS, rest, strict=True)))
+
+
+def cases_of(examples: Iterable[Example], risk: Callable[[Example], float]) -> list[Case]:
+    return [Case(one.episode, risk(one), one.needed) for one in examples]
+
+
+def judged(predictor: Predictor, examples: Iterable[Example]) -> list[Case]:
+    return cases_of(examples, lambda one: predictor.risk(one.signs))
+
+
+def quality_of(scores: Scores, examples: int, by: HeldOut) -> Quality:
+    figures = {name: round(getattr(scores, name), 4) for name in ("recall", "precision", "asked", "auc")}
+    return Quality(examples=examples, held_out_by=by, **figures)
+
+
+def folds_of(examples: Sequence[Example]) -> tuple[HeldOut, list[int]]:
+    """Never by row: the steps of one site, or of one run, are too much alike. The folds are as even as they can be."""
+    by: HeldOut = "site" if len({one.site for one in examples}) >= FEWEST_SITES else "run"
+    groups = [one.site if by == "site" else one.episode for one in examples]
+    sizes, fold_of = [0] * FOLDS, {}
+    for group, size in Counter(groups).most_common():
+        fold_of[group] = fold = sizes.index(min(sizes))
+        sizes[fold] += size
+    return by, [fold_of[group] for group in groups]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    held_out_by: HeldOut
+    cases: dict[str, list[Case]]  # by the way of predicting
+
+    @property
+    def scores(self) -> dict[str, Scores]:
+        return {name: score(cases) for name, cases in self.cases.items()}
+
+
+def _lack_of_confidence(example: Example) -> float:
+    return max(example.signs.get(name, 0) for name in ("objection", "stuck", "doubt"))
+
+
+def evaluate(examples: Sequence[Example], track: Callable[[Sequence[int]], Iterable[int]] = iter) -> Evaluation:
+    """Each example is judged by a model that was trained without its fold. `track` may show the progress."""
+    check(examples)
+    by, folds = folds_of(examples)
+    placed = list(zip(examples, folds, strict=True))
+    models = {fold: Predictor(fit([one for one, own in placed if own != fold])) for fold in track(sorted(set(folds)))}
+    return Evaluation(
+        by,
+        {
+            "trained": [Case(one.episode, models[fold].risk(one.signs), one.needed) for one, fold in placed],
+            "first day": judged(Predictor(), examples),
+            "match confidence": cases_of(examples, _lack_of_confidence),
+            "always ask": cases_of(examples, lambda _: 1),
+            "never ask": cases_of(examples, lambda _: 0),
+        },
+    )
+
+
+def train(examples: Sequence[Example], evaluation: Evaluation) -> Weights | None:
+    """None if training does not beat the first day's model on what was held out."""
+    scores = evaluation.scores
+    if scores["trained"].log_loss >= scores["first day"].log_loss:
+        return None
+    return fit(examples).but(quality=quality_of(scores["trained"], len(examples), evaluation.held_out_by))

@@ -1,0 +1,91 @@
+"""What is known of a model's proposal before anyone has judged it."""
+
+import re
+from collections.abc import Sequence
+
+from trodden_runner.ports import Proposal
+from trodden_runner.predictor import reading
+from trodden_runner.teach.agent.deed import Deed
+from trodden_runner.teach.agent.desk import Desk
+from trodden_runner.teach.agent.goal import quoted
+from trodden_runner.teach.agent.ideas import Idea
+from trodden_taskgraph.match.query import FIELDS, TYPED
+from trodden_taskgraph.match.vetoes import FINAL
+from trodden_taskgraph.match.words import ideas, plain
+from trodden_taskgraph.signs import Signs
+from trodden_taskgraph.snapshot import Snapshot
+from trodden_taskgraph.store.experience import Example
+
+LONG_TASK = 15  # steps
+REMEMBERED = 5
+
+
+def foresee(desk: Desk, idea: Idea, proposal: Proposal, page: Snapshot) -> Example:
+    before, deed = desk.lookout.examples, idea.deed
+    done = [line for past in desk.trail.history for line in past.lines]
+    used = plain(" ".join(text for line in done for text in (line.name, line.holds, *(cell for _, cell in line.row))))
+    values = (*quoted(desk.goal), *re.findall(r"\d+(?:[.,]\d+)*", desk.goal))
+    signs: Signs = {
+        "proposed": 1,
+        "late": proposal.number / LONG_TASK,
+        "commits": proposal.commit,
+        "stuck": idea.kind == "stuck",
+        "warned": bool(proposal.warnings),
+        "ends": (ends := idea.kind in ("done", "answer")),
+        "workflow": idea.kind == "workflow",
+        "values-left": (ends or proposal.commit) and not all(_holds(used, value) for value in values),
+        "value-off-goal": not all(_in_goal(desk, value) for value in idea.values.values()),
+        "corrected-last": any(one.needed for one in before[-1:]),
+        "corrected-rate": sum(one.needed for one in before) / (len(before) + 1),
+        **reading.of_page(page, deed.element if deed else None),
+        **(_of_deed(desk, deed, page) if deed else {}),
+    }
+    words = {
+        "goal": [desk.goal],
+        "history": [f"{line.do} {line.noun} '{line.name}'" for line in done[-REMEMBERED:]],
+        "page": reading.page_lines(page, deed.element if deed else None),
+        "action": [proposal.text],
+    }
+    scrubbed = {part: list(map(desk.redactor.scrub, lines)) for part, lines in words.items()}
+    return desk.lookout.foresee(proposal.number, signs, scrubbed)
+
+
+def _holds(text: str, value: str) -> bool:
+    return f" {plain(value)} " in f" {text} "
+
+
+def _in_goal(desk: Desk, value: str) -> bool:
+    return _holds(plain(" ".join((desk.goal, *desk.teaching.named.values()))), value)
+
+
+def _typed_here(desk: Desk, page: Snapshot) -> Sequence[str]:
+    """What this teaching has put into the fields of the page."""
+    entered = {line.holds for past in desk.trail.history for line in past.lines if line.holds}
+    return [one.value for one in page.elements if one.role in TYPED and one.shown and one.value in entered]
+
+
+def _of_deed(desk: Desk, deed: Deed, page: Snapshot) -> Signs:
+    element, typed = deed.element, _typed_here(desk, page)
+    repeats = any(deed.line() in past.lines for past in desk.trail.history)
+    if element is None:
+        navigates = deed.do != "read"
+        return {
+            "navigates": navigates,
+            "off-goal": navigates,
+            "leaves-form": navigates and bool(typed),
+            "repeats": repeats,
+        }
+    meant, said = ideas(desk.goal), ideas(" ".join((element.title, *element.nearby)))
+    valued = deed.do in ("fill", "choose") and not deed.secret
+    # A goal names a field by its value more often than by its label, and never names a form's button.
+    implied = deed.secret or (valued and _in_goal(desk, deed.value)) or element.submits or deed.do == "press"
+    return {
+        "enters": element.role in FIELDS,
+        "repeats": repeats,
+        "off-goal": not implied and not said & meant,
+        "value-off-goal": valued and not _in_goal(desk, deed.value),
+        "value-reused": valued and deed.value in typed,
+        "overwrites": deed.do == "fill" and bool(element.value),
+        "leaves-form": element.role == "link" and bool(typed),
+        "grave": bool(ideas(element.title) & FINAL - meant),
+    }

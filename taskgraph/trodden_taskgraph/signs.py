@@ -1,0 +1,73 @@
+"""What the predictor may know of a step before it is taken. Each sign is a number from 0 to 1."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+
+class Sign(NamedTuple):
+    weight: float  # in log-odds, on the first day. Training starts from it, and is drawn back to it
+    reason: str = ""  # how a question gives it; one with none is never given as a reason
+
+
+BIAS = -4.2  # an unchanged step of a task that works needs a person about once in 70 times
+
+SIGNS = {
+    # The step.
+    "commits": Sign(0.7, "it commits"),
+    "submits": Sign(0.2, "it sends a form"),
+    "enters": Sign(0.0),
+    "navigates": Sign(0.0),
+    "late": Sign(0.0),
+    # Its page.
+    "alert": Sign(1.0, "the page shows an error or a warning"),
+    "form-invalid": Sign(3.0, "a field of its form is empty or not accepted"),
+    "twins": Sign(0.3, "other elements have the same name"),
+    "unnamed": Sign(0.4, "its element has no label"),
+    "sidelines": Sign(0.2, "its element is outside the page's main part"),
+    # A stored step, against the page.
+    "objection": Sign(8.0, "the rules have stopped it"),
+    "changed": Sign(0.3, "its page has changed a little"),
+    "relocated": Sign(1.2, "its element is not the one that was taught"),
+    "doubt": Sign(3.5, "the match is not sure"),
+    "other-heading": Sign(0.6, "the page has another heading"),
+    "new-route": Sign(0.8, "it was reached by a new route"),
+    "on-their-word": Sign(2.0, "a model or a stranger showed the way"),
+    "provisional": Sign(0.8, "no real run has proved its repair"),
+    "after-repair": Sign(0.4, "an earlier step of this run was repaired"),
+    "odd-value": Sign(1.5, "a value is unlike the one that was taught"),
+    # What has become of that step before.
+    "untried": Sign(0.3, "it has not been run before"),
+    "failure-rate": Sign(3.0, "it has gone wrong before"),
+    "failed-last": Sign(2.0, "it went wrong last time"),
+    "crowd-failure-rate": Sign(4.0, "it stops other people's runs"),
+    # A model's proposal. One with nothing against it comes out just short of a question.
+    "proposed": Sign(1.8),
+    "stuck": Sign(8.0, "the model is stuck"),
+    "warned": Sign(4.0, "it comes with a warning"),
+    "ends": Sign(1.5, "the model takes the goal for reached"),
+    "workflow": Sign(0.3),
+    "off-goal": Sign(1.5, "the goal does not speak of its element"),
+    "value-off-goal": Sign(3.0, "its value is not in the goal"),
+    "value-reused": Sign(2.0, "another field has that value already"),
+    "overwrites": Sign(1.0, "the field has a value already"),
+    "repeats": Sign(3.0, "it has been done already"),
+    "leaves-form": Sign(2.5, "it leaves a form that was not sent"),
+    "values-left": Sign(1.5, "a value of the goal has not been used"),
+    "grave": Sign(3.0, "it does something grave that the goal does not ask for"),
+    "corrected-last": Sign(1.0, "the last proposal went wrong"),
+    "corrected-rate": Sign(3.0, "this model's proposals have often gone wrong"),
+    # The person.
+    "dwell": Sign(0.5, "you have been reading these steps closely"),
+    "hands-off": Sign(-0.5),
+    "hands-on": Sign(0.7, "you like to steer"),
+    "collaborative": Sign(0.2),
+    "takeover": Sign(0.0),
+    "takeover-late": Sign(1.0, "you tend to take over near the end"),
+}
+
+Signs = dict[str, float]
+
+
+def known(signs: Mapping[str, float]) -> Signs:
+    """Those that are in the table and not 0, held to their range."""
+    return {name: round(min(float(size), 1.0), 3) for name, size in signs.items() if name in SIGNS and size > 0}

@@ -1,0 +1,185 @@
+"""`trodden predictor`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from trodden import _wiring
+from trodden.cli.output import print_json, say, show, table
+from trodden.cli.remote import agreed, json_option, with_hub, yes_option
+from trodden_taskgraph.errors import TroddenError
+
+if TYPE_CHECKING:
+    from trodden_runner.hub.client import Hub
+    from trodden_runner.predictor.training import Evaluation
+
+T = TypeVar("T")
+SHARES = ("accuracy", "precision", "recall", "asked")
+FIGURES = {"f1": "F1", "auc": "AUC", "calibration_error": "CALIB.", "timing": "TIMING"}
+
+
+def _track(items: Sequence[T], doing: str = "Training") -> Iterable[T]:
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True)
+    return track(items, doing, console=console, transient=True, disable=not console.is_terminal)
+
+
+@click.group()
+def predictor() -> None:
+    """Look after the model that says when a step needs you, for --ask predicted."""
+
+
+@predictor.command()
+@json_option
+def stats(as_json: bool) -> None:
+    """Show your examples, the model in use, and your style."""
+    from trodden_runner.predictor.standing import standing_of
+
+    with _wiring.open_home() as home:
+        standing = standing_of(home)
+    if as_json:
+        print_json(standing.data())
+    else:
+        show("\n".join(f"{title}: {text}" for title, text in standing.lines().items()))
+
+
+@predictor.command()
+@click.option(
+    "--format", "form", type=click.Choice(["full", "chat"]), default="full", help="chat is for fine-tuning a model."
+)
+def export(form: str) -> None:
+    """Print your examples as JSON Lines. They hold text of your pages, which is not anonymized."""
+    from trodden_runner.predictor import exporting
+
+    with _wiring.open_home() as home:
+        examples = home.experience.newest(words=True)
+    for example in _track(examples, "Exporting"):
+        print_json(exporting.as_chat(example) if form == "chat" else exporting.in_full(example))
+    say(f"Exported {len(examples):,}.")
+
+
+def _report(evaluation: Evaluation) -> None:
+    scores = evaluation.scores
+    rows = [
+        (name, *(f"{getattr(one, key):.1%}" for key in SHARES), *(f"{getattr(one, key):.3f}" for key in FIGURES))
+        for name, one in scores.items()
+    ]
+    table(("", *map(str.upper, SHARES), *FIGURES.values()), rows)
+    own = scores["trained"]
+    show(f"\nTrained, with each {evaluation.held_out_by} held out in turn:")
+    matrix = [("needed you", own.caught, own.missed), ("did not", own.false_alarms, own.rightly_quiet)]
+    table(("", "ASKED", "NOT ASKED"), matrix)
+
+
+@predictor.command()
+@click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), help="Draw ROC and calibration, as an SVG.")
+@json_option
+def evaluate(plot: Path | None, as_json: bool) -> None:
+    """Say what training would give on your examples, beside simpler ways. It changes nothing."""
+    from trodden_runner.predictor import plots, training
+
+    with _wiring.open_home() as home:
+        evaluation = training.evaluate(home.experience.newest(), _track)
+    if plot:
+        plot.write_text(plots.draw(evaluation.cases), encoding="utf-8")
+    if as_json:
+        scores = {name: asdict(one) for name, one in evaluation.scores.items()}
+        print_json({"held_out_by": evaluation.held_out_by, "scores": scores})
+    else:
+        _report(evaluation)
+
+
+@predictor.command()
+def train() -> None:
+    """Train on your examples, and use the result if it beats the first day's model."""
+    from trodden_runner.predictor import model, training
+
+    with _wiring.open_home() as home:
+        examples = home.experience.newest()
+        stays = f"{'Your present model' if model.load(home).stored else 'The cautious default'} stays in use."
+        try:
+            evaluation = training.evaluate(examples, _track)
+        except training.TooLittle as error:
+            raise TroddenError(f"{error} {stays}") from None
+        _report(evaluation)
+        if weights := training.train(examples, evaluation):
+            model.save(home, weights)
+            say(f"Trained on {len(examples):,} examples. --ask predicted now uses this model.", "green")
+        else:
+            say(f"Training did no better than the first day's model. {stays}", "yellow")
+
+
+@predictor.command()
+@click.argument("style", type=click.Choice(["hands-off", "hands-on", "collaborative", "takeover", "auto"]))
+def style(style: Any) -> None:
+    """Set your style; with auto, it is told from how you step in."""
+    from trodden_runner.predictor import styles
+
+    with _wiring.open_home() as home:
+        styles.choose(home, None if style == "auto" else style)
+    say("Your style is told from your habits." if style == "auto" else f"Your style is {style}.", "green")
+
+
+@predictor.command()
+@click.option("--examples", is_flag=True, help="Delete your examples too.")
+def reset(examples: bool) -> None:
+    """Go back to the first day's model."""
+    from trodden_runner.predictor import model
+
+    with _wiring.open_home() as home:
+        model.path_in(home).unlink(missing_ok=True)
+        deleted = f" Deleted {home.experience.forget():,} examples." if examples else ""
+    say(f"The cautious default is in use.{deleted}", "green")
+
+
+@predictor.command()
+@click.option("--dry-run", is_flag=True, help="Print exactly what would be sent.")
+@click.option("--withdraw", is_flag=True, help="Have the hub delete all that you have shared.")
+@yes_option
+def share(dry_run: bool, withdraw: bool, yes: bool) -> None:
+    """Give the hub your newest examples, as numbers alone: no text, site, task, time or picture."""
+    from trodden_anonymizer.gate.clear import clear_examples
+    from trodden_runner.predictor.exporting import for_a_hub
+    from trodden_taskgraph import limits
+
+    if withdraw and dry_run:
+        raise click.UsageError("--dry-run shows what would be shared, so it does not go with --withdraw.")
+    if withdraw:
+        with_hub(lambda hub: hub.withdraw_examples())
+        say("The hub has deleted your examples.", "green")
+        return
+    with _wiring.open_home() as home:
+        examples = list(for_a_hub(home.experience.newest()))[-limits.EXAMPLES_PER_ACCOUNT :]
+    batches = clear_examples(examples)
+
+    async def send(hub: Hub) -> None:
+        await agreed(f"Send {len(examples):,} examples to {hub.address.url}?", yes)
+        for batch in _track(batches, "Sending"):
+            await hub.share_examples(batch)
+
+    if not batches:
+        say("You have no examples yet. Each step that you teach, run or check adds one.")
+    elif dry_run:
+        for batch in batches:
+            print_json(batch.value.data())
+    else:
+        with_hub(send)
+        say(f"Shared {len(examples):,} examples.", "green")
+
+
+@predictor.command()
+def pull() -> None:
+    """Use the hub's model in place of yours. Like any, it cannot lift a veto or pass a new commit."""
+    from trodden_runner.predictor import model
+
+    weights = with_hub(lambda hub: hub.predictor())
+    with _wiring.open_home() as home:
+        model.save(home, weights.but(source="hub"))
+    say("--ask predicted now uses the hub's model.", "green")
