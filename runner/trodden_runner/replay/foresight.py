@@ -70,9 +70,10 @@ class Foresight:
         return any(_unlike(context.values[name], self.taught[name]) for name in names)
 
     def question(self, way: Way) -> Stop | None:
-        """A person who has just helped with the step has seen it."""
-        doubt = ALWAYS if self.lookout.ask == "always" else self.lookout.doubt(self._examples[way])
-        return Stop("left-to-person", doubt) if doubt and not way.helped else None
+        """None once a person has answered anything about the step."""
+        example = self._examples[way]
+        doubt = ALWAYS if self.lookout.ask == "always" else self.lookout.doubt(example)
+        return Stop("left-to-person", doubt) if doubt and not example.response else None
 
     def stopped(self, context: Context, way: Way, scene: Scene | None, stop: Stop) -> None:
         if stop.kind == "site-refused" and not way.acted and self._examples:
@@ -87,6 +88,11 @@ class Foresight:
             responses: dict[str, Response] = {"accept": "approved", "take-over": "took-over", "stop": "stopped"}
             example.response, example.seconds = responses.get(answer.choice, "corrected"), round(seconds, 1)
             example.by_hand = int(example.response in ("took-over", "corrected"))
+
+    def start_again(self) -> None:
+        """What stopped the run has been put right with no person."""
+        self._examples.clear()
+        self.lookout.examples.clear()
 
     def ended(self, way: Way) -> None:
         if (example := self._examples.get(way)) and way.acted:

@@ -173,6 +173,8 @@ async def _replay(home: Home, task: Task, run_id: str, replays: list[Replay]) ->
         sent = report.committed or any(replay.ways[one.sends].acted for one in replay.context.log_ins)
         if report.passed_log_in and report.stop and report.stop.kind == "log-in-needed" and not sent:
             # The session ended on the way. Nothing has been sent, so the task can start again, and log in.
+            if foresight := replay.context.job.foresight:
+                foresight.start_again()
             replays.append(replay := Replay(replay.context.job, replay.context.window))
             await replay.run(trust_session=False)
     except (Closed, asyncio.CancelledError) as error:

@@ -7,12 +7,13 @@ from typing import Literal
 from trodden_runner.browser.errors import PageError, Stale, TimedOut, Unreachable
 from trodden_runner.browser.window import cautious
 from trodden_runner.guard.network import VALUE_LOST, Permit
-from trodden_runner.repair import ladder, model
+from trodden_runner.repair import ladder
 from trodden_runner.repair.scene import Found, Later, Scene, Skip
 from trodden_runner.replay import holds, needs, perform, sending
 from trodden_runner.replay.asking import Help, ask, by_hand
 from trodden_runner.replay.consequences import Consequences
 from trodden_runner.replay.context import Context, Way
+from trodden_runner.replay.crediting import bear_out, credit
 from trodden_runner.replay.permits import detour, permit_for
 from trodden_runner.replay.session import as_a_guest, may_be_guest
 from trodden_runner.replay.variants import refuse_if_rejected
@@ -89,7 +90,8 @@ class StepRun:
                 if self.way.armed:
                     raise
                 self._help = await ask(self.context, self.way, self.scene, stop)
-                self.way.helped = True
+                # A yes that the user chose to be asked for is not help that the site calls for.
+                self.way.helped |= stop.kind != "left-to-person" or self.step.by_person or self._help.take_over
                 self.context.entering = None if stop.kind == "log-in-needed" else self.context.entering
                 if self._help.accepted and stop.kind == "left-to-person":
                     self._allowed, self._help = True, Help()  # a yes to the step is none to a repair of it
@@ -119,7 +121,7 @@ class StepRun:
                     raise Stop("target-gone", "nothing like it where a model led")
                 way.route = None if self.step.optional else "skip"
                 way.evidence["reason"] = result.reason
-                self._credit(scene, None)
+                credit(context, way, scene, None, self._help.accepted)
                 return "skipped"
             target = await self._prepare(scene, result)
             refuse_if_rejected(context, way)
@@ -153,9 +155,9 @@ class StepRun:
             )
         if refusal := await as_a_guest(context, scene):
             raise refusal
-        self._bear_out(scene, found)
+        bear_out(context, scene, found)
         way.found, context.entering = found, None
-        self._credit(scene, found)
+        credit(context, way, scene, found, self._help.accepted)
         stop = None if context.incomplete else holds.objection(context, scene, element, scene.snapshot)
         stop = stop or detour(context, scene, found)
         disabled = element.disabled and not context.incomplete
@@ -175,28 +177,6 @@ class StepRun:
         if found.variant is None or way.source == "person":
             way.capture = await context.sight.capture(scene.snapshot, element)
         return element
-
-    def _bear_out(self, scene: Scene, found: Found) -> None:
-        """What a model led to must prove to be the taught place, in this step or in the next."""
-        context = self.context
-        before = context.advised or (scene.advised if found.source != "model" else None)
-        if before and found.source != "person" and (stop := model.not_borne_out(scene, found.element, before)):
-            raise stop
-        leads_on = found.source == "model" and self.step.effect != "input" and self.step.request is None
-        context.advised = scene.advised if leads_on else None
-
-    def _credit(self, scene: Scene, found: Found | None) -> None:
-        """Notes on whose word the step's way was found."""
-        way, trail = self.way, scene.trail if scene.trail and scene.trail.next_move else None
-        if (found and found.source == "person") or self._help.accepted:
-            way.source = "person"
-        elif scene.advised:
-            way.source = "model"
-        elif hint := (found and found.hint) or (trail and trail.hint):
-            way.source, way.hint = "crowd", hint
-        way.led = bool((found and found.on_their_word) or (trail and trail.pages and not trail.hint.vouched))
-        way.led |= way.source == "model"
-        self.context.led |= way.led or any(one.provisional == "led" for one in way.followed)
 
     async def _retyped(self) -> bool:
         self.context.guard.permit = Permit(wary=True)

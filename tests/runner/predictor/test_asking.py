@@ -97,6 +97,8 @@ def test_a_refusal_that_shows_a_step_later_is_blamed_on_the_form_that_was_sent(l
     lab.teach(
         f"page.fill('[name=user]', 'keeper')\npage.fill('[name=pw]', '{PASSWORD}')\npage.click('#go')\npage.click('text=Kettle')"
     )
+    assert lab.run(ask="always", person=Scripted(*[Answer("accept")] * 5), password=PASSWORD).ok
+    assert lab.home.logins.why_not(site.url) is None, "being asked is no second factor, which would keep checks out"
     assert lab.run(password="Wrong-opal-41").error.kind == "site-refused"
     assert [(number, outcome) for number, _, outcome in labels(lab)][-2:] == [(3, "worked"), (4, "failed")]
     assert "Wrong-opal-41" not in trodden("predictor", "export").stdout
