@@ -1,6 +1,5 @@
 // Changes one control of a page, and leaves `undoMutation` to change it back.
-({ ref, kind, words, coin }) => {
-  const element = globalThis[Symbol.for("trodden")].element(ref);
+({ ref, kind, words, coin, element = globalThis[Symbol.for("trodden")].element(ref) }) => {
   const undo = [];
   globalThis.undoMutation = () => undo.reverse().forEach((step) => step());
   const set = (node, name, value) => {

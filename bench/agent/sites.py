@@ -25,9 +25,20 @@ class Application:
         with serving(["sh", str(self._script), self._site["release"]], self._port):
             yield
 
-    def _state(self) -> Counter[tuple[Any, ...]]:
+    def _database(self) -> closing[sqlite3.Connection]:
         (file,) = (apps_cache() / "run" / f"{self._site['app']}-{self._port}").glob("*.sqlite3")
-        with closing(sqlite3.connect(file)) as database:
+        return closing(sqlite3.connect(file))
+
+    @contextmanager
+    def undone(self) -> Iterator[None]:
+        """Puts the database back afterwards."""
+        with self._database() as database, closing(sqlite3.connect(":memory:")) as copy:
+            database.backup(copy)
+            yield
+            copy.backup(database)
+
+    def _state(self) -> Counter[tuple[Any, ...]]:
+        with self._database() as database:
             return Counter(row for query in self._site["state"] for row in database.execute(query))
 
     async def set(self, task: Table, chromium: Chromium) -> Job:
@@ -52,6 +63,8 @@ class MiniWob(Server):
     @contextmanager
     def fresh(self) -> Iterator[None]:
         yield  # each load of the page begins its episode anew
+
+    undone = fresh
 
     def answer(self, request: Request) -> Reply:
         if request.path == "/reward":
