@@ -41,9 +41,9 @@ class Gatherer:
     _read: int = 0
 
     def _news(self) -> list[Example]:
-        news = self.home.experience.newest(words=True)[self._read :]
-        self._read += len(news)
-        return news
+        fresh = self.home.experience.counts()[0] - self._read
+        self._read += fresh
+        return self.home.experience.newest(fresh, words=True, pictures=True)
 
     async def task(self, task: Table, runs: int) -> None:
         with self.site.undone():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -16,14 +17,16 @@ from trodden_taskgraph.errors import TroddenError
 
 if TYPE_CHECKING:
     from trodden_runner.hub.client import Hub
+    from trodden_runner.predictor.choice import Kind
     from trodden_runner.predictor.training import Evaluation
 
 T = TypeVar("T")
+MOST_FOR_LARGER = 10_000  # of the newest examples, whose pictures are all in memory
 SHARES = ("accuracy", "precision", "recall", "asked")
 FIGURES = {"f1": "F1", "auc": "AUC", "calibration_error": "CALIB.", "timing": "TIMING"}
 
 
-def _track(items: Sequence[T], doing: str = "Training") -> Iterable[T]:
+def _track(items: Sequence[T], doing: str) -> Iterable[T]:
     from rich.console import Console
     from rich.progress import track
 
@@ -54,12 +57,13 @@ def stats(as_json: bool) -> None:
 @click.option(
     "--format", "form", type=click.Choice(["full", "chat"]), default="full", help="chat is for fine-tuning a model."
 )
-def export(form: str) -> None:
+@click.option("--pictures", is_flag=True, help="With the screenshots that were kept, as PNG in base 64.")
+def export(form: str, pictures: bool) -> None:
     """Print your examples as JSON Lines. They hold text of your pages, which is not anonymized."""
     from trodden_runner.predictor import exporting
 
     with _wiring.open_home() as home:
-        examples = home.experience.newest(words=True)
+        examples = home.experience.newest(words=True, pictures=pictures)
     for example in _track(examples, "Exporting"):
         print_json(exporting.as_chat(example) if form == "chat" else exporting.in_full(example))
     say(f"Exported {len(examples):,}.")
@@ -73,7 +77,7 @@ def _report(evaluation: Evaluation) -> None:
     ]
     table(("", *map(str.upper, SHARES), *FIGURES.values()), rows)
     own = scores["trained"]
-    show(f"\nTrained, with each {evaluation.held_out_by} held out in turn:")
+    show(f"\nTrained, on {evaluation.held_out_by}s that it had not seen:")
     matrix = [("needed you", own.caught, own.missed), ("did not", own.false_alarms, own.rightly_quiet)]
     table(("", "ASKED", "NOT ASKED"), matrix)
 
@@ -96,11 +100,40 @@ def evaluate(plot: Path | None, as_json: bool) -> None:
         _report(evaluation)
 
 
+def _train_larger(kind: Kind, base: str) -> None:
+    from trodden_runner.predictor import choice, larger
+
+    with _wiring.open_home() as home:
+        examples = home.experience.newest(MOST_FOR_LARGER, words=True, pictures=kind == "encoder")
+        folder = choice.folder_in(home, kind)
+    if kind == "encoder" and examples and not any(one.picture for one in examples):
+        say("No example has a screenshot, so it learns without. TRODDEN_EXPERIENCE=pictures keeps them.", "yellow")
+    evaluation = larger.train(kind, examples, folder, base, _track)
+    _report(evaluation)
+    served = ", with TRODDEN_PREDICTOR_URL set to a server that has loaded it" * (kind == "language")
+    say(f"Saved in {folder}. TRODDEN_PREDICTOR={kind} uses it{served}.", "green")
+    if evaluation.scores["trained"].log_loss >= evaluation.scores["default"].log_loss:
+        say("On your examples, the default model does better.", "yellow")
+
+
 @predictor.command()
-def train() -> None:
-    """Train on your examples, and use the result if it beats the first day's model."""
+@click.option(
+    "--model",
+    "kind",
+    type=click.Choice(["default", "encoder", "language"]),
+    default="default",
+    help="The last two need trodden[train].",
+)
+@click.option("--base", default="", metavar="NAME", help="What those start from: a Hugging Face model, or a folder.")
+def train(kind: Kind, base: str) -> None:
+    """Train on your examples. A default model is used if it beats the first day's."""
     from trodden_runner.predictor import model, training
 
+    if kind != "default":
+        _train_larger(kind, base)
+        return
+    if base:
+        raise click.UsageError("--base goes with --model encoder or --model language.")
     with _wiring.open_home() as home:
         examples = home.experience.newest()
         stays = f"{'Your present model' if model.load(home).stored else 'The cautious default'} stays in use."
@@ -130,11 +163,13 @@ def style(style: Any) -> None:
 @predictor.command()
 @click.option("--examples", is_flag=True, help="Delete your examples too.")
 def reset(examples: bool) -> None:
-    """Go back to the first day's model."""
-    from trodden_runner.predictor import model
+    """Go back to the first day's model, and delete those that you trained."""
+    from trodden_runner.predictor import choice, model
 
     with _wiring.open_home() as home:
         model.path_in(home).unlink(missing_ok=True)
+        for kind in choice.KINDS:
+            shutil.rmtree(choice.folder_in(home, kind), ignore_errors=True)
         deleted = f" Deleted {home.experience.forget():,} examples." if examples else ""
     say(f"The cautious default is in use.{deleted}", "green")
 

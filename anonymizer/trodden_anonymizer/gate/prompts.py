@@ -43,6 +43,11 @@ class Prompt(Frozen):
     anonymized: bool
 
 
+def for_this_machine(system: str, user: str) -> Cleared[Prompt]:
+    """Text that holds no secret, as it stands. The client refuses to send it to a remote model."""
+    return _seal(Prompt(system=system, user=user, anonymized=False))
+
+
 class _Veiled(str):
     pass
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -27,6 +28,7 @@ TRIES = 3
 PAUSE_SECONDS = 1.0  # doubled each time, unless the endpoint names its own
 LONGEST_PAUSE = 30
 REPLY_TOKENS = 500
+CHOICE_TOKENS = 12
 THINKING_TOKENS = 8_000  # some models think first, out of the same allowance
 LONGEST_REPLY = 100_000
 CHARACTERS_PER_TOKEN = 4
@@ -50,6 +52,7 @@ class OverBudget(ModelError):
 class _Reply:
     text: str
     cut_off: bool
+    chances: list[dict[str, float]]  # of the likeliest tokens at each place, if they were asked for and given
 
 
 def _schema(shape: type[BaseModel]) -> dict[str, Any]:
@@ -101,14 +104,33 @@ class Model:
         if self._client:
             await self._client.close()
 
-    async def ask(self, cleared: "Cleared[Prompt]", shape: type[A], accept: Callable[[A], T]) -> T:
-        """`accept` makes something of the answer, or raises `Unusable` to have it asked for again."""
+    def _messages(self, cleared: "Cleared[Prompt]") -> list[Any]:
         prompt = cleared.value
         if not isinstance(cleared, Cleared) or not (prompt.anonymized or self.endpoint.local):
             raise TypeError("A remote model takes only what the gate has anonymized.")
         picture = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{prompt.picture}"}}
         content = [{"type": "text", "text": prompt.user}, picture] if prompt.picture else prompt.user
-        asked = [{"role": "system", "content": prompt.system}, {"role": "user", "content": content}]
+        return [{"role": "system", "content": prompt.system}, {"role": "user", "content": content}]
+
+    async def choose(self, cleared: "Cleared[Prompt]", one: str, other: str) -> tuple[bool, float | None]:
+        """Whether the model answers `one` rather than `other`, and the chance of that if the endpoint tells it."""
+        reply = await self._send(self._messages(cleared), None)
+        shared = one[: next(n for n, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])]
+        if (one in reply.text) == (other in reply.text):
+            raise ModelError(f"The model answered neither {one} nor {other}. It has to be trained for that.")
+        for chances in reply.chances:
+            rests = {token.strip().removeprefix(shared): chance for token, chance in chances.items()}
+            ours, theirs = (
+                sum(chance for rest, chance in rests.items() if rest and answer.startswith(shared + rest))
+                for answer in (one, other)
+            )
+            if ours + theirs > 0.5:  # here the two answers part
+                return one in reply.text, ours / (ours + theirs)
+        return one in reply.text, None
+
+    async def ask(self, cleared: "Cleared[Prompt]", shape: type[A], accept: Callable[[A], T]) -> T:
+        """`accept` makes something of the answer, or raises `Unusable` to have it asked for again."""
+        asked = self._messages(cleared)
         messages = asked
         for _ in range(TRIES):
             reply = await self._send(messages, shape)
@@ -138,9 +160,13 @@ class Model:
             )
         return self._client
 
-    def _options(self, shape: type[BaseModel]) -> dict[str, Any]:
+    def _options(self, shape: type[BaseModel] | None) -> dict[str, Any]:
         options: dict[str, Any] = {self._limit_key: self._reply_tokens} | ({"temperature": 0} if self._steady else {})
-        if self._structured:
+        if shape is None:
+            options |= {self._limit_key: CHOICE_TOKENS} | (
+                {"logprobs": True, "top_logprobs": 5} if self._structured else {}
+            )
+        elif self._structured:
             schema = {"name": shape.__name__, "strict": True, "schema": _schema(shape)}
             options["response_format"] = {"type": "json_schema", "json_schema": schema}
         return options
@@ -159,7 +185,7 @@ class Model:
             return False
         return True
 
-    async def _send(self, messages: list[Any], shape: type[BaseModel]) -> _Reply:
+    async def _send(self, messages: list[Any], shape: type[BaseModel] | None) -> _Reply:
         import openai
 
         if self._most_tokens is not None and self.usage.tokens >= self._most_tokens:
@@ -211,4 +237,6 @@ class Model:
         if choice.message.refusal or choice.finish_reason == "content_filter":
             why = " ".join(str(choice.message.refusal or "its content filter stopped it").split())[:200]
             raise ModelError(f"The model refused: {why.rstrip('.')}. Reword the goal, or use another model.")
-        return _Reply(text[:LONGEST_REPLY], choice.finish_reason == "length")
+        places = (choice.logprobs and choice.logprobs.content) or ()
+        chances = [{one.token: math.exp(min(one.logprob, 0)) for one in place.top_logprobs} for place in places]
+        return _Reply(text[:LONGEST_REPLY], choice.finish_reason == "length", chances)

@@ -20,7 +20,7 @@ def _number(setting: str, default: int, least: int) -> int:
     return int(text or default)
 
 
-def _is_loopback(url: str) -> bool:
+def is_loopback(url: str) -> bool:
     host = urlsplit(url).hostname or ""
     try:
         return ipaddress.ip_address(host).is_loopback
@@ -51,7 +51,7 @@ class Endpoint:
             model,
             url,
             os.environ.get("OPENAI_API_KEY", "").strip(),
-            _is_loopback(url) and not relayed and not model.endswith((":cloud", "-cloud")),
+            is_loopback(url) and not relayed and not model.endswith((":cloud", "-cloud")),
             _number("TRODDEN_MODEL_SECONDS", SECONDS, 1),
             _number("TRODDEN_MODEL_PAGE", PAGE_CHARACTERS, 300),
         )

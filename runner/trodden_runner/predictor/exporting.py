@@ -1,5 +1,6 @@
 """Examples as documents: in full, as chats to fine-tune a language model on, or as a hub may have them."""
 
+import base64
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -10,22 +11,33 @@ from trodden_taskgraph.store.experience import Example
 from trodden_taskgraph.wire.predictor import SharedExample
 
 ASK, GO_ON = "<ask_user>", "<agent_continue>"
-INSTRUCTION = f"A browser agent is about to take a step. Answer {ASK} if it needs a person first, or else {GO_ON}."
-TITLES = {"goal": "Goal", "history": "Done so far", "page": "Page", "action": "Next step"}
+INSTRUCTION = f"Does this browser step need a person? Answer {ASK} or {GO_ON}."
+TOLD = {
+    "goal": ("Goal", slice(1)),
+    "history": ("Done last", slice(-2, None)),
+    "page": ("Page", slice(6)),
+    "action": ("Next step", slice(1)),
+}
 WORTH_SAYING = 0.2
 
 
 def in_full(example: Example) -> dict[str, object]:
-    return asdict(example) | {"needed": example.needed}
+    return asdict(example) | {"picture": base64.b64encode(example.picture).decode(), "needed": example.needed}
 
 
-def as_chat(example: Example) -> dict[str, object]:
-    parts = {title: example.words.get(part) for part, title in TITLES.items()}
+def question_of(example: Example) -> str:
+    """Short, since a small model reads it on a processor."""
+    parts = {
+        title: [line.strip() for line in example.words.get(part, [])[kept]] for part, (title, kept) in TOLD.items()
+    }
     parts["Known of it"] = [
         sign.reason for name, sign in SIGNS.items() if sign.reason and example.signs.get(name, 0) >= WORTH_SAYING
     ]
-    question = "\n".join(f"{title}: {'; '.join(lines)}" for title, lines in parts.items() if lines)
-    turns = {"system": INSTRUCTION, "user": question, "assistant": ASK if example.needed else GO_ON}
+    return "\n".join(f"{title}: {'; '.join(lines)}" for title, lines in parts.items() if lines)
+
+
+def as_chat(example: Example) -> dict[str, list[dict[str, str]]]:
+    turns = {"system": INSTRUCTION, "user": question_of(example), "assistant": ASK if example.needed else GO_ON}
     return {"messages": [{"role": role, "content": content} for role, content in turns.items()]}
 
 

@@ -1,12 +1,14 @@
 """Follows one run or teaching: weighs each step before it is taken, and keeps what came of it."""
 
+import logging
 import math
 import os
 from collections.abc import Mapping
 from statistics import median
 
 from trodden_runner.ports import Ask
-from trodden_runner.predictor import model, styles
+from trodden_runner.predictor import choice, model, styles
+from trodden_taskgraph.errors import ModelError
 from trodden_taskgraph.signs import known
 from trodden_taskgraph.store.experience import Example
 from trodden_taskgraph.store.home import Home
@@ -16,15 +18,24 @@ LONG_DWELL = 60  # seconds. Anything longer is a break, not reading
 LONGEST_LINE = 200
 
 
-def experience_is_on() -> bool:
-    return os.environ.get("TRODDEN_EXPERIENCE", "").strip().lower() in ("", "on", "1", "yes", "true")
+log = logging.getLogger("trodden.predictor")
+
+
+def _setting() -> str:
+    return os.environ.get("TRODDEN_EXPERIENCE", "").strip().lower()
 
 
 class Lookout:
     def __init__(self, home: Home, ask: Ask, episode: str, site: str) -> None:
         self._home, self.ask, self._episode, self._site = home, ask, episode, site
         self._predictor, self._style = model.load(home), styles.manner_in(home).style
+        self._kind = choice.chosen() if ask == "predicted" else "default"
+        self._model: choice.Model = choice.larger(home, self._kind) or self._predictor
         self.examples: list[Example] = []
+
+    @property
+    def wants_pictures(self) -> bool:
+        return _setting() == "pictures" or self._kind == "encoder"
 
     def foresee(
         self, number: int, signs: Mapping[str, float], words: Mapping[str, list[str]], step_id: str = ""
@@ -35,6 +46,17 @@ class Lookout:
         example = Example(self._episode, self._site, number, signs, short, step_id, self._predictor.risk(signs))
         self.examples.append(example)
         return example
+
+    async def weigh(self, example: Example, picture: bytes | None) -> None:
+        """Puts the chosen model's word in place of the default's, which stands if that model fails."""
+        example.picture = picture or b""
+        try:
+            example.risk = await self._model.weigh(example)
+        except ModelError as error:
+            log.warning("%s The default model predicts instead.", error)
+            self._model, self._kind = self._predictor, "default"
+        if _setting() != "pictures":
+            example.picture = b""
 
     def _of_person(self, late: float) -> dict[str, float]:
         dwelt = [one.seconds for one in self.examples if one.response][-DWELT_ON:]
@@ -49,5 +71,5 @@ class Lookout:
         return f"a risk of {min(example.risk, 0.99):.0%} that it goes wrong: {reasons}"
 
     def keep(self, task_id: int | None = None, teaching_id: int | None = None) -> None:
-        if experience_is_on():
+        if _setting() in ("", "on", "1", "yes", "true", "pictures"):
             self._home.experience.add(self.examples, task_id, teaching_id)

@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from trodden_taskgraph.signs import BIAS, SIGNS
+from trodden_taskgraph.store.experience import Example
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.wire.predictor import Weights
 
@@ -32,6 +33,9 @@ class Predictor:
         """The chance that the step needs a person."""
         odds = self.bias + sum(self.weights.get(name, 0) * size for name, size in signs.items())
         return (1 + math.tanh(odds / 2)) / 2
+
+    async def weigh(self, example: Example) -> float:
+        return self.risk(example.signs)
 
     def reasons(self, signs: Mapping[str, float]) -> list[str]:
         """The weightiest first."""

@@ -31,11 +31,19 @@ def of_page(page: Snapshot, target: Seen | None) -> Signs:
 
 
 def page_lines(page: Snapshot, target: Seen | None) -> list[str]:
-    """The heading, the notices, and the controls, those of the target's form first. No field's value is in them."""
+    """The page as an indented tree: its notices, and its controls by their part, the target's form first.
+
+    No field's value is in it."""
     controls = [one for one in page.elements if one.shown and one.role in CONTROLS]
     controls.sort(key=lambda one: not (target and one.shares_form(target)))
-    notices = [note.text for note in page.notes if note.tone][:3]
-    return [*filter(None, [page.heading]), *notices, *map(describe_element, controls[:MOST_LINES])]
+    parts = {"notices": [note.text for note in page.notes if note.tone][:3]}
+    for one in controls[:MOST_LINES]:
+        part = "its form" if target and one.shares_form(target) else one.region or "elsewhere"
+        parts.setdefault(part, []).append(describe_element(one))
+    lines = [page.heading or "page"]
+    for part, leaves in parts.items():
+        lines += [f" {part}", *(f"  {' '.join(leaf.split())}" for leaf in leaves)] if leaves else []
+    return lines
 
 
 def of_stored(version: Version, index: int, record: Record) -> Signs:

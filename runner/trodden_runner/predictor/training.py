@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol, TypeVar
 
 import numpy as np
 
@@ -21,7 +21,18 @@ FOLDS = 5
 SPREAD = 2.0  # how far a weight is expected to be from the first day's, in log-odds
 MOST_ROUNDS = 100
 
+T = TypeVar("T")
 HeldOut = Literal["site", "run", "account"]
+
+
+class Track(Protocol):
+    """May show the progress."""
+
+    def __call__(self, items: Sequence[T], doing: str) -> Iterable[T]: ...
+
+
+def untracked(items: Sequence[T], doing: str) -> Iterable[T]:
+    return items
 
 
 class TooLittle(TroddenError):
@@ -101,22 +112,23 @@ def _lack_of_confidence(example: Example) -> float:
     return max(example.signs.get(name, 0) for name in ("objection", "stuck", "doubt"))
 
 
-def evaluate(examples: Sequence[Example], track: Callable[[Sequence[int]], Iterable[int]] = iter) -> Evaluation:
-    """Each example is judged by a model that was trained without its fold. `track` may show the progress."""
+def baselines(examples: Sequence[Example]) -> dict[str, list[Case]]:
+    return {
+        "first day": judged(Predictor(), examples),
+        "match confidence": cases_of(examples, _lack_of_confidence),
+        "always ask": cases_of(examples, lambda _: 1),
+        "never ask": cases_of(examples, lambda _: 0),
+    }
+
+
+def evaluate(examples: Sequence[Example], track: Track = untracked) -> Evaluation:
+    """Each example is judged by a model that was trained without its fold."""
     check(examples)
     by, folds = folds_of(examples)
-    placed = list(zip(examples, folds, strict=True))
-    models = {fold: Predictor(fit([one for one, own in placed if own != fold])) for fold in track(sorted(set(folds)))}
-    return Evaluation(
-        by,
-        {
-            "trained": [Case(one.episode, models[fold].risk(one.signs), one.needed) for one, fold in placed],
-            "first day": judged(Predictor(), examples),
-            "match confidence": cases_of(examples, _lack_of_confidence),
-            "always ask": cases_of(examples, lambda _: 1),
-            "never ask": cases_of(examples, lambda _: 0),
-        },
-    )
+    placed, in_turn = list(zip(examples, folds, strict=True)), track(sorted(set(folds)), "Training")
+    models = {fold: Predictor(fit([one for one, own in placed if own != fold])) for fold in in_turn}
+    trained = [Case(one.episode, models[fold].risk(one.signs), one.needed) for one, fold in placed]
+    return Evaluation(by, {"trained": trained} | baselines(examples))
 
 
 def train(examples: Sequence[Example], evaluation: Evaluation) -> Weights | None:

@@ -134,14 +134,16 @@ class Context:
     async def screenshot(self) -> bytes | None:
         return await self.sight.screenshot(self.secrets.values.values(), self.secrets.fields)
 
+    async def outlined(self, target: Seen | None) -> bytes | None:
+        await self.sight.freeze(target)
+        image = await self.screenshot()
+        await self.sight.thaw()
+        return image
+
     async def picture(self, way: Way, target: Seen | None) -> None:
-        """Keeps a screenshot of the step with its target outlined, if the run was asked to."""
-        if keep := self.job.keep_picture:
-            await self.sight.freeze(target)
-            image = await self.screenshot()
-            await self.sight.thaw()
-            if image:
-                keep(way.index + 1, image)
+        """Keeps a screenshot of the step, if the run was asked to."""
+        if (keep := self.job.keep_picture) and (image := await self.outlined(target)):
+            keep(way.index + 1, image)
 
     def marker(self) -> Marker:
         version = self.job.version

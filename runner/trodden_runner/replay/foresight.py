@@ -42,7 +42,7 @@ class Foresight:
     crowd: Mapping[int, float] = field(default_factory=dict)  # by index, the share of other runners that stop there
     _examples: dict[Way, Example] = field(default_factory=dict)
 
-    def foresee(self, context: Context, way: Way, scene: Scene | None, objection: bool = False) -> None:
+    async def foresee(self, context: Context, way: Way, scene: Scene | None, objection: bool = False) -> None:
         """Only the first time counts: a step that is tried again has been helped, or its page has."""
         if way in self._examples:
             return
@@ -61,7 +61,8 @@ class Foresight:
             "page": context.secrets.redactor.scrub("\n".join(page)).splitlines(),
             "action": [describe_step(way.node.step)],
         }
-        self._examples[way] = self.lookout.foresee(way.index + 1, signs, words, step_id)
+        self._examples[way] = example = self.lookout.foresee(way.index + 1, signs, words, step_id)
+        await self.lookout.weigh(example, await context.outlined(target) if self.lookout.wants_pictures else None)
 
     def _odd_value(self, context: Context, way: Way) -> bool:
         """A form is refused when it is sent, not when it is filled."""
@@ -75,12 +76,12 @@ class Foresight:
         doubt = ALWAYS if self.lookout.ask == "always" else self.lookout.doubt(example)
         return Stop("left-to-person", doubt) if doubt and not example.response else None
 
-    def stopped(self, context: Context, way: Way, scene: Scene | None, stop: Stop) -> None:
+    async def stopped(self, context: Context, way: Way, scene: Scene | None, stop: Stop) -> None:
         if stop.kind == "site-refused" and not way.acted and self._examples:
             # The site's answer to a form shows only when the next step looks.
             self.lookout.examples[-1].outcome = "failed"
         elif stop.kind not in ("site-down", "left-to-person"):
-            self.foresee(context, way, scene, objection=True)
+            await self.foresee(context, way, scene, objection=True)
             self._examples[way].outcome = "failed"
 
     def answered(self, way: Way, answer: Answer, seconds: float) -> None:

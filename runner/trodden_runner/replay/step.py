@@ -86,7 +86,7 @@ class StepRun:
                     raise Stop("target-gone", "the page kept replacing it") from None
             except Stop as stop:
                 if foresight := self.context.job.foresight:
-                    foresight.stopped(self.context, self.way, self.scene, stop)
+                    await foresight.stopped(self.context, self.way, self.scene, stop)
                 if self.way.armed:
                     raise
                 self._help = await ask(self.context, self.way, self.scene, stop)
@@ -127,7 +127,7 @@ class StepRun:
             refuse_if_rejected(context, way)
             await context.picture(way, target)
         if foresight := context.job.foresight:
-            foresight.foresee(context, way, scene)
+            await foresight.foresee(context, way, scene)
         if self.step.effect == "commit" and context.job.dry_run:
             return "checked"
         if ending := await needs.unmet(context, way):

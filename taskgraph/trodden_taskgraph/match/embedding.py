@@ -30,7 +30,9 @@ class MiniLM:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 3
         self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
-        self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
+        loaded: Any = Tokenizer.from_file(str(tokenizer))
+        # With the extra `train`, transformers holds tokenizers at 0.23, which has no such step.
+        self._tokenizer = loaded.compile() if hasattr(loaded, "compile") else loaded
         self._vectors: dict[str, Any] = {}
 
     def closeness(self, text: str, others: Sequence[str]) -> list[float]:

@@ -35,6 +35,7 @@ class Example:
     seconds: float = 0.0  # that the person took over it
     by_hand: int = 0  # steps that they then did themselves
     outcome: Outcome = ""
+    picture: bytes = field(default=b"", repr=False)  # a PNG, if the user has asked for those
 
     @property
     def needed(self) -> bool:
@@ -63,7 +64,7 @@ def rolled_back(connection: Connection, task_id: int, repair_ids: Sequence[str])
 
 def forget_words(connection: Connection, task_id: int) -> None:
     """For a task that has changed: what its pages showed may now be a secret."""
-    connection.execute(update(examples).filter_by(task_id=task_id).values(words={}))
+    connection.execute(update(examples).filter_by(task_id=task_id).values(words={}, picture=b""))
 
 
 class Experience:
@@ -85,9 +86,12 @@ class Experience:
                 edge = newest.offset(KEPT_FOR_A_TASK).limit(1).correlate(None).scalar_subquery()
                 connection.execute(delete(examples).filter_by(task_id=task_id).where(examples.c.id <= edge))
 
-    def newest(self, most: int = MOST_READ, attended: bool = False, words: bool = False) -> list[Example]:
+    def newest(
+        self, most: int = MOST_READ, attended: bool = False, words: bool = False, pictures: bool = False
+    ) -> list[Example]:
         """In the order in which they were made."""
-        columns = (examples.c[one.name] for one in fields(Example) if words or one.name != "words")
+        wanted = {"words": words, "picture": pictures}
+        columns = (examples.c[one.name] for one in fields(Example) if wanted.get(one.name, True))
         query = select(*columns).where(*[examples.c.attended.is_(True)] * attended).order_by(examples.c.id.desc())
         with self._database.transaction() as connection:
             return [Example(**row._asdict()) for row in connection.execute(query.limit(most))][::-1]

@@ -304,6 +304,7 @@ examples = Table(
     Column("step_id", String(32), nullable=False),
     Column("signs", JSON, nullable=False),
     Column("words", JSON, nullable=False),
+    Column("picture", LargeBinary, nullable=False),
     Column("risk", Float, nullable=False),
     Column("response", String(16), nullable=False),
     Column("seconds", Float, nullable=False),

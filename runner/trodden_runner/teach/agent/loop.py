@@ -105,11 +105,11 @@ class Agent:
             self._thinker.went_on(None, committed=True)
         return sent
 
+    async def _picture(self, wanted: bool) -> bytes | None:
+        return await self._sight.screenshot(self._desk.secrets.values(), self._doer.secret_fields) if wanted else None
+
     async def _think(self, page: Snapshot) -> Idea:
-        desk = self._desk
-        wanted = desk.options.screenshots
-        picture = await self._sight.screenshot(desk.secrets.values(), self._doer.secret_fields) if wanted else None
-        return await self._thinker.next(page, picture)
+        return await self._thinker.next(page, await self._picture(self._desk.options.screenshots))
 
     async def _settle(self, idea: Idea, page: Snapshot) -> Ending | str:
         """Returns a notice for the person, or "", if the work goes on."""
@@ -121,7 +121,8 @@ class Agent:
             )
             proposal = proposal_of(desk, self._doer, idea, page, problem)
             # What comes back after a correction is the person's own, and no example.
-            fresh = None if example else foresee(desk, idea, proposal, page)
+            if fresh := None if example else foresee(desk, idea, proposal, page):
+                await desk.lookout.weigh(fresh, await self._picture(desk.lookout.wants_pictures))
             decision, problem = await put_to_person(desk, proposal, self._state(page), fresh), ""
             example = example or desk.lookout.examples[-1]
             if decision.choice == "approve" and idea.kind in ("done", "answer"):

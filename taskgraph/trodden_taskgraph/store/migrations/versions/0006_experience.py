@@ -19,6 +19,7 @@ def upgrade() -> None:
         sa.Column("step_id", sa.String(32), nullable=False),
         sa.Column("signs", sa.JSON, nullable=False),
         sa.Column("words", sa.JSON, nullable=False),
+        sa.Column("picture", sa.LargeBinary, nullable=False),
         sa.Column("risk", sa.Float, nullable=False),
         sa.Column("response", sa.String(16), nullable=False),
         sa.Column("seconds", sa.Float, nullable=False),

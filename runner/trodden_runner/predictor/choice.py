@@ -1,0 +1,41 @@
+"""The three models behind one interface, and which of them the user has chosen."""
+
+import os
+from pathlib import Path
+from typing import Literal, Protocol, get_args
+
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.store.experience import Example
+from trodden_taskgraph.store.home import Home
+
+Kind = Literal["default", "encoder", "language"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+
+class Model(Protocol):
+    async def weigh(self, example: Example) -> float:
+        """The chance that the step needs a person. It may raise `ModelError`."""
+
+
+def chosen() -> Kind:
+    said = os.environ.get("TRODDEN_PREDICTOR", "").strip().lower() or "default"
+    if kind := next((kind for kind in KINDS if kind == said), None):
+        return kind
+    raise BadInput(f"TRODDEN_PREDICTOR must be one of {', '.join(KINDS)}. Mend it, or unset it.")
+
+
+def folder_in(home: Home, kind: Kind) -> Path:
+    return home.path / "models" / kind
+
+
+def larger(home: Home, kind: Kind) -> Model | None:
+    """None for the default, so that most runs load nothing more."""
+    if kind == "encoder":
+        from trodden_runner.predictor.encoder.running import Encoder
+
+        return Encoder(folder_in(home, kind))
+    if kind == "language":
+        from trodden_runner.predictor.language.running import Language
+
+        return Language.configured(folder_in(home, kind))
+    return None

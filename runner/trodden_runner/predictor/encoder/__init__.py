@@ -1,0 +1,1 @@
+"""The experience encoder: a picture, the actions and the page's tree, in one small network."""

@@ -1,0 +1,49 @@
+"""Asks a fine-tuned model through an OpenAI-compatible endpoint on this machine."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from trodden_anonymizer.gate.prompts import for_this_machine
+from trodden_runner.llm.client import Model
+from trodden_runner.llm.endpoint import Endpoint, is_loopback
+from trodden_runner.predictor.exporting import ASK, GO_ON, INSTRUCTION, question_of
+from trodden_runner.predictor.model import ASK_FROM
+from trodden_taskgraph.errors import BadInput, ModelError
+from trodden_taskgraph.site import origin_of
+from trodden_taskgraph.store.experience import Example
+
+# Training makes the steps that needed a person this much more common, so the likelier answer is the one to act on.
+TILT = (1 - ASK_FROM) / ASK_FROM
+SURE = 0.85  # what an answer counts for where the endpoint gives no probabilities
+SECONDS = 60
+
+
+def risk_of(chance: float) -> float:
+    """From the model's chance of answering that it would ask."""
+    return chance / (chance + TILT * (1 - chance))
+
+
+@dataclass(frozen=True)
+class Language:
+    endpoint: Endpoint
+
+    @classmethod
+    def configured(cls, folder: Path) -> "Language":
+        url = os.environ.get("TRODDEN_PREDICTOR_URL", "").strip()
+        if not (origin_of(url) and is_loopback(url)):
+            raise BadInput(
+                "Set TRODDEN_PREDICTOR_URL to a server on this machine, such as http://127.0.0.1:8000/v1. "
+                "The language predictor reads your pages as they are."
+            )
+        name = os.environ.get("TRODDEN_PREDICTOR_MODEL", "").strip() or str(folder)
+        return cls(Endpoint(name, url, local=True, seconds=SECONDS))
+
+    async def weigh(self, example: Example) -> float:
+        try:
+            async with Model(self.endpoint) as model:
+                asks, chance = await model.choose(for_this_machine(INSTRUCTION, question_of(example)), ASK, GO_ON)
+        except ModelError as error:
+            cause = str(error).rpartition(". ")[0] or str(error).rstrip(".")
+            raise ModelError(f"{cause}. Check TRODDEN_PREDICTOR_URL and TRODDEN_PREDICTOR_MODEL.") from None
+        return risk_of(chance if chance is not None else SURE if asks else 1 - SURE)
