@@ -16,8 +16,9 @@ os.environ |= {
     "HF_HUB_OFFLINE": "1",
     "PYTHON_KEYRING_BACKEND": "keyring.backends.null.Keyring",
 }
-for setting in ("TRACEBACK", "HUB", "TOKEN", "REPORTS", "ALERTS", "VAULT_KEY", "VAULT_KEY_FILE", "MODEL", "WORKFLOWS"):
-    os.environ.pop(f"TRODDEN_{setting}", None)
+for setting in [name for name in os.environ if name.startswith("TRODDEN_")]:
+    if setting not in ("TRODDEN_BROWSER", "TRODDEN_BROWSER_ARGS", "TRODDEN_GALLERY"):
+        del os.environ[setting]
 
 
 @pytest.fixture(autouse=True)

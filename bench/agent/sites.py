@@ -41,8 +41,12 @@ class Application:
         with self._database() as database:
             return Counter(row for query in self._site["state"] for row in database.execute(query))
 
+    def reset(self, task: Table) -> None:
+        self._before = self._state()
+
     async def set(self, task: Table, chromium: Chromium) -> Job:
-        site, self._before = self._site, self._state()
+        self.reset(task)
+        site = self._site
         url = f"http://127.0.0.1:{self._port}{task.get('start', site['start'])}"
         course = course_of(task["steps"], site["routines"], site["params"])
         return Job(url, task["goal"], course, site["params"], task.get("spare", ""))
@@ -79,8 +83,11 @@ class MiniWob(Server):
             text = text.replace("</head>", f"<script>const SEED = {self._seed};\n{script}</script></head>")
         return Reply(text, headers={"Content-Type": f"{mimetypes.guess_type(file)[0]}; charset=utf-8"})
 
-    async def set(self, task: Table, chromium: Chromium) -> Job:
+    def reset(self, task: Table) -> None:
         self._seed, self._rewards = task["seed"], []
+
+    async def set(self, task: Table, chromium: Chromium) -> Job:
+        self.reset(task)
         url = f"{self.url}/miniwob/{self._site['name']}.html"
         async with await (await chromium.browser()).new_page() as page:
             await page.goto(url)

@@ -73,7 +73,7 @@ class Gatherer:
         self, task: Table, name: str, values: dict[str, str], trouble: troubles.Trouble
     ) -> Sequence[Example]:
         with self.site.undone():
-            await self.site.set(task, self.chromium)
+            self.site.reset(task)
             self.chromium.script = trouble.script
             try:
                 request = Request(name, values | trouble.values, again=True, hub=None, model=None)

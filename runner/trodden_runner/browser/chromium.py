@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -13,7 +12,8 @@ from typing import TYPE_CHECKING, Self
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
 from trodden_runner.browser import executable, scripts
-from trodden_taskgraph.errors import BadInput, BrowserError
+from trodden_runner.browser.switches import switches
+from trodden_taskgraph.errors import BrowserError
 
 if TYPE_CHECKING:
     from trodden_runner.browser.mirror import Mirror
@@ -33,13 +33,6 @@ def _without_debug_logs() -> Iterator[None]:
         yield
     finally:
         os.environ.update(hidden)
-
-
-def _arguments() -> list[str]:
-    try:
-        return shlex.split(os.environ.get("TRODDEN_BROWSER_ARGS", ""))
-    except ValueError as error:
-        raise BadInput(f"TRODDEN_BROWSER_ARGS cannot be split into arguments: {error}. Mend its quoting.") from None
 
 
 def has_display() -> bool:
@@ -76,7 +69,7 @@ class Chromium:
     async def _start(self) -> Browser:
         if self.headed and not has_display():
             raise BrowserError("There is no display for a browser window. Run this on a desktop, or set DISPLAY.")
-        arguments = [*_arguments(), *self._arguments]
+        arguments = switches(self._arguments)
         with _without_debug_logs():
             self._playwright = playwright = await async_playwright().start()
         if not self._wanted:
