@@ -15,9 +15,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from bench.server import Reply, Request, Server
+from trodden_runner.browser.pool import Browsers
 from trodden_runner.teach import importing
 from trodden_runner.teach.importers.python import parse_python
-from trodden_runner.watch.browsers import Browsers
 from trodden_runner.watch.watcher import Plan, Watcher
 from trodden_taskgraph.store.home import Home
 

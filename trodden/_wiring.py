@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from trodden_runner.replay.result import Result
     from trodden_runner.teach.agent.desk import Options
     from trodden_runner.teach.agent.teaching import Taught
+    from trodden_runner.teach.signing_in import Starting
     from trodden_taskgraph.store.home import Home
     from trodden_taskgraph.store.tasks import Task
     from trodden_taskgraph.store.teachings import Teaching
@@ -30,10 +31,10 @@ def open_home(path: Path | None = None) -> Home:
     return Home(path)
 
 
-async def run(home: Path | None, headed: bool, **request: Any) -> Result:
+async def run(home: Path | None, headed: bool, cdp: str = "", **request: Any) -> Result:
     from trodden_runner.browser.chromium import Chromium
 
-    async with Chromium(headed) as chromium:
+    async with Chromium(headed, cdp=cdp) as chromium:
         await asyncio.to_thread(import_module, "trodden_runner.replay.run")
         from trodden_runner.replay.asking import WindowWanted
         from trodden_runner.replay.run import Request, run_task
@@ -49,7 +50,7 @@ async def run(home: Path | None, headed: bool, **request: Any) -> Result:
                 return result
         except WindowWanted as wanted:
             request |= {"params": wanted.values, "exposed": lambda _: None}
-    return await run(home, True, **request)
+    return await run(home, True, cdp, **request)
 
 
 async def teach(
@@ -74,6 +75,16 @@ def _check_names(name: str, named: Mapping[str, str]) -> None:
     check_new_names(named)
 
 
+def _starting(store: Home, name: str, profile: str | None, extend: bool) -> Starting:
+    """What rules out a new branch is said before the person has done the task for nothing."""
+    from trodden_runner.teach.signing_in import Starting
+    from trodden_taskgraph.extending import check_extensible
+
+    if extend:
+        check_extensible(store.tasks.get(name).version)
+    return Starting(store, profile)
+
+
 async def import_file(
     home: Path | None,
     file: Path,
@@ -84,19 +95,21 @@ async def import_file(
     person: Person,
     events: Events,
     profile: str | None = None,
+    extend: bool = False,
 ) -> Task | None:
     """None if the person declines."""
     from trodden_runner.browser.chromium import Chromium
     from trodden_runner.teach import importing
     from trodden_runner.teach.keeping import keep
-    from trodden_runner.teach.signing_in import Starting
     from trodden_taskgraph.taskfile import TaskFile
 
     _check_names(name, named)
     source = importing.read_file(file)
     with open_home(home) as store:
-        start = Starting(store, profile)
+        start = _starting(store, name, profile, extend)
         if isinstance(source, TaskFile):
+            if extend:
+                raise BadInput("--extend takes a script or a recording, since a task file holds no answers.")
             return await keep(
                 store, name, importing.adopt(source, named, site), "imported from a task file", person, profile
             )
@@ -106,16 +119,21 @@ async def import_file(
             return None
         async with Chromium(headed) as chromium:
             draft = await importing.rehearse(chromium, script, values, events, start)
-        return await keep(store, name, draft, "taught by import", person, profile)
+        return await keep(store, name, draft, "taught by import", person, profile, extend)
 
 
 async def record(
-    url: str, name: str, named: Mapping[str, str], teacher: Person, reviewer: Person, profile: str | None
+    url: str,
+    name: str,
+    named: Mapping[str, str],
+    teacher: Person,
+    reviewer: Person,
+    profile: str | None,
+    extend: bool = False,
 ) -> Task | None:
     from trodden_runner.browser.chromium import Chromium
     from trodden_runner.teach import recording
     from trodden_runner.teach.keeping import keep
-    from trodden_runner.teach.signing_in import Starting
     from trodden_taskgraph.site import web_address
 
     _check_names(name, named)
@@ -125,9 +143,10 @@ async def record(
         await (teacher.wait("Do the task in the browser window.") if teacher.present else asyncio.Future())
 
     with open_home() as store:
+        start = _starting(store, name, profile, extend)
         async with Chromium(headed=True) as chromium:
-            draft = await recording.record(chromium, address, named, finished, Starting(store, profile))
-        return await keep(store, name, draft, "taught by recording", reviewer, profile)
+            draft = await recording.record(chromium, address, named, finished, start)
+        return await keep(store, name, draft, "taught by recording", reviewer, profile, extend)
 
 
 async def login(profile: str, url: str | None, person: Person) -> list[str]:

@@ -4,10 +4,12 @@ import asyncio
 import os
 from collections.abc import Coroutine, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from trodden import _wiring
+from trodden_runner.batch.orders import Orders
 from trodden_runner.replay.result import Result
 from trodden_taskgraph.errors import BadInput
 
@@ -59,23 +61,20 @@ async def run_async(
     dry_run: bool = False,
     headed: bool = False,
     again: bool = False,
-    downloads: Place = ".",
+    downloads: Place | None = None,
+    save_as: str = "",
+    today: date | None = None,
+    cdp: str = "",
     video: Place | None = None,
     profile: str | None = None,
     home: Place | None = None,
 ) -> Result:
     """Runs a task. A run that stops is a `Result` too; only bad input, or a broken browser or store, raises."""
     sites = {"main": site} if isinstance(site, str) else dict(site or {})
-    options = {
-        "params": _texts(params),
-        "sites": sites,
-        "dry_run": dry_run,
-        "again": again,
-        "downloads": _path(downloads),
-        "video": _path(video),
-        "profile": profile,
-    }
-    return await _wiring.run(_path(home), headed, name=name, **options)
+    day = today or date.today()
+    orders = Orders(_texts(params), sites, profile, os.fspath(downloads or ""), save_as, cdp=cdp).settled().on(day)
+    options = orders.request() | {"dry_run": dry_run, "again": again, "video": _path(video), "today": day}
+    return await _wiring.run(_path(home), headed, orders.cdp, name=name, **options)
 
 
 def run(
@@ -86,7 +85,10 @@ def run(
     dry_run: bool = False,
     headed: bool = False,
     again: bool = False,
-    downloads: Place = ".",
+    downloads: Place | None = None,
+    save_as: str = "",
+    today: date | None = None,
+    cdp: str = "",
     video: Place | None = None,
     profile: str | None = None,
     home: Place | None = None,
@@ -101,6 +103,9 @@ def run(
             headed=headed,
             again=again,
             downloads=downloads,
+            save_as=save_as,
+            today=today,
+            cdp=cdp,
             video=video,
             profile=profile,
             home=home,

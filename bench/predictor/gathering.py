@@ -20,7 +20,7 @@ from trodden_taskgraph.store.experience import Example
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.tasks import Task
 
-ERROR_RATES = (0.03, 0.1, 0.25)  # a good model, a fair one and a poor one
+ERROR_RATES = (0.05, 0.15, 0.3)  # a good model, a fair one and a poor one
 LASTS = (1, 1, 2, 3)  # how many runs in a row meet the same trouble
 
 

@@ -3,7 +3,7 @@
 from difflib import SequenceMatcher
 
 from trodden_taskgraph import template
-from trodden_taskgraph.describe import describe_element, describe_marked, describe_outcome
+from trodden_taskgraph.describe import describe_element, describe_node, describe_outcome
 from trodden_taskgraph.format.step import Move, Variant
 from trodden_taskgraph.format.version import StepNode, Version
 
@@ -63,7 +63,7 @@ def _variants(number: int, before: StepNode, after: StepNode) -> list[str]:
 
 
 def changes(before: Version, after: Version) -> list[str]:
-    old, new = ([describe_marked(node.step) for node in version.body] for version in (before, after))
+    old, new = (list(map(describe_node, version.body)) for version in (before, after))
     lines = []
     for tag, start, end, start2, end2 in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         if tag == "equal":

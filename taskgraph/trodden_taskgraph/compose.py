@@ -47,11 +47,16 @@ def stretch(version: Version, steps: range) -> Version:
     return with_body(version, version.body[steps.start : steps.stop], outcome)
 
 
+def on_site(version: Version, origins: Mapping[str, str]) -> Version:
+    """With those slots, and further ones for the origins that only it has."""
+    site = Site(dict(origins))
+    slots = {slot: "main" if slot == "main" else site.admit(origin) for slot, origin in version.site.items()}
+    return Version.model_validate(_reslotted(version.data(), slots) | {"site": site.origins})
+
+
 def joined(first: Version, second: Version) -> Version:
     """Both are for one main site. Parameters of one name are one parameter."""
-    site = Site(dict(first.site))
-    slots = {slot: "main" if slot == "main" else site.admit(origin) for slot, origin in second.site.items()}
-    second = Version.model_validate(_reslotted(second.data(), slots) | {"site": site.origins})
+    second = on_site(second, first.site)
     parameters = {one.name: one for one in first.parameters}
     for one in second.parameters:
         earlier = parameters.get(one.name, one)
@@ -63,7 +68,7 @@ def joined(first: Version, second: Version) -> Version:
         if node.step.request and node.step.effect == "commit"
     }
     whole = first.but(
-        site=site.origins,
+        site=second.site,
         parameters=tuple(parameters.values()),
         safe_writes=tuple(
             one for one in dict.fromkeys((*first.safe_writes, *second.safe_writes)) if one not in commits

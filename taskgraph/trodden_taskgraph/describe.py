@@ -2,10 +2,11 @@
 
 from trodden_taskgraph.format import actions
 from trodden_taskgraph.format.actions import Meaning
+from trodden_taskgraph.format.blocks import Block, Each
 from trodden_taskgraph.format.locator import ByRole, BySelector, ByText, Locator
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.step import Step
-from trodden_taskgraph.format.version import Outcome
+from trodden_taskgraph.format.version import Outcome, Parameter, StepNode, Version
 from trodden_taskgraph.gaps import UNKNOWN
 
 NOUNS = {
@@ -84,6 +85,8 @@ def _describe_action(action: actions.Action, target: str) -> str:
             return f"Type {value} into {target}" if value else f"Clear {target}"
         case actions.Choose(options=options):
             return f"Choose {', '.join(options) or 'nothing'} in {target}"
+        case actions.Tick(answer=answer) if answer:
+            return f"Answer {answer} where {target} is offered"
         case actions.Tick(on=on):
             return f"{'Tick' if on else 'Untick'} {target}"
         case actions.Press(key=key):
@@ -95,7 +98,11 @@ def _describe_action(action: actions.Action, target: str) -> str:
         case actions.Upload(files=files):
             return f"Upload {', '.join(f'{{{name}}}' for name in files) or 'nothing'} to {target}"
         case actions.Read(output=output):
-            return f"Read {target} into {{{output}}}"
+            return f"Read {target}{' on every page' * action.every_page} into {{{output}}}"
+        case actions.Call(task=task, values=values, keep=keep):
+            given = ", ".join(f"{name}={value}" for name, value in values.items())
+            kept = ", ".join(f"{theirs} as {{{ours}}}" for ours, theirs in keep.items())
+            return f"Run the task '{task}'" + f" with {given}" * bool(given) + f", and keep {kept}" * bool(kept)
         case actions.Assert():
             return f"Check that {_describe_assertion(action)}"
 
@@ -122,6 +129,35 @@ def marks(step: Step) -> list[str]:
 
 def describe_marked(step: Step) -> str:
     return describe_step(step) + (f"  [{', '.join(marks(step))}]" if marks(step) else "")
+
+
+def describe_block(block: Block) -> str:
+    if isinstance(block, Each):
+        taken = ", ".join(f"{{{name}}}" + f" from '{column}'" * bool(column) for name, column in block.take.items())
+        return f"For each of {{{block.over}}}, with {taken}"
+    test = (
+        {"is": "is not", "contains": "lacks"}.get(block.test, f"is not {block.test}") if block.negated else block.test
+    )
+    test = f"is {test}" if test in ("above", "below", "during") else test
+    return f"If {block.value} {test} {' or '.join(one or 'blank' for one in block.others)}"
+
+
+def opened_blocks(version: Version) -> list[list[tuple[int, str]]]:
+    """For each step, the blocks that start at it, each with its depth."""
+    withins = [node.within for node in version.body]
+    return [
+        [(n, describe_block(block)) for n, block in enumerate(within) if before[: n + 1] != within[: n + 1]]
+        for before, within in zip([(), *withins], withins, strict=False)
+    ]
+
+
+def describe_writing(parameter: Parameter) -> str:
+    return " or ".join(f"0{one}00" if parameter.kind == "number" else one for one in parameter.written)
+
+
+def describe_node(node: StepNode) -> str:
+    """On one line, for a list that cannot be indented."""
+    return "".join(f"{describe_block(block)}: " for block in node.within) + describe_marked(node.step)
 
 
 def describe_outcome(outcome: Outcome) -> str:

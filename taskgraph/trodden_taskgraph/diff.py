@@ -8,6 +8,7 @@ from trodden_taskgraph.describe import describe_element
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.match.likeness import compare
 from trodden_taskgraph.match.query import Query
+from trodden_taskgraph.match.records import by_name
 from trodden_taskgraph.match.relocate import Ranked, clear_winner
 from trodden_taskgraph.match.rows import in_row
 from trodden_taskgraph.match.vetoes import veto
@@ -64,6 +65,16 @@ def namesakes(query: Query, candidates: Sequence[Seen]) -> list[Seen]:
 
 
 def diff(query: Query, snapshot: Snapshot) -> Change:
+    change = _by_label(query, snapshot)
+    name = query.element.attributes.get("name")
+    if (change.element is None or change.element.attributes.get("name") != name) and (
+        field := by_name(query, snapshot)
+    ):
+        return Change("insignificant", "it is the same field of the same form; only the data around it changed", field)
+    return change
+
+
+def _by_label(query: Query, snapshot: Snapshot) -> Change:
     taught = query.element
     named = namesakes(query, snapshot.elements)
     visible = [one for one in named if can_be_seen(query, one) and bool(one.frame) == bool(taught.frame)]

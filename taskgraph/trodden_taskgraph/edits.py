@@ -5,12 +5,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from trodden_taskgraph import template
+from trodden_taskgraph import template, typed
 from trodden_taskgraph.errors import BadInput
-from trodden_taskgraph.format.actions import Read, Upload
+from trodden_taskgraph.format.actions import Call, Read, Tick, Upload
 from trodden_taskgraph.format.base import map_text, names_in
+from trodden_taskgraph.format.blocks import Each
 from trodden_taskgraph.format.step import Effect
-from trodden_taskgraph.format.version import Outcome, StepNode, Version
+from trodden_taskgraph.format.version import Outcome, Parameter, StepNode, Version
 from trodden_taskgraph.taskfile import explain
 
 
@@ -21,14 +22,14 @@ def checked(version: Version) -> Version:
         raise BadInput(f"That would leave the task unusable:\n{explain(error)}") from None
 
 
-def _node(version: Version, number: int) -> StepNode:
+def node_at(version: Version, number: int) -> StepNode:
     if not 1 <= number <= len(version.body):
         raise BadInput(f"There is no step {number}. The steps are 1 to {len(version.body)}.")
     return version.body[number - 1]
 
 
 def _change(version: Version, number: int, **changes: Any) -> Version:
-    node = _node(version, number)
+    node = node_at(version, number)
     body = list(version.body)
     body[number - 1] = node.but(step=node.step.but(**changes))
     return _keep_outcome_honest(version, version.but(body=tuple(body)))
@@ -42,14 +43,14 @@ def _keep_outcome_honest(before: Version, after: Version) -> Version:
 
 def needs(node: StepNode) -> set[str]:
     action = node.step.action
-    return names_in((action, node.step.target, node.step.dialogs)) | set(
+    return names_in((action, node.step.target, node.step.dialogs, node.within)) | set(
         action.files if isinstance(action, Upload) else ()
     )
 
 
 def drop(version: Version, *numbers: int) -> Version:
     for number in numbers:
-        _node(version, number)
+        node_at(version, number)
     body = tuple(node for number, node in enumerate(version.body, 1) if number not in numbers)
     if not body:
         raise BadInput("A task needs at least one step. To remove the task, use `trodden delete`.")
@@ -70,12 +71,48 @@ def leave_to_person(version: Version, number: int, left: bool) -> Version:
     return _change(version, number, by_person=left)
 
 
-def make_secret(version: Version, name: str) -> Version:
+def read_every_page(version: Version, number: int, every: bool) -> Version:
+    action = node_at(version, number).step.action
+    if not isinstance(action, Read) or action.shape == "value":
+        raise BadInput(f"Step {number} reads no list or table. `trodden show` has the steps' numbers.")
+    return _change(version, number, action=action.but(every_page=every))
+
+
+def ask_for(version: Version, number: int, name: str) -> tuple[Version, str]:
+    """Makes a tick into a parameter. Gives the taught answer too."""
+    node = node_at(version, number)
+    if not isinstance(action := node.step.action, Tick) or not node.taught.target:
+        raise BadInput(f"Step {number} ticks nothing. `trodden show` has the steps' numbers.")
+    element = node.taught.target.element
+    taught = (
+        element.title or element.attributes.get("value", "")
+        if element.role == "radio"
+        else "yes"
+        if action.on
+        else "no"
+    )
+    version = version.but(parameters=(*version.parameters, Parameter.model_construct(name=name, kind="choice")))
+    answered = _change(version, number, action=action.but(answer=template.reference(name)))
+    return answered, template.render(taught, {})
+
+
+def set_type(version: Version, name: str, said: str) -> Version:
+    _check_parameter(version, name)
+    parameters = tuple(typed.retyped(one, said) if one.name == name else one for one in version.parameters)
+    return checked(version.but(parameters=parameters))
+
+
+def _check_parameter(version: Version, name: str) -> None:
     if name not in (parameter.name for parameter in version.parameters):
         raise BadInput(f"The task has no parameter '{name}'. `trodden show` lists those it has.")
+
+
+def make_secret(version: Version, name: str) -> Version:
+    _check_parameter(version, name)
     slots = tuple(sorted({node.taught.page.slot for node in version.body if name in needs(node)}))
     parameters = tuple(
-        one.but(kind="secret", slots=one.slots or slots) if one.name == name else one for one in version.parameters
+        one.but(kind="secret", written=(), language="", slots=one.slots or slots) if one.name == name else one
+        for one in version.parameters
     )
     return checked(version.but(parameters=parameters))
 
@@ -106,7 +143,10 @@ def rename(version: Version, old: str, new: str) -> Version:
             action = action.but(files=tuple(map(swap, action.files)))
         elif isinstance(action, Read):
             action = action.but(output=swap(action.output))
-        return node.but(step=step.but(action=action, download=step.download and swap(step.download)))
+        elif isinstance(action, Call):
+            action = action.but(keep={swap(ours): theirs for ours, theirs in action.keep.items()})
+        within = tuple(one.but(over=swap(one.over)) if isinstance(one, Each) else one for one in node.within)
+        return node.but(step=step.but(action=action, download=step.download and swap(step.download)), within=within)
 
     version = map_text(version, lambda text: template.rename(text, old, new))
     parameters = tuple(parameter.but(name=swap(parameter.name)) for parameter in version.parameters)

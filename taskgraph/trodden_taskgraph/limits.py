@@ -7,6 +7,13 @@ PARAMETERS = 500
 VALUE_CHARACTERS = 100_000
 PAGE_ELEMENTS = 200_000
 LIST_PAGES = 50
+READ_PAGES = 1_000
+BLOCKS_DEEP = 5
+CALLS_DEEP = 5
+ROUNDS = 2_000  # of all the loops of a run, with the tasks that it calls
+ROWS = 100_000
+COLUMNS = 1_000
+UNPACKED_BYTES = 300_000_000
 
 # Between a runner and a hub.
 BODY_BYTES = 10_000_000
@@ -18,3 +25,4 @@ PAGE_ITEMS = 100
 SIGNS = 200
 EXAMPLES_PER_BATCH = 2_000
 EXAMPLES_PER_ACCOUNT = 5_000  # on a hub, so that no one account decides its model
+PARALLEL = 16  # rows at a time, each with a browser of its own

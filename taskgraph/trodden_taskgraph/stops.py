@@ -8,12 +8,12 @@ from trodden_taskgraph.snapshot import Seen
 Kind = Literal[
     "target-gone", "ambiguous", "meaning-changed", "new-input-or-terms", "value-not-accepted",
     "log-in-needed", "bot-check", "site-down", "site-refused", "result-unknown",
-    "left-to-person", "check-failed", "page-too-large",
+    "left-to-person", "check-failed", "page-too-large", "untaught-branch", "bad-download", "too-many",
 ]  # fmt: skip
 
 # A person could not put these right by looking at the page.
 FAILURES: frozenset[Kind] = frozenset(
-    {"value-not-accepted", "site-down", "site-refused", "check-failed", "page-too-large"}
+    {"value-not-accepted", "site-down", "site-refused", "check-failed", "page-too-large", "bad-download", "too-many"}
 )
 LOST: frozenset[Kind] = frozenset({"target-gone", "ambiguous", "meaning-changed"})
 # These are about the site. The rest may be one user's values, network or log-in.
@@ -33,8 +33,14 @@ class Stop(TroddenError):
     @property
     def condition(self) -> Literal["broken", "down", "needs-person"] | None:
         """What it says of the task. A stop that this run's values explain says nothing."""
-        if self.about_values or self.kind in ("value-not-accepted", "site-refused", "left-to-person"):
+        if self.about_values or self.kind in (
+            "value-not-accepted",
+            "site-refused",
+            "left-to-person",
+            "untaught-branch",
+            "too-many",
+        ):
             return None
-        if self.kind in DRIFT or self.kind == "check-failed":
+        if self.kind in DRIFT or self.kind in ("check-failed", "bad-download"):
             return "broken"
         return "down" if self.kind == "site-down" else "needs-person"

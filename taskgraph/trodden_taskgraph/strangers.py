@@ -10,9 +10,11 @@ from trodden_taskgraph.match.words import code_words, concepts, mentions
 
 def _inconsistency(node: StepNode) -> str | None:
     step, taught = node.step, node.taught
+    if step.action.do == "call":
+        return "calls another task, which only a task of one's own may do"
     if len(node.variants) > 1 or taught.moves or taught.confirm or taught.route or taught.approved:
         return "carries actions that nobody taught"
-    if gaps.has_gaps(step.action.but(onto=None) if isinstance(step.action, Drag) else step.action):
+    if gaps.has_gaps((step.action.but(onto=None) if isinstance(step.action, Drag) else step.action, node.within)):
         return "has a gap where it needs a value"
     aims = [
         (step.target, taught.target),

@@ -1,6 +1,7 @@
 """Whether a field took a value: sites respace, recase and reformat what is typed."""
 
 import re
+from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 
@@ -40,21 +41,22 @@ def took(typed: str, field: Element, shown: str) -> bool:
     return squeezed(typed) == squeezed(shown) or (shown.startswith("+") and squeezed(shown).endswith(squeezed(typed)))
 
 
-def _date_layout(field: Element) -> str | None:
+def date_layout(field: Element) -> str | None:
     if field.attributes.get("type") == "date":
         return "yyyy-mm-dd"
     hint = _DATE_HINT.search(f"{field.attributes.get('placeholder', '')} {field.title}")
     return hint[0].lower() if hint else None
 
 
-def for_field(text: str, taught: Element, field: Element) -> str:
+def for_field(text: str, taught: Element, field: Element, written: Sequence[str] = ()) -> str:
     """A date rewritten the way the field says that it wants one. Anything else, or any doubt, leaves it alone."""
-    wanted = _date_layout(field)
-    given = "yyyy-mm-dd" if _ISO.fullmatch(text) else _date_layout(taught)
+    wanted = date_layout(field)
+    given = "yyyy-mm-dd" if _ISO.fullmatch(text) else date_layout(taught)
     numbers = re.fullmatch(r"(\d+)[./-](\d+)[./-](\d+)", text)
     if not wanted or not numbers or given == wanted:
         return text
-    layouts = [given] if given else ["dd-mm-yyyy", "mm-dd-yyyy"]
+    known = [re.sub(r"\b([dm])\b", r"\1\1", one) for one in written if len(re.split(r"[./-]", one)) == 3]
+    layouts = [given] if given else known or ["dd-mm-yyyy", "mm-dd-yyyy"]
     readings = set()
     for layout in layouts:
         parts = dict(zip(re.split(r"[./-]", layout), map(int, numbers.groups()), strict=True))

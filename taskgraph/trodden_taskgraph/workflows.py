@@ -53,7 +53,8 @@ def _can_be_reused(version: Version, node: StepNode) -> bool:
     step = node.step
     alone = not (outputs_of(step) or edits.needs(node) & set(version.outputs))
     one_tab = step.tab == 0 and step.opens_tab is None
-    return alone and one_tab and not step.by_person and step.action.do not in ("open", "assert", "back", "forward")
+    plain = not (node.within or step.by_person) and step.action.do not in ("open", "assert", "back", "forward", "call")
+    return alone and one_tab and plain
 
 
 def cut(version: Version, steps: range) -> Version | None:

@@ -11,14 +11,17 @@ import click
 from trodden.cli import (
     account,
     agent,
+    compose,
     crowd,
     demo,
+    doctor,
     hub,
     library,
     logins,
     predictor,
     publish,
     run,
+    schedule,
     scrub,
     tasks,
     teach,
@@ -38,7 +41,7 @@ def trodden() -> None:
 
 for command in (
     *(demo.demo, teach.record, teach.import_, run.run, *tasks.COMMANDS, *agent.COMMANDS),
-    *(*logins.COMMANDS, watch.watch, ui.ui, predictor.predictor),
+    *(*logins.COMMANDS, compose.compose, schedule.schedule, watch.watch, doctor.doctor, ui.ui, predictor.predictor),
     *(scrub.scrub, publish.terms, publish.publish, *library.COMMANDS, *crowd.COMMANDS),
     *(account.account, account.team, hub.hub),
 ):

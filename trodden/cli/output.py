@@ -12,6 +12,7 @@ import click
 
 if TYPE_CHECKING:
     from trodden_runner.ports import Progress
+    from trodden_runner.replay.result import Download
     from trodden_taskgraph.format.version import Version
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -59,6 +60,11 @@ def print_json(document: object) -> None:
     click.echo(json.dumps(document))
 
 
+def print_files(files: Iterable[Download]) -> None:
+    for file in files:
+        say(one_line(str(file)), "yellow" if file.status == "identical" else None)
+
+
 def progress(event: Progress, verbose: bool = False) -> None:
     word, colour = STATES[event.state]
     if not event.step:
@@ -73,12 +79,18 @@ def progress(event: Progress, verbose: bool = False) -> None:
 
 
 def step_lines(version: Version) -> list[str]:
-    from trodden_taskgraph.describe import describe_marked
+    from trodden_taskgraph.describe import describe_marked, opened_blocks
 
-    return [f"{number:>3}. {describe_marked(node.step)}" for number, node in enumerate(version.body, 1)]
+    lines = []
+    for number, (node, opened) in enumerate(zip(version.body, opened_blocks(version), strict=True), 1):
+        lines += [f"     {'  ' * depth}{text}:" for depth, text in opened]
+        lines.append(f"{number:>3}. {'  ' * len(node.within)}{describe_marked(node.step)}")
+    return lines
 
 
 def parameter_lines(version: Version, defaults: Mapping[str, str]) -> list[str]:
+    from trodden_taskgraph.describe import describe_writing
+
     width = max((len(one.name) for one in version.parameters), default=0)
     lines = []
     for one in version.parameters:
@@ -88,6 +100,7 @@ def parameter_lines(version: Version, defaults: Mapping[str, str]) -> list[str]:
             note = (
                 f"default {defaults[one.name][:70]!r}" if one.name in defaults and one.kind != "date" else "no default"
             )
+            note += f"; written {describe_writing(one)}" * bool(one.written)
         lines.append(f"  {one.name:<{width}}  {one.kind:<6}  {note}")
     return lines
 

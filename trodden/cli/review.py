@@ -6,7 +6,7 @@ from trodden.cli.output import parameter_lines, say, summary
 from trodden.cli.terminal import choose, read_line
 from trodden_runner.ports import Draft
 from trodden_taskgraph import edits
-from trodden_taskgraph.describe import describe_marked, describe_outcome
+from trodden_taskgraph.describe import describe_marked, describe_node, describe_outcome
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.step import Effect
 from trodden_taskgraph.format.version import outputs_of
@@ -37,7 +37,10 @@ class Review:
         number = 1
         while number <= len(self._version.body):
             step = self._version.body[number - 1].step
-            say(f"{number:>3}. {describe_marked(step)}", "yellow" if step.effect == "commit" else None)
+            say(
+                f"{number:>3}. {describe_node(self._version.body[number - 1])}",
+                "yellow" if step.effect == "commit" else None,
+            )
             answer = await choose("    ", {"y": "approve", "e": "edit", "d": "drop", "a": "approve the rest"}, "y")
             try:
                 match answer:

@@ -2,36 +2,36 @@
 
 import asyncio
 import json
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import date, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from trodden import _wiring
-from trodden.cli import options
-from trodden.cli.output import print_json, progress, say, show
+from trodden.cli import options, ordering
+from trodden.cli.batch import run_rows
+from trodden.cli.output import print_files, print_json, progress, say, show
 from trodden.cli.terminal import Terminal
+from trodden_runner.batch.orders import Orders
 from trodden_runner.replay.result import Failure, Result
+from trodden_taskgraph import dates
 
 if TYPE_CHECKING:
+    from trodden_runner.batch.results import BatchResult
     from trodden_runner.ports import Person, Progress
 
 INTERRUPTED = 130
 EXIT = {"done": 0, "failed": 1, "needs-person": 3}
 
 
-def _sites(given: tuple[str, ...]) -> dict[str, str]:
-    slotted = (re.fullmatch(r"(?:(\w+)=)?(.*)", text, re.S) for text in given)
-    return {match[1] or "main": match[2] for match in slotted if match}
-
-
-def print_outputs(result: Result) -> None:
-    for output, value in result.outputs.items():
-        show(f"{output}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}")
+def print_outputs(result: "Result | BatchResult") -> None:
+    parts = [("", result)] if isinstance(result, Result) else [(f"row {one.row}, ", one) for one in result.rows]
+    for prefix, part in parts:
+        for output, value in part.outputs.items():
+            show(f"{prefix}{output}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}")
 
 
 def report(result: Result, dry_run: bool = False) -> None:
@@ -49,17 +49,22 @@ def report(result: Result, dry_run: bool = False) -> None:
         say("Done.", "green")
 
 
+def _day(_: click.Context, __: click.Parameter, text: str | None) -> date:
+    period = dates.asked_for(text or "today", date.today())
+    if not period or period.start != period.end or not 1900 <= period.start.year <= 2200:
+        raise click.BadParameter("give one day, such as 2026-11-03.")
+    return period.start
+
+
 @click.command()
 @click.argument("name")
 @options.param("A value for this run. Secrets are better given as TRODDEN_SECRET_NAME.")
-@click.option("--site", "sites", metavar="[SLOT=]URL", multiple=True, help="Run on another installation of the site.")
-@options.profile("Keep the log-in in this profile, instead of the task's own; '' for none.")
+@click.option("--today", metavar="DATE", callback=_day, help="The day that relative dates count from.")
+@ordering.order_options
+@ordering.settled
 @click.option("--dry-run", is_flag=True, help="Go up to the first commit, check it, and stop. Writes are blocked.")
 @click.option("--headed", is_flag=True, help="Show the browser window.")
 @click.option("--again", is_flag=True, help="Send the commit although an earlier run's result is unknown.")
-@click.option(
-    "--downloads", type=click.Path(file_okay=False, path_type=Path), default=".", help="Where to save downloads."
-)
 @click.option(
     "--video", type=click.Path(path_type=Path), metavar="FILE", help="Film the run as an MP4, secrets hidden."
 )
@@ -74,37 +79,25 @@ def report(result: Result, dry_run: bool = False) -> None:
 @click.option("--no-model", is_flag=True, help="Ask no language model, though TRODDEN_MODEL names one.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 @click.option("--verbose", "-v", is_flag=True, help="Say how each page compared with the taught one.")
-def run(
-    name: str,
-    params: dict[str, str],
-    sites: tuple[str, ...],
-    profile: str | None,
-    dry_run: bool,
-    headed: bool,
-    again: bool,
-    downloads: Path,
-    video: Path | None,
-    screenshots: bool,
-    wait: timedelta | None,
-    ask: str,
-    no_model: bool,
-    as_json: bool,
-    verbose: bool,
-) -> int:
+def run(wait: timedelta | None, no_model: bool, as_json: bool, verbose: bool, **request: Any) -> int:
     """Run a task, repairing it if the site has changed."""
-    request = {
-        "name": name,
-        "params": params,
-        "sites": _sites(sites),
-        "profile": profile,
-        "dry_run": dry_run,
-        "again": again,
-        "downloads": downloads,
-        "video": video,
-        "screenshots": screenshots,
-        "ask": ask,
-        **({"model": None} if no_model else {}),
-    }
+    orders, settled = ordering.take(request).on(request["today"]), request.pop("settled")
+    orders.check_output()
+    if orders.rows and (request["video"] or request["ask"] != "never"):
+        raise click.UsageError("--video and --ask are for one run, and do not go with --rows.")
+    with _person(request["name"], wait) as person:
+        request |= (
+            orders.request() | {"person": person, "exposed": _warn_exposed} | ({"model": None} if no_model else {})
+        )
+        result, interrupted = run_rows(orders, settled, **request) if orders.rows else _once(orders, verbose, **request)
+    if as_json:
+        print_json(result.as_dict())
+    elif not orders.output:
+        print_outputs(result)
+    return INTERRUPTED if interrupted else EXIT[result.status]
+
+
+def _once(orders: Orders, verbose: bool, headed: bool, **request: Any) -> tuple[Result, bool]:
     in_doubt: list[int] = []
 
     def events(event: "Progress") -> None:
@@ -112,21 +105,19 @@ def run(
         progress(event, verbose)
 
     try:
-        with _person(name, wait) as person:
-            result = asyncio.run(
-                _wiring.run(None, headed, **request, person=person, events=events, exposed=_warn_exposed)
-            )
+        result = asyncio.run(_wiring.run(None, headed, orders.cdp, **request, events=events))
     except KeyboardInterrupt:
         if not in_doubt:
             raise
         message = f"Interrupted after step {in_doubt[0]} may have been sent. Check the site before you run this again."
-        result = Result("failed", name, None, error=Failure("interrupted", message, in_doubt[0]))
-    report(result, dry_run)
-    if as_json:
-        print_json(result.as_dict())
-    else:
-        print_outputs(result)
-    return INTERRUPTED if in_doubt else EXIT[result.status]
+        result = Result("failed", request["name"], None, error=Failure("interrupted", message, in_doubt[0]))
+    if orders.output and result.ok:
+        from trodden_runner.batch import writing
+
+        writing.write(result, Path(orders.output))
+    print_files(result.downloads)
+    report(result, request["dry_run"])
+    return result, bool(in_doubt)
 
 
 @contextmanager

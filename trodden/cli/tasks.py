@@ -90,6 +90,10 @@ def _pairs(flag: str, metavar: str, help: str) -> options.Decorator:
 @_steps("--required", "Undo --optional.")
 @_steps("--leave-to-me", "Stop at a step until a person approves or does it.")
 @_steps("--automatic", "Undo --leave-to-me.")
+@_steps("--every-page", "Read a table or list from all its pages.")
+@_steps("--one-page", "Undo --every-page.")
+@_pairs("--answer", "STEP=NAME", "Make a ticked box or radio button a parameter.")
+@_pairs("--type", "NAME=TYPE", "How the site takes a value: text, 0.00, 0,00, or a date such as dd/mm/yyyy.")
 @_pairs("--rename-param", "OLD=NEW", "Rename a parameter or an output.")
 @_pairs("--default", "NAME=VALUE", "Set a parameter's default.")
 @click.option("--secret", metavar="NAME", multiple=True, help="Make a parameter a secret, and forget its default.")
@@ -179,9 +183,17 @@ def _edited(draft: Draft, *, success: str | None, **given: Any) -> Draft:
         ("required", edits.set_optional, False),
         ("leave_to_me", edits.leave_to_person, True),
         ("automatic", edits.leave_to_person, False),
+        ("every_page", edits.read_every_page, True),
+        ("one_page", edits.read_every_page, False),
     ):
         for step in given[flag]:
             version = change(version, step, state)
+    for step, name in given["answer"].items():
+        if not step.isdecimal():
+            raise BadInput(f"--answer {step}={name}: give a step's number, and a name for its parameter.")
+        version, defaults[name] = edits.ask_for(version, int(step[:9]), name)
+    for name, said in given["type"].items():
+        version = edits.set_type(version, name, said)
     version = edits.drop(version, *given["drop"]) if given["drop"] else version
     for old, new in given["rename_param"].items():
         version = edits.rename(version, old, new)

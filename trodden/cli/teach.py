@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from trodden_taskgraph.store.tasks import Task
 
 NAME_HELP = "The task's name. An existing task gets a new version."
-name_option = click.option("--name", "-n", required=True, help=NAME_HELP)
+extend_option = click.option(
+    "--extend", metavar="NAME", help="Do that task again with another answer, to teach the branch that it opens."
+)
 param_option = options.param("Name a value that is typed, or that picks a row, a link or an address.")
 profile_option = options.profile("Start logged in, as this profile. The task then uses it too.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Approve every step without asking.")
@@ -34,6 +36,25 @@ def _reviewer(yes: bool) -> Person:
         say("A person must approve each step, and there is no terminal. Run this in one, or add --yes.", "red")
         raise click.exceptions.Exit(NEEDS_PERSON)
     return Approver() if yes else Terminal()
+
+
+def _named(name: str | None, extend: str | None) -> str:
+    if len(names := {name, extend} - {None}) != 1:
+        raise click.UsageError("Give either --name NAME, or --extend NAME for a task that you have.")
+    return names.pop() or ""
+
+
+def _start_of(name: str) -> str:
+    from trodden_taskgraph.format.actions import Goto
+    from trodden_taskgraph.format.base import names_in
+    from trodden_taskgraph.site import Site
+
+    with _wiring.open_home() as home:
+        task = home.tasks.get(name)
+    first = task.version.body[0].step.action
+    if not isinstance(first, Goto) or names_in(first) - task.defaults.keys():
+        raise click.UsageError(f"Give the address that '{name}' starts on.")
+    return Site(dict(task.version.site)).address(first.page, task.defaults)
 
 
 def _announce(task: Task | None, named: Mapping[str, str], yes: bool) -> int:
@@ -54,6 +75,7 @@ def _announce(task: Task | None, named: Mapping[str, str], yes: bool) -> int:
 @click.command()
 @click.argument("url", required=False)
 @click.option("--name", "-n", help=f"{NAME_HELP} With --goal, the model can choose it.")
+@extend_option
 @click.option("--goal", metavar="TEXT", help="Say what you want, and approve the steps that a language model proposes.")
 @click.option(
     "--resume",
@@ -81,39 +103,62 @@ def _announce(task: Task | None, named: Mapping[str, str], yes: bool) -> int:
 @options.ask(None, "With --goal: which harmless steps to approve. A commit always asks. [default: always]")
 @click.option("--yes", "-y", is_flag=True, help="Approve every step without asking. With --goal, a commit still asks.")
 def record(
-    url: str | None, name: str | None, params: dict[str, str], profile: str | None, yes: bool, **agent: Any
+    url: str | None,
+    name: str | None,
+    extend: str | None,
+    params: dict[str, str],
+    profile: str | None,
+    yes: bool,
+    **agent: Any,
 ) -> int:
     """Teach a task by doing it in a browser window, or by approving a model's steps towards a --goal."""
     if agent["goal"] is not None or agent["resume"] is not None:
+        if extend:
+            raise click.UsageError("A branch is taught by doing it. Leave out --goal.")
         return with_model(url, yes=yes, name=name, params=params, profile=profile, **agent)
     if any(agent.values()):
         raise click.UsageError(
             "--ask, --secret, --allow, --screenshots, --video, --headless and the budgets go with --goal."
         )
+    if extend:
+        name, url = _named(name, extend), url or _start_of(extend)
     if not url or not name:
         raise click.UsageError("Give the address to start on and --name NAME, or else say what you want with --goal.")
-    return _announce(asyncio.run(_wiring.record(url, name, params, Terminal(), _reviewer(yes), profile)), params, yes)
+    task = asyncio.run(_wiring.record(url, name, params, Terminal(), _reviewer(yes), profile, bool(extend)))
+    return _announce(task, params, yes)
 
 
 @click.command("import")
 @click.argument("file", type=click.Path(path_type=Path, readable=False))
-@name_option
+@click.option("--name", "-n", help=NAME_HELP)
+@extend_option
 @param_option
 @click.option("--site", metavar="URL", help="Teach on this site instead of the file's, or start here if it names none.")
 @click.option("--headed", is_flag=True, help="Show the browser window.")
 @profile_option
 @yes_option
 def import_(
-    file: Path, name: str, params: dict[str, str], site: str | None, headed: bool, profile: str | None, yes: bool
+    file: Path,
+    name: str | None,
+    extend: str | None,
+    params: dict[str, str],
+    site: str | None,
+    headed: bool,
+    profile: str | None,
+    yes: bool,
 ) -> int:
     """Teach a task from a file.
 
     A Playwright script in Python, or a Chrome Recorder file, is carried out once on the live site, commits
     included. A task file from `trodden export --format json` is stored without running.
     """
+    name = _named(name, extend)
     if not yes and not Terminal().present:
         from trodden_runner.teach.importing import read_file
 
         read_file(file)  # a fault in the file is the more useful thing to hear about
-    task = asyncio.run(_wiring.import_file(None, file, name, params, site, headed, _reviewer(yes), progress, profile))
+    person = _reviewer(yes)
+    task = asyncio.run(
+        _wiring.import_file(None, file, name, params, site, headed, person, progress, profile, bool(extend))
+    )
     return _announce(task, params, yes)

@@ -14,6 +14,7 @@ import click
 from trodden import _wiring
 from trodden.cli import options
 from trodden.cli.output import harmless, one_line, print_json, say, when
+from trodden_taskgraph import settings
 from trodden_taskgraph.errors import BadInput
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ def _live(watcher: Watcher, wanted: bool) -> Iterator[None]:
 
 
 async def _watch(plan: Plan, once: bool) -> list[Status]:
-    from trodden_runner.watch.browsers import Browsers
+    from trodden_runner.browser.pool import Browsers
     from trodden_runner.watch.watcher import Watcher
 
     live = os.isatty(2)
@@ -137,7 +138,7 @@ def watch(
         raise click.UsageError("--json goes with --once.")
     if every < timedelta(seconds=1):
         raise click.UsageError("--every must be a second or more.")
-    channels = [*alerts, *os.environ.get("TRODDEN_ALERTS", "").split()]
+    channels = [*alerts, *settings.get("alerts").split()]
     leased = not once if leases is None else leases
     plan = Plan(names, every, jobs, recheck.total_seconds(), alerts=channels, leases=leased, hub=Address.configured())
     try:

@@ -126,7 +126,7 @@ def lift(texts: Texts, version: Version, defaults: dict[str, str]) -> dict[str, 
     """Names for the texts that must become parameters. One that a parameter already holds takes its name."""
     needs = [need for node in version.body for need in _of_node(texts, node)]
     needs += _spans(texts, version.outcome.message) if version.outcome.exact else ()
-    usable = {one.name for one in version.parameters if one.kind in ("text", "choice")}
+    usable = {one.name for one in version.parameters if one.kind in ("text", "number", "choice")}
     names = {value: name for name, value in defaults.items() if name in usable}
     taken, lifted = {one.name for one in version.parameters} | set(version.outputs), {}
     for text, hint in needs:

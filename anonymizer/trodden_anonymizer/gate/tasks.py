@@ -11,11 +11,14 @@ from trodden_taskgraph import crowd, edits, template
 from trodden_taskgraph.format import actions
 from trodden_taskgraph.format.actions import Meaning
 from trodden_taskgraph.format.base import map_text, names_in
+from trodden_taskgraph.format.blocks import Block, Each
 from trodden_taskgraph.format.page import Target
 from trodden_taskgraph.format.step import Dialog, RequestShape, Step, Variant
 from trodden_taskgraph.format.version import Outcome, Parameter, StepNode, Version
 from trodden_taskgraph.match.words import words
 from trodden_taskgraph.store.links import Names
+
+IMPERSONAL = ("effect", "download", "file_type", "tab", "opens_tab", "optional", "by_person")
 
 
 @dataclass
@@ -96,6 +99,8 @@ class Anonymizer:
                 return action.but(value=texts.label(value))
             case actions.Choose(options=options):
                 return action.but(options=tuple(map(texts.label, options)))
+            case actions.Tick(answer=answer):
+                return action.but(answer=texts.label(answer))
             case actions.Drag(onto=onto):
                 return action.but(onto=self._meaning(onto, node.taught.onto, variant.onto))
             case actions.Assert(expected=expected):
@@ -116,16 +121,23 @@ class Anonymizer:
             for one in step.dialogs
         )
         clean = Step(
-            **{key: getattr(step, key) for key in ("effect", "download", "tab", "opens_tab", "optional", "by_person")},
+            **{key: getattr(step, key) for key in IMPERSONAL},
             action=self._action(node, variant),
             target=step.target and self._meaning(step.target, node.taught.target, variant.target),
             request=step.request and self._request(step.request),
             dialogs=tuple(dialogs),
         )
-        return StepNode(node="step", step=clean, variants=(variant,))
+        within, outcome = tuple(map(self._block, node.within)), node.outcome and self._outcome(node.outcome)
+        return StepNode(node="step", step=clean, variants=(variant,), within=within, outcome=outcome)
 
-    def _outcome(self) -> Outcome:
-        outcome, texts = self.version.outcome, self.texts
+    def _block(self, block: Block) -> Block:
+        label = self.texts.label
+        if isinstance(block, Each):
+            return block.but(take={name: label(column) for name, column in block.take.items()})
+        return block.but(value=label(block.value), others=tuple(map(label, block.others)))
+
+    def _outcome(self, outcome: Outcome) -> Outcome:
+        texts = self.texts
         return Outcome(
             message=texts.label(outcome.message),
             heading=texts.label(outcome.heading),
@@ -145,7 +157,7 @@ class Anonymizer:
                 *self.version.parameters,
                 *(Parameter(name=one) for one in self.names.lifted if one not in declared),
             ),
-            outcome=self._outcome(),
+            outcome=self._outcome(self.version.outcome),
             safe_writes=tuple(dict.fromkeys(map(self._request, self.version.safe_writes))),
             body=tuple(self._node(index, node) for index, node in enumerate(self.version.body)),
         )

@@ -24,6 +24,7 @@ from trodden_runner.guard.egress import Egress, Resolver, system_resolver
 from trodden_runner.hub.sharing import MOST_HINTS
 from trodden_runner.ports import Hint, Nobody
 from trodden_runner.replay.context import Job
+from trodden_runner.replay.filing import Filing
 from trodden_runner.replay.loop import Replay
 from trodden_runner.replay.reporting import seen_by
 from trodden_taskgraph import crowd
@@ -112,7 +113,7 @@ async def _run(subject: _Subject, settings: Settings, resolver: Resolver) -> Rep
     version, failed = subject.version, set[str]()
     with TemporaryDirectory(prefix="trodden-hosted-") as downloads:
         job = Job(
-            version, Site(dict(version.site)), {}, Nobody(), lambda _: None, Path(downloads),
+            version, Site(dict(version.site)), {}, Nobody(), lambda _: None, Filing(Path(downloads)),
             dry_run=True, validation=True, hints=subject.hints,
         )  # fmt: skip
         async with (

@@ -20,8 +20,8 @@ from trodden_platform.hub.settings import text_of
 from trodden_platform.hub.statements import inserting
 from trodden_platform.hub.tables import REVISION
 from trodden_taskgraph.errors import BadInput, StoreError
+from trodden_taskgraph.settings import home_path
 from trodden_taskgraph.store.database import Database, Schema
-from trodden_taskgraph.store.home import default_path
 from trodden_taskgraph.wire.base import Paged
 
 SCHEMA = Schema(Path(__file__).with_name("migrations"), REVISION)
@@ -56,7 +56,7 @@ def open_database(folder: Path | None = None) -> Database:
     """The one in that folder, or else the one that the environment names."""
     if folder is None and (address := text_of("DATABASE")):
         return open_postgresql(address)
-    path = (folder or default_path()).absolute() / "hub.db"
+    path = (folder or home_path()).absolute() / "hub.db"
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not path.exists():

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Self
 
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
-from trodden_runner.browser import executable, scripts
+from trodden_runner.browser import executable, preferences, scripts
 from trodden_runner.browser.switches import switches
 from trodden_taskgraph.errors import BrowserError
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from trodden_runner.browser.mirror import Mirror
 
 CLOSE_SECONDS = 10
+ATTACH_SECONDS = 15
 
 
 @contextmanager
@@ -39,11 +40,25 @@ def has_display() -> bool:
     return sys.platform != "linux" or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
+async def _attach(playwright: Playwright, said: str) -> Browser:
+    address = f"http://127.0.0.1:{said}" if said.isdecimal() else said if "://" in said else f"http://{said}"
+    try:
+        return await playwright.chromium.connect_over_cdp(address, timeout=ATTACH_SECONDS * 1000)
+    except Error:
+        raise BrowserError(
+            f"No Chrome answers at {address.partition('?')[0]}. Start one with --remote-debugging-port=9222 and a "
+            "--user-data-dir of its own, and give --cdp 9222."
+        ) from None
+
+
 class Chromium:
     """Launches in the background on entry, and is gone on exit however the block ends."""
 
-    def __init__(self, headed: bool = False, arguments: Sequence[str] = (), mirror: "Mirror | None" = None) -> None:
-        self.headed, self._arguments, self.mirror = headed, arguments, mirror
+    def __init__(
+        self, headed: bool = False, arguments: Sequence[str] = (), mirror: "Mirror | None" = None, cdp: str = ""
+    ) -> None:
+        """With `cdp`, it attaches to the Chrome at that address, and leaves it running."""
+        self.headed, self._arguments, self.mirror, self.cdp = headed, arguments, mirror, cdp
         self._playwright: Playwright | None = None
         self._wanted = True
 
@@ -60,6 +75,9 @@ class Chromium:
             with suppress(Exception):
                 await self._playwright.stop()
 
+    def another(self) -> "Chromium":
+        return Chromium(self.headed, self._arguments, cdp=self.cdp)
+
     async def browser(self) -> Browser:
         return await asyncio.shield(self._launch)
 
@@ -67,15 +85,19 @@ class Chromium:
         return (await self.browser()).is_connected()
 
     async def _start(self) -> Browser:
-        if self.headed and not has_display():
+        if self.headed and not self.cdp and not has_display():
             raise BrowserError("There is no display for a browser window. Run this on a desktop, or set DISPLAY.")
         arguments = switches(self._arguments)
         with _without_debug_logs():
             self._playwright = playwright = await async_playwright().start()
         if not self._wanted:
             raise BrowserError("The browser was not needed after all.")
-        path = executable.find(playwright.chromium.executable_path)
         await playwright.selectors.register("trodden", scripts.source("engine"), content_script=True)
+        if self.cdp:
+            return await _attach(playwright, self.cdp)
+        path = executable.find(playwright.chromium.executable_path)
+        # A caller's own proxy is a guard, which no setting may get round.
+        proxy = None if any(one.startswith("--proxy-server") for one in self._arguments) else preferences.proxy()
         # The sandbox cannot work for root, nor where user namespaces are turned off.
         as_root = hasattr(os, "geteuid") and os.geteuid() == 0
         for sandbox in (False,) if as_root else (True, False):
@@ -84,6 +106,7 @@ class Chromium:
                     executable_path=path,
                     headless=not self.headed,
                     args=arguments,
+                    proxy=proxy,
                     chromium_sandbox=sandbox,
                     handle_sigint=False,
                 )

@@ -1,10 +1,10 @@
 """Finds Chromium. Run as a module, it prints the path, or exits with 1."""
 
-import os
 import shutil
 import sys
 from pathlib import Path
 
+from trodden_taskgraph import settings
 from trodden_taskgraph.errors import BrowserError
 
 COMMANDS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge")
@@ -16,7 +16,7 @@ PLACES = (
 
 
 def find(playwrights_own: str) -> str:
-    if setting := os.environ.get("TRODDEN_BROWSER"):
+    if setting := settings.get("browser"):
         if found := shutil.which(str(Path(setting).expanduser())):
             return found
         raise BrowserError(

@@ -1,9 +1,9 @@
 """Chromium's command line."""
 
-import os
 import shlex
 from collections.abc import Sequence
 
+from trodden_taskgraph import settings
 from trodden_taskgraph.errors import BadInput
 
 DISABLE = "--disable-features="
@@ -21,7 +21,7 @@ COSTLY = ("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup")
 
 def users_own() -> list[str]:
     try:
-        return shlex.split(os.environ.get("TRODDEN_BROWSER_ARGS", ""))
+        return shlex.split(settings.get("browser_args"))
     except ValueError as error:
         raise BadInput(f"TRODDEN_BROWSER_ARGS cannot be split into arguments: {error}. Mend its quoting.") from None
 

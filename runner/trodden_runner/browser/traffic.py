@@ -71,14 +71,16 @@ class Traffic:
     def __init__(self, session: CDPSession) -> None:
         self.exchanges: list[Exchange] = []
         self.gate: Gate = lambda _: None
+        self.owns: Callable[[str], Awaitable[bool]] | None = None  # a frame, in a browser that others use too
         self._session = session
         self._by_id: dict[str, Exchange] = {}
         self._news = asyncio.Event()
         self._replies: set[asyncio.Future[None]] = set()
 
     @classmethod
-    async def watch(cls, browser: Browser) -> Self:
+    async def watch(cls, browser: Browser, owns: Callable[[str], Awaitable[bool]] | None = None) -> Self:
         traffic = cls(await browser.new_browser_cdp_session())
+        traffic.owns = owns
         traffic._session.on("Fetch.requestPaused", traffic._paused)
         await traffic._session.send("Fetch.enable", {"patterns": [{"resourceType": kind} for kind in WATCHED]})
         return traffic
@@ -108,7 +110,8 @@ class Traffic:
 
     def _paused(self, event: dict[str, Any]) -> None:
         answered = "responseStatusCode" in event or "responseErrorReason" in event
-        sending = self._reply(event["requestId"], self._response(event) if answered else self._request(event))
+        judge = self._response if answered else self._if_ours if self.owns else self._request
+        sending = self._reply(event["requestId"], judge(event))
         reply = asyncio.ensure_future(sending)
         self._replies.add(reply)
         reply.add_done_callback(self._replies.discard)
@@ -118,6 +121,13 @@ class Traffic:
         with suppress(Exception):  # the page gave the request up, or the browser has gone
             method, details = reply if isinstance(reply, tuple) else await reply
             await self._session.send(method, {"requestId": request, **details})
+
+    async def _if_ours(self, event: dict[str, Any]) -> Reply:
+        if self.owns and not await self.owns(event.get("frameId", "")):
+            return "Fetch.continueRequest", {}
+        reply = self._request(event)
+        self._news.set()
+        return reply if isinstance(reply, tuple) else await reply
 
     def _request(self, event: dict[str, Any]) -> Reply | Awaitable[Reply]:
         request = event["request"]

@@ -1,18 +1,18 @@
 """One fresh browser context: its tabs, native dialogs and downloads."""
 
 import asyncio
-import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 from playwright.async_api import BrowserContext, Dialog, Download, Error, Page, ViewportSize
 
-from trodden_runner.browser import scripts
+from trodden_runner.browser import preferences, scripts
 from trodden_runner.browser.chromium import Chromium
-from trodden_runner.browser.errors import Closed, translated
+from trodden_runner.browser.errors import Closed, TimedOut, translated
+from trodden_runner.browser.tenancy import Tenancy
 from trodden_runner.browser.traffic import Exchange, Traffic
 from trodden_taskgraph.store.profiles import State
 
@@ -42,22 +42,9 @@ def cautious(kind: str, message: str) -> tuple[bool, str | None]:
     return kind in ("alert", "beforeunload"), None
 
 
-def _free_path(folder: Path, suggested: str) -> Path:
-    """The site suggests the name, so it gets no say in the folder and overwrites nothing."""
-    name = Path(re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", suggested).strip(". ")[-120:] or "download")
-    folder.mkdir(parents=True, exist_ok=True)
-    number = 0
-    while True:
-        path = folder / (f"{name.stem} ({number}){name.suffix}" if number else name)
-        with suppress(FileExistsError):
-            path.touch(exist_ok=False)
-            return path
-        number += 1
-
-
 class Window:
-    def __init__(self, context: BrowserContext, traffic: Traffic, headed: bool) -> None:
-        self.context, self.traffic = context, traffic
+    def __init__(self, context: BrowserContext, traffic: Traffic, headed: bool, tenancy: Tenancy | None = None) -> None:
+        self.context, self.traffic, self._tenancy = context, traffic, tenancy
         self.headed = headed  # a person can see it and work it, on a screen or in a mirror
         self.answerer: Answerer | None = cautious  # None leaves dialogs to the person
         self.stand_in: Answerer | None = None  # asks a person who has only a mirror
@@ -68,7 +55,8 @@ class Window:
         self._tabs: dict[int, Page] = {}
         self._tab = 0
         self._top_frames: set[str] = set()
-        context.on("page", self._adopt)
+        if not tenancy:
+            context.on("page", self._adopt)
         context.on("dialog", self._answer)
 
     @classmethod
@@ -77,16 +65,21 @@ class Window:
         cls, chromium: Chromium, viewport: tuple[int, int] | None, recording: bool = False, state: State | None = None
     ) -> AsyncIterator["Window"]:
         browser = await chromium.browser()
+        viewport = preferences.viewport() or viewport
         viewport = viewport or (MIRRORED_SIZE if chromium.mirror and not chromium.headed else None)
         size = ViewportSize(width=viewport[0], height=viewport[1]) if viewport else None
+        options = {"viewport": size, "no_viewport": size is None, "storage_state": state, **preferences.of_context()}
         with translated():
-            context, traffic = await asyncio.gather(
-                browser.new_context(viewport=size, no_viewport=size is None, storage_state=cast(Any, state)),
-                Traffic.watch(browser),
-            )
+            if chromium.cdp:
+                context = browser.contexts[0]
+                tenancy = Tenancy(context, await browser.new_browser_cdp_session())
+                traffic = await Traffic.watch(browser, tenancy.owns)
+            else:
+                tenancy = None
+                context, traffic = await asyncio.gather(browser.new_context(**options), Traffic.watch(browser))
         try:
             context.set_default_timeout(PAGE_SECONDS * 1000)
-            window = cls(context, traffic, chromium.headed or chromium.mirror is not None)
+            window = cls(context, traffic, bool(chromium.headed or chromium.mirror or chromium.cdp), tenancy)
             with translated():
                 await context.add_init_script(scripts.bundle(recording))
                 await window.new_tab(0)
@@ -95,7 +88,7 @@ class Window:
         finally:
             # In this order: a page that is closing may still try to send something.
             with suppress(Exception):
-                await context.close()
+                await (tenancy.move_out() if tenancy else context.close())
             await traffic.close()
 
     @property
@@ -143,7 +136,10 @@ class Window:
 
     async def new_tab(self, tab: int) -> None:
         with translated():
-            self._tabs[tab] = await self.context.new_page()
+            self._tabs[tab] = page = await self.context.new_page()
+            if self._tenancy:
+                self._adopt(page)
+                await self._tenancy.move_in(page)
 
     def name_newest(self, tab: int) -> None:
         self._tabs[tab] = self.opened[-1]
@@ -169,30 +165,32 @@ class Window:
         page = self.page
         with translated():
             if where == "close-tab":
-                if len(self.context.pages) > 1:
+                if sum(not one.is_closed() for one in self.opened) > 1:
                     await page.close()
             else:
                 await {"back": page.go_back, "forward": page.go_forward, "reload": page.reload}[where](
                     wait_until="commit"
                 )
 
-    async def save_download(self, folder: Path, rename: Callable[[str], str] = str) -> Path:
+    async def save_download(self, path: Path) -> str:
+        """Saves the latest, and gives the name that the site suggests for it."""
         download = self.downloads[-1]
-        path = _free_path(folder, rename(download.suggested_filename))
-        try:
-            with translated():
+        with translated():
+            try:
                 await asyncio.wait_for(download.save_as(path), DOWNLOAD_SECONDS)
-        except BaseException:
-            path.unlink(missing_ok=True)
-            raise
-        return path
+            except TimeoutError:
+                raise TimedOut("the download did not end in time") from None
+        return download.suggested_filename
 
     def _adopt(self, page: Page) -> None:
         self.opened.append(page)
         page.on("download", lambda download: self.downloads.append(download))
+        if self._tenancy:
+            page.on("popup", self._adopt)
+            self._tenancy.pages.append(page)
 
     async def _answer(self, dialog: Dialog) -> None:
-        if (answerer := self.answerer or self.stand_in) is None:
+        if (answerer := self.answerer or self.stand_in) is None or (self._tenancy and dialog.page not in self.opened):
             return
         answer = answerer(dialog.type, dialog.message)
         accept, text = answer if isinstance(answer, tuple) else await answer

@@ -5,9 +5,7 @@ is never heard.
 """
 
 import asyncio
-import os
 import re
-import shlex
 import socket
 from asyncio import StreamReader, StreamWriter
 from collections.abc import Awaitable, Callable, Collection, Sequence
@@ -16,6 +14,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 from urllib.parse import urlsplit
 
+from trodden_runner.browser.switches import users_own
 from trodden_runner.guard import addresses
 from trodden_runner.guard.addresses import Address
 from trodden_taskgraph.errors import BadInput
@@ -114,10 +113,9 @@ class Egress:
 
     def arguments(self) -> list[str]:
         """For Chromium, after any others: of two values for a switch it takes the last."""
-        with suppress(ValueError):  # the launch says what is wrong with the quoting
-            for given in shlex.split(os.environ.get("TRODDEN_BROWSER_ARGS", "")):
-                if _OVERRIDING.match(given.strip()):
-                    raise BadInput(f"TRODDEN_BROWSER_ARGS has {given}, which a guarded browser cannot take. Remove it.")
+        for given in users_own():
+            if _OVERRIDING.match(given.strip()):
+                raise BadInput(f"TRODDEN_BROWSER_ARGS has {given}, which a guarded browser cannot take. Remove it.")
         return [
             f"--proxy-server=http://{PROXY_NAME}:{self.port}",
             "--proxy-bypass-list=<-loopback>",  # or loopback and link-local addresses would go direct

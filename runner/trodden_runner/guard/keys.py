@@ -12,6 +12,7 @@ from typing import Protocol
 
 from filelock import FileLock
 
+from trodden_taskgraph import settings
 from trodden_taskgraph.errors import BadInput, StoreError
 from trodden_taskgraph.store.profiles import write_private
 
@@ -101,7 +102,7 @@ class Vault:
 
 
 def _vault_key() -> str | None:
-    if not (file := os.environ.get("TRODDEN_VAULT_KEY_FILE")):
+    if not (file := settings.get("vault_key_file")):
         return os.environ.get("TRODDEN_VAULT_KEY") or None
     try:
         return Path(file).expanduser().read_text(encoding="utf-8-sig")

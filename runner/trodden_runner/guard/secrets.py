@@ -1,6 +1,7 @@
 """Where a run's secrets may go."""
 
 from collections.abc import Iterable, Mapping, Set
+from typing import Any
 from urllib.parse import urljoin
 
 from trodden_anonymizer.redactor import SHORT, Redactor
@@ -38,6 +39,14 @@ class Secrets:
             if not self._may_reach(name, url):
                 where = origin_of(url) or "an address that is no site"
                 raise Stop("meaning-changed", f"{{{name}}} would go to {where}, which it is not bound to")
+
+    def scrubbed(self, value: Any) -> Any:
+        """A text, or lists and tables of texts."""
+        if isinstance(value, dict):
+            return {self.scrubbed(key): self.scrubbed(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(self.scrubbed, value))
+        return self.redactor.scrub(value) if isinstance(value, str) else value
 
     def check_field(self, names: Iterable[str], field: Seen, url: str) -> None:
         """Before typing: the field's page, and the address that its form submits to."""

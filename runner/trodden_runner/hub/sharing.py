@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import secrets
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -15,6 +14,7 @@ from trodden_runner.hub.client import Hub
 from trodden_runner.hub.delivery import deliver
 from trodden_runner.hub.transport import Address, Refused
 from trodden_runner.ports import Hint
+from trodden_taskgraph import settings
 from trodden_taskgraph.errors import BadInput, HubError
 from trodden_taskgraph.site import Site
 from trodden_taskgraph.store.database import now
@@ -30,7 +30,7 @@ log = logging.getLogger("trodden.hub")
 
 def reports_are_on() -> bool:
     """Any word that is not plainly a yes is a no."""
-    return os.environ.get("TRODDEN_REPORTS", "").strip().lower() in ("", "on", "1", "yes", "true")
+    return settings.get("reports").lower() in ("", "on", "1", "yes", "true")
 
 
 def known_to(home: Home, values: Mapping[str, str], remove: Sequence[str] = (), keep: Sequence[str] = ()) -> Known:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import urlsplit
 
-from trodden_taskgraph import limits
+from trodden_taskgraph import limits, settings
 from trodden_taskgraph.errors import BadInput, HubError
 from trodden_taskgraph.site import origin_of, web_address
 
@@ -49,7 +49,7 @@ class Address:
 
     @classmethod
     def configured(cls) -> Self | None:
-        url = os.environ.get("TRODDEN_HUB", "").strip()
+        url = settings.get("hub")
         return cls.of(url, os.environ.get("TRODDEN_TOKEN", "")) if url else None
 
     @property

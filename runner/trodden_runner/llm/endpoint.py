@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from trodden_taskgraph import settings
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.site import origin_of
 
@@ -40,13 +41,13 @@ class Endpoint:
     @classmethod
     def configured(cls) -> "Endpoint | None":
         """None unless a model is named: a key that is set for other programs is no consent to use it."""
-        if not (model := os.environ.get("TRODDEN_MODEL", "").strip()):
+        if not (model := settings.get("model")):
             return None
         url = os.environ.get("OPENAI_BASE_URL", "").strip() or HOSTED
         if not origin_of(url):
             raise BadInput("OPENAI_BASE_URL is not a web address. Give one such as http://127.0.0.1:8080/v1.")
         # A proxy on loopback may lead anywhere. Ollama says so in the model's name; of others, the user must.
-        relayed = os.environ.get("TRODDEN_MODEL_REMOTE", "").strip().lower() not in ("", "0", "no", "off", "false")
+        relayed = settings.get("model_remote").lower() not in ("", "0", "no", "off", "false")
         return cls(
             model,
             url,

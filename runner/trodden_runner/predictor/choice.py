@@ -1,9 +1,9 @@
 """The three models behind one interface, and which of them the user has chosen."""
 
-import os
 from pathlib import Path
 from typing import Literal, Protocol, get_args
 
+from trodden_taskgraph import settings
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.store.experience import Example
 from trodden_taskgraph.store.home import Home
@@ -18,7 +18,7 @@ class Model(Protocol):
 
 
 def chosen() -> Kind:
-    said = os.environ.get("TRODDEN_PREDICTOR", "").strip().lower() or "default"
+    said = settings.get("predictor").lower() or "default"
     if kind := next((kind for kind in KINDS if kind == said), None):
         return kind
     raise BadInput(f"TRODDEN_PREDICTOR must be one of {', '.join(KINDS)}. Mend it, or unset it.")

@@ -2,12 +2,12 @@
 
 import logging
 import math
-import os
 from collections.abc import Mapping
 from statistics import median
 
 from trodden_runner.ports import Ask
 from trodden_runner.predictor import choice, model, styles
+from trodden_taskgraph import settings
 from trodden_taskgraph.errors import ModelError
 from trodden_taskgraph.signs import known
 from trodden_taskgraph.store.experience import Example
@@ -22,7 +22,7 @@ log = logging.getLogger("trodden.predictor")
 
 
 def _setting() -> str:
-    return os.environ.get("TRODDEN_EXPERIENCE", "").strip().lower()
+    return settings.get("experience").lower()
 
 
 class Lookout:

@@ -19,9 +19,11 @@ def _page_number(element: Seen) -> int | None:
     return int(number[1]) if number else None
 
 
-def _next_control(scene: Scene) -> Seen | None:
+def next_control(scene: Scene, near: Seen | None = None, posting: bool = False) -> Seen | None:
+    """With `posting`, even one that sends a form."""
     controls = [one for one in scene.snapshot.elements if one.role in PRESSED and one.shown and not one.disabled]
-    controls = [one for one in controls if not (one.submits and one.sends.startswith("POST"))]
+    controls = [one for one in controls if posting or not (one.submits and one.sends.startswith("POST"))]
+    controls.sort(key=lambda one: -one.closeness(near) if near else 0)
     for one in controls:
         says_next = mentions(label_of(one), "more_rows") and len(one.title) < 30 and not concepts(one.title, "grave")
         if (one.attributes.get("rel") == "next" or says_next or one.title in ARROWS) and not one.expanded:
@@ -59,7 +61,7 @@ async def turn_page(scene: Scene) -> Result:
         return None
     rows = "rows " + str(hash(tuple(one.nearby for one in elements if one.listed and one.shown)))
     turned = sum(key.startswith("rows ") for key in scene.tried)
-    if rows in scene.tried or turned >= limits.LIST_PAGES or not (control := _next_control(scene)):
+    if rows in scene.tried or turned >= limits.LIST_PAGES or not (control := next_control(scene)):
         return None
     scene.tried.add(rows)
     if not await scene.move("click", control):

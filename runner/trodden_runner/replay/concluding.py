@@ -4,7 +4,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
-from typing import Any
 
 from trodden_runner.replay.loop import Replay, Report, kept_mends
 from trodden_runner.replay.result import Failure, Repair, Result
@@ -27,19 +26,16 @@ REMEDIES: dict[Kind, str] = {
     "site-down": "Try again later.",
     "site-refused": "Check the values that you gave.",
     "result-unknown": "Check on the site whether it went through before you run this again.",
+    "untaught-branch": "Teach what follows that answer with `trodden record --extend {task}`.",
+    "bad-download": "Look at what the site gives for that download.",
+    "too-many": "Narrow the list with the site's own filter.",
     "left-to-person": "Run it in a terminal to approve or do that step.",
 }
 
 
-def _scrubbed(value: Any, scrub: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {scrub(key): _scrubbed(item, scrub) for key, item in value.items()}
-    return [_scrubbed(item, scrub) for item in value] if isinstance(value, list) else scrub(value)
-
-
 def conclude(home: Home, task: Task, run_id: str, replay: Replay, profile: str | None) -> Result:
     context, report, scrub = replay.context, replay.report, replay.context.secrets.redactor.scrub
-    number, outputs = task.number, {name: _scrubbed(value, scrub) for name, value in report.outputs.items()}
+    number, outputs = task.number, {name: context.secrets.scrubbed(value) for name, value in report.outputs.items()}
     repairs = [Repair(mend.index + 1, mend.source, scrub(mend.summary)) for mend in report.mends]
     if report.stop:
         failure = _failure(home, task, run_id, report, scrub, profile)
@@ -56,6 +52,7 @@ def conclude(home: Home, task: Task, run_id: str, replay: Replay, profile: str |
                 number = home.tasks.add_repairs(home.tasks.name_of(task.id), origin, proved, typed, note, grounds)
         result = Result("done", task.name, number, outputs, None, repairs)
     found = _findings(task, replay, result, profile)
+    result = replace(result, repairs=[*repairs, *context.repairs_of_calls], downloads=context.downloads)
     home.runs.record(run_id, report.attempts, result.status, result.error and asdict(result.error), found)
     return result
 
@@ -74,10 +71,12 @@ def _findings(task: Task, replay: Replay, result: Result, profile: str | None) -
     # A watcher looks twice before it says anything, and another installation says nothing of this one.
     if job.validation or job.site.origins["main"] != task.version.site["main"]:
         return replace(found, counts=not replay.report.locked_out)
+    if stop and job.version.body[replay.report.stopped_at].step.action.do == "call":
+        return replace(found, broke=False)  # it is on record for the task that was called
     if stop is None or error is None:
         return replace(found, condition="healthy")
     values = {name: value for name, value in job.values.items() if name not in replay.context.secrets.names}
-    given = {"values": _scrubbed(values, replay.context.secrets.redactor.scrub), "profile": profile or ""}
+    given = {"values": replay.context.secrets.scrubbed(values), "profile": profile or ""}
     detail = f"step {error.step}: {stop.kind.replace('-', ' ')}: {error.found}"
     return replace(found, condition=stop.condition, detail=detail, given=given if stop.needs_person else None)
 
@@ -92,9 +91,14 @@ def _failure(
         f"Step {number} ({describe_step(task.version.body[report.stopped_at].step)}): {stop.kind.replace('-', ' ')}."
     ]
     lines += [f"Expected: {expected}"] * bool(expected) + [f"Found: {found}"]
-    if earlier := [str(step) for step in report.committed if step != number]:
+    lines += [f"With: {scrub(report.stopped_with)}"] * bool(report.stopped_with)
+    if earlier := [
+        str(step) for step in dict.fromkeys(report.committed) if step != number or report.committed.count(step) > 1
+    ]:
         lines.append(f"Already sent: step {', '.join(earlier)}.")
-    remedy = REMEDIES.get(stop.kind, "")
-    lines += [remedy.format(profile=profile or "PROFILE", site=task.version.site["main"])] * bool(remedy)
+    remedy = "" if task.version.body[report.stopped_at].step.action.do == "call" else REMEDIES.get(stop.kind, "")
+    lines += [remedy.format(task=task.name, profile=profile or "PROFILE", site=task.version.site["main"])] * bool(
+        remedy
+    )
     picture = str(home.traces.keep_stop(run_id, report.screenshot)) if report.screenshot else None
     return Failure(stop.kind, "\n".join(lines), number, expected or None, found, picture)

@@ -3,11 +3,14 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from trodden_runner.browser.traffic import Exchange
 from trodden_runner.browser.window import PAGE_SECONDS, cautious
 from trodden_runner.guard.network import VALUE_LOST
 from trodden_runner.replay.context import Context
+from trodden_runner.replay.filing import Wanted
+from trodden_runner.replay.result import Download
 from trodden_taskgraph import gaps, template
 from trodden_taskgraph.format.step import Step
 from trodden_taskgraph.match.likeness import kinship
@@ -130,8 +133,13 @@ class Consequences:
         if len(window.opened) > self._tabs and not step.download:
             window.name_newest(step.tab if step.opens_tab is None else step.opens_tab)
 
-    async def download(self) -> str:
+    async def download(self, wanted: Wanted) -> Download:
         window = self._window
         if not await window.traffic.until(lambda: len(window.downloads) > self._downloads, PAGE_SECONDS):
-            raise Stop("result-unknown", "no download began", expected="a download")
-        return str(await window.save_download(self._context.job.downloads, self._context.secrets.redactor.scrub))
+            kind: Kind = "result-unknown" if self._step.effect == "commit" else "bad-download"
+            raise Stop(kind, "no download began", expected="a download")
+
+        async def save(path: Path) -> str:
+            return self._context.secrets.redactor.scrub(await window.save_download(path))
+
+        return await self._context.job.filing.fetch(wanted, save)

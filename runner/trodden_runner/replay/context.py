@@ -1,9 +1,9 @@
 """What one run carries from step to step."""
 
-from collections.abc import Awaitable, Callable, Sequence, Set
+from collections.abc import Awaitable, Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from datetime import date
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from trodden_anonymizer.redactor import Redactor
@@ -15,7 +15,10 @@ from trodden_runner.guard.secrets import Secrets
 from trodden_runner.ports import Events, Hint, Person, no_hints
 from trodden_runner.repair.model import Adviser
 from trodden_runner.repair.scene import Found, MoveMade, Source
+from trodden_runner.replay.filing import Filing
+from trodden_runner.replay.result import Download, Repair
 from trodden_runner.replay.widgets import Entered, Widgets
+from trodden_taskgraph import limits, typed
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.step import Step, Variant
 from trodden_taskgraph.format.version import StepNode, Version
@@ -24,11 +27,25 @@ from trodden_taskgraph.marker import Marker, marked
 from trodden_taskgraph.site import Site
 from trodden_taskgraph.snapshot import Capture, Seen, Snapshot
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.store.runs import Attempt
+from trodden_taskgraph.store.runs import Attempt, Rounds
 
 if TYPE_CHECKING:
     from trodden_runner.llm.asking import Asker
+    from trodden_runner.replay.calling import Caller
     from trodden_runner.replay.foresight import Foresight
+    from trodden_runner.replay.forks import Fork
+
+
+@dataclass
+class Budget:
+    """One for a run and all the tasks that it calls."""
+
+    left: int = limits.ROUNDS
+
+    def spend(self, rounds: int) -> None:
+        self.left -= rounds
+        if self.left < 0:
+            raise Stop("too-many", f"more than {limits.ROUNDS:,} items to repeat steps for")
 
 
 @dataclass(frozen=True)
@@ -40,7 +57,7 @@ class Job:
     values: dict[str, str]  # parameters and secrets
     person: Person
     events: Events
-    downloads: Path
+    filing: Filing
     dry_run: bool = False
     validation: bool = False  # a dry run that goes as far as its values allow, and whose repairs are kept
     excerpt: bool = False  # more steps follow, so a version with no sign of success has none looked for
@@ -56,6 +73,22 @@ class Job:
     keep_picture: Callable[[int, bytes], None] | None = None  # of each step's page, by its number
     foresight: "Foresight | None" = None
     journal: Callable[[Sequence[Attempt]], None] = lambda _: None  # durable by the time it returns
+    today: date = field(default_factory=date.today)
+    taught: Mapping[str, str] = field(default_factory=dict)  # values, as far as they are known here
+    rounds: Rounds = field(default_factory=Rounds)
+    budget: Budget = field(default_factory=Budget)
+    caller: "Caller | None" = None
+
+
+@dataclass(eq=False)
+class Round:
+    """A loop's steps, for one item."""
+
+    key: str
+    item: dict[str, str]
+    ways: list["Way"] = field(default_factory=list)
+    outputs: dict[str, Any] = field(default_factory=dict)
+    entered: bool = False
 
 
 @dataclass(eq=False)
@@ -84,6 +117,12 @@ class Way:
     guided: bool = False  # a person showed the way to the target
     hint: Hint | None = None  # the crowd's repair that was followed
     astray: list[str] = field(default_factory=list)  # the ids of those that led nowhere
+    rounds: tuple[Round, ...] = ()  # outermost first
+    passed: bool = False  # its branch was not taken
+
+    @property
+    def items(self) -> dict[str, str]:
+        return {name: value for turn in self.rounds for name, value in turn.item.items()}
 
     @property
     def followed(self) -> list[Variant]:
@@ -126,10 +165,19 @@ class Context:
         self.adviser = Adviser(partial(job.asker, self.secrets.redactor)) if job.asker else None
         self.advised: Snapshot | None = None  # a model has led on from this page, and nothing has borne it out yet
         self.attempts: list[Attempt] = []
+        self.downloads: list[Download] = []
+        self.repairs_of_calls: list[Repair] = []
+        self.forks: list[Fork] = []
 
     @property
     def with_secrets(self) -> dict[str, str]:
         return self.values | self.secrets.values
+
+    def labels(self) -> dict[str, str]:
+        """The values, as the name of a file has them."""
+        parameters = (one for one in self.job.version.parameters if one.name in self.values)
+        values = self.values | {one.name: typed.in_iso(one, self.values[one.name]) for one in parameters}
+        return {name: self.secrets.redactor.scrub(value) for name, value in values.items()}
 
     async def screenshot(self) -> bytes | None:
         return await self.sight.screenshot(self.secrets.values.values(), self.secrets.fields)

@@ -1,6 +1,7 @@
 """What must be true before a form is sent."""
 
 from trodden_runner.repair.scene import Scene
+from trodden_runner.replay import forks
 from trodden_runner.replay.context import Context
 from trodden_taskgraph.describe import describe_element
 from trodden_taskgraph.format.version import StepNode
@@ -22,6 +23,7 @@ def read_back(context: Context, snapshot: Snapshot) -> tuple[set[str], Stop | No
             key = now.attributes.get("name", now.ref) if now.role == "radio" else now.ref
             latest[key] = (entry, entry.entered.field, now)
     refs = {now.ref for _, _, now in latest.values()}
+    refs |= {one.ref for entry in context.entries if entry.entered for one in entry.entered.others}
     for entry, then, now in latest.values():
         if entry.node.taught.consumed:
             continue
@@ -68,7 +70,7 @@ def objection(context: Context, scene: Scene, target: Seen, snapshot: Snapshot) 
         return None
     filled, stop = read_back(context, snapshot)
     filled.add(target.ref)
-    if stop:
+    if stop := stop or forks.opened(context, scene, target, filled):
         return stop
     leads_to_commit = step.effect == "read" and any(node.step.effect == "commit" for _, node in scene.upcoming)
     stops = []

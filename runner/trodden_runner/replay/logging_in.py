@@ -52,11 +52,15 @@ def origin_of_form(version: Version, log_in: LogIn, site: Site) -> str:
 class Door:
     """One for a run."""
 
-    def __init__(self, home: Home, version: Version, site: Site, profile: Profile | None) -> None:
+    def __init__(
+        self, home: Home, version: Version, site: Site, profile: Profile | None, attached: bool = False
+    ) -> None:
         self._home, self._version, self._site, self._profile = home, version, site, profile
         self._log_ins = log_ins(version)
         self.name = profile.name if profile else None
         self.state = profile.state if profile else None
+        self.remembers = attached or profile is not None
+        self.has_session = attached or any((self.state or {}).values())
 
     def _origin(self, log_in: LogIn) -> str:
         return origin_of_form(self._version, log_in, self._site)
@@ -64,7 +68,7 @@ class Door:
     @property
     def optional(self) -> frozenset[str]:
         """The values that a run can start without, since it may not have to log in."""
-        return frozenset().union(*(one.own_values for one in self._log_ins)) if self._profile else frozenset()
+        return frozenset().union(*(one.own_values for one in self._log_ins)) if self.remembers else frozenset()
 
     def greeted(self, taught: Mapping[str, str]) -> set[str]:
         """The user names that the page beyond the log-in showed when it was taught."""

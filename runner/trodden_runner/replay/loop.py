@@ -10,12 +10,15 @@ from trodden_runner.browser.window import Window
 from trodden_runner.ports import Progress
 from trodden_runner.repair.scene import Later, Source
 from trodden_runner.replay import needs
+from trodden_runner.replay.agenda import Agenda
+from trodden_runner.replay.calling import call
 from trodden_runner.replay.context import Context, Job, Way
 from trodden_runner.replay.session import Session
 from trodden_runner.replay.step import Ending, StepRun
 from trodden_runner.replay.variants import new_variant
 from trodden_taskgraph.changes import describe_variant
 from trodden_taskgraph.describe import describe_element, describe_step
+from trodden_taskgraph.format.actions import Call
 from trodden_taskgraph.format.step import Variant
 from trodden_taskgraph.match.query import bind
 from trodden_taskgraph.stops import Stop
@@ -37,6 +40,7 @@ class Report:
     attempts: list[Attempt] = field(default_factory=list)  # other than those the journal has had
     stop: Stop | None = None
     stopped_at: int = 0  # an index
+    stopped_with: str = ""  # the item, in a loop
     screenshot: bytes | None = None
     committed: list[int] = field(default_factory=list)  # the numbers of the commits that were sent
     proved: bool = False  # the outcome check passed
@@ -68,26 +72,36 @@ def _grounds(way: Way) -> str:
     return f" ({'; '.join(said)})" if said else ""
 
 
+def _items(way: Way) -> str:
+    return ", ".join(f"{name}={value[:60]}" for name, value in way.items.items())
+
+
 class Replay:
     def __init__(self, job: Job, window: Window) -> None:
         self.context = Context(job, window)
         self.report = Report(outputs=self.context.outputs)
         self.ways = [Way(index, node) for index, node in enumerate(job.version.body)]
+        self.every = self.ways  # with the later rounds of loops
+        self._round_mends: dict[Way, Mend] = {}
 
     async def run(self, trust_session: bool = True) -> Report:
         context, report = self.context, self.report
-        queue = list(self.ways)
+        agenda = Agenda(context, self.ways, self._passed)
+        queue, self.every = agenda.queue, agenda.every
         while queue:
             way = queue[0]
             try:
-                if context.job.has_session and await self._pass_log_in(queue, trust_session):
+                if not agenda.settle() or (context.job.has_session and await self._pass_log_in(queue, trust_session)):
                     continue
                 if reason := needs.cannot_look(context, way):
                     report.short = reason
                     break
-                ending = await StepRun(context, way, [(one.index, one.node) for one in queue[1:]]).run()
+                if isinstance(way.node.step.action, Call):
+                    ending: Ending | Later = await call(context, way, way.node.step.action)
+                else:
+                    ending = await StepRun(context, way, agenda.upcoming()).run()
             except (asyncio.CancelledError, Closed):
-                for sent in [one for one in self.ways if one.armed][-1:]:
+                for sent in [one for one in self.every if one.armed][-1:]:
                     self._tell(sent, "in-doubt", "it may have been sent; check the site before you run this again")
                 raise
             except PageError as error:
@@ -100,10 +114,12 @@ class Replay:
                 if not way.evidence.get("put off"):
                     way.evidence["put off"] = True
                     self._tell(way, "later", "it is not on this page, so the steps that are come first")
-                queue.remove(self.ways[ending.first])
-                queue.insert(0, self.ways[ending.first])
+                agenda.put_first(ending.first)
                 continue
-            self._ended(queue.pop(0), ending)
+            self._ended(agenda.done(), ending)
+            if way.rounds and (mend := self._mend(way)):
+                self._round_mends[way] = mend  # while the round's values are still at hand
+            agenda.close(way)
             if way.acted:
                 context.entering = next(
                     (one for one in self.context.log_ins if one.steps[-1] == way.index), context.entering
@@ -114,9 +130,11 @@ class Replay:
                 break
         report.proved = not queue and not context.job.dry_run
         # Later steps can change how an earlier one was done, by typing its value again.
-        done = self.ways if report.proved else [way for way in self.ways if way not in queue]
-        report.mends = [mend for way in done if (mend := self._mend(way))]
-        report.committed = [way.index + 1 for way in self.ways if way.armed]
+        left = set(queue)
+        mends = (self._round_mends.get(way) if way.rounds else self._mend(way) for way in self.every if way not in left)
+        report.mends = list({(one.index, one.summary): one for one in mends if one}.values())
+        report.committed = [way.index + 1 for way in self.every if way.armed]
+        report.outputs |= agenda.gathered
         return report
 
     async def _pass_log_in(self, queue: list[Way], trust_session: bool) -> bool:
@@ -144,9 +162,13 @@ class Replay:
 
     def _tell(self, way: Way, state: Any, detail: str) -> None:
         scrub = self.context.secrets.redactor.scrub
-        self.context.job.events(
-            Progress(way.index + 1, len(self.ways), describe_step(way.node.step), state, scrub(detail))
-        )
+        text = describe_step(way.node.step) + f" ({scrub(_items(way))})" * bool(way.rounds)
+        self.context.job.events(Progress(way.index + 1, len(self.ways), text, state, scrub(detail)))
+
+    def _passed(self, way: Way, why: str) -> None:
+        if not way.rounds or "earlier run" in why:
+            self.report.attempts.append(Attempt(way.index + 1, "skipped", None, {"reason": why}))
+            self._tell(way, "skipped", why)
 
     def _ended(self, way: Way, ending: Ending) -> None:
         way.ended = True
@@ -167,6 +189,7 @@ class Replay:
     def _record(self, way: Way, result: str) -> None:
         scrub = self.context.secrets.redactor.scrub
         evidence = {key: scrub(value) if isinstance(value, str) else value for key, value in way.evidence.items()}
+        evidence |= {"unsent": True} if result == "site-refused" and not way.armed else {}
         attempt = Attempt(way.index + 1, result, None if way.capture else way.variant.digest(), evidence)
         if way.armed:
             self.context.job.journal([attempt])
@@ -180,7 +203,7 @@ class Replay:
             stop.expected = describe_element(
                 bind(target.element, context.values), placed=not way.node.step.target or not way.node.step.target.row
             )
-        report.stop, report.stopped_at = stop, way.index
+        report.stop, report.stopped_at, report.stopped_with = stop, way.index, _items(way)
         self._record(way, stop.kind)
         self._tell(way, "stopped", "")
         report.screenshot = await context.screenshot()

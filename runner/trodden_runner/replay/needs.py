@@ -3,6 +3,7 @@
 from typing import Literal
 
 from trodden_runner.replay.context import Context, Way
+from trodden_runner.replay.filing import Wanted
 from trodden_runner.replay.values import check_value
 from trodden_taskgraph.edits import needs
 from trodden_taskgraph.format.actions import INPUTS
@@ -48,7 +49,7 @@ async def _ask_for(context: Context, way: Way) -> str | None:
     for name in _missing(context, needs(way.node)):
         parameter = next((one for one in context.job.version.parameters if one.name == name), None)
         if parameter is None:
-            continue  # the output of an optional step
+            raise Stop("value-not-accepted", f"no value for {{{name}}}: the step that reads it was not done")
         if (value := await context.job.person.supply(parameter)) is None:
             return name
         check_value(name, value)
@@ -68,3 +69,24 @@ async def unmet(context: Context, way: Way) -> Literal["checked", "passed-over"]
     if name := await _ask_for(context, way):
         raise Stop("log-in-needed", f"that the site asks for {{{name}}}, and the run has no value for it")
     return None
+
+
+def is_blank(context: Context, way: Way) -> bool:
+    """Whether the step has a value to enter, and this run leaves it blank."""
+    names = names_in(action := way.node.step.action)
+    return (
+        isinstance(action, INPUTS) and bool(names) and all(not context.values.get(name, "?").strip() for name in names)
+    )
+
+
+def wanted(context: Context, way: Way) -> Wanted:
+    """The file that the step downloads."""
+    step, version = way.node.step, context.job.version
+    of_log_in = {name for one in context.log_ins for name in one.own_values}
+    picks = (
+        names_in((step.target, step.action)) or {one.name for one in version.parameters} - of_log_in | way.items.keys()
+    )
+    values = {name: context.values[name] for name in picks & context.values.keys()}
+    # Another account, or another installation, has other files under the same numbers.
+    whose = {name: context.values[name] for name in of_log_in & context.values.keys()} | context.job.site.origins
+    return Wanted(values and values | whose, way.index, context.labels(), step.file_type)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from trodden_runner.browser.scripted import Scripted
 from trodden_runner.repair.scene import Scene
-from trodden_runner.replay import codes
+from trodden_runner.replay import answers, codes, reading
 from trodden_runner.replay.context import Context, Way
 from trodden_runner.replay.opening import open_page
 from trodden_runner.replay.widgets import Entered
@@ -51,7 +51,7 @@ async def on_target(context: Context, scene: Scene, way: Way, element: Seen) -> 
             await hands.drag(element, await _drop_place(context, scene, way, action))
         case actions.Read():
             await hands.point(element)
-            await _read(context, way, element, action)
+            await reading.read(context, scene, way, element, action)
         case actions.Upload(files=files):
             await hands.upload(element, [context.values[name] for name in files])
             way.entered = (
@@ -68,7 +68,11 @@ async def enter(context: Context, way: Way, field: Seen, keystrokes: bool = Fals
     taught = way.node.taught
     assert taught.target
     was, choices = bind(taught.target.element, context.values), bind(taught.choices, context.values)
-    if isinstance(action, actions.Tick):
+    if isinstance(action, actions.Tick) and action.answer:
+        wanted = [template.render(action.answer, context.values)]
+        if field.role not in CHOSEN:
+            return await answers.give(context, field, wanted[0])
+    elif isinstance(action, actions.Tick):
         if field.role not in CHOSEN:
             return await widgets.tick(field, action.on)
         wanted, choices = [was.title], ((was.title, was.attributes.get("value", was.title)),)
@@ -79,7 +83,10 @@ async def enter(context: Context, way: Way, field: Seen, keystrokes: bool = Fals
         context.secrets.check_field(names_in(action), field, context.sight.url_of(field))
         if entered := await _in_code_fields(context, action, field):
             return entered
-        text = for_field(template.render(action.value, context.with_secrets), was, field)
+        written = (
+            one.written for one in context.job.version.parameters if one.name == template.sole_name(action.value)
+        )
+        text = for_field(template.render(action.value, context.with_secrets), was, field, next(written, ()))
         became_list = field.role in CHOSEN and was.role not in CHOSEN and not names_in(action) & context.secrets.names
         if field.role in TYPED and field.tag != "select" and not became_list:
             by_keys = keystrokes or variant.keystrokes
@@ -146,18 +153,3 @@ async def _drop_place(context: Context, scene: Scene, way: Way, action: actions.
         raise Stop(result.kind, result.found, expected=f"{describe_element(queries[0].element)} to drop on")
     way.onto = await context.sight.capture(snapshot, result.element)
     return result.element
-
-
-async def _read(context: Context, way: Way, element: Seen, action: actions.Read) -> None:
-    stored = template.render(way.variant.items or way.node.taught.items, context.values)
-    value = await context.sight.read(
-        element, action.shape, action.attribute, stored, bind(way.node.taught.column, context.values)
-    )
-    if value is None and action.shape == "list" and stored.count(">") == 1 and "." not in stored:
-        # Whole items are still whole items under another tag; a part of each could now be any part.
-        value = await context.sight.read(element, "list", None, ":scope > *")
-    if value is None:
-        raise Stop("meaning-changed", f"{describe_element(element)}, but it no longer holds such a {action.shape}")
-    context.outputs[action.output] = value
-    if isinstance(value, str):
-        context.values[action.output] = value

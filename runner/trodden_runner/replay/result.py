@@ -6,6 +6,7 @@ from typing import Any, Literal
 from trodden_runner.llm.usage import Usage
 
 Status = Literal["done", "failed", "needs-person"]
+FILE_WORDS = {"new": "new", "already-fetched": "fetched before", "identical": "identical to an earlier file"}
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,17 @@ class Repair:
     step: int
     source: Literal["local", "crowd", "model", "person"]
     summary: str
+
+
+@dataclass(frozen=True)
+class Download:
+    path: str
+    # "identical": it has the very bytes of `same_as`, though it should be another file.
+    status: Literal["new", "already-fetched", "identical"] = "new"
+    same_as: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.path}: {FILE_WORDS[self.status]}" + f", {self.same_as}" * bool(self.same_as)
 
 
 @dataclass(frozen=True)
@@ -34,10 +46,11 @@ class Result:
     error: Failure | None = None
     repairs: list[Repair] = field(default_factory=list)
     usage: Usage | None = None  # if a model was called
+    downloads: list[Download] = field(default_factory=list)
 
     @property
     def ok(self) -> bool:
         return self.status == "done"
 
     def as_dict(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if key != "usage" or value}
+        return {key: value for key, value in asdict(self).items() if key not in ("usage", "downloads") or value}

@@ -5,9 +5,10 @@ import hashlib
 import json
 import secrets
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,19 +19,23 @@ from trodden_runner.browser.window import Window
 from trodden_runner.guard.keys import keys_of
 from trodden_runner.hub.transport import Address
 from trodden_runner.llm.endpoint import Endpoint
-from trodden_runner.ports import Ask, Events, Nobody, Person, no_hints
+from trodden_runner.ports import Ask, Events, Nobody, Person, Progress, no_hints
 from trodden_runner.predictor.lookout import Lookout
-from trodden_runner.replay import values
+from trodden_runner.replay import calling, filing, values
 from trodden_runner.replay.advising import Advising
 from trodden_runner.replay.concluding import conclude
-from trodden_runner.replay.context import Job
+from trodden_runner.replay.context import Budget, Job
+from trodden_runner.replay.filing import Filing
 from trodden_runner.replay.foresight import Foresight
 from trodden_runner.replay.logging_in import Door
 from trodden_runner.replay.loop import Replay
 from trodden_runner.replay.result import Failure, Result
+from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.site import Site
 from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.runs import Rounds
 from trodden_taskgraph.store.tasks import Task
+from trodden_taskgraph.taskfile import short_name
 
 if TYPE_CHECKING:
     from trodden_runner.hub.sharing import Sharing
@@ -67,6 +72,10 @@ class Request:
     screenshots: bool = False  # one of each step is kept
     started: Callable[[str], None] = lambda _: None  # told the run's id
     model: Endpoint | None = field(default_factory=Endpoint.configured)
+    today: date = field(default_factory=date.today)  # what relative dates count from
+    save_as: str = ""
+    labels: Mapping[str, str] = field(default_factory=dict)  # for `save_as`, from the task that calls this one
+    budget: Budget | None = None  # that task's
 
 
 def _job_key(task: Task, site: Site, given: Mapping[str, str]) -> str:
@@ -91,9 +100,54 @@ async def _hesitation(home: Home, task: Task, request: Request, key: str) -> Fai
     return Failure("result-unknown", f"{what} {remedy}", doubt.step)
 
 
-def _door(home: Home, task: Task, site: Site, request: Request) -> Door:
-    name = home.logins.profile_of(task.id) if request.profile is None else request.profile
-    return Door(home, task.version, site, home.profiles.get(name) if name else None)
+def _rounds(home: Home, task: Task, request: Request, key: str) -> Rounds:
+    if task.version.is_plain or request.dry_run:
+        return Rounds()
+    rounds = home.runs.rounds(task, key)
+    return replace(rounds, begun=frozenset()) if request.again else rounds
+
+
+def door_of(home: Home, task: Task, site: Site, profile: str | None, attached: bool = False) -> Door:
+    """The user's own Chrome has its own sessions, and none of them belongs in a profile."""
+    name = home.logins.profile_of(task.id) if profile is None else profile
+    return Door(home, task.version, site, home.profiles.get(name) if name and not attached else None, attached)
+
+
+def check_plan(home: Home, task: Task, save_as: str, labels: Collection[str] = ()) -> None:
+    """What can be found wrong with its calls and its files' names before anything is done."""
+    tasks = [task, *calling.called(home.tasks, task)]
+    names = set(labels)
+    for version in (one.version for one in tasks):
+        names |= {one.name for one in version.parameters if one.kind != "secret"}
+        names |= {*version.outputs, *(name for node in version.body for name in node.taken)}
+    if any(node.step.download for one in tasks for node in one.version.body):
+        filing.check_template(save_as, names)
+
+
+def _filing(home: Home, task: Task, request: Request) -> Filing:
+    labels = {"today": str(request.today), **request.labels, "task": short_name(task.name)}
+    ledger = None if request.dry_run else home.downloads
+    return Filing(request.downloads.absolute(), request.save_as, labels, ledger, task.id)
+
+
+def _caller(home: Home, chromium: Chromium, request: Request, budget: Budget) -> calling.Caller:
+    async def call(name: str, given: Mapping[str, str], labels: Mapping[str, str]) -> tuple[Result, bool]:
+        started: list[str] = []
+
+        def events(event: Progress) -> None:
+            request.events(replace(event, text=f"{name}: {event.text}"))
+
+        own = {"params": given, "sites": {}, "profile": None, "video": None, "labels": {**request.labels, **labels}}
+        theirs = replace(request, name=name, events=events, started=started.append, budget=budget, **own)  # type: ignore[arg-type]
+        try:
+            # A browser's network guard serves one window.
+            async with chromium.another() as browser:
+                result = await run_task(home, browser, theirs)
+        except BadInput as error:
+            result = Result("failed", name, None, error=Failure("bad-input", str(error)))
+        return result, any(home.runs.fate(one) != "unsent" for one in started)
+
+    return call
 
 
 async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
@@ -106,11 +160,12 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
     for secret in task.version.secrets:
         if secret.name in request.params:
             request.exposed(secret.name)
-    door = _door(home, task, site, request)
+    check_plan(home, task, request.save_as, request.labels)
+    door, budget = door_of(home, task, site, request.profile, bool(chromium.cdp)), request.budget or Budget()
     optional = {one.name for one in task.version.parameters} if check else door.optional
     environment = check is None or check.environment
     given = await values.gather(
-        task, request.params, site, request.person, keys_of(home.path, door.name), optional, environment
+        task, request.params, site, request.person, keys_of(home.path, door.name), optional, environment, request.today
     )
     door.check_user(given)
     key = _job_key(task, site, given)
@@ -126,11 +181,11 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
             given,
             request.person,
             request.events,
-            request.downloads.absolute(),
+            _filing(home, task, request),
             request.dry_run,
             validation=check is not None,
-            has_profile=door.name is not None,
-            has_session=any((door.state or {}).values()),
+            has_profile=door.remembers,
+            has_session=door.has_session,
             greeted=door.greeted(task.defaults),
             why_not=door.why_not,
             spend=lambda name, period: home.logins.spend(f"{name}@{site.origins['main']}", period),
@@ -141,6 +196,11 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
             keep_picture=partial(home.traces.keep_step, run_id) if request.screenshots else None,
             foresight=Foresight(lookout, home.experience.records(task.id), task.defaults, crowd),
             journal=lambda attempts: home.runs.record(run_id, attempts),
+            today=request.today,
+            taught=task.defaults,
+            rounds=_rounds(home, task, request, key),
+            budget=budget,
+            caller=None if check else _caller(home, chromium, request, budget),
         )
         with home.running(run_id):
             async with Window.open(chromium, task.version.viewport, state=door.state) as window:
@@ -180,7 +240,7 @@ async def _replay(home: Home, task: Task, run_id: str, replays: list[Replay]) ->
     except (Closed, asyncio.CancelledError) as error:
         if isinstance(error, Closed):
             home.runs.record(run_id, replay.report.attempts, "failed", {"kind": "browser", "message": str(error)})
-        for way in [one for one in replay.ways if one.armed][-1:]:
+        for way in [one for one in replay.every if one.armed][-1:]:
             doubt = f"a run was cut off, and step {way.index + 1} may have been sent. Check the site"
             home.healths.tell(task.id, "needs-person", doubt)
         raise

@@ -9,6 +9,7 @@ from trodden_runner.replay.consequences import Consequences
 from trodden_runner.replay.context import Context, Way
 from trodden_taskgraph import gaps, outcome, walls
 from trodden_taskgraph.format.page import PageTree
+from trodden_taskgraph.format.version import Outcome
 from trodden_taskgraph.match.query import PRESSED
 from trodden_taskgraph.match.vetoes import SIDELINES, veto
 from trodden_taskgraph.match.words import concepts, ideas, mentions
@@ -86,8 +87,10 @@ async def accepted(context: Context, watch: Consequences) -> bool:
     return 0 < request.status < 400
 
 
-async def check_outcome(context: Context, before: Snapshot, watch: Consequences, took: bool, deed: str) -> None:
-    sight, taught = context.sight, context.job.version.outcome
+async def check_outcome(
+    context: Context, taught: Outcome, before: Snapshot, watch: Consequences, took: bool, deed: str
+) -> None:
+    sight = context.sight
     verdict: list[Stop | None] = [None]
 
     def judged(after: Snapshot) -> bool:

@@ -9,12 +9,13 @@ from trodden_runner.browser.window import cautious
 from trodden_runner.guard.network import VALUE_LOST, Permit
 from trodden_runner.repair import ladder
 from trodden_runner.repair.scene import Found, Later, Scene, Skip
-from trodden_runner.replay import holds, needs, perform, sending
+from trodden_runner.replay import forks, holds, needs, perform, sending
 from trodden_runner.replay.asking import Help, ask, by_hand
 from trodden_runner.replay.consequences import Consequences
 from trodden_runner.replay.context import Context, Way
 from trodden_runner.replay.crediting import bear_out, credit
 from trodden_runner.replay.permits import detour, permit_for
+from trodden_runner.replay.result import Download
 from trodden_runner.replay.session import as_a_guest, may_be_guest
 from trodden_runner.replay.variants import refuse_if_rejected
 from trodden_taskgraph import outcome, walls
@@ -22,6 +23,7 @@ from trodden_taskgraph.describe import describe_element
 from trodden_taskgraph.format.actions import INPUTS, Fill
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.version import Outcome, StepNode
+from trodden_taskgraph.match.relocate import Match
 from trodden_taskgraph.site import origin_of
 from trodden_taskgraph.snapshot import Seen, Snapshot
 from trodden_taskgraph.stops import Stop
@@ -40,6 +42,8 @@ class StepRun:
         self.context, self.way, self.step = context, way, way.node.step
         version = context.job.version
         self.decisive = way.index == version.decisive and not (context.job.excerpt and version.outcome == Outcome())
+        self.decisive |= way.node.outcome is not None
+        self.outcome = way.node.outcome or version.outcome
         self.scene = self._scene(upcoming) if self.step.target else None
         self._help = Help()
         self._accepted = ""  # the objection that the person was shown
@@ -73,10 +77,15 @@ class StepRun:
             return Stop(stop.kind, f"that the step before made {stop.found}")
         before = self.context.before_send
         said = before and outcome.complaint(before, now, self.context.values.values())
-        return Stop("site-refused", f"the page says '{said}'") if said else None
+        if said:
+            return Stop("site-refused", f"the page says '{said}'")
+        return forks.closed(self.context, self.way, self.scene) if self.scene else None
 
     async def run(self) -> Ending | Later:
         self.context.window.switch(self.step.tab)
+        if reason := await self._needless():
+            self.way.evidence["reason"] = reason
+            return "skipped"
         tries = 0
         while True:
             try:
@@ -84,7 +93,8 @@ class StepRun:
             except (Stale, Again):
                 if (tries := tries + 1) >= MOST_TRIES:
                     raise Stop("target-gone", "the page kept replacing it") from None
-            except Stop as stop:
+            except Stop as raised:
+                stop = forks.explain(self.context, self.scene, raised) if self.scene else raised
                 if foresight := self.context.job.foresight:
                     await foresight.stopped(self.context, self.way, self.scene, stop)
                 if self.way.armed:
@@ -101,6 +111,29 @@ class StepRun:
                 if self.scene:
                     self.scene.tried.clear()
                     self.scene.obstacle = self.scene.miss = None
+
+    async def _needless(self) -> str | None:
+        context, step, scene = self.context, self.step, self.scene
+        if (
+            step.download
+            and step.effect != "commit"
+            and (file := context.job.filing.fetched(needs.wanted(context, self.way)))
+        ):
+            self._file(file)
+            return f"it is there already: {file.path}"
+        if not (scene and needs.is_blank(context, self.way)):
+            return None
+        if step.action.do == "tick" and scene.query.element.role == "radio":
+            return "its value is blank"
+        await scene.look()
+        if scene.follow() or isinstance(scene.match(), Match):
+            return None
+        return "its value is blank, and the page does not ask for it"
+
+    def _file(self, file: Download) -> None:
+        assert self.step.download
+        self.context.downloads.append(file)
+        self.context.outputs[self.step.download] = self.context.values[self.step.download] = file.path
 
     async def _attempt(self) -> Ending | Later:
         context, way, scene = self.context, self.way, self.scene
@@ -199,7 +232,9 @@ class StepRun:
     def _arm(self) -> None:
         """Puts the commit on record before it is made."""
         if self.step.effect == "commit":
-            attempt = Attempt(self.way.index + 1, "sending", self.way.variant.digest(), {"decisive": self.decisive})
+            turn = {"round": self.way.rounds[-1].key} if self.way.rounds else {}
+            evidence = {"decisive": self.decisive, **turn}
+            attempt = Attempt(self.way.index + 1, "sending", self.way.variant.digest(), evidence)
             self.context.job.journal([attempt])
             self.context.attempts.append(attempt)
             self.way.armed = True
@@ -272,15 +307,17 @@ class StepRun:
         context.before_send = before if before.notes and (step.request or (target and target.submits)) else None
         took = await sending.accepted(context, watch)
         if step.download:
-            context.outputs[step.download] = await watch.download()
+            self._file(await watch.download(needs.wanted(context, way)))
         if way.variant.settle:
             await context.sight.rest()
-        if self.decisive and not (step.download and not context.job.version.outcome.message):
-            await sending.check_outcome(context, before, watch, took, target.title if target else "")
+        if self.decisive and not (step.download and not self.outcome.message):
+            await sending.check_outcome(context, self.outcome, before, watch, took, target.title if target else "")
         elif step.effect == "commit" and not self.decisive:
             await sending.check_on_the_way(context, before, watch, took)
         if isinstance(step.action, INPUTS):
             context.entries.append(way)
+            if self.scene:
+                forks.note(context, way, self.scene)
         elif step.request or step.action.do == "open" or (target and target.submits and step.action.do == "click"):
             context.entries.clear()
         context.picked |= bool(names_in((step.target, step.action if step.action.do == "open" else None)))

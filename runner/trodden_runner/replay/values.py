@@ -4,16 +4,18 @@ import asyncio
 import os
 import re
 from collections.abc import Mapping, Set
+from datetime import date
 from difflib import get_close_matches
 from pathlib import Path
 
 from trodden_runner.guard.keys import Keys
 from trodden_runner.ports import Person
-from trodden_taskgraph import limits, template
+from trodden_taskgraph import conditions, limits, template, typed
 from trodden_taskgraph.describe import describe_step
 from trodden_taskgraph.edits import needs
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.format.blocks import Block, If
 from trodden_taskgraph.format.version import Parameter, Version
 from trodden_taskgraph.site import Site
 from trodden_taskgraph.store.tasks import Task
@@ -84,12 +86,16 @@ async def gather(
     keys: Keys,
     optional: Set[str] = frozenset(),
     environment: bool = True,
+    today: date | None = None,
 ) -> dict[str, str]:
     """An optional value that is not at hand is left out, to be asked for if it comes to that."""
     check_names(task.name, task.version, given)
-    values, missing = {}, []
+    values, missing, today = {}, [], today or date.today()
+    unused = off_the_way(task.version, task.defaults | dict(given))
     for parameter in task.version.parameters:
         name, value = parameter.name, given.get(parameter.name)
+        if name in unused and not value:
+            continue
         if value is None and parameter.kind == "secret":
             value = from_environment(name) if environment else None
             value = value or await asyncio.to_thread(keys.get, account_of(parameter, site))
@@ -101,15 +107,37 @@ async def gather(
         if value is None and (value := await person.supply(parameter)) is None:
             missing.append(_remedy(task, parameter, site))
             continue
-        check_value(name, value)
-        values[name] = _existing_file(name, value) if parameter.kind == "file" else value
+        values[name] = prepared(parameter, value, today)
     if missing:
         raise BadInput("\n  ".join([f"'{task.name}' needs a value for:", *missing]))
-    for node in task.version.body:
-        for name in sorted(names_in(node.step.target) & values.keys()):
-            if not values[name].strip():
-                raise BadInput(f"'{name}' chooses what the task acts on, so it cannot be empty. Give it a value.")
+    check_picks(task.version, values)
     return values
+
+
+def prepared(parameter: Parameter, value: str, today: date) -> str:
+    check_value(parameter.name, value)
+    return (
+        _existing_file(parameter.name, value) if parameter.kind == "file" else typed.for_site(parameter, value, today)
+    )
+
+
+def check_picks(version: Version, values: Mapping[str, str]) -> None:
+    for name in sorted(names_in(tuple(node.step.target for node in version.body)) & values.keys()):
+        if not values[name].strip():
+            raise BadInput(f"'{name}' chooses what the task acts on, so it cannot be empty. Give it a value.")
+
+
+def off_the_way(version: Version, values: Mapping[str, str]) -> set[str]:
+    """The parameters that only steps need whose branch these values do not take."""
+    if version.is_plain:
+        return set()
+
+    def is_closed(block: Block) -> bool:
+        decided = isinstance(block, If) and block.test in ("is", "contains") and conditions.can_judge(block, values)
+        return decided and isinstance(block, If) and not conditions.holds(block, values, date.min)
+
+    used = (names_in(node.within) if any(map(is_closed, node.within)) else needs(node) for node in version.body)
+    return {one.name for one in version.parameters}.difference(*used)
 
 
 def _existing_file(name: str, value: str) -> str:

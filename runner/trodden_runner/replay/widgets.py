@@ -27,6 +27,7 @@ class Entered:
     field: Seen
     keystrokes: bool = False
     option: Capture | None = None
+    others: tuple[Seen, ...] = ()  # of its group, that were set with it
 
 
 def _spellings(wanted: str, choices: Sequence[tuple[str, str]]) -> list[str]:

@@ -32,6 +32,7 @@ class Act:
     prompts: list[Prompted] = field(default_factory=list)
     opens_tab: int | None = None
     downloads: bool = False
+    file_name: str = ""  # that the site suggests for the download
     keystrokes: bool = False
     settle: bool = False
     optional: bool = False

@@ -7,12 +7,14 @@ from typing import Any, cast
 from trodden_anonymizer.redactor import SHORT
 from trodden_runner.guard.requests import fields_of, shape_of
 from trodden_runner.ports import Draft
+from trodden_runner.replay.filing import type_of
 from trodden_runner.teach.acts import Act, Lesson
+from trodden_runner.teach.blanks import add_blanks, join_groups
 from trodden_runner.teach.effects import Judgement, judge_effects
 from trodden_runner.teach.fold import fold
 from trodden_runner.teach.naming import Naming, Value
 from trodden_runner.teach.sightings import Sightings
-from trodden_taskgraph import compose, edits, limits, outcome, template
+from trodden_taskgraph import compose, edits, limits, outcome, template, typed
 from trodden_taskgraph.errors import BadInput, TroddenError
 from trodden_taskgraph.format import actions
 from trodden_taskgraph.format.actions import Meaning
@@ -73,7 +75,10 @@ class Builder:
 
     def _parameter(self, value: Value) -> Parameter:
         slots = tuple(sorted(self._slots.get(value.name, {"main"}))) if value.kind == "secret" else ()
-        return Parameter(name=value.name, kind=cast(Any, value.kind), slots=slots, one_time=value.one_time)
+        parameter = Parameter(name=value.name, kind=cast(Any, value.kind), slots=slots, one_time=value.one_time)
+        if value.is_answer or value.entered == -1:
+            return parameter
+        return typed.learn(parameter, value.text, next(iter(value.fields), None), self._lesson.end.language)
 
     def _background(self) -> list[RequestShape]:
         marker = self._sightings.marker(len(self._lesson.acts))
@@ -108,6 +113,14 @@ class Builder:
         meaning, target = self._aim(index, act, act.capture, marker) if act.capture else (None, None)
         onto = self._aim(index, act, act.onto, marker) if act.onto else None
         action = self._action(act, page, marker, onto and onto[0])
+        if (
+            meaning
+            and isinstance(action, actions.Tick)
+            and action.answer
+            and act.element
+            and act.element.role == "radio"
+        ):
+            meaning = meaning.but(row=()) if not names_in(meaning.row) and "name" in act.element.attributes else meaning
         step = Step.model_construct(
             action=action,
             target=meaning,
@@ -115,6 +128,7 @@ class Builder:
             request=self._request(index, act, judged),
             dialogs=self._dialogs(act, marker),
             download=self._naming.outputs[act] if act.downloads else None,
+            file_type=type_of(act.file_name),
             tab=act.tab,
             opens_tab=act.opens_tab,
             optional=act.optional or _answers_banner(act, judged),
@@ -153,6 +167,8 @@ class Builder:
                 return action.but(value=templates[0])
             case actions.Choose():
                 return action.but(options=templates[: len(action.options)])
+            case actions.Tick():
+                return action.but(answer=templates[0])
             case actions.Upload():
                 return action.but(files=tuple(map(template.sole_name, templates[: len(act.files)])))
             case actions.Drag():
@@ -298,6 +314,8 @@ def build(
 ) -> Draft:
     """With `before`, the lesson goes on from that draft's last step."""
     fold(lesson)
+    join_groups(lesson, named)
+    add_blanks(lesson, named)
     if len(lesson.acts) > limits.STEPS:
         raise BadInput(
             f"The task has {len(lesson.acts)} steps; the limit is {limits.STEPS}. Teach it as several tasks."

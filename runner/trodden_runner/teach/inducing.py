@@ -2,12 +2,11 @@
 
 import itertools
 import logging
-import os
 from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Literal
 
-from trodden_taskgraph import consent, workflows
+from trodden_taskgraph import consent, settings, workflows
 from trodden_taskgraph.errors import TroddenError
 from trodden_taskgraph.match.words import words
 from trodden_taskgraph.store.abouts import About
@@ -28,7 +27,7 @@ log = logging.getLogger("trodden.workflows")
 
 
 def method() -> Literal["rule", "model", "off"]:
-    setting = os.environ.get("TRODDEN_WORKFLOWS", "").strip().lower()
+    setting = settings.get("workflows").lower()
     return "model" if setting == "model" else "off" if setting in ("off", "0", "no", "false") else "rule"
 
 

@@ -7,14 +7,16 @@ from typing import Literal
 
 from trodden_runner.teach.acts import Act
 from trodden_taskgraph import template
-from trodden_taskgraph.format.actions import Choose, Fill, Read
+from trodden_taskgraph.format.actions import Choose, Fill, Read, Tick
 from trodden_taskgraph.marker import Marker
+from trodden_taskgraph.match.groups import called, group_of
 from trodden_taskgraph.match.likeness import kinship
 from trodden_taskgraph.match.words import code_words, contrast, mentions
 from trodden_taskgraph.snapshot import Seen
-from trodden_taskgraph.values import is_date
+from trodden_taskgraph.typed import yes_or_no
+from trodden_taskgraph.values import is_date, squeezed
 
-Kind = Literal["text", "date", "choice", "file", "secret", "output"]
+Kind = Literal["text", "number", "date", "choice", "file", "secret", "output"]
 SHORTEST = 3  # a shorter value turns up everywhere by chance
 PARTICULAR = 6  # a value this long is not typed twice by chance
 _ASIDES = re.compile(r"\(.*?\)|^((please|enter|type|choose|select|your|the) )+", re.I)
@@ -42,11 +44,14 @@ class Value:
     named: bool = False  # by the user
     entered: int | None = None  # the index of the act that first typed or read it; -1 if it came before them all
     one_time: bool = False
+    is_answer: bool = False  # to radio buttons or checkboxes
     fields: list[Seen] = field(default_factory=list)
 
 
 def _entered(act: Act) -> tuple[str, ...]:
     action = act.action
+    if isinstance(action, Tick):
+        return ("",)  # it is a value only if the user names it
     return (action.value,) if isinstance(action, Fill) else action.options if isinstance(action, Choose) else act.files
 
 
@@ -54,6 +59,29 @@ def _spellings(act: Act, text: str) -> set[str]:
     """A choice may be named by its label, by its value, or by what was typed to bring it up."""
     pairs = ({option.label, option.value} for option in (act.element.options if act.element else ()))
     return {text, text.partition(",")[0] if act.option else text}.union(*(pair for pair in pairs if text in pair))
+
+
+def is_named_for(value: Value, element: Seen) -> bool:
+    """Whether the value's name is that of the field."""
+    name = element.attributes.get("name", "")
+    labels = (name, *(element.section[:1] if element.role == "radio" else (element.title,)))
+    return squeezed(value.name) in map(squeezed, labels) or value.name in (template.slug(one, "") for one in labels)
+
+
+def _fits(value: Value, act: Act, element: Seen, text: str) -> bool:
+    """A blank, or a yes, is in too many fields to tell which is meant, unless its name does."""
+    if not isinstance(act.action, Tick):
+        return value.text in _spellings(act, text) and (bool(text) or is_named_for(value, element))
+    group, named = group_of(act.snapshot, element), is_named_for(value, element)
+    if element.role == "radio":
+        a_record = element.listed and len(element.nearby) > 1 and len({one.row for one in group}) > 1
+        return (named or not a_record) and (called(group, value.text) is element or (named and not value.text))
+    return named and (
+        len(group) > 1
+        or not value.text
+        or yes_or_no(value.text) == act.action.on
+        or called(group, value.text) is element
+    )
 
 
 def _kind(act: Act, element: Seen, text: str) -> Kind:
@@ -92,11 +120,17 @@ class Naming:
         for turn, value in enumerate(one for one in self.values.values() if one.named):
             for index, act in enumerate(acts):
                 for place, text in enumerate(_entered(act)):
-                    if (element := act.element) and value.text in _spellings(act, text):
+                    if (element := act.element) and _fits(value, act, element, text):
                         labels = (element.title, element.attributes.get("name", ""))
                         akin = max(kinship(code_words(value.name), code_words(label)) for label in labels)
                         unsuited = (value.kind == "secret") != is_secret_field(element)
-                        pairs.append(((unsuited, -akin, turn, index, place), (act, place), value))
+                        pairs.append(
+                            (
+                                (unsuited, not is_named_for(value, element), -akin, turn, index, place),
+                                (act, place),
+                                value,
+                            )
+                        )
         reserved: dict[tuple[Act, int], Value] = {}
         for _, slot, value in sorted(pairs, key=lambda pair: pair[0]):
             if value not in reserved.values():
@@ -127,7 +161,10 @@ class Naming:
 
     def _template(self, index: int, act: Act, place: int, text: str) -> str:
         element = act.element
-        if not text or element is None:
+        if element and isinstance(act.action, Tick) and (answer := self._reserved.get((act, place))):
+            answer.kind, answer.is_answer = "choice", True
+            return self._enter(answer, index, element)
+        if element is None or not (text or (act, place) in self._reserved):
             return ""
         kind, source = _kind(act, element, text), "".join(act.sources[place : place + 1])
         value = self.values.get(template.sole_name(source) or "") or self._reserved.get((act, place))

@@ -125,6 +125,7 @@ class Recording:
                 last.prompts.append(Prompted(details["kind"], details["message"], details["accepted"], details["text"]))
             case "download":
                 last.downloads, last.opens_tab = True, None
+                last.file_name = "".join(one.suggested_filename for one in self._window.downloads[-1:])
             case "page" if message.page and not message.page.too_large:
                 self.page = message.page
             case "opened" if caused and last.opens_tab is None and not last.downloads:
@@ -208,4 +209,4 @@ async def record(
     draft = start.taught(build(lesson, named))
     # A page is told only the name of an uploaded file, so there is no path to remember.
     files = {one.name for one in draft.version.parameters if one.kind == "file"} - named.keys()
-    return Draft(draft.version, {name: value for name, value in draft.defaults.items() if name not in files})
+    return Draft.of(draft.version, {name: value for name, value in draft.values.items() if name not in files})

@@ -113,6 +113,7 @@ class Rehearsal:
         if act.action.do not in ("read", "assert"):
             await self._sight.rest(quiet=QUIET_SECONDS if act.action.do in ("click", "press", "drag") else 0)
         act.prompts, act.downloads = window.prompts[prompts:], len(window.downloads) > downloads
+        act.file_name = window.downloads[-1].suggested_filename if act.downloads else ""
         if len(window.opened) > tabs and not act.downloads and act.action.do != "open":
             # A tab that the script never uses still needs a number, or replay would move into it.
             act.opens_tab = instruction.opens_tab if instruction.opens_tab is not None else 500 + len(window.opened)

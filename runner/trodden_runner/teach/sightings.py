@@ -18,7 +18,7 @@ class Sightings:
     def __init__(self, acts: list[Act], values: Iterable[Value]) -> None:
         self._acts, known = acts, [value for value in values if value.text.strip()]
         self._sites_own = {value.name for value in known if self._was_there_first(value)}
-        self._open = [value for value in known if value.kind not in ("secret", "file")]
+        self._open = [value for value in known if value.kind not in ("secret", "file") and not value.is_answer]
         self._picked: set[str] = set()
         self.redactor = Redactor()
         for value in known:

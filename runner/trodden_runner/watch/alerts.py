@@ -51,7 +51,9 @@ class Alerts:
         if (kind := news(before, finding)) is None:
             return []
         title = f"{name} {TITLES[kind]}"
-        body = f"{title}: {finding.summary}." if finding.summary else f"{title}."
+        return self.each(kind, title, f"{title}: {finding.summary}." if finding.summary else f"{title}.")
+
+    def each(self, kind: str, title: str, body: str) -> list[Alert]:
         return [Alert(channel, kind, f"Trodden: {title}", body) for channel in self._channels]
 
     async def deliver(self) -> None:

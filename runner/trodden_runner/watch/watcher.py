@@ -8,12 +8,12 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
+from trodden_runner.browser.pool import Browsers
 from trodden_runner.hub.transport import Address
 from trodden_runner.predictor import model
 from trodden_runner.predictor.reading import outlook
 from trodden_runner.replay.values import from_environment
 from trodden_runner.watch.alerts import WELL, Alerts
-from trodden_runner.watch.browsers import Browsers
 from trodden_runner.watch.checking import Checker, Finding
 from trodden_runner.watch.leases import Leases
 from trodden_taskgraph.errors import UnknownTask

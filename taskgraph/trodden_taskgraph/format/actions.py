@@ -49,8 +49,11 @@ class Choose(Frozen):
 
 
 class Tick(Frozen):
+    """With an `answer`, that decides: yes or no for a checkbox, and which of them for a group."""
+
     do: Literal["tick"]
     on: bool
+    answer: Template = ""
 
 
 class Press(Frozen):
@@ -81,6 +84,16 @@ class Read(Frozen):
     output: Name
     shape: Literal["value", "list", "table"] = "value"
     attribute: str | None = None
+    every_page: bool = False
+
+
+class Call(Frozen):
+    """Runs another of the user's tasks, in a window of its own and under its own consent."""
+
+    do: Literal["call"]
+    task: Annotated[str, Field(pattern=r"^(\w[\w.-]{0,79}/)?\w[\w.-]{0,79}$")]
+    values: dict[Name, Template] = {}
+    keep: dict[Name, Name] = {}  # our outputs, each with its name there
 
 
 class Assert(Frozen):
@@ -120,9 +133,9 @@ class Assert(Frozen):
 
 
 Action = Annotated[
-    Open | Navigate | Click | Fill | Choose | Tick | Press | Hover | Drag | Upload | Read | Assert,
+    Open | Navigate | Click | Fill | Choose | Tick | Press | Hover | Drag | Upload | Read | Call | Assert,
     Field(discriminator="do"),
 ]
 
 INPUTS = (Fill, Choose, Tick, Upload)
-UNTARGETED = (Open, Navigate, Assert)
+UNTARGETED = (Open, Navigate, Call, Assert)

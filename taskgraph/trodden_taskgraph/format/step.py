@@ -38,6 +38,7 @@ class Step(Frozen):
     request: RequestShape | None = None  # must be sent, and accepted by the site
     dialogs: tuple[Dialog, ...] = ()
     download: Name | None = None  # the output that gets the file's path
+    file_type: Annotated[str, Field(pattern=r"^[a-z0-9]{0,8}$")] = ""  # of that download, such as "pdf"
     tab: Tab = 0
     opens_tab: Tab | None = None
     optional: bool = False

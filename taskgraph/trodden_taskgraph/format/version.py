@@ -5,8 +5,10 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from trodden_taskgraph import limits
-from trodden_taskgraph.format.actions import Drag, Fill, Open, Read, Upload
+from trodden_taskgraph.dates import LAYOUT
+from trodden_taskgraph.format.actions import Call, Drag, Fill, Open, Read, Upload
 from trodden_taskgraph.format.base import Frozen, Name, Template, names_in
+from trodden_taskgraph.format.blocks import Block, Each
 from trodden_taskgraph.format.step import RequestShape, Step, Variant
 
 Origin = Annotated[str, Field(pattern=r"^https?://[A-Za-z0-9._:\[\]-]+$")]
@@ -14,7 +16,12 @@ Origin = Annotated[str, Field(pattern=r"^https?://[A-Za-z0-9._:\[\]-]+$")]
 
 class Parameter(Frozen):
     name: Name
-    kind: Literal["text", "date", "choice", "file", "secret"] = "text"
+    kind: Literal["text", "number", "date", "choice", "file", "secret"] = "text"
+    # A number's decimal mark, or a date's layout: two if the taught date could be read both ways.
+    written: Annotated[
+        tuple[Annotated[str, Field(pattern=f"^{LAYOUT}$", max_length=20)], ...], Field(max_length=2)
+    ] = ()
+    language: Annotated[str, Field(pattern="^[a-z]{0,3}$")] = ""  # of a month's name, if not English
     slots: tuple[Name, ...] = ()  # the only origins that a secret may reach
     one_time: bool = False  # a secret that is a second factor's code, or the seed that makes it
 
@@ -31,11 +38,16 @@ class Outcome(Frozen):
 
 
 class StepNode(Frozen):
-    """Tagged, so that a body can come to hold other kinds of node."""
-
     node: Literal["step"]
     step: Step
     variants: Annotated[tuple[Variant, ...], Field(min_length=1, max_length=limits.VARIANTS_PER_STEP)]
+    within: Annotated[tuple[Block, ...], Field(max_length=limits.BLOCKS_DEEP)] = ()  # outermost first
+    outcome: Outcome | None = None  # of a step that ends a branch
+
+    @property
+    def taken(self) -> list[str]:
+        """The names that its loops give to each item."""
+        return [name for block in self.within if isinstance(block, Each) for name in block.take]
 
     @property
     def taught(self) -> Variant:
@@ -81,11 +93,18 @@ class Version(Frozen):
         return tuple(name for node in self.body for name in outputs_of(node.step))
 
     @property
+    def is_plain(self) -> bool:
+        """Whether it is one row of steps, with no block and no call."""
+        return not any(node.within or isinstance(node.step.action, Call) for node in self.body)
+
+    @property
     def decisive(self) -> int:
         """The index of the step after which the outcome is checked: the last commit, or else the last deed."""
         steps = [node.step for node in self.body]
         commits = [index for index, step in enumerate(steps) if step.effect == "commit"]
-        deeds = [index for index, step in enumerate(steps) if step.action.do not in ("read", "assert", "close-tab")]
+        deeds = [
+            index for index, step in enumerate(steps) if step.action.do not in ("read", "assert", "close-tab", "call")
+        ]
         return (commits or deeds or [0])[-1]
 
     @model_validator(mode="after")
@@ -100,7 +119,8 @@ class Version(Frozen):
         known, secrets = set(kinds), {secret.name for secret in self.secrets}
         for number, node in enumerate(self.body, 1):
             action = node.step.action
-            if unknown := names_in(action) - known:
+            self._check_blocks(number, node, known, secrets)
+            if unknown := names_in(action) - known - set(node.taken):
                 raise ValueError(f"step {number} uses {{{min(unknown)}}}, which nothing before it provides")
             if not isinstance(action, Fill | Open) and names_in(action) & secrets:
                 raise ValueError(f"step {number} uses a secret, which can only be typed or be in an address")
@@ -116,7 +136,20 @@ class Version(Frozen):
                 raise ValueError(f"the secret '{secret.name}' is bound to a slot that 'site' lacks")
         return self
 
+    def _check_blocks(self, number: int, node: StepNode, known: set[str], secrets: set[str]) -> None:
+        taken = set[str]()
+        for block in node.within:
+            if isinstance(block, Each):
+                if block.over not in known or block.over not in self.outputs:
+                    raise ValueError(f"step {number} repeats over '{block.over}', which no step before it reads")
+                if twice := block.take.keys() & {*known, *taken, *self.outputs}:
+                    raise ValueError(f"the name '{min(twice)}' is declared twice")
+                taken |= block.take.keys()
+            elif unknown := names_in(block) - (known - secrets) - taken:
+                raise ValueError(f"step {number} depends on {{{min(unknown)}}}, which is a secret or is not provided")
+
 
 def outputs_of(step: Step) -> list[str]:
-    read = [step.action.output] if isinstance(step.action, Read) else []
+    action = step.action
+    read = [action.output] if isinstance(action, Read) else list(action.keep) if isinstance(action, Call) else []
     return [*read, step.download] if step.download else read

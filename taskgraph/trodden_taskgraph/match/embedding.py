@@ -7,6 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
+from trodden_taskgraph import settings
+
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
 MOST_TOKENS = 32  # of a label
@@ -80,7 +82,7 @@ def _fetch(name: str) -> Path:
 @cache
 def load() -> MiniLM | None:
     """The model, downloaded on first use; None if it is turned off or cannot be had."""
-    setting = os.environ.get("TRODDEN_EMBEDDINGS", "")
+    setting = settings.get("embeddings")
     if setting == "off":
         return None
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")

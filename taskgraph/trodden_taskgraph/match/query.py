@@ -56,6 +56,7 @@ class Query:
     sends_nothing: bool = False  # the taught step only led somewhere
     picked: bool = False  # a parameter chose the record that the page shows
     cells: tuple[tuple[int, ...], ...] = ()  # where in the taught row each of `row` stood
+    answers: bool = False  # any option of the element's group will do
 
     @classmethod
     def of(cls, step: Step, variant: Variant, values: Mapping[str, str], picked: bool = False) -> "Query":
@@ -71,6 +72,7 @@ class Query:
             step.effect == "read",
             picked,
             _cells(element, step.target.row),
+            isinstance(step.action, Tick) and bool(step.action.answer),
         )
 
     @classmethod

@@ -10,7 +10,7 @@ from trodden_taskgraph.script.steps import Statements, indented, site_variable
 from trodden_taskgraph.template import slug
 
 WIDTH = 110
-HELPERS = ("answer_in_turn", "read_table", "save")
+HELPERS = ("answer_in_turn", "every_page", "give_answer", "read_table", "save")
 # Each is imported if the code has its mark.
 IMPORTS = {
     "argparse.": "import argparse",

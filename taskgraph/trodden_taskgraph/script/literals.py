@@ -12,6 +12,7 @@ from trodden_taskgraph.format.locator import Locator, Text
 TAKEN = frozenset({
     "page", "site", "outputs", "downloads", "download", "popup", "chooser", "expect", "quote", "re", "os", "json",
     "save", "read_table", "run", "main", "suppress", "self", "headed", "help", "h", "dialog",
+    "item", "gathered", "every_page", "give_answer",
 })  # fmt: skip
 
 

@@ -1,24 +1,28 @@
 """The statements that perform each step, as its latest variant does it."""
 
+import json
 import re
 
 from trodden_taskgraph import gaps, template
 from trodden_taskgraph.describe import describe_step
+from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format import actions
+from trodden_taskgraph.format.blocks import Block
 from trodden_taskgraph.format.locator import Text
 from trodden_taskgraph.format.page import Target
 from trodden_taskgraph.format.step import Dialog, Step, Variant
-from trodden_taskgraph.format.version import StepNode, Version
+from trodden_taskgraph.format.version import Outcome, StepNode, Version, outputs_of
 from trodden_taskgraph.match.query import TICKED, TYPED
 from trodden_taskgraph.match.words import DATE
+from trodden_taskgraph.script.blocks import ONLY_AS_JSON, opening
 from trodden_taskgraph.script.literals import Expressions, call, listed, string
 
 OPTIONAL_MS = "3000"
 NAVIGATION = {"back": "go_back", "forward": "go_forward", "reload": "reload", "close-tab": "close"}
 
 
-def indented(lines: list[str]) -> list[str]:
-    return [f"    {line}" if line else line for line in lines]
+def indented(lines: list[str], depth: int = 1) -> list[str]:
+    return ["    " * depth + line if line else line for line in lines]
 
 
 def comment(text: str) -> str:
@@ -32,18 +36,38 @@ def site_variable(slot: str) -> str:
 class Statements:
     def __init__(self, version: Version) -> None:
         self._version = version
-        self._code = Expressions([one.name for one in version.parameters], version.outputs)
+        self._code = Expressions(
+            [*(one.name for one in version.parameters), *(name for node in version.body for name in node.taken)],
+            version.outputs,
+        )
         self._tabs = {0: "page"}
 
     def all(self) -> list[str]:
         lines: list[str] = []
         heading = ""
+        blocks: list[Block] = []
         for index, node in self._in_order():
+            while tuple(blocks) != node.within[: len(blocks)]:
+                blocks.pop()
+            for block in node.within[len(blocks) :]:
+                first, *rest = opening(block, self._code)
+                lines += indented([first, *indented(rest)], len(blocks))
+                blocks.append(block)
+            own = []
             if (title := node.latest.tree.heading) and title != heading and node.step.action.do != "assert":
-                lines += ["", comment(heading := title)]
-            lines += self._step(node)
-            if index == self._version.decisive and not node.step.by_person:
-                lines += self._outcome(node.step)
+                own += ["", comment(heading := title)]
+            own += self._step(node)
+            outcome = node.outcome or (self._version.outcome if index == self._version.decisive else None)
+            if outcome and not node.step.by_person:
+                own += self._outcome(node.step, outcome)
+            if node.taken:
+                own += [
+                    f"gathered.setdefault({one}, []).append(outputs[{one}])"
+                    for one in map(string, outputs_of(node.step))
+                ]
+            lines += indented(own, len(blocks))
+        if any(node.taken and outputs_of(node.step) for node in self._version.body):
+            return ["gathered: dict[str, list[Any]] = {}", *lines, "outputs |= gathered"]
         return lines
 
     def _in_order(self) -> list[tuple[int, StepNode]]:
@@ -158,6 +182,16 @@ class Statements:
                 ]
             case actions.Read():
                 return self._read(action, variant, at)
+            case actions.Call():
+                raise BadInput(ONLY_AS_JSON.format("call another task"))
+            case actions.Tick(answer=answer) if answer and variant.target and variant.target.element.role in TICKED:
+                name = variant.target.element.attributes.get("name")
+                group = (
+                    f"{page}.locator({string(f'input[name={json.dumps(name, ensure_ascii=False)}]')})"
+                    if name and not variant.target.element.frame
+                    else at
+                )
+                return [f"give_answer({group}, {code.value(answer)})"]
             case actions.Assert():
                 return [self._assertion(action, page)]
         return self._entry(step, variant, at)
@@ -171,7 +205,7 @@ class Statements:
             if isinstance(action, actions.Choose)
             else (action.value,)
             if isinstance(action, actions.Fill)
-            else (step.target.name,)
+            else (getattr(action, "answer", "") or step.target.name,)
         )
         values = [code.value(source) for source in sources]
         if element.tag == "select":
@@ -195,10 +229,13 @@ class Statements:
     def _read(self, action: actions.Read, variant: Variant, at: str) -> list[str]:
         assert variant.target
         kept = f"outputs[{string(action.output)}] = "
-        if action.shape == "table":
-            return [f"{kept}read_table({at})"]
-        if action.shape == "list":
-            return [f"{at}.wait_for()", f"{kept}{at}.locator({self._code.value(variant.items)}).all_inner_texts()"]
+        if action.shape != "value":
+            table = action.shape == "table"
+            rows = (
+                f"read_table({at})" if table else f"{at}.locator({self._code.value(variant.items)}).all_inner_texts()"
+            )
+            rows = f"every_page({at}.page, lambda: {rows})" if action.every_page else rows
+            return [*[f"{at}.wait_for()"] * (not table), kept + rows]
         if action.attribute:
             return [f"{kept}{at}.get_attribute({self._code.value(action.attribute)})"]
         field = variant.target.element.tag in ("input", "textarea", "select")
@@ -222,8 +259,7 @@ class Statements:
             ignore_case="True" * folds,
         )
 
-    def _outcome(self, step: Step) -> list[str]:
-        outcome = self._version.outcome
+    def _outcome(self, step: Step, outcome: Outcome) -> list[str]:
         page = self._page(step.tab if step.opens_tab is None else step.opens_tab)
         sign = outcome.message or outcome.heading
         if not sign or any(dialog.kind == "alert" for dialog in step.dialogs):

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
 from trodden_taskgraph.store import health
 from trodden_taskgraph.store.database import Database
@@ -36,6 +36,13 @@ def condition_of(state: State) -> health.Told:
     return "healthy" if state == "ok" or state == "repaired" else state
 
 
+def queue(connection: Connection, news: Sequence[Alert]) -> None:
+    if news:
+        connection.execute(insert(alerts), list(map(asdict, news)))
+        old = select(alerts.c.id).order_by(alerts.c.id.desc()).offset(MOST_ALERTS)
+        connection.execute(delete(alerts).where(alerts.c.id.in_(old)))
+
+
 class Checks:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -54,10 +61,7 @@ class Checks:
                 connection.execute(delete(checks).filter_by(task_id=task_id))
                 connection.execute(insert(checks).values(task_id=task_id, **asdict(check)))
                 health.tell(connection, task_id, condition_of(check.state), check.detail)
-            if news:
-                connection.execute(insert(alerts), list(map(asdict, news)))
-                old = select(alerts.c.id).order_by(alerts.c.id.desc()).offset(MOST_ALERTS)
-                connection.execute(delete(alerts).where(alerts.c.id.in_(old)))
+            queue(connection, news)
 
     def waiting(self, channel: str) -> list[tuple[int, Alert]]:
         with self._database.transaction() as connection:

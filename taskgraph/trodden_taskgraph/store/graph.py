@@ -31,7 +31,8 @@ def fold(connection: Connection, version: Version) -> dict[str, Any]:
         ways = {variant.digest(): variant.data() for variant in node.variants}
         found[steps][node.step.digest()] = node.step.data()
         found[variants] |= ways
-        body.append({"node": node.node, "step": node.step.digest(), "variants": list(ways)})
+        around = node.model_dump(mode="json", exclude={"step", "variants"}, exclude_defaults=True)
+        body.append(around | {"step": node.step.digest(), "variants": list(ways)})
     for table, documents in found.items():
         if new := documents.keys() - _documents(connection, table, documents):
             connection.execute(insert(table), [{"id": key, "document": documents[key]} for key in new])

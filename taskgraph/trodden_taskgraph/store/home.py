@@ -1,17 +1,19 @@
 """The folder that holds all of a user's state. It can be copied elsewhere."""
 
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Self
 
 from filelock import FileLock, Timeout
 
+from trodden_taskgraph import settings
 from trodden_taskgraph.errors import StoreError
 from trodden_taskgraph.store.abouts import Abouts
+from trodden_taskgraph.store.batches import Batches
 from trodden_taskgraph.store.checks import Checks
 from trodden_taskgraph.store.database import Database
+from trodden_taskgraph.store.downloads import Downloads
 from trodden_taskgraph.store.experience import Experience
 from trodden_taskgraph.store.health import Healths
 from trodden_taskgraph.store.inductions import Inductions
@@ -21,19 +23,12 @@ from trodden_taskgraph.store.outbox import Outbox
 from trodden_taskgraph.store.profiles import Profiles
 from trodden_taskgraph.store.repairs import Repairs
 from trodden_taskgraph.store.runs import Runs
+from trodden_taskgraph.store.schedules import Schedules
 from trodden_taskgraph.store.tasks import Tasks
 from trodden_taskgraph.store.teachings import Teachings
 from trodden_taskgraph.store.terms import Terms
 from trodden_taskgraph.store.traces import Traces
 from trodden_taskgraph.store.waiting import Waiting
-
-
-def default_path() -> Path:
-    if setting := os.environ.get("TRODDEN_HOME"):
-        return Path(setting).expanduser()
-    from platformdirs import user_data_path
-
-    return user_data_path("trodden", appauthor=False)
 
 
 def _is_held(lock: Path, patience: float = 0) -> bool:
@@ -48,7 +43,7 @@ def _is_held(lock: Path, patience: float = 0) -> bool:
 
 class Home:
     def __init__(self, path: Path | None = None) -> None:
-        self.path = (path or default_path()).absolute()
+        self.path = (path or settings.home_path()).absolute()
         database = self.path / "trodden.db"
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -68,6 +63,8 @@ class Home:
         self.inductions, self.teachings = Inductions(self._database), Teachings(self._database)
         self.healths, self.repairs = Healths(self._database), Repairs(self._database)
         self.waiting, self.experience = Waiting(self._database), Experience(self._database)
+        self.downloads, self.batches = Downloads(self._database), Batches(self._database)
+        self.schedules = Schedules(self._database)
         self.profiles, self.traces = Profiles(self.path / "profiles"), Traces(self.path)
 
     def __enter__(self) -> Self:
@@ -86,14 +83,17 @@ class Home:
         finally:
             lock.unlink(missing_ok=True)
 
-    @contextmanager
-    def watching(self) -> Iterator[None]:
+    def watching(self) -> AbstractContextManager[None]:
         """Two watchers on one home would check, and tell, everything twice. `is_watched` holds the lock briefly."""
-        lock = FileLock(self.path / "watch.lock", timeout=0.5, thread_local=False)
+        return self.alone("watch", "`trodden watch`")
+
+    @contextmanager
+    def alone(self, name: str, what: str) -> Iterator[None]:
+        lock = FileLock(self.path / f"{name}.lock", timeout=0.5, thread_local=False)
         try:
             lock.acquire()
         except Timeout:
-            raise StoreError(f"Another `trodden watch` is running on {self.path}. Stop it, or wait for it.") from None
+            raise StoreError(f"Another {what} is running on {self.path}. Stop it, or wait for it.") from None
         try:
             yield
         finally:
@@ -104,7 +104,11 @@ class Home:
         return _is_held(self.path / "running" / run_id, 0.2)
 
     def is_watched(self) -> bool:
-        return _is_held(self.path / "watch.lock")
+        return self.is_held("watch")
+
+    def is_held(self, name: str) -> bool:
+        """Whether anyone is `alone` under that name."""
+        return _is_held(self.path / f"{name}.lock")
 
     def running_now(self) -> list[str]:
         """The ids of the runs that are under way, in any process."""

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from itertools import takewhile
+from typing import Any, Literal
 
 from sqlalchemy import Row, exists, func, insert, select, update
 
@@ -13,6 +14,7 @@ from trodden_taskgraph.store.tables import attempts, runs, versions
 from trodden_taskgraph.store.tasks import Task
 
 RUNS_LOOKED_AT = 50
+ROUND_DONE = "round-done"  # an attempt at step 0, which is none
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,30 @@ class Doubt:
 
     step: int
     at: datetime
+
+
+@dataclass(frozen=True)
+class Rounds:
+    """Of a job that has not been seen through: its rounds of loops, and its calls, that committed."""
+
+    finished: dict[str, dict[str, Any]] = field(default_factory=dict)  # each with its outputs
+    begun: frozenset[str] = frozenset()
+
+
+def _sent(made: Sequence[Attempt]) -> list[Attempt]:
+    """The commits that the site may have taken."""
+    sent: list[Attempt] = []
+    for one in made:
+        if one.result == "sending":
+            sent.append(one)
+        elif (
+            one.result in ("site-refused", "not-sent")
+            and sent
+            and sent[-1].step == one.step
+            and "unsent" not in one.evidence
+        ):
+            sent.pop()
+    return sent
 
 
 class Runs:
@@ -136,11 +162,33 @@ class Runs:
             ids = [one for kind in kinds for one in connection.scalars(kind.limit(RUNS_LOOKED_AT))]
             last = select(func.max(attempts.c.id)).where(attempts.c.run_id.in_(ids)).group_by(attempts.c.step)
             rows = connection.execute(select(attempts).where(attempts.c.id.in_(last)))
-            return {row.step: _attempt(row) for row in rows}
+            return {row.step: _attempt(row) for row in rows if row.step}
 
     def ids(self, task: Task) -> list[str]:
         with self._database.transaction() as connection:
             return list(connection.scalars(select(runs.c.id).filter_by(task_id=task.id)))
+
+    def fate(self, run_id: str | None) -> Literal["done", "unsent", "unknown"]:
+        """Of a run that is over, however it ended."""
+        run, made = (run_id and self.get(run_id)) or (None, [])
+        if run and run.status == "done":
+            return "done"
+        return "unknown" if _sent(made) else "unsent"
+
+    def rounds(self, task: Task, job: str) -> Rounds:
+        query = select(runs.c.id, runs.c.status).filter_by(task_id=task.id, job=job, dry_run=False)
+        with self._database.transaction() as connection:
+            latest = connection.execute(query.order_by(runs.c.started_at.desc()))
+            ids = [row.id for row in takewhile(lambda row: row.status != "done", latest)]
+            latest.close()
+            by_run = (select(attempts).filter_by(run_id=one).order_by(attempts.c.id) for one in ids)
+            made = [list(map(_attempt, connection.execute(one))) for one in by_run]
+        finished = {
+            one.evidence["round"]: one.evidence["outputs"] for run in made for one in run if one.result == ROUND_DONE
+        }
+        return Rounds(
+            finished, frozenset(key for run in made for one in _sent(run) if (key := one.evidence.get("round")))
+        )
 
     def doubt(self, task: Task, job: str, alive: Callable[[str], bool]) -> Doubt | None:
         sent = exists().where(attempts.c.run_id == runs.c.id, attempts.c.result == "sending")

@@ -17,7 +17,7 @@ from sqlalchemy import (
     Text,
 )  # fmt: skip
 
-REVISION = "0006"
+REVISION = "0007"
 
 metadata = MetaData(
     naming_convention={
@@ -311,4 +311,52 @@ examples = Table(
     Column("by_hand", Integer, nullable=False),
     Column("outcome", String(16), nullable=False),
     Column("attended", Boolean, nullable=False, index=True),  # a person answered something in its episode
+)
+
+downloads = Table(
+    "downloads",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("task_id", Integer, ForeignKey("tasks.id", ondelete="CASCADE"), nullable=False),
+    Column("asked", String(32), nullable=False),  # a hash of the values that picked the file
+    Column("content", String(64), nullable=False),
+    Column("path", Text, nullable=False),
+    Column("at", DateTime(timezone=True), nullable=False),
+    Index("ix_downloads_asked", "task_id", "asked"),
+    Index("ix_downloads_content", "task_id", "content"),
+)
+
+batch_rows = Table(
+    "batch_rows",
+    metadata,
+    Column("run_id", String(32), primary_key=True),
+    Column("task_id", Integer, ForeignKey("tasks.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("batch", String(32), nullable=False),  # a hash of its label and its site
+    Column("marks", JSON, nullable=False),  # a hash of each value: a row is known by them, not by its file or line
+    Column("at", DateTime(timezone=True), nullable=False),
+    Column("outputs", JSON(none_as_null=True)),  # set once it is known to be done
+)
+
+schedules = Table(
+    "schedules",
+    metadata,
+    Column("name", String(200), primary_key=True),
+    Column("task_id", Integer, ForeignKey("tasks.id", ondelete="CASCADE"), nullable=False),
+    Column("cron", String(200), nullable=False),
+    Column("zone", String(64), nullable=False),
+    Column("orders", JSON, nullable=False),
+    Column("since", DateTime(timezone=True), nullable=False),  # all that was due until then is among the occurrences
+)
+
+occurrences = Table(
+    "occurrences",
+    metadata,
+    Column("schedule", String(200), ForeignKey("schedules.name", ondelete="CASCADE"), primary_key=True),
+    Column("due", DateTime(timezone=True), primary_key=True),
+    Column("status", String(16), nullable=False, index=True),
+    Column("run_id", String(32)),
+    Column("tries", Integer, nullable=False),
+    Column("not_before", DateTime(timezone=True)),
+    Column("lines", JSON, nullable=False),
+    Column("told", Boolean, nullable=False, index=True),
 )

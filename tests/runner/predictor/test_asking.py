@@ -8,9 +8,9 @@ from tests.agents import ADDING, DONE, LOGGING_IN, PASSWORD, Guide, does, edit, 
 from tests.lab import Scripted, form, trodden
 from tests.pages import Ui, words
 from trodden.demo.community import Community
+from trodden_runner.browser.pool import Browsers
 from trodden_runner.ports import Answer, Nobody
 from trodden_runner.predictor import model, styles
-from trodden_runner.watch.browsers import Browsers
 from trodden_runner.watch.watcher import Plan, Watcher
 from trodden_taskgraph.signs import SIGNS
 from trodden_taskgraph.wire.predictor import Weights

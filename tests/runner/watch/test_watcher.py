@@ -10,8 +10,8 @@ from tests.lab import Site, form, trodden
 from tests.sso import LOG_IN, PASSWORD, WORK
 from trodden.demo.community import Community
 from trodden_runner.browser.chromium import Chromium
+from trodden_runner.browser.pool import Browsers
 from trodden_runner.hub.client import Hub
-from trodden_runner.watch.browsers import Browsers
 from trodden_runner.watch.watcher import Plan, Watcher, next_due
 from trodden_taskgraph.store.database import now
 

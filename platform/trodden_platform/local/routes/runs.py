@@ -44,7 +44,7 @@ def _reasons(attempt: Attempt, run: Run) -> list[str]:
 
 def _moments(run: Run, attempts: Sequence[Attempt], version: Version, files: Collection[str]) -> Iterator[Moment]:
     """In the order in which they ended; then the steps that the run did not get to."""
-    last, before = {attempt.step: attempt for attempt in attempts}, run.started_at
+    last, before = {attempt.step: attempt for attempt in attempts if attempt.step}, run.started_at
     for attempt in sorted(last.values(), key=lambda one: one.at):
         number, step = attempt.step, version.body[attempt.step - 1].step
         state = "repaired" if attempt.evidence.get("repair") else RESULTS.get(attempt.result, ("stopped",))[0]

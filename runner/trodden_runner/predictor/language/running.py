@@ -1,6 +1,5 @@
 """Asks a fine-tuned model through an OpenAI-compatible endpoint on this machine."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from trodden_runner.llm.client import Model
 from trodden_runner.llm.endpoint import Endpoint, is_loopback
 from trodden_runner.predictor.exporting import ASK, GO_ON, INSTRUCTION, question_of
 from trodden_runner.predictor.model import ASK_FROM
+from trodden_taskgraph import settings
 from trodden_taskgraph.errors import BadInput, ModelError
 from trodden_taskgraph.site import origin_of
 from trodden_taskgraph.store.experience import Example
@@ -30,13 +30,13 @@ class Language:
 
     @classmethod
     def configured(cls, folder: Path) -> "Language":
-        url = os.environ.get("TRODDEN_PREDICTOR_URL", "").strip()
+        url = settings.get("predictor_url")
         if not (origin_of(url) and is_loopback(url)):
             raise BadInput(
                 "Set TRODDEN_PREDICTOR_URL to a server on this machine, such as http://127.0.0.1:8000/v1. "
                 "The language predictor reads your pages as they are."
             )
-        name = os.environ.get("TRODDEN_PREDICTOR_MODEL", "").strip() or str(folder)
+        name = settings.get("predictor_model") or str(folder)
         return cls(Endpoint(name, url, local=True, seconds=SECONDS))
 
     async def weigh(self, example: Example) -> float:

@@ -17,6 +17,7 @@ from trodden_runner.guard.escort import Escort
 from trodden_runner.llm.outline import Line, line_of
 from trodden_runner.ports import Nobody
 from trodden_runner.replay.context import Job
+from trodden_runner.replay.filing import Filing
 from trodden_runner.replay.loop import Replay
 from trodden_runner.replay.widgets import Widgets
 from trodden_runner.teach.acts import Act
@@ -171,6 +172,7 @@ class Doer:
             escort.end()
         exchanges = self._news()
         act.prompts, act.downloads = window.prompts[prompts:], len(window.downloads) > downloads
+        act.file_name = window.downloads[-1].suggested_filename if act.downloads else ""
         declined = next((f"you said no to '{one.message}'" for one in act.prompts if not one.accepted), "")
         # A step that has sent something is part of the task, however it ended.
         sent = any(one.is_write and not one.blocked and one.kind != "Ping" for one in exchanges)
@@ -249,7 +251,7 @@ class Doer:
 
         with tempfile.TemporaryDirectory() as folder:
             job = Job(
-                version, Site(dict(version.site)), given, Nobody(), desk.options.events, Path(folder),
+                version, Site(dict(version.site)), given, Nobody(), desk.options.events, Filing(Path(folder)),
                 shared=lambda step: desk.home.tasks.shared_variants(step, desk.origin), journal=journal, excerpt=True,
             )  # fmt: skip
             replay = Replay(job, self._window)

@@ -8,6 +8,7 @@ from trodden_runner.browser.window import Window
 from trodden_runner.ports import Draft, Nobody
 from trodden_runner.replay.codes import is_seed
 from trodden_runner.replay.context import Job
+from trodden_runner.replay.filing import Filing
 from trodden_runner.replay.loop import Replay, Report
 from trodden_runner.teach.agent.desk import Desk
 from trodden_taskgraph.describe import describe_step
@@ -21,7 +22,7 @@ async def _validate(desk: Desk, chromium: Chromium, version: Version, values: di
     state = desk.home.profiles.get(profile).state if profile else None
     with tempfile.TemporaryDirectory() as folder:
         job = Job(
-            version, Site(dict(version.site)), values, Nobody(), desk.options.events, Path(folder),
+            version, Site(dict(version.site)), values, Nobody(), desk.options.events, Filing(Path(folder)),
             dry_run=True, validation=True, has_profile=bool(profile), has_session=any((state or {}).values()),
         )  # fmt: skip
         async with Window.open(chromium, version.viewport, state=state) as window:

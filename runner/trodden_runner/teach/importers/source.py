@@ -4,7 +4,7 @@ import codecs
 import re
 from pathlib import Path
 
-from trodden_taskgraph import limits
+from trodden_taskgraph import userfile
 from trodden_taskgraph.errors import BadInput
 
 _MARKS = {
@@ -21,27 +21,12 @@ _REMEDY = "Give a Playwright script in Python, or a JSON export from Chrome's Re
 
 def read_text(path: Path) -> str:
     """The text of a script or recording, with every line ending in a line feed."""
-    text = _decode(_read_bytes(path))
+    text = _decode(userfile.read_bytes(path, _REMEDY))
     if text is None or _CONTROL_CHARACTER.search(text):
         raise BadInput(f"{path} is not a text file. {_REMEDY}")
     if not text.strip():
         raise BadInput(f"{path} is empty. {_REMEDY}")
     return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _read_bytes(path: Path) -> bytes:
-    try:
-        if path.is_dir():
-            raise BadInput(f"{path} is a folder. {_REMEDY}")
-        with path.open("rb") as file:
-            data = file.read(limits.FILE_BYTES + 1)  # a pipe has no size to ask for
-    except FileNotFoundError:
-        raise BadInput(f"{path} does not exist. Check its name and the folder you are in.") from None
-    except OSError as error:
-        raise BadInput(f"{path} cannot be read: {error.strerror}. Check its name and permissions.") from None
-    if len(data) > limits.FILE_BYTES:
-        raise BadInput(f"{path} is larger than {limits.FILE_BYTES:,} bytes. Split it into smaller tasks.")
-    return data
 
 
 def _decode(data: bytes) -> str | None:

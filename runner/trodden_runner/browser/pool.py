@@ -1,7 +1,7 @@
-"""Warm browsers, lent to one check at a time: a browser's network guard serves one window."""
+"""Warm browsers, lent to one run at a time: a browser's network guard serves one window."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Self
 
@@ -11,7 +11,8 @@ MOST_USES = 100  # then it is started afresh, so that whatever it has piled up i
 
 
 class Browsers:
-    def __init__(self, most: int) -> None:
+    def __init__(self, most: int, make: Callable[[], Chromium] = Chromium) -> None:
+        self._make = make
         self._places = asyncio.Semaphore(most)
         self._idle: list[tuple[Chromium, int]] = []
 
@@ -28,7 +29,7 @@ class Browsers:
             if await chromium.is_alive():
                 return chromium, uses
             await chromium.__aexit__()
-        return await Chromium().__aenter__(), 0
+        return await self._make().__aenter__(), 0
 
     @asynccontextmanager
     async def lend(self) -> AsyncIterator[Chromium]:

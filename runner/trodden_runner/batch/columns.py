@@ -1,0 +1,82 @@
+"""Which column gives which parameter."""
+
+import logging
+import re
+import unicodedata
+from collections.abc import Collection, Mapping
+
+from trodden_runner.batch.cells import Line, text_of
+from trodden_taskgraph import template
+from trodden_taskgraph.edits import needs
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format.actions import INPUTS
+from trodden_taskgraph.format.version import Version
+from trodden_taskgraph.logins import log_ins
+
+log = logging.getLogger("trodden.batch")
+
+
+def squeezed(header: str) -> str:
+    """`E-Mail `, `email` and `e_mail` are one."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", header).casefold())
+
+
+def _listed(names: Collection[str]) -> str:
+    return ", ".join(f"'{name[:40]}'" for name in list(names)[:20]) + ", …" * (len(names) > 20)
+
+
+class Columns:
+    def __init__(self, version: Version, chosen: Mapping[str, str], given: Collection[str]) -> None:
+        """`chosen` is the user's word on a header: a parameter, or "" for none. `given` need no column."""
+        self._version, self._given, self._chosen = version, given, chosen
+        self._own = {squeezed(one.name): one.name for one in version.parameters}
+        labelled: dict[str, set[str]] = {}
+        for node in version.body:
+            if isinstance(node.step.action, INPUTS) and node.taught.target:
+                field = node.taught.target.element
+                names = needs(node.but(within=(), step=node.step.but(target=None))) & {*self._own.values()}
+                for label in (template.render(field.title, {}), field.attributes.get("name", "")):
+                    labelled.setdefault(squeezed(label), set()).update(names)
+        by_label = {label: min(names) for label, names in labelled.items() if label and len(names) == 1}
+        self._said = {squeezed(header): name for header, name in chosen.items()}
+        open_to = {key: name for key, name in (by_label | self._own).items() if name not in chosen.values()}
+        self._names = open_to | self._said
+
+    def _name(self, header: str) -> str:
+        bare = re.sub(r"\s*[(\[].*[)\]]$", "", header)  # "Amount (EUR)"
+        return self._names.get(squeezed(header), self._names.get(squeezed(bare), ""))
+
+    def fit(self, line: Line) -> int:
+        return len({self._name(text_of(cell)[:200]) for cell in line.cells} - {""})
+
+    def places(self, header: Line) -> dict[str, int]:
+        """Each parameter's column. A taught value must never stand in for a column that was not recognized."""
+        titles, places = [text_of(cell)[:200] for cell in header.cells], dict[str, int]()
+        if absent := [one for one in self._chosen if squeezed(one) not in map(squeezed, titles)]:
+            raise BadInput(f"--column names {_listed(absent)}, and the file's columns are {_listed(titles)}.")
+        for place, title in enumerate(titles):
+            if (name := self._name(title)) and name in places:
+                raise BadInput(
+                    f"The columns '{titles[places[name]]}' and '{title}' could both give '{name}'. "
+                    "Rename one, or leave it out with --column 'HEADER='."
+                )
+            places |= {name: place} if name else {}
+        if both := places.keys() & self._given:
+            name = min(both)
+            raise BadInput(
+                f"'{name}' has both a --param and a column. Drop one, or add --column '{titles[places[name]]}='."
+            )
+        of_log_in = {name for one in log_ins(self._version) for name in one.own_values}
+        lacking = [one.name for one in self._version.parameters if one.name not in {*places, *self._given, *of_log_in}]
+        spare = [one for one in titles if one and not self._name(one) and squeezed(one) not in self._said]
+        if not places or (lacking and spare):
+            raise BadInput(
+                f"No column is named for {_listed(lacking) or 'a parameter'}, and no parameter for the columns "
+                f"{_listed(spare) or 'there are'}. The file needs a header. Pair them with --column 'HEADER=NAME', "
+                "leave a column out with --column 'HEADER=', or give all rows one value with --param NAME=VALUE."
+            )
+        if spare:
+            log.warning("The task has no use for these columns: %s.", _listed(spare))
+        if lacking:
+            log.warning("There is no column for %s, so each row gets the task's default.", _listed(lacking))
+        return places

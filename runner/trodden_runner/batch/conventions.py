@@ -1,0 +1,75 @@
+"""Whether a column has the day or the month first, and which decimal mark. Its own cells say, or else the user."""
+
+import re
+from collections.abc import Callable, Mapping
+from datetime import date
+
+from trodden_runner.batch.cells import Cell, text_of
+from trodden_taskgraph import amounts, dates
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format.version import Parameter
+
+ANY = ""  # the convention of a cell that can be read in only one way, and says nothing of the others
+
+Readings = dict[str, str]  # the cell in a plain form, by convention
+
+
+def _as_date(cell: Cell, parameter: Parameter, today: date) -> Readings:
+    text = text_of(cell)
+    if not parameter.written or dates.asked_for(text, today):
+        return {ANY: text}
+    if re.search(r"\d:\d", text) and not re.search(r"[T ]0?0:00(:00(\.0+)?)?$", text):
+        raise BadInput("has a time of day, and the site takes a date. Take the time out")
+    found = dates.readings(text, parameter.language)
+    by_order = {
+        layout[0]: str(period) for layout, period in found.items() if re.match(r"(dd?|mm?)\W+(dd?|mm?)\W", layout)
+    }
+    if by_order:
+        return {{"d": "dmy", "m": "mdy"}[first]: day for first, day in by_order.items()}
+    if len(periods := set(found.values())) == 1:
+        return {ANY: str(periods.pop())}
+    if own := next(filter(None, (dates.read(text, one, parameter.language) for one in parameter.written)), None):
+        return {ANY: str(own)}
+    serial = " If Excel shows it as a number, format the column as dates" * bool(re.fullmatch(r"\d{5}", text))
+    raise BadInput(f"is no date. Write it like 2026-11-03.{serial}".rstrip("."))
+
+
+def _as_number(cell: Cell, parameter: Parameter, _: date) -> Readings:
+    text, mark = text_of(cell), "".join(parameter.written[:1]) or "."
+    if not isinstance(cell, str) or text.isdecimal():
+        return {ANY: text.replace(".", mark)}
+    if not (found := amounts.readings(text)):
+        raise BadInput(f"is no number. If the site takes it, `trodden edit TASK --type {parameter.name}=text`")
+    written = {convention: amounts.write(amount, mark) for convention, amount in found.items()}
+    return {ANY: written["."]} if len(found) > 1 and len(set(written.values())) == 1 else written
+
+
+READERS: dict[str, tuple[Callable[[Cell, Parameter, date], Readings], str]] = {
+    "date": (_as_date, "--dates dmy or --dates mdy"),
+    "number": (_as_number, "--decimal point or --decimal comma"),
+}
+
+
+def read_column(
+    parameter: Parameter, cells: Mapping[int, Cell], said: str, today: date
+) -> tuple[dict[int, str], dict[int, str]]:
+    """The values and the faults, by row. `said` is the user's word on the convention."""
+    (reader, remedy), readings, faults = READERS[parameter.kind], dict[int, Readings](), dict[int, str]()
+    for row, cell in cells.items():
+        try:
+            readings[row] = reader(cell, parameter, today)
+        except BadInput as error:
+            faults[row] = str(error)
+    # For each convention, the first cell that can be read by no other.
+    proofs = {min(ways): row for row, ways in reversed(readings.items()) if len(ways) == 1 and ANY not in ways}
+    convention = said or (min(proofs, key=proofs.__getitem__) if proofs else ANY)
+    values = {}
+    for row, ways in readings.items():
+        if convention in ways or (len(set(ways.values())) == 1 and (ANY in ways or len(ways) > 1)):
+            values[row] = ways.get(convention) or min(ways.values())
+        elif len(ways) > 1:
+            faults[row] = f"could be {' or '.join(ways.values())}, and no other row tells. Give {remedy}"
+        else:
+            other = "the option that you gave says" if said else f"row {proofs[convention]} is"
+            faults[row] = f"is not written as {other}. Write the whole column in one way"
+    return values, faults

@@ -1,0 +1,69 @@
+"""Tells which rows have been sent before, so that none is sent twice."""
+
+import hashlib
+import json
+from collections import deque
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from trodden_runner.batch.rows import Row
+from trodden_taskgraph import amounts
+from trodden_taskgraph.site import Site
+from trodden_taskgraph.store.batches import Entry
+from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.tasks import Task
+
+
+def _hash(value: object, length: int) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:length]
+
+
+class Ledger:
+    def __init__(self, home: Home, task: Task, site: Site, label: str, given: Mapping[str, str]) -> None:
+        """`given` is as it was typed: `today` must not make new rows of them tomorrow."""
+        self._home, self._task, self._given = home, task, given
+        self._batch = _hash([label, site.origins["main"]], 32)
+        self._kinds = {one.name: one.kind for one in task.version.parameters}
+
+    def _plain(self, name: str, value: str) -> str:
+        """Saving a file again may turn 12.50 into 12.5."""
+        found = amounts.readings(value) if self._kinds[name] == "number" else {}
+        return f"{found[min(found)].normalize():f}" if found else " ".join(value.split())
+
+    def _marks(self, row: Row) -> dict[str, str]:
+        known = {**self._given, **row.values}
+        return {name: _hash(self._plain(name, known[name]), 16) for name in known if self._kinds[name] != "secret"}
+
+    def _sent(self) -> list[Entry]:
+        """Those that are done come first."""
+        batches, entries = self._home.batches, []
+        for entry in batches.entries(self._task.id, self._batch):
+            fate = self._home.runs.fate(entry.run_id) if entry.outputs is None else None
+            if fate == "unsent":
+                batches.forget([entry.run_id])
+            else:
+                entries.append(replace(entry, outputs={}) if fate == "done" else entry)
+        return sorted(entries, key=lambda entry: entry.outputs is None)
+
+    def earlier(self, rows: Sequence[Row]) -> dict[int, Entry]:
+        """By row. They are compared by the values that both have, since a file or a task may have gained some."""
+        if not rows:
+            return {}
+        marks, pools = {row.number: self._marks(row) for row in rows}, dict[tuple[str, ...], dict[str, deque[Entry]]]()
+        for entry in self._sent():
+            shared = tuple(sorted(entry.marks.keys() & marks[rows[0].number].keys()))
+            if rows[0].values.keys() & shared:
+                alike = "".join(entry.marks[name] for name in shared)
+                pools.setdefault(shared, {}).setdefault(alike, deque()).append(entry)
+        found = {}
+        for shared in sorted(pools, key=len, reverse=True):
+            for number, own in marks.items():
+                if number not in found and (twins := pools[shared].get("".join(own[name] for name in shared))):
+                    found[number] = twins.popleft()
+        return found
+
+    def enter(self, row: Row, run_id: str) -> None:
+        self._home.batches.enter(self._task.id, self._batch, Entry(run_id, self._marks(row)))
+
+    def clear(self) -> None:
+        self._home.batches.forget([entry.run_id for entry in self._home.batches.entries(self._task.id, self._batch)])

@@ -1,0 +1,93 @@
+"""What a user asks of a run or a batch. It is plain data, so that a schedule can keep it."""
+
+import re
+from dataclasses import dataclass, field, replace
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from trodden_taskgraph import dates, settings
+
+if TYPE_CHECKING:
+    from trodden_runner.batch.running import Plan
+
+
+def dated(text: str, today: date) -> str:
+    """`hours-{last-month}.csv` becomes `hours-2026-11.csv`. Other braces are left as they are."""
+
+    def written(found: re.Match[str]) -> str:
+        period = dates.relative(found[1], today)
+        return period.label if period else found[0]
+
+    return re.sub(r"\{([^{}]{1,40})\}", written, text)
+
+
+@dataclass(frozen=True)
+class Orders:
+    params: dict[str, str] = field(default_factory=dict)
+    sites: dict[str, str] = field(default_factory=dict)
+    profile: str | None = None
+    downloads: str = ""
+    save_as: str = ""
+    output: str = ""
+    cdp: str = ""
+    rows: str = ""
+    columns: dict[str, str] = field(default_factory=dict)
+    sheet: str = ""
+    encoding: str = ""
+    dates: str = ""
+    decimal: str = ""
+    batch: str = ""
+    parallel: int = 1
+
+    def settled(self) -> Self:
+        """With the settings filled in, and paths that mean the same from any folder."""
+
+        def whole(path: str) -> str:
+            return path and str(Path(path).expanduser().absolute())
+
+        return replace(
+            self,
+            downloads=whole(self.downloads or settings.get("downloads") or "."),
+            save_as=self.save_as or settings.get("save_as"),
+            cdp=self.cdp or settings.get("cdp"),
+            output=whole(self.output),
+            rows=whole(self.rows),
+        )
+
+    def on(self, today: date) -> Self:
+        """A file that is named for its period holds that period's rows, however like the last one's they are."""
+        rows = dated(self.rows, today)
+        return replace(
+            self,
+            downloads=dated(self.downloads, today),
+            save_as=dated(self.save_as, today),
+            output=dated(self.output, today),
+            rows=rows,
+            batch=dated(self.batch, today) or " ".join(_periods(self.rows, today)),
+        )
+
+    def request(self) -> dict[str, Any]:
+        """Its share of a `Request`."""
+        own = {name: getattr(self, name) for name in ("params", "sites", "profile", "save_as")}
+        return own | {"downloads": Path(self.downloads)}
+
+    def plan(self, settled: tuple[int, ...] = ()) -> "Plan":
+        from trodden_runner.batch.rows import Reading
+        from trodden_runner.batch.running import Plan
+        from trodden_runner.batch.sheets import Source
+
+        mark = {"point": ".", "comma": ","}.get(self.decimal, "")
+        reading = Reading(Source(Path(self.rows), self.sheet, self.encoding), self.columns, self.dates, mark)
+        # The user's own Chrome is one browser, and its network guard serves one window.
+        return Plan(reading, self.batch, 1 if self.cdp else self.parallel, settled)
+
+    def check_output(self) -> None:
+        if self.output:
+            from trodden_runner.batch import writing
+
+            writing.check_path(Path(self.output), Path(self.rows) if self.rows else None)
+
+
+def _periods(text: str, today: date) -> list[str]:
+    return [label for one in re.findall(r"\{[^{}]*\}", text) if (label := dated(one, today)) != one]

@@ -1,0 +1,63 @@
+"""What became of each row, and of the batch."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from trodden_runner.replay.result import Download, Failure, Repair, Status
+
+RowStatus = Literal["done", "done-before", "failed", "needs-person", "unknown", "not-run"]
+WORDS: dict[RowStatus, str] = {
+    "done": "done",
+    "done-before": "done before",
+    "failed": "failed",
+    "needs-person": "left for you",
+    "unknown": "of unknown result",
+    "not-run": "not run",
+}
+MOST_NAMED = 20
+
+
+@dataclass(frozen=True)
+class RowResult:
+    row: int
+    status: RowStatus
+    values: dict[str, str]  # secrets aside
+    outputs: dict[str, Any] = field(default_factory=dict)
+    error: Failure | None = None
+    repairs: list[Repair] = field(default_factory=list)
+    downloads: list[Download] = field(default_factory=list)
+
+    @property
+    def ok(self) -> bool:
+        return self.status in ("done", "done-before")
+
+
+@dataclass(frozen=True)
+class BatchResult:
+    task: str
+    version: int
+    rows: list[RowResult]
+    error: Failure | None = None  # why it ended early
+
+    @property
+    def status(self) -> Status:
+        if any(one.status in ("unknown", "needs-person") for one in self.rows):
+            return "needs-person"
+        return "done" if all(one.ok for one in self.rows) else "failed"
+
+    @property
+    def tally(self) -> str:
+        """Such as "198 done, 2 failed (rows 7, 31)". It holds no value."""
+        counts, parts = Counter(one.status for one in self.rows), []
+        for status in (one for one in WORDS if counts[one]):
+            named = [str(one.row) for one in self.rows if one.status == status and one.error]
+            shown = ", ".join(named if status == "unknown" or len(named) <= MOST_NAMED else [*named[:MOST_NAMED], "…"])
+            parts.append(
+                f"{counts[status]:,} {WORDS[status]}" + f" (row{'s' * (len(named) > 1)} {shown})" * bool(named)
+            )
+        return ", ".join(parts) or "no rows"
+
+    def as_dict(self) -> dict[str, Any]:
+        repairs = [asdict(repair) for one in self.rows for repair in one.repairs]
+        return {"status": self.status, "outputs": {}, "repairs": repairs} | asdict(self)

@@ -1,0 +1,184 @@
+"""Runs a task for each row that has not been sent yet."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+
+from trodden_runner.batch import rows
+from trodden_runner.batch.ledger import Ledger
+from trodden_runner.batch.results import BatchResult, RowResult, RowStatus
+from trodden_runner.batch.rows import Row
+from trodden_runner.browser.pool import Browsers
+from trodden_runner.guard.keys import keys_of
+from trodden_runner.ports import Nobody
+from trodden_runner.replay import values
+from trodden_runner.replay.result import Failure, Result
+from trodden_runner.replay.run import Request, check_plan, door_of, run_task
+from trodden_taskgraph import structure
+from trodden_taskgraph.errors import BadInput, BrowserError
+from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.logins import log_ins
+from trodden_taskgraph.site import Site
+from trodden_taskgraph.stops import LOST
+from trodden_taskgraph.store.batches import Entry
+from trodden_taskgraph.store.home import Home
+
+MOST_ALIKE = 3  # failures in a row, after which the fault is taken for the site's or the task's
+OWN_FAULTS = ("value-not-accepted", "site-refused", "untaught-branch", "bad-input")  # a row's
+UNKNOWN = "Check the site. If it went through, add --settled {row}; to send it again, add --again."
+
+
+@dataclass(frozen=True)
+class Plan:
+    reading: rows.Reading
+    label: str = ""  # rows that were sent under another count as new
+    parallel: int = 1
+    settled: Collection[int] = ()  # rows of unknown result that the user has found on the site
+
+
+class Batch:
+    def __init__(self, home: Home, request: Request, plan: Plan, attached: bool = False) -> None:
+        """Reads and checks all the rows."""
+        self._home, self._request, self._plan = home, request, plan
+        self._task = task = home.tasks.get(request.name)
+        self._site = Site.bind(task.version.site, request.sites)
+        self._door = door_of(home, task, self._site, request.profile, attached)
+        check_plan(home, task, request.save_as, ["row"])
+        self.rows = rows.read(task, plan.reading, request.params, request.today, self._door.optional)
+        self._ledger = Ledger(home, task, self._site, plan.label, request.params)
+        self._results: dict[int, RowResult] = {}
+        self._streak: list[Failure] = []
+        self._halt: Failure | None = None
+
+    @property
+    def result(self) -> BatchResult:
+        """So far."""
+        results = [self._results.get(row.number) or self._of(row, "not-run") for row in self.rows]
+        return BatchResult(self._task.name, self._home.tasks.get(self._task.name).number, results, self._halt)
+
+    async def run(self, browsers: Browsers, tell: Callable[[RowResult], None] = lambda _: None) -> BatchResult:
+        with self._home.alone(f"batch-{self._task.id}", f"batch of '{self._task.name}'"):
+            queue = deque(self._unsent())
+            for result in self._results.values():
+                tell(result)
+            request = await self._with_secrets(queue[0][0]) if queue else self._request
+
+            async def work(request: Request, most: int) -> None:
+                for _ in range(most):
+                    if queue and not self._halt:
+                        tell(await self._run(browsers, request, *queue.popleft()))
+
+            # The first goes alone: it may log in or repair for all the others, and only it may ask.
+            await work(request, 1)
+            try:
+                async with asyncio.TaskGroup() as group:
+                    for _ in range(self._plan.parallel):
+                        group.create_task(work(replace(request, person=Nobody()), len(queue)))
+            except ExceptionGroup as errors:
+                raise errors.exceptions[0] from None
+            if not (structure.commits(self._task.version) or self._halt or request.dry_run):
+                self._ledger.clear()  # reading again does no harm, and gives news
+        return self.result
+
+    def _of(self, row: Row, status: RowStatus, result: Result | None = None) -> RowResult:
+        secrets = {one.name for one in self._task.version.secrets}
+        plain = RowResult(row.number, status, {name: one for name, one in row.values.items() if name not in secrets})
+        return (
+            replace(
+                plain, outputs=result.outputs, error=result.error, repairs=result.repairs, downloads=result.downloads
+            )
+            if result
+            else plain
+        )
+
+    def _in_doubt(self, row: Row, cause: Failure) -> RowResult:
+        message = f"{cause.message}\n{UNKNOWN.format(row=row.number)}"
+        return replace(self._of(row, "unknown"), error=replace(cause, message=message))
+
+    def _unsent(self) -> list[tuple[Row, Entry | None]]:
+        """Each with its entry, if it is to be sent again. The others get their results."""
+        earlier, unsent = self._ledger.earlier(self.rows), list[tuple[Row, Entry | None]]()
+        if stray := set(self._plan.settled) - earlier.keys():
+            raise BadInput(f"Row {min(stray)} has not been sent, so it cannot be settled. Check its number.")
+        for row in self.rows:
+            entry = earlier.get(row.number)
+            if entry and (entry.outputs is not None or row.number in self._plan.settled):
+                if entry.outputs is None and not self._request.dry_run:
+                    self._home.batches.settle(entry.run_id, {})
+                self._results[row.number] = replace(self._of(row, "done-before"), outputs=entry.outputs or {})
+            elif entry and not self._request.again:
+                said = f"It may have been sent at {entry.at.astimezone():%Y-%m-%d %H:%M}, and its result is unknown."
+                self._results[row.number] = self._in_doubt(row, Failure("result-unknown", said))
+            else:
+                unsent.append((row, entry))
+        return unsent
+
+    async def _with_secrets(self, first: Row) -> Request:
+        """They are looked up, or asked for, once."""
+        request, task = self._request, self._task
+        secrets = {one.name for one in task.version.secrets}
+        optional = self._door.optional | {one.name for one in task.version.parameters} - secrets
+        keys, given = keys_of(self._home.path, self._door.name), {**request.params, **first.values}
+        found = await values.gather(task, given, self._site, request.person, keys, optional, today=request.today)
+        for name in secrets & request.params.keys():
+            request.exposed(name)
+        shared = {name: found[name] for name in secrets & found.keys() - first.values.keys()}
+        return replace(request, params={**request.params, **shared}, exposed=lambda _: None)
+
+    async def _run(self, browsers: Browsers, request: Request, row: Row, before: Entry | None) -> RowResult:
+        home, run_ids = self._home, list[str]()
+
+        def started(run_id: str) -> None:
+            if not request.dry_run:
+                home.batches.forget([before.run_id] if before else [])
+                self._ledger.enter(row, run_id)
+                run_ids.append(run_id)
+
+        # The ledger knows which rows are in doubt; a run alone would take a like row for the same one.
+        own = replace(
+            request,
+            params={**request.params, **row.values},
+            labels={"row": str(row.number)},
+            started=started,
+            again=True,
+        )
+        result = Result("failed", request.name, None, error=Failure("interrupted", "It was interrupted."))
+        try:
+            async with browsers.lend() as chromium:
+                result = await run_task(home, chromium, own)
+        except (BadInput, BrowserError) as error:
+            kind = "bad-input" if isinstance(error, BadInput) else "browser"
+            result = replace(result, error=Failure(kind, str(error)))
+        finally:
+            self._results[row.number] = self._ended(row, result, run_ids[0] if run_ids else None)
+        return self._results[row.number]
+
+    def _ended(self, row: Row, result: Result, run_id: str | None) -> RowResult:
+        fate = self._home.runs.fate(run_id)
+        if result.error is None or fate == "done":
+            self._streak.clear()
+            if run_id:
+                self._home.batches.settle(run_id, result.outputs)
+            return self._of(row, "done", replace(result, error=None))
+        self._consider_halting(row, result.error)
+        if fate == "unknown":
+            return self._in_doubt(row, result.error)
+        return self._of(row, "not-run") if result.error.kind == "interrupted" else self._of(row, result.status, result)
+
+    def _picks(self, row: Row, error: Failure) -> bool:
+        """Whether the step that stopped looks for something that the row names."""
+        steps = self._task.version.body[(error.step or 0) - 1 : error.step or 0]
+        return error.kind in LOST and any(names_in(node.step.target) & row.values.keys() for node in steps)
+
+    def _consider_halting(self, row: Row, error: Failure) -> None:
+        at_log_in = any(
+            (error.step or 0) - 1 in range(one.sends, one.steps.stop) and not one.own_values & row.values.keys()
+            for one in log_ins(self._task.version)
+        )
+        alike = [one for one in self._streak if (one.kind, one.step) == (error.kind, error.step)]
+        self._streak = [] if error.kind in OWN_FAULTS or self._picks(row, error) else [*alike, error]
+        if at_log_in or error.kind in ("log-in-needed", "bot-check"):  # more tries could lock the account
+            self._halt = Failure(error.kind, f"Row {row.number} could not log in, so the rest were not tried.")
+        elif len(self._streak) >= MOST_ALIKE and error.kind != "interrupted":
+            self._halt = Failure(error.kind, f"{MOST_ALIKE} rows in turn stopped alike, so the rest were not tried.")

@@ -1,0 +1,100 @@
+"""Writes what tasks have read as CSV, JSON or JSON Lines."""
+
+import csv
+import io
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from trodden_runner.batch.results import BatchResult
+from trodden_runner.replay.result import Result
+from trodden_taskgraph import template
+from trodden_taskgraph.errors import BadInput
+
+Record = dict[str, str]
+FORMATS = (".csv", ".json", ".jsonl")
+# A spreadsheet that expects another delimiter starts a new cell after any of these marks.
+_FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[ \xa0"]*[-=+@＝＋－＠])""")
+_NUMBER = re.compile(r"[-+]?[$€£]?\d[\d.,]*( ?[%$€£])?|-")
+
+
+def inert(text: str) -> str:
+    """An apostrophe makes a spreadsheet take it for text."""
+    return text if _NUMBER.fullmatch(text) else _FORMULA.sub(r"\1'", text)
+
+
+def _flat(name: str, value: Any) -> Iterator[Record]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _flat(name, item)
+    else:
+        yield {str(key): str(one) for key, one in value.items()} if isinstance(value, dict) else {name: str(value)}
+
+
+def _beside(record: Record, more: Mapping[str, str]) -> Record:
+    joined = dict(record)
+    for name, value in more.items():
+        joined[template.fresh_name(name, joined)] = value
+    return joined
+
+
+def records_of(outputs: Mapping[str, Any]) -> list[Record]:
+    """Lists of one length stand side by side, as a loop gathered them, and others below each other."""
+    single = {name: str(value) for name, value in outputs.items() if not isinstance(value, list)}
+    lists = {name: list(_flat(name, value)) for name, value in outputs.items() if isinstance(value, list)}
+    if len(lists) > 1 and len({len(one) for one in lists.values()}) > 1:
+        return [_beside(_beside({"output": name}, one), single) for name, rows in lists.items() for one in rows]
+    records = []
+    for parts in zip(*lists.values(), strict=True):
+        record: Record = {}
+        for part in (*parts, single):
+            record = _beside(record, part)
+        records.append(record)
+    return records or [single] * bool(single)
+
+
+def _records(result: Result | BatchResult) -> Iterator[Record]:
+    if isinstance(result, Result):
+        yield from records_of(result.outputs)
+        return
+    for row in result.rows:
+        head = {
+            "row": str(row.row),
+            "status": row.status,
+            "message": " ".join(row.error.message.split()) if row.error else "",
+        }
+        yield from (_beside(_beside(head, row.values), one) for one in records_of(row.outputs) or [{}])
+
+
+def render(result: Result | BatchResult, suffix: str) -> str:
+    if suffix == ".json":
+        document = result.outputs if isinstance(result, Result) else result.as_dict()["rows"]
+        return json.dumps(document, ensure_ascii=False, indent=2) + "\n"
+    records = list(_records(result))
+    if suffix == ".jsonl":
+        return "".join(json.dumps(one) + "\n" for one in records)
+    names, text = list(dict.fromkeys(name for one in records for name in one)), io.StringIO()
+    lines = [names, *([one.get(name, "") for name in names] for one in records)] if names else []
+    csv.writer(text).writerows(map(inert, line) for line in lines)
+    return text.getvalue()
+
+
+def check_path(path: Path, rows: Path | None = None) -> None:
+    if path.suffix.lower() not in FORMATS:
+        raise BadInput(f"--output takes its format from the file's name. End it with {', '.join(FORMATS)}.")
+    folder = next(one for one in path.absolute().parents if one.exists())
+    if path.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise BadInput(f"{path} cannot be written. Give --output a file in a folder that you can write to.")
+    if rows and path.exists() and rows.exists() and path.samefile(rows):
+        raise BadInput("--output would overwrite the file of --rows. Give it another name.")
+
+
+def write(result: Result | BatchResult, path: Path) -> None:
+    suffix, draft = path.suffix.lower(), path.with_name(f".{path.name}.{os.getpid()}.part")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # Without the mark, Excel reads UTF-8 as the local code page.
+    draft.write_bytes(render(result, suffix).encode("utf-8-sig" if suffix == ".csv" else "utf-8", "replace"))
+    draft.replace(path)

@@ -1,0 +1,145 @@
+"""Looks over all that Trodden depends on, and says what to mend. It visits no task's site."""
+
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+from trodden_runner.browser import preferences
+from trodden_runner.browser.chromium import Chromium, has_display
+from trodden_runner.guard.keys import keys_of
+from trodden_runner.hub.transport import Address, Transport
+from trodden_runner.llm.endpoint import Endpoint
+from trodden_runner.replay import calling, values
+from trodden_runner.schedule import calendar
+from trodden_taskgraph import settings
+from trodden_taskgraph.errors import TroddenError
+from trodden_taskgraph.match import embedding
+from trodden_taskgraph.store.home import Home
+
+SECONDS = 10
+LATE = timedelta(hours=1)
+
+State = Literal["ok", "note", "fault"]
+Verdict = tuple[State, str]
+
+
+@dataclass(frozen=True)
+class Finding:
+    about: str
+    state: State
+    text: str
+
+
+async def _settings() -> Verdict:
+    path, given = settings.config_path(), settings.in_file()
+    preferences.proxy(), preferences.viewport(), preferences.of_context()
+    if overridden := [f"TRODDEN_{key.upper()}" for key in given if f"TRODDEN_{key.upper()}" in os.environ]:
+        return "note", f"{path}, but the environment goes first with {', '.join(overridden)}."
+    return "ok", f"{path} sets {', '.join(given) or 'nothing'}." if path.exists() else f"There is no {path}."
+
+
+async def _home() -> Verdict:
+    with Home() as home:
+        tasks = [home.tasks.get(name) for name in home.tasks.names()]
+        for task in tasks:
+            list(calling.called(home.tasks, task))
+        return "ok", f"{home.path}, with {len(tasks):,} task{'s' * (len(tasks) != 1)}."
+
+
+async def _browser() -> Verdict:
+    async with Chromium(cdp=settings.get("cdp")) as chromium:
+        version = (await chromium.browser()).version
+        return "ok", f"Your Chrome {version} answers." if chromium.cdp else f"Chromium {version} starts."
+
+
+async def _display() -> Verdict:
+    if has_display():
+        return "ok", "A window can be shown."
+    return "note", "There is none, so teach with `trodden import` or `trodden ui`. Runs need none."
+
+
+async def _secrets() -> Verdict:
+    with Home() as home:
+        lacking = []
+        for task in map(home.tasks.get, home.tasks.names()):
+            profile = home.logins.profile_of(task.id)
+            at_hand = values.secrets_at_hand(task.version, keys_of(home.path, profile))
+            lacking += [f"{task.name} {one.name}" for one in task.version.secrets if one.name not in at_hand]
+        if lacking:
+            return "note", f"Unattended runs will lack these. Give each to `trodden secret set`: {'; '.join(lacking)}."
+        return "ok", f"No task lacks one. They are looked for in the environment and {keys_of(home.path).name}."
+
+
+async def _sentence_model() -> Verdict:
+    if embedding.is_cached():
+        return "ok", "It is here."
+    return "note", "It is fetched when first needed. Without it, fewer renamed controls are repaired."
+
+
+async def _language_model() -> Verdict:
+    import openai
+
+    if (endpoint := Endpoint.configured()) is None:
+        return "ok", "None is set, and only --goal needs one."
+    async with openai.AsyncOpenAI(
+        base_url=endpoint.url, api_key=endpoint.key or "none", timeout=SECONDS, max_retries=0
+    ) as client:
+        try:
+            await client.models.list()
+        except openai.APIConnectionError:
+            return "fault", "Nothing answers at OPENAI_BASE_URL. Start the server, or mend the address."
+        except (openai.AuthenticationError, openai.PermissionDeniedError):
+            return "fault", "The endpoint refuses OPENAI_API_KEY. Set it to a key of that service."
+        except (openai.APIError, ValueError, AttributeError):
+            return "note", "The endpoint answers, but does not list its models."
+    return "ok", f"The endpoint of {endpoint.model} answers."
+
+
+async def _hub() -> Verdict:
+    if (address := Address.configured()) is None:
+        return "ok", "None is set, so nothing is shared."
+    transport = Transport(address, SECONDS)
+    try:
+        await (transport.call("GET", "/account") if address.token else transport.call("GET", "/tasks", limit=1))
+    finally:
+        await transport.close()
+    return "ok", f"{address.url} answers" + (", and takes your token." if address.token else ". You have no token.")
+
+
+async def _schedules() -> Verdict:
+    with Home() as home:
+        schedules, now = home.schedules.all(), datetime.now(UTC)
+    late = [one.name for one in schedules if (due := calendar.next_due(one, one.since)) and due < now - LATE]
+    if late:
+        return "fault", f"Overdue: {', '.join(late)}. Start `trodden schedule run`."
+    return "ok", "None is overdue."
+
+
+CHECKS: dict[str, Callable[[], Awaitable[Verdict]]] = {
+    "settings": _settings,
+    "home": _home,
+    "browser": _browser,
+    "display": _display,
+    "secrets": _secrets,
+    "sentence model": _sentence_model,
+    "language model": _language_model,
+    "hub": _hub,
+    "schedules": _schedules,
+}
+
+
+async def examine() -> AsyncIterator[Finding]:
+    said = set[str]()
+    for about, check in CHECKS.items():
+        try:
+            yield Finding(about, *await check())
+        except TroddenError as error:
+            again = str(error) in said
+            said.add(str(error))
+            yield (
+                Finding(about, "note", "It waits for the fault above.")
+                if again
+                else Finding(about, "fault", str(error))
+            )

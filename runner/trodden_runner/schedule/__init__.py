@@ -1,0 +1,1 @@
+"""Runs tasks for real, on a calendar."""

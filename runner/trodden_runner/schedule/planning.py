@@ -1,0 +1,81 @@
+"""Adds a schedule, and makes its occurrences as they fall due."""
+
+from dataclasses import asdict, replace
+from datetime import date, datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from trodden_runner.batch.orders import Orders
+from trodden_runner.batch.running import Batch
+from trodden_runner.replay import values
+from trodden_runner.replay.run import Request, check_plan, door_of
+from trodden_runner.schedule import calendar
+from trodden_taskgraph import dates
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.site import Site
+from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.schedules import Occurrence, Schedule
+from trodden_taskgraph.store.tasks import Task
+
+MOST_MISSED = 100  # that are caught up; a summary says if there were more
+
+
+def day_of(schedule: Schedule, due: datetime) -> date:
+    """What `today` means to that occurrence, however late it runs."""
+    return due.astimezone(ZoneInfo(schedule.zone)).date()
+
+
+def orders_of(schedule: Schedule, due: datetime) -> Orders:
+    return Orders(**schedule.orders["run"]).on(day_of(schedule, due))
+
+
+def _check_values(task: Task, orders: Orders, today: date) -> dict[str, str]:
+    """Gives the values as they are to be kept: a file by its whole path."""
+    values.check_names(task.name, task.version, orders.params)
+    kept, unused = dict(orders.params), values.off_the_way(task.version, task.defaults | orders.params)
+    for parameter in task.version.parameters:
+        name = parameter.name
+        if name in kept and parameter.kind == "secret":
+            raise BadInput(f"A schedule stores no secret. Keep it with `trodden secret set {task.name} {name}`.")
+        if name in kept:
+            prepared = values.prepared(parameter, kept[name], today)
+            kept |= {name: prepared} if parameter.kind == "file" else {}
+        elif parameter.kind == "date" and not orders.rows and name not in unused:
+            raise BadInput(f"'{task.name}' needs a date for '{name}'. Give one such as --param {name}=last-month.")
+    return kept
+
+
+def add(home: Home, schedule: Schedule, orders: Orders, missed: str) -> Schedule:
+    """Refuses now what would fail later, with nobody there."""
+    task = home.tasks.get(schedule.task)
+    today = day_of(schedule, calendar.next_due(schedule, schedule.since) or schedule.since)
+    orders = replace(orders, params=_check_values(task, orders, today))
+    first = orders.on(today)
+    first.check_output()
+    check_plan(home, task, first.save_as, ["row"] * bool(first.rows))
+    door_of(home, task, Site.bind(task.version.site, orders.sites), orders.profile)
+    if first.rows and Path(first.rows).exists():
+        Batch(home, Request(task.name, **first.request(), today=today), first.plan(), bool(first.cdp))
+    schedule = replace(schedule, task=task.name, orders={"run": asdict(orders), "missed": missed})
+    home.schedules.add(schedule, task.id)
+    return schedule
+
+
+def _job(schedule: Schedule, due: datetime) -> object:
+    """The same for two occurrences that would do the same. Where files are put makes no other job."""
+    orders, today = orders_of(schedule, due), day_of(schedule, due)
+    return orders.rows, orders.batch, [dates.asked_for(value, today) for value in orders.params.values()]
+
+
+def fall_due(home: Home, schedule: Schedule, now: datetime) -> None:
+    if not (dues := calendar.fallen_due(schedule, now, MOST_MISSED + 1)):
+        return
+    dropped, dues, missed = dues[:-MOST_MISSED], dues[-MOST_MISSED:], schedule.orders["missed"]
+    jobs = [due if missed == "each" else None if missed == "last" else _job(schedule, due) for due in dues]
+    kept = [due for place, due in enumerate(dues) if jobs[place] not in jobs[place + 1 :]]
+    made = [Occurrence(schedule.name, due) for due in kept]
+    if passed := [*dropped, *(due for due in dues if due not in kept)]:
+        count = f"{len(passed)}{' or more' * bool(dropped)}"
+        why = f"{count} missed run{'s' * (len(passed) > 1)}, for which a later one stands"
+        made.append(Occurrence(schedule.name, passed[-1], "merged", lines=[why], told=False))
+    home.schedules.fall_due(schedule, made, dues[-1])

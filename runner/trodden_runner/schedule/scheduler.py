@@ -1,0 +1,163 @@
+"""Runs each occurrence once, whenever the machine is awake for it."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+
+from trodden_runner.batch import writing
+from trodden_runner.batch.results import BatchResult
+from trodden_runner.batch.running import Batch
+from trodden_runner.browser.chromium import Chromium
+from trodden_runner.browser.pool import Browsers
+from trodden_runner.replay.result import Failure, Result
+from trodden_runner.replay.run import Request, run_task
+from trodden_runner.schedule import planning
+from trodden_runner.schedule.summary import Summary, lines_of
+from trodden_runner.watch.alerts import Alerts
+from trodden_taskgraph.errors import BadInput, BrowserError, TroddenError
+from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.schedules import Occurrence, Schedule
+
+LOOK_SECONDS = 30  # timers stand still while a machine sleeps, so the clock is read instead
+RETRY_SECONDS = (30, 120, 600)  # a machine that has just woken may have no network yet
+PASSING = ("site-down", "browser")
+MOST_TRIES = 5  # a run that takes the machine down with it must not be started for ever
+
+
+class Clock:
+    def now(self) -> datetime:
+        return datetime.now(UTC)
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
+
+@dataclass(frozen=True)
+class Leave:
+    """What a person allows a run that they have asked for again."""
+
+    again: bool = False
+    settled: tuple[int, ...] = ()
+
+
+def _errors(result: Result | BatchResult) -> list[Failure]:
+    return [one.error for one in (result.rows if isinstance(result, BatchResult) else [result]) if one.error]
+
+
+class Scheduler:
+    def __init__(
+        self,
+        home: Home,
+        addresses: Sequence[str] = (),
+        clock: Clock | None = None,
+        starting: Callable[[Occurrence], None] = lambda _: None,
+    ) -> None:
+        self._home, self._clock, self._starting = home, clock or Clock(), starting
+        self._alerts = Alerts(home.checks, addresses)
+
+    async def once(self) -> Summary:
+        """Runs all that is due, to its end, and sends one summary of it."""
+        with self._home.alone("schedule", "`trodden schedule run`"):
+            return await self._catch_up()
+
+    async def forever(self, tell: Callable[[Summary], None]) -> None:
+        with self._home.alone("scheduler", "`trodden schedule run`"):
+            while True:
+                # Between looks, the lock is free for `retry`.
+                if not self._home.is_held("schedule") and (summary := await self.once()).occurrences:
+                    tell(summary)
+                await self._clock.sleep(LOOK_SECONDS)
+
+    async def retry(self, name: str, leave: Leave) -> Summary:
+        """Runs that schedule's latest occurrence that did not end well."""
+        schedules, schedule = self._home.schedules, self._home.schedules.get(name)
+        with self._home.alone("schedule", "`trodden schedule run`"):
+            self._adopt()
+            if not (stopped := schedules.occurrences("failed", "needs-person", schedule=name, most=1)):
+                raise BadInput(f"No run of '{name}' has failed or waits for you. See `trodden schedule log {name}`.")
+            ended = replace(await self._run(schedule, stopped[0], leave), told=True)
+            schedules.set(ended)
+            return Summary([ended])
+
+    async def _catch_up(self) -> Summary:
+        home = self._home
+        self._adopt()
+        for schedule in home.schedules.all():
+            planning.fall_due(home, schedule, self._clock.now())
+        while waiting := home.schedules.occurrences("due"):
+            now, schedules = self._clock.now(), {one.name: one for one in home.schedules.all()}
+            ripe = (one for one in waiting if not one.not_before or one.not_before <= now)
+            if (occurrence := next(ripe, None)) is None:
+                await self._clock.sleep(LOOK_SECONDS / 6)
+            elif occurrence.schedule in schedules:
+                home.schedules.set(await self._run(schedules[occurrence.schedule], occurrence))
+        summary = Summary(home.schedules.occurrences(told=False))
+        if summary.occurrences:
+            kind = "recovered" if summary.status == "done" else "broken"
+            news = self._alerts.each(kind, summary.title, summary.text(details=False))
+            home.schedules.tell(summary.occurrences, news)
+        await self._alerts.deliver()
+        return summary
+
+    def _adopt(self) -> None:
+        """Whoever started these is gone, since this process has the lock."""
+        for one in self._home.schedules.occurrences("running"):
+            fate = self._home.runs.fate(one.run_id)
+            if fate == "unsent" and one.tries < MOST_TRIES:
+                one = replace(one, status="due")
+            elif fate == "done":
+                one = replace(one, status="done", lines=["it was cut off after its last step"], told=False)
+            else:
+                remedy = f"Check the site. To send it again: `trodden schedule retry {one.schedule} --again`."
+                lines = ["it was cut off, and its result is unknown", remedy]
+                one = replace(one, status="needs-person", lines=lines, told=False)
+            self._home.schedules.set(one)
+
+    async def _run(self, schedule: Schedule, occurrence: Occurrence, leave: Leave | None = None) -> Occurrence:
+        self._starting(occurrence)
+        running = replace(occurrence, status="running", run_id=None, tries=occurrence.tries + 1)
+        self._home.schedules.set(running)
+
+        def started(run_id: str) -> None:
+            nonlocal running
+            self._home.schedules.set(running := replace(running, run_id=run_id))
+
+        result: Result | BatchResult
+        try:
+            result = await self._carry_out(schedule, occurrence.due, leave or Leave(), started)
+        except Exception as error:  # one job's fault must not keep the others from running
+            kind = (
+                "browser"
+                if isinstance(error, BrowserError)
+                else "bad-input"
+                if isinstance(error, BadInput)
+                else "error"
+            )
+            said = str(error) if isinstance(error, TroddenError | OSError) else f"A fault: {type(error).__name__}."
+            result = Result("failed", schedule.task, None, error=Failure(kind, said))
+        passing = any(one.kind in PASSING for one in _errors(result)) and occurrence.tries < len(RETRY_SECONDS)
+        if passing and leave is None and self._home.runs.fate(running.run_id) == "unsent":
+            wait = timedelta(seconds=RETRY_SECONDS[occurrence.tries])
+            return replace(running, status="due", not_before=self._clock.now() + wait)
+        return replace(running, status=result.status, lines=lines_of(result), told=False)
+
+    async def _carry_out(
+        self, schedule: Schedule, due: datetime, leave: Leave, started: Callable[[str], None]
+    ) -> Result | BatchResult:
+        """A batch tells of no run: its own ledger knows where it was."""
+        orders, today = planning.orders_of(schedule, due), planning.day_of(schedule, due)
+        request = Request(schedule.task, **orders.request(), today=today, again=leave.again, started=started)
+        orders.check_output()
+        result: Result | BatchResult
+        async with Browsers(orders.parallel, partial(Chromium, cdp=orders.cdp)) as browsers:
+            if orders.rows:
+                result = await Batch(self._home, request, orders.plan(leave.settled), bool(orders.cdp)).run(browsers)
+            else:
+                async with browsers.lend() as chromium:
+                    result = await run_task(self._home, chromium, request)
+        if orders.output and (orders.rows or result.status == "done"):
+            writing.write(result, Path(orders.output))
+        return result

@@ -1,0 +1,165 @@
+"""Dates as sites write them, and as people ask for them: `03.11.2026`, `last-month`."""
+
+import calendar
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cache
+
+# A layout is made of these and of punctuation: `dd.mm.yyyy`, `mmmm d, yyyy`.
+_PART = re.compile(r"yyyy|yy|mmmm|mmm|mm|m|dd|d")
+LAYOUT = r"(?:yyyy|yy|mmmm|mmm|mm|m|dd|d|[ ,./-])+"
+_RELATIVE = re.compile(
+    r"(?:(?P<day>today|yesterday|tomorrow)|(?P<which>this|last|next)[-_ ](?P<unit>week|month|quarter|year))"
+    r"(?:[.-](?P<edge>start|end))?(?P<shift>[+-]\d{1,4})?(?(shift)d?)"
+)
+_MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
+EXAMPLES = "2026-11-03, today, today-7d, last-month or last-month.end"
+
+
+@dataclass(frozen=True)
+class Period:
+    """Both ends belong to it."""
+
+    start: date
+    end: date
+
+    def __str__(self) -> str:
+        return str(self.start) if self.start == self.end else f"{self.start}..{self.end}"
+
+    @property
+    def label(self) -> str:
+        """For a file's name, which should sort."""
+        month = f"{self.start:%Y-%m}"
+        return next((one for one in (month[:4], month) if self == read(one, "yyyy-mm"[: len(one)])), str(self))
+
+    def holds(self, other: "Period") -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+
+def _months(first: int, count: int) -> Period:
+    """`first` counts from January of the year 0."""
+    (year, month), (last_year, last_month) = divmod(first, 12), divmod(first + count - 1, 12)
+    last_day = calendar.monthrange(last_year, last_month + 1)[1]
+    return Period(date(year, month + 1, 1), date(last_year, last_month + 1, last_day))
+
+
+def relative(text: str, today: date) -> Period | None:
+    if not (said := _RELATIVE.fullmatch(text.strip().lower())):
+        return None
+    step = {"yesterday": -1, "last": -1, "tomorrow": 1, "next": 1}.get(said["day"] or said["which"], 0)
+    if said["day"]:
+        start = end = today + timedelta(step)
+    elif said["unit"] == "week":
+        start = today + timedelta(7 * step - today.weekday())
+        end = start + timedelta(6)
+    else:
+        size = _MONTHS_IN[said["unit"]]
+        period = _months(((today.year * 12 + today.month - 1) // size + step) * size, size)
+        start, end = period.start, period.end
+    start, end = {"start": (start, start), "end": (end, end)}.get(said["edge"], (start, end))
+    shift = timedelta(int(said["shift"] or 0))
+    return Period(start + shift, end + shift)
+
+
+def asked_for(text: str, today: date) -> Period | None:
+    """A relative date, an ISO day or month, or two days with `..` between them."""
+    first, dots, last = text.strip().partition("..")
+    if not dots:
+        return relative(first, today) or read(first, "yyyy-mm-dd") or read(first, "yyyy-mm")
+    ends = [None if ".." in one else asked_for(one, today) for one in (first, last)]
+    return Period(ends[0].start, ends[1].end) if ends[0] and ends[1] and ends[0].start <= ends[1].end else None
+
+
+@cache
+def _month_names(language: str, short: bool) -> tuple[str, ...]:
+    from babel import UnknownLocaleError
+    from babel.dates import get_month_names
+
+    try:
+        names = get_month_names("abbreviated" if short else "wide", locale=language.partition("-")[0] or "en")
+    except (UnknownLocaleError, ValueError):
+        return _month_names("en", short)
+    return tuple(names[month].rstrip(".") for month in range(1, 13))
+
+
+def _month(name: str, language: str) -> int:
+    """0 if it is no month's. Many a page is in English whatever it says of itself."""
+    for tongue in dict.fromkeys((language, "en")):
+        for short in (False, True):
+            if (folded := name.casefold()) in (names := [one.casefold() for one in _month_names(tongue, short)]):
+                return names.index(folded) + 1
+    return 9 if name.casefold() == "sept" else 0
+
+
+def language_of(text: str, language: str) -> str:
+    """The page's, if the text names a month as that language does. Else English, which goes without saying."""
+    tongue = language.partition("-")[0].lower()
+    said = set(re.findall(r"[^\W\d]+", text.casefold()))
+    if tongue in ("", "en") or not said:
+        return ""
+    names = {one.casefold() for short in (False, True) for one in _month_names(tongue, short)}
+    return tongue if said & names else ""
+
+
+def read(text: str, layout: str, language: str = "") -> Period | None:
+    """The day, month or year that the text is, in that layout."""
+    shapes = {"yyyy": r"(\d{4})", "yy": r"(\d\d)", "mmmm": r"([^\W\d]+)", "mmm": r"([^\W\d]+)"}
+    parts = _PART.findall(layout)
+    literals = map(re.escape, _PART.split(layout))
+    pattern = "".join(
+        one + shape for one, shape in zip(literals, [*(shapes.get(p, r"(\d\d?)") for p in parts), ""], strict=True)
+    )
+    if not (found := re.fullmatch(pattern, text.strip())):
+        return None
+    numbers = {
+        part[0]: _month(said, language) if "mmm" in part else int(said) + 2000 * (part == "yy")
+        for part, said in zip(parts, found.groups(), strict=True)
+    }
+    with suppress(ValueError, KeyError):
+        day = date(numbers["y"], numbers.get("m", 1), numbers.get("d", 1))
+        return (
+            Period(day, day) if "d" in numbers else _months(day.year * 12 + day.month - 1, 1 if "m" in numbers else 12)
+        )
+    return None
+
+
+def write(day: date, layout: str, language: str = "") -> str:
+    def part(found: re.Match[str]) -> str:
+        if "mmm" in found[0]:
+            return _month_names(language, found[0] == "mmm")[day.month - 1]
+        number = {"y": day.year, "m": day.month, "d": day.day}[found[0][0]]
+        return f"{number % 100:02}" if found[0] == "yy" else f"{number:0{len(found[0])}}"
+
+    return _PART.sub(part, layout)
+
+
+def layouts_of(text: str, language: str = "") -> list[str]:
+    """Each way in which the text is a day or a month. `03/04/2026` has two."""
+    pieces = re.split(r"([ ,./-]+)", text.strip()[:40])
+    tokens, marks = pieces[::2], [*pieces[1::2], ""]
+    orders = {2: ("ym", "my"), 3: ("ymd", "dmy", "mdy")}.get(len(tokens), ())
+    numbers = [one for one in tokens if one.isdigit() and len(one) <= 2]
+    named = any(one.isalpha() for one in tokens)
+    padded = any(one.startswith("0") for one in numbers) or not (named or any(len(one) == 1 for one in numbers))
+
+    def part(unit: str, token: str) -> str:
+        if unit == "y":
+            return "yy" if len(token) == 2 and len(tokens) == 3 and token is tokens[-1] else "yyyy"
+        if unit == "m" and token.isalpha():
+            wide = {one.casefold() for tongue in (language, "en") for one in _month_names(tongue, False)}
+            return "mmmm" if token.casefold() in wide else "mmm"
+        return unit * (1 + (padded and len(token) > 1))
+
+    layouts = (
+        "".join(part(*pair) + mark for *pair, mark in zip(order, tokens, marks, strict=True)) for order in orders
+    )
+    # Nobody writes the month first between dots.
+    return [one for one in layouts if read(text, one, language) and not re.match(r"mm?\.d", one)]
+
+
+def readings(text: str, language: str = "") -> dict[str, Period]:
+    """By layout. A time of day is left aside."""
+    day = re.sub(r"(T|,? )\d\d?:\d\d.*", "", text.strip())
+    return {one: period for one in layouts_of(day, language) if (period := read(day, one, language))}

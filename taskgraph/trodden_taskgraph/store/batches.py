@@ -1,0 +1,44 @@
+"""The record of a task's batches: which run each row was given to."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import delete, insert, select, update
+
+from trodden_taskgraph.store.database import Database, now
+from trodden_taskgraph.store.tables import batch_rows
+
+
+@dataclass(frozen=True)
+class Entry:
+    run_id: str
+    marks: dict[str, str]
+    at: datetime = field(default_factory=now)
+    outputs: dict[str, Any] | None = None  # None until it is known to be done
+
+
+class Batches:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def entries(self, task_id: int, batch: str) -> list[Entry]:
+        """Oldest first."""
+        query = select(batch_rows).filter_by(task_id=task_id, batch=batch).order_by(batch_rows.c.run_id)
+        with self._database.transaction() as connection:
+            rows = connection.execute(query)
+            return [Entry(row.run_id, row.marks, row.at.replace(tzinfo=UTC), row.outputs) for row in rows]
+
+    def enter(self, task_id: int, batch: str, entry: Entry) -> None:
+        with self._database.transaction(write=True) as connection:
+            connection.execute(insert(batch_rows).values(task_id=task_id, batch=batch, **vars(entry)))
+
+    def settle(self, run_id: str, outputs: dict[str, Any]) -> None:
+        with self._database.transaction(write=True) as connection:
+            connection.execute(update(batch_rows).filter_by(run_id=run_id).values(outputs=outputs))
+
+    def forget(self, run_ids: Collection[str]) -> None:
+        with self._database.transaction(write=True) as connection:
+            for run_id in run_ids:
+                connection.execute(delete(batch_rows).filter_by(run_id=run_id))
