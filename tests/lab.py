@@ -7,6 +7,7 @@ import subprocess
 import sys
 import textwrap
 from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
 
 from bench.server import Reply, Server
 from trodden import _wiring
@@ -140,6 +141,16 @@ class Lab:
         )
         return self.wait(run_task(self.home, self.chromium, request))
 
+    def request(self, name="task", /, **request):
+        """A run with any of `Request`'s fields."""
+        self.site.requests.clear()
+        asked = Request(name, **{"downloads": self.folder / "downloads", "hub": None} | request)
+        return self.wait(run_task(self.home, self.chromium, asked))
+
+    def change(self, edit, *arguments, name="task"):
+        task = self.home.tasks.get(name)
+        self.home.tasks.save(name, edit(task.version, *arguments), "edited", task.defaults)
+
     def member(self, community, name):
         """The same site and browser, for someone with a home and an account of their own."""
         member = community.join(name)
@@ -195,3 +206,23 @@ def trodden(*words, env=None, cwd=None, stdin=""):
 
 def form(fields, button="Save", action="/save", heading="Settings"):
     return f"<h1>{heading}</h1><form method=post action={action}>{fields}<button id=go>{button}</button></form>"
+
+
+def ok(*words, **more):
+    done = trodden(*words, **more)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+def pdf(text, name="invoice.pdf"):
+    headers = {"Content-Type": "application/pdf", "Content-Disposition": f'attachment; filename="{name}"'}
+    return Reply(f"%PDF-1.4\n{text}\n%%EOF\n", 200, headers)
+
+
+def html_table(header, rows):
+    head = "".join(f"<th>{cell}" for cell in header)
+    return f"<table><tr>{head}{''.join('<tr>' + ''.join(f'<td>{cell}' for cell in row) for row in rows)}</table>"
+
+
+def query(request):
+    return dict(parse_qsl(urlsplit(request.target).query))

@@ -10,6 +10,7 @@ from trodden_runner.browser import preferences
 from trodden_runner.browser.chromium import Chromium, has_display
 from trodden_runner.guard.keys import keys_of
 from trodden_runner.hub.transport import Address, Transport
+from trodden_runner.llm.client import Model
 from trodden_runner.llm.endpoint import Endpoint
 from trodden_runner.replay import calling, values
 from trodden_runner.schedule import calendar
@@ -73,27 +74,18 @@ async def _secrets() -> Verdict:
 
 
 async def _sentence_model() -> Verdict:
-    if embedding.is_cached():
-        return "ok", "It is here."
+    if settings.get("embeddings") == "off":
+        return "ok", "It is turned off."
+    if settings.get("embeddings") or embedding.is_cached():
+        return ("ok", "It loads.") if embedding.load() else ("fault", "It does not load. Check TRODDEN_EMBEDDINGS.")
     return "note", "It is fetched when first needed. Without it, fewer renamed controls are repaired."
 
 
 async def _language_model() -> Verdict:
-    import openai
-
     if (endpoint := Endpoint.configured()) is None:
         return "ok", "None is set, and only --goal needs one."
-    async with openai.AsyncOpenAI(
-        base_url=endpoint.url, api_key=endpoint.key or "none", timeout=SECONDS, max_retries=0
-    ) as client:
-        try:
-            await client.models.list()
-        except openai.APIConnectionError:
-            return "fault", "Nothing answers at OPENAI_BASE_URL. Start the server, or mend the address."
-        except (openai.AuthenticationError, openai.PermissionDeniedError):
-            return "fault", "The endpoint refuses OPENAI_API_KEY. Set it to a key of that service."
-        except (openai.APIError, ValueError, AttributeError):
-            return "note", "The endpoint answers, but does not list its models."
+    async with Model(endpoint) as model:
+        await model.greet(SECONDS)
     return "ok", f"The endpoint of {endpoint.model} answers."
 
 

@@ -45,16 +45,16 @@ def _named(name: str | None, extend: str | None) -> str:
 
 
 def _start_of(name: str) -> str:
-    from trodden_taskgraph.format.actions import Goto
+    from trodden_taskgraph.format.actions import Open
     from trodden_taskgraph.format.base import names_in
     from trodden_taskgraph.site import Site
 
     with _wiring.open_home() as home:
         task = home.tasks.get(name)
     first = task.version.body[0].step.action
-    if not isinstance(first, Goto) or names_in(first) - task.defaults.keys():
+    if not isinstance(first, Open) or names_in(first) - task.defaults.keys():
         raise click.UsageError(f"Give the address that '{name}' starts on.")
-    return Site(dict(task.version.site)).address(first.page, task.defaults)
+    return Site(dict(task.version.site)).url(first.page, task.defaults)
 
 
 def _announce(task: Task | None, named: Mapping[str, str], yes: bool) -> int:

@@ -63,6 +63,8 @@ def _proposals(anonymizer: "Anonymizer", raw: Sequence[Proposal]) -> tuple[Propo
 def clear_publication(version: Version, known: "Known", *, name: str, description: str, **audience: Any) -> Prepared:
     from trodden_anonymizer.gate.tasks import Anonymizer
 
+    if any(node.step.action.do == "call" for node in version.body):
+        raise BadInput("A task that calls others cannot be shared. Publish those that it calls, one by one.")
     anonymizer = Anonymizer.anew(version, known)
     if left := _leftover(anonymizer, name):
         raise BadInput(f"The task's name holds '{left}', a value of yours. Publish it under another with --as.")

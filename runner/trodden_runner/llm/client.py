@@ -145,6 +145,19 @@ class Model:
             messages = [*asked, said, {"role": "user", "content": again}]
         raise ModelError(f"The model gave no usable answer in {TRIES} tries: {problem}. A larger model may do better.")
 
+    async def greet(self, seconds: float) -> None:
+        """Costs no token. An endpoint that does not list its models is none the worse."""
+        import openai
+
+        where = f"The model at {origin_of(self.endpoint.url)}"
+        try:
+            await self._connection().with_options(timeout=seconds).models.with_raw_response.list()
+        except openai.APIConnectionError:
+            raise ModelError(f"{where} cannot be reached. Start its server, or check OPENAI_BASE_URL.") from None
+        except openai.APIStatusError as error:
+            if error.status_code in (401, 403):
+                raise ModelError(f"{where} refuses you. {REMEDIES[error.status_code]}.") from None
+
     def _connection(self) -> "openai.AsyncOpenAI":
         import openai  # takes most of a second
 

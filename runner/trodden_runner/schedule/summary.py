@@ -44,7 +44,7 @@ class Summary:
 
     @property
     def title(self) -> str:
-        counts = Counter(one.status for one in self.occurrences)
+        counts = Counter[str](one.status for one in self.occurrences)
         flagged = any(FILE_WORDS["identical"] in "".join(one.lines[:1]) for one in self.occurrences)
         parts = [f"{counts[status]} {word}" for status, word in WORDS.items() if counts[status]]
         return ", ".join(parts + ["with a file to look at"] * flagged)

@@ -79,6 +79,12 @@ def _fetch(name: str) -> Path:
     return Path(cached if isinstance(cached, str) else hf_hub_download(REPOSITORY, name, etag_timeout=5))
 
 
+def is_cached() -> bool:
+    from huggingface_hub import try_to_load_from_cache
+
+    return all(isinstance(try_to_load_from_cache(REPOSITORY, name), str) for name in FILES)
+
+
 @cache
 def load() -> MiniLM | None:
     """The model, downloaded on first use; None if it is turned off or cannot be had."""

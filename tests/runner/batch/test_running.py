@@ -1,0 +1,91 @@
+import csv
+import json
+import os
+import signal
+import subprocess
+import threading
+
+from bench.server import Reply
+from tests.lab import command, form, ok, trodden
+from tests.runner.batch.conftest import FIELDS
+
+
+def rows_of(lab, *names):
+    path = lab.folder / "claims.csv"
+    path.write_text("Full name,Postcode,Day,Amount\n" + "".join(f"{name},01067,2026-11-03,2.50\n" for name in names))
+    return path
+
+
+def names(lab):
+    return [post["name"] for post in lab.site.posts]
+
+
+def statuses(done):
+    return {row["row"]: row["status"] for row in json.loads(done.stdout)["rows"]}
+
+
+def test_each_row_gets_a_result_and_a_mended_file_sends_only_the_rest(claims):
+    refusal = Reply(form(f"<p role=alert>Error: that name is invalid</p>{FIELDS}", heading="New claim"), 422)
+    thanks = Reply("", 303, {"Location": "/done"})
+    claims.site.pages["POST /save"] = lambda request: refusal if "bad" in request.body else thanks
+    results = claims.folder / "results.csv"
+    done = trodden("run", "task", "--rows", rows_of(claims, "Al", "=bad", "Al", "Cy"), "--parallel", 2, "-o", results)
+    assert done.returncode == 1 and "Rows: 3 done, 1 failed (row 3)." in done.stderr
+    assert sorted(names(claims)) == ["=bad", "Al", "Al", "Cy"]
+    assert claims.site.posts[0] == {
+        "path": "/save",
+        "name": "Al",
+        "zip": "01067",
+        "day": "03.11.2026",
+        "amount": "2,50",
+    }
+    written = list(csv.DictReader(results.open(encoding="utf-8-sig")))
+    assert [row["status"] for row in written] == ["done", "failed", "done", "done"]
+    assert written[1]["full_name"] == "'=bad" and "that name is invalid" in written[1]["message"]
+
+    claims.site.requests.clear()
+    done = ok("run", "task", "--rows", rows_of(claims, "Cy", "Al", "Bo", "Al"), "--json")
+    assert statuses(done) == {2: "done-before", 3: "done-before", 4: "done", 5: "done-before"}
+    ok("run", "task", "--rows", rows_of(claims, "Cy"), "--batch", "december")
+    assert names(claims) == ["Bo", "Cy"]
+
+
+def test_a_batch_that_is_killed_during_a_commit_names_that_row_and_sends_none_twice(claims):
+    reached, killed = threading.Event(), threading.Event()
+
+    def save(request):
+        if "Bo" in request.body:
+            reached.set()
+            killed.wait(60)
+        return Reply("", 303, {"Location": "/done"})
+
+    claims.site.pages["POST /save"] = save
+    words = ("run", "task", "--rows", rows_of(claims, "Al", "Bo", "Cy"), "--json")
+    with subprocess.Popen(command(*words), stdin=subprocess.DEVNULL, start_new_session=True) as process:
+        assert reached.wait(90)
+        os.killpg(process.pid, signal.SIGKILL)
+    killed.set()
+    done = trodden(*words)
+    assert (done.returncode, statuses(done)) == (3, {2: "done-before", 3: "unknown", 4: "done"})
+    assert "1 of unknown result (row 3)" in done.stderr and "--settled 3" in done.stderr
+    assert set(statuses(ok(*words, "--settled", 3)).values()) == {"done-before"}
+    assert names(claims) == ["Al", "Bo", "Cy"]
+
+
+def test_a_fault_in_the_last_row_keeps_the_first_from_running(claims):
+    path = rows_of(claims, "Al")
+    path.write_text(path.read_text() + "Bo,1,2026-02-30,1\n")
+    done = trodden("run", "task", "--rows", path)
+    assert (done.returncode, claims.site.requests) == (2, []) and "Row 3: '2026-02-30'" in done.stderr
+
+
+def test_a_dry_run_sends_and_notes_nothing(claims):
+    path = rows_of(claims, "Al")
+    assert "Dry run" in ok("run", "task", "--rows", path, "--dry-run").stderr and not names(claims)
+    assert statuses(ok("run", "task", "--rows", path, "--json")) == {2: "done"}
+
+
+def test_a_site_that_is_down_ends_the_batch_early(claims):
+    claims.site.pages["/"] = Reply("<h1>Service unavailable</h1>", 503)
+    done = trodden("run", "task", "--rows", rows_of(claims, *"ABCDE"), "--json")
+    assert list(statuses(done).values()) == ["failed"] * 3 + ["not-run"] * 2

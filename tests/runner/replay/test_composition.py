@@ -1,0 +1,72 @@
+"""Loops, branches and calls, made as a user makes them."""
+
+import pytest
+
+from bench.server import Reply
+from tests.lab import form, html_table, ok, trodden
+
+BILLS = [("A-17", "40.00"), ("B-23", "900.00"), ("C-31", "15.50")]
+PAY = form("<label>Bill <input name=bill></label>", "Pay", "/pay", "Pay a bill")
+READ = "rows = read_table(page.locator('table'))\n"
+PAYING = "page.goto('@SITE/pay')\npage.get_by_label('Bill').fill('Z-99')\npage.click('#go')"
+TAKE = ("--in", "rows", "--take", "bill=Number", "--take", "sum=Sum")
+
+
+@pytest.fixture
+def bills(lab):
+    lab.site.pages |= {"/": "<h1>Bills</h1>" + html_table(("Number", "Sum"), BILLS), "/pay": PAY}
+    return lab
+
+
+def paid(lab):
+    return [post["bill"] for post in lab.site.posts]
+
+
+def test_steps_repeat_for_the_rows_that_pass_a_test(bills):
+    bills.teach(READ + PAYING)
+    ok("compose", "each", "task", "3-5", *TAKE)
+    shown = ok("compose", "if", "task", "3-5", "sum", "--below", "{most}").stderr
+    assert "       If {sum} is below {most}:\n  3.     Open /pay" in shown
+    assert bills.run(most="100").ok and paid(bills) == ["A-17", "C-31"]
+    assert bills.run(most="1").ok and paid(bills) == []
+    bills.run_export(most="20")
+    assert paid(bills) == ["C-31"]
+    result = bills.run(most="plenty")
+    assert (result.status, paid(bills)) == ("failed", []) and "no number" in result.error.message
+
+
+def test_a_loop_that_stopped_goes_on_without_paying_twice(bills, impatient):
+    bills.teach(READ + PAYING)
+    ok("compose", "each", "task", "3-5", *TAKE)
+    bills.site.pages["/pay"] = lambda _: Reply("<h1>Service unavailable</h1>", 503) if bills.site.posts else PAY
+    assert (bills.run().error.kind, paid(bills)) == ("site-down", ["A-17"])
+    bills.site.pages["/pay"] = PAY.replace("Pay<", "Pay now<")
+    result = bills.run()
+    assert (result.error, paid(bills), len(result.repairs)) == (None, ["B-23", "C-31"], 1)
+
+
+def test_a_task_calls_others_and_passes_their_outputs_on(bills):
+    bills.teach(READ, "list")
+    bills.teach(PAYING, "pay")
+    ok("compose", "call", "all", "list", "--keep", "rows")
+    ok("compose", "call", "all", "pay", "--param", "bill={bill}")
+    ok("compose", "each", "all", "2", *TAKE)
+    assert bills.run("all", dry_run=True).ok and paid(bills) == []
+    assert bills.run("all").ok and paid(bills) == ["A-17", "B-23", "C-31"]
+    circle = trodden("compose", "call", "pay", "all")
+    assert circle.returncode == 2 and "in a circle" in circle.stderr
+
+
+def test_what_cannot_be_composed_is_refused_and_changes_nothing(bills):
+    bills.teach(READ + PAYING)
+    for words, says in {
+        ("each", "task", "3-9", *TAKE): "no step 9",
+        ("each", "task", "3-5", "--in", "bill", "--take", "x"): "reads a list or table",
+        ("each", "task", "3-5", "--in", "rows", "--take", "No Name=Sum"): "cannot be stored",
+        ("if", "task", "3", "bill"): "one kind of test",
+        ("release", "task", "3"): "do not stand in one",
+        ("call", "task", "task"): "in a circle",
+    }.items():
+        done = trodden("compose", *words)
+        assert done.returncode == 2 and says in done.stderr
+    assert bills.home.tasks.get("task").number == 1

@@ -1,0 +1,62 @@
+from datetime import date
+from pathlib import Path
+
+import pytest
+
+from bench.server import Reply
+from tests.lab import pdf, query
+from trodden_taskgraph.errors import BadInput
+
+PAGE = "<h1>Bills</h1><form action=/bill><label>Month <input name=month></label><button>Download</button></form>"
+STEPS = (
+    "page.get_by_label('Month').fill('10/2026')\nwith page.expect_download():\n    page.get_by_text('Download').click()"
+)
+
+
+@pytest.fixture
+def bills(lab):
+    lab.site.pages |= {"/": PAGE, "/bill": lambda request: pdf(query(request)["month"])}
+    lab.teach(STEPS)
+    return lab
+
+
+def fetch(lab, month, save_as="{task}/{month}"):
+    return lab.request(params={"month": month}, save_as=save_as, today=date(2027, 1, 9))
+
+
+def files(lab):
+    folder = lab.folder / "downloads"
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
+
+
+def test_a_file_is_named_by_the_template_and_fetched_once(bills):
+    (first,) = fetch(bills, "last-month").downloads
+    assert (first.status, files(bills)) == ("new", ["task/2026-12.pdf"])
+    assert "12/2026" in Path(first.path).read_text()
+    assert [one.status for one in fetch(bills, "2026-12").downloads] == ["already-fetched"]
+    assert "/bill" not in [request.path for request in bills.site.requests]
+    Path(first.path).unlink()
+    assert [one.status for one in fetch(bills, "2026-12").downloads] == ["new"]
+
+
+def test_last_months_file_under_this_months_name_is_flagged(bills):
+    bills.site.pages["/bill"] = pdf("the same")
+    (first,), (second,) = fetch(bills, "2026-11").downloads, fetch(bills, "2026-12").downloads
+    assert (second.status, second.same_as) == ("identical", first.path)
+
+
+@pytest.mark.parametrize(
+    ("body", "says"), [("<!doctype html><h1>Log in</h1>", "a web page"), ("", "empty"), ("x", "no PDF")]
+)
+def test_a_file_of_another_type_is_not_kept(bills, body, says):
+    bills.site.pages["/bill"] = Reply(body, 200, pdf("").headers)
+    result = fetch(bills, "2026-11")
+    assert (result.status, result.error.kind, files(bills)) == ("failed", "bad-download", [])
+    assert says in result.error.message
+
+
+def test_a_template_is_checked_before_the_site_is_visited(bills):
+    for template, says in {"{mnth}": "cannot fill {mnth}", "../{month}": "inside the folder"}.items():
+        with pytest.raises(BadInput, match=says):
+            fetch(bills, "2026-11", template)
+        assert not bills.site.requests
