@@ -87,16 +87,16 @@ ensure_services() {
     [ -z "$missing" ] || apt_install $missing
 }
 
-# One test talks to a real model. Its server gets an environment of its own, for the reason in tests/real_model.py.
+# A few tests train and serve real models, in an environment of their own: tests/real_model.py says why.
 ensure_model() {
     folder=$VENV/model
     model=$(sed -n 's/^MODEL = "\(.*\)"$/\1/p' "$ROOT/tests/real_model.py")
-    wanted=$({ echo "$ROOT $model"; cat "$ROOT/tests/real_model.txt"; } | cksum)
+    wanted=$({ echo "$ROOT $model"; cat "$ROOT/tests/real_model.txt" "$ROOT/pyproject.toml"; } | cksum)
     if [ "$(cat "$folder/installed" 2>/dev/null)" != "$wanted" ]; then
         echo "Setting up $folder with PyTorch; this happens once." >&2
         "$VENV/bin/python" -m venv --clear "$folder" >&2 &&
             "$folder/bin/python" -m pip install --quiet --disable-pip-version-check \
-                -r "$ROOT/tests/real_model.txt" </dev/null >&2 || return 1
+                -r "$ROOT/tests/real_model.txt" -e "${ROOT}[train]" </dev/null >&2 || return 1
         echo "$wanted" >"$folder/installed"
     fi
     # Every time, since the cache of models is elsewhere and may have been emptied. Offline, the cached copy will do.

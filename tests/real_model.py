@@ -1,6 +1,7 @@
 """A real, small chat model behind `transformers serve`, on a loopback port."""
 
 import os
+import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,6 +16,8 @@ ENVIRONMENT = Path(__file__).parent.parent / ".venv" / "model"
 
 
 class ModelServer(Service):
+    model = MODEL
+
     def prepare(self):
         # The command would otherwise ask the network for its newest version.
         self.options = {
@@ -25,17 +28,30 @@ class ModelServer(Service):
     def words(self):
         # Many processors have no fast bfloat16, and at this size the memory does not matter.
         flags = f"--host 127.0.0.1 --port {self.port} --device cpu --dtype float32"
-        return [ENVIRONMENT / "bin" / "transformers", "serve", MODEL, *flags.split()]
+        return [ENVIRONMENT / "bin" / "transformers", "serve", self.model, *flags.split()]
 
     def answers(self):
         return httpx2.get(f"{self.url}/health").is_success
 
 
-@contextmanager
-def real_model():
-    """Yields the base URL, and the model's name there."""
+def _require():
     if not (ENVIRONMENT / "ready").exists():
         missing = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         missing(f"{MODEL} is not installed. scripts/test installs it.")
-    with ModelServer() as server:
-        yield f"{server.ready().url}/v1", MODEL
+
+
+@contextmanager
+def real_model(model=MODEL):
+    """Yields the base URL, and the model's name there."""
+    _require()
+    with type("Server", (ModelServer,), {"model": model})() as server:
+        yield f"{server.ready().url}/v1", model
+
+
+def with_pytorch(*words, env=None, status=0):
+    """Runs the Python that has the extra `train`."""
+    _require()
+    env = os.environ | {"OMP_NUM_THREADS": "1"} | (env or {})
+    done = subprocess.run([ENVIRONMENT / "bin" / "python", *words], env=env, capture_output=True, text=True)
+    assert done.returncode == status, done.stderr
+    return done

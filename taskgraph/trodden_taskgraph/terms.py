@@ -8,7 +8,7 @@ from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.match.likeness import kinship
 from trodden_taskgraph.match.query import CHOSEN, CONTROLS, FIELDS, TICKED, Query
 from trodden_taskgraph.match.vetoes import SIDELINES
-from trodden_taskgraph.match.words import DATE, MONEY, code_words, concepts, ideas, mentions, plain
+from trodden_taskgraph.match.words import DATE, MONEY, code_words, concepts, ideas, mentions, plain, spelled
 from trodden_taskgraph.snapshot import Note, Seen, Snapshot
 from trodden_taskgraph.stops import Stop
 
@@ -214,5 +214,5 @@ def new_terms(
         for word in mentions(code_words(f"{one.title} {one.attributes.get('name', '')}"), "obligation")
     }
     if new := intents(snapshot, target) - set(query.tree.intents) - query.context - shown:
-        return Stop("new-input-or-terms", f"a hidden field of the form now speaks of '{min(new).lstrip('@')}'")
+        return Stop("new-input-or-terms", f"a hidden field of the form now speaks of '{spelled(min(new))}'")
     return None

@@ -24,6 +24,7 @@ _SHAPES: Sequence[Callable[[str], object]] = (
     re.compile(r"\d").search,
     re.compile(r"[^\W\d]").search,
     re.compile("@").search,
+    re.compile(r"^(/|\w+://)").search,
 )
 
 
@@ -31,7 +32,10 @@ def _unlike(value: str, taught: str) -> bool:
     """A name where a number was, say. That a name has digits this time is not odd."""
     now, then = ([bool(has(text)) for has in _SHAPES] for text in (value, taught))
     numeric = then[1] and not then[2]
-    return now[0] != then[0] or now[2:] != then[2:] or (numeric and not now[1]) or len(value) > 4 * len(taught) + 40
+    # A number, an address or a path has no space in it.
+    split = (numeric or any(then[3:])) and " " in value.strip() and " " not in taught
+    misshapen = now[0] != then[0] or now[2:] != then[2:] or (numeric and not now[1])
+    return misshapen or split or len(value) > 4 * len(taught) + 40
 
 
 @dataclass

@@ -55,7 +55,7 @@ def veto(query: Query, candidate: Element) -> Veto | None:
 
 
 def _say(found: Iterable[str]) -> str:
-    return f"'{min(found).lstrip('@')}'"
+    return f"'{words.spelled(min(found))}'"
 
 
 def _gained(before: str, now: str, kind: str) -> set[str]:

@@ -122,6 +122,13 @@ def concepts(text: str, *classes: str) -> frozenset[str]:
     return frozenset(idea for idea in ideas(text) if any(idea in lexicon().classes[one] for one in classes))
 
 
+def spelled(idea: str) -> str:
+    """A concept, or a phrase that `mentions` gave as stems, as a person would write it."""
+    known = lexicon()
+    written = (pair for kind in known.kinds for pair in zip(known.kinds[kind], known.verbatim[kind], strict=True))
+    return next((phrase for stems, phrase in written if stems == idea), idea.lstrip("@"))
+
+
 def mentions(text: str, kind: str) -> list[str]:
     """The phrases of one of the lexicon's kinds that the text holds, in the lexicon's order."""
     spaced = f" {' '.join(_stems(text))} "

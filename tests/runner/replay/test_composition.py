@@ -29,10 +29,16 @@ def test_steps_repeat_for_the_rows_that_pass_a_test(bills):
     assert "       If {sum} is below {most}:\n  3.     Open /pay" in shown
     assert bills.run(most="100").ok and paid(bills) == ["A-17", "C-31"]
     assert bills.run(most="1").ok and paid(bills) == []
-    bills.run_export(most="20")
-    assert paid(bills) == ["C-31"]
     result = bills.run(most="plenty")
     assert (result.status, paid(bills)) == ("failed", []) and "no number" in result.error.message
+
+
+def test_the_exported_script_loops_and_branches_too(bills):
+    bills.teach(READ + PAYING)
+    ok("compose", "each", "task", "3-5", *TAKE)
+    ok("compose", "if", "task", "3-5", "bill", "--not", "--contains", "B-")
+    bills.run_export()
+    assert paid(bills) == ["A-17", "C-31"]
 
 
 def test_a_loop_that_stopped_goes_on_without_paying_twice(bills, impatient):

@@ -3,18 +3,20 @@
 import re
 from collections.abc import Sequence
 
+from trodden_runner.llm.outline import Line
 from trodden_runner.ports import Proposal
 from trodden_runner.predictor import reading
 from trodden_runner.teach.agent.deed import Deed
 from trodden_runner.teach.agent.desk import Desk
 from trodden_runner.teach.agent.goal import quoted
 from trodden_runner.teach.agent.ideas import Idea
-from trodden_taskgraph.match.query import FIELDS, TYPED
+from trodden_taskgraph.match.query import FIELDS, PRESSED, TICKED, TYPED
 from trodden_taskgraph.match.vetoes import FINAL
 from trodden_taskgraph.match.words import ideas, plain
 from trodden_taskgraph.signs import Signs
-from trodden_taskgraph.snapshot import Snapshot
+from trodden_taskgraph.snapshot import Seen, Snapshot
 from trodden_taskgraph.store.experience import Example
+from trodden_taskgraph.terms import form_mates
 
 LONG_TASK = 15  # steps
 REMEMBERED = 5
@@ -34,6 +36,7 @@ def foresee(desk: Desk, idea: Idea, proposal: Proposal, page: Snapshot) -> Examp
         "ends": (ends := idea.kind in ("done", "answer")),
         "workflow": idea.kind == "workflow",
         "values-left": (ends or proposal.commit) and not all(_holds(used, value) for value in values),
+        "leaves-form": idea.kind == "done" and bool(_typed_here(desk, page)) and _entered_last(done),
         "value-off-goal": not all(_in_goal(desk, value) for value in idea.values.values()),
         "corrected-last": any(one.needed for one in before[-1:]),
         "corrected-rate": sum(one.needed for one in before) / (len(before) + 1),
@@ -50,6 +53,10 @@ def foresee(desk: Desk, idea: Idea, proposal: Proposal, page: Snapshot) -> Examp
     return desk.lookout.foresee(proposal.number, signs, scrubbed)
 
 
+def _entered_last(done: Sequence[Line]) -> bool:
+    return any(line.do in ("fill", "choose", "tick", "untick") for line in done[-1:])
+
+
 def _holds(text: str, value: str) -> bool:
     return f" {plain(value)} " in f" {text} "
 
@@ -62,6 +69,26 @@ def _typed_here(desk: Desk, page: Snapshot) -> Sequence[str]:
     """What this teaching has put into the fields of the page."""
     entered = {line.holds for past in desk.trail.history for line in past.lines if line.holds}
     return [one.value for one in page.elements if one.role in TYPED and one.shown and one.value in entered]
+
+
+def _fields_left(desk: Desk, page: Snapshot, button: Seen) -> bool:
+    """Its form has a field that the goal names, or only fields that nobody has touched."""
+    fields = [one for one in form_mates(page, button) if one.role in FIELDS and one.shown and not one.disabled]
+    blank = [one for one in fields if (one.state != "on" if one.role in TICKED else not one.value)]
+    named = (one for one in blank if (label := ideas(one.title)) and label <= ideas(desk.goal))
+    return bool(blank) and (len(blank) == len(fields) or any(named))
+
+
+def _another_named(desk: Desk, page: Snapshot, element: Seen) -> bool:
+    """The goal has another control's very label, and not this one's."""
+    others = (one for one in page.elements if one.role == element.role and one.shown and plain(one.title))
+    return not _in_goal(desk, element.title) and any(_in_goal(desk, one.title) for one in others)
+
+
+def _mere_word(desk: Desk, value: str) -> bool:
+    """A word of the goal that is not one of its values: it says nothing, or the goal quotes its values."""
+    marked = [plain(one) for one in (*quoted(desk.goal), *desk.teaching.named.values())]
+    return not ideas(value) or (bool(marked) and plain(value) not in marked and value.islower())
 
 
 def _of_deed(desk: Desk, deed: Deed, page: Snapshot) -> Signs:
@@ -84,6 +111,9 @@ def _of_deed(desk: Desk, deed: Deed, page: Snapshot) -> Signs:
         "repeats": repeats,
         "off-goal": not implied and not said & meant,
         "value-off-goal": valued and not _in_goal(desk, deed.value),
+        "mere-word": valued and bool(deed.value) and _mere_word(desk, deed.value),
+        "fields-left": element.role == "button" and _fields_left(desk, page, element),
+        "another-named": element.role in PRESSED | TICKED and _another_named(desk, page, element),
         "value-reused": valued and deed.value in typed,
         "overwrites": deed.do == "fill" and bool(element.value),
         "leaves-form": element.role == "link" and bool(typed),
