@@ -15,15 +15,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
-import lxml.html
+from playwright.sync_api import sync_playwright
 
 from bench.agent.__main__ import LOOPBACK_ONLY
 from bench.leaks.servers import TRODDEN
 from bench.server import Reply, Request, Server
+from trodden_runner.browser import executable
 from trodden_taskgraph.template import slug
 
 Row = dict[str, str]
 FIRST_ITEM = 7001
+ABOUT = "(fields) => fields.map(({name, type, value}) => ({name, type, value}))"
 SUBMIT = '<p><input type="submit" id="submitButton" value="Submit"></p>'
 
 
@@ -65,16 +67,28 @@ class Form(Server):
         return [name for name, text in self.answers(item).items() if plain(sent.get(name, [])) != plain([text])]
 
 
-def _lines(fields: list[lxml.html.HtmlElement], answer: str) -> Iterator[str]:
+def _fields(url: str) -> dict[str, list[Row]]:
+    """By name, as a person sees them: scripts write some, and the page sets its hidden ones itself."""
+    found: dict[str, list[Row]] = {}
+    with sync_playwright() as playwright:
+        path = executable.find(playwright.chromium.executable_path)
+        page = playwright.chromium.launch(executable_path=path, args=[LOOPBACK_ONLY]).new_page()
+        page.goto(url)
+        for field in page.locator("input[name]:not([type=hidden]), textarea[name], select[name]").evaluate_all(ABOUT):
+            found.setdefault(field["name"], []).append(field)
+    return found
+
+
+def _lines(fields: list[Row], answer: str) -> Iterator[str]:
     """What a person would do to give that answer."""
-    field, css = fields[0], f"[name={json.dumps(fields[0].get('name'))}]"
-    if field.get("type") in ("radio", "checkbox"):
+    field, css = fields[0], f"[name={json.dumps(fields[0]['name'])}]"
+    if field["type"] in ("radio", "checkbox"):
         for value in filter(None, answer.split("|")):
             option = css + f"[value={json.dumps(value, ensure_ascii=False)}]" * (len(fields) > 1)
             yield f"page.locator({option!r}).first.check()"
-    elif field.tag == "select":
+    elif field["type"].startswith("select"):
         yield f"page.locator({css!r}).select_option({answer!r})"
-    elif answer or field.text_content().strip():
+    elif answer or field["value"]:
         yield f"page.locator({css!r}).first.fill({answer!r})"
 
 
@@ -86,14 +100,12 @@ def _trodden(folder: Path, *words: object) -> subprocess.CompletedProcess[str]:
 
 
 def _teach(form: Form, folder: Path) -> list[str] | None:
-    """Gives the answers that a person enters: the page sets its hidden fields itself."""
-    page, answers = lxml.html.fromstring(form.page(FIRST_ITEM)), form.answers(FIRST_ITEM)
-    fields: dict[str, list[lxml.html.HtmlElement]] = {}
-    for field in page.iter("input", "textarea", "select"):
-        if field.get("name") in answers and field.get("type") != "hidden":
-            fields.setdefault(field.get("name"), []).append(field)
+    """Gives the names of the answers that a person enters."""
+    url, answers = f"{form.url}/hit?item={FIRST_ITEM}", form.answers(FIRST_ITEM)
+    if not (fields := {name: alike for name, alike in _fields(url).items() if name in answers}):
+        return None
     steps = [line for name in fields for line in _lines(fields[name], answers[name])]
-    lines = [f"page.goto('{form.url}/hit?item={FIRST_ITEM}')", *steps, "page.locator('[type=submit]').last.click()"]
+    lines = [f"page.goto({url!r})", *steps, "page.locator('[type=submit]').last.click()"]
     (script := folder / "teach.py").write_text("def test(page):\n    " + "\n    ".join(lines), encoding="utf-8")
     named = [f"--param={slug(name)}={text}" for name, text in answers.items() if name in fields]
     done = _trodden(folder, "import", script, "--name", "form", "--yes", f"--param=item={FIRST_ITEM}", *named)

@@ -115,17 +115,18 @@ class Model:
     async def choose(self, cleared: "Cleared[Prompt]", one: str, other: str) -> tuple[bool, float | None]:
         """Whether the model answers `one` rather than `other`, and the chance of that if the endpoint tells it."""
         reply = await self._send(self._messages(cleared), None)
-        shared = one[: next(n for n, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])]
         if (one in reply.text) == (other in reply.text):
             raise ModelError(f"The model answered neither {one} nor {other}. It has to be trained for that.")
-        for chances in reply.chances:
-            rests = {token.strip().removeprefix(shared): chance for token, chance in chances.items()}
+        said = ""
+        for chances in filter(None, reply.chances):
+            ways = {(said + token).lstrip(): chance for token, chance in chances.items()}
             ours, theirs = (
-                sum(chance for rest, chance in rests.items() if rest and answer.startswith(shared + rest))
-                for answer in (one, other)
+                sum(chance for text, chance in ways.items() if answer.startswith(text) and not rival.startswith(text))
+                for answer, rival in ((one, other), (other, one))
             )
             if ours + theirs > 0.5:  # here the two answers part
                 return one in reply.text, ours / (ours + theirs)
+            said = max(ways, key=ways.__getitem__)
         return one in reply.text, None
 
     async def ask(self, cleared: "Cleared[Prompt]", shape: type[A], accept: Callable[[A], T]) -> T:

@@ -5,7 +5,9 @@ from dataclasses import replace
 
 from trodden_runner.replay.context import Context
 from trodden_runner.replay.widgets import Entered
+from trodden_taskgraph import template
 from trodden_taskgraph.describe import describe_element
+from trodden_taskgraph.format.actions import Tick
 from trodden_taskgraph.match.groups import called, group_of, spellings
 from trodden_taskgraph.snapshot import Seen
 from trodden_taskgraph.stops import Stop
@@ -24,17 +26,27 @@ def _option(group: list[Seen], answer: str) -> Seen:
     return option
 
 
-async def give(context: Context, field: Seen, answer: str) -> Entered:
+def _ticks(context: Context, action: Tick, box: Seen, answer: str) -> bool:
+    said = yes_or_no(answer) if answer.strip() else False
+    named, taught = called([box], answer) is not None, context.job.taught.get(template.sole_name(action.answer) or "")
+    if said is None and not named:
+        raise Stop("value-not-accepted", f"{describe_element(box)} takes yes or no, not '{answer[:80]}'")
+    if said is not False or not named or not answer.strip():
+        return said is not False
+    # The box itself is called "no". The teaching tells whether this task's answers are yes and no, or what boxes send.
+    if taught is None:
+        raise Stop("value-not-accepted", f"'{answer}' could tick {describe_element(box)} or not; give yes, or nothing")
+    return yes_or_no(taught) != action.on
+
+
+async def give(context: Context, action: Tick, field: Seen, answer: str) -> Entered:
     widgets = context.widgets
     snapshot = await context.sight.look(only=[field.but(name="", label="")], frames=bool(field.frame))
     group = group_of(snapshot, field) or [field]
     if field.role.endswith("radio"):
         return await widgets.tick(_option(group, answer), True)
     if len(group) == 1:
-        on = yes_or_no(answer) if answer.strip() else False
-        if on is None and not called(group, answer):
-            raise Stop("value-not-accepted", f"{describe_element(field)} takes yes or no, not '{answer[:80]}'")
-        return await widgets.tick(field, on is not False)
+        return await widgets.tick(field, _ticks(context, action, field, answer))
     parts = [answer] if called(group, answer) else [one for one in re.split(r"\s*[|;]\s*", answer.strip()) if one]
     wanted = {_option(group, one).ref for one in parts}
     entered = {

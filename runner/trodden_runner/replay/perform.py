@@ -71,7 +71,7 @@ async def enter(context: Context, way: Way, field: Seen, keystrokes: bool = Fals
     if isinstance(action, actions.Tick) and action.answer:
         wanted = [template.render(action.answer, context.values)]
         if field.role not in CHOSEN:
-            return await answers.give(context, field, wanted[0])
+            return await answers.give(context, action, field, wanted[0])
     elif isinstance(action, actions.Tick):
         if field.role not in CHOSEN:
             return await widgets.tick(field, action.on)

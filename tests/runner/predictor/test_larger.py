@@ -49,6 +49,7 @@ def test_the_encoder_learns_from_a_clip_and_runs_through_onnx(lab, task):
     done = with_pytorch(*words, env={"TRODDEN_PREDICTOR": "encoder"}, status=3)
     assert json.loads(done.stdout)["error"]["kind"] == "left-to-person" and "default model" not in done.stderr
 
+    lab.site.pages["/"] = PAGE
     (choice.folder_in(lab.home, "encoder") / "network.onnx").write_bytes(b"cut off")
     done = trodden(*words[2:], env={"TRODDEN_PREDICTOR": "encoder"})
     assert done.returncode == 0 and "is damaged" in done.stderr and "default model predicts" in done.stderr
