@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from trodden_runner.teach.agent.desk import Options
     from trodden_runner.teach.agent.teaching import Taught
     from trodden_runner.teach.signing_in import Starting
+    from trodden_taskgraph.format.version import Version
     from trodden_taskgraph.store.home import Home
     from trodden_taskgraph.store.tasks import Task
     from trodden_taskgraph.store.teachings import Teaching
@@ -96,29 +97,30 @@ async def import_file(
     events: Events,
     profile: str | None = None,
     extend: bool = False,
+    test: str | None = None,
+    fresh: Mapping[str, str] | None = None,
 ) -> Task | None:
     """None if the person declines."""
     from trodden_runner.browser.chromium import Chromium
     from trodden_runner.teach import importing
     from trodden_runner.teach.keeping import keep
+    from trodden_runner.teach.sources import read_file
     from trodden_taskgraph.taskfile import TaskFile
 
     _check_names(name, named)
-    source = importing.read_file(file)
+    source, fresh = read_file(file, test), fresh or {}
     with open_home(home) as store:
         start = _starting(store, name, profile, extend)
         if isinstance(source, TaskFile):
             if extend:
                 raise BadInput("--extend takes a script or a recording, since a task file holds no answers.")
-            return await keep(
-                store, name, importing.adopt(source, named, site), "imported from a task file", person, profile
-            )
-        values = await importing.script_values(source, named, person)
-        script = importing.anchored(source, values, site, file.parent)
+            draft = importing.with_fresh(importing.adopt(source, named, site), fresh)
+            return await keep(store, name, draft, "imported from a task file", person, profile)
+        script, values = await importing.prepared(source, named, fresh, site, file, person)
         if not await person.confirm(importing.warning(script, values)):
             return None
         async with Chromium(headed) as chromium:
-            draft = await importing.rehearse(chromium, script, values, events, start)
+            draft = importing.with_fresh(await importing.rehearse(chromium, script, values, events, start), fresh)
         return await keep(store, name, draft, "taught by import", person, profile, extend)
 
 
@@ -165,10 +167,14 @@ async def login(profile: str, url: str | None, person: Person) -> list[str]:
 
 
 def export(task: Task, format: str) -> str:
-    from trodden_taskgraph import taskfile
+    from trodden_taskgraph import taskfile, testfile
     from trodden_taskgraph.script.compile import pytest_module, python_script
 
-    writers = {"python": python_script, "pytest": pytest_module, "json": taskfile.dump}
+    def as_test(name: str, version: Version) -> str:
+        given = {one.name for one in version.parameters if one.kind != "file" and not one.fresh} & task.defaults.keys()
+        return testfile.dump(name, testfile.as_test(version), {key: task.defaults[key] for key in given})
+
+    writers = {"python": python_script, "pytest": pytest_module, "json": taskfile.dump, "test": as_test}
     if format not in writers:
         raise BadInput(f"There is no format '{format}'. Use one of: {', '.join(writers)}.")
     return writers[format](taskfile.short_name(task.name), task.version)

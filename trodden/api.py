@@ -121,13 +121,14 @@ async def import_task_async(
     site: str | None = None,
     headed: bool = False,
     profile: str | None = None,
+    test: str | None = None,
     home: Place | None = None,
 ) -> int:
     """Teaches a task by running a script or recording once, commits included. Returns the version's number."""
     from trodden_runner.ports import Approver
 
     task = await _wiring.import_file(
-        _path(home), Path(file), name, _texts(params), site, headed, Approver(), lambda _: None, profile
+        _path(home), Path(file), name, _texts(params), site, headed, Approver(), lambda _: None, profile, test=test
     )
     assert task, "an Approver declines nothing"
     return task.number
@@ -141,10 +142,11 @@ def import_task(
     site: str | None = None,
     headed: bool = False,
     profile: str | None = None,
+    test: str | None = None,
     home: Place | None = None,
 ) -> int:
     """`import_task_async`, for code that is not async."""
-    return _wait(import_task_async(file, name, params, site=site, headed=headed, profile=profile, home=home))
+    return _wait(import_task_async(file, name, params, site=site, headed=headed, profile=profile, test=test, home=home))
 
 
 def tasks(*, home: Place | None = None) -> list[str]:

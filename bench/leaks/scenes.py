@@ -22,6 +22,7 @@ from trodden.demo.community import Member
 from trodden_runner.ports import Nobody
 from trodden_runner.replay import run
 from trodden_runner.teach import importing
+from trodden_runner.teach.sources import read_file
 from trodden_taskgraph import taskfile
 from trodden_taskgraph.errors import TroddenError
 from trodden_taskgraph.store.home import Home
@@ -122,7 +123,7 @@ class Play:
         named = {key: _fill(text, cast) for key, text in task.get("params", {}).items()}
         doing = "teach"
         try:
-            script = importing.read_file(file)
+            script = read_file(file)
             assert not isinstance(script, taskfile.TaskFile)
             values = await importing.script_values(script, named, Nobody())
             script = importing.anchored(script, values, None, self._folder)

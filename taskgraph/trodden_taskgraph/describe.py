@@ -74,6 +74,8 @@ def _describe_action(action: actions.Action, target: str) -> str:
             return f"Open {page.url}" + ("" if page.slot == "main" else f" on {page.slot}")
         case actions.Navigate(do=do):
             return NAVIGATION[do]
+        case actions.Click(half=half) if half:
+            return f"{'Press' if half == 'down' else 'Release'} the mouse button on {target}"
         case actions.Click(button=button, count=count, modifiers=modifiers):
             prefixes = [
                 *modifiers,
@@ -97,6 +99,8 @@ def _describe_action(action: actions.Action, target: str) -> str:
             return f"Drag {target} onto {describe_meaning(onto)}"
         case actions.Upload(files=files):
             return f"Upload {', '.join(f'{{{name}}}' for name in files) or 'nothing'} to {target}"
+        case actions.Read(output=output, shape="count"):
+            return f"Count the items of {target} into {{{output}}}"
         case actions.Read(output=output):
             return f"Read {target}{' on every page' * action.every_page} into {{{output}}}"
         case actions.Call(task=task, values=values, keep=keep):
@@ -123,6 +127,7 @@ def marks(step: Step) -> list[str]:
         step.effect: step.effect in ("commit", "session"),
         "optional": step.optional,
         "left to you": step.by_person,
+        "must be refused": step.refused,
     }
     return [mark for mark, applies in flags.items() if applies]
 

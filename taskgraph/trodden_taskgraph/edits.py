@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from trodden_taskgraph import template, typed
+from trodden_taskgraph import fresh, template, typed
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.actions import Call, Read, Tick, Upload
 from trodden_taskgraph.format.base import map_text, names_in
@@ -71,9 +71,25 @@ def leave_to_person(version: Version, number: int, left: bool) -> Version:
     return _change(version, number, by_person=left)
 
 
+def set_refused(version: Version, number: int, refused: bool) -> Version:
+    if node_at(version, number).step.action.do not in ("click", "press"):
+        raise BadInput(f"Step {number} sends nothing that a site could refuse. Give the step that sends the form.")
+    changed = _change(version, number, refused=refused)
+    # What was learned as success was the refusal, or came after it.
+    return changed.but(outcome=Outcome()) if number - 1 == version.decisive and not version.outcome.exact else changed
+
+
+def set_fresh(version: Version, name: str, pattern: str) -> Version:
+    """An empty pattern undoes it."""
+    _check_parameter(version, name)
+    pattern = pattern and fresh.check(name, pattern)
+    parameters = tuple(one.but(fresh=pattern) if one.name == name else one for one in version.parameters)
+    return checked(version.but(parameters=parameters))
+
+
 def read_every_page(version: Version, number: int, every: bool) -> Version:
     action = node_at(version, number).step.action
-    if not isinstance(action, Read) or action.shape == "value":
+    if not isinstance(action, Read) or action.shape not in ("list", "table"):
         raise BadInput(f"Step {number} reads no list or table. `trodden show` has the steps' numbers.")
     return _change(version, number, action=action.but(every_page=every))
 

@@ -18,7 +18,7 @@ class LogIn:
 
 
 def _submits(step: Step) -> bool:
-    return step.effect == "session" and step.download is None
+    return step.effect == "session" and step.download is None and not step.refused
 
 
 def _is_about_logging_in(node: StepNode) -> bool:

@@ -79,6 +79,13 @@ def complaint(before: Snapshot, after: Snapshot, values: Iterable[str] = ()) -> 
     return next((note.text for note in notes if alarming(note, values)), None)
 
 
+def refusal(before: Snapshot, after: Snapshot, values: Iterable[str] = ()) -> str | None:
+    """A complaint that no word of success stands beside."""
+    return (
+        None if any(note.tone == "success" for note in fresh_notes(before, after)) else complaint(before, after, values)
+    )
+
+
 def learn(before: Snapshot, after: Snapshot, marker: Marker) -> Outcome:
     values = list(marker.values.values())
     fresh = fresh_notes(before, after)

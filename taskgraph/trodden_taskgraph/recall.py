@@ -4,7 +4,7 @@ import heapq
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 
 from trodden_taskgraph import search_cards, template
@@ -90,11 +90,14 @@ def _weigh(home: Home, lead: _Lead, goal: str) -> Recalled | None:
     return Recalled(task, about, score, values, matches)
 
 
-def recall(home: Home, goal: str, origin: str | None = None, most: int = 5) -> list[Recalled]:
+def recall(
+    home: Home, goal: str, origin: str | None = None, most: int = 5, among: Container[str] | None = None
+) -> list[Recalled]:
     """Best first, without workflows and unrelated tasks. `origin` keeps only the tasks whose main site is that."""
     if not any(map(str.isalnum, goal)):
         return []
     cards = {name: card for name, card in search_cards.current(home).items() if origin in (None, card.origin)}
+    cards = cards if among is None else {name: card for name, card in cards.items() if name in among}
     leads = _leads(cards, goal) if cards else []
     # Long values drown a short template's words, so a task whose key words are all there is looked at too.
     shortlist = dict.fromkeys(

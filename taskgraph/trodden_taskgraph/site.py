@@ -43,6 +43,12 @@ def web_address(text: str) -> str:
     return url
 
 
+def slot_and_address(text: str) -> tuple[str, str]:
+    """Of `[SLOT=]URL`."""
+    slotted = re.fullmatch(r"(\w+)=(.*)", text, re.S)
+    return (slotted[1], slotted[2]) if slotted else ("main", text)
+
+
 def covers(bound: str, origin: str) -> bool:
     """Whether `origin` is `bound`, or where sites send its visitors: https, with or without www."""
     plain, other = bound.replace("://www.", "://"), origin.replace("://www.", "://")

@@ -63,11 +63,11 @@ def _check_loop(version: Version, steps: range, loop: Each) -> None:
     before = version.body[: steps[0] - 1]
     source = next((node for node in before if loop.over in outputs_of(node.step)), None)
     action = source and source.step.action
-    if source is None or (isinstance(action, Read) and action.shape == "value" and not source.taken):
+    if source is None or (isinstance(action, Read) and action.shape in ("value", "count") and not source.taken):
         raise BadInput(f"No step before step {steps[0]} reads a list or table into '{loop.over}'. Name one that does.")
     if (
         isinstance(action, Read)
-        and action.shape != "value"
+        and action.shape in ("list", "table")
         and any(bool(one) != (action.shape == "table") for one in loop.take.values())
     ):
         form = "NAME=COLUMN" if action.shape == "table" else "NAME, with no column"

@@ -3,12 +3,12 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 
 from trodden_taskgraph.errors import BadInput
-from trodden_taskgraph.format.base import Frozen
+from trodden_taskgraph.format.base import Frozen, Name, Template
 from trodden_taskgraph.format.version import Version
 
 FORMAT = 1
@@ -19,7 +19,14 @@ TASK_NAME = r"^\w[\w.-]{0,79}$"
 class TaskFile(Frozen):
     format: Literal[1]
     name: Annotated[str, Field(pattern=TASK_NAME)]
+    values: dict[Name, Template] = Field(default={})  # a test's. An upload's is a path from the file's folder
     version: Version
+
+    @model_validator(mode="after")
+    def _values_fit(self) -> Self:
+        if spare := self.values.keys() - {one.name for one in self.version.parameters if one.kind != "secret"}:
+            raise ValueError(f"'values' has '{min(spare)}', which is a secret or is no parameter")
+        return self
 
 
 def short_name(name: str) -> str:

@@ -18,11 +18,13 @@ from trodden.cli import (
     hub,
     library,
     logins,
+    mcp,
     predictor,
     publish,
     run,
     schedule,
     scrub,
+    suite,
     tasks,
     teach,
     ui,
@@ -42,6 +44,7 @@ def trodden() -> None:
 for command in (
     *(demo.demo, teach.record, teach.import_, run.run, *tasks.COMMANDS, *agent.COMMANDS),
     *(*logins.COMMANDS, compose.compose, schedule.schedule, watch.watch, doctor.doctor, ui.ui, predictor.predictor),
+    *(suite.test, mcp.mcp),
     *(scrub.scrub, publish.terms, publish.publish, *library.COMMANDS, *crowd.COMMANDS),
     *(account.account, account.team, hub.hub),
 ):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from datetime import timedelta
+from pathlib import Path
 
 import click
 
@@ -43,3 +44,34 @@ def duration(_: click.Context, __: click.Parameter, text: str | None) -> timedel
     if not match or match[0].endswith(("ms", "month", "months")):
         raise click.BadParameter("give a number and a unit, such as 30s, 15m, 6h or 1d.")
     return timedelta(seconds=float(match[1]) * {"s": 1, "m": 60, "h": 3600, "d": 86400}[match[2]])
+
+
+def _patterns(context: click.Context, option: click.Parameter, given: Iterable[str]) -> dict[str, str]:
+    from trodden_taskgraph.fresh import check
+
+    return {name: check(name, pattern) for name, pattern in pairs(context, option, given).items()}
+
+
+def _state(_: click.Context, __: click.Parameter, path: Path | None) -> object:
+    if path is None:
+        return None
+    from trodden_runner.suite.files import read_state
+
+    return read_state(path)
+
+
+fresh = click.option(
+    "--fresh",
+    metavar="NAME=PATTERN",
+    multiple=True,
+    callback=_patterns,
+    help="Make that value anew for each run, such as 'user-<random>'.",
+)
+storage_state = click.option(
+    "--storage-state",
+    "state",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    callback=_state,
+    help="Start each test with the cookies and storage that Playwright saved in this file.",
+)

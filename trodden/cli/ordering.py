@@ -1,6 +1,5 @@
 """The options that `run` and `schedule add` share."""
 
-import re
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
@@ -15,8 +14,9 @@ OF_ROWS = ("columns", "sheet", "encoding", "dates", "decimal", "batch", "paralle
 
 
 def _sites(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-    slotted = (re.fullmatch(r"(?:(\w+)=)?(.*)", text, re.S) for text in given)
-    return {match[1] or "main": match[2] for match in slotted if match}
+    from trodden_taskgraph.site import slot_and_address
+
+    return dict(map(slot_and_address, given))
 
 
 def _columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
@@ -27,15 +27,16 @@ def _columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> d
     return {header: name.strip() for header, _, name in pairs}
 
 
+site_option = click.option(
+    "--site",
+    "sites",
+    metavar="[SLOT=]URL",
+    multiple=True,
+    callback=_sites,
+    help="Run on another installation of the site.",
+)
 _OPTIONS = (
-    click.option(
-        "--site",
-        "sites",
-        metavar="[SLOT=]URL",
-        multiple=True,
-        callback=_sites,
-        help="Run on another installation of the site.",
-    ),
+    site_option,
     options.profile("Keep the log-in in this profile, instead of the task's own; '' for none."),
     click.option("--cdp", metavar="PORT|URL", help="Work in a new tab of your own running Chrome."),
     click.option("--downloads", type=click.Path(file_okay=False), help="Where to save downloads. [default: .]"),

@@ -94,7 +94,9 @@ def parameter_lines(version: Version, defaults: Mapping[str, str]) -> list[str]:
     width = max((len(one.name) for one in version.parameters), default=0)
     lines = []
     for one in version.parameters:
-        if one.kind == "secret":
+        if one.fresh:
+            note = f"made afresh as {one.fresh!r}"
+        elif one.kind == "secret":
             note = f"{'a one-time code, ' * one.one_time}only for {', '.join(version.site[slot] for slot in one.slots)}"
         else:
             note = (

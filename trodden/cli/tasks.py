@@ -90,12 +90,15 @@ def _pairs(flag: str, metavar: str, help: str) -> options.Decorator:
 @_steps("--required", "Undo --optional.")
 @_steps("--leave-to-me", "Stop at a step until a person approves or does it.")
 @_steps("--automatic", "Undo --leave-to-me.")
+@_steps("--refused", "Expect the site to refuse a step, as it does a wrong password.")
+@_steps("--accepted", "Undo --refused.")
 @_steps("--every-page", "Read a table or list from all its pages.")
 @_steps("--one-page", "Undo --every-page.")
 @_pairs("--answer", "STEP=NAME", "Make a ticked box or radio button a parameter.")
 @_pairs("--type", "NAME=TYPE", "How the site takes a value: text, 0.00, 0,00, or a date such as dd/mm/yyyy.")
 @_pairs("--rename-param", "OLD=NEW", "Rename a parameter or an output.")
 @_pairs("--default", "NAME=VALUE", "Set a parameter's default.")
+@_pairs("--fresh", "NAME=PATTERN", "Make a value anew for each run, such as 'user-<random>'; '' undoes it.")
 @click.option("--secret", metavar="NAME", multiple=True, help="Make a parameter a secret, and forget its default.")
 @click.option("--success", metavar="TEXT", help="The words that the page must show when the task has worked.")
 @click.option("--description", metavar="TEXT", help="What the task does, for search and for publishing.")
@@ -183,6 +186,8 @@ def _edited(draft: Draft, *, success: str | None, **given: Any) -> Draft:
         ("required", edits.set_optional, False),
         ("leave_to_me", edits.leave_to_person, True),
         ("automatic", edits.leave_to_person, False),
+        ("refused", edits.set_refused, True),
+        ("accepted", edits.set_refused, False),
         ("every_page", edits.read_every_page, True),
         ("one_page", edits.read_every_page, False),
     ):
@@ -200,6 +205,8 @@ def _edited(draft: Draft, *, success: str | None, **given: Any) -> Draft:
         defaults |= {new: defaults[old]} if old in defaults else {}
     for name in given["secret"]:
         version = edits.make_secret(version, name)
+    for name, pattern in given["fresh"].items():
+        version = edits.set_fresh(version, name, pattern)
     kinds = {one.name: one.kind for one in version.parameters}
     for name, value in given["default"].items():
         if kinds.get(name) in (None, "secret", "date"):
@@ -239,11 +246,11 @@ def delete(name: str, yes: bool) -> int:
 @click.command()
 @click.argument("name")
 @click.option(
-    "--format", "format_", type=click.Choice(["python", "pytest", "json"]), default="python", show_default=True
+    "--format", "format_", type=click.Choice(["python", "pytest", "json", "test"]), default="python", show_default=True
 )
 @version_option
 def export(name: str, format_: str, number: int | None) -> None:
-    """Print a task as a Playwright script, a pytest file or a task file."""
+    """Print a task as a Playwright script, a pytest file, a task file, or a test file with your values in it."""
     with _wiring.open_home() as home:
         sys.stdout.buffer.write(_wiring.export(home.tasks.get(name, number), format_).encode())
 

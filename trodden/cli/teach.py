@@ -12,12 +12,15 @@ import click
 from trodden import _wiring
 from trodden.cli import options
 from trodden.cli.agent import with_model
+from trodden.cli.bringing import bring
 from trodden.cli.output import progress, say, summary
 from trodden.cli.remote import NEEDS_PERSON
 from trodden.cli.terminal import Terminal
+from trodden_taskgraph.errors import BadInput
 
 if TYPE_CHECKING:
     from trodden_runner.ports import Person
+    from trodden_taskgraph.store.profiles import State
     from trodden_taskgraph.store.tasks import Task
 
 NAME_HELP = "The task's name. An existing task gets a new version."
@@ -130,35 +133,51 @@ def record(
 
 @click.command("import")
 @click.argument("file", type=click.Path(path_type=Path, readable=False))
-@click.option("--name", "-n", help=NAME_HELP)
+@click.option("--name", "-n", help=f"{NAME_HELP} Several tests are stored as NAME.TITLE.")
 @extend_option
+@click.option("--into", type=click.Path(path_type=Path), metavar="FOLDER", help="Write test files, and store nothing.")
+@click.option("--test", metavar="TITLE", help="Only this test of a project or a folder of traces.")
 @param_option
+@options.fresh
 @click.option("--site", metavar="URL", help="Teach on this site instead of the file's, or start here if it names none.")
 @click.option("--headed", is_flag=True, help="Show the browser window.")
 @profile_option
+@options.storage_state
 @yes_option
 def import_(
     file: Path,
     name: str | None,
     extend: str | None,
+    into: Path | None,
+    test: str | None,
     params: dict[str, str],
+    fresh: dict[str, str],
     site: str | None,
     headed: bool,
     profile: str | None,
+    state: State | None,
     yes: bool,
 ) -> int:
-    """Teach a task from a file.
+    """Teach a task from a file, or several from a project or a folder of traces.
 
-    A Playwright script in Python, or a Chrome Recorder file, is carried out once on the live site, commits
-    included. A task file from `trodden export --format json` is stored without running.
+    A Playwright script in Python, a Playwright trace.zip, a Selenium IDE project or a Chrome Recorder file is
+    carried out once on the live site, commits included. A task file from `trodden export` is stored without running.
     """
-    name = _named(name, extend)
-    if not yes and not Terminal().present:
-        from trodden_runner.teach.importing import read_file
+    from trodden_runner.suite.bringing import Terms
+    from trodden_runner.teach.sources import sources_in
 
-        read_file(file)  # a fault in the file is the more useful thing to hear about
-    person = _reviewer(yes)
-    task = asyncio.run(
-        _wiring.import_file(None, file, name, params, site, headed, person, progress, profile, bool(extend))
+    if into and (name or extend):
+        raise click.UsageError("With --into, each file is named after its test. Leave out --name and --extend.")
+    name = name if into else _named(name, extend)
+    sources = sources_in(file, test)
+    if len(sources) == 1 and isinstance(fault := sources[0].content, BadInput):
+        raise BadInput(f"{file}: {fault}")
+    if into or len(sources) > 1 or state or (sources[0].had_cookies and not profile):
+        if extend or profile:
+            raise click.UsageError("--extend and --profile are for one stored task. Choose it with --test TITLE.")
+        return bring(sources, Terms(params, fresh, site, state, headed), into or name or "", lambda: _reviewer(yes))
+    assert name
+    work = _wiring.import_file(
+        None, file, name, params, site, headed, _reviewer(yes), progress, profile, bool(extend), test, fresh
     )
-    return _announce(task, params, yes)
+    return _announce(asyncio.run(work), params | fresh, yes)

@@ -18,7 +18,7 @@ from trodden_taskgraph.format.version import Outcome, Parameter, StepNode, Versi
 from trodden_taskgraph.match.words import words
 from trodden_taskgraph.store.links import Names
 
-IMPERSONAL = ("effect", "download", "file_type", "tab", "opens_tab", "optional", "by_person")
+IMPERSONAL = ("effect", "download", "file_type", "tab", "opens_tab", "optional", "by_person", "refused")
 
 
 @dataclass
@@ -115,6 +115,7 @@ class Anonymizer:
             Dialog(
                 kind=one.kind,
                 accept=one.accept,
+                exact=one.exact,
                 message=self.texts.label(one.message),
                 text=one.text and self.texts.label(one.text),
             )
@@ -154,7 +155,7 @@ class Anonymizer:
             site=self.version.site,
             viewport=self.version.viewport,
             parameters=(
-                *self.version.parameters,
+                *(one.but(fresh="") for one in self.version.parameters),  # a pattern may hold an address
                 *(Parameter(name=one) for one in self.names.lifted if one not in declared),
             ),
             outcome=self._outcome(self.version.outcome),

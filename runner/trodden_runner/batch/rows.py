@@ -154,7 +154,7 @@ def _check_runs(
                     values.prepared(parameter, own[name], today)
                 elif name in unused or name in optional or (parameter.kind == "secret" and name not in own):
                     continue
-                elif name not in known:
+                elif name not in known and not parameter.fresh:
                     faults.add(number, f"it needs a value for '{name}'. Add that column, or give --param {name}=VALUE")
                 elif name in own and (name in required or parameter.kind == "file"):
                     faults.add(number, f"'{name}' is blank, and the task cannot do without it")

@@ -40,7 +40,11 @@ class Hands:
         locator = await self._aim(element, element.handle)
         try:
             with translated():
-                await locator.click(button=how.button, click_count=how.count, modifiers=how.modifiers)
+                if how.half:
+                    await locator.hover(timeout=INPUT_MS)
+                    await (locator.page.mouse.down if how.half == "down" else locator.page.mouse.up)(button=how.button)
+                else:
+                    await locator.click(button=how.button, click_count=how.count, modifiers=how.modifiers)
         except Closed:
             # A pop-up may close itself at the click. If no tab is left, the next look says so.
             if not locator.page.is_closed():

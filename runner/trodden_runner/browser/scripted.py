@@ -17,7 +17,7 @@ from trodden_taskgraph.format.actions import Assert
 from trodden_taskgraph.format.locator import Locator, Text
 from trodden_taskgraph.snapshot import Capture
 
-ASSERT_MS = 5_000
+HANDLE_MS = 5_000
 
 
 class Scripted:
@@ -102,7 +102,7 @@ class Scripted:
         with translated():
             if not first and (count := await found.count()) > 1:
                 raise PageError(f"its locator matches {count} elements; make it match one")
-            handle = await found.first.element_handle(timeout=ASSERT_MS)
+            handle = await found.first.element_handle(timeout=HANDLE_MS)
             text = await handle.evaluate(
                 f"(element, options) => {API}.capture(element, options)", {"exactly": exactly, "read": read}
             )
@@ -111,7 +111,7 @@ class Scripted:
     async def capture_list(self, locators: Sequence[Locator], seconds: float) -> Capture:
         found = await self._first_present(locators, seconds, unseen=False)
         with translated():
-            frame = await (await found.first.element_handle(timeout=ASSERT_MS)).owner_frame()
+            frame = await (await found.first.element_handle(timeout=HANDLE_MS)).owner_frame()
             text = await found.evaluate_all(f"(elements) => {API}.captureList(elements)")
         return await self._sight.adopt(cast(Frame, frame), text)
 
@@ -141,7 +141,7 @@ class Scripted:
         try:
             with translated():
                 await getattr(subject, method)(
-                    *(one for one in arguments if one is not None), timeout=ASSERT_MS, **options
+                    *(one for one in arguments if one is not None), timeout=check.seconds * 1000, **options
                 )
         except AssertionError as error:
             if several := re.search(r"strict mode violation.*resolved to (\d+ elements)", str(error)):

@@ -230,8 +230,10 @@ class Sight:
             **{key: [Seen.model_validate(one).but(frame=element.frame) for one in found[key]] for key in found}
         )
 
-    async def read(self, element: Seen, shape: str, attribute: str | None, items: str, column: str = "") -> Any:
-        options = {"shape": shape, "attribute": attribute, "items": items, "column": column}
+    async def read(
+        self, element: Seen, shape: str, attribute: str | None, items: str, column: str = "", resolved: bool = False
+    ) -> Any:
+        options = {"shape": shape, "attribute": attribute, "items": items, "column": column, "resolved": resolved}
         return json.loads(await self.call(self.frame_of(element), "read", element.ref, options))
 
     async def point(self, seconds: float, shape: str = "") -> Capture | None:

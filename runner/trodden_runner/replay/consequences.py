@@ -80,6 +80,17 @@ class Consequences:
     def alerts(self) -> list[str]:
         return [prompt.message for prompt in self._window.prompts[self._prompts :] if prompt.kind == "alert"]
 
+    async def check_dialogs(self) -> None:
+        """Those whose words the user asserted."""
+        for place, dialog in enumerate(self._step.dialogs, self._prompts):
+            if dialog.exact:
+                await self._window.traffic.until(lambda: len(self._window.prompts) > place, TAB_SECONDS)  # noqa: B023
+                wanted = template.render(dialog.message, self._context.values)
+                said = [one.message for one in self._window.prompts[place:][:1]]
+                if said != [wanted]:
+                    found = f"a dialog says '{said[0]}'" if said else "no dialog"
+                    raise Stop("check-failed", found, expected=f"a dialog that says '{wanted}'")
+
     def _own(self, exchange: Exchange) -> bool:
         origins = self._context.job.site.origins.values()
         return exchange.is_document or (exchange.kind != "Ping" and any(related(exchange.url, one) for one in origins))

@@ -21,7 +21,7 @@ FIRST = ("1", "page 1", "go to page 1", "first", "first page")
 async def _once(context: Context, way: Way, element: Seen, action: Read) -> Any:
     stored = template.render(way.variant.items or way.node.taught.items, context.values)
     column = bind(way.node.taught.column, context.values)
-    value = await context.sight.read(element, action.shape, action.attribute, stored, column)
+    value = await context.sight.read(element, action.shape, action.attribute, stored, column, action.resolved)
     if value is None and action.shape == "list" and stored.count(">") == 1 and "." not in stored:
         # Whole items are still whole items under another tag; a part of each could now be any part.
         value = await context.sight.read(element, "list", None, ":scope > *")

@@ -15,7 +15,9 @@ from typing import TYPE_CHECKING
 
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.errors import Closed
+from trodden_runner.browser.tracing import tracing
 from trodden_runner.browser.window import Window
+from trodden_runner.guard import traces
 from trodden_runner.guard.keys import keys_of
 from trodden_runner.hub.transport import Address
 from trodden_runner.llm.endpoint import Endpoint
@@ -69,6 +71,7 @@ class Request:
     check: Checking | None = None  # makes it a validation run
     ask: Ask = "never"
     video: Path | None = None
+    trace: Path | None = None  # Playwright's
     screenshots: bool = False  # one of each step is kept
     started: Callable[[str], None] = lambda _: None  # told the run's id
     model: Endpoint | None = field(default_factory=Endpoint.configured)
@@ -137,7 +140,14 @@ def _caller(home: Home, chromium: Chromium, request: Request, budget: Budget) ->
         def events(event: Progress) -> None:
             request.events(replace(event, text=f"{name}: {event.text}"))
 
-        own = {"params": given, "sites": {}, "profile": None, "video": None, "labels": {**request.labels, **labels}}
+        own = {
+            "params": given,
+            "sites": {},
+            "profile": None,
+            "video": None,
+            "trace": None,
+            "labels": {**request.labels, **labels},
+        }
         theirs = replace(request, name=name, events=events, started=started.append, budget=budget, **own)  # type: ignore[arg-type]
         try:
             # A browser's network guard serves one window.
@@ -205,7 +215,7 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
         with home.running(run_id):
             async with Window.open(chromium, task.version.viewport, state=door.state) as window:
                 replays = [Replay(job, window)]
-                async with _filming(window, request.video, replays):
+                async with _filming(window, request.video, replays), _tracing(window, request, replays):
                     home.runs.start(run_id, task, key, request.dry_run, check is not None)
                     request.started(run_id)
                     replay = await _replay(home, task, run_id, replays)
@@ -261,6 +271,19 @@ def _filming(window: Window, path: Path | None, replays: list[Replay]) -> Abstra
     from trodden_runner.browser.video import filming
 
     return filming(window, path, lambda: replays[-1].context.secrets.values.values())
+
+
+def _tracing(window: Window, request: Request, replays: list[Replay]) -> AbstractAsyncContextManager[object]:
+    if (path := request.trace) is None:
+        return nullcontext()
+
+    def keep(raw: Path) -> None:
+        try:
+            traces.keep_scrubbed(raw, path, replays[-1].context.secrets)
+        except traces.Unsafe as error:
+            request.events(Progress(0, 0, "No trace was written", "stopped", f"{error}."))
+
+    return tracing(window, keep)
 
 
 def _sharing(home: Home, task: Task, site: Site, request: Request) -> AbstractAsyncContextManager["Sharing | None"]:

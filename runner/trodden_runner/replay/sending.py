@@ -131,3 +131,24 @@ async def check_on_the_way(context: Context, before: Snapshot, watch: Consequenc
         raise Stop("site-refused", f"the page says '{said}'")
     if step and step.request and step.action.do == "click" and not watch.sent():
         raise Stop("result-unknown", "no request left the browser", expected=f"a {step.request.method} request")
+
+
+async def check_refused(context: Context, before: Snapshot, watch: Consequences) -> None:
+    """For a step that the site must say no to. A server that fell over has not said so."""
+    try:
+        await accepted(context, watch)
+    except Stop as stop:
+        if stop.kind in ("site-refused", "log-in-needed"):
+            return
+        raise
+
+    def refuses(after: Snapshot) -> bool:
+        alerts = (Note(text=text, tone="alert") for text in watch.alerts)
+        # A new page may complain in the very words of the old one.
+        earlier = before if before.document == after.document else Snapshot()
+        return bool(outcome.refusal(earlier, after.but(notes=(*after.notes, *alerts)), context.values.values()))
+
+    sight, deadline = context.sight, time.monotonic() + OUTCOME_SECONDS
+    while not refuses(await sight.rest(lambda: sight.look(notes=True), refuses)):
+        if time.monotonic() > deadline:
+            raise Stop("check-failed", "no sign that the site refused it", expected="a refusal")

@@ -246,11 +246,10 @@ class StepRun:
             self.way.armed = False
 
     async def _before(self) -> Snapshot:
-        if self.scene and (self.scene.snapshot.notes or not self.decisive):
+        judged = self.decisive or self.step.refused
+        if self.scene and (self.scene.snapshot.notes or not judged):
             return self.scene.snapshot
-        return (
-            await self.context.sight.look(notes=True) if self.decisive and self.step.action.do != "open" else Snapshot()
-        )
+        return await self.context.sight.look(notes=True) if judged and self.step.action.do != "open" else Snapshot()
 
     async def _act(self, target: Seen | None) -> None:
         context, way, step = self.context, self.way, self.step
@@ -305,12 +304,21 @@ class StepRun:
         await watch.follow_tabs(target)
         context.held = watch.held if step.request is None and step.action.do in ("click", "press") else lambda: None
         context.before_send = before if before.notes and (step.request or (target and target.submits)) else None
+        await watch.check_dialogs()
+        if step.refused:
+            context.before_send = None
+            context.entries.clear()
+            await sending.check_refused(context, before, watch)
+            return
         took = await sending.accepted(context, watch)
         if step.download:
             self._file(await watch.download(needs.wanted(context, way)))
         if way.variant.settle:
             await context.sight.rest()
         if self.decisive and not (step.download and not self.outcome.message):
+            # The sign of success was learned in the tab that the task went on in.
+            if any(node.step.tab == step.opens_tab for node in context.job.version.body[way.index + 1 :][:1]):
+                context.window.switch(step.opens_tab or 0)
             await sending.check_outcome(context, self.outcome, before, watch, took, target.title if target else "")
         elif step.effect == "commit" and not self.decisive:
             await sending.check_on_the_way(context, before, watch, took)

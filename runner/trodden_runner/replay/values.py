@@ -10,7 +10,7 @@ from pathlib import Path
 
 from trodden_runner.guard.keys import Keys
 from trodden_runner.ports import Person
-from trodden_taskgraph import conditions, limits, template, typed
+from trodden_taskgraph import conditions, fresh, limits, template, typed
 from trodden_taskgraph.describe import describe_step
 from trodden_taskgraph.edits import needs
 from trodden_taskgraph.errors import BadInput
@@ -96,7 +96,9 @@ async def gather(
         name, value = parameter.name, given.get(parameter.name)
         if name in unused and not value:
             continue
-        if value is None and parameter.kind == "secret":
+        if value is None and parameter.fresh:
+            value = fresh.made(parameter.fresh)
+        elif value is None and parameter.kind == "secret":
             value = from_environment(name) if environment else None
             value = value or await asyncio.to_thread(keys.get, account_of(parameter, site))
         elif value is None and parameter.kind != "date":

@@ -30,6 +30,7 @@ class Act:
     value: str | None = None  # that was read
     exchanges: list[Exchange] = field(default_factory=list)
     prompts: list[Prompted] = field(default_factory=list)
+    asserted: list[str | None] = field(default_factory=list)  # the messages that those must have
     opens_tab: int | None = None
     downloads: bool = False
     file_name: str = ""  # that the site suggests for the download

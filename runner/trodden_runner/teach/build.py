@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any, cast
 
 from trodden_anonymizer.redactor import SHORT
@@ -13,6 +14,7 @@ from trodden_runner.teach.blanks import add_blanks, join_groups
 from trodden_runner.teach.effects import Judgement, judge_effects
 from trodden_runner.teach.fold import fold
 from trodden_runner.teach.naming import Naming, Value
+from trodden_runner.teach.refusals import expected_refusals
 from trodden_runner.teach.sightings import Sightings
 from trodden_taskgraph import compose, edits, limits, outcome, template, typed
 from trodden_taskgraph.errors import BadInput, TroddenError
@@ -39,6 +41,7 @@ class Builder:
         self._lesson, self._naming, self._site = lesson, naming, site
         self._sightings = Sightings(lesson.acts, self._naming.values.values())
         self._effects = judge_effects(lesson)
+        self._refused = expected_refusals(lesson, [value.text for value in naming.values.values()])
         self._typed: dict[str, str] = {}
         self._slots: dict[str, set[str]] = {}  # where each parameter was typed or sent
 
@@ -93,7 +96,7 @@ class Builder:
 
     def _outcome(self, decisive: int) -> Outcome:
         act = self._lesson.acts[decisive]
-        if act.by_person or act.downloads or act.action.do == "open":
+        if act.by_person or act.downloads or act.action.do == "open" or act in self._refused:
             return Outcome()
         return outcome.learn(act.snapshot, self._lesson.result_of(act), self._sightings.marker(decisive + 1))
 
@@ -133,6 +136,7 @@ class Builder:
             opens_tab=act.opens_tab,
             optional=act.optional or _answers_banner(act, judged),
             by_person=act.by_person,
+            refused=act in self._refused,
         )
         for name in names_in((action, step.dialogs)):
             self._slots.setdefault(name, set()).add(page.slot)
@@ -182,7 +186,13 @@ class Builder:
         return action
 
     def _assertion(self, check: actions.Assert, marker: Marker) -> actions.Assert:
-        """An assertion that names a taught value follows that parameter."""
+        """An assertion that names a taught value follows that parameter. What was read must stay as it was written."""
+        read = set(self._naming.outputs.values())
+        marker = replace(
+            marker,
+            values={name: text for name, text in marker.values.items() if name not in read},
+            addressed={name: text for name, text in marker.addressed.items() if name not in read},
+        )
 
         def retold(source: str, mark: Any) -> str:
             return "".join(
@@ -226,14 +236,16 @@ class Builder:
     def _dialogs(self, act: Act, marker: Marker) -> tuple[Dialog, ...]:
         answered = [prompt for prompt in act.prompts if prompt.text]
         texts = iter(self._naming.templates[act][-len(answered) :] if answered else ())
+        exact = {place for place, message in enumerate(act.asserted) if message is not None}
         return tuple(
             Dialog(
                 kind=cast(Any, one.kind),
-                message=marker.content(one.message[:300]),
+                message=marker.content(one.message if place in exact else one.message[:300]),
+                exact=place in exact,
                 accept=one.accepted,
                 text=next(texts) if one.text else None,
             )
-            for one in act.prompts[:10]
+            for place, one in enumerate(act.prompts[:10])
         )
 
     def _option(self, act: Act, marker: Marker) -> Target | None:

@@ -1,12 +1,10 @@
 """Teaches a task from a file."""
 
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-
-from pydantic import ValidationError
 
 from trodden_anonymizer.redactor import Redactor
 from trodden_runner.browser.chromium import Chromium
@@ -15,56 +13,28 @@ from trodden_runner.replay.values import check_names, from_environment, variable
 from trodden_runner.teach import script as deeds
 from trodden_runner.teach.acts import Lesson
 from trodden_runner.teach.build import build
-from trodden_runner.teach.importers.chrome import parse_recording
-from trodden_runner.teach.importers.python import parse_python
-from trodden_runner.teach.importers.source import read_text
 from trodden_runner.teach.naming import sounds_secret
+from trodden_runner.teach.refusals import refusal_of
 from trodden_runner.teach.rehearse import Rehearsal, RehearsalFailed
 from trodden_runner.teach.script import Instruction, Script
 from trodden_runner.teach.signing_in import LOGGED_OUT, Starting
-from trodden_taskgraph import outcome, taskfile, template
+from trodden_taskgraph import edits, fresh, template
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.version import Parameter
 from trodden_taskgraph.site import local_part, origin_of, web_address
 from trodden_taskgraph.taskfile import TaskFile
 
-
-def read_file(path: Path) -> Script | TaskFile:
-    """Everything that can be wrong with the file is found here, before a browser opens."""
-    text = read_text(path)
-    try:
-        if path.suffix.lower() in (".js", ".ts", ".side", ".zip"):
-            raise BadInput("Trodden reads Python scripts, Chrome Recorder JSON and its own exports. Use one.")
-        if path.suffix.lower() != ".json" and not text.lstrip().startswith(("{", "[")):
-            return parse_python(text)
-        document = _json(text)
-        return taskfile.parse(document) if taskfile.is_task_file(document) else parse_recording(document)
-    except BadInput as error:
-        raise BadInput(f"{path}: {error}") from None
-    except ValidationError as error:
-        raise BadInput(f"{path} has a step that a task cannot hold:\n{taskfile.explain(error)}") from None
-
-
-def _json(text: str) -> object:
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        raise BadInput(
-            f"This is not valid JSON: {error.msg.removesuffix(' at')} at line {error.lineno}. "
-            "Mend it, or export it again."
-        ) from None
-    except (RecursionError, ValueError):
-        raise BadInput(
-            "This JSON is nested too deeply, or has a number too long, to be a task or a recording."
-        ) from None
+SHORTEST_FRESH = 6
 
 
 def adopt(file: TaskFile, named: Mapping[str, str], site: str | None) -> Draft:
     """A task file is already a task; the values given become its defaults here."""
     check_names(file.name, file.version, named)
     origins = file.version.site | ({"main": origin_of(web_address(site))} if site else {})
-    lasting = {one.name for one in file.version.parameters if one.kind not in ("secret", "date")}
-    return Draft(file.version.but(site=origins), {name: value for name, value in named.items() if name in lasting})
+    kinds = {one.name: one.kind for one in file.version.parameters}
+    # A file must not be able to pick which of the user's files is uploaded.
+    values = {name: value for name, value in file.values.items() if kinds[name] != "file"} | dict(named)
+    return Draft.of(file.version.but(site=origins), values)
 
 
 def warning(script: Script, values: Mapping[str, str]) -> str:
@@ -74,8 +44,10 @@ def warning(script: Script, values: Mapping[str, str]) -> str:
 
 
 async def script_values(script: Script, named: Mapping[str, str], person: Person) -> dict[str, str]:
-    values, missing = dict(named), []
+    values, missing = {name: fresh.made(pattern) for name, pattern in script.fresh.items()} | dict(named), []
     for name, default in script.inputs.items():
+        if name in script.fresh:
+            continue
         secret = name in script.secrets or sounds_secret(name)
         value = next(
             (one for one in (named.get(name), from_environment(name) if secret else None, default) if one is not None),
@@ -156,7 +128,36 @@ async def rehearse(
                 f"The script ran, but {refusal}. A task is taught from a run that works, so nothing was stored."
             )
         )
-    return start.taught(build(lesson, values, secrets))
+    return start.taught(with_fresh(build(lesson, values, secrets), script.fresh))
+
+
+async def prepared(
+    script: Script, named: Mapping[str, str], patterns: Mapping[str, str], site: str | None, file: Path, person: Person
+) -> tuple[Script, dict[str, str]]:
+    """The script as it will be carried out, and its values."""
+    script = _freshened(script, named, patterns)
+    values = await script_values(script, {name: one for name, one in named.items() if name not in patterns}, person)
+    return anchored(script, values, site, file.parent), values
+
+
+def _freshened(script: Script, named: Mapping[str, str], patterns: Mapping[str, str]) -> Script:
+    """Where the script has a named value that is to be fresh, it gets a new one: the old one may be taken."""
+    instructions = script.instructions
+    for name in patterns.keys() & named.keys() - script.inputs.keys():
+        if len(named[name]) < SHORTEST_FRESH:
+            raise BadInput(f"The value of '{name}' is too short to be told from the rest. Use `trodden edit --fresh`.")
+        mark = partial(template.mark, pattern=re.compile(re.escape(named[name])), name=name)
+        instructions = tuple(deeds.retold(one, mark) for one in instructions)
+    known = {name: one for name, one in patterns.items() if name in {*named, *script.inputs, *script.fresh}}
+    return replace(script, instructions=instructions, fresh=script.fresh | known)
+
+
+def with_fresh(draft: Draft, patterns: Mapping[str, str]) -> Draft:
+    """A pattern for a parameter that the task lacks is left out."""
+    version = draft.version
+    for name in patterns.keys() & {one.name for one in version.parameters}:
+        version = edits.set_fresh(version, name, patterns[name])
+    return replace(draft, version=version, defaults={k: v for k, v in draft.defaults.items() if k not in patterns})
 
 
 def _refusal(lesson: Lesson, values: Mapping[str, str]) -> str | None:
@@ -164,11 +165,4 @@ def _refusal(lesson: Lesson, values: Mapping[str, str]) -> str | None:
     senders = [act for act in lesson.acts if act.capture and any(one.is_write for one in act.exchanges)]
     if not senders or senders[-1] is not lesson.acts[-1]:
         return None
-    act = senders[-1]
-    if status := next(
-        (one.status for one in act.exchanges if one.is_write and one.is_document and one.status >= 400), 0
-    ):
-        return f"the site answered with HTTP {status}"
-    said = outcome.complaint(act.snapshot, lesson.result_of(act), values.values())
-    succeeded = any(note.tone == "success" for note in lesson.end.notes)
-    return f"the site said '{said}'" if said and not succeeded else None
+    return refusal_of(lesson, senders[-1], values.values())

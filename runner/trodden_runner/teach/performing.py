@@ -90,7 +90,9 @@ class Performer:
                 act.action = actions.Drag(do="drag", onto=actions.Meaning(role=""))
                 await hands.drag(element, act.onto.element)
             case actions.Read():
-                value = await self._sight.read(element, deed.shape, deed.attribute, capture.items)
+                value = await self._sight.read(
+                    element, deed.shape, deed.attribute, capture.items, resolved=deed.resolved
+                )
                 if isinstance(value, str):
                     act.value = self._values[deed.output] = value
 

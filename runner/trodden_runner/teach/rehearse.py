@@ -113,6 +113,10 @@ class Rehearsal:
         if act.action.do not in ("read", "assert"):
             await self._sight.rest(quiet=QUIET_SECONDS if act.action.do in ("click", "press", "drag") else 0)
         act.prompts, act.downloads = window.prompts[prompts:], len(window.downloads) > downloads
+        act.asserted = [one.message for one in instruction.answers]
+        for place, message in enumerate(act.asserted):
+            if message is not None and self._text(message) not in [one.message for one in act.prompts[place:][:1]]:
+                raise PageError("it does not raise the dialog that is asserted")
         act.file_name = window.downloads[-1].suggested_filename if act.downloads else ""
         if len(window.opened) > tabs and not act.downloads and act.action.do != "open":
             # A tab that the script never uses still needs a number, or replay would move into it.
@@ -189,7 +193,7 @@ class Rehearsal:
             instruction = replace(instruction, locators=(*inside, *instruction.locators))
         seconds = OPTIONAL_SECONDS if instruction.optional else FIND_SECONDS
         try:
-            if isinstance(deed, actions.Read) and deed.shape == "list":
+            if isinstance(deed, actions.Read) and deed.shape in ("list", "count"):
                 capture = await self._scripted.capture_list(instruction.locators, seconds)
                 if not capture.items:
                     raise PageError("the elements it reads are not the items of one list")

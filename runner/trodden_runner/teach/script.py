@@ -4,8 +4,9 @@ Every string is a template (see `trodden_taskgraph.template`): literal text is e
 for one of the script's `inputs` or for the output of an earlier read.
 """
 
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Callable
+from dataclasses import dataclass, field, is_dataclass, replace
+from typing import Any, Literal
 
 from trodden_taskgraph.format.actions import (
     Assert,
@@ -18,6 +19,7 @@ from trodden_taskgraph.format.actions import (
     Read,
     Tick,
 )
+from trodden_taskgraph.format.base import map_text
 from trodden_taskgraph.format.locator import Locator, Text
 
 
@@ -77,6 +79,7 @@ class Answer:
 
     accept: bool
     text: str | None = None
+    message: str | None = None  # if the script asserts it
 
 
 Deed = (
@@ -105,3 +108,17 @@ class Script:
     secrets: frozenset[str] = frozenset()  # the inputs that the script itself treats as secret
     viewport: tuple[int, int] | None = None
     first_match: bool = False  # a locator that finds several elements means the first, as in Puppeteer
+    fresh: dict[str, str] = field(default_factory=dict)  # the patterns of values that each run makes anew
+
+
+def retold(instruction: Instruction, change: Callable[[str], str]) -> Instruction:
+    """The instruction with `change` applied to all its templates."""
+
+    def told(part: Any) -> Any:
+        if isinstance(part, tuple):
+            return tuple(map(told, part))
+        if is_dataclass(part) and not isinstance(part, type):
+            return replace(part, **{key: told(value) for key, value in vars(part).items()})
+        return map_text(part, change)
+
+    return replace(told(instruction), where=instruction.where)  # type: ignore[no-any-return]

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from trodden_taskgraph import limits
 from trodden_taskgraph.format.base import Frozen, Name, Template
 from trodden_taskgraph.format.locator import Locator, Text
 from trodden_taskgraph.format.page import Page
@@ -34,6 +35,7 @@ class Click(Frozen):
     button: Literal["left", "middle", "right"] = "left"
     count: Annotated[int, Field(ge=1, le=3)] = 1
     modifiers: tuple[Modifier, ...] = ()
+    half: Literal["down", "up"] | None = None  # the button is only pressed, or only let go
 
 
 class Fill(Frozen):
@@ -82,8 +84,9 @@ class Upload(Frozen):
 class Read(Frozen):
     do: Literal["read"]
     output: Name
-    shape: Literal["value", "list", "table"] = "value"
+    shape: Literal["value", "list", "table", "count"] = "value"
     attribute: str | None = None
+    resolved: bool = False  # as WebDriver gives them: `href` and `src` whole, and `style` tidied
     every_page: bool = False
 
 
@@ -109,6 +112,7 @@ class Assert(Frozen):
     attribute: str | None = None
     count: int | None = None
     negated: bool = False
+    seconds: Annotated[int, Field(ge=1, le=limits.ASSERT_SECONDS)] = 5  # for it to come true
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:

@@ -29,6 +29,7 @@ class Dialog(Frozen):
     message: Template = ""
     accept: bool = True
     text: Template | None = None
+    exact: bool = False  # a person asserted the message, so the dialog must come and say just that
 
 
 class Step(Frozen):
@@ -43,6 +44,7 @@ class Step(Frozen):
     opens_tab: Tab | None = None
     optional: bool = False
     by_person: bool = False
+    refused: bool = False  # the site must say no to it, as to a wrong password
 
     def presses_enter(self, element: Element) -> bool:
         """Whether the element is a field that stands in for the button which this step clicked."""

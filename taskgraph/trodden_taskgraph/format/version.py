@@ -10,6 +10,7 @@ from trodden_taskgraph.format.actions import Call, Drag, Fill, Open, Read, Uploa
 from trodden_taskgraph.format.base import Frozen, Name, Template, names_in
 from trodden_taskgraph.format.blocks import Block, Each
 from trodden_taskgraph.format.step import RequestShape, Step, Variant
+from trodden_taskgraph.fresh import LONGEST, MAKERS, PART
 
 Origin = Annotated[str, Field(pattern=r"^https?://[A-Za-z0-9._:\[\]-]+$")]
 
@@ -24,6 +25,13 @@ class Parameter(Frozen):
     language: Annotated[str, Field(pattern="^[a-z]{0,3}$")] = ""  # of a month's name, if not English
     slots: tuple[Name, ...] = ()  # the only origins that a secret may reach
     one_time: bool = False  # a secret that is a second factor's code, or the seed that makes it
+    fresh: Annotated[str, Field(max_length=LONGEST)] = ""  # the pattern of a value that each run makes anew
+
+    @model_validator(mode="after")
+    def _can_be_fresh(self) -> Self:
+        if self.fresh and (self.kind not in ("text", "number", "secret") or not PART.search(self.fresh)):
+            raise ValueError(f"only a text, number or secret can be fresh, by one of {', '.join(MAKERS)}")
+        return self
 
 
 class Outcome(Frozen):

@@ -18,6 +18,7 @@ from trodden_taskgraph.script.blocks import ONLY_AS_JSON, opening
 from trodden_taskgraph.script.literals import Expressions, call, listed, string
 
 OPTIONAL_MS = "3000"
+RESOLVED = {"style": "style.cssText", "href": "href", "src": "src"}
 NAVIGATION = {"back": "go_back", "forward": "go_forward", "reload": "reload", "close-tab": "close"}
 
 
@@ -156,6 +157,8 @@ class Statements:
                 return [*opened, f"{page}.goto({url})"]
             case actions.Navigate(do=do):
                 return [f"{page}.{NAVIGATION[do]}()"]
+            case actions.Click(half=half) if half:
+                return [f"{at}.hover()", f"{page}.mouse.{half}()"]
             case actions.Click() if variant.target and step.presses_enter(variant.target.element):
                 return [f'{at}.press("Enter")']
             case actions.Click():
@@ -229,6 +232,9 @@ class Statements:
     def _read(self, action: actions.Read, variant: Variant, at: str) -> list[str]:
         assert variant.target
         kept = f"outputs[{string(action.output)}] = "
+        if action.shape == "count":
+            items = f"{at}.locator({self._code.value(variant.items)}).filter(visible=True)"
+            return [f"{at}.wait_for()", f"{kept}str({items}.count())"]
         if action.shape != "value":
             table = action.shape == "table"
             rows = (
@@ -236,6 +242,8 @@ class Statements:
             )
             rows = f"every_page({at}.page, lambda: {rows})" if action.every_page else rows
             return [*[f"{at}.wait_for()"] * (not table), kept + rows]
+        if action.resolved and action.attribute in RESOLVED:
+            return [f'{kept}{at}.evaluate("element => element.{RESOLVED[action.attribute]}")']
         if action.attribute:
             return [f"{kept}{at}.get_attribute({self._code.value(action.attribute)})"]
         field = variant.target.element.tag in ("input", "textarea", "select")
@@ -257,6 +265,7 @@ class Statements:
             f"expect({code.locator(page, check.locator)}).{check.method}",
             *filter(None, arguments),
             ignore_case="True" * folds,
+            timeout=str(check.seconds * 1000) if "seconds" in check.data() else None,
         )
 
     def _outcome(self, step: Step, outcome: Outcome) -> list[str]:

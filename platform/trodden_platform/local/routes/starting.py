@@ -108,7 +108,9 @@ def _run_form(here: Visit, task: Task, form: Form, problem: str = "", earlier: W
 def run_form(here: Here, task: Chosen, after: Words = "") -> Response:
     """`after` is a run that has ended for want of a person."""
     earlier = _waiting(here, task, after)
-    kept = {one.name for one in task.version.parameters if one.kind not in ("secret", "date")} & task.defaults.keys()
+    kept = {
+        one.name for one in task.version.parameters if one.kind not in ("secret", "date") and not one.fresh
+    } & task.defaults.keys()
     given = earlier.values if earlier else {name: task.defaults[name] for name in kept}
     profile = earlier.profile if earlier else here.home.logins.profile_of(task.id) or ""
     form = {f"value.{name}": value for name, value in given.items()}
@@ -123,7 +125,7 @@ def _values(task: Task, form: Form) -> dict[str, str]:
         values.check_value(one.name, value := form.get(f"value.{one.name}", ""))
         if one.kind == "file":
             given[one.name] = path_of(value, must_exist=True)
-        elif value or one.kind != "secret":
+        elif value or not (one.kind == "secret" or one.fresh):
             given[one.name] = value
     return given
 

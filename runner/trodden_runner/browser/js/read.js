@@ -15,9 +15,11 @@ function tableOf(table) {
   return rows.map((row) => Object.fromEntries(texts(row).map((text, index) => [key(index), text])));
 }
 
-api.read = (ref, { shape, attribute, items, column }) => {
+api.read = (ref, { shape, attribute, items, column, resolved }) => {
   forget();
   const element = api.element(ref);
+  if (resolved && attribute === "style") return stringify(element.style.cssText);
+  if (resolved && ["href", "src"].includes(attribute) && element[attribute]) return stringify(String(element[attribute]));
   if (shape === "value") return stringify(attribute ? element.getAttribute(attribute) : shownText(element));
   if (shape === "table") return stringify(element.matches("table, [role=table], [role=grid]") ? tableOf(element) : null);
   if (column) {
@@ -27,6 +29,7 @@ api.read = (ref, { shape, attribute, items, column }) => {
     items = items.replace(/td:nth-of-type\(\d+\)/, `td:nth-child(${index + 1})`);
   }
   const found = [...element.querySelectorAll(items)].filter(isRendered).map(shownText);
+  if (shape === "count") return stringify(String(found.length));
   // Text that the selector no longer reaches means that the list was rebuilt, not that it is empty.
   return stringify(found.length || element.querySelectorAll("*").length < 3 ? found : null);
 };

@@ -58,6 +58,14 @@ def acts(instruction: Instruction) -> bool:
     return not isinstance(instruction.deed, Read | Assert | Wait)
 
 
+def last_act(instructions: list[Instruction]) -> int:
+    """The index of the instruction that a dialog, tab or download came from."""
+    for index in reversed(range(len(instructions))):
+        if acts(instructions[index]):
+            return index
+    raise Refusal("nothing before it could have caused that. Remove it.")
+
+
 def winds_down(instruction: Instruction) -> bool:
     return instruction.deed == CLOSE_TAB or isinstance(instruction.deed, Wait)
 

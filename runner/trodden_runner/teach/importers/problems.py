@@ -21,6 +21,7 @@ class Problems:
         self._unit = unit
         self._found: set[tuple[int, str]] = set()
         self._knock_on: set[tuple[int, str]] = set()  # shown only if their cause is not
+        self.places: dict[int, str] = {}  # where a number alone would not say
         self.refusals = 0  # counting repeats
 
     def note(self, number: int, message: str) -> None:
@@ -44,5 +45,5 @@ class Problems:
 
     def raise_any(self) -> None:
         if found := self._found or self._knock_on:
-            lines = (f"  {self._unit} {number}: {message}" for number, message in sorted(found))
-            raise BadInput("\n".join([f"This {self._subject} cannot be imported:", *lines]))
+            lines = (f"  {self.places.get(n) or f'{self._unit} {n}'}: {message}" for n, message in sorted(found))
+            raise BadInput("\n".join([f"This {self._subject} cannot be imported:", *dict.fromkeys(lines)]))

@@ -16,7 +16,7 @@ _MARKS = {
 }
 _CODING_COOKIE = re.compile(rb"[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
-_REMEDY = "Give a Playwright script in Python, or a JSON export from Chrome's Recorder."
+_REMEDY = "Give a Playwright script in Python or a trace.zip, a Selenium IDE project, or a Chrome Recorder file."
 
 
 def read_text(path: Path) -> str:

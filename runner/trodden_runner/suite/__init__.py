@@ -1,0 +1,1 @@
+"""Tasks as tests: files in a repository, which are brought in and run by the folder."""

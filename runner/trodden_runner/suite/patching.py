@@ -1,0 +1,50 @@
+"""Repairs as a patch for `git apply`."""
+
+import codecs
+import difflib
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from trodden_runner.replay.result import Repair
+
+
+def _from_root(path: Path) -> str:
+    path = path.resolve()
+    root = next((folder for folder in path.parents if (folder / ".git").exists()), Path.cwd())
+    return Path(os.path.relpath(path, root)).as_posix()
+
+
+def _quoted(name: str) -> str:
+    """As git writes a name with odd characters in it."""
+    if re.fullmatch(r"[\w./-]+", name, re.A):
+        return name
+    plain = (chr(one) if 32 <= one < 127 and chr(one) not in '"\\' else f"\\{one:03o}" for one in os.fsencode(name))
+    return f'"{"".join(plain)}"'
+
+
+def _lines(data: bytes) -> list[str]:
+    return re.findall(r"[^\n]*\n|[^\n]+", data.decode(errors="surrogateescape"))
+
+
+def patch_for(path: Path, text: str, repairs: Iterable[Repair]) -> str:
+    """It keeps the file's line endings. Git passes over the summary at its head."""
+    old, name = path.read_bytes(), _from_root(path)
+    new = text.replace("\n", "\r\n" if b"\r\n" in old else "\n").encode()
+    new = codecs.BOM_UTF8 + new if old.startswith(codecs.BOM_UTF8) else new
+    before, after = _quoted(f"a/{name}"), _quoted(f"b/{name}")
+    lines = difflib.unified_diff(_lines(old), _lines(new), before, after)
+    diff = "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
+    summary = "".join(f"# {_quoted(name)}, step {one.step}: {' '.join(one.summary.split())}\n" for one in repairs)
+    return diff and f"{summary}diff --git {before} {after}\n{diff}"
+
+
+def write(path: Path, patches: Iterable[str]) -> bool:
+    """Whether there is any. An earlier run's must not pass for this one's."""
+    if text := "".join(patches):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode(errors="surrogateescape"))
+    elif path.is_file():
+        path.unlink()
+    return bool(text)

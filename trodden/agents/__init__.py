@@ -1,0 +1,1 @@
+"""Stored tasks as tools for AI agents, over the Model Context Protocol."""

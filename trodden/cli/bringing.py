@@ -1,0 +1,106 @@
+"""`trodden import`, for a whole suite."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from textwrap import indent
+from typing import TYPE_CHECKING
+
+from trodden import _wiring
+from trodden.cli.output import one_line, say
+from trodden_taskgraph.errors import BadInput, TroddenError
+
+if TYPE_CHECKING:
+    from trodden_runner.ports import Draft, Person
+    from trodden_runner.suite.bringing import Terms
+    from trodden_runner.teach.sources import Source
+
+
+def _tell(word: str, colour: str, text: str, detail: object = "") -> None:
+    say(f"{word:<9}", colour, end="")
+    say(one_line(text))
+    if detail:
+        say(indent(str(detail), " " * 9))
+
+
+def _places(sources: Sequence[Source], where: Path | str) -> list[Path | str]:
+    from trodden_runner.suite.bringing import names_for
+    from trodden_taskgraph.taskfile import check_name
+    from trodden_taskgraph.testfile import SUFFIX
+
+    names = names_for(sources)
+    if isinstance(where, Path):
+        where.mkdir(parents=True, exist_ok=True)
+        return [where / f"{name}{SUFFIX}" for name in names]
+    titles = [name.rpartition("/")[2] for name in names]
+    titles = titles if len(set(titles)) == len(titles) else [name.replace("/", ".") for name in names]
+    wishes = [where] if len(sources) == 1 else [f"{where}.{title}" for title in titles]
+    return [check_name(one if len(one) <= 80 else f"{one[:74]}-{n}") for n, one in enumerate(wishes, 1)]
+
+
+async def _keep(place: Path | str, draft: Draft, person: Person) -> bool:
+    from trodden_runner.suite.bringing import write
+    from trodden_runner.teach.keeping import keep
+
+    if isinstance(place, Path):
+        write(place, draft)
+        return True
+    with _wiring.open_home() as home:
+        return await keep(home, place, draft, "taught by import", person, None) is not None
+
+
+async def _teach(todo: dict[Path | str, Source], terms: Terms, where: Path | str, person: Person) -> Counter[str]:
+    from trodden_runner.replay.values import variable_for
+    from trodden_runner.suite.bringing import secrets_in, teach_each
+    from trodden_runner.suite.secrets import SecretNames
+
+    tally, places, used = Counter[str](), iter(todo), set[str]()
+    site = terms.site or "its site"
+    if not await person.confirm(
+        f"Teaching carries out each of {len(todo)} tests on {site} for real, whatever it sends. Go on?"
+    ):
+        return Counter(declined=len(todo))
+    secrets = SecretNames(secrets_in(where) if isinstance(where, Path) else ())
+    async for taught in teach_each(list(todo.values()), terms, person, secrets):
+        place = next(places)
+        if isinstance(taught, TroddenError):
+            _tell("failed", "red", todo[place].title, taught)
+            tally["failed"] += 1
+        elif await _keep(place, taught, person):
+            _tell("ok", "green", str(place))
+            tally["imported"] += 1
+            used |= {one.name for one in taught.version.parameters}
+        else:
+            tally["declined"] += 1
+    for name in sorted({*terms.named, *terms.fresh} - used) if tally["imported"] else ():
+        say(f"Warning: no test has a parameter '{name}'.", "yellow")
+    if secrets.used:
+        say(f"\nNo secret was written. To run them, set {', '.join(map(variable_for, sorted(secrets.used)))}.")
+    return tally
+
+
+def bring(sources: Sequence[Source], terms: Terms, where: Path | str, reviewer: Callable[[], Person]) -> int:
+    """`where` is a folder for test files, or the name for stored tasks."""
+    from trodden_runner.replay.values import check_new_names
+
+    check_new_names(terms.named)
+    tally, todo = Counter[str](), {}
+    for source, place in zip(sources, _places(sources, where), strict=True):
+        if isinstance(place, Path) and place.exists():
+            _tell("kept", "cyan", f"{place} is there already; delete it to import it again")
+            tally["kept"] += 1
+        elif isinstance(source.content, BadInput):
+            _tell("refused", "red", source.title, source.content)
+            tally["refused"] += 1
+        else:
+            todo[place] = source
+    if todo:
+        tally += asyncio.run(_teach(todo, terms, where, reviewer()))
+    status = 2 if tally["refused"] else 1 if tally["failed"] or tally["declined"] else 0
+    say(", ".join(f"{count} {word}" for word, count in (+tally).items()) + ".", "red" if status else "green")
+    if isinstance(where, Path) and tally["imported"]:
+        say(f"Run them with `trodden test {where}`.")
+    return status
