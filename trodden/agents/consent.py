@@ -30,7 +30,8 @@ class NoConsent(TroddenError):
 def question(offer: Offer, values: Mapping[str, str]) -> str:
     """Values are quoted, so that none can pass for a line of the question."""
     task = offer.task
-    shown = {name: value for name, value in (task.defaults | dict(values)).items() if name in offer.parameters}
+    given = task.defaults | dict(values)
+    shown = {name: given[name] for name in offer.parameters if name in given}
     lines = [f"An agent wants to run '{task.name}' on {task.version.site['main']}. It commits:"]
     lines += [f"- {describe_step(node.step)}" for node in offer.commits]
     lines += ["With:"] * bool(shown) + [f"- {name} = {_quoted(value)}" for name, value in shown.items()]
