@@ -96,7 +96,7 @@ def test_a_repair_comes_out_as_a_patch_and_never_hides_a_regression(suite, site)
         and not Path("trodden-results/repairs.patch").exists()
     )
     assert Path("trodden-results/e2e-notes-adds-a-note.png").exists()
-    assert ok("list", "--json").stdout.count("adds-a-note") == 0
+    assert "adds-a-note" not in ok("list").stdout
 
 
 def test_shards_add_up_and_a_bad_file_stops_no_other(suite, monkeypatch):
