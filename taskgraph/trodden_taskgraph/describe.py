@@ -58,6 +58,8 @@ def _describe_locator(locator: Locator) -> str:
 def _describe_assertion(check: actions.Assert) -> str:
     subject, no = _describe_locator(check.locator), "not " * check.negated
     expected = f"'{check.expected.text}'" if check.expected else "any value"
+    if check.expected and check.expected.regex:
+        expected = f"the pattern /{check.expected.text}/" + "i" * check.expected.ignore_case
     if check.that in ("url", "title"):
         return f"the page's {'address' if check.that == 'url' else 'title'} is {no}{expected}"
     if check.that == "count":

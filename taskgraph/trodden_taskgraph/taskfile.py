@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.base import Frozen, Name, Template
@@ -22,10 +22,25 @@ class TaskFile(Frozen):
     values: dict[Name, Template] = Field(default={})  # a test's. An upload's is a path from the file's folder
     version: Version
 
+    @field_validator("values", mode="before")
+    @classmethod
+    def _are_texts(cls, values: object) -> object:
+        """As a JSON number, 1.50 or 007 would not be typed as it is written."""
+        for name, value in values.items() if isinstance(values, dict) else ():
+            if not isinstance(value, str):
+                raise ValueError(f"write the value of '{name}' in quotes, as it is to be typed")
+        return values
+
     @model_validator(mode="after")
     def _values_fit(self) -> Self:
-        if spare := self.values.keys() - {one.name for one in self.version.parameters if one.kind != "secret"}:
-            raise ValueError(f"'values' has '{min(spare)}', which is a secret or is no parameter")
+        secrets = {one.name for one in self.version.secrets}
+        if written := self.values.keys() & secrets:
+            raise ValueError(f"'values' has a secret. Take it out, and set TRODDEN_SECRET_{min(written).upper()}")
+        known = [one.name for one in self.version.parameters if one.name not in secrets]
+        if spare := self.values.keys() - set(known):
+            raise ValueError(
+                f"'values' has '{min(spare)}', which is no parameter. It takes: {', '.join(known) or 'none'}"
+            )
         return self
 
 

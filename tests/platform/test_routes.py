@@ -45,6 +45,12 @@ OTHERS = {
     ("GET", "/account/tokens"): (None, (401, 200, 200, 200)),
     ("POST", "/account/tokens"): ({}, (401, 201, 201, 201)),
     ("DELETE", "/account/tokens/{token}"): (None, (401, 404, 404, 204)),
+    ("GET", "/predictor"): (None, (404, 404, 404, 404)),  # none has been trained
+    ("POST", "/predictor/examples"): (
+        {"examples": [{"id": "0" * 32, "signs": {}, "needed": True}]},
+        (401, 204, 204, 204),
+    ),
+    ("DELETE", "/predictor/examples"): (None, (401, 204, 204, 204)),
     ("GET", "/teams"): (None, (401, 200, 200, 200)),
     ("POST", "/teams"): ({"name": "club"}, (401, 201, 409, 409)),
     ("PUT", "/teams/{team}/members/{member}"): (None, (401, 404, 403, 200)),

@@ -73,6 +73,10 @@ def test_a_client_lists_finds_and_runs_only_what_was_offered(tasks, site):
         for arguments in ({"password": "x"}, {"user": "eve"}):
             assert "takes no" in (await client.call_tool("exchange-rate", arguments)).content[0].text
         assert "Give a value for: amount" in (await client.call_tool("pay_bill", {"payee": "Gas"})).content[0].text
+        assert (
+            "must be a number"
+            in (await client.call_tool("pay_bill", {"payee": "Gas", "amount": "many"})).content[0].text
+        )
         with pytest.raises(MCPError, match="no tool"):
             await client.call_tool("exchange-rate-private", {})
         unasked = await client.call_tool("pay_bill", {"payee": "Gas", "amount": 1})

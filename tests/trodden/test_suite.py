@@ -78,6 +78,7 @@ def test_a_repair_comes_out_as_a_patch_and_never_hides_a_regression(suite, site)
     assert done.returncode == 1 and "2 passed, 1 failed" in done.stderr and "'Save' is now 'Save note'" in done.stderr
     assert cases() == {"adds-a-note": ["properties", "failure"], "greets": [], "other-user": []}
     assert "1 repaired" in ok("test", file).stderr and not git("diff")
+    assert "confidence" in Path("trodden-results/repairs.patch").read_text().splitlines()[0]
     git("apply", "trodden-results/repairs.patch")
     added, removed, _ = git("diff", "--numstat").split("\t")
     assert int(added) > 0 == int(removed)
@@ -106,8 +107,22 @@ def test_shards_add_up_and_a_bad_file_stops_no_other(suite, monkeypatch):
     assert (first.returncode, cases("1.xml")) == (0, {"adds-a-note": [], "greets": []})
     assert (second.returncode, cases("2.xml")) == (1, {"broken": ["error"], "other-user": ["error"]})
     assert "Set TRODDEN_SECRET_PASSWORD_2." in second.stderr
-    for words in (["--shard", "3/2"], ["nowhere"], ["-p", "titel=x"], ["--storage-state", "../notes.side"]):
+    for words in (
+        ["--shard", "3/2"],
+        ["nowhere"],
+        ["-p", "titel=x"],
+        ["--storage-state", "../notes.side"],
+        ["--junit", "1.xml/x"],
+    ):
         assert trodden("test", *words).returncode == 2
+    greets = json.loads((file := suite / "greets.trodden.json").read_text())
+    for values, said in (
+        ({"user": 7}, "in quotes"),
+        ({"usr": ""}, "It takes: user"),
+        ({"password": ""}, "TRODDEN_SECRET_"),
+    ):
+        file.write_text(json.dumps(greets | {"values": values}))
+        assert said in trodden("test", file).stderr
     assert "3 kept" in ok("import", "../notes.side", "--into", "e2e", "--yes").stderr
 
 

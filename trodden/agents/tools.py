@@ -11,7 +11,7 @@ from mcp import types
 
 from trodden_runner.replay.calling import called
 from trodden_runner.replay.values import check_value
-from trodden_taskgraph import template
+from trodden_taskgraph import amounts, template
 from trodden_taskgraph.edits import needs
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.actions import Tick
@@ -153,4 +153,6 @@ def _text(parameter: Parameter, value: object) -> str:
     if not isinstance(value, str):
         raise BadInput(f"'{parameter.name}' must be a text or a number.")
     check_value(parameter.name, value)
+    if parameter.kind == "number" and value and not amounts.readings(value):
+        raise BadInput(f"'{parameter.name}' must be a number.")
     return value

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import shlex
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -97,10 +98,12 @@ def bring(sources: Sequence[Source], terms: Terms, where: Path | str, reviewer: 
             tally["refused"] += 1
         else:
             todo[place] = source
+    for _, helper in sorted({(one.group, helper) for one in sources for helper in one.helpers}):
+        _tell("helper", "cyan", f"{helper} does not stand alone, so it is part of the tests that run it")
     if todo:
         tally += asyncio.run(_teach(todo, terms, where, reviewer()))
     status = 2 if tally["refused"] else 1 if tally["failed"] or tally["declined"] else 0
     say(", ".join(f"{count} {word}" for word, count in (+tally).items()) + ".", "red" if status else "green")
     if isinstance(where, Path) and tally["imported"]:
-        say(f"Run them with `trodden test {where}`.")
+        say(f"Run them with `trodden test {shlex.quote(str(where))}`.")
     return status

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import re
+import shlex
 import time
 from collections import Counter
 from contextlib import suppress
@@ -100,6 +101,9 @@ def test(paths: tuple[Path, ...], shard: tuple[int, int], junit: Path | None, pa
         web_address(url)
     _check_names(files.collect(paths or [Path()]), terms)
     patch = patch or terms.results / ("repairs.patch" if shard[1] == 1 else f"repairs-{shard[0]}.patch")
+    for folder in (one.parent for one in (junit, patch) if one):
+        if taken := next((one for one in (folder, *folder.parents) if one.is_file()), None):
+            raise BadInput(f"{taken} is a file, so results cannot be written into it. Name another folder.")
     began, clock = datetime.now().astimezone(), time.monotonic()
     try:
         asyncio.run(_run_all(chosen, terms, verdicts))
@@ -110,8 +114,10 @@ def test(paths: tuple[Path, ...], shard: tuple[int, int], junit: Path | None, pa
     if junit:
         junit_xml.write(junit, verdicts, began, time.monotonic() - clock)
     tally, ok = Counter[str](one.status for one in verdicts), all(one.ok for one in verdicts)
-    counts = ", ".join(f"{tally[word]} {word}" for word in COLOURS if tally[word]) or "No test is in this shard"
-    say(f"\n{counts}, in {time.monotonic() - clock:.0f} s.", "green" if ok else "red")
+    words = {word: word for word in COLOURS} | {"error": "could not be run"}
+    counts = ", ".join(f"{tally[status]} {word}" for status, word in words.items() if tally[status])
+    took = f"{counts}, in {time.monotonic() - clock:.0f} s." if counts else "No test is in this shard."
+    say(f"\n{took}", "green" if ok else "red")
     if patched:
-        say(f"Review the repairs, and take them with `git apply {patch}`.", "yellow")
+        say(f"Review the repairs, and take them with `git apply {shlex.quote(str(patch))}`.", "yellow")
     return 0 if ok else 1

@@ -133,11 +133,8 @@ class Scripted:
         method, arguments = check.method, [check.attribute, expected, check.count]
         if check.that == "attribute" and expected is None:
             arguments[1] = re.compile("")
-        options = (
-            {"ignore_case": True}
-            if check.expected and check.expected.ignore_case and check.that in ("text", "contains")
-            else {}
-        )
+        options = {"ignore_case": bool(check.expected and check.expected.ignore_case), "use_inner_text": check.rendered}
+        options = {name: True for name, on in options.items() if on and check.that in ("text", "contains")}
         try:
             with translated():
                 await getattr(subject, method)(

@@ -36,7 +36,7 @@ def collect(paths: Iterable[Path], shard: tuple[int, int] = (1, 1)) -> list[Path
 
 
 def load(path: Path) -> TaskFile:
-    text = read_text(path)
+    text = read_text(path, "Restore the test file, or make it again with `trodden import --into`.")
     try:
         return taskfile.parse(parse_json(text))
     except BadInput as error:

@@ -14,6 +14,7 @@ from typing import Literal
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.errors import Closed
 from trodden_runner.browser.pool import Browsers
+from trodden_runner.ports import Progress
 from trodden_runner.replay.concluding import REMEDIES
 from trodden_runner.replay.result import Repair, Result
 from trodden_runner.replay.run import Request, run_task
@@ -102,7 +103,7 @@ class Suite:
         return file
 
     async def _run(self, chromium: Chromium, path: Path) -> Verdict:
-        home, options, number, notes = self._home, self._options, next(self._numbers), list[str]()
+        home, options, number, events = self._home, self._options, next(self._numbers), list[Progress]()
         picture, trace = self._beside_results(path, ".png"), self._beside_results(path, ".trace.zip")
         test = files.load(path)
         testfile.as_test(test.version)
@@ -113,17 +114,22 @@ class Suite:
             values,
             {slot: url for slot, url in options.sites.items() if slot in test.version.site},
             downloads=home.path / "downloads" / str(number),
-            events=lambda event: notes.extend([] if event.step else [f"{event.text}. {event.detail}"]),
+            events=events.append,
             hub=None,
             profile=files.profile_with(home, options.state, number),
             trace=trace if options.trace else None,
         )
-        result = await run_task(home, chromium, request)
+        try:
+            result = await run_task(home, chromium, request)
+        except BadInput as error:
+            raise BadInput(str(error).replace(f"'{task.name}'", f"'{test.name}'")) from None
+        result = replace(result, repairs=[_with_grounds(one, events) for one in result.repairs])
+        notes = tuple(f"{one.text}. {one.detail}" for one in events if not one.step)
         if result.error and result.error.screenshot:
             picture.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(result.error.screenshot, picture)
         attachments = tuple(one for one in (picture, trace) if one.exists())
-        return replace(self._judged(path, test, result), attachments=attachments, notes=tuple(notes))
+        return replace(self._judged(path, test, result), attachments=attachments, notes=notes)
 
     def _judged(self, path: Path, test: TaskFile, result: Result) -> Verdict:
         repairs = tuple(result.repairs)
@@ -135,6 +141,12 @@ class Suite:
         verdict = Verdict(path, "repaired", repairs=repairs, patch=patch_for(path, text, repairs))
         strict = "It passed only with repairs, and the run is strict. Review the patch, and apply it."
         return replace(verdict, status="failed", kind="repaired", message=strict) if self._options.strict else verdict
+
+
+def _with_grounds(repair: Repair, events: list[Progress]) -> Repair:
+    """Whoever reviews the patch needs to know why the repair was trusted."""
+    told = (one.detail for one in events if (one.step, one.state) == (repair.step, "repaired"))
+    return replace(repair, summary=next((one for one in told if one.startswith(repair.summary)), repair.summary))
 
 
 def _told(result: Result) -> str:

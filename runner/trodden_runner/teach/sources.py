@@ -29,6 +29,7 @@ class Source:
     group: str = ""  # the spec file or project that it is one test of
     began: float = 0
     had_cookies: bool = False
+    helpers: frozenset[str] = frozenset()  # tests of its project that only work as part of it
 
 
 def parse_json(text: str) -> object:
@@ -64,7 +65,7 @@ def _written(path: Path, text: str) -> list[Source]:
         return [Source(path, path.stem, parse_python(text))]
     document = parse_json(text)
     if suffix == ".side" or is_project(document):
-        return [Source(path, title, content, path.stem) for title, content in parse_project(document)]
+        return [Source(path, one.name, one.content, path.stem, helpers=one.runs) for one in parse_project(document)]
     content = taskfile.parse(document) if taskfile.is_task_file(document) else parse_recording(document)
     return [Source(path, path.name.partition(".")[0], content)]
 

@@ -112,6 +112,7 @@ class Assert(Frozen):
     attribute: str | None = None
     count: int | None = None
     negated: bool = False
+    rendered: bool = False  # of a text: as the page draws it, without its hidden parts
     seconds: Annotated[int, Field(ge=1, le=limits.ASSERT_SECONDS)] = 5  # for it to come true
 
     @model_validator(mode="after")

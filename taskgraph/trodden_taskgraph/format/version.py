@@ -131,7 +131,9 @@ class Version(Frozen):
             if unknown := names_in(action) - known - set(node.taken):
                 raise ValueError(f"step {number} uses {{{min(unknown)}}}, which nothing before it provides")
             if not isinstance(action, Fill | Open) and names_in(action) & secrets:
-                raise ValueError(f"step {number} uses a secret, which can only be typed or be in an address")
+                raise ValueError(
+                    f"step {number} uses a secret, which can only be typed or be in an address. Leave that step out"
+                )
             if isinstance(action, Upload) and any(kinds.get(name) != "file" for name in action.files):
                 raise ValueError(f"step {number} uploads something that is not a file parameter")
             if isinstance(action, Open):

@@ -265,6 +265,7 @@ class Statements:
             f"expect({code.locator(page, check.locator)}).{check.method}",
             *filter(None, arguments),
             ignore_case="True" * folds,
+            use_inner_text="True" * (check.rendered and check.that in ("text", "contains")),
             timeout=str(check.seconds * 1000) if "seconds" in check.data() else None,
         )
 

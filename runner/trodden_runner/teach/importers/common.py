@@ -74,6 +74,10 @@ def nth(locator: Locator, index: int) -> Locator:
     return (*locator, Nth(by="nth", index=index))
 
 
+def as_rendered(checks: list[Assert]) -> list[Assert]:
+    return [one.but(rendered=True) if one.that in ("text", "contains") else one for one in checks]
+
+
 def negated(check: Assert) -> Assert:
     return check.but(negated=not check.negated)
 

@@ -19,13 +19,13 @@ _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _REMEDY = "Give a Playwright script in Python or a trace.zip, a Selenium IDE project, or a Chrome Recorder file."
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, remedy: str = _REMEDY) -> str:
     """The text of a script or recording, with every line ending in a line feed."""
-    text = _decode(userfile.read_bytes(path, _REMEDY))
+    text = _decode(userfile.read_bytes(path, remedy))
     if text is None or _CONTROL_CHARACTER.search(text):
-        raise BadInput(f"{path} is not a text file. {_REMEDY}")
+        raise BadInput(f"{path} is not a text file. {remedy}")
     if not text.strip():
-        raise BadInput(f"{path} is empty. {_REMEDY}")
+        raise BadInput(f"{path} is empty. {remedy}")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

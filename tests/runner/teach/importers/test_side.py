@@ -42,6 +42,24 @@ def test_a_form_is_filled_as_selenium_would(lab, site):
     assert site.posts == lab.taught == [{"path": "/save", "n": "Ada {x}!", "g": "on", "s": "2"}]
 
 
+def test_a_text_is_what_a_person_sees(lab, site):
+    page = "<h1>Cart</h1><p id=a {}>Saved<span hidden> draft</span></p><p id=b style='text-transform:uppercase'>Paid".format
+    site.pages["/"] = page("")
+    teach(lab, "assertText|id=a|Saved", "storeText|id=b|state", "assert|state|PAID", "assertNotText|id=b|Paid")
+    assert lab.run().ok and lab.run_export() == {"state": "PAID"}
+    site.pages["/"] = page("hidden").replace("<span hidden> draft</span>", "")
+    assert lab.run().error.kind == "check-failed"
+
+
+def test_no_test_is_dropped_without_a_word(tmp_path):
+    tests = {"ping": ["run|pong"], "pong": ["run|ping"], "own": ["open|/", "run|own"]}
+    found = sources_in(project(tmp_path, **tests, buy=["open|/", "run|pay"], pay=["click|id=go"]))
+    assert [(one.title, "in a circle" in str(one.content), set(one.helpers)) for one in found] == [
+        *((name, True, set()) for name in tests),
+        ("buy", False, {"pay"}),
+    ]
+
+
 def test_frames_and_windows(lab, site):
     site.pages |= {
         "/": "<iframe src=/done></iframe><iframe src=/in></iframe>",

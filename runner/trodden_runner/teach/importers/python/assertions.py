@@ -12,6 +12,7 @@ from trodden_taskgraph.format.locator import Locator, Text
 def method(subject: Place, call: Call) -> None:
     name = call.name.removeprefix("not_")
     checks = _of_element(subject.hops, name, call) if subject.is_element else [_of_page(name, call)]
+    checks = common.as_rendered(checks) if call.flag("use_inner_text") else checks
     if name != call.name:
         if len(checks) > 1:
             raise Refusal(f"`{call.name}` with a list cannot be imported. Check one element at a time.")

@@ -8,11 +8,19 @@ from typing import Any
 from trodden_runner.teach.importers.common import nth
 from trodden_taskgraph import limits
 from trodden_taskgraph.format.actions import Assert
-from trodden_taskgraph.format.locator import Locator, Text, selector
+from trodden_taskgraph.format.locator import Filter, Locator, Text, selector
 
 _COMMAND = re.compile(r"(assert|verify|waitFor)(?:Element)?(Not)?(\w+)")
 _STATES = {"Present": "attached", "Visible": "visible", "Checked": "checked", "Editable": "editable"}
 WAIT_SECONDS = 30
+
+
+def text_is(locator: Locator, text: str, negated: bool = False) -> Assert:
+    """To WebDriver an element's text is what a person sees of it, so a hidden one has none."""
+    seen = (Filter(by="filter", visible=True),) * (bool(text) != negated)
+    return Assert(
+        do="assert", that="text", locator=(*locator, *seen), expected=Text(text=text), negated=negated, rendered=True
+    )
 
 
 def check(command: str, target: str, value: str, find: Callable[[], Locator]) -> Assert | None:
@@ -27,7 +35,7 @@ def check(command: str, target: str, value: str, find: Callable[[], Locator]) ->
         case state if state in _STATES:
             return Assert.model_validate(given | {"that": _STATES[state], "locator": nth(find(), 0)})
         case "Text":
-            return Assert(that="text", locator=nth(find(), 0), expected=Text(text=value), **given)
+            return text_is(nth(find(), 0), value, given["negated"]).but(**given)
         case "Value" | "SelectedValue":
             return Assert(that="value", locator=nth(find(), 0), expected=Text(text=value), **given)
         case "SelectedLabel":

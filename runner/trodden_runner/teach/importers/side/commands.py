@@ -256,6 +256,8 @@ class Reader:
         read = self._read.get(variable)
         if read and read["that"] == "count" and expected.isdecimal():
             self._add(Assert(do="assert", count=int(expected[:9]), **read))
+        elif read and read["that"] == "text":
+            self._add(checks.text_is(read["locator"], expected))
         elif read and read["that"] != "count":
             self._add(Assert(do="assert", expected=Text(text=expected), **read))
         elif self._variables.get(variable) != expected:

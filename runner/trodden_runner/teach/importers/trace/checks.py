@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from trodden_runner.teach.importers.common import at_least, literal, negated, nth
+from trodden_runner.teach.importers.common import as_rendered, at_least, literal, negated, nth
 from trodden_runner.teach.importers.problems import Refusal
 from trodden_runner.teach.importers.trace import selectors
 from trodden_runner.teach.importers.trace.archive import Call
@@ -95,7 +95,8 @@ def of_locator(call: Call, origin: str) -> list[Assert]:
     params = call.params
     locator = selectors.parse(params["selector"]) if params.get("selector") else ()
     seconds = min(max(math.ceil((params.get("timeout") or 5000) / 1000), 1), limits.ASSERT_SECONDS)
-    checks = (one.but(seconds=seconds) for one in _of_expression(params, locator, origin))
+    checks = [one.but(seconds=seconds) for one in _of_expression(params, locator, origin)]
+    checks = as_rendered(checks) if params.get("useInnerText") else checks
     return [negated(one) if params["isNot"] else one for one in checks]
 
 
@@ -107,14 +108,16 @@ class Got:
     locator: Locator
     value: Any
     attribute: str | None = None
+    rendered: bool = False
 
     @classmethod
     def by(cls, call: Call, locator: Locator) -> "Got | None":
-        if call.method == "evalOnSelectorAll" and ALL_TEXTS.fullmatch(call.params["expression"]):
-            return cls("texts", locator, [one["s"] for one in call.result["a"]])
+        if call.method == "evalOnSelectorAll" and (texts := ALL_TEXTS.fullmatch(call.params["expression"])):
+            return cls("texts", locator, [one["s"] for one in call.result["a"]], rendered=texts[1] == "innerText")
         if call.method not in GETTERS:
             return None
-        return cls(GETTERS[call.method], locator, call.result, literal(call.params.get("name", "")) or None)
+        attribute = literal(call.params.get("name", "")) or None
+        return cls(GETTERS[call.method], locator, call.result, attribute, rendered=call.method == "innerText")
 
 
 def matcher_of(call: Call) -> tuple[str, bool]:
@@ -141,6 +144,10 @@ def _about_text(got: Got, matcher: str, no: bool, said: str) -> list[Assert]:
 
 def of_value(call: Call, got: Got) -> list[Assert]:
     """`expect(value)` leaves only a sketch of what it expected. It is about `got` only if it is true of that."""
+    return as_rendered(_of_value(call, got)) if got.rendered else _of_value(call, got)
+
+
+def _of_value(call: Call, got: Got) -> list[Assert]:
     (matcher, no), said = matcher_of(call), str(call.params.get("expected") or "")
     if isinstance(got.value, bool):
         true = matcher == "toBeTruthy" or (matcher in EQUAL and said == "true")
