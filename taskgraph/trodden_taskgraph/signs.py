@@ -38,7 +38,7 @@ SIGNS = {
     # What has become of that step before.
     "untried": Sign(0.3, "it has not been run before"),
     "failure-rate": Sign(3.0, "it has gone wrong before"),
-    "failed-last": Sign(2.3, "it went wrong last time"),
+    "failed-last": Sign(3.0, "it went wrong last time"),
     "crowd-failure-rate": Sign(4.0, "it stops other people's runs"),
     # A model's proposal. One with nothing against it is passed; nearly any one sign below makes a question.
     "proposed": Sign(0.8),

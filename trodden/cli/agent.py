@@ -50,7 +50,7 @@ def with_model(url: str | None, goal: str | None, resume: int | None, yes: bool,
 
     endpoint, person = Endpoint.required("--goal"), Terminal()
     if not yes and not person.present:
-        say("A person must approve each step, and there is no terminal. Run this in one, or add --yes.", "red")
+        say("A person must approve the task, and there is no terminal. Run this in one, or add --yes.", "red")
         return NEEDS_PERSON
     wanted = Asked(url, goal, *map(asked.pop, ("name", "params", "secrets", "origins", "profile")))
     visible = person.present and has_display() and not headless

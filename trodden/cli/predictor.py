@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 MOST_FOR_LARGER = 10_000  # of the newest examples, whose pictures are all in memory
 SHARES = ("accuracy", "precision", "recall", "asked")
-FIGURES = {"f1": "F1", "auc": "AUC", "calibration_error": "CALIB.", "timing": "TIMING"}
+FIGURES = {"f1": "F1", "auc": "AUC", "calibration_error": "CALIB.", "timing": "TIMING", "log_loss": "LOSS"}
 
 
 def _track(items: Sequence[T], doing: str) -> Iterable[T]:
@@ -89,6 +89,8 @@ def evaluate(plot: Path | None, as_json: bool) -> None:
     """Say what training would give on your examples, beside simpler ways. It changes nothing."""
     from trodden_runner.predictor import plots, training
 
+    if plot and plot.suffix.lower() != ".svg":
+        raise click.UsageError("--plot draws an SVG. Give a name that ends in .svg.")
     with _wiring.open_home() as home:
         evaluation = training.evaluate(home.experience.newest(), _track)
     if plot:
@@ -144,7 +146,10 @@ def train(kind: Kind, base: str) -> None:
         _report(evaluation)
         if weights := training.train(examples, evaluation):
             model.save(home, weights)
-            say(f"Trained on {len(examples):,} examples. --ask predicted now uses this model.", "green")
+            say(
+                f"Trained on {len(examples):,} examples. Its loss is lower, so --ask predicted now uses this model.",
+                "green",
+            )
         else:
             say(f"Training did no better than the first day's model. {stays}", "yellow")
 

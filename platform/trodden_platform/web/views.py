@@ -68,6 +68,7 @@ class StepState:
     seen_at: datetime | None = None
     note: str = ""
     risk: float | None = None  # that its next run needs a person
+    risky: bool = False  # enough to be asked about
 
 
 @dataclass(frozen=True)

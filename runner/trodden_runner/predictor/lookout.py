@@ -32,6 +32,7 @@ class Lookout:
         self._kind = choice.chosen() if ask == "predicted" else "default"
         self._model: choice.Model = choice.larger(home, self._kind) or self._predictor
         self.examples: list[Example] = []
+        self.outages: list[Example] = []  # those of them that say nothing of their step
 
     @property
     def wants_pictures(self) -> bool:
@@ -65,11 +66,11 @@ class Lookout:
 
     def doubt(self, example: Example) -> str:
         """Why the predictor would ask about the step; "" if it would not, or has no say."""
-        if self.ask != "predicted" or example.risk < model.ASK_FROM:
+        if self.ask != "predicted" or example.risk < model.ASK_FROM or "stuck" in example.signs:
             return ""
         reasons = "; ".join(self._predictor.reasons(example.signs)) or "steps like it have needed you"
         return f"a risk of {min(example.risk, 0.99):.0%} that it goes wrong: {reasons}"
 
     def keep(self, task_id: int | None = None, teaching_id: int | None = None) -> None:
         if _setting() in ("", "on", "1", "yes", "true", "pictures"):
-            self._home.experience.add(self.examples, task_id, teaching_id)
+            self._home.experience.add([one for one in self.examples if one not in self.outages], task_id, teaching_id)

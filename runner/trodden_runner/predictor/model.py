@@ -59,7 +59,7 @@ def load(home: Home) -> Predictor:
     except (OSError, ValidationError):
         log.warning(
             "%s is damaged, or of a newer Trodden, so the cautious default predicts instead. "
-            "Replace it with `trodden predictor train`, or remove it with `trodden predictor reset`.",
+            "Remove it with `trodden predictor reset`, and then train again.",
             path,
         )
         return Predictor()

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
-from trodden_runner.predictor import model, styles
+from trodden_runner.predictor import choice, model, styles
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.wire.predictor import Quality
 
 SOURCES = {
     "first-day": "the cautious default, whose weights are set by reasoning",
+    "damaged": "the cautious default, since predictor.json is damaged. `trodden predictor reset` removes it",
     "own": "trained on your examples",
     "hub": "a hub's, by whose word these figures are",
 }
@@ -34,10 +35,13 @@ class Standing:
     def lines(self) -> dict[str, str]:
         quality, habits, style = self.quality, self.manner.habits, self.manner.style
         sites = f"{self.sites:,} site{'s' * (self.sites != 1)}"
+        steps = f"{self.examples:,} step{'s' * (self.examples != 1)}"
         lines = {
-            "Examples": f"{self.examples:,} steps on {sites}; {self.needed:,} needed a person",
+            "Examples": f"{steps} on {sites}; {self.needed:,} needed a person",
             "Model": SOURCES[self.source],
         }
+        if (kind := choice.chosen()) != "default":
+            lines["Model"] += f". TRODDEN_PREDICTOR puts the {kind} model before it, if that has been trained"
         if quality:
             lines["Quality"] = (
                 f"it caught {quality.recall:.0%} of the steps that needed a person, and asked at {quality.asked:.0%} "
@@ -59,4 +63,5 @@ class Standing:
 def standing_of(home: Home) -> Standing:
     stored = model.load(home).stored
     source, quality = (stored.source, stored.quality) if stored else ("first-day", None)
+    source = "damaged" if not stored and model.path_in(home).exists() else source
     return Standing(*home.experience.counts(), source, quality, styles.manner_in(home))

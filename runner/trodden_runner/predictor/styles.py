@@ -38,12 +38,19 @@ MEANINGS: dict[Style, str] = {
 }
 
 
+def _position(steps: Sequence[Example], place: int) -> float:
+    """An episode that was cut short is no measure of its task."""
+    if steps[place].step_id or steps[-1].response == "stopped":
+        return steps[place].signs.get("late", 0)
+    return place / max(len(steps) - 1, 1)
+
+
 def habits_of(attended: Sequence[Example]) -> Habits | None:
     episodes = [list(steps) for _, steps in groupby(attended, lambda one: one.episode)]
     if len(episodes) < FEWEST_EPISODES:
         return None
     times = [
-        (place / max(len(steps) - 1, 1), any(not later.needed for later in steps[place + 1 :]))
+        (_position(steps, place), any(not later.needed for later in steps[place + 1 :]))
         for steps in episodes
         for place, one in enumerate(steps)
         if one.response not in ("", "approved")
@@ -56,7 +63,10 @@ def habits_of(attended: Sequence[Example]) -> Habits | None:
 
 
 def style_of(habits: Habits) -> Style:
-    return "hands-off" if habits.frequency < RARELY else min(TYPICAL, key=lambda style: dist(TYPICAL[style], habits))
+    if habits.frequency < RARELY:
+        return "hands-off"
+    possible = (style for style in TYPICAL if habits.intensity or style != "takeover")  # stopping is not taking over
+    return min(possible, key=lambda style: dist(TYPICAL[style], habits))
 
 
 class Manner(NamedTuple):

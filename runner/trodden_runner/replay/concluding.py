@@ -29,7 +29,7 @@ REMEDIES: dict[Kind, str] = {
     "untaught-branch": "Teach what follows that answer with `trodden record --extend {task}`.",
     "bad-download": "Look at what the site gives for that download.",
     "too-many": "Narrow the list with the site's own filter.",
-    "left-to-person": "Run it in a terminal to approve or do that step.",
+    "left-to-person": "To go on, run it in a terminal, and approve or do that step.",
 }
 
 

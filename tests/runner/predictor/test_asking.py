@@ -186,3 +186,9 @@ class TestTeaching:
         assert taught.kind == "paused" and "It commits" in taught.text
         assert [post["path"] for post in site.posts] == ["/login"]
         assert not labels(lab), "nobody saw those steps, and nothing has shown that they were right"
+
+    def test_a_model_that_fails_leaves_no_example(self, lab, site):
+        person = Guide("reject")
+        taught, _ = pursue(lab, ADD, *["not JSON"] * 6, person=person, ask="predicted")
+        assert (taught.kind, [(one.kind, one.doubt) for one in person.proposals]) == ("paused", [("stuck", "")] * 2)
+        assert not labels(lab)

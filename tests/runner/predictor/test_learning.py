@@ -6,7 +6,7 @@ import pytest
 
 from tests.examples import made_up
 from trodden_runner.predictor import plots, styles, training
-from trodden_runner.predictor.model import Predictor
+from trodden_runner.predictor.model import ASK_FROM, Predictor
 from trodden_runner.predictor.scores import Case, score, timing
 from trodden_taskgraph.store.experience import Example
 
@@ -86,6 +86,20 @@ def attended(*episodes):
         for n, episode in enumerate(episodes)
         for response, by_hand in (replies.get(mark) or ("took-over", int(mark)) for mark in episode)
     ]
+
+
+def test_stopping_a_run_early_is_neither_late_nor_a_takeover():
+    def run(n):
+        first = Example(str(n), "", 1, {}, step_id="a", response="approved", outcome="worked")
+        return [first, Example(str(n), "", 2, {"late": 0.2}, step_id="b", response="stopped")]
+
+    habits = styles.habits_of([one for n in range(4) for one in run(n)])
+    assert habits.position == pytest.approx(0.2) and styles.style_of(habits) != "takeover"
+
+
+def test_on_the_first_day_a_step_that_went_wrong_last_time_is_asked_about_in_any_style():
+    for style in styles.STYLES:
+        assert Predictor().risk({style: 1, "failed-last": 1, "failure-rate": 1 / 21}) >= ASK_FROM
 
 
 @pytest.mark.parametrize(

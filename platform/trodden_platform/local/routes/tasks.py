@@ -27,7 +27,8 @@ def steps(here: Here, task: Chosen, published: bool = False) -> Response:
     public = link and link.terms.get("visibility") == "public" and f"{link.hub}/tasks/{link.name}"
     risks = outlook(model.load(here.home), task.version, here.home.experience.records(task.id))
     states = zip(reading.step_states(here.home, task, view.condition), risks, strict=True)
-    return here.page("steps", task=view, states=[replace(one, risk=risk) for one, risk in states], public_badge=public)
+    weighed = [replace(one, risk=risk, risky=risk >= model.ASK_FROM) for one, risk in states]
+    return here.page("steps", task=view, states=weighed, public_badge=public)
 
 
 @router.get("/versions")

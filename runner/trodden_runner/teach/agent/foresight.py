@@ -50,7 +50,9 @@ def foresee(desk: Desk, idea: Idea, proposal: Proposal, page: Snapshot) -> Examp
         "action": [proposal.text],
     }
     scrubbed = {part: list(map(desk.redactor.scrub, lines)) for part, lines in words.items()}
-    return desk.lookout.foresee(proposal.number, signs, scrubbed)
+    example = desk.lookout.foresee(proposal.number, signs, scrubbed)
+    desk.lookout.outages += [example] * idea.outage
+    return example
 
 
 def _entered_last(done: Sequence[Line]) -> bool:

@@ -43,6 +43,7 @@ class Idea:
     deed: Deed | None = None
     offer: Offer | None = None
     values: dict[str, str] = field(default_factory=dict)
+    outage: bool = False  # it is stuck because the model gave no answer
 
     def line(self) -> Line:
         return (
@@ -113,7 +114,7 @@ class Thinker:
             tried.append(idea)
             return replace(idea, values=await memory.values_for(desk, idea.offer, {})) if idea.offer else idea
         except ModelError as error:
-            return Idea("stuck", text=str(error))
+            return Idea("stuck", text=str(error), outage=True)
 
     async def _ask(self, shown: Outline, offers: list[Offer], picture: bytes | None) -> Idea:
         desk, teaching = self._desk, self._desk.teaching
