@@ -86,8 +86,8 @@ def for_site(parameter: Parameter, text: str, today: date) -> str:
     """The value as the site was taught to get it. What is not understood is the site's to judge."""
     if parameter.kind == "number" and parameter.written:
         found = amounts.readings(text)
-        foreign = len(found) == 1 and parameter.written[0] not in found
-        return amounts.write(found.popitem()[1], parameter.written[0]) if foreign else text
+        dressed = parameter.written[0] not in found or not re.fullmatch(r"-?\d*[.,]?\d*", text)
+        return amounts.write(found.popitem()[1], parameter.written[0]) if len(found) == 1 and dressed else text
     if parameter.kind != "date" or any(dates.read(text, one, parameter.language) for one in parameter.written):
         return text
     if period := dates.asked_for(text, today):

@@ -90,3 +90,9 @@ def test_other_text_is_no_date(text):
 )
 def test_amounts(text, readings):
     assert set(amounts.readings(text).values()) == set(map(Decimal, readings))
+
+
+def test_a_clear_number_is_written_plainly_and_any_other_is_the_sites_to_judge():
+    amount = Parameter(name="amount", kind="number", written=(".",))
+    written = {"1,200.50": "1200.50", "1.200,50 €": "1200.50", "1,5": "1.5", "007": "007", "1,200": "1,200", ".5": ".5"}
+    assert {said: typed.for_site(amount, said, TODAY) for said in written} == written

@@ -73,7 +73,7 @@ def order_options(command: Callable[..., object]) -> Callable[..., object]:
 
 def take(given: dict[str, Any]) -> Orders:
     """Takes its own out of a command's options."""
-    own = {one.name: value for one in fields(Orders) if (value := given.pop(one.name)) is not None}
+    own = {one.name: value for one in fields(Orders) if (value := given.pop(one.name, None)) is not None}
     if not own.get("rows") and (any(own.get(name) for name in OF_ROWS) or given.get("settled") or "rows" in own):
         raise click.UsageError(
             "Give --rows a file. --column, --sheet, --encoding, --dates, --decimal, --batch, --parallel and "

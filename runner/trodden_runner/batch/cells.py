@@ -19,6 +19,7 @@ Cell = str | Decimal | Unusable
 class Line:
     number: int  # as a spreadsheet would show it
     cells: list[Cell]
+    hidden: bool = False  # by a filter, say
 
     @property
     def is_blank(self) -> bool:

@@ -3,8 +3,9 @@
 import hashlib
 import json
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from trodden_runner.batch.rows import Row
 from trodden_taskgraph import amounts
@@ -13,15 +14,17 @@ from trodden_taskgraph.store.batches import Entry
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.tasks import Task
 
+FILE = "@file"  # among an entry's marks; no parameter can have that name
+
 
 def _hash(value: object, length: int) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:length]
 
 
 class Ledger:
-    def __init__(self, home: Home, task: Task, site: Site, label: str, given: Mapping[str, str]) -> None:
+    def __init__(self, home: Home, task: Task, site: Site, label: str, given: Mapping[str, str], file: Path) -> None:
         """`given` is as it was typed: `today` must not make new rows of them tomorrow."""
-        self._home, self._task, self._given = home, task, given
+        self._home, self._task, self._given, self._file = home, task, given, file
         self._batch = _hash([label, site.origins["main"]], 32)
         self._kinds = {one.name: one.kind for one in task.version.parameters}
 
@@ -45,14 +48,14 @@ class Ledger:
                 entries.append(replace(entry, outputs={}) if fate == "done" else entry)
         return sorted(entries, key=lambda entry: entry.outputs is None)
 
-    def earlier(self, rows: Sequence[Row]) -> dict[int, Entry]:
+    def earlier(self, rows: Sequence[Row], periods: Collection[str] = ()) -> dict[int, Entry]:
         """By row. They are compared by the values that both have, since a file or a task may have gained some."""
         if not rows:
             return {}
         marks, pools = {row.number: self._marks(row) for row in rows}, dict[tuple[str, ...], dict[str, deque[Entry]]]()
         for entry in self._sent():
             shared = tuple(sorted(entry.marks.keys() & marks[rows[0].number].keys()))
-            if rows[0].values.keys() & shared:
+            if rows[0].values.keys() & shared and all(one in entry.marks[FILE] for one in periods):
                 alike = "".join(entry.marks[name] for name in shared)
                 pools.setdefault(shared, {}).setdefault(alike, deque()).append(entry)
         found = {}
@@ -63,7 +66,7 @@ class Ledger:
         return found
 
     def enter(self, row: Row, run_id: str) -> None:
-        self._home.batches.enter(self._task.id, self._batch, Entry(run_id, self._marks(row)))
+        self._home.batches.enter(self._task.id, self._batch, Entry(run_id, self._marks(row) | {FILE: str(self._file)}))
 
     def clear(self) -> None:
         self._home.batches.forget([entry.run_id for entry in self._home.batches.entries(self._task.id, self._batch)])

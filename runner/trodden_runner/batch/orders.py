@@ -39,6 +39,7 @@ class Orders:
     decimal: str = ""
     batch: str = ""
     parallel: int = 1
+    periods: str = ""  # those that the name of `rows` was made from, with spaces between
 
     def settled(self) -> Self:
         """With the settings filled in, and paths that mean the same from any folder."""
@@ -64,7 +65,8 @@ class Orders:
             save_as=dated(self.save_as, today),
             output=dated(self.output, today),
             rows=rows,
-            batch=dated(self.batch, today) or " ".join(_periods(self.rows, today)),
+            batch=dated(self.batch, today),
+            periods=self.periods or " ".join(_periods(self.rows, today)),
         )
 
     def request(self) -> dict[str, Any]:
@@ -80,7 +82,7 @@ class Orders:
         mark = {"point": ".", "comma": ","}.get(self.decimal, "")
         reading = Reading(Source(Path(self.rows), self.sheet, self.encoding), self.columns, self.dates, mark)
         # The user's own Chrome is one browser, and its network guard serves one window.
-        return Plan(reading, self.batch, 1 if self.cdp else self.parallel, settled)
+        return Plan(reading, self.batch, 1 if self.cdp else self.parallel, settled, self.periods.split())
 
     def check_output(self) -> None:
         if self.output:

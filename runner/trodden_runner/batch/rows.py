@@ -83,11 +83,13 @@ def _titles(line: Line) -> list[str]:
 
 def _misshapen(line: Line, header: Line, last_used: int, is_last: bool) -> str | None:
     filled = [cell for cell in line.cells if cell != ""]
+    if line.hidden:
+        return "it is hidden. Show it if it is to be run, or else delete it"
     width = max(place for place, cell in enumerate(header.cells, 1) if cell != "")
     if any(cell != "" for cell in line.cells[width:]):
         return "it has more values than the header has names. Put a value that holds the delimiter in quotes"
     if _TOTAL.fullmatch(text_of(filled[0])) and (len(filled) < width or is_last):
-        return "it looks like a total, not a record. Delete it"
+        return "it looks like a total, not a record. Delete it; if it is a record, fill all its columns and move it up"
     if len(filled) == 1 and len(line.cells) <= last_used and width > 2 and line.cells[0] != "":
         return "it has one value, and looks like a remark. Delete it, or fill its other columns"
     return None

@@ -35,6 +35,7 @@ class Plan:
     label: str = ""  # rows that were sent under another count as new
     parallel: int = 1
     settled: Collection[int] = ()  # rows of unknown result that the user has found on the site
+    periods: Collection[str] = ()  # rows that were sent from a file not named for these count as new
 
 
 class Batch:
@@ -46,7 +47,7 @@ class Batch:
         self._door = door_of(home, task, self._site, request.profile, attached)
         check_plan(home, task, request.save_as, ["row"])
         self.rows = rows.read(task, plan.reading, request.params, request.today, self._door.optional)
-        self._ledger = Ledger(home, task, self._site, plan.label, request.params)
+        self._ledger = Ledger(home, task, self._site, plan.label, request.params, plan.reading.source.path)
         self._results: dict[int, RowResult] = {}
         self._streak: list[Failure] = []
         self._halt: Failure | None = None
@@ -98,7 +99,10 @@ class Batch:
 
     def _unsent(self) -> list[tuple[Row, Entry | None]]:
         """Each with its entry, if it is to be sent again. The others get their results."""
-        earlier, unsent = self._ledger.earlier(self.rows), list[tuple[Row, Entry | None]]()
+        earlier, unsent = (
+            self._ledger.earlier(self.rows, () if self._plan.label else self._plan.periods),
+            list[tuple[Row, Entry | None]](),
+        )
         if stray := set(self._plan.settled) - earlier.keys():
             raise BadInput(f"Row {min(stray)} has not been sent, so it cannot be settled. Check its number.")
         for row in self.rows:

@@ -122,7 +122,13 @@ def _delimited(path: Path, text: str, fit: Fit) -> list[Line]:
             f'{path}, row {last + 1}: a value starts with a quote (") and does not end with one. '
             "Put the whole value in quotes, and write each quote inside it twice."
         ) from None
-    return _bounded(path, _split(text, delimiter))
+    lines = _bounded(path, _split(text, delimiter))
+    widths = {len(line.cells) for line in lines[-3:-1]}
+    if len(lines) > 2 and len(widths) == 1 and len(lines[-1].cells) < min(widths) and not text.endswith(("\n", "\r")):
+        raise BadInput(
+            f"{path} seems cut off in row {lines[-1].number}. Complete that row, or end it with a line break."
+        )
+    return lines
 
 
 def _cell(value: object) -> Cell:

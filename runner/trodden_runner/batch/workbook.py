@@ -12,26 +12,32 @@ from pathlib import Path
 from typing import Any
 
 import openpyxl
+from openpyxl.worksheet.cell_range import CellRange
 
 from trodden_runner.batch.cells import Cell, Line, Unusable
 from trodden_taskgraph import limits
 from trodden_taskgraph.errors import BadInput
 
 DIGITS = 15  # that Excel keeps of a number
+LONGEST_MERGE = 100  # in rows. Its first ones are enough to have the file refused
 
 
-def _number(value: float, layout: str) -> Cell:
+def _number(value: float, layout: str, computed: bool) -> Cell:
     amount = Decimal(f"{value:.{DIGITS}g}")
     if not amount.is_finite() or amount.adjusted() >= DIGITS:
         return Unusable(f"has more than {DIGITS} digits, which Excel does not keep. Enter it as text")
     layout = re.sub(r'"[^"]*"|\[[^\]]*\]|[_*].|\\', "", layout).partition(";")[0]
-    if re.fullmatch(r"0[0 -]*0", layout) and value >= 0:  # a postcode or an account's number
+    if re.fullmatch(r"0[0 -]*0", layout) and value >= 0 and value == round(value):  # a postcode or an account's number
         digits = f"{round(value):0{layout.count('0')}}"
         spare = len(digits) - layout.count("0")
         return digits[:spare] + layout.replace("0", "{}").format(*digits[spare:])
     amount *= 100 if "%" in layout else 1
     if places := re.search(r"[0#]\.(0+)(?![#0E])", layout):
-        amount = amount.quantize(Decimal(10) ** -min(len(places[1]), 10), ROUND_HALF_UP)
+        shown = amount.quantize(Decimal(10) ** -min(len(places[1]), 10), ROUND_HALF_UP)
+        # A formula's result is meant as its cents show it. Digits that someone typed may matter.
+        if shown != amount and not (computed and len(places[1]) > 1):
+            return Unusable(f"holds {amount.normalize():f} and shows {shown}. Round it, or show all its digits")
+        amount = shown
     return f"{amount.normalize():f}%" if "%" in layout else amount
 
 
@@ -45,7 +51,7 @@ def _cell(cell: Any, formula: Any) -> Cell:
         case bool():
             return ("no", "yes")[value]
         case int() | float():
-            return _number(value, cell.number_format or "")
+            return _number(value, cell.number_format or "", formula.data_type == "f")
         case datetime() if value.time() == time():
             return value.date().isoformat()
         case datetime() | time():
@@ -68,15 +74,32 @@ def _reading(path: Path) -> Iterator[None]:
         raise BadInput(f"{path} is damaged, or no xlsx workbook. Save it again as xlsx, or as CSV.") from None
 
 
+def _layout(sheet: Any) -> tuple[set[int], dict[int, list[int]]]:
+    """The hidden rows and, by row, the columns that are merged upwards. openpyxl streams neither."""
+    with sheet._get_source() as source:
+        xml = source.read().decode(errors="replace")
+    hidden = re.findall(r'<(?:\w+:)?row\b(?=[^<>]*\bhidden="(?:1|true)")[^<>]*?\br="(\d+)"', xml)
+    merged: dict[int, list[int]] = {}
+    for cells in re.findall(r'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', xml)[: limits.ROWS]:
+        area = CellRange(cells)
+        for row in range(area.min_row + 1, min(area.max_row, area.min_row + LONGEST_MERGE) + 1):
+            merged.setdefault(row, []).append(area.min_col)
+    return set(map(int, hidden)), merged
+
+
 def _lines(path: Path, values: Any, formulas: Any) -> Iterator[Line]:
     with _reading(path):
+        hidden, merged = _layout(values)
         for sheet in (values, formulas):
             sheet.reset_dimensions()  # some programs state them wrongly
         for number, (row, written) in enumerate(zip(values.iter_rows(), formulas.iter_rows(), strict=True), 1):
             cells = list(map(_cell, row, written))
+            for column in merged.get(number, ()) if any(cell != "" for cell in cells) else ():
+                cells += [""] * (column - len(cells))
+                cells[column - 1] = Unusable("is merged with the one above. Unmerge them, and fill each")
             while cells and cells[-1] == "":
                 cells.pop()
-            yield Line(number, cells)
+            yield Line(number, cells, number in hidden)
 
 
 def sheets(path: Path, data: bytes, wanted: str) -> Iterator[tuple[str, Iterator[Line]]]:

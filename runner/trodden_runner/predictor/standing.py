@@ -62,6 +62,6 @@ class Standing:
 
 def standing_of(home: Home) -> Standing:
     stored = model.load(home).stored
-    source, quality = (stored.source, stored.quality) if stored else ("first-day", None)
-    source = "damaged" if not stored and model.path_in(home).exists() else source
+    lacking = "damaged" if model.path_in(home).exists() else "first-day"
+    source, quality = (stored.source, stored.quality) if stored else (lacking, None)
     return Standing(*home.experience.counts(), source, quality, styles.manner_in(home))

@@ -24,6 +24,7 @@ SIGNED = {
 }
 # Sites do export tables as HTML under the name of a spreadsheet or a document.
 MAY_BE_HTML = ("html", "htm", "xhtml", "xls", "doc")
+PDF_TAIL = 65_536  # in which its end mark is looked for: some sites pad their files
 _HTML = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html|head|body)\b", re.I)
 
 
@@ -51,12 +52,16 @@ def _objection(path: Path, expected: str, named: str) -> str | None:
 
     with path.open("rb") as file:
         head = file.read(8192)
+        file.seek(max(path.stat().st_size - PDF_TAIL, 0))
+        tail = file.read()
     kind = expected or named
     if not head:
         return "an empty file"
     if _HTML.match(head) and kind and kind not in MAY_BE_HTML:
         return f"a web page in place of a {kind.upper()} file"
     actual = "pdf" if b"%PDF-" in head[:1024] else filetype.guess_extension(head)
+    if kind == actual == "pdf" and b"%%EOF" not in tail:
+        return "a PDF that is cut short"
     if kind in SIGNED:
         return None if actual in SIGNED[kind] else f"a file that is no {kind.upper()}"
     if expected and named and named != expected:
@@ -119,7 +124,9 @@ class Filing:
             return None
         for one in self.ledger.find(self.task_id, asked=wanted.key):
             if one.path == self._wish(wanted, one.path.name) and one.path.is_file():
-                return Download(str(one.path), "already-fetched")
+                # One that was flagged may be the wrong file, and the site may have the right one by now.
+                twins = self.ledger.find(self.task_id, content=one.content)
+                return Download(str(one.path), "already-fetched") if twins[-1].asked == wanted.key else None
         return None
 
     async def fetch(self, wanted: Wanted, save: Callable[[Path], Awaitable[str]]) -> Download:
@@ -151,4 +158,6 @@ class Filing:
             self.ledger.add(self.task_id, wanted.key, content, path)
         if twins and not asked_before:
             return Download(str(path), "identical", str(twins[0].path))
+        if twins and twins[-1].asked != wanted.key:
+            return Download(str(path), "identical", str(twins[-1].path))
         return Download(str(path), "already-fetched" if there else "new")

@@ -41,7 +41,8 @@ def _check_values(task: Task, orders: Orders, today: date) -> dict[str, str]:
             prepared = values.prepared(parameter, kept[name], today)
             kept |= {name: prepared} if parameter.kind == "file" else {}
         elif parameter.kind == "date" and not orders.rows and name not in unused:
-            raise BadInput(f"'{task.name}' needs a date for '{name}'. Give one such as --param {name}=last-month.")
+            example = "today" if "d" in "".join(parameter.written) else "last-month"
+            raise BadInput(f"'{task.name}' needs a date for '{name}'. Give one such as --param {name}={example}.")
     return kept
 
 

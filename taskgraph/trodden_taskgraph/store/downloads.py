@@ -15,6 +15,7 @@ LOOKED_AT = 50
 @dataclass(frozen=True)
 class Saved:
     asked: str
+    content: str
     path: Path
     at: datetime
 
@@ -27,7 +28,8 @@ class Downloads:
         """By `asked` or by `content`; newest first."""
         query = select(downloads).filter_by(task_id=task_id, **same).order_by(downloads.c.id.desc()).limit(LOOKED_AT)
         with self._database.transaction() as connection:
-            return [Saved(row.asked, Path(row.path), row.at.replace(tzinfo=UTC)) for row in connection.execute(query)]
+            rows = connection.execute(query)
+            return [Saved(row.asked, row.content, Path(row.path), row.at.replace(tzinfo=UTC)) for row in rows]
 
     def add(self, task_id: int, asked: str, content: str, path: Path) -> None:
         row = {"task_id": task_id, "asked": asked, "content": content, "path": str(path), "at": now()}

@@ -19,7 +19,7 @@ SENT = [["Zoë Müller", "01067", "03.11.2026", "1234,50"], ["José Peña", "001
 GERMAN = "Full Name;Postcode;Day;Amount\r\nZoë Müller;01067;03.11.2026;1.234,50\r\nJosé Peña;00120;25.11.2026;7,00\r\n"
 
 
-def workbook(*sheets):
+def workbook(*sheets, change=lambda sheet: None):
     book = openpyxl.Workbook()
     for number, lines in enumerate(sheets):
         sheet = book.create_sheet(f"Page {number + 1}")
@@ -27,6 +27,7 @@ def workbook(*sheets):
             sheet.append(line)
         for row in sheet.iter_rows(min_col=2, max_col=4):
             row[0].number_format, row[2].number_format = "00000", "#,##0.00"
+        change(sheet)
     book.save(data := io.BytesIO())
     return data.getvalue()
 
@@ -76,6 +77,12 @@ REFUSED = {
     b"PK\x03\x04 cut off": "damaged",
     workbook(CELLS, CELLS): "several sheets.*Page 1, Page 2",
     workbook([CELLS[0], ["A", "=1+1", date(2026, 1, 1), 1]]): "formula with no result",
+    workbook(CELLS, change=lambda sheet: sheet.merge_cells("B2:B3")): "Row 3: the cell under 'postcode' is merged",
+    workbook(CELLS, change=lambda sheet: setattr(sheet.row_dimensions[3], "hidden", True)): "Row 3: it is hidden",
+    workbook(
+        [*CELLS, ["A", 1, date(2026, 1, 1), 7.25]], change=lambda sheet: setattr(sheet["D4"], "number_format", "0.0")
+    ): "holds 7.25 and shows 7.3",
+    f"{CLEAN}Bo,01067,2026-11-2": "seems cut off in row 4",
 }
 
 

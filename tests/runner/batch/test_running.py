@@ -50,6 +50,17 @@ def test_each_row_gets_a_result_and_a_mended_file_sends_only_the_rest(claims):
     assert names(claims) == ["Bo", "Cy"]
 
 
+def test_a_file_is_the_same_whether_its_period_is_typed_or_computed(claims):
+    def status(name, today="2026-12-05"):
+        return statuses(ok("run", "task", "--rows", claims.folder / name, "--today", today, "--json"))[2]
+
+    for month in (10, 11):
+        rows_of(claims, "Al").rename(claims.folder / f"h-2026-{month}.csv")
+    assert [status("h-2026-10.csv"), status("h-{last-month}.csv", "2026-11-05")] == ["done", "done-before"]
+    assert [status("h-{last-month}.csv"), status("h-2026-11.csv")] == ["done", "done-before"]
+    assert names(claims) == ["Al", "Al"]
+
+
 def test_a_batch_that_is_killed_during_a_commit_names_that_row_and_sends_none_twice(claims):
     reached, killed = threading.Event(), threading.Event()
 

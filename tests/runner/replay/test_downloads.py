@@ -43,10 +43,15 @@ def test_last_months_file_under_this_months_name_is_flagged(bills):
     bills.site.pages["/bill"] = pdf("the same")
     (first,), (second,) = fetch(bills, "2026-11").downloads, fetch(bills, "2026-12").downloads
     assert (second.status, second.same_as) == ("identical", first.path)
+    assert [one.status for one in fetch(bills, "2026-12").downloads] == ["identical"]
+    bills.site.pages["/bill"] = pdf("December")
+    (third,) = fetch(bills, "2026-12").downloads
+    assert third.status == "new" and "December" in Path(third.path).read_text()
 
 
 @pytest.mark.parametrize(
-    ("body", "says"), [("<!doctype html><h1>Log in</h1>", "a web page"), ("", "empty"), ("x", "no PDF")]
+    ("body", "says"),
+    [("<!doctype html><h1>Log in</h1>", "a web page"), ("", "empty"), ("x", "no PDF"), ("%PDF-1.4\n", "cut short")],
 )
 def test_a_file_of_another_type_is_not_kept(bills, body, says):
     bills.site.pages["/bill"] = Reply(body, 200, pdf("").headers)
