@@ -13,7 +13,7 @@ BIAS = -4.2  # an unchanged step of a task that works needs a person about once 
 
 SIGNS = {
     # The step.
-    "commits": Sign(0.7, "it commits"),
+    "commits": Sign(1.5, "it commits"),
     "submits": Sign(0.2, "it sends a form"),
     "enters": Sign(0.0),
     "navigates": Sign(0.0),
@@ -26,7 +26,7 @@ SIGNS = {
     "sidelines": Sign(0.2, "its element is outside the page's main part"),
     # A stored step, against the page.
     "objection": Sign(8.0, "the rules have stopped it"),
-    "changed": Sign(1.5, "its page has changed a little"),
+    "changed": Sign(1.0, "its page has changed a little"),
     "relocated": Sign(1.2, "its element is not the one that was taught"),
     "doubt": Sign(3.5, "the match is not sure"),
     "other-heading": Sign(0.6, "the page has another heading"),
@@ -65,7 +65,7 @@ SIGNS = {
     "hands-on": Sign(0.7, "you like to steer"),
     "collaborative": Sign(0.2),
     "takeover": Sign(0.0),
-    "takeover-late": Sign(1.0, "you tend to take over near the end"),
+    "takeover-late": Sign(0.4, "you tend to take over near the end"),
 }
 
 Signs = dict[str, float]

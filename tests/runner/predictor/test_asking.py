@@ -36,23 +36,22 @@ def labels(lab):
 
 def test_a_failure_is_logged_and_trained_on_and_the_next_run_asks_before_that_step(lab, site, task):
     def serve(beta):
-        """The site tries out another form on some visitors, and that one does not work."""
-        site.pages["/"] = form(NOTE).replace("<button", "<button class=beta" if beta else "<button")
-        site.pages["POST /save"] = REFUSAL if beta else None
+        """The site tries out another field on some visitors, and that one loses what is typed."""
+        site.pages["/"] = form(NOTE.replace("<input", "<input class=beta oninput='value=null'") if beta else NOTE)
 
     for beta in (True, False, False) * 4:
         serve(beta)
         assert lab.run().ok != beta
-    assert labels(lab)[:3] == [(1, "", "worked"), (2, "", "worked"), (3, "", "failed")]
+    assert labels(lab)[:2] == [(1, "", "worked"), (2, "", "failed")]
     serve(beta=True)
-    assert lab.run(ask="predicted").error.kind == "site-refused", "the first day's model does not see it coming"
+    assert lab.run(ask="predicted").error.kind == "value-not-accepted", "the first day's model does not see it coming"
     serve(beta=False)
     assert lab.run().ok
 
     assert "now uses this model" in trodden("predictor", "train").stderr
     serve(beta=True)
     stop = lab.run(ask="predicted").error
-    assert (stop.kind, stop.step, site.posts) == ("left-to-person", 3, []) and "has changed a little" in stop.found
+    assert (stop.kind, stop.step, site.posts) == ("left-to-person", 2, []) and "has changed a little" in stop.found
     serve(beta=False)
     assert lab.run(ask="predicted").ok
 
@@ -173,7 +172,7 @@ class TestTeaching:
         given = {"password": PASSWORD, "username": "keeper"}
         taught, _ = pursue(lab, ADD, *answers, person=person, params=given, ask="predicted")
         assert taught.kind == "saved" and [post.get("price") for post in site.posts if "name" in post] == ["19.50"]
-        assert [(one.number, one.kind) for one in person.proposals] == [(7, "step"), (8, "step"), (9, "done")]
+        assert [(one.number, one.kind) for one in person.proposals] == [(7, "step"), (8, "step")]
         assert "its value is not in the goal" in person.proposals[0].doubt
         made = [one for one in lab.home.experience.newest(words=True) if "proposed" in one.signs]
         assert [one.number for one in made if one.needed] == [7] and made[-1].signs["corrected-rate"] > 0
