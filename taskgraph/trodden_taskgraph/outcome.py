@@ -114,6 +114,7 @@ class Evidence:
     accepted: bool  # the step sent its request, and the site did not answer with an error
     values: Mapping[str, str]
     deed: str = ""  # the label of what was pressed
+    asserted: bool = False  # the user's own assertions follow
 
 
 def judge(taught: Outcome, evidence: Evidence) -> Stop | None:
@@ -145,6 +146,8 @@ def judge(taught: Outcome, evidence: Evidence) -> Stop | None:
         # On a page with little else to say, a new line of bad news is about this deed too.
         doubtful = alarms and len(fresh) <= SPARSE and mentions(alarms[0].text, "failure")
         return Stop("result-unknown", f"the page also says '{alarms[0].text}'", expected=expected) if doubtful else None
+    if evidence.asserted and not (outcome.message or outcome.heading or outcome.url):
+        return None  # "deleted" may be just what they expect
     known = topic | ideas(outcome.heading) | ideas(evidence.deed)
     prominent = [note for note in fresh if note.tone or note.heading or says(note.text, "success")]
     for note in prominent:

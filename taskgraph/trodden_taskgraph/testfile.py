@@ -24,8 +24,7 @@ def as_test(version: Version) -> Version:
     """Where the user has asserted the result, a sign of success that was only learned could just raise false alarms."""
     if any(isinstance(node.step.action, Call) for node in version.body):
         raise BadInput("A test file stands alone, so it cannot call another task. Teach those steps as part of it.")
-    asserted = any(node.step.action.do == "assert" for node in version.body[version.decisive :])
-    learned = asserted and not version.outcome.exact
+    learned = version.asserts_result and not version.outcome.exact
     return version.but(outcome=Outcome(harmless=version.outcome.harmless)) if learned else version
 
 

@@ -171,3 +171,18 @@ def test_uploads_and_a_saved_log_in_travel_with_the_test(site, tmp_path, monkeyp
     file = Path("moved/send.trodden.json")
     file.write_text(file.read_text().replace("files/send/scan/scan.txt", "../private.txt"))
     assert "from outside its own folder" in trodden("test", "moved").stderr
+
+
+def test_the_users_assertion_judges_a_deletion_and_a_log_out_link_may_become_a_form(site, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    gone = "<h1>Notes</h1><p role=status>The note was deleted.</p>{}".format
+    site.pages |= {"/": form("", "Yes, I am sure"), "/done": gone("<a href=/out>Log out</a>")}
+    site.pages["/out"] = site.pages["POST /out"] = "<h1>Goodbye</h1>"
+    steps = (
+        "page.click('#go')\nexpect(page.get_by_role('status')).to_contain_text('deleted')\npage.click('text=Log out')"
+    )
+    Path("tidy.py").write_text(site.script(steps))
+    ok("import", "tidy.py", "--into", "e2e", "--yes")
+    ok("test", "e2e", "--strict")
+    site.pages["/done"] = gone("<form method=post action=/out><button>Log out</button></form>")
+    assert "1 repaired" in ok("test", "e2e").stderr and site.posts[-1] == {"path": "/out"}

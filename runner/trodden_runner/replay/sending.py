@@ -90,12 +90,12 @@ async def accepted(context: Context, watch: Consequences) -> bool:
 async def check_outcome(
     context: Context, taught: Outcome, before: Snapshot, watch: Consequences, took: bool, deed: str
 ) -> None:
-    sight = context.sight
+    sight, asserted = context.sight, context.job.version.asserts_result
     verdict: list[Stop | None] = [None]
 
     def judged(after: Snapshot) -> bool:
         after = after.but(notes=(*after.notes, *(Note(text=text, tone="alert") for text in watch.alerts)))
-        verdict[0] = outcome.judge(taught, outcome.Evidence(before, after, took, context.values, deed))
+        verdict[0] = outcome.judge(taught, outcome.Evidence(before, after, took, context.values, deed, asserted))
         return verdict[0] is None
 
     if taught.message and judged(await sight.look(notes=True, only=())):

@@ -57,6 +57,10 @@ def _logs_in(act: Act, request: Exchange) -> bool:
     return says and len(passwords) <= 1 and len(fields) <= 6 and not concepts(label, "grave")
 
 
+def _logs_out(label: str) -> bool:
+    return concepts(label, "grave") == {"@logout"}
+
+
 def _searches(act: Act) -> bool:
     element = act.element
     if element is None:
@@ -95,7 +99,7 @@ def _judge(lesson: Lesson, act: Act, typed: list[str], commit_follows: bool) -> 
         request = _main(writes, typed)
         if _only_asks(act, request, commit_follows):
             return Judgement("input", None, (*writes, *background))
-        repeatable = _logs_in(act, request) or _searches(act) or concepts(label, "grave") == {"@logout"}
+        repeatable = _logs_in(act, request) or _searches(act) or _logs_out(label)
         repeatable |= act.downloads and not concepts(label, "grave", "plain")
         return (
             Judgement("session", request, tuple(background))
@@ -106,7 +110,7 @@ def _judge(lesson: Lesson, act: Act, typed: list[str], commit_follows: bool) -> 
         return Judgement("input", None, tuple(background))
     pressed = isinstance(act.action, Click | Drag) or (isinstance(act.action, Press) and act.action.key == "Enter")
     fetched = next((one for one in act.exchanges if one.kind != "Ping" and related(one.url, act.snapshot.url)), None)
-    if act.downloads or (pressed and _searches(act)):
+    if act.downloads or (pressed and (_searches(act) or _logs_out(label))):
         return Judgement("session", None, tuple(background))
     # A link or a script can change things without a write. If its label says so and nothing follows, it did.
     adds = "@add" in ideas(label) and element is not None and element.role == "button"

@@ -106,6 +106,10 @@ class Version(Frozen):
         return not any(node.within or isinstance(node.step.action, Call) for node in self.body)
 
     @property
+    def asserts_result(self) -> bool:
+        return any(node.step.action.do == "assert" for node in self.body[self.decisive :])
+
+    @property
     def decisive(self) -> int:
         """The index of the step after which the outcome is checked: the last commit, or else the last deed."""
         steps = [node.step for node in self.body]
