@@ -1,6 +1,6 @@
 """Teaches each TurkingBench form on its first row, runs the others as a batch, and judges what is sent.
 
-usage: python -m bench.forms TURKINGBENCH_FOLDER [--forms NAME ...] [--rows 19] [--keep FOLDER]
+usage: python -m bench.forms TURKINGBENCH_FOLDER [--forms NAME ...] [--rows 19] [--any-text] [--keep FOLDER]
 """
 
 import argparse
@@ -64,7 +64,9 @@ class Form(Server):
             return sorted(part for text in texts for part in text.replace("\r\n", "\n").strip().split("|") if part)
 
         (sent,) = self.sent[item]
-        return [name for name, text in self.answers(item).items() if plain(sent.get(name, [])) != plain([text])]
+        # The data has "None" where the worker's browser sent no such field.
+        answers = {name: text for name, text in self.answers(item).items() if name in sent or text != "None"}
+        return [name for name, text in answers.items() if plain(sent.get(name, [])) != plain([text])]
 
 
 def _fields(url: str) -> dict[str, list[Row]]:
@@ -112,14 +114,14 @@ def _teach(form: Form, folder: Path) -> list[str] | None:
     return None if done.returncode else list(fields)
 
 
-def judge(form: Form, folder: Path, most: int) -> tuple[int, int, int, str]:
+def judge(form: Form, folder: Path, most: int, flags: list[str]) -> tuple[int, int, int, str]:
     """How many rows were right, stopped and wrong, and a word on the first that was not right."""
     items = list(form.rows)[1 : most + 1]
     if (names := _teach(form, folder)) is None:
         return 0, len(items), 0, "it could not be taught"
     with (rows := folder / "rows.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([["item", *names], *([item, *map(form.answers(item).get, names)] for item in items)])
-    result = json.loads(_trodden(folder, "run", "form", "--rows", rows, "--json").stdout)
+    result = json.loads(_trodden(folder, "run", "form", "--rows", rows, "--json", *flags).stdout)
     sent = [item for item in items if item in form.sent]
     wrong = [f"{', '.join(names[:3])} differ" for item in sent if (names := form.wrong(item))]
     errors = [one["error"]["message"] for one in (*result.get("rows", ()), result) if one["error"]]
@@ -131,6 +133,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--forms", nargs="+", default=[""], help="the starts of their names")
     parser.add_argument("--rows", type=int, default=19)
+    parser.add_argument("--any-text", action="store_true", help="as for `trodden run`")
     parser.add_argument("--keep", type=Path, help="a folder for each form's home and logs")
     args, passed = parser.parse_args(), []
     csv.field_size_limit(10**8)
@@ -138,7 +141,10 @@ def main() -> None:
         if source.name.startswith(tuple(args.forms)):
             with Form(source) as form, tempfile.TemporaryDirectory() as scratch:
                 (folder := (args.keep or Path(scratch)) / slug(source.name)).mkdir(parents=True)
-                began, (right, stopped, wrong, why) = time.monotonic(), judge(form, folder, args.rows)
+                began, (right, stopped, wrong, why) = (
+                    time.monotonic(),
+                    judge(form, folder, args.rows, ["--any-text"] * args.any_text),
+                )
             passed.append(not stopped and not wrong)
             counts = f"{right:2} right, {stopped:2} stopped, {wrong:2} wrong; {time.monotonic() - began:3.0f} s"
             print(f"{source.name[:34]:34} {counts}  {why[:240]}", flush=True)

@@ -184,8 +184,14 @@ def missing_input(query: Query, snapshot: Snapshot, target: Seen, filled: Collec
 
 
 def new_terms(
-    query: Query, snapshot: Snapshot, target: Seen, filled: Collection[str], translated: bool = False
+    query: Query,
+    snapshot: Snapshot,
+    target: Seen,
+    filled: Collection[str],
+    translated: bool = False,
+    any_text: bool = False,
 ) -> Stop | None:
+    """With `any_text`, the user has said that a picked record's words are not the site's own."""
     mates = form_mates(snapshot, target)
     if not target.group:
         # With no form to say what is sent, it is what stands with the button and the fields just filled.
@@ -206,7 +212,7 @@ def new_terms(
                 continue
             if reason := _new_preset(query, field):
                 return Stop("new-input-or-terms", reason)
-    if text := _new_term(query, snapshot, target, translated):
+    if not (any_text and query.picked) and (text := _new_term(query, snapshot, target, translated)):
         return Stop("new-input-or-terms", f"the page now says '{text}'")
     shown = {
         word

@@ -39,6 +39,7 @@ _OPTIONS = (
     site_option,
     options.profile("Keep the log-in in this profile, instead of the task's own; '' for none."),
     click.option("--cdp", metavar="PORT|URL", help="Work in a new tab of your own running Chrome."),
+    click.option("--any-text", is_flag=True, help="Its records show other people's words; take none for new terms."),
     click.option("--downloads", type=click.Path(file_okay=False), help="Where to save downloads. [default: .]"),
     click.option("--save-as", metavar="TEMPLATE", help="Their names, such as '{task}/{month} {file}'."),
     click.option(

@@ -31,6 +31,7 @@ class Orders:
     save_as: str = ""
     output: str = ""
     cdp: str = ""
+    any_text: bool = False
     rows: str = ""
     columns: dict[str, str] = field(default_factory=dict)
     sheet: str = ""
@@ -71,7 +72,7 @@ class Orders:
 
     def request(self) -> dict[str, Any]:
         """Its share of a `Request`."""
-        own = {name: getattr(self, name) for name in ("params", "sites", "profile", "save_as")}
+        own = {name: getattr(self, name) for name in ("params", "sites", "profile", "save_as", "any_text")}
         return own | {"downloads": Path(self.downloads)}
 
     def plan(self, settled: tuple[int, ...] = ()) -> "Plan":

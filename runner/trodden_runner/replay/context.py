@@ -61,6 +61,7 @@ class Job:
     dry_run: bool = False
     validation: bool = False  # a dry run that goes as far as its values allow, and whose repairs are kept
     excerpt: bool = False  # more steps follow, so a version with no sign of success has none looked for
+    any_text: bool = False  # the text of a record that a parameter picked is not read for new terms
     has_profile: bool = False
     has_session: bool = False  # and the profile is not empty
     greeted: Set[str] = frozenset()  # the parameters whose values the site shows to a user who is logged in

@@ -78,9 +78,9 @@ def objection(context: Context, scene: Scene, target: Seen, snapshot: Snapshot) 
         query = scene.query_for(variant)
         stop = missing_input(query, snapshot, target, filled)
         if not stop and (commits or leads_to_commit):
-            translated = Setting(query, snapshot).translated
-            if stop := new_terms(query, snapshot, target, filled, translated):
-                stop = new_terms(query.knowing(_other_pages(context, scene)), snapshot, target, filled, translated)
+            how = Setting(query, snapshot).translated, context.job.any_text
+            if stop := new_terms(query, snapshot, target, filled, *how):
+                stop = new_terms(query.knowing(_other_pages(context, scene)), snapshot, target, filled, *how)
         if not stop:
             return None
         stops.append(stop)

@@ -77,6 +77,7 @@ class Request:
     model: Endpoint | None = field(default_factory=Endpoint.configured)
     today: date = field(default_factory=date.today)  # what relative dates count from
     save_as: str = ""
+    any_text: bool = False
     labels: Mapping[str, str] = field(default_factory=dict)  # for `save_as`, from the task that calls this one
     budget: Budget | None = None  # that task's
 
@@ -194,6 +195,7 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
             _filing(home, task, request),
             request.dry_run,
             validation=check is not None,
+            any_text=request.any_text,
             has_profile=door.remembers,
             has_session=door.has_session,
             greeted=door.greeted(task.defaults),

@@ -6,7 +6,7 @@ import subprocess
 import threading
 
 from bench.server import Reply
-from tests.lab import command, form, ok, trodden
+from tests.lab import command, form, ok, query, trodden
 from tests.runner.batch.conftest import FIELDS
 
 
@@ -100,3 +100,24 @@ def test_a_site_that_is_down_ends_the_batch_early(claims):
     claims.site.pages["/"] = Reply("<h1>Service unavailable</h1>", 503)
     done = trodden("run", "task", "--rows", rows_of(claims, *"ABCDE"), "--json")
     assert list(statuses(done).values()) == ["failed"] * 3 + ["not-run"] * 2
+
+
+def test_a_records_own_words_are_no_terms_if_the_user_says_so(lab, site):
+    said = {
+        "701": "The parcel came late and the box was wet.",
+        "702": "I will not renew my subscription at 40 dollars.",
+    }
+
+    def ticket(request, more=""):
+        reply = "<label>Reply <textarea name=reply></textarea></label>"
+        return form(f"<p>{said[query(request)['id']]}</p>{reply}{more}", heading="Ticket")
+
+    site.pages |= {"/": "<h1>Desk</h1>", "/t": ticket}
+    lab.teach(f"page.goto('{site.url}/t?id=701')\npage.fill('textarea', 'Sorry')\npage.click('#go')", ticket="701")
+    words = ("run", "task", "-p", "ticket=702", "--json")
+    assert json.loads(trodden(*words).stdout)["error"]["kind"] == "new-input-or-terms"
+    site.pages["/t"] = lambda request: ticket(request, "<label><input type=checkbox name=x checked>Insurance</label>")
+    assert trodden(*words, "--any-text").returncode == 3 and not site.posts
+    site.pages["/t"] = ticket
+    ok(*words, "--any-text")
+    assert site.posts == [{"path": "/save", "reply": "Sorry"}]
