@@ -172,7 +172,8 @@ class Lab:
         task, script = self.home.tasks.get("task"), self.folder / "exported.py"
         script.write_text(self.export(), encoding="utf-8")
         values, secrets = task.defaults | params, {one.name for one in task.version.secrets}
-        flags = [f"--{name.replace('_', '-')}={value}" for name, value in values.items() if name not in secrets]
+        plain = {one.name for one in task.version.parameters} - secrets
+        flags = [f"--{name.replace('_', '-')}={value}" for name, value in values.items() if name in plain]
         env = os.environ | {f"TRODDEN_SECRET_{name.upper()}": values[name] for name in secrets}
         alone = (
             "import runpy, sys; sys.modules.update(dict.fromkeys(['trodden', 'trodden_runner', 'trodden_taskgraph']))"

@@ -36,7 +36,11 @@ def test_recorded_and_exported(lab, name):
 
     lab.teach_source(lab.export(), **(task.defaults | widget.params))
     assert lab.taught == wanted
-    assert lab.steps()[: len(widget.steps)] == widget.steps
+    # An answer is placed by the option that it was taught with, and that was another this time.
+    steps = widget.steps
+    for key, before in widget.named.items():
+        steps = [one.replace(f"where '{before}'", f"where '{widget.params.get(key, before)}'") for one in steps]
+    assert lab.steps()[: len(steps)] == steps
 
 
 UPLOADS = {
@@ -89,9 +93,11 @@ def test_download_cannot_choose_its_folder_or_overwrite(lab, taught_by):
     else:
         lab.teach("with page.expect_download():\n    page.get_by_text('Latest bill').click()")
     assert lab.steps() == ["Click 'Latest bill', and keep the download as {download}  [session]"]
-    paths = [lab.run().outputs["download"] for _ in range(2)]
+    paths = [lab.run().outputs["download"]]
+    lab.site.pages["/bill"] = Reply("c,d", headers=attachment)
+    paths.append(lab.run().outputs["download"])
     assert sorted(paths) == sorted(map(str, (lab.folder / "downloads").iterdir()))
-    assert {path.read_text() for path in (lab.folder / "downloads").iterdir()} == {"a,b"}
+    assert {path.read_text() for path in (lab.folder / "downloads").iterdir()} == {"a,b", "c,d"}
     assert lab.run_export()["download"].startswith(str(lab.folder))
 
 

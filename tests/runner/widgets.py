@@ -140,7 +140,7 @@ async def autocomplete(page):
     page.get_by_text('Texts').click()
     page.get_by_label('Courier').check()
     {SAVE}""",
-    ["Tick 'Paperless'", "Untick 'Offers'", "Tick 'Texts'", "Tick '{delivery}'", SAVED],
+    ["Tick 'Paperless'", "Untick 'Offers'", "Tick 'Texts'", "Answer {delivery} where 'Courier' is offered", SAVED],
     named={"delivery": "Courier"},
     params={"delivery": "Collect"},
     post={"a": "on", "c": "on", "r": "3"},

@@ -133,6 +133,8 @@ def off_the_way(version: Version, values: Mapping[str, str]) -> set[str]:
     """The parameters that only steps need whose branch these values do not take."""
     if version.is_plain:
         return set()
+    # What was taught as a parameter may since have become a loop's value, which is not known yet.
+    values = {one.name: values[one.name] for one in version.parameters if one.name in values}
 
     def is_closed(block: Block) -> bool:
         decided = isinstance(block, If) and block.test in ("is", "contains") and conditions.can_judge(block, values)

@@ -46,6 +46,10 @@ def call_function(callee: Value, call: Call) -> Value:
             for reply in replies:
                 events.method(Call(call.draft, "once", ["dialog", reply], {}), tab)
             return None
+        case "give_answer", [Place(is_element=True) as group, str() as answer]:
+            labelled = pages.method(Place(group.tab), Call(call.draft, "get_by_label", [answer], {"exact": True}))
+            option = pages.method(group, Call(call.draft, "and_", [labelled], {}))
+            return call_method(option, Call(call.draft, "check", [], {}))
         case "save", [Download(), *_]:
             return Unknown()
     match callee:
