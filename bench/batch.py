@@ -16,8 +16,7 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from bench.agent.__main__ import LOOPBACK_ONLY
-from bench.leaks.servers import TRODDEN, apps_cache, serving
+from bench.serving import TRODDEN, database_of, serving_release, stay_on_loopback
 
 PASSWORD = "lab-pass-123"
 SCRIPT = """
@@ -33,8 +32,7 @@ def test(page):
 
 
 def stored(port: int) -> list[tuple[str, float]]:
-    (file,) = (apps_cache() / "run" / f"django-admin-{port}").glob("*.sqlite3")
-    with closing(sqlite3.connect(file, timeout=30)) as database:
+    with closing(sqlite3.connect(database_of("django-admin", port), timeout=30)) as database:
         return database.execute("select name, price from shop_product where name like 'Item %'").fetchall()
 
 
@@ -71,11 +69,9 @@ def main() -> None:
     for flag, default in (("--rows", 200), ("--parallel", 2), ("--port", 18720)):
         parser.add_argument(flag, type=int, default=default)
     args = parser.parse_args()
-    server = serving(["sh", str(args.apps / "django-admin" / "serve.sh"), "5.2"], args.port)
-    with tempfile.TemporaryDirectory() as folder, server:
-        os.environ.update(
-            TRODDEN_HOME=folder, TRODDEN_SECRET_PASSWORD=PASSWORD, TRODDEN_BROWSER_ARGS=f"'{LOOPBACK_ONLY}'"
-        )
+    stay_on_loopback()
+    with tempfile.TemporaryDirectory() as folder, serving_release(args.apps, "django-admin", "5.2", args.port):
+        os.environ.update(TRODDEN_HOME=folder, TRODDEN_SECRET_PASSWORD=PASSWORD)
         sys.exit(not measure(args, Path(folder)))
 
 

@@ -17,9 +17,8 @@ from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import sync_playwright
 
-from bench.agent.__main__ import LOOPBACK_ONLY
-from bench.leaks.servers import TRODDEN
 from bench.server import Reply, Request, Server
+from bench.serving import LOOPBACK_ONLY, TRODDEN
 from trodden_runner.browser import executable
 from trodden_taskgraph.template import slug
 

@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from bench.agent.__main__ import LOOPBACK_ONLY
+from bench.serving import LOOPBACK_ONLY
 
 ROOT = Path(__file__).resolve().parent.parent
 

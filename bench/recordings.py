@@ -7,7 +7,6 @@ DATA_FOLDER holds `selenium-ide` and `chrome-recorder`. No file that names a liv
 
 import argparse
 import asyncio
-import os
 import re
 import threading
 from collections import Counter
@@ -15,7 +14,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from bench.agent.__main__ import LOOPBACK_ONLY
+from bench.serving import stay_on_loopback
 from trodden_runner.ports import Nobody
 from trodden_runner.suite import bringing
 from trodden_runner.suite.running import Options, Suite
@@ -78,7 +77,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     data, tally = parser.parse_args().data, Counter[str]()
-    os.environ["TRODDEN_BROWSER_ARGS"] = f"'{LOOPBACK_ONLY}'"
+    stay_on_loopback()
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=str(data / PAGES))) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         asyncio.run(replay(read_all(data, tally), f"http://127.0.0.1:{server.server_port}", tally))

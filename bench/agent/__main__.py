@@ -22,10 +22,10 @@ from bench.agent.sites import Application, MiniWob
 from bench.agent.stand_ins import STAND_INS
 from bench.agent.tally import Row, summary
 from bench.scripted_model import ScriptedModel
+from bench.serving import LOOPBACK_ONLY
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.llm.endpoint import PAGE_CHARACTERS, Endpoint
 
-LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 SITES = catalogue.sites()
 TASKS = [task["name"] for site in SITES.values() for task in site["task"]]
 

@@ -10,24 +10,23 @@ from pathlib import Path
 from typing import Any
 
 from bench.agent.catalogue import Job, Table, course_of
-from bench.leaks.servers import apps_cache, serving
 from bench.server import Reply, Request, Server
+from bench.serving import database_of, serving_release
 from trodden_runner.browser.chromium import Chromium
 
 
 class Application:
     def __init__(self, site: Table, apps: Path, port: int) -> None:
-        self._site, self._script, self._port = site, apps / site["app"] / "serve.sh", port
+        self._site, self._apps, self._port = site, apps, port
         self._before = Counter[tuple[Any, ...]]()
 
     @contextmanager
     def fresh(self) -> Iterator[None]:
-        with serving(["sh", str(self._script), self._site["release"]], self._port):
+        with serving_release(self._apps, self._site["app"], self._site["release"], self._port):
             yield
 
     def _database(self) -> closing[sqlite3.Connection]:
-        (file,) = (apps_cache() / "run" / f"{self._site['app']}-{self._port}").glob("*.sqlite3")
-        return closing(sqlite3.connect(file))
+        return closing(sqlite3.connect(database_of(self._site["app"], self._port)))
 
     @contextmanager
     def undone(self) -> Iterator[None]:

@@ -9,8 +9,6 @@ of it, is in a request to the hub or in the hub's database. The applications' se
 import argparse
 import asyncio
 import json
-import os
-import shlex
 import sys
 import tempfile
 from dataclasses import asdict
@@ -18,12 +16,12 @@ from pathlib import Path
 
 from bench.leaks import tally
 from bench.leaks.people import People
+from bench.leaks.recorded import recorded_hub
 from bench.leaks.scenes import SITES, Play
-from bench.leaks.servers import recorded_hub
 from bench.leaks.witness import Witness
+from bench.serving import stay_on_loopback
 
 APPS = sorted(file.stem for file in SITES.glob("*.toml"))
-LOOPBACK_ONLY = shlex.quote("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
 
 
 async def measure(args: argparse.Namespace, folder: Path) -> bool:
@@ -50,7 +48,7 @@ def main() -> int:
         parser.error(f"{args.apps} has no {missing[0]}/serve.sh")
     if args.keep and args.keep.exists():
         parser.error(f"{args.keep} exists already")
-    os.environ["TRODDEN_BROWSER_ARGS"] = LOOPBACK_ONLY
+    stay_on_loopback()
     with tempfile.TemporaryDirectory() as scratch:
         folder = (args.keep or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)

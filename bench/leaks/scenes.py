@@ -15,9 +15,10 @@ from string import Template
 from typing import Any
 
 from bench.leaks.people import People, Person
+from bench.leaks.recorded import Hub, Sent
 from bench.leaks.search import Value
-from bench.leaks.servers import Hub, Sent, apps_cache, serving
 from bench.leaks.witness import Witness
+from bench.serving import apps_cache, serving_release
 from trodden.demo.community import Member
 from trodden_runner.ports import Nobody
 from trodden_runner.replay import run
@@ -79,7 +80,7 @@ class Play:
         spec = tomllib.loads((SITES / f"{app.name}.toml").read_text(encoding="utf-8"))
         for release in spec["releases"]:
             stage = f"{app.name}-{release}"
-            with serving([str(app / "serve.sh"), release], self._port), ExitStack() as stack:
+            with serving_release(app.parent, app.name, release, self._port), ExitStack() as stack:
                 casts = self._plant(app.name, release, spec.get("settings"))
                 teacher, second, third = (
                     Member(user, stack.enter_context(Home(self._folder / stage / user)), self._addresses[user])

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from bench.leaks import labels
+from bench.leaks.recorded import Hub
 from bench.leaks.scenes import Record
 from bench.leaks.search import Find, Search, Value
-from bench.leaks.servers import Hub
 
 LEAST_PLANTED = 500
 MOST_SHOWN_LEAKS = 0.005

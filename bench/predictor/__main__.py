@@ -19,11 +19,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from bench.agent import catalogue
-from bench.agent.__main__ import LOOPBACK_ONLY
 from bench.agent.sites import Application, MiniWob
 from bench.predictor import scoring
 from bench.predictor.gathering import Gatherer
 from bench.predictor.troubles import Changing
+from bench.serving import LOOPBACK_ONLY
 from trodden_runner.predictor.exporting import in_full
 from trodden_taskgraph.store.experience import Example
 from trodden_taskgraph.store.home import Home

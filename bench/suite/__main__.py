@@ -17,8 +17,7 @@ from importlib.metadata import version
 from pathlib import Path
 from xml.etree import ElementTree
 
-from bench.agent.__main__ import LOOPBACK_ONLY
-from bench.leaks.servers import TRODDEN, serving
+from bench.serving import TRODDEN, serving_release, stay_on_loopback
 
 PASSWORD = "lab-pass-123"
 # The test that each should fail, and what it adds to the application.
@@ -53,7 +52,7 @@ class Trial:
         """With a release, on a fresh database of it."""
         if release is None:
             return subprocess.run(list(map(str, command)), cwd=self.folder, capture_output=True, text=True)
-        with serving(["sh", str(self.app / "serve.sh"), release], self.port):
+        with serving_release(self.app.parent, self.app.name, release, self.port):
             return self.call(*command)
 
     def playwright(self, release: str, *flags: str) -> None:
@@ -102,7 +101,8 @@ def main() -> None:
     os.environ.update(SITE=f"http://127.0.0.1:{args.port}", BROWSER=browser, PASSWORD=PASSWORD)
     os.environ.update(TRODDEN_SECRET_PASSWORD=PASSWORD, TRODDEN_SECRET_REFUSED_PASSWORD="not-the-password")
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ.update(TRODDEN_HOME=f"{scratch}/home", TRODDEN_BROWSER_ARGS=f"'{LOOPBACK_ONLY}'")
+        stay_on_loopback()
+        os.environ["TRODDEN_HOME"] = f"{scratch}/home"
         folder = shutil.copytree(Path(__file__).with_name("django"), args.keep or Path(scratch, "suite"))
         sys.exit(not measure(Trial(args.apps.resolve() / "django-admin", args.port, folder)))
 

@@ -1,15 +1,11 @@
-"""Starts the applications, and a hub behind a proxy that records. All of them are on loopback."""
+"""A hub behind a proxy that records."""
 
 import json
 import os
-import signal
-import socket
 import sqlite3
 import subprocess
-import sys
 import threading
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection
@@ -17,45 +13,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
+from bench.serving import TRODDEN, serving
 from trodden_runner.hub.transport import Address
 
-TRODDEN = (sys.executable, "-m", "trodden")
 UNSEARCHED = ("authorization", "content-length")
-START_SECONDS = 600  # the first start of a release installs it
-
-
-def apps_cache() -> Path:
-    return Path(os.environ.get("APPS_CACHE") or f"{os.environ.get('TMPDIR') or '/var/tmp'}/trodden-apps")
-
-
-def _listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
-@contextmanager
-def serving(command: Sequence[str], port: int, **settings: str) -> Iterator[None]:
-    """Runs a command that takes its port as the last argument."""
-    if _listening(port):
-        sys.exit(f"Port {port} is taken. Pass another --port.")
-    process = subprocess.Popen(
-        [*command, str(port)],
-        env=os.environ | settings,
-        start_new_session=True,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-    try:
-        deadline = time.monotonic() + START_SECONDS
-        while not _listening(port):
-            if process.poll() is not None or time.monotonic() > deadline:
-                sys.exit(f"`{' '.join(command)} {port}` did not start. Run it to see why; serve.sh needs uv and npm.")
-            time.sleep(0.1)
-        yield
-    finally:
-        if process.poll() is None:
-            os.killpg(process.pid, signal.SIGTERM)
-            process.wait()
 
 
 def _parsed(cell: Any) -> Any:
