@@ -2,6 +2,7 @@ import asyncio
 import os
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from tests.lab import Lab, Site
 from trodden_runner.browser.chromium import Chromium
@@ -19,6 +20,12 @@ os.environ |= {
 for setting in [name for name in os.environ if name.startswith("TRODDEN_")]:
     if setting not in ("TRODDEN_BROWSER", "TRODDEN_BROWSER_ARGS", "TRODDEN_GALLERY"):
         del os.environ[setting]
+
+# The same examples on every run. `--hypothesis-profile=thorough` tries many more, and new ones.
+PATIENT = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("seeded", derandomize=True, max_examples=100, **PATIENT)
+settings.register_profile("thorough", derandomize=False, max_examples=2000, **PATIENT)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)

@@ -4,7 +4,7 @@ import base64
 import html
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from urllib.parse import quote, quote_plus
 
 SHORT = 6  # a shorter value is removed only where it stands alone, or it would eat ordinary words
@@ -56,18 +56,30 @@ class Redactor:
 
     def found_in(self, text: str) -> set[str]:
         """The names of the values that the text holds."""
-        return {self._name(match) for match in self._pattern.finditer(text)} if self._pattern else set()
+        return set(map(self._name, self._matches(text)))
 
     def scrub(self, text: str, placeholder: Callable[[str], str] = "{{{}}}".format) -> str:
         if not self._pattern:
             return text
-        text = self._pattern.sub(lambda match: placeholder(self._name(match)), text)
+        parts, done = [], 0
+        for match in self._matches(text):
+            parts += [text[done : match.start()], placeholder(self._name(match))]
+            done = match.end()
+        text = "".join(parts) + text[done:]
         body = text.rstrip("….")
         for spelling in self._order:
             start = body.rfind(spelling[:STUMP]) if len(spelling) > STUMP else -1
             if start >= 0 and spelling.startswith(body[start:]):
                 return body[:start] + placeholder(self._names[spelling])
         return text
+
+    def _matches(self, text: str) -> Iterator[re.Match[str]]:
+        """Those that overlap too: one value may begin with the end of another."""
+        start, end = 0, 0
+        while self._pattern and (match := self._pattern.search(text, start)):
+            if match.end() > end:
+                yield match
+            start, end = match.start() + 1, max(end, match.end())
 
     def _name(self, match: re.Match[str]) -> str:
         return self._names[self._order[(match.lastindex or 1) - 1]]

@@ -60,14 +60,11 @@ def _opened_slots(version: Version) -> list[str]:
 
 
 def _main(version: Version) -> str:
-    flags = [
-        f"--{variable(one.name).rstrip('_').replace('_', '-')}{'-value' * (variable(one.name) != one.name)}"
-        for one in version.parameters
-    ]
     lines = ["def main() -> None:", "    parser = argparse.ArgumentParser(description=__doc__)"]
     given = ["page"]
-    for flag, one in zip(flags, version.parameters, strict=True):
+    for one in version.parameters:
         name = variable(one.name)
+        flag = f"--{one.name.replace('_', '-')}{'-value' * (name != one.name)}"
         if one.kind == "secret":
             stored, prompt = string(f"TRODDEN_SECRET_{one.name.upper()}"), string(f"{one.name}: ")
             given.append(f"{name}=os.environ.get({stored}) or getpass({prompt})")

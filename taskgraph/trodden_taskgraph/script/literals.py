@@ -12,7 +12,7 @@ from trodden_taskgraph.format.locator import Locator, Text
 TAKEN = frozenset({
     "page", "site", "outputs", "downloads", "download", "popup", "chooser", "expect", "quote", "re", "os", "json",
     "save", "read_table", "run", "main", "suppress", "self", "headed", "help", "h", "dialog",
-    "item", "gathered", "every_page", "give_answer",
+    "item", "gathered", "every_page", "give_answer", "answer_in_turn", "input", "str", "dict",
 })  # fmt: skip
 
 
@@ -23,12 +23,7 @@ def string(text: str) -> str:
 
 
 def variable(name: str) -> str:
-    clashes = (
-        keyword.iskeyword(name)
-        or name in TAKEN
-        or name in ("str", "dict")
-        or re.fullmatch(r"(page|site)\d+(_site)?", name)
-    )
+    clashes = keyword.iskeyword(name) or name in TAKEN or re.fullmatch(r"(page|site)\d+(_site)?", name)
     return f"{name}_" if clashes else name
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from typing import Literal, get_args
+from urllib.parse import urljoin
 
 from trodden_runner.teach.importers.problems import Refusal
 from trodden_runner.teach.script import Instruction, Wait
@@ -36,6 +37,13 @@ def is_browser_page(url: str) -> bool:
 
 def is_web_address(url: str) -> bool:
     return url.lower().startswith(("http://", "https://"))
+
+
+def joined(base: str, address: str) -> str:
+    try:
+        return urljoin(base, address)
+    except ValueError:
+        raise Refusal("its address, or the site's, is not a web address. Correct it.") from None
 
 
 def viewport(width: object, height: object) -> tuple[int, int]:

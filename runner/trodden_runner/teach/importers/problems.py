@@ -41,7 +41,7 @@ class Problems:
                 self._knock_on.add((number, "a value here is known only at run time. Write it out."))
         except ValidationError as error:
             detail = error.errors(include_input=False)[0]
-            self.note(number, f"the {detail['loc'][0]} cannot be used. {detail['msg']}.")
+            self.note(number, f"the {(*detail['loc'], self._unit)[0]} cannot be used. {detail['msg']}.")
 
     def raise_any(self) -> None:
         if found := self._found or self._knock_on:

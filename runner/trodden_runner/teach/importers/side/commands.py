@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
-from urllib.parse import urljoin
 
 from trodden_runner.teach import script as deeds
 from trodden_runner.teach.importers import common
@@ -130,7 +129,9 @@ class Reader:
         match name:
             case "open":
                 url, self._frames = self._filled(target), []
-                self._add(deeds.Goto(url if target.startswith("${") else urljoin(common.literal(self._base), url)))
+                self._add(
+                    deeds.Goto(url if target.startswith("${") else common.joined(common.literal(self._base), url))
+                )
             case "setWindowSize" if size := re.fullmatch(r"(\d{1,6}) ?x ?(\d{1,6})", target.strip()):
                 self._viewport = self._viewport or common.viewport(int(size[1]), int(size[2]))
             case "pause" if (target or value).strip().isdecimal():

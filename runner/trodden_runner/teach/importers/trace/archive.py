@@ -5,9 +5,12 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any
+
+from pydantic import ConfigDict
+from pydantic.dataclasses import dataclass
 
 from trodden_taskgraph import limits
 from trodden_taskgraph.errors import BadInput
@@ -15,8 +18,10 @@ from trodden_taskgraph.errors import BadInput
 REMEDY = "Run the test with `--trace on`, and give the trace.zip that it writes."
 OLDEST, NEWEST = 6, 10  # the versions of the trace format
 
+_CHECKED = ConfigDict(validate_assignment=True)  # a trace may hold anything anywhere
 
-@dataclass
+
+@dataclass(config=_CHECKED)
 class Call:
     """Of the library or the test runner. An event has the class "event"."""
 
@@ -32,11 +37,12 @@ class Call:
     failed: bool = False
 
 
-@dataclass
+@dataclass(config=_CHECKED)
 class Trace:
     calls: list[Call] = field(default_factory=list)
     title: str = ""
-    options: dict[str, Any] = field(default_factory=dict)  # of the browser context
+    base_url: str = ""
+    viewport: tuple[int, int] | None = None
     began: float = 0  # in milliseconds since 1970
     contexts: int = 0
     failed: bool = False
@@ -91,11 +97,13 @@ def _read_part(archive: zipfile.ZipFile, name: str, trace: Trace) -> dict[str, C
     if any(call.kind == "Frame" for call in calls.values()):
         trace.contexts += 1
         trace.title, trace.began = header.get("title") or "", header.get("wallTime", 0)
-        trace.options = dict(header.get("options") or {})
+        options = header.get("options") or {}
+        trace.base_url = options.get("baseURL") or ""
+        trace.viewport = (size["width"], size["height"]) if (size := options.get("viewport")) else None
         requests = (line["snapshot"] for line in _lines(archive, name.removesuffix("trace") + "network"))
         first = min(requests, key=lambda one: one["startedDateTime"], default=None)
         trace.had_cookies = bool(first and first["request"].get("cookies"))
-    trace.calls += events
+    trace.calls.extend(events)
     return calls
 
 

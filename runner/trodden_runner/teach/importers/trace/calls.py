@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 from functools import partial
 from typing import Any
-from urllib.parse import urljoin
+
+from pydantic import ValidationError
 
 from trodden_runner.teach import script as deeds
 from trodden_runner.teach.importers import common
@@ -45,8 +46,8 @@ DAY_MS = 86_400_000
 class _Reader:
     def __init__(self, trace: Trace) -> None:
         self.instructions: list[Instruction] = []
-        self.viewport = trace.options.get("viewport")
-        self._base, self._origin = trace.options.get("baseURL") or "", ""
+        self.viewport = trace.viewport
+        self._base, self._origin = trace.base_url, ""
         self._tabs: dict[str, int] = {}
         self._tab, self._url, self._where = 0, "", ""
         self._got: list[tuple[Got, int]] = []  # since the last act, each with its tab
@@ -127,7 +128,7 @@ class _Reader:
         params = call.params
         match call.method:
             case "goto":
-                if not common.is_browser_page(url := urljoin(self._base, params["url"])):
+                if not common.is_browser_page(url := common.joined(self._base, params["url"])):
                     self._origin = self._origin or origin_of(url)
                     self._add(deeds.Goto(literal(url)))
             case move if move in MOVES:
@@ -139,7 +140,7 @@ class _Reader:
             case "keyboardType" | "keyboardInsertText":
                 self._add(deeds.TypeKeys(literal(params["text"])))
             case "setViewportSize":
-                self.viewport = params["viewportSize"]
+                self.viewport = common.viewport(**params["viewportSize"])
             case "waitForTimeout":
                 self._add(Wait("time", params.get("waitTimeout", params.get("timeout", 0)) / 1000))
             case "__waitInfo__" | "waitForEventInfo":
@@ -267,7 +268,9 @@ def parse_trace(trace: Trace) -> Script:
         with problems.at(number):
             try:
                 reader.take(call, where)
-            except (LookupError, TypeError, AttributeError):
+            except ValidationError:
+                raise
+            except (LookupError, TypeError, AttributeError, ValueError, OverflowError):
                 raise Refusal(
                     "it is not written as Trodden knows such calls. Upgrade Playwright, or Trodden."
                 ) from None
@@ -280,5 +283,4 @@ def parse_trace(trace: Trace) -> Script:
     if not any(map(common.acts, instructions)):
         raise BadInput(f"Its test does nothing in a browser. {REMEDY}")
     instructions, patterns = _unique(_final_waits_checked(instructions), trace.began)
-    size = reader.viewport and (reader.viewport["width"], reader.viewport["height"])
-    return Script(tuple(instructions), fresh=patterns, viewport=size or None)
+    return Script(tuple(instructions), fresh=patterns, viewport=reader.viewport)

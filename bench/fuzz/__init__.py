@@ -1,0 +1,1 @@
+"""Fuzzes the importers and the task parser."""
