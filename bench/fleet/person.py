@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from contextlib import AbstractAsyncContextManager, nullcontext
 
 from playwright.async_api import Error, Locator, Page
 
@@ -12,9 +12,12 @@ from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.mirror import Mirror
 from trodden_runner.browser.window import Window
 from trodden_runner.ports import Answer, Nobody, Question
+from trodden_taskgraph.stops import Stop
 
 MOST_ANSWERS = 5  # about one step; then they give up
+GLANCE_MS = 1_500
 POINT_TRIES = 50
+BY_HAND_SECONDS = 10
 
 
 class Screen(Mirror):
@@ -65,12 +68,18 @@ class ScriptedPerson(Nobody):
         return Answer("take-over" if "take-over" in question.choices else "stop")
 
     async def wait(self, instruction: str) -> None:
-        with suppress(Error):
-            await play(await self._page(), self._left[self._step])
+        try:
+            await asyncio.wait_for(play(await self._page(), self._left[self._step]), BY_HAND_SECONDS)
+        except (Error, TimeoutError):
+            raise Stop("left-to-person", "that the person could not do it either") from None
 
 
 async def _is_shown(target: Locator) -> bool:
-    return await target.count() == 1 and await target.is_visible()
+    try:
+        await target.hover(trial=True, timeout=GLANCE_MS)
+    except Error:
+        return False
+    return True
 
 
 async def _point(target: Locator) -> None:

@@ -73,7 +73,7 @@ def draw(draws: Mapping[str, str | Sequence[str]], *seed: object) -> dict[str, s
     faker.seed_instance(repr(seed))
     while True:
         values = {
-            name: faker.bothify(faker.parse(source)) if isinstance(source, str) else faker.random.choice(source)
+            name: faker.parse(faker.bothify(source)) if isinstance(source, str) else faker.random.choice(source)
             for name, source in draws.items()
         }
         if len(set(values.values())) == len(values):

@@ -43,6 +43,11 @@ class Seen(Element):
     def shares_form(self, other: "Seen") -> bool:
         return self.group == other.group and self.document == other.document
 
+    def may_stand_in_for(self, other: "Seen") -> bool:
+        """A script may hide a select, which is still what is sent, and draw a list of its own beside it."""
+        beside = self.document == other.document and self.path.startswith(other.path.rpartition("/")[0] + "/")
+        return other.tag == "select" and not other.shown and self.role == "combobox" and beside
+
     def fingerprint(self) -> Element:
         return Element.model_construct(**{field: getattr(self, field) for field in Element.model_fields})
 

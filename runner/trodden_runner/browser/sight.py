@@ -35,6 +35,7 @@ class Reach:
     clear: bool
     floats: bool  # an overlay is in the way
     layer: int
+    bar: bool = False  # that overlay is only a strip along an edge
 
 
 @dataclass(frozen=True)

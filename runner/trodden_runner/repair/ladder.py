@@ -159,7 +159,10 @@ async def _clear_the_way(scene: Scene, found: Found) -> Result:
         if (reach := await scene.sight.reach(element)).clear:
             return Moved.ON
         _raise_if_walled(scene)
-        return Moved.ON if reach.floats and await overlay.dismiss(scene, reach.layer, element) else None
+        if reach.floats and await overlay.dismiss(scene, reach.layer, element):
+            return Moved.ON
+        # A bar that stays may lie over a list's last row for good. The keyboard still reaches a checkbox there.
+        return found if reach.bar and scene.query.need == "tick" and element.role == "checkbox" else None
     editing = scene.step.action.do == "fill"
     if element.role in FIELDS and scene.query.need != "read" and (element.disabled or (editing and element.readonly)):
         scene.obstacle = Stop("value-not-accepted", f"{describe_element(element)}, but it is locked")

@@ -25,7 +25,9 @@ async def dropped(scene: Scene) -> Result:
     following = scene.upcoming[0][1]
     turns_page = goes_on(step.target.name) and isinstance(following.step.action, INPUTS)
     leads = step.effect == "read" and step.action.do in ("click", "hover") and taught.reveals
-    chooses = step.target.row or names_in(step.target) or scene.query.element.role == "option"
+    # Under the page's own heading there is nothing to choose from, even if that is a record's name.
+    meaning = step.target.but(under="") if step.target.under == taught.tree.heading else step.target
+    chooses = meaning.row or names_in(meaning) or scene.query.element.role == "option"
     # An unnamed toggle is not looked for: what it showed is, by the next step.
     toggles = leads and not step.target.name and following.step.target is not None
     hidden = toggles and namesakes(scene.query_for(following.taught, following.step), scene.snapshot.elements)

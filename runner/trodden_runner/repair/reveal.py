@@ -11,7 +11,7 @@ from trodden_taskgraph.match.query import FIELDS
 from trodden_taskgraph.match.relocate import Match
 from trodden_taskgraph.match.rows import in_row
 from trodden_taskgraph.match.vetoes import veto
-from trodden_taskgraph.match.words import concepts, ideas, mentions
+from trodden_taskgraph.match.words import concepts, ideas, mentions, words
 from trodden_taskgraph.snapshot import Seen
 
 MOST_OPENERS = 8
@@ -21,7 +21,14 @@ ELLIPSES = frozenset({"⋯", "…", "...", "⋮", "•••", "···", "☰", 
 def _opens_something(element: Seen) -> bool:
     if element.expanded is not None:
         return not element.expanded
-    return element.title in ELLIPSES or (len(element.title) < 40 and bool(mentions(label_of(element), "more")))
+    label = label_of(element)
+    # A switch's toggle sets something.
+    opens = len(element.title) < 40 and bool(mentions(label, "more")) and "switch" not in words(label)
+    return opens or element.title in ELLIPSES
+
+
+def _shown(scene: Scene) -> set[str]:
+    return {one.ref for one in scene.snapshot.elements if one.shown}
 
 
 def _distance(one: Seen, other: tuple[int, ...]) -> float:
@@ -58,7 +65,7 @@ async def uncover(scene: Scene) -> Result:
     for do, opener in options:
         if not scene.untried(do, [opener]):
             continue
-        before = {one.ref for one in scene.snapshot.elements if one.shown}
+        before = _shown(scene)
         if await scene.move("click" if do == "click" else "hover", opener):
             if any(one.shown and one.ref not in before for one in scene.snapshot.elements):
                 return Moved.ON
@@ -103,10 +110,11 @@ async def explore(scene: Scene) -> Result:
 
 
 async def _explore(scene: Scene, openers: list[Seen], depth: int) -> bool:
-    for opener in openers[:MOST_OPENERS]:
-        before = {one.ref for one in scene.snapshot.elements if one.shown}
+    for planned in openers[:MOST_OPENERS]:
+        opener = scene.snapshot.again(planned)
+        before = _shown(scene)
         document, kept = scene.snapshot.document, len(scene.moves)
-        if not await scene.move("click", opener):
+        if not (opener and is_harmless(opener) and await scene.move("click", opener)):
             continue
         new = [one for one in scene.snapshot.elements if one.shown and one.ref not in before]
         if scene.snapshot.document == document:
@@ -124,6 +132,8 @@ async def _explore(scene: Scene, openers: list[Seen], depth: int) -> bool:
             return True
         if new and opener.role != "tab":
             await _close(scene, opener, {one.ref for one in new})
+        elif not new and (now := scene.snapshot.again(opener)) and len(_shown(scene)) < len(before):
+            await scene.move("click", now)  # it was open, and the way to the target may be inside
         del scene.moves[kept:]
     return False
 

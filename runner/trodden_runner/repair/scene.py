@@ -182,11 +182,10 @@ class Scene:
     def _with_origin(self, element: Seen) -> Seen:
         """A menu is often drawn far from its row, but still belongs to it."""
         opener = self.inherited.get(element.ref)
-        return (
-            element.but(nearby=opener.nearby, columns=opener.columns, listed=opener.listed)
-            if opener and opener.listed
-            else element
-        )
+        has_own_row = element.role in FIELDS and bool(element.columns)
+        if opener and opener.listed and not has_own_row:
+            return element.but(nearby=opener.nearby, columns=opener.columns, listed=True)
+        return element
 
     async def rest(self) -> Snapshot:
         return await self.sight.rest(self.look)

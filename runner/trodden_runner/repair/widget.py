@@ -10,6 +10,7 @@ from trodden_taskgraph.match.likeness import kinship
 from trodden_taskgraph.match.query import CHOSEN, TYPED, Need, bind
 from trodden_taskgraph.match.relocate import Match
 from trodden_taskgraph.match.rows import folded
+from trodden_taskgraph.match.vetoes import veto
 from trodden_taskgraph.snapshot import Seen
 
 
@@ -17,7 +18,7 @@ async def other_widget(scene: Scene) -> Result:
     action = bind(scene.step.action, scene.values)
     match action:
         case Choose(options=(wanted,)):
-            return _radio(scene, wanted) or _as_kind(scene, "type") or _menu_button(scene)
+            return _radio(scene, wanted) or _stand_in(scene) or _as_kind(scene, "type") or _menu_button(scene)
         case Fill(value=wanted):
             return _editor(scene) or _radio(scene, wanted) or _as_kind(scene, "choose")
         case Tick(on=True) if scene.query.element.role == "radio":
@@ -67,6 +68,16 @@ def _menu_button(scene: Scene) -> Found | None:
         and any(kinship(text, taught.title) >= 0.7 for text in (one.title, *one.nearby[:1]))
     ]  # fmt: skip
     return Found(buttons[0], "the choice is now made in a menu") if len(buttons) == 1 else None
+
+
+def _stand_in(scene: Scene) -> Found | None:
+    selects = [one for one in scene.snapshot.elements if one.tag == "select" and not one.shown]
+    if not isinstance(hidden := scene.match(selects), Match):
+        return None
+    drawn = [one for one in scene.visible() if one.may_stand_in_for(hidden.element)]
+    if len(drawn) != 1 or sum(map(drawn[0].may_stand_in_for, selects)) != 1 or veto(scene.query, drawn[0]):
+        return None
+    return Found(drawn[0], "a script now draws the list in place of the select")
 
 
 def _editor(scene: Scene) -> Found | None:

@@ -7,6 +7,7 @@ from trodden_taskgraph.describe import describe_element
 from trodden_taskgraph.format.version import StepNode
 from trodden_taskgraph.match.grounds import Setting
 from trodden_taskgraph.match.query import Query
+from trodden_taskgraph.match.rows import folded
 from trodden_taskgraph.match.words import goes_on
 from trodden_taskgraph.snapshot import Seen, Snapshot
 from trodden_taskgraph.stops import Stop
@@ -24,6 +25,11 @@ def read_back(context: Context, snapshot: Snapshot) -> tuple[set[str], Stop | No
             latest[key] = (entry, entry.entered.field, now)
     refs = {now.ref for _, _, now in latest.values()}
     refs |= {one.ref for entry in context.entries if entry.entered for one in entry.entered.others}
+    drawn = [(now, entry.entered.option) for entry, _, now in latest.values() if entry.entered and entry.entered.option]
+    refs |= {
+        one.ref for one in snapshot.elements for field, option in drawn
+        if field.may_stand_in_for(one) and folded(one.state) == folded(option.element.name)
+    }  # fmt: skip
     for entry, then, now in latest.values():
         if entry.node.taught.consumed:
             continue

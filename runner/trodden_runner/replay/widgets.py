@@ -86,7 +86,8 @@ class Widgets:
         wanted = "on" if on else "off"
         if field.state == wanted:
             return Entered(field)
-        await self._hands.click(field)
+        covered = (await self._sight.reach(field)).bar
+        await (self._hands.press("Space", field) if covered else self._hands.click(field))
         now = await self._now(field)
         if now and now.state != wanted:
             await self._sight.rest()

@@ -14,6 +14,7 @@ SAME_WORDS = 0.9  # the same label but for filler words and synonyms
 MORE_WORDS = 0.6  # one label holds the other
 RELATED = 0.33  # a shared word, or a cosine of 0.45: enough only beside an unchanged attribute
 CLOSE = 0.48  # a cosine of 0.65: enough for a field that kept its place in its form
+SHOWING = frozenset({"@view", "@edit"})
 
 
 @dataclass(frozen=True)
@@ -187,9 +188,11 @@ def _for_click(setting: Setting, candidate: Seen, likeness: Likeness, kept: list
         return Grounds("it leads to the same address")
     if taught.content and not query.row:
         return None
-    if likeness.label >= MORE_WORDS and (
-        kept or not (_added(query, candidate) or _swaps_a_word(taught.title, candidate.title))
-    ):
+    if candidate.role == "tab" and concepts(taught.title, "actions", "grave") - SHOWING - ideas(candidate.title):
+        return None  # the tab 'Variants' may hold 'Add another variant', but does not add one
+    wordings = (candidate.title, candidate.attributes.get("text", candidate.title))  # over and under an aria-label
+    swapped = all(_swaps_a_word(taught.title, one) for one in wordings)
+    if likeness.label >= MORE_WORDS and (kept or not (_added(query, candidate) or swapped)):
         return Grounds("its label says the same in other words")
     if likeness.label >= RELATED and kept:
         return Grounds(f"its label is related and its {kept[0]} is unchanged")

@@ -7,7 +7,7 @@ from typing import Literal
 
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.match import words
-from trodden_taskgraph.match.likeness import compare, kinship
+from trodden_taskgraph.match.likeness import compare, kinship, label_kinship
 from trodden_taskgraph.match.query import FIELDS, Query
 from trodden_taskgraph.match.rows import bears_name, in_row
 from trodden_taskgraph.match.words import code_words, concepts, ideas, mentions, plain, steady
@@ -84,15 +84,22 @@ def _another_control(query: Query, candidate: Element) -> str | None:
             return "it was a different control on the taught page"
     if query.row:
         return None
-    for peer in (*query.tree.look_alikes, *query.tree.form):
-        if not query.fits(peer) or same_link(peer, taught):
+    return _more_like_another(query, candidate)
+
+
+def _more_like_another(query: Query, candidate: Element) -> str | None:
+    taught, peers = query.element, (*query.tree.look_alikes, *query.tree.form)
+    # Words that also stood on a link to the target's own address say nothing against it.
+    aliases = {plain(one.title) for one in peers if same_link(one, taught)} - {plain(taught.title)}
+    for peer in peers:
+        if not query.fits(peer) or same_link(peer, taught) or plain(peer.title) in aliases:
             continue
         if candidate.submits and candidate.sends == taught.sends != peer.sends:
             continue  # whatever it looks like, it sends the target's request and not that one's
         if plain(peer.title) == plain(taught.title):
             closer = compare(peer, candidate).substance > compare(taught, candidate).substance + 0.02
         else:
-            closer = kinship(peer.title, candidate.title) > max(kinship(taught.title, candidate.title), 0.6)
+            closer = kinship(peer.title, candidate.title) > max(label_kinship(taught, candidate), 0.6)
         if closer:
             return f"it is more like the other '{peer.title}' of the taught page"
     return None

@@ -40,7 +40,8 @@ api.reachElement = (target) => {
   const floating = (node) => node.matches(DIALOGS) || /fixed|sticky|absolute/.test(styleOf(node).position);
   const layer = (modal && !within(element, modal) && modal) || closest(cover, floating);
   const foreign = Boolean(layer) && !within(element, layer);
-  return { clear: false, layer: foreign ? refOf(layerOf(layer) ?? layer) : 0, floats: foreign };
+  const bar = foreign && !closest(layer, DIALOGS) && rectOf(layerOf(layer) ?? layer).height < innerHeight / 4;
+  return { clear: false, layer: foreign ? refOf(layerOf(layer) ?? layer) : 0, floats: foreign, bar };
 };
 
 // The controls that may open whatever hides the element, outermost first; then the boxes to hover over.
