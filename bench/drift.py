@@ -57,7 +57,7 @@ class Site(Server):
         return Reply(body if name == "frame" else FRAME % body)
 
 
-def _recording(case: Case, url: str) -> dict[str, Any]:
+def recording_of(case: Case, url: str) -> dict[str, Any]:
     steps = [
         {"type": verb, "selectors": [[selector]], **({"value": value[0]} if value else {})}
         for verb, selector, *value in case["steps"]
@@ -86,7 +86,7 @@ async def judge(chromium: Chromium, case: Case, pulled: bool = False) -> tuple[s
     with Site(case) as site, tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         home, request = stack.enter_context(Home(Path(folder))), run.Request("case", case.get("params", {}), hub=None)
         try:
-            script = parse_recording(_recording(case, f"{site.url}/"))
+            script = parse_recording(recording_of(case, f"{site.url}/"))
             draft = await importing.rehearse(chromium, script, case.get("taught", {}), lambda _: None)
             home.tasks.save("case", draft.version, "taught", draft.defaults)
             if pulled:

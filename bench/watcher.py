@@ -8,12 +8,11 @@ Linux only: it reads the proportional set sizes from /proc.
 import argparse
 import asyncio
 import os
-import re
 import statistics
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 
+from bench.memory import weigh
 from bench.server import Reply, Request, Server
 from trodden_runner.browser.pool import Browsers
 from trodden_runner.teach import importing
@@ -32,20 +31,6 @@ class Notes(Server):
         return Reply(PAGE if request.method == "GET" else "<p role=status>Saved.</p>")
 
 
-def megabytes(pid: int) -> float:
-    with suppress(OSError, IndexError):
-        return int(re.findall(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.M)[0]) / 1024
-    return 0
-
-
-def descendants(pid: int) -> list[int]:
-    children: list[int] = []
-    for thread in Path(f"/proc/{pid}/task").glob("*"):
-        with suppress(OSError):
-            children += map(int, (thread / "children").read_text().split())
-    return [*children, *(one for child in children for one in descendants(child))]
-
-
 async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--checks", type=int, default=500)
@@ -61,7 +46,7 @@ async def main() -> None:
                 (status,) = await watcher.once()
                 assert status.last and status.last.state == "ok", status
                 if done % 5 == 1:
-                    weights.append((megabytes(os.getpid()), sum(map(megabytes, descendants(os.getpid())))))
+                    weights.append(weigh(os.getpid()))
                 if done % STRETCH == 0 or done == checks:
                     own, browser = map(statistics.median, zip(*weights, strict=True))
                     print(f"{done:>6}   {own:>10.1f}   {browser:>10.0f}", flush=True)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from trodden_taskgraph.format.base import Frozen, map_text
+from trodden_taskgraph.format.base import Frozen, strings_in
 from trodden_taskgraph.match.words import DATE, MONEY, concepts, mentions
 
 KINDS = ("PERSON", "EMAIL_ADDRESS", "PHONE_NUMBER", "ADDRESS", "AMOUNT", "NUMBER", "DATE", "TEXT")
@@ -16,15 +16,7 @@ UNKNOWN = "▒"  # no word, so that it resembles no label
 def has_gaps(value: object) -> bool:
     if isinstance(value, Frozen):
         return GAP.search(value.model_dump_json()) is not None
-    found = False
-
-    def note(text: str) -> str:
-        nonlocal found
-        found = found or GAP.search(text) is not None
-        return text
-
-    map_text(value, note)
-    return found
+    return any(map(GAP.search, strings_in(value)))
 
 
 def is_blank(text: str) -> bool:

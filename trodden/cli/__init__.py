@@ -1,5 +1,7 @@
 """The command line. Exit status: 0 done, 1 failed, 2 bad usage or input, 3 needs a person."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -65,6 +67,9 @@ def _fail(kind: str, message: str, status: int) -> NoReturn:
 
 
 def main() -> NoReturn:
+    # Imports make many objects that last. Searching them for garbage, then and at exit, is a fifth of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     # Libraries get no voice: their logs may hold what was typed.
     logging.getLogger().addHandler(logging.NullHandler())
     logging.getLogger("trodden").addHandler(_Talk())

@@ -10,7 +10,7 @@ from trodden_anonymizer.gate.cleared import Cleared, _seal
 from trodden_anonymizer.redactor import Redactor
 from trodden_taskgraph import crowd, limits, signs
 from trodden_taskgraph.errors import BadInput
-from trodden_taskgraph.format.base import map_text
+from trodden_taskgraph.format.base import strings_in
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.store.links import Names
 from trodden_taskgraph.strangers import inconsistency
@@ -45,14 +45,7 @@ def _leftover(anonymizer: "Anonymizer", value: object) -> str | None:
         one for one in anonymizer.values if not is_common(one) and not one.isdigit() and one.casefold() not in kept
     ]
     redactor.add_all({one: one for one in (*values, *anonymizer.known.remove)})
-    found: set[str] = set()
-
-    def look(text: str) -> str:
-        found.update(redactor.found_in(text))
-        return text
-
-    map_text(value, look)
-    return min(found, default=None)
+    return min((one for text in strings_in(value) for one in redactor.found_in(text)), default=None)
 
 
 def _proposals(anonymizer: "Anonymizer", raw: Sequence[Proposal]) -> tuple[Proposal, ...]:

@@ -16,7 +16,8 @@ PLAYWRIGHTS = (
     "msEdgeUpdateLaunchServicesPreferredVersion", "msForceBrowserSignIn",
 )  # fmt: skip
 # The address bar's pop-ups are web pages, which every new window loads: over half of what a window costs.
-COSTLY = ("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup")
+# A spare renderer is started for every window, and a task seldom needs it.
+COSTLY = ("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "SpareRendererForSitePerProcess")
 
 
 def users_own() -> list[str]:

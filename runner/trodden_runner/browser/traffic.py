@@ -19,6 +19,7 @@ from playwright.async_api import Browser, CDPSession, Error
 WATCHED = ("Document", "XHR", "Fetch", "Ping")
 REDIRECT_SECONDS = 1.0  # how long a redirect counts as unfinished before its next hop is seen
 _GRAPHQL_QUERY = re.compile(r'"query"\s*:\s*"(\s|\\n)*(query\b|\{)')
+_detaching: set[asyncio.Future[None]] = set()
 
 
 @dataclass
@@ -85,9 +86,15 @@ class Traffic:
         await traffic._session.send("Fetch.enable", {"patterns": [{"resourceType": kind} for kind in WATCHED]})
         return traffic
 
-    async def close(self) -> None:
+    async def _detach(self) -> None:
         with suppress(Error):
             await self._session.detach()
+
+    async def close(self, at_once: bool = False) -> None:
+        """A browser that is clearing a window away is slow to answer. If it is ours, that need not be waited for."""
+        _detaching.add(detaching := asyncio.ensure_future(self._detach()))
+        detaching.add_done_callback(_detaching.discard)
+        await (asyncio.sleep(0) if at_once else detaching)
         for reply in self._replies:
             reply.cancel()  # it may be waiting for a person
         await asyncio.gather(*self._replies, return_exceptions=True)

@@ -89,7 +89,7 @@ class Window:
             # In this order: a page that is closing may still try to send something.
             with suppress(Exception):
                 await (tenancy.move_out() if tenancy else context.close())
-            await traffic.close()
+            await traffic.close(at_once=tenancy is None)
 
     @property
     def page(self) -> Page:

@@ -21,13 +21,10 @@ LONGEST_LINE = 200
 log = logging.getLogger("trodden.predictor")
 
 
-def _setting() -> str:
-    return settings.get("experience").lower()
-
-
 class Lookout:
     def __init__(self, home: Home, ask: Ask, episode: str, site: str) -> None:
         self._home, self.ask, self._episode, self._site = home, ask, episode, site
+        self._kept = settings.get("experience").lower()
         self._predictor, self._style = model.load(home), styles.manner_in(home).style
         self._kind = choice.chosen() if ask == "predicted" else "default"
         self._model: choice.Model = choice.larger(home, self._kind) or self._predictor
@@ -36,7 +33,7 @@ class Lookout:
 
     @property
     def wants_pictures(self) -> bool:
-        return _setting() == "pictures" or self._kind == "encoder"
+        return self._kept == "pictures" or self._kind == "encoder"
 
     def foresee(
         self, number: int, signs: Mapping[str, float], words: Mapping[str, list[str]], step_id: str = ""
@@ -56,7 +53,7 @@ class Lookout:
         except ModelError as error:
             log.warning("%s The default model predicts instead.", error)
             self._model, self._kind = self._predictor, "default"
-        if _setting() != "pictures":
+        if self._kept != "pictures":
             example.picture = b""
 
     def _of_person(self, late: float) -> dict[str, float]:
@@ -72,5 +69,5 @@ class Lookout:
         return f"a risk of {min(example.risk, 0.99):.0%} that it goes wrong: {reasons}"
 
     def keep(self, task_id: int | None = None, teaching_id: int | None = None) -> None:
-        if _setting() in ("", "on", "1", "yes", "true", "pictures"):
+        if self._kept in ("", "on", "1", "yes", "true", "pictures"):
             self._home.experience.add([one for one in self.examples if one not in self.outages], task_id, teaching_id)

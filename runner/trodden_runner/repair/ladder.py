@@ -111,10 +111,11 @@ async def _round(scene: Scene, began: float) -> Result:
     result: Result = scene.follow()
     if result is None and (moved := await known.own_moves(scene)):
         return moved
-    if result is None:
+    if result is None and not (scene.thorough and scene.rested is scene.snapshot):
         scene.thorough = True
         await scene.sight.rest(scene.look, lambda _: scene.follow())
         result = scene.follow()
+    scene.rested = None
     if result is None:
         _raise_if_walled(scene)
         scene.guard.permit = Permit(wary=True)

@@ -116,6 +116,7 @@ class Scene:
     obstacle: Stop | None = None  # the target is there, but cannot be used
     change: Change | None = None
     thorough: bool = False  # look into frames and at the prose too
+    rested: Snapshot | None = None  # the page as the last move left it, which need not come to rest a second time
     inherited: Mapping[str, Seen] = field(default_factory=dict)  # a menu item's ref, and the button it came from
 
     def __post_init__(self) -> None:
@@ -261,7 +262,8 @@ class Scene:
         self.guard.permit = permit or Permit(wary=True)
         exchanges = self.sight.window.traffic.exchanges
         mark, tabs = len(exchanges), len(self.sight.window.opened)
-        capture = None
+        # Once a new move has shown the target as it was stored, there is nothing more to wait for.
+        capture, awaited = None, known is not None or self.follow() is None
         try:
             if element is None:
                 await self.hands.press("Escape")
@@ -273,7 +275,7 @@ class Scene:
                 await (self.hands.click(element) if do == "click" else self.hands.hover(element))
         except PageError:
             return False
-        await (self.sight.rest(self.look, lambda _: self.follow()) if known else self.rest())
+        self.rested = await self.sight.rest(self.look, lambda _: awaited and self.follow())
         window = self.sight.window
         held = (one for one in exchanges[mark:] if one.blocked and one.is_document)
         if any(one.is_write or window.is_tab_request(one) for one in held) or len(window.opened) > tabs:

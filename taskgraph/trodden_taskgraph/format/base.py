@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
@@ -45,13 +45,16 @@ def map_text(value: T, change: Callable[[str], str]) -> T:
     return result  # type: ignore[no-any-return]
 
 
+def strings_in(value: object) -> Iterator[str]:
+    """Those that `map_text` would change."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Frozen | tuple | dict):
+        parts = value if isinstance(value, tuple) else (value if isinstance(value, dict) else vars(value)).values()
+        for part in filter(None, parts):
+            yield from strings_in(part)
+
+
 def names_in(value: object) -> set[str]:
     """The parameters, secrets and outputs that a model refers to."""
-    found: set[str] = set()
-
-    def note(text: str) -> str:
-        found.update(template.names(text))
-        return text
-
-    map_text(value, note)
-    return found
+    return {name for text in strings_in(value) if "{" in text for name in template.names(text)}

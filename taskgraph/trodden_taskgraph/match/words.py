@@ -68,6 +68,11 @@ def _stems(text: str) -> Phrase:
     return tuple(map(stem, words(text)))
 
 
+@lru_cache(maxsize=65536)
+def _spaced(text: str) -> str:
+    return f" {' '.join(_stems(text))} "
+
+
 def _phrases(listed: str) -> list[Phrase]:
     return [_stems(phrase) for phrase in listed.split(",")]
 
@@ -131,7 +136,7 @@ def spelled(idea: str) -> str:
 
 def mentions(text: str, kind: str) -> list[str]:
     """The phrases of one of the lexicon's kinds that the text holds, in the lexicon's order."""
-    spaced = f" {' '.join(_stems(text))} "
+    spaced = _spaced(text)
     return [phrase for phrase in lexicon().kinds[kind] if f" {phrase} " in spaced]
 
 
@@ -167,17 +172,21 @@ def says(text: str, kind: str) -> list[str]:
     return [phrase for phrase in lexicon().verbatim[kind] if f" {phrase} " in spaced]
 
 
+@lru_cache(maxsize=4096)
+def _sides(text: str) -> tuple[frozenset[int], ...]:
+    """For each contrast, those of its sides that the text names."""
+    spaced = _spaced(text)
+    return tuple(
+        frozenset(n for n, side in enumerate(sides) if any(f" {' '.join(phrase)} " in spaced for phrase in side))
+        for sides in lexicon().contrasts
+    )
+
+
 def contrast(one: str, other: str) -> bool:
     """Whether the labels stand on different sides of a contrast, as 'billing' and 'shipping' do."""
-    texts = [f" {' '.join(_stems(text))} " for text in (one, other)]
-    for sides in lexicon().contrasts:
-        first, second = (
-            {n for n, side in enumerate(sides) if any(f" {' '.join(phrase)} " in text for phrase in side)}
-            for text in texts
-        )
-        if first and second and not first & second:
-            return True
-    return False
+    return any(
+        first and second and not first & second for first, second in zip(_sides(one), _sides(other), strict=True)
+    )
 
 
 def reversed_by_prefix(one: str, other: str) -> bool:

@@ -1,7 +1,7 @@
 """Examples: what was known of each step before it was taken, and whether it turned out to need a person."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, delete, func, insert, select, update
@@ -74,7 +74,7 @@ class Experience:
     def add(self, made: Sequence[Example], task_id: int | None = None, teaching_id: int | None = None) -> None:
         """One episode's, in order. Those with no label are left out."""
         shared = {"task_id": task_id, "teaching_id": teaching_id, "attended": any(one.response for one in made)}
-        if not (rows := [asdict(one) | shared for one in made if one.labelled]):
+        if not (rows := [vars(one) | shared for one in made if one.labelled]):
             return
         owner = select(tasks).filter_by(id=task_id) if task_id else select(teachings).filter_by(id=teaching_id)
         with self._database.transaction(write=True) as connection:

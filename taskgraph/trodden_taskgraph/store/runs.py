@@ -1,7 +1,7 @@
 """The record of runs and of each attempt at a step."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import takewhile
 from typing import Any, Literal
@@ -129,7 +129,7 @@ class Runs:
             if (run := connection.execute(change.returning(runs)).first()) is None:
                 return  # the task was deleted meanwhile
             if made:
-                connection.execute(insert(attempts), [{"run_id": run_id, **asdict(attempt)} for attempt in made])
+                connection.execute(insert(attempts), [{"run_id": run_id, **vars(attempt)} for attempt in made])
             if run.counted:
                 health.count(connection, run.task_id, status == "done")
             if found.condition:
