@@ -19,10 +19,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from bench.server import Reply, Request, Server
+from bench import server
+from bench.server import Reply, Server
 from trodden.demo.community import Community
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.replay import run
+from trodden_runner.replay.request import Request
 from trodden_runner.replay.result import Result
 from trodden_runner.teach import importing
 from trodden_runner.teach.importers.chrome import parse_recording
@@ -47,7 +49,7 @@ class Site(Server):
         super().__init__()
         self.case, self.release = case, "old"
 
-    def answer(self, request: Request) -> Reply:
+    def answer(self, request: server.Request) -> Reply:
         if request.method == "POST":
             return Reply(status=303, headers={"Location": "/done"})
         name = request.path.strip("/")
@@ -84,7 +86,7 @@ def _verdict(case: Case, result: Result, posts: list[dict[str, str]]) -> tuple[s
 async def judge(chromium: Chromium, case: Case, pulled: bool = False) -> tuple[str, str, str | None]:
     """The verdict, what the run said, and the kind of its stop."""
     with Site(case) as site, tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        home, request = stack.enter_context(Home(Path(folder))), run.Request("case", case.get("params", {}), hub=None)
+        home, request = stack.enter_context(Home(Path(folder))), Request("case", case.get("params", {}), hub=None)
         try:
             script = parse_recording(recording_of(case, f"{site.url}/"))
             draft = await importing.rehearse(chromium, script, case.get("taught", {}), lambda _: None)
@@ -96,7 +98,7 @@ async def judge(chromium: Chromium, case: Case, pulled: bool = False) -> tuple[s
                 # Defaults stay with the teacher. A value that became a parameter is not given: that would be a change.
                 home, request = (
                     puller.home,
-                    run.Request(name, draft.defaults | dict(request.params), hub=puller.address),
+                    Request(name, draft.defaults | dict(request.params), hub=puller.address),
                 )
             site.release = "new"
             site.requests.clear()

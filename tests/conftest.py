@@ -1,5 +1,7 @@
 import asyncio
+import gc
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -21,6 +23,11 @@ for setting in [name for name in os.environ if name.startswith("TRODDEN_")]:
     if setting not in ("TRODDEN_BROWSER", "TRODDEN_BROWSER_ARGS", "TRODDEN_GALLERY"):
         del os.environ[setting]
 
+# Chromium's headless shell costs half as much for each window. Tests that ask for `full_chromium` get what users get.
+USERS_BROWSER = os.environ.get("TRODDEN_BROWSER", "")
+SHELL = shutil.which("chromium-headless-shell")
+gc.set_threshold(50_000)
+
 # The same examples on every run. `--hypothesis-profile=thorough` tries many more, and new ones.
 PATIENT = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("seeded", derandomize=True, max_examples=100, **PATIENT)
@@ -31,6 +38,18 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def own_home(tmp_path, monkeypatch):
     monkeypatch.setenv("TRODDEN_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cheap_browser():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TRODDEN_BROWSER", USERS_BROWSER or SHELL or "")
+        yield
+
+
+@pytest.fixture
+def full_chromium(monkeypatch):
+    monkeypatch.setenv("TRODDEN_BROWSER", USERS_BROWSER)
 
 
 @pytest.fixture(scope="session")

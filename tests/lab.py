@@ -12,7 +12,8 @@ from urllib.parse import parse_qsl, urlsplit
 from bench.server import Reply, Server
 from trodden import _wiring
 from trodden_runner.ports import Answer, Nobody
-from trodden_runner.replay.run import Request, run_task
+from trodden_runner.replay.request import Request
+from trodden_runner.replay.run import run_task
 from trodden_runner.teach import importing, recording
 from trodden_runner.teach.importers.python import parse_python
 from trodden_runner.teach.signing_in import LOGGED_OUT

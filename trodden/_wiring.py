@@ -38,7 +38,8 @@ async def run(home: Path | None, headed: bool, cdp: str = "", **request: Any) ->
     async with Chromium(headed, cdp=cdp) as chromium:
         await asyncio.to_thread(import_module, "trodden_runner.replay.run")
         from trodden_runner.replay.asking import WindowWanted
-        from trodden_runner.replay.run import Request, run_task
+        from trodden_runner.replay.request import Request
+        from trodden_runner.replay.run import run_task
 
         try:
             with open_home(home) as store:

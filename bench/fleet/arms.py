@@ -16,7 +16,8 @@ from bench.fleet.playing import play
 from trodden.demo.community import Community, Member
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.ports import Nobody
-from trodden_runner.replay.run import Checking, Request, run_task
+from trodden_runner.replay.request import Checking, Request
+from trodden_runner.replay.run import run_task
 from trodden_runner.teach import importing
 from trodden_runner.teach.importers.python import parse_python
 

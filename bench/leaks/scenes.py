@@ -22,6 +22,7 @@ from bench.serving import apps_cache, serving_release
 from trodden.demo.community import Member
 from trodden_runner.ports import Nobody
 from trodden_runner.replay import run
+from trodden_runner.replay.request import Request
 from trodden_runner.teach import importing
 from trodden_runner.teach.sources import read_file
 from trodden_taskgraph import taskfile
@@ -154,7 +155,7 @@ class Play:
         status, repairs, why = "failed", 0, ""
         try:
             task = await user.pull(f"teacher/{name}")
-            result = await run.run_task(user.home, self._witness, run.Request(task.name, params, hub=user.address))
+            result = await run.run_task(user.home, self._witness, Request(task.name, params, hub=user.address))
             status, repairs = result.status, len(result.repairs)
             if result.error:
                 why = " ".join(result.error.message.splitlines()[:3])

@@ -11,7 +11,8 @@ from bench.predictor import troubles
 from bench.predictor.erring import Erring
 from bench.scripted_model import ScriptedModel
 from trodden_runner.ports import Draft
-from trodden_runner.replay.run import Request, run_task
+from trodden_runner.replay.request import Request
+from trodden_runner.replay.run import run_task
 from trodden_runner.teach.agent.asked import Asked, begin
 from trodden_runner.teach.agent.desk import Options
 from trodden_runner.teach.agent.teaching import teach

@@ -8,10 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from bench import server
 from bench.scale import CARD
-from bench.server import Reply, Request, Server
+from bench.server import Reply, Server
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.replay import run
+from trodden_runner.replay.request import Request
 from trodden_runner.teach import importing
 from trodden_runner.teach.importers.python import parse_python
 from trodden_taskgraph.store.experience import KEPT_FOR_A_TASK
@@ -29,7 +31,7 @@ class Wizard(Server):
         super().__init__()
         self._pages, self._cards = pages, "".join(map(CARD.format, range(elements // 10)))
 
-    def answer(self, request: Request) -> Reply:
+    def answer(self, request: server.Request) -> Reply:
         self.requests.clear()
         if request.method == "POST":
             return Reply("<h1>Thanks</h1><p role=status>Your answers were saved.</p>")
@@ -66,7 +68,7 @@ async def _measure(chromium: Chromium, sizes: dict[str, int]) -> tuple[float, fl
 
         async def timed() -> float:
             began = time.perf_counter()
-            result = await run.run_task(home, chromium, run.Request("task", hub=None))
+            result = await run.run_task(home, chromium, Request("task", hub=None))
             assert result.ok and not result.repairs, result
             return time.perf_counter() - began
 

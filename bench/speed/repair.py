@@ -8,7 +8,8 @@ from tempfile import TemporaryDirectory
 
 from bench import drift
 from trodden_runner.browser.chromium import Chromium
-from trodden_runner.replay.run import Request, run_task
+from trodden_runner.replay.request import Request
+from trodden_runner.replay.run import run_task
 from trodden_runner.teach import importing
 from trodden_runner.teach.importers.chrome import parse_recording
 from trodden_taskgraph.store.home import Home

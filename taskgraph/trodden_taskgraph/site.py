@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from trodden_taskgraph import template
 from trodden_taskgraph.errors import BadInput
@@ -28,6 +28,12 @@ def local_part(url: str) -> str:
     parts = urlsplit(url)
     query, fragment = f"?{parts.query}" * bool(parts.query), f"#{parts.fragment}" * bool(parts.fragment)
     return (parts.path or "/") + query + fragment
+
+
+def ids_in(url: str) -> set[str]:
+    """The parts of an address that may name a record."""
+    parts = urlsplit(url)
+    return set(re.findall(r"[^/?&=#]*\d[^/?&=#]*", unquote(f"{parts.path}?{parts.query}#{parts.fragment}")))
 
 
 def web_address(text: str) -> str:
@@ -84,6 +90,9 @@ class Site:
     def slot_of(self, url: str) -> str | None:
         origin = origin_of(url)
         return next((slot for slot, bound in self.origins.items() if covers(bound, origin)), None)
+
+    def is_related(self, url: str) -> bool:
+        return any(related(url, origin) for origin in self.origins.values())
 
     def admit(self, url: str) -> str:
         """The slot of an address met while teaching, which gets a new one if need be."""

@@ -1,9 +1,20 @@
-"""The bytes of a file that the user has named."""
+"""A file that the user has named, as bytes and as text."""
 
+import codecs
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from trodden_taskgraph import limits
 from trodden_taskgraph.errors import BadInput
+
+_MARKS = {
+    codecs.BOM_UTF8: "utf-8-sig",
+    codecs.BOM_UTF32_LE: "utf-32",  # before UTF-16, whose mark it starts with
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
 
 
 def read_bytes(path: Path, remedy: str) -> bytes:
@@ -20,3 +31,22 @@ def read_bytes(path: Path, remedy: str) -> bytes:
     if len(data) > limits.FILE_BYTES:
         raise BadInput(f"{path} is larger than {limits.FILE_BYTES:,} bytes. Split it into smaller ones.")
     return data
+
+
+def _likely_encodings(data: bytes, declared: Sequence[str]) -> list[str]:
+    if marked := [encoding for mark, encoding in _MARKS.items() if data.startswith(mark)]:
+        return marked[:1]
+    # Most text has much ASCII in it, so UTF-16 without a mark shows as a zero in every other byte.
+    head = data[:4096]
+    even, odd = head[::2].count(0), head[1::2].count(0)
+    if max(even, odd) > len(head) // 4:
+        return ["utf-16-be" if even > odd else "utf-16-le"]
+    return [*declared, "utf-8", "cp1252"]
+
+
+def decode(data: bytes, declared: Sequence[str] = ()) -> str | None:
+    """Whichever editor or shell saved it, with every line ending in a line feed."""
+    for encoding in _likely_encodings(data, declared):
+        with suppress(UnicodeError, LookupError):
+            return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+    return None

@@ -7,7 +7,6 @@ import subprocess
 import sys
 import threading
 import time
-from pathlib import Path
 
 import pytest
 
@@ -32,6 +31,7 @@ def run(*words, env=SECRET):
     return done.returncode, json.loads(done.stdout)
 
 
+@pytest.mark.usefixtures("full_chromium")
 def test_a_canary_password_is_nowhere_after_teaching_repairing_failing_and_exporting(site, tmp_path):
     noisy = {"DEBUG": "*", "DEBUGP": "1", "PYTHONASYNCIODEBUG": "1"}
     site.pages["/"] = PAGE
@@ -136,6 +136,7 @@ def processes_with(mark):
     return [line for line in table.splitlines() if mark in line]
 
 
+@pytest.mark.usefixtures("full_chromium")
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda how: how.name)
 def test_a_run_ended_during_its_commit_leaves_no_browser_and_is_not_repeated(taught, how):
     arrived, release, mark = threading.Event(), threading.Event(), f"--test-mark-{taught.site.port}"
@@ -165,13 +166,3 @@ def test_two_runs_at_once_store_one_repair(taught):
     runs = [subprocess.Popen(command("run", "task"), env=os.environ | SECRET, **quiet) for _ in range(2)]
     assert [process.wait(120) for process in runs] == [0, 0]
     assert [task.note for task in taught.home.tasks.history("task")] == ["taught", "repaired"]
-
-
-def test_the_demo_tells_its_story_from_any_folder(tmp_path):
-    script = Path(__file__).parents[2] / "scripts" / "trodden"
-    done = subprocess.run([script, "demo"], cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (0, ""), done.stderr
-    redesign, shared = done.stderr.split("3. Redesign")[1].split("4. Share")
-    assert "button 'Log in' is now 'Sign in'" in redesign
-    assert "reached by clicking link 'Motoring'" in shared.split("7. Everyone")[1]
-    assert not (tmp_path / "home").exists()

@@ -43,6 +43,7 @@ def until(condition):
     return found
 
 
+@pytest.mark.usefixtures("full_chromium")
 def test_record_review_and_run(lab, display):
     big = "<style>input, button {display: block; height: 60px}</style>"
     fields = "<label>Email <input id=e name=e></label><label>Nickname <input id=n name=n></label>"

@@ -19,8 +19,9 @@ from trodden.agents.tools import Offer
 from trodden_runner.browser.pool import Browsers
 from trodden_runner.mailbox import Mailbox
 from trodden_runner.ports import Nobody
+from trodden_runner.replay.request import Request
 from trodden_runner.replay.result import Failure, Result
-from trodden_runner.replay.run import Request, run_task
+from trodden_runner.replay.run import run_task
 from trodden_taskgraph import limits
 from trodden_taskgraph.errors import BadInput, TroddenError
 from trodden_taskgraph.recall import recall

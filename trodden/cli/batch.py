@@ -72,7 +72,7 @@ def run_rows(orders: Orders, settled: tuple[int, ...], headed: bool, **request: 
     """Also says whether it was interrupted."""
     from trodden_runner.batch import writing
     from trodden_runner.batch.running import Batch
-    from trodden_runner.replay.run import Request
+    from trodden_runner.replay.request import Request
 
     interrupted = False
     with _wiring.open_home() as home:

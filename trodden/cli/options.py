@@ -34,6 +34,9 @@ def ask(default: str | None, help: str) -> Decorator:
     return click.option("--ask", type=click.Choice(["always", "predicted", "never"]), default=default, help=help)
 
 
+alerts = click.option(
+    "--alert", "alerts", metavar="URL", multiple=True, help="An Apprise address; TRODDEN_ALERTS gives more."
+)
 second_look = click.option("--second-look", is_flag=True, help="Have a local language model find more to remove.")
 
 

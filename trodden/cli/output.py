@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING
 
 import click
 
+from trodden_taskgraph.controls import CONTROL
+
 if TYPE_CHECKING:
     from trodden_runner.ports import Progress
     from trodden_runner.replay.result import Download
     from trodden_taskgraph.format.version import Version
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 STATES = {
     "done": ("ok", "green"),
     "repaired": ("repaired", "yellow"),
@@ -29,7 +30,7 @@ STATES = {
 
 def harmless(text: str) -> str:
     """A site's text must not be able to steer the terminal."""
-    return _CONTROL.sub("\ufffd", text)
+    return CONTROL.sub("\ufffd", text)
 
 
 def say(text: str = "", colour: str | None = None, bold: bool = False, end: str = "\n") -> None:

@@ -113,7 +113,7 @@ def _show(summary: Summary) -> None:
 
 @schedule.command()
 @click.option("--once", is_flag=True, help="Run what is due, and end. Exit 1 if any failed, else 3 if any needs you.")
-@click.option("--alert", "alerts", metavar="URL", multiple=True, help="An Apprise address; TRODDEN_ALERTS gives more.")
+@options.alerts
 @click.option("--json", "as_json", is_flag=True, help="With --once, print the summary as one JSON object.")
 def run(once: bool, alerts: tuple[str, ...], as_json: bool) -> int:
     """Run each schedule as it falls due, and catch up on what was missed."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import codecs
 import re
 import sys
 from pathlib import Path
@@ -14,18 +13,12 @@ import click
 from trodden import _wiring
 from trodden.cli import options
 from trodden.cli.output import say
-from trodden_taskgraph import limits
+from trodden_taskgraph import limits, userfile
 from trodden_taskgraph.errors import BadInput
 
 if TYPE_CHECKING:
     from trodden_anonymizer.findings import Finding
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",  # before UTF-16, whose mark it starts with
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _BINARY = re.compile(r"[\x00-\x06\x0e-\x19]")
 _PAGE = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--[^>]*>\s*)*<(?:!doctype\s+html|html[\s>])", re.I)
 
@@ -93,19 +86,7 @@ def _read(file: str) -> str:
         raise BadInput(f"{name} cannot be read: {error.strerror}. Give a text file, or - for standard input.") from None
     if len(data) > limits.FILE_BYTES:
         raise BadInput(f"{name} is larger than {limits.FILE_BYTES:,} bytes. Split it, and scrub each part.")
-    text = _decode(data)
+    text = userfile.decode(data)
     if text is None or _BINARY.search(text):
         raise BadInput(f"{name} is not text. Save or export it as plain text or HTML, in UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _decode(data: bytes) -> str | None:
-    encodings = [encoding for mark, encoding in _MARKS.items() if data.startswith(mark)][:1]
-    if not encodings and b"\0" in data[:2]:
-        encodings = ["utf-16-be" if data[0] == 0 else "utf-16-le"]
-    for encoding in encodings or ("utf-8-sig", "cp1252"):
-        try:
-            return data.decode(encoding)
-        except UnicodeError:
-            continue
-    return None
+    return text

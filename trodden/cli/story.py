@@ -14,8 +14,9 @@ from trodden.demo.town.records import Account
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.hub.client import Hub
 from trodden_runner.ports import Approver, Events, Nobody, Person, Progress
+from trodden_runner.replay.request import Request
 from trodden_runner.replay.result import Result
-from trodden_runner.replay.run import Request, run_task
+from trodden_runner.replay.run import run_task
 from trodden_runner.teach import inducing
 from trodden_taskgraph.errors import TroddenError
 from trodden_taskgraph.store.abouts import About

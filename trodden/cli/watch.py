@@ -110,7 +110,7 @@ def _result(status: Status) -> dict[str, Any]:
     help="Before a failure is checked again.",
 )
 @click.option("--jobs", "-j", type=click.IntRange(1, 32), default=2, show_default=True, help="Checks at a time.")
-@click.option("--alert", "alerts", metavar="URL", multiple=True, help="An Apprise address; TRODDEN_ALERTS gives more.")
+@options.alerts
 @click.option(
     "--leases/--no-leases",
     default=None,

@@ -9,8 +9,9 @@ from trodden_platform.local.errands import Errand, Outcome
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.llm.endpoint import Endpoint
 from trodden_runner.ports import Progress
+from trodden_runner.replay.request import Request
 from trodden_runner.replay.result import Result
-from trodden_runner.replay.run import Request, run_task
+from trodden_runner.replay.run import run_task
 from trodden_runner.teach import inducing, recording
 from trodden_runner.teach.agent import teaching as agent
 from trodden_runner.teach.agent.asked import Asked

@@ -1,11 +1,11 @@
 """How the pages word and mark things. These are the templates' filters."""
 
-import re
 from datetime import datetime, timedelta
 
 from markupsafe import Markup, escape
 
 from trodden_taskgraph import template
+from trodden_taskgraph.controls import CONTROL
 from trodden_taskgraph.store.database import now
 
 # Each state has words, a tone and a sign, so that colour is never all there is to go by.
@@ -36,12 +36,10 @@ STATES = {
     "withdrawn": ("Withdrawn", "idle", "✕"),
 }
 UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1))
-# These would reorder the text around them, or cannot be encoded.
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def harmless(value: object) -> object:
-    return _CONTROL.sub("\ufffd", value) if type(value) is str else value
+    return CONTROL.sub("\ufffd", value) if type(value) is str else value
 
 
 def count(number: int, noun: str) -> str:

@@ -13,8 +13,9 @@ from trodden_runner.browser.pool import Browsers
 from trodden_runner.guard.keys import keys_of
 from trodden_runner.ports import Nobody
 from trodden_runner.replay import values
+from trodden_runner.replay.request import Request
 from trodden_runner.replay.result import Failure, Result
-from trodden_runner.replay.run import Request, check_plan, door_of, run_task
+from trodden_runner.replay.run import check_plan, door_of, run_task
 from trodden_taskgraph import structure
 from trodden_taskgraph.errors import BadInput, BrowserError
 from trodden_taskgraph.format.base import names_in

@@ -10,7 +10,7 @@ from trodden_runner.guard.requests import is_single_sign_on, sounds_like_trackin
 from trodden_runner.guard.secrets import Secrets
 from trodden_taskgraph.format.version import Parameter
 from trodden_taskgraph.outcome import path_shape
-from trodden_taskgraph.site import Site, origin_of, related
+from trodden_taskgraph.site import Site, origin_of
 
 DECLINED = "you did not allow it"
 
@@ -142,7 +142,7 @@ class Escort:
 
     def _tracks(self, exchange: Exchange) -> bool:
         """It is not worth a question, and holding it back fails no step."""
-        own = exchange.is_document or any(related(exchange.url, origin) for origin in self.site.origins.values())
+        own = exchange.is_document or self.site.is_related(exchange.url)
         return not own and sounds_like_tracking(exchange)
 
     def _is_main(self, exchange: Exchange) -> bool:

@@ -11,7 +11,7 @@ from trodden_taskgraph import template
 from trodden_taskgraph.format.step import RequestShape, Step
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.match.words import code_words, concepts
-from trodden_taskgraph.site import Site, origin_of, related
+from trodden_taskgraph.site import Site, origin_of
 from trodden_taskgraph.values import squeezed
 
 VALUE_LOST = "it lacks the value of"
@@ -120,7 +120,7 @@ class NetworkGuard:
             return None  # what follows from the commit is the site's business
         if not taught:
             by_get = step.request is not None and step.request.method == "GET"
-            own = exchange.is_document or any(related(exchange.url, origin) for origin in self.site.origins.values())
+            own = exchange.is_document or self.site.is_related(exchange.url)
             if not (exchange.is_write or by_get) or self.is_safe(exchange) or exchange.kind == "Ping" or not own:
                 return None
             if permit.on_probation:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
-from urllib.parse import urljoin
 
 from trodden_anonymizer.redactor import SHORT, Redactor
 from trodden_runner.browser.traffic import Exchange
@@ -51,9 +50,8 @@ class Secrets:
     def check_field(self, names: Iterable[str], field: Seen, url: str) -> None:
         """Before typing: the field's page, and the address that its form submits to."""
         if secret := self._slots.keys() & names:
-            action = field.sends.partition(" ")[2]
             self.check_address(secret, url)
-            self.check_address(secret, url if action.startswith("javascript:") else urljoin(url, action))
+            self.check_address(secret, field.form_address(url))
             self.fields.append(field)
 
     def leak(self, exchange: Exchange) -> str | None:

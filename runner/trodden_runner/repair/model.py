@@ -4,10 +4,9 @@ Where nothing could bear it out, as with a commit, the answer is only a suggesti
 """
 
 import logging
-import re
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, TypeVar
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from trodden_runner.guard.network import Permit
 from trodden_runner.repair import vetting
@@ -23,6 +22,7 @@ from trodden_taskgraph.match.query import PRESSED, bind
 from trodden_taskgraph.match.rows import in_row
 from trodden_taskgraph.match.vetoes import same_link, veto
 from trodden_taskgraph.match.words import steady
+from trodden_taskgraph.site import ids_in
 from trodden_taskgraph.snapshot import Seen, Snapshot
 from trodden_taskgraph.stops import LOST, Stop
 
@@ -151,11 +151,6 @@ async def regenerate(scene: Scene, stop: Stop) -> Result:
     return None
 
 
-def _ids(url: str) -> set[str]:
-    parts = urlsplit(url)
-    return set(re.findall(r"[^/?&=#]*\d[^/?&=#]*", unquote(f"{parts.path}?{parts.query}#{parts.fragment}")))
-
-
 def not_borne_out(scene: Scene, element: Seen, before: Snapshot) -> Stop | None:
     """A model has led from the page `before` to this element. A namesake may stand on any page, so more must fit.
 
@@ -170,7 +165,7 @@ def not_borne_out(scene: Scene, element: Seen, before: Snapshot) -> Stop | None:
         moved and now.path.endswith(url.path) and (now.query, now.fragment) == (url.query, url.fragment),
         same_link(taught, element),
     )
-    if any(signs) and (not moved or _ids(page.url) == _ids(address)):
+    if any(signs) and (not moved or ids_in(page.url) == ids_in(address)):
         return None
     found = (
         f"{describe_element(element, placed=True)} where a model led, but nothing shows that this is the taught page"

@@ -26,7 +26,7 @@ def _commitment(control: Seen) -> int | None:
 async def dismiss(scene: Scene, layer: int, target: Seen | None = None) -> bool:
     controls = [
         one for one in scene.untried("click", scene.snapshot.elements)
-        if one.role in PRESSED and one.shown and not (one.submits and one.sends.startswith("POST"))
+        if one.role in PRESSED and one.shown and not one.posts
         and (target is None or not one.layer or one.layer != target.layer)
     ]  # fmt: skip
     # A backdrop and its dialog are often two boxes, and a cover need not be fixed at all.

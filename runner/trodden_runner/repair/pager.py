@@ -22,7 +22,7 @@ def _page_number(element: Seen) -> int | None:
 def next_control(scene: Scene, near: Seen | None = None, posting: bool = False) -> Seen | None:
     """With `posting`, even one that sends a form."""
     controls = [one for one in scene.snapshot.elements if one.role in PRESSED and one.shown and not one.disabled]
-    controls = [one for one in controls if posting or not (one.submits and one.sends.startswith("POST"))]
+    controls = [one for one in controls if posting or not one.posts]
     controls.sort(key=lambda one: -one.closeness(near) if near else 0)
     for one in controls:
         says_next = mentions(label_of(one), "more_rows") and len(one.title) < 30 and not concepts(one.title, "grave")

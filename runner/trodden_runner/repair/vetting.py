@@ -1,9 +1,8 @@
 """What a runner checks for itself before it acts on a stranger's word."""
 
-import re
 from collections.abc import Collection
 from typing import Literal
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import urljoin
 
 from trodden_runner.ports import Hint
 from trodden_runner.repair.harmless import is_harmless, label_of, leaves_page
@@ -15,6 +14,7 @@ from trodden_taskgraph.match.query import PRESSED
 from trodden_taskgraph.match.relocate import Match, equivalent
 from trodden_taskgraph.match.vetoes import FINAL, veto
 from trodden_taskgraph.match.words import code_words, concepts, ideas
+from trodden_taskgraph.site import ids_in
 from trodden_taskgraph.snapshot import Seen
 
 Verdict = Literal["agreed", "on-their-word"]
@@ -31,17 +31,12 @@ def speaks_of_more(text: str, allowed: Collection[str]) -> bool:
     return bool(concepts(text, "grave").difference(allowed))
 
 
-def _ids(url: str) -> set[str]:
-    parts = urlsplit(url)
-    return set(re.findall(r"[^/?&=#]*\d[^/?&=#]*", unquote(f"{parts.path}?{parts.query}#{parts.fragment}")))
-
-
 def _picks_a_record(scene: Scene, element: Seen) -> bool:
     """Whoever shared the repair chose among their records, not this user's."""
     rivals = (one for one in scene.snapshot.elements if one.listed and one.row != element.row)
     if element.listed and any((one.role, one.title) == (element.role, element.title) for one in rivals):
         return True
-    new_ids = _ids(element.attributes.get("href", "")) - _ids(scene.snapshot.url) - set(scene.values.values())
+    new_ids = ids_in(element.attributes.get("href", "")) - ids_in(scene.snapshot.url) - set(scene.values.values())
     return bool(new_ids) and (scene.picked or bool(scene.query.row) or element.content)
 
 

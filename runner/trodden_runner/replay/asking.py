@@ -50,7 +50,7 @@ def _choices(context: Context, way: Way, stop: Stop, candidates: list[Seen], way
     lost = stop.kind in LOST and way.node.step.target is not None and way.found is None
     committed = any(attempt.result == "sending" for attempt in context.attempts)
     offered: dict[Choice, object] = {
-        "accept": stop.kind == "left-to-person" or (stop.kind == "new-input-or-terms" and way.evidence.get("terms")),
+        "accept": stop.kind == "left-to-person" or (stop.kind == "new-input-or-terms" and way.new_terms),
         "pick": lost and candidates,
         "follow": lost and ways and not visible,
         "point": lost and visible,

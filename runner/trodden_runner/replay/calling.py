@@ -49,7 +49,7 @@ def _keep(context: Context, action: Call, outputs: Mapping[str, object]) -> None
 async def call(context: Context, way: Way, action: Call) -> Literal["done", "checked", "skipped"]:
     job, commits, number = context.job, way.node.step.effect == "commit", way.index + 1
     if job.caller is None:
-        way.evidence |= {"reason": "a task that is called is checked by itself", "short": True}
+        way.cut_short = way.evidence["reason"] = "a task that is called is checked by itself"
         return "checked"
     if missing := names_in(action) - context.values.keys():
         raise Stop("value-not-accepted", f"no text in {{{min(missing)}}} to pass on")

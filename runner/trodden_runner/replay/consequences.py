@@ -16,7 +16,6 @@ from trodden_taskgraph.format.step import Step
 from trodden_taskgraph.match.likeness import kinship
 from trodden_taskgraph.match.words import MONEY, concepts, mentions
 from trodden_taskgraph.outcome import masked
-from trodden_taskgraph.site import related
 from trodden_taskgraph.snapshot import Seen
 from trodden_taskgraph.stops import Kind, Stop
 
@@ -92,8 +91,7 @@ class Consequences:
                     raise Stop("check-failed", found, expected=f"a dialog that says '{wanted}'")
 
     def _own(self, exchange: Exchange) -> bool:
-        origins = self._context.job.site.origins.values()
-        return exchange.is_document or (exchange.kind != "Ping" and any(related(exchange.url, one) for one in origins))
+        return exchange.is_document or (exchange.kind != "Ping" and self._context.job.site.is_related(exchange.url))
 
     def writes(self) -> list[Exchange]:
         """The writes that left the browser, other than the site's own background ones."""

@@ -108,7 +108,7 @@ class Way:
     opened: Variant | None = None  # the stored variant whose address was opened
     route: str | None = None
     source: Source = "local"
-    evidence: dict[str, Any] = field(default_factory=dict)
+    evidence: dict[str, Any] = field(default_factory=dict)  # for the record
     armed: bool = False  # a commit is on record as being sent
     ended: bool = False
     cleared: bool = False  # a validation run was allowed to send this log-in
@@ -120,6 +120,9 @@ class Way:
     astray: list[str] = field(default_factory=list)  # the ids of those that led nowhere
     rounds: tuple[Round, ...] = ()  # outermost first
     passed: bool = False  # its branch was not taken
+    put_off: bool = False  # until the steps that its page does have were done
+    new_terms: bool = False  # it stopped at something that a person may accept
+    cut_short: str = ""  # why a validation run can go no further
 
     @property
     def items(self) -> dict[str, str]:
@@ -173,6 +176,10 @@ class Context:
     @property
     def with_secrets(self) -> dict[str, str]:
         return self.values | self.secrets.values
+
+    def file(self, output: str, download: Download) -> None:
+        self.downloads.append(download)
+        self.outputs[output] = self.values[output] = download.path
 
     def labels(self) -> dict[str, str]:
         """The values, as the name of a file has them."""

@@ -111,8 +111,8 @@ class Replay:
                 await self._stop(way, stop)
                 break
             if isinstance(ending, Later):
-                if not way.evidence.get("put off"):
-                    way.evidence["put off"] = True
+                if not way.put_off:
+                    way.put_off = True
                     self._tell(way, "later", "it is not on this page, so the steps that are come first")
                 agenda.put_first(ending.first)
                 continue
@@ -125,8 +125,8 @@ class Replay:
                     (one for one in self.context.log_ins if one.steps[-1] == way.index), context.entering
                 )
             if ending == "checked":
-                report.short = way.evidence["reason"] if way.evidence.get("short") else context.incomplete
-                report.locked_out = bool(way.evidence.get("log-in"))
+                report.short = way.cut_short or context.incomplete
+                report.locked_out = bool(way.cut_short) and any(one.sends == way.index for one in context.log_ins)
                 break
         report.proved = not queue and not context.job.dry_run
         # Later steps can change how an earlier one was done, by typing its value again.
@@ -141,7 +141,7 @@ class Replay:
         """Takes off the queue the log-in steps that the site does not ask for."""
         way = queue[0]
         log_in = next((one for one in self.context.log_ins if way.index in one.steps), None)
-        if log_in is None or way.evidence.get("put off"):
+        if log_in is None or way.put_off:
             return False
         session = Session(self.context, log_in)
         if way.node.step.action.do == "open":

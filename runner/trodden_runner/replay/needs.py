@@ -40,7 +40,7 @@ def _end_of_check(context: Context, way: Way) -> Literal["checked", "passed-over
         reason = context.job.why_not(log_in) or ""
         way.cleared = not reason
     if reason:
-        way.evidence |= {"reason": reason, "short": True, "log-in": log_in is not None}
+        way.cut_short = way.evidence["reason"] = reason
     return "checked" if reason else None
 
 

@@ -5,10 +5,9 @@ import hashlib
 import json
 import secrets
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import AbstractAsyncContextManager, nullcontext
-from dataclasses import dataclass, field, replace
-from datetime import date
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,9 +18,7 @@ from trodden_runner.browser.tracing import tracing
 from trodden_runner.browser.window import Window
 from trodden_runner.guard import traces
 from trodden_runner.guard.keys import keys_of
-from trodden_runner.hub.transport import Address
-from trodden_runner.llm.endpoint import Endpoint
-from trodden_runner.ports import Ask, Events, Nobody, Person, Progress, no_hints
+from trodden_runner.ports import Progress, no_hints
 from trodden_runner.predictor.lookout import Lookout
 from trodden_runner.replay import calling, filing, values
 from trodden_runner.replay.advising import Advising
@@ -31,6 +28,7 @@ from trodden_runner.replay.filing import Filing
 from trodden_runner.replay.foresight import Foresight
 from trodden_runner.replay.logging_in import Door
 from trodden_runner.replay.loop import Replay
+from trodden_runner.replay.request import Checking, Request
 from trodden_runner.replay.result import Failure, Result
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.site import Site
@@ -41,45 +39,6 @@ from trodden_taskgraph.taskfile import short_name
 
 if TYPE_CHECKING:
     from trodden_runner.hub.sharing import Sharing
-
-
-@dataclass
-class Checking:
-    """What a watcher asks of a validation run, and what it learns beyond the result."""
-
-    environment: bool = True  # whether secrets may come from there
-    report_stop: bool = True
-    short: str = ""
-    locked_out: bool = False
-    retry_after: str = ""
-    about_values: bool = False
-
-
-@dataclass(frozen=True)
-class Request:
-    name: str
-    params: Mapping[str, str] = field(default_factory=dict)
-    sites: Mapping[str, str] = field(default_factory=dict)
-    dry_run: bool = False
-    again: bool = False
-    downloads: Path = Path()
-    person: Person = field(default_factory=Nobody)
-    events: Events = lambda _: None
-    exposed: Callable[[str], None] = lambda _: None  # told of each secret that is among the params
-    hub: Address | None = field(default_factory=Address.configured)
-    profile: str | None = None  # None for the task's own, "" for none at all
-    check: Checking | None = None  # makes it a validation run
-    ask: Ask = "never"
-    video: Path | None = None
-    trace: Path | None = None  # Playwright's
-    screenshots: bool = False  # one of each step is kept
-    started: Callable[[str], None] = lambda _: None  # told the run's id
-    model: Endpoint | None = field(default_factory=Endpoint.configured)
-    today: date = field(default_factory=date.today)  # what relative dates count from
-    save_as: str = ""
-    any_text: bool = False
-    labels: Mapping[str, str] = field(default_factory=dict)  # for `save_as`, from the task that calls this one
-    budget: Budget | None = None  # that task's
 
 
 def _job_key(task: Task, site: Site, given: Mapping[str, str]) -> str:

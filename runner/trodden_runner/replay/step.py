@@ -1,51 +1,39 @@
-"""One step: see the page, find the target, hold the form against what was taught, act, check."""
+"""One step: see the page, find the target, hold the form against what was taught; `acting` does the rest."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from trodden_runner.browser.errors import PageError, Stale, TimedOut, Unreachable
-from trodden_runner.browser.window import cautious
-from trodden_runner.guard.network import VALUE_LOST, Permit
+from trodden_runner.browser.errors import Stale
+from trodden_runner.guard.network import Permit
 from trodden_runner.repair import ladder
 from trodden_runner.repair.scene import Found, Later, Scene, Skip
-from trodden_runner.replay import forks, holds, needs, perform, sending
-from trodden_runner.replay.asking import Help, ask, by_hand
-from trodden_runner.replay.consequences import Consequences
+from trodden_runner.replay import forks, holds, needs
+from trodden_runner.replay.acting import Acting, Again, retyped
+from trodden_runner.replay.asking import Help, ask
 from trodden_runner.replay.context import Context, Way
 from trodden_runner.replay.crediting import bear_out, credit
-from trodden_runner.replay.permits import detour, permit_for
-from trodden_runner.replay.result import Download
+from trodden_runner.replay.permits import detour
 from trodden_runner.replay.session import as_a_guest, may_be_guest
 from trodden_runner.replay.variants import refuse_if_rejected
-from trodden_taskgraph import outcome, walls
+from trodden_taskgraph import outcome
 from trodden_taskgraph.describe import describe_element
-from trodden_taskgraph.format.actions import INPUTS, Fill
-from trodden_taskgraph.format.base import names_in
-from trodden_taskgraph.format.version import Outcome, StepNode
+from trodden_taskgraph.format.actions import Fill
+from trodden_taskgraph.format.version import StepNode
 from trodden_taskgraph.match.relocate import Match
 from trodden_taskgraph.site import origin_of
 from trodden_taskgraph.snapshot import Seen, Snapshot
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.store.runs import Attempt
 
 MOST_TRIES = 5  # a page that redraws its target may do so again
 Ending = Literal["done", "skipped", "checked", "by-person", "passed-over"]
 
 
-class Again(Exception):
-    """Nothing was sent, and something has been put right."""
-
-
 class StepRun:
     def __init__(self, context: Context, way: Way, upcoming: Sequence[tuple[int, StepNode]]) -> None:
         self.context, self.way, self.step = context, way, way.node.step
-        version = context.job.version
-        self.decisive = way.index == version.decisive and not (context.job.excerpt and version.outcome == Outcome())
-        self.decisive |= way.node.outcome is not None
-        self.outcome = way.node.outcome or version.outcome
         self.scene = self._scene(upcoming) if self.step.target else None
-        self._help = Help()
+        self._acting, self._help = Acting(context, way, self.scene), Help()
         self._accepted = ""  # the objection that the person was shown
         self._allowed = not self.step.by_person
 
@@ -107,7 +95,8 @@ class StepRun:
                     self._allowed, self._help = True, Help()  # a yes to the step is none to a repair of it
                 self.context.held = lambda: None
                 if self._help.take_over:
-                    return await self._take_over()
+                    await self._acting.by_hand()
+                    return "by-person"
                 if self.scene:
                     self.scene.tried.clear()
                     self.scene.obstacle = self.scene.miss = None
@@ -119,7 +108,7 @@ class StepRun:
             and step.effect != "commit"
             and (file := context.job.filing.fetched(needs.wanted(context, self.way)))
         ):
-            self._file(file)
+            context.file(step.download, file)
             return f"it is there already: {file.path}"
         if not (scene and needs.is_blank(context, self.way)):
             return None
@@ -129,11 +118,6 @@ class StepRun:
         if scene.follow() or isinstance(scene.match(), Match):
             return None
         return "its value is blank, and the page does not ask for it"
-
-    def _file(self, file: Download) -> None:
-        assert self.step.download
-        self.context.downloads.append(file)
-        self.context.outputs[self.step.download] = self.context.values[self.step.download] = file.path
 
     async def _attempt(self) -> Ending | Later:
         context, way, scene = self.context, self.way, self.scene
@@ -169,7 +153,7 @@ class StepRun:
             raise Stop("left-to-person", "a step that is left to you")
         if foresight and (question := foresight.question(way)):
             raise question
-        await self._act(target)
+        await self._acting.act(target)
         if not way.armed:  # a new address or way of typing shows only now
             refuse_if_rejected(context, way)
         if not scene:
@@ -198,10 +182,10 @@ class StepRun:
             scene.thorough = True  # whatever is wrong is judged on the whole page
             raise Again
         if stop:
-            if stop.kind == "value-not-accepted" and await self._retyped():
+            if stop.kind == "value-not-accepted" and await retyped(self.context):
                 raise Again
-            way.evidence["terms"] = stop.kind == "new-input-or-terms" and "must be filled" not in stop.found
-            if not (way.evidence["terms"] and self._help.accepted and self._accepted == stop.found):
+            way.new_terms = stop.kind == "new-input-or-terms" and "must be filled" not in stop.found
+            if not (way.new_terms and self._help.accepted and self._accepted == stop.found):
                 self._accepted = stop.found
                 raise stop
             way.source, context.led = "person", False
@@ -211,10 +195,6 @@ class StepRun:
             way.capture = await context.sight.capture(scene.snapshot, element)
         return element
 
-    async def _retyped(self) -> bool:
-        self.context.guard.permit = Permit(wary=True)
-        return await perform.retype(self.context)
-
     async def _wait_until_enabled(self, scene: Scene, element: Seen) -> None:
         def enabled(snapshot: Snapshot) -> bool:
             now = snapshot.by_ref(element.ref)
@@ -223,132 +203,8 @@ class StepRun:
         sight = self.context.sight
         if (
             enabled(await sight.rest(scene.look, enabled, quiet=0.5))
-            or await self._retyped()
+            or await retyped(self.context)
             or enabled(await sight.rest(scene.look, enabled, quiet=3))
         ):
             raise Again
         raise Stop("new-input-or-terms", f"{describe_element(element)}, but it stays disabled")
-
-    def _arm(self) -> None:
-        """Puts the commit on record before it is made."""
-        if self.step.effect == "commit":
-            turn = {"round": self.way.rounds[-1].key} if self.way.rounds else {}
-            evidence = {"decisive": self.decisive, **turn}
-            attempt = Attempt(self.way.index + 1, "sending", self.way.variant.digest(), evidence)
-            self.context.job.journal([attempt])
-            self.context.attempts.append(attempt)
-            self.way.armed = True
-
-    def _disarm(self) -> None:
-        if self.way.armed:
-            self.context.job.journal([Attempt(self.way.index + 1, "not-sent")])
-            self.context.attempts.pop()
-            self.way.armed = False
-
-    async def _before(self) -> Snapshot:
-        judged = self.decisive or self.step.refused
-        if self.scene and (self.scene.snapshot.notes or not judged):
-            return self.scene.snapshot
-        return await self.context.sight.look(notes=True) if judged and self.step.action.do != "open" else Snapshot()
-
-    async def _act(self, target: Seen | None) -> None:
-        context, way, step = self.context, self.way, self.step
-        before = await self._before()
-        context.guard.permit = permit = permit_for(context, way, self.scene)
-        watch = Consequences(context, step)
-        self._arm()
-        way.acted = True
-        try:
-            with watch.answering(permit.topic):
-                await self._perform(target, watch)
-                if step.request and self.scene:
-                    await sending.await_request(context, self.scene, way, watch)
-            if stop := watch.held():
-                raise stop
-        except (Stale, Stop) as problem:
-            if way.armed and watch.writes():
-                if isinstance(problem, Stop) and problem.kind != "result-unknown":
-                    raise Stop("result-unknown", f"{problem.found}, after a request was sent") from None
-                if isinstance(problem, Stop):
-                    raise
-            else:
-                self._disarm()
-                if isinstance(problem, Stop) and VALUE_LOST in problem.found and await self._retyped():
-                    raise Again from None
-                raise
-        await self._check(before, watch, target)
-
-    async def _perform(self, target: Seen | None, watch: Consequences) -> None:
-        try:
-            if self.scene and target:
-                await perform.on_target(self.context, self.scene, self.way, target)
-            else:
-                await perform.without_target(self.context, self.way)
-        except Stale:
-            raise
-        except PageError as error:
-            if stop := watch.held():
-                raise stop from None
-            if isinstance(error, Unreachable) or (
-                isinstance(error, TimedOut) and (not target or self.context.sight.loading())
-            ):
-                site = self.context.job.site.origins["main"]
-                raise Stop(
-                    "site-down",
-                    f"{site} cannot be reached ({error}). Check the network, or give another with --site",
-                ) from None
-            raise Stop("target-gone", f"it could not be used: {error}") from None
-
-    async def _check(self, before: Snapshot, watch: Consequences, target: Seen | None) -> None:
-        context, way, step = self.context, self.way, self.step
-        await watch.follow_tabs(target)
-        context.held = watch.held if step.request is None and step.action.do in ("click", "press") else lambda: None
-        context.before_send = before if before.notes and (step.request or (target and target.submits)) else None
-        await watch.check_dialogs()
-        if step.refused:
-            context.before_send = None
-            context.entries.clear()
-            await sending.check_refused(context, before, watch)
-            return
-        took = await sending.accepted(context, watch)
-        if step.download:
-            self._file(await watch.download(needs.wanted(context, way)))
-        if way.variant.settle:
-            await context.sight.rest()
-        if self.decisive and not (step.download and not self.outcome.message):
-            # The sign of success was learned in the tab that the task went on in.
-            if any(node.step.tab == step.opens_tab for node in context.job.version.body[way.index + 1 :][:1]):
-                context.window.switch(step.opens_tab or 0)
-            await sending.check_outcome(context, self.outcome, before, watch, took, target.title if target else "")
-        elif step.effect == "commit" and not self.decisive:
-            await sending.check_on_the_way(context, before, watch, took)
-        if isinstance(step.action, INPUTS):
-            context.entries.append(way)
-            if self.scene:
-                forks.note(context, way, self.scene)
-        elif step.request or step.action.do == "open" or (target and target.submits and step.action.do == "click"):
-            context.entries.clear()
-        context.picked |= bool(names_in((step.target, step.action if step.action.do == "open" else None)))
-
-    async def _take_over(self) -> Ending:
-        context = self.context
-        before = await context.sight.look(notes=True)
-        watch = Consequences(context, self.step)
-        self._arm()
-        context.guard.permit, context.window.answerer = by_hand(context, self.step), None
-        await context.hands.show()
-        await context.job.person.wait("Do this step in the browser window.")
-        context.guard.permit, context.window.answerer = Permit(), cautious
-        self.way.found = self.way.capture = None
-        self.way.moves = []
-        if self.step.action.do == "open" and not names_in(self.step.action):
-            await self._learn_address()
-        await self._check(before, watch, None)
-        return "by-person"
-
-    async def _learn_address(self) -> None:
-        page = await self.context.sight.look(notes=True)
-        if self.context.job.site.slot_of(page.url) and not walls.is_missing(
-            page, self.way.node.taught.tree, self.context.window.status
-        ):
-            self.way.address, self.way.guided = page, True

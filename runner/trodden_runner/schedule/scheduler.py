@@ -12,8 +12,9 @@ from trodden_runner.batch.results import BatchResult
 from trodden_runner.batch.running import Batch
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.pool import Browsers
+from trodden_runner.replay.request import Request
 from trodden_runner.replay.result import Failure, Result
-from trodden_runner.replay.run import Request, run_task
+from trodden_runner.replay.run import run_task
 from trodden_runner.schedule import planning
 from trodden_runner.schedule.summary import Summary, lines_of
 from trodden_runner.watch.alerts import Alerts

@@ -16,8 +16,9 @@ from trodden_runner.browser.errors import Closed
 from trodden_runner.browser.pool import Browsers
 from trodden_runner.ports import Progress
 from trodden_runner.replay.concluding import REMEDIES
+from trodden_runner.replay.request import Request
 from trodden_runner.replay.result import Repair, Result
-from trodden_runner.replay.run import Request, run_task
+from trodden_runner.replay.run import run_task
 from trodden_runner.replay.values import from_environment, variable_for
 from trodden_runner.suite import files
 from trodden_runner.suite.bringing import scratch_home

@@ -9,6 +9,7 @@ from trodden_anonymizer.redactor import SHORT
 from trodden_runner.guard.requests import fields_of, shape_of
 from trodden_runner.ports import Draft
 from trodden_runner.replay.filing import type_of
+from trodden_runner.teach import hindsight
 from trodden_runner.teach.acts import Act, Lesson
 from trodden_runner.teach.blanks import add_blanks, join_groups
 from trodden_runner.teach.effects import Judgement, judge_effects
@@ -30,7 +31,6 @@ from trodden_taskgraph.marker import Marker
 from trodden_taskgraph.prune import meaning_of, prune
 from trodden_taskgraph.site import Site, local_part, origin_of
 from trodden_taskgraph.snapshot import Capture
-from trodden_taskgraph.values import took
 
 MOST_CHOICES = 300
 MOST_SAFE_WRITES = 50
@@ -155,9 +155,9 @@ class Builder:
             items=marker.label(act.capture.items) if act.capture else "",
             column=marker.label(act.capture.column) if act.capture else "",
             keystrokes=act.keystrokes,
-            consumed=self._consumed(index, act),
-            settle=act.settle or self._awaits_suggestions(index, act),
-            reveals=self._reveals(index, act),
+            consumed=hindsight.is_consumed(self._lesson, index, self._effects),
+            settle=act.settle or hindsight.awaits_suggestions(self._lesson, index),
+            reveals=hindsight.reveals(self._lesson, index),
         )
         return StepNode.model_construct(node="step", step=step, variants=(variant,))
 
@@ -254,54 +254,6 @@ class Builder:
         names = template.names(self._naming.templates[act][0])
         picks = {name: self._naming.values[name].text for name in names}
         return target_of(act.option, Meaning(role=act.option.element.role), marker, picks)
-
-    def _consumed(self, index: int, act: Act) -> bool:
-        element, action = act.element, act.action
-        if act.enters_code or (element and element.single and isinstance(action, actions.Fill) and action.value[1:]):
-            return True
-        if element is None or not isinstance(action, actions.INPUTS):
-            return False
-        for later in self._lesson.acts[index + 1 :]:
-            if now := later.snapshot.again(element):
-                changed = {
-                    "fill": isinstance(action, actions.Fill) and not took(action.value, now, now.value),
-                    "tick": isinstance(action, actions.Tick) and (now.state == "on") != action.on,
-                    "choose": isinstance(action, actions.Choose)
-                    and now.tag == "select"
-                    and now.state != ", ".join(action.options),
-                    "upload": not now.value,
-                }
-                if changed[action.do]:
-                    return True
-            if self._effects[later].request:
-                break
-        return False
-
-    def _following(self, index: int) -> Act | None:
-        return next(iter(self._lesson.acts[index + 1 : index + 2]), None)
-
-    def _awaits_suggestions(self, index: int, act: Act) -> bool:
-        following = self._following(index)
-        keys_next = following is not None and isinstance(following.action, actions.Press)
-        return (
-            keys_next
-            and following is not None
-            and any(one.shown and one.role == "option" for one in following.snapshot.elements)
-            and isinstance(act.action, actions.Fill)
-        )
-
-    def _reveals(self, index: int, act: Act) -> bool:
-        following = self._following(index)
-        target = following.element if following else None
-        if target is None:
-            return False
-        if target.document == act.snapshot.document and act.action.do != "hover":
-            before = act.snapshot.again(target)
-            return before is None or not before.shown
-        return (
-            not any(one.shown and (one.role, one.title) == (target.role, target.title) for one in act.snapshot.elements)
-            or act.action.do == "hover"
-        )
 
 
 def _answers_banner(act: Act, judged: Judgement) -> bool:

@@ -3,7 +3,7 @@
 from trodden_runner.replay.codes import boxes_from
 from trodden_runner.teach.acts import Act, Lesson
 from trodden_taskgraph.format.actions import INPUTS, Choose, Click, Fill, Press, Tick
-from trodden_taskgraph.match.query import CONTROLS, PRESSED, TYPED
+from trodden_taskgraph.match.query import CONTROLS, PRESSED, TYPED, takes_typing
 from trodden_taskgraph.snapshot import Seen, Snapshot
 
 IDLE_KEYS = frozenset({"CapsLock", "Shift", "Control", "Alt", "Meta"})
@@ -119,7 +119,7 @@ def _is_noise(lesson: Lesson, act: Act, following: Act | None) -> bool:
     if element.tag == "select" or element.role == "file":
         return True
     reveals = bool(_shown(after) - _shown(act.snapshot))
-    if element.role in TYPED and (element.role != "combobox" or element.tag == "input"):
+    if takes_typing(element):
         types_next = following is not None and _same(act, following) and isinstance(following.action, Fill)
         return not element.readonly and (types_next or not reveals)
     # A click on the bare page that changed nothing.

@@ -10,8 +10,9 @@ from tempfile import TemporaryDirectory
 from trodden_runner.browser.errors import Closed
 from trodden_runner.browser.pool import Browsers
 from trodden_runner.hub.transport import Address
+from trodden_runner.replay.request import Checking, Request
 from trodden_runner.replay.result import Result
-from trodden_runner.replay.run import Checking, Request, run_task
+from trodden_runner.replay.run import run_task
 from trodden_taskgraph.errors import BadInput, StoreError
 from trodden_taskgraph.stops import DRIFT
 from trodden_taskgraph.store.checks import State

@@ -4,6 +4,8 @@ Strings are tagged by the field they stand in. `nearby`, `state`, `heading` and 
 labels and sections are the site's own labels unless the element says `content`; `{name}` is a parameter.
 """
 
+from urllib.parse import urljoin
+
 from trodden_taskgraph.format.base import Frozen, Name, Template
 from trodden_taskgraph.format.locator import Locator
 
@@ -43,6 +45,15 @@ class Element(Frozen):
     def title(self) -> str:
         """What a person would call it."""
         return self.label or self.name
+
+    @property
+    def posts(self) -> bool:
+        return self.submits and self.sends.startswith("POST")
+
+    def form_address(self, url: str) -> str:
+        """Where its form is sent from the page at `url`."""
+        action = self.sends.partition(" ")[2]
+        return url if action.startswith("javascript:") else urljoin(url, action)
 
     def closeness(self, other: "Element") -> int:
         """How deep in the page the two part ways."""

@@ -32,6 +32,10 @@ def bind_open(value: T, values: Mapping[str, str]) -> T:
     return map_text(value, lambda text: template.render(text, values))
 
 
+def takes_typing(element: Element) -> bool:
+    return element.role in TYPED and (element.role != "combobox" or element.tag == "input")
+
+
 def need_of(step: Step, element: Element) -> Need:
     needs: dict[type, Need] = {Fill: "type", Choose: "choose", Tick: "tick", Upload: "file", Read: "read"}
     return needs.get(type(step.action)) or ("press" if element.role in PRESSED else "any")
@@ -116,7 +120,7 @@ class Query:
         role, taught = candidate.role, self.element.role
         match self.need:
             case "type":
-                return role in TYPED and (role != "combobox" or candidate.tag == "input")
+                return takes_typing(candidate)
             case "choose":
                 return role in CHOSEN or role == taught
             case "tick":

@@ -69,7 +69,7 @@ def same_link(one: Element, other: Element) -> bool:
 
 def _another_control(query: Query, candidate: Element) -> str | None:
     taught, title = query.element, plain(candidate.title)
-    if query.sends_nothing and _posts(candidate) and not _posts(taught):
+    if query.sends_nothing and candidate.posts and not taught.posts:
         return "it would send a form"
     if query.named or query.need == "read" or (same_link(taught, candidate) and not query.commit):
         return None
@@ -146,10 +146,6 @@ def _another_kind_of_field(query: Query, candidate: Element) -> str | None:
 def _purpose(element: Element) -> str:
     keys = ("name", "value", "data-action", "href", "text") if element.role not in FIELDS else ()
     return code_words(" ".join((element.sends, *(element.attributes.get(key, "") for key in keys))))
-
-
-def _posts(element: Element) -> bool:
-    return element.submits and element.sends.startswith("POST")
 
 
 def _another_question(query: Query, candidate: Element) -> str | None:

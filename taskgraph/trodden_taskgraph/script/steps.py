@@ -12,7 +12,7 @@ from trodden_taskgraph.format.locator import Text
 from trodden_taskgraph.format.page import Target
 from trodden_taskgraph.format.step import Dialog, Step, Variant
 from trodden_taskgraph.format.version import Outcome, StepNode, Version, outputs_of
-from trodden_taskgraph.match.query import TICKED, TYPED
+from trodden_taskgraph.match.query import TICKED, takes_typing
 from trodden_taskgraph.match.words import DATE
 from trodden_taskgraph.script.blocks import ONLY_AS_JSON, opening
 from trodden_taskgraph.script.literals import Expressions, call, listed, string
@@ -216,7 +216,7 @@ class Statements:
         if element.role in TICKED or (isinstance(action, actions.Tick) and not variant.option):
             method = "uncheck" if isinstance(action, actions.Tick) and not action.on else "check"
             return [f"{at}.{method}()"]
-        typable = element.role in TYPED and (element.role != "combobox" or element.tag == "input")
+        typable = takes_typing(element)
         if variant.option:
             search = at if typable else f'{self._page(step.tab)}.locator(":focus")'
             typing = [f"{search}.fill({values[0]})"] if variant.keystrokes else []

@@ -3,9 +3,11 @@
 import re
 import signal
 import subprocess
+from pathlib import Path
+
+import pytest
 
 from tests.hubs import Api
-from tests.lab import command
 from tests.pages import Ui
 
 
@@ -47,14 +49,20 @@ def test_empty_pages_say_what_to_do_next(lab, me, tmp_path):
         tour(me, "empty", "look")
 
 
-def test_the_demo_ends_in_a_dashboard_of_its_own_runs(me, monkeypatch):
+@pytest.mark.usefixtures("full_chromium")
+def test_the_demo_tells_its_story_from_any_folder_and_ends_in_a_dashboard_of_it(me, monkeypatch, tmp_path):
     monkeypatch.delenv("DISPLAY", raising=False)
-    with subprocess.Popen(command("demo", "--ui"), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as demo:
+    words = [Path(__file__).parents[3] / "scripts" / "trodden", "demo", "--ui"]
+    with subprocess.Popen(words, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as demo:
         try:
             said = ""
             while "?token=" not in said and (line := demo.stdout.readline()):
                 said += line
             assert "Trodden read the reference" in said and "?token=" in said, said
+            redesign, shared = said.split("3. Redesign")[1].split("4. Share")
+            assert "button 'Log in' is now 'Sign in'" in redesign
+            assert "reached by clicking link 'Motoring'" in shared.split("7. Everyone")[1]
+            assert not (tmp_path / "home").exists()
             me.page.goto(said.split()[-1])
             local = me.page.url.rstrip("/")
             me.sees("3 of 3 runs")

@@ -325,6 +325,7 @@ def test_a_setting_that_would_turn_the_proxy_off_is_refused(given, monkeypatch):
         asyncio.run(main())
 
 
+@pytest.mark.usefixtures("full_chromium")
 def test_a_browser_whose_proxy_is_turned_off_anyway_reaches_nothing(site, inside):
     async def main():
         async with guarded([site.url], Names(), "--no-proxy-server") as (_, window):

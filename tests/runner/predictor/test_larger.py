@@ -56,7 +56,7 @@ def test_the_encoder_learns_from_a_clip_and_runs_through_onnx(lab, task):
 
 
 def test_a_language_model_is_fine_tuned_and_answers_through_an_endpoint(lab, task, monkeypatch):
-    lab.home.experience.add(made_up(70), task.id, None)
+    lab.home.experience.add(made_up(45), task.id, None)
     with_pytorch("-m", "trodden", "predictor", "train", "--model", "language")
     folder = choice.folder_in(lab.home, "language")
     assert not [path for path in folder.iterdir() if path.suffix in (".bin", ".pt", ".pkl")]

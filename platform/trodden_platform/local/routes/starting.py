@@ -19,7 +19,7 @@ from trodden_runner.browser.chromium import has_display
 from trodden_runner.llm.endpoint import Endpoint
 from trodden_runner.ports import Nobody
 from trodden_runner.replay import values
-from trodden_runner.replay.run import Checking, Request
+from trodden_runner.replay.request import Checking, Request
 from trodden_runner.teach.agent.asked import Asked, begin
 from trodden_runner.teach.agent.desk import Options
 from trodden_taskgraph import consent

@@ -6,7 +6,6 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
-from urllib.parse import urljoin
 
 from trodden_runner.browser.errors import PageError, TimedOut
 from trodden_runner.browser.hands import Hands
@@ -106,8 +105,7 @@ class Doer:
 
     def destinations(self, field: Seen) -> list[str]:
         """Where what is typed into it goes: its page, and the address that its form submits to."""
-        url, action = self.sight.url_of(field), field.sends.partition(" ")[2]
-        return [url, url if action.startswith("javascript:") else urljoin(url, action)]
+        return [url := self.sight.url_of(field), field.form_address(url)]
 
     async def look(self) -> Snapshot:
         page = await self.rest()

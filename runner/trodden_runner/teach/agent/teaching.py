@@ -13,8 +13,9 @@ from trodden_runner.llm.client import Model
 from trodden_runner.llm.endpoint import Endpoint
 from trodden_runner.llm.usage import Usage
 from trodden_runner.ports import Draft, Progress
+from trodden_runner.replay.request import Request
 from trodden_runner.replay.result import Result
-from trodden_runner.replay.run import Request, run_task
+from trodden_runner.replay.run import run_task
 from trodden_runner.teach import inducing
 from trodden_runner.teach.agent import memory, resuming
 from trodden_runner.teach.agent.deed import Deed
