@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
 import threading
 import time
 
+import httpx2
 import pytest
 
 from bench.server import Reply
@@ -166,3 +168,15 @@ def test_two_runs_at_once_store_one_repair(taught):
     runs = [subprocess.Popen(command("run", "task"), env=os.environ | SECRET, **quiet) for _ in range(2)]
     assert [process.wait(120) for process in runs] == [0, 0]
     assert [task.note for task in taught.home.tasks.history("task")] == ["taught", "repaired"]
+
+
+def test_the_town_is_served_to_practise_on_until_it_is_stopped():
+    with subprocess.Popen(command("demo", "--town", "2", "--port", "0"), stderr=subprocess.PIPE, text=True) as town:
+        try:
+            url = next(found for line in town.stderr if (found := re.search(r"http://\S+:(\d+)/login", line)))
+            assert "Sign in" in httpx2.get(url[0]).text
+            second = trodden("demo", "--town", "1", "--port", url[1])
+            assert second.returncode == 2 and "Choose another --port" in second.stderr
+        finally:
+            town.send_signal(signal.SIGINT)
+        assert town.wait(30) == 0

@@ -1,6 +1,8 @@
 """`trodden demo`."""
 
 import asyncio
+import threading
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,13 +11,33 @@ import click
 from trodden.cli import ui
 from trodden.cli.output import say
 from trodden.cli.terminal import Terminal
+from trodden_taskgraph.errors import BadInput
+
+
+def _practise(look: int, port: int) -> None:
+    from trodden.demo.town import ACCOUNTS, Town
+
+    with ExitStack() as stack, suppress(KeyboardInterrupt):
+        try:
+            town = stack.enter_context(Town(port))
+        except OSError as error:
+            raise BadInput(f"The town cannot use port {port}: {error.strerror}. Choose another --port.") from None
+        town.release = look
+        for one in ACCOUNTS:
+            say(f"{one.email}, password {one.password}, has permits {', '.join(its.number for its in one.permits)}")
+        say(f"The town is at {town.url}/login, in look {look}. Ctrl-C stops it.")
+        threading.Event().wait()
 
 
 @click.command()
 @click.option("--headed", is_flag=True, help="Watch it in a browser window.")
 @click.option("--ui/--no-ui", "dashboard", default=None, help="End in the dashboard. [default: ask, in a terminal]")
-def demo(headed: bool, dashboard: bool | None) -> None:
+@click.option("--town", "look", type=click.IntRange(1, 3), help="Only serve the demo's site, in its look 1, 2 or 3.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8740, show_default=True, help="For --town.")
+def demo(headed: bool, dashboard: bool | None, look: int | None, port: int) -> None:
     """See a task taught, repaired and shared, on a bundled site and hub. Your own tasks are not touched."""
+    if look:
+        return _practise(look, port)
     from trodden.cli.story import ADA, tell
     from trodden.demo.community import Community
     from trodden.demo.town import Town
@@ -29,3 +51,4 @@ def demo(headed: bool, dashboard: bool | None) -> None:
         elif dashboard is None:
             say("\nTo see these runs in the dashboard: trodden demo --ui")
     say("Now teach a task of your own: trodden ui, or trodden record URL --name NAME")
+    return None

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import httpx2
 
 SECONDS = 60.0
+IDLE_SECONDS = 2  # a hub closes an idle connection after 5, and a request that crosses with that is lost
 LONGEST_REFUSAL = 2_000
 
 log = logging.getLogger("trodden.hub")
@@ -79,7 +80,8 @@ class Transport:
                 log.warning("Warning: %s is not https, so others on the network can read your token.", self.address.url)
             headers = {"Accept-Encoding": "identity"}  # or a small answer could unpack into a huge one
             headers |= {"Authorization": f"Bearer {self.address.token}"} if self.address.token else {}
-            self._http = httpx2.AsyncClient(base_url=f"{self.address.url}/api/v1", headers=headers, timeout=None)
+            base, pool = f"{self.address.url}/api/v1", httpx2.Limits(keepalive_expiry=IDLE_SECONDS)
+            self._http = httpx2.AsyncClient(base_url=base, headers=headers, timeout=None, limits=pool)
         return self._http
 
     async def _exchange(self, method: str, path: str, body: Any, query: Mapping[str, Any]) -> tuple[int, bytes, str]:

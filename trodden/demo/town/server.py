@@ -1,4 +1,4 @@
-"""Serves the permit office on a free loopback port."""
+"""Serves the permit office on loopback."""
 
 import sys
 import threading
@@ -18,11 +18,11 @@ LARGEST_FORM = 64 * 1024
 class Town:
     """The running site: `with Town() as town`, then point a browser at `town.url`."""
 
-    def __init__(self) -> None:
-        self._office = Office()
+    def __init__(self, port: int = 0) -> None:
+        self._office, self._port = Office(), port
 
     def __enter__(self) -> Self:
-        self._server = _Server(self._office)
+        self._server = _Server(self._office, self._port)
         # The poll interval is how long leaving the block can take.
         self._thread = threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True)
         self._thread.start()
@@ -56,8 +56,8 @@ class Town:
 
 
 class _Server(ThreadingHTTPServer):
-    def __init__(self, office: Office) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, office: Office, port: int) -> None:
+        super().__init__(("127.0.0.1", port), _Handler)
         self.office = office
 
     def handle_error(self, request: object, client_address: object) -> None:
