@@ -68,8 +68,16 @@ def site():
         yield site
 
 
+@pytest.fixture(scope="session")
+def empty_home(tmp_path_factory):
+    with Home(tmp_path_factory.mktemp("empty-home")) as home:
+        return home.path
+
+
 @pytest.fixture
-def lab(warm, site, tmp_path):
+def lab(warm, site, tmp_path, empty_home):
+    if not (tmp_path / "home").exists():
+        shutil.copytree(empty_home, tmp_path / "home")  # quicker than its migrations
     with Home() as home:
         yield Lab(*warm, home, site, tmp_path)
 

@@ -20,6 +20,7 @@ from trodden_runner.replay.request import Checking, Request
 from trodden_runner.replay.run import run_task
 from trodden_runner.teach import importing
 from trodden_runner.teach.importers.python import parse_python
+from trodden_taskgraph.format.version import Version
 
 ARMS = ("frozen", "mended", "alone", "crowd", "watchers")
 SCRIPT_PATIENCE_MS = 5_000
@@ -77,6 +78,15 @@ class Script:
         return news
 
 
+async def teach(chromium: Chromium, teacher: Member, name: str, source: str, named: Values) -> Version:
+    """And publish."""
+    script, values = await importing.prepared(parse_python(source), named, {}, None, Path(), Nobody())
+    draft = await importing.rehearse(chromium, script, values, lambda _: None)
+    teacher.home.tasks.save(name, draft.version, "taught by import", draft.defaults)
+    await teacher.publish(name)
+    return draft.version
+
+
 class Trodden:
     """The teacher publishes, and is not heard from again. Without `sharing`, nobody talks to the hub after pulling."""
 
@@ -87,12 +97,9 @@ class Trodden:
     async def teach(self, job: Job, values: Values) -> None:
         steps = job.script(self._app.releases[0], values)
         body = textwrap.indent("\n".join(line for step in steps for line in step), "    ")
-        script, named = parse_python(f"def test(page):\n{body}\n"), _parameters(values)
-        script, named = await importing.prepared(script, named, {}, None, Path(), Nobody())
-        draft = await importing.rehearse(self._chromium, script, named, lambda _: None)
-        assert len(draft.version.body) == len(steps), f"{job.name} was taught as {len(draft.version.body)} steps"
-        self._teacher.home.tasks.save(job.name, draft.version, "taught by import", draft.defaults)
-        await self._teacher.publish(job.name)
+        named = {name: value for name, value in values.items() if name != "site"}
+        taught = await teach(self._chromium, self._teacher, job.name, f"def test(page):\n{body}\n", named)
+        assert len(taught.body) == len(steps), f"{job.name} was taught as {len(taught.body)} steps"
 
     def _given(self, job: Job, values: Values) -> dict[str, str]:
         """Publishing may rename a parameter, or make one of a word that the site shows to everyone."""
@@ -126,10 +133,6 @@ class Trodden:
         why = " ".join(result.error.message.splitlines()[:3]) if result.error else ""
         sources = [one.source for one in result.repairs]
         return Done(result.ok, why, person.answers, list(sources), result.usage.calls if result.usage else 0)
-
-
-def _parameters(values: Values) -> dict[str, str]:
-    return {name: value for name, value in values.items() if name != "site"}
 
 
 @asynccontextmanager

@@ -21,6 +21,7 @@ NAMES = {
     "watchers": "Crowd and watchers",
 }
 COLOURS = dict(zip(ARMS, ("#b3261e", "#c77700", "#6750a4", "#1b6ac9", "#1e7d4f"), strict=True))
+DASHES = {"crowd": "--", "watchers": ":"}  # lines may lie on one another
 HEADER = (
     "Arm", "Runners", "Runs", "Errors", "With answered runs", "Wrong", "Answers per 100", "Model calls per 100",
     "Breaks", "Answers per break", "Runs until mended",
@@ -60,10 +61,16 @@ def _so_far(axes: Axes, app: App, results: Results, counts: Callable[[Row], bool
         runs = range(1, len(totals) + 1)
         shares = [100 * total / run for total, run in zip(totals, runs, strict=True)]
         label = f"{NAMES[trial.arm]} ({len(totals):,} runs)"
-        axes.plot([run / trial.runners for run in runs], shares, color=COLOURS[trial.arm], label=label)
+        axes.plot(
+            [run / trial.runners for run in runs],
+            shares,
+            DASHES.get(trial.arm, "-"),
+            color=COLOURS[trial.arm],
+            label=label,
+        )
     for number, release in enumerate(app.releases):
         axes.axvline(number * app.days, color="#ddd", linewidth=0.7, zorder=0)
-        axes.annotate(release, (number * app.days + 0.4, 55), fontsize=7, color="#555", rotation=90)
+        axes.annotate(release, ((number + 0.5) * app.days, 140), fontsize=7, color="#555", ha="center")
     axes.set(title=title, xlabel="Runs by each runner")
 
 
@@ -75,7 +82,8 @@ def _by_runners(axes: Axes, results: Results) -> None:
         above = [100 * (one.interval[1] - one.share) for one in rates]
         places = [n + 0.08 * (marker == "s") for n in range(len(rates))]
         axes.errorbar(places, [100 * one.share for one in rates], (below, above), marker=marker, capsize=3, label=label)
-    axes.set(title="With the crowd", xlabel="Runners", xticks=range(len(crowd)), xticklabels=list(crowd))
+    axes.set(title="With the crowd", xlabel="Runners", xlim=(-0.4, len(crowd) - 0.6))
+    axes.set(xticks=range(len(crowd)), xticklabels=list(crowd))
     axes.legend(fontsize=8, frameon=False)
 
 

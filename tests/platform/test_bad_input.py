@@ -85,6 +85,7 @@ def test_each_caller_has_a_rate_of_its_own(api):
 
 @pytest.mark.parametrize("settings", [Settings(sign_up=True, requests_per_minute=1_000_000)])
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+@pytest.mark.long
 def test_schemathesis_finds_no_server_error(api, tmp_path):
     api.publish(repairs=[{"step": 2, "variant": variant("Licences")}])
     # Mostly a task that exists, or nearly every request would end at 404.

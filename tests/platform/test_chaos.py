@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import httpx2
+import pytest
 from sqlalchemy import select, text
 
 from tests.hubs import Api, report, variant, version
@@ -62,6 +63,7 @@ class Load:
         self.reach += 1
 
 
+@pytest.mark.long
 def test_no_report_is_lost_or_counted_twice_and_every_verdict_comes_out_right(tmp_path, postgres, redis):
     url = postgres.create()
     env = {"DATABASE": url, "REDIS": redis.url, "LOG": "json", "REQUESTS_PER_MINUTE": "1000000"}

@@ -147,6 +147,7 @@ def eventually(condition):
         time.sleep(0.3)
 
 
+@pytest.mark.long
 def test_the_stack_without_docker_settles_reports_stops_cleanly_and_keeps_its_data(folder, site):
     site.pages["/"] = "<h1>Town</h1><button>Permits</button><button>Renew</button>"
     with running(folder, stop=signal.SIGINT) as (http, env):

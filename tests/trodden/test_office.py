@@ -155,6 +155,7 @@ def invoices(first):
     }
 
 
+@pytest.mark.long
 def test_two_months_of_office_work(lab, portals, monkeypatch):
     monkeypatch.setenv("TRODDEN_SECRET_PASSWORD", PASSWORD)
     payroll, folder = lab.site, lab.folder

@@ -100,6 +100,7 @@ def test_a_repair_comes_out_as_a_patch_and_never_hides_a_regression(suite, site)
     assert "adds-a-note" not in ok("list").stdout
 
 
+@pytest.mark.long
 def test_shards_add_up_and_a_bad_file_stops_no_other(suite, monkeypatch):
     (suite / "broken.trodden.json").write_text("<<<<<<< HEAD\x01")
     monkeypatch.delenv("TRODDEN_SECRET_PASSWORD_2")
@@ -138,6 +139,7 @@ def test_a_trace_holds_no_secret_and_no_session(suite):
             assert any(name.endswith(str(value)) for name in names for value in sent.values() if value)
 
 
+@pytest.mark.long
 def test_pytest_collects_them_also_across_workers(suite, site):
     site.pages["/notes"] = notes("Save note")
 

@@ -50,6 +50,7 @@ def test_empty_pages_say_what_to_do_next(lab, me, tmp_path):
 
 
 @pytest.mark.usefixtures("full_chromium")
+@pytest.mark.long
 def test_the_demo_tells_its_story_from_any_folder_and_ends_in_a_dashboard_of_it(me, monkeypatch, tmp_path):
     monkeypatch.delenv("DISPLAY", raising=False)
     words = [Path(__file__).parents[3] / "scripts" / "trodden", "demo", "--ui"]

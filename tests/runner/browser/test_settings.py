@@ -48,7 +48,7 @@ def test_all_traffic_goes_through_the_proxy(lab):
 
 
 @pytest.fixture
-def own_chrome(site, tmp_path):
+def own_chrome(full_chromium, site, tmp_path):
     """With a tab in which the user has logged in, and which keeps saving their work."""
     site.pages["/mine"] = (
         "<script>document.cookie = 'who=ada'; setInterval(() => fetch('/draft', {method: 'PUT'}), 100)</script>"

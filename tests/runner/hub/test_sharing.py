@@ -26,6 +26,7 @@ def recorded(community):
         return connection.execute(reports.select()).all()
 
 
+@pytest.mark.long
 def test_one_person_repairs_a_task_for_everyone(lab, tmp_path, impatient):
     site = lab.site
     site.pages |= {

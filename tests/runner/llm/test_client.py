@@ -196,6 +196,7 @@ def test_a_key_alone_turns_no_model_on(monkeypatch):
         Endpoint.required("--goal")
 
 
+@pytest.mark.long
 def test_a_real_small_model_is_asked_for_a_step_and_nothing_is_done_unapproved(lab, site, monkeypatch):
     from tests.agents import PRODUCT_FORM, Guide, edit
     from trodden_runner.teach.agent.asked import Asked, begin

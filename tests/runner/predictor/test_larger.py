@@ -36,6 +36,7 @@ def test_pictures_are_kept_only_on_request(lab, task, monkeypatch):
     assert pictures[:3] == [b""] * 3 and pictures[-1] == b"\x89PNG"
 
 
+@pytest.mark.long
 def test_the_encoder_learns_from_a_clip_and_runs_through_onnx(lab, task):
     lab.home.experience.add(made_up(200), task.id, None)
     with_pytorch("-c", TINY_CLIP, lab.folder / "clip")
@@ -55,8 +56,9 @@ def test_the_encoder_learns_from_a_clip_and_runs_through_onnx(lab, task):
     assert done.returncode == 0 and "is damaged" in done.stderr and "default model predicts" in done.stderr
 
 
+@pytest.mark.long
 def test_a_language_model_is_fine_tuned_and_answers_through_an_endpoint(lab, task, monkeypatch):
-    lab.home.experience.add(made_up(45), task.id, None)
+    lab.home.experience.add(made_up(70), task.id, None)
     with_pytorch("-m", "trodden", "predictor", "train", "--model", "language")
     folder = choice.folder_in(lab.home, "language")
     assert not [path for path in folder.iterdir() if path.suffix in (".bin", ".pt", ".pkl")]

@@ -224,7 +224,7 @@ class TestCodes:
             lab.home.logins.spend("code", spent)
         with monkeypatch.context() as patch:
             patch.setattr(time, "time", lambda: at)
-            patch.setattr(asyncio, "sleep", sleep)
+            patch.setattr(codes, "asyncio", SimpleNamespace(sleep=sleep))
             code = lab.wait(codes.code_from(SEED.lower(), lambda now: lab.home.logins.spend("code", now)))
         assert (code, waits) == (pyotp.TOTP(SEED).at(period * 30), [max(period * 30 - at, 0)])
 
