@@ -11,7 +11,7 @@ import pytest
 from tests.services import Service
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-# Made by scripts/test, apart from the main environment: spaCy imports PyTorch wherever it finds it, which is slow.
+# Made by scripts/test --all, apart from the main environment: spaCy imports PyTorch wherever it finds it, which is slow.
 ENVIRONMENT = Path(__file__).parent.parent / ".venv" / "model"
 
 
@@ -37,7 +37,7 @@ class ModelServer(Service):
 def _require():
     if not (ENVIRONMENT / "ready").exists():
         missing = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        missing(f"{MODEL} is not installed. scripts/test installs it.")
+        missing(f"{MODEL} is not installed. `scripts/test --all` installs it.")
 
 
 @contextmanager
