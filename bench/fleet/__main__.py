@@ -6,19 +6,13 @@ Trials whose results are in the folder are not run again. The report needs the e
 """
 
 import argparse
-import asyncio
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from bench.fleet import report
 from bench.fleet.arms import ARMS
 from bench.fleet.plan import APPS, App
-from bench.fleet.trial import Trial, carry_out, trials_of
-
-
-def _run(trial: Trial, args: argparse.Namespace, port: int) -> None:
-    asyncio.run(carry_out(trial, App.named(trial.app), args.apps, args.results, port, args.seed))
-    print(f"Done: {trial}", flush=True)
+from bench.fleet.trial import carry_out_apart, trials_of
 
 
 def main() -> None:
@@ -36,7 +30,11 @@ def main() -> None:
     trials = [one for app in apps for one in trials_of(app) if one.arm in args.arm]
     with ProcessPoolExecutor(args.jobs, max_tasks_per_child=1) as pool:
         waiting = [one for one in trials if not one.file(args.results).exists()]
-        for job in [pool.submit(_run, one, args, args.port + n) for n, one in enumerate(waiting)]:
+        jobs = [
+            pool.submit(carry_out_apart, one, args.apps, args.results, port, args.seed)
+            for port, one in enumerate(waiting, args.port)
+        ]
+        for job in jobs:
             job.result()
     for app in apps:
         results = report.results_of(app, args.results)

@@ -1,5 +1,6 @@
 """One arm, from the first release to the last."""
 
+import asyncio
 import json
 import time
 from collections.abc import Iterator, Sequence
@@ -92,3 +93,9 @@ async def carry_out(trial: Trial, app: App, apps: Path, folder: Path, port: int,
                     for visit in plan.visits(app, release, trial.runners, seed, watchers):
                         print(json.dumps(asdict(await _visit(arm, database, visit, release, site))), file=out)
     unfinished.replace(trial.file(folder))
+
+
+def carry_out_apart(trial: Trial, apps: Path, folder: Path, port: int, seed: int) -> None:
+    """For a process of its own, which could not import this from `__main__`."""
+    asyncio.run(carry_out(trial, App.named(trial.app), apps, folder, port, seed))
+    print(f"Done: {trial}", flush=True)
