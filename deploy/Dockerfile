@@ -20,19 +20,19 @@ RUN apt-get update && apt-get install -y --no-install-recommends tini && rm -rf 
 COPY --from=build /opt/trodden /opt/trodden
 # All that lasts is in PostgreSQL, so only /tmp need be writable.
 ENV PATH=/opt/trodden/bin:$PATH HOME=/tmp TRODDEN_HOME=/tmp/trodden HF_HOME=/opt/models PYTHONUNBUFFERED=1
+# The hub searches with this model and the browsers match with it. Neither could download it later.
+RUN python -c 'from trodden_taskgraph.match import embedding; assert embedding.load()' && chmod -R a+rX /opt/models
+ENV HF_HUB_OFFLINE=1
 WORKDIR /tmp
 ENTRYPOINT ["tini", "--", "trodden"]
 
 FROM common AS browsers
 RUN apt-get update && apt-get install -y --no-install-recommends chromium fonts-liberation \
     && rm -rf /var/lib/apt/lists/*
-RUN python -c 'from trodden_taskgraph.match import embedding; assert embedding.load()' && chmod -R a+rX /opt/models
-ENV HF_HUB_OFFLINE=1
 USER 10001:10001
 CMD ["hub", "worker", "--browsers"]
 
 FROM common AS hub
-ENV HF_HUB_OFFLINE=1
 USER 10001:10001
 EXPOSE 8765
 CMD ["hub", "serve", "--host", "0.0.0.0", "--port", "8765"]
