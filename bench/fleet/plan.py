@@ -23,6 +23,7 @@ class Job:
     draws: dict[str, str | list[str]]  # a list to choose from, or a pattern for Faker
     does: list[str]  # to the tables of the application's `state`
     mends: dict[str, dict[str, list[str]]] = field(default_factory=dict)  # by release: the steps that differ there
+    only_reads: bool = False  # what it `does` is only the application's log of the request
 
     def script(self, release: str, values: Values) -> list[list[str]]:
         """The steps as a person would write them for that release."""
@@ -53,7 +54,7 @@ class App:
                 for release in said["releases"]
             }
             steps = _steps(common.get("steps", {}) | job["steps"])
-            jobs.append(Job(job["name"], steps, job["draws"], job["does"], mends))
+            jobs.append(Job(job["name"], steps, job["draws"], job["does"], mends, job.get("only_reads", False)))
         return cls(name, jobs=jobs, **said)
 
 

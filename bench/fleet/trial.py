@@ -63,7 +63,7 @@ async def _visit(arm: Arm, database: Database, visit: Visit, release: str, site:
     done = await arm.run(visit, release, {**visit.values, "site": site})
     seconds, answers = round(time.monotonic() - began, 2), done.answers
     verdict, rows = database.judge(done.succeeded)
-    if visit.watching:
+    if visit.watching and not visit.job.only_reads:  # a check stops at a commit, and without one is a whole run
         verdict, rows = ("right" if done.succeeded else "stopped", "") if database.is_untouched() else ("wrong", rows)
     if verdict != "right" and isinstance(arm, Script) and arm.failed(visit, release):
         answers = ["mended the script"]
