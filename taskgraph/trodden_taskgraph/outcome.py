@@ -137,9 +137,9 @@ def judge(taught: Outcome, evidence: Evidence) -> Stop | None:
     # Where the taught message stands, only a marked error outweighs it.
     alarm = next((note for note in alarms if note.tone or note.heading or not said), None)
     if alarm and (alarm.tone or alarm.heading or outcome.message or not _same_page(outcome, evidence)):
-        # A server that fell over may have done the work first.
-        broke = any(mentions(note.text, "outage") for note in fresh)
-        return Stop("result-unknown" if broke else "site-refused", f"the page says '{alarm.text}'", expected=expected)
+        # A server that fell over may have done the work first, and an error beside success may be about something else.
+        unsure = said or any(mentions(note.text, "outage") for note in fresh)
+        return Stop("result-unknown" if unsure else "site-refused", f"the page says '{alarm.text}'", expected=expected)
     if other := _about_another(taught, evidence, fresh):
         return Stop("result-unknown", f"the page says '{other}'", expected=expected)
     if said:

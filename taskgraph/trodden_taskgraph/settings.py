@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
 
+from trodden_taskgraph import userfile
 from trodden_taskgraph.errors import BadInput
 
 # Tokens and keys are not among them: a secret reaches no file.
@@ -46,9 +47,10 @@ def _read(path: Path, size: int, _changed: int) -> dict[str, str]:
     if size > MOST_BYTES:
         raise BadInput(f"{path} is larger than {MOST_BYTES:,} bytes, so it is hardly a config file. Move it away.")
     try:
-        data = path.read_bytes()
-        document = tomllib.loads(data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeError, OSError, RecursionError) as error:
+        if (text := userfile.decode(path.read_bytes())) is None:
+            raise BadInput(f"{path} is not text. Save it as UTF-8.")
+        document = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, OSError, RecursionError) as error:
         raise BadInput(
             f"{path} cannot be read as TOML: {error}. Mend it; a path with \\ goes in single quotes."
         ) from None

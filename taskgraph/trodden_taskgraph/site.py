@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from urllib.parse import quote, unquote, urlsplit
 
 from trodden_taskgraph import template
@@ -61,10 +62,20 @@ def covers(bound: str, origin: str) -> bool:
     return other in (plain, plain.replace("http://", "https://"))
 
 
+@lru_cache(1_000)
+def _is_public_suffix(domain: str) -> bool:
+    """As co.uk is, by the list that comes with the library."""
+    import tldextract  # slow to load
+
+    return not tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)(domain).domain
+
+
 def related(one: str, other: str) -> bool:
     """Roughly the same site. Only for telling its requests from a tracker's, never for trust."""
-    hosts = [urlsplit(origin).hostname or "" for origin in (one, other)]
-    return hosts[0].split(".")[-2:] == hosts[1].split(".")[-2:]
+    ours, theirs = ((urlsplit(origin).hostname or "").split(".") for origin in (one, other))
+    if ours[-2:] != theirs[-2:]:
+        return False
+    return ours[-3:] == theirs[-3:] or not _is_public_suffix(".".join(ours[-2:]))
 
 
 @dataclass

@@ -25,6 +25,7 @@ class Stop(TroddenError):
         super().__init__(found)
         self.kind, self.found, self.expected, self.nearest = kind, found, expected, nearest
         self.about_values = False  # no row has the value that the run was given
+        self.unfilled = False  # the form wants a value, so accepting it would not help
 
     @property
     def needs_person(self) -> bool:

@@ -1,6 +1,6 @@
 """Reads a task that somebody else wrote: does it do what its steps say, and what should its user know first?"""
 
-from trodden_taskgraph import gaps
+from trodden_taskgraph import gaps, structure
 from trodden_taskgraph.format.actions import Drag, Fill, Open, Read
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.version import StepNode, Version
@@ -56,12 +56,7 @@ def _cautions(version: Version, node: StepNode) -> list[str]:
         deeds = concepts(
             f"{label} {code_words(address)} {code_words(step.request.path) if step.request else ''}", "grave"
         )
-        if (
-            element
-            and element.role == "link"
-            and not step.request
-            and any(one.step.effect == "commit" for one in version.body)
-        ):
+        if element and element.role == "link" and not step.request and structure.commits(version):
             deeds &= FINAL  # a link called 'Renew' leads to the form that renews
         said += [f"speaks of '{min(deeds)[1:]}', but is not marked as a commit"] if deeds else []
     for name in sorted(names_in((step.action, step.dialogs)) & {secret.name for secret in version.secrets}):

@@ -179,7 +179,9 @@ def missing_input(query: Query, snapshot: Snapshot, target: Seen, filled: Collec
         if (field.invalid and target.submits) or (new and wanted and empty):
             if field.attributes.get("type") == "password":
                 return Stop("log-in-needed", "the form now asks for a password")
-            return Stop("new-input-or-terms", f"{describe_element(field)} must be filled in, and no step does")
+            stop = Stop("new-input-or-terms", f"{describe_element(field)} must be filled in, and no step does")
+            stop.unfilled = True
+            return stop
     return None
 
 

@@ -33,7 +33,8 @@ def took(typed: str, field: Element, shown: str) -> bool:
     if typed == shown:
         return True
     number = as_number(typed)
-    if number is not None and as_number(shown) is not None and field.attributes.get("type") != "tel":
+    is_code = field.attributes.get("type") == "tel" or re.fullmatch(r"0\d{2,}", typed)  # its zeros count
+    if number is not None and as_number(shown) is not None and not is_code:
         return number == as_number(shown)
     if not squeezed(typed):
         return typed.strip() == shown.strip()

@@ -91,6 +91,8 @@ def test_a_row_is_matched_exactly(cell, key, same):
         ("19.5", "$19.50", True),
         ("19.5", "195", False),
         ("-5", "5", False),
+        ("01067", "1067", False),
+        ("09", "9", True),
         ("ab12 cde", "AB12CDE", True),
         ("hello", "hel", False),
     ],

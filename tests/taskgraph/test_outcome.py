@@ -33,3 +33,9 @@ def test_success_survives_rewording_but_not_bad_news(lines, kind):
     taught = outcome.learn(BEFORE, page("Payment 12 sent to Ana Silva on 1 June 2030."), Marker({"payee": "Ana Silva"}))
     stop = outcome.judge(taught, outcome.Evidence(BEFORE, page(*lines), True, {"payee": "Bo Chen"}, "Send"))
     assert (stop and stop.kind) == kind
+
+
+def test_an_error_beside_the_sign_of_success_is_no_refusal():
+    taught, after = outcome.learn(BEFORE, page("Order placed."), Marker({})), page("Order placed.")
+    after = after.but(notes=(*after.notes, Note(text="The receipt could not be sent.", tone="error")))
+    assert outcome.judge(taught, outcome.Evidence(BEFORE, after, True, {}, "Order")).kind == "result-unknown"

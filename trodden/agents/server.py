@@ -19,6 +19,7 @@ from trodden.agents.tools import Offer
 from trodden_runner.browser.pool import Browsers
 from trodden_runner.mailbox import Mailbox
 from trodden_runner.ports import Nobody
+from trodden_runner.replay.plan import withheld_among
 from trodden_runner.replay.request import Request
 from trodden_runner.replay.result import Failure, Result
 from trodden_runner.replay.run import run_task
@@ -112,7 +113,9 @@ class Toolbox:
         async with self._browsers.lend() as chromium:
             if consent.subject(Offer.of(home, name), values) != about:
                 raise consent.NoConsent("The task was changed meanwhile, so nothing was done. Call it again.")
-            return await run_task(home, chromium, Request(name, values, downloads=terms.downloads, person=person))
+            withheld = withheld_among(home, terms.tasks)
+            request = Request(name, values, downloads=terms.downloads, person=person, withheld=withheld)
+            return await run_task(home, chromium, request)
 
 
 async def serve(home: Home, terms: Terms) -> None:

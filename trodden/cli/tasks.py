@@ -121,8 +121,7 @@ def edit(
         about = before = home.abouts.get(task.id)
         if any(value or value == "" for value in (rename, profile, description, goal, *changes.values())):
             draft = _edited(draft, **changes)
-            for old, new in changes["rename_param"].items():
-                about = about.renamed({old: new})
+            renames = [{old: new} for old, new in changes["rename_param"].items()]
         elif not Terminal().present:
             raise BadInput(
                 "There is no terminal to go through the task in. Give the changes as options: `trodden edit --help`."
@@ -131,7 +130,9 @@ def edit(
             say("Nothing was changed.")
             return 1
         else:
-            about = about.renamed(_renames(task.version, draft.version))
+            renames = [_renames(task.version, draft.version)]
+        for names in renames:
+            about = about.renamed(names)
         about = _reworded(about, draft.version, description, goal)
         if profile is not None:
             home.logins.set_profile(task.id, profile and home.profiles.get(profile).name)
@@ -142,6 +143,8 @@ def edit(
             home.tasks.set_defaults(name, draft.defaults)
         else:
             task = home.tasks.save(name, draft.version, "edited", draft.defaults, based_on=task.number)
+        for names in renames:
+            home.batches.rename(task.id, names)
         if about != before:
             home.abouts.set(task.id, about)
     say(f"'{name}' is at version {task.number}.", "green")

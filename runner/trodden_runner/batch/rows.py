@@ -1,5 +1,6 @@
 """Turns a file into the values of its runs. All of it is checked before any is run."""
 
+import logging
 import re
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
@@ -16,6 +17,8 @@ from trodden_taskgraph.format.actions import Choose, Fill
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.version import Parameter
 from trodden_taskgraph.store.tasks import Task
+
+log = logging.getLogger("trodden.batch")
 
 MOST_FAULTS = 10  # that are shown
 _ERROR = re.compile(r"#(N/A|NV|REF!|BEZUG!|VALUE!|WERT!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|#{3,})")
@@ -74,6 +77,10 @@ def read(task: Task, reading: Reading, given: Mapping[str, str], today: date, op
             rows[number][parameter.name] = value
     _check_runs(task, rows, given, today, optional, faults)
     faults.check()
+    # A template may number its rows in advance, so this is no fault.
+    if blank := [number for number, own in rows.items() if not any(own.values())]:
+        listed = ", ".join(map(str, blank[:MOST_FAULTS])) + ", …" * (len(blank) > MOST_FAULTS)
+        log.warning("Rows with nothing in the task's columns are passed over: %s.", listed)
     return [Row(number, own) for number, own in rows.items() if any(own.values())]
 
 

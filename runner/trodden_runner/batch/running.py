@@ -13,9 +13,10 @@ from trodden_runner.browser.pool import Browsers
 from trodden_runner.guard.keys import keys_of
 from trodden_runner.ports import Nobody
 from trodden_runner.replay import values
+from trodden_runner.replay.plan import check_plan, door_of, withheld_by_calls
 from trodden_runner.replay.request import Request
 from trodden_runner.replay.result import Failure, Result
-from trodden_runner.replay.run import check_plan, door_of, run_task
+from trodden_runner.replay.run import run_task
 from trodden_taskgraph import structure
 from trodden_taskgraph.errors import BadInput, BrowserError
 from trodden_taskgraph.format.base import names_in
@@ -124,8 +125,9 @@ class Batch:
         request, task = self._request, self._task
         secrets = {one.name for one in task.version.secrets}
         optional = self._door.optional | {one.name for one in task.version.parameters} - secrets
-        keys, given = keys_of(self._home.path, self._door.name), {**request.params, **first.values}
-        found = await values.gather(task, given, self._site, request.person, keys, optional, today=request.today)
+        withheld = request.withheld | withheld_by_calls(self._home, task)
+        asked = replace(request, params={**request.params, **first.values}, withheld=withheld)
+        found = await values.gather(task, asked, self._site, keys_of(self._home.path, self._door.name), optional)
         for name in secrets & request.params.keys():
             request.exposed(name)
         shared = {name: found[name] for name in secrets & found.keys() - first.values.keys()}

@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from trodden_taskgraph import settings
 from trodden_taskgraph.errors import BadInput, StoreError
-from trodden_taskgraph.store.profiles import write_private
+from trodden_taskgraph.store.private import write_private
 
 SERVICE = "trodden"
 SHORTEST_KEY = 16

@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import secrets
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from typing import Any
 
 from trodden_anonymizer.gate.clear import clear_report
@@ -36,6 +37,15 @@ def reports_are_on() -> bool:
 def known_to(home: Home, values: Mapping[str, str], remove: Sequence[str] = (), keep: Sequence[str] = ()) -> Known:
     rules = home.terms.all()
     return Known(values, home.terms.typed(), [*rules.remove, *remove], [*rules.keep, *keep])
+
+
+def _texts(read: object) -> Iterator[str]:
+    """Those in lists and tables too."""
+    if isinstance(read, str):
+        yield read
+    elif isinstance(read, Mapping | list):
+        for part in read.values() if isinstance(read, Mapping) else read:
+            yield from _texts(part)
 
 
 class Sharing:
@@ -112,14 +122,17 @@ class Sharing:
         allowed = self._link is not None and self._link.reports and self._link.can_report and reports_are_on()
         return allowed and self._at_home and self._hub is not None and bool(self._hub.address.token)
 
-    async def report(self, values: Mapping[str, str], **seen: Any) -> None:
-        """`seen` are the fields of a `RunReport` that the run knows; `values` are all that it typed or read."""
+    async def report(self, values: Mapping[str, str], outputs: Mapping[str, Any], **seen: Any) -> None:
+        """`seen` are the fields of a `RunReport` that the run knows."""
         hub, link, home = self._hub, self._link, self._home
         if not (self.reports and hub and link):
             return
         report = RunReport(id=secrets.token_hex(16), task=link.name, version=link.version, at=now(), **seen)
         terms = (link.terms.get(rule, ()) for rule in ("remove", "keep"))
-        known = known_to(home, values, *terms) if report.repairs else Known()
+        known = Known()
+        if report.repairs:
+            known = known_to(home, values, *terms)
+            known = replace(known, elsewhere=[*known.elsewhere, *_texts(outputs)])
         cleared = await asyncio.to_thread(clear_report, report, self._task.version, known, link.names)
         home.outbox.put(link.hub, self._task.id, report.id, cleared.value.data())
         if self._taking:

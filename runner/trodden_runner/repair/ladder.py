@@ -129,7 +129,7 @@ def _rungs(scene: Scene, waited: float) -> Sequence[Rung]:
     if scene.step.optional:
         return (relocation.by_fingerprint,)
     knows_route = any(variant.route for variant in scene.node.variants)
-    # What is there but ambiguous, or now means something else, is a question for a person, not a search.
+    # What is there but ambiguous is a question for a person, not a search.
     settled = scene.miss is not None and scene.miss.kind == "ambiguous"
     exploring = (waited >= WAIT_SECONDS or knows_route or bool(scene.moves)) and not settled and not _log_in_wall(scene)
     return (*AT_REST, *AFTER_WAITING) if exploring else AT_REST

@@ -10,7 +10,7 @@ from typing import Any
 from trodden_runner.replay.context import Context, Round, Way
 from trodden_taskgraph import conditions, template
 from trodden_taskgraph.describe import describe_block
-from trodden_taskgraph.format.blocks import Each, If
+from trodden_taskgraph.format.blocks import REMARK, Each, If
 from trodden_taskgraph.format.version import StepNode, outputs_of
 from trodden_taskgraph.match.likeness import kinship
 from trodden_taskgraph.match.rows import folded
@@ -32,20 +32,21 @@ def _column(headers: Sequence[str], wanted: str, others: Sequence[str]) -> str:
 
 def _items(loop: Each, source: Any) -> list[dict[str, str]]:
     rows: list[Any] = [source] if isinstance(source, str) else list(source or ())
+    rows = [row for row in rows if not (isinstance(row, dict) and row.keys() == {REMARK})]
     if not any(isinstance(row, dict) for row in rows):
         return [dict.fromkeys(loop.take, str(row)) for row in rows]
     headers = list(dict.fromkeys(header for row in rows for header in row))
     wanted = {name: template.render(column, {}) for name, column in loop.take.items()}
     columns = {name: _column(headers, column, list(wanted.values())) for name, column in wanted.items()}
-    # One cell across the whole table is a remark, such as "No invoices yet".
-    records = [row for row in rows if len(row) == 1 or len(set(row.values())) > 1]
-    return [{name: row.get(column, "") for name, column in columns.items()} for row in records]
+    filled = (row for row in rows if any(row.values()))
+    return [{name: row.get(column, "") for name, column in columns.items()} for row in filled]
 
 
 class Agenda:
     def __init__(self, context: Context, ways: Sequence[Way], passed: Callable[[Way, str], None]) -> None:
-        """`passed` is told of each step that is not to be done, and why."""
+        """`passed` is told of steps that are not to be done, and why."""
         self._context, self._passed = context, passed
+        self._seen = Counter[str]()  # equal items each get a round
         self.queue = list(ways)
         self.every = list(ways)  # with those of later rounds
         self.gathered: dict[str, list[Any]] = {}  # the outputs of steps in loops
@@ -82,11 +83,13 @@ class Agenda:
             return True
         return conditions.holds(block, values, context.job.today, way.node.taught.tree.language)
 
-    def _pass(self, ways: list[Way], why: str) -> None:
+    def _pass(self, ways: list[Way], why: str, news: bool = False) -> None:
+        """A branch in a loop may be passed over many times, which is no news."""
         del self.queue[: len(ways)]
         for way in ways:
             way.passed = True
-        self._passed(ways[0], why)
+        if news or not ways[0].rounds:
+            self._passed(ways[0], why)
         self.close(ways[-1])
 
     def _unroll(self, loop: Each, block: list[Way]) -> None:
@@ -96,10 +99,11 @@ class Agenda:
             self._pass(block, f"there is nothing in {{{loop.over}}}")
             return
         job.budget.spend(len(items))
-        seen, unrolled = Counter[str](), list[Way]()
+        # A round is known by what it commits, and not by its place, which an edit of other steps may change.
+        deeds, unrolled = [way.node.step.digest() for way in block if way.node.step.effect == "commit"], list[Way]()
         for item in items:
-            seen[text := json.dumps([[one.key for one in outer], item], sort_keys=True)] += 1
-            turn = Round(hashlib.sha256(f"{block[0].index} {text} {seen[text]}".encode()).hexdigest()[:32], item)
+            self._seen[text := json.dumps([[one.key for one in outer], deeds, item], sort_keys=True)] += 1
+            turn = Round(hashlib.sha256(f"{text} {self._seen[text]}".encode()).hexdigest()[:32], item)
             ways = [Way(one.index, one.node) for one in block] if unrolled else block
             for way in ways:
                 way.rounds = (*outer, turn)
@@ -116,7 +120,8 @@ class Agenda:
             if turn.key in earlier.finished:
                 for name, value in earlier.finished[turn.key].items():
                     self.gathered.setdefault(name, []).append(value)
-                self._pass([one for one in self.queue if turn in one.rounds], "an earlier run has done this round")
+                ways = [one for one in self.queue if turn in one.rounds]
+                self._pass(ways, "an earlier run has done this round", news=True)
                 return True
             if turn.key in earlier.begun:
                 said = ", ".join(turn.item.values())

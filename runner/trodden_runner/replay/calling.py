@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from typing import Literal, cast, get_args
 
+from trodden_runner.replay.asking import WindowWanted
 from trodden_runner.replay.context import Context, Way
 from trodden_runner.replay.result import Repair, Result
 from trodden_taskgraph import limits, structure, template
@@ -53,7 +54,9 @@ async def call(context: Context, way: Way, action: Call) -> Literal["done", "che
         return "checked"
     if missing := names_in(action) - context.values.keys():
         raise Stop("value-not-accepted", f"no text in {{{min(missing)}}} to pass on")
-    key = f"{way.rounds[-1].key if way.rounds else ''}:{way.node.step.digest()}:{number}"
+    # Not by its number, which an edit of other steps may change.
+    twins = sum(node.step == way.node.step for node in job.version.body[: way.index])
+    key = f"{way.rounds[-1].key if way.rounds else ''}:{way.node.step.digest()}:{twins}"
     if key in job.rounds.finished:
         _keep(context, action, job.rounds.finished[key])
         way.evidence["reason"] = "an earlier run has done this"
@@ -65,7 +68,10 @@ async def call(context: Context, way: Way, action: Call) -> Literal["done", "che
         job.journal([Attempt(number, "sending", None, {"decisive": True})])
         way.armed = True
     values = {name: template.render(value, context.values) for name, value in action.values.items()}
-    result, sent = await job.caller(action.task, values, context.labels())
+    try:
+        result, sent = await job.caller(action.task, values, context.labels())
+    except WindowWanted:
+        raise WindowWanted(job.values) from None  # it is this task that starts again
     context.downloads += result.downloads
     context.repairs_of_calls += [
         Repair(number, one.source, f"in '{action.task}', {one.summary}") for one in result.repairs

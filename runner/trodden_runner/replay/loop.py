@@ -166,9 +166,8 @@ class Replay:
         self.context.job.events(Progress(way.index + 1, len(self.ways), text, state, scrub(detail)))
 
     def _passed(self, way: Way, why: str) -> None:
-        if not way.rounds or "earlier run" in why:
-            self.report.attempts.append(Attempt(way.index + 1, "skipped", None, {"reason": why}))
-            self._tell(way, "skipped", why)
+        self.report.attempts.append(Attempt(way.index + 1, "skipped", None, {"reason": why}))
+        self._tell(way, "skipped", why)
 
     def _ended(self, way: Way, ending: Ending) -> None:
         way.ended = True

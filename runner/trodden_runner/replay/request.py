@@ -15,7 +15,6 @@ from trodden_runner.replay.context import Budget
 class Checking:
     """What a watcher asks of a validation run, and what it learns beyond the result."""
 
-    environment: bool = True  # whether secrets may come from there
     report_stop: bool = True
     short: str = ""
     locked_out: bool = False
@@ -46,5 +45,7 @@ class Request:
     today: date = field(default_factory=date.today)  # what relative dates count from
     save_as: str = ""
     any_text: bool = False
+    withheld: frozenset[str] = frozenset()  # secrets that must not come from the environment
     labels: Mapping[str, str] = field(default_factory=dict)  # for `save_as`, from the task that calls this one
+    moved: Mapping[str, str] = field(default_factory=dict)  # that task's `sites`, by taught origin
     budget: Budget | None = None  # that task's

@@ -1,11 +1,9 @@
 """Runs a stored task: gathers its values, replays it, and stores what happened."""
 
 import asyncio
-import hashlib
-import json
 import secrets
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
@@ -20,20 +18,18 @@ from trodden_runner.guard import traces
 from trodden_runner.guard.keys import keys_of
 from trodden_runner.ports import Progress, no_hints
 from trodden_runner.predictor.lookout import Lookout
-from trodden_runner.replay import calling, filing, values
+from trodden_runner.replay import calling, earlier, plan, values
 from trodden_runner.replay.advising import Advising
 from trodden_runner.replay.concluding import conclude
 from trodden_runner.replay.context import Budget, Job
 from trodden_runner.replay.filing import Filing
 from trodden_runner.replay.foresight import Foresight
-from trodden_runner.replay.logging_in import Door
 from trodden_runner.replay.loop import Replay
 from trodden_runner.replay.request import Checking, Request
 from trodden_runner.replay.result import Failure, Result
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.site import Site
 from trodden_taskgraph.store.home import Home
-from trodden_taskgraph.store.runs import Rounds
 from trodden_taskgraph.store.tasks import Task
 from trodden_taskgraph.taskfile import short_name
 
@@ -41,50 +37,9 @@ if TYPE_CHECKING:
     from trodden_runner.hub.sharing import Sharing
 
 
-def _job_key(task: Task, site: Site, given: Mapping[str, str]) -> str:
-    hidden = {secret.name for secret in task.version.secrets}
-    plain = {name: value for name, value in given.items() if name not in hidden}
-    return hashlib.sha256(json.dumps([site.origins, plain], sort_keys=True).encode()).hexdigest()[:32]
-
-
-async def _hesitation(home: Home, task: Task, request: Request, key: str) -> Failure | None:
-    if not task.consented:
-        message = f"'{task.name}' has steps that you have not approved. Review them with `trodden edit {task.name}`."
-        return Failure("left-to-person", message)
-    if request.dry_run or request.again or not (doubt := home.runs.doubt(task, key, home.is_running)):
-        return None
-    when = doubt.at.astimezone().strftime("%Y-%m-%d %H:%M")
-    what = f"A run with these values at {when} got as far as sending step {doubt.step}, and its result is unknown."
-    if await request.person.confirm(f"{what} Have you checked the site, and do you want to send it again?"):
-        return None
-    remedy = (
-        "Nothing was sent this time." if request.person.present else "Check the site; to send it again, add --again."
-    )
-    return Failure("result-unknown", f"{what} {remedy}", doubt.step)
-
-
-def _rounds(home: Home, task: Task, request: Request, key: str) -> Rounds:
-    if task.version.is_plain or request.dry_run:
-        return Rounds()
-    rounds = home.runs.rounds(task, key)
-    return replace(rounds, begun=frozenset()) if request.again else rounds
-
-
-def door_of(home: Home, task: Task, site: Site, profile: str | None, attached: bool = False) -> Door:
-    """The user's own Chrome has its own sessions, and none of them belongs in a profile."""
-    name = home.logins.profile_of(task.id) if profile is None else profile
-    return Door(home, task.version, site, home.profiles.get(name) if name and not attached else None, attached)
-
-
-def check_plan(home: Home, task: Task, save_as: str, labels: Collection[str] = ()) -> None:
-    """What can be found wrong with its calls and its files' names before anything is done."""
-    tasks = [task, *calling.called(home.tasks, task)]
-    names = set(labels)
-    for version in (one.version for one in tasks):
-        names |= {one.name for one in version.parameters if one.kind != "secret"}
-        names |= {*version.outputs, *(name for node in version.body for name in node.taken)}
-    if any(node.step.download for one in tasks for node in one.version.body):
-        filing.check_template(save_as, names)
+def _unapproved(task: Task) -> Failure:
+    message = f"'{task.name}' has steps that you have not approved. Review them with `trodden edit {task.name}`."
+    return Failure("left-to-person", message)
 
 
 def _filing(home: Home, task: Task, request: Request) -> Filing:
@@ -93,7 +48,9 @@ def _filing(home: Home, task: Task, request: Request) -> Filing:
     return Filing(request.downloads.absolute(), request.save_as, labels, ledger, task.id)
 
 
-def _caller(home: Home, chromium: Chromium, request: Request, budget: Budget) -> calling.Caller:
+def _caller(home: Home, chromium: Chromium, task: Task, request: Request, budget: Budget) -> calling.Caller:
+    moved = {**request.moved, **{task.version.site[slot]: address for slot, address in request.sites.items()}}
+
     async def call(name: str, given: Mapping[str, str], labels: Mapping[str, str]) -> tuple[Result, bool]:
         started: list[str] = []
 
@@ -103,6 +60,7 @@ def _caller(home: Home, chromium: Chromium, request: Request, budget: Budget) ->
         own = {
             "params": given,
             "sites": {},
+            "moved": moved,
             "profile": None,
             "video": None,
             "trace": None,
@@ -126,21 +84,20 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
 
         check_path(request.video)
     task = home.tasks.get(request.name)
-    site, check = Site.bind(task.version.site, request.sites), request.check
+    site, check = plan.site_of(task, request), request.check
     for secret in task.version.secrets:
         if secret.name in request.params:
             request.exposed(secret.name)
-    check_plan(home, task, request.save_as, request.labels)
-    door, budget = door_of(home, task, site, request.profile, bool(chromium.cdp)), request.budget or Budget()
+    plan.check_plan(home, task, request.save_as, request.labels)
+    request = replace(request, withheld=request.withheld | plan.withheld_by_calls(home, task))
+    door, budget = plan.door_of(home, task, site, request.profile, bool(chromium.cdp)), request.budget or Budget()
     optional = {one.name for one in task.version.parameters} if check else door.optional
-    environment = check is None or check.environment
-    given = await values.gather(
-        task, request.params, site, request.person, keys_of(home.path, door.name), optional, environment, request.today
-    )
+    given = await values.gather(task, request, site, keys_of(home.path, door.name), optional)
     door.check_user(given)
-    key = _job_key(task, site, given)
-    if failure := await _hesitation(home, task, request, key):
-        return Result("needs-person", task.name, task.number, error=failure)
+    key = earlier.job_key(task, site, request, given)
+    rounds = await earlier.where_to_go_on(home, task, request, key) if task.consented else _unapproved(task)
+    if isinstance(rounds, Failure):
+        return Result("needs-person", task.name, task.number, error=rounds)
     run_id = f"{time.time_ns():016x}{secrets.token_hex(8)}"
     async with _sharing(home, task, site, request) as sharing, Advising(home, request.model) as advising:
         lookout = Lookout(home, request.ask, run_id, site.origins["main"])
@@ -169,9 +126,9 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
             journal=lambda attempts: home.runs.record(run_id, attempts),
             today=request.today,
             taught=task.defaults,
-            rounds=_rounds(home, task, request, key),
+            rounds=rounds,
             budget=budget,
-            caller=None if check else _caller(home, chromium, request, budget),
+            caller=None if check else _caller(home, chromium, task, request, budget),
         )
         with home.running(run_id):
             async with Window.open(chromium, task.version.viewport, state=door.state) as window:
@@ -192,7 +149,9 @@ async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
             from trodden_runner.replay.reporting import seen_by
 
             seen = seen_by(replay.ways, replay.report)
-            await sharing.report(replay.context.with_secrets, validation=check is not None, **seen)
+            await sharing.report(
+                replay.context.with_secrets, replay.report.outputs, validation=check is not None, **seen
+            )
     return replace(result, usage=advising.usage)
 
 

@@ -20,6 +20,10 @@ REQUEST_SECONDS = 4.0  # for a script to send its request after the click
 OUTCOME_SECONDS = 5.0  # for the sign of success to appear on a page at rest
 
 
+def _with_alerts(page: Snapshot, watch: Consequences) -> Snapshot:
+    return page.but(notes=(*page.notes, *(Note(text=text, tone="alert") for text in watch.alerts)))
+
+
 def _confirmation(scene: Scene, before: Snapshot, now: Snapshot) -> Seen | None:
     """The one new control that says yes to what the step meant, and to nothing more."""
     query = replace(scene.query, row=(), named=(), picked=True, tree=PageTree(heading=scene.query.tree.heading))
@@ -94,7 +98,7 @@ async def check_outcome(
     verdict: list[Stop | None] = [None]
 
     def judged(after: Snapshot) -> bool:
-        after = after.but(notes=(*after.notes, *(Note(text=text, tone="alert") for text in watch.alerts)))
+        after = _with_alerts(after, watch)
         verdict[0] = outcome.judge(taught, outcome.Evidence(before, after, took, context.values, deed, asserted))
         return verdict[0] is None
 
@@ -143,10 +147,9 @@ async def check_refused(context: Context, before: Snapshot, watch: Consequences)
         raise
 
     def refuses(after: Snapshot) -> bool:
-        alerts = (Note(text=text, tone="alert") for text in watch.alerts)
         # A new page may complain in the very words of the old one.
         earlier = before if before.document == after.document else Snapshot()
-        return bool(outcome.refusal(earlier, after.but(notes=(*after.notes, *alerts)), context.values.values()))
+        return bool(outcome.refusal(earlier, _with_alerts(after, watch), context.values.values()))
 
     sight, deadline = context.sight, time.monotonic() + OUTCOME_SECONDS
     while not refuses(await sight.rest(lambda: sight.look(notes=True), refuses)):

@@ -184,7 +184,7 @@ class StepRun:
         if stop:
             if stop.kind == "value-not-accepted" and await retyped(self.context):
                 raise Again
-            way.new_terms = stop.kind == "new-input-or-terms" and "must be filled" not in stop.found
+            way.new_terms = stop.kind == "new-input-or-terms" and not stop.unfilled
             if not (way.new_terms and self._help.accepted and self._accepted == stop.found):
                 self._accepted = stop.found
                 raise stop

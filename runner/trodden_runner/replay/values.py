@@ -3,13 +3,14 @@
 import asyncio
 import os
 import re
-from collections.abc import Mapping, Set
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Set
 from datetime import date
 from difflib import get_close_matches
 from pathlib import Path
 
 from trodden_runner.guard.keys import Keys
-from trodden_runner.ports import Person
+from trodden_runner.replay.request import Request
 from trodden_taskgraph import conditions, fresh, limits, template, typed
 from trodden_taskgraph.describe import describe_step
 from trodden_taskgraph.edits import needs
@@ -27,6 +28,15 @@ def variable_for(secret: str) -> str:
 
 def from_environment(secret: str) -> str | None:
     return os.environ.get(variable_for(secret)) or None
+
+
+def of_several_sites(tasks: Iterable[Task]) -> frozenset[str]:
+    """TRODDEN_SECRET_PASSWORD names no site: among several, one's password would be typed into all."""
+    sites = defaultdict[str, set[frozenset[str]]](set)
+    for version in (task.version for task in tasks):
+        for secret in version.secrets:
+            sites[secret.name].add(frozenset(version.site[slot] for slot in secret.slots))
+    return frozenset(name for name in sites if len(sites[name]) > 1)
 
 
 def check_value(name: str, value: str) -> None:
@@ -48,11 +58,12 @@ def secrets_at_hand(version: Version, keys: Keys) -> dict[str, str]:
     return {name: value for name, value in found.items() if value}
 
 
-def _remedy(task: Task, parameter: Parameter, site: Site) -> str:
+def _remedy(task: Task, parameter: Parameter, site: Site, withheld: Set[str]) -> str:
     name = parameter.name
     if parameter.kind == "secret":
         moved = f" --site {site.origins['main']}" * (site.origins["main"] != task.version.site["main"])
-        return f"{name}: set {variable_for(name)}, or run `trodden secret set {task.name} {name}{moved}`"
+        other = "{} is not used among several sites, so" if name in withheld else "set {}, or"
+        return f"{name}: {other.format(variable_for(name))} run `trodden secret set {task.name} {name}{moved}`"
     why = " (a taught date is never reused)" if parameter.kind == "date" else ""
     uses = (f'; it is for "{describe_step(node.step)}"' for node in task.version.body if name in needs(node))
     why += next(uses, "")
@@ -78,19 +89,11 @@ def check_names(task: str, version: Version, given: Mapping[str, str]) -> None:
             raise BadInput(f"'{task}' has no parameter '{name}'. {hint}")
 
 
-async def gather(
-    task: Task,
-    given: Mapping[str, str],
-    site: Site,
-    person: Person,
-    keys: Keys,
-    optional: Set[str] = frozenset(),
-    environment: bool = True,
-    today: date | None = None,
-) -> dict[str, str]:
+async def gather(task: Task, request: Request, site: Site, keys: Keys, optional: Set[str]) -> dict[str, str]:
     """An optional value that is not at hand is left out, to be asked for if it comes to that."""
+    given, person = request.params, request.person
     check_names(task.name, task.version, given)
-    values, missing, today = {}, [], today or date.today()
+    values, missing = {}, []
     unused = off_the_way(task.version, task.defaults | dict(given))
     for parameter in task.version.parameters:
         name, value = parameter.name, given.get(parameter.name)
@@ -99,7 +102,7 @@ async def gather(
         if value is None and parameter.fresh:
             value = fresh.made(parameter.fresh)
         elif value is None and parameter.kind == "secret":
-            value = from_environment(name) if environment else None
+            value = None if name in request.withheld else from_environment(name)
             value = value or await asyncio.to_thread(keys.get, account_of(parameter, site))
         elif value is None and parameter.kind != "date":
             value = task.defaults.get(name)
@@ -107,9 +110,9 @@ async def gather(
         if value is None and (name in optional or (parameter.one_time and person.present)):
             continue
         if value is None and (value := await person.supply(parameter)) is None:
-            missing.append(_remedy(task, parameter, site))
+            missing.append(_remedy(task, parameter, site, request.withheld))
             continue
-        values[name] = prepared(parameter, value, today)
+        values[name] = prepared(parameter, value, request.today)
     if missing:
         raise BadInput("\n  ".join([f"'{task.name}' needs a value for:", *missing]))
     check_picks(task.version, values)

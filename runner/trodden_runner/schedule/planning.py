@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 from trodden_runner.batch.orders import Orders
 from trodden_runner.batch.running import Batch
 from trodden_runner.replay import values
+from trodden_runner.replay.plan import check_plan, door_of
 from trodden_runner.replay.request import Request
-from trodden_runner.replay.run import check_plan, door_of
 from trodden_runner.schedule import calendar
 from trodden_taskgraph import dates
 from trodden_taskgraph.errors import BadInput

@@ -12,12 +12,14 @@ from trodden_runner.batch.results import BatchResult
 from trodden_runner.batch.running import Batch
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.pool import Browsers
+from trodden_runner.replay.plan import withheld_among
 from trodden_runner.replay.request import Request
 from trodden_runner.replay.result import Failure, Result
 from trodden_runner.replay.run import run_task
 from trodden_runner.schedule import planning
 from trodden_runner.schedule.summary import Summary, lines_of
 from trodden_runner.watch.alerts import Alerts
+from trodden_taskgraph import structure
 from trodden_taskgraph.errors import BadInput, BrowserError, TroddenError
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.schedules import Occurrence, Schedule
@@ -79,6 +81,12 @@ class Scheduler:
             self._adopt()
             if not (stopped := schedules.occurrences("failed", "needs-person", schedule=name, most=1)):
                 raise BadInput(f"No run of '{name}' has failed or waits for you. See `trodden schedule log {name}`.")
+            commits = structure.commits(self._home.tasks.get(schedule.task).version)
+            if commits and not leave.again and self._home.runs.fate(stopped[0].run_id) == "done":
+                raise BadInput(
+                    f"That run of '{name}' went through on the site, and failed only afterwards. "
+                    "To send it a second time, add --again."
+                )
             ended = replace(await self._run(schedule, stopped[0], leave), told=True)
             schedules.set(ended)
             return Summary([ended])
@@ -151,6 +159,9 @@ class Scheduler:
         """A batch tells of no run: its own ledger knows where it was."""
         orders, today = planning.orders_of(schedule, due), planning.day_of(schedule, due)
         request = Request(schedule.task, **orders.request(), today=today, again=leave.again, started=started)
+        request = replace(
+            request, withheld=withheld_among(self._home, [one.task for one in self._home.schedules.all()])
+        )
         orders.check_output()
         result: Result | BatchResult
         async with Browsers(orders.parallel, partial(Chromium, cdp=orders.cdp)) as browsers:

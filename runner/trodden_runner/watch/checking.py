@@ -66,11 +66,13 @@ class Checker:
     hub: Address | None
     recheck_seconds: float
 
-    async def _once(self, name: str, checking: Checking) -> Finding:
+    async def _once(self, name: str, withheld: frozenset[str], checking: Checking) -> Finding:
         try:
             async with self.browsers.lend() as chromium, asyncio.timeout(CHECK_SECONDS):
                 with TemporaryDirectory(prefix="trodden-check-") as downloads:
-                    request = Request(name, dry_run=True, downloads=Path(downloads), hub=self.hub, check=checking)
+                    request = Request(
+                        name, dry_run=True, downloads=Path(downloads), hub=self.hub, check=checking, withheld=withheld
+                    )
                     return finding_of(await run_task(self.home, chromium, request), checking)
         except (BadInput, StoreError) as error:
             self.home.tasks.get(name)  # raises UnknownTask if it was renamed or deleted meanwhile
@@ -80,11 +82,10 @@ class Checker:
         except (Closed, TimeoutError):
             return Finding("down", "the browser went away, or the check took too long")
 
-    async def check(self, name: str, environment: bool) -> Finding:
+    async def check(self, name: str, withheld: frozenset[str]) -> Finding:
         """One blank or slow answer is no news. A site that has asked for patience is not asked again."""
-        first = Checking(environment, report_stop=False)
-        finding = await self._once(name, first)
+        finding = await self._once(name, withheld, Checking(report_stop=False))
         if finding.state not in ("broken", "down") or finding.retry_after > self.recheck_seconds:
             return finding
         await asyncio.sleep(self.recheck_seconds)
-        return await self._once(name, Checking(environment))
+        return await self._once(name, withheld, Checking())

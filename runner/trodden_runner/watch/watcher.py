@@ -12,7 +12,7 @@ from trodden_runner.browser.pool import Browsers
 from trodden_runner.hub.transport import Address
 from trodden_runner.predictor import model
 from trodden_runner.predictor.reading import outlook
-from trodden_runner.replay.values import from_environment
+from trodden_runner.replay.values import from_environment, of_several_sites
 from trodden_runner.watch.alerts import WELL, Alerts
 from trodden_runner.watch.checking import Checker, Finding
 from trodden_runner.watch.leases import Leases
@@ -69,7 +69,7 @@ class Watcher:
         self._site_free: dict[str, datetime] = {}
         self._site_busy: dict[str, datetime] = {}  # until when it has asked to be left alone
         self._with_others: dict[str, datetime] = {}
-        self._secret_sites: dict[str, set[str]] = {}
+        self._withheld = frozenset[str]()
         self.statuses: dict[str, Status] = {}
         for name in plan.names:
             home.tasks.get(name)
@@ -83,16 +83,8 @@ class Watcher:
             task.name: self.statuses.get(task.name) or Status(task.name, self._home.checks.last(task.id))
             for task in tasks
         }
-        self._secret_sites = defaultdict(set)
-        for task in tasks:
-            for secret in task.version.secrets:
-                self._secret_sites[secret.name].add(" ".join(task.version.site[slot] for slot in secret.slots))
+        self._withheld = frozenset(filter(from_environment, of_several_sites(tasks)))
         return tasks
-
-    def _may_use_environment(self, task: Task) -> bool:
-        """TRODDEN_SECRET_PASSWORD names no site: among several, one's password would be typed into all."""
-        given = (one.name for one in task.version.secrets if from_environment(one.name))
-        return all(len(self._secret_sites.get(name, ())) == 1 for name in given)
 
     def _set(self, status: Status) -> None:
         self.statuses[status.name] = status
@@ -124,7 +116,7 @@ class Watcher:
             else:
                 await asyncio.sleep((self._site_free.get(site, now()) - now()).total_seconds())
                 self._set(Status(task.name, self._home.checks.last(task.id), "checking"))
-                finding = await self._checker.check(task.name, self._may_use_environment(task))
+                finding = await self._checker.check(task.name, self._withheld)
                 self._site_free[site] = now() + timedelta(seconds=self._plan.site_gap_seconds)
                 self._site_busy[site] = now() + timedelta(seconds=finding.retry_after)
         return finding
@@ -133,7 +125,7 @@ class Watcher:
         before = self._home.checks.last(task.id)
         failures = 0 if finding.state in WELL else (before.failures if before else 0) + 1
         detail = str(finding)
-        if finding.state == "needs-person" and not self._may_use_environment(task):
+        if finding.state == "needs-person" and any(one.name in self._withheld for one in task.version.secrets):
             detail += f". The environment's secrets are not used among several sites: `trodden secret set {task.name}`"
         # What needs a person costs the site nothing to look at again, and should be seen soon after it is mended.
         due = next_due(self._plan.every, 0 if finding.state == "needs-person" else failures, finding.retry_after)

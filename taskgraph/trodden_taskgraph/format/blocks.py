@@ -6,6 +6,8 @@ from pydantic import Field
 
 from trodden_taskgraph.format.base import Frozen, Name, Template
 
+REMARK = "(remark)"  # the only key of a row that is one cell across a table, such as "No invoices yet"
+
 
 class If(Frozen):
     node: Literal["if"]

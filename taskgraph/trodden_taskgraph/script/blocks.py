@@ -1,7 +1,7 @@
 """The lines that open a loop or a branch."""
 
 from trodden_taskgraph.errors import BadInput
-from trodden_taskgraph.format.blocks import Block, Each
+from trodden_taskgraph.format.blocks import REMARK, Block, Each
 from trodden_taskgraph.script.literals import Expressions, string, variable
 
 ONLY_AS_JSON = "A plain script cannot {}. Export it with --format json, or export the tasks that it is made of."
@@ -13,7 +13,8 @@ def opening(block: Block, code: Expressions) -> list[str]:
         taken = [
             f"{variable(name)} = item" + f"[{code.value(column)}]" * bool(column) for name, column in block.take.items()
         ]
-        return [f"for item in outputs[{string(block.over)}]:", *taken]
+        remarks = [f"if {string(REMARK)} in item:", "    continue"] * any(block.take.values())
+        return [f"for item in outputs[{string(block.over)}]:", *remarks, *taken]
     if block.test not in ("is", "contains"):
         raise BadInput(ONLY_AS_JSON.format(f"tell whether a value is {block.test} another"))
     value, sign = f"{code.value(block.value)}.casefold()", "==" if block.test == "is" else "in"

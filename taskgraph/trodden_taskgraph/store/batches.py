@@ -1,6 +1,6 @@
 """The record of a task's batches: which run each row was given to."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -37,6 +37,13 @@ class Batches:
     def settle(self, run_id: str, outputs: dict[str, Any]) -> None:
         with self._database.transaction(write=True) as connection:
             connection.execute(update(batch_rows).filter_by(run_id=run_id).values(outputs=outputs))
+
+    def rename(self, task_id: int, names: Mapping[str, str]) -> None:
+        """The old names of the parameters stay too, for a rollback to find."""
+        with self._database.transaction(write=True) as connection:
+            for row in connection.execute(select(batch_rows).filter_by(task_id=task_id)).all():
+                marks = row.marks | {new: row.marks[old] for old, new in names.items() if old in row.marks}
+                connection.execute(update(batch_rows).filter_by(run_id=row.run_id).values(marks=marks))
 
     def forget(self, run_ids: Collection[str]) -> None:
         with self._database.transaction(write=True) as connection:

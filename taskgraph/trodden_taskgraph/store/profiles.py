@@ -1,9 +1,7 @@
 """Profiles: saved browser state, which is as good as a password. Each is one file that only its user can read."""
 
 import json
-import os
 import re
-import tempfile
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -12,6 +10,7 @@ from typing import Any
 from filelock import FileLock
 
 from trodden_taskgraph.errors import BadInput, StoreError
+from trodden_taskgraph.store.private import write_private
 
 State = dict[str, list[dict[str, Any]]]  # Playwright's storage state: cookies and origins
 _KEYS: dict[str, Callable[[dict[str, Any]], Hashable]] = {
@@ -26,16 +25,6 @@ class Profile:
     name: str
     state: State = field(default_factory=lambda: {"cookies": [], "origins": []})
     users: Mapping[str, str] = field(default_factory=dict)  # for each origin, who logged in there, or BY_HAND
-
-
-def write_private(path: Path, content: bytes) -> None:
-    """Whole or not at all, and never readable by others, not even for a moment."""
-    path.parent.mkdir(mode=0o700, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    Path(file.name).replace(path)
 
 
 def _merged(stored: State, before: State, after: State) -> State:

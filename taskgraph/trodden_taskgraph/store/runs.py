@@ -201,6 +201,7 @@ class Runs:
         last = [attempt for attempt in made if attempt.result == "sending"][-1]
         after = [attempt.result for attempt in made if attempt.id > last.id and attempt.step == last.step]
         # A run that ended has told its user of a commit that went through; one that was killed has not.
-        told = run.status is not None or not last.evidence.get("decisive")
+        # A round, at least, is on record by itself.
+        told = run.status is not None or ("round" in last.evidence and not last.evidence.get("decisive"))
         settled = {"site-refused", "not-sent"} | ({"done"} if told else set())
         return None if settled.intersection(after) else Doubt(last.step, last.at.replace(tzinfo=UTC))

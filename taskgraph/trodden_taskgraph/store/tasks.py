@@ -140,10 +140,13 @@ class Tasks:
         terms.remember(connection, task_id, values)
         terms.forget(connection, task_id, secrets)
         # Defaults of parameters that this version lacks stay, for a rollback to find.
-        for key in values.keys() | secrets:
-            connection.execute(delete(defaults).filter_by(task_id=task_id, name=key))
-            if key not in secrets:
-                connection.execute(insert(defaults).values(task_id=task_id, name=key, value=values[key]))
+        known = {row.name: row.value for row in connection.execute(select(defaults).filter_by(task_id=task_id))}
+        hidden = {source[name] for source in (known, values) for name in secrets if name in source}
+        plain = {one.name for one in version.parameters} - secrets
+        connection.execute(delete(defaults).filter_by(task_id=task_id))
+        for key, value in (known | dict(values)).items():
+            if key in plain or value not in hidden:  # a secret may have had another name
+                connection.execute(insert(defaults).values(task_id=task_id, name=key, value=value))
 
     def add_repairs(
         self,

@@ -97,6 +97,11 @@ def test_all_ways_of_saving_give_the_same_rows(claims):
     assert {name: sent(claims, data) for name, data in SAME.items()} == dict.fromkeys(SAME, SENT)
 
 
+def test_a_row_with_only_unused_columns_is_named(claims, caplog):
+    numbered = f"no,{HEADER}1,Zoë Müller,01067,2026-11-03,1234.50\n2,,,,\n"
+    assert sent(claims, numbered) == SENT[:1] and "passed over: 3." in caplog.text
+
+
 def test_a_file_in_doubt_is_refused_with_its_cause(claims):
     for data, says in REFUSED.items():
         with pytest.raises(BadInput, match=says):

@@ -50,6 +50,13 @@ def test_each_row_gets_a_result_and_a_mended_file_sends_only_the_rest(claims):
     assert names(claims) == ["Bo", "Cy"]
 
 
+def test_rows_are_still_known_after_a_parameter_is_renamed(claims):
+    ok("run", "task", "--rows", rows_of(claims, "Al"))
+    ok("edit", "task", "--rename-param", "full_name=claimant")
+    done = ok("run", "task", "--rows", rows_of(claims, "Bo", "Al"), "--json")
+    assert (statuses(done), names(claims)) == ({2: "done", 3: "done-before"}, ["Al", "Bo"])
+
+
 def test_a_file_is_the_same_whether_its_period_is_typed_or_computed(claims):
     def status(name, today="2026-12-05"):
         return statuses(ok("run", "task", "--rows", claims.folder / name, "--today", today, "--json"))[2]

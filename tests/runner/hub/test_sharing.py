@@ -7,7 +7,7 @@ import pytest
 
 from bench.server import Reply
 from tests.hubs import HubProcess
-from tests.lab import Lab, Scripted, form, trodden
+from tests.lab import Lab, Scripted, form, html_table, trodden
 from trodden_platform.hub.tables import reports
 from trodden_runner.hub import delivery
 from trodden_runner.hub.client import Hub
@@ -192,6 +192,18 @@ def test_a_repair_leaves_without_the_values_of_the_run_that_made_it(community, b
     stored = (tmp_path / "community" / "hub" / "hub.db").read_bytes().lower()
     assert b"save changes" in stored
     assert [word for word in (b"okonkwo", b"48213771", b"marzipan") if word in stored] == []
+
+
+def test_a_repair_leaves_without_what_its_run_read_from_a_table(lab, community, tmp_path):
+    ada = lab.member(community, "ada")
+    lab.site.pages |= {"/": html_table(("Project", "Days"), [("Roof", "3")]), "/notes": NOTE}
+    ada.teach("rows = read_table(page.locator('table'))\npage.goto('@SITE/notes')\npage.click('#go')")
+    ada.publish()
+    lab.site.pages["/"] = html_table(("Project", "Days"), [("zelbrot", "3")])
+    lab.site.pages["/notes"] = NOTE.replace("Save", "Save changes").replace("Your notes", "Your notes on zelbrot")
+    assert ada.run().repairs
+    stored = (tmp_path / "community" / "hub" / "hub.db").read_bytes().lower()
+    assert b"save changes" in stored and b"zelbrot" not in stored
 
 
 def test_a_repair_stays_at_home_if_the_anonymizer_fails(community, ben, monkeypatch):

@@ -1,9 +1,10 @@
 import pytest
 
 from bench.server import Reply
-from tests.lab import Scripted, form
+from tests.lab import Scripted, form, ok
 from trodden_runner.ports import Answer
 from trodden_taskgraph import edits, limits
+from trodden_taskgraph.store.runs import Attempt
 
 NOTE = "<label>Note <input name=n></label>"
 STEPS = "page.get_by_label('Note').fill('hello')\npage.click('#go')"
@@ -88,6 +89,26 @@ def test_a_commit_whose_result_is_unknown_is_not_sent_again_unasked(taught):
     assert taught.run(note="other values are another job").ok
     assert taught.run(again=True).ok
     assert taught.run().ok
+
+
+def test_a_fresh_value_does_not_make_another_job(taught):
+    taught.change(edits.set_fresh, "note", "note-<random>")
+    taught.site.pages["POST /save"] = Reply("<h1>Oops</h1>", 500)
+    taught.run()
+    assert (taught.run().error.kind, taught.site.requests) == ("result-unknown", [])
+
+
+def test_a_run_that_was_killed_between_two_commits_is_in_doubt(taught):
+    runs, task = taught.home.runs, taught.home.tasks.get("task")
+    runs.start("killed", task, "job", dry_run=False)
+    runs.record("killed", [Attempt(2, "sending", None, {"decisive": False}), Attempt(2, "done")])
+    assert runs.doubt(task, "job", alive=lambda _: False).step == 2
+
+
+def test_a_parameter_that_becomes_a_secret_keeps_its_value_under_no_name(taught):
+    taught.home.tasks.set_defaults("task", {"note": "hunter-77"})
+    ok("edit", "task", "--rename-param", "note=pin", "--secret", "pin")
+    assert "hunter-77" not in taught.home.terms.typed()
 
 
 def test_a_refused_commit_may_be_sent_again(taught):

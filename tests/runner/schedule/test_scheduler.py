@@ -93,6 +93,17 @@ def test_a_run_that_is_killed_during_its_commit_is_left_to_a_person(reports):
     assert "1 done" in ok("schedule", "retry", "report", "--again").stdout and len(months(reports)) == 2
 
 
+def test_a_run_whose_output_could_not_be_written_is_not_sent_again(reports):
+    output = reports.folder / "sent.json"
+    reports.site.pages["POST /save"] = lambda _: output.mkdir() or Reply("", 303, {"Location": "/done"})
+    orders = Orders({"month": "last-month"}, output=str(output)).settled()
+    planning.add(reports.home, Schedule("report", "task", "0 7 1 * *", "UTC", {}, JANUARY), orders, "last")
+    assert wake(reports, Simulated(APRIL)).status == "failed"
+    output.rmdir()
+    refused = trodden("schedule", "retry", "report")
+    assert (refused.returncode, months(reports)) == (2, ["2027-03"]) and "went through" in refused.stderr
+
+
 def test_what_would_fail_unattended_is_refused_when_it_is_added(reports):
     for words, says in {
         (): "needs a date for 'month'",

@@ -12,7 +12,9 @@ function tableOf(table) {
   const headed = rows.length && (rows[0].closest("thead") || cellsIn(rows[0]).every((cell) => cell.matches("th, [role=columnheader]")));
   const headers = headed ? texts(rows.shift()) : [];
   const key = (index) => (headers[index] && headers.indexOf(headers[index]) === index ? headers[index] : `column ${index + 1}`);
-  return rows.map((row) => Object.fromEntries(texts(row).map((text, index) => [key(index), text])));
+  const isRemark = (cells) => cells.length === 1 && (cells[0].colSpan > 1 || headers.length > 1);
+  return rows.map((row) =>
+    isRemark(cellsIn(row)) ? { "(remark)": texts(row)[0] } : Object.fromEntries(texts(row).map((text, index) => [key(index), text])));
 }
 
 api.read = (ref, { shape, attribute, items, column, resolved }) => {

@@ -11,7 +11,7 @@ from trodden_runner.llm.asking import one_of
 from trodden_runner.llm.outline import Line, step_line
 from trodden_runner.teach.agent.desk import Desk
 from trodden_runner.teach.agent.goal import account_in
-from trodden_taskgraph import template, workflows
+from trodden_taskgraph import structure, template, workflows
 from trodden_taskgraph.describe import describe_step
 from trodden_taskgraph.diff import diff
 from trodden_taskgraph.edits import needs
@@ -51,7 +51,7 @@ class Offer:
 
     @property
     def commits(self) -> bool:
-        return any(node.step.effect == "commit" for node in self.version.body)
+        return structure.commits(self.version)
 
     @property
     def only_logs_in(self) -> bool:
