@@ -38,4 +38,5 @@ def test_a_refusal_and_a_fresh_value_can_be_set_afterwards(lab, site, impatient)
     lab.change(edits.set_refused, 3, True)
     assert lab.run().error.kind == "check-failed"
     site.pages["POST /save"] = "<p role=alert class=error>That address is taken.</p>"
-    assert lab.run().ok
+    assert lab.run().error.kind == "result-unknown" and not site.posts  # the last run's commit went through
+    assert lab.run(again=True).ok
