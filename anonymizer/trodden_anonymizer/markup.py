@@ -30,6 +30,8 @@ _TECHNICAL = frozenset(
     | {"d", "points", "transform", "viewbox"}
 )
 _PLAIN_VALUE = re.compile(r"[\w\s.,;:/*()%+=-]*")
+_PAINTS = ("bgcolor", "color", "fill", "stop-color", "stroke")
+_COLOUR = re.compile(r"#(?:[0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})|currentcolor", re.I)
 _LABELLED_INPUTS = ("submit", "button", "reset", "image")
 _CHOICE_INPUTS = ("checkbox", "radio")
 _SECRET_NAME = re.compile(r"token|secret|csrf|xsrf|nonce|passw|api.?key|session|signature", re.I)
@@ -145,6 +147,8 @@ def _attribute(element: etree._Element, name: str, value: str, scrubber: Scrubbe
         return scrub_html(value, scrubber)
     if value.startswith("data:"):
         return "data:,"  # an embedded photograph or document cannot be judged
+    if name in _PAINTS and _COLOUR.fullmatch(value):
+        return value
     if name in _TECHNICAL and _PLAIN_VALUE.fullmatch(value):
         return replace(value, (one for one in scrubber.find(value, "code") if one.sure))
     return scrubber.scrub(value, "label" if name in _READ_BY_PEOPLE else "code")

@@ -18,6 +18,7 @@ def scrubbed(page, **options):
         "<html><body><p>Save</p></body></html>",
         '<form action="/admin/orders/add/"><label for="id_qty">Quantity</label><input id="id_qty" name="qty"><input type="submit" value="Mark As Read"></form>',
         "Save <b>and</b> close",
+        '<svg><path fill="#e8c547" stroke="#fff"></path></svg>',
         '<tr><td width="120">Total</td></tr>',
         "",
     ],

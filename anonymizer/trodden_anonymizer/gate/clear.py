@@ -44,6 +44,7 @@ def _leftover(anonymizer: "Anonymizer", value: object) -> str | None:
     values = [
         one for one in anonymizer.values if not is_common(one) and not one.isdigit() and one.casefold() not in kept
     ]
+    values = [one for one in values if not anonymizer.is_a_plain_option(one)]
     redactor.add_all({one: one for one in (*values, *anonymizer.known.remove)})
     return min((one for text in strings_in(value) for one in redactor.found_in(text)), default=None)
 

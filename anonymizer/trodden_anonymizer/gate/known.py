@@ -6,6 +6,8 @@ from pathlib import PurePath
 
 from trodden_taskgraph import template
 from trodden_taskgraph.edits import needs
+from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.match.rows import whole
 from trodden_taskgraph.match.words import code_words, meaningful, words
@@ -105,6 +107,17 @@ def fragments(known: Known, version: Version) -> set[str]:
             initials = "".join(part[0] for part in parts)
             found |= {initials, ".".join(initials)}
     return found
+
+
+def field_name(element: Element) -> str:
+    return element.attributes.get("name") or element.title
+
+
+def answered_fields(version: Version) -> set[str]:
+    """Those that the user's values go into, each by the name that its form sends, or else by its label."""
+    nodes = (node for node in version.body if names_in(node.step.action))
+    targets = (one.target for node in nodes for one in node.variants if one.target)
+    return {field_name(one.element) for one in targets} - {""}
 
 
 def account_names(version: Version) -> list[str]:

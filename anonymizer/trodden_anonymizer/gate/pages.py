@@ -4,9 +4,11 @@ Each part is built anew from the fields named here, so a field that the format g
 """
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+from trodden_anonymizer.gate.known import field_name
 from trodden_anonymizer.gate.texts import Texts
 from trodden_taskgraph import gaps, template
 from trodden_taskgraph.format.base import Frozen, names_in
@@ -50,6 +52,7 @@ def _plain_markup(text: str) -> str:
 class Pages:
     texts: Texts
     options: Texts  # does not know what the user chose, since a list that lacked that option would tell it
+    chosen: Collection[str]
 
     def page(self, page: Page) -> Page:
         return Page(slot=page.slot, url=self.texts.address(page.url))
@@ -96,7 +99,8 @@ class Pages:
     def _state(self, element: Element, on_record: bool) -> str:
         """A form that edits a record shows that record's data. Only a preset that binds or costs is kept of it."""
         shown = element.title if element.role in TICKED else element.state
-        if element.state and on_record and not binds(shown):
+        answered = field_name(element) in self.texts.answered or element.state in self.chosen
+        if element.state and (answered or (on_record and not binds(shown))):
             return "<TEXT>"
         return element.state if element.state in ("on", "off") else self.options.label(element.state)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from trodden_anonymizer.gate.known import Known, account_names, fragments, is_common, telling_values
+from trodden_anonymizer.gate.known import Known, account_names, answered_fields, fragments, is_common, telling_values
 from trodden_anonymizer.gate.lifting import lift
 from trodden_anonymizer.gate.pages import Pages
 from trodden_anonymizer.gate.texts import Texts
@@ -33,8 +33,14 @@ class Anonymizer:
         known, version = self.known, self.version
         terms = (known.remove, known.keep, self.names.lifted, fragments(known, version))
         self.values, user = telling_values(known, version), account_names(version)
-        self.texts = Texts([*self.values, *user], *terms)
-        self._pages = Pages(self.texts, Texts([*telling_values(known, version, chosen=False), *user], *terms))
+        self.texts = Texts([*self.values, *user], *terms, answered_fields(version))
+        self._options = Texts([*telling_values(known, version, chosen=False), *user], *terms)
+        chosen = {known.values.get(one.name, "") for one in version.parameters if one.kind == "choice"}
+        self._pages = Pages(self.texts, self._options, chosen - {"on", "off"})
+
+    def is_a_plain_option(self, value: str) -> bool:
+        """Such as '12 months', which stays in its list among the others."""
+        return not self._options.find(value)
 
     @classmethod
     def anew(cls, version: Version, known: Known) -> "Anonymizer":

@@ -36,6 +36,7 @@ _JOINED = re.compile(r"(?<![\w.])[^\W_]++(?:[_.][^\W_]++)++")
 _WORD = re.compile(r"<[A-Z_]+>|[^\W_]+(?:['’][^\W_]+)*")
 _RUN_OF_GAPS = re.compile(r"<(?!AMOUNT)[A-Z_]+>(?:[^\w<]*<(?!AMOUNT)[A-Z_]+>)+")
 _ADDRESS_PART = re.compile(r"[^/?&=#;]+")
+_QUERY_PAIR = re.compile(r"(?<=[?&])([^=&#?]+)=([^&#]+)")
 _ORIGIN = re.compile(r"(?:[A-Z]+ )?(?:[a-z][a-z+.-]*:(?://)?|//)?")
 _SELECTOR_PART = re.compile(
     r"""(?<=")[^"\]]+(?=")|(?<=')[^'\]]+(?=')|(?<=[#.])(?:[\w-]|\\.\s?)+|(?<==)[\w@.-]+(?=\])"""
@@ -51,10 +52,11 @@ class Texts:
         keep: Iterable[str],
         lifted: Mapping[str, str],
         fragments: Set[str],
+        answered: Set[str] = frozenset(),
     ) -> None:
-        """`lifted` maps a parameter's name to the text that it stands for."""
+        """`lifted` maps a parameter's name to the text that it stands for. `answered` are the names of fields."""
         self._known, self._remove, self._keep, self.lifted = list(known), list(remove), list(keep), dict(lifted)
-        self._fragments = fragments
+        self._fragments, self.answered = fragments, answered
         self._found: dict[tuple[str, Style], list[Finding]] = {}
         self.removals: dict[str, str] = {}  # each text that was taken out, and why
 
@@ -153,12 +155,16 @@ class Texts:
         start = _ORIGIN.match(literal).end()  # type: ignore[union-attr]
         if re.match(r"(mailto|tel|sms|data|blob|file|javascript):", literal, re.I):
             return [Finding(start, len(literal), "TEXT", "an address's data", False)] * (start < len(literal))
-        found = []
+        # A form sends an answer in a shape of its own, such as an option's code.
+        pairs = (pair for pair in _QUERY_PAIR.finditer(literal) if unquote_plus(pair[1]) in self.answered)
+        reasons = {pair.span(2): "an answer of yours" for pair in pairs}
         for part in _ADDRESS_PART.finditer(literal, start):
             if inside := self.find(unquote_plus(part[0]), "code"):
-                kind = "NUMBER" if any(map(str.isdigit, part[0])) else "TEXT"
-                found.append(Finding(*part.span(), kind, inside[0].reason, False))
-        return found
+                reasons[part.span()] = inside[0].reason
+        return _merged(
+            Finding(begin, end, "NUMBER" if any(map(str.isdigit, literal[begin:end])) else "TEXT", reason, False)
+            for (begin, end), reason in reasons.items()
+        )
 
     def address(self, source: str) -> str:
         return self._each(source, lambda text: self._cut(text, self.address_parts(text)))

@@ -232,3 +232,15 @@ def test_a_task_named_after_a_value_is_refused(lab):
     with pytest.raises(BadInput, match="--as"):
         leaving(lab, name="pay-quillfeather")
     assert "If it names a person" in trodden("publish", "task", "--as", "zofia-haddad", "--dry-run").stderr
+
+
+@pytest.mark.parametrize("codes", [("3", "6", "12"), ("short", "half", "whole")])
+def test_nothing_that_leaves_tells_which_option_was_chosen(lab, codes):
+    options = "".join(f"<option value={code}>{n} months" for code, n in zip(codes, (3, 6, 12), strict=True))
+    lab.site.pages["/"] = f"<form action=/review><label>Term <select name=t>{options}</select></label><button>Next"
+    lab.site.pages["/review"] = form("<h1>Review</h1>")
+    left = []
+    for chosen in ("6 months", "12 months"):
+        lab.teach(f"page.get_by_label('Term').select_option(label='{chosen}')\npage.click('button')\npage.click('#go')")
+        left.append(json.loads(leaving(lab)))
+    assert left[0] == left[1] and "12 months" in str(left[0])
