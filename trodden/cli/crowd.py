@@ -65,6 +65,7 @@ def repairs(name: str, approve: str | None, reject: str | None, everything: bool
         for verdict, start in (("approve", approve), ("reject", reject)):
             if start is not None:
                 await hub.review(shared, remote.by_id(offers, start, f"trodden repairs {name} --all"), verdict)
+                say(f"Repair {start} is {'approved' if verdict == 'approve' else 'rejected'}.", "green")
                 offers = await hub.offers(shared, head, ["promoted", "candidate", "withdrawn"])
         return offers, (await hub.version(shared, head)).version
 
@@ -73,7 +74,7 @@ def repairs(name: str, approve: str | None, reject: str | None, everything: bool
     offers = [one for one in offers if one.step <= len(version.body) and (everything or one.status != "withdrawn")]
     if as_json:
         return print_json({"items": [one.data() for one in offers]})
-    for offer in offers:
+    for offer in sorted(offers, key=lambda one: one.status != "candidate"):
         _tell(offer, version)
     return None if offers else say("There are no repairs.")
 

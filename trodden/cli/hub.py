@@ -26,8 +26,12 @@ def _settings() -> Settings:
 
 @contextmanager
 def _connected() -> Iterator[Connection]:
+    from trodden_platform.hub.settings import text_of
     from trodden_platform.hub.store import open_database
+    from trodden_taskgraph.settings import home_path
 
+    if not text_of("DATABASE") and not (home_path() / "hub.db").exists():
+        say(f"There is no hub in {home_path()} yet, so this starts one. For another, set TRODDEN_HOME.", "yellow")
     with closing(open_database()) as database, database.transaction(write=True) as connection:
         yield connection
 

@@ -54,7 +54,7 @@ def create(connection: Connection, name: str, trusted: bool, actor: str) -> Acco
     if not re.fullmatch(ACCOUNT_NAME, name):
         raise Refused(f"'{name}' cannot name an account. Use up to 39 lower-case letters, digits, '-' and '_'.")
     if not insert_new(connection, accounts, name=name, trusted=trusted, suspended=False, created_at=now()):
-        raise Conflict(f"There is an account named '{name}' already. Choose another name.")
+        raise Conflict(f"There is an account named '{name}' already. Choose another name, or have its token reset.")
     audit.note(connection, actor, "account-added", name + " (trusted)" * trusted)
     return named(connection, name)
 

@@ -36,6 +36,10 @@ def counted_votes(connection: Connection, repair: Row[Any]) -> list[Vote]:
     return [Vote(*row) for row in connection.execute(query)]
 
 
+def _has_owners_word(repair: Row[Any], cast: Sequence[Vote]) -> bool:
+    return repair.approver_id is not None or any(vote.works and vote.account_id == repair.owner_id for vote in cast)
+
+
 def judge(repair: Row[Any], cast: Sequence[Vote], confirmations: int) -> Status:
     working = [vote for vote in cast if vote.works]
     # A thousand old confirmations say nothing about a repair that has started to fail.
@@ -46,8 +50,7 @@ def judge(repair: Row[Any], cast: Sequence[Vote], confirmations: int) -> Status:
     )
     if repair.rejected or failing:
         return "withdrawn"
-    by_owner = repair.approver_id is not None or any(vote.account_id == repair.owner_id for vote in working)
-    return "promoted" if by_owner or len(working) >= confirmations else "candidate"
+    return "promoted" if _has_owners_word(repair, cast) or len(working) >= confirmations else "candidate"
 
 
 def settle(connection: Connection, settings: Settings, repair_id: str) -> list[int]:
@@ -63,6 +66,8 @@ def settle(connection: Connection, settings: Settings, repair_id: str) -> list[i
     connection.execute(update(repairs).filter_by(id=repair.id).values(status=status, changed_at=now()))
     works = sum(vote.works for vote in cast)
     detail = f"repair {repair.id[:8]}: {works} confirmed, {len(cast) - works} failed"
+    if repair.rejected or (status == "promoted" and _has_owners_word(repair, cast)):
+        detail += ", on its owner's word"
     concerned = graph.tasks_through(connection, repair.graph, repair.step_id)
     for task_id in concerned:
         audit.note(connection, audit.CROWD, "demoted" if status == "candidate" else status, detail, task_id)

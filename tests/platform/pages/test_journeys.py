@@ -281,7 +281,7 @@ def test_a_task_is_demonstrated_on_the_page_with_a_list_a_file_and_a_dialog(lab,
 
 
 def test_a_person_takes_over_hands_back_pauses_and_goes_on(lab, site, me, ui, monkeypatch):
-    site.pages["/"] = form(FIELD)
+    site.pages["/"] = form(FIELD) + "<script>onkeyup = () => history.replaceState(0, '', '#in-the-field')</script>"
     with ScriptedModel({"do": "stuck"}, does("click", "Save"), does("click", "Save"), DONE, otherwise={}) as model:
         for name, value in model.environment.items():
             monkeypatch.setenv(name, value)
@@ -290,6 +290,7 @@ def test_a_person_takes_over_hands_back_pauses_and_goes_on(lab, site, me, ui, mo
         me.answer("Your turn", "t")
         me.answer("The browser is yours", "w")
         me.page.keyboard.press("Tab")
+        me.sees("/#in-the-field")  # the address follows the site, though no step was made
         me.page.keyboard.type("Zed")
         me.page.keyboard.press("Escape")
         me.page.keyboard.press("h")

@@ -79,6 +79,8 @@ async def events(request: Request, errand: Words = "") -> Response:
     shown = services.errands.get(errand)
 
     async def stamps() -> dict[str, object]:
-        return {"changed": services.stamp(), **({"picture": shown.mirror.serial} if shown else {})}
+        if not shown:
+            return {"changed": services.stamp()}
+        return {"changed": hash((services.stamp(), shown.mirror.url)), "picture": shown.mirror.serial}
 
     return live.stream(live.events(request, stamps, LOOK_SECONDS if shown else 4 * LOOK_SECONDS))
