@@ -34,7 +34,13 @@ class Blocking:
 
     def __getattr__(self, name):
         found = getattr(self.target, name)
-        return (lambda *given, **named: self._wrap(found(*given, **named))) if callable(found) else self._wrap(found)
+
+        async def call(*given, **named):  # even `on` needs the loop: it tells the browser to send those events
+            return found(*given, **named)
+
+        if not callable(found):
+            return self._wrap(found)
+        return lambda *given, **named: self._wrap(self.wait(call(*given, **named)))
 
 
 class Visitor:

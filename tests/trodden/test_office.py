@@ -135,6 +135,7 @@ def set_up(portals, payroll, folder):
     ok("compose", "each", "paper", "6-7", "--in", "rows", "--take", "number=Number", "--take", "day=Date")
     ok("compose", "if", "paper", "6-7", "day", "--during", "{month}")
     for name in portals:
+        ok("secret", "set", name, stdin=PASSWORD)
         given = ("from", "to") if name == "water" else ("month",)
         words = [word for one in given for word in ("-p", f"{one}=last-month")]
         file = "{last-month}/{task}" + " {number}" * (name == "paper")
@@ -157,7 +158,7 @@ def invoices(first):
 
 @pytest.mark.long
 def test_two_months_of_office_work(lab, portals, monkeypatch):
-    monkeypatch.setenv("TRODDEN_SECRET_PASSWORD", PASSWORD)
+    monkeypatch.setenv("TRODDEN_VAULT_KEY", "a key that is long enough")
     payroll, folder = lab.site, lab.folder
     payroll.pages["/"] = form(HOURS, heading="Time sheet")
     set_up(portals, payroll, folder)
