@@ -35,12 +35,12 @@ class Anonymizer:
         self.values, user = telling_values(known, version), account_names(version)
         self.texts = Texts([*self.values, *user], *terms, answered_fields(version))
         self._options = Texts([*telling_values(known, version, chosen=False), *user], *terms)
-        chosen = {known.values.get(one.name, "") for one in version.parameters if one.kind == "choice"}
-        self._pages = Pages(self.texts, self._options, chosen - {"on", "off"})
+        self._chosen = {known.values.get(one.name, "") for one in version.parameters if one.kind == "choice"}
+        self._pages = Pages(self.texts, self._options, self._chosen - {"on", "off"})
 
     def is_a_plain_option(self, value: str) -> bool:
         """Such as '12 months', which stays in its list among the others."""
-        return not self._options.find(value)
+        return value in self._chosen and not self._options.find(value)
 
     @classmethod
     def anew(cls, version: Version, known: Known) -> "Anonymizer":
