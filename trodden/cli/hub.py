@@ -27,11 +27,10 @@ def _settings() -> Settings:
 @contextmanager
 def _connected() -> Iterator[Connection]:
     from trodden_platform.hub.settings import text_of
-    from trodden_platform.hub.store import open_database
-    from trodden_taskgraph.settings import home_path
+    from trodden_platform.hub.store import open_database, sqlite_file
 
-    if not text_of("DATABASE") and not (home_path() / "hub.db").exists():
-        say(f"There is no hub in {home_path()} yet, so this starts one. For another, set TRODDEN_HOME.", "yellow")
+    if not text_of("DATABASE") and not (file := sqlite_file()).exists():
+        say(f"There is no hub in {file.parent} yet, so this starts one. For another, set TRODDEN_HOME.", "yellow")
     with closing(open_database()) as database, database.transaction(write=True) as connection:
         yield connection
 

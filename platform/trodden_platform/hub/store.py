@@ -52,11 +52,15 @@ def open_postgresql(address: str) -> Database:
     return Database(url, SCHEMA)
 
 
+def sqlite_file(folder: Path | None = None) -> Path:
+    return (folder or home_path()).absolute() / "hub.db"
+
+
 def open_database(folder: Path | None = None) -> Database:
     """The one in that folder, or else the one that the environment names."""
     if folder is None and (address := text_of("DATABASE")):
         return open_postgresql(address)
-    path = (folder or home_path()).absolute() / "hub.db"
+    path = sqlite_file(folder)
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not path.exists():

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import secrets
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import Any
@@ -17,6 +17,7 @@ from trodden_runner.hub.transport import Address, Refused
 from trodden_runner.ports import Hint
 from trodden_taskgraph import settings
 from trodden_taskgraph.errors import BadInput, HubError
+from trodden_taskgraph.format.base import strings_in
 from trodden_taskgraph.site import Site
 from trodden_taskgraph.store.database import now
 from trodden_taskgraph.store.home import Home
@@ -37,15 +38,6 @@ def reports_are_on() -> bool:
 def known_to(home: Home, values: Mapping[str, str], remove: Sequence[str] = (), keep: Sequence[str] = ()) -> Known:
     rules = home.terms.all()
     return Known(values, home.terms.typed(), [*rules.remove, *remove], [*rules.keep, *keep])
-
-
-def _texts(read: object) -> Iterator[str]:
-    """Those in lists and tables too."""
-    if isinstance(read, str):
-        yield read
-    elif isinstance(read, Mapping | list):
-        for part in read.values() if isinstance(read, Mapping) else read:
-            yield from _texts(part)
 
 
 class Sharing:
@@ -122,7 +114,7 @@ class Sharing:
         allowed = self._link is not None and self._link.reports and self._link.can_report and reports_are_on()
         return allowed and self._at_home and self._hub is not None and bool(self._hub.address.token)
 
-    async def report(self, values: Mapping[str, str], outputs: Mapping[str, Any], **seen: Any) -> None:
+    async def report(self, values: Mapping[str, str], outputs: dict[str, Any], **seen: Any) -> None:
         """`seen` are the fields of a `RunReport` that the run knows."""
         hub, link, home = self._hub, self._link, self._home
         if not (self.reports and hub and link):
@@ -132,7 +124,7 @@ class Sharing:
         known = Known()
         if report.repairs:
             known = known_to(home, values, *terms)
-            known = replace(known, elsewhere=[*known.elsewhere, *_texts(outputs)])
+            known = replace(known, elsewhere=[*known.elsewhere, *strings_in(outputs)])
         cleared = await asyncio.to_thread(clear_report, report, self._task.version, known, link.names)
         home.outbox.put(link.hub, self._task.id, report.id, cleared.value.data())
         if self._taking:

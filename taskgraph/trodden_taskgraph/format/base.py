@@ -46,12 +46,12 @@ def map_text(value: T, change: Callable[[str], str]) -> T:
 
 
 def strings_in(value: object) -> Iterator[str]:
-    """Those that `map_text` would change."""
+    """Those that `map_text` would change, and those in lists."""
     if isinstance(value, str):
         yield value
-    elif isinstance(value, Frozen | tuple | dict):
-        parts = value if isinstance(value, tuple) else (value if isinstance(value, dict) else vars(value)).values()
-        for part in filter(None, parts):
+    elif isinstance(value, Frozen | tuple | list | dict):
+        fields = vars(value) if isinstance(value, Frozen) else value
+        for part in filter(None, fields.values() if isinstance(fields, dict) else fields):
             yield from strings_in(part)
 
 
