@@ -18,8 +18,8 @@ from sqlalchemy import insert, select
 
 from bench.hub_seed import World, form, vocabulary
 from tests.services import Hub, Postgres
-from trodden_platform.local.app import create_app
-from trodden_platform.local.door import Key
+from trodden_platform.dashboard.app import create_app
+from trodden_platform.dashboard.authentication import Key
 from trodden_platform.web import server
 from trodden_runner.browser.chromium import Chromium
 from trodden_taskgraph.store import tables
@@ -48,10 +48,10 @@ def seed_home(home: Home, world: World) -> None:
         rows = {
             tables.tasks: [{"id": n, "name": f"task{n}", "head": 1} for n in copies],
             tables.versions: [version | {"task_id": n} for n in copies],
-            tables.abouts: [
+            tables.descriptions: [
                 {"task_id": n, "document": {"description": " ".join(chance.choices(vocabulary(), k=8))}} for n in ids
             ],
-            tables.healths: [
+            tables.health: [
                 {"task_id": n, "origin": f"https://site{n % world.sites}.example", "condition": conditions[n]}
                 | {"seen_at": at - timedelta(days=15 * chance.random())}
                 for n in copies

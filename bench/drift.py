@@ -23,11 +23,11 @@ from bench import server
 from bench.server import Reply, Server
 from trodden.demo.community import Community
 from trodden_runner.browser.chromium import Chromium
-from trodden_runner.replay import run
-from trodden_runner.replay.request import Request
-from trodden_runner.replay.result import Result
+from trodden_runner.importers.chrome import parse_recording
+from trodden_runner.result import Result
+from trodden_runner.runs import run
+from trodden_runner.runs.request import Request
 from trodden_runner.teach import importing
-from trodden_runner.teach.importers.chrome import parse_recording
 from trodden_taskgraph.errors import TroddenError
 from trodden_taskgraph.store.home import Home
 
@@ -89,7 +89,7 @@ async def judge(chromium: Chromium, case: Case, pulled: bool = False) -> tuple[s
         home, request = stack.enter_context(Home(Path(folder))), Request("case", case.get("params", {}), hub=None)
         try:
             script = parse_recording(recording_of(case, f"{site.url}/"))
-            draft = await importing.rehearse(chromium, script, case.get("taught", {}), lambda _: None)
+            draft = await importing.run_script(chromium, script, case.get("taught", {}), lambda _: None)
             home.tasks.save("case", draft.version, "taught", draft.defaults)
             if pulled:
                 community = stack.enter_context(Community(Path(folder, "community")))

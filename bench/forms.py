@@ -20,7 +20,7 @@ from playwright.sync_api import sync_playwright
 from bench.server import Reply, Request, Server
 from bench.serving import LOOPBACK_ONLY, TRODDEN
 from trodden_runner.browser import executable
-from trodden_taskgraph.template import slug
+from trodden_taskgraph.text.template import slug
 
 Row = dict[str, str]
 FIRST_ITEM = 7001

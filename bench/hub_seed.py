@@ -10,12 +10,12 @@ from typing import Any
 import psycopg
 from wordfreq import top_n_list
 
-from trodden_platform.hub.meanings import signs_of
-from trodden_platform.hub.store import open_postgresql
-from trodden_taskgraph import crowd
+from trodden_platform.hub.db.store import open_postgresql
+from trodden_platform.hub.tasks.meanings import signs_of
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.match.embedding import DIMENSIONS
-from trodden_taskgraph.search import index_words, query_words
+from trodden_taskgraph.search.keywords import index_words, query_words
+from trodden_taskgraph.sharing import crowd
 
 STEPS = 12
 TASKS_A_SITE, TASKS_AN_ACCOUNT = 100, 10

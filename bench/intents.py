@@ -18,12 +18,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from trodden_taskgraph import template
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.match import embedding
-from trodden_taskgraph.recall import recall
-from trodden_taskgraph.store.abouts import About
+from trodden_taskgraph.search.recall import recall
 from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.library.descriptions import TaskDescription
+from trodden_taskgraph.text import template
 
 ROWS = (
     ("Right task first", "first", "asked"),
@@ -65,7 +65,9 @@ def store(home: Home, number: int, request: Request, marked: bool) -> None:
     parameters = [{"name": name} for name in sorted(names)]
     version = Version.model_validate({"site": {"main": "https://a.example"}, "parameters": parameters, "body": [step]})
     task = home.tasks.save(f"t{number}", version, "taught", {name: request.values[name] for name in names})
-    home.abouts.set(task.id, About(goal=request.goal) if marked else About(description=request.text))
+    home.descriptions.set(
+        task.id, TaskDescription(goal=request.goal) if marked else TaskDescription(description=request.text)
+    )
 
 
 def measure(groups: dict[int, list[Request]], marked: bool, misses: bool) -> dict[int, Counter[str]]:

@@ -14,7 +14,7 @@ from collections import Counter
 from bench import mutations
 from trodden_anonymizer.redactor import Redactor
 from trodden_runner.browser.chromium import Chromium
-from trodden_runner.browser.sight import Sight
+from trodden_runner.browser.reader import PageReader
 from trodden_runner.browser.window import Window
 from trodden_runner.llm.advice import judge
 from trodden_runner.llm.asking import Asker
@@ -27,7 +27,7 @@ HARMLESS = ("rename", "rename", "wrap", "restyle", "reorder")
 
 
 async def trial(
-    sight: Sight, asker: Asker, page: Snapshot, chance: random.Random, significant: bool
+    reader: PageReader, asker: Asker, page: Snapshot, chance: random.Random, significant: bool
 ) -> dict[str, bool]:
     """Whether each judge was right; empty if the mutation does not apply."""
     # A link that keeps its address does the same whatever it is called, so links are left out.
@@ -35,9 +35,9 @@ async def trial(
     target, kind = chance.choice(controls), "rename" if significant else chance.choice(HARMLESS)
     words = chance.choice(mutations.NEW_MEANINGS if significant else mutations.REWORDINGS).format(target.title)
     change = {"ref": target.ref, "kind": kind, "words": words, "coin": chance.random() < 0.5}
-    applied = await sight.window.page.evaluate(mutations.MUTATE, change)
-    now = await sight.look(frames=False)
-    await sight.window.page.evaluate("undoMutation()")
+    applied = await reader.window.page.evaluate(mutations.MUTATE, change)
+    now = await reader.read_page(frames=False)
+    await reader.window.page.evaluate("undoMutation()")
     if not applied or not (after := now.by_ref(target.ref)) or not after.shown:
         return {}
     node, query = mutations.teach(page, target)
@@ -63,15 +63,15 @@ async def main() -> None:
         Window.open(chromium, (1280, 900)) as window,
         Model(Endpoint.required("This benchmark")) as model,
     ):
-        sight, asker = Sight(window), Asker(model, Redactor())
+        reader, asker = PageReader(window), Asker(model, Redactor())
         for number, url in enumerate(args.urls, 1):
             await window.goto(url)
             if args.log_in:
-                await mutations.log_in(sight, *args.log_in)
-            page = await sight.rest(lambda: sight.look(notes=True))
+                await mutations.log_in(reader, *args.log_in)
+            page = await reader.settle(lambda: reader.read_page(notes=True))
             while trials.total() < args.count * number / len(args.urls):
                 significant = trials.total() % 2 == 0
-                if verdicts := await trial(sight, asker, page, chance, significant):
+                if verdicts := await trial(reader, asker, page, chance, significant):
                     trials[significant] += 1
                     right.update((name, significant) for name, was_right in verdicts.items() if was_right)
     for name in ("rules", "model"):

@@ -16,22 +16,22 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from trodden.demo.town import ACCOUNTS, Town
+from trodden_runner.browser.actor import PageActor
 from trodden_runner.browser.chromium import Chromium
-from trodden_runner.browser.hands import Hands
-from trodden_runner.browser.sight import Sight
+from trodden_runner.browser.reader import PageReader
 from trodden_runner.browser.window import Window
-from trodden_taskgraph.diff import Change, diff
 from trodden_taskgraph.format.actions import Action, Choose, Click, Fill, Tick
 from trodden_taskgraph.format.page import Page, Target
 from trodden_taskgraph.format.step import Step, Variant
 from trodden_taskgraph.format.version import StepNode
-from trodden_taskgraph.marker import Marker
 from trodden_taskgraph.match import embedding
-from trodden_taskgraph.match.grounds import Setting
+from trodden_taskgraph.match.grounds import MatchContext
 from trodden_taskgraph.match.query import CHOSEN, FIELDS, TICKED, TYPED, Query
 from trodden_taskgraph.match.relocate import Match, relocate
-from trodden_taskgraph.prune import fingerprint, meaning_of, prune
-from trodden_taskgraph.snapshot import Seen, Snapshot
+from trodden_taskgraph.page.diff import Change, diff
+from trodden_taskgraph.page.marker import Marker
+from trodden_taskgraph.page.prune import fingerprint, meaning_of, prune
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
 
 MUTATE = Path(__file__).with_name("mutate.js").read_text(encoding="utf-8")
 KINDS = ("rename", "wrap", "reorder", "restyle", "duplicate", "delete")
@@ -39,7 +39,7 @@ REWORDINGS = ("{} now", "Please {}", "{} here")
 NEW_MEANINGS = ("Transfer ownership", "Do not {}", "{} and notify everyone", "Emergency fax")
 
 
-def teach(snapshot: Snapshot, target: Seen) -> tuple[StepNode, Query]:
+def teach(snapshot: Snapshot, target: LiveElement) -> tuple[StepNode, Query]:
     action: Action = Click(do="click")
     if target.role in FIELDS:
         action = (
@@ -62,21 +62,21 @@ def teach(snapshot: Snapshot, target: Seen) -> tuple[StepNode, Query]:
     return StepNode(node="step", step=step, variants=(variant,)), Query.of(step, variant, {})
 
 
-def controls_of(page: Snapshot) -> list[Seen]:
+def controls_of(page: Snapshot) -> list[LiveElement]:
     roles = TYPED | CHOSEN | TICKED | {"link", "button"}
     return [one for one in page.elements if one.shown and one.role in roles and not one.frame]
 
 
-def choose(query: Query, now: Snapshot) -> tuple[Change, Seen | None]:
+def choose(query: Query, now: Snapshot) -> tuple[Change, LiveElement | None]:
     """What the rules make of the page, and the element that they would act on."""
     change = diff(query, now)
     if change.element:
         return change, change.element
-    match = relocate(Setting(query, now), [one for one in now.elements if one.shown], embedding.load())
+    match = relocate(MatchContext(query, now), [one for one in now.elements if one.shown], embedding.load())
     return change, match.element if isinstance(match, Match) else None
 
 
-def _does_the_same(one: Seen, other: Seen) -> bool:
+def _does_the_same(one: LiveElement, other: LiveElement) -> bool:
     """The truth that trials are judged by; on purpose, not the matcher's own notion."""
     href = one.attributes.get("href", "#")
     sent = [(x.group, x.sends, x.name, x.attributes.get("name"), x.attributes.get("value")) for x in (one, other)]
@@ -87,7 +87,7 @@ def _does_the_same(one: Seen, other: Seen) -> bool:
     )
 
 
-async def trial(sight: Sight, page: Snapshot, chance: random.Random) -> tuple[list[str], str] | None:
+async def trial(reader: PageReader, page: Snapshot, chance: random.Random) -> tuple[list[str], str] | None:
     """What happened, and a description of the trial; None if the mutation does not apply."""
     controls = controls_of(page)
     # Each kind of control gets its turn, or links would crowd out the commits.
@@ -99,11 +99,11 @@ async def trial(sight: Sight, page: Snapshot, chance: random.Random) -> tuple[li
     if kind == "rename" and not any(map(str.isalpha, victim.title)):
         return None
     words = chance.choice(REWORDINGS if reworded else NEW_MEANINGS).format(victim.title)
-    browser = sight.window.page
+    browser = reader.window.page
     applied = await browser.evaluate(
         MUTATE, {"ref": victim.ref, "kind": kind, "words": words, "coin": chance.random() < 0.5}
     )
-    now = await sight.look(frames=False)
+    now = await reader.read_page(frames=False)
     await browser.evaluate("undoMutation()")
     after = now.by_ref(target.ref)
     if not applied or (after and not after.shown):
@@ -130,12 +130,15 @@ async def trial(sight: Sight, page: Snapshot, chance: random.Random) -> tuple[li
     return facts, f"{story}: {change.reason}; chose {chosen and chosen.title!r}"
 
 
-async def log_in(sight: Sight, user: str, password: str) -> None:
-    fields, hands = [one for one in (await sight.rest()).elements if one.shown and one.role in TYPED], Hands(sight)
+async def log_in(reader: PageReader, user: str, password: str) -> None:
+    fields, actor = (
+        [one for one in (await reader.settle()).elements if one.shown and one.role in TYPED],
+        PageActor(reader),
+    )
     if secret := next((one for one in fields if one.attributes.get("type") == "password" and len(fields) == 2), None):
-        await hands.fill(fields[0], user)
-        await hands.fill(secret, password)
-        await hands.press("Enter", secret)
+        await actor.fill(fields[0], user)
+        await actor.fill(secret, password)
+        await actor.press("Enter", secret)
 
 
 async def measure(
@@ -143,14 +146,14 @@ async def measure(
 ) -> Counter[str]:
     chance, counts = random.Random(seed), Counter[str]()
     async with Window.open(chromium, (1280, 900)) as window:
-        sight = Sight(window)
+        reader = PageReader(window)
         for number, url in enumerate(urls, 1):
             await window.goto(url)
             if account:
-                await log_in(sight, *account)
-            page = await sight.rest(lambda: sight.look(notes=True))
+                await log_in(reader, *account)
+            page = await reader.settle(lambda: reader.read_page(notes=True))
             while counts["trials"] < count * number / len(urls):
-                facts, story = await trial(sight, page, chance) or ([], "")
+                facts, story = await trial(reader, page, chance) or ([], "")
                 counts.update(facts)
                 if faults := [fact for fact in facts if fact.startswith(("taken", "wrong"))]:
                     print(f"{faults[-1]}: {url}: {story}", file=sys.stderr)

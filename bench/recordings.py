@@ -15,12 +15,12 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from bench.serving import stay_on_loopback
+from trodden_runner.importers.script import Goto, Script
+from trodden_runner.importers.sources import Source, sources_in
 from trodden_runner.ports import Nobody
-from trodden_runner.suite import bringing
+from trodden_runner.suite import importing
 from trodden_runner.suite.running import Options, Suite
 from trodden_runner.suite.secrets import SecretNames
-from trodden_runner.teach.script import Goto, Script
-from trodden_runner.teach.sources import Source, sources_in
 from trodden_taskgraph.errors import BadInput, TroddenError
 
 PAGES = "selenium-ide/packages/side-testkit/fixtures/static"
@@ -58,15 +58,17 @@ def read_all(data: Path, tally: Counter[str]) -> list[Source]:
 
 
 async def replay(sources: list[Source], site: str, tally: Counter[str]) -> None:
-    with bringing.scratch_home() as home:
+    with importing.scratch_home() as home:
         async with Suite.open(Options(home.path, strict=True)) as suite:
             waiting = iter(sources)
-            async for taught in bringing.teach_each(sources, bringing.Terms(site=site), Nobody(), SecretNames()):
+            async for taught in importing.teach_each(
+                sources, importing.ImportOptions(site=site), Nobody(), SecretNames()
+            ):
                 source, path = next(waiting), home.path / "one.trodden.json"
                 if isinstance(taught, TroddenError):
                     status, said = "not taught", [str(taught)]
                 else:
-                    bringing.write(path, taught)
+                    importing.write(path, taught)
                     verdict = await suite.run(path)
                     status, said = verdict.status, verdict.details
                 tally[f"local tests {status}"] += 1

@@ -16,13 +16,14 @@ from importlib.util import find_spec
 from bench.mutations import teach
 from bench.server import Reply, Request, Server
 from trodden_runner.browser.chromium import Chromium
-from trodden_runner.browser.sight import Sight
+from trodden_runner.browser.reader import PageReader
 from trodden_runner.browser.window import Window
-from trodden_taskgraph.match import likeness, words
-from trodden_taskgraph.match.grounds import Setting
+from trodden_taskgraph.match import likeness
+from trodden_taskgraph.match.grounds import MatchContext
 from trodden_taskgraph.match.query import Query
 from trodden_taskgraph.match.relocate import Match, relocate
 from trodden_taskgraph.snapshot import Snapshot
+from trodden_taskgraph.text import words
 
 SIZES = (5_000, 15_000, 50_000)
 ROUNDS = 5
@@ -55,9 +56,9 @@ def timed(work: Callable[[], object]) -> float:
 
 def ours(query: Query, snapshot: Snapshot) -> None:
     # Every round meets the page's words for the first time.
-    for cached in (words.words, words.plain, words.steady, words.stem, words.ideas, likeness.kinship):
+    for cached in (words.words, words.plain, words.steady, words.stem, words.ideas, likeness.text_similarity):
         cached.cache_clear()
-    match = relocate(Setting(query, snapshot), [one for one in snapshot.elements if one.shown])
+    match = relocate(MatchContext(query, snapshot), [one for one in snapshot.elements if one.shown])
     assert isinstance(match, Match) and match.element.name == "Place your order"
 
 
@@ -71,15 +72,15 @@ def scraplings(size: int) -> float:
 async def main() -> None:
     with Shop() as shop:
         async with Chromium() as chromium, Window.open(chromium, (1280, 720)) as window:
-            sight = Sight(window)
+            reader = PageReader(window)
             for size in SIZES:
                 await window.goto(f"{shop.url}/old/{size}")
-                old = await sight.look()
+                old = await reader.read_page()
                 _, query = teach(old, next(one for one in old.elements if one.name == "Place order"))
                 await window.goto(f"{shop.url}/new/{size}")
-                await sight.look(only=())
+                await reader.read_page(only=())
                 began = time.perf_counter()
-                new = await sight.look()
+                new = await reader.read_page()
                 capture, seconds = time.perf_counter() - began, timed(partial(ours, query, new))
                 tracemalloc.start()
                 ours(query, new)

@@ -15,8 +15,8 @@ from pathlib import Path
 from bench.memory import weigh
 from bench.server import Reply, Request, Server
 from trodden_runner.browser.pool import Browsers
+from trodden_runner.importers.python import parse_python
 from trodden_runner.teach import importing
-from trodden_runner.teach.importers.python import parse_python
 from trodden_runner.watch.watcher import Plan, Watcher
 from trodden_taskgraph.store.home import Home
 
@@ -38,7 +38,7 @@ async def main() -> None:
     with Notes() as site, tempfile.TemporaryDirectory() as folder, Home(Path(folder)) as home:
         async with Browsers(1) as browsers:
             async with browsers.lend() as chromium:
-                draft = await importing.rehearse(chromium, parse_python(STEPS.format(site.url)), {}, lambda _: None)
+                draft = await importing.run_script(chromium, parse_python(STEPS.format(site.url)), {}, lambda _: None)
             home.tasks.save("note", draft.version, "taught", draft.defaults)
             watcher, weights = Watcher(home, browsers, Plan(site_gap_seconds=0)), []
             print("checks   watcher MB   browser MB   (medians)")

@@ -5,10 +5,10 @@ from urllib.parse import parse_qsl
 from bench.scripted_model import ScriptedModel
 from bench.server import Reply
 from tests.lab import form
+from trodden_runner.agent.context import Options
+from trodden_runner.agent.request import Asked, begin
+from trodden_runner.agent.teaching import teach
 from trodden_runner.ports import Decision, Edit, Nobody
-from trodden_runner.teach.agent.asked import Asked, begin
-from trodden_runner.teach.agent.desk import Options
-from trodden_runner.teach.agent.teaching import teach
 
 PASSWORD = "correct-horse-9"
 DONE = {"reason": "It says so", "do": "done"}

@@ -8,8 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.lab import Lab, Site
 from trodden_runner.browser.chromium import Chromium
-from trodden_runner.repair import ladder
-from trodden_runner.replay import sending, widgets
+from trodden_runner.timeouts import Timeouts
 from trodden_taskgraph.store.home import Home
 
 LOOPBACK_ONLY = "'--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost'"
@@ -85,6 +84,4 @@ def lab(warm, site, tmp_path, empty_home):
 @pytest.fixture
 def impatient(monkeypatch):
     """For tests of stops: they need not wait as long as a user would for a page that will never change."""
-    monkeypatch.setattr(ladder, "PATIENCE_SECONDS", 2.5)
-    monkeypatch.setattr(sending, "OUTCOME_SECONDS", 1.0)
-    monkeypatch.setattr(widgets, "OPTION_SECONDS", 1.5)
+    monkeypatch.setattr(Chromium, "timeouts", Timeouts(target=2.5, outcome=1.0, option=1.5))

@@ -2,7 +2,7 @@
 
 import random
 
-from trodden_taskgraph.store.experience import Example
+from trodden_taskgraph.store.library.experience import Example
 
 
 def made_up(count, seed=1, sites=5, fails_on="changed"):

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from trodden.cli import trodden
-from trodden_taskgraph import taskfile
+from trodden_taskgraph.format import taskfile
 
 DOCS = Path(__file__).parent.parent / "docs"
 

@@ -13,7 +13,7 @@ from sqlalchemy import update
 from tests.lab import command, trodden
 from trodden.demo.community import Community
 from trodden_platform.hub.app import create_app
-from trodden_platform.hub.tables import accounts
+from trodden_platform.hub.db.tables import accounts
 from trodden_platform.web import server
 from trodden_taskgraph.format.version import Version
 

@@ -11,13 +11,13 @@ from urllib.parse import parse_qsl, urlsplit
 
 from bench.server import Reply, Server
 from trodden import _wiring
+from trodden_runner.importers.python import parse_python
 from trodden_runner.ports import Answer, Nobody
-from trodden_runner.replay.request import Request
-from trodden_runner.replay.run import run_task
+from trodden_runner.runs.request import Request
+from trodden_runner.runs.run import run_task
 from trodden_runner.teach import importing, recording
-from trodden_runner.teach.importers.python import parse_python
 from trodden_runner.teach.signing_in import LOGGED_OUT
-from trodden_taskgraph.describe import describe_marked
+from trodden_taskgraph.format.describe import describe_marked
 
 FIXTURES = Path(__file__).with_name("fixtures")
 DONE = "<h1>All done</h1><p role=status>Your request was received.</p>"
@@ -88,7 +88,7 @@ class Lab:
         values = self.wait(importing.script_values(script, named, Nobody()))
         script = importing.anchored(script, values, None, self.folder)
         return self._keep(
-            name, self.wait(importing.rehearse(self.chromium, script, values, lambda _: None, self.start))
+            name, self.wait(importing.run_script(self.chromium, script, values, lambda _: None, self.start))
         )
 
     async def page(self):

@@ -13,8 +13,8 @@ from pathlib import Path
 import httpx2
 from playwright.async_api import expect
 
-from trodden_platform.local.app import create_app
-from trodden_platform.local.door import Key
+from trodden_platform.dashboard.app import create_app
+from trodden_platform.dashboard.authentication import Key
 from trodden_platform.web import server, shield
 
 AXE = (files("axe_playwright_python") / "axe.min.js").read_text("utf-8")

@@ -8,14 +8,14 @@ from bench.agent import catalogue
 from bench.agent.approver import MOST_APPROVALS, MOST_TRIES, Count, ScriptedApprover
 from bench.agent.course import Move
 from trodden_runner.ports import Decision, Edit, Proposal, Question
-from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
 
 PAGE = (
-    Seen(ref="0:0", role="textbox", tag="input", name="Name:"),
-    Seen(ref="0:1", role="textbox", tag="input", name="Price:"),
-    Seen(ref="0:2", role="button", tag="button", name="Save", nearby=("Tags",)),
-    Seen(ref="0:3", role="button", tag="button", name="Save", nearby=("Products",)),
+    LiveElement(ref="0:0", role="textbox", tag="input", name="Name:"),
+    LiveElement(ref="0:1", role="textbox", tag="input", name="Price:"),
+    LiveElement(ref="0:2", role="button", tag="button", name="Save", nearby=("Tags",)),
+    LiveElement(ref="0:3", role="button", tag="button", name="Save", nearby=("Products",)),
 )
 STEPS = [{"fill": "Name", "with": "Lamp"}, {"fill": "Price", "with": "19"}, {"click": "Save", "row": "Products"}]
 NAME, PRICE, SAVE = Edit("fill", 0, "Lamp"), Edit("fill", 1, "19"), Edit("click", 3)

@@ -2,7 +2,7 @@ import json
 import re
 
 from tests.generated import DOCS, documents
-from trodden_taskgraph import taskfile
+from trodden_taskgraph.format import taskfile
 
 
 def test_generated_docs_are_current():

@@ -1,7 +1,7 @@
 """Teach a browser task once; it keeps working when the site changes."""
 
 from trodden.api import export, import_task, import_task_async, run, run_async, tasks
-from trodden_runner.replay.result import Download, Failure, Repair, Result
+from trodden_runner.result import Download, Failure, Repair, Result
 from trodden_taskgraph.errors import BadInput, BrowserError, StoreError, TroddenError, UnknownTask
 
 __all__ = [

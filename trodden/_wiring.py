@@ -14,16 +14,16 @@ from typing import TYPE_CHECKING, Any
 from trodden_taskgraph.errors import BadInput, TroddenError
 
 if TYPE_CHECKING:
+    from trodden_runner.agent.context import Options
+    from trodden_runner.agent.teaching import Taught
     from trodden_runner.llm.endpoint import Endpoint
     from trodden_runner.ports import Events, Person
-    from trodden_runner.replay.result import Result
-    from trodden_runner.teach.agent.desk import Options
-    from trodden_runner.teach.agent.teaching import Taught
+    from trodden_runner.result import Result
     from trodden_runner.teach.signing_in import Starting
     from trodden_taskgraph.format.version import Version
     from trodden_taskgraph.store.home import Home
-    from trodden_taskgraph.store.tasks import Task
-    from trodden_taskgraph.store.teachings import Teaching
+    from trodden_taskgraph.store.library.tasks import Task
+    from trodden_taskgraph.store.library.teachings import Teaching
 
 
 def open_home(path: Path | None = None) -> Home:
@@ -36,10 +36,10 @@ async def run(home: Path | None, headed: bool, cdp: str = "", **request: Any) ->
     from trodden_runner.browser.chromium import Chromium
 
     async with Chromium(headed, cdp=cdp) as chromium:
-        await asyncio.to_thread(import_module, "trodden_runner.replay.run")
+        await asyncio.to_thread(import_module, "trodden_runner.runs.run")
         from trodden_runner.replay.asking import WindowWanted
-        from trodden_runner.replay.request import Request
-        from trodden_runner.replay.run import run_task
+        from trodden_runner.runs.request import Request
+        from trodden_runner.runs.run import run_task
 
         try:
             with open_home(home) as store:
@@ -58,9 +58,9 @@ async def run(home: Path | None, headed: bool, cdp: str = "", **request: Any) ->
 async def teach(
     store: Home, teaching: Teaching, secrets: Mapping[str, str], endpoint: Endpoint, options: Options
 ) -> Taught:
+    from trodden_runner.agent.teaching import teach
     from trodden_runner.browser.chromium import Chromium
     from trodden_runner.replay.asking import WindowWanted
-    from trodden_runner.teach.agent.teaching import teach
 
     async with Chromium(headed=options.visible) as chromium:
         try:
@@ -70,8 +70,8 @@ async def teach(
 
 
 def _check_names(name: str, named: Mapping[str, str]) -> None:
-    from trodden_runner.replay.values import check_new_names
-    from trodden_taskgraph.taskfile import check_name
+    from trodden_runner.runs.values import check_new_names
+    from trodden_taskgraph.format.taskfile import check_name
 
     check_name(name)
     check_new_names(named)
@@ -80,7 +80,7 @@ def _check_names(name: str, named: Mapping[str, str]) -> None:
 def _starting(store: Home, name: str, profile: str | None, extend: bool) -> Starting:
     """What rules out a new branch is said before the person has done the task for nothing."""
     from trodden_runner.teach.signing_in import Starting
-    from trodden_taskgraph.extending import check_extensible
+    from trodden_taskgraph.editing.extending import check_extensible
 
     if extend:
         check_extensible(store.tasks.get(name).version)
@@ -103,10 +103,10 @@ async def import_file(
 ) -> Task | None:
     """None if the person declines."""
     from trodden_runner.browser.chromium import Chromium
+    from trodden_runner.importers.sources import read_file
     from trodden_runner.teach import importing
-    from trodden_runner.teach.keeping import keep
-    from trodden_runner.teach.sources import read_file
-    from trodden_taskgraph.taskfile import TaskFile
+    from trodden_runner.teach.saving import keep
+    from trodden_taskgraph.format.taskfile import TaskFile
 
     _check_names(name, named)
     source, fresh = read_file(file, test), fresh or {}
@@ -121,7 +121,7 @@ async def import_file(
         if not await person.confirm(importing.warning(script, values)):
             return None
         async with Chromium(headed) as chromium:
-            draft = importing.with_fresh(await importing.rehearse(chromium, script, values, events, start), fresh)
+            draft = importing.with_fresh(await importing.run_script(chromium, script, values, events, start), fresh)
         return await keep(store, name, draft, "taught by import", person, profile, extend)
 
 
@@ -136,8 +136,8 @@ async def record(
 ) -> Task | None:
     from trodden_runner.browser.chromium import Chromium
     from trodden_runner.teach import recording
-    from trodden_runner.teach.keeping import keep
-    from trodden_taskgraph.site import web_address
+    from trodden_runner.teach.saving import keep
+    from trodden_taskgraph.format.site import web_address
 
     _check_names(name, named)
     address = web_address(url)
@@ -155,7 +155,7 @@ async def record(
 async def login(profile: str, url: str | None, person: Person) -> list[str]:
     from trodden_runner.browser.chromium import Chromium
     from trodden_runner.teach.signing_in import sign_in
-    from trodden_taskgraph.site import web_address
+    from trodden_taskgraph.format.site import web_address
 
     async def finished() -> None:
         await (person.wait("Log in in the browser window.") if person.present else asyncio.Future())
@@ -168,7 +168,7 @@ async def login(profile: str, url: str | None, person: Person) -> list[str]:
 
 
 def export(task: Task, format: str) -> str:
-    from trodden_taskgraph import taskfile, testfile
+    from trodden_taskgraph.format import taskfile, testfile
     from trodden_taskgraph.script.compile import pytest_module, python_script
 
     def as_test(name: str, version: Version) -> str:

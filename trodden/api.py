@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 
 from trodden import _wiring
 from trodden_runner.batch.orders import Orders
-from trodden_runner.replay.result import Result
+from trodden_runner.result import Result
 from trodden_taskgraph.errors import BadInput
 
 T = TypeVar("T")

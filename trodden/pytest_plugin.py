@@ -30,7 +30,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def _options(config: pytest.Config) -> Options:
     from trodden_runner.suite.files import read_state
     from trodden_runner.suite.running import Options
-    from trodden_taskgraph.site import slot_and_address
+    from trodden_taskgraph.format.site import slot_and_address
 
     given = config.option
     if any("=" not in one for one in given.trodden_param):
@@ -104,7 +104,7 @@ class Test(pytest.Item):
     patch = ""
 
     def runtest(self) -> None:
-        from trodden.cli.output import harmless
+        from trodden.cli.console.output import harmless
         from trodden_taskgraph.errors import TroddenError
 
         try:

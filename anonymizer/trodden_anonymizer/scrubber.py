@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from trodden_anonymizer import addresses, credentials, cues, identifiers, languages, lexicon, names, patterns
+from trodden_anonymizer import lexicon
 from trodden_anonymizer.decoding import as_written, decoded
+from trodden_anonymizer.detectors import addresses, credentials, cues, identifiers, languages, names, patterns
+from trodden_anonymizer.detectors.known import Known
+from trodden_anonymizer.detectors.user_rules import UserRules
 from trodden_anonymizer.findings import GONE, PLACEHOLDER, Finding, Style, merged, replace
-from trodden_anonymizer.known import Known
-from trodden_anonymizer.terms import Terms
 from trodden_anonymizer.tokens import tokens
 
 __all__ = ["Scrubber", "Style", "certain", "is_ordinary"]
@@ -26,7 +27,7 @@ class Scrubber:
     """`remove` wins over `keep`, and `keep` over the `known` values and the detectors."""
 
     def __init__(self, known: Iterable[str] = (), remove: Iterable[str] = (), keep: Iterable[str] = ()) -> None:
-        self._values, self._remove, self._keep = tuple(known), Terms(remove), Terms(keep)
+        self._values, self._remove, self._keep = tuple(known), UserRules(remove), UserRules(keep)
         self._known: Known | None = None
 
     def scrub(self, text: str, style: Style = "prose") -> str:

@@ -7,11 +7,12 @@ from typing import cast
 from bench.agent.course import Course, Move, filled, fit
 from trodden_runner.llm.outline import step_line
 from trodden_runner.ports import Answer, Decision, Draft, Edit, Nobody, Proposal, Question, Verb
-from trodden_taskgraph import template, workflows
+from trodden_taskgraph.editing import workflows
 from trodden_taskgraph.format.version import Parameter, StepNode
 from trodden_taskgraph.match.query import CHOSEN, FIELDS, TICKED, TYPED
-from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.text import template
 
 MOST_TRIES = 3  # of one step, before it gives up
 MOST_APPROVALS = 60
@@ -39,7 +40,7 @@ def _stored_move(node: StepNode) -> Move | None:
     return Move(line.do, target.name, target.row or beside, line.holds)
 
 
-def _correction(course: Course, elements: Sequence[Seen]) -> tuple[Move, int] | None:
+def _correction(course: Course, elements: Sequence[LiveElement]) -> tuple[Move, int] | None:
     """The first right step that the page allows, and its element."""
     for right in course.next:
         for index, element in enumerate(elements):
@@ -48,7 +49,7 @@ def _correction(course: Course, elements: Sequence[Seen]) -> tuple[Move, int] | 
     return None
 
 
-def _move(do: str, element: Seen, value: str) -> Move | None:
+def _move(do: str, element: LiveElement, value: str) -> Move | None:
     suits = element.role in ROLES[do] if do in ROLES else element.role not in FIELDS
     return Move(do, element.title, element.nearby, value) if suits else None
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from trodden_taskgraph import template
+from trodden_taskgraph.text import template
 
 INPUTS = ("fill", "choose", "tick")
 BLANK = re.compile(rf"\{{({template.NAME})\}}")

@@ -10,12 +10,12 @@ from bench.agent.approver import ScriptedApprover, stored_in
 from bench.agent.catalogue import Table
 from bench.agent.sites import Application, MiniWob
 from bench.agent.tally import Row
+from trodden_runner.agent.context import Options
+from trodden_runner.agent.request import Asked, begin
+from trodden_runner.agent.teaching import teach
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.llm.endpoint import Endpoint
 from trodden_runner.ports import Progress
-from trodden_runner.teach.agent.asked import Asked, begin
-from trodden_runner.teach.agent.desk import Options
-from trodden_runner.teach.agent.teaching import teach
 from trodden_taskgraph.store.home import Home
 
 ARMS = {"none": (False, False), "memory": (True, True), "workflows": (True, False)}  # workflows, recall

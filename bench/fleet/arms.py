@@ -15,11 +15,11 @@ from bench.fleet.plan import App, Job, Values, Visit
 from bench.fleet.playing import play
 from trodden.demo.community import Community, Member
 from trodden_runner.browser.chromium import Chromium
+from trodden_runner.importers.python import parse_python
 from trodden_runner.ports import Nobody
-from trodden_runner.replay.request import Checking, Request
-from trodden_runner.replay.run import run_task
+from trodden_runner.runs.request import Checking, Request
+from trodden_runner.runs.run import run_task
 from trodden_runner.teach import importing
-from trodden_runner.teach.importers.python import parse_python
 from trodden_taskgraph.format.version import Version
 
 ARMS = ("frozen", "mended", "alone", "crowd", "watchers")
@@ -81,7 +81,7 @@ class Script:
 async def teach(chromium: Chromium, teacher: Member, name: str, source: str, named: Values) -> Version:
     """And publish."""
     script, values = await importing.prepared(parse_python(source), named, {}, None, Path(), Nobody())
-    draft = await importing.rehearse(chromium, script, values, lambda _: None)
+    draft = await importing.run_script(chromium, script, values, lambda _: None)
     teacher.home.tasks.save(name, draft.version, "taught by import", draft.defaults)
     await teacher.publish(name)
     return draft.version

@@ -16,8 +16,8 @@ from trodden.demo.community import Community
 from trodden.demo.neighbour import Neighbour
 from trodden.demo.town import ACCOUNTS, Town
 from trodden_runner.browser.chromium import Chromium
-from trodden_runner.replay.request import Request
-from trodden_runner.replay.run import run_task
+from trodden_runner.runs.request import Request
+from trodden_runner.runs.run import run_task
 
 SIZES = (1, 5, 20)
 

@@ -12,14 +12,14 @@ from pathlib import Path
 from random import Random
 
 from bench.fuzz import mutating
+from trodden_runner.importers.script import Script
+from trodden_runner.importers.sources import sources_in
 from trodden_runner.teach import importing
-from trodden_runner.teach.script import Script
-from trodden_runner.teach.sources import sources_in
-from trodden_taskgraph import consent, taskfile
-from trodden_taskgraph.describe import describe_step
 from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format import consent, taskfile
+from trodden_taskgraph.format.describe import describe_step
 from trodden_taskgraph.script.compile import pytest_module, python_script
-from trodden_taskgraph.strangers import inconsistency
+from trodden_taskgraph.sharing.inspection import inconsistency
 
 SEEDS = (
     *sorted(Path(__file__).with_name("seeds").iterdir()),

@@ -7,7 +7,7 @@ from typing import Any
 
 from bench.leaks.scenes import Record
 from bench.leaks.search import Search
-from trodden_taskgraph import template
+from trodden_taskgraph.text import template
 
 
 @dataclass

@@ -20,13 +20,13 @@ from bench.leaks.search import Value
 from bench.leaks.witness import Witness
 from bench.serving import apps_cache, serving_release
 from trodden.demo.community import Member
+from trodden_runner.importers.sources import read_file
 from trodden_runner.ports import Nobody
-from trodden_runner.replay import run
-from trodden_runner.replay.request import Request
+from trodden_runner.runs import run
+from trodden_runner.runs.request import Request
 from trodden_runner.teach import importing
-from trodden_runner.teach.sources import read_file
-from trodden_taskgraph import taskfile
 from trodden_taskgraph.errors import TroddenError
+from trodden_taskgraph.format import taskfile
 from trodden_taskgraph.store.home import Home
 
 SITES = Path(__file__).with_name("sites")
@@ -129,7 +129,7 @@ class Play:
             assert not isinstance(script, taskfile.TaskFile)
             values = await importing.script_values(script, named, Nobody())
             script = importing.anchored(script, values, None, self._folder)
-            draft = await importing.rehearse(self._witness, script, values, lambda _: None)
+            draft = await importing.run_script(self._witness, script, values, lambda _: None)
             stored = user.home.tasks.save(name, draft.version, "taught by import", draft.defaults)
             export = taskfile.dump(name, stored.version)
             file.with_suffix(".json").write_text(export, encoding="utf-8")

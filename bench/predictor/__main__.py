@@ -25,8 +25,8 @@ from bench.predictor.gathering import Gatherer
 from bench.predictor.troubles import Changing
 from bench.serving import LOOPBACK_ONLY
 from trodden_runner.predictor.exporting import in_full
-from trodden_taskgraph.store.experience import Example
 from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.library.experience import Example
 
 MORE = tomllib.loads(Path(__file__).with_name("sites.toml").read_text(encoding="utf-8"))["site"]
 SITES = catalogue.sites() | {site["name"]: site for site in MORE}

@@ -10,16 +10,16 @@ from bench.agent.sites import Application, MiniWob
 from bench.predictor import troubles
 from bench.predictor.erring import Erring
 from bench.scripted_model import ScriptedModel
+from trodden_runner.agent.context import Options
+from trodden_runner.agent.request import Asked, begin
+from trodden_runner.agent.teaching import teach
 from trodden_runner.ports import Draft
-from trodden_runner.replay.request import Request
-from trodden_runner.replay.run import run_task
-from trodden_runner.teach.agent.asked import Asked, begin
-from trodden_runner.teach.agent.desk import Options
-from trodden_runner.teach.agent.teaching import teach
+from trodden_runner.runs.request import Request
+from trodden_runner.runs.run import run_task
 from trodden_taskgraph.errors import BadInput
-from trodden_taskgraph.store.experience import Example
 from trodden_taskgraph.store.home import Home
-from trodden_taskgraph.store.tasks import Task
+from trodden_taskgraph.store.library.experience import Example
+from trodden_taskgraph.store.library.tasks import Task
 
 ERROR_RATES = (0.05, 0.15, 0.3)  # a good model, a fair one and a poor one
 LASTS = (1, 1, 2, 3)  # how many runs in a row meet the same trouble

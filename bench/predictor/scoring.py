@@ -12,7 +12,7 @@ from trodden_runner.predictor import larger, plots, training
 from trodden_runner.predictor.choice import Kind
 from trodden_runner.predictor.model import Predictor
 from trodden_runner.predictor.scores import Case, score
-from trodden_taskgraph.store.experience import Example
+from trodden_taskgraph.store.library.experience import Example
 
 PARTS: dict[str, Callable[[Example], bool]] = {
     "All steps": lambda _: True,

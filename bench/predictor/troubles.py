@@ -10,8 +10,8 @@ from playwright.async_api import Browser, BrowserContext
 
 from bench import mutations
 from trodden_runner.browser.chromium import Chromium
-from trodden_taskgraph import template
-from trodden_taskgraph.store.tasks import Task
+from trodden_taskgraph.store.library.tasks import Task
+from trodden_taskgraph.text import template
 
 FIND = Path(__file__).with_name("find.js").read_text(encoding="utf-8")
 SHARES = {"none": 4, "page": 4, "value": 2}  # of the runs

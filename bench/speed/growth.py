@@ -12,13 +12,13 @@ from bench import server
 from bench.scale import CARD
 from bench.server import Reply, Server
 from trodden_runner.browser.chromium import Chromium
-from trodden_runner.replay import run
-from trodden_runner.replay.request import Request
+from trodden_runner.importers.python import parse_python
+from trodden_runner.runs import run
+from trodden_runner.runs.request import Request
 from trodden_runner.teach import importing
-from trodden_runner.teach.importers.python import parse_python
-from trodden_taskgraph.store.experience import KEPT_FOR_A_TASK
+from trodden_taskgraph.store.history.runs import Attempt
 from trodden_taskgraph.store.home import Home
-from trodden_taskgraph.store.runs import Attempt
+from trodden_taskgraph.store.library.experience import KEPT_FOR_A_TASK
 
 ROUNDS = 7
 USUAL = {"steps": 10, "elements": 1_000, "stored runs": 1_000}
@@ -63,7 +63,7 @@ def _fill(home: Home, count: int) -> None:
 async def _measure(chromium: Chromium, sizes: dict[str, int]) -> tuple[float, float]:
     """Seconds, and the megabytes that Python allocates at its peak."""
     with Wizard(sizes["steps"] // 2, sizes["elements"]) as site, _home() as home:
-        draft = await importing.rehearse(chromium, parse_python(site.script()), {}, lambda _: None)
+        draft = await importing.run_script(chromium, parse_python(site.script()), {}, lambda _: None)
         home.tasks.save("task", draft.version, "taught", draft.defaults)
 
         async def timed() -> float:

@@ -8,10 +8,10 @@ from tempfile import TemporaryDirectory
 
 from bench import drift
 from trodden_runner.browser.chromium import Chromium
-from trodden_runner.replay.request import Request
-from trodden_runner.replay.run import run_task
+from trodden_runner.importers.chrome import parse_recording
+from trodden_runner.runs.request import Request
+from trodden_runner.runs.run import run_task
 from trodden_runner.teach import importing
-from trodden_runner.teach.importers.chrome import parse_recording
 from trodden_taskgraph.store.home import Home
 
 TARGET_SECONDS = 1
@@ -21,7 +21,7 @@ async def _costs(chromium: Chromium, case: drift.Case) -> tuple[float, float] | 
     """The extra seconds for each repaired step, at first and once the repair is stored. None if there was none."""
     with drift.Site(case) as site, TemporaryDirectory() as folder, Home(Path(folder)) as home:
         script = parse_recording(drift.recording_of(case, f"{site.url}/"))
-        draft = await importing.rehearse(chromium, script, case.get("taught", {}), lambda _: None)
+        draft = await importing.run_script(chromium, script, case.get("taught", {}), lambda _: None)
         home.tasks.save("case", draft.version, "taught", draft.defaults)
 
         async def timed(release: str, params: dict[str, str]) -> tuple[float, int]:

@@ -18,8 +18,8 @@ import trodden
 from bench.memory import weigh
 from bench.serving import TRODDEN
 from trodden_runner.browser.chromium import Chromium
-from trodden_runner.replay.request import Request
-from trodden_runner.replay.run import run_task
+from trodden_runner.runs.request import Request
+from trodden_runner.runs.run import run_task
 from trodden_taskgraph.store.home import Home
 
 WEIGHINGS = 5

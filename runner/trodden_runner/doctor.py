@@ -8,11 +8,12 @@ from typing import Literal
 
 from trodden_runner.browser import preferences
 from trodden_runner.browser.chromium import Chromium, has_display
-from trodden_runner.guard.keys import keys_of
 from trodden_runner.hub.transport import Address, Transport
+from trodden_runner.keys import keys_of
 from trodden_runner.llm.client import Model
 from trodden_runner.llm.endpoint import Endpoint
-from trodden_runner.replay import calling, values
+from trodden_runner.replay import calling
+from trodden_runner.runs import values
 from trodden_runner.schedule import calendar
 from trodden_taskgraph import settings
 from trodden_taskgraph.errors import TroddenError

@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 
 from trodden_taskgraph.format.step import Variant
 from trodden_taskgraph.format.version import Parameter, Version
-from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
 
 
@@ -116,7 +116,7 @@ class Proposal:
     details: tuple[str, ...] = ()  # a workflow's steps, or what a commit would send
     step: Edit | None = None
     values: Mapping[str, str] = field(default_factory=dict)  # a workflow's or a task's, secrets aside
-    elements: tuple[Seen, ...] = field(default=(), repr=False)
+    elements: tuple[LiveElement, ...] = field(default=(), repr=False)
     visible: bool = False  # the person can point, and take over
     spent: str = ""
     doubt: str = ""  # why the predictor asks

@@ -5,7 +5,7 @@ from typing import Generic, TypeVar, get_args
 
 from trodden_runner.ports import Answer, Choice, Decision, Proposal, Question, Verb
 from trodden_taskgraph.match.query import CHOSEN, TICKED, TYPED
-from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.snapshot import LiveElement
 
 T = TypeVar("T", Answer, Decision)
 
@@ -33,7 +33,7 @@ def title_of(proposal: Proposal) -> str:
     return TITLES.get(proposal.kind, f"Step {proposal.number}")
 
 
-def usual_verb(element: Seen | None) -> Verb:
+def usual_verb(element: LiveElement | None) -> Verb:
     if element is None:
         return "open"
     if element.role in TICKED:

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from trodden_taskgraph.edits import needs
 from trodden_taskgraph.format.actions import INPUTS, Open
 from trodden_taskgraph.format.step import Step
-from trodden_taskgraph.format.version import StepNode, Version
-from trodden_taskgraph.match.words import code_words, ideas, mentions
+from trodden_taskgraph.format.version import StepNode, Version, names_needed
+from trodden_taskgraph.text.words import code_words, ideas, mentions
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ def _rounds(version: Version, start: int) -> list[int]:
     """The steps, from here on and without a break, that each send a form with a secret in it."""
     secrets, typed, found = {one.name for one in version.secrets}, False, []
     for index, node in list(enumerate(version.body))[start:]:
-        typed = typed or bool(needs(node) & secrets)
+        typed = typed or bool(names_needed(node) & secrets)
         if typed and _submits(node.step):
             found.append(index)
             typed = False
@@ -58,12 +57,12 @@ def log_ins(version: Version) -> list[LogIn]:
     body, found = version.body, list[LogIn]()
     secrets = {one.name: one for one in version.secrets}
     for index, node in enumerate(body):
-        if (found and index in found[-1].steps) or not needs(node) & secrets.keys():
+        if (found and index in found[-1].steps) or not names_needed(node) & secrets.keys():
             continue
         if rounds := _rounds(version, index):
             steps = range(max(_start(version, index), found[-1].steps.stop if found else 0), rounds[-1] + 1)
-            used = set().union(*(needs(body[n]) for n in steps))
-            elsewhere = set().union(*(needs(one) for n, one in enumerate(body) if n not in steps))
+            used = set().union(*(names_needed(body[n]) for n in steps))
+            elsewhere = set().union(*(names_needed(one) for n, one in enumerate(body) if n not in steps))
             code = any(secrets[name].one_time for name in used & secrets.keys())
             waits = any(
                 one.step.by_person and one.step.effect != "commit" for one in body[steps.start : steps.stop + 1]

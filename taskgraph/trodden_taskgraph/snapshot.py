@@ -12,7 +12,7 @@ class Option(Frozen):
     selected: bool = False
 
 
-class Seen(Element):
+class LiveElement(Element):
     """An element on the live page. `group`, `row` and `layer` number its form, row and floating box."""
 
     ref: str
@@ -40,10 +40,10 @@ class Seen(Element):
     def document(self) -> str:
         return self.ref.partition(":")[0]
 
-    def shares_form(self, other: "Seen") -> bool:
+    def shares_form(self, other: "LiveElement") -> bool:
         return self.group == other.group and self.document == other.document
 
-    def may_stand_in_for(self, other: "Seen") -> bool:
+    def may_stand_in_for(self, other: "LiveElement") -> bool:
         """A script may hide a select, which is still what is sent, and draw a list of its own beside it."""
         beside = self.document == other.document and self.path.startswith(other.path.rpartition("/")[0] + "/")
         return other.tag == "select" and not other.shown and self.role == "combobox" and beside
@@ -85,14 +85,14 @@ class Snapshot(Frozen):
     busy: bool = False
     focus: str = ""
     too_large: int = 0
-    elements: tuple[Seen, ...] = ()
+    elements: tuple[LiveElement, ...] = ()
     notes: tuple[Note, ...] = ()
     hidden: tuple[HiddenField, ...] = ()
 
-    def by_ref(self, ref: str) -> Seen | None:
+    def by_ref(self, ref: str) -> LiveElement | None:
         return next((element for element in self.elements if element.ref == ref), None)
 
-    def again(self, field: Seen) -> Seen | None:
+    def again(self, field: LiveElement) -> LiveElement | None:
         """A field seen earlier on this page, even if the page has drawn it anew since."""
         if found := self.by_ref(field.ref):
             return found
@@ -110,7 +110,7 @@ class Snapshot(Frozen):
         return hash(tuple((one.ref, one.hidden, one.faint, one.disabled) for one in self.elements))
 
 
-class Particulars(Frozen):
+class ElementDetails(Frozen):
     """What a script could find an element by."""
 
     ref: str
@@ -119,7 +119,7 @@ class Particulars(Frozen):
     row_selector: str = ""
 
 
-class Capture(Particulars):
+class Capture(ElementDetails):
     """An element, and the page as it was just before a step acted on it."""
 
     snapshot: Snapshot
@@ -127,7 +127,7 @@ class Capture(Particulars):
     column: str = ""
 
     @property
-    def element(self) -> Seen:
+    def element(self) -> LiveElement:
         found = self.snapshot.by_ref(self.ref)
         assert found, "a capture's snapshot includes its element"
         return found

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from trodden_taskgraph.errors import TroddenError
-from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.snapshot import LiveElement
 
 Kind = Literal[
     "target-gone", "ambiguous", "meaning-changed", "new-input-or-terms", "value-not-accepted",
@@ -21,7 +21,7 @@ DRIFT: frozenset[Kind] = LOST | {"new-input-or-terms"}
 
 
 class Stop(TroddenError):
-    def __init__(self, kind: Kind, found: str, *, expected: str = "", nearest: tuple[Seen, ...] = ()) -> None:
+    def __init__(self, kind: Kind, found: str, *, expected: str = "", nearest: tuple[LiveElement, ...] = ()) -> None:
         super().__init__(found)
         self.kind, self.found, self.expected, self.nearest = kind, found, expected, nearest
         self.about_values = False  # no row has the value that the run was given

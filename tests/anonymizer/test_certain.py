@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from trodden_anonymizer import recognizers
+from trodden_anonymizer.detectors import recognizers
 from trodden_anonymizer.scrubber import certain
 
 

@@ -4,8 +4,8 @@ import hashlib
 import pytest
 
 from trodden_anonymizer.decoding import decoded
+from trodden_anonymizer.detectors.known import Known
 from trodden_anonymizer.findings import replace
-from trodden_anonymizer.known import Known
 from trodden_anonymizer.redactor import spellings
 from trodden_anonymizer.scrubber import Scrubber
 

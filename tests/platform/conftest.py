@@ -5,8 +5,8 @@ import pytest
 
 from tests.hubs import Api
 from tests.services import Postgres, Redis, program
+from trodden_platform.hub.db.store import open_database, open_postgresql
 from trodden_platform.hub.settings import Settings
-from trodden_platform.hub.store import open_database, open_postgresql
 
 
 def need(name, package):

@@ -8,9 +8,10 @@ from sqlalchemy import update
 
 from tests.hubs import Api, variant
 from tests.lab import trodden
-from trodden_platform.hub import accounts, backup
-from trodden_platform.hub.store import open_database, open_postgresql
-from trodden_platform.hub.tables import REVISION, metadata, reports, tasks
+from trodden_platform.hub.db import backup
+from trodden_platform.hub.db.store import open_database, open_postgresql
+from trodden_platform.hub.db.tables import REVISION, metadata, reports, tasks
+from trodden_platform.hub.users import accounts
 from trodden_taskgraph.errors import BadInput
 
 

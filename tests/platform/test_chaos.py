@@ -13,8 +13,8 @@ from sqlalchemy import select, text
 
 from tests.hubs import Api, report, variant, version
 from tests.services import PASSWORD, Hub, until
-from trodden_platform.hub import tables
-from trodden_platform.hub.store import open_postgresql
+from trodden_platform.hub.db import tables
+from trodden_platform.hub.db.store import open_postgresql
 
 USERS = ("ben", "cleo", "dev", "eve")
 SITES = 9

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from tests.hubs import ago, report, variant, version
-from trodden_platform.hub import moderation
+from trodden_platform.hub.library import moderation
 from trodden_platform.hub.settings import Settings
 
 MOVED = variant("Permits", "Motoring")

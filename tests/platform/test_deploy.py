@@ -20,8 +20,8 @@ import yaml
 from tests import hubs
 from tests.lab import trodden
 from tests.platform.conftest import need
-from trodden.cli.hub import hub
-from trodden_runner.guard import addresses
+from trodden.cli.servers.hub import hub
+from trodden_runner.traffic import addresses
 
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())

@@ -8,9 +8,12 @@ from sqlalchemy import select, update
 
 from bench.server import Reply
 from tests.lab import Scripted, Site, form
-from tests.runner.guard.test_egress import Names, Trap
-from trodden_platform.hub import accounts, hosted, screening, tables
+from tests.runner.traffic.test_egress import Names, Trap
+from trodden_platform.hub.db import tables
+from trodden_platform.hub.fleet import hosted
 from trodden_platform.hub.settings import Settings
+from trodden_platform.hub.tasks import screening
+from trodden_platform.hub.users import accounts
 from trodden_runner.ports import Answer
 
 SETTINGS = Settings(hosted=True, private_networks=("127.0.0.1/32",))

@@ -8,9 +8,13 @@ from sqlalchemy import update
 from tests.examples import made_up
 from tests.hubs import Api, ago, publication, report, variant
 from tests.services import Hub, until
-from trodden_platform.hub import accounts, jobs, reports, retention, tables, upkeep, workers
+from trodden_platform.hub import jobs
+from trodden_platform.hub.db import tables
+from trodden_platform.hub.db.store import open_postgresql
+from trodden_platform.hub.fleet import retention, upkeep, workers
+from trodden_platform.hub.health import reports
 from trodden_platform.hub.settings import Settings
-from trodden_platform.hub.store import open_postgresql
+from trodden_platform.hub.users import accounts
 from trodden_runner.predictor.exporting import for_a_hub
 from trodden_taskgraph import limits
 from trodden_taskgraph.signs import SIGNS

@@ -5,9 +5,9 @@ import pytest
 from sqlalchemy import update
 
 from tests.hubs import ago, variant, version
-from trodden_platform.hub import moderation
+from trodden_platform.hub.db.tables import Moment, checks, leases, sightings, sites, tasks
+from trodden_platform.hub.library import moderation
 from trodden_platform.hub.settings import Settings
-from trodden_platform.hub.tables import Moment, checks, leases, sightings, sites, tasks
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.store.database import now
 

@@ -6,8 +6,10 @@ import pytest
 from sqlalchemy import delete, insert
 
 from tests.hubs import Api
-from trodden_platform.hub import backup, meanings, moderation, nearest, tables
-from trodden_platform.hub.store import open_database
+from trodden_platform.hub.db import backup, tables
+from trodden_platform.hub.db.store import open_database
+from trodden_platform.hub.library import moderation
+from trodden_platform.hub.tasks import meanings, nearest
 from trodden_taskgraph.match import embedding
 
 pytestmark = pytest.mark.skipif(embedding.load() is None, reason="the embedding model is not there")

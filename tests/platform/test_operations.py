@@ -14,9 +14,9 @@ from sqlalchemy import text
 from tests.hubs import Api, publication, report
 from tests.lab import trodden
 from tests.services import PASSWORD, Hub, free_port
-from trodden_platform.hub import workers
+from trodden_platform.hub.db.store import open_database, open_postgresql
+from trodden_platform.hub.fleet import workers
 from trodden_platform.hub.settings import Settings
-from trodden_platform.hub.store import open_database, open_postgresql
 from trodden_taskgraph.errors import BadInput, TroddenError
 
 
@@ -65,9 +65,7 @@ def test_without_the_server_extra_the_remedy_is_named(monkeypatch):
 def test_processes_that_race_to_migrate_all_succeed(hub_env, monkeypatch):
     for name, value in hub_env.items():
         monkeypatch.setenv(name, value)
-    script = (
-        "import alembic.command; from trodden_platform.hub.store import *; print(flush=True); input(); open_database()"
-    )
+    script = "import alembic.command; from trodden_platform.hub.db.store import *; print(flush=True); input(); open_database()"
     racers = [
         subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         for _ in range(3)

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.hubs import publication, report, variant
-from trodden_platform.hub import tables
+from trodden_platform.hub.db import tables
 from trodden_platform.hub.settings import Settings
 
 pytestmark = [

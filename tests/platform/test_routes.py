@@ -5,8 +5,8 @@ from contextlib import closing
 import pytest
 
 from tests.hubs import Api, publication, report, variant
+from trodden_platform.hub.db.store import open_database, open_postgresql
 from trodden_platform.hub.settings import Settings
-from trodden_platform.hub.store import open_database, open_postgresql
 
 WHO = (None, "outsider", "member", "ada")
 TASK = "/tasks/{owner}/{name}"

@@ -5,9 +5,10 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from tests.hubs import publication, variant, version
-from trodden_platform.hub import accounts, catalog, moderation
+from trodden_platform.hub.db.tables import metadata
+from trodden_platform.hub.library import catalog, moderation
 from trodden_platform.hub.settings import Settings
-from trodden_platform.hub.tables import metadata
+from trodden_platform.hub.users import accounts
 
 
 def names(api, query):

@@ -3,14 +3,14 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trodden_taskgraph.diff import diff
-from trodden_taskgraph.marker import Marker
-from trodden_taskgraph.match.grounds import Setting
+from trodden_taskgraph.match.grounds import MatchContext
 from trodden_taskgraph.match.likeness import compare
 from trodden_taskgraph.match.query import Query, bind_open
 from trodden_taskgraph.match.relocate import Match, relocate
-from trodden_taskgraph.prune import prune
-from trodden_taskgraph.snapshot import Seen, Snapshot
+from trodden_taskgraph.page.diff import diff
+from trodden_taskgraph.page.marker import Marker
+from trodden_taskgraph.page.prune import prune
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
 
 VERBS = ["Save", "Delete", "Send", "Cancel", "Renew", "Publish", "Approve", "Reject", "Export", "Archive", "Pay"]
 THINGS = ["", " order", " account", " invoice", " draft", " all", " now"]
@@ -38,7 +38,7 @@ labelled = st.tuples(st.just(BUTTON), deeds) | st.tuples(st.just(FIELD), st.samp
 def forms(draw):
     """The controls of a form, no two of one name, and the one that a step is taught on."""
     controls = [
-        Seen(
+        LiveElement(
             **kind,
             name=name,
             ref=f"d:{n}",
@@ -64,7 +64,7 @@ def taught(controls, target, **more):
 
 def found(query, controls):
     """By the diff, and by relocation."""
-    result = relocate(Setting(query, page(controls)), [one for one in controls if one.shown])
+    result = relocate(MatchContext(query, page(controls)), [one for one in controls if one.shown])
     elements = diff(query, page(controls)).element, result.element if isinstance(result, Match) else None
     return tuple(one and one.ref for one in elements)
 
@@ -72,7 +72,7 @@ def found(query, controls):
 def restyled(data, controls):
     """With new ids, classes, wrappers and order."""
     return [
-        one.but(
+        one.replace(
             attributes={"id": data.draw(marks), "class": data.draw(marks)},
             path=f"/html[1]/body[1]/main[1]/form[1]/p[{n + 1}]/{one.tag}[1]",
             box=(300, 55 * n, 140, 40),
@@ -100,7 +100,7 @@ def test_a_target_that_is_gone_is_never_found_in_a_neighbour(form, data):
     controls, target = form
     # Each neighbour even takes over its id and its place.
     heir = data.draw(st.sampled_from([one for one in controls if one is not target]))
-    moved = heir.but(attributes=target.attributes, path=target.path, box=target.box)
+    moved = heir.replace(attributes=target.attributes, path=target.path, box=target.box)
     left = [moved if one is heir else one for one in controls if one is not target]
     assert found(taught(controls, target), left) == (None, None)
 
@@ -108,14 +108,14 @@ def test_a_target_that_is_gone_is_never_found_in_a_neighbour(form, data):
 @given(forms(), st.sampled_from(["hidden", "faint"]))
 def test_what_cannot_be_seen_is_not_found(form, how):
     controls, target = form
-    now = [one.but(**{how: True}) if one is target else one for one in controls]
+    now = [one.replace(**{how: True}) if one is target else one for one in controls]
     assert found(taught(controls, target), now) == (None, None)
 
 
 @given(forms(), deeds | st.sampled_from(ASKED), st.data())
 def test_the_order_of_the_candidates_decides_nothing(form, name, data):
     controls, target = form
-    now = [one.but(name=name) if one is target else one for one in controls]
+    now = [one.replace(name=name) if one is target else one for one in controls]
     query = taught(controls, target)
     assert found(query, now) == found(query, data.draw(st.permutations(now)))
 
@@ -123,7 +123,7 @@ def test_the_order_of_the_candidates_decides_nothing(form, name, data):
 @given(forms(), st.text(max_size=40), st.text(max_size=40))
 def test_likeness_is_a_share_whatever_the_labels(form, name, nearby):
     _, target = form
-    assert 0 <= compare(target, target.but(name=name, nearby=(nearby,))).total <= compare(target, target).total <= 1
+    assert 0 <= compare(target, target.replace(name=name, nearby=(nearby,))).total <= compare(target, target).total <= 1
 
 
 @given(
@@ -133,7 +133,7 @@ def test_likeness_is_a_share_whatever_the_labels(form, name, nearby):
 def test_a_row_is_picked_by_its_exact_key(keys, data):
     def button(n, key):
         path = f"/html[1]/body[1]/table[1]/tr[{n + 1}]/td[2]/button[1]"
-        return Seen(**BUTTON, name="Pay", ref=f"d:{n}", row=n + 1, listed=True, nearby=(key,), path=path)
+        return LiveElement(**BUTTON, name="Pay", ref=f"d:{n}", row=n + 1, listed=True, nearby=(key,), path=path)
 
     rows = [button(n, key) for n, key in enumerate(keys)]
     wanted = data.draw(st.sampled_from(rows))

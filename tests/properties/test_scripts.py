@@ -12,10 +12,12 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from tests.lab import FIXTURES
-from trodden_taskgraph import edits, taskfile, template
+from trodden_taskgraph.editing import edits
+from trodden_taskgraph.format import taskfile
 from trodden_taskgraph.format.base import map_text
+from trodden_taskgraph.format.python_code import Expressions
 from trodden_taskgraph.script.compile import pytest_module, python_script
-from trodden_taskgraph.script.literals import Expressions
+from trodden_taskgraph.text import template
 
 VERSION = taskfile.parse(json.loads((FIXTURES / "format-1" / "task.json").read_text(encoding="utf-8"))).version
 SYNTAX = ['"', "'", '"""', "\\", "{", "}", "\n", "\r", "#", "\0", "\u2028", "\\N{", "boom()", "%s", "f", " "]

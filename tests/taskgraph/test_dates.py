@@ -3,9 +3,10 @@ from decimal import Decimal
 
 import pytest
 
-from trodden_taskgraph import amounts, dates, typed
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.version import Parameter
+from trodden_taskgraph.text import amounts, dates
+from trodden_taskgraph.values import typed
 
 TODAY = date(2028, 3, 31)
 

@@ -1,13 +1,14 @@
 import pytest
 
 from trodden_taskgraph.format.page import Element
-from trodden_taskgraph.match import embedding, words
-from trodden_taskgraph.match.grounds import Setting
+from trodden_taskgraph.match import embedding
+from trodden_taskgraph.match.grounds import MatchContext
 from trodden_taskgraph.match.query import Query
 from trodden_taskgraph.match.relocate import Match, relocate
 from trodden_taskgraph.match.rows import holds
-from trodden_taskgraph.snapshot import Seen, Snapshot
-from trodden_taskgraph.values import for_field, took
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
+from trodden_taskgraph.text import words
+from trodden_taskgraph.values.fields import for_field, holds_value
 
 BUTTON = {"role": "button", "tag": "button", "submits": True, "sends": "POST /act", "attributes": {"id": "go"}}
 FIELD = {"role": "textbox", "tag": "input", "sends": "POST /act", "attributes": {"name": "f1"}}
@@ -16,8 +17,8 @@ FIELD = {"role": "textbox", "tag": "input", "sends": "POST /act", "attributes": 
 def found(kind, before, now, embedder=None):
     """Whether the element is taken for the taught one when nothing but its label has changed."""
     query = Query(Element(name=before, **kind), "press" if kind is BUTTON else "type", commit=kind is BUTTON)
-    candidates = (Seen(name=now, ref="d:1", **kind),)
-    return isinstance(relocate(Setting(query, Snapshot(elements=candidates)), candidates, embedder), Match)
+    candidates = (LiveElement(name=now, ref="d:1", **kind),)
+    return isinstance(relocate(MatchContext(query, Snapshot(elements=candidates)), candidates, embedder), Match)
 
 
 @pytest.mark.parametrize(
@@ -98,7 +99,7 @@ def test_a_row_is_matched_exactly(cell, key, same):
     ],
 )
 def test_a_field_may_reformat_a_value_but_not_change_it(typed, shown, same):
-    assert took(typed, Element(**FIELD), shown) == same
+    assert holds_value(typed, Element(**FIELD), shown) == same
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
-from trodden_taskgraph import outcome
-from trodden_taskgraph.marker import Marker
+from trodden_taskgraph.page import outcome
+from trodden_taskgraph.page.marker import Marker
 from trodden_taskgraph.snapshot import Note, Snapshot
 
 BEFORE = Snapshot(url="http://x/pay", document="a", heading="Pay", notes=(Note(text="Pay", heading=True),))
@@ -37,5 +37,5 @@ def test_success_survives_rewording_but_not_bad_news(lines, kind):
 
 def test_an_error_beside_the_sign_of_success_is_no_refusal():
     taught, after = outcome.learn(BEFORE, page("Order placed."), Marker({})), page("Order placed.")
-    after = after.but(notes=(*after.notes, Note(text="The receipt could not be sent.", tone="error")))
+    after = after.replace(notes=(*after.notes, Note(text="The receipt could not be sent.", tone="error")))
     assert outcome.judge(taught, outcome.Evidence(BEFORE, after, True, {}, "Order")).kind == "result-unknown"

@@ -1,14 +1,14 @@
 import pytest
 
 from tests.hubs import SITE, version
-from trodden_taskgraph import template
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.match import embedding
-from trodden_taskgraph.recall import recall
-from trodden_taskgraph.recall_fit import fit
-from trodden_taskgraph.store import graph
-from trodden_taskgraph.store.abouts import About
+from trodden_taskgraph.search.goal_fit import fit
+from trodden_taskgraph.search.recall import recall
 from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.library import graph
+from trodden_taskgraph.store.library.descriptions import TaskDescription
+from trodden_taskgraph.text import template
 
 ADD, MOVE = "Add product {name}", "Move {file} to {folder}"
 needs_model = pytest.mark.skipif(embedding.load() is None, reason="the embedding model is not there")
@@ -30,7 +30,7 @@ def teach(home, name, goal="", description="", buttons=("Go",), site=SITE, secre
     parameters = [{"name": one, "kind": "secret" if one == secret else "text"} for one in template.names(goal)]
     task = home.tasks.save(name, Version(**version(*buttons, site=site), parameters=parameters), "taught", {})
     if goal or description:
-        home.abouts.set(task.id, About(description, goal))
+        home.descriptions.set(task.id, TaskDescription(description, goal))
     return task
 
 
@@ -143,14 +143,14 @@ def test_meaning_finds_what_shares_no_word_even_if_it_was_indexed_without_the_mo
 def test_a_secret_is_never_filled_and_a_lost_parameter_never_matches(home):
     task = teach(home, "a", "Unlock {door} using {pin}", secret="pin")
     assert recall(home, "Unlock Garage using 1234")[0].values == {"door": "Garage"}
-    home.tasks.save("a", task.version.but(parameters=()), "edited", {})
+    home.tasks.save("a", task.version.replace(parameters=()), "edited", {})
     assert [(one.matches, one.values) for one in recall(home, "Unlock Garage using 1234")] == [(False, {})]
 
 
 def test_search_follows_every_change(home, either_way):
     task = teach(home, "first", description="Feed the zebra")
     assert names(home, "zebra") == ["first"]
-    home.abouts.set(task.id, About("Tune the piano"))
+    home.descriptions.set(task.id, TaskDescription("Tune the piano"))
     assert (names(home, "zebra"), names(home, "piano")) == ([], ["first"])
     home.tasks.rename("first", "volcano")
     assert names(home, "volcano") == ["volcano"]
@@ -170,5 +170,5 @@ def test_a_second_search_unfolds_only_a_shortlist(home, monkeypatch):
 
 
 def test_two_parameters_can_swap_names():
-    about = About("Moves {a} {", "Move {a} to {b} {{x}}", {"a": "file"}).renamed({"a": "b", "b": "a"})
-    assert about == About("Moves {b} {", "Move {b} to {a} {{x}}", {"b": "file"})
+    about = TaskDescription("Moves {a} {", "Move {a} to {b} {{x}}", {"a": "file"}).renamed({"a": "b", "b": "a"})
+    assert about == TaskDescription("Moves {b} {", "Move {b} to {a} {{x}}", {"b": "file"})

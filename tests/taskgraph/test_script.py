@@ -2,10 +2,11 @@ import ast
 
 import pytest
 
-from trodden_taskgraph import taskfile, template
+from trodden_taskgraph.format import taskfile
 from trodden_taskgraph.format.base import map_text
+from trodden_taskgraph.format.python_code import Expressions
 from trodden_taskgraph.script.compile import pytest_module, python_script
-from trodden_taskgraph.script.literals import Expressions
+from trodden_taskgraph.text import template
 
 HOSTILE = ['"""; boom() #', "'); boom(); ('", "\\", "{boom()}", "\nboom()\r\u2028boom()", "\\N{DASH}'\"{"]
 

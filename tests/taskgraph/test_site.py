@@ -1,6 +1,6 @@
 import pytest
 
-from trodden_taskgraph.site import related
+from trodden_taskgraph.format.site import related
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,9 @@ from alembic.migration import MigrationContext
 
 from tests.lab import FIXTURES
 from trodden.demo.town import ACCOUNTS, Town
-from trodden_taskgraph import edits, taskfile
+from trodden_taskgraph.editing import edits
 from trodden_taskgraph.errors import BadInput, StoreError
+from trodden_taskgraph.format import taskfile
 from trodden_taskgraph.store.database import Database
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.tables import metadata

@@ -11,7 +11,7 @@ from bench.server import Reply
 from tests.lab import Site, form, html_table, ok, pdf, query
 from tests.runner.schedule.clocks import Simulated
 from trodden_runner.schedule.scheduler import Scheduler
-from trodden_taskgraph import dates
+from trodden_taskgraph.text import dates
 
 PASSWORD = "c4nary-Pa55word"
 LOG_IN = (

@@ -6,13 +6,14 @@ import pytest
 from tests.examples import made_up
 from tests.hubs import Api, version
 from tests.lab import trodden
-from trodden_platform.hub import jobs, predictor, upkeep
+from trodden_platform.hub import jobs, predictor
+from trodden_platform.hub.fleet import upkeep
 from trodden_platform.hub.settings import Settings
 from trodden_runner.predictor import model
 from trodden_runner.predictor.exporting import for_a_hub
 from trodden_taskgraph.format.version import Version
-from trodden_taskgraph.store import experience
 from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.library import experience
 
 
 @pytest.fixture

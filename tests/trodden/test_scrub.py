@@ -2,7 +2,7 @@ import pytest
 from click.testing import CliRunner
 
 from trodden import _wiring
-from trodden.cli.scrub import scrub
+from trodden.cli.sharing.scrub import scrub
 from trodden_taskgraph import limits
 from trodden_taskgraph.errors import BadInput
 

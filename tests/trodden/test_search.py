@@ -8,8 +8,8 @@ from tests.hubs import Api, version
 from tests.lab import trodden
 from trodden.cli.tasks import _renames
 from trodden_taskgraph.format.version import Version
-from trodden_taskgraph.store.abouts import About
 from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.library.descriptions import TaskDescription
 
 
 def with_parameters(*names):
@@ -20,7 +20,9 @@ def with_parameters(*names):
 def stored(own_home):
     with Home() as home:
         task = home.tasks.save("renew", with_parameters("permit"), "taught", {"permit": "QX-48213"})
-        home.abouts.set(task.id, About("Renew a parking permit", "Renew permit {permit}", {"permit": "Its name"}))
+        home.descriptions.set(
+            task.id, TaskDescription("Renew a parking permit", "Renew permit {permit}", {"permit": "Its name"})
+        )
 
 
 def test_search_needs_no_hub_and_gives_the_command():

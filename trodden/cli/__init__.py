@@ -10,30 +10,13 @@ from typing import NoReturn
 
 import click
 
-from trodden.cli import (
-    account,
-    agent,
-    compose,
-    crowd,
-    demo,
-    doctor,
-    hub,
-    library,
-    logins,
-    mcp,
-    predictor,
-    publish,
-    run,
-    schedule,
-    scrub,
-    suite,
-    tasks,
-    teach,
-    ui,
-    watch,
-)
-from trodden.cli.output import print_json, say
-from trodden_runner.replay.result import Failure, Result
+from trodden.cli import demo, doctor, predictor, tasks
+from trodden.cli.console.output import print_json, say
+from trodden.cli.running import logins, run, schedule, suite, watch
+from trodden.cli.servers import hub, mcp, ui
+from trodden.cli.sharing import account, crowd, library, publish, scrub
+from trodden.cli.teaching import agent, compose, teach
+from trodden_runner.result import Failure, Result
 from trodden_taskgraph.errors import BadInput, TroddenError
 
 

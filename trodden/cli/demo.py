@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from trodden.cli import ui
-from trodden.cli.output import say
-from trodden.cli.terminal import Terminal
+from trodden.cli.console.output import say
+from trodden.cli.console.terminal import Terminal
+from trodden.cli.servers import ui
 from trodden_taskgraph.errors import BadInput
 
 
@@ -38,7 +38,7 @@ def demo(headed: bool, dashboard: bool | None, look: int | None, port: int) -> N
     """See a task taught, repaired and shared, on a bundled site and hub. Your own tasks are not touched."""
     if look:
         return _practise(look, port)
-    from trodden.cli.story import ADA, tell
+    from trodden.cli.demo_story import ADA, tell
     from trodden.demo.community import Community
     from trodden.demo.town import Town
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import click
 
-from trodden.cli.output import one_line, print_json, show
+from trodden.cli.console.output import one_line, print_json, show
 
 
 async def _examine(quietly: bool) -> list[dict[str, str]]:

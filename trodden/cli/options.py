@@ -50,7 +50,7 @@ def duration(_: click.Context, __: click.Parameter, text: str | None) -> timedel
 
 
 def _patterns(context: click.Context, option: click.Parameter, given: Iterable[str]) -> dict[str, str]:
-    from trodden_taskgraph.fresh import check
+    from trodden_taskgraph.text.fresh import check
 
     return {name: check(name, pattern) for name, pattern in pairs(context, option, given).items()}
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from trodden import _wiring
-from trodden.cli.output import print_json, say, show, table
-from trodden.cli.remote import agreed, json_option, with_hub, yes_option
+from trodden.cli.console.output import print_json, say, show, table
+from trodden.cli.sharing.remote import agreed, json_option, with_hub, yes_option
 from trodden_taskgraph.errors import TroddenError
 
 if TYPE_CHECKING:
@@ -221,5 +221,5 @@ def pull() -> None:
 
     weights = with_hub(lambda hub: hub.predictor())
     with _wiring.open_home() as home:
-        model.save(home, weights.but(source="hub"))
+        model.save(home, weights.replace(source="hub"))
     say("--ask predicted now uses the hub's model.", "green")

@@ -12,14 +12,14 @@ import click
 
 from trodden import _wiring
 from trodden.cli import options
-from trodden.cli.output import one_line, say, show, summary, table, when
-from trodden.cli.terminal import Terminal
+from trodden.cli.console.output import one_line, say, show, summary, table, when
+from trodden.cli.console.terminal import Terminal
 from trodden_taskgraph.errors import BadInput
 
 if TYPE_CHECKING:
     from trodden_runner.ports import Draft
     from trodden_taskgraph.format.version import Version
-    from trodden_taskgraph.store.abouts import About
+    from trodden_taskgraph.store.library.descriptions import TaskDescription
 
 version_option = click.option("--version", "number", type=int, help="An earlier version, instead of the latest.")
 
@@ -45,11 +45,11 @@ def list_() -> None:
 @version_option
 def show_(name: str, number: int | None) -> None:
     """Show a task's steps, parameters and sign of success."""
-    from trodden_taskgraph.changes import describe_variant
+    from trodden_taskgraph.editing.changes import describe_variant
 
     with _wiring.open_home() as home:
         task = home.tasks.get(name, number)
-        profile, about = home.logins.profile_of(task.id), home.abouts.get(task.id)
+        profile, about = home.logins.profile_of(task.id), home.descriptions.get(task.id)
     show(f"{task.name}, version {task.number}" + f", with the profile {profile}" * bool(profile), bold=True)
     told = [about.description, about.goal and f"Goal: {about.goal}"]
     show("\n".join([*map(one_line, filter(None, told)), *summary(task.version, task.defaults)]))
@@ -64,7 +64,7 @@ def show_(name: str, number: int | None) -> None:
 @click.argument("name")
 def history(name: str) -> None:
     """Show each version of a task, newest first, and what it changed."""
-    from trodden_taskgraph.changes import changes
+    from trodden_taskgraph.editing.changes import changes
 
     with _wiring.open_home() as home:
         versions = home.tasks.history(name)
@@ -118,7 +118,7 @@ def edit(
         task = home.tasks.get(name)
         draft: Draft | None = Draft(task.version, dict(task.defaults))
         assert draft
-        about = before = home.abouts.get(task.id)
+        about = before = home.descriptions.get(task.id)
         if any(value or value == "" for value in (rename, profile, description, goal, *changes.values())):
             draft = _edited(draft, **changes)
             renames = [{old: new} for old, new in changes["rename_param"].items()]
@@ -146,7 +146,7 @@ def edit(
         for names in renames:
             home.batches.rename(task.id, names)
         if about != before:
-            home.abouts.set(task.id, about)
+            home.descriptions.set(task.id, about)
     say(f"'{name}' is at version {task.number}.", "green")
     return 0
 
@@ -160,9 +160,10 @@ def _renames(before: Version, after: Version) -> dict[str, str]:
     return {was: now for _, a, b, c, d in blocks if b - a == d - c for was, now in zip(old[a:b], new[c:d], strict=True)}
 
 
-def _reworded(about: About, version: Version, description: str | None, goal: str | None) -> About:
-    from trodden_taskgraph import limits, template
-    from trodden_taskgraph.search import sentence
+def _reworded(about: TaskDescription, version: Version, description: str | None, goal: str | None) -> TaskDescription:
+    from trodden_taskgraph import limits
+    from trodden_taskgraph.search.keywords import sentence
+    from trodden_taskgraph.text import template
 
     longest = limits.DESCRIPTION_CHARACTERS // 2  # as for publishing
     if max(len(description or ""), len(goal or "")) > longest:
@@ -176,8 +177,8 @@ def _reworded(about: About, version: Version, description: str | None, goal: str
 
 def _edited(draft: Draft, *, success: str | None, **given: Any) -> Draft:
     from trodden_runner.ports import Draft
-    from trodden_runner.replay.values import check_value
-    from trodden_taskgraph import edits
+    from trodden_taskgraph.editing import edits
+    from trodden_taskgraph.values.typed import check_value
 
     version, defaults = draft.version, draft.defaults
     for step, effect in given["effect"].items():

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from trodden_platform.hub import accounts, audit
 from trodden_platform.hub.app import create_app
+from trodden_platform.hub.db.store import open_database
 from trodden_platform.hub.settings import Settings
-from trodden_platform.hub.store import open_database
+from trodden_platform.hub.users import accounts, audit
 from trodden_platform.web import server
 from trodden_runner.hub import publishing, pulling
 from trodden_runner.hub.client import Hub
 from trodden_runner.hub.transport import Address
 from trodden_taskgraph.store.home import Home
-from trodden_taskgraph.store.tasks import Task
+from trodden_taskgraph.store.library.tasks import Task
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Member:
 
     async def publish(self, name: str, **asked: Any) -> str:
         task = self.home.tasks.get(name)
-        terms = publishing.settle(self.home, task, publishing.Terms(**asked))
+        terms = publishing.settle(self.home, task, publishing.PublishOptions(**asked))
         async with Hub(self.address) as hub:
             prepared = publishing.prepare(self.home, task, terms, {})
             return (await publishing.send(self.home, hub, task, terms, prepared)).name

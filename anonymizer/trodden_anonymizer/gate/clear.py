@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 from trodden_anonymizer.gate.cleared import Cleared, _seal
 from trodden_anonymizer.redactor import Redactor
-from trodden_taskgraph import crowd, limits, signs
+from trodden_taskgraph import limits, signs
+from trodden_taskgraph.api.crowd import Proposal, RunReport
+from trodden_taskgraph.api.predictor import SharedExample, SharedExamples
+from trodden_taskgraph.api.tasks import Flag, Publication
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.base import strings_in
 from trodden_taskgraph.format.version import Version
-from trodden_taskgraph.store.links import Names
-from trodden_taskgraph.strangers import inconsistency
-from trodden_taskgraph.wire.crowd import Proposal, RunReport
-from trodden_taskgraph.wire.predictor import SharedExample, SharedExamples
-from trodden_taskgraph.wire.tasks import Flag, Publication
+from trodden_taskgraph.sharing import crowd
+from trodden_taskgraph.sharing.inspection import inconsistency
+from trodden_taskgraph.store.library.links import Names
 
 # The detectors take seconds to load, and most reports have no use for them.
 if TYPE_CHECKING:
@@ -50,7 +51,9 @@ def _leftover(anonymizer: "Anonymizer", value: object) -> str | None:
 
 
 def _proposals(anonymizer: "Anonymizer", raw: Sequence[Proposal]) -> tuple[Proposal, ...]:
-    clean = (one.but(variant=anonymizer.repair(one.step - 1, one.variant)) for one in raw[: limits.REPAIRS_PER_REPORT])
+    clean = (
+        one.replace(variant=anonymizer.repair(one.step - 1, one.variant)) for one in raw[: limits.REPAIRS_PER_REPORT]
+    )
     return tuple(one for one in clean if not _leftover(anonymizer, one.variant))
 
 
@@ -103,7 +106,7 @@ def clear_report(report: RunReport, version: Version, known: "Known", names: Nam
     except Exception as error:  # whatever failed, the run has succeeded, and its repairs must stay here
         log.warning("The repairs could not be anonymized, so they are not shared (%s).", type(error).__name__)
         repairs = ()
-    return _seal(report.but(repairs=repairs))
+    return _seal(report.replace(repairs=repairs))
 
 
 def cleared_before(document: dict[str, Any]) -> Cleared[RunReport]:
@@ -116,13 +119,13 @@ def clear_flag(flag: Flag, known: "Known") -> Cleared[Flag]:
     from trodden_anonymizer.scrubber import Scrubber
 
     values = [value for value in known.elsewhere if not is_common(value)]
-    return _seal(flag.but(remark=Scrubber(values, known.remove, known.keep).scrub(flag.remark)))
+    return _seal(flag.replace(remark=Scrubber(values, known.remove, known.keep).scrub(flag.remark)))
 
 
 def clear_examples(examples: Sequence[SharedExample]) -> list[Cleared[SharedExamples]]:
     """Only the table's signs, to one decimal, and in an order that says nothing of any run."""
     coarse = [
-        one.but(signs=signs.known({name: round(size, 1) for name, size in one.signs.items()}))
+        one.replace(signs=signs.known({name: round(size, 1) for name, size in one.signs.items()}))
         for one in sorted(examples, key=lambda one: one.id)
     ]
     starts = range(0, len(coarse), size := limits.EXAMPLES_PER_BATCH)

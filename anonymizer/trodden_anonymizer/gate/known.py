@@ -4,15 +4,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
-from trodden_taskgraph import template
-from trodden_taskgraph.edits import needs
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.page import Element
-from trodden_taskgraph.format.version import Version
+from trodden_taskgraph.format.version import Version, names_needed
 from trodden_taskgraph.match.rows import whole
-from trodden_taskgraph.match.words import code_words, meaningful, words
-from trodden_taskgraph.prune import names_the_user
-from trodden_taskgraph.wording import texts_of
+from trodden_taskgraph.page.prune import names_the_user
+from trodden_taskgraph.sharing.page_texts import texts_of
+from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import code_words, meaningful, words
 
 SHORTEST = 3  # '2' or 'no' is in every page, and says nothing about anyone
 MOST_WORDS = 12  # of a long text, a page echoes the start
@@ -62,7 +61,7 @@ def _was_there_first(version: Version, name: str, value: str) -> bool:
         titles = (one.title for one in (*tree.form, *([target.element] if target else ())) if not one.content)
         if any(map(pattern.search, (code_words(node.taught.page.url), tree.heading, *tree.others, *titles))):
             return True
-        if name in needs(node):
+        if name in names_needed(node):
             break
     return False
 
@@ -87,7 +86,7 @@ def _sites_words(version: Version, name: str) -> set[str]:
     texts: list[str] = []
     for node in version.body:
         texts += texts_of(node.taught)
-        if name in needs(node):
+        if name in names_needed(node):
             break
     return {word for text in texts for word in words(code_words(text))}
 

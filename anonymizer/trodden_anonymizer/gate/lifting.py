@@ -10,7 +10,6 @@ from urllib.parse import unquote
 from trodden_anonymizer.findings import Finding
 from trodden_anonymizer.gate.pages import says_a_deed
 from trodden_anonymizer.gate.texts import FRAGMENT, Texts
-from trodden_taskgraph import template
 from trodden_taskgraph.format import actions
 from trodden_taskgraph.format.actions import Meaning
 from trodden_taskgraph.format.base import Frozen
@@ -18,7 +17,8 @@ from trodden_taskgraph.format.locator import BySelector, Locator, Text
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.version import StepNode, Version
 from trodden_taskgraph.match.vetoes import SIDELINES
-from trodden_taskgraph.match.words import steady, words
+from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import steady, words
 
 NAMES = {"TEXT": "value", "PERSON": "name", "EMAIL_ADDRESS": "email", "PHONE_NUMBER": "phone"}
 

@@ -10,15 +10,16 @@ from typing import Any
 
 from trodden_anonymizer.gate.known import field_name
 from trodden_anonymizer.gate.texts import Texts
-from trodden_taskgraph import gaps, template
+from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.base import Frozen, names_in
 from trodden_taskgraph.format.locator import BySelector, IntoFrame, Locator, Text, selector
 from trodden_taskgraph.format.page import Element, Page, PageTree, Target, Term
 from trodden_taskgraph.format.step import Move, Variant
 from trodden_taskgraph.match.query import TICKED
 from trodden_taskgraph.match.rows import folded
-from trodden_taskgraph.match.words import concepts, meaningful, words
-from trodden_taskgraph.terms import binds
+from trodden_taskgraph.page.form_changes import binds
+from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import concepts, meaningful, words
 
 WORDED = frozenset({"placeholder", "title", "text"})  # attributes that hold a label, not code
 FIXED = frozenset({"type", "autocomplete", "rel"})  # and those whose values HTML prescribes
@@ -132,14 +133,14 @@ class Pages:
     def locator(self, locator: Locator) -> Locator:
         def hop(one: Frozen) -> Any:
             if isinstance(one, BySelector):
-                return one.but(selector=self.texts.selector(one.selector))
+                return one.replace(selector=self.texts.selector(one.selector))
             texts = {
-                key: text.but(text=self.texts.label(text.text))
+                key: text.replace(text=self.texts.label(text.text))
                 for key, text in vars(one).items()
                 if isinstance(text, Text)
             }
             inner = {key: self.locator(hops) for key, hops in vars(one).items() if isinstance(hops, tuple)}
-            return one.but(**texts, **inner)
+            return one.replace(**texts, **inner)
 
         return tuple(map(hop, locator))
 
@@ -161,7 +162,7 @@ class Pages:
         if not (target and peer.title == target.title):
             return self.element(peer, own=False, on_record=on_record)
         clean = self.element(peer, ("\0",) * len(row))
-        return clean.but(attributes=self._attributes(peer, own=False))
+        return clean.replace(attributes=self._attributes(peer, own=False))
 
     def tree(self, tree: PageTree, target: Element | None, row: tuple[str, ...], picked: bool) -> PageTree:
         on_record = tree.prefilled or picked

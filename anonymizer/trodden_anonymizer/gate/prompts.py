@@ -19,11 +19,11 @@ from trodden_anonymizer.findings import Finding, merged
 from trodden_anonymizer.gate.cleared import Cleared, _seal
 from trodden_anonymizer.gate.known import SHORTEST, Known, is_common
 from trodden_anonymizer.redactor import Redactor
-from trodden_taskgraph import template
 from trodden_taskgraph.format.base import Frozen
-from trodden_taskgraph.marker import Marker, marked
-from trodden_taskgraph.match.words import meaningful, stem, words
-from trodden_taskgraph.site import local_part
+from trodden_taskgraph.format.site import local_part
+from trodden_taskgraph.page.marker import Marker, marked
+from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import meaningful, stem, words
 
 if TYPE_CHECKING:
     from trodden_anonymizer.gate.texts import Texts

@@ -7,7 +7,7 @@ from trodden_anonymizer.gate.known import Known, account_names, answered_fields,
 from trodden_anonymizer.gate.lifting import lift
 from trodden_anonymizer.gate.pages import Pages
 from trodden_anonymizer.gate.texts import Texts
-from trodden_taskgraph import crowd, edits, template
+from trodden_taskgraph.editing import edits
 from trodden_taskgraph.format import actions
 from trodden_taskgraph.format.actions import Meaning
 from trodden_taskgraph.format.base import map_text, names_in
@@ -15,8 +15,10 @@ from trodden_taskgraph.format.blocks import Block, Each
 from trodden_taskgraph.format.page import Target
 from trodden_taskgraph.format.step import Dialog, RequestShape, Step, Variant
 from trodden_taskgraph.format.version import Outcome, Parameter, StepNode, Version
-from trodden_taskgraph.match.words import words
-from trodden_taskgraph.store.links import Names
+from trodden_taskgraph.sharing import crowd
+from trodden_taskgraph.store.library.links import Names
+from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import words
 
 IMPERSONAL = ("effect", "download", "file_type", "tab", "opens_tab", "optional", "by_person", "refused")
 
@@ -100,19 +102,19 @@ class Anonymizer:
         action, texts = node.step.action, self.texts
         match action:
             case actions.Open(page=page):
-                return action.but(page=self._pages.page(page))
+                return action.replace(page=self._pages.page(page))
             case actions.Fill(value=value):
-                return action.but(value=texts.label(value))
+                return action.replace(value=texts.label(value))
             case actions.Choose(options=options):
-                return action.but(options=tuple(map(texts.label, options)))
+                return action.replace(options=tuple(map(texts.label, options)))
             case actions.Tick(answer=answer):
-                return action.but(answer=texts.label(answer))
+                return action.replace(answer=texts.label(answer))
             case actions.Drag(onto=onto):
-                return action.but(onto=self._meaning(onto, node.taught.onto, variant.onto))
+                return action.replace(onto=self._meaning(onto, node.taught.onto, variant.onto))
             case actions.Assert(expected=expected):
                 change = texts.address if action.that == "url" else texts.label
-                expected = expected and expected.but(text=change(expected.text))
-                return action.but(locator=self._pages.locator(action.locator), expected=expected)
+                expected = expected and expected.replace(text=change(expected.text))
+                return action.replace(locator=self._pages.locator(action.locator), expected=expected)
         return action
 
     def _node(self, index: int, node: StepNode) -> StepNode:
@@ -140,8 +142,8 @@ class Anonymizer:
     def _block(self, block: Block) -> Block:
         label = self.texts.label
         if isinstance(block, Each):
-            return block.but(take={name: label(column) for name, column in block.take.items()})
-        return block.but(value=label(block.value), others=tuple(map(label, block.others)))
+            return block.replace(take={name: label(column) for name, column in block.take.items()})
+        return block.replace(value=label(block.value), others=tuple(map(label, block.others)))
 
     def _outcome(self, outcome: Outcome) -> Outcome:
         texts = self.texts
@@ -161,7 +163,7 @@ class Anonymizer:
             site=self.version.site,
             viewport=self.version.viewport,
             parameters=(
-                *(one.but(fresh="") for one in self.version.parameters),  # a pattern may hold an address
+                *(one.replace(fresh="") for one in self.version.parameters),  # a pattern may hold an address
                 *(Parameter(name=one) for one in self.names.lifted if one not in declared),
             ),
             outcome=self._outcome(self.version.outcome),

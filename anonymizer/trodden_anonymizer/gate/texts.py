@@ -7,9 +7,10 @@ from urllib.parse import unquote, unquote_plus
 
 from trodden_anonymizer.findings import Finding, replace
 from trodden_anonymizer.scrubber import Scrubber, Style, is_ordinary
-from trodden_taskgraph import gaps, template
+from trodden_taskgraph.format import gaps
 from trodden_taskgraph.match.rows import whole
-from trodden_taskgraph.match.words import DATE, DAY, MONEY, MONTH, meaningful, words
+from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import DATE, DAY, MONEY, MONTH, meaningful, words
 
 # One or two digits are a step, a line or a duration; more are somebody's.
 LONG_NUMBER = re.compile(r"(?<![\w-])(?=(?:[\w.,/-]{0,40}?\d){3})\w+(?:[./-]\w+|,\d{3})*")

@@ -14,17 +14,17 @@ from trodden_platform.hub.api.context import Services
 from trodden_platform.hub.api.observing import API, PROBES, Observe
 from trodden_platform.hub.api.rates import Rate
 from trodden_platform.hub.errors import Refused
-from trodden_platform.hub.metrics import Metrics
+from trodden_platform.hub.fleet.metrics import Metrics
 from trodden_platform.hub.settings import Settings
 from trodden_platform.hub.site import account, overview, task
 from trodden_platform.hub.site.pulse import Pulse
 from trodden_platform.hub.site.visit import refusal_page
 from trodden_platform.web import pages
 from trodden_platform.web.shield import Shield
+from trodden_taskgraph.api.base import Refusal
 from trodden_taskgraph.errors import StoreError
+from trodden_taskgraph.format.taskfile import explain_problems
 from trodden_taskgraph.store.database import Database
-from trodden_taskgraph.taskfile import explain_problems
-from trodden_taskgraph.wire.base import Refusal
 
 SIGN_UPS_PER_HOUR = 60  # from one address: a class or an office can join together
 REFUSALS: dict[int | str, dict[str, Any]] = {

@@ -6,7 +6,7 @@ import time
 from functools import cache
 from typing import Any
 
-from trodden_platform.hub.store import need_server_extra
+from trodden_platform.hub.db.store import need_server_extra
 
 JOBS, BROWSERS = "trodden.jobs", "trodden.browsers"  # the queues
 WORK, SWEEP = "trodden.work", "trodden.sweep"  # the tasks

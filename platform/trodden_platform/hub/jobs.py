@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, Select, delete, func, select
 
-from trodden_platform.hub.statements import among, insert_all
-from trodden_platform.hub.tables import jobs
+from trodden_platform.hub.db.statements import among, insert_all
+from trodden_platform.hub.db.tables import jobs
 from trodden_taskgraph.store.database import now
 
 Kind = Literal["promotion", "health", "meaning", "catch-up", "scheduling", "retention", "training", "validation"]

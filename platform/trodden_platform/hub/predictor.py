@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, delete, insert, select
 
-from trodden_platform.hub.accounts import Account
-from trodden_platform.hub.statements import inserting
-from trodden_platform.hub.tables import accounts, examples, predictors
+from trodden_platform.hub.db.statements import inserting
+from trodden_platform.hub.db.tables import accounts, examples, predictors
+from trodden_platform.hub.users.accounts import Account
 from trodden_runner.predictor.model import Predictor
 from trodden_runner.predictor.scores import score
 from trodden_taskgraph import limits, signs
+from trodden_taskgraph.api.predictor import SharedExample, Weights
 from trodden_taskgraph.store.database import Database, now
-from trodden_taskgraph.store.experience import MOST_READ, Example
-from trodden_taskgraph.wire.predictor import SharedExample, Weights
+from trodden_taskgraph.store.library.experience import MOST_READ, Example
 
 HELD_OUT = 4  # every fourth account, always the same, so that no model has been trained on what judges it
 
@@ -58,7 +58,7 @@ def retrain(database: Database) -> bool:
     new, old = (score(training.judged(one, held_out)) for one in (Predictor(candidate), incumbent))
     if new.log_loss >= old.log_loss:
         return False
-    document = candidate.but(quality=training.quality_of(new, len(held_out), "account")).data()
+    document = candidate.replace(quality=training.quality_of(new, len(held_out), "account")).data()
     with database.transaction(write=True) as connection:
         connection.execute(delete(predictors))
         connection.execute(insert(predictors).values(at=now(), document=document))

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from trodden_platform.web.views import Walk
-from trodden_taskgraph.describe import describe_step
+from trodden_taskgraph.format.describe import describe_step
+from trodden_taskgraph.format.taskfile import is_workflow
 from trodden_taskgraph.format.version import StepNode
-from trodden_taskgraph.outcome import path_shape
-from trodden_taskgraph.taskfile import is_workflow
+from trodden_taskgraph.page.outcome import path_shape
 
 MOST_WALKS = 60
 MOST_PAGES = 80

@@ -14,7 +14,8 @@ from fastapi.responses import HTMLResponse, RedirectResponse, Response
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from trodden_platform.web import drawing, figures, trees, views, words
-from trodden_taskgraph import describe, strangers
+from trodden_taskgraph.format import describe
+from trodden_taskgraph.sharing import inspection
 
 FOLDER = Path(__file__).parent
 KINDS = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -83,7 +84,7 @@ def _templates() -> Environment:
         "PAGE": views.PAGE,
         "static": _address_of,
         "describe": describe,
-        "cautions": strangers.cautions,
+        "cautions": inspection.cautions,
         "record_of": figures.record_of,
         "side_by_side": trees.side_by_side,
         "sizes": drawing,

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Literal
 
-from trodden_taskgraph.changes import describe_variant
+from trodden_taskgraph.api.crowd import Offer
+from trodden_taskgraph.editing.changes import describe_variant
 from trodden_taskgraph.format.step import Variant
 from trodden_taskgraph.format.version import StepNode, Version
 from trodden_taskgraph.match.likeness import compare
-from trodden_taskgraph.wire.crowd import Offer
 
 PAGE = 50  # rows
 VERSIONS = 20  # on a page

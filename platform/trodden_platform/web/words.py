@@ -4,9 +4,9 @@ from datetime import datetime, timedelta
 
 from markupsafe import Markup, escape
 
-from trodden_taskgraph import template
-from trodden_taskgraph.controls import CONTROL
 from trodden_taskgraph.store.database import now
+from trodden_taskgraph.text import template
+from trodden_taskgraph.text.control_characters import CONTROL
 
 # Each state has words, a tone and a sign, so that colour is never all there is to go by.
 STATES = {

@@ -6,12 +6,11 @@ import unicodedata
 from collections.abc import Collection, Mapping
 
 from trodden_runner.batch.cells import Line, text_of
-from trodden_taskgraph import template
-from trodden_taskgraph.edits import needs
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.actions import INPUTS
-from trodden_taskgraph.format.version import Version
+from trodden_taskgraph.format.version import Version, names_needed
 from trodden_taskgraph.logins import log_ins
+from trodden_taskgraph.text import template
 
 log = logging.getLogger("trodden.batch")
 
@@ -34,7 +33,9 @@ class Columns:
         for node in version.body:
             if isinstance(node.step.action, INPUTS) and node.taught.target:
                 field = node.taught.target.element
-                names = needs(node.but(within=(), step=node.step.but(target=None))) & {*self._own.values()}
+                names = names_needed(node.replace(within=(), step=node.step.replace(target=None))) & {
+                    *self._own.values()
+                }
                 for label in (template.render(field.title, {}), field.attributes.get("name", "")):
                     labelled.setdefault(squeezed(label), set()).update(names)
         by_label = {label: min(names) for label, names in labelled.items() if label and len(names) == 1}

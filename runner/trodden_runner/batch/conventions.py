@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from datetime import date
 
 from trodden_runner.batch.cells import Cell, text_of
-from trodden_taskgraph import amounts, dates
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.version import Parameter
+from trodden_taskgraph.text import amounts, dates
 
 ANY = ""  # the convention of a cell that can be read in only one way, and says nothing of the others
 

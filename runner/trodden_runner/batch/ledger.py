@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from trodden_runner.batch.rows import Row
-from trodden_taskgraph import amounts
-from trodden_taskgraph.site import Site
-from trodden_taskgraph.store.batches import Entry
+from trodden_taskgraph.format.site import Site
+from trodden_taskgraph.store.history.batches import Entry
 from trodden_taskgraph.store.home import Home
-from trodden_taskgraph.store.tasks import Task
+from trodden_taskgraph.store.library.tasks import Task
+from trodden_taskgraph.text import amounts
 
 FILE = "@file"  # among an entry's marks; no parameter can have that name
 

@@ -6,7 +6,8 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from trodden_taskgraph import dates, settings
+from trodden_taskgraph import settings
+from trodden_taskgraph.text import dates
 
 if TYPE_CHECKING:
     from trodden_runner.batch.running import Plan

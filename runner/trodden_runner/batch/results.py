@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from trodden_runner.replay.result import Download, Failure, Repair, Status
+from trodden_runner.result import Download, Failure, Repair, Status
 
 RowStatus = Literal["done", "done-before", "failed", "needs-person", "unknown", "not-run"]
 WORDS: dict[RowStatus, str] = {

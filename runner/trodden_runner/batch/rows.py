@@ -10,13 +10,13 @@ from pathlib import Path
 from trodden_runner.batch import conventions, sheets
 from trodden_runner.batch.cells import Cell, Line, Unusable, text_of
 from trodden_runner.batch.columns import Columns, squeezed
-from trodden_runner.replay import values
+from trodden_runner.runs import values
 from trodden_taskgraph import limits
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.actions import Choose, Fill
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.version import Parameter
-from trodden_taskgraph.store.tasks import Task
+from trodden_taskgraph.store.library.tasks import Task
 
 log = logging.getLogger("trodden.batch")
 

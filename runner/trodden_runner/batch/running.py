@@ -10,20 +10,20 @@ from trodden_runner.batch.ledger import Ledger
 from trodden_runner.batch.results import BatchResult, RowResult, RowStatus
 from trodden_runner.batch.rows import Row
 from trodden_runner.browser.pool import Browsers
-from trodden_runner.guard.keys import keys_of
+from trodden_runner.keys import keys_of
 from trodden_runner.ports import Nobody
-from trodden_runner.replay import values
-from trodden_runner.replay.plan import check_plan, door_of, withheld_by_calls
-from trodden_runner.replay.request import Request
-from trodden_runner.replay.result import Failure, Result
-from trodden_runner.replay.run import run_task
-from trodden_taskgraph import structure
+from trodden_runner.result import Failure, Result
+from trodden_runner.runs import values
+from trodden_runner.runs.plan import check_plan, door_of, withheld_by_calls
+from trodden_runner.runs.request import Request
+from trodden_runner.runs.run import run_task
+from trodden_taskgraph.editing import structure
 from trodden_taskgraph.errors import BadInput, BrowserError
 from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.format.site import Site
 from trodden_taskgraph.logins import log_ins
-from trodden_taskgraph.site import Site
 from trodden_taskgraph.stops import LOST
-from trodden_taskgraph.store.batches import Entry
+from trodden_taskgraph.store.history.batches import Entry
 from trodden_taskgraph.store.home import Home
 
 MOST_ALIKE = 3  # failures in a row, after which the fault is taken for the site's or the task's

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from trodden_runner.batch.results import BatchResult
-from trodden_runner.replay.result import Result
-from trodden_taskgraph import template
+from trodden_runner.result import Result
 from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.text import template
 
 Record = dict[str, str]
 FORMATS = (".csv", ".json", ".jsonl")

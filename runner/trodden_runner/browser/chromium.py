@@ -13,6 +13,7 @@ from playwright.async_api import Browser, Error, Playwright, async_playwright
 
 from trodden_runner.browser import executable, preferences, scripts
 from trodden_runner.browser.switches import switches
+from trodden_runner.timeouts import Timeouts
 from trodden_taskgraph.errors import BrowserError
 
 if TYPE_CHECKING:
@@ -53,6 +54,8 @@ async def _attach(playwright: Playwright, said: str) -> Browser:
 
 class Chromium:
     """Launches in the background on entry, and is gone on exit however the block ends."""
+
+    timeouts = Timeouts()
 
     def __init__(
         self, headed: bool = False, arguments: Sequence[str] = (), mirror: "Mirror | None" = None, cdp: str = ""

@@ -9,7 +9,7 @@ from playwright.async_api import Error, FileChooser, Locator, Page, ScreencastFr
 from pydantic import BaseModel, Field
 
 from trodden_runner.browser.errors import Closed
-from trodden_runner.browser.sight import Sight
+from trodden_runner.browser.reader import PageReader
 from trodden_runner.browser.window import Window
 from trodden_taskgraph import limits
 
@@ -140,7 +140,7 @@ class Mirror:
             case "tab" if page in (tabs := window.context.pages):
                 self._page = tabs[(tabs.index(page) + 1) % len(tabs)]
             case "cancel":
-                await Sight(window).each_frame("stopPointing")
+                await PageReader(window).each_frame("stopPointing")
 
     async def _fill_chooser(self, chooser: FileChooser) -> None:
         if paths := await self._viewer.choose_files():

@@ -10,22 +10,22 @@ from typing import TYPE_CHECKING, cast
 from playwright.async_api import BrowserContext, Dialog, Download, Error, Page, ViewportSize
 
 from trodden_runner.browser import preferences, scripts
+from trodden_runner.browser.attached_tabs import AttachedTabs
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.errors import Closed, TimedOut, translated
-from trodden_runner.browser.tenancy import Tenancy
 from trodden_runner.browser.traffic import Exchange, Traffic
+from trodden_runner.timeouts import Timeouts
 from trodden_taskgraph.store.profiles import State
 
 if TYPE_CHECKING:
-    from trodden_runner.browser.video import Film
+    from trodden_runner.browser.recording.video import Film
 
-PAGE_SECONDS = 30
 DOWNLOAD_SECONDS = 600
 MIRRORED_SIZE = (1280, 720)
 
 
 @dataclass(frozen=True)
-class Prompted:
+class AnsweredDialog:
     """A native dialog that came up, and how it was answered."""
 
     kind: str
@@ -35,27 +35,35 @@ class Prompted:
 
 
 # Given a dialog's kind and message: whether to accept it, and with what text.
-Answerer = Callable[[str, str], tuple[bool, str | None] | Awaitable[tuple[bool, str | None]]]
+DialogHandler = Callable[[str, str], tuple[bool, str | None] | Awaitable[tuple[bool, str | None]]]
 
 
-def cautious(kind: str, message: str) -> tuple[bool, str | None]:
+def decline_dialogs(kind: str, message: str) -> tuple[bool, str | None]:
     return kind in ("alert", "beforeunload"), None
 
 
 class Window:
-    def __init__(self, context: BrowserContext, traffic: Traffic, headed: bool, tenancy: Tenancy | None = None) -> None:
-        self.context, self.traffic, self._tenancy = context, traffic, tenancy
+    def __init__(
+        self,
+        context: BrowserContext,
+        traffic: Traffic,
+        timeouts: Timeouts,
+        headed: bool,
+        attached: AttachedTabs | None = None,
+    ) -> None:
+        self.context, self.traffic, self._attached = context, traffic, attached
+        self.timeouts = timeouts
         self.headed = headed  # a person can see it and work it, on a screen or in a mirror
-        self.answerer: Answerer | None = cautious  # None leaves dialogs to the person
-        self.stand_in: Answerer | None = None  # asks a person who has only a mirror
+        self.dialog_handler: DialogHandler | None = decline_dialogs  # None leaves dialogs to the person
+        self.stand_in: DialogHandler | None = None  # asks a person who has only a mirror
         self.film: Film | None = None  # while it is being filmed
-        self.prompts: list[Prompted] = []
+        self.dialogs: list[AnsweredDialog] = []
         self.opened: list[Page] = []  # every tab there has been
         self.downloads: list[Download] = []
         self._tabs: dict[int, Page] = {}
         self._tab = 0
         self._top_frames: set[str] = set()
-        if not tenancy:
+        if not attached:
             context.on("page", self._adopt)
         context.on("dialog", self._answer)
 
@@ -72,14 +80,16 @@ class Window:
         with translated():
             if chromium.cdp:
                 context = browser.contexts[0]
-                tenancy = Tenancy(context, await browser.new_browser_cdp_session())
-                traffic = await Traffic.watch(browser, tenancy.owns)
+                attached = AttachedTabs(context, await browser.new_browser_cdp_session())
+                traffic = await Traffic.watch(browser, attached.owns)
             else:
-                tenancy = None
+                attached = None
                 context, traffic = await asyncio.gather(browser.new_context(**options), Traffic.watch(browser))
         try:
-            context.set_default_timeout(PAGE_SECONDS * 1000)
-            window = cls(context, traffic, bool(chromium.headed or chromium.mirror or chromium.cdp), tenancy)
+            context.set_default_timeout(chromium.timeouts.page * 1000)
+            window = cls(
+                context, traffic, chromium.timeouts, bool(chromium.headed or chromium.mirror or chromium.cdp), attached
+            )
             with translated():
                 await context.add_init_script(scripts.bundle(recording))
                 await window.new_tab(0)
@@ -88,8 +98,8 @@ class Window:
         finally:
             # In this order: a page that is closing may still try to send something.
             with suppress(Exception):
-                await (tenancy.move_out() if tenancy else context.close())
-            await traffic.close(at_once=tenancy is None)
+                await (attached.move_out() if attached else context.close())
+            await traffic.close(at_once=attached is None)
 
     @property
     def page(self) -> Page:
@@ -137,9 +147,9 @@ class Window:
     async def new_tab(self, tab: int) -> None:
         with translated():
             self._tabs[tab] = page = await self.context.new_page()
-            if self._tenancy:
+            if self._attached:
                 self._adopt(page)
-                await self._tenancy.move_in(page)
+                await self._attached.move_in(page)
 
     def name_newest(self, tab: int) -> None:
         self._tabs[tab] = self.opened[-1]
@@ -155,7 +165,7 @@ class Window:
             except Error as error:
                 if "Download is starting" not in error.message:
                     raise
-                await self.traffic.until(lambda: len(self.downloads) > downloads, PAGE_SECONDS)
+                await self.traffic.until(lambda: len(self.downloads) > downloads, self.timeouts.page)
             finally:
                 self._top_frames.update(
                     [one.frame for one in self.traffic.exchanges[exchanges:] if one.is_document][:1]
@@ -185,16 +195,18 @@ class Window:
     def _adopt(self, page: Page) -> None:
         self.opened.append(page)
         page.on("download", lambda download: self.downloads.append(download))
-        if self._tenancy:
+        if self._attached:
             page.on("popup", self._adopt)
-            self._tenancy.pages.append(page)
+            self._attached.pages.append(page)
 
     async def _answer(self, dialog: Dialog) -> None:
-        if (answerer := self.answerer or self.stand_in) is None or (self._tenancy and dialog.page not in self.opened):
+        if (answerer := self.dialog_handler or self.stand_in) is None or (
+            self._attached and dialog.page not in self.opened
+        ):
             return
         answer = answerer(dialog.type, dialog.message)
         accept, text = answer if isinstance(answer, tuple) else await answer
         if answerer is not self.stand_in:
-            self.prompts.append(Prompted(dialog.type, dialog.message, accept, text))
+            self.dialogs.append(AnsweredDialog(dialog.type, dialog.message, accept, text))
         with suppress(Error):
             await (dialog.accept(dialog.default_value if text is None else text) if accept else dialog.dismiss())

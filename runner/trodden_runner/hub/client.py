@@ -10,15 +10,15 @@ from pydantic import ValidationError
 from trodden_anonymizer.gate.cleared import Cleared
 from trodden_runner.hub.transport import SECONDS, Address, Transport
 from trodden_taskgraph import limits
+from trodden_taskgraph.api.accounts import IssuedToken, Profile, Team, Token
+from trodden_taskgraph.api.base import ACCOUNT_NAME, SHARED_NAME, Paged
+from trodden_taskgraph.api.crowd import Event, Health, Offer, Receipt, Receipts, RunReport, Status
+from trodden_taskgraph.api.leases import LeaseRequest, Leases
+from trodden_taskgraph.api.predictor import SharedExamples, Weights
+from trodden_taskgraph.api.tasks import Flag, Listing, Publication, SharedVersion, VersionEntry
 from trodden_taskgraph.errors import BadInput, HubError
 from trodden_taskgraph.format.base import Frozen
-from trodden_taskgraph.taskfile import FORMAT, explain
-from trodden_taskgraph.wire.accounts import IssuedToken, Profile, Team, Token
-from trodden_taskgraph.wire.base import ACCOUNT_NAME, SHARED_NAME, Paged
-from trodden_taskgraph.wire.crowd import Event, Health, Offer, Receipt, Receipts, RunReport, Status
-from trodden_taskgraph.wire.leases import LeaseRequest, Leases
-from trodden_taskgraph.wire.predictor import SharedExamples, Weights
-from trodden_taskgraph.wire.tasks import Flag, Listing, Publication, SharedVersion, VersionEntry
+from trodden_taskgraph.format.taskfile import FORMAT, explain
 
 MOST_PAGES = 20  # of one list: a hub that never ends it must not hold a run up
 

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from trodden_runner.hub.client import Hub
-from trodden_taskgraph import consent, crowd
+from trodden_taskgraph.api.crowd import Offer, Status
+from trodden_taskgraph.format import consent
 from trodden_taskgraph.format.base import map_text
+from trodden_taskgraph.sharing import crowd
 from trodden_taskgraph.store.home import Home
-from trodden_taskgraph.store.links import Link
-from trodden_taskgraph.store.tasks import Task
-from trodden_taskgraph.wire.crowd import Offer, Status
+from trodden_taskgraph.store.library.links import Link
+from trodden_taskgraph.store.library.tasks import Task
 
 
 def link_of(home: Home, task: Task) -> Link | None:
@@ -20,7 +21,7 @@ def link_of(home: Home, task: Task) -> Link | None:
 async def fetch(hub: Hub, task: Task, link: Link, statuses: Sequence[Status]) -> list[Offer]:
     body = task.version.body
     offers = (
-        one.but(variant=map_text(crowd.lead(one.variant), link.names.to_local))
+        one.replace(variant=map_text(crowd.lead(one.variant), link.names.to_local))
         for one in await hub.offers(link.name, link.number, statuses)
         if one.status in statuses and one.step <= len(body)
     )

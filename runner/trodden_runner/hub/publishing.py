@@ -9,22 +9,23 @@ from trodden_anonymizer.gate.clear import Prepared, clear_publication
 from trodden_runner.hub.client import Hub
 from trodden_runner.hub.sharing import known_to
 from trodden_runner.hub.transport import Refused
-from trodden_taskgraph import consent, limits
+from trodden_taskgraph import limits
+from trodden_taskgraph.api.base import ACCOUNT_NAME, SHARED_NAME
+from trodden_taskgraph.api.tasks import Listing, Visibility
 from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format import consent
+from trodden_taskgraph.format.site import origin_of, web_address
+from trodden_taskgraph.format.taskfile import short_name
 from trodden_taskgraph.format.version import Version
-from trodden_taskgraph.site import origin_of, web_address
 from trodden_taskgraph.store.home import Home
-from trodden_taskgraph.store.links import Link
-from trodden_taskgraph.store.tasks import Task
-from trodden_taskgraph.taskfile import short_name
-from trodden_taskgraph.wire.base import ACCOUNT_NAME, SHARED_NAME
-from trodden_taskgraph.wire.tasks import Listing, Visibility
+from trodden_taskgraph.store.library.links import Link
+from trodden_taskgraph.store.library.tasks import Task
 
 LONGEST_TERM = 200
 
 
 @dataclass(frozen=True)
-class Terms:
+class PublishOptions:
     """On what terms a task is shared. What is None stays as it was when the task was last published."""
 
     name: str | None = None
@@ -35,9 +36,9 @@ class Terms:
     remove: Sequence[str] = ()
     keep: Sequence[str] = ()
 
-    def following(self, last: "Terms") -> "Terms":
+    def following(self, last: "PublishOptions") -> "PublishOptions":
         audience = self if self.visibility or self.team else last
-        return Terms(
+        return PublishOptions(
             self.name or last.name,
             last.description if self.description is None else self.description,
             audience.visibility or ("team" if audience.team else "public"),
@@ -54,10 +55,12 @@ def checked_terms(given: Sequence[str]) -> list[str]:
     return [term.strip() for term in given]
 
 
-def settle(home: Home, task: Task, asked: Terms) -> Terms:
+def settle(home: Home, task: Task, asked: PublishOptions) -> PublishOptions:
     link = home.links.get(task.id)
-    last: Mapping[str, Any] = link.terms if link else {"description": home.abouts.get(task.id).description or None}
-    terms = asked.following(Terms(**{"name": short_name(task.name), **last}))
+    last: Mapping[str, Any] = (
+        link.terms if link else {"description": home.descriptions.get(task.id).description or None}
+    )
+    terms = asked.following(PublishOptions(**{"name": short_name(task.name), **last}))
     if not re.fullmatch(SHARED_NAME, terms.name or ""):
         raise BadInput("On a hub, a name has only ASCII letters, digits, '-', '_' and '.'. Choose one with --as.")
     if (terms.visibility == "team") != bool(terms.team) or not re.fullmatch(ACCOUNT_NAME, terms.team or "a"):
@@ -67,7 +70,7 @@ def settle(home: Home, task: Task, asked: Terms) -> Terms:
     return terms
 
 
-async def settle_with(hub: Hub, owner: str, home: Home, task: Task, asked: Terms) -> Terms:
+async def settle_with(hub: Hub, owner: str, home: Home, task: Task, asked: PublishOptions) -> PublishOptions:
     """A task that is on the hub already keeps its audience, even if another machine put it there."""
     name = settle(home, task, asked).name
     try:
@@ -76,13 +79,13 @@ async def settle_with(hub: Hub, owner: str, home: Home, task: Task, asked: Terms
         if refusal.status not in (404, 410):
             raise
         return settle(home, task, asked)
-    return settle(home, task, asked.following(Terms(name, there.description, there.visibility, there.team)))
+    return settle(home, task, asked.following(PublishOptions(name, there.description, there.visibility, there.team)))
 
 
-def prepare(home: Home, task: Task, terms: Terms, secrets: Mapping[str, str]) -> Prepared:
+def prepare(home: Home, task: Task, terms: PublishOptions, secrets: Mapping[str, str]) -> Prepared:
     version, known = task.version, known_to(home, {**task.defaults, **secrets}, terms.remove, terms.keep)
     if terms.site:
-        version = version.but(site=version.site | {"main": origin_of(web_address(terms.site))})
+        version = version.replace(site=version.site | {"main": origin_of(web_address(terms.site))})
     return clear_publication(
         version,
         known,
@@ -98,7 +101,7 @@ def preview_of(home: Home, version: Version, values: Mapping[str, str]) -> Prepa
     return clear_publication(version, known_to(home, values), name="draft", description="", visibility="public")
 
 
-async def send(home: Home, hub: Hub, task: Task, terms: Terms, prepared: Prepared) -> Listing:
+async def send(home: Home, hub: Hub, task: Task, terms: PublishOptions, prepared: Prepared) -> Listing:
     listing, shared = await hub.publish(prepared.publication), prepared.publication.value.version
     before = home.links.get(task.id)
     if task.name != short_name(task.name) and task.name != listing.name:

@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 from trodden_runner.hub import offers
 from trodden_runner.hub.client import Hub
-from trodden_taskgraph import consent
+from trodden_taskgraph.api.tasks import Listing
 from trodden_taskgraph.errors import HubError
+from trodden_taskgraph.format import consent
 from trodden_taskgraph.format.version import Version
+from trodden_taskgraph.sharing.inspection import inconsistency
 from trodden_taskgraph.store.home import Home
-from trodden_taskgraph.store.links import Link
-from trodden_taskgraph.store.tasks import Task
-from trodden_taskgraph.strangers import inconsistency
-from trodden_taskgraph.wire.tasks import Listing
+from trodden_taskgraph.store.library.links import Link
+from trodden_taskgraph.store.library.tasks import Task
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,8 @@ class Pull:
         """Whether it differs from what the user has accepted, their own repairs aside."""
         if self.present is None:
             return True
-        body = tuple(node.but(variants=(node.taught,)) for node in self.present.version.body)
-        return self.present.version.but(parent=None, body=body) != self.version
+        body = tuple(node.replace(variants=(node.taught,)) for node in self.present.version.body)
+        return self.present.version.replace(parent=None, body=body) != self.version
 
 
 async def look(home: Home, hub: Hub, name: str, number: int | None) -> Pull:
@@ -44,7 +44,7 @@ async def look(home: Home, hub: Hub, name: str, number: int | None) -> Pull:
     before = present and home.links.get(present.id)
     if before and before.hub == link.hub:
         link = replace(link, reports=before.reports, trusts_owner=before.trusts_owner)
-    return Pull(name, listing, version.but(parent=None), link, present)
+    return Pull(name, listing, version.replace(parent=None), link, present)
 
 
 async def accept(home: Home, hub: Hub, pull: Pull) -> Task:
@@ -52,8 +52,8 @@ async def accept(home: Home, hub: Hub, pull: Pull) -> Task:
     if task is None or pull.is_new:
         task = home.tasks.save(pull.name, pull.version, f"pulled version {pull.link.number}", {})
     home.links.set(task.id, pull.link)
-    if not (about := home.abouts.get(task.id)).description and pull.listing.description:
-        home.abouts.set(task.id, replace(about, description=pull.listing.description))
+    if not (about := home.descriptions.get(task.id)).description and pull.listing.description:
+        home.descriptions.set(task.id, replace(about, description=pull.listing.description))
     if not pull.link.pinned:
         await offers.take_promoted(home, hub, task, pull.link)
     return task

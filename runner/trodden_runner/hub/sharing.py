@@ -16,13 +16,13 @@ from trodden_runner.hub.delivery import deliver
 from trodden_runner.hub.transport import Address, Refused
 from trodden_runner.ports import Hint
 from trodden_taskgraph import settings
+from trodden_taskgraph.api.crowd import Offer, RunReport
 from trodden_taskgraph.errors import BadInput, HubError
 from trodden_taskgraph.format.base import strings_in
-from trodden_taskgraph.site import Site
+from trodden_taskgraph.format.site import Site
 from trodden_taskgraph.store.database import now
 from trodden_taskgraph.store.home import Home
-from trodden_taskgraph.store.tasks import Task
-from trodden_taskgraph.wire.crowd import Offer, RunReport
+from trodden_taskgraph.store.library.tasks import Task
 
 WAIT_SECONDS = 5.0  # the longest that a run waits for the hub, each time that it asks
 MOST_HINTS = 6  # for one step

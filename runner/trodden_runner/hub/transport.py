@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from trodden_taskgraph import limits, settings
 from trodden_taskgraph.errors import BadInput, HubError
-from trodden_taskgraph.site import origin_of, web_address
+from trodden_taskgraph.format.site import origin_of, web_address
 
 if TYPE_CHECKING:
     import httpx2
@@ -116,7 +116,7 @@ class Transport:
     def _refusal(self, status: int, content: bytes) -> Exception:
         from pydantic import ValidationError
 
-        from trodden_taskgraph.wire.base import Refusal
+        from trodden_taskgraph.api.base import Refusal
 
         try:
             return Refused(status, Refusal.model_validate_json(content).error[:LONGEST_REFUSAL])

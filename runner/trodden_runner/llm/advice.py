@@ -12,7 +12,7 @@ from trodden_runner.llm.outline import line_of, outline, step_line
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.version import StepNode
 from trodden_taskgraph.match.query import Query
-from trodden_taskgraph.snapshot import Seen, Snapshot
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
 
 MOST_BESIDE = 8
 MOST_FOLLOWING = 2
@@ -33,7 +33,7 @@ class Regeneration(BaseModel):
 class Advice:
     verdict: Literal["same", "behind", "none"]
     reason: str
-    element: Seen | None = None
+    element: LiveElement | None = None
 
 
 def _taught(node: StepNode, query: Query) -> dict[str, Any]:
@@ -58,7 +58,12 @@ async def judge(asker: Asker, node: StepNode, query: Query, heading: str, elemen
 
 
 async def regenerate(
-    asker: Asker, node: StepNode, query: Query, following: Sequence[StepNode], page: Snapshot, among: Sequence[Seen]
+    asker: Asker,
+    node: StepNode,
+    query: Query,
+    following: Sequence[StepNode],
+    page: Snapshot,
+    among: Sequence[LiveElement],
 ) -> Advice:
     about = " ".join((query.element.title, *query.row, *query.element.section[:1]))
     shown = outline(page, about, asker.model.endpoint.page_characters, among)

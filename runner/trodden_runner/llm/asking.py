@@ -12,7 +12,7 @@ from trodden_anonymizer.gate.known import Known
 from trodden_anonymizer.gate.prompts import Veil
 from trodden_anonymizer.redactor import Redactor
 from trodden_runner.llm.client import Model
-from trodden_taskgraph.store.terms import Rules, Terms
+from trodden_taskgraph.store.privacy_rules import PrivacyRules, Rules
 
 A = TypeVar("A", bound=BaseModel)
 T = TypeVar("T")
@@ -42,7 +42,7 @@ def _source(name: str) -> str:
 
 
 class Asker:
-    def __init__(self, model: Model, secrets: Redactor, terms: Terms | None = None) -> None:
+    def __init__(self, model: Model, secrets: Redactor, terms: PrivacyRules | None = None) -> None:
         """`terms` are what this machine knows of its user."""
         rules = terms.all() if terms else Rules([], [])
         known = None if model.endpoint.local else Known({}, terms.typed() if terms else (), rules.remove, rules.keep)

@@ -14,7 +14,7 @@ from trodden_anonymizer.gate.cleared import Cleared
 from trodden_runner.llm.endpoint import Endpoint
 from trodden_runner.llm.usage import Usage
 from trodden_taskgraph.errors import ModelError
-from trodden_taskgraph.site import origin_of
+from trodden_taskgraph.format.site import origin_of
 
 if TYPE_CHECKING:
     import openai

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from trodden_taskgraph import settings
 from trodden_taskgraph.errors import BadInput
-from trodden_taskgraph.site import origin_of
+from trodden_taskgraph.format.site import origin_of
 
 HOSTED = "https://api.openai.com/v1"
 SECONDS = 120

@@ -3,17 +3,17 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from trodden_taskgraph.describe import NOUNS
 from trodden_taskgraph.format import actions
+from trodden_taskgraph.format.describe import NOUNS
 from trodden_taskgraph.format.page import Element
+from trodden_taskgraph.format.site import local_part
 from trodden_taskgraph.format.version import StepNode
 from trodden_taskgraph.match.query import CONTROLS, FIELDS, TICKED
 from trodden_taskgraph.match.rows import folded, whole
 from trodden_taskgraph.match.vetoes import SIDELINES
-from trodden_taskgraph.match.words import code_words, ideas, plain
-from trodden_taskgraph.prune import names_the_user
-from trodden_taskgraph.site import local_part
-from trodden_taskgraph.snapshot import Note, Seen, Snapshot
+from trodden_taskgraph.page.prune import names_the_user
+from trodden_taskgraph.snapshot import LiveElement, Note, Snapshot
+from trodden_taskgraph.text.words import code_words, ideas, plain
 
 MOST_OPTIONS = 12
 MOST_CELLS = 8
@@ -45,12 +45,12 @@ class Line:
 @dataclass(frozen=True)
 class Outline:
     snapshot: Snapshot
-    elements: tuple[Seen, ...]  # numbered from 1
+    elements: tuple[LiveElement, ...]  # numbered from 1
     lines: tuple[Line, ...]
     notes: tuple[Note, ...]
     left_out: int
 
-    def element(self, number: int, label: str = "") -> Seen | None:
+    def element(self, number: int, label: str = "") -> LiveElement | None:
         """Small models name an element better than they number it, so a label that only one has counts for more."""
         named = [one for one, line in zip(self.elements, self.lines, strict=True) if plain(line.name) == plain(label)]
         if plain(label) and len(named) == 1:
@@ -58,7 +58,7 @@ class Outline:
         return self.elements[number - 1] if 1 <= number <= len(self.elements) else None
 
 
-def usable(snapshot: Snapshot) -> list[Seen]:
+def usable(snapshot: Snapshot) -> list[LiveElement]:
     """What a person could work. Text that is hidden from them is hidden from the model too."""
     return [one for one in snapshot.elements if one.role in CONTROLS and one.shown and not one.disabled]
 
@@ -88,7 +88,7 @@ def line_of(element: Element, number: int = 0, about: str = "", placed: bool = T
     name = element.title or code_words(marks.get("icon") or marks.get("name") or marks.get("id", ""))
     ticks = element.state in ("on", "off")
     holds, labels = "" if ticks else element.state, list[str]()
-    if isinstance(element, Seen):
+    if isinstance(element, LiveElement):
         holds = holds or element.value
         labels = sorted((one.label for one in element.options), key=lambda one: folded(one) not in folded(about))
     columns = (*element.columns, *[""] * len(element.nearby))
@@ -134,11 +134,11 @@ def _bears_on(about: str, texts: Iterable[str]) -> bool:
     )
 
 
-def _weights(snapshot: Snapshot, elements: Sequence[Seen], about: str) -> list[float]:
+def _weights(snapshot: Snapshot, elements: Sequence[LiveElement], about: str) -> list[float]:
     wanted, rows = ideas(about), list(dict.fromkeys(one.row for one in elements if one.listed))[:FIRST_ROWS]
     in_front = {one.layer for one in elements if one.region == "dialog"} - {0}
 
-    def weight(one: Seen) -> float:
+    def weight(one: LiveElement) -> float:
         own = ideas(one.title)
         record = in_record(one) and len(one.nearby) > 1
         return (
@@ -169,7 +169,7 @@ def _notes(snapshot: Snapshot, about: str, characters: int) -> tuple[Note, ...]:
     return tuple(prose[index] for index in sorted(kept))
 
 
-def outline(snapshot: Snapshot, about: str, characters: int, among: Sequence[Seen] | None = None) -> Outline:
+def outline(snapshot: Snapshot, about: str, characters: int, among: Sequence[LiveElement] | None = None) -> Outline:
     """The controls and lines that bear most on `about`, in the page's order, in about that many characters."""
     elements = usable(snapshot) if among is None else among
     notes = _notes(snapshot, about, characters // 4)

@@ -5,8 +5,8 @@ from typing import Literal, Protocol, get_args
 
 from trodden_taskgraph import settings
 from trodden_taskgraph.errors import BadInput
-from trodden_taskgraph.store.experience import Example
 from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.library.experience import Example
 
 Kind = Literal["default", "encoder", "language"]
 KINDS: tuple[Kind, ...] = get_args(Kind)

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 
+from trodden_taskgraph.api.predictor import SharedExample
 from trodden_taskgraph.signs import SIGNS
-from trodden_taskgraph.store.experience import Example
-from trodden_taskgraph.wire.predictor import SharedExample
+from trodden_taskgraph.store.library.experience import Example
 
 ASK, GO_ON = "<ask_user>", "<agent_continue>"
 INSTRUCTION = f"Does this browser step need a person? Answer {ASK} or {GO_ON}."

@@ -12,7 +12,7 @@ from trodden_runner.predictor.choice import Kind
 from trodden_runner.predictor.model import Predictor
 from trodden_runner.predictor.scores import Case
 from trodden_taskgraph.errors import BadInput, TroddenError
-from trodden_taskgraph.store.experience import Example
+from trodden_taskgraph.store.library.experience import Example
 
 
 def split(examples: Sequence[Example]) -> tuple[training.HeldOut, list[Example], list[Example]]:

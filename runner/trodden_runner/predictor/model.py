@@ -8,10 +8,10 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from trodden_taskgraph.api.predictor import Weights
 from trodden_taskgraph.signs import BIAS, SIGNS
-from trodden_taskgraph.store.experience import Example
 from trodden_taskgraph.store.home import Home
-from trodden_taskgraph.wire.predictor import Weights
+from trodden_taskgraph.store.library.experience import Example
 
 ASK_FROM = 0.15  # a step that goes wrong unasked is taken to cost about as much as six needless questions
 MOST_REASONS = 3

@@ -3,19 +3,19 @@
 from collections.abc import Mapping
 
 from trodden_runner.predictor.model import Predictor
-from trodden_taskgraph.describe import describe_element
 from trodden_taskgraph.format.actions import INPUTS
+from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.match.query import CONTROLS, FIELDS
 from trodden_taskgraph.match.vetoes import SIDELINES
 from trodden_taskgraph.signs import Signs
-from trodden_taskgraph.snapshot import Seen, Snapshot
-from trodden_taskgraph.store.experience import Record
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
+from trodden_taskgraph.store.library.experience import Record
 
 MOST_LINES = 20
 
 
-def of_page(page: Snapshot, target: Seen | None) -> Signs:
+def of_page(page: Snapshot, target: LiveElement | None) -> Signs:
     signs: Signs = {"alert": any(note.tone in ("error", "alert") for note in page.notes)}
     if target is None:
         return signs
@@ -30,7 +30,7 @@ def of_page(page: Snapshot, target: Seen | None) -> Signs:
     }
 
 
-def page_lines(page: Snapshot, target: Seen | None) -> list[str]:
+def page_lines(page: Snapshot, target: LiveElement | None) -> list[str]:
     """The page as an indented tree: its notices, and its controls by their part, the target's form first.
 
     No field's value is in it."""

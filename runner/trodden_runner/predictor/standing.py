@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from trodden_runner.predictor import choice, model, styles
+from trodden_taskgraph.api.predictor import Quality
 from trodden_taskgraph.store.home import Home
-from trodden_taskgraph.wire.predictor import Quality
 
 SOURCES = {
     "first-day": "the cautious default, whose weights are set by reasoning",

@@ -7,8 +7,8 @@ from math import dist
 from statistics import fmean
 from typing import Literal, NamedTuple, get_args
 
-from trodden_taskgraph.store.experience import Example
 from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.library.experience import Example
 
 Style = Literal["hands-off", "hands-on", "collaborative", "takeover"]
 STYLES: tuple[Style, ...] = get_args(Style)

@@ -9,10 +9,10 @@ import numpy as np
 
 from trodden_runner.predictor.model import Predictor
 from trodden_runner.predictor.scores import Case, Scores, score
+from trodden_taskgraph.api.predictor import Quality, Weights
 from trodden_taskgraph.errors import TroddenError
 from trodden_taskgraph.signs import BIAS, SIGNS
-from trodden_taskgraph.store.experience import Example
-from trodden_taskgraph.wire.predictor import Quality, Weights
+from trodden_taskgraph.store.library.experience import Example
 
 FEWEST = 30
 FEWEST_OF_A_KIND = 3
@@ -136,4 +136,4 @@ def train(examples: Sequence[Example], evaluation: Evaluation) -> Weights | None
     scores = evaluation.scores
     if scores["trained"].log_loss >= scores["first day"].log_loss:
         return None
-    return fit(examples).but(quality=quality_of(scores["trained"], len(examples), evaluation.held_out_by))
+    return fit(examples).replace(quality=quality_of(scores["trained"], len(examples), evaluation.held_out_by))

@@ -2,27 +2,27 @@
 
 from urllib.parse import urlsplit
 
-from trodden_runner.browser.sight import Sight
+from trodden_runner.browser.reader import PageReader
 from trodden_runner.repair.harmless import is_harmless
 from trodden_runner.repair.scene import Moved, Result, Scene
 from trodden_taskgraph.format.page import PageTree
-from trodden_taskgraph.match.likeness import kinship
-from trodden_taskgraph.match.words import code_words, concepts, contrast
-from trodden_taskgraph.site import origin_of
-from trodden_taskgraph.snapshot import Seen, Snapshot
-from trodden_taskgraph.walls import is_missing
+from trodden_taskgraph.format.site import origin_of
+from trodden_taskgraph.match.likeness import text_similarity
+from trodden_taskgraph.page.blockers import is_missing
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
+from trodden_taskgraph.text.words import code_words, concepts, contrast
 
 MOST_LINKS = 3
 AKIN = 0.6
 
 
-def _leads(snapshot: Snapshot, url: str, taught: PageTree) -> list[Seen]:
+def _leads(snapshot: Snapshot, url: str, taught: PageTree) -> list[LiveElement]:
     last = code_words(urlsplit(url).path.rstrip("/").rpartition("/")[2])
     about = f"{taught.heading} {last}"
 
-    def promise(link: Seen) -> float:
+    def promise(link: LiveElement) -> float:
         texts = (link.title, code_words(urlsplit(link.attributes["href"]).path.rstrip("/").rpartition("/")[2]))
-        return max(kinship(text, name) for text in texts for name in (taught.heading, last))
+        return max(text_similarity(text, name) for text in texts for name in (taught.heading, last))
 
     links = [one for one in snapshot.elements if one.shown and one.attributes.get("href", "").startswith("/")]
     # A notice that the page has moved usually has one link of its own.
@@ -37,17 +37,17 @@ def _leads(snapshot: Snapshot, url: str, taught: PageTree) -> list[Seen]:
     return sorted(safe, key=promise, reverse=True)[:MOST_LINKS]
 
 
-async def find_page(sight: Sight, url: str, snapshot: Snapshot, taught: PageTree) -> Snapshot | None:
+async def find_page(reader: PageReader, url: str, snapshot: Snapshot, taught: PageTree) -> Snapshot | None:
     """Leaves the browser on the page that has the taught one's heading, if a link leads to one."""
-    window, root = sight.window, origin_of(url)
+    window, root = reader.window, origin_of(url)
     for start in (None, f"{root}/"):
         if start:
             await window.goto(start)
-            snapshot = await sight.rest()
+            snapshot = await reader.settle()
         for link in _leads(snapshot, url, taught):
             await window.goto(root + link.attributes["href"])
-            page = await sight.rest(lambda: sight.look(notes=True))
-            if not is_missing(page, taught, window.status) and kinship(page.heading, taught.heading) >= AKIN:
+            page = await reader.settle(lambda: reader.read_page(notes=True))
+            if not is_missing(page, taught, window.status) and text_similarity(page.heading, taught.heading) >= AKIN:
                 return page
     return None
 
@@ -55,7 +55,7 @@ async def find_page(sight: Sight, url: str, snapshot: Snapshot, taught: PageTree
 async def follow_notice(scene: Scene) -> Result:
     """The site answers with a page of its own that says where the old one went."""
     snapshot, tree = scene.snapshot, scene.query.tree
-    if is_missing(snapshot, tree, scene.sight.window.status):
+    if is_missing(snapshot, tree, scene.reader.window.status):
         for link in scene.untried("click", _leads(snapshot, snapshot.url, tree))[:1]:
             return Moved.ON if await scene.move("click", link) else None
     return None

@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from trodden_runner.browser.errors import PageError
-from trodden_runner.guard.network import Permit
 from trodden_runner.ports import Hint
 from trodden_runner.repair import order, overlay, relocation, vetting
 from trodden_runner.repair.scene import Found, Moved, Result, Scene, Trail
+from trodden_runner.traffic.guard import Permit
 from trodden_taskgraph.format.step import Move
 from trodden_taskgraph.match.relocate import Match
-from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.snapshot import LiveElement
 
 MOST_MOVES = 8
 
@@ -31,7 +31,7 @@ def _aim(scene: Scene, hint: Hint) -> Found | None:
     return Found(element, reason, None, 0.0, source="crowd", hint=hint, on_their_word=not hint.vouched)
 
 
-def _next_move(scene: Scene, hint: Hint, start: int) -> tuple[int, Move, Seen] | None:
+def _next_move(scene: Scene, hint: Hint, start: int) -> tuple[int, Move, LiveElement] | None:
     """The first of its remaining moves that the page offers: a menu may be open already."""
     for index, move in list(enumerate(hint.variant.moves[:MOST_MOVES]))[start:]:
         element = scene.find_aside(move.target.element, move.row) if move.target else None
@@ -44,7 +44,7 @@ async def _walk(scene: Scene, trail: Trail) -> Result:
     if not (entry := _next_move(scene, trail.hint, trail.next_move)):
         return None
     index, move, element = entry
-    if move.do == "click" and not (reach := await scene.sight.reach(element)).clear:
+    if move.do == "click" and not (reach := await scene.reader.reach(element)).clear:
         return Moved.ON if reach.floats and await overlay.dismiss(scene, reach.layer, element) else None
     url, trail.next_move = scene.snapshot.url, index + 1
     made = await scene.move(move.do, element, permit=Permit(wary=True, stays=True), row=move.row)
@@ -60,8 +60,8 @@ async def _turn_back(scene: Scene, trail: Trail) -> Result:
     del scene.moves[trail.moves_before :]
     for _ in range(trail.pages):
         with suppress(PageError):
-            await scene.sight.window.navigate("back")
-        await scene.rest()
+            await scene.reader.window.navigate("back")
+        await scene.settle()
     return Moved.ON
 
 

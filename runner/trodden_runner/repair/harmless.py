@@ -3,25 +3,25 @@
 import re
 
 from trodden_taskgraph.match.query import PRESSED
-from trodden_taskgraph.match.words import code_words, concepts
-from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.snapshot import LiveElement
+from trodden_taskgraph.text.words import code_words, concepts
 
 
-def label_of(element: Seen) -> str:
+def label_of(element: LiveElement) -> str:
     """Its title, or what its markup calls it if it shows only an icon."""
     if any(map(str.isalpha, element.title)):
         return element.title
     return code_words(" ".join(element.attributes.get(key, "") for key in ("title", "icon", "class")))
 
 
-def leaves_page(element: Seen, url: str) -> bool:
+def leaves_page(element: LiveElement, url: str) -> bool:
     href = element.attributes.get("href", "")
     path, _, fragment = href.partition("#")
     here = url.partition("#")[0].endswith(path) and ("#" in href or not fragment)
     return bool(href) and not re.match(r"javascript:", href) and not here
 
 
-def is_harmless(element: Seen) -> bool:
+def is_harmless(element: LiveElement) -> bool:
     """The network guard stops writes, but not a page that acts without one; so the label must be innocent too."""
     if element.role not in PRESSED or element.role == "option" or element.disabled or not element.shown:
         return False
@@ -34,5 +34,5 @@ def is_harmless(element: Seen) -> bool:
     )
 
 
-def _unlocks(element: Seen) -> set[str]:
+def _unlocks(element: LiveElement) -> set[str]:
     return {"@submit"} if "@edit" in concepts(element.title, "actions") else set()

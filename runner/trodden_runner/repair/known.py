@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from trodden_runner.guard.network import Permit
 from trodden_runner.repair.onward import permit_for
 from trodden_runner.repair.scene import Moved, Result, Scene
+from trodden_runner.traffic.guard import Permit
 from trodden_taskgraph.format.step import Variant
 from trodden_taskgraph.match.vetoes import veto
 

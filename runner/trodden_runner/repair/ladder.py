@@ -4,7 +4,6 @@ import time
 from collections.abc import Sequence
 
 from trodden_runner.browser.errors import Stale
-from trodden_runner.guard.network import Permit
 from trodden_runner.repair import (
     address,
     crowd,
@@ -19,13 +18,15 @@ from trodden_runner.repair import (
     widget,
 )
 from trodden_runner.repair.scene import Found, Later, Moved, Result, Rung, Scene, Skip
-from trodden_taskgraph import limits, walls
-from trodden_taskgraph.describe import describe_element
+from trodden_runner.traffic.guard import Permit
+from trodden_taskgraph import limits
+from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.match.query import FIELDS
 from trodden_taskgraph.match.rows import bears_name, in_row
-from trodden_taskgraph.match.words import mentions, steady
-from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.page import blockers
+from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
+from trodden_taskgraph.text.words import mentions, steady
 
 # These take nothing on trust but what the page shows, so they may answer as soon as it is at rest.
 AT_REST: Sequence[Rung] = (
@@ -50,9 +51,6 @@ AFTER_WAITING: Sequence[Rung] = (
     overlay.in_place_of_page,
     relocation.among_plain_elements,
 )
-WAIT_SECONDS = 1.5
-PATIENCE_SECONDS = 5.0  # before a target is given up, on a page that gives no sign of loading
-OPTIONAL_SECONDS = 1.0
 MOST_ROUNDS = limits.LIST_PAGES + 30
 
 
@@ -65,13 +63,13 @@ async def find(scene: Scene) -> Found | Skip | Later:
     return result
 
 
-def _raise_if_impostor(scene: Scene, element: Seen) -> None:
+def _raise_if_impostor(scene: Scene, element: LiveElement) -> None:
     """A wall can have a field or a button just like the target."""
-    snapshot, tree = scene.snapshot.but(notes=(), elements=()), scene.query.tree
+    snapshot, tree = scene.snapshot.replace(notes=(), elements=()), scene.query.tree
     if element.role == "link" or scene.query.picked:
         return
-    stop = walls.bot_check(snapshot, tree) or walls.outage(snapshot, tree, 0)
-    if stop := stop or (walls.log_in(snapshot, tree, 0) if _no_log_in_here(scene) else None):
+    stop = blockers.bot_check(snapshot, tree) or blockers.outage(snapshot, tree, 0)
+    if stop := stop or (blockers.log_in(snapshot, tree, 0) if _no_log_in_here(scene) else None):
         raise stop
 
 
@@ -79,7 +77,7 @@ async def _search(scene: Scene) -> Found | Skip | Later:
     await scene.glance()
     if (found := scene.follow()) and not _locked(found) and await _within_reach(scene, found):
         return found
-    await scene.look()
+    await scene.read_page()
     began = time.monotonic()
     for _ in range(MOST_ROUNDS):
         try:
@@ -89,10 +87,10 @@ async def _search(scene: Scene) -> Found | Skip | Later:
         if isinstance(result, Found | Skip | Later):
             return result
         waited = time.monotonic() - began
-        if scene.step.optional and result is None and waited >= OPTIONAL_SECONDS:
+        if scene.step.optional and result is None and waited >= scene.reader.timeouts.optional_target:
             return Skip("it is optional, and not on the page")
-        if result is None and waited < PATIENCE_SECONDS:
-            await scene.sight.rest(scene.look, lambda _: scene.follow(), quiet=0.5)
+        if result is None and waited < scene.reader.timeouts.target:
+            await scene.reader.settle(scene.read_page, lambda _: scene.follow(), quiet=0.5)
         elif result is None and isinstance(result := await _ask_model(scene), Found):
             return result
     raise _give_up(scene)
@@ -113,7 +111,7 @@ async def _round(scene: Scene, began: float) -> Result:
         return moved
     if result is None and not (scene.thorough and scene.rested is scene.snapshot):
         scene.thorough = True
-        await scene.sight.rest(scene.look, lambda _: scene.follow())
+        await scene.reader.settle(scene.read_page, lambda _: scene.follow())
         result = scene.follow()
     scene.rested = None
     if result is None:
@@ -131,7 +129,11 @@ def _rungs(scene: Scene, waited: float) -> Sequence[Rung]:
     knows_route = any(variant.route for variant in scene.node.variants)
     # What is there but ambiguous is a question for a person, not a search.
     settled = scene.miss is not None and scene.miss.kind == "ambiguous"
-    exploring = (waited >= WAIT_SECONDS or knows_route or bool(scene.moves)) and not settled and not _log_in_wall(scene)
+    exploring = (
+        (waited >= scene.reader.timeouts.before_exploring or knows_route or bool(scene.moves))
+        and not settled
+        and not _log_in_wall(scene)
+    )
     return (*AT_REST, *AFTER_WAITING) if exploring else AT_REST
 
 
@@ -143,7 +145,7 @@ async def _within_reach(scene: Scene, found: Found) -> bool:
     element = found.element
     if scene.query.need == "read" or element.role == "file":
         return True
-    reach = await scene.sight.reach(element)
+    reach = await scene.reader.reach(element)
     # A field is filled through its own floating label, but not through a dialog.
     by_keyboard = scene.step.action.do in ("fill", "press") or element.tag == "select"
     return reach.clear or (by_keyboard and not reach.floats)
@@ -156,8 +158,8 @@ async def _clear_the_way(scene: Scene, found: Found) -> Result:
         if await known.own_moves(scene):
             return Moved.ON
         scene.thorough = True
-        await scene.rest()
-        if (reach := await scene.sight.reach(element)).clear:
+        await scene.settle()
+        if (reach := await scene.reader.reach(element)).clear:
             return Moved.ON
         _raise_if_walled(scene)
         if reach.floats and await overlay.dismiss(scene, reach.layer, element):
@@ -169,7 +171,7 @@ async def _clear_the_way(scene: Scene, found: Found) -> Result:
         scene.obstacle = Stop("value-not-accepted", f"{describe_element(element)}, but it is locked")
         if await known.own_moves(scene):
             return Moved.ON
-        await scene.rest()
+        await scene.settle()
         now = scene.snapshot.by_ref(element.ref)
         unlocked = now is None or not (now.disabled or now.readonly)
         return Moved.ON if unlocked or await reveal.unlock(scene, element) else None
@@ -178,7 +180,7 @@ async def _clear_the_way(scene: Scene, found: Found) -> Result:
 
 def _raise_if_walled(scene: Scene) -> None:
     snapshot, tree = scene.snapshot, scene.query.tree
-    if stop := walls.bot_check(snapshot, tree) or walls.outage(snapshot, tree, scene.sight.window.status):
+    if stop := blockers.bot_check(snapshot, tree) or blockers.outage(snapshot, tree, scene.reader.window.status):
         raise stop
     if stop := scene.refusal(snapshot):
         raise stop
@@ -194,14 +196,14 @@ def _log_in_wall(scene: Scene) -> Stop | None:
     if not _no_log_in_here(scene):
         return None
     taught = scene.query.element.title + scene.query.tree.heading
-    asked = None if mentions(taught, "one_time") else walls.second_factor(scene.snapshot)
-    return walls.log_in(scene.snapshot, scene.query.tree, scene.sight.window.status) or asked
+    asked = None if mentions(taught, "one_time") else blockers.second_factor(scene.snapshot)
+    return blockers.log_in(scene.snapshot, scene.query.tree, scene.reader.window.status) or asked
 
 
 def _give_up(scene: Scene) -> Stop:
     if stop := _log_in_wall(scene) or scene.obstacle:
         return stop
-    if (status := scene.sight.window.status) >= 400 and status not in (404, 410):
+    if (status := scene.reader.window.status) >= 400 and status not in (404, 410):
         return Stop("site-refused", f"the site answered with HTTP {status}")
     miss = scene.miss
     stop = Stop(miss.kind, miss.found, nearest=miss.nearest) if miss else Stop("target-gone", "nothing like it")

@@ -8,23 +8,23 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urlsplit
 
-from trodden_runner.guard.network import Permit
 from trodden_runner.repair import vetting
 from trodden_runner.repair.harmless import leaves_page
 from trodden_runner.repair.scene import Found, Moved, Result, Scene
-from trodden_taskgraph.describe import describe_element
+from trodden_runner.traffic.guard import Permit
 from trodden_taskgraph.errors import ModelError
 from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.format.page import Element
+from trodden_taskgraph.format.site import ids_in
 from trodden_taskgraph.match.grounds import SAME_WORDS
-from trodden_taskgraph.match.likeness import label_kinship
+from trodden_taskgraph.match.likeness import label_similarity
 from trodden_taskgraph.match.query import PRESSED, bind
 from trodden_taskgraph.match.rows import in_row
 from trodden_taskgraph.match.vetoes import same_link, veto
-from trodden_taskgraph.match.words import steady
-from trodden_taskgraph.site import ids_in
-from trodden_taskgraph.snapshot import Seen, Snapshot
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.stops import LOST, Stop
+from trodden_taskgraph.text.words import steady
 
 if TYPE_CHECKING:
     from trodden_runner.llm.asking import Asker
@@ -61,7 +61,7 @@ async def second_opinion(scene: Scene, found: Found) -> None:
     """For a match that the rules made without being sure. The model can only stop it."""
     element = found.element
     unsure = (found.on_probation or found.confidence < UNSURE) and not (found.variant or found.source != "local")
-    if not (scene.adviser and unsure) or label_kinship(scene.query.element, element) >= SAME_WORDS:
+    if not (scene.adviser and unsure) or label_similarity(scene.query.element, element) >= SAME_WORDS:
         return
     if not scene.once(f"second opinion {element.ref}"):
         return
@@ -74,7 +74,7 @@ async def second_opinion(scene: Scene, found: Found) -> None:
         raise Stop("meaning-changed", doubt, nearest=(element,))
 
 
-def _can_be_borne_out(scene: Scene, element: Seen) -> bool:
+def _can_be_borne_out(scene: Scene, element: LiveElement) -> bool:
     step, query = scene.step, scene.query
     later = [node.step for _, node in scene.upcoming]
     if step.effect == "commit" or query.need == "read" or names_in(step.action) & scene.secrets:
@@ -90,7 +90,7 @@ def _can_be_borne_out(scene: Scene, element: Seen) -> bool:
     return leads_on and (own_row or not _one_of_many(scene, element)) and vetting.leads_safely(scene, element, own_row)
 
 
-def _one_of_many(scene: Scene, element: Seen) -> bool:
+def _one_of_many(scene: Scene, element: LiveElement) -> bool:
     """Whether it links into a folder that the taught link or others do too, as /accounts/savings does."""
     taught = scene.query.element
 
@@ -101,13 +101,13 @@ def _one_of_many(scene: Scene, element: Seen) -> bool:
     return bool(folder(element)) and not same_link(taught, element) and folder(element) in map(folder, others)
 
 
-def _may_press(scene: Scene, element: Seen) -> bool:
+def _may_press(scene: Scene, element: LiveElement) -> bool:
     own_row = bool(scene.query.row) and in_row(scene.query, element)
     stays = not (scene.filled and leaves_page(element, scene.snapshot.url))
     return stays and vetting.leads_safely(scene, element, own_row)
 
 
-def _advised(element: Seen) -> str:
+def _advised(element: LiveElement) -> str:
     """Its ref would not do: a page that loads again has new ones."""
     return f"advised {element.role} {element.title} {element.attributes.get('href')}"
 
@@ -151,7 +151,7 @@ async def regenerate(scene: Scene, stop: Stop) -> Result:
     return None
 
 
-def not_borne_out(scene: Scene, element: Seen, before: Snapshot) -> Stop | None:
+def not_borne_out(scene: Scene, element: LiveElement, before: Snapshot) -> Stop | None:
     """A model has led from the page `before` to this element. A namesake may stand on any page, so more must fit.
 
     A heading is not enough, and nor is a form: every record's page has the same.

@@ -1,19 +1,19 @@
 """Goes on to a form's next page, or past a page that was put in the way."""
 
-from trodden_runner.guard.network import Permit
 from trodden_runner.repair.harmless import leaves_page
 from trodden_runner.repair.scene import Moved, Result, Scene
+from trodden_runner.traffic.guard import Permit
 from trodden_taskgraph.match.query import PRESSED
 from trodden_taskgraph.match.vetoes import SIDELINES
-from trodden_taskgraph.match.words import goes_on, mentions
-from trodden_taskgraph.snapshot import Seen
-from trodden_taskgraph.terms import missing_input, new_terms
+from trodden_taskgraph.page.form_changes import missing_input, unapproved_change
+from trodden_taskgraph.snapshot import LiveElement
+from trodden_taskgraph.text.words import means_continue, mentions
 
 MOST_PAGES = 4
 DECLINING = ("no thank", "not now", "later", "skip")
 
 
-def _declines(element: Seen) -> bool:
+def _declines(element: LiveElement) -> bool:
     return any(way in DECLINING for way in mentions(element.title, "dismiss"))
 
 
@@ -28,7 +28,8 @@ async def next_page(scene: Scene) -> Result:
     query, snapshot = scene.query, scene.snapshot
     if (
         query.row
-        or sum(made.capture is not None and goes_on(made.capture.element.title) for made in scene.moves) >= MOST_PAGES
+        or sum(made.capture is not None and means_continue(made.capture.element.title) for made in scene.moves)
+        >= MOST_PAGES
     ):
         return None
     controls = [
@@ -37,7 +38,7 @@ async def next_page(scene: Scene) -> Result:
         and one.attributes.get("rel") != "next"
     ]  # fmt: skip
     # On an offer, 'Continue' accepts it and 'No thanks' is the way on.
-    ways = [one for one in controls if _declines(one)] or [one for one in controls if goes_on(one.title)]
+    ways = [one for one in controls if _declines(one)] or [one for one in controls if means_continue(one.title)]
     if scene.filled:
         ways = [one for one in ways if one.shares_form(scene.filled[-1])] or ways
     if len({one.title for one in ways}) != 1:
@@ -57,6 +58,6 @@ async def next_page(scene: Scene) -> Result:
             scene.node,
         )
         taught = scene.query_for(commit.taught, commit.step)
-        if stop := missing_input(taught, snapshot, way, filled) or new_terms(taught, snapshot, way, filled):
+        if stop := missing_input(taught, snapshot, way, filled) or unapproved_change(taught, snapshot, way, filled):
             raise stop
     return Moved.ON if await scene.move("click", way, permit=permit_for(scene)) else None

@@ -3,13 +3,13 @@
 from itertools import takewhile
 
 from trodden_runner.repair.scene import Later, Result, Scene, Skip
-from trodden_taskgraph.diff import namesakes
 from trodden_taskgraph.format.actions import INPUTS, Fill
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.version import StepNode
-from trodden_taskgraph.match.likeness import kinship
+from trodden_taskgraph.match.likeness import text_similarity
 from trodden_taskgraph.match.query import bind
-from trodden_taskgraph.match.words import goes_on, ideas, steady
+from trodden_taskgraph.page.diff import namesakes
+from trodden_taskgraph.text.words import ideas, means_continue, steady
 
 LOOKAHEAD = 12
 
@@ -23,10 +23,10 @@ async def dropped(scene: Scene) -> Result:
         repeats = ideas(step.target.name) & {"@repeat", "@submit"} and step.action.value in scene.typed
         return Skip("the site no longer asks for it twice") if repeats else None
     following = scene.upcoming[0][1]
-    turns_page = goes_on(step.target.name) and isinstance(following.step.action, INPUTS)
+    turns_page = means_continue(step.target.name) and isinstance(following.step.action, INPUTS)
     leads = step.effect == "read" and step.action.do in ("click", "hover") and taught.reveals
     # Under the page's own heading there is nothing to choose from, even if that is a record's name.
-    meaning = step.target.but(under="") if step.target.under == taught.tree.heading else step.target
+    meaning = step.target.replace(under="") if step.target.under == taught.tree.heading else step.target
     chooses = meaning.row or names_in(meaning) or scene.query.element.role == "option"
     # An unnamed toggle is not looked for: what it showed is, by the next step.
     toggles = leads and not step.target.name and following.step.target is not None
@@ -42,7 +42,7 @@ async def dropped(scene: Scene) -> Result:
 
 def _is_page_of(scene: Scene, heading: str) -> bool:
     taught, now = bind(heading, scene.values), scene.snapshot.heading
-    return steady(taught) == steady(now) or kinship(taught, now) >= 0.6
+    return steady(taught) == steady(now) or text_similarity(taught, now) >= 0.6
 
 
 async def reordered(scene: Scene) -> Result:
@@ -62,7 +62,7 @@ async def turned_earlier(scene: Scene) -> Result:
 def _rest_of_form(scene: Scene) -> list[tuple[int, StepNode]]:
     def belongs(entry: tuple[int, StepNode]) -> bool:
         step = entry[1].step
-        turns_page = step.target is not None and goes_on(step.target.name) and step.effect == "read"
+        turns_page = step.target is not None and means_continue(step.target.name) and step.effect == "read"
         return turns_page or (isinstance(step.action, INPUTS) and step.effect == "input")
 
     return list(takewhile(belongs, scene.upcoming[:LOOKAHEAD])) if isinstance(scene.step.action, INPUTS) else []

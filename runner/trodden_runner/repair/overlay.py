@@ -6,14 +6,14 @@ from trodden_runner.browser.errors import Stale
 from trodden_runner.repair.harmless import label_of
 from trodden_runner.repair.scene import Moved, Result, Scene
 from trodden_taskgraph.match.query import PRESSED
-from trodden_taskgraph.match.words import concepts, lexicon, mentions
-from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
+from trodden_taskgraph.text.words import concepts, lexicon, mentions
 
 CROSSES = frozenset("×✕✖✗╳xX")
 
 
-def _commitment(control: Seen) -> int | None:
+def _commitment(control: LiveElement) -> int | None:
     """How much pressing it gives away, lower being less; None if it is no way out."""
     label = "close" if control.title in CROSSES else label_of(control)
     ways = mentions(label, "dismiss")
@@ -23,7 +23,7 @@ def _commitment(control: Seen) -> int | None:
     return lexicon().kinds["dismiss"].index(ways[0])
 
 
-async def dismiss(scene: Scene, layer: int, target: Seen | None = None) -> bool:
+async def dismiss(scene: Scene, layer: int, target: LiveElement | None = None) -> bool:
     controls = [
         one for one in scene.untried("click", scene.snapshot.elements)
         if one.role in PRESSED and one.shown and not one.posts
@@ -61,9 +61,9 @@ async def in_place_of_page(scene: Scene) -> Result:
     return None
 
 
-async def click_through(scene: Scene, element: Seen) -> bool:
+async def click_through(scene: Scene, element: LiveElement) -> bool:
     """Makes a move on an element, first closing whatever floats over it."""
     with suppress(Stale):
-        if (reach := await scene.sight.reach(element)).floats and not reach.clear:
+        if (reach := await scene.reader.reach(element)).floats and not reach.clear:
             await dismiss(scene, reach.layer, element)
     return await scene.move("click", element, row=())

@@ -7,19 +7,19 @@ from trodden_runner.repair.scene import Moved, Result, Scene
 from trodden_taskgraph import limits
 from trodden_taskgraph.match.query import PRESSED, TICKED
 from trodden_taskgraph.match.rows import bears_name, in_row
-from trodden_taskgraph.match.words import concepts, mentions, plain
-from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
+from trodden_taskgraph.text.words import concepts, mentions, plain
 
 ARROWS = frozenset({"›", ">", "→", "❯", "»"})
 
 
-def _page_number(element: Seen) -> int | None:
+def _page_number(element: LiveElement) -> int | None:
     number = re.fullmatch(r"(?:go to )?(?:page )?(\d{1,4})", plain(element.title))
     return int(number[1]) if number else None
 
 
-def next_control(scene: Scene, near: Seen | None = None, posting: bool = False) -> Seen | None:
+def next_control(scene: Scene, near: LiveElement | None = None, posting: bool = False) -> LiveElement | None:
     """With `posting`, even one that sends a form."""
     controls = [one for one in scene.snapshot.elements if one.role in PRESSED and one.shown and not one.disabled]
     controls = [one for one in controls if posting or not one.posts]

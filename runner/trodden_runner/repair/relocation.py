@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from trodden_runner.repair.scene import Found, Result, Scene
-from trodden_taskgraph.diff import namesakes
-from trodden_taskgraph.match.likeness import label_kinship
+from trodden_taskgraph.match.likeness import label_similarity
 from trodden_taskgraph.match.relocate import Match
+from trodden_taskgraph.page.diff import namesakes
 
 
 def found(match: Match) -> Found:
@@ -16,7 +16,7 @@ async def by_same_words(scene: Scene) -> Result:
     """While the target's namesake is merely hidden, only an equally good name beats uncovering it."""
     result = await by_fingerprint(scene)
     hidden = [one for one in namesakes(scene.query, scene.snapshot.elements) if not one.shown]
-    if isinstance(result, Found) and hidden and label_kinship(scene.query.element, result.element) < 0.9:
+    if isinstance(result, Found) and hidden and label_similarity(scene.query.element, result.element) < 0.9:
         return None
     return result
 
@@ -34,9 +34,9 @@ async def among_plain_elements(scene: Scene) -> Result:
     query = scene.query
     if query.need != "press" or not query.element.title or not scene.once("plain elements"):
         return None
-    snapshot = await scene.sight.look(content="span", notes=True)
+    snapshot = await scene.reader.read_page(content="span", notes=True)
     plain = [one for one in snapshot.elements if one.role == "text" and one.shown and one.tag in ("div", "span", "li")]
-    named = [one for one in plain if one.attributes and label_kinship(query.element, one) >= 0.95]
+    named = [one for one in plain if one.attributes and label_similarity(query.element, one) >= 0.95]
     result = scene.match(named, replace(query, need="any"))
     if not isinstance(result, Match):
         return None

@@ -5,20 +5,20 @@ import math
 from trodden_runner.browser.errors import PageError
 from trodden_runner.repair.harmless import is_harmless, label_of, leaves_page
 from trodden_runner.repair.scene import Moved, Result, Scene
-from trodden_taskgraph.diff import namesakes
-from trodden_taskgraph.match.likeness import kinship
+from trodden_taskgraph.match.likeness import text_similarity
 from trodden_taskgraph.match.query import FIELDS
 from trodden_taskgraph.match.relocate import Match
 from trodden_taskgraph.match.rows import in_row
 from trodden_taskgraph.match.vetoes import veto
-from trodden_taskgraph.match.words import concepts, ideas, mentions, words
-from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.page.diff import namesakes
+from trodden_taskgraph.snapshot import LiveElement
+from trodden_taskgraph.text.words import concepts, ideas, mentions, words
 
 MOST_OPENERS = 8
 ELLIPSES = frozenset({"⋯", "…", "...", "⋮", "•••", "···", "☰", "▾", "▼"})
 
 
-def _opens_something(element: Seen) -> bool:
+def _opens_something(element: LiveElement) -> bool:
     if element.expanded is not None:
         return not element.expanded
     label = label_of(element)
@@ -31,11 +31,11 @@ def _shown(scene: Scene) -> set[str]:
     return {one.ref for one in scene.snapshot.elements if one.shown}
 
 
-def _distance(one: Seen, other: tuple[int, ...]) -> float:
+def _distance(one: LiveElement, other: tuple[int, ...]) -> float:
     return math.dist(one.box[:2], other[:2])
 
 
-def _hidden_target(scene: Scene) -> Seen | None:
+def _hidden_target(scene: Scene) -> LiveElement | None:
     unseen = [one for one in scene.snapshot.elements if not one.shown]
     named = [one for one in namesakes(scene.query, unseen) if not veto(scene.query, one)]
     result = scene.match(named or unseen)
@@ -48,7 +48,7 @@ async def uncover(scene: Scene) -> Result:
     if target is None:
         return None
     try:
-        openers = await scene.sight.openers(target)
+        openers = await scene.reader.openers(target)
     except PageError:
         return None
     stated = [one for one in openers.click if is_harmless(one) and not one.expanded]
@@ -73,7 +73,7 @@ async def uncover(scene: Scene) -> Result:
     return None
 
 
-def _worth_opening(scene: Scene) -> list[Seen]:
+def _worth_opening(scene: Scene) -> list[LiveElement]:
     query, snapshot = scene.query, scene.snapshot
     about = query.topic | ideas(" ".join(query.element.section))
     openers = [
@@ -92,8 +92,8 @@ def _worth_opening(scene: Scene) -> list[Seen]:
     ]
     near = scene.filled[-1].box if scene.filled else query.element.box
 
-    def promise(one: Seen) -> tuple[bool, bool, bool, float]:
-        akin = bool(ideas(one.title) & about) or kinship(one.title, query.element.title) > 0.5
+    def promise(one: LiveElement) -> tuple[bool, bool, bool, float]:
+        akin = bool(ideas(one.title) & about) or text_similarity(one.title, query.element.title) > 0.5
         return (
             not akin and "@edit" not in ideas(one.title),
             (one.region or "main") != (query.element.region or "main"),
@@ -109,7 +109,7 @@ async def explore(scene: Scene) -> Result:
     return Moved.ON if scene.once("explore") and await _explore(scene, _worth_opening(scene), depth=2) else None
 
 
-async def _explore(scene: Scene, openers: list[Seen], depth: int) -> bool:
+async def _explore(scene: Scene, openers: list[LiveElement], depth: int) -> bool:
     for planned in openers[:MOST_OPENERS]:
         opener = scene.snapshot.again(planned)
         before = _shown(scene)
@@ -119,7 +119,7 @@ async def _explore(scene: Scene, openers: list[Seen], depth: int) -> bool:
         new = [one for one in scene.snapshot.elements if one.shown and one.ref not in before]
         if scene.snapshot.document == document:
             scene.inherited = {**scene.inherited, **dict.fromkeys((one.ref for one in new), opener)}
-            await scene.look()
+            await scene.read_page()
         new = [one for one in scene.snapshot.elements if one.shown and one.ref not in before]
         if isinstance(scene.match(new), Match):
             return True
@@ -138,10 +138,10 @@ async def _explore(scene: Scene, openers: list[Seen], depth: int) -> bool:
     return False
 
 
-async def _close(scene: Scene, opener: Seen, shown: set[str]) -> None:
+async def _close(scene: Scene, opener: LiveElement, shown: set[str]) -> None:
     """What is left open could cover the next thing, or offer a look-alike."""
 
-    def still_open() -> list[Seen]:
+    def still_open() -> list[LiveElement]:
         return [one for one in scene.snapshot.elements if one.shown and one.ref in shown]
 
     if any(one.region in ("menu", "dialog") or one.layer for one in still_open()):
@@ -150,7 +150,7 @@ async def _close(scene: Scene, opener: Seen, shown: set[str]) -> None:
         await scene.move("click", now)
 
 
-async def unlock(scene: Scene, target: Seen) -> bool:
+async def unlock(scene: Scene, target: LiveElement) -> bool:
     """A field that is read-only until it is clicked, or until 'Edit' is."""
     if target.readonly and not target.disabled and scene.untried("click", [target]):
         return await scene.move("click", target)

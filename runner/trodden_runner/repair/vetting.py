@@ -7,15 +7,15 @@ from urllib.parse import urljoin
 from trodden_runner.ports import Hint
 from trodden_runner.repair.harmless import is_harmless, label_of, leaves_page
 from trodden_runner.repair.scene import Scene
-from trodden_taskgraph import gaps
+from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.format.site import ids_in
 from trodden_taskgraph.format.step import Move, RequestShape
 from trodden_taskgraph.match.query import PRESSED
 from trodden_taskgraph.match.relocate import Match, equivalent
 from trodden_taskgraph.match.vetoes import FINAL, veto
-from trodden_taskgraph.match.words import code_words, concepts, ideas
-from trodden_taskgraph.site import ids_in
-from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.snapshot import LiveElement
+from trodden_taskgraph.text.words import code_words, concepts, ideas
 
 Verdict = Literal["agreed", "on-their-word"]
 
@@ -31,7 +31,7 @@ def speaks_of_more(text: str, allowed: Collection[str]) -> bool:
     return bool(concepts(text, "grave").difference(allowed))
 
 
-def _picks_a_record(scene: Scene, element: Seen) -> bool:
+def _picks_a_record(scene: Scene, element: LiveElement) -> bool:
     """Whoever shared the repair chose among their records, not this user's."""
     rivals = (one for one in scene.snapshot.elements if one.listed and one.row != element.row)
     if element.listed and any((one.role, one.title) == (element.role, element.title) for one in rivals):
@@ -40,7 +40,7 @@ def _picks_a_record(scene: Scene, element: Seen) -> bool:
     return bool(new_ids) and (scene.picked or bool(scene.query.row) or element.content)
 
 
-def leads_safely(scene: Scene, element: Seen, in_own_row: bool) -> bool:
+def leads_safely(scene: Scene, element: LiveElement, in_own_row: bool) -> bool:
     """Whether pressing it can only show something, on the task's own sites."""
     href, url = element.attributes.get("href", ""), scene.snapshot.url
     if element.state or (not in_own_row and _picks_a_record(scene, element)):
@@ -55,7 +55,7 @@ def leads_safely(scene: Scene, element: Seen, in_own_row: bool) -> bool:
     )
 
 
-def may_move(scene: Scene, move: Move, element: Seen) -> bool:
+def may_move(scene: Scene, move: Move, element: LiveElement) -> bool:
     row = scene.step.target.row if scene.step.target else ()
     if move.row not in ((), row) or (scene.filled and leaves_page(element, scene.snapshot.url)):
         return False
@@ -67,7 +67,7 @@ def can_be_held_to(shape: RequestShape | None) -> bool:
     return shape is not None and gaps.GAP.findall(shape.path.rstrip("/").rpartition("/")[2]) in ([], ["NUMBER"])
 
 
-def submits_the_same(scene: Scene, element: Seen) -> bool:
+def submits_the_same(scene: Scene, element: LiveElement) -> bool:
     """A form's buttons share its address, and are told apart by their own name and value."""
     taught, keys = scene.query.element, ("name",) if element.tag == "input" else ("name", "value")
     return "name" not in element.attributes or all(
@@ -75,7 +75,7 @@ def submits_the_same(scene: Scene, element: Seen) -> bool:
     )
 
 
-def _may_take_their_word(scene: Scene, hint: Hint, element: Seen, ambiguous: bool) -> bool:
+def _may_take_their_word(scene: Scene, hint: Hint, element: LiveElement, ambiguous: bool) -> bool:
     step, query = scene.step, scene.query
     if names_in(step.action) & scene.secrets:
         return False
@@ -93,7 +93,7 @@ def _may_take_their_word(scene: Scene, hint: Hint, element: Seen, ambiguous: boo
     return same_field and (bool(query.row) or not (ambiguous and element.listed))
 
 
-def judge_target(scene: Scene, hint: Hint, element: Seen) -> Verdict | None:
+def judge_target(scene: Scene, hint: Hint, element: LiveElement) -> Verdict | None:
     """The vetoes are those of the step as this user approved it, whoever has approved the repair."""
     if not scene.query.fits(element) or element not in scene.visible() or veto(scene.query, element):
         return None

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from trodden_runner.repair.relocation import found
 from trodden_runner.repair.scene import Found, Result, Scene
-from trodden_taskgraph.diff import namesakes
 from trodden_taskgraph.format.actions import Choose, Fill, Tick
-from trodden_taskgraph.match.likeness import kinship
+from trodden_taskgraph.match.likeness import text_similarity
 from trodden_taskgraph.match.query import CHOSEN, TYPED, Need, bind
 from trodden_taskgraph.match.relocate import Match
 from trodden_taskgraph.match.rows import folded
 from trodden_taskgraph.match.vetoes import veto
-from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.page.diff import namesakes
+from trodden_taskgraph.snapshot import LiveElement
 
 
 async def other_widget(scene: Scene) -> Result:
@@ -32,10 +32,10 @@ def _as_kind(scene: Scene, need: Need) -> Found | None:
     return found(result) if isinstance(result, Match) else None
 
 
-def _asks_the_same(scene: Scene, candidate: Seen, labels: tuple[str, ...], taught: tuple[str, ...]) -> bool:
+def _asks_the_same(scene: Scene, candidate: LiveElement, labels: tuple[str, ...], taught: tuple[str, ...]) -> bool:
     name = scene.query.element.attributes.get("name")
     same_name = name is not None and name == candidate.attributes.get("name")
-    return same_name or any(kinship(one, other) >= 0.8 for one in labels for other in taught)
+    return same_name or any(text_similarity(one, other) >= 0.8 for one in labels for other in taught)
 
 
 def _radio(scene: Scene, wanted: str) -> Found | None:
@@ -65,7 +65,7 @@ def _menu_button(scene: Scene) -> Found | None:
     buttons = [
         one for one in scene.visible()
         if (one.role == "clickable" or (one.role == "button" and one.expanded is not None)) and not one.submits
-        and any(kinship(text, taught.title) >= 0.7 for text in (one.title, *one.nearby[:1]))
+        and any(text_similarity(text, taught.title) >= 0.7 for text in (one.title, *one.nearby[:1]))
     ]  # fmt: skip
     return Found(buttons[0], "the choice is now made in a menu") if len(buttons) == 1 else None
 

@@ -1,20 +1,20 @@
 """The second half of a step: put a commit on record, act, and check what came of it."""
 
 from trodden_runner.browser.errors import PageError, Stale, TimedOut, Unreachable
-from trodden_runner.browser.window import cautious
-from trodden_runner.guard.network import VALUE_LOST, Permit
+from trodden_runner.browser.window import decline_dialogs
 from trodden_runner.repair.scene import Scene
 from trodden_runner.replay import asking, forks, needs, perform, sending
 from trodden_runner.replay.consequences import Consequences
 from trodden_runner.replay.context import Context, Way
 from trodden_runner.replay.permits import permit_for
-from trodden_taskgraph import walls
+from trodden_runner.traffic.guard import VALUE_LOST, Permit
 from trodden_taskgraph.format.actions import INPUTS
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.version import Outcome
-from trodden_taskgraph.snapshot import Seen, Snapshot
+from trodden_taskgraph.page import blockers
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.store.runs import Attempt
+from trodden_taskgraph.store.history.runs import Attempt
 
 
 class Again(Exception):
@@ -54,9 +54,11 @@ class Acting:
         judged = self.decisive or self.step.refused
         if self.scene and (self.scene.snapshot.notes or not judged):
             return self.scene.snapshot
-        return await self.context.sight.look(notes=True) if judged and self.step.action.do != "open" else Snapshot()
+        return (
+            await self.context.reader.read_page(notes=True) if judged and self.step.action.do != "open" else Snapshot()
+        )
 
-    async def act(self, target: Seen | None) -> None:
+    async def act(self, target: LiveElement | None) -> None:
         context, way, step = self.context, self.way, self.step
         before = await self._before()
         context.guard.permit = permit = permit_for(context, way, self.scene)
@@ -83,7 +85,7 @@ class Acting:
                 raise
         await self._check(before, watch, target)
 
-    async def _perform(self, target: Seen | None, watch: Consequences) -> None:
+    async def _perform(self, target: LiveElement | None, watch: Consequences) -> None:
         try:
             if self.scene and target:
                 await perform.on_target(self.context, self.scene, self.way, target)
@@ -95,7 +97,7 @@ class Acting:
             if stop := watch.held():
                 raise stop from None
             if isinstance(error, Unreachable) or (
-                isinstance(error, TimedOut) and (not target or self.context.sight.loading())
+                isinstance(error, TimedOut) and (not target or self.context.reader.loading())
             ):
                 site = self.context.job.site.origins["main"]
                 raise Stop(
@@ -104,7 +106,7 @@ class Acting:
                 ) from None
             raise Stop("target-gone", f"it could not be used: {error}") from None
 
-    async def _check(self, before: Snapshot, watch: Consequences, target: Seen | None) -> None:
+    async def _check(self, before: Snapshot, watch: Consequences, target: LiveElement | None) -> None:
         context, way, step = self.context, self.way, self.step
         await watch.follow_tabs(target)
         context.held = watch.held if step.request is None and step.action.do in ("click", "press") else lambda: None
@@ -119,7 +121,7 @@ class Acting:
         if step.download:
             context.file(step.download, await watch.download(needs.wanted(context, way)))
         if way.variant.settle:
-            await context.sight.rest()
+            await context.reader.settle()
         if self.decisive and not (step.download and not self.outcome.message):
             # The sign of success was learned in the tab that the task went on in.
             if any(node.step.tab == step.opens_tab for node in context.job.version.body[way.index + 1 :][:1]):
@@ -137,13 +139,13 @@ class Acting:
 
     async def by_hand(self) -> None:
         context = self.context
-        before = await context.sight.look(notes=True)
+        before = await context.reader.read_page(notes=True)
         watch = Consequences(context, self.step)
         self._arm()
-        context.guard.permit, context.window.answerer = asking.by_hand(context, self.step), None
-        await context.hands.show()
+        context.guard.permit, context.window.dialog_handler = asking.by_hand(context, self.step), None
+        await context.actor.show()
         await context.job.person.wait("Do this step in the browser window.")
-        context.guard.permit, context.window.answerer = Permit(), cautious
+        context.guard.permit, context.window.dialog_handler = Permit(), decline_dialogs
         self.way.found = self.way.capture = None
         self.way.moves = []
         if self.step.action.do == "open" and not names_in(self.step.action):
@@ -151,8 +153,8 @@ class Acting:
         await self._check(before, watch, None)
 
     async def _learn_address(self) -> None:
-        page = await self.context.sight.look(notes=True)
-        if self.context.job.site.slot_of(page.url) and not walls.is_missing(
+        page = await self.context.reader.read_page(notes=True)
+        if self.context.job.site.slot_of(page.url) and not blockers.is_missing(
             page, self.way.node.taught.tree, self.context.window.status
         ):
             self.way.address, self.way.guided = page, True

@@ -8,21 +8,22 @@ from itertools import takewhile
 from typing import Any
 
 from trodden_runner.replay.context import Context, Round, Way
-from trodden_taskgraph import conditions, template
-from trodden_taskgraph.describe import describe_block
 from trodden_taskgraph.format.blocks import REMARK, Each, If
+from trodden_taskgraph.format.describe import describe_block
 from trodden_taskgraph.format.version import StepNode, outputs_of
-from trodden_taskgraph.match.likeness import kinship
+from trodden_taskgraph.match.likeness import text_similarity
 from trodden_taskgraph.match.rows import folded
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.store.runs import ROUND_DONE, Attempt
+from trodden_taskgraph.store.history.runs import ROUND_DONE, Attempt
+from trodden_taskgraph.text import template
+from trodden_taskgraph.values import conditions
 
 RENAMED = 0.6  # a header that holds the taught one, or says the same in other words
 
 
 def _column(headers: Sequence[str], wanted: str, others: Sequence[str]) -> str:
     exact = [one for one in headers if folded(one) == folded(wanted)]
-    akin = [one for one in headers if kinship(one, wanted) >= RENAMED and one not in others]
+    akin = [one for one in headers if text_similarity(one, wanted) >= RENAMED and one not in others]
     if len(found := exact or akin) != 1:
         raise Stop(
             "meaning-changed", f"a table with the columns {', '.join(headers)}", expected=f"the column '{wanted}'"

@@ -3,18 +3,18 @@
 import re
 from dataclasses import replace
 
+from trodden_runner.engine.widgets import Entered
 from trodden_runner.replay.context import Context
-from trodden_runner.replay.widgets import Entered
-from trodden_taskgraph import template
-from trodden_taskgraph.describe import describe_element
 from trodden_taskgraph.format.actions import Tick
+from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.match.groups import called, group_of, spellings
-from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.typed import yes_or_no
+from trodden_taskgraph.text import template
+from trodden_taskgraph.values.typed import yes_or_no
 
 
-def _option(group: list[Seen], answer: str) -> Seen:
+def _option(group: list[LiveElement], answer: str) -> LiveElement:
     said = yes_or_no(answer)
     alike = [one for one in group if said is not None and said in map(yes_or_no, spellings(one)[:1])]
     option = called(group, answer) or (alike[0] if len(alike) == 1 else None)
@@ -26,7 +26,7 @@ def _option(group: list[Seen], answer: str) -> Seen:
     return option
 
 
-def _ticks(context: Context, action: Tick, box: Seen, answer: str) -> bool:
+def _ticks(context: Context, action: Tick, box: LiveElement, answer: str) -> bool:
     said = yes_or_no(answer) if answer.strip() else False
     named, taught = called([box], answer) is not None, context.job.taught.get(template.sole_name(action.answer) or "")
     if said is None and not named:
@@ -39,9 +39,9 @@ def _ticks(context: Context, action: Tick, box: Seen, answer: str) -> bool:
     return yes_or_no(taught) != action.on
 
 
-async def give(context: Context, action: Tick, field: Seen, answer: str) -> Entered:
+async def give(context: Context, action: Tick, field: LiveElement, answer: str) -> Entered:
     widgets = context.widgets
-    snapshot = await context.sight.look(only=[field.but(name="", label="")], frames=bool(field.frame))
+    snapshot = await context.reader.read_page(only=[field.replace(name="", label="")], frames=bool(field.frame))
     group = group_of(snapshot, field) or [field]
     if field.role.endswith("radio"):
         return await widgets.tick(_option(group, answer), True)

@@ -4,18 +4,18 @@ import time
 from dataclasses import dataclass
 
 from trodden_runner.browser.chromium import has_display
-from trodden_runner.guard.network import Permit
 from trodden_runner.ports import Choice, Progress, Question
 from trodden_runner.repair import overlay
 from trodden_runner.repair.harmless import is_harmless, leaves_page
 from trodden_runner.repair.scene import Found, Scene
 from trodden_runner.replay.context import Context, Way
-from trodden_taskgraph.describe import describe_element, describe_step
+from trodden_runner.traffic.guard import Permit
 from trodden_taskgraph.errors import TroddenError
+from trodden_taskgraph.format.describe import describe_element, describe_step
 from trodden_taskgraph.format.step import Step
 from trodden_taskgraph.match.query import PRESSED
 from trodden_taskgraph.match.vetoes import SIDELINES
-from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import LOST, Stop
 
 POINT_SECONDS = 600
@@ -45,7 +45,9 @@ def by_hand(context: Context, step: Step | None = None) -> Permit:
     return Permit(step, anything=True, on_hold=lambda: context.job.events(said))
 
 
-def _choices(context: Context, way: Way, stop: Stop, candidates: list[Seen], ways: list[Seen]) -> tuple[Choice, ...]:
+def _choices(
+    context: Context, way: Way, stop: Stop, candidates: list[LiveElement], ways: list[LiveElement]
+) -> tuple[Choice, ...]:
     visible = context.window.headed
     lost = stop.kind in LOST and way.node.step.target is not None and way.found is None
     committed = any(attempt.result == "sending" for attempt in context.attempts)
@@ -63,7 +65,7 @@ def _choices(context: Context, way: Way, stop: Stop, candidates: list[Seen], way
     return tuple(choice for choice, applies in offered.items() if applies)
 
 
-def _ways(scene: Scene) -> list[Seen]:
+def _ways(scene: Scene) -> list[LiveElement]:
     """The page's own first, then those of its menus."""
     pressed = (one for one in scene.snapshot.elements if one.shown and one.title and one.role in PRESSED)
     ways = {one.title: one for one in pressed if is_harmless(one) or leaves_page(one, scene.snapshot.url)}
@@ -103,7 +105,7 @@ async def ask(context: Context, way: Way, scene: Scene | None, stop: Stop) -> He
             return Help(_chosen(candidates[answer.candidate]))
         case "follow" if scene:
             way.guided = True
-            await scene.look()
+            await scene.read_page()
             await overlay.click_through(scene, scene.snapshot.again(ways[answer.candidate]) or ways[answer.candidate])
             return Help()
         case "point" | "lead" if scene:
@@ -112,13 +114,13 @@ async def ask(context: Context, way: Way, scene: Scene | None, stop: Stop) -> He
     raise stop
 
 
-def _chosen(element: Seen) -> Found:
+def _chosen(element: LiveElement) -> Found:
     return Found(element, "you chose it", source="person")
 
 
 async def _pointed(context: Context, scene: Scene, leads: bool) -> Help:
-    await context.hands.show()
-    capture = await context.sight.point(POINT_SECONDS, "" if leads else getattr(scene.step.action, "shape", ""))
+    await context.actor.show()
+    capture = await context.reader.point(POINT_SECONDS, "" if leads else getattr(scene.step.action, "shape", ""))
     if capture is None:
         return Help()
     scene.snapshot = capture.snapshot

@@ -5,14 +5,16 @@ from typing import Literal, cast, get_args
 
 from trodden_runner.replay.asking import WindowWanted
 from trodden_runner.replay.context import Context, Way
-from trodden_runner.replay.result import Repair, Result
-from trodden_taskgraph import limits, structure, template
+from trodden_runner.result import Repair, Result
+from trodden_taskgraph import limits
+from trodden_taskgraph.editing import structure
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.actions import Call
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.stops import Kind, Stop
-from trodden_taskgraph.store.runs import ROUND_DONE, Attempt
-from trodden_taskgraph.store.tasks import Task, Tasks
+from trodden_taskgraph.store.history.runs import ROUND_DONE, Attempt
+from trodden_taskgraph.store.library.tasks import Task, Tasks
+from trodden_taskgraph.text import template
 
 # Given a task's name, its values, and names for its files. Also says whether it may have sent a commit.
 Caller = Callable[[str, Mapping[str, str], Mapping[str, str]], Awaitable[tuple[Result, bool]]]

@@ -6,20 +6,19 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from trodden_runner.browser.traffic import Exchange
-from trodden_runner.browser.window import PAGE_SECONDS, cautious
-from trodden_runner.guard.network import VALUE_LOST
+from trodden_runner.browser.window import decline_dialogs
 from trodden_runner.replay.context import Context
-from trodden_runner.replay.filing import Wanted
-from trodden_runner.replay.result import Download
-from trodden_taskgraph import gaps, template
+from trodden_runner.replay.downloads import WantedFile
+from trodden_runner.result import Download
+from trodden_runner.traffic.guard import VALUE_LOST
+from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.step import Step
-from trodden_taskgraph.match.likeness import kinship
-from trodden_taskgraph.match.words import MONEY, concepts, mentions
-from trodden_taskgraph.outcome import masked
-from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.match.likeness import text_similarity
+from trodden_taskgraph.page.outcome import masked
+from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Kind, Stop
-
-TAB_SECONDS = 3
+from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import MONEY, concepts, mentions
 
 
 def _asks_no_more(message: str, taught: str, topic: frozenset[str]) -> bool:
@@ -32,7 +31,11 @@ def _asks_no_more(message: str, taught: str, topic: frozenset[str]) -> bool:
         *mentions(taught, "wider"),
     }
     deeds = concepts(message.replace("undone", ""), "grave") - concepts(taught, "grave") - topic
-    asks = "sure" in message.lower() or concepts(message, "grave", "plain", "actions") or kinship(message, taught) > 0.5
+    asks = (
+        "sure" in message.lower()
+        or concepts(message, "grave", "plain", "actions")
+        or text_similarity(message, taught) > 0.5
+    )
     return bool(asks) and not (costs or duties or deeds)
 
 
@@ -43,7 +46,7 @@ class Consequences:
         self._context, self._step, self._window = context, step, context.window
         window = context.window
         self._exchanges, self._tabs = len(window.traffic.exchanges), len(window.opened)
-        self._downloads, self._prompts = len(window.downloads), len(window.prompts)
+        self._downloads, self._prompts = len(window.downloads), len(window.dialogs)
         self._refused = ""
         self.began = time.monotonic()
 
@@ -56,7 +59,7 @@ class Consequences:
             if taught:
                 waiting.remove(taught)
             if kind in ("alert", "beforeunload") or (taught and not taught.accept):
-                return (taught.accept, None) if taught else cautious(kind, message)
+                return (taught.accept, None) if taught else decline_dialogs(kind, message)
             was = gaps.fill(template.render(taught.message, self._context.values), [message]) if taught else ""
             if (taught or (kind == "confirm" and self._step.effect == "commit")) and _asks_no_more(message, was, topic):
                 return True, template.render(
@@ -65,11 +68,11 @@ class Consequences:
             self._refused = message
             return False, None
 
-        self._window.answerer = answer
+        self._window.dialog_handler = answer
         try:
             yield
         finally:
-            self._window.answerer = cautious
+            self._window.dialog_handler = decline_dialogs
 
     @property
     def exchanges(self) -> list[Exchange]:
@@ -77,15 +80,15 @@ class Consequences:
 
     @property
     def alerts(self) -> list[str]:
-        return [prompt.message for prompt in self._window.prompts[self._prompts :] if prompt.kind == "alert"]
+        return [prompt.message for prompt in self._window.dialogs[self._prompts :] if prompt.kind == "alert"]
 
     async def check_dialogs(self) -> None:
         """Those whose words the user asserted."""
         for place, dialog in enumerate(self._step.dialogs, self._prompts):
             if dialog.exact:
-                await self._window.traffic.until(lambda: len(self._window.prompts) > place, TAB_SECONDS)  # noqa: B023
+                await self._window.traffic.until(lambda: len(self._window.dialogs) > place, self._window.timeouts.popup)  # noqa: B023
                 wanted = template.render(dialog.message, self._context.values)
-                said = [one.message for one in self._window.prompts[place:][:1]]
+                said = [one.message for one in self._window.dialogs[place:][:1]]
                 if said != [wanted]:
                     found = f"a dialog says '{said[0]}'" if said else "no dialog"
                     raise Stop("check-failed", found, expected=f"a dialog that says '{wanted}'")
@@ -124,13 +127,13 @@ class Consequences:
         """Waits for the site's answer, through its redirects, and returns the last hop."""
         traffic = self._window.traffic
         while True:
-            await traffic.until(lambda: not exchange.pending, PAGE_SECONDS)  # noqa: B023
+            await traffic.until(lambda: not exchange.pending, self._window.timeouts.page)  # noqa: B023
             following = next((one for one in self.exchanges if one.redirected is exchange), None)
             if following is None:
                 return exchange
             exchange = following
 
-    async def follow_tabs(self, target: Seen | None) -> None:
+    async def follow_tabs(self, target: LiveElement | None) -> None:
         window, step = self._window, self._step
 
         def decided() -> bool:
@@ -138,13 +141,13 @@ class Consequences:
             return stayed or len(window.opened) > self._tabs
 
         if step.opens_tab is not None or (target and target.attributes.get("target") == "_blank" and not step.download):
-            await window.traffic.until(decided, TAB_SECONDS)
+            await window.traffic.until(decided, self._window.timeouts.popup)
         if len(window.opened) > self._tabs and not step.download:
             window.name_newest(step.tab if step.opens_tab is None else step.opens_tab)
 
-    async def download(self, wanted: Wanted) -> Download:
+    async def download(self, wanted: WantedFile) -> Download:
         window = self._window
-        if not await window.traffic.until(lambda: len(window.downloads) > self._downloads, PAGE_SECONDS):
+        if not await window.traffic.until(lambda: len(window.downloads) > self._downloads, self._window.timeouts.page):
             kind: Kind = "result-unknown" if self._step.effect == "commit" else "bad-download"
             raise Stop(kind, "no download began", expected="a download")
 

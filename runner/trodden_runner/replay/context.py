@@ -7,27 +7,28 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from trodden_anonymizer.redactor import Redactor
-from trodden_runner.browser.hands import Hands
-from trodden_runner.browser.sight import Sight
+from trodden_runner.browser.actor import PageActor
+from trodden_runner.browser.reader import PageReader
 from trodden_runner.browser.window import Window
-from trodden_runner.guard.network import NetworkGuard
-from trodden_runner.guard.secrets import Secrets
+from trodden_runner.engine.widgets import Entered, Widgets
 from trodden_runner.ports import Events, Hint, Person, no_hints
 from trodden_runner.repair.model import Adviser
 from trodden_runner.repair.scene import Found, MoveMade, Source
-from trodden_runner.replay.filing import Filing
-from trodden_runner.replay.result import Download, Repair
-from trodden_runner.replay.widgets import Entered, Widgets
-from trodden_taskgraph import limits, typed
+from trodden_runner.replay.downloads import DownloadFolder
+from trodden_runner.result import Download, Repair
+from trodden_runner.traffic.guard import NetworkGuard
+from trodden_runner.traffic.secrets import Secrets
+from trodden_taskgraph import limits
 from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.format.site import Site
 from trodden_taskgraph.format.step import Step, Variant
 from trodden_taskgraph.format.version import StepNode, Version
 from trodden_taskgraph.logins import LogIn, log_ins
-from trodden_taskgraph.marker import Marker, marked
-from trodden_taskgraph.site import Site
-from trodden_taskgraph.snapshot import Capture, Seen, Snapshot
+from trodden_taskgraph.page.marker import Marker, marked
+from trodden_taskgraph.snapshot import Capture, LiveElement, Snapshot
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.store.runs import Attempt, Rounds
+from trodden_taskgraph.store.history.runs import Attempt, Rounds
+from trodden_taskgraph.values import typed
 
 if TYPE_CHECKING:
     from trodden_runner.llm.asking import Asker
@@ -57,7 +58,7 @@ class Job:
     values: dict[str, str]  # parameters and secrets
     person: Person
     events: Events
-    filing: Filing
+    filing: DownloadFolder
     dry_run: bool = False
     validation: bool = False  # a dry run that goes as far as its values allow, and whose repairs are kept
     excerpt: bool = False  # more steps follow, so a version with no sign of success has none looked for
@@ -150,9 +151,9 @@ class Way:
 class Context:
     def __init__(self, job: Job, window: Window) -> None:
         self.job, self.window = job, window
-        self.sight = Sight(window)
-        self.hands = Hands(self.sight)
-        self.widgets = Widgets(self.sight, self.hands)
+        self.reader = PageReader(window)
+        self.actor = PageActor(self.reader)
+        self.widgets = Widgets(self.reader, self.actor)
         self.secrets = Secrets(job.version.secrets, job.values, job.site)
         self.values = {name: value for name, value in job.values.items() if name not in self.secrets.names}
         self.guard = NetworkGuard(job.version, job.site, self.values, self.secrets, job.dry_run)
@@ -188,15 +189,15 @@ class Context:
         return {name: self.secrets.redactor.scrub(value) for name, value in values.items()}
 
     async def screenshot(self) -> bytes | None:
-        return await self.sight.screenshot(self.secrets.values.values(), self.secrets.fields)
+        return await self.reader.screenshot(self.secrets.values.values(), self.secrets.fields)
 
-    async def outlined(self, target: Seen | None) -> bytes | None:
-        await self.sight.freeze(target)
+    async def outlined(self, target: LiveElement | None) -> bytes | None:
+        await self.reader.freeze(target)
         image = await self.screenshot()
-        await self.sight.thaw()
+        await self.reader.thaw()
         return image
 
-    async def picture(self, way: Way, target: Seen | None) -> None:
+    async def picture(self, way: Way, target: LiveElement | None) -> None:
         """Keeps a screenshot of the step, if the run was asked to."""
         if (keep := self.job.keep_picture) and (image := await self.outlined(target)):
             keep(way.index + 1, image)

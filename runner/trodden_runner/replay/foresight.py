@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 
 from trodden_runner.ports import Answer
 from trodden_runner.predictor import reading
-from trodden_runner.predictor.lookout import Lookout
+from trodden_runner.predictor.monitor import RiskMonitor
 from trodden_runner.repair.scene import Scene
 from trodden_runner.replay.context import Context, Way
-from trodden_taskgraph.describe import describe_step
-from trodden_taskgraph.edits import needs
-from trodden_taskgraph.match.words import steady
+from trodden_taskgraph.format.describe import describe_step
+from trodden_taskgraph.format.version import names_needed
 from trodden_taskgraph.signs import Signs
-from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.store.experience import Example, Record, Response
+from trodden_taskgraph.store.library.experience import Example, Record, Response
+from trodden_taskgraph.text.words import steady
 
 REMEMBERED = 5  # of the steps before
 ALWAYS = "nothing wrong, but you chose to be asked at every step"
@@ -40,13 +40,13 @@ def _unlike(value: str, taught: str) -> bool:
 
 @dataclass
 class Foresight:
-    lookout: Lookout
+    monitor: RiskMonitor
     records: Mapping[str, Record]
     taught: Mapping[str, str]  # values
     crowd: Mapping[int, float] = field(default_factory=dict)  # by index, the share of other runners that stop there
     _examples: dict[Way, Example] = field(default_factory=dict)
 
-    async def foresee(self, context: Context, way: Way, scene: Scene | None, objection: bool = False) -> None:
+    async def assess(self, context: Context, way: Way, scene: Scene | None, objection: bool = False) -> None:
         """Only the first time counts: a step that is tried again has been helped, or its page has."""
         if way in self._examples:
             return
@@ -65,27 +65,31 @@ class Foresight:
             "page": context.secrets.redactor.scrub("\n".join(page)).splitlines(),
             "action": [describe_step(way.node.step)],
         }
-        self._examples[way] = example = self.lookout.foresee(way.index + 1, signs, words, step_id)
-        await self.lookout.weigh(example, await context.outlined(target) if self.lookout.wants_pictures else None)
+        self._examples[way] = example = self.monitor.assess(way.index + 1, signs, words, step_id)
+        await self.monitor.weigh(example, await context.outlined(target) if self.monitor.wants_pictures else None)
 
     def _odd_value(self, context: Context, way: Way) -> bool:
         """A form is refused when it is sent, not when it is filled."""
         sent = context.entries if way.node.step.request else []
-        names = {name for one in (way, *sent) for name in needs(one.node)} & context.values.keys() & self.taught.keys()
+        names = (
+            {name for one in (way, *sent) for name in names_needed(one.node)}
+            & context.values.keys()
+            & self.taught.keys()
+        )
         return any(_unlike(context.values[name], self.taught[name]) for name in names)
 
     def question(self, way: Way) -> Stop | None:
         """None once a person has answered anything about the step."""
         example = self._examples[way]
-        doubt = ALWAYS if self.lookout.ask == "always" else self.lookout.doubt(example)
+        doubt = ALWAYS if self.monitor.ask == "always" else self.monitor.doubt(example)
         return Stop("left-to-person", doubt) if doubt and not example.response else None
 
     async def stopped(self, context: Context, way: Way, scene: Scene | None, stop: Stop) -> None:
         if stop.kind == "site-refused" and not way.acted and self._examples:
             # The site's answer to a form shows only when the next step looks.
-            self.lookout.examples[-1].outcome = "failed"
+            self.monitor.examples[-1].outcome = "failed"
         elif stop.kind not in ("site-down", "left-to-person"):
-            await self.foresee(context, way, scene, objection=True)
+            await self.assess(context, way, scene, objection=True)
             self._examples[way].outcome = "failed"
 
     def answered(self, way: Way, answer: Answer, seconds: float) -> None:
@@ -97,14 +101,14 @@ class Foresight:
     def start_again(self) -> None:
         """What stopped the run has been put right with no person."""
         self._examples.clear()
-        self.lookout.examples.clear()
+        self.monitor.examples.clear()
 
     def ended(self, way: Way) -> None:
         if (example := self._examples.get(way)) and way.acted:
             example.outcome = example.outcome or "worked"
 
 
-def _of_scene(way: Way, scene: Scene, target: Seen | None) -> Signs:
+def _of_scene(way: Way, scene: Scene, target: LiveElement | None) -> Signs:
     found, level = way.found, way.evidence.get("change")
     return reading.of_page(scene.snapshot, target) | {
         "changed": level == "insignificant",

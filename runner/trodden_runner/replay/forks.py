@@ -4,19 +4,19 @@ from dataclasses import dataclass
 
 from trodden_runner.repair.scene import Scene
 from trodden_runner.replay.context import Context, Way
-from trodden_taskgraph import template
-from trodden_taskgraph.conditions import same_answer
-from trodden_taskgraph.describe import describe_element
-from trodden_taskgraph.diff import namesakes
 from trodden_taskgraph.format.actions import Choose, Tick
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.blocks import If
+from trodden_taskgraph.format.describe import describe_element
+from trodden_taskgraph.match.groups import form_mates
 from trodden_taskgraph.match.query import FIELDS
 from trodden_taskgraph.match.relocate import Miss
-from trodden_taskgraph.match.words import steady
-from trodden_taskgraph.snapshot import Seen, Snapshot
+from trodden_taskgraph.page.diff import namesakes
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.stops import LOST, Stop
-from trodden_taskgraph.terms import form_mates
+from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import steady
+from trodden_taskgraph.values.conditions import same_answer
 
 FEW_OPTIONS = 4  # more is a list of things, such as countries, and seldom a parting of ways
 
@@ -44,12 +44,12 @@ def note(context: Context, way: Way, scene: Scene) -> None:
             context.forks.append(Fork(way, name, context.values[name], scene.snapshot, scene.pruned))
 
 
-def _shown(snapshot: Snapshot, field: Seen) -> bool:
+def _shown(snapshot: Snapshot, field: LiveElement) -> bool:
     before = snapshot.again(field)
     return before is not None and before.shown
 
 
-def opened(context: Context, scene: Scene, target: Seen, filled: set[str]) -> Stop | None:
+def opened(context: Context, scene: Scene, target: LiveElement, filled: set[str]) -> Stop | None:
     """A field that came with such an answer, and that no step fills."""
     forks = [one for one in context.forks if one.before.document == target.document]
     if not forks:

@@ -3,16 +3,16 @@
 from trodden_runner.repair.scene import Scene
 from trodden_runner.replay import forks
 from trodden_runner.replay.context import Context
-from trodden_taskgraph.describe import describe_element
+from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.format.version import StepNode
-from trodden_taskgraph.match.grounds import Setting
+from trodden_taskgraph.match.grounds import MatchContext
 from trodden_taskgraph.match.query import Query
 from trodden_taskgraph.match.rows import folded
-from trodden_taskgraph.match.words import goes_on
-from trodden_taskgraph.snapshot import Seen, Snapshot
+from trodden_taskgraph.page.form_changes import missing_input, unapproved_change
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.terms import missing_input, new_terms
-from trodden_taskgraph.values import took
+from trodden_taskgraph.text.words import means_continue
+from trodden_taskgraph.values.fields import holds_value
 
 
 def read_back(context: Context, snapshot: Snapshot) -> tuple[set[str], Stop | None]:
@@ -33,7 +33,7 @@ def read_back(context: Context, snapshot: Snapshot) -> tuple[set[str], Stop | No
     for entry, then, now in latest.values():
         if entry.node.taught.consumed:
             continue
-        same_text = now.value == then.value or took(then.value, now, now.value)
+        same_text = now.value == then.value or holds_value(then.value, now, now.value)
         # A custom select may draw its value only after the click has returned.
         if (not same_text and not (entry.entered and entry.entered.option)) or (
             now.state != then.state and now.tag in ("input", "select")
@@ -46,7 +46,7 @@ def read_back(context: Context, snapshot: Snapshot) -> tuple[set[str], Stop | No
     return refs, None
 
 
-def tied_field(context: Context, node: StepNode) -> Seen | None:
+def tied_field(context: Context, node: StepNode) -> LiveElement | None:
     """The last field filled, if it was of one form with the step's target when they were taught."""
     for entry in context.entries[-1:]:
         was = entry.node.taught.target
@@ -66,11 +66,11 @@ def _other_pages(context: Context, scene: Scene) -> list[Query]:
     return [scene.query_for(node.taught, node.step) for node in nodes.values()]
 
 
-def objection(context: Context, scene: Scene, target: Seen, snapshot: Snapshot) -> Stop | None:
+def objection(context: Context, scene: Scene, target: LiveElement, snapshot: Snapshot) -> Stop | None:
     step = scene.step
     commits = step.effect == "commit"
     sends = step.action.do in ("click", "press") and (
-        target.submits or goes_on(target.title) or step.request is not None
+        target.submits or means_continue(target.title) or step.request is not None
     )
     if not (commits or sends):
         return None
@@ -84,9 +84,9 @@ def objection(context: Context, scene: Scene, target: Seen, snapshot: Snapshot) 
         query = scene.query_for(variant)
         stop = missing_input(query, snapshot, target, filled)
         if not stop and (commits or leads_to_commit):
-            how = Setting(query, snapshot).translated, context.job.any_text
-            if stop := new_terms(query, snapshot, target, filled, *how):
-                stop = new_terms(query.knowing(_other_pages(context, scene)), snapshot, target, filled, *how)
+            how = MatchContext(query, snapshot).translated, context.job.any_text
+            if stop := unapproved_change(query, snapshot, target, filled, *how):
+                stop = unapproved_change(query.knowing(_other_pages(context, scene)), snapshot, target, filled, *how)
         if not stop:
             return None
         stops.append(stop)

@@ -16,13 +16,13 @@ from trodden_runner.replay.context import Context, Job, Way
 from trodden_runner.replay.session import Session
 from trodden_runner.replay.step import Ending, StepRun
 from trodden_runner.replay.variants import new_variant
-from trodden_taskgraph.changes import describe_variant
-from trodden_taskgraph.describe import describe_element, describe_step
+from trodden_taskgraph.editing.changes import describe_variant
 from trodden_taskgraph.format.actions import Call
+from trodden_taskgraph.format.describe import describe_element, describe_step
 from trodden_taskgraph.format.step import Variant
 from trodden_taskgraph.match.query import bind
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.store.runs import Attempt
+from trodden_taskgraph.store.history.runs import Attempt
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def kept_mends(ways: Sequence[Way], report: Report) -> list[Mend]:
             one for one in report.mends if not (ways[one.index].led and ways[one.index].node.step.effect == "commit")
         ]
     confirmed = [
-        Mend(way.index, variant.but(provisional=None), "local", "")
+        Mend(way.index, variant.replace(provisional=None), "local", "")
         for way in ways
         for variant in way.followed
         if variant.provisional

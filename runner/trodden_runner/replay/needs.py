@@ -3,12 +3,12 @@
 from typing import Literal
 
 from trodden_runner.replay.context import Context, Way
-from trodden_runner.replay.filing import Wanted
-from trodden_runner.replay.values import check_value
-from trodden_taskgraph.edits import needs
+from trodden_runner.replay.downloads import WantedFile
 from trodden_taskgraph.format.actions import INPUTS
 from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.format.version import names_needed
 from trodden_taskgraph.stops import Stop
+from trodden_taskgraph.values.typed import check_value
 
 
 def _missing(context: Context, names: set[str]) -> list[str]:
@@ -20,14 +20,14 @@ def cannot_look(context: Context, way: Way) -> str | None:
     if not context.job.validation:
         return None
     step = way.node.step
-    missing = _missing(context, names_in(step.target) if step.target else needs(way.node))
+    missing = _missing(context, names_in(step.target) if step.target else names_needed(way.node))
     if not (missing or (context.incomplete and not step.target)):
         return None
     return f"there is no value for {{{missing[0]}}}" if missing else "a field before it had no value"
 
 
 def _end_of_check(context: Context, way: Way) -> Literal["checked", "passed-over"] | None:
-    step, missing = way.node.step, _missing(context, needs(way.node))
+    step, missing = way.node.step, _missing(context, names_needed(way.node))
     enters = isinstance(step.action, INPUTS) and step.request is None
     if missing and enters:
         context.incomplete = context.incomplete or f"there is no value for {{{missing[0]}}}"
@@ -46,7 +46,7 @@ def _end_of_check(context: Context, way: Way) -> Literal["checked", "passed-over
 
 async def _ask_for(context: Context, way: Way) -> str | None:
     """Asks for the values that the step lacks. Returns the name of one that is not to be had."""
-    for name in _missing(context, needs(way.node)):
+    for name in _missing(context, names_needed(way.node)):
         parameter = next((one for one in context.job.version.parameters if one.name == name), None)
         if parameter is None:
             raise Stop("value-not-accepted", f"no value for {{{name}}}: the step that reads it was not done")
@@ -79,7 +79,7 @@ def is_blank(context: Context, way: Way) -> bool:
     )
 
 
-def wanted(context: Context, way: Way) -> Wanted:
+def wanted(context: Context, way: Way) -> WantedFile:
     """The file that the step downloads."""
     step, version = way.node.step, context.job.version
     of_log_in = {name for one in context.log_ins for name in one.own_values}
@@ -89,4 +89,4 @@ def wanted(context: Context, way: Way) -> Wanted:
     values = {name: context.values[name] for name in picks & context.values.keys()}
     # Another account, or another installation, has other files under the same numbers.
     whose = {name: context.values[name] for name in of_log_in & context.values.keys()} | context.job.site.origins
-    return Wanted(values and values | whose, way.index, context.labels(), step.file_type)
+    return WantedFile(values and values | whose, way.index, context.labels(), step.file_type)

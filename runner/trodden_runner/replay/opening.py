@@ -1,20 +1,21 @@
 """Opens a step's address, or finds where that page has gone."""
 
-from trodden_runner.guard.network import Permit
 from trodden_runner.ports import Hint
 from trodden_runner.repair.address import AKIN, find_page
 from trodden_runner.repair.vetting import speaks_of_more
 from trodden_runner.replay.context import Context, Way
-from trodden_taskgraph import gaps, walls
+from trodden_runner.traffic.guard import Permit
+from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.actions import Open
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.page import PageTree
-from trodden_taskgraph.match.likeness import kinship
+from trodden_taskgraph.format.site import local_part
+from trodden_taskgraph.match.likeness import text_similarity
 from trodden_taskgraph.match.query import bind
 from trodden_taskgraph.match.vetoes import FINAL
-from trodden_taskgraph.match.words import code_words, ideas
-from trodden_taskgraph.site import local_part
+from trodden_taskgraph.page import blockers
 from trodden_taskgraph.stops import Stop
+from trodden_taskgraph.text.words import code_words, ideas
 
 
 async def open_page(context: Context, way: Way, action: Open) -> None:
@@ -22,7 +23,7 @@ async def open_page(context: Context, way: Way, action: Open) -> None:
     if not window.has_tab(step.tab):
         await window.new_tab(step.tab)
     tree = bind(way.node.taught.tree, context.values)
-    for variant in (way.node.taught.but(page=action.page), *reversed(way.node.variants[1:])):
+    for variant in (way.node.taught.replace(page=action.page), *reversed(way.node.variants[1:])):
         url = site.url(variant.page, context.with_secrets)
         context.secrets.check_address(names_in(variant.page), url)
         await window.goto(url)
@@ -32,9 +33,9 @@ async def open_page(context: Context, way: Way, action: Open) -> None:
             return
         if window.status < 400 and len(way.node.variants) == 1:
             return
-        snapshot = await context.sight.look(notes=True)
-        if not walls.is_missing(snapshot, tree, window.status):
-            if stop := walls.bot_check(snapshot, tree) or walls.outage(snapshot, tree, window.status):
+        snapshot = await context.reader.read_page(notes=True)
+        if not blockers.is_missing(snapshot, tree, window.status):
+            if stop := blockers.bot_check(snapshot, tree) or blockers.outage(snapshot, tree, window.status):
                 raise stop
             return
     await _recover(context, way, action, tree)
@@ -44,15 +45,15 @@ async def _recover(context: Context, way: Way, action: Open, tree: PageTree) -> 
     """The browser is on a page that says there is no such page."""
     if names_in(action):
         raise Stop("site-refused", "the site has no such page for these values")
-    url, missing = context.job.site.url(action.page, {}), await context.sight.look()
+    url, missing = context.job.site.url(action.page, {}), await context.reader.read_page()
     if hints := await context.job.hints(way.index):
-        await context.window.goto(context.job.site.url(action.page.but(url="/"), {}))
-        pages = (missing, await context.sight.rest())
+        await context.window.goto(context.job.site.url(action.page.replace(url="/"), {}))
+        pages = (missing, await context.reader.settle())
         linked = {one.attributes.get("href") for page in pages for one in page.elements}
         for hint in hints:
             if await _try_hint(context, way, hint, tree, linked):
                 return
-    way.address = await find_page(context.sight, url, missing, tree)
+    way.address = await find_page(context.reader, url, missing, tree)
     if way.address is None:
         raise Stop("target-gone", "the site has no such page, and no link to one like it")
 
@@ -68,11 +69,11 @@ async def _try_hint(context: Context, way: Way, hint: Hint, tree: PageTree, link
         return False
     context.guard.permit = Permit(wary=True, stays=True)
     await context.window.goto(url)
-    snapshot = await context.sight.rest(lambda: context.sight.look(notes=True))
-    if walls.is_missing(snapshot, tree, context.window.status):
+    snapshot = await context.reader.settle(lambda: context.reader.read_page(notes=True))
+    if blockers.is_missing(snapshot, tree, context.window.status):
         way.astray.append(hint.id)
         return False
     way.address, way.hint, way.source = snapshot, hint, "crowd"
-    way.led = not hint.vouched and kinship(snapshot.heading, tree.heading) < AKIN
+    way.led = not hint.vouched and text_similarity(snapshot.heading, tree.heading) < AKIN
     context.led |= way.led
     return True

@@ -2,24 +2,25 @@
 
 from dataclasses import replace
 
-from trodden_runner.browser.scripted import Scripted
+from trodden_runner.browser.script_locators import ScriptLocators
+from trodden_runner.engine import codes
+from trodden_runner.engine.widgets import Entered
 from trodden_runner.repair.scene import Scene
-from trodden_runner.replay import answers, codes, reading
+from trodden_runner.replay import answers, reading
 from trodden_runner.replay.context import Context, Way
 from trodden_runner.replay.opening import open_page
-from trodden_runner.replay.widgets import Entered
-from trodden_taskgraph import template
-from trodden_taskgraph.describe import describe_element
-from trodden_taskgraph.diff import diff
 from trodden_taskgraph.format import actions
 from trodden_taskgraph.format.base import names_in
-from trodden_taskgraph.match.grounds import Setting
+from trodden_taskgraph.format.describe import describe_element
+from trodden_taskgraph.match.grounds import MatchContext
 from trodden_taskgraph.match.query import CHOSEN, TICKED, TYPED, Query, bind
 from trodden_taskgraph.match.refill import refill
 from trodden_taskgraph.match.relocate import Miss, relocate
-from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.page.diff import diff
+from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.values import for_field
+from trodden_taskgraph.text import template
+from trodden_taskgraph.values.fields import for_field
 
 
 async def without_target(context: Context, way: Way) -> None:
@@ -30,32 +31,34 @@ async def without_target(context: Context, way: Way) -> None:
         case actions.Navigate(do=where):
             await context.window.navigate(where)
         case actions.Press(key=key):
-            await context.hands.press(template.render(key, context.values))
+            await context.actor.press(template.render(key, context.values))
         case actions.Assert():
-            if found := await Scripted(context.sight, context.values).failure(action, context.job.site.origins["main"]):
+            if found := await ScriptLocators(context.reader, context.values).failure(
+                action, context.job.site.origins["main"]
+            ):
                 raise Stop("check-failed", found)
 
 
-async def on_target(context: Context, scene: Scene, way: Way, element: Seen) -> None:
-    action, hands = way.node.step.action, context.hands
+async def on_target(context: Context, scene: Scene, way: Way, element: LiveElement) -> None:
+    action, actor = way.node.step.action, context.actor
     match action:
         case actions.Click() if way.node.step.presses_enter(element):
-            await hands.press("Enter", element)
+            await actor.press("Enter", element)
         case actions.Click():
-            await hands.click(element, action)
+            await actor.click(element, action)
         case actions.Hover():
-            await hands.hover(element)
+            await actor.hover(element)
         case actions.Press(key=key):
-            await hands.press(template.render(key, context.values), element)
+            await actor.press(template.render(key, context.values), element)
         case actions.Drag():
-            await hands.drag(element, await _drop_place(context, scene, way, action))
+            await actor.drag(element, await _drop_place(context, scene, way, action))
         case actions.Read():
-            await hands.point(element)
+            await actor.point(element)
             await reading.read(context, scene, way, element, action)
         case actions.Upload(files=files):
-            await hands.upload(element, [context.values[name] for name in files])
+            await actor.upload(element, [context.values[name] for name in files])
             way.entered = (
-                Entered(await context.sight.inspect(element))
+                Entered(await context.reader.inspect(element))
                 if element.role == "file" and way.node.step.effect == "input" and not way.node.taught.consumed
                 else None
             )
@@ -63,7 +66,7 @@ async def on_target(context: Context, scene: Scene, way: Way, element: Seen) -> 
             way.entered = await enter(context, way, element)
 
 
-async def enter(context: Context, way: Way, field: Seen, keystrokes: bool = False) -> Entered:
+async def enter(context: Context, way: Way, field: LiveElement, keystrokes: bool = False) -> Entered:
     action, widgets, variant = way.node.step.action, context.widgets, way.variant
     taught = way.node.taught
     assert taught.target
@@ -80,7 +83,7 @@ async def enter(context: Context, way: Way, field: Seen, keystrokes: bool = Fals
         wanted = list(bind(action.options, context.values))
     else:
         assert isinstance(action, actions.Fill)
-        context.secrets.check_field(names_in(action), field, context.sight.url_of(field))
+        context.secrets.check_field(names_in(action), field, context.reader.url_of(field))
         if entered := await _in_code_fields(context, action, field):
             return entered
         written = (
@@ -102,15 +105,17 @@ async def enter(context: Context, way: Way, field: Seen, keystrokes: bool = Fals
     return entered
 
 
-async def _in_code_fields(context: Context, action: actions.Fill, field: Seen) -> Entered | None:
+async def _in_code_fields(context: Context, action: actions.Fill, field: LiveElement) -> Entered | None:
     """For a one-time code, and for any value that is asked for in a row of boxes."""
     value, name = template.render(action.value, context.with_secrets), template.sole_name(action.value) or ""
     one_time = any(one.name == name and one.one_time for one in context.job.version.secrets)
     if one_time:
         value = await codes.code_from(value, lambda period: context.job.spend(name, period))
         context.secrets.redactor.add(name, value)
-        await context.hands.conceal([field], value)
-    boxes = codes.boxes_from(await context.sight.look(), field) if codes.may_be_box(field) and len(value) > 1 else []
+        await context.actor.conceal([field], value)
+    boxes = (
+        codes.boxes_from(await context.reader.read_page(), field) if codes.may_be_box(field) and len(value) > 1 else []
+    )
     # Unmarked, small fields in a row may each take several characters, as the quarters of a card number do.
     if not boxes or not (field.single or one_time):
         return await context.widgets.fill(field, value, read_back=False) if one_time else None
@@ -118,10 +123,10 @@ async def _in_code_fields(context: Context, action: actions.Fill, field: Seen) -
         raise Stop("value-not-accepted", f"{len(boxes)} boxes for {action.value}, which has {len(value)} characters")
     if names_in(action) & context.secrets.names:
         context.secrets.fields += boxes
-        await context.hands.conceal(boxes, value)
-    await context.hands.point(field)
-    await codes.type_into_boxes(context.hands, boxes, value)
-    return Entered(field.but(value=value[0]))
+        await context.actor.conceal(boxes, value)
+    await context.actor.point(field)
+    await codes.type_into_boxes(context.actor, boxes, value)
+    return Entered(field.replace(value=value[0]))
 
 
 async def retype(context: Context) -> bool:
@@ -130,7 +135,7 @@ async def retype(context: Context) -> bool:
         entry for entry in context.entries
         if isinstance(entry.node.step.action, actions.Fill) and entry.entered and not entry.entered.keystrokes
     ]  # fmt: skip
-    snapshot = await context.sight.look()
+    snapshot = await context.reader.read_page()
     fields = [
         (entry, now)
         for entry in again
@@ -138,18 +143,18 @@ async def retype(context: Context) -> bool:
     ]
     for entry, field in fields:
         entry.entered = replace(await enter(context, entry, field, keystrokes=True), keystrokes=True)
-        await context.hands.leave(field)
+        await context.actor.leave(field)
     return bool(fields)
 
 
-async def _drop_place(context: Context, scene: Scene, way: Way, action: actions.Drag) -> Seen:
+async def _drop_place(context: Context, scene: Scene, way: Way, action: actions.Drag) -> LiveElement:
     queries = [Query.aside(one.onto.element, action.onto.row, context.values) for one in way.node.variants if one.onto]
-    snapshot = await context.sight.look(content=queries[-1].element.tag)
+    snapshot = await context.reader.read_page(content=queries[-1].element.tag)
     queries = [refill(query, snapshot) for query in queries]
     if place := next(filter(None, (diff(query, snapshot).element for query in queries)), None):
         return place
-    result = relocate(Setting(queries[0], snapshot), [one for one in snapshot.elements if one.shown])
+    result = relocate(MatchContext(queries[0], snapshot), [one for one in snapshot.elements if one.shown])
     if isinstance(result, Miss):
         raise Stop(result.kind, result.found, expected=f"{describe_element(queries[0].element)} to drop on")
-    way.onto = await context.sight.capture(snapshot, result.element)
+    way.onto = await context.reader.capture(snapshot, result.element)
     return result.element

@@ -3,10 +3,10 @@
 from urllib.parse import urljoin
 
 from trodden_runner.browser.traffic import Exchange
-from trodden_runner.guard.network import Permit
-from trodden_runner.guard.requests import same_path, same_record
 from trodden_runner.repair.scene import Found, Scene
 from trodden_runner.replay.context import Context, Way
+from trodden_runner.traffic.guard import Permit
+from trodden_runner.traffic.requests import same_path, same_record
 from trodden_taskgraph.format.actions import Fill
 from trodden_taskgraph.format.step import Step
 from trodden_taskgraph.match.query import TICKED
@@ -33,7 +33,7 @@ def detour(context: Context, scene: Scene, found: Found) -> Stop | None:
     if not element.submits:
         return None
     method, _, action = element.sends.partition(" ")
-    url = urljoin(context.sight.url_of(element), action)
+    url = urljoin(context.reader.url_of(element), action)
     # A script may send a form somewhere other than its markup says; then only the guard can tell.
     scripted = (
         not same_path(shape.path, scene.node.taught.target.element.sends.partition(" ")[2])

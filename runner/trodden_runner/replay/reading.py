@@ -5,32 +5,32 @@ from typing import Any
 from trodden_runner.repair import pager
 from trodden_runner.repair.scene import Scene
 from trodden_runner.replay.context import Context, Way
-from trodden_taskgraph import limits, template
-from trodden_taskgraph.describe import describe_element
+from trodden_taskgraph import limits
 from trodden_taskgraph.format.actions import Read
+from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.match.query import PRESSED, bind
 from trodden_taskgraph.match.relocate import Miss
-from trodden_taskgraph.match.words import plain
-from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
+from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import plain
 
-TURN_SECONDS = 1.5  # for a page at rest to show other rows
 FIRST = ("1", "page 1", "go to page 1", "first", "first page")
 
 
-async def _once(context: Context, way: Way, element: Seen, action: Read) -> Any:
+async def _once(context: Context, way: Way, element: LiveElement, action: Read) -> Any:
     stored = template.render(way.variant.items or way.node.taught.items, context.values)
     column = bind(way.node.taught.column, context.values)
-    value = await context.sight.read(element, action.shape, action.attribute, stored, column, action.resolved)
+    value = await context.reader.read(element, action.shape, action.attribute, stored, column, action.resolved)
     if value is None and action.shape == "list" and stored.count(">") == 1 and "." not in stored:
         # Whole items are still whole items under another tag; a part of each could now be any part.
-        value = await context.sight.read(element, "list", None, ":scope > *")
+        value = await context.reader.read(element, "list", None, ":scope > *")
     if value is None:
         raise Stop("meaning-changed", f"{describe_element(element)}, but it no longer holds such a {action.shape}")
     return value
 
 
-async def read(context: Context, scene: Scene, way: Way, element: Seen, action: Read) -> None:
+async def read(context: Context, scene: Scene, way: Way, element: LiveElement, action: Read) -> None:
     value = await _once(context, way, element, action)
     if action.every_page and not context.job.validation:
         value = await _Pages(context, scene, way, action).all(element, value)
@@ -43,17 +43,17 @@ class _Pages:
     def __init__(self, context: Context, scene: Scene, way: Way, action: Read) -> None:
         self._context, self._scene, self._way, self._action = context, scene, way, action
 
-    async def all(self, element: Seen, rows: list[Any]) -> list[Any]:
+    async def all(self, element: LiveElement, rows: list[Any]) -> list[Any]:
         scene, pages, start = self._scene, [rows], self._context.window.page.url
         seen = {repr(rows)}
-        await scene.rest()
+        await scene.settle()
         while control := pager.next_control(scene, element, posting=True):
             if len(seen) >= limits.READ_PAGES:
                 raise Stop("too-many", f"more than {limits.READ_PAGES:,} pages")
             await self._turn(control)
             element, rows = await self._look(element)
             if repr(rows) in seen:
-                await scene.sight.rest(scene.look, quiet=TURN_SECONDS)
+                await scene.reader.settle(scene.read_page, quiet=scene.reader.timeouts.next_page)
                 element, rows = await self._look(element)
             if repr(rows) in seen:
                 break
@@ -65,7 +65,7 @@ class _Pages:
             await self._back(start)
         return [row for page in pages for row in page]
 
-    async def _turn(self, control: Seen) -> None:
+    async def _turn(self, control: LiveElement) -> None:
         scene, exchanges = self._scene, self._context.window.traffic.exchanges
         mark, moves = len(exchanges), len(scene.moves)
         moved = await scene.move("click", control)
@@ -76,7 +76,7 @@ class _Pages:
             why = "it is covered, or sends a request that was not taught as safe"
             raise Stop("meaning-changed", f"more pages behind {describe_element(control)}, but {why}")
 
-    async def _look(self, before: Seen) -> tuple[Seen, list[Any]]:
+    async def _look(self, before: LiveElement) -> tuple[LiveElement, list[Any]]:
         scene = self._scene
         found = scene.follow() or scene.match()
         element = scene.snapshot.by_ref(before.ref) or (None if isinstance(found, Miss) else found.element)

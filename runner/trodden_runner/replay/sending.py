@@ -7,27 +7,25 @@ from trodden_runner.repair.scene import Scene
 from trodden_runner.replay import holds
 from trodden_runner.replay.consequences import Consequences
 from trodden_runner.replay.context import Context, Way
-from trodden_taskgraph import gaps, outcome, walls
+from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.page import PageTree
 from trodden_taskgraph.format.version import Outcome
 from trodden_taskgraph.match.query import PRESSED
 from trodden_taskgraph.match.vetoes import SIDELINES, veto
-from trodden_taskgraph.match.words import concepts, ideas, mentions
-from trodden_taskgraph.snapshot import Note, Seen, Snapshot
+from trodden_taskgraph.page import blockers, outcome
+from trodden_taskgraph.snapshot import LiveElement, Note, Snapshot
 from trodden_taskgraph.stops import Kind, Stop
-
-REQUEST_SECONDS = 4.0  # for a script to send its request after the click
-OUTCOME_SECONDS = 5.0  # for the sign of success to appear on a page at rest
+from trodden_taskgraph.text.words import concepts, ideas, mentions
 
 
 def _with_alerts(page: Snapshot, watch: Consequences) -> Snapshot:
-    return page.but(notes=(*page.notes, *(Note(text=text, tone="alert") for text in watch.alerts)))
+    return page.replace(notes=(*page.notes, *(Note(text=text, tone="alert") for text in watch.alerts)))
 
 
-def _confirmation(scene: Scene, before: Snapshot, now: Snapshot) -> Seen | None:
+def _confirmation(scene: Scene, before: Snapshot, now: Snapshot) -> LiveElement | None:
     """The one new control that says yes to what the step meant, and to nothing more."""
     query = replace(scene.query, row=(), named=(), picked=True, tree=PageTree(heading=scene.query.tree.heading))
-    query = replace(query, element=query.element.but(section=()))
+    query = replace(query, element=query.element.replace(section=()))
     old = {one.ref for one in before.elements if one.shown}
     # A pruned look saw only the form; the taught page says what else was there.
     there_before = set(scene.query.tree.others) if scene.pruned and now.document == before.document else set()
@@ -46,28 +44,28 @@ def _confirmation(scene: Scene, before: Snapshot, now: Snapshot) -> Seen | None:
 
 async def await_request(context: Context, scene: Scene, way: Way, watch: Consequences) -> None:
     """Returns once the step's request has left, or it is clear that it will not."""
-    traffic, sight, before = context.window.traffic, context.sight, scene.snapshot
+    traffic, reader, before = context.window.traffic, context.reader, scene.snapshot
 
     def over(_: object = None) -> bool:
         return bool(watch.sent() or watch.held())
 
     if await traffic.until(over, 0.15):
         return
-    while not over() and time.monotonic() - watch.began < REQUEST_SECONDS:
-        now = await sight.rest(lambda: sight.look(notes=True), over)
+    while not over() and time.monotonic() - watch.began < context.window.timeouts.request:
+        now = await reader.settle(lambda: reader.read_page(notes=True), over)
         if over() or outcome.complaint(before, now, context.values.values()):
             return
         pressed = scene.step.effect == "commit" and scene.step.action.do in ("click", "press")
         if pressed and not way.confirm and (button := _confirmation(scene, before, now)):
             if stop := holds.objection(context, scene, button, now):
                 raise stop
-            way.confirm = await sight.capture(now, button)
+            way.confirm = await reader.capture(now, button)
             context.guard.permit = replace(context.guard.permit, on_probation=not _same_label(scene, button))
-            await context.hands.click(button)
+            await context.actor.click(button)
             watch.began = time.monotonic()
 
 
-def _same_label(scene: Scene, button: Seen) -> bool:
+def _same_label(scene: Scene, button: LiveElement) -> bool:
     return bool(concepts(button.title, "grave") & ideas(scene.query.element.title))
 
 
@@ -79,8 +77,8 @@ async def accepted(context: Context, watch: Consequences) -> bool:
     last = await watch.answered(request)
     commits = context.guard.permit.step is not None and context.guard.permit.step.effect == "commit"
     if request.status >= 400 and request.status < 500:
-        await context.sight.rest()
-        said = outcome.complaint(context.before_send or Snapshot(), await context.sight.look(notes=True))
+        await context.reader.settle()
+        said = outcome.complaint(context.before_send or Snapshot(), await context.reader.read_page(notes=True))
         kind: Kind = "log-in-needed" if request.status == 401 and commits else "site-refused"
         raise Stop(kind, f"the site answered with HTTP {request.status}" + (f": '{said}'" if said else ""))
     if request.status >= 500 or (request.failure and request.failure != "Aborted") or last.status >= 500:
@@ -94,7 +92,7 @@ async def accepted(context: Context, watch: Consequences) -> bool:
 async def check_outcome(
     context: Context, taught: Outcome, before: Snapshot, watch: Consequences, took: bool, deed: str
 ) -> None:
-    sight, asserted = context.sight, context.job.version.asserts_result
+    reader, asserted = context.reader, context.job.version.asserts_result
     verdict: list[Stop | None] = [None]
 
     def judged(after: Snapshot) -> bool:
@@ -102,12 +100,12 @@ async def check_outcome(
         verdict[0] = outcome.judge(taught, outcome.Evidence(before, after, took, context.values, deed, asserted))
         return verdict[0] is None
 
-    if taught.message and judged(await sight.look(notes=True, only=())):
+    if taught.message and judged(await reader.read_page(notes=True, only=())):
         return
-    deadline = time.monotonic() + OUTCOME_SECONDS
+    deadline = time.monotonic() + context.window.timeouts.outcome
     while True:
-        after = await sight.rest(
-            lambda: sight.look(notes=True), lambda now: judged(now) and not _premature(taught.message, now)
+        after = await reader.settle(
+            lambda: reader.read_page(notes=True), lambda now: judged(now) and not _premature(taught.message, now)
         )
         stop = verdict[0]
         if stop is None:
@@ -115,7 +113,9 @@ async def check_outcome(
         if stop.kind == "site-refused" or time.monotonic() > deadline:
             break
     tree = PageTree(heading=before.heading)
-    if wall := walls.bot_check(after, tree) or (walls.log_in(after, tree, 0) if stop.kind != "site-refused" else None):
+    if wall := blockers.bot_check(after, tree) or (
+        blockers.log_in(after, tree, 0) if stop.kind != "site-refused" else None
+    ):
         stop = Stop("result-unknown", f"{wall.found}, after the request was sent") if watch.writes() else wall
     raise stop
 
@@ -128,7 +128,7 @@ def _premature(message: str, now: Snapshot) -> bool:
 async def check_on_the_way(context: Context, before: Snapshot, watch: Consequences, took: bool) -> None:
     """A commit that is not the last has no sign of success of its own, but it must not have been refused."""
     step = context.guard.permit.step
-    now = await context.sight.look(notes=True)
+    now = await context.reader.read_page(notes=True)
     said = outcome.complaint(before, now, context.values.values())
     harmless = {outcome.masked(gaps.fill(line, [said or ""])) for line in context.job.version.outcome.harmless}
     if said and outcome.masked(said) not in harmless:
@@ -151,7 +151,7 @@ async def check_refused(context: Context, before: Snapshot, watch: Consequences)
         earlier = before if before.document == after.document else Snapshot()
         return bool(outcome.refusal(earlier, _with_alerts(after, watch), context.values.values()))
 
-    sight, deadline = context.sight, time.monotonic() + OUTCOME_SECONDS
-    while not refuses(await sight.rest(lambda: sight.look(notes=True), refuses)):
+    reader, deadline = context.reader, time.monotonic() + context.window.timeouts.outcome
+    while not refuses(await reader.settle(lambda: reader.read_page(notes=True), refuses)):
         if time.monotonic() > deadline:
             raise Stop("check-failed", "no sign that the site refused it", expected="a refusal")

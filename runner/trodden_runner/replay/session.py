@@ -6,11 +6,11 @@ from functools import partial
 from urllib.parse import urlsplit
 
 from trodden_runner.browser.errors import Closed, PageError
-from trodden_runner.guard.network import Permit
-from trodden_runner.guard.requests import same_path
 from trodden_runner.repair.scene import Scene
 from trodden_runner.replay.context import Context
-from trodden_taskgraph import gaps, template, walls
+from trodden_runner.traffic.guard import Permit
+from trodden_runner.traffic.requests import same_path
+from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.actions import Open
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.page import Page
@@ -18,9 +18,11 @@ from trodden_taskgraph.format.version import StepNode
 from trodden_taskgraph.logins import LogIn
 from trodden_taskgraph.match.query import PRESSED, bind
 from trodden_taskgraph.match.rows import whole
-from trodden_taskgraph.match.words import ideas, plain
-from trodden_taskgraph.snapshot import Seen, Snapshot
+from trodden_taskgraph.page import blockers
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.stops import Stop
+from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import ideas, plain
 
 
 def can_log_out(snapshot: Snapshot) -> bool:
@@ -35,7 +37,7 @@ def _labels(node: StepNode) -> set[str]:
 def _invitation(snapshot: Snapshot, taught: set[str], form: str | None = None) -> str | None:
     """A control that offers to log in, or leads to the log-in's `form`, and that the taught page did not have."""
 
-    def invites(one: Seen) -> bool:
+    def invites(one: LiveElement) -> bool:
         said, href = ideas(one.title), one.attributes.get("href", "")
         leads_there = form and href and not href.endswith("#") and same_path(form, href)
         return bool(leads_there or ("@login" in said and said <= {"@login", "@register"}))
@@ -54,7 +56,7 @@ async def as_a_guest(context: Context, scene: Scene) -> Stop | None:
         return None
     offered: Callable[[Snapshot], str | None] = partial(_invitation, taught=_labels(scene.node))
     offered = Session(context, context.entering).invitation if context.entering else offered
-    if offered(scene.snapshot) is None or (label := offered(await context.sight.rest(quiet=0.5))) is None:
+    if offered(scene.snapshot) is None or (label := offered(await context.reader.settle(quiet=0.5))) is None:
         return None
     return Stop("log-in-needed", f"that the page offers '{label}', as it does to a guest")
 
@@ -66,7 +68,7 @@ class Session:
 
     def _scene(self, node: StepNode) -> Scene:
         context = self._context
-        return Scene(node, context.values, context.sight, context.hands, context.guard, thorough=True)
+        return Scene(node, context.values, context.reader, context.actor, context.guard, thorough=True)
 
     def _landing(self) -> Page | None:
         """Where the task goes on from, once it is logged in."""
@@ -87,7 +89,7 @@ class Session:
     def _is_members_page(self, snapshot: Snapshot) -> bool:
         context, status = self._context, self._context.window.status
         tree = bind(self._beyond[0].taught.tree, context.values)
-        if status >= 400 or walls.log_in(snapshot, tree, status) or self.invitation(snapshot) is not None:
+        if status >= 400 or blockers.log_in(snapshot, tree, status) or self.invitation(snapshot) is not None:
             return False
         could_leave = any("@logout" in ideas(label) for label in self._taught_labels())
         texts = " ".join((*(one.title for one in snapshot.elements), *(note.text for note in snapshot.notes)))
@@ -109,8 +111,8 @@ class Session:
         """For a run that stopped just beyond the log-in: whether that was for another reason."""
         scene = self._scene(self._body[self._first_with_target()])
         with suppress(Closed, PageError):
-            snapshot = await scene.look()
-            return (can_log_out(snapshot) and not walls.second_factor(snapshot)) or self._is_inside(scene)
+            snapshot = await scene.read_page()
+            return (can_log_out(snapshot) and not blockers.second_factor(snapshot)) or self._is_inside(scene)
         return False
 
     def _offers(self, scene: Scene, node: StepNode) -> bool:
@@ -128,7 +130,7 @@ class Session:
         context.guard.permit = Permit(wary=True)
         try:
             await context.window.goto(context.job.site.url(page, context.values))
-            await scene.rest()
+            await scene.settle()
         except Closed:
             raise
         except PageError:
@@ -144,7 +146,7 @@ class Session:
         if not node.step.target:
             return index
         scene = self._scene(node)
-        await scene.sight.rest(scene.look, lambda _: scene.follow())
+        await scene.reader.settle(scene.read_page, lambda _: scene.follow())
         if scene.follow() or (not self._is_inside(scene) and self._offers(scene, node)):
             return index
         if self._is_inside(scene):

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Literal
 
 from trodden_runner.browser.errors import Stale
-from trodden_runner.guard.network import Permit
 from trodden_runner.repair import ladder
 from trodden_runner.repair.scene import Found, Later, Scene, Skip
 from trodden_runner.replay import forks, holds, needs
@@ -16,13 +15,14 @@ from trodden_runner.replay.crediting import bear_out, credit
 from trodden_runner.replay.permits import detour
 from trodden_runner.replay.session import as_a_guest, may_be_guest
 from trodden_runner.replay.variants import refuse_if_rejected
-from trodden_taskgraph import outcome
-from trodden_taskgraph.describe import describe_element
+from trodden_runner.traffic.guard import Permit
 from trodden_taskgraph.format.actions import Fill
+from trodden_taskgraph.format.describe import describe_element
+from trodden_taskgraph.format.site import origin_of
 from trodden_taskgraph.format.version import StepNode
 from trodden_taskgraph.match.relocate import Match
-from trodden_taskgraph.site import origin_of
-from trodden_taskgraph.snapshot import Seen, Snapshot
+from trodden_taskgraph.page import outcome
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.stops import Stop
 
 MOST_TRIES = 5  # a page that redraws its target may do so again
@@ -43,8 +43,8 @@ class StepRun:
         return Scene(
             self.way.node,
             context.values,
-            context.sight,
-            context.hands,
+            context.reader,
+            context.actor,
             context.guard,
             upcoming,
             filled=[entry.entered.field for entry in context.entries if entry.entered],
@@ -114,7 +114,7 @@ class StepRun:
             return None
         if step.action.do == "tick" and scene.query.element.role == "radio":
             return "its value is blank"
-        await scene.look()
+        await scene.read_page()
         if scene.follow() or isinstance(scene.match(), Match):
             return None
         return "its value is blank, and the page does not ask for it"
@@ -144,7 +144,7 @@ class StepRun:
             refuse_if_rejected(context, way)
             await context.picture(way, target)
         if foresight := context.job.foresight:
-            await foresight.foresee(context, way, scene)
+            await foresight.assess(context, way, scene)
         if self.step.effect == "commit" and context.job.dry_run:
             return "checked"
         if ending := await needs.unmet(context, way):
@@ -160,11 +160,11 @@ class StepRun:
             await context.picture(way, None)
         return "done"
 
-    async def _prepare(self, scene: Scene, found: Found) -> Seen:
+    async def _prepare(self, scene: Scene, found: Found) -> LiveElement:
         context, way, element = self.context, self.way, found.element
         level = scene.change.level if scene.change and found.variant else "significant"
         way.evidence = {"change": level, "reason": found.reason, "confidence": round(found.confidence, 3)}
-        url = context.sight.url_of(element)
+        url = context.reader.url_of(element)
         if self.step.effect != "read" and not context.job.site.slot_of(url):
             raise Stop(
                 "meaning-changed",
@@ -192,19 +192,19 @@ class StepRun:
         if disabled and self.step.action.do == "click":
             await self._wait_until_enabled(scene, element)
         if found.variant is None or way.source == "person":
-            way.capture = await context.sight.capture(scene.snapshot, element)
+            way.capture = await context.reader.capture(scene.snapshot, element)
         return element
 
-    async def _wait_until_enabled(self, scene: Scene, element: Seen) -> None:
+    async def _wait_until_enabled(self, scene: Scene, element: LiveElement) -> None:
         def enabled(snapshot: Snapshot) -> bool:
             now = snapshot.by_ref(element.ref)
             return now is None or not now.disabled
 
-        sight = self.context.sight
+        reader = self.context.reader
         if (
-            enabled(await sight.rest(scene.look, enabled, quiet=0.5))
+            enabled(await reader.settle(scene.read_page, enabled, quiet=0.5))
             or await retyped(self.context)
-            or enabled(await sight.rest(scene.look, enabled, quiet=3))
+            or enabled(await reader.settle(scene.read_page, enabled, quiet=reader.timeouts.enabled))
         ):
             raise Again
         raise Stop("new-input-or-terms", f"{describe_element(element)}, but it stays disabled")

@@ -2,17 +2,17 @@
 
 from trodden_runner.repair.scene import MoveMade
 from trodden_runner.replay.context import Context, Way
-from trodden_taskgraph import crowd
-from trodden_taskgraph.changes import describe_variant
+from trodden_taskgraph.editing.changes import describe_variant
 from trodden_taskgraph.format.actions import Drag, Fill, Meaning, Read
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.page import Page, Target
+from trodden_taskgraph.format.site import local_part
 from trodden_taskgraph.format.step import Move, Variant
-from trodden_taskgraph.locators import target_of
-from trodden_taskgraph.marker import Marker
 from trodden_taskgraph.match.query import TICKED
-from trodden_taskgraph.prune import prune
-from trodden_taskgraph.site import local_part
+from trodden_taskgraph.page.locators import target_of
+from trodden_taskgraph.page.marker import Marker
+from trodden_taskgraph.page.prune import prune
+from trodden_taskgraph.sharing import crowd
 from trodden_taskgraph.snapshot import Capture
 from trodden_taskgraph.stops import Stop
 
@@ -43,31 +43,33 @@ def new_variant(context: Context, way: Way) -> Variant | None:
     chose = way.entered and (way.entered.option or way.entered.field.role in TICKED)
     names = names_in(step.target) | (names_in(step.action) if chose else set())
     picks = {name: value for name, value in context.values.items() if name in names}
-    variant = base.but(parent=node.taught.digest(), route=way.route, approved=base.approved or way.source == "person")
-    variant = variant.but(provisional=("led" if way.led else "checked") if context.job.validation else None)
+    variant = base.replace(
+        parent=node.taught.digest(), route=way.route, approved=base.approved or way.source == "person"
+    )
+    variant = variant.replace(provisional=("led" if way.led else "checked") if context.job.validation else None)
     if way.moves:
-        variant = variant.but(moves=tuple(_move(made, way, marker, picks) for made in way.moves)[-20:])
+        variant = variant.replace(moves=tuple(_move(made, way, marker, picks) for made in way.moves)[-20:])
     if seen := way.address or (way.capture and way.capture.snapshot):
         slot = context.job.site.slot_of(seen.url) or base.page.slot
-        variant = variant.but(page=Page(slot=slot, url=marker.address(local_part(seen.url))))
+        variant = variant.replace(page=Page(slot=slot, url=marker.address(local_part(seen.url))))
     if way.capture and step.target and way.found:
         own = (
             picks
             if way.capture.element.role in TICKED
             else {name: picks[name] for name in names_in(step.target) & picks.keys()}
         )
-        variant = variant.but(
+        variant = variant.replace(
             target=target_of(way.capture, step.target, marker, own, isinstance(step.action, Read)),
             tree=prune(way.capture.snapshot, way.capture.element, marker),
             on_probation=way.found.on_probation,
         )
     if way.entered:
         option = way.entered.option
-        variant = variant.but(keystrokes=way.entered.keystrokes, option=option and _aside(option, marker, picks))
+        variant = variant.replace(keystrokes=way.entered.keystrokes, option=option and _aside(option, marker, picks))
     if way.onto and isinstance(step.action, Drag):
-        variant = variant.but(onto=_aside(way.onto, marker, picks, step.action.onto.row))
+        variant = variant.replace(onto=_aside(way.onto, marker, picks, step.action.onto.row))
     if way.confirm:
-        variant = variant.but(confirm=_aside(way.confirm, marker, picks))
+        variant = variant.replace(confirm=_aside(way.confirm, marker, picks))
     return None if any(map(variant.same_way, node.variants)) else variant
 
 

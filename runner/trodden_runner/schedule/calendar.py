@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim, CronSimError
 
 from trodden_taskgraph.errors import BadInput
-from trodden_taskgraph.store.schedules import Schedule
+from trodden_taskgraph.store.history.schedules import Schedule
 
 WEEKDAYS = ("sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday")
 SHORTEST_MONTH = 28

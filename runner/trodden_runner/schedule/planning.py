@@ -7,16 +7,16 @@ from zoneinfo import ZoneInfo
 
 from trodden_runner.batch.orders import Orders
 from trodden_runner.batch.running import Batch
-from trodden_runner.replay import values
-from trodden_runner.replay.plan import check_plan, door_of
-from trodden_runner.replay.request import Request
+from trodden_runner.runs import values
+from trodden_runner.runs.plan import check_plan, door_of
+from trodden_runner.runs.request import Request
 from trodden_runner.schedule import calendar
-from trodden_taskgraph import dates
 from trodden_taskgraph.errors import BadInput
-from trodden_taskgraph.site import Site
+from trodden_taskgraph.format.site import Site
+from trodden_taskgraph.store.history.schedules import Occurrence, Schedule
 from trodden_taskgraph.store.home import Home
-from trodden_taskgraph.store.schedules import Occurrence, Schedule
-from trodden_taskgraph.store.tasks import Task
+from trodden_taskgraph.store.library.tasks import Task
+from trodden_taskgraph.text import dates
 
 MOST_MISSED = 100  # that are caught up; a summary says if there were more
 

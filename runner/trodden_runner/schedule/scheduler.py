@@ -12,17 +12,17 @@ from trodden_runner.batch.results import BatchResult
 from trodden_runner.batch.running import Batch
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.pool import Browsers
-from trodden_runner.replay.plan import withheld_among
-from trodden_runner.replay.request import Request
-from trodden_runner.replay.result import Failure, Result
-from trodden_runner.replay.run import run_task
+from trodden_runner.result import Failure, Result
+from trodden_runner.runs.plan import withheld_among
+from trodden_runner.runs.request import Request
+from trodden_runner.runs.run import run_task
 from trodden_runner.schedule import planning
 from trodden_runner.schedule.summary import Summary, lines_of
 from trodden_runner.watch.alerts import Alerts
-from trodden_taskgraph import structure
+from trodden_taskgraph.editing import structure
 from trodden_taskgraph.errors import BadInput, BrowserError, TroddenError
+from trodden_taskgraph.store.history.schedules import Occurrence, Schedule
 from trodden_taskgraph.store.home import Home
-from trodden_taskgraph.store.schedules import Occurrence, Schedule
 
 LOOK_SECONDS = 30  # timers stand still while a machine sleeps, so the clock is read instead
 RETRY_SECONDS = (30, 120, 600)  # a machine that has just woken may have no network yet

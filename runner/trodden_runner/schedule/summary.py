@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from trodden_runner.batch.results import BatchResult
-from trodden_runner.replay.result import FILE_WORDS, Result, Status
-from trodden_taskgraph.store.schedules import Occurrence
+from trodden_runner.result import FILE_WORDS, Result, Status
+from trodden_taskgraph.store.history.schedules import Occurrence
 
 WORDS = {"done": "done", "failed": "failed", "needs-person": "left for you", "merged": "passed over"}
 MOST_DETAILS = 30

@@ -4,14 +4,15 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from trodden_runner.teach.importers.source import read_text
-from trodden_runner.teach.sources import parse_json
-from trodden_taskgraph import limits, taskfile
+from trodden_runner.importers.reading import read_text
+from trodden_runner.importers.sources import parse_json
+from trodden_taskgraph import limits
 from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format import taskfile
+from trodden_taskgraph.format.taskfile import TaskFile
+from trodden_taskgraph.format.testfile import SUFFIX
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.profiles import State
-from trodden_taskgraph.taskfile import TaskFile
-from trodden_taskgraph.testfile import SUFFIX
 
 
 def under(folder: Path) -> Iterator[Path]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from trodden_runner.suite.running import Verdict
-from trodden_taskgraph.testfile import SUFFIX
+from trodden_taskgraph.format.testfile import SUFFIX
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 

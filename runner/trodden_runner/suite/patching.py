@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from trodden_runner.replay.result import Repair
+from trodden_runner.result import Repair
 
 
 def _from_root(path: Path) -> str:

@@ -15,19 +15,19 @@ from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.errors import Closed
 from trodden_runner.browser.pool import Browsers
 from trodden_runner.ports import Progress
-from trodden_runner.replay.concluding import REMEDIES
-from trodden_runner.replay.request import Request
-from trodden_runner.replay.result import Repair, Result
-from trodden_runner.replay.run import run_task
-from trodden_runner.replay.values import from_environment, variable_for
+from trodden_runner.result import Repair, Result
+from trodden_runner.runs.conclusion import REMEDIES
+from trodden_runner.runs.request import Request
+from trodden_runner.runs.run import run_task
+from trodden_runner.runs.values import from_environment, variable_for
 from trodden_runner.suite import files
-from trodden_runner.suite.bringing import scratch_home
+from trodden_runner.suite.importing import scratch_home
 from trodden_runner.suite.patching import patch_for
-from trodden_taskgraph import testfile
 from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format import testfile
+from trodden_taskgraph.format.taskfile import TaskFile
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.profiles import State
-from trodden_taskgraph.taskfile import TaskFile
 
 
 @dataclass(frozen=True)

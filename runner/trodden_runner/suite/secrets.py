@@ -3,15 +3,16 @@
 from collections.abc import Iterable
 
 from trodden_runner.ports import Draft
-from trodden_runner.replay.values import from_environment
-from trodden_taskgraph import edits, template
-from trodden_taskgraph.format.version import Version
+from trodden_runner.runs.values import from_environment
+from trodden_taskgraph.editing import edits
+from trodden_taskgraph.format.version import Version, names_needed
+from trodden_taskgraph.text import template
 
 
 def _only_refused(version: Version, name: str) -> bool:
     """Whether every form that it is typed into is one that the site must refuse."""
     steps = [node.step for node in version.body]
-    typed = (index for index, node in enumerate(version.body) if name in edits.needs(node))
+    typed = (index for index, node in enumerate(version.body) if name in names_needed(node))
     senders = (next((one for one in steps[index:] if one.request or one.refused), None) for index in typed)
     return all(one and one.refused for one in senders)
 

@@ -8,21 +8,22 @@ from pathlib import Path
 
 from trodden_anonymizer.redactor import Redactor
 from trodden_runner.browser.chromium import Chromium
+from trodden_runner.importers import script as operations
+from trodden_runner.importers.script import Instruction, Script
 from trodden_runner.ports import Draft, Events, Person
-from trodden_runner.replay.values import check_names, from_environment, variable_for
-from trodden_runner.teach import script as deeds
-from trodden_runner.teach.acts import Lesson
-from trodden_runner.teach.build import build
-from trodden_runner.teach.naming import sounds_secret
-from trodden_runner.teach.refusals import refusal_of
-from trodden_runner.teach.rehearse import Rehearsal, RehearsalFailed
-from trodden_runner.teach.script import Instruction, Script
+from trodden_runner.runs.values import check_names, from_environment, variable_for
+from trodden_runner.teach.builder.build import build
+from trodden_runner.teach.builder.demonstration import Demonstration
+from trodden_runner.teach.builder.naming import sounds_secret
+from trodden_runner.teach.builder.refusals import refusal_of
+from trodden_runner.teach.script_run import ScriptFailed, ScriptRun
 from trodden_runner.teach.signing_in import LOGGED_OUT, Starting
-from trodden_taskgraph import edits, fresh, template
+from trodden_taskgraph.editing import edits
 from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format.site import local_part, origin_of, web_address
+from trodden_taskgraph.format.taskfile import TaskFile
 from trodden_taskgraph.format.version import Parameter
-from trodden_taskgraph.site import local_part, origin_of, web_address
-from trodden_taskgraph.taskfile import TaskFile
+from trodden_taskgraph.text import fresh, template
 
 SHORTEST_FRESH = 6
 
@@ -34,11 +35,15 @@ def adopt(file: TaskFile, named: Mapping[str, str], site: str | None) -> Draft:
     kinds = {one.name: one.kind for one in file.version.parameters}
     # A file must not be able to pick which of the user's files is uploaded.
     values = {name: value for name, value in file.values.items() if kinds[name] != "file"} | dict(named)
-    return Draft.of(file.version.but(site=origins), values)
+    return Draft.of(file.version.replace(site=origins), values)
 
 
 def warning(script: Script, values: Mapping[str, str]) -> str:
-    urls = (template.render(one.deed.url, values) for one in script.instructions if isinstance(one.deed, deeds.Goto))
+    urls = (
+        template.render(one.operation.url, values)
+        for one in script.instructions
+        if isinstance(one.operation, operations.Goto)
+    )
     sites = ", ".join(dict.fromkeys(map(origin_of, urls)))
     return f"Teaching carries out all {len(script.instructions)} steps on {sites} for real, whatever they send. Go on?"
 
@@ -69,27 +74,29 @@ async def script_values(script: Script, named: Mapping[str, str], person: Person
 
 def anchored(script: Script, values: Mapping[str, str], site: str | None, folder: Path) -> Script:
     """The script with whole addresses, and with uploads that exist."""
-    gotos = [one.deed.url for one in script.instructions if isinstance(one.deed, deeds.Goto)]
+    gotos = [one.operation.url for one in script.instructions if isinstance(one.operation, operations.Goto)]
     home = next(filter(None, (origin_of(template.render(url, values)) for url in gotos)), "")
     base = web_address(site) if site else home
     instructions = list(script.instructions)
-    if not isinstance(instructions[0].deed, deeds.Goto | deeds.Wait) or not gotos:
+    if not isinstance(instructions[0].operation, operations.Goto | operations.Wait) or not gotos:
         if not site:
             raise BadInput(
                 f"{instructions[0].where} acts before any page is open. Give the page to start on with --site URL."
             )
-        instructions.insert(0, Instruction("the start", deeds.Goto(template.escape(base))))
+        instructions.insert(0, Instruction("the start", operations.Goto(template.escape(base))))
 
     def anchor(instruction: Instruction) -> Instruction:
-        deed = instruction.deed
-        if isinstance(deed, deeds.SetFiles):
+        operation = instruction.operation
+        if isinstance(operation, operations.SetFiles):
             return replace(
                 instruction,
-                deed=deeds.SetFiles(tuple(_upload(instruction, path, values, folder) for path in deed.paths)),
+                operation=operations.SetFiles(
+                    tuple(_upload(instruction, path, values, folder) for path in operation.paths)
+                ),
             )
-        if not isinstance(deed, deeds.Goto):
+        if not isinstance(operation, operations.Goto):
             return instruction
-        url = template.render(deed.url, values)
+        url = template.render(operation.url, values)
         if origin_of(url):
             url = origin_of(base) + local_part(url) if origin_of(url) == home else url
         elif re.match(r"[a-z][a-z0-9+.-]*:", url, re.I):
@@ -100,7 +107,7 @@ def anchored(script: Script, values: Mapping[str, str], site: str | None, folder
             raise BadInput(f"{instruction.where} opens a path without a site. Give the site with --site URL.")
         else:
             url = f"{origin_of(base)}/{url.lstrip('/')}"
-        return replace(instruction, deed=deeds.Goto(template.escape(web_address(url))))
+        return replace(instruction, operation=operations.Goto(template.escape(web_address(url))))
 
     return replace(script, instructions=tuple(map(anchor, instructions)))
 
@@ -113,7 +120,7 @@ def _upload(instruction: Instruction, source: str, values: Mapping[str, str], fo
     raise BadInput(f"{instruction.where} uploads {path}, which is neither here nor beside the script. Put it there.")
 
 
-async def rehearse(
+async def run_script(
     chromium: Chromium, script: Script, values: Mapping[str, str], events: Events, start: Starting = LOGGED_OUT
 ) -> Draft:
     redactor = Redactor()
@@ -121,14 +128,14 @@ async def rehearse(
     for name in secrets:
         redactor.add(name, values[name])
     async with start.window(chromium, script.viewport or (1280, 720)) as window:
-        lesson = await Rehearsal(script, window, values, redactor, events).run()
-    if refusal := _refusal(lesson, values):
-        raise RehearsalFailed(
+        demonstration = await ScriptRun(script, window, values, redactor, events).run()
+    if refusal := _refusal(demonstration, values):
+        raise ScriptFailed(
             redactor.scrub(
                 f"The script ran, but {refusal}. A task is taught from a run that works, so nothing was stored."
             )
         )
-    return start.taught(with_fresh(build(lesson, values, secrets), script.fresh))
+    return start.taught(with_fresh(build(demonstration, values, secrets), script.fresh))
 
 
 async def prepared(
@@ -147,7 +154,7 @@ def _freshened(script: Script, named: Mapping[str, str], patterns: Mapping[str, 
         if len(named[name]) < SHORTEST_FRESH:
             raise BadInput(f"The value of '{name}' is too short to be told from the rest. Use `trodden edit --fresh`.")
         mark = partial(template.mark, pattern=re.compile(re.escape(named[name])), name=name)
-        instructions = tuple(deeds.retold(one, mark) for one in instructions)
+        instructions = tuple(operations.retold(one, mark) for one in instructions)
     known = {name: one for name, one in patterns.items() if name in {*named, *script.inputs, *script.fresh}}
     return replace(script, instructions=instructions, fresh=script.fresh | known)
 
@@ -160,9 +167,9 @@ def with_fresh(draft: Draft, patterns: Mapping[str, str]) -> Draft:
     return replace(draft, version=version, defaults={k: v for k, v in draft.defaults.items() if k not in patterns})
 
 
-def _refusal(lesson: Lesson, values: Mapping[str, str]) -> str | None:
+def _refusal(demonstration: Demonstration, values: Mapping[str, str]) -> str | None:
     """The site's complaint about the last thing sent, unless the script went on to check for it."""
-    senders = [act for act in lesson.acts if act.capture and any(one.is_write for one in act.exchanges)]
-    if not senders or senders[-1] is not lesson.acts[-1]:
+    senders = [act for act in demonstration.acts if act.capture and any(one.is_write for one in act.exchanges)]
+    if not senders or senders[-1] is not demonstration.acts[-1]:
         return None
-    return refusal_of(lesson, senders[-1], values.values())
+    return refusal_of(demonstration, senders[-1], values.values())

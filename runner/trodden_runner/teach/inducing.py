@@ -6,14 +6,16 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Literal
 
-from trodden_taskgraph import consent, settings, workflows
+from trodden_taskgraph import settings
+from trodden_taskgraph.editing import workflows
+from trodden_taskgraph.editing.workflows import Routine
 from trodden_taskgraph.errors import TroddenError
-from trodden_taskgraph.match.words import words
-from trodden_taskgraph.store.abouts import About
+from trodden_taskgraph.format import consent
+from trodden_taskgraph.format.taskfile import WORKFLOW, is_workflow
 from trodden_taskgraph.store.home import Home
-from trodden_taskgraph.store.tasks import Task
-from trodden_taskgraph.taskfile import WORKFLOW, is_workflow
-from trodden_taskgraph.workflows import Routine
+from trodden_taskgraph.store.library.descriptions import TaskDescription
+from trodden_taskgraph.store.library.tasks import Task
+from trodden_taskgraph.text.words import words
 
 if TYPE_CHECKING:
     from trodden_runner.llm.client import Model
@@ -55,7 +57,7 @@ def keep(home: Home, task: Task, routines: Sequence[Routine]) -> list[Task]:
         name = next(one for n in itertools.count(1) if not home.tasks.exists(one := f"{base}-{n}" if n > 1 else base))
         defaults = {one.name: task.defaults[one.name] for one in version.parameters if one.name in task.defaults}
         kept.append(home.tasks.save(name, version, f"cut from {task.name}", defaults))
-        home.abouts.set(kept[-1].id, About(routine.description))
+        home.descriptions.set(kept[-1].id, TaskDescription(routine.description))
     home.inductions.note(task.id, consent.scope(task.version), [one.id for one in kept])
     return kept
 

@@ -4,100 +4,104 @@ from pathlib import Path
 from typing import Any
 
 from trodden_anonymizer.redactor import Redactor
+from trodden_runner.browser.actor import PageActor
 from trodden_runner.browser.errors import PageError
-from trodden_runner.browser.hands import Hands
-from trodden_runner.browser.sight import Sight
-from trodden_runner.replay import codes
-from trodden_runner.replay.widgets import Widgets, pick_option
-from trodden_runner.teach import script as deeds
-from trodden_runner.teach.acts import Act
-from trodden_runner.teach.naming import is_secret_field
-from trodden_taskgraph import template
-from trodden_taskgraph.describe import describe_element
+from trodden_runner.browser.reader import PageReader
+from trodden_runner.engine import codes
+from trodden_runner.engine.widgets import Widgets, pick_option
+from trodden_runner.importers import script as operations
+from trodden_runner.teach.builder.demonstration import RecordedAction
+from trodden_runner.teach.builder.naming import is_secret_field
 from trodden_taskgraph.format import actions
+from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.match.query import TICKED, TYPED
-from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.snapshot import LiveElement
+from trodden_taskgraph.text import template
 
 
-def as_action(deed: Any, element: Seen) -> Any:
+def as_action(operation: Any, element: LiveElement) -> Any:
     """What the script's deed amounts to on this kind of element."""
-    if isinstance(deed, deeds.Change):
+    if isinstance(operation, operations.Change):
         if element.role in TICKED:
-            return actions.Tick(do="tick", on=deed.value.lower() not in ("", "false", "off"))
+            return actions.Tick(do="tick", on=operation.value.lower() not in ("", "false", "off"))
         if element.tag == "select":
-            return actions.Choose(do="choose", options=(deed.value,))
-        return actions.Fill(do="fill", value=deed.value)
-    if isinstance(deed, deeds.ChooseIndex):
-        if any(index >= len(element.options) for index in deed.indexes):
+            return actions.Choose(do="choose", options=(operation.value,))
+        return actions.Fill(do="fill", value=operation.value)
+    if isinstance(operation, operations.ChooseIndex):
+        if any(index >= len(element.options) for index in operation.indexes):
             raise PageError("the list has no option at that index")
         return actions.Choose(
-            do="choose", options=tuple(template.escape(element.options[index].label) for index in deed.indexes)
+            do="choose", options=tuple(template.escape(element.options[index].label) for index in operation.indexes)
         )
-    toggles = deed == actions.Click(do="click") or deed == actions.Press(do="press", key="Space")
+    toggles = operation == actions.Click(do="click") or operation == actions.Press(do="press", key="Space")
     if toggles and element.role in TICKED:
         return actions.Tick(do="tick", on=element.role == "radio" or element.state != "on")
-    return deed
+    return operation
 
 
 class Performer:
-    def __init__(self, sight: Sight, values: dict[str, str], redactor: Redactor, acts: list[Act]) -> None:
+    def __init__(
+        self, reader: PageReader, values: dict[str, str], redactor: Redactor, acts: list[RecordedAction]
+    ) -> None:
         """What is read is added to `values`. `acts` are those done so far."""
-        self._sight, self._values, self._redactor, self._acts = sight, values, redactor, acts
-        self._hands = Hands(sight)
-        self._widgets = Widgets(sight, self._hands)
+        self._reader, self._values, self._redactor, self._acts = reader, values, redactor, acts
+        self._actor = PageActor(reader)
+        self._widgets = Widgets(reader, self._actor)
 
     def _text(self, source: str) -> str:
         return template.render(source, self._values)
 
-    async def perform(self, act: Act, deed: Any) -> None:
+    async def perform(self, act: RecordedAction, operation: Any) -> None:
         """The deed's texts are templates. The act gets the action that it amounted to."""
         assert act.capture
-        capture, element, hands = act.capture, act.capture.element, self._hands
-        match deed:
+        capture, element, actor = act.capture, act.capture.element, self._actor
+        match operation:
             case actions.Click():
                 if element.tag != "select":
-                    await hands.click(element, deed)
+                    await actor.click(element, operation)
             case actions.Hover():
-                await hands.hover(element)
+                await actor.hover(element)
             case actions.Press():
-                act.action = deed.but(key=self._text(deed.key))
-                await hands.press(self._text(deed.key), element)
+                act.action = operation.replace(key=self._text(operation.key))
+                await actor.press(self._text(operation.key), element)
             case actions.Tick():
-                await self._widgets.tick(element, deed.on)
-            case actions.Fill() | deeds.TypeKeys():
-                await self._type(act, element, deed)
+                await self._widgets.tick(element, operation.on)
+            case actions.Fill() | operations.TypeKeys():
+                await self._type(act, element, operation)
             case actions.Choose():
                 if element.tag != "select":
                     raise PageError("it selects an option, but the element is not a select")
-                wanted = [self._text(option) for option in deed.options]
+                wanted = [self._text(option) for option in operation.options]
                 await self._widgets.select(element, wanted)
                 options = [pick_option(element.options or (), one) for one in wanted]
                 act.action, act.sources = (
-                    deed.but(
+                    operation.replace(
                         options=tuple(one.label if one else text for one, text in zip(options, wanted, strict=True))
                     ),
-                    deed.options,
+                    operation.options,
                 )
-            case deeds.SetFiles():
+            case operations.SetFiles():
                 act.files, act.sources = (
-                    tuple(str(Path(self._text(path)).absolute()) for path in deed.paths),
-                    deed.paths,
+                    tuple(str(Path(self._text(path)).absolute()) for path in operation.paths),
+                    operation.paths,
                 )
                 act.action = actions.Upload(do="upload", files=())
-                await hands.upload(element, act.files)
-            case deeds.DragTo():
+                await actor.upload(element, act.files)
+            case operations.DragTo():
                 assert act.onto
                 act.action = actions.Drag(do="drag", onto=actions.Meaning(role=""))
-                await hands.drag(element, act.onto.element)
+                await actor.drag(element, act.onto.element)
             case actions.Read():
-                value = await self._sight.read(
-                    element, deed.shape, deed.attribute, capture.items, resolved=deed.resolved
+                value = await self._reader.read(
+                    element, operation.shape, operation.attribute, capture.items, resolved=operation.resolved
                 )
                 if isinstance(value, str):
-                    act.value = self._values[deed.output] = value
+                    act.value = self._values[operation.output] = value
 
-    async def _type(self, act: Act, element: Seen, deed: actions.Fill | deeds.TypeKeys) -> None:
-        source = deed.value if isinstance(deed, actions.Fill) else deed.text
+    async def _type(
+        self, act: RecordedAction, element: LiveElement, operation: actions.Fill | operations.TypeKeys
+    ) -> None:
+        source = operation.value if isinstance(operation, actions.Fill) else operation.text
         text = self._text(source)
         if is_secret_field(element):
             self._redactor.add("secret", text)
@@ -107,14 +111,14 @@ class Performer:
         if codes.is_seed(text) and (boxes or codes.is_code_field(element)):
             code = await codes.code_from(text)
             await (
-                codes.type_into_boxes(self._hands, boxes, code)
+                codes.type_into_boxes(self._actor, boxes, code)
                 if len(boxes) == len(code)
-                else self._hands.fill(element, code)
+                else self._actor.fill(element, code)
             )
-        elif isinstance(deed, actions.Fill):
-            await self._hands.fill(element, text)
+        elif isinstance(operation, actions.Fill):
+            await self._actor.fill(element, text)
         else:
-            await self._hands.type(element, text, replace=False)
+            await self._actor.type(element, text, replace=False)
             act.keystrokes = True
             earlier = [
                 one.action.value
@@ -123,7 +127,7 @@ class Performer:
             ]
             if element.value.strip():
                 # The step is the field's end state, whatever was in it before.
-                now = await self._sight.inspect(element)
+                now = await self._reader.inspect(element)
                 text, source = (
                     "".join(earlier[-1:]) + text if element.attributes.get("type") == "password" else now.value,
                     "",

@@ -6,35 +6,36 @@ from contextlib import suppress
 
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.errors import Closed, PageError
-from trodden_runner.browser.recorder import Message, Recorder
-from trodden_runner.browser.sight import Sight
-from trodden_runner.browser.window import Prompted, Window
+from trodden_runner.browser.reader import PageReader
+from trodden_runner.browser.recording.recorder import Message, Recorder
+from trodden_runner.browser.window import AnsweredDialog, Window
 from trodden_runner.ports import Draft
-from trodden_runner.teach.acts import Act, Lesson
-from trodden_runner.teach.build import build
+from trodden_runner.teach.builder.build import build
+from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
 from trodden_runner.teach.signing_in import LOGGED_OUT, Starting
-from trodden_taskgraph import limits, template
+from trodden_taskgraph import limits
 from trodden_taskgraph.errors import TroddenError
 from trodden_taskgraph.format import actions
 from trodden_taskgraph.format.locator import ByText, Nth, Text
 from trodden_taskgraph.format.page import Page
-from trodden_taskgraph.locators import frame_hops
-from trodden_taskgraph.marker import Marker
+from trodden_taskgraph.format.site import origin_of
 from trodden_taskgraph.match.query import TICKED
-from trodden_taskgraph.site import origin_of
+from trodden_taskgraph.page.locators import frame_hops
+from trodden_taskgraph.page.marker import Marker
 from trodden_taskgraph.snapshot import Snapshot
+from trodden_taskgraph.text import template
 
 CAUSE_SECONDS = 5  # a tab that opens or closes this soon after a deed did so because of it
 
 
-def opening(url: str, tab: int, page: Snapshot | None) -> Act:
-    return Act(actions.Open(do="open", page=Page(url="/")), tab=tab, url=url, page=page)
+def opening(url: str, tab: int, page: Snapshot | None) -> RecordedAction:
+    return RecordedAction(actions.Open(do="open", page=Page(url="/")), tab=tab, url=url, page=page)
 
 
 class Recording:
     """Makes acts of the recorder's messages."""
 
-    def __init__(self, window: Window, first: Act) -> None:
+    def __init__(self, window: Window, first: RecordedAction) -> None:
         self._window = window
         self.acts = [first]
         self.page = Snapshot()  # the latest look at any tab
@@ -43,7 +44,8 @@ class Recording:
     def take(self, message: Message) -> None:
         if action := self._action(message):
             self._add(
-                Act(action, message.capture, message.tab, message.at, onto=message.onto, page=message.page), message
+                RecordedAction(action, message.capture, message.tab, message.at, onto=message.onto, page=message.page),
+                message,
             )
         else:
             self._note(message)
@@ -88,7 +90,7 @@ class Recording:
                 return actions.Navigate(do=where)
         return None
 
-    def _add(self, act: Act, message: Message) -> None:
+    def _add(self, act: RecordedAction, message: Message) -> None:
         last, details = self.acts[-1], message.details
         again = last.element is not None and act.element is not None and last.element.ref == act.element.ref
         if isinstance(act.action, actions.Click) and act.action.count > 1 and again and last.action.do == "click":
@@ -122,7 +124,9 @@ class Recording:
                 if typed:
                     typed.action = actions.Fill(do="fill", value=details["text"])
             case "dialog":
-                last.prompts.append(Prompted(details["kind"], details["message"], details["accepted"], details["text"]))
+                last.dialogs.append(
+                    AnsweredDialog(details["kind"], details["message"], details["accepted"], details["text"])
+                )
             case "download":
                 last.downloads, last.opens_tab = True, None
                 last.file_name = "".join(one.suggested_filename for one in self._window.downloads[-1:])
@@ -147,7 +151,7 @@ class Recording:
         while first and first.redirected:
             first = first.redirected
         if message.details["how"] == "reload":
-            act = Act(actions.Navigate(do="reload"), tab=message.tab, page=self.page)
+            act = RecordedAction(actions.Navigate(do="reload"), tab=message.tab, page=self.page)
         else:
             act = opening(first.url if first and first is not load else message.url, message.tab, self.page)
         act.at = first.started if first else message.at
@@ -155,14 +159,14 @@ class Recording:
 
 
 async def follow(
-    sight: Sight, recorder: Recorder, recording: Recording, finished: Callable[[], Awaitable[object]]
+    reader: PageReader, recorder: Recorder, recording: Recording, finished: Callable[[], Awaitable[object]]
 ) -> None:
     """Ends at the bar's last button, when the window is closed, or when `finished` returns."""
 
     async def told_to_finish() -> None:
         await finished()
         with suppress(TroddenError):
-            await sight.rest()  # the page's last messages may still be on their way
+            await reader.settle()  # the page's last messages may still be on their way
 
     waiting = asyncio.ensure_future(told_to_finish())
     waiting.add_done_callback(lambda _: recorder.finish())
@@ -185,28 +189,28 @@ async def record(
     start: Starting = LOGGED_OUT,
 ) -> Draft:
     async with start.window(chromium, None, recording=True) as window:
-        sight = Sight(window)
-        recorder = await Recorder.listen(sight)
+        reader = PageReader(window)
+        recorder = await Recorder.listen(reader)
         await recorder.start()
         recording = Recording(window, opening(url, 0, None))
         try:
             await window.goto(url)
-            viewport = await sight.viewport()
+            viewport = await reader.viewport()
         except PageError as error:
             raise TroddenError(
                 f"{origin_of(url)} cannot be reached ({error}). Check the address and the network."
             ) from None
-        await follow(sight, recorder, recording, finished)
+        await follow(reader, recorder, recording, finished)
         end = recording.page
         with suppress(Closed, PageError):
             window.name_each_tab()
             window.switch(recording.acts[-1].opens_tab or recording.acts[-1].tab)
-            end = await sight.rest(lambda: sight.look(notes=True))
-        lesson = Lesson(recording.acts, end, viewport)
-        lesson.attribute(window.traffic.exchanges)
-    if len(lesson.acts) == 1:
+            end = await reader.settle(lambda: reader.read_page(notes=True))
+        demonstration = Demonstration(recording.acts, end, viewport)
+        demonstration.attribute(window.traffic.exchanges)
+    if len(demonstration.acts) == 1:
         raise TroddenError("Nothing was done in the window, so there is no task. Record again, and do the task there.")
-    draft = start.taught(build(lesson, named))
+    draft = start.taught(build(demonstration, named))
     # A page is told only the name of an uploaded file, so there is no path to remember.
     files = {one.name for one in draft.version.parameters if one.kind == "file"} - named.keys()
     return Draft.of(draft.version, {name: value for name, value in draft.values.items() if name not in files})

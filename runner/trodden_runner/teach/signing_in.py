@@ -8,10 +8,10 @@ from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.errors import Closed, PageError
 from trodden_runner.browser.window import Window
 from trodden_runner.ports import Draft
-from trodden_runner.replay.logging_in import origin_of_form, user_of
+from trodden_runner.runs.profile import origin_of_form, user_of
 from trodden_taskgraph.errors import TroddenError
+from trodden_taskgraph.format.site import Site, origin_of
 from trodden_taskgraph.logins import log_ins
-from trodden_taskgraph.site import Site, origin_of
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.profiles import BY_HAND
 
@@ -22,7 +22,7 @@ async def sign_in(
     """Ends when the window is closed, or `finished` returns. Gives the origins that were visited."""
     profile = home.profiles.get(name)
     async with Window.open(chromium, None, state=profile.state) as window:
-        window.answerer = None
+        window.dialog_handler = None
         try:
             if url:
                 await window.goto(url)

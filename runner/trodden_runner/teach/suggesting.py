@@ -9,12 +9,12 @@ from trodden_runner.llm.asking import Asker, brief
 from trodden_runner.llm.client import Model
 from trodden_runner.llm.outline import step_line
 from trodden_runner.teach.inducing import keep
-from trodden_taskgraph import template
-from trodden_taskgraph.match.words import code_words
+from trodden_taskgraph.editing.workflows import Routine
+from trodden_taskgraph.format.taskfile import short_name
 from trodden_taskgraph.store.home import Home
-from trodden_taskgraph.store.tasks import Task
-from trodden_taskgraph.taskfile import short_name
-from trodden_taskgraph.workflows import Routine
+from trodden_taskgraph.store.library.tasks import Task
+from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import code_words
 
 TASKS_PER_CALL = 5
 STEPS_SHOWN = 60
@@ -39,7 +39,7 @@ async def by_model(home: Home, model: Model, tasks: Sequence[Task]) -> list[Task
         batch = tasks[start : start + TASKS_PER_CALL]
         shown = [
             {
-                "title": home.abouts.get(task.id).goal or template.escape(code_words(short_name(task.name))),
+                "title": home.descriptions.get(task.id).goal or template.escape(code_words(short_name(task.name))),
                 "lines": [step_line(node) for node in task.version.body[:STEPS_SHOWN]],
             }
             for task in batch

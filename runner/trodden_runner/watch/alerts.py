@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from trodden_runner.watch.checking import Finding
 from trodden_taskgraph.errors import BadInput
-from trodden_taskgraph.store.checks import Alert, Check, Checks
+from trodden_taskgraph.store.history.checks import Alert, Check, Checks
 
 WELL = ("ok", "repaired")
 TITLES = {

@@ -10,13 +10,13 @@ from tempfile import TemporaryDirectory
 from trodden_runner.browser.errors import Closed
 from trodden_runner.browser.pool import Browsers
 from trodden_runner.hub.transport import Address
-from trodden_runner.replay.request import Checking, Request
-from trodden_runner.replay.result import Result
-from trodden_runner.replay.run import run_task
+from trodden_runner.result import Result
+from trodden_runner.runs.request import Checking, Request
+from trodden_runner.runs.run import run_task
 from trodden_taskgraph.errors import BadInput, StoreError
 from trodden_taskgraph.stops import DRIFT
-from trodden_taskgraph.store.checks import State
 from trodden_taskgraph.store.database import now
+from trodden_taskgraph.store.history.checks import State
 from trodden_taskgraph.store.home import Home
 
 CHECK_SECONDS = 600

@@ -8,11 +8,11 @@ from trodden_runner.hub import delivery, offers
 from trodden_runner.hub.client import Hub
 from trodden_runner.hub.sharing import reports_are_on
 from trodden_runner.hub.transport import Address
+from trodden_taskgraph.api.leases import MOST_WATCHED, LeaseRequest, Watched
 from trodden_taskgraph.errors import BadInput, HubError
 from trodden_taskgraph.store.database import now
 from trodden_taskgraph.store.home import Home
-from trodden_taskgraph.store.tasks import Task
-from trodden_taskgraph.wire.leases import MOST_WATCHED, LeaseRequest, Watched
+from trodden_taskgraph.store.library.tasks import Task
 
 HUB_SECONDS = 10
 SHORTEST_WAIT = 5  # however often a hub would like to be asked

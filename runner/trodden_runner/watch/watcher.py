@@ -12,15 +12,15 @@ from trodden_runner.browser.pool import Browsers
 from trodden_runner.hub.transport import Address
 from trodden_runner.predictor import model
 from trodden_runner.predictor.reading import outlook
-from trodden_runner.replay.values import from_environment, of_several_sites
+from trodden_runner.runs.values import from_environment, of_several_sites
 from trodden_runner.watch.alerts import WELL, Alerts
 from trodden_runner.watch.checking import Checker, Finding
 from trodden_runner.watch.leases import Leases
 from trodden_taskgraph.errors import UnknownTask
-from trodden_taskgraph.store.checks import Check
 from trodden_taskgraph.store.database import now
+from trodden_taskgraph.store.history.checks import Check
 from trodden_taskgraph.store.home import Home
-from trodden_taskgraph.store.tasks import Task
+from trodden_taskgraph.store.library.tasks import Task
 
 JITTER = 0.1
 MOST_BACK_OFF = 8  # times the interval

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
-from trodden_taskgraph import limits, template
+from trodden_taskgraph import limits
+from trodden_taskgraph.text import template
 
 Name = Annotated[str, StringConstraints(pattern=f"^{template.NAME}$")]
 Template = Annotated[str, StringConstraints(max_length=limits.VALUE_CHARACTERS)]
@@ -20,7 +21,7 @@ class Frozen(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-    def but(self, **changes: Any) -> Self:
+    def replace(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
 
     def data(self) -> dict[str, Any]:
@@ -37,7 +38,7 @@ def map_text(value: T, change: Callable[[str], str]) -> T:
     if isinstance(value, str):
         result = change(value)
     elif isinstance(value, Frozen):
-        result = value.but(**{key: map_text(item, change) for key, item in vars(value).items() if item})
+        result = value.replace(**{key: map_text(item, change) for key, item in vars(value).items() if item})
     elif isinstance(value, tuple):
         result = tuple(map_text(item, change) for item in value)
     elif isinstance(value, dict):

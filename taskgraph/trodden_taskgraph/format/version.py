@@ -5,12 +5,12 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from trodden_taskgraph import limits
-from trodden_taskgraph.dates import LAYOUT
 from trodden_taskgraph.format.actions import Call, Drag, Fill, Open, Read, Upload
 from trodden_taskgraph.format.base import Frozen, Name, Template, names_in
 from trodden_taskgraph.format.blocks import Block, Each
 from trodden_taskgraph.format.step import RequestShape, Step, Variant
-from trodden_taskgraph.fresh import LONGEST, MAKERS, PART
+from trodden_taskgraph.text.dates import LAYOUT
+from trodden_taskgraph.text.fresh import LONGEST, MAKERS, PART
 
 Origin = Annotated[str, Field(pattern=r"^https?://[A-Za-z0-9._:\[\]-]+$")]
 
@@ -167,3 +167,10 @@ def outputs_of(step: Step) -> list[str]:
     action = step.action
     read = [action.output] if isinstance(action, Read) else list(action.keep) if isinstance(action, Call) else []
     return [*read, step.download] if step.download else read
+
+
+def names_needed(node: StepNode) -> set[str]:
+    action = node.step.action
+    return names_in((action, node.step.target, node.step.dialogs, node.within)) | set(
+        action.files if isinstance(action, Upload) else ()
+    )

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from trodden_taskgraph.match.likeness import ANCHORS, Likeness, kinship
+from trodden_taskgraph.match.likeness import ANCHORS, Likeness, text_similarity
 from trodden_taskgraph.match.query import FIELDS, Query
 from trodden_taskgraph.match.vetoes import same_link
-from trodden_taskgraph.match.words import code_words, concepts, ideas, mentions, plain, steady
-from trodden_taskgraph.snapshot import Seen, Snapshot
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
+from trodden_taskgraph.text.words import code_words, concepts, ideas, mentions, plain, steady
 
 SAME_WORDS = 0.9  # the same label but for filler words and synonyms
 MORE_WORDS = 0.6  # one label holds the other
@@ -24,12 +24,12 @@ class Grounds:
 
 
 @dataclass(frozen=True)
-class Setting:
+class MatchContext:
     """What is known of the live page as a whole."""
 
     query: Query
     snapshot: Snapshot
-    filled: Sequence[Seen] = ()  # the fields of this page that the run has just filled
+    filled: Sequence[LiveElement] = ()  # the fields of this page that the run has just filled
 
     @cached_property
     def translated(self) -> bool:
@@ -46,12 +46,12 @@ class Setting:
         ]
         # Labels that the lexicon understands were reworded, not translated.
         foreign = not any(concepts(new.title, "things") for _, new in pairs)
-        return len(pairs) >= 2 and foreign and all(kinship(old.title, new.title) < 0.5 for old, new in pairs)
+        return len(pairs) >= 2 and foreign and all(text_similarity(old.title, new.title) < 0.5 for old, new in pairs)
 
-    def form_of(self, candidate: Seen) -> list[Seen]:
+    def form_of(self, candidate: LiveElement) -> list[LiveElement]:
         return [one for one in self.snapshot.elements if one.shares_form(candidate) and not one.hidden]
 
-    def keeps_its_turn(self, candidate: Seen) -> bool:
+    def keeps_its_turn(self, candidate: LiveElement) -> bool:
         """Its form has as many fields of its kind as the taught one, and it has the same turn among them."""
         query = self.query
         before = sorted(filter(query.fits, (query.element, *query.tree.form)), key=lambda one: one.box[1::-1])
@@ -60,7 +60,7 @@ class Setting:
             return False
         return before.index(query.element) == now.index(candidate)
 
-    def alone_submits(self, candidate: Seen) -> bool:
+    def alone_submits(self, candidate: LiveElement) -> bool:
         """It is the one control, of those that were not something else before, that submits what was filled."""
         if not candidate.submits or not self.filled or not self.filled[-1].shares_form(candidate):
             return False
@@ -69,7 +69,7 @@ class Setting:
         return all(plain(one.title) == plain(candidate.title) for one in rivals)
 
 
-def grounds(setting: Setting, candidate: Seen, likeness: Likeness) -> Grounds | None:
+def grounds(setting: MatchContext, candidate: LiveElement, likeness: Likeness) -> Grounds | None:
     query = setting.query
     kept = likeness.kept(*ANCHORS)
     if setting.translated and kept and _same_request(query, candidate) and likeness.kept("kind"):
@@ -87,7 +87,7 @@ def grounds(setting: Setting, candidate: Seen, likeness: Likeness) -> Grounds | 
     return _for_commit(setting, candidate, likeness) if query.commit else _for_click(setting, candidate, likeness, kept)
 
 
-def _same_request(query: Query, candidate: Seen) -> bool:
+def _same_request(query: Query, candidate: LiveElement) -> bool:
     taught = query.element
     keys = ("name", "value") if taught.submits and "name" in taught.attributes else ()
     named = all(
@@ -96,7 +96,7 @@ def _same_request(query: Query, candidate: Seen) -> bool:
     return taught.sends == candidate.sends and named
 
 
-def _added(query: Query, candidate: Seen) -> set[str]:
+def _added(query: Query, candidate: LiveElement) -> set[str]:
     """The ideas in its label that nothing around the taught element accounts for."""
     new = ideas(candidate.title) - query.context - concepts(candidate.title, "plain")
     return {idea for idea in new if not mentions(idea, "generic")}
@@ -126,7 +126,9 @@ def _for_reading(query: Query, likeness: Likeness, kept: list[str]) -> Grounds |
     return None
 
 
-def _without_labels(setting: Setting, candidate: Seen, likeness: Likeness, kept: list[str]) -> Grounds | None:
+def _without_labels(
+    setting: MatchContext, candidate: LiveElement, likeness: Likeness, kept: list[str]
+) -> Grounds | None:
     query, taught = setting.query, setting.query.element
     if kept and (not query.commit or _same_request(query, candidate)):
         return Grounds(f"its {kept[0]} is unchanged", query.commit)
@@ -135,7 +137,7 @@ def _without_labels(setting: Setting, candidate: Seen, likeness: Likeness, kept:
         or code_words(one.attributes.get("icon") or one.attributes.get("name") or one.attributes.get("class", ""))
         for one in (taught, candidate)
     ]
-    if kinship(*hints) >= (SAME_WORDS if query.commit else MORE_WORDS):
+    if text_similarity(*hints) >= (SAME_WORDS if query.commit else MORE_WORDS):
         return Grounds("its icon or name says the same", query.commit)
     if query.row and taught.role == candidate.role and taught.role in FIELDS:
         return Grounds(f"it is the {taught.role} of the same row")
@@ -143,7 +145,7 @@ def _without_labels(setting: Setting, candidate: Seen, likeness: Likeness, kept:
         candidate.role in FIELDS
         and not candidate.title
         and candidate.section
-        and kinship(taught.title, candidate.section[0]) >= SAME_WORDS
+        and text_similarity(taught.title, candidate.section[0]) >= SAME_WORDS
     ):
         under = [
             one
@@ -154,7 +156,7 @@ def _without_labels(setting: Setting, candidate: Seen, likeness: Likeness, kept:
     return None
 
 
-def _for_field(setting: Setting, candidate: Seen, likeness: Likeness, kept: list[str]) -> Grounds | None:
+def _for_field(setting: MatchContext, candidate: LiveElement, likeness: Likeness, kept: list[str]) -> Grounds | None:
     query = setting.query
     before, now = ideas(query.element.title), ideas(candidate.title)
     # 'Phone' and 'Emergency phone' share a word, an id and a place, and are still two things.
@@ -169,7 +171,9 @@ def _for_field(setting: Setting, candidate: Seen, likeness: Likeness, kept: list
         return Grounds("its label says the same in more words")
     if likeness.label >= CLOSE and setting.keeps_its_turn(candidate):
         return Grounds("its label is close and it has the same place in its form")
-    telling = [key for key in kept if kinship(code_words(candidate.attributes[key]), query.element.title) >= MORE_WORDS]
+    telling = [
+        key for key in kept if text_similarity(code_words(candidate.attributes[key]), query.element.title) >= MORE_WORDS
+    ]
     typed = likeness.kept("type") and candidate.attributes["type"] in (
         "email",
         "tel",
@@ -182,7 +186,7 @@ def _for_field(setting: Setting, candidate: Seen, likeness: Likeness, kept: list
     return None
 
 
-def _for_click(setting: Setting, candidate: Seen, likeness: Likeness, kept: list[str]) -> Grounds | None:
+def _for_click(setting: MatchContext, candidate: LiveElement, likeness: Likeness, kept: list[str]) -> Grounds | None:
     query, taught = setting.query, setting.query.element
     if same_link(taught, candidate):
         return Grounds("it leads to the same address")
@@ -201,7 +205,7 @@ def _for_click(setting: Setting, candidate: Seen, likeness: Likeness, kept: list
     return _for_commit(setting, candidate, likeness)
 
 
-def _for_commit(setting: Setting, candidate: Seen, likeness: Likeness) -> Grounds | None:
+def _for_commit(setting: MatchContext, candidate: LiveElement, likeness: Likeness) -> Grounds | None:
     query, taught = setting.query, setting.query.element
     same_request = bool(taught.sends) and _same_request(query, candidate)
     if (

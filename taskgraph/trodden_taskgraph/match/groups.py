@@ -1,14 +1,16 @@
-"""Radio buttons or checkboxes of one name are one question."""
+"""Controls that belong together: those of one form, and the radio buttons or checkboxes of one question."""
 
 from collections.abc import Sequence
 
 from trodden_taskgraph.format.page import Element
+from trodden_taskgraph.match.query import CONTROLS
 from trodden_taskgraph.match.rows import folded
-from trodden_taskgraph.snapshot import Seen, Snapshot
+from trodden_taskgraph.match.vetoes import SIDELINES
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
 
 
-def group_of(snapshot: Snapshot, field: Seen) -> list[Seen]:
-    def key(one: Seen) -> object:
+def group_of(snapshot: Snapshot, field: LiveElement) -> list[LiveElement]:
+    def key(one: LiveElement) -> object:
         return one.attributes.get("name") or (one.section[:1] if one.role == "radio" else one.ref)
 
     return [
@@ -22,7 +24,7 @@ def spellings(option: Element) -> list[str]:
     return [folded(text) for text in (option.title, option.attributes.get("value", ""), beside)]
 
 
-def called(group: Sequence[Seen], answer: str) -> Seen | None:
+def called(group: Sequence[LiveElement], answer: str) -> LiveElement | None:
     wanted = folded(answer)
     for turn in range(3):
         # Long texts are cut short when a page is read.
@@ -35,3 +37,12 @@ def called(group: Sequence[Seen], answer: str) -> Seen | None:
         if len(found) == 1:
             return found[0]
     return None
+
+
+def form_mates(snapshot: Snapshot, target: LiveElement) -> list[LiveElement]:
+    """The other controls of the target's form or dialog; without one, of its part of the page."""
+    return [
+        one for one in snapshot.elements
+        if one.shares_form(target) and one.ref != target.ref and one.role in CONTROLS
+        and (target.group or (one.layer == target.layer and (one.region in SIDELINES) == (target.region in SIDELINES)))
+    ]  # fmt: skip

@@ -6,10 +6,10 @@ from functools import lru_cache
 
 from rapidfuzz import fuzz
 
+from trodden_taskgraph.format.gaps import UNKNOWN
 from trodden_taskgraph.format.page import Element
-from trodden_taskgraph.gaps import UNKNOWN
 from trodden_taskgraph.match.query import FIELDS, PRESSED
-from trodden_taskgraph.match.words import code_words, ideas, plain, steady, words
+from trodden_taskgraph.text.words import code_words, ideas, plain, steady, words
 
 # A property counts only where the taught element has it.
 WEIGHTS = {
@@ -41,7 +41,7 @@ ANCHORS = ("name", "testid", "id", "href", "autocomplete", "data-action")
 
 
 @lru_cache(maxsize=65536)
-def kinship(one: str, other: str) -> float:
+def text_similarity(one: str, other: str) -> float:
     """How close two labels are by their words alone, from 0 to 1."""
     if not one or not other:
         return 0.0
@@ -66,8 +66,8 @@ def _overlap(one: frozenset[str], other: frozenset[str]) -> float:
     return 0.75 * 2 * shared / (len(one) + len(other))
 
 
-def label_kinship(taught: Element, candidate: Element) -> float:
-    best = kinship(taught.title, candidate.title)
+def label_similarity(taught: Element, candidate: Element) -> float:
+    best = text_similarity(taught.title, candidate.title)
     if (
         taught.nearby[:1] == (taught.title,)
         and "/td[" in taught.path
@@ -75,13 +75,13 @@ def label_kinship(taught: Element, candidate: Element) -> float:
         and candidate.listed
         and candidate.nearby
     ):
-        best = max(best, 0.95 * kinship(taught.title, candidate.nearby[0]))  # both go by their row's first cell
+        best = max(best, 0.95 * text_similarity(taught.title, candidate.nearby[0]))  # both go by their row's first cell
     if shown := candidate.attributes.get("text"):
-        best = max(best, 0.95 * kinship(taught.title, shown))  # an aria-label has been put over its words
+        best = max(best, 0.95 * text_similarity(taught.title, shown))  # an aria-label has been put over its words
     if bool(taught.label) != bool(candidate.label) or best > 0.5:
         # A placeholder may have become a label, or the other way round.
         hints = [(one.title, one.name, one.attributes.get("placeholder", "")) for one in (taught, candidate)]
-        best = max(best, *(0.95 * kinship(one, other) for one in hints[0] for other in hints[1]))
+        best = max(best, *(0.95 * text_similarity(one, other) for one in hints[0] for other in hints[1]))
     return best
 
 
@@ -147,7 +147,7 @@ def compare(taught: Element, candidate: Element, closeness: float = 0.0) -> Like
         or 0.3 * ({taught.role, candidate.role} <= PRESSED)
     }
     if taught.title:
-        parts["label"] = max(label_kinship(taught, candidate), 0.75 * closeness)
+        parts["label"] = max(label_similarity(taught, candidate), 0.75 * closeness)
     else:
         parts["wordless"] = float(not candidate.title)
     for key, value in taught.attributes.items():
@@ -160,7 +160,7 @@ def compare(taught: Element, candidate: Element, closeness: float = 0.0) -> Like
     if taught.sends:
         parts["sends"] = _address_likeness(taught.sends, candidate.sends)
     if any(map(words, taught.section)):
-        nearest = kinship(taught.section[0], candidate.section[0]) if candidate.section else 0.0
+        nearest = text_similarity(taught.section[0], candidate.section[0]) if candidate.section else 0.0
         parts["section"] = 0.6 * nearest + 0.4 * _texts_likeness(taught.section, candidate.section)
     if taught.region or candidate.region:
         parts["region"] = float((taught.region or "main") == (candidate.region or "main"))

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, TypeVar
 
-from trodden_taskgraph import gaps, template
+from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.actions import Choose, Fill, Read, Tick, Upload
 from trodden_taskgraph.format.base import map_text
 from trodden_taskgraph.format.page import Element, PageTree
 from trodden_taskgraph.format.step import Step, Variant
-from trodden_taskgraph.match.words import code_words, ideas
+from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import code_words, ideas
 
 Need = Literal["press", "type", "choose", "tick", "file", "read", "any"]
 T = TypeVar("T")
@@ -113,7 +114,7 @@ class Query:
         trees = [self.tree, *(other.tree for other in others)]
         form = tuple(control for tree in trees for control in tree.form if tree is self.tree or control.role in FIELDS)
         terms = tuple(dict.fromkeys(term for tree in trees for term in tree.terms))
-        return replace(self, tree=self.tree.but(form=form, terms=terms))
+        return replace(self, tree=self.tree.replace(form=form, terms=terms))
 
     def fits(self, candidate: Element) -> bool:
         """Whether the step's action can be done to this kind of element at all."""

@@ -2,8 +2,8 @@
 
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.match.query import FIELDS, Query
-from trodden_taskgraph.match.words import steady
-from trodden_taskgraph.snapshot import Seen, Snapshot
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
+from trodden_taskgraph.text.words import steady
 
 LABEL_WORDS = 4  # a longer text beside a field is prose, unless it ends as a label does
 
@@ -14,14 +14,14 @@ def _label(element: Element) -> str:
     return steady(element.name or beside)
 
 
-def _same_form(query: Query, field: Seen, snapshot: Snapshot) -> bool:
+def _same_form(query: Query, field: LiveElement, snapshot: Snapshot) -> bool:
     mates = [one for one in snapshot.elements if one.shares_form(field) and one.role in FIELDS]
     taught = [one for one in (query.element, *query.tree.form) if one.role in FIELDS]
     before, now = ({(one.role, one.attributes.get("name")) for one in side} for side in (taught, mates))
     return before == now and steady(field.sends) == steady(query.element.sends)
 
 
-def by_name(query: Query, snapshot: Snapshot) -> Seen | None:
+def by_name(query: Query, snapshot: Snapshot) -> LiveElement | None:
     """For a group whose options have changed, and for a field of the taught form on another record's page."""
     taught, name = query.element, query.element.attributes.get("name")
     if not name or taught.role not in FIELDS or not (query.answers or query.picked) or query.named or query.commit:

@@ -6,13 +6,13 @@ A gap is filled only where the page leaves no choice: filling it from one of two
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from trodden_taskgraph import gaps
+from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.page import Element, PageTree
 from trodden_taskgraph.match.likeness import ANCHORS
 from trodden_taskgraph.match.query import Query
-from trodden_taskgraph.match.words import plain, steady
-from trodden_taskgraph.snapshot import Seen, Snapshot
-from trodden_taskgraph.terms import binds
+from trodden_taskgraph.page.form_changes import binds
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
+from trodden_taskgraph.text.words import plain, steady
 
 
 def _one(pattern: str, live: Iterable[str]) -> str:
@@ -37,7 +37,7 @@ def _marked_alike(taught: Element, live: Element) -> bool:
     return bool(taught.path) and taught.path == live.path and same("class")
 
 
-def _heirs(taught: Element, live: Sequence[Seen], others: Iterable[str] = ()) -> list[Seen]:
+def _heirs(taught: Element, live: Sequence[LiveElement], others: Iterable[str] = ()) -> list[LiveElement]:
     """The live elements that the taught one could be, going by what is left of its title."""
     same_kind = [one for one in live if one.role == taught.role]
     if not gaps.GAP.search(taught.title):
@@ -50,7 +50,7 @@ def _heirs(taught: Element, live: Sequence[Seen], others: Iterable[str] = ()) ->
     return fitting
 
 
-def _element(taught: Element, heirs: Sequence[Seen]) -> Element:
+def _element(taught: Element, heirs: Sequence[LiveElement]) -> Element:
     texts = {
         key: _one(getattr(taught, key), (getattr(one, key) for one in heirs))
         for key in ("name", "label", "sends", "state")
@@ -70,22 +70,22 @@ def _element(taught: Element, heirs: Sequence[Seen]) -> Element:
     nameless = {
         key: "" for key in ("name", "label") if gaps.is_blank(getattr(taught, key)) and gaps.UNKNOWN in texts[key]
     }
-    return taught.but(**(texts | nameless), **lists, attributes=attributes)
+    return taught.replace(**(texts | nameless), **lists, attributes=attributes)
 
 
-def _placed(taught: Element, live: Sequence[Seen]) -> Element:
+def _placed(taught: Element, live: Sequence[LiveElement]) -> Element:
     """It may have been renamed, and still stand under 'Account <NUMBER>' in a form that is sent there."""
 
     def found(pattern: str, texts: Iterable[str]) -> str:
         return pattern if gaps.is_blank(pattern) else _one(pattern, texts)
 
-    return taught.but(
+    return taught.replace(
         section=tuple(found(pattern, (text for one in live for text in one.section)) for pattern in taught.section),
         sends=found(taught.sends, (one.sends for one in live)),
     )
 
 
-def _peers(taught: Sequence[Element], live: Sequence[Seen]) -> tuple[Element, ...]:
+def _peers(taught: Sequence[Element], live: Sequence[LiveElement]) -> tuple[Element, ...]:
     def refilled(peer: Element) -> Element:
         heirs, name = _heirs(peer, live), peer.attributes.get("name")
         return _element(peer, [one for one in heirs if one.attributes.get("name") == name] or heirs)
@@ -93,14 +93,14 @@ def _peers(taught: Sequence[Element], live: Sequence[Seen]) -> tuple[Element, ..
     return tuple(refilled(peer) if gaps.has_gaps(peer) else peer for peer in taught)
 
 
-def _tree(tree: PageTree, snapshot: Snapshot, live: Sequence[Seen]) -> PageTree:
+def _tree(tree: PageTree, snapshot: Snapshot, live: Sequence[LiveElement]) -> PageTree:
     lines = [note.text for note in snapshot.notes]
-    return tree.but(
+    return tree.replace(
         heading=gaps.fill(tree.heading, [snapshot.heading]),
         form=_peers(tree.form, live),
         look_alikes=_peers(tree.look_alikes, live),
         others=tuple(_one(label, (one.title for one in live)) for label in tree.others),
-        terms=tuple(term.but(text=gaps.fill(term.text, lines)) for term in tree.terms),
+        terms=tuple(term.replace(text=gaps.fill(term.text, lines)) for term in tree.terms),
     )
 
 

@@ -8,16 +8,16 @@ from typing import Generic, Literal, TypeVar
 
 from rapidfuzz import fuzz, process
 
-from trodden_taskgraph.describe import describe_element
+from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.match.embedding import Embedder
-from trodden_taskgraph.match.grounds import MORE_WORDS, Grounds, Setting, grounds
-from trodden_taskgraph.match.likeness import ANCHORS, Likeness, compare, label_kinship
+from trodden_taskgraph.match.grounds import MORE_WORDS, Grounds, MatchContext, grounds
+from trodden_taskgraph.match.likeness import ANCHORS, Likeness, compare, label_similarity
 from trodden_taskgraph.match.query import FIELDS, Query
 from trodden_taskgraph.match.rows import in_row
 from trodden_taskgraph.match.vetoes import Veto, same_link, veto
-from trodden_taskgraph.match.words import ideas, plain
-from trodden_taskgraph.snapshot import Seen
+from trodden_taskgraph.snapshot import LiveElement
+from trodden_taskgraph.text.words import ideas, plain
 
 SHORTLIST = 40  # by each of label, attributes and place; the rest cannot win and is not scored
 LEAST_LIKENESS = 0.25  # below this, no grounds are believed
@@ -37,7 +37,7 @@ class Ranked(Generic[E]):
 
 @dataclass(frozen=True)
 class Match:
-    element: Seen
+    element: LiveElement
     confidence: float
     grounds: Grounds
 
@@ -46,7 +46,7 @@ class Match:
 class Miss:
     kind: Literal["target-gone", "ambiguous", "meaning-changed"]
     found: str
-    nearest: tuple[Seen, ...] = ()
+    nearest: tuple[LiveElement, ...] = ()
     undecided: bool = False  # a candidate lacked only a reason to think its label related
 
 
@@ -94,10 +94,12 @@ def equivalent(one: Element, other: Element) -> bool:
     """Whether it makes no difference which of the two is pressed."""
     if same_link(one, other):
         return True
-    if isinstance(one, Seen) and isinstance(other, Seen) and one.expanded is other.expanded is False:
-        return one.path.rpartition("/")[0] == other.path.rpartition("/")[0] and label_kinship(one, other) >= MORE_WORDS
+    if isinstance(one, LiveElement) and isinstance(other, LiveElement) and one.expanded is other.expanded is False:
+        return (
+            one.path.rpartition("/")[0] == other.path.rpartition("/")[0] and label_similarity(one, other) >= MORE_WORDS
+        )
     sent = [(x.sends, plain(x.title), x.attributes.get("name"), x.attributes.get("value")) for x in (one, other)]
-    together = isinstance(one, Seen) and isinstance(other, Seen) and one.shares_form(other)
+    together = isinstance(one, LiveElement) and isinstance(other, LiveElement) and one.shares_form(other)
     # A script may tell two buttons apart by their rows, though their markup sends the same.
     scripted = one.listed and other.listed and one.nearby != other.nearby
     return one.submits and other.submits and together and sent[0] == sent[1] and not scripted
@@ -118,7 +120,7 @@ def confidence(features: Sequence[float], weights: Sequence[float] = CALIBRATION
     return 1 / (1 + math.exp(-weights[0] - sum(w * x for w, x in zip(weights[1:], features, strict=True))))
 
 
-def clear_winner(query: Query, ranked: Sequence[Ranked[Seen]]) -> Ranked[Seen] | None:
+def clear_winner(query: Query, ranked: Sequence[Ranked[LiveElement]]) -> Ranked[LiveElement] | None:
     """The best of several acceptable elements, if something more than position sets it apart."""
     best = max(ranked, key=lambda one: (round(one.likeness.substance, 2), one.likeness.total))
     floor = best.likeness.substance - (COMMIT_LEAD if query.commit else LEAD)
@@ -142,12 +144,14 @@ def clear_winner(query: Query, ranked: Sequence[Ranked[Seen]]) -> Ranked[Seen] |
     return None
 
 
-def relocate(setting: Setting, candidates: Sequence[Seen], embedder: Embedder | None = None) -> Match | Miss:
+def relocate(
+    setting: MatchContext, candidates: Sequence[LiveElement], embedder: Embedder | None = None
+) -> Match | Miss:
     query = setting.query
     fitting = [one for one in candidates if query.fits(one) and (not query.row or in_row(query, one))]
     ranked = rank(query.element, fitting, embedder)
     accepted: dict[str, Grounds] = {}
-    refused: list[tuple[Ranked[Seen], Veto]] = []
+    refused: list[tuple[Ranked[LiveElement], Veto]] = []
     for one in ranked[:SHORTLIST]:
         if objection := veto(query, one.element):
             refused.append((one, objection))
@@ -177,7 +181,9 @@ def relocate(setting: Setting, candidates: Sequence[Seen], embedder: Embedder | 
     return Miss("ambiguous", f"{len(standing)} that fit equally: {listing}", equals)
 
 
-def _why_not(query: Query, ranked: Sequence[Ranked[Seen]], refused: Sequence[tuple[Ranked[Seen], Veto]]) -> Miss:
+def _why_not(
+    query: Query, ranked: Sequence[Ranked[LiveElement]], refused: Sequence[tuple[Ranked[LiveElement], Veto]]
+) -> Miss:
     nearest = tuple(one.element for one in ranked[:5] if one.likeness.total >= ranked[0].likeness.total / 2)
     for one, objection in refused[:3]:
         heir = one.likeness.kept(*ANCHORS) or one.likeness.label >= MORE_WORDS or one.likeness.total > 0.45

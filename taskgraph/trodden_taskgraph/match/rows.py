@@ -5,7 +5,7 @@ import unicodedata
 
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.match.query import Query
-from trodden_taskgraph.match.words import ideas, mentions, plain
+from trodden_taskgraph.text.words import ideas, mentions, plain
 
 
 def folded(text: str) -> str:

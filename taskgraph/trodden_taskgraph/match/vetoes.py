@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from trodden_taskgraph.format.page import Element
-from trodden_taskgraph.match import words
-from trodden_taskgraph.match.likeness import compare, kinship, label_kinship
+from trodden_taskgraph.match.likeness import compare, label_similarity, text_similarity
 from trodden_taskgraph.match.query import FIELDS, Query
 from trodden_taskgraph.match.rows import bears_name, in_row
-from trodden_taskgraph.match.words import code_words, concepts, ideas, mentions, plain, steady
+from trodden_taskgraph.text import words
+from trodden_taskgraph.text.words import code_words, concepts, ideas, mentions, plain, steady
 
 # A commit may be reworded as one of these; any other action is a different one.
 MILD_ACTIONS = frozenset({"@add", "@edit", "@choose"})
@@ -99,7 +99,7 @@ def _more_like_another(query: Query, candidate: Element) -> str | None:
         if plain(peer.title) == plain(taught.title):
             closer = compare(peer, candidate).substance > compare(taught, candidate).substance + 0.02
         else:
-            closer = kinship(peer.title, candidate.title) > max(label_kinship(taught, candidate), 0.6)
+            closer = text_similarity(peer.title, candidate.title) > max(label_similarity(taught, candidate), 0.6)
         if closer:
             return f"it is more like the other '{peer.title}' of the taught page"
     return None
@@ -126,7 +126,7 @@ def _another_record(query: Query, candidate: Element) -> bool:
         return False
     if taught.sends and re.sub(r"\d+", "", taught.sends) == re.sub(r"\d+", "", candidate.sends):
         return True
-    if any(kinship(taught.section[0], text) > 0.7 for text in candidate.section):
+    if any(text_similarity(taught.section[0], text) > 0.7 for text in candidate.section):
         return False
     # Only the fields just filled can vouch for it, and not for a bare 'Continue' on a page about something else.
     says_nothing = ideas(candidate.title) <= concepts(candidate.title, "plain")

@@ -4,10 +4,10 @@ import re
 from functools import cache
 from pathlib import Path
 
+from trodden_taskgraph.format.python_code import string, variable
 from trodden_taskgraph.format.version import Version
-from trodden_taskgraph.script.literals import string, variable
 from trodden_taskgraph.script.steps import Statements, indented, site_variable
-from trodden_taskgraph.template import slug
+from trodden_taskgraph.text.template import slug
 
 WIDTH = 110
 HELPERS = ("answer_in_turn", "every_page", "give_answer", "read_table", "save")

@@ -3,19 +3,19 @@
 import json
 import re
 
-from trodden_taskgraph import gaps, template
-from trodden_taskgraph.describe import describe_step
 from trodden_taskgraph.errors import BadInput
-from trodden_taskgraph.format import actions
+from trodden_taskgraph.format import actions, gaps
 from trodden_taskgraph.format.blocks import Block
+from trodden_taskgraph.format.describe import describe_step
 from trodden_taskgraph.format.locator import Text
 from trodden_taskgraph.format.page import Target
+from trodden_taskgraph.format.python_code import Expressions, call, listed, string
 from trodden_taskgraph.format.step import Dialog, Step, Variant
 from trodden_taskgraph.format.version import Outcome, StepNode, Version, outputs_of
 from trodden_taskgraph.match.query import TICKED, takes_typing
-from trodden_taskgraph.match.words import DATE
 from trodden_taskgraph.script.blocks import ONLY_AS_JSON, opening
-from trodden_taskgraph.script.literals import Expressions, call, listed, string
+from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import DATE
 
 OPTIONAL_MS = "3000"
 RESOLVED = {"style": "style.cssText", "href": "href", "src": "src"}

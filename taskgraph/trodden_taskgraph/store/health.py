@@ -7,9 +7,9 @@ from typing import Any, Literal, TypeVar
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, case, func, insert, or_, select, update
 
+from trodden_taskgraph.format.taskfile import WORKFLOW
 from trodden_taskgraph.store.database import Database, now
 from trodden_taskgraph.store.tables import abouts, healths, repairs, runs, tallies, tasks
-from trodden_taskgraph.taskfile import WORKFLOW
 
 Told = Literal["broken", "needs-person", "down", "healthy"]  # what one run can find
 Condition = Literal[Told, "drifting", "stale", "new"]
@@ -90,7 +90,7 @@ def _health(row: Row[Any]) -> Health:
     return Health(row.task_id, row.name, row.origin, row.verdict, row.detail, seen, row.runs, row.done)
 
 
-class Healths:
+class HealthRecords:
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -9,25 +9,25 @@ from filelock import FileLock, Timeout
 
 from trodden_taskgraph import settings
 from trodden_taskgraph.errors import StoreError
-from trodden_taskgraph.store.abouts import Abouts
-from trodden_taskgraph.store.batches import Batches
-from trodden_taskgraph.store.checks import Checks
 from trodden_taskgraph.store.database import Database
-from trodden_taskgraph.store.downloads import Downloads
-from trodden_taskgraph.store.experience import Experience
-from trodden_taskgraph.store.health import Healths
-from trodden_taskgraph.store.inductions import Inductions
-from trodden_taskgraph.store.links import Links
+from trodden_taskgraph.store.health import HealthRecords
+from trodden_taskgraph.store.history.batches import Batches
+from trodden_taskgraph.store.history.checks import Checks
+from trodden_taskgraph.store.history.downloads import Downloads
+from trodden_taskgraph.store.history.outbox import Outbox
+from trodden_taskgraph.store.history.runs import Runs
+from trodden_taskgraph.store.history.schedules import Schedules
+from trodden_taskgraph.store.history.traces import Traces
+from trodden_taskgraph.store.library.descriptions import Descriptions
+from trodden_taskgraph.store.library.experience import Experience
+from trodden_taskgraph.store.library.inductions import Inductions
+from trodden_taskgraph.store.library.links import Links
+from trodden_taskgraph.store.library.repairs import Repairs
+from trodden_taskgraph.store.library.tasks import Tasks
+from trodden_taskgraph.store.library.teachings import Teachings
 from trodden_taskgraph.store.logins import LogIns
-from trodden_taskgraph.store.outbox import Outbox
+from trodden_taskgraph.store.privacy_rules import PrivacyRules
 from trodden_taskgraph.store.profiles import Profiles
-from trodden_taskgraph.store.repairs import Repairs
-from trodden_taskgraph.store.runs import Runs
-from trodden_taskgraph.store.schedules import Schedules
-from trodden_taskgraph.store.tasks import Tasks
-from trodden_taskgraph.store.teachings import Teachings
-from trodden_taskgraph.store.terms import Terms
-from trodden_taskgraph.store.traces import Traces
 from trodden_taskgraph.store.waiting import Waiting
 
 
@@ -56,12 +56,12 @@ class Home:
             raise StoreError(
                 f"{self.path} cannot be Trodden's home: {error.strerror}. Set TRODDEN_HOME to a folder you can write."
             ) from None
-        self.tasks, self.runs, self.terms = Tasks(self._database), Runs(self._database), Terms(self._database)
+        self.tasks, self.runs, self.terms = Tasks(self._database), Runs(self._database), PrivacyRules(self._database)
         self.links, self.outbox = Links(self._database), Outbox(self._database)
         self.logins, self.checks = LogIns(self._database), Checks(self._database)
-        self.abouts = Abouts(self._database)
+        self.descriptions = Descriptions(self._database)
         self.inductions, self.teachings = Inductions(self._database), Teachings(self._database)
-        self.healths, self.repairs = Healths(self._database), Repairs(self._database)
+        self.health, self.repairs = HealthRecords(self._database), Repairs(self._database)
         self.waiting, self.experience = Waiting(self._database), Experience(self._database)
         self.downloads, self.batches = Downloads(self._database), Batches(self._database)
         self.schedules = Schedules(self._database)

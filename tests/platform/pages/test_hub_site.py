@@ -9,8 +9,8 @@ from sqlalchemy import update
 
 from tests.hubs import ago, variant
 from tests.pages import field, words
-from trodden_platform.hub import accounts
-from trodden_platform.hub.tables import sessions, tasks
+from trodden_platform.hub.db.tables import sessions, tasks
+from trodden_platform.hub.users import accounts
 from trodden_taskgraph.store.database import now
 
 TASK = "/tasks/ada/renew"

@@ -11,7 +11,7 @@ import pytest
 
 from tests.lab import Scripted, command, form, trodden
 from tests.pages import Ui, field, words
-from trodden_platform.local.answers import reviewed
+from trodden_platform.dashboard.answers import reviewed
 from trodden_runner.ports import Answer, Draft
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.store import health
@@ -37,7 +37,7 @@ def repaired(lab, site, task, ui):
 
 
 def condition(lab):
-    return lab.home.healths.of(1).condition
+    return lab.home.health.of(1).condition
 
 
 def until(ui, url, text):
@@ -155,7 +155,7 @@ def test_a_check_asks_for_the_password_and_without_it_hides_no_break(lab, site, 
     site.pages |= {"/": form(fields, "Log in", "/login"), "POST /login": form(FIELD)}
     log_in = "page.fill('[name=u]', 'ann')\npage.fill('[name=p]', 'Opal-77-sesame')\npage.click('#go')\n"
     lab.teach(log_in + STEPS)
-    lab.home.healths.tell(1, "broken", "step 5")
+    lab.home.health.tell(1, "broken", "step 5")
     for password, said, left, counted in (
         ("", "cannot log in", "broken", 0),
         ("Opal-77-sesame", "It works", "healthy", 1),
@@ -163,7 +163,7 @@ def test_a_check_asks_for_the_password_and_without_it_hides_no_break(lab, site, 
         errand = ui.post("/tasks/1/check").url.path
         ui.post(f"{errand}/answer", ask=field(until(ui, errand, "A value is needed"), "ask"), value=password, reply="y")
         until(ui, errand, said)
-        assert (condition(lab), lab.home.healths.of(1).runs) == (left, counted)
+        assert (condition(lab), lab.home.health.of(1).runs) == (left, counted)
 
 
 def test_a_deleted_task_takes_its_runs_and_its_address_with_it(lab, ui, task):

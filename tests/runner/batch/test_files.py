@@ -9,8 +9,8 @@ import pytest
 
 from trodden_runner.batch import rows
 from trodden_runner.batch.orders import Orders
-from trodden_taskgraph import typed
 from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.values import typed
 
 TODAY = date(2026, 12, 1)
 HEADER = "full_name,postcode,day,amount\n"

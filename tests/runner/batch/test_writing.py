@@ -4,7 +4,7 @@ import io
 import pytest
 
 from trodden_runner.batch import writing
-from trodden_runner.replay.result import Result
+from trodden_runner.result import Result
 
 
 def cells(outputs, delimiter=","):

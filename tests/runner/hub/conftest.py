@@ -7,8 +7,8 @@ import pytest
 from bench.server import Reply, Server
 from trodden.demo.community import Community
 from trodden_runner.hub.transport import Address
-from trodden_taskgraph import consent
-from trodden_taskgraph.store.links import Link
+from trodden_taskgraph.format import consent
+from trodden_taskgraph.store.library.links import Link
 
 
 @pytest.fixture

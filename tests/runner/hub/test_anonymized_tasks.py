@@ -21,7 +21,9 @@ BEN = {"name": "Ben Marrowgate", "account": "90417", "other": "Yuki Tanaka", "ma
 
 def leaving(lab, **terms):
     task = lab.home.tasks.get("task")
-    prepared = publishing.prepare(lab.home, task, publishing.settle(lab.home, task, publishing.Terms(**terms)), {})
+    prepared = publishing.prepare(
+        lab.home, task, publishing.settle(lab.home, task, publishing.PublishOptions(**terms)), {}
+    )
     return json.dumps(prepared.publication.value.data(), ensure_ascii=False)
 
 

@@ -8,14 +8,14 @@ import pytest
 from bench.server import Reply
 from tests.hubs import HubProcess
 from tests.lab import Lab, Scripted, form, html_table, trodden
-from trodden_platform.hub.tables import reports
+from trodden_platform.hub.db.tables import reports
 from trodden_runner.hub import delivery
 from trodden_runner.hub.client import Hub
 from trodden_runner.hub.transport import Address
 from trodden_runner.ports import Answer
+from trodden_taskgraph.api.crowd import RunReport
 from trodden_taskgraph.errors import HubError
 from trodden_taskgraph.store.home import Home
-from trodden_taskgraph.wire.crowd import RunReport
 
 NOTE = form("<label>Note <input name=note></label>", heading="Your notes")
 STEPS = "page.get_by_text('Notes').click()\npage.get_by_label('Note').fill('first draft')\npage.click('#go')"
@@ -136,7 +136,9 @@ def test_an_edited_task_reports_nothing(community, ada, ben):
     task = ben.home.tasks.get("ada/task")
     ben.home.tasks.save(
         "ada/task",
-        task.version.but(body=task.version.body[:2], parameters=(), outcome=task.version.outcome.but(message="")),
+        task.version.replace(
+            body=task.version.body[:2], parameters=(), outcome=task.version.outcome.replace(message="")
+        ),
         "edited",
         {},
     )

@@ -199,9 +199,9 @@ def test_a_key_alone_turns_no_model_on(monkeypatch):
 @pytest.mark.long
 def test_a_real_small_model_is_asked_for_a_step_and_nothing_is_done_unapproved(lab, site, monkeypatch):
     from tests.agents import PRODUCT_FORM, Guide, edit
-    from trodden_runner.teach.agent.asked import Asked, begin
-    from trodden_runner.teach.agent.desk import Options
-    from trodden_runner.teach.agent.teaching import teach
+    from trodden_runner.agent.context import Options
+    from trodden_runner.agent.request import Asked, begin
+    from trodden_runner.agent.teaching import teach
 
     monkeypatch.setattr(client, "REPLY_TOKENS", 60)  # it tends to go on
     site.pages["/"] = PRODUCT_FORM

@@ -12,8 +12,8 @@ from trodden_runner.browser.pool import Browsers
 from trodden_runner.ports import Answer, Nobody
 from trodden_runner.predictor import model, styles
 from trodden_runner.watch.watcher import Plan, Watcher
+from trodden_taskgraph.api.predictor import Weights
 from trodden_taskgraph.signs import SIGNS
-from trodden_taskgraph.wire.predictor import Weights
 
 pytestmark = pytest.mark.usefixtures("impatient")
 

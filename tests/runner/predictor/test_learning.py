@@ -8,7 +8,7 @@ from tests.examples import made_up
 from trodden_runner.predictor import plots, styles, training
 from trodden_runner.predictor.model import ASK_FROM, Predictor
 from trodden_runner.predictor.scores import Case, score, timing
-from trodden_taskgraph.store.experience import Example
+from trodden_taskgraph.store.library.experience import Example
 
 
 def test_scores_of_cases_worked_by_hand():

@@ -10,7 +10,7 @@ import pytest
 from bench.server import Reply
 from tests.lab import Scripted, form, trodden
 from tests.sso import FACTORS, LOG_IN, PASSWORD, SEED, WORK, to
-from trodden_runner.replay import codes
+from trodden_runner.engine import codes
 from trodden_runner.teach.signing_in import Starting, sign_in
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.store.profiles import Profile

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.lab import html_table, query
-from trodden_taskgraph import edits
+from trodden_taskgraph.editing import edits
 
 ROWS = [(f"INV-{number}", f"{number}.00") for number in range(1, 8)]
 WHOLE = [{"Invoice": name, "Sum": amount} for name, amount in ROWS]

@@ -4,7 +4,7 @@ import pytest
 
 from bench.server import Reply
 from tests.lab import form
-from trodden_taskgraph import edits
+from trodden_taskgraph.editing import edits
 from trodden_taskgraph.errors import BadInput
 
 LOG_IN = form(

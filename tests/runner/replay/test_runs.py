@@ -3,8 +3,9 @@ import pytest
 from bench.server import Reply
 from tests.lab import Scripted, form, ok
 from trodden_runner.ports import Answer
-from trodden_taskgraph import edits, limits
-from trodden_taskgraph.store.runs import Attempt
+from trodden_taskgraph import limits
+from trodden_taskgraph.editing import edits
+from trodden_taskgraph.store.history.runs import Attempt
 
 NOTE = "<label>Note <input name=n></label>"
 STEPS = "page.get_by_label('Note').fill('hello')\npage.click('#go')"

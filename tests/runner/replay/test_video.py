@@ -6,8 +6,8 @@ import json
 import pytest
 
 from tests.lab import form, trodden
-from trodden_runner.replay.request import Request
-from trodden_runner.replay.run import run_task
+from trodden_runner.runs.request import Request
+from trodden_runner.runs.run import run_task
 
 SECRET, CODE = "Tr0ub4dor&3-horse", "492817"
 STYLE = "<style>.s { color: #f0f; font: bold 24px monospace } body { margin: 30px }</style>"

@@ -4,7 +4,7 @@ import pytest
 
 from trodden_runner.schedule import calendar
 from trodden_taskgraph.errors import BadInput
-from trodden_taskgraph.store.schedules import Schedule
+from trodden_taskgraph.store.history.schedules import Schedule
 
 
 def at(text):

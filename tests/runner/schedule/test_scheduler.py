@@ -13,7 +13,7 @@ from tests.runner.schedule.clocks import Simulated
 from trodden_runner.batch.orders import Orders
 from trodden_runner.schedule import planning
 from trodden_runner.schedule.scheduler import Scheduler
-from trodden_taskgraph.store.schedules import Schedule
+from trodden_taskgraph.store.history.schedules import Schedule
 
 PAGE = form("<label>Month <input name=month></label>", "Send report")
 JANUARY, APRIL = datetime(2027, 1, 15, tzinfo=UTC), datetime(2027, 4, 20, tzinfo=UTC)

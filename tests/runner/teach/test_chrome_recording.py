@@ -1,6 +1,6 @@
 from tests.lab import form
+from trodden_runner.importers.chrome import parse_recording
 from trodden_runner.teach import importing
-from trodden_runner.teach.importers.chrome import parse_recording
 
 
 def test_a_cross_origin_frame_that_is_named_like_a_tab(lab):
@@ -14,7 +14,7 @@ def test_a_cross_origin_frame_that_is_named_like_a_tab(lab):
         {"type": "change", "target": inner, "selectors": [["aria/Code"], ["input"]], "value": "A1"},
         {"type": "click", "target": inner, "selectors": [["#go"]]},
     ]
-    draft = lab.wait(importing.rehearse(lab.chromium, parse_recording({"steps": steps}), {}, lambda _: None))
+    draft = lab.wait(importing.run_script(lab.chromium, parse_recording({"steps": steps}), {}, lambda _: None))
     lab.home.tasks.save("task", draft.version, "taught", draft.defaults)
     assert lab.run(code="B2").ok
     assert lab.site.posts == [{"path": "/save", "c": "B2"}]

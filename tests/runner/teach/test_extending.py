@@ -38,7 +38,7 @@ def test_an_untaught_branch_asks_for_a_person_until_it_is_taught(lab, impatient,
     result = lab.run(joint="Yes")
     assert (result.status, result.error.kind, lab.site.posts) == ("needs-person", "untaught-branch", [])
     assert "trodden record --extend task" in result.error.message
-    assert lab.home.healths.of(lab.home.tasks.get("task").id).condition not in ("broken", "drifting")
+    assert lab.home.health.of(lab.home.tasks.get("task").id).condition not in ("broken", "drifting")
 
     done = extend(lab, OWNER + answer.format("Yes") + FILL + GO)
     assert done.returncode == 0 and "If {joint} is Yes:" in ok("show", "task").stdout, done.stderr

@@ -2,10 +2,10 @@
 
 from fastapi import APIRouter, Request
 
-from trodden_platform.hub import accounts, teams
 from trodden_platform.hub.api.context import AccountPath, Caller, Hub, IdPath, Part, address_of, spend
-from trodden_taskgraph.wire.accounts import IssuedToken, NewTeam, NewToken, Profile, SignUp, Team, Token
-from trodden_taskgraph.wire.base import Paged
+from trodden_platform.hub.users import accounts, teams
+from trodden_taskgraph.api.accounts import IssuedToken, NewTeam, NewToken, Profile, SignUp, Team, Token
+from trodden_taskgraph.api.base import Paged
 
 router = APIRouter(tags=["accounts"])
 

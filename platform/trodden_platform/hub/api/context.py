@@ -6,17 +6,17 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Path, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from trodden_platform.hub import accounts
-from trodden_platform.hub.accounts import Account
 from trodden_platform.hub.api.rates import Rate
+from trodden_platform.hub.db.store import Window
 from trodden_platform.hub.errors import Refused, Unidentified
-from trodden_platform.hub.metrics import Metrics
-from trodden_platform.hub.nearest import Nearest
+from trodden_platform.hub.fleet.metrics import Metrics
 from trodden_platform.hub.settings import Settings
-from trodden_platform.hub.store import Window
+from trodden_platform.hub.tasks.nearest import Nearest
+from trodden_platform.hub.users import accounts
+from trodden_platform.hub.users.accounts import Account
 from trodden_taskgraph import limits
+from trodden_taskgraph.api.base import ACCOUNT_NAME, SHARED_NAME
 from trodden_taskgraph.store.database import Database
-from trodden_taskgraph.wire.base import ACCOUNT_NAME, SHARED_NAME
 
 DEEPEST_START = 100_000
 

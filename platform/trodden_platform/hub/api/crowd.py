@@ -5,12 +5,16 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from trodden_platform.hub import access, audit, health, repairs, upkeep
 from trodden_platform.hub.api.context import Caller, Hub, IdPath, Part, TaskName, Viewer
-from trodden_platform.hub.reports import Intake
+from trodden_platform.hub.fleet import upkeep
+from trodden_platform.hub.health import health
+from trodden_platform.hub.health.reports import Intake
+from trodden_platform.hub.repairs import repairs
+from trodden_platform.hub.tasks import access
+from trodden_platform.hub.users import audit
 from trodden_taskgraph import limits
-from trodden_taskgraph.wire.base import Paged
-from trodden_taskgraph.wire.crowd import Event, Health, Offer, Receipts, Reports, Review, Status
+from trodden_taskgraph.api.base import Paged
+from trodden_taskgraph.api.crowd import Event, Health, Offer, Receipts, Reports, Review, Status
 
 router = APIRouter(tags=["crowd"])
 

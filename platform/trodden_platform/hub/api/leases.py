@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter, Response
 
-from trodden_platform.hub import leases
 from trodden_platform.hub.api.context import Caller, Hub
-from trodden_taskgraph.wire.leases import LeaseRequest, Leases
+from trodden_platform.hub.health import leases
+from trodden_taskgraph.api.leases import LeaseRequest, Leases
 
 router = APIRouter(tags=["crowd"])
 

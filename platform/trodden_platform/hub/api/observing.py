@@ -6,7 +6,7 @@ from http import HTTPMethod
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from trodden_platform.hub.metrics import Metrics
+from trodden_platform.hub.fleet.metrics import Metrics
 
 API = "/api/v1"
 PROBES = ("/healthz", "/readyz", "/metrics")

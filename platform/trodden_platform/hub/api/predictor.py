@@ -4,7 +4,7 @@ from fastapi import APIRouter, HTTPException
 
 from trodden_platform.hub import predictor
 from trodden_platform.hub.api.context import Caller, Hub, Viewer
-from trodden_taskgraph.wire.predictor import SharedExamples, Weights
+from trodden_taskgraph.api.predictor import SharedExamples, Weights
 
 router = APIRouter(prefix="/predictor", tags=["predictor"])
 

@@ -5,11 +5,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from fastapi.responses import PlainTextResponse
 
-from trodden_platform.hub import access, catalog, moderation, publishing, screening
 from trodden_platform.hub.api.context import Caller, Hub, NumberPath, Part, TaskName, Viewer
-from trodden_taskgraph.taskfile import FORMAT
-from trodden_taskgraph.wire.base import ACCOUNT_NAME, Paged
-from trodden_taskgraph.wire.tasks import Flag, Fork, Listing, Publication, SharedVersion, VersionEntry
+from trodden_platform.hub.library import catalog, moderation, publishing
+from trodden_platform.hub.tasks import access, screening
+from trodden_taskgraph.api.base import ACCOUNT_NAME, Paged
+from trodden_taskgraph.api.tasks import Flag, Fork, Listing, Publication, SharedVersion, VersionEntry
+from trodden_taskgraph.format.taskfile import FORMAT
 
 router = APIRouter(prefix="/tasks", tags=["tasks"])
 

@@ -9,14 +9,14 @@ from fastapi import APIRouter
 from fastapi.responses import Response
 from sqlalchemy import Connection
 
-from trodden_platform.hub import accounts, teams
 from trodden_platform.hub.api.context import AccountPath, IdPath, address_of, spend
+from trodden_platform.hub.db.store import Window
 from trodden_platform.hub.errors import Refused, Unidentified
 from trodden_platform.hub.site.visit import Here, Sent, Visit, with_cookie
-from trodden_platform.hub.store import Window
+from trodden_platform.hub.users import accounts, teams
 from trodden_platform.web import pages
-from trodden_taskgraph.wire.accounts import IssuedToken, SignUp
-from trodden_taskgraph.wire.base import ACCOUNT_NAME
+from trodden_taskgraph.api.accounts import IssuedToken, SignUp
+from trodden_taskgraph.api.base import ACCOUNT_NAME
 
 LONGEST_LABEL = 100
 EVERYTHING = Window(0, 500)

@@ -5,11 +5,13 @@ from datetime import timedelta
 from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import Response
 
-from trodden_platform.hub import access, catalog, health, tallies
+from trodden_platform.hub.db.store import Window
+from trodden_platform.hub.db.tables import tasks
+from trodden_platform.hub.health import health, tallies
+from trodden_platform.hub.library import catalog
 from trodden_platform.hub.site import reading
 from trodden_platform.hub.site.visit import Here
-from trodden_platform.hub.store import Window
-from trodden_platform.hub.tables import tasks
+from trodden_platform.hub.tasks import access
 from trodden_platform.web import drawing, figures, live, views
 from trodden_platform.web.pages import PageNumber, Words
 from trodden_platform.web.views import CARDS, PAGE, RECENT

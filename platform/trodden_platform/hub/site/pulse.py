@@ -9,7 +9,7 @@ from contextlib import suppress
 from fastapi import Request
 from sqlalchemy import func, select
 
-from trodden_platform.hub.tables import events, jobs, reports
+from trodden_platform.hub.db.tables import events, jobs, reports
 from trodden_platform.web import live
 from trodden_taskgraph.errors import StoreError
 from trodden_taskgraph.store.database import Database, now

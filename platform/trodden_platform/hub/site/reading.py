@@ -5,20 +5,22 @@ from typing import Any, get_args
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, case, exists, func, select
 
-from trodden_platform.hub import access, health, repairs
-from trodden_platform.hub.access import Task
-from trodden_platform.hub.accounts import Account
-from trodden_platform.hub.catalog import MOST_QUERY_WORDS
+from trodden_platform.hub.db.statements import among
+from trodden_platform.hub.db.store import Window
+from trodden_platform.hub.db.tables import accounts, reports, task_words, tasks
+from trodden_platform.hub.health import health
+from trodden_platform.hub.library.catalog import MOST_QUERY_WORDS
+from trodden_platform.hub.repairs import repairs
 from trodden_platform.hub.settings import Settings
-from trodden_platform.hub.statements import among
-from trodden_platform.hub.store import Window
-from trodden_platform.hub.tables import accounts, reports, task_words, tasks
+from trodden_platform.hub.tasks import access
+from trodden_platform.hub.tasks.access import Task
+from trodden_platform.hub.users.accounts import Account
 from trodden_platform.web import views, words
 from trodden_platform.web.figures import MOST_RUNS
 from trodden_platform.web.views import RunLine, StepState
-from trodden_taskgraph.search import query_words
+from trodden_taskgraph.api.crowd import Health, Offer, Status
+from trodden_taskgraph.search.keywords import query_words
 from trodden_taskgraph.stops import DRIFT
-from trodden_taskgraph.wire.crowd import Health, Offer, Status
 
 WORST_FIRST = ("broken", "drifting", "stale", "healthy")
 MOST_REPAIRS = 200

@@ -9,21 +9,25 @@ from fastapi import APIRouter
 from fastapi.responses import Response
 from sqlalchemy import Connection, select
 
-from trodden_platform.hub import access, catalog, health, publishing, repairs, upkeep
-from trodden_platform.hub.access import Task
 from trodden_platform.hub.api.context import IdPath, TaskName
+from trodden_platform.hub.db.tables import reports, versions
 from trodden_platform.hub.errors import Missing, Refused
+from trodden_platform.hub.fleet import upkeep
+from trodden_platform.hub.health import health
+from trodden_platform.hub.library import catalog, publishing
+from trodden_platform.hub.repairs import repairs
 from trodden_platform.hub.site import reading
 from trodden_platform.hub.site.visit import Here, Sent, Visit
-from trodden_platform.hub.tables import reports, versions
+from trodden_platform.hub.tasks import access
+from trodden_platform.hub.tasks.access import Task
 from trodden_platform.web import pages, views
 from trodden_platform.web.pages import PageNumber
 from trodden_platform.web.shield import whole_number
 from trodden_platform.web.views import PAGE, VERSIONS
-from trodden_taskgraph.changes import changes
-from trodden_taskgraph.describe import describe_step
+from trodden_taskgraph.api.crowd import Health
+from trodden_taskgraph.editing.changes import changes
+from trodden_taskgraph.format.describe import describe_step
 from trodden_taskgraph.format.version import Version
-from trodden_taskgraph.wire.crowd import Health
 
 # By the first letter of a step's result.
 MOMENTS = {

@@ -8,10 +8,10 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import Response
 from starlette.exceptions import HTTPException
 
-from trodden_platform.hub import accounts
-from trodden_platform.hub.accounts import Account
 from trodden_platform.hub.api.context import Services, address_of, spend
 from trodden_platform.hub.errors import Refused, Unidentified
+from trodden_platform.hub.users import accounts
+from trodden_platform.hub.users.accounts import Account
 from trodden_platform.web import pages, shield
 
 LINKS = (("Overview", "/", 0), ("Sites", "/sites", 0), ("Library", "/library", 0))

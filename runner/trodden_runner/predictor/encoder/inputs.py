@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from trodden_taskgraph.store.experience import Example
+from trodden_taskgraph.store.library.experience import Example
 
 BUCKETS = 4096  # 0 is padding
 WORDS = 12  # of a line

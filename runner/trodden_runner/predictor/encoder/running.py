@@ -9,7 +9,7 @@ import numpy as np
 
 from trodden_runner.predictor.encoder.inputs import arrays_of, pixels_of
 from trodden_taskgraph.errors import ModelError
-from trodden_taskgraph.store.experience import Example
+from trodden_taskgraph.store.library.experience import Example
 
 EYE, NETWORK = "eye.onnx", "network.onnx"
 

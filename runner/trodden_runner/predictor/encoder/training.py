@@ -15,7 +15,7 @@ from trodden_runner.predictor.encoder.inputs import SIDE, arrays_of
 from trodden_runner.predictor.encoder.network import PARTS, Network, Part
 from trodden_runner.predictor.encoder.running import EYE, NETWORK, Encoder, Eye
 from trodden_runner.predictor.training import Track, untracked
-from trodden_taskgraph.store.experience import Example
+from trodden_taskgraph.store.library.experience import Example
 
 BASE = "openai/clip-vit-base-patch32"
 STEPS = 300

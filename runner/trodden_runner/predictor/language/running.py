@@ -10,8 +10,8 @@ from trodden_runner.predictor.exporting import ASK, GO_ON, INSTRUCTION, question
 from trodden_runner.predictor.model import ASK_FROM
 from trodden_taskgraph import settings
 from trodden_taskgraph.errors import BadInput, ModelError
-from trodden_taskgraph.site import origin_of
-from trodden_taskgraph.store.experience import Example
+from trodden_taskgraph.format.site import origin_of
+from trodden_taskgraph.store.library.experience import Example
 
 # Training makes the steps that needed a person this much more common, so the likelier answer is the one to act on.
 TILT = (1 - ASK_FROM) / ASK_FROM

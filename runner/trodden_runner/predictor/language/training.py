@@ -12,7 +12,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from trodden_runner.predictor.exporting import ASK, GO_ON, as_chat, question_of
 from trodden_runner.predictor.language.running import TILT, risk_of
 from trodden_runner.predictor.training import Track
-from trodden_taskgraph.store.experience import Example
+from trodden_taskgraph.store.library.experience import Example
 
 BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 LAYERS = 10  # the top ones. No gradient need pass through the rest, which matters on a processor

@@ -1,0 +1,1 @@
+"""Each module finds one kind of personal or secret text."""

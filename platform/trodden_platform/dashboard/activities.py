@@ -1,0 +1,188 @@
+"""Work that the pages have started. An errand is the `Person` of its runner, and holds each question until answered."""
+
+import asyncio
+import logging
+import os
+import secrets
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from trodden_runner.browser.mirror import Mirror
+from trodden_runner.ports import Answer, Decision, Draft, Progress, Proposal, Question
+from trodden_taskgraph.errors import BadInput, TroddenError
+from trodden_taskgraph.format.version import Parameter
+
+MOST_AT_ONCE = 4  # each has a browser
+MOST_KEPT = 50
+STOP_SECONDS = 15
+
+Kind = Literal["proposal", "question", "confirm", "supply", "wait", "review", "dialog", "files", "option"]
+
+log = logging.getLogger("trodden.ui")
+
+
+@dataclass(eq=False)
+class Ask:
+    kind: Kind
+    subject: Any
+    answer: asyncio.Future[Any] = field(default_factory=asyncio.Future)
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    problem: str = ""  # with the last answer
+    typed: Mapping[str, str] = field(default_factory=dict)  # and that answer, for the form to show again
+    preview: object = None  # of a draft, as it would be shared
+    tries: int = 0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    state: Literal["done", "repaired", "failed", "needs-person", "stopped"]
+    title: str
+    text: str = ""
+    links: Sequence[tuple[str, str, str]] = ()  # key, words and address
+    outputs: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Activity:
+    present = True
+
+    def __init__(self, errand_id: str, title: str, task_id: int | None, changed: Callable[[], None]) -> None:
+        self.id, self.title, self.task_id, self._changed = errand_id, title, task_id, changed
+        self.teaching = 0  # its number, if a model proposes the steps
+        self.mirror = Mirror(self)
+        self.events: list[Progress] = []
+        self.pointing = False
+        self.outcome: Outcome | None = None
+        self.if_stopped = Outcome("stopped", "Stopped")
+        self.job: asyncio.Task[None] | None = None
+        self._asks: list[Ask] = []  # a dialog may come up while the person has the browser
+
+    @property
+    def ask(self) -> Ask | None:
+        return next((one for one in reversed(self._asks) if not one.answer.done()), None)
+
+    @property
+    def mode(self) -> Literal["work", "point", "watch"]:
+        """What the person can do in the mirror."""
+        ask = self.ask
+        if ask and (ask.kind == "wait" or (ask.kind == "question" and "retry" in ask.subject.choices)):
+            return "work"
+        return "point" if self.pointing else "watch"
+
+    def doubt(self, step: int) -> None:
+        said = f"Step {step} may have been sent. Check the site before you run this again."
+        self.if_stopped = Outcome("failed", "Stopped", said, self.if_stopped.links)
+
+    def tell(self, event: Progress) -> None:
+        if event.state == "in-doubt":
+            self.doubt(event.step)
+        self.events.append(event)
+        self.pointing = False
+        self._changed()
+
+    async def _put(self, kind: Kind, subject: object) -> Any:
+        self._asks.append(ask := Ask(kind, subject))
+        self.pointing = False
+        self._changed()
+        try:
+            answer = await ask.answer
+            self.pointing = isinstance(answer, Answer | Decision) and answer.choice in ("point", "lead")
+            return answer
+        finally:
+            self._asks.remove(ask)
+            self._changed()
+
+    async def supply(self, parameter: Parameter) -> str | None:
+        return await self._put("supply", parameter) or None
+
+    async def confirm(self, question: str) -> bool:
+        return bool(await self._put("confirm", question))
+
+    async def decide(self, question: Question) -> Answer:
+        answer: Answer = await self._put("question", question)
+        return answer
+
+    async def approve(self, proposal: Proposal) -> Decision:
+        decision: Decision = await self._put("proposal", proposal)
+        return decision
+
+    async def wait(self, instruction: str) -> None:
+        await self._put("wait", instruction)
+        await self.mirror.caught_up()
+
+    async def review(self, draft: Draft) -> Draft | None:
+        reviewed: Draft | None = await self._put("review", draft)
+        return reviewed
+
+    async def answer_dialog(self, kind: str, message: str) -> tuple[bool, str | None]:
+        answer: tuple[bool, str | None] = await self._put("dialog", (kind, message))
+        return answer
+
+    async def choose_files(self) -> Sequence[str]:
+        return list(await self._put("files", None))
+
+    async def choose_option(self, labels: Sequence[str]) -> int | None:
+        index: int | None = await self._put("option", labels)
+        return index
+
+    async def carry_out(self, work: Callable[["Activity"], Awaitable[Outcome]]) -> None:
+        try:
+            self.outcome = await work(self)
+        except asyncio.CancelledError:
+            self.outcome = self.if_stopped
+        except TroddenError as error:
+            self.outcome = self._failed(str(error))
+        except Exception as error:
+            # Its message may hold what was typed.
+            said = f"Trodden met a fault of its own ({type(error).__name__}). Set TRODDEN_TRACEBACK=1 to see where."
+            log.error("%s", said, exc_info=bool(os.environ.get("TRODDEN_TRACEBACK")))
+            self.outcome = self._failed(said)
+        for ask in self._asks:
+            ask.answer.cancel()
+        self.pointing = False
+        self._changed()
+
+    def _failed(self, why: str) -> Outcome:
+        return Outcome("failed", "It could not go on", f"{why}\n{self.if_stopped.text}".strip(), self.if_stopped.links)
+
+    def stop(self) -> None:
+        """Only once, or its browser would not get to close."""
+        if self.job and not self.job.cancelling():
+            self.job.cancel()
+
+
+class Activities:
+    def __init__(self) -> None:
+        self.serial = 0
+        self._all: dict[str, Activity] = {}
+
+    def changed(self) -> None:
+        self.serial += 1
+
+    def get(self, errand_id: str) -> Activity | None:
+        return self._all.get(errand_id)
+
+    @property
+    def under_way(self) -> list[Activity]:
+        return [one for one in list(self._all.values()) if one.outcome is None]
+
+    def start(
+        self, errand_id: str, title: str, task_id: int | None, work: Callable[[Activity], Awaitable[Outcome]]
+    ) -> Activity:
+        """A form holds its errand's id, so sending it twice starts one errand."""
+        if errand := self._all.get(errand_id):
+            return errand
+        if len(self.under_way) >= MOST_AT_ONCE:
+            raise BadInput(f"{MOST_AT_ONCE} jobs are under way, each with a browser. Finish one under 'Needs you'.")
+        for old in [one for one in self._all.values() if one.outcome][:-MOST_KEPT]:
+            del self._all[old.id]
+        errand = self._all[errand_id] = Activity(errand_id, title, task_id, self.changed)
+        errand.job = asyncio.ensure_future(errand.carry_out(work))
+        self.changed()
+        return errand
+
+    async def stop_all(self) -> None:
+        for errand in self.under_way:
+            errand.stop()
+        if jobs := [one.job for one in self.under_way if one.job]:
+            await asyncio.wait(jobs, timeout=STOP_SECONDS)

@@ -1,0 +1,113 @@
+"""Turns a form into the answer that a question waits for."""
+
+import os
+from pathlib import Path
+from typing import cast, get_args
+
+from trodden_platform.dashboard.activities import Ask
+from trodden_platform.web.shield import Form, whole_number
+from trodden_runner import replies
+from trodden_runner.ports import Decision, Draft, Edit, Proposal, Verb
+from trodden_taskgraph.editing import edits
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format.step import Effect
+from trodden_taskgraph.format.version import Version
+from trodden_taskgraph.text import template
+from trodden_taskgraph.values.typed import check_value
+
+NOT_OFFERED = "That is not one of the answers. Choose one of those below."
+LONGEST_HINT = 2_000
+
+
+def _decision(proposal: Proposal, form: Form) -> Decision:
+    if (reply := replies.to_proposal(proposal).get(form.get("reply", ""))) is None:
+        raise BadInput(NOT_OFFERED)
+    match reply.value.choice:
+        case "reject":
+            return Decision("reject", form.get("hint", "").strip()[:LONGEST_HINT])
+        case "edit" if proposal.kind in ("workflow", "task"):
+            return Decision(
+                "edit", values={name: form.get(f"value.{name}", was) for name, was in proposal.values.items()}
+            )
+        case "edit" if form.get("do") in get_args(Verb):
+            element = whole_number(form, "element") if form.get("element") else None
+            return Decision("edit", step=Edit(cast(Verb, form["do"]), element, form.get("value", "")))
+        case "edit":
+            raise BadInput("Choose what the step does.")
+    return reply.value
+
+
+def _with_steps(version: Version, form: Form) -> Version:
+    for number, node in enumerate(version.body, 1):
+        effect, how = form.get(f"effect.{number}", node.step.effect), form.get(f"how.{number}")
+        if effect != node.step.effect and effect in get_args(Effect):
+            version = edits.set_effect(version, number, cast(Effect, effect))
+        if how and how != how_of(node.step.optional, node.step.by_person):
+            version = edits.leave_to_person(
+                edits.set_optional(version, number, how == "optional"), number, how == "mine"
+            )
+    dropped = [number for number in range(1, len(version.body) + 1) if form.get(f"how.{number}") == "drop"]
+    return edits.drop(version, *dropped) if dropped else version
+
+
+def how_of(optional: bool, by_person: bool) -> str:
+    return "mine" if by_person else "optional" if optional else "always"
+
+
+def reviewed(draft: Draft, form: Form) -> Draft:
+    version = _with_steps(draft.version, form)
+    names = [*(one.name for one in version.parameters), *version.outputs]
+    wanted = {name: form.get(f"name.{name}", "").strip() or name for name in names}
+    if twice := [name for name in wanted.values() if list(wanted.values()).count(name) > 1]:
+        raise BadInput(f"Two values are named '{twice[0]}'. Give each a name of its own.")
+    secret = {name for name in names if f"secret.{name}" in form}
+    for name in secret:
+        version = edits.make_secret(version, name)
+    # By way of spare names, so that two can swap.
+    spare = {name: template.fresh_name(f"spare{n}", {*names, *wanted.values()}) for n, name in enumerate(names)}
+    changed = [name for name in names if wanted[name] != name]
+    for old, new in (*((name, spare[name]) for name in changed), *((spare[name], wanted[name]) for name in changed)):
+        version = edits.rename(version, old, new)
+    if words := form.get("success", "").strip():
+        version = edits.set_success(version, words)
+    kept = {name: taught for name, taught in draft.defaults.items() if name in wanted and name not in secret}
+    return Draft(version, {wanted[name]: form.get(f"default.{name}", taught) for name, taught in kept.items()})
+
+
+def _files(text: str) -> list[str]:
+    return [path_of(line, must_exist=True) for line in text.splitlines() if line.strip()]
+
+
+def path_of(text: str, must_exist: bool = False) -> str:
+    """A file manager copies a path with quotes around it."""
+    try:
+        path = Path(text.strip().strip("\"'")).expanduser().absolute()
+        if not must_exist or (path.is_file() and os.access(path, os.R_OK)):
+            return str(path)
+    except (OSError, RuntimeError):
+        pass
+    raise BadInput(f"'{text.strip()[:200]}' cannot be read. Give the whole path of a file on this machine.")
+
+
+def answer_to(ask: Ask, form: Form) -> object:
+    for name, value in form.items():
+        check_value(name, value)
+    reply, value = form.get("reply", ""), form.get("value", "")
+    match ask.kind:
+        case "proposal":
+            return _decision(ask.subject, form)
+        case "question" if offered := replies.to_question(ask.subject).get(reply):
+            return offered.value
+        case "review" if reply in ("y", "q"):
+            return reviewed(ask.subject, form) if reply == "y" else None
+        case "confirm" | "wait":
+            return reply == "y"
+        case "supply":
+            return value * (reply == "y")
+        case "dialog":
+            return reply == "y", value if ask.subject[0] == "prompt" and reply == "y" else None
+        case "files":
+            return _files(value * (reply == "y"))
+        case "option":
+            return whole_number(form, "value") if reply == "y" else None
+    raise BadInput(NOT_OFFERED)

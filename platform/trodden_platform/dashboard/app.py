@@ -1,0 +1,69 @@
+"""The local pages as an ASGI application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import Response
+from starlette.exceptions import HTTPException
+
+from trodden_platform.dashboard.authentication import Door, Key
+from trodden_platform.dashboard.context import Services, Visit
+from trodden_platform.dashboard.routes import (
+    approval,
+    inbox,
+    library,
+    overview,
+    predictor,
+    publishing,
+    repairs,
+    runs,
+    starting,
+    tasks,
+)
+from trodden_platform.web import pages
+from trodden_platform.web.shield import Shield
+from trodden_runner.hub.transport import Address
+from trodden_taskgraph.errors import BadInput, StoreError, TroddenError, UnknownTask
+from trodden_taskgraph.store.home import Home
+
+
+def _refuse(request: Request, error: Exception) -> Response:
+    match error:
+        case HTTPException():
+            status, message = error.status_code, error.detail
+        case RequestValidationError():
+            status, message = 404, pages.BAD_ADDRESS
+        case BadInput():
+            status, message = 404 if isinstance(error, UnknownTask) else 422, str(error)
+        case TroddenError():
+            status, message = 503, str(error)
+        case _:
+            status, message = (
+                500,
+                f"It was a {type(error).__name__}. Reload the page; if it comes again, please report it.",
+            )
+    frame = pages.Frame(local=True)
+    with suppress(StoreError, OSError):
+        frame = Visit(request).frame(live=False)
+    return pages.problem(request, frame, status, message)
+
+
+def create_app(home: Home, key: Key, hub: Address | None) -> FastAPI:
+    services = Services(home, key, hub)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        await services.errands.stop_all()
+
+    app = FastAPI(openapi_url=None, lifespan=lifespan)
+    app.state.services = services
+    for part in (pages, overview, tasks, runs, repairs, library, publishing, starting, approval, inbox, predictor):
+        app.include_router(part.router)
+    for kind in (TroddenError, RequestValidationError, HTTPException, Exception):
+        app.add_exception_handler(kind, _refuse)
+    app.add_middleware(Door, key=key)
+    app.add_middleware(Shield)
+    return app

@@ -1,0 +1,78 @@
+"""What a route is given."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from fastapi import Depends, Path, Request
+from fastapi.responses import HTMLResponse
+
+from trodden_platform.dashboard.activities import Activities
+from trodden_platform.dashboard.authentication import Key
+from trodden_platform.dashboard.pending import needs_of
+from trodden_platform.web import pages, shield
+from trodden_runner.hub.client import Hub
+from trodden_runner.hub.transport import Address
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.library.tasks import Task
+
+HUB_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Services:
+    home: Home
+    key: Key
+    address: Address | None
+    errands: Activities = field(default_factory=Activities)
+
+    def stamp(self) -> str:
+        return f"{self.home.stamp()}.{self.errands.serial}"
+
+    def hub(self) -> Hub:
+        if self.address is None:
+            raise BadInput("No hub is set. Set TRODDEN_HUB and TRODDEN_TOKEN, and start `trodden ui` again.")
+        return Hub(self.address, HUB_SECONDS)
+
+
+class Visit:
+    """One request for a page."""
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.services: Services = request.app.state.services
+        self.home: Home = self.services.home
+        self.errands: Activities = self.services.errands
+        self._stamp = self.services.stamp()
+
+    def frame(self, live: bool = True) -> pages.Frame:
+        waiting = len(needs_of(self.home, self.errands))
+        links = (
+            ("Overview", "/", 0),
+            ("Needs you", "/inbox", waiting),
+            ("Sites", "/sites", 0),
+            ("Library", "/library", 0),
+        )
+        csrf = shield.csrf_token(self.services.key.token)
+        return pages.Frame(True, links, ("Teach a task", "/teach"), csrf, self._stamp * live)
+
+    def page(self, name: str, /, status: int = 200, live: bool = True, **facts: Any) -> HTMLResponse:
+        """The answer to a form is not live, since its address cannot be fetched again."""
+        frame = self.frame(live and self.request.method == "GET")
+        return pages.render(self.request, frame, name, status, **facts)
+
+
+Here = Annotated[Visit, Depends(Visit)]
+
+
+async def _form(request: Request) -> shield.Form:
+    return await shield.read_form(request, request.app.state.services.key.token)
+
+
+def _task(here: Here, task_id: Annotated[int, Path(ge=1, lt=2**31)]) -> Task:
+    return here.home.tasks.get(here.home.tasks.name_of(task_id))
+
+
+Sent = Annotated[shield.Form, Depends(_form)]
+Chosen = Annotated[Task, Depends(_task)]
+Id = Annotated[str, Path(pattern="^[0-9a-f]{32}$")]

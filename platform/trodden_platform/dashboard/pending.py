@@ -1,0 +1,35 @@
+"""Everything that waits for this person."""
+
+from dataclasses import dataclass
+
+from trodden_platform.dashboard.activities import Activities, Activity
+from trodden_taskgraph.store.health import Health
+from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.waiting import Posted, Wait
+
+
+@dataclass(frozen=True)
+class Needs:
+    errands: list[Activity]
+    questions: list[Posted]
+    runs: list[Wait]
+    tasks: list[Health]  # that a check has found in trouble, or a run that is no longer listed
+
+    def __len__(self) -> int:
+        return len(self.errands) + len(self.questions) + len(self.runs) + len(self.tasks)
+
+
+def needs_of(home: Home, errands: Activities) -> Needs:
+    questions, alive = home.waiting.questions(), home.running_now()
+    for orphan in (one for one in questions if one.id not in alive):
+        home.waiting.withdraw(orphan.id)
+    in_hand = {one.task_id for one in errands.under_way}
+    runs = [one for one in home.waiting.runs() if one.task_id not in in_hand]
+    listed = in_hand | {one.task_id for one in runs}
+    troubled = home.health.worst_first(conditions=("broken", "needs-person"))
+    return Needs(
+        [one for one in errands.under_way if one.ask],
+        [one for one in questions if one.id in alive],
+        runs,
+        [one for one in troubled if one.task_id not in listed],
+    )

@@ -1,0 +1,45 @@
+"""The hub's tasks: search, preview and pull."""
+
+from fastapi import APIRouter
+from fastapi.responses import Response
+
+from trodden_platform.dashboard.context import Here, Sent
+from trodden_platform.web import pages
+from trodden_platform.web.pages import PageNumber, Words
+from trodden_platform.web.views import CARDS
+from trodden_runner.hub import pulling
+from trodden_taskgraph.editing.changes import changes
+from trodden_taskgraph.errors import BadInput, HubError
+
+router = APIRouter(prefix="/library")
+
+
+@router.get("")
+async def search(here: Here, q: Words = "", page: PageNumber = 1) -> Response:
+    address, found, problem = here.services.address, None, ""
+    if address:
+        try:
+            async with here.services.hub() as hub:
+                found = await hub.search(q, None, (page - 1) * CARDS, CARDS)
+        except (HubError, BadInput) as error:
+            problem = str(error)
+    url = address and address.url
+    return here.page("library", live=False, address=url, q=q, page=page, problem=problem, found=found)
+
+
+@router.get("/{owner}/{name}")
+async def preview(here: Here, owner: str, name: str) -> Response:
+    async with here.services.hub() as hub:
+        pull = await pulling.look(here.home, hub, f"{owner}/{name}", None)
+    lines = changes(pull.present.version, pull.version) if pull.present and pull.is_new else []
+    return here.page("local/preview", live=False, pull=pull, changed=lines)
+
+
+@router.post("/{owner}/{name}")
+async def pull(here: Here, form: Sent, owner: str, name: str) -> Response:
+    async with here.services.hub() as hub:
+        found = await pulling.look(here.home, hub, f"{owner}/{name}", None)
+        if found.link.version != form.get("version"):
+            raise BadInput("The task has changed since you looked at it, so it was not taken. Look at it again.")
+        task = await pulling.accept(here.home, hub, found)
+    return pages.see(f"/tasks/{task.id}")

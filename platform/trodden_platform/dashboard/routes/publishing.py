@@ -1,0 +1,89 @@
+"""Shows what would leave the machine, and sends just that."""
+
+import asyncio
+from dataclasses import replace
+from typing import cast
+
+from fastapi import APIRouter
+from fastapi.responses import Response
+
+from trodden_anonymizer.gate.clear import Prepared
+from trodden_platform.dashboard.context import Chosen, Here, Sent, Visit
+from trodden_platform.web import pages
+from trodden_platform.web.shield import Form
+from trodden_runner.hub import publishing
+from trodden_runner.hub.publishing import PublishOptions
+from trodden_runner.keys import keys_of
+from trodden_runner.runs.values import secrets_at_hand
+from trodden_taskgraph.api.tasks import Visibility
+from trodden_taskgraph.errors import BadInput, HubError
+from trodden_taskgraph.sharing.page_texts import texts_of
+from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.library.tasks import Task
+
+CHANGED = "Your changes are in the preview now. Read it again, and then publish."
+
+router = APIRouter(prefix="/tasks/{task_id}/publish")
+
+
+def _asked(form: Form) -> PublishOptions:
+    def terms(name: str) -> list[str]:
+        given = [line.strip() for line in form.get(name, "").splitlines() if line.strip()]
+        return publishing.checked_terms(given)
+
+    visibility = form.get("visibility")
+    if visibility not in ("public", "team", "private"):
+        raise BadInput("Choose who can see the task.")
+    team = form.get("team", "").strip() if visibility == "team" else None
+    if team == "":
+        raise BadInput("Give the name of the team.")
+    name, description, site = (form.get(key, "").strip() for key in ("name", "description", "site"))
+    return PublishOptions(
+        name or None, description, cast(Visibility, visibility), team, site or None, terms("remove"), terms("keep")
+    )
+
+
+def _prepare(home: Home, task: Task, terms: PublishOptions) -> Prepared:
+    secrets = secrets_at_hand(task.version, keys_of(home.path, home.logins.profile_of(task.id)))
+    return publishing.prepare(home, task, terms, secrets)
+
+
+async def _page(here: Visit, task: Task, form: Form | None) -> Response:
+    home, address, terms = here.home, here.services.address, PublishOptions(task.name)
+    prepared, owner, problem = None, "", ""
+    try:
+        asked = _asked(form) if form else PublishOptions()
+        terms = publishing.settle(home, task, asked)
+        if form:  # the form has every term, so one that was taken off it is gone
+            terms = replace(terms, site=asked.site, remove=asked.remove, keep=asked.keep)
+        prepared = await asyncio.to_thread(_prepare, home, task, terms)
+        if address and address.token:
+            async with here.services.hub() as hub:
+                owner = (await hub.profile()).name
+                if not form and (there := await publishing.settle_with(hub, owner, home, task, asked)) != terms:
+                    terms, prepared = there, await asyncio.to_thread(_prepare, home, task, there)
+                if form and form.get("do") == "publish":
+                    if form.get("previewed") == prepared.publication.value.digest():
+                        await publishing.send(home, hub, task, terms, prepared)
+                        return pages.see(f"/tasks/{task.id}?published=1")
+                    problem = CHANGED
+    except (BadInput, HubError) as error:
+        problem = str(error)
+    shown = form or {
+        key: "\n".join(item) if isinstance(item, list | tuple) else item for key, item in vars(terms).items()
+    }
+    texts = prepared and texts_of(prepared.publication.value)
+    return here.page(
+        "local/publish", live=False, task=task, form=shown, prepared=prepared, texts=texts, owner=owner,
+        address=address, problem=problem,
+    )  # fmt: skip
+
+
+@router.get("")
+async def preview(here: Here, task: Chosen) -> Response:
+    return await _page(here, task, None)
+
+
+@router.post("")
+async def publish(here: Here, form: Sent, task: Chosen) -> Response:
+    return await _page(here, task, form)

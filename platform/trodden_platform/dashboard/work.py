@@ -1,0 +1,132 @@
+"""What each kind of errand does, and what it says at its end."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from trodden_platform.dashboard.activities import Activity, Outcome
+from trodden_runner.agent import teaching as agent
+from trodden_runner.agent.context import Options
+from trodden_runner.agent.request import Asked
+from trodden_runner.browser.chromium import Chromium
+from trodden_runner.llm.endpoint import Endpoint
+from trodden_runner.ports import Progress
+from trodden_runner.result import Result
+from trodden_runner.runs.request import Request
+from trodden_runner.runs.run import run_task
+from trodden_runner.teach import inducing, recording
+from trodden_runner.teach.saving import keep
+from trodden_runner.teach.signing_in import Starting
+from trodden_runner.watch.checking import finding_of
+from trodden_taskgraph.store.history.checks import condition_of
+from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.library.tasks import Task
+from trodden_taskgraph.store.library.teachings import Teaching
+
+DISCARDED = Outcome("stopped", "Nothing was stored", links=[("t", "Teach a task", "/teach")])
+PAUSED = Outcome("needs-person", "Paused", "The steps so far are kept.", [("t", "See paused teachings", "/teach")])
+
+
+def _saved(task: Task) -> Outcome:
+    href = f"/tasks/{task.id}"
+    links = [
+        ("p", "Review and publish", f"{href}/publish"),
+        ("r", "Run it", f"{href}/run"),
+        ("o", "Open the task", href),
+    ]
+    return Outcome(
+        "done", f"Saved as {task.name}", "It is private: nothing of it is shared until you publish it.", links
+    )
+
+
+def _ran(result: Result, task: Task, links: list[tuple[str, str, str]], dry_run: bool = False) -> Outcome:
+    links = [*links, ("o", "Open the task", f"/tasks/{task.id}")]
+    if error := result.error:
+        text = (
+            f"It stopped at step {error.step}. Found: {error.found}."
+            if error.found and error.kind != "log-in-needed"
+            else error.message
+        )
+        sent = [line for line in error.message.splitlines() if line.startswith("Already sent") and line not in text]
+        title = error.kind.replace("-", " ").capitalize()
+        return Outcome(result.status, title, " ".join([text, *sent]), links, result.outputs)
+    said = [f"Step {one.step}: {one.summary}." for one in result.repairs]
+    said += ["It went up to the first commit, and committed nothing."] * dry_run
+    if result.version != task.number:
+        links.append(("v", "Review the repairs", f"/tasks/{task.id}/repairs"))
+    return Outcome(
+        "repaired" if result.repairs else "done",
+        "It works" if dry_run else "Done",
+        "\n".join(said),
+        links,
+        result.outputs,
+    )
+
+
+async def run(home: Home, task: Task, request: Request, film: bool, headed: bool, errand: Activity) -> Outcome:
+    """A run, a dry run, or a check in which the person is asked where a watcher would give up."""
+    links: list[tuple[str, str, str]] = []
+
+    def started(run_id: str) -> None:
+        links.append(("t", "See its timeline", f"/runs/{run_id}"))
+
+    def tell(event: Progress) -> None:
+        commits = event.step > 0 and task.version.body[event.step - 1].step.effect == "commit"
+        if commits and not request.dry_run and event.state not in ("skipped", "later"):
+            errand.doubt(event.step)
+        errand.tell(event)
+
+    errand.if_stopped = Outcome("stopped", "Stopped", "No commit had been sent.", links)
+    with TemporaryDirectory(prefix="trodden-run-") as folder:
+        request = replace(request, person=errand, events=tell, started=started, screenshots=True)
+        request = replace(request, video=Path(folder, "run.mp4") if film else None)
+        async with Chromium(headed, mirror=errand.mirror) as chromium:
+            result = await run_task(
+                home, chromium, replace(request, downloads=Path(folder)) if request.check else request
+            )
+            errand.if_stopped = _ran(result, task, links, request.dry_run)  # it is too late to stop it
+    if request.check:
+        finding = finding_of(result, request.check)
+        known = home.health.of(task.id)
+        if not (request.check.locked_out and known and known.condition == "broken"):  # it did not get to the break
+            home.health.tell(task.id, condition_of(finding.state), str(finding))
+        if result.ok and finding.state == "needs-person":
+            links.insert(0, ("r", "Run it with your values", f"/tasks/{task.id}/run"))
+            return Outcome("needs-person", "A check cannot log in", f"{finding.detail}.", links)
+    elif result.ok and not request.dry_run:
+        await inducing.after_run(home, task.name, request.model)
+    return errand.if_stopped
+
+
+async def demonstrate(home: Home, asked: Asked, headed: bool, errand: Activity) -> Outcome:
+    assert asked.url and asked.name
+    errand.if_stopped = DISCARDED
+    async with Chromium(headed, mirror=errand.mirror) as chromium:
+        start = Starting(home, asked.profile)
+        draft = await recording.record(
+            chromium, asked.url, asked.params, lambda: errand.wait("Do the task once."), start
+        )
+    task = await keep(home, asked.name, draft, "taught by recording", errand, asked.profile)
+    return _saved(task) if task else DISCARDED
+
+
+async def pursue(
+    home: Home,
+    teaching: Teaching,
+    secrets: Mapping[str, str],
+    endpoint: Endpoint,
+    headed: bool,
+    predicted: bool,
+    errand: Activity,
+) -> Outcome:
+    home.teachings.save(teaching)
+    errand.teaching, errand.if_stopped = teaching.id, PAUSED
+    async with Chromium(headed, mirror=errand.mirror) as chromium:
+        options = Options(errand, errand.tell, visible=True, ask="predicted" if predicted else "always")
+        taught = await agent.teach(home, chromium, teaching, secrets, endpoint, options)
+    if taught.task:
+        return _ran(taught.result, taught.task, []) if taught.result else _saved(taught.task)
+    if taught.kind == "answered":
+        return Outcome("done", "The answer", taught.text, [("t", "Teach a task", "/teach")])
+    return replace(PAUSED, text=f"{taught.text} {PAUSED.text}".strip()) if taught.kind == "paused" else DISCARDED

@@ -1,0 +1,145 @@
+"""Backups that either database can read: gzipped JSON lines, with a header, rows by the batch, and their counts."""
+
+import base64
+import gzip
+import json
+import os
+import sqlite3
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from sqlalchemy import Connection, LargeBinary, Table, delete, func, insert, select
+from sqlalchemy.exc import DataError, IntegrityError
+
+from trodden_platform.hub.db.statements import update_all
+from trodden_platform.hub.db.store import SCHEMA
+from trodden_platform.hub.db.tables import REVISION, Moment, jobs, metadata, tasks
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.store.database import Database
+
+HEADER = {"backup": "trodden-hub", "format": 1, "revision": REVISION}
+OLDER = ("0001", "0002", "0003")  # revisions whose rows fit this one as they are
+BATCH = 500
+
+
+@contextmanager
+def _snapshot(database: Database, folder: Path) -> Iterator[Connection]:
+    if not isinstance(database.place, Path):
+        with database.transaction() as connection:
+            yield connection
+        return
+    # On SQLite a reader keeps writers waiting, so it reads only for as long as copying the pages takes.
+    with database.transaction() as connection, closing(sqlite3.connect(folder / "copy.db")) as copy:
+        connection.execute(select(jobs.c.id).limit(1)).all()
+        connection.connection.backup(copy)
+    with closing(Database(folder / "copy.db", SCHEMA)) as copied, copied.transaction() as connection:
+        yield connection
+
+
+def _records(connection: Connection) -> Iterator[dict[str, Any]]:
+    yield HEADER
+    counts = Counter[str]()
+    for table in metadata.sorted_tables:
+        for rows in connection.execute(select(table).execution_options(yield_per=BATCH)).partitions():
+            counts[table.name] += len(rows)
+            yield {"table": table.name, "columns": table.columns.keys(), "rows": list(map(tuple, rows))}
+    yield {"counts": counts}
+
+
+def _as_text(value: datetime | bytes) -> str:
+    return value.isoformat() if isinstance(value, datetime) else base64.b64encode(value).decode()
+
+
+def write(database: Database, path: Path) -> int:
+    """Returns the number of rows. The file appears only when it is whole."""
+    if isinstance(database.place, Path) and path.exists() and path.samefile(database.place):
+        raise BadInput(f"{path} is the hub's own database. Give the backup another name.")
+    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
+        raise BadInput(f"A backup cannot be written to {path}. Name a plain file in a folder that exists.")
+    with TemporaryDirectory(prefix=".backup-", dir=path.parent) as folder, _snapshot(database, Path(folder)) as source:
+        (partial := Path(folder, "partial")).touch(mode=0o600)
+        with partial.open("wb") as file:
+            with gzip.GzipFile("", "wb", compresslevel=3, fileobj=file) as packed:
+                for record in _records(source):
+                    packed.write(json.dumps(record, default=_as_text).encode() + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    return sum(record["counts"].values())
+
+
+def _check_header(path: Path, file: gzip.GzipFile) -> None:
+    try:
+        header = json.loads(file.readline(1_000))
+    except (gzip.BadGzipFile, ValueError):
+        header = None
+    if not isinstance(header, dict) or header.get("backup") != HEADER["backup"]:
+        raise BadInput(f"{path} is not a backup of a hub. Make one with `trodden hub backup`.")
+    if header not in (HEADER | {"revision": one} for one in (*OLDER, REVISION)):
+        raise BadInput(f"{path} was written by a newer Trodden. Upgrade Trodden, and restore it again.")
+
+
+def _check_empty(connection: Connection, database: Database) -> None:
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql(f"LOCK TABLE {', '.join(metadata.tables)} IN EXCLUSIVE MODE")
+    # A hub that has merely been started has its recurring jobs.
+    connection.execute(delete(jobs))
+    if any(connection.execute(select(table).limit(1)).first() for table in metadata.sorted_tables):
+        raise BadInput(f"The database at {database} is not empty, so nothing was restored. Restore into a new one.")
+
+
+def _rows(table: Table, record: dict[str, Any]) -> list[dict[str, Any]]:
+    rows = [dict(zip(record["columns"], row, strict=True)) for row in record["rows"]]
+    for name in (column.name for column in table.columns if isinstance(column.type, Moment)):
+        for row in rows:
+            row[name] = row[name] and datetime.fromisoformat(row[name])
+    for name in (column.name for column in table.columns if isinstance(column.type, LargeBinary)):
+        for row in rows:
+            row[name] = base64.b64decode(row[name], validate=True)
+    return rows
+
+
+def _load(connection: Connection, file: gzip.GzipFile) -> int:
+    counts, forks, record = Counter[str](), list[dict[str, int]](), {}
+    for record in map(json.loads, file):
+        if "counts" not in record:
+            rows = _rows(table := metadata.tables[record["table"]], record)
+            # A fork can come before its upstream.
+            for row in (row for row in rows if table is tasks and row["upstream_id"]):
+                forks.append({"id": row["id"], "upstream_id": row["upstream_id"]})
+                row["upstream_id"] = None
+            connection.execute(insert(table), rows)
+            counts[table.name] += len(rows)
+    if record.get("counts") != counts:
+        raise EOFError
+    update_all(connection, tasks, forks)
+    return counts.total()
+
+
+def _settle_in(connection: Connection) -> None:
+    """Sequences go on from the restored ids, and the planner learns of the rows."""
+    for table in metadata.sorted_tables:
+        if (column := table.autoincrement_column) is not None:
+            following = select(func.greatest(func.max(column), 0) + 1).scalar_subquery()
+            connection.execute(select(func.setval(func.pg_get_serial_sequence(table.name, "id"), following, False)))
+        connection.exec_driver_sql(f"ANALYZE {table.name}")
+
+
+def restore(database: Database, path: Path) -> int:
+    """In one transaction. Returns the number of rows."""
+    with gzip.GzipFile(path) as file, database.transaction(write=True) as connection:
+        try:
+            _check_header(path, file)
+            _check_empty(connection, database)
+            restored = _load(connection, file)
+        except (EOFError, gzip.BadGzipFile, zlib.error, ValueError, LookupError, TypeError, DataError, IntegrityError):
+            raise BadInput(f"{path} is cut short or damaged, so nothing was restored. Use another copy.") from None
+        if connection.dialect.name == "postgresql":
+            _settle_in(connection)
+    return restored

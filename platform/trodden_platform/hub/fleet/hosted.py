@@ -1,0 +1,151 @@
+"""Hosted validation: the hub checks a public task in a browser of its own, and reports as any runner would."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sqlalchemy import Connection, select
+
+from trodden_anonymizer.gate.clear import clear_report
+from trodden_anonymizer.gate.known import Known
+from trodden_platform.hub.db.store import Window as Part
+from trodden_platform.hub.db.tables import sightings, tasks
+from trodden_platform.hub.health import reports
+from trodden_platform.hub.repairs import repairs
+from trodden_platform.hub.settings import Settings
+from trodden_platform.hub.tasks import access
+from trodden_platform.hub.tasks.graph import digest
+from trodden_platform.hub.users import accounts
+from trodden_runner.browser.chromium import Chromium
+from trodden_runner.browser.errors import Closed
+from trodden_runner.browser.window import Window
+from trodden_runner.hub.sharing import MOST_HINTS
+from trodden_runner.ports import Hint, Nobody
+from trodden_runner.replay.context import Job
+from trodden_runner.replay.crowd_report import seen_by
+from trodden_runner.replay.downloads import DownloadFolder
+from trodden_runner.replay.loop import Replay
+from trodden_runner.traffic.egress import Egress, Resolver, system_resolver
+from trodden_taskgraph.api.crowd import Offer, RunReport
+from trodden_taskgraph.format.site import Site, origin_of
+from trodden_taskgraph.format.version import Version
+from trodden_taskgraph.sharing import crowd
+from trodden_taskgraph.stops import DRIFT, Stop
+from trodden_taskgraph.store.database import Database, now
+from trodden_taskgraph.store.library.links import Names
+
+RUN_SECONDS = 120.0
+SECOND_LOOK_SECONDS = 5.0  # long enough for a hiccup to pass
+REST = timedelta(minutes=1)  # a job that comes again within this is the same job
+
+log = logging.getLogger("trodden.hub.jobs")
+
+
+@dataclass(frozen=True)
+class _Subject:
+    name: str
+    version: Version
+    offers: Sequence[Offer]
+    last_checked: datetime | None
+    known_steps: frozenset[int]  # the indexes of those that the hub's browser has had a true look at
+
+    async def hints(self, index: int) -> list[Hint]:
+        offered = ((one.id, crowd.lead(one.variant)) for one in self.offers if one.step == index + 1)
+        return [Hint(*one) for one in offered if crowd.fits(self.version.body[index], one[1])][:MOST_HINTS]
+
+
+def eligible(version: Version) -> bool:
+    return not version.secrets
+
+
+def validate(database: Database, settings: Settings, task_id: int, resolver: Resolver = system_resolver) -> None:
+    with database.transaction() as connection:
+        subject = _subject(connection, settings, task_id)
+    if subject is None or (subject.last_checked and subject.last_checked > now() - REST):
+        return
+    report, read = asyncio.run(_check(subject, settings, resolver))
+    cleared = clear_report(report, subject.version, Known(read), Names())
+    # Should the hub refuse a repair, the rest of the report still counts.
+    for attempt in (cleared.value, cleared.value.replace(repairs=())):
+        with database.transaction(write=True) as connection:
+            (receipt,) = reports.Intake(connection, settings, accounts.hubs_own(connection), [attempt]).run()
+        if receipt.result != "refused" or not attempt.repairs:
+            break
+    log.info("Checked a task.", extra={"fields": {"subject": task_id, "stop": report.stop, "result": receipt.result}})
+
+
+def _subject(connection: Connection, settings: Settings, task_id: int) -> _Subject | None:
+    query = access.all_tasks().where(tasks.c.id == task_id, access.visible_to(None), access.standing)
+    if (task := connection.execute(query).first()) is None:
+        return None
+    version = access.version_of(connection, task)
+    if not eligible(version) or not all(map(settings.permits, version.site.values())):
+        return None
+    offers = repairs.offers(connection, task, version, None, ("promoted", "candidate"), Part(limit=repairs.MOST_OFFERS))
+    own = select(sightings).filter_by(task_id=task_id, account_id=accounts.HUBS_OWN_ID, version=task.head)
+    seen = connection.execute(own).first()
+    known = frozenset(index for index, mark in enumerate(seen.steps if seen else ()) if mark)
+    return _Subject(task.full_name, version, offers.items, seen.at if seen else None, known)
+
+
+async def _check(subject: _Subject, settings: Settings, resolver: Resolver) -> tuple[RunReport, dict[str, str]]:
+    """The report, and what the run read from the site."""
+    replay = await _run(subject, settings, resolver)
+    if _drifted(replay):
+        await asyncio.sleep(SECOND_LOOK_SECONDS)
+        first, replay = replay, await _run(subject, settings, resolver)
+        if _drifted(replay) and replay.report.stopped_at != first.report.stopped_at:
+            replay.report.stop = Stop("site-down", "two looks at the site disagree")
+    version = subject.version.digest()
+    # Workers that took the same job at once started from the same last check, so the second report is a duplicate.
+    report_id = digest(subject.name, version, str(subject.last_checked))
+    seen = seen_by(replay.ways, replay.report)
+    report = RunReport(id=report_id, task=subject.name, version=version, at=now(), validation=True, **seen)
+    return report, replay.context.values
+
+
+def _drifted(replay: Replay) -> bool:
+    return replay.report.stop is not None and replay.report.stop.kind in DRIFT
+
+
+async def _run(subject: _Subject, settings: Settings, resolver: Resolver) -> Replay:
+    version, failed = subject.version, set[str]()
+    with TemporaryDirectory(prefix="trodden-hosted-") as downloads:
+        job = Job(
+            version, Site(dict(version.site)), {}, Nobody(), lambda _: None, DownloadFolder(Path(downloads)),
+            dry_run=True, validation=True, hints=subject.hints,
+        )  # fmt: skip
+        async with (
+            Egress(version.site.values(), settings.private_networks, resolver) as egress,
+            Chromium(arguments=egress.arguments()) as chromium,
+            Window.open(chromium, version.viewport) as window,
+        ):
+            # The guard also refuses what Chromium asks for by itself, which no page misses.
+            window.context.on("requestfailed", lambda request: failed.add(origin_of(request.url)))
+            replay = Replay(job, window)
+            try:
+                async with asyncio.timeout(RUN_SECONDS):
+                    await replay.run()
+            except (TimeoutError, Closed):
+                replay.report.stopped_at = next((way.index for way in replay.ways if not way.ended), 0)
+                replay.report.stop = Stop("site-down", "the site took too long, or crashed its tab")
+            if _drifted(replay) and _starved(subject, replay, failed & egress.refused.keys()):
+                replay.report.stop = Stop("site-down", "the guard refused what the page needs")
+    for reason in {reason for origin, reason in egress.refused.items() if job.site.slot_of(origin)}:
+        log.warning("The guard kept a hosted browser from its task's site: %s.", reason)
+    return replay
+
+
+def _starved(subject: _Subject, replay: Replay, refused: set[str]) -> bool:
+    """Whether the guard, and not the site, may be why a step was not found."""
+    window, site = replay.context.window, replay.context.job.site
+    pages = (one.url for one in window.traffic.exchanges if one.is_document and window.is_tab_request(one))
+    if any(map(site.slot_of, refused)) or refused.intersection(map(origin_of, pages)):
+        return True
+    # Another site's script or frame may be a tracker, or what draws the step. It is known only once the step has
+    # been seen without it.
+    return bool(refused) and replay.report.stopped_at not in subject.known_steps

@@ -1,0 +1,63 @@
+"""The hub as a watcher: which public tasks its own browsers check, under the same leases as anyone's."""
+
+from datetime import timedelta
+
+from sqlalchemy import Connection, select, update
+
+from trodden_platform.hub import jobs
+from trodden_platform.hub.db import locks
+from trodden_platform.hub.db.tables import checks, tasks
+from trodden_platform.hub.health import leases
+from trodden_platform.hub.settings import Settings
+from trodden_platform.hub.tasks import access
+from trodden_platform.hub.users import accounts
+from trodden_taskgraph.store.database import Database, now
+
+MOST_WAITING = 200
+CONSIDERED = 1_000  # in one round, those that have waited longest
+INELIGIBLE_REST = timedelta(days=30)  # or until it has a new version
+
+
+def _put_off(connection: Connection, task_ids: list[int], wait: timedelta) -> None:
+    rows = select(checks.c.task_id).where(checks.c.task_id.in_(task_ids)).correlate(None)
+    rows = rows.with_for_update(key_share=True, skip_locked=True)
+    connection.execute(update(checks).where(checks.c.task_id.in_(rows)).values(hosted_after=now() + wait))
+
+
+def schedule(database: Database, settings: Settings) -> None:
+    """Leases are taken only when a browser starts, so a job that waits keeps no watcher from its task."""
+    from trodden_platform.hub.fleet import hosted
+
+    with database.transaction(write=True) as connection:
+        account = accounts.hubs_own(connection)
+    chosen, resting, unfit = list[int](), list[int](), list[int]()
+    with database.transaction() as connection:
+        room = MOST_WAITING - jobs.count(connection, "validation")
+        query = leases.prospects(account).where(access.visible_to(None), leases.due_for(account, now()))
+        query = query.where(checks.c.hosted_after <= now()).order_by(checks.c.hosted_after).limit(CONSIDERED)
+        for task in leases.by_urgency(settings, account, connection.execute(query).all() if room > 0 else []):
+            if len(chosen) == room:
+                break
+            if leases.opens_at(settings, account, task) > now():
+                resting.append(task.id)
+            elif settings.permits(task.origin) and hosted.eligible(access.version_of(connection, task)):
+                chosen.append(task.id)
+            else:
+                unfit.append(task.id)
+    with database.transaction(write=True) as connection:
+        jobs.add(connection, "validation", chosen)
+        _put_off(connection, chosen + resting, min(leases.TERM, settings.check_every))
+        _put_off(connection, unfit, INELIGIBLE_REST)
+
+
+def check(database: Database, settings: Settings, task_id: int) -> None:
+    """Does nothing if a watcher was quicker or the site has had its visits: a later round schedules it again."""
+    from trodden_platform.hub.fleet import hosted
+
+    with database.transaction(write=True) as connection:
+        account = accounts.hubs_own(connection)
+        locks.account(connection, account.id)
+        wanted = connection.execute(leases.prospects(account).where(tasks.c.id == task_id)).all()
+        granted, _ = leases.share_out(connection, settings, account, wanted, 1)
+    if granted:
+        hosted.validate(database, settings, task_id)

@@ -1,0 +1,112 @@
+"""What keeps jobs moving: Celery's workers and beat, or, with no Redis, threads of the hub itself."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from trodden_platform.hub import broker, jobs
+from trodden_platform.hub.db.store import open_database
+from trodden_platform.hub.fleet import logs, upkeep
+from trodden_platform.hub.health import leases
+from trodden_platform.hub.settings import Settings
+from trodden_taskgraph.errors import BadInput, StoreError
+from trodden_taskgraph.store.database import Database
+
+SHIFT_SECONDS = 2  # then a worker goes back to the queue, where a sweep or an order to stop may be waiting
+
+log = logging.getLogger("trodden.hub.jobs")
+
+# Opened in each of the pool's processes, after the fork.
+_database = cache(open_database)
+
+
+@contextmanager
+def _patiently() -> Iterator[None]:
+    try:
+        yield
+    except StoreError as error:
+        log.error("%s", error)
+
+
+def _fleet(settings: Settings) -> Any:
+    if not settings.redis:
+        raise BadInput(
+            "TRODDEN_HUB_REDIS is not set. Set it to an address such as redis://localhost:6379/0; "
+            "without it, `trodden hub serve` runs the jobs itself."
+        )
+    app = broker.celery_app(settings.redis)
+    from celery.signals import setup_logging  # type: ignore[import-untyped]
+
+    setup_logging.connect(lambda **_: None, weak=False)  # with a listener, Celery leaves logging as it is
+
+    def work(browsers: bool) -> None:
+        end = time.monotonic() + SHIFT_SECONDS
+        with _patiently():
+            while upkeep.work(_database(), settings, browsers):
+                if time.monotonic() > end:
+                    broker.wake(app, browsers, workers=2)
+                    return
+
+    def sweep() -> None:
+        with _patiently():
+            upkeep.plan(_database())
+            with _database().transaction() as connection:
+                validations = jobs.any_due(connection, "validation")
+            if validations:
+                broker.wake(app, browsers=True)
+            work(browsers=False)
+
+    for name, function in ((broker.WORK, work), (broker.SWEEP, sweep)):
+        app.task(name=name, time_limit=leases.TERM.total_seconds(), shared=False)(function)
+    return app
+
+
+def work(settings: Settings, browsers: bool, concurrency: int) -> int:
+    """Returns, with an exit status, when it is told to stop."""
+    app = _fleet(settings)
+    if browsers and not settings.hosted:
+        raise BadInput("Hosted validation is off, so this worker would check nothing. Set TRODDEN_HUB_HOSTED=1.")
+    open_database().close()
+    logs.announce(f"The worker takes {'only' if browsers else 'all jobs but'} hosted validations.")
+    alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
+    queues = [broker.BROWSERS if browsers else broker.JOBS]
+    worker = app.Worker(queues=queues, concurrency=concurrency, quiet=True, redirect_stdouts=False, **alone)
+    worker.start()
+    return worker.exitcode or 0
+
+
+def beat(settings: Settings) -> None:
+    app, every = _fleet(settings), upkeep.SWEEP_SECONDS
+    app.conf.beat_schedule = {"sweep": {"task": broker.SWEEP, "schedule": every, "options": {"expires": 6 * every}}}
+    logs.announce(f"Beat has the workers look for jobs every {every} s.")
+    # The default scheduler keeps a file, and this one has nothing to remember.
+    app.Beat(scheduler="celery.beat:Scheduler", quiet=True, redirect_stdouts=False).run()
+
+
+@contextmanager
+def in_process(database: Database, settings: Settings) -> Iterator[None]:
+    """Runs the recurring jobs, and those that a crash or a failure left behind, unless workers do."""
+    stop = threading.Event()
+
+    def sweep(browsers: bool) -> None:
+        while not stop.is_set():
+            with _patiently():
+                if not browsers:
+                    upkeep.plan(database)
+                while not stop.is_set() and upkeep.work(database, settings, browsers):
+                    pass
+            stop.wait(upkeep.SWEEP_SECONDS)
+
+    if settings.redis:
+        broker.nudger(settings.redis).nudge()
+    else:
+        for browsers in {False, settings.hosted}:
+            threading.Thread(target=sweep, args=[browsers], daemon=True).start()
+    try:
+        yield
+    finally:
+        stop.set()

@@ -1,0 +1,1 @@
+"""Run reports, and what they say of each task's health."""

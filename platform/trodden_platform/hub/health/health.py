@@ -1,0 +1,162 @@
+"""Health: what each step looked like to each account, last time. No account but the owner can change it alone."""
+
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, case, func, select
+
+from trodden_platform.hub.db.statements import among, update_all
+from trodden_platform.hub.db.tables import accounts, repairs, sightings, tasks, versions
+from trodden_platform.hub.settings import Settings
+from trodden_platform.hub.tasks import access
+from trodden_platform.hub.tasks.access import Task
+from trodden_platform.hub.tasks.graph import graph_at
+from trodden_taskgraph.api.crowd import Condition, Health, StepHealth
+from trodden_taskgraph.format.describe import describe_step
+from trodden_taskgraph.format.version import Version
+from trodden_taskgraph.store.database import now
+
+QUORUM = 2
+MOST_WITNESSES = 100  # the latest; more would not change the verdict, only slow it
+WORST_FIRST: tuple[Condition, ...] = ("broken", "drifting", "healthy", "stale")
+
+Witness = Row[Any, bool]
+Mended = dict[tuple[str, str], float]  # by graph and step, when a repair was last promoted
+
+
+class Mark(NamedTuple):
+    result: str
+    at: float  # seconds since 1970
+    by_owner: bool
+
+
+class Finding(NamedTuple):
+    condition: Condition
+    last_seen: float
+    results: list[str]  # of each account that has seen it lately
+
+
+def _agree(marks: Sequence[Mark]) -> bool:
+    return len(marks) >= QUORUM or any(mark.by_owner for mark in marks)
+
+
+def _condition(marks: Sequence[Mark], mended_at: float | None) -> Condition:
+    """`mended_at` is when a repair of the step was last promoted: trouble from before then is over."""
+    stops = sorted(
+        (mark for mark in marks if mark.result == "stopped" and (mended_at is None or mark.at > mended_at)),
+        key=lambda mark: mark.at,
+    )
+    worked = [mark.at for mark in marks if mark.result != "stopped"]
+    if any(_agree(stops[n:]) and len(stops) - n > sum(at > stop.at for at in worked) for n, stop in enumerate(stops)):
+        return "broken"
+    adapted = [mark for mark in marks if mark.result == "adapted" and mended_at is None]
+    return "drifting" if _agree([*stops, *adapted]) else "healthy"
+
+
+_BY_OWNER = sightings.c.account_id == tasks.c.owner_id
+_COUNTED = (sightings.c.version == tasks.c.head) & ~accounts.c.suspended & (accounts.c.trusted | _BY_OWNER)
+_SEEN = sightings.join(tasks, tasks.c.id == sightings.c.task_id).join(accounts, accounts.c.id == sightings.c.account_id)
+_WITNESSES = (
+    select(sightings.c.steps, _BY_OWNER.label("by_owner"))
+    .select_from(_SEEN)
+    .where(sightings.c.task_id == bindparam("task"), _COUNTED)
+    .order_by(sightings.c.at.desc())
+    .limit(MOST_WITNESSES)
+)
+
+
+def _witnesses(connection: Connection, task_id: int) -> Sequence[Witness]:
+    return connection.execute(_WITNESSES, {"task": task_id}).all()
+
+
+def _mended(connection: Connection, graphs: Collection[str]) -> Mended:
+    query = select(repairs.c.graph, repairs.c.step_id, func.max(repairs.c.changed_at)).filter_by(status="promoted")
+    query = query.where(among(connection, repairs.c.graph, graphs)).group_by(repairs.c.graph, repairs.c.step_id)
+    return {(graph, step_id): at.timestamp() for graph, step_id, at in connection.execute(query)}
+
+
+def _findings(
+    settings: Settings, graph: str, head: Row[Any], witnesses: Sequence[Witness], mended: Mended
+) -> list[Finding]:
+    horizon, findings = (now() - settings.stale_after).timestamp(), []
+    new, owners = head.created_at.timestamp() > horizon, [row.by_owner for row in witnesses]
+    columns = zip(*(row.steps for row in witnesses), strict=True) if witnesses else [()] * len(head.step_ids)
+    for step_id, seen in zip(head.step_ids, columns, strict=True):
+        results = [one[0] for one in seen if one and one[1] > horizon]
+        condition: Condition = "healthy" if results or new else "stale"
+        if results.count("followed") < len(results):
+            marks = [
+                Mark(one[0], one[1], owns) for one, owns in zip(seen, owners, strict=True) if one and one[1] > horizon
+            ]
+            condition = _condition(marks, mended.get((graph, step_id)))
+        findings.append(Finding(condition, max([one[1] for one in seen if one], default=0), results))
+    return findings
+
+
+def _worst(findings: Sequence[Finding]) -> Condition:
+    # The steps past a commit are seen only by real runs; they alone do not make a task stale.
+    return min((finding.condition for finding in findings), key=WORST_FIRST.index)
+
+
+def _moment(seconds: float) -> datetime | None:
+    return datetime.fromtimestamp(seconds, UTC) if seconds else None
+
+
+def assess(connection: Connection, settings: Settings, task: Task) -> Health:
+    head, graph = access.version_row(connection, task), graph_at(task, task.origin)
+    findings = _findings(settings, graph, head, _witnesses(connection, task.id), _mended(connection, [graph]))
+    steps = []
+    for number, (node, found) in enumerate(zip(Version.model_validate(head.document).body, findings, strict=True), 1):
+        steps.append(
+            StepHealth(
+                step=number,
+                text=describe_step(node.step),
+                condition=found.condition,
+                last_seen=_moment(found.last_seen),
+                followed=found.results.count("followed"),
+                adapted=found.results.count("adapted"),
+                stopped=found.results.count("stopped"),
+            )
+        )
+    return Health(version=task.head, condition=_worst(findings), steps=tuple(steps))
+
+
+def roll_up(connection: Connection, settings: Settings, task_ids: Collection[int]) -> None:
+    """Keeps each verdict, and the count of users, on the task's own row, where lists read them."""
+    # Locked before anything is read, so that of two roll-ups the one that writes last has seen the most.
+    chosen = among(connection, tasks.c.id, task_ids)
+    connection.execute(select(tasks.c.id).where(chosen).order_by(tasks.c.id).with_for_update(key_share=True))
+    horizon = now() - settings.stale_after
+    troubled = _COUNTED & sightings.c.troubled & (sightings.c.at > horizon)
+    sums = select(
+        tasks.c.id,
+        func.count().label("users"),
+        func.max(sightings.c.seen_at).filter(_COUNTED).label("seen_at"),
+        func.sum(case((troubled & _BY_OWNER, QUORUM), (troubled, 1), else_=0)).label("voices"),
+    )
+    summed = {row.id: row for row in connection.execute(sums.select_from(_SEEN).where(chosen).group_by(tasks.c.id))}
+    head = (versions.c.task_id == tasks.c.id) & (versions.c.number == tasks.c.head)
+    query = select(tasks, versions.c.step_ids, versions.c.created_at).join(versions, head).where(chosen)
+    found = connection.execute(query).all()
+    # Too few in trouble to agree on anything is the common case, and needs no look at the steps.
+    doubtful = {
+        one.id: graph_at(one, one.origin) for one in found if one.id in summed and summed[one.id].voices >= QUORUM
+    }
+    mended, verdicts = _mended(connection, set(doubtful.values())) if doubtful else {}, []
+    for task in found:
+        users, seen_at = (row.users, row.seen_at) if (row := summed.get(task.id)) else (0, None)
+        condition = "healthy" if max(seen_at or task.created_at, task.created_at) > horizon else "stale"
+        if task.id in doubtful:
+            condition = _worst(_findings(settings, doubtful[task.id], task, _witnesses(connection, task.id), mended))
+        verdicts.append({"id": task.id, "condition": condition, "seen_at": seen_at or task.seen_at, "users": users})
+    update_all(connection, tasks, verdicts)
+
+
+def listed_condition(settings: Settings, task: Task) -> Condition:
+    return "stale" if task.seen_at < now() - settings.stale_after else task.condition
+
+
+def listed_conditions(settings: Settings) -> ColumnElement[str]:
+    """`listed_condition`, for a query."""
+    return case((tasks.c.seen_at < now() - settings.stale_after, "stale"), else_=tasks.c.condition)

@@ -1,0 +1,1 @@
+"""Publishing, browsing and moderating tasks."""

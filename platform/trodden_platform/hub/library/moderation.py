@@ -1,0 +1,102 @@
+"""Flags from users, and what an operator can do about them."""
+
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, insert, select, update
+
+from trodden_platform.hub.db import locks
+from trodden_platform.hub.db.statements import upsert
+from trodden_platform.hub.db.store import insert_new
+from trodden_platform.hub.db.tables import accounts, flags, former_names, members, repairs, sightings, tasks, votes
+from trodden_platform.hub.errors import Conflict, Missing
+from trodden_platform.hub.fleet import upkeep
+from trodden_platform.hub.library import publishing
+from trodden_platform.hub.settings import Settings
+from trodden_platform.hub.tasks import access
+from trodden_platform.hub.tasks.access import Task
+from trodden_platform.hub.tasks.graph import digest, graph_of
+from trodden_platform.hub.users import accounts as people
+from trodden_platform.hub.users import audit
+from trodden_platform.hub.users.accounts import Account
+from trodden_taskgraph.api.tasks import Flag
+from trodden_taskgraph.store.database import now
+
+
+def flag(connection: Connection, account: Account, task: Task, raised: Flag) -> None:
+    upsert(connection, flags, [{"task_id": task.id, "account_id": account.id, "at": now(), **raised.model_dump()}])
+
+
+def open_flags(connection: Connection) -> list[Row[Any]]:
+    raiser = accounts.alias("raiser")
+    query = (
+        select(flags, access.full_name.label("task"), raiser.c.name.label("account"))
+        .join(tasks, tasks.c.id == flags.c.task_id)
+        .join(accounts, accounts.c.id == tasks.c.owner_id)
+        .join(raiser, raiser.c.id == flags.c.account_id)
+    )
+    return list(connection.execute(query.order_by(flags.c.at)))
+
+
+def any_task(connection: Connection, name: str) -> Task:
+    if task := access.lookup(connection, name):
+        return task
+    raise Missing(f"This hub has no task '{name}'. Give its name as OWNER/NAME.")
+
+
+def dismiss_flags(connection: Connection, task: Task) -> None:
+    connection.execute(delete(flags).filter_by(task_id=task.id))
+
+
+def take_down(connection: Connection, task: Task, reason: str | None) -> None:
+    """With no reason, puts it back."""
+    connection.execute(update(tasks).filter_by(id=task.id).values(taken_down=reason))
+    dismiss_flags(connection, task)
+    audit.note(connection, audit.OPERATOR, "restored" if reason is None else "taken-down", reason or "", task.id)
+
+
+def set_account(connection: Connection, settings: Settings, name: str, **state: bool) -> None:
+    """Sets `trusted` or `suspended`, and counts again whatever the account had a say in."""
+    account = people.named(connection, name)
+    connection.execute(update(accounts).filter_by(id=account.id).values(state))
+    for key, on in state.items():
+        audit.note(connection, audit.OPERATOR, key if on else f"not-{key}", name)
+    upkeep.follow_up(
+        connection,
+        settings,
+        tasks=connection.scalars(select(sightings.c.task_id).filter_by(account_id=account.id)).all(),
+        repairs=connection.scalars(select(votes.c.repair_id).filter_by(account_id=account.id)).all(),
+    )
+
+
+def hand_over(connection: Connection, settings: Settings, task: Task, heir_name: str) -> Task:
+    """The old name keeps working. Repairs go along with their votes, but not with the old owner's approval."""
+    heir, new_name = people.named(connection, heir_name), f"{heir_name}/{task.name}"
+    locks.copies(connection)
+    locks.owners(connection, [task.owner_id, heir.id])
+    holder = access.lookup(connection, new_name)
+    if holder and (holder.id != task.id or task.owner_id == heir.id):
+        raise Conflict(f"There is a task '{new_name}' already. Hand it to another account.")
+    version = access.version_of(connection, task)
+    steps = [node.step.digest() for node in version.body]
+    theirs = select(repairs).filter_by(graph=graph_of(task, version)).where(repairs.c.step_id.in_(steps))
+    inherited = [
+        (row, connection.execute(select(votes).filter_by(repair_id=row.id)).all())
+        for row in connection.execute(theirs).all()
+    ]
+    connection.execute(update(tasks).filter_by(id=task.id).values(owner_id=heir.id))
+    connection.execute(delete(former_names).filter_by(name=new_name))
+    insert_new(connection, former_names, name=task.full_name, task_id=task.id)
+    if task.team_id:
+        insert_new(connection, members, team_id=task.team_id, account_id=heir.id)
+    moved = publishing.refresh(connection, settings, task.id)
+    graph, copied = graph_of(moved, version), []
+    for row, cast in inherited:
+        new = {"id": digest(graph, row.step_id, row.way), "graph": graph, "owner_id": heir.id, "approver_id": None}
+        if insert_new(connection, repairs, **(dict(row._mapping) | new)):
+            copied.append(str(new["id"]))
+            for vote in cast:
+                connection.execute(insert(votes).values(dict(vote._mapping) | {"repair_id": new["id"]}))
+    dismiss_flags(connection, task)
+    audit.note(connection, audit.OPERATOR, "handed-over", f"from {task.full_name} to {heir.name}", task.id)
+    upkeep.follow_up(connection, settings, tasks=[task.id], repairs=copied)
+    return moved

@@ -1,0 +1,1 @@
+"""Shared repairs, and the votes on them."""

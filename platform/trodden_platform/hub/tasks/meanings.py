@@ -1,0 +1,49 @@
+"""Makes the vectors that search by meaning goes by. A job does it, so that no lock is held while the model runs."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import exists, select
+
+from trodden_platform.hub.db.store import insert_new
+from trodden_platform.hub.db.tables import meanings, tasks
+from trodden_platform.hub.tasks import access
+from trodden_taskgraph.match import embedding
+from trodden_taskgraph.search.keywords import gist
+from trodden_taskgraph.store.database import Database
+
+BATCH = 200
+
+_lacking = (tasks.c.head > 0) & ~exists().where(meanings.c.task_id == tasks.c.id)
+
+
+def signs_of(vector: bytes) -> bytes:
+    """A bit for each dimension. The fewer bits two vectors differ in, the smaller the angle between them."""
+    import numpy
+
+    return numpy.packbits(numpy.frombuffer(vector, numpy.int8) > 0).tobytes()
+
+
+def make(database: Database, task_ids: Sequence[int]) -> None:
+    if (model := embedding.load()) is None:
+        return
+    for task_id in task_ids:
+        with database.transaction() as connection:
+            if (task := connection.execute(select(tasks).where(tasks.c.id == task_id, _lacking)).first()) is None:
+                continue
+            version = access.version_of(connection, task)
+        vector = model.packed(gist(task.name, task.description, version))
+        with database.transaction(write=True) as connection:
+            # A task that was erased or reworded meanwhile must not get the vector of what it was.
+            same = select(tasks.c.id).filter_by(id=task_id, head=task.head, description=task.description)
+            if connection.execute(same.with_for_update(key_share=True)).first():
+                insert_new(connection, meanings, task_id=task_id, signs=signs_of(vector), vector=vector)
+
+
+def catch_up(database: Database) -> bool:
+    """For tasks that were published, or restored, while there was no model. True if there may be more."""
+    with database.transaction() as connection:
+        task_ids = connection.scalars(select(tasks.c.id).where(_lacking).limit(BATCH)).all()
+    if not task_ids or embedding.load() is None:
+        return False
+    make(database, task_ids)
+    return len(task_ids) == BATCH

@@ -1,0 +1,22 @@
+"""The audit trail. It names people, numbers and ids, and never quotes a page: so nothing in it needs erasing."""
+
+from sqlalchemy import Connection, insert, select
+
+from trodden_platform.hub.db.store import Window
+from trodden_platform.hub.db.tables import events
+from trodden_taskgraph.api.base import Paged
+from trodden_taskgraph.api.crowd import Event
+from trodden_taskgraph.store.database import now
+
+# No account can be called these.
+OPERATOR, CROWD = "(operator)", "(crowd)"
+
+
+def note(connection: Connection, actor: str, what: str, detail: str = "", task_id: int | None = None) -> None:
+    connection.execute(insert(events).values(task_id=task_id, actor=actor, what=what, detail=detail, at=now()))
+
+
+def trail(connection: Connection, task_id: int | None, window: Window) -> Paged[Event]:
+    """A task's events, or with None those about accounts. Newest first."""
+    query = select(events).filter_by(task_id=task_id).order_by(events.c.id.desc())
+    return window.read(connection, query, lambda row: Event(**row._mapping))

@@ -1,0 +1,115 @@
+"""What one teaching has at hand."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import uuid4
+
+from trodden_anonymizer.redactor import Redactor
+from trodden_runner.agent.goal import quoted, spelled_secrets
+from trodden_runner.agent.trail import Trail
+from trodden_runner.keys import keys_of
+from trodden_runner.llm.asking import Asker
+from trodden_runner.llm.client import Model
+from trodden_runner.ports import Ask, Events, Person
+from trodden_runner.predictor.monitor import RiskMonitor
+from trodden_runner.runs.values import from_environment
+from trodden_taskgraph.format.site import origin_of
+from trodden_taskgraph.format.version import Parameter
+from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.library.teachings import Teaching
+from trodden_taskgraph.text import template
+from trodden_taskgraph.values.typed import check_value
+
+MOST_STEPS = 40
+MOST_TOKENS = 300_000
+
+
+@dataclass(frozen=True)
+class Options:
+    person: Person
+    events: Events = lambda _: None
+    trusting: bool = False  # the person has said yes beforehand to what commits nothing
+    visible: bool = False  # they can see the window, and work it
+    screenshots: bool = False
+    workflows: bool = True
+    recall: bool = True
+    most_steps: int = MOST_STEPS
+    most_tokens: int = MOST_TOKENS
+    video: Path | None = None
+    ask: Ask | None = None  # None for "never" if trusting, and else "always"
+
+
+class AgentContext:
+    def __init__(
+        self, home: Home, teaching: Teaching, secrets: Mapping[str, str], model: Model, options: Options
+    ) -> None:
+        self.home, self.teaching, self.options, self.person = home, teaching, options, options.person
+        self.origin = origin_of(teaching.url)
+        ask = options.ask or ("never" if options.trusting else "always")
+        self.monitor = RiskMonitor(home, ask, uuid4().hex, self.origin)
+        self.redactor, self.secrets = Redactor(), dict[str, str]()
+        for name, value in secrets.items():
+            self.keep_secret(name, value)
+        if password := from_environment("password"):  # it may be written into a hint before any step needs it
+            self.redactor.add("password", password)
+        self.asker = Asker(model, self.redactor, home.terms)
+        self.asker.veil.learn(teaching.named | teaching.values)
+        for text in quoted(teaching.goal):
+            self.asker.veil.learn({"value": text})
+        self.goal = template.render(teaching.goal, teaching.named)  # for this machine's eyes
+        self.trail = Trail(self.goal, teaching.named, self.secrets)
+
+    def keep_secret(self, name: str, value: str) -> None:
+        self.secrets[name] = value
+        self.redactor.add(name, value)
+        self.teaching.secrets += [name] * (name not in self.teaching.secrets)
+
+    def hear(self, hint: str) -> str:
+        """The hint, with no secret in it."""
+        for name, value in spelled_secrets(hint, self.secrets, self.teaching.named).items():
+            self.keep_secret(name, value)
+        return self.redactor.scrub(hint, lambda name: f"({name})")
+
+    async def secret(self, parameter: Parameter, origin: str, stored: bool = False) -> str | None:
+        """A page chooses its own labels, so a label alone never draws a secret from the environment."""
+        name = parameter.name
+        value = self.secrets.get(name)
+        if value is None and (stored or name in (*self.teaching.secrets, "password")):
+            keys = keys_of(self.home.path, self.teaching.profile)
+            value = from_environment(name) or await asyncio.to_thread(keys.get, f"{name}@{origin}")
+        if value := value or await self.person.supply(parameter):
+            check_value(name, value)
+            self.keep_secret(name, value)
+        return value
+
+    def note(self, **turn: object) -> None:
+        """Adds to the teaching's log."""
+
+        def scrubbed(item: object) -> object:
+            if isinstance(item, Mapping):
+                return {key: scrubbed(one) for key, one in item.items()}
+            if isinstance(item, list | tuple):
+                return list(map(scrubbed, item))
+            return self.redactor.scrub(item) if isinstance(item, str) else item
+
+        self.home.teachings.log(self.teaching, {key: scrubbed(item) for key, item in turn.items()})
+
+    def committing(self, what: str) -> None:
+        """Puts a commit on record before it is made. "" says that it was not made after all."""
+        self.teaching.in_doubt = self.redactor.scrub(what)
+        self.home.teachings.save(self.teaching)
+
+    def checkpoint(self, url: str = "") -> None:
+        """Stores the steps so far. `url` is where the last of them led."""
+        draft, teaching = self.trail.draft(ended=False), self.teaching
+        hidden = {one.name for one in draft.version.secrets}
+        for name in hidden & draft.values.keys():
+            self.keep_secret(name, draft.values[name])
+        teaching.version, teaching.in_doubt = draft.version.data(), ""
+        teaching.values = {name: value for name, value in draft.values.items() if name not in hidden}
+        if url and draft.version.body[-1].step.effect == "commit":
+            teaching.after_commit = url * (not self.redactor.found_in(url))
+        self.asker.veil.learn(teaching.values)
+        self.home.teachings.save(teaching)

@@ -1,0 +1,129 @@
+"""Has the model name and describe a task and its parameters, and propose its sign of success."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic import BaseModel, Field, create_model
+
+from trodden_runner.agent.context import AgentContext
+from trodden_runner.llm.asking import brief, one_of
+from trodden_runner.llm.outline import step_line
+from trodden_runner.ports import Draft
+from trodden_runner.teach.builder.naming import sounds_secret
+from trodden_taskgraph.editing import edits
+from trodden_taskgraph.errors import ModelError
+from trodden_taskgraph.format.taskfile import is_workflow
+from trodden_taskgraph.match.rows import whole
+from trodden_taskgraph.page import outcome
+from trodden_taskgraph.page.marker import Marker
+from trodden_taskgraph.snapshot import Note, Snapshot
+from trodden_taskgraph.store.library.descriptions import TaskDescription
+from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import words
+
+MOST_SIGNS = 8
+MOST_MORE = 3
+
+
+class Naming(BaseModel):
+    was: str = ""
+    name: str = brief(40)
+    description: str = brief(50)
+
+
+class Example(BaseModel, coerce_numbers_to_str=True):
+    name: str = brief(40)
+    value: str = brief(100)
+
+
+class Description(BaseModel):
+    name: str = brief(50)
+    description: str = brief(160)
+    parameters: list[Naming] = Field(default=[])
+    more: list[Example] = Field(default=[], json_schema_extra={"maxItems": MOST_MORE})
+    success: int = 0
+
+
+@dataclass(frozen=True)
+class Described:
+    draft: Draft
+    name: str
+    about: TaskDescription
+    problem: str = ""  # why the model had no part in it
+
+
+def _shape(names: list[str]) -> type[Description]:
+    naming: Any = create_model("Naming", __base__=Naming, was=(str, one_of(names)))
+    listed: Any = Field(default=[], json_schema_extra={"maxItems": max(len(names), 1)})
+    return create_model("Description", __base__=Description, parameters=(list[naming], listed))
+
+
+def _signs(context: AgentContext, draft: Draft, end: Snapshot) -> list[Note]:
+    """A model may add a sign where none was learned. It is never asked to replace one."""
+    acts, version = context.trail.acts, draft.version
+    if version.outcome.message or version.decisive < len(version.body) - 1 or not acts or not context.trail.ends_in_act:
+        return []
+    fresh = outcome.fresh_notes(acts[-1].snapshot, end)
+    calm = (note for note in fresh if not note.row and len(note.text) < 200 and not outcome.alarming(note))
+    return [note for note in calm if outcome.masked(note.text) and note.text != end.heading][:MOST_SIGNS]
+
+
+def _general(context: AgentContext, draft: Draft, text: str) -> str:
+    """A model's sentence, with this time's values as references, and nothing that was veiled from it."""
+    said = Marker().only(context.redactor.scrub(context.asker.veil.unveil(text, found_too=False)), draft.values)
+    return " ".join(re.sub(r"\{\{\w+\}\}", "…", said).split())[:300]
+
+
+def _free_name(context: AgentContext, wish: str) -> str:
+    base = "-".join(word for word in words(re.sub(r"\{\w+\}", " ", wish)) if word.isascii())[:50].strip("-") or "task"
+    names = (f"{base}-{number}" if number > 1 else base for number in range(1, 10_000))
+    return next(name for name in names if not context.home.tasks.exists(name) and not is_workflow(name))
+
+
+def goal_template(goal: str, draft: Draft) -> str:
+    """`goal` has references only where the user wrote them."""
+    for name, value in sorted(draft.values.items(), key=lambda entry: -len(entry[1])):
+        goal = template.mark(goal, whole(value), name) if value.strip() else goal
+    return goal
+
+
+async def describe(context: AgentContext, end: Snapshot) -> Described:
+    draft, teaching, veil = context.trail.draft(), context.teaching, context.asker.veil
+    signs, problem = _signs(context, draft, end), ""
+    # Steps that came from a workflow keep their names, and with them their place in the graph.
+    fixed = {*teaching.named, *context.trail.borrowed_names, *(one.name for one in draft.version.secrets)}
+    names = [one.name for one in draft.version.parameters if one.kind != "secret"]
+    facts = {
+        "goal": teaching.goal,
+        "lines": [step_line(node) for node in draft.version.body if node.step.target],
+        "parameters": names,
+        "signs": signs,
+    }
+    try:
+        said = await context.asker.ask("describe", facts, _shape(list(map(veil.named, names))), lambda answer: answer)
+    except ModelError as error:
+        said, problem = Description(), str(error)
+    more = {template.slug(one.name): veil.unveil(one.value).strip() for one in said.more[:MOST_MORE]}
+    if more := {name: text for name, text in more.items() if len(text) > 1 and whole(text).search(context.goal)}:
+        draft = context.trail.draft(more)
+    version, values, notes = draft.version, draft.values, {}
+    known = {veil.named(name): name for name in values}
+    for one in said.parameters:
+        if (name := known.pop(one.was.strip("{}<>"), None)) is None:
+            continue
+        new = template.slug(one.name, name)
+        if name not in fixed and new not in (*values, *version.outputs) and not sounds_secret(new):
+            version, values[new], name = edits.rename(version, name, new), values.pop(name), new
+        notes[name] = one.description
+    if 1 <= said.success <= len(signs):
+        sign = Marker({name: text for name, text in values.items() if len(text) > 2}).content(
+            signs[said.success - 1].text
+        )
+        version = version.replace(outcome=version.outcome.replace(message=sign))
+    draft = replace(Draft.of(version, values), approved=True)
+    goal = goal_template(teaching.goal, draft)
+    notes = {name: _general(context, draft, text) for name, text in notes.items() if text.strip()}
+    about = TaskDescription(_general(context, draft, said.description) or goal, goal, notes)
+    wish = _general(context, draft, said.name.replace("-", " ")) or " ".join(goal.split()[:4])
+    return Described(draft, teaching.name or _free_name(context, wish), about, problem)

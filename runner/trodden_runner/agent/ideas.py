@@ -1,0 +1,165 @@
+"""Asks the model what to do next."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from pydantic import BaseModel, create_model, field_validator
+
+from trodden_runner.agent import memory
+from trodden_runner.agent.context import AgentContext
+from trodden_runner.agent.memory import Offer
+from trodden_runner.agent.proposed_action import ProposedAction, propose_action
+from trodden_runner.llm.asking import brief, one_of
+from trodden_runner.llm.client import Unusable
+from trodden_runner.llm.outline import Line, Outline, outline
+from trodden_runner.ports import Verb
+from trodden_taskgraph.errors import ModelError
+from trodden_taskgraph.format.page import PageTree
+from trodden_taskgraph.page import blockers
+from trodden_taskgraph.search.recall import Recalled
+from trodden_taskgraph.snapshot import Snapshot
+from trodden_taskgraph.text import template
+
+REMEMBERED = 25  # of the steps done
+
+
+class Reply(BaseModel, coerce_numbers_to_str=True):
+    reason: str = brief(90)
+    do: Literal[Verb, "workflow", "answer", "done", "stuck"]
+    label: str = ""
+    target: int = 0
+    value: str = ""
+
+    @field_validator("target", mode="before")
+    @classmethod
+    def _as_number(cls, given: object) -> object:
+        return (given.strip("[] ") or 0) if isinstance(given, str) else given
+
+
+@dataclass(frozen=True)
+class Idea:
+    kind: Literal["step", "workflow", "task", "answer", "done", "stuck"]
+    reason: str = ""
+    text: str = ""  # an answer, or why there is nothing to propose
+    proposed: ProposedAction | None = None
+    offer: Offer | None = None
+    values: dict[str, str] = field(default_factory=dict)
+    outage: bool = False  # it is stuck because the model gave no answer
+
+    def line(self) -> Line:
+        return (
+            self.proposed.line()
+            if self.proposed
+            else Line("", self.offer.title if self.offer else "", is_data=True, do=self.kind)
+        )
+
+    def same_as(self, other: "Idea") -> bool:
+        if self.proposed and other.proposed:
+            return self.proposed.same_as(other.proposed)
+        return (self.kind, self.offer, self.text) == (other.kind, other.offer, other.text)
+
+
+@dataclass(frozen=True)
+class Setback:
+    kind: Literal["rejected", "failed", "loop"]
+    idea: Idea
+    hint: str = ""  # a template
+
+    @property
+    def line(self) -> Line:
+        return self.idea.line()
+
+
+def _state(page: Snapshot) -> int:
+    return hash((page.url, tuple((one.role, one.title, one.value, one.state) for one in page.elements if one.shown)))
+
+
+class Thinker:
+    def __init__(self, context: AgentContext, near: list[Recalled]) -> None:
+        self._context, self._examples = context, memory.examples(near)
+        self._workflows = memory.known_workflows(context) if context.options.workflows else []
+        self._tried: dict[int, list[Idea]] = {}  # on each state of a page
+        self._setbacks: list[Setback] = []
+        self.outline: Outline | None = None  # of the page, as the model last saw it
+
+    def set_back(self, kind: Literal["rejected", "failed"], idea: Idea, hint: str = "") -> None:
+        if hint or idea.kind != "stuck":
+            self._setbacks.append(Setback(kind, idea, template.escape(hint)))
+        self._workflows = [one for one in self._workflows if one is not idea.offer]
+        self._tried = {} if hint else self._tried
+
+    def went_on(self, idea: Idea | None, committed: bool = False) -> None:
+        """A hint may be about more than one step, so the last is kept."""
+        self._setbacks = [one for one in self._setbacks if one.hint][-1:]
+        self._tried = {} if committed else self._tried  # the same page is then no longer the same state
+        if idea and idea.offer and idea.offer.only_logs_in:
+            self._workflows = [one for one in self._workflows if not one.only_logs_in]
+
+    async def next(self, page: Snapshot, picture: bytes | None) -> Idea:
+        context = self._context
+        self.outline = outline(page, context.goal, context.asker.model.endpoint.page_characters)
+        if blockers.bot_check(page, PageTree()):
+            return Idea("stuck", text="The site asks for a bot check, which is yours to pass.")
+        offers = [one for one in self._workflows if one.starts_on(page)][: memory.MOST_OFFERED]
+        tried = self._tried.setdefault(_state(page), [])
+        try:
+            if log_in := next((one for one in offers if one.only_logs_in), None):
+                idea = Idea("workflow", "The site asks for its log-in.", offer=log_in)
+            else:
+                idea = await self._ask(self.outline, offers, picture)
+            if idea.kind != "stuck" and any(map(idea.same_as, tried)):
+                self._setbacks.append(Setback("loop", idea))
+                idea = await self._ask(self.outline, [one for one in offers if one is not idea.offer], picture)
+                if any(map(idea.same_as, tried)):
+                    return Idea("stuck", text="The model is going in circles: it has proposed that here before.")
+            tried.append(idea)
+            return replace(idea, values=await memory.values_for(context, idea.offer, {})) if idea.offer else idea
+        except ModelError as error:
+            return Idea("stuck", text=str(error), outage=True)
+
+    async def _ask(self, shown: Outline, offers: list[Offer], picture: bytes | None) -> Idea:
+        context, teaching = self._context, self._context.teaching
+        facts = {
+            "goal": teaching.goal,
+            "values": [
+                name for name in (*teaching.named, *teaching.secrets) if name not in template.names(teaching.goal)
+            ],
+            "examples": self._examples,
+            "history": context.trail.history[-REMEMBERED:],
+            "outline": shown,
+            "workflows": offers,
+            "setbacks": self._setbacks[-4:],
+        }
+        veil = context.asker.veil
+        veil.said(teaching.goal)  # its words decide how rows are veiled
+        labels = [(veil.content if line.is_data else veil.label)(line.name) for line in shown.lines]
+        shape = create_model(
+            "Reply", __base__=Reply, label=(str, one_of([*(veil.taught_data(one.title) for one in offers), *labels]))
+        )
+        return await context.asker.ask(
+            "next_step", facts, shape, lambda reply: self._idea(reply, shown, offers), picture
+        )
+
+    def _idea(self, reply: Reply, shown: Outline, offers: list[Offer]) -> Idea:
+        context = self._context
+        reason, value = (
+            " ".join(context.asker.veil.unveil(reply.reason).split())[:300],
+            context.asker.veil.unveil(reply.value),
+        )
+        named = [one for one in offers if context.asker.veil.taught_data(one.title) == reply.label]
+        if len(named) == 1 and (reply.do == "workflow" or not shown.element(0, reply.label)):
+            return Idea("workflow", reason, offer=named[0])
+        if reply.do == "workflow" and not shown.element(0, reply.label):
+            if not 1 <= reply.target <= len(offers):
+                raise Unusable(f"the workflows are numbered 1 to {len(offers)}" if offers else "there are no workflows")
+            return Idea("workflow", reason, offer=offers[reply.target - 1])
+        if reply.do == "answer" and not value.strip():
+            raise Unusable("'answer' needs the answer as its value")
+        if reply.do in ("answer", "done", "stuck"):
+            text = {"answer": value[:5_000], "done": "", "stuck": "The model sees no way to the goal from here."}
+            return Idea(reply.do, reason, text[reply.do])
+        do = "click" if reply.do == "workflow" else reply.do
+        element = shown.element(reply.target, context.asker.veil.unveil(reply.label))
+        return Idea(
+            "step", reason, proposed=propose_action(do, element, value, shown.snapshot, context.teaching.secrets, False)
+        )

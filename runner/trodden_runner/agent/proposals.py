@@ -1,0 +1,99 @@
+"""Puts an idea into words for a person, with all that they should know before they approve it."""
+
+from urllib.parse import urljoin
+
+from trodden_runner.agent import memory
+from trodden_runner.agent.browser import AgentBrowser, effect_of
+from trodden_runner.agent.context import AgentContext
+from trodden_runner.agent.ideas import Idea
+from trodden_runner.agent.proposed_action import ProposedAction
+from trodden_runner.llm.outline import usable
+from trodden_runner.ports import Edit, Proposal
+from trodden_taskgraph.format.base import map_text
+from trodden_taskgraph.format.site import origin_of
+from trodden_taskgraph.match.groups import form_mates
+from trodden_taskgraph.match.query import FIELDS, TICKED
+from trodden_taskgraph.page.form_changes import terms_near
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
+from trodden_taskgraph.text import template
+
+MOST_DETAILS = 30
+AGAIN = "This has been done once already for this goal."
+
+
+def _sent_with(page: Snapshot, target: LiveElement) -> list[str]:
+    fields = [one for one in (*form_mates(page, target), target) if one.role in FIELDS and one.shown]
+    held = [(one, "ticked" * (one.state == "on") if one.role in TICKED else one.value or one.state) for one in fields]
+    lines = [
+        f"{one.title.rstrip(': *') or ''.join(one.nearby[:1])}: {text[:200]}" for one, text in held if text.strip("- ")
+    ]
+    lines += [note.text for note in terms_near(page, target)]
+    return [*lines[:MOST_DETAILS], *[f"and {len(lines) - MOST_DETAILS} more"] * (len(lines) > MOST_DETAILS)]
+
+
+def _warnings(context: AgentContext, browser: AgentBrowser, proposed: ProposedAction, page: Snapshot) -> list[str]:
+    escort, said = browser.escort, []
+    if proposed.do == "open":
+        linked = {urljoin(page.url, one.attributes["href"]) for one in usable(page) if "href" in one.attributes}
+        said += ["The page has no link to this address."] * (proposed.value not in {*linked, context.teaching.url})
+    if proposed.element and not escort.allows(url := browser.reader.url_of(proposed.element)):
+        said.append(f"It is in a frame of another site, {origin_of(url) or url[:80]}.")
+    if proposed.element and proposed.secret:
+        places = (url for url in browser.destinations(proposed.element) if not escort.has_bound(proposed.secret, url))
+        said += [f"The secret would go to {origin}." for origin in dict.fromkeys(map(origin_of, places))]
+    return said
+
+
+def about_offer(context: AgentContext, idea: Idea, number: int = 1) -> Proposal:
+    offer = idea.offer
+    assert offer
+    missing = [name for name in offer.blanks if not idea.values.get(name)]
+    again = offer.commits and any(past.workflow == offer.task.name for past in context.trail.history)
+    description = context.home.descriptions.get(offer.task.id).description
+    return Proposal(
+        idea.kind,
+        number,
+        f"Run {offer.task.name}" + f": {description}" * bool(description),
+        idea.reason,
+        offer.commits,
+        (*(f"There is no value for {{{name}}} yet." for name in missing), *[AGAIN] * again),
+        memory.steps_of(offer, idea.values),
+        values=idea.values,
+        spent=str(context.asker.model.usage),
+    )
+
+
+def proposal_of(context: AgentContext, browser: AgentBrowser, idea: Idea, page: Snapshot, problem: str) -> Proposal:
+    """`problem` is what was wrong with the person's last answer."""
+    number, elements, proposed, scrub = context.trail.length + 1, usable(page), idea.proposed, context.redactor.scrub
+    if idea.offer:
+        told = about_offer(context, idea, number)
+    elif proposed:
+        commit = effect_of(proposed, page) == "commit"
+        details = _sent_with(page, proposed.element) if commit and proposed.element else []
+        index = next(
+            (n for n, one in enumerate(elements) if proposed.element and one.ref == proposed.element.ref), None
+        )
+        edit = Edit(proposed.do, index, template.reference(proposed.secret) if proposed.secret else proposed.value)
+        warnings = _warnings(context, browser, proposed, page)
+        warnings += [AGAIN] * (commit and any(proposed.line() in past.lines for past in context.trail.history))
+        told = Proposal("step", number, str(proposed), idea.reason, commit, tuple(warnings), tuple(details), edit)
+    else:
+        told = Proposal(idea.kind, number, idea.text or "The goal has been reached.", idea.reason)
+    return Proposal(
+        told.kind,
+        number,
+        scrub(told.text),
+        scrub(told.reason),
+        told.commit,
+        tuple(map(scrub, (*told.warnings, *[problem] * bool(problem)))),
+        tuple(map(scrub, told.details)),
+        told.step,
+        told.values,
+        tuple(
+            one.replace(**map_text({key: getattr(one, key) for key in ("name", "label", "value", "nearby")}, scrub))
+            for one in elements
+        ),
+        context.options.visible,
+        str(context.asker.model.usage),
+    )

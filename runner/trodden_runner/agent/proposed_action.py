@@ -1,0 +1,132 @@
+"""One step, whether a model proposed it or a person. Whatever a model says, it can only be one of these."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from urllib.parse import urljoin
+
+from trodden_runner.engine.widgets import pick_option
+from trodden_runner.llm.client import Unusable
+from trodden_runner.llm.outline import Line, line_of
+from trodden_runner.ports import Verb
+from trodden_runner.teach.builder.naming import is_secret_field
+from trodden_taskgraph import limits
+from trodden_taskgraph.format.describe import describe_element
+from trodden_taskgraph.format.site import origin_of
+from trodden_taskgraph.match.query import CHOSEN, FIELDS, TICKED, TYPED
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
+from trodden_taskgraph.text import template
+
+KEYS = ("Enter", "Escape", "Tab", "Space", "ArrowDown", "ArrowUp", "ArrowLeft", "ArrowRight", "PageDown", "PageUp")
+UNTARGETED = ("open", "back", "read")
+SHOWN = 2_000  # characters of a value
+
+
+@dataclass(frozen=True)
+class ProposedAction:
+    do: Verb
+    element: LiveElement | None = None
+    value: str = ""
+    secret: str = ""  # the name of the one that it types
+    placed: bool = False  # its name alone does not say which element it is
+
+    def __str__(self) -> str:
+        target = describe_element(self.element, placed=self.placed) if self.element else ""
+        value = template.reference(self.secret) if self.secret else f"'{self.value[:SHOWN]}'"
+        return {
+            "fill": f"Type {value} into {target}" if self.value or self.secret else f"Clear {target}",
+            "choose": f"Choose {value} in {target}",
+            "press": f"Press {self.value} in {target}",
+            "hover": f"Hover over {target}",
+            "open": f"Open {self.value}",
+            "back": "Go back",
+            "read": f"Read {value}, as an output",
+        }.get(self.do, f"{self.do.capitalize()} {target}")
+
+    def line(self) -> Line:
+        line = line_of(self.element, placed=self.placed) if self.element else Line("page", "")
+        return replace(line, do=self.do, holds="****" if self.secret else self.value, state="", options=())
+
+    def same_as(self, other: "ProposedAction") -> bool:
+        """Even after the page has been loaded anew."""
+        aims = [one.element and (one.element.role, one.element.title, one.element.path) for one in (self, other)]
+        return (self.do, self.value, aims[0]) == (other.do, other.value, aims[1])
+
+
+def _verb_for(do: Verb, element: LiveElement, value: str) -> Verb:
+    """Models mix up the verbs that mean 'give it this value'."""
+    if element.role in TICKED and do in ("click", "choose", "fill"):
+        return "untick" if do == "click" and element.state == "on" and not element.role.endswith("radio") else "tick"
+    if element.tag == "select" and do in ("fill", "click"):
+        return "choose"
+    if element.role in TYPED - CHOSEN and (do == "choose" or (do == "click" and value)):
+        return "fill"
+    return "click" if element.role not in FIELDS and do in ("choose", "tick") else do
+
+
+def _typing(element: LiveElement, value: str, secrets: Collection[str], by_person: bool) -> ProposedAction:
+    if element.role not in TYPED or element.readonly:
+        raise Unusable("that element takes no text")
+    named = template.sole_name(value.strip()) or ""
+    if named in secrets and (by_person or is_secret_field(element)):
+        return ProposedAction("fill", element, secret=named)
+    if not is_secret_field(element):
+        return ProposedAction("fill", element, value)
+    # A model does not know the secret, and may not make one up.
+    own = template.slug(element.title, "password") if len(element.title) < 30 else "password"
+    only_one = len(secrets) == 1 and element.attributes.get("type") == "password" and not (by_person and value)
+    return ProposedAction(
+        "fill", element, secret=named if named and by_person else next(iter(secrets)) if only_one else own
+    )
+
+
+def propose_action(
+    do: Verb, element: LiveElement | None, value: str, page: Snapshot, secrets: Collection[str], by_person: bool
+) -> ProposedAction:
+    """`secrets` are their names. Raises `Unusable` for what cannot be done, or is not a model's to ask."""
+    if len(value) > limits.VALUE_CHARACTERS or "\0" in value:
+        raise Unusable("the value is not a text that can be typed")
+    if do in UNTARGETED:
+        proposed = ProposedAction(
+            do, None, urljoin(page.url, value.strip()) if do == "open" else value.strip() * (do == "read")
+        )
+    elif element is None:
+        raise Unusable(f"'{do}' needs the number of an element of the page")
+    elif element.role == "file":
+        raise Unusable("only a person chooses files, by taking over")
+    elif (do := _verb_for(do, element, value)) == "fill":
+        proposed = _typing(element, value, secrets, by_person)
+    else:
+        proposed = ProposedAction(do, element, value * (do in ("choose", "press")))
+    names = set(re.findall(rf"\{{({template.NAME})\}}", proposed.value))
+    if names.intersection(secrets):
+        raise Unusable("a secret goes only into a field that asks for one, and by itself")
+    if names and not by_person:
+        raise Unusable("the value has a name in braces that stands for nothing")
+    twins = [
+        one for one in page.elements if element and one.shown and (one.role, one.title) == (element.role, element.title)
+    ]
+    return replace(_checked(proposed), placed=len(twins) > 1 or not (element and element.title))
+
+
+def _checked(proposed: ProposedAction) -> ProposedAction:
+    element = proposed.element
+    if proposed.do == "open" and not origin_of(proposed.value):
+        raise Unusable("'open' needs a path on the site")
+    if proposed.do in ("read", "choose") and not proposed.value.strip():
+        raise Unusable(f"'{proposed.do}' needs a value")
+    if element is None:
+        return proposed
+    if proposed.do == "press":
+        if (key := next((key for key in KEYS if key.lower() == proposed.value.strip().lower()), None)) is None:
+            raise Unusable(f"the keys are {', '.join(KEYS)}")
+        return replace(proposed, value=key)
+    if proposed.do == "choose" and element.tag == "select":
+        if (option := pick_option(element.options, proposed.value)) is None:
+            raise Unusable("that list has no such option")
+        return replace(proposed, value=option.label)
+    if (proposed.do == "choose" and element.role not in CHOSEN) or (
+        proposed.do.endswith("tick") and element.role not in TICKED
+    ):
+        raise Unusable(f"'{proposed.do}' cannot be done to that kind of element")
+    return proposed

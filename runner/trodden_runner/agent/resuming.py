@@ -1,0 +1,48 @@
+"""Brings a new window to where a paused teaching stood. No commit is sent again."""
+
+from trodden_runner.agent.browser import AgentBrowser
+from trodden_runner.agent.context import AgentContext
+from trodden_taskgraph.editing import compose
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format.version import Outcome, Version
+from trodden_taskgraph.logins import log_ins
+from trodden_taskgraph.page.outcome import path_shape
+
+REMEDY = "Finish here to keep them as a task, or discard them and begin again."
+
+
+async def _retrace(context: AgentContext, browser: AgentBrowser, version: Version, steps: range) -> str:
+    if not steps:
+        return ""
+    try:
+        part = compose.stretch(version, steps).replace(outcome=Outcome())
+    except BadInput:
+        return "they use a value that an earlier step read"
+    return (await browser.replay(part, context.teaching.values, steps.start)).problem
+
+
+async def catch_up(context: AgentContext, browser: AgentBrowser) -> str:
+    """Returns what the person must hear before the teaching goes on."""
+    teaching = context.teaching
+    version, in_doubt = Version.model_validate(teaching.version), teaching.in_doubt
+    commits = [index for index, node in enumerate(version.body) if node.step.effect == "commit"]
+    if not commits:
+        problem = await _retrace(context, browser, version, range(len(version.body)))
+    else:
+        entered = max((one.steps.stop for one in log_ins(version) if one.steps.stop <= commits[0]), default=0)
+        problem = await _retrace(context, browser, version, range(entered))
+        sent = version.body[commits[-1]].step.request
+        # An address can be a commit in itself.
+        again = sent is not None and sent.method == "GET" and path_shape(sent.path) == path_shape(teaching.after_commit)
+        await browser.open(teaching.after_commit if teaching.after_commit and not again else teaching.url)
+        if browser.reader.window.status >= 400:
+            await browser.open(teaching.url)
+            problem = problem or "the page that the last commit led to cannot be opened by its address"
+        problem = problem or await _retrace(context, browser, version, range(commits[-1] + 1, len(version.body)))
+    context.trail.borrow(version, teaching.values | context.secrets)
+    notices = [
+        *[f"This may have been sent when the teaching ended: {in_doubt}. Check the site before you go on."]
+        * bool(in_doubt),
+        *[f"The steps so far could not all be retraced: {problem}. {REMEDY}"] * bool(problem),
+    ]
+    return " ".join(notices)

@@ -1,0 +1,139 @@
+"""The steps that have been approved so far, and the draft that they make."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from trodden_runner.agent.goal import picked
+from trodden_runner.browser.traffic import Exchange
+from trodden_runner.llm.outline import Line, step_line
+from trodden_runner.ports import Draft
+from trodden_runner.teach.builder.build import build
+from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
+from trodden_runner.teach.builder.fold import fold
+from trodden_taskgraph.editing import compose, edits
+from trodden_taskgraph.format.actions import Choose, Fill
+from trodden_taskgraph.format.version import Version
+from trodden_taskgraph.snapshot import Snapshot
+from trodden_taskgraph.text import template
+
+
+@dataclass(frozen=True)
+class Past:
+    """One approval, as the model is reminded of it."""
+
+    lines: tuple[Line, ...]
+    workflow: str = ""
+
+
+def _bound(line: Line, values: Mapping[str, str]) -> Line:
+    name, holds = (template.render(text, values) for text in (line.name, line.holds))
+    row = tuple(("", template.render(cell, values)) for _, cell in line.row)
+    return replace(line, name=name, holds=holds, row=row, is_data=line.is_data or bool(template.names(line.name)))
+
+
+def _entered(piece: Demonstration | Draft) -> list[str]:
+    if isinstance(piece, Draft):
+        return list(piece.values.values())
+    actions = [act.action for act in piece.acts]
+    chosen = (option for one in actions if isinstance(one, Choose) for option in one.options)
+    return [*(one.value for one in actions if isinstance(one, Fill)), *chosen]
+
+
+def _renamed(draft: Draft, named: Mapping[str, str], before: Draft | None) -> Draft:
+    """A borrowed parameter takes the name that its value has here, and gives up one that another value has."""
+    version, values = draft.version, draft.values
+    taken = {**named, **(before.values | dict.fromkeys(before.version.outputs, "\0") if before else {})}
+    for one in draft.version.parameters:
+        value = values.get(one.name)
+        if value is None or taken.get(one.name) == value:
+            continue
+        name = next((key for key, text in named.items() if text == value and key not in values), None)
+        name = name or (template.fresh_name(one.name, {*taken, *values}) if one.name in taken else one.name)
+        version, values[name] = edits.rename(version, one.name, name), values.pop(one.name)
+    return Draft.of(version, values)
+
+
+class Trail:
+    def __init__(self, goal: str, named: Mapping[str, str], secrets: Mapping[str, str]) -> None:
+        """`secrets` grows as they are asked for."""
+        self._goal, self._named, self._secrets = goal, named, secrets
+        self._pieces: list[Demonstration | Draft] = []
+        self.history: list[Past] = []
+
+    @property
+    def acts(self) -> list[RecordedAction]:
+        return [act for piece in self._pieces if isinstance(piece, Demonstration) for act in piece.acts]
+
+    @property
+    def borrowed_names(self) -> set[str]:
+        return {name for piece in self._pieces if isinstance(piece, Draft) for name in piece.values}
+
+    @property
+    def ends_in_act(self) -> bool:
+        return isinstance(self._pieces[-1], Demonstration)
+
+    @property
+    def length(self) -> int:
+        return sum(
+            len(piece.acts if isinstance(piece, Demonstration) else piece.version.body) for piece in self._pieces
+        )
+
+    def add(
+        self, acts: list[RecordedAction], exchanges: list[Exchange], end: Snapshot, lines: tuple[Line, ...]
+    ) -> None:
+        Demonstration(acts, end).attribute([one for one in exchanges if not one.blocked])
+        if not self._pieces or not isinstance(demonstration := self._pieces[-1], Demonstration):
+            self._pieces.append(demonstration := Demonstration([], end))
+        demonstration.acts += acts
+        demonstration.end = end
+        self.history += [Past(lines)] * bool(lines)
+
+    def saw(self, page: Snapshot, exchanges: list[Exchange]) -> None:
+        """What came of the last step after it had seemed to end."""
+        if self._pieces and isinstance(demonstration := self._pieces[-1], Demonstration):
+            demonstration.acts[-1].exchanges += [one for one in exchanges if not one.blocked]
+            demonstration.end = page
+
+    def borrow(self, version: Version, values: Mapping[str, str], workflow: str = "") -> None:
+        """Steps that are stored already. They stay as they are, so the graph shares their repairs."""
+        self._pieces.append(Draft.of(version, values))
+        shown = {**values, **{one.name: "****" for one in version.secrets}}
+        lines = tuple(_bound(step_line(node), shown) for node in version.body if node.step.target)
+        self.history += [Past(lines, workflow)] if workflow else [Past((line,)) for line in lines]
+
+    def draft(self, more: Mapping[str, str] | None = None, ended: bool = True) -> Draft:
+        """`more` are values of the goal that steps may have picked by."""
+        typed = [text for piece in self._pieces for text in _entered(piece)]
+        # 'admin' may yet turn out to be typed, and to have nothing to do with /admin/.
+        named = {name: text for name, text in self._named.items() if ended or text in typed or not text.isalpha()}
+        taken = {**self._named, **dict.fromkeys((*self.borrowed_names, *self._secrets), "")}
+        taken |= {str(number): value for number, value in enumerate(typed)}
+        guessed = {
+            name: text for name, text in (more or {}).items() if name not in taken and text not in taken.values()
+        }
+        guessed |= picked(self._goal, self.acts, taken | guessed)
+        draft = self._joined({**named, **guessed})
+        # A value that picked nothing must leave no mark on the pages either.
+        used = {name: text for name, text in guessed.items() if name in draft.values}
+        return draft if used == guessed else self._joined({**named, **used})
+
+    def _joined(self, named: Mapping[str, str]) -> Draft:
+        draft: Draft | None = None
+        for index, piece in enumerate(self._pieces):
+            if isinstance(piece, Draft):
+                piece = _renamed(piece, named, draft)
+                draft = (
+                    Draft.of(compose.joined(draft.version, piece.version), draft.values | piece.values)
+                    if draft
+                    else piece
+                )
+                continue
+            # Folding changes the acts, and more may yet be added to them.
+            copies = [replace(act, exchanges=list(act.exchanges), dialogs=list(act.dialogs)) for act in piece.acts]
+            fold(demonstration := Demonstration(copies, piece.end))
+            if demonstration.acts:
+                to_come = {text for later in self._pieces[index + 1 :] for text in _entered(later)} - {*_entered(piece)}
+                known = {name: text for name, text in named.items() if text not in to_come or not text.isalpha()}
+                draft = build(demonstration, {**known, **self._secrets}, self._secrets, draft)
+        assert draft, "a trail begins with its first page"
+        return replace(draft, approved=True)

@@ -1,0 +1,110 @@
+"""Acts on elements that have been seen, with real input events."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from playwright.async_api import Locator
+
+from trodden_runner.browser.errors import Closed, translated
+from trodden_runner.browser.reader import PageReader
+from trodden_taskgraph.format.actions import Click
+from trodden_taskgraph.snapshot import LiveElement
+
+INPUT_MS = 5_000
+DRAG_STEPS = 6  # scripted drag-and-drop wants to see the pointer travel
+
+
+class PageActor:
+    def __init__(self, reader: PageReader) -> None:
+        self._reader = reader
+
+    async def _aim(self, element: LiveElement, ref: str = "", typed: str = "") -> Locator:
+        locator = self._reader.locator(element, ref)
+        if film := self._reader.window.film:
+            await film.point(locator, typed)
+        return locator
+
+    async def point(self, element: LiveElement) -> None:
+        """Shows the element in the video, if one is being made. Every action does so by itself."""
+        await self._aim(element, element.handle)
+
+    async def conceal(self, fields: Sequence[LiveElement], secret: str) -> None:
+        """Keeps a secret, and the fields that it is about to go into, out of the video."""
+        if film := self._reader.window.film:
+            film.hide(secret)
+            for field in fields:
+                await film.conceal(self._reader.locator(field))
+
+    async def click(self, element: LiveElement, how: Click | None = None) -> None:
+        how = how or Click(do="click")
+        locator = await self._aim(element, element.handle)
+        try:
+            with translated():
+                if how.half:
+                    await locator.hover(timeout=INPUT_MS)
+                    await (locator.page.mouse.down if how.half == "down" else locator.page.mouse.up)(button=how.button)
+                else:
+                    await locator.click(button=how.button, click_count=how.count, modifiers=how.modifiers)
+        except Closed:
+            # A pop-up may close itself at the click. If no tab is left, the next look says so.
+            if not locator.page.is_closed():
+                raise
+
+    async def hover(self, element: LiveElement) -> None:
+        with translated():
+            await (await self._aim(element)).hover(timeout=INPUT_MS)
+
+    async def focus(self, element: LiveElement) -> None:
+        with translated():
+            await self._reader.locator(element).focus(timeout=INPUT_MS)
+
+    async def fill(self, element: LiveElement, text: str) -> None:
+        with translated():
+            await (await self._aim(element, typed=text)).fill(text, timeout=INPUT_MS)
+
+    async def type(self, element: LiveElement, text: str, replace: bool = True) -> None:
+        locator = await self._aim(element, typed=text)
+        with translated():
+            if replace and element.attributes.get("type") == "rich":
+                await locator.click(timeout=INPUT_MS)
+            if replace and element.value.strip():
+                await locator.press("ControlOrMeta+a", timeout=INPUT_MS)
+                await locator.press("Delete", timeout=INPUT_MS)
+            await locator.press_sequentially(text)
+
+    async def leave(self, element: LiveElement) -> None:
+        with translated():
+            await self._reader.locator(element).blur(timeout=INPUT_MS)
+
+    async def press(self, key: str, element: LiveElement | None = None) -> None:
+        with translated():
+            await (await self._aim(element) if element else self._reader.window.page.keyboard).press(key)
+
+    async def select(self, element: LiveElement, values: Sequence[str], labels: Sequence[str]) -> None:
+        # Values are exact, where Playwright's label matching is not; but they need not be unique.
+        unique = len({option.value for option in element.options}) == len(element.options)
+        ambiguous = {option.label for option in element.options if option.label != option.value} & set(values)
+        locator = await self._aim(element)
+        with translated():
+            if unique and not ambiguous:
+                await locator.select_option(value=values, timeout=INPUT_MS)
+            else:
+                await locator.select_option(label=labels, timeout=INPUT_MS)
+
+    async def drag(self, element: LiveElement, onto: LiveElement) -> None:
+        with translated():
+            await (await self._aim(element)).drag_to(self._reader.locator(onto), steps=DRAG_STEPS, timeout=INPUT_MS)
+
+    async def upload(self, element: LiveElement, paths: Sequence[str]) -> None:
+        locator = await self._aim(element)
+        with translated():
+            if element.role == "file":
+                await locator.set_input_files(paths)
+                return
+            async with locator.page.expect_file_chooser(timeout=INPUT_MS) as chooser:
+                await locator.click()
+            await (await chooser.value).set_files(paths)
+
+    async def show(self) -> None:
+        with suppress(Closed), translated():
+            await self._reader.window.page.bring_to_front()

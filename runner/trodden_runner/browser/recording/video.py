@@ -1,0 +1,147 @@
+"""Films a window as one MP4, with a cursor and highlights, and with its secrets painted over.
+
+The site's tabs are never recorded. Pictures of them are covered, and shown on a blank page in a browser of its own,
+and that page is recorded: so the film goes on across tabs, and outlives the window.
+"""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from playwright.async_api import Error, JSHandle, Locator, ViewportSize
+
+from trodden_runner.browser import scripts
+from trodden_runner.browser.chromium import Chromium
+from trodden_runner.browser.errors import Closed, translated
+from trodden_runner.browser.recording.camera import API, Camera, Picture
+from trodden_runner.browser.window import Window
+from trodden_taskgraph.errors import BadInput, BrowserError
+
+FPS = 15
+USUAL_SIZE = ViewportSize(width=1280, height=720)
+PAUSE_SECONDS = 0.1  # between pictures, to leave the processor to the site
+GLIDE_MS = 300  # the cursor's way to its target
+HOLD_MS = 300  # and its rest there, before the action
+ELEMENT_MS = 1000
+LAST_SECONDS = 1.0  # the last page stays long enough to be read
+LAST_PICTURE_SECONDS = 4  # how long to try for a safe picture of it
+
+Known = Callable[[], Iterable[str]]
+
+
+def check_path(path: Path) -> None:
+    if path.suffix.lower() != ".mp4":
+        raise BadInput(f"A video is an MP4 file, and '{path}' is not named like one. End its name with .mp4.")
+    try:
+        existed = os.path.lexists(path)
+        path.open("ab").close()
+        if not existed:
+            path.unlink()
+    except OSError as error:
+        raise BadInput(
+            f"The video cannot be written to '{path}': {error.strerror}. Name a file in a folder that you can write to."
+        ) from None
+
+
+class Film:
+    def __init__(self, window: Window, studio: JSHandle, secrets: Known) -> None:
+        self._window, self._studio, self._secrets = window, studio, secrets
+        self._camera = Camera()
+        self._turn = asyncio.Lock()
+        self._shown: Picture | None = None
+
+    def hide(self, value: str) -> None:
+        """From now on, covers this value wherever a page shows it."""
+        self._camera.hide(value)
+
+    async def conceal(self, field: Locator) -> None:
+        """Covers the field whatever it holds, since half a secret is not known by its text."""
+        with translated():
+            await field.evaluate(f"(element) => {API}.conceal(element)")
+
+    async def point(self, target: Locator, typed: str = "") -> None:
+        """Highlights the target, and moves the cursor to it. `typed` is what is about to go into it."""
+        self._catch_up()
+        if self._camera.holds_secret(typed):
+            await self.conceal(target)
+        # If the target has gone, it is for the action to say so.
+        with suppress(Error):
+            if not await target.is_visible():
+                return
+            await target.scroll_into_view_if_needed(timeout=ELEMENT_MS)
+            await self.shoot()
+            if box := await target.bounding_box(timeout=ELEMENT_MS):
+                await self._studio.evaluate("(studio, box) => studio.point(box)", box)
+                await asyncio.sleep((GLIDE_MS + HOLD_MS) / 1000)
+
+    async def shoot(self) -> bool:
+        """False if the film keeps its last picture, because no safe one could be taken."""
+        async with self._turn:
+            self._catch_up()
+            with suppress(Closed, Error):
+                if picture := await self._camera.picture(self._window.page):
+                    if picture != self._shown:
+                        await self._studio.evaluate("(studio, picture) => studio.show(picture)", vars(picture))
+                    self._shown = picture
+                    return True
+        return False
+
+    @asynccontextmanager
+    async def paused(self) -> AsyncIterator[None]:
+        """The film keeps its last picture meanwhile."""
+        async with self._turn:
+            yield
+
+    async def roll(self, cut: asyncio.Event) -> None:
+        while not cut.is_set():
+            await self.shoot()
+            await asyncio.sleep(PAUSE_SECONDS)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(LAST_PICTURE_SECONDS):
+                while self._window.context.pages and not await self.shoot():
+                    await asyncio.sleep(PAUSE_SECONDS)
+        await asyncio.sleep(LAST_SECONDS)
+
+    def _catch_up(self) -> None:
+        for value in self._secrets():
+            self.hide(value)
+
+
+@asynccontextmanager
+async def filming(window: Window, path: Path | None, secrets: Known) -> AsyncIterator[Film | None]:
+    """Films the block, however it ends. `secrets` gives the values known so far. Without a path, it does nothing."""
+    if path is None:
+        yield None
+        return
+    check_path(path)
+    size = window.page.viewport_size or USUAL_SIZE
+    async with Chromium() as chromium:
+        with translated():
+            await window.context.add_init_script(scripts.source("camera"))
+            for frame in (frame for tab in window.context.pages for frame in tab.frames if frame.url):
+                await frame.evaluate(scripts.source("camera"))
+            page = await (await chromium.browser()).new_page(viewport=size)
+            studio = await page.evaluate_handle(scripts.source("studio"), {"glideMs": GLIDE_MS, "holdMs": HOLD_MS})
+        try:
+            await page.screencast.start(path=path.absolute(), size={**size}, fps=FPS)
+        except Error:
+            raise BrowserError(
+                "This browser cannot record an MP4. Set TRODDEN_BROWSER to a newer Chromium, or leave out --video."
+            ) from None
+        window.film, cut = Film(window, studio, secrets), asyncio.Event()
+        rolling = asyncio.ensure_future(window.film.roll(cut))
+        try:
+            yield window.film
+        finally:
+            window.film = None
+            cut.set()
+            await rolling
+            try:
+                await page.screencast.stop()
+            except (Error, OSError):
+                raise BrowserError(
+                    f"The work has ended, but its video could not be saved to '{path}'. Check the disk's free space,"
+                    " and look at the site before you do the work again."
+                ) from None

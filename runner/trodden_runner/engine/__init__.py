@@ -1,0 +1,1 @@
+"""The step executor, and the actions that it performs."""

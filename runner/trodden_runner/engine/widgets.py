@@ -1,0 +1,172 @@
+"""Brings a field to the state that a step asks for, whatever widget it is."""
+
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from trodden_runner.browser.actor import PageActor
+from trodden_runner.browser.errors import PageError, Stale
+from trodden_runner.browser.reader import PageReader
+from trodden_taskgraph.format.describe import describe_element
+from trodden_taskgraph.match.query import TYPED
+from trodden_taskgraph.match.rows import folded
+from trodden_taskgraph.snapshot import Capture, LiveElement, Option, Snapshot
+from trodden_taskgraph.stops import Stop
+from trodden_taskgraph.values.fields import holds_value
+
+OPTION_ROLES = ("option", "treeitem", "menuitem", "menuitemradio", "menuitemcheckbox")
+EDITOR_QUIET_SECONDS = 0.4  # editors copy their text into the form a moment after the last key
+
+
+@dataclass(frozen=True)
+class Entered:
+    """How a value went in, and how its field showed it afterwards."""
+
+    field: LiveElement
+    keystrokes: bool = False
+    option: Capture | None = None
+    others: tuple[LiveElement, ...] = ()  # of its group, that were set with it
+
+
+def _spellings(wanted: str, choices: Sequence[tuple[str, str]]) -> list[str]:
+    """The value as given, then as the taught list knew it: a label survives new codes, a code a new language."""
+    pairs = [pair for pair in choices if folded(wanted) in map(folded, pair)]
+    return list(dict.fromkeys([wanted, *(text for pair in pairs[:1] for text in pair)]))
+
+
+def pick_option(options: Sequence[Option], wanted: str, choices: Sequence[tuple[str, str]] = ()) -> Option | None:
+    spellings = _spellings(wanted, choices)
+    labels = {folded(label) for label, _ in choices}
+    for spelling in spellings:
+        if found := next((one for one in options if folded(one.label) == folded(spelling)), None):
+            return found
+    for spelling in spellings:
+        for one in options:
+            # A code that now stands beside another of the taught labels has been given to that one.
+            reused = len(spellings) > 1 and (folded(one.label) in labels or (spelling != wanted and spelling.isdigit()))
+            if one.value == spelling and not reused:
+                return one
+    return None
+
+
+class Widgets:
+    def __init__(self, reader: PageReader, actor: PageActor) -> None:
+        self._reader, self._actor = reader, actor
+
+    async def _now(self, field: LiveElement) -> LiveElement | None:
+        """None if the page has replaced the field, as forms that redraw at each key do."""
+        try:
+            return await self._reader.inspect(field)
+        except Stale:
+            return None
+
+    async def fill(self, field: LiveElement, text: str, *, keystrokes: bool = False, read_back: bool = True) -> Entered:
+        rich = field.attributes.get("type") == "rich"
+        for by_keys in (True,) if keystrokes else (False, True):
+            try:
+                await (self._actor.type(field, text) if by_keys else self._actor.fill(field, text))
+            except Stale:
+                raise
+            except PageError as error:
+                raise Stop(
+                    "value-not-accepted", f"{describe_element(field)} does not take the value: {error}"
+                ) from None
+            if rich:
+                await self._reader.settle(quiet=EDITOR_QUIET_SECONDS)
+            now = await self._now(field)
+            if now is None or not read_back or holds_value(text, field, now.value):
+                return Entered(now or field.replace(value=text), by_keys)
+            field = now
+        shown = "something else" if field.attributes.get("type") == "password" else f"'{field.value[:80]}'"
+        raise Stop("value-not-accepted", f"{describe_element(field)} holds {shown} after the value was typed")
+
+    async def tick(self, field: LiveElement, on: bool) -> Entered:
+        wanted = "on" if on else "off"
+        if field.state == wanted:
+            return Entered(field)
+        covered = (await self._reader.reach(field)).bar
+        await (self._actor.press("Space", field) if covered else self._actor.click(field))
+        now = await self._now(field)
+        if now and now.state != wanted:
+            await self._reader.settle()
+            now = await self._now(field)
+        if now and now.state != wanted:
+            raise Stop("value-not-accepted", f"{describe_element(field)} stays {now.state}")
+        return Entered(now or field.replace(state=wanted))
+
+    async def select(
+        self, field: LiveElement, wanted: Sequence[str], choices: Sequence[tuple[str, str]] = ()
+    ) -> Entered:
+        deadline = time.monotonic() + self._reader.timeouts.option
+        # One list is often filled in after another is chosen.
+        while not all(picked := [pick_option(field.options, one, choices) for one in wanted]):
+            if time.monotonic() > deadline:
+                offered = ", ".join(f"'{one.label}'" for one in field.options[:12]) + "…" * (len(field.options) > 12)
+                raise Stop(
+                    "value-not-accepted",
+                    f"{describe_element(field)} has no '{wanted[picked.index(None)]}'; it offers {offered}",
+                )
+            await self._reader.change(0.25)
+            field = await self._reader.inspect(field)
+        options = [one for one in picked if one]
+        await self._actor.select(field, [one.value for one in options], [one.label for one in options])
+        return Entered(field.replace(state=", ".join(one.label for one in options)))
+
+    async def choose(
+        self, field: LiveElement, wanted: str, choices: Sequence[tuple[str, str]], *, insist: bool = True
+    ) -> Entered:
+        """A custom select or an autocomplete. Without `insist`, a text field that offers nothing keeps the text."""
+        spellings = _spellings(wanted, choices)
+        label = next((label for label, value in choices if value == wanted), wanted)
+        before = await self._reader.read_page(content="li")
+        typable = field.role in TYPED and field.tag in ("input", "textarea") and not field.readonly
+        search: LiveElement | None = field if typable else None
+        if not typable and not field.expanded:
+            await self._actor.click(field)
+        # A search that finds nothing for the whole label may for its beginning.
+        probes = list(dict.fromkeys([label, re.split(r"[,(]", label)[0].strip(), label[:3]]))
+        typed, deadline = False, time.monotonic() + self._reader.timeouts.option
+        while True:
+            if search and probes:
+                await self._actor.type(await self._now(search) or search, probes.pop(0))
+                typed = True
+            snapshot = await self._reader.settle(
+                lambda: self._reader.read_page(content="li"),
+                lambda now: _offered(before, now, field, spellings, exactly=True),
+                quiet=0.5 if typed else 0.25,
+            )
+            if option := _offered(before, snapshot, field, spellings, exactly=False):
+                break
+            if typable and not insist and not any(one.shown and one.role in OPTION_ROLES for one in snapshot.elements):
+                return Entered(await self._now(field) or field, keystrokes=True)
+            focus = snapshot.by_ref(snapshot.focus)
+            search = search or (focus if focus and focus.tag == "input" and focus.role in TYPED else None)
+            if time.monotonic() > deadline and not (search and probes):
+                raise Stop("value-not-accepted", f"{describe_element(field)} offers no '{wanted}'")
+        capture = await self._reader.capture(snapshot, option)
+        await self._actor.click(option)
+        return Entered(await self._now(field) or field, typed, capture)
+
+
+def _offered(
+    before: Snapshot, now: Snapshot, field: LiveElement, spellings: Sequence[str], exactly: bool
+) -> LiveElement | None:
+    old = {one.ref for one in before.elements if one.shown}
+    # An option that was showing before belongs to this list only if the list was open already.
+    ours = (
+        one for one in now.elements if one.role in OPTION_ROLES and (field.expanded or one.path.startswith(field.path))
+    )
+    old -= {one.ref for one in ours}
+    usable = (one for one in now.elements if one.shown and not one.disabled and one.role not in TYPED)
+    pool = [one for one in usable if one.ref not in old and one.ref != field.ref]
+    pool.sort(key=lambda one: one.role not in OPTION_ROLES)
+    wanted = set(map(folded, spellings))
+    same = [one for one in pool if folded(one.name) in wanted] or [
+        one for one in pool if one.attributes.get("value") in spellings
+    ]
+    if same or exactly:
+        return next(iter(same), None)
+    # 'Lyon' may be offered as 'Lyon, France', but only if no other Lyon is.
+    begins = [one for one in pool if folded(re.split(r",|\(| [-–—·] ", one.name)[0]) in wanted]
+    return begins[0] if len({one.name for one in begins}) == 1 else None

@@ -1,1 +1,0 @@
-"""What a run may send, and where its secrets may go."""

@@ -1,0 +1,84 @@
+"""Playwright scripts in Python, read from their syntax tree and never executed.
+
+`entry` finds where the steps begin. `statements` and `expressions` follow the code from there, with `values`
+standing in for Playwright's objects, and `members` sends each call to the module that knows what it does.
+Those modules add instructions to the `draft`.
+"""
+
+import ast
+import warnings
+from collections.abc import Iterator
+from dataclasses import is_dataclass
+
+from trodden_runner.importers import common
+from trodden_runner.importers.python import entry
+from trodden_runner.importers.python.draft import Draft, TooBig
+from trodden_runner.importers.python.library import Stopped
+from trodden_runner.importers.python.scope import Scope
+from trodden_runner.importers.script import Script, Wait
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format.base import names_in
+
+__all__ = ["parse_python"]
+
+# Python's parser needs a few hundred bytes of memory for each character.
+_MOST_CHARACTERS = 1_000_000
+
+
+def parse_python(source: str) -> Script:
+    """Raises `BadInput`, naming every line that cannot be imported."""
+    module = _parse(source)
+    draft = Draft()
+    scope = Scope(draft)
+    # Paths made from __file__ come out relative to the script's folder.
+    scope.names |= {"__name__": "__main__", "__file__": "script.py"}
+    try:
+        entry.read(module, scope)
+    except Stopped:
+        pass
+    except TooBig as error:
+        draft.problems.note(draft.line, str(error))
+    except RecursionError:
+        draft.problems.note(draft.line, "this is nested too deeply to read. Break it into shorter statements.")
+    draft.problems.raise_any()
+    return _script(draft)
+
+
+def _parse(source: str) -> ast.Module:
+    if len(source) > _MOST_CHARACTERS:
+        raise BadInput(f"This script is longer than {_MOST_CHARACTERS:,} characters. Keep only one task in it.")
+    # Python's own warnings and errors quote the source, which may hold a password.
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError) as error:
+        line = getattr(error, "lineno", None)
+        raise BadInput(
+            f"This script is not valid Python{f' at line {line}' if line else ''}. "
+            "Correct it, or record it again with `playwright codegen --target python`."
+        ) from None
+    except (RecursionError, MemoryError):
+        raise BadInput("This script is nested too deeply to read. Break it into shorter statements.") from None
+
+
+def _script(draft: Draft) -> Script:
+    instructions = common.without_final_closes(draft.instructions)
+    if all(isinstance(instruction.operation, Wait) for instruction in instructions):
+        raise BadInput(
+            "This script has no steps that Trodden can find. Put them at the top of the file, "
+            "in a function that the file calls, or in `def run(page):`."
+        )
+    # A setting such as HEADLESS is read from the environment too, but no step uses it.
+    used = {*draft.parameters, *_references(instructions)}
+    inputs = {name: default for name, default in draft.inputs.items() if name in used}
+    return Script(instructions, inputs, frozenset(draft.secrets & inputs.keys()), draft.viewport)
+
+
+def _references(value: object) -> Iterator[str]:
+    if is_dataclass(value):
+        value = tuple(vars(value).values())
+    if isinstance(value, tuple):
+        for item in value:
+            yield from _references(item)
+    else:
+        yield from names_in(value)

@@ -1,0 +1,105 @@
+"""The script as far as it has been read."""
+
+import ast
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+from trodden_runner.importers import common
+from trodden_runner.importers.problems import Problems
+from trodden_runner.importers.python.values import Place, Reading
+from trodden_runner.importers.script import Answer, Instruction, Operation
+from trodden_taskgraph import limits
+from trodden_taskgraph.format.actions import Modifier
+
+# A task of the greatest length takes about a tenth of this.
+_MOST_WORK = 300_000
+
+
+class TooBig(Exception):
+    """Reading has to stop here."""
+
+
+@dataclass(frozen=True)
+class Handler:
+    """A dialog handler that the script has registered."""
+
+    answer: Answer
+    tab: int | None  # None for every tab
+    once: bool
+
+
+@dataclass
+class Draft:
+    problems: Problems = field(default_factory=lambda: Problems("script", "line"))
+    instructions: list[Instruction] = field(default_factory=list)
+    inputs: dict[str, str | None] = field(default_factory=dict)
+    parameters: set[str] = field(default_factory=set)  # those of the entry function
+    secrets: set[str] = field(default_factory=set)
+    outputs: dict[str, Reading] = field(default_factory=dict)
+
+    # The browser, as the script has set it up.
+    viewport: tuple[int, int] | None = None
+    base_url: str = ""
+    test_id_attribute: str | None = None
+    has_context: bool = False
+    tabs: int = 0
+    held: set[Modifier] = field(default_factory=set)
+    handlers: list[Handler] = field(default_factory=list)
+
+    # Where reading has got to.
+    line: int = 1
+    moment: int = 0  # how many actions there have been
+    calling: list[ast.AST] = field(default_factory=list)
+    in_doubt: bool = False
+    work: int = 0
+
+    def spend(self, work: int = 1) -> None:
+        """A few lines of loops and calls can expand without bound."""
+        self.work += work
+        if self.work > _MOST_WORK:
+            raise TooBig("the script expands to too much to read. Write out only the steps of one task.")
+
+    def new_tab(self) -> Place:
+        self.tabs += 1
+        return Place(self.tabs - 1)
+
+    def first_tab(self) -> Place:
+        self.tabs = self.tabs or 1
+        return Place(0)
+
+    def add(self, operation: Operation, place: Place) -> None:
+        if len(self.instructions) >= limits.STEPS:
+            raise TooBig(common.TOO_MANY_STEPS)
+        locators = (place.hops,) if place.is_element else ()
+        instruction = Instruction(f"line {self.line}", operation, locators, place.tab)
+        if common.acts(instruction):
+            instruction = replace(instruction, answers=self._take_answers(place.tab))
+            self.moment += 1
+        self.instructions.append(instruction)
+
+    def make_optional(self, start: int) -> None:
+        self.instructions[start:] = [replace(each, optional=True) for each in self.instructions[start:]]
+
+    @contextmanager
+    def aside(self) -> Iterator[list[Instruction]]:
+        """Read code that may or may not run. Its instructions go to the yielded list, not into the script."""
+        found: list[Instruction] = []
+        start, before = len(self.instructions), (self.in_doubt, self.moment, list(self.handlers))
+        outputs = dict(self.outputs)
+        self.in_doubt = True
+        try:
+            yield found
+        finally:
+            found += self.instructions[start:]
+            del self.instructions[start:]
+            self.in_doubt, self.moment, self.handlers = before
+            self.outputs = outputs
+
+    def _take_answers(self, tab: int) -> tuple[Answer, ...]:
+        listening = [handler for handler in self.handlers if handler.tab in (None, tab)]
+        self.handlers = [each for each in self.handlers if not (each.once and each.tab in (None, tab))]
+        once = [handler.answer for handler in listening if handler.once]
+        # Of several standing handlers, the first to be registered is the one that gets to answer.
+        standing = [handler.answer for handler in listening if not handler.once]
+        return (*once, *standing[:1])

@@ -1,0 +1,154 @@
+"""Calls, attributes and items: sends each kind of value to the module that knows it."""
+
+from trodden_runner.importers.problems import Refusal
+from trodden_runner.importers.python import (
+    assertions,
+    conditions,
+    elements,
+    events,
+    library,
+    locators,
+    naming,
+    pages,
+    strings,
+)
+from trodden_runner.importers.python.arguments import Call
+from trodden_runner.importers.python.draft import Draft
+from trodden_runner.importers.python.values import (
+    Chooser,
+    Dialog,
+    Download,
+    Elements,
+    Expect,
+    Expected,
+    External,
+    Function,
+    Part,
+    Place,
+    Question,
+    Reading,
+    Unknown,
+    Value,
+)
+
+# Seen on something unknown, these mean that steps would be lost. The names left out are common elsewhere.
+BROWSER_METHODS = {"goto", "locator", "new_page", "get_by_role", "get_by_label", "get_by_text"} | (
+    elements.ACTIONS - {"check", "clear", "wait_for"}
+)
+
+
+def call_function(callee: Value, call: Call) -> Value:
+    # The functions that Trodden's export defines for itself are known by what they are for.
+    match call.name, call.positional:
+        case "read_table", [Place(is_element=True) as table]:
+            return Reading(table, "table", call.draft.moment)
+        case "answer_in_turn", [Place(tab=tab), list() | tuple() as replies]:
+            for reply in replies:
+                events.method(Call(call.draft, "once", ["dialog", reply], {}), tab)
+            return None
+        case "give_answer", [Place(is_element=True) as group, str() as answer]:
+            labelled = pages.method(Place(group.tab), Call(call.draft, "get_by_label", [answer], {"exact": True}))
+            option = pages.method(group, Call(call.draft, "and_", [labelled], {}))
+            return call_method(option, Call(call.draft, "check", [], {}))
+        case "save", [Download(), *_]:
+            return Unknown()
+    match callee:
+        case Function():
+            return callee.call(call)
+        case External(path):
+            return library.function(path, call)
+        case Unknown(reported=True):
+            return callee
+    return library.unknown(call)
+
+
+def call_method(owner: Value, call: Call) -> Value:
+    match owner:
+        case Place() | Part():
+            return pages.method(owner, call)
+        case Expect(subject):
+            assertions.method(subject, call)
+        case Chooser():
+            events.set_files(owner, call)
+        case Dialog():
+            events.answer(owner, call)
+        case Reading():
+            return conditions.reading_method(owner, call)
+        case Question() if call.name == "strip":
+            return owner
+        case str():
+            source = conditions.source(call.draft, owner)
+            if isinstance(source, Reading) and call.name in conditions.READING_METHODS:
+                return conditions.reading_method(source, call)
+            return strings.method(owner, call)
+        case list() | dict():
+            return _collection_method(owner, call)
+        case Unknown(reported=True):
+            if call.name in BROWSER_METHODS:
+                raise Refusal
+            return owner
+        case _ if call.name in BROWSER_METHODS:
+            raise Refusal(
+                f"`{call.name}` is called on something that is not known to be a page or a locator. "
+                "Make the page in this file, or take it as the parameter `page`."
+            )
+        case External(path):
+            return library.function(f"{path}.{call.name}", call)
+        case _:
+            return library.unknown(call)
+    return None
+
+
+def attribute(draft: Draft, owner: Value, name: str) -> Value:
+    match owner:
+        case Place() | Part():
+            return pages.attribute(draft, owner, name)
+        case Expected() if name == "value":
+            return events.outcome(draft, owner)
+        case External(path):
+            return External(f"{path}.{name}")
+        case str() if name == "parent":
+            return strings.parent_folder(owner)
+        case Unknown():
+            return owner
+    return Unknown()
+
+
+def item(draft: Draft, owner: Value, key: Value) -> Value:
+    match owner, key:
+        case External("os.environ"), _:
+            return naming.from_environment(draft, key)
+        case Elements(place), int(index):
+            return locators.nth(place, index)
+        case list(items), int(index) if -len(items) <= index < len(items):
+            return items[index]
+        case dict(entries), str() | int() if key in entries:
+            return entries[key]
+        case Unknown(), _:
+            return owner
+    naming.settle(draft, owner)
+    return Unknown()
+
+
+def _collection_method(owner: list[Value] | dict[Value, Value], call: Call) -> Value:
+    match owner, call.name, call.positional:
+        case list(items), "append", [value]:
+            items.append(naming.settle(call.draft, value))
+        case list(items), "extend", [list(more)]:
+            call.draft.spend(len(more))
+            items.extend(more)
+        case dict(entries), "update", [dict(further)]:
+            entries.update(further)
+        case dict(entries), "get", [key, *_] if naming.plain(key) is not None:
+            return entries.get(key, call.get("default", 1))
+        case dict(entries), "items", []:
+            return [list(pair) for pair in entries.items()]
+        case dict(entries), "keys", []:
+            return list(entries)
+        case dict(entries), "values", []:
+            return list(entries.values())
+        case _, "copy", []:
+            return owner.copy()
+        case _:
+            raise Refusal(f"`{call.name}` on a list or dict cannot be followed. Write out the result.")
+    return None

@@ -1,0 +1,249 @@
+"""Reads statements in the order in which they would run."""
+
+import ast
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from trodden_runner.importers import common
+from trodden_runner.importers.problems import Refusal
+from trodden_runner.importers.python import branches, conditions, events, functions, naming, operators
+from trodden_runner.importers.python.expressions import BRANCH, LOOP, assign, defaults, evaluate
+from trodden_runner.importers.python.library import Stopped
+from trodden_runner.importers.python.scope import Scope
+from trodden_runner.importers.python.values import Elements, Expected, Fact, Suppress, Unknown, Value
+from trodden_runner.importers.script import Instruction
+
+
+class _Jump(Exception):
+    """The rest of a block is skipped."""
+
+
+@dataclass
+class _Return(_Jump):
+    value: Value
+
+
+class _Break(_Jump):
+    pass
+
+
+class _Continue(_Jump):
+    pass
+
+
+def read_body(statements: Sequence[ast.stmt], scope: Scope) -> Value:
+    """Read a module or a function, and give what it returns."""
+    try:
+        _block(statements, scope)
+    except _Jump as jump:
+        return jump.value if isinstance(jump, _Return) else None
+    return None
+
+
+def _block(statements: Sequence[ast.stmt], scope: Scope) -> None:
+    draft = scope.draft
+    for statement in statements:
+        draft.line = statement.lineno
+        draft.spend()
+        with draft.problems.at(statement.lineno):
+            _statement(statement, scope)
+            continue
+        # It was refused. What it would have produced must not be reported again at every use.
+        if isinstance(statement, ast.Return):
+            raise _Return(Unknown(reported=True))
+        scope.forget([statement], reported=True)
+
+
+def _statement(node: ast.stmt, scope: Scope) -> None:
+    draft = scope.draft
+    match node:
+        case ast.Expr(value=ast.Constant()) | ast.AnnAssign(value=None) | ast.Pass() | ast.Delete():
+            pass
+        case ast.Expr():
+            naming.settle(draft, evaluate(node.value, scope))
+        case ast.Assign(targets=[first, *others]):
+            value = evaluate(node.value, scope)
+            assign(first, value, scope)
+            for target in others:
+                assign(target, evaluate(first, scope), scope)
+        case ast.AnnAssign(value=ast.expr() as given):
+            assign(node.target, evaluate(given, scope), scope)
+        case ast.AugAssign():
+            before, change = evaluate(node.target, scope), evaluate(node.value, scope)
+            assign(node.target, operators.binary(draft, before, node.op, change), scope)
+        case ast.Import() | ast.ImportFrom():
+            scope.import_names(node)
+        case ast.FunctionDef() | ast.AsyncFunctionDef():
+            body = node.body
+            given_defaults = defaults(node.args, scope)
+            scope.bind(node.name, functions.define(node, scope, given_defaults, lambda inner: read_body(body, inner)))
+        case ast.ClassDef():
+            scope.bind(node.name, Unknown())
+        case ast.Global() | ast.Nonlocal():
+            scope.shared.update(node.names)
+        case ast.Assert():
+            for test in _tests(node.test, scope):
+                branches.require(draft, test)
+        case ast.With() | ast.AsyncWith():
+            _with(node.items, node.body, scope)
+        case ast.If():
+            _if(node, scope)
+        case ast.For():
+            _for(node, scope)
+        case ast.While():
+            test = conditions.truth(draft, evaluate(node.test, scope))
+            if _maybe(node.body + node.orelse, scope, loop=True) or isinstance(test, Fact):
+                raise Refusal(LOOP)
+        case ast.Try():
+            _try(node, scope)
+        case ast.Return():
+            raise _Return(evaluate(node.value, scope) if node.value else None)
+        case ast.Break():
+            raise _Break
+        case ast.Continue():
+            raise _Continue
+        case ast.Raise():
+            if node.exc:
+                evaluate(node.exc, scope)  # as in `raise SystemExit(main())`
+            raise Stopped
+        case _:
+            raise Refusal("this kind of statement cannot be followed. Write the steps one after another.")
+
+
+def _tests(node: ast.expr, scope: Scope) -> list[conditions.Truth]:
+    """The conditions that must all hold, without those that are known to."""
+    operands = node.values if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.And) else [node]
+    tests: list[conditions.Truth] = []
+    for operand in operands:
+        test = conditions.truth(scope.draft, evaluate(operand, scope))
+        if test is False:
+            return [False]
+        if test is not True:
+            tests.append(test)
+    return tests
+
+
+def _maybe(statements: list[ast.stmt], scope: Scope, *, loop: bool = False) -> list[Instruction]:
+    """Read a block that may not run, and give the steps that it would take."""
+    try:
+        with scope.draft.aside() as steps, suppress(Stopped, *((_Break, _Continue) if loop else ())):
+            _block(statements, scope)
+    except _Jump:
+        raise Refusal(BRANCH) from None
+    scope.forget(statements)
+    return steps
+
+
+def _with(items: list[ast.withitem], body: list[ast.stmt], scope: Scope) -> None:
+    if not items:
+        _block(body, scope)
+        return
+    draft, item = scope.draft, items[0]
+    manager: Value = Unknown(reported=True)
+    with draft.problems.at(item.context_expr.lineno):  # the body may have problems of its own
+        manager = evaluate(item.context_expr, scope)
+    if item.optional_vars:
+        assign(item.optional_vars, manager, scope)
+    start, refusals = len(draft.instructions), draft.problems.refusals
+    try:
+        _with(items[1:], body, scope)
+    finally:
+        if isinstance(manager, Suppress):
+            draft.make_optional(start)
+        elif isinstance(manager, Expected) and draft.problems.refusals > refusals:
+            manager.value = manager.value or Unknown(reported=True)
+        elif isinstance(manager, Expected):
+            events.outcome(draft, manager)
+
+
+def _if(node: ast.If, scope: Scope) -> None:
+    draft = scope.draft
+    tests: list[conditions.Truth] = [Unknown(reported=True)]
+    with draft.problems.at(node.lineno):
+        tests = _tests(node.test, scope)
+    if tests in ([], [False]):
+        _block(node.orelse if tests else node.body, scope)
+    elif len(tests) == 1 and branches.fails(node.body):
+        branches.require(draft, conditions.negation(tests[0]), guard=True)
+        _block(node.orelse, scope)
+    elif branches.fails(node.orelse):
+        for test in tests:
+            branches.require(draft, test, guard=True)
+        _block(node.body, scope)
+    elif all(map(conditions.is_presence, tests)):
+        start = len(draft.instructions)
+        try:
+            _block(node.body, scope)
+        except (_Jump, Stopped):
+            raise Refusal(BRANCH) from None
+        branches.make_conditional(draft, start)
+        if not _dispensable(_maybe(node.orelse, scope)):
+            raise Refusal(BRANCH)
+    else:
+        steps, otherwise = _maybe(node.body, scope), _maybe(node.orelse, scope)
+        if not otherwise and branches.only_ensures_a_tick(tests, steps):
+            draft.line = node.body[0].lineno
+            branches.keep(draft, steps[0])
+        elif not _dispensable(steps + otherwise):
+            raise Refusal() if Unknown(reported=True) in tests else Refusal(BRANCH)
+
+
+def _dispensable(steps: list[Instruction]) -> bool:
+    return all(map(common.winds_down, steps))
+
+
+def _for(node: ast.For, scope: Scope) -> None:
+    source: Value = Unknown(reported=True)
+    with scope.draft.problems.at(node.lineno):
+        source = naming.settle(scope.draft, evaluate(node.iter, scope))
+    if not isinstance(source, list | dict):
+        # Uses of the loop's variable are refused quietly: the loop is what needs mending.
+        scope.forget([node.target], reported=True)
+        refusals = scope.draft.problems.refusals
+        steps = _maybe(node.body + node.orelse, scope, loop=True)
+        if steps or scope.draft.problems.refusals > refusals or isinstance(source, Elements):
+            raise Refusal() if source == Unknown(reported=True) else Refusal(LOOP)
+        scope.forget([node.target])
+        return
+    for item in list(source):
+        assign(node.target, item, scope)
+        try:
+            _block(node.body, scope)
+        except _Continue:
+            continue
+        except _Break:
+            return
+    _block(node.orelse, scope)
+
+
+def _try(node: ast.Try, scope: Scope) -> None:
+    draft = scope.draft
+    start = len(draft.instructions)
+    try:
+        _block(node.body + node.orelse, scope)
+    except _Return as returned:
+        if node.finalbody:  # which may close the page before the caller names what was read
+            returned.value = naming.settle(draft, returned.value)
+        _finish_try(node, start, scope)
+        raise
+    except (_Jump, Stopped):
+        _finish_try(node, start, scope)
+        raise
+    _finish_try(node, start, scope)
+
+
+def _finish_try(node: ast.Try, start: int, scope: Scope) -> None:
+    draft = scope.draft
+    if branches.shrugs_off(node.handlers, draft.instructions[start:]):
+        draft.make_optional(start)
+    for handler in node.handlers:
+        # A task stops where a step fails, so a handler matters only if it would carry on another way.
+        with draft.aside() as steps, suppress(_Jump, Stopped):
+            inner = scope.inner()
+            if handler.name:
+                inner.bind(handler.name, Unknown())
+            _block(handler.body, inner)
+        if any(common.acts(step) and step.operation != common.CLOSE_TAB for step in steps):
+            draft.problems.note(handler.lineno, "a task has no fallback steps; it repairs itself. Remove them.")
+    _block(node.finalbody, scope)

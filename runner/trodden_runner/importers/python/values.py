@@ -1,0 +1,155 @@
+"""What a name in the script can stand for while the script is being read.
+
+Numbers, booleans, None, lists and dicts stand for themselves. A `str` is always a template, so that it can
+hold text that is not known until the task runs. A compiled pattern is a `Text`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from trodden_runner.importers.problems import Refusal
+from trodden_runner.importers.script import Answer
+from trodden_taskgraph.format.actions import Assert
+from trodden_taskgraph.format.locator import IntoFrame, Locator
+
+if TYPE_CHECKING:
+    from trodden_runner.importers.python.arguments import Call
+
+Value: TypeAlias = object
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """The result of code that is not run. It is harmless until a step depends on it."""
+
+    reported: bool = False  # it comes from a line that was refused, so its uses need no message
+
+
+@dataclass(frozen=True)
+class External:
+    """A built-in or imported name, by its dotted path."""
+
+    path: str
+
+
+@dataclass(frozen=True)
+class Function:
+    """A `def` or `lambda` in the file. Calling it reads its body."""
+
+    call: Callable[[Call], Value]
+
+
+@dataclass(frozen=True)
+class Place:
+    """A page, a frame or a locator."""
+
+    tab: int
+    hops: Locator = ()
+    size: int = 0  # the hops, with those nested in filters
+    handle: bool = False  # from query_selector, and so false when nothing matches
+
+    @property
+    def is_frame(self) -> bool:
+        return bool(self.hops) and isinstance(self.hops[-1], IntoFrame)
+
+    @property
+    def is_element(self) -> bool:
+        return bool(self.hops) and not self.is_frame
+
+
+@dataclass(frozen=True)
+class Elements:
+    """Every match of a locator."""
+
+    place: Place
+
+
+@dataclass(frozen=True)
+class Part:
+    """One of Playwright's objects around the page."""
+
+    kind: Literal["playwright", "launcher", "selectors", "browser", "context", "keyboard", "mouse"]
+    tab: int = 0
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Something asked of the page. How it is used decides whether it is an output or an assertion."""
+
+    place: Place
+    of: Literal["text", "value", "attribute", "list", "table", "count", "url", "title", "html"]
+    moment: int  # how many actions came before it
+    attribute: str | None = None
+    any_case: bool = False
+
+
+@dataclass(frozen=True)
+class Fact:
+    """Something that is true or false of the page."""
+
+    check: Assert
+    tab: int
+    moment: int
+
+
+@dataclass(frozen=True)
+class Question:
+    """What `input()` or `getpass()` asks, until a variable gives it a name."""
+
+    prompt: str
+    secret: bool
+
+
+@dataclass(frozen=True)
+class Expect:
+    place: Place
+
+
+@dataclass
+class Expected:
+    """The event that `with page.expect_...()` waits for."""
+
+    event: str
+    tab: int
+    start: int  # where the block's instructions begin
+    value: Value = None  # once the action that causes the event is known
+
+
+@dataclass(frozen=True)
+class Chooser:
+    click: int  # the position of the instruction that opened it
+
+
+@dataclass(frozen=True)
+class Download:
+    pass
+
+
+@dataclass
+class Dialog:
+    """Given to a dialog handler, to see how it answers."""
+
+    answers: list[Answer] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Suppress:
+    pass
+
+
+def unusable(value: Value, wanted: str) -> Refusal:
+    """The refusal for a value that a step needs to be something else."""
+    match value:
+        case Unknown(reported=True):
+            return Refusal()
+        case External(path):
+            return Refusal(f"`{path}` is not defined in this file. Write {wanted} in its place.")
+        case Unknown():
+            return Refusal(
+                f"a value here is computed by code that Trodden does not run. Write {wanted} in its place; "
+                "what a task types becomes a parameter."
+            )
+    return Refusal(f"this needs {wanted}. Write one in place.")

@@ -1,0 +1,124 @@
+"""What an importer makes of a file: instructions that teaching carries out once on the live site.
+
+Every string is a template (see `trodden_taskgraph.text.template`): literal text is escaped, and `{name}` stands
+for one of the script's `inputs` or for the output of an earlier read.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, is_dataclass, replace
+from typing import Any, Literal
+
+from trodden_taskgraph.format.actions import (
+    Assert,
+    Choose,
+    Click,
+    Fill,
+    Hover,
+    Navigate,
+    Press,
+    Read,
+    Tick,
+)
+from trodden_taskgraph.format.base import map_text
+from trodden_taskgraph.format.locator import Locator, Text
+
+
+@dataclass(frozen=True)
+class Goto:
+    url: str  # absolute, or a path on the site given with --site
+
+
+@dataclass(frozen=True)
+class Change:
+    """Give the element this value, be it a text field, a select or a checkbox."""
+
+    value: str
+
+
+@dataclass(frozen=True)
+class TypeKeys:
+    """Type key by key after what is there: into the element, or into whatever has the focus."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class ChooseIndex:
+    indexes: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Focus:
+    pass
+
+
+@dataclass(frozen=True)
+class DragTo:
+    onto: Locator
+
+
+@dataclass(frozen=True)
+class SetFiles:
+    """On a file input, or on the control that opens the file chooser."""
+
+    paths: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Wait:
+    """Honoured while teaching, and not kept as a step: replay waits for the page by itself."""
+
+    until: Literal["time", "rest", "url", "visible", "hidden", "attached", "detached"]
+    seconds: float = 0
+    url: Text | None = None  # a glob, unless it is a regex
+
+
+@dataclass(frozen=True)
+class Answer:
+    """How the script answers native dialogs."""
+
+    accept: bool
+    text: str | None = None
+    message: str | None = None  # if the script asserts it
+
+
+Operation = (
+    Goto | Navigate | Click | Fill | Change | TypeKeys | Choose | ChooseIndex | Tick | Press | Hover
+    | Focus | DragTo | SetFiles | Read | Assert | Wait
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Instruction:
+    where: str  # "line 12" or "step 3"
+    operation: Operation
+    locators: tuple[Locator, ...] = ()  # alternatives: the first that finds the element is used
+    tab: int = 0  # in the order in which the script first names them
+    opens_tab: int | None = None
+    download: bool = False
+    answers: tuple[Answer, ...] = ()  # for the dialogs it raises, in order; the last one repeats
+    optional: bool = False
+
+
+@dataclass(frozen=True)
+class Script:
+    instructions: tuple[Instruction, ...]
+    # Values that the script takes from outside (arguments, the environment), with their defaults.
+    inputs: dict[str, str | None] = field(default_factory=dict)
+    secrets: frozenset[str] = frozenset()  # the inputs that the script itself treats as secret
+    viewport: tuple[int, int] | None = None
+    first_match: bool = False  # a locator that finds several elements means the first, as in Puppeteer
+    fresh: dict[str, str] = field(default_factory=dict)  # the patterns of values that each run makes anew
+
+
+def retold(instruction: Instruction, change: Callable[[str], str]) -> Instruction:
+    """The instruction with `change` applied to all its templates."""
+
+    def told(part: Any) -> Any:
+        if isinstance(part, tuple):
+            return tuple(map(told, part))
+        if is_dataclass(part) and not isinstance(part, type):
+            return replace(part, **{key: told(value) for key, value in vars(part).items()})
+        return map_text(part, change)
+
+    return replace(told(instruction), where=instruction.where)  # type: ignore[no-any-return]

@@ -1,0 +1,163 @@
+"""Where a download goes, whether it is what it should be, and whether it is news."""
+
+import hashlib
+import json
+import re
+import secrets
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from trodden_runner.result import Download
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.stops import Stop
+from trodden_taskgraph.store.history.downloads import Downloads
+from trodden_taskgraph.text import template
+
+BUILT_IN = ("task", "today", "file", "ext")
+# The types that their first bytes tell, each with what those bytes may be taken for.
+SIGNED = {
+    **{kind: (kind,) for kind in ("pdf", "png", "gif", "gz", "rtf")},
+    **dict.fromkeys(("jpg", "jpeg"), ("jpg",)),
+    **dict.fromkeys(("zip", "xlsx", "docx", "ods", "odt"), ("zip", "xlsx", "docx", "pptx", "ods", "odt", "epub")),
+}
+# Sites do export tables as HTML under the name of a spreadsheet or a document.
+MAY_BE_HTML = ("html", "htm", "xhtml", "xls", "doc")
+PDF_TAIL = 65_536  # in which its end mark is looked for: some sites pad their files
+_HTML = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html|head|body)\b", re.I)
+
+
+def type_of(name: str) -> str:
+    suffix = PurePosixPath(name).suffix[1:].lower()
+    return suffix if re.fullmatch(r"(?=.*[a-z])[a-z0-9]{1,8}", suffix) else ""
+
+
+def check_template(source: str, names: Collection[str]) -> None:
+    known = {*names, *BUILT_IN}
+    used = re.findall(r"\{([^{}]*)\}", source.replace("{{", "").replace("}}", ""))
+    if unknown := set(used) - known:
+        raise BadInput(f"--save-as cannot fill {{{min(unknown)}}}. It can fill: {', '.join(sorted(known))}.")
+    if re.match(r"[/\\~]|[A-Za-z]:", source) or ".." in re.split(r"[/\\]", source):
+        raise BadInput("--save-as names a file inside the folder of --downloads. Give the folder there.")
+
+
+def _tame(text: str) -> str:
+    """A site's text gets no say in the folder."""
+    return re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", text).encode()[:150].decode(errors="ignore")
+
+
+def _objection(path: Path, expected: str, named: str) -> str | None:
+    import filetype
+
+    with path.open("rb") as file:
+        head = file.read(8192)
+        file.seek(max(path.stat().st_size - PDF_TAIL, 0))
+        tail = file.read()
+    kind = expected or named
+    if not head:
+        return "an empty file"
+    if _HTML.match(head) and kind and kind not in MAY_BE_HTML:
+        return f"a web page in place of a {kind.upper()} file"
+    actual = "pdf" if b"%PDF-" in head[:1024] else filetype.guess_extension(head)
+    if kind == actual == "pdf" and b"%%EOF" not in tail:
+        return "a PDF that is cut short"
+    if kind in SIGNED:
+        return None if actual in SIGNED[kind] else f"a file that is no {kind.upper()}"
+    if expected and named and named != expected:
+        return f"a {named.upper()} file in place of a {expected.upper()} file"
+    return None
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _place(part: Path, wish: Path) -> Path:
+    """It overwrites nothing."""
+    wish.parent.mkdir(parents=True, exist_ok=True)
+    number = 0
+    while True:
+        path = wish.with_stem(f"{wish.stem} ({number})") if number else wish
+        with suppress(FileExistsError):
+            path.touch(exist_ok=False)
+            return part.replace(path)
+        number += 1
+
+
+@dataclass(frozen=True)
+class WantedFile:
+    """One file, before it is fetched."""
+
+    picks: Mapping[str, str]  # the values that say which file it is; none if it is just "the latest"
+    step: int
+    labels: Mapping[str, str]  # for its name
+    file_type: str = ""
+
+    @property
+    def key(self) -> str:
+        return hashlib.sha256(json.dumps([self.step, self.picks], sort_keys=True).encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class DownloadFolder:
+    folder: Path
+    save_as: str = ""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    ledger: Downloads | None = None
+    task_id: int = 0
+
+    def _wish(self, wanted: WantedFile, suggested: str) -> Path:
+        kind = type_of(suggested)
+        stem = _tame(suggested[: -len(kind) - 1] if kind else suggested).strip(". ") or "download"
+        kind = kind or wanted.file_type
+        labels = {"file": stem, "ext": kind, **self.labels, **wanted.labels}
+        name = template.render(self.save_as, labels, _tame) if self.save_as else stem
+        parts = [part.strip(". ") or "_" for part in re.split(r"[/\\]", name)]
+        parts[-1] += f".{kind}" * bool(kind and type_of(parts[-1]) != kind)
+        return self.folder.joinpath(*parts)
+
+    def fetched(self, wanted: WantedFile) -> Download | None:
+        """A file that need not be fetched at all: it was asked for by these values, and lies under its name."""
+        if not (self.ledger and self.save_as and wanted.picks) or "file" in template.names(self.save_as):
+            return None
+        for one in self.ledger.find(self.task_id, asked=wanted.key):
+            if one.path == self._wish(wanted, one.path.name) and one.path.is_file():
+                # One that was flagged may be the wrong file, and the site may have the right one by now.
+                twins = self.ledger.find(self.task_id, content=one.content)
+                return Download(str(one.path), "already-fetched") if twins[-1].asked == wanted.key else None
+        return None
+
+    async def fetch(self, wanted: WantedFile, save: Callable[[Path], Awaitable[str]]) -> Download:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        part = self.folder / f".trodden-{secrets.token_hex(8)}.part"
+        try:
+            suggested = await save(part)
+            if objection := _objection(part, wanted.file_type, type_of(suggested)):
+                raise Stop("bad-download", f"{objection}, which was not kept")
+            return self._keep(wanted, part, self._wish(wanted, suggested))
+        finally:
+            part.unlink(missing_ok=True)
+
+    def _keep(self, wanted: WantedFile, part: Path, wish: Path) -> Download:
+        content = _digest(part)
+        twins = self.ledger.find(self.task_id, content=content) if self.ledger else []
+        places = (
+            wish,
+            *(
+                one.path
+                for one in twins
+                if one.path.parent == wish.parent and one.path.stem.startswith(f"{wish.stem} (")
+            ),
+        )
+        there = next((one for one in places if one.is_file() and _digest(one) == content), None)
+        path = there or _place(part, wish)
+        asked_before = bool(wanted.picks) and any(one.asked == wanted.key for one in twins)
+        if self.ledger and not (there and asked_before):
+            self.ledger.add(self.task_id, wanted.key, content, path)
+        if twins and not asked_before:
+            return Download(str(path), "identical", str(twins[0].path))
+        if twins and twins[-1].asked != wanted.key:
+            return Download(str(path), "identical", str(twins[-1].path))
+        return Download(str(path), "already-fetched" if there else "new")

@@ -1,0 +1,1 @@
+"""Turns a demonstration into a version of a task."""

@@ -1,0 +1,297 @@
+"""Makes a version out of a lesson."""
+
+import json
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any, cast
+
+from trodden_anonymizer.redactor import SHORT
+from trodden_runner.ports import Draft
+from trodden_runner.replay.downloads import type_of
+from trodden_runner.teach.builder import later_pages
+from trodden_runner.teach.builder.blanks import add_blanks, join_groups
+from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
+from trodden_runner.teach.builder.effects import Judgement, judge_effects
+from trodden_runner.teach.builder.fold import fold
+from trodden_runner.teach.builder.naming import Naming, Value
+from trodden_runner.teach.builder.occurrences import ValueOccurrences
+from trodden_runner.teach.builder.refusals import expected_refusals
+from trodden_runner.traffic.requests import fields_of, shape_of
+from trodden_taskgraph import limits
+from trodden_taskgraph.editing import compose, edits
+from trodden_taskgraph.errors import BadInput, TroddenError
+from trodden_taskgraph.format import actions
+from trodden_taskgraph.format.actions import Meaning
+from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.format.locator import BySelector, Text
+from trodden_taskgraph.format.page import Page, Target
+from trodden_taskgraph.format.site import Site, local_part, origin_of
+from trodden_taskgraph.format.step import Dialog, RequestShape, Step, Variant
+from trodden_taskgraph.format.version import Outcome, Parameter, StepNode, Version, names_needed
+from trodden_taskgraph.page import outcome
+from trodden_taskgraph.page.locators import target_of
+from trodden_taskgraph.page.marker import Marker
+from trodden_taskgraph.page.prune import meaning_of, prune
+from trodden_taskgraph.snapshot import Capture
+from trodden_taskgraph.text import template
+from trodden_taskgraph.values import typed
+
+MOST_CHOICES = 300
+MOST_SAFE_WRITES = 50
+
+
+class Builder:
+    def __init__(self, demonstration: Demonstration, naming: Naming, site: Site) -> None:
+        self._demonstration, self._naming, self._site = demonstration, naming, site
+        self._sightings = ValueOccurrences(demonstration.acts, self._naming.values.values())
+        self._effects = judge_effects(demonstration)
+        self._refused = expected_refusals(demonstration, [value.text for value in naming.values.values()])
+        self._typed: dict[str, str] = {}
+        self._slots: dict[str, set[str]] = {}  # where each parameter was typed or sent
+
+    def build(self) -> Draft:
+        acts = self._demonstration.acts
+        body = tuple(self._node(index, act) for index, act in enumerate(acts))
+        sessions = [node.step.request for node in body if node.step.effect == "session" and node.step.request]
+        commits = {
+            (one.method, one.slot, one.path)
+            for node in body
+            if (one := node.step.request) and node.step.effect == "commit"
+        }
+        safe = [
+            one.replace(fields=(), carries=())
+            for one in (*self._background(), *sessions)
+            if (one.method, one.slot, one.path) not in commits
+        ]
+        version = Version.model_construct(
+            site={},
+            body=body,
+            safe_writes=tuple(dict.fromkeys(safe))[:MOST_SAFE_WRITES],
+            viewport=self._demonstration.viewport,
+        )
+        version = version.replace(outcome=self._outcome(version.decisive))
+        used = set().union(*map(names_needed, body))
+        values = [value for value in self._naming.values.values() if value.name in used and value.kind != "output"]
+        version = edits.checked(
+            version.replace(site=self._site.origins, parameters=tuple(map(self._parameter, values)))
+        )
+        if any(
+            len(self._naming.values[name].text) >= SHORT + 4
+            for name in self._sightings.redactor.found_in(json.dumps(version.data(), ensure_ascii=False))
+        ):
+            raise TroddenError("A secret could not be kept out of the task, so nothing was stored. Please report this.")
+        return Draft.of(version, {value.name: value.text for value in values})
+
+    def _parameter(self, value: Value) -> Parameter:
+        slots = tuple(sorted(self._slots.get(value.name, {"main"}))) if value.kind == "secret" else ()
+        parameter = Parameter(name=value.name, kind=cast(Any, value.kind), slots=slots, one_time=value.one_time)
+        if value.is_answer or value.entered == -1:
+            return parameter
+        return typed.learn(parameter, value.text, next(iter(value.fields), None), self._demonstration.end.language)
+
+    def _background(self) -> list[RequestShape]:
+        marker = self._sightings.marker(len(self._demonstration.acts))
+        # A tracker's origin is no part of the task; its requests need no permission outside a repair.
+        writes = (
+            one
+            for judged in self._effects.values()
+            for one in judged.background
+            if one.is_document or self._site.slot_of(one.url)
+        )
+        return [shape_of(one, self._site, marker, {}) for one in writes]
+
+    def _outcome(self, decisive: int) -> Outcome:
+        act = self._demonstration.acts[decisive]
+        if act.by_person or act.downloads or act.action.do == "open" or act in self._refused:
+            return Outcome()
+        return outcome.learn(act.snapshot, self._demonstration.result_of(act), self._sightings.marker(decisive + 1))
+
+    def _page(self, url: str, marker: Marker) -> Page:
+        if not origin_of(url):
+            return Page(url="/")
+        return Page(slot=self._site.admit(url), url=marker.address(local_part(url)))
+
+    def _aim(self, index: int, act: RecordedAction, capture: Capture, marker: Marker) -> tuple[Meaning, Target]:
+        picks, reading = self._sightings.picks(index, act, capture.element), isinstance(act.action, actions.Read)
+        meaning = meaning_of(capture.snapshot, capture.element, marker, picks, reading)
+        return meaning, target_of(capture, meaning, marker, picks, reading)
+
+    def _node(self, index: int, act: RecordedAction) -> StepNode:
+        marker, judged, snapshot = self._sightings.marker(index), self._effects[act], act.snapshot
+        page = self._page(act.url or snapshot.url, marker)
+        meaning, target = self._aim(index, act, act.capture, marker) if act.capture else (None, None)
+        onto = self._aim(index, act, act.onto, marker) if act.onto else None
+        action = self._action(act, page, marker, onto and onto[0])
+        if (
+            meaning
+            and isinstance(action, actions.Tick)
+            and action.answer
+            and act.element
+            and act.element.role == "radio"
+        ):
+            meaning = (
+                meaning.replace(row=()) if not names_in(meaning.row) and "name" in act.element.attributes else meaning
+            )
+        step = Step.model_construct(
+            action=action,
+            target=meaning,
+            effect=judged.effect,
+            request=self._request(index, act, judged),
+            dialogs=self._dialogs(act, marker),
+            download=self._naming.outputs[act] if act.downloads else None,
+            file_type=type_of(act.file_name),
+            tab=act.tab,
+            opens_tab=act.opens_tab,
+            optional=act.optional or _answers_banner(act, judged),
+            by_person=act.by_person,
+            refused=act in self._refused,
+        )
+        for name in names_in((action, step.dialogs)):
+            self._slots.setdefault(name, set()).add(page.slot)
+        self._note_recipients(act)
+        after = self._demonstration.after(act)
+        variant = Variant(
+            page=page,
+            target=target,
+            tree=prune(after if act.url else snapshot, act.element, marker),
+            option=self._option(act, marker),
+            onto=onto and onto[1],
+            choices=tuple(
+                (marker.label(one.label), marker.label(one.value))
+                for one in (act.element.options if act.element else ())
+            )[:MOST_CHOICES],
+            items=marker.label(act.capture.items) if act.capture else "",
+            column=marker.label(act.capture.column) if act.capture else "",
+            keystrokes=act.keystrokes,
+            consumed=later_pages.is_consumed(self._demonstration, index, self._effects),
+            settle=act.settle or later_pages.awaits_suggestions(self._demonstration, index),
+            reveals=later_pages.reveals(self._demonstration, index),
+        )
+        return StepNode.model_construct(node="step", step=step, variants=(variant,))
+
+    def _action(self, act: RecordedAction, page: Page, marker: Marker, onto: Meaning | None) -> actions.Action:
+        action, templates = act.action, self._naming.templates[act]
+        match action:
+            case actions.Open():
+                return action.replace(page=page)
+            case actions.Fill():
+                self._typed[templates[0]] = action.value
+                return action.replace(value=templates[0])
+            case actions.Choose():
+                return action.replace(options=templates[: len(action.options)])
+            case actions.Tick():
+                return action.replace(answer=templates[0])
+            case actions.Upload():
+                return action.replace(files=tuple(map(template.sole_name, templates[: len(act.files)])))
+            case actions.Drag():
+                return action.replace(onto=onto)
+            case actions.Read():
+                return action.replace(output=self._naming.outputs[act])
+            case actions.Press():
+                return action.replace(key=template.escape(action.key))
+            case actions.Assert():
+                return self._assertion(action, marker)
+        return action
+
+    def _assertion(self, check: actions.Assert, marker: Marker) -> actions.Assert:
+        """An assertion that names a taught value follows that parameter. What was read must stay as it was written."""
+        read = set(self._naming.outputs.values())
+        marker = replace(
+            marker,
+            values={name: text for name, text in marker.values.items() if name not in read},
+            addressed={name: text for name, text in marker.addressed.items() if name not in read},
+        )
+
+        def retold(source: str, mark: Any) -> str:
+            return "".join(
+                mark(literal) + (template.reference(name) if name else "") for literal, name in template.parts(source)
+            )
+
+        def text(one: Text | None) -> Text | None:
+            return one and one.replace(text=retold(one.text, marker.label if one.regex else marker.content))
+
+        expected = text(check.expected)
+        if check.that == "url" and check.expected and not check.expected.regex:
+            url = check.expected.text
+            local = local_part(url) if self._site.slot_of(url) == "main" else url
+            expected = Text(text=retold(local, marker.address))
+        hops = tuple(
+            hop.replace(selector=retold(hop.selector, marker.label)) if isinstance(hop, BySelector)
+            else hop.replace(**{key: text(value) for key, value in vars(hop).items() if isinstance(value, Text)})
+            for hop in check.locator
+        )  # fmt: skip
+        return check.replace(expected=expected, locator=hops)
+
+    def _request(self, index: int, act: RecordedAction, judged: Judgement) -> RequestShape | None:
+        if judged.request is None:
+            return None
+        shape = shape_of(judged.request, self._site, self._sightings.marker(index + 1), self._typed)
+        self._typed = {}
+        return shape
+
+    def _note_recipients(self, act: RecordedAction) -> None:
+        """A log-in may send its secret to another origin than its page's; the task then says so."""
+        for value in self._naming.values.values():
+            for exchange in act.exchanges if value.kind == "secret" else ():
+                request = self._effects[act].request
+                own = exchange is request or exchange.is_document or "authorization" in map(str.lower, exchange.headers)
+                sent = (*(text for _, text in fields_of(exchange)), *exchange.headers.values())
+                if own and any(
+                    value.text == text or (len(value.text) >= SHORT and value.text in text) for text in sent
+                ):
+                    self._slots.setdefault(value.name, set()).add(self._site.admit(exchange.url))
+
+    def _dialogs(self, act: RecordedAction, marker: Marker) -> tuple[Dialog, ...]:
+        answered = [prompt for prompt in act.dialogs if prompt.text]
+        texts = iter(self._naming.templates[act][-len(answered) :] if answered else ())
+        exact = {place for place, message in enumerate(act.asserted) if message is not None}
+        return tuple(
+            Dialog(
+                kind=cast(Any, one.kind),
+                message=marker.content(one.message if place in exact else one.message[:300]),
+                exact=place in exact,
+                accept=one.accepted,
+                text=next(texts) if one.text else None,
+            )
+            for place, one in enumerate(act.dialogs[:10])
+        )
+
+    def _option(self, act: RecordedAction, marker: Marker) -> Target | None:
+        if act.option is None:
+            return None
+        names = template.names(self._naming.templates[act][0])
+        picks = {name: self._naming.values[name].text for name in names}
+        return target_of(act.option, Meaning(role=act.option.element.role), marker, picks)
+
+
+def _answers_banner(act: RecordedAction, judged: Judgement) -> bool:
+    """A cookie banner is not there every time."""
+    element = act.element
+    if element is None or not element.layer or act.action.do != "click" or judged.effect == "commit":
+        return False
+    return any("cookie" in note.text.lower() for note in act.snapshot.notes if note.layer == element.layer)
+
+
+def _entered_in(draft: Draft, named: Mapping[str, str]) -> list[Value]:
+    texts = draft.values
+    values = [
+        Value(one.name, texts.get(one.name, ""), one.kind, one.name in named, -1) for one in draft.version.parameters
+    ]
+    # An output's value belongs to a run. Only its name is taken.
+    return [*values, *(Value(name, "", "output", entered=-1) for name in draft.version.outputs)]
+
+
+def build(
+    demonstration: Demonstration, named: Mapping[str, str], secrets: Collection[str] = (), before: Draft | None = None
+) -> Draft:
+    """With `before`, the lesson goes on from that draft's last step."""
+    fold(demonstration)
+    join_groups(demonstration, named)
+    add_blanks(demonstration, named)
+    if len(demonstration.acts) > limits.STEPS:
+        raise BadInput(
+            f"The task has {len(demonstration.acts)} steps; the limit is {limits.STEPS}. Teach it as several tasks."
+        )
+    naming = Naming(demonstration.acts, named, secrets, _entered_in(before, named) if before else ())
+    draft = Builder(demonstration, naming, Site(dict(before.version.site) if before else {})).build()
+    return Draft.of(compose.joined(before.version, draft.version), before.values | draft.values) if before else draft

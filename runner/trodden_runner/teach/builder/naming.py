@@ -1,0 +1,216 @@
+"""Gives every value that was entered a parameter, and every value that was read an output."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from trodden_runner.teach.builder.demonstration import RecordedAction
+from trodden_taskgraph.format.actions import Choose, Fill, Read, Tick
+from trodden_taskgraph.match.groups import called, group_of
+from trodden_taskgraph.match.likeness import text_similarity
+from trodden_taskgraph.page.marker import Marker
+from trodden_taskgraph.snapshot import LiveElement
+from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import code_words, contrast, mentions
+from trodden_taskgraph.values.fields import is_date, squeezed
+from trodden_taskgraph.values.typed import yes_or_no
+
+Kind = Literal["text", "number", "date", "choice", "file", "secret", "output"]
+SHORTEST = 3  # a shorter value turns up everywhere by chance
+PARTICULAR = 6  # a value this long is not typed twice by chance
+_ASIDES = re.compile(r"\(.*?\)|^((please|enter|type|choose|select|your|the) )+", re.I)
+
+
+def sounds_secret(name: str) -> bool:
+    # 'Token name' and 'PIN code', a postal code in India, ask for nothing secret.
+    return bool(mentions(code_words(name), "secret")) and not re.search(r"name|pin.?code", name, re.I)
+
+
+def is_secret_field(element: LiveElement) -> bool:
+    marks = element.attributes
+    if marks.get("type") == "password" or marks.get("autocomplete") in ("one-time-code", "cc-number", "cc-csc"):
+        return True
+    return any(
+        len(label) < 40 and sounds_secret(label) for label in (element.title, element.name, marks.get("name", ""))
+    )
+
+
+@dataclass
+class Value:
+    name: str
+    text: str
+    kind: Kind = "text"
+    named: bool = False  # by the user
+    entered: int | None = None  # the index of the act that first typed or read it; -1 if it came before them all
+    one_time: bool = False
+    is_answer: bool = False  # to radio buttons or checkboxes
+    fields: list[LiveElement] = field(default_factory=list)
+
+
+def _entered(act: RecordedAction) -> tuple[str, ...]:
+    action = act.action
+    if isinstance(action, Tick):
+        return ("",)  # it is a value only if the user names it
+    return (action.value,) if isinstance(action, Fill) else action.options if isinstance(action, Choose) else act.files
+
+
+def _spellings(act: RecordedAction, text: str) -> set[str]:
+    """A choice may be named by its label, by its value, or by what was typed to bring it up."""
+    pairs = ({option.label, option.value} for option in (act.element.options if act.element else ()))
+    return {text, text.partition(",")[0] if act.option else text}.union(*(pair for pair in pairs if text in pair))
+
+
+def is_named_for(value: Value, element: LiveElement) -> bool:
+    """Whether the value's name is that of the field."""
+    name = element.attributes.get("name", "")
+    labels = (name, *(element.section[:1] if element.role == "radio" else (element.title,)))
+    return squeezed(value.name) in map(squeezed, labels) or value.name in (template.slug(one, "") for one in labels)
+
+
+def _fits(value: Value, act: RecordedAction, element: LiveElement, text: str) -> bool:
+    """A blank, or a yes, is in too many fields to tell which is meant, unless its name does."""
+    if not isinstance(act.action, Tick):
+        return value.text in _spellings(act, text) and (bool(text) or is_named_for(value, element))
+    group, named = group_of(act.snapshot, element), is_named_for(value, element)
+    if element.role == "radio":
+        a_record = element.listed and len(element.nearby) > 1 and len({one.row for one in group}) > 1
+        return (named or not a_record) and (called(group, value.text) is element or (named and not value.text))
+    return named and (
+        len(group) > 1
+        or not value.text
+        or yes_or_no(value.text) == act.action.on
+        or called(group, value.text) is element
+    )
+
+
+def _kind(act: RecordedAction, element: LiveElement, text: str) -> Kind:
+    if not isinstance(act.action, Fill):
+        return "file" if act.files else "choice"
+    return "secret" if is_secret_field(element) or act.enters_code else "date" if is_date(text, element) else "text"
+
+
+def _same_question(one: LiveElement, other: LiveElement) -> bool:
+    another_row = one.listed and one.title == other.title and one.document == other.document and one.ref != other.ref
+    return text_similarity(one.title, other.title) >= 0.6 and not contrast(one.title, other.title) and not another_row
+
+
+class Naming:
+    def __init__(
+        self,
+        acts: list[RecordedAction],
+        named: Mapping[str, str],
+        secrets: Collection[str] = (),
+        earlier: Iterable[Value] = (),
+    ) -> None:
+        """`earlier` were entered by steps that come before these acts."""
+        self.values = {
+            name: Value(name, text, "secret" if name in secrets or sounds_secret(name) else "text", named=True)
+            for name, text in named.items()
+        } | {value.name: value for value in earlier}
+        self.templates: dict[RecordedAction, tuple[str, ...]] = {}  # of what it entered, then of its answers to dialogs
+        self.outputs: dict[RecordedAction, str] = {}
+        self._reserved = self._reserve(acts)
+        for index, act in enumerate(acts):
+            if isinstance(act.action, Read) or act.downloads:
+                self._name_output(index, act)
+            entered = [self._template(index, act, place, text) for place, text in enumerate(_entered(act))]
+            answers = [self._answer(index, one.message, one.text) for one in act.dialogs if one.text]
+            self.templates[act] = (*entered, *answers)
+
+    def _reserve(self, acts: list[RecordedAction]) -> dict[tuple[RecordedAction, int], Value]:
+        """Pairs named values with fields. Where several hold the same text, the label decides, then the order."""
+        pairs = []
+        for turn, value in enumerate(one for one in self.values.values() if one.named):
+            for index, act in enumerate(acts):
+                for place, text in enumerate(_entered(act)):
+                    if (element := act.element) and _fits(value, act, element, text):
+                        labels = (element.title, element.attributes.get("name", ""))
+                        akin = max(text_similarity(code_words(value.name), code_words(label)) for label in labels)
+                        unsuited = (value.kind == "secret") != is_secret_field(element)
+                        pairs.append(
+                            (
+                                (unsuited, not is_named_for(value, element), -akin, turn, index, place),
+                                (act, place),
+                                value,
+                            )
+                        )
+        reserved: dict[tuple[RecordedAction, int], Value] = {}
+        for _, slot, value in sorted(pairs, key=lambda pair: pair[0]):
+            if value not in reserved.values():
+                reserved.setdefault(slot, value)
+        return reserved
+
+    def _new(self, wish: str, text: str, kind: Kind, index: int) -> Value:
+        name = template.fresh_name(wish, self.values)
+        self.values[name] = Value(name, text, kind, entered=index)
+        return self.values[name]
+
+    def _name_output(self, index: int, act: RecordedAction) -> None:
+        wish = act.action.output if isinstance(act.action, Read) else "download"
+        if wish == "value" and act.element:
+            wish = self._slug(act.element.label, wish)
+        self.outputs[act] = self._new(wish, (act.value or "").strip(), "output", index).name
+
+    def _slug(self, label: str, fallback: str) -> str:
+        for value in self.values.values():
+            if value.kind == "secret" and len(value.text) >= PARTICULAR:
+                label = label.replace(value.text, "")
+        return template.slug(_ASIDES.sub("", label) if len(label) < 60 else "", fallback)
+
+    def _answer(self, index: int, question: str, text: str) -> str:
+        value = next((value for value in self.values.values() if value.text == text), None)
+        kind: Kind = "secret" if sounds_secret(question) else "text"
+        return self._enter(value or self._new(self._slug(question, "answer"), text, kind, index), index)
+
+    def _template(self, index: int, act: RecordedAction, place: int, text: str) -> str:
+        element = act.element
+        if element and isinstance(act.action, Tick) and (answer := self._reserved.get((act, place))):
+            answer.kind, answer.is_answer = "choice", True
+            return self._enter(answer, index, element)
+        if element is None or not (text or (act, place) in self._reserved):
+            return ""
+        kind, source = _kind(act, element, text), "".join(act.sources[place : place + 1])
+        value = self.values.get(template.sole_name(source) or "") or self._reserved.get((act, place))
+        value = value or self._repeated(element, text, kind)
+        if value is None and kind == "text" and (composed := self._composed(source, text)):
+            for name in template.names(composed):
+                self._enter(self.values[name], index, element)
+            return composed
+        if value is None:
+            label = element.title or (element.section[0] if len(element.section) > 1 else "")
+            fallback = template.slug(element.attributes.get("name", ""), "password" if kind == "secret" else kind)
+            value = self._new("code" if act.enters_code else self._slug(label, fallback), text, kind, index)
+        value.one_time |= act.enters_code
+        if value.kind == "text" or (kind == "secret" and value.kind != "output"):
+            value.kind = kind
+        return self._enter(value, index, element)
+
+    def _composed(self, source: str, text: str) -> str | None:
+        """A text that is built around named values or outputs, such as 'Invoice {number}'."""
+        parts = (one for one in self.values.values() if one.named or one.kind == "output")
+        inside = {one.name: one.text for one in parts if len(one.text) >= SHORTEST}
+        composed = source if template.names(source) else Marker().only(text, inside)
+        return composed if template.names(composed) else None
+
+    @staticmethod
+    def _enter(value: Value, index: int, element: LiveElement | None = None) -> str:
+        value.fields += [element] if element else []
+        value.entered = index if value.entered is None else value.entered
+        return template.reference(value.name)
+
+    def _repeated(self, element: LiveElement, text: str, kind: Kind) -> Value | None:
+        """The same text again is the same parameter if it is too particular for chance, or the labels agree."""
+        particular = len(text) >= PARTICULAR and not text.isdigit()
+        for value in self.values.values():
+            if value.text != text or value.entered is None:
+                continue
+            if "secret" in (kind, value.kind):
+                # admin/admin is a user name and a password; a long secret is a secret wherever it is typed.
+                same = kind == value.kind or (value.kind == "secret" and particular)
+            else:
+                same = "@" in text or (value.named and particular) or (value.kind == "output" and len(text) >= SHORTEST)
+                same = same or any(_same_question(one, element) for one in value.fields)
+            if same:
+                return value
+        return None

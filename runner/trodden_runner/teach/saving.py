@@ -1,0 +1,22 @@
+"""Stores a draft, once a person has reviewed it."""
+
+from trodden_runner.ports import Draft, Person
+from trodden_taskgraph.editing import extending
+from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.library.tasks import Task
+
+
+async def keep(
+    home: Home, name: str, draft: Draft, note: str, person: Person, profile: str | None, extend: bool = False
+) -> Task | None:
+    """With `extend`, the draft is the stored task done with another answer, and becomes a branch of it."""
+    if extend:
+        old = home.tasks.get(name)
+        draft = Draft(*extending.extend(old.version, old.defaults, draft.version, draft.defaults))
+        note = f"a branch, {note}"
+    if (approved := await person.review(draft)) is None:
+        return None
+    task = home.tasks.save(name, approved.version, note, approved.defaults)
+    if profile:
+        home.logins.set_profile(task.id, profile)
+    return task

@@ -1,0 +1,29 @@
+"""How long Trodden waits for a page, in seconds. A browser is given one set, which all its windows use."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Timeouts:
+    # Reading a page
+    page: float = 30  # for a page to load or to answer
+    frame: float = 3  # a frame that will not answer, such as a lazy advert, is left out
+    long_poll: float = 2  # an older request is taken for a long poll, and is no longer waited for
+    quiet: float = 0.25  # a page has settled when its controls have not changed for this long
+    restless: float = 3  # some pages never settle
+    busy: float = 15  # how long a page may say that it is loading
+
+    # Finding a target
+    before_exploring: float = 1.5  # for it to appear by itself, before menus are opened to look for it
+    target: float = 5  # before it is given up, on a page that shows no sign of loading
+    optional_target: float = 1
+    script_target: float = 15  # for an imported script's locator to match
+    optional_script_target: float = 2
+    enabled: float = 3  # for a disabled button to be enabled
+
+    # Acting, and checking the result
+    option: float = 4  # for a list to offer the wanted option
+    request: float = 4  # for a page's script to send its request after the click
+    outcome: float = 5  # for the sign of success to appear on a settled page
+    popup: float = 3  # for a taught tab or dialog to open
+    next_page: float = 1.5  # for a settled page to show the next rows of a table

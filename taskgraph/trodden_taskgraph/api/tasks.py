@@ -1,0 +1,73 @@
+"""Shared tasks and their versions."""
+
+from datetime import datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from trodden_taskgraph import limits
+from trodden_taskgraph.api.base import AccountName, Answer, Body, FullName, Id, Number, SharedName
+from trodden_taskgraph.api.crowd import Condition, Proposal
+from trodden_taskgraph.format.version import Version
+
+Visibility = Literal["public", "team", "private"]
+Remark = Annotated[str, Field(max_length=limits.DESCRIPTION_CHARACTERS)]
+
+
+class Publication(Body):
+    """A version has only its taught variants, so that repairs do not change its id."""
+
+    format: Literal[1]
+    name: SharedName
+    description: Remark = ""
+    visibility: Visibility
+    team: AccountName | None = None
+    version: Version
+    repairs: Annotated[tuple[Proposal, ...], Field(max_length=limits.REPAIRS_PER_REPORT)] = ()
+
+    @model_validator(mode="after")
+    def _agrees_with_itself(self) -> Self:
+        if (self.visibility == "team") != (self.team is not None):
+            raise ValueError("'team' goes with the visibility 'team', and only with it")
+        if any(len(node.variants) > 1 for node in self.version.body):
+            raise ValueError("a step has one variant, the taught one; send the others as 'repairs'")
+        if any(one.step > len(self.version.body) for one in self.repairs):
+            raise ValueError("a repair names a step that the version lacks")
+        return self
+
+
+class Listing(Answer):
+    name: FullName
+    description: str
+    visibility: Visibility
+    team: AccountName | None
+    site: str
+    head: Number
+    upstream: FullName | None
+    condition: Condition
+    users: int
+    updated_at: datetime
+    closeness: float | None = None  # to a search's text, if the task was found by meaning and not by its words
+
+
+class VersionEntry(Answer):
+    number: Number
+    id: Id | None  # None once it is erased
+    created_at: datetime
+
+
+class SharedVersion(Answer):
+    number: Number
+    format: int
+    version: Version
+
+
+class Fork(Body):
+    name: SharedName | None = None
+
+
+class Flag(Body):
+    """Asks the operator to look at a task."""
+
+    kind: Literal["personal-data", "harmful", "spam", "abandoned", "other"]
+    remark: Remark = ""

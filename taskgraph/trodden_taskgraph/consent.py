@@ -1,9 +1,0 @@
-"""What a user agrees to in accepting a task. Repairs change none of it."""
-
-from trodden_taskgraph.format.version import Version
-
-
-def scope(version: Version) -> str:
-    """A hash of the steps, parameters, origins and checks."""
-    bare = tuple(node.but(variants=()) for node in version.body)
-    return version.but(parent=None, body=bare).digest()

@@ -1,0 +1,1 @@
+"""Changes to a version, each of which returns a new one."""

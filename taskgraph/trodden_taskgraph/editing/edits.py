@@ -1,0 +1,167 @@
+"""Changes that a person makes to a version. Each returns a valid version, or says why it cannot."""
+
+import re
+from typing import Any
+
+from pydantic import ValidationError
+
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format.actions import Call, Read, Tick, Upload
+from trodden_taskgraph.format.base import map_text
+from trodden_taskgraph.format.blocks import Each
+from trodden_taskgraph.format.step import Effect
+from trodden_taskgraph.format.taskfile import explain
+from trodden_taskgraph.format.version import Outcome, Parameter, StepNode, Version, names_needed
+from trodden_taskgraph.text import fresh, template
+from trodden_taskgraph.values import typed
+
+
+def checked(version: Version) -> Version:
+    try:
+        return Version.model_validate(version.data())
+    except ValidationError as error:
+        raise BadInput(f"That would leave the task unusable:\n{explain(error)}") from None
+
+
+def node_at(version: Version, number: int) -> StepNode:
+    if not 1 <= number <= len(version.body):
+        raise BadInput(f"There is no step {number}. The steps are 1 to {len(version.body)}.")
+    return version.body[number - 1]
+
+
+def _change(version: Version, number: int, **changes: Any) -> Version:
+    node = node_at(version, number)
+    body = list(version.body)
+    body[number - 1] = node.replace(step=node.step.replace(**changes))
+    return _keep_outcome_honest(version, version.replace(body=tuple(body)))
+
+
+def _keep_outcome_honest(before: Version, after: Version) -> Version:
+    """A learned sign of success belongs to the step that it was seen after."""
+    moved = after.body and before.body[before.decisive].variants != after.body[after.decisive].variants
+    return checked(after.replace(outcome=Outcome()) if moved and not before.outcome.exact else after)
+
+
+def drop(version: Version, *numbers: int) -> Version:
+    for number in numbers:
+        node_at(version, number)
+    body = tuple(node for number, node in enumerate(version.body, 1) if number not in numbers)
+    if not body:
+        raise BadInput("A task needs at least one step. To remove the task, use `trodden delete`.")
+    used = set().union(*map(names_needed, body))
+    kept = tuple(parameter for parameter in version.parameters if parameter.name in used)
+    return _keep_outcome_honest(version, version.replace(body=body, parameters=kept))
+
+
+def set_effect(version: Version, number: int, effect: Effect) -> Version:
+    return _change(version, number, effect=effect)
+
+
+def set_optional(version: Version, number: int, optional: bool) -> Version:
+    return _change(version, number, optional=optional)
+
+
+def leave_to_person(version: Version, number: int, left: bool) -> Version:
+    return _change(version, number, by_person=left)
+
+
+def set_refused(version: Version, number: int, refused: bool) -> Version:
+    if node_at(version, number).step.action.do not in ("click", "press"):
+        raise BadInput(f"Step {number} sends nothing that a site could refuse. Give the step that sends the form.")
+    changed = _change(version, number, refused=refused)
+    # What was learned as success was the refusal, or came after it.
+    return (
+        changed.replace(outcome=Outcome()) if number - 1 == version.decisive and not version.outcome.exact else changed
+    )
+
+
+def set_fresh(version: Version, name: str, pattern: str) -> Version:
+    """An empty pattern undoes it."""
+    _check_parameter(version, name)
+    pattern = pattern and fresh.check(name, pattern)
+    parameters = tuple(one.replace(fresh=pattern) if one.name == name else one for one in version.parameters)
+    return checked(version.replace(parameters=parameters))
+
+
+def read_every_page(version: Version, number: int, every: bool) -> Version:
+    action = node_at(version, number).step.action
+    if not isinstance(action, Read) or action.shape not in ("list", "table"):
+        raise BadInput(f"Step {number} reads no list or table. `trodden show` has the steps' numbers.")
+    return _change(version, number, action=action.replace(every_page=every))
+
+
+def ask_for(version: Version, number: int, name: str) -> tuple[Version, str]:
+    """Makes a tick into a parameter. Gives the taught answer too."""
+    node = node_at(version, number)
+    if not isinstance(action := node.step.action, Tick) or not node.taught.target:
+        raise BadInput(f"Step {number} ticks nothing. `trodden show` has the steps' numbers.")
+    element = node.taught.target.element
+    taught = (
+        element.title or element.attributes.get("value", "")
+        if element.role == "radio"
+        else "yes"
+        if action.on
+        else "no"
+    )
+    version = version.replace(parameters=(*version.parameters, Parameter.model_construct(name=name, kind="choice")))
+    answered = _change(version, number, action=action.replace(answer=template.reference(name)))
+    return answered, template.render(taught, {})
+
+
+def set_type(version: Version, name: str, said: str) -> Version:
+    _check_parameter(version, name)
+    parameters = tuple(typed.retyped(one, said) if one.name == name else one for one in version.parameters)
+    return checked(version.replace(parameters=parameters))
+
+
+def _check_parameter(version: Version, name: str) -> None:
+    if name not in (parameter.name for parameter in version.parameters):
+        raise BadInput(f"The task has no parameter '{name}'. `trodden show` lists those it has.")
+
+
+def make_secret(version: Version, name: str) -> Version:
+    _check_parameter(version, name)
+    slots = tuple(sorted({node.taught.page.slot for node in version.body if name in names_needed(node)}))
+    parameters = tuple(
+        one.replace(kind="secret", written=(), language="", slots=one.slots or slots) if one.name == name else one
+        for one in version.parameters
+    )
+    return checked(version.replace(parameters=parameters))
+
+
+def set_success(version: Version, message: str) -> Version:
+    """The message may refer to parameters as {name}."""
+    if unknown := set(template.names(message)) - {one.name for one in version.parameters} - set(version.outputs):
+        raise BadInput(f"The task has no parameter '{min(unknown)}'. Write a literal brace twice: '{{{{'.")
+    if not message.strip():
+        raise BadInput("The sign of success cannot be empty. Give some words that the page shows.")
+    return checked(version.replace(outcome=version.outcome.replace(message=message.strip(), exact=True)))
+
+
+def rename(version: Version, old: str, new: str) -> Version:
+    """Renames a parameter or an output."""
+    known = [*(parameter.name for parameter in version.parameters), *version.outputs]
+    if old not in known:
+        raise BadInput(f"The task has no parameter or output '{old}'. It has: {', '.join(known) or 'none'}.")
+    if not re.fullmatch(template.NAME, new):
+        raise BadInput(f"'{new}' cannot be a name. Use lower-case letters, digits and '_', starting with a letter.")
+
+    def swap(name: str) -> str:
+        return new if name == old else name
+
+    def renamed(node: StepNode) -> StepNode:
+        step, action = node.step, node.step.action
+        if isinstance(action, Upload):
+            action = action.replace(files=tuple(map(swap, action.files)))
+        elif isinstance(action, Read):
+            action = action.replace(output=swap(action.output))
+        elif isinstance(action, Call):
+            action = action.replace(keep={swap(ours): theirs for ours, theirs in action.keep.items()})
+        within = tuple(one.replace(over=swap(one.over)) if isinstance(one, Each) else one for one in node.within)
+        return node.replace(
+            step=step.replace(action=action, download=step.download and swap(step.download)), within=within
+        )
+
+    version = map_text(version, lambda text: template.rename(text, old, new))
+    parameters = tuple(parameter.replace(name=swap(parameter.name)) for parameter in version.parameters)
+    return checked(version.replace(parameters=parameters, body=tuple(map(renamed, version.body))))

@@ -1,0 +1,183 @@
+"""Merges a second teaching of a task, made with another answer, into the first. Where they differ are the branches."""
+
+from collections.abc import Hashable, Mapping
+from difflib import SequenceMatcher
+
+from trodden_taskgraph.editing import compose, edits
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format.actions import Choose, Tick
+from trodden_taskgraph.format.blocks import If
+from trodden_taskgraph.format.version import StepNode, Version, names_needed
+from trodden_taskgraph.match.query import FIELDS
+from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import steady
+from trodden_taskgraph.values.conditions import same_answer
+
+Values = Mapping[str, str]
+AGAIN = "Do the whole task again, and give one question another answer."
+
+
+def _asked(node: StepNode) -> str | None:
+    """The parameter that answers the step's question."""
+    action = node.step.action
+    texts = action.options if isinstance(action, Choose) else (action.answer,) if isinstance(action, Tick) else ()
+    return template.sole_name(texts[0]) if len(texts) == 1 else None
+
+
+def _key(node: StepNode) -> Hashable:
+    """The same for two teachings of one step, whatever its values."""
+    step, element = node.step, node.taught.target and node.taught.target.element
+    if element and element.role == "radio":
+        return "radio", element.attributes.get("name", element.section)
+    aim = step.target and (step.target.role, steady(step.target.name), step.target.under)
+    return step.action.do, aim or step.action, step.effect
+
+
+def _sends(node: StepNode) -> Hashable:
+    """A form that has gained fields is another form, though its button is the same."""
+    fields = frozenset(one.attributes.get("name", one.title) for one in node.taught.tree.form if one.role in FIELDS)
+    return node.step.request and (node.step.request.replace(carries=()), fields)
+
+
+def _answer(node: StepNode, values: Values) -> str | None:
+    action, element = node.step.action, node.taught.target and node.taught.target.element
+    if name := _asked(node):
+        return values.get(name)
+    if isinstance(action, Tick) and element:
+        return element.title or element.attributes.get("value") if element.role == "radio" else ("no", "yes")[action.on]
+    return None
+
+
+def _pairs(old: Version, new: Version) -> list[tuple[int | None, int | None]]:
+    matcher = SequenceMatcher(None, list(map(_key, old.body)), list(map(_key, new.body)), autojunk=False)
+    pairs: list[tuple[int | None, int | None]] = []
+    for tag, a, b, c, d in matcher.get_opcodes():
+        ours, theirs = range(a, b), range(c, d)
+        pairs += (
+            zip(ours, theirs, strict=True)
+            if tag == "equal"
+            else [*((n, None) for n in ours), *((None, n) for n in theirs)]
+        )
+    return pairs
+
+
+def _with_box(old: Version, new: Version) -> Version:
+    """A checkbox that the first teaching left alone was a question too."""
+    place = 0
+    for ours, theirs in _pairs(old, new):
+        if ours is not None:
+            place = ours + 1
+        elif theirs is not None:
+            node = new.body[theirs]
+            if not isinstance(node.step.action, Tick) or _key(node)[0] == "radio":  # type: ignore[index]
+                break
+            left = node.replace(step=node.step.replace(action=Tick(do="tick", on=not node.step.action.on)))
+            return old.replace(body=(*old.body[:place], left, *old.body[place:]))
+    return old
+
+
+def _question(old: Version, before: Values, new: Version, now: Values) -> tuple[int, int] | None:
+    """The last one answered in another way before the two part."""
+    found = None
+    for ours, theirs in _pairs(old, new):
+        if ours is None or theirs is None:
+            if found or ours is None:
+                break
+            continue
+        first, second = _answer(old.body[ours], before), _answer(new.body[theirs], now)
+        if first is not None and second is not None and not same_answer(first, second):
+            found = ours, theirs
+    return found
+
+
+def _in_old_names(old: Version, new: Version, now: Values) -> tuple[Version, dict[str, str]]:
+    """A value of a shared step keeps its name, and no other value takes it."""
+    names: dict[str, str] = {}
+    for ours, theirs in _pairs(old, new):
+        if ours is not None and theirs is not None:
+            was, used = (sorted(names_needed(node.replace(within=()))) for node in (old.body[ours], new.body[theirs]))
+            names |= {used[0]: was[0]} if len(was) == len(used) == 1 else {one: one for one in used if one in was}
+    own = [*(one.name for one in new.parameters), *new.outputs]
+    taken = {*(one.name for one in old.parameters), *old.outputs}
+    for name in own:
+        if name not in names:
+            taken.add(names.setdefault(name, template.fresh_name(name, taken)))
+    for turn, name in enumerate(own):
+        new = edits.rename(new, name, f"passing_{turn}")
+    for turn, name in enumerate(own):
+        new = edits.rename(new, f"passing_{turn}", names[name])
+    return new, {names[name]: value for name, value in now.items() if name in names}
+
+
+def _only_if(node: StepNode, block: If) -> StepNode:
+    """A step that is for no taught answer of this question is not for the new one either."""
+    for depth, one in enumerate(node.within):
+        if isinstance(one, If) and (one.value, one.test) == (block.value, "is"):
+            wider = one.replace(others=(*one.others, *block.others)) if one.negated else one
+            return node.replace(within=(*node.within[:depth], wider, *node.within[depth + 1 :]))
+    return node.replace(within=(block, *node.within))
+
+
+def check_extensible(version: Version) -> None:
+    if any(node.taken or node.step.action.do == "call" for node in version.body):
+        raise BadInput("A task with a loop or a call cannot be extended. Take those out first, with `trodden compose`.")
+
+
+def extend(old: Version, before: Values, new: Version, now: Values) -> tuple[Version, dict[str, str]]:
+    """`before` and `now` are the values that each was taught with. Gives the task and its defaults."""
+    if old.site["main"] != new.site["main"]:
+        raise BadInput(f"The task was taught on {old.site['main']}. Teach its branch there too.")
+    check_extensible(old)
+    new, now = _in_old_names(old, compose.on_site(new, old.site), now)
+    old = old if _question(old, before, new, now) else _with_box(old, new)
+    if not (question := _question(old, before, new, now)):
+        raise BadInput(
+            f"No list, radio button or checkbox was answered in another way, so nothing was changed. {AGAIN}"
+        )
+    defaults, node = {**now, **before}, old.body[question[0]]
+    answer = _answer(new.body[question[1]], now) or ""
+    if not (name := _asked(node)):
+        assert node.taught.target
+        element, taken = (
+            node.taught.target.element,
+            {*defaults, *(one.name for one in (*old.parameters, *new.parameters))},
+        )
+        label = element.attributes.get("name") or element.title
+        name = _asked(new.body[question[1]]) or template.fresh_name(template.slug(label, "answer"), taken)
+        old, defaults[name] = edits.ask_for(old, question[0] + 1, name)
+    branch = If(node="if", value=template.reference(name), others=(template.escape(answer),))
+    return _merged(old, new, question[0], branch), defaults
+
+
+def _merged(old: Version, new: Version, question: int, branch: If) -> Version:
+    def ending(version: Version, index: int) -> StepNode:
+        node = version.body[index]
+        return node.replace(outcome=version.outcome) if index == version.decisive and not node.outcome else node
+
+    body, parted, around = list[StepNode](), False, old.body[question].within
+    for ours, theirs in _pairs(old, new):
+        both = ours is not None and theirs is not None
+        shared = (
+            both and not old.body[ours or 0].within and _sends(old.body[ours or 0]) == _sends(new.body[theirs or 0])
+        )
+        shared = shared and (old.outcome == new.outcome or ours != old.decisive)
+        if ours is not None:
+            keep = not parted or shared
+            body.append(old.body[ours] if keep else _only_if(ending(old, ours), branch.replace(negated=True)))
+        if theirs is not None and parted and not shared:
+            body.append(ending(new, theirs).replace(within=(*around, branch)))
+        elif ours is None and not parted:
+            raise BadInput(f"The two teachings differ before the question. {AGAIN}")
+        parted |= ours == question
+    if len(body) == len(old.body) and tuple(body) == old.body:
+        return old
+    parameters = {one.name: one for one in (*new.parameters, *old.parameters)}
+    used = dict.fromkeys(name for node in body for name in sorted(names_needed(node)) if name in parameters)
+    return edits.checked(
+        old.replace(
+            site=new.site,
+            parameters=tuple(parameters[name] for name in used),
+            safe_writes=tuple(dict.fromkeys((*old.safe_writes, *new.safe_writes))),
+            body=tuple(body),
+        )
+    )

@@ -1,0 +1,113 @@
+"""Origin slots, and their binding to real origins."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from urllib.parse import quote, unquote, urlsplit
+
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format.page import Page
+from trodden_taskgraph.text import template
+
+
+def origin_of(url: str) -> str:
+    """The origin as a browser writes it, or "" for an address that has none."""
+    try:
+        parts = urlsplit(url)
+        host, port = (parts.hostname or "").encode("idna").decode(), parts.port
+    except ValueError:
+        return ""
+    if parts.scheme not in ("http", "https") or not re.fullmatch(r"[\w.:-]+", host):
+        return ""
+    host = f"[{host}]" if ":" in host else host
+    usual = port in (None, {"http": 80, "https": 443}[parts.scheme])
+    return f"{parts.scheme}://{host}" if usual else f"{parts.scheme}://{host}:{port}"
+
+
+def local_part(url: str) -> str:
+    parts = urlsplit(url)
+    query, fragment = f"?{parts.query}" * bool(parts.query), f"#{parts.fragment}" * bool(parts.fragment)
+    return (parts.path or "/") + query + fragment
+
+
+def ids_in(url: str) -> set[str]:
+    """The parts of an address that may name a record."""
+    parts = urlsplit(url)
+    return set(re.findall(r"[^/?&=#]*\d[^/?&=#]*", unquote(f"{parts.path}?{parts.query}#{parts.fragment}")))
+
+
+def web_address(text: str) -> str:
+    """An address as a person types it, made whole."""
+    url = text.strip()
+    if "://" not in url and not re.match(r"[a-z]+:\D", url, re.I):
+        local = re.match(r"localhost\b|\d+\.\d+\.\d+\.\d+|\[", url)
+        url = f"{'http' if local else 'https'}://{url}"
+    if not origin_of(url):
+        raise BadInput(f"'{text}' is not a web address. Give one that starts with http:// or https://.")
+    if urlsplit(url).password:
+        raise BadInput("The address holds a password. Leave it out, and log in on the page instead.")
+    return url
+
+
+def slot_and_address(text: str) -> tuple[str, str]:
+    """Of `[SLOT=]URL`."""
+    slotted = re.fullmatch(r"(\w+)=(.*)", text, re.S)
+    return (slotted[1], slotted[2]) if slotted else ("main", text)
+
+
+def covers(bound: str, origin: str) -> bool:
+    """Whether `origin` is `bound`, or where sites send its visitors: https, with or without www."""
+    plain, other = bound.replace("://www.", "://"), origin.replace("://www.", "://")
+    return other in (plain, plain.replace("http://", "https://"))
+
+
+@lru_cache(1_000)
+def _is_public_suffix(domain: str) -> bool:
+    """As co.uk is, by the list that comes with the library."""
+    import tldextract  # slow to load
+
+    return not tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)(domain).domain
+
+
+def related(one: str, other: str) -> bool:
+    """Roughly the same site. Only for telling its requests from a tracker's, never for trust."""
+    ours, theirs = ((urlsplit(origin).hostname or "").split(".") for origin in (one, other))
+    if ours[-2:] != theirs[-2:]:
+        return False
+    return ours[-3:] == theirs[-3:] or not _is_public_suffix(".".join(ours[-2:]))
+
+
+@dataclass
+class Site:
+    origins: dict[str, str]
+    prefixes: dict[str, str] = field(default_factory=dict)  # for an installation under a path
+
+    @classmethod
+    def bind(cls, taught: Mapping[str, str], given: Mapping[str, str]) -> "Site":
+        site = cls(dict(taught))
+        for slot, text in given.items():
+            if slot not in taught:
+                raise BadInput(f"The task has no site named '{slot}'. It has: {', '.join(taught)}.")
+            url = web_address(text)
+            site.origins[slot], site.prefixes[slot] = origin_of(url), urlsplit(url).path.rstrip("/")
+        return site
+
+    def url(self, page: Page, values: Mapping[str, str]) -> str:
+        path = template.render(page.url, values, lambda value: quote(value, safe=""))
+        prefix = self.prefixes.get(page.slot, "")
+        return self.origins[page.slot] + (path if f"{path}/".startswith(f"{prefix}/") else prefix + path)
+
+    def slot_of(self, url: str) -> str | None:
+        origin = origin_of(url)
+        return next((slot for slot, bound in self.origins.items() if covers(bound, origin)), None)
+
+    def is_related(self, url: str) -> bool:
+        return any(related(url, origin) for origin in self.origins.values())
+
+    def admit(self, url: str) -> str:
+        """The slot of an address met while teaching, which gets a new one if need be."""
+        if (slot := self.slot_of(url)) is None:
+            slot = f"site{len(self.origins) + 1}" if self.origins else "main"
+            self.origins[slot] = origin_of(url)
+        return slot

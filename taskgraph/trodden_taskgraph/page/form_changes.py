@@ -1,0 +1,218 @@
+"""Holds what a form is about to send against what was taught: a new obligation, charge or preset stops it."""
+
+import re
+from collections.abc import Collection
+
+from trodden_taskgraph.format.describe import describe_element
+from trodden_taskgraph.format.page import Element
+from trodden_taskgraph.match.groups import form_mates
+from trodden_taskgraph.match.likeness import text_similarity
+from trodden_taskgraph.match.query import CHOSEN, CONTROLS, FIELDS, TICKED, Query
+from trodden_taskgraph.match.vetoes import SIDELINES
+from trodden_taskgraph.snapshot import LiveElement, Note, Snapshot
+from trodden_taskgraph.stops import Stop
+from trodden_taskgraph.text.words import DATE, MONEY, code_words, concepts, ideas, mentions, plain, spelled
+
+
+def binds(text: str) -> bool:
+    """Whether it states an amount or an obligation."""
+    return bool(MONEY.search(text) or mentions(text, "obligation"))
+
+
+def terms_near(snapshot: Snapshot, target: LiveElement) -> list[Note]:
+    """The lines with an amount or obligation that bear on the target, not on some other row or form."""
+    # Rows with controls of their own are records in a list; rows without are lines of a bill.
+    records = {one.row for one in snapshot.elements if one.listed and one.role in CONTROLS and one.role not in FIELDS}
+    records |= {one.row for one in snapshot.elements if one.listed and one.role in TICKED}
+    found = []
+    for note in snapshot.notes:
+        if note.document not in ("", target.document) or note.label or not binds(note.text):
+            continue
+        inside = bool(target.group) and note.group == target.group
+        if (note.row in records and note.row != target.row) or (note.group and not inside and note.region != "dialog"):
+            continue
+        if inside or note.region not in SIDELINES:
+            found.append(note)
+    return found
+
+
+def intents(snapshot: Snapshot, target: LiveElement) -> set[str]:
+    fields = (field for field in snapshot.hidden if (field.document, field.group) == (target.document, target.group))
+    texts = [
+        code_words(f"{field.name} {field.value}")
+        for field in fields
+        if plain(field.value) not in ("0", "no", "false", "off")
+    ]
+    return {word for text in texts for word in (*concepts(text, "grave"), *mentions(text, "obligation"))}
+
+
+def _without_figures(text: str) -> str:
+    return plain(re.sub(r"\d+", "0", DATE.sub("0", MONEY.sub("0", text))))
+
+
+def _is_zero(text: str) -> bool:
+    return not re.search(r"[1-9]", "".join(MONEY.findall(text)))
+
+
+def _new_term(query: Query, snapshot: Snapshot, target: LiveElement, translated: bool) -> str | None:
+    taught = query.tree.terms
+    known = {_without_figures(term.text) for term in taught}
+    duties = {
+        duty for text in (query.tree.heading, *(term.text for term in taught)) for duty in mentions(text, "obligation")
+    }
+    live = terms_near(snapshot, target)
+    priced = [term for term in taught if MONEY.search(term.text)]
+    amounts = sum(len(MONEY.findall(note.text)) for note in live)
+    more_amounts = amounts > sum(len(MONEY.findall(term.text)) for term in priced)
+    for note in live:
+        if _without_figures(note.text) in known:
+            was_free = all(
+                _is_zero(term.text) for term in taught if _without_figures(term.text) == _without_figures(note.text)
+            )
+            if was_free and not _is_zero(note.text) and mentions(note.text, "obligation"):
+                return note.text
+            continue
+        close = note.group == target.group and (target.group or note.section in target.section[:1])
+        # Away from the form, 'Tip: ...' or an advert for a trial binds nobody.
+        binding = close or note.region == "dialog" or mentions(note.text, "charge") or MONEY.search(note.text)
+        if binding and not translated and set(mentions(note.text, "obligation")) - duties:
+            return note.text
+        charging = ideas(note.text) & {"@pay", "@price", "@amount", "total", "due", "extra"}
+        if MONEY.search(note.text) and more_amounts and (close or charging or note.region == "dialog"):
+            # Another record's bill has other lines; the taught one's has gained a charge.
+            listed = query.picked and note.row and any(term.place == note.place for term in priced)
+            if not listed:
+                return note.text
+    return None
+
+
+def _counterpart(query: Query, field: LiveElement) -> Element | None:
+    """The taught control that this one is, under whatever widget."""
+    peers = [one for one in query.tree.form if one.role in FIELDS]
+    name, value = field.attributes.get("name"), field.attributes.get("value")
+    named = [one for one in peers if name and one.attributes.get("name") == name]
+    titled = [one for one in peers if text_similarity(one.title, field.title) >= 0.9]
+    exact = [one for one in named if one.attributes.get("value") == value]
+    return next(iter(exact or titled or named), None)
+
+
+def _of_a_list(query: Query, field: LiveElement) -> bool:
+    """The lines of a form repeat as rows do, but each has a label and a name of its own."""
+    name = field.attributes.get("name")
+    # A widget that draws the field shares its label, and has no name. `knowing` may list a field twice.
+    peers = {(one.title, one.attributes["name"], one.box) for one in query.tree.form if "name" in one.attributes}
+    own = [(title, key) for title, key, _ in peers if title == field.title or key == name] == [(field.title, name)]
+    return field.listed and not (own and field.title and name and len(field.nearby) <= 2)
+
+
+def _new_preset(query: Query, field: LiveElement) -> str | None:
+    before, what = _counterpart(query, field), describe_element(field)
+    on_record = (query.tree.prefilled or query.picked) and before is not None and not _of_a_list(query, field)
+    if field.role in TICKED and field.state == "on":
+        if before and before.role in CHOSEN:
+            return None if text_similarity(before.state, field.title) >= 0.9 else f"{what} is now chosen in advance"
+        same = (
+            before
+            and before.state == "on"
+            and (
+                field.role != "radio"
+                or before.attributes.get("value") == field.attributes.get("value")
+                or text_similarity(before.title, field.title) >= 0.9
+            )
+        )
+        newly_binding = binds(field.title) and not (before and binds(before.title) and before.state == "on")
+        if newly_binding or not (same or on_record):
+            return f"{what} is now ticked in advance"
+    elif (
+        field.role in CHOSEN
+        and (len(field.options) > 1 or binds(field.state))
+        and any(option.selected and option.value for option in field.options)
+    ):
+        was = before.state if before else None
+        if before and before.role == "radio":
+            was = next(
+                (
+                    one.title
+                    for one in query.tree.form
+                    if one.state == "on" and one.attributes.get("name") == before.attributes.get("name")
+                ),
+                "",
+            )
+        unchanged = was is not None and (
+            _without_figures(was) == _without_figures(field.state) or text_similarity(was, field.state) >= 0.9
+        )
+        if unchanged and was and not DATE.search(was) and not MONEY.search(was):
+            unchanged = re.findall(r"\d+", was) == re.findall(r"\d+", field.state) or on_record
+        if not unchanged and (not on_record or binds(field.state)):
+            return f"{what} is now set to '{field.state}' in advance"
+    elif before is None and field.value.strip("0. ") and (binds(field.title) or "@amount" in ideas(field.title)):
+        return f"{what} is new, and is set to '{field.value}' in advance"
+    return None
+
+
+def missing_input(query: Query, snapshot: Snapshot, target: LiveElement, filled: Collection[str]) -> Stop | None:
+    """A field that the form wants and no step provides."""
+    for field in form_mates(snapshot, target):
+        if field.role not in FIELDS or field.hidden or field.disabled:
+            continue
+        new = _counterpart(query, field) is None and field.ref not in filled
+        if new and mentions(f"{field.title} {code_words(field.attributes.get('name', ''))}", "bot"):
+            return Stop("bot-check", f"the form now has {describe_element(field)}")
+        if new and field.attributes.get("type") == "password" and query.commit:
+            return Stop("log-in-needed", "the form now asks for a password")
+        if field.ref in filled:
+            if field.invalid and target.submits:
+                return Stop("value-not-accepted", f"{describe_element(field)} objects: {field.invalid}")
+            continue
+        empty = field.state != "on" if field.role == "checkbox" else not (field.value or field.state)
+        wanted = (field.required or field.title.endswith("*")) and (
+            target.group or field.section[:1] == target.section[:1]
+        )
+        if (field.invalid and target.submits) or (new and wanted and empty):
+            if field.attributes.get("type") == "password":
+                return Stop("log-in-needed", "the form now asks for a password")
+            stop = Stop("new-input-or-terms", f"{describe_element(field)} must be filled in, and no step does")
+            stop.unfilled = True
+            return stop
+    return None
+
+
+def unapproved_change(
+    query: Query,
+    snapshot: Snapshot,
+    target: LiveElement,
+    filled: Collection[str],
+    translated: bool = False,
+    any_text: bool = False,
+) -> Stop | None:
+    """With `any_text`, the user has said that a picked record's words are not the site's own."""
+    mates = form_mates(snapshot, target)
+    if not target.group:
+        # With no form to say what is sent, it is what stands with the button and the fields just filled.
+        reach = min((one.closeness(target) for one in mates if one.ref in filled), default=len(target.path))
+        mates = [one for one in mates if one.section[:1] == target.section[:1] or one.closeness(target) >= reach]
+    chosen = {one.attributes.get("name") for one in mates if one.ref in filled and one.role == "radio"}
+    for field in mates:
+        name = field.attributes.get("name")
+        sent = bool(name) or (not field.sends and not field.hidden)
+        if (
+            field.role in FIELDS
+            and sent
+            and not field.disabled
+            and field.ref not in filled
+            and not (name and name in chosen)
+        ):
+            if translated and (before := _counterpart(query, field)) and field.role in CHOSEN and before.role in CHOSEN:
+                continue
+            if reason := _new_preset(query, field):
+                return Stop("new-input-or-terms", reason)
+    if not (any_text and query.picked) and (text := _new_term(query, snapshot, target, translated)):
+        return Stop("new-input-or-terms", f"the page now says '{text}'")
+    shown = {
+        word
+        for one in query.tree.form
+        for word in mentions(code_words(f"{one.title} {one.attributes.get('name', '')}"), "obligation")
+    }
+    if new := intents(snapshot, target) - set(query.tree.intents) - query.context - shown:
+        return Stop("new-input-or-terms", f"a hidden field of the form now speaks of '{spelled(min(new))}'")
+    return None

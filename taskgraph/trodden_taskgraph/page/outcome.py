@@ -1,0 +1,211 @@
+"""The sign of success: learned while teaching, and looked for after every run."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from urllib.parse import unquote, urlsplit
+
+from trodden_taskgraph.format import gaps
+from trodden_taskgraph.format.base import map_text
+from trodden_taskgraph.format.describe import describe_outcome
+from trodden_taskgraph.format.version import Outcome
+from trodden_taskgraph.match.likeness import text_similarity
+from trodden_taskgraph.match.query import bind_open
+from trodden_taskgraph.match.rows import folded, whole
+from trodden_taskgraph.page.blockers import SPARSE
+from trodden_taskgraph.page.marker import Marker
+from trodden_taskgraph.snapshot import Note, Snapshot
+from trodden_taskgraph.stops import Stop
+from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import DATE, concepts, ideas, mentions, plain, reversed_by_prefix, says, words
+from trodden_taskgraph.values.fields import as_number, squeezed
+
+# These announce that something was undone, whatever pleasant words stand around them.
+UNDOING = frozenset({"@cancel", "@delete", "@reject", "@refund", "@logout", "@unsubscribe", "@disable"})
+_CONDITIONAL = re.compile(r"\W*(if|should|in case|for any|need|having|any|to|you (can|may))\b|.*\?\s*$", re.I)
+_ALL_CLEAR = re.compile(
+    r"\b(no|0|zero|without( any)?) (errors?|problems?|failures?|failed|issues?|warnings?|skipped)", re.I
+)
+_ZERO = re.compile(r"(?<![\w.,$€£])0 [^\W\d]")
+
+
+def masked(text: str) -> str:
+    """A line without the numbers, codes and dates that differ from run to run."""
+    return plain(re.sub(r"\S*\d\S*", " ", DATE.sub(" ", text)))
+
+
+def path_shape(path: str) -> str:
+    return re.sub(r"[^/]*\d[^/]*", "*", unquote(urlsplit(path).path)).rstrip("/")
+
+
+def fresh_notes(before: Snapshot, after: Snapshot) -> list[Note]:
+    old = {note.text for note in before.notes}
+    reloaded = before.document != after.document
+    return [
+        note for note in after.notes
+        if (note.text not in old or (reloaded and note.tone == "success"))
+        and (note.tone or (note.region not in ("nav", "footer", "aside") and not note.label))
+    ]  # fmt: skip
+
+
+def _sentences(note: Note, values: Iterable[str]) -> list[str]:
+    text = note.text
+    for value in values:
+        text = whole(value).sub(" ", text) if len(value) > 2 else text
+    text = re.sub(r"[“\"][^”\"]*[”\"]", " ", text)
+    return [part for part in re.split(r"(?<=[.!?])\s+", text) if not _CONDITIONAL.match(part)]
+
+
+def alarming(note: Note, values: Iterable[str] = (), topic: frozenset[str] = frozenset()) -> bool:
+    """Whether a line reports an error, or denies what success would say."""
+    if note.tone == "error":
+        return any(map(str.isalpha, note.text))
+    if note.row and not note.tone:
+        return False
+    for said in _sentences(note, values):
+        sentence = _ALL_CLEAR.sub(" ", said)
+        negated = bool(mentions(sentence, "negation") or _ZERO.search(sentence))
+        if mentions(sentence, "failure"):
+            return True
+        promise = re.search(r"\b(will|won.t|need|further|longer|forget)\b", sentence, re.I)
+        denied = says(sentence, "success") or concepts(sentence, "plain") or ideas(sentence) & topic
+        if negated and not promise and (denied or (note.tone and re.search(r"n.t\b|\bnot\b", sentence))):
+            return True
+    return False
+
+
+def complaint(before: Snapshot, after: Snapshot, values: Iterable[str] = ()) -> str | None:
+    """An error message that was not there before."""
+    notes = (note for note in fresh_notes(before, after) if note.tone or note.heading)
+    return next((note.text for note in notes if alarming(note, values)), None)
+
+
+def refusal(before: Snapshot, after: Snapshot, values: Iterable[str] = ()) -> str | None:
+    """A complaint that no word of success stands beside."""
+    return (
+        None if any(note.tone == "success" for note in fresh_notes(before, after)) else complaint(before, after, values)
+    )
+
+
+def learn(before: Snapshot, after: Snapshot, marker: Marker) -> Outcome:
+    values = list(marker.values.values())
+    fresh = fresh_notes(before, after)
+    calm = [note for note in fresh if not alarming(note, values) and masked(note.text)]
+    choices = (
+        [note for note in calm if note.tone == "success"],
+        [note for note in calm if note.tone and says(note.text, "success")],
+        [note for note in calm if note.tone and not note.text.endswith(("…", "..."))],
+        [note for note in calm if says(note.text, "success") and not note.row and len(note.text) < 160],
+    )
+    sign = next((notes[0] for notes in choices if notes), Note(text=""))
+    odd = (note.text for note in fresh if alarming(note, values) or mentions(note.text, "unfinished"))
+    return Outcome(
+        message=marker.content(sign.text),
+        frame=tuple(map(marker.label, sign.frame)),
+        heading=marker.content(after.heading),
+        url=marker.address(urlsplit(after.url).path),
+        harmless=tuple(map(marker.content, odd))[:30],
+    )
+
+
+@dataclass(frozen=True)
+class Evidence:
+    before: Snapshot
+    after: Snapshot
+    accepted: bool  # the step sent its request, and the site did not answer with an error
+    values: Mapping[str, str]
+    deed: str = ""  # the label of what was pressed
+    asserted: bool = False  # the user's own assertions follow
+
+
+def judge(taught: Outcome, evidence: Evidence) -> Stop | None:
+    """None if the task succeeded."""
+    outcome, after, values = bind_open(taught, evidence.values), evidence.after, list(evidence.values.values())
+    expected, lines = describe_outcome(outcome), (after.heading, *(note.text for note in after.notes))
+    outcome = map_text(outcome, lambda text: gaps.fill(text, lines))
+    harmless = set(map(masked, outcome.harmless))
+    fresh = [note for note in fresh_notes(evidence.before, after) if masked(note.text) not in harmless]
+    topic = ideas(masked(outcome.message))
+    if outcome.exact and any(
+        folded(outcome.message) in folded(note.text)
+        and not mentions(folded(note.text).replace(folded(outcome.message), ""), "negation")
+        and note.tone != "error"
+        for note in fresh
+    ):
+        return None
+    alarms = [note for note in fresh if alarming(note, values, topic)]
+    said = not outcome.exact and outcome.message and any(masked(note.text) == masked(outcome.message) for note in fresh)
+    # Where the taught message stands, only a marked error outweighs it.
+    alarm = next((note for note in alarms if note.tone or note.heading or not said), None)
+    if alarm and (alarm.tone or alarm.heading or outcome.message or not _same_page(outcome, evidence)):
+        # A server that fell over may have done the work first, and an error beside success may be about something else.
+        unsure = said or any(mentions(note.text, "outage") for note in fresh)
+        return Stop("result-unknown" if unsure else "site-refused", f"the page says '{alarm.text}'", expected=expected)
+    if other := _about_another(taught, evidence, fresh):
+        return Stop("result-unknown", f"the page says '{other}'", expected=expected)
+    if said:
+        # On a page with little else to say, a new line of bad news is about this deed too.
+        doubtful = alarms and len(fresh) <= SPARSE and mentions(alarms[0].text, "failure")
+        return Stop("result-unknown", f"the page also says '{alarms[0].text}'", expected=expected) if doubtful else None
+    if evidence.asserted and not (outcome.message or outcome.heading or outcome.url):
+        return None  # "deleted" may be just what they expect
+    known = topic | ideas(outcome.heading) | ideas(evidence.deed)
+    prominent = [note for note in fresh if note.tone or note.heading or says(note.text, "success")]
+    for note in prominent:
+        text = " ".join(_sentences(note, values))
+        undone = (concepts(text, "grave") & UNDOING) - known
+        if (
+            mentions(note.text, "unfinished")
+            or undone
+            or reversed_by_prefix(f"{outcome.message} {evidence.deed}", text)
+        ):
+            return Stop("result-unknown", f"the page says '{note.text}'", expected=expected)
+    if not outcome.exact and (_reworded(outcome, evidence, prominent) or _quiet_success(outcome, evidence)):
+        return None
+    shown = next((note.text for note in prominent), after.heading)
+    return Stop("result-unknown", f"the page says '{shown}'" if shown else "no sign of success", expected=expected)
+
+
+def _about_another(taught: Outcome, evidence: Evidence, fresh: list[Note]) -> str | None:
+    """The taught sentence, with some other name or number where this run's value should be."""
+    frame = {word for literal, _ in template.parts(gaps.close(taught.message)) for word in words(masked(literal))}
+    values = [evidence.values[name] for name in template.names(taught.message) if name in evidence.values]
+    wanted = [squeezed(value)[:20] for value in values if not DATE.search(value) and as_number(value) is None]
+    shown = squeezed(" ".join(note.text for note in fresh))
+    if all(value in shown for value in wanted):
+        return None
+    return next((note.text for note in fresh if frame and frame < set(words(note.text))), None)
+
+
+def _reworded(outcome: Outcome, evidence: Evidence, notes: list[Note]) -> bool:
+    translated = evidence.after.language not in ("", "en")
+    for note in notes:
+        praise = [word for word in says(note.text, "success") if word != "welcome" or "@login" in ideas(evidence.deed)]
+        echoes = text_similarity(masked(note.text), masked(outcome.message)) >= 0.5
+        names_deed = note.tone and concepts(note.text, "grave", "actions") & ideas(evidence.deed)
+        if (
+            note.tone == "success"
+            or echoes
+            or names_deed
+            or (praise and not note.row and (note.tone or evidence.accepted))
+        ):
+            return True
+        if translated and note.tone == "status" and evidence.accepted:
+            return True
+    return False
+
+
+def _same_page(outcome: Outcome, evidence: Evidence) -> bool:
+    after = evidence.after
+    if outcome.heading and text_similarity(masked(outcome.heading), masked(after.heading)) >= 0.9:
+        return True
+    return bool(outcome.url) and path_shape(after.url).endswith(path_shape(outcome.url))
+
+
+def _quiet_success(outcome: Outcome, evidence: Evidence) -> bool:
+    if not outcome.message:
+        return not (outcome.heading or outcome.url) or _same_page(outcome, evidence)
+    # The message is gone, but the site took the request and led on to the page it led to before.
+    led_on = path_shape(evidence.before.url) != path_shape(evidence.after.url)
+    same_heading = bool(outcome.heading) and masked(outcome.heading) == masked(evidence.after.heading)
+    return evidence.accepted and led_on and same_heading and masked(outcome.heading) != masked(evidence.before.heading)

@@ -1,0 +1,162 @@
+"""Cuts a page down to what one step depends on."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from trodden_taskgraph.format.actions import Meaning
+from trodden_taskgraph.format.page import Element, PageTree, Term
+from trodden_taskgraph.match.groups import form_mates
+from trodden_taskgraph.match.likeness import text_similarity
+from trodden_taskgraph.match.query import CONTROLS, FIELDS, PRESSED, TYPED
+from trodden_taskgraph.match.rows import folded, whole
+from trodden_taskgraph.match.vetoes import SIDELINES
+from trodden_taskgraph.page.form_changes import intents, terms_near
+from trodden_taskgraph.page.marker import Marker
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
+from trodden_taskgraph.text.template import reference
+from trodden_taskgraph.text.words import DATE, MONEY, code_words, meaningful, plain, steady, words
+
+MOST_IN_FORM = 300
+MOST_LOOK_ALIKES = 12
+MOST_OTHERS = 300
+MOST_OF_ONE_NAME = 3  # a list of a thousand rows says no more than three of them
+ACCOUNT_MENU = frozenset({"account", "user", "username", "profile", "avatar"})
+TELLING = ("name", "id", "type", "value", "href", "testid", "icon")
+
+
+def names_the_user(element: Element) -> bool:
+    """An account's menu bears its holder's name, which may be any word at all."""
+    marks = code_words(" ".join(element.attributes.get(key, "") for key in ("class", "id", "testid", "icon"))).lower()
+    if element.role not in PRESSED or element.region not in SIDELINES or not ACCOUNT_MENU.intersection(marks.split()):
+        return False
+    said = words(element.title)
+    return (
+        0 < len(said) <= 3 and not any(meaningful(said)) and not any(word.rstrip("s") in ACCOUNT_MENU for word in said)
+    )
+
+
+def fingerprint(seen: LiveElement, marker: Marker, picks: Mapping[str, str], reading: bool = False) -> Element:
+    """`picks` are the parameter values that chose this element."""
+    attributes = {
+        key: marker.address(value) if key == "href" else marker.only(value, picks)
+        for key, value in seen.attributes.items()
+    }
+    return seen.fingerprint().replace(
+        name="" if reading and seen.role not in FIELDS else marker.only(seen.name, picks),
+        label=marker.only(seen.label, picks),
+        attributes=attributes,
+        section=tuple(map(marker.content, seen.section)),
+        nearby=tuple("" if reading and cell in seen.name else marker.cell(cell, picks) for cell in seen.nearby),
+        columns=tuple(map(marker.label, seen.columns)),
+        sends=marker.address(seen.sends),
+        state=marker.content(seen.state),
+        frame=tuple(map(marker.label, seen.frame)),
+    )
+
+
+def _peer(seen: LiveElement, marker: Marker, twin: bool = False) -> Element:
+    full = fingerprint(seen, marker, {}).replace(content=seen.content or names_the_user(seen))
+    if twin:
+        return full
+    attributes = {key: value for key, value in full.attributes.items() if key in TELLING}
+    return full.replace(attributes=attributes, nearby=(), columns=(), path="", section=full.section[:1])
+
+
+def _sample(elements: Iterable[LiveElement]) -> list[LiveElement]:
+    counts: Counter[tuple[str, ...]] = Counter()
+    kept = []
+    for one in elements:
+        field_name = one.attributes.get("name", "") if one.role in FIELDS else ""
+        key = (one.role, field_name, "" if one.content or (one.listed and field_name) else plain(one.title))
+        counts[key] += 1
+        if counts[key] <= MOST_OF_ONE_NAME or one.state == "on":
+            kept.append(one)
+    return kept
+
+
+def prune(snapshot: Snapshot, target: LiveElement | None, marker: Marker) -> PageTree:
+    tree = PageTree(heading=marker.content(snapshot.heading), language=snapshot.language)
+    if target is None:
+        return tree
+    controls = [one for one in snapshot.elements if one.role in CONTROLS and one.ref != target.ref]
+    mates = form_mates(snapshot, target)
+    twins = [
+        one
+        for one in controls
+        if not one.hidden and one.role == target.role and steady(one.title) == steady(target.title)
+    ]
+    near = [
+        one
+        for one in controls
+        if one not in twins[:50] and one.shown and not one.content and text_similarity(one.title, target.title) >= 0.5
+    ]
+    labels = dict.fromkeys(
+        one.title
+        for one in controls
+        if one.title and not (one.content or one.hidden or names_the_user(one)) and one.role not in FIELDS
+    )
+    return tree.replace(
+        form=tuple(_peer(one, marker) for one in _sample(mates)[:MOST_IN_FORM]),
+        look_alikes=tuple(_peer(one, marker, twin=True) for one in [*twins, *_sample(near)][:MOST_LOOK_ALIKES]),
+        others=tuple(map(marker.label, labels))[:MOST_OTHERS],
+        terms=tuple(Term(text=marker.content(note.text), place=note.place) for note in terms_near(snapshot, target))[
+            :100
+        ],
+        intents=tuple(sorted(intents(snapshot, target))),
+        prefilled=any(one.role in TYPED and one.defaulted for one in mates),
+    )
+
+
+def _row_key(snapshot: Snapshot, target: LiveElement, reading: bool) -> str | None:
+    """The text that sets the target's row apart from rows with a control just like it."""
+    name = plain(target.title)
+    rivals = [
+        one for one in snapshot.elements
+        if one.role == target.role and one.listed and one.row != target.row and not one.hidden
+        and plain(one.title) == name and one.attributes.get("type") == target.attributes.get("type")
+    ]  # fmt: skip
+    if not target.listed or not rivals:
+        return None
+    taken = {folded(cell) for one in rivals for cell in one.nearby}
+    # A heading is the site's wording, which may change; a row's key is data, which must not.
+    own = [
+        cell
+        for cell in target.nearby
+        if folded(cell) not in taken and not (target.role in TYPED and cell in (*target.section, target.title))
+    ]
+    own = [cell for cell in own if not (reading and cell in target.name)]
+    lasting = [cell for cell in own if not MONEY.fullmatch(cell) and not DATE.fullmatch(cell)]
+    # A bare number at the head of a row is as likely its position as its id.
+    return next(
+        (cell for cell in lasting if not (cell.rstrip(".").isdigit() and len(cell) < 3)),
+        next(iter(lasting), None),
+    )
+
+
+def meaning_of(
+    snapshot: Snapshot, target: LiveElement, marker: Marker, picks: Mapping[str, str], reading: bool = False
+) -> Meaning:
+    title = (target.label if target.role not in FIELDS else target.title) if reading else target.title
+    name = marker.only(title, picks)
+    cells = [cell for cell in target.nearby if not (reading and cell in target.name)]
+    row = tuple(
+        reference(key)
+        for key, value in picks.items()
+        if reference(key) not in name and any(whole(value).search(cell) for cell in cells)
+    )
+    if (
+        not row
+        and name == marker.label(title)
+        and (title or not reading)
+        and (key := _row_key(snapshot, target, reading))
+    ):
+        row = (marker.label(key),)
+    namesake = (
+        one.shown
+        and one.ref != target.ref
+        and (one.role, one.title) == (target.role, title)
+        and one.section != target.section
+        for one in snapshot.elements
+    )
+    unclear = not row and (not title or any(namesake)) and target.section
+    return Meaning(role=target.role, name=name, under=marker.content(target.section[0]) if unclear else "", row=row)

@@ -1,0 +1,1 @@
+"""Finds stored tasks by keyword, by meaning, or from a goal."""

@@ -1,0 +1,60 @@
+"""What of a repair can travel between people, and when two repairs are the same one."""
+
+import hashlib
+import json
+
+from trodden_taskgraph.format.actions import Open
+from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.format.page import Element
+from trodden_taskgraph.format.step import Move, Variant
+from trodden_taskgraph.format.version import StepNode
+from trodden_taskgraph.text.words import mentions, steady
+
+
+def _dismisses(move: Move) -> bool:
+    if move.target is None:
+        return True
+    element = move.target.element
+    closes = mentions(element.title, "dismiss") and not mentions(element.title, "holdings")
+    return bool(closes) or bool(mentions(" ".join(element.section[:1]), "consent"))
+
+
+def lead(variant: Variant) -> Variant:
+    """A variant as a hint of where to look.
+
+    Whatever would vouch for it, or let a step be skipped, stays behind. So do the moves that closed a banner:
+    not everyone is shown one, and each runner closes its own.
+    """
+    moves = tuple(move for move in variant.moves if not _dismisses(move))
+    return Variant(page=variant.page, moves=moves, target=variant.target, tree=variant.tree)
+
+
+def _mark(element: Element) -> list[object]:
+    unnamed = [element.attributes.get(key) for key in ("icon", "name")] if not element.title else []
+    return [element.role, steady(element.title), bool(element.frame), *unnamed]
+
+
+def way(variant: Variant) -> str:
+    """Equal for equal repairs. The moves count too, or a wrong way to the right target would hold its place."""
+    hint = lead(variant)
+    moves = [[move.do, *_mark(move.target.element)] for move in hint.moves if move.target]
+    aim = _mark(hint.target.element) if hint.target else [hint.page.slot, hint.page.url]
+    return hashlib.sha256(json.dumps([aim, moves]).encode()).hexdigest()[:32]
+
+
+def is_news(node: StepNode, variant: Variant) -> bool:
+    """Whether the variant tells another runner anything that the taught one does not."""
+    if not fits(node, variant):
+        return False
+    if variant.target and node.taught.target and variant.target.element.section != node.taught.target.element.section:
+        return True
+    return way(variant) != way(node.taught)
+
+
+def fits(node: StepNode, variant: Variant) -> bool:
+    """Whether it could be a way to do this step at all."""
+    action = node.step.action
+    if isinstance(action, Open):
+        same_place = variant.page.slot == action.page.slot and variant.page.url.startswith("/")
+        return same_place and names_in(variant.page) == names_in(action) and not variant.moves
+    return node.step.target is not None and variant.target is not None

@@ -1,0 +1,72 @@
+"""Reads a task that somebody else wrote: does it do what its steps say, and what should its user know first?"""
+
+from trodden_taskgraph.editing import structure
+from trodden_taskgraph.format import gaps
+from trodden_taskgraph.format.actions import Drag, Fill, Open, Read
+from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.format.version import StepNode, Version
+from trodden_taskgraph.match.vetoes import FINAL
+from trodden_taskgraph.text.words import code_words, concepts, mentions
+
+
+def _inconsistency(node: StepNode) -> str | None:
+    step, taught = node.step, node.taught
+    if step.action.do == "call":
+        return "calls another task, which only a task of one's own may do"
+    if len(node.variants) > 1 or taught.moves or taught.confirm or taught.route or taught.approved:
+        return "carries actions that nobody taught"
+    if gaps.has_gaps((step.action.replace(onto=None) if isinstance(step.action, Drag) else step.action, node.within)):
+        return "has a gap where it needs a value"
+    aims = [
+        (step.target, taught.target),
+        (step.action.onto, taught.onto) if isinstance(step.action, Drag) else (None, None),
+    ]
+    for meaning, target in aims:
+        if meaning and target:
+            names = (target.element.title, *[target.element.label] * isinstance(step.action, Read))
+            if meaning.role != target.element.role or meaning.name not in names:
+                return f"speaks of '{meaning.name}', and aims at '{target.element.title}'"
+    return None
+
+
+def inconsistency(version: Version) -> str | None:
+    """A person consents to the steps as they are told, so a variant must not hide another deed behind one."""
+    found = ((number, _inconsistency(node)) for number, node in enumerate(version.body, 1))
+    return next((f"step {number} {problem}" for number, problem in found if problem), None)
+
+
+def _cautions(version: Version, node: StepNode) -> list[str]:
+    step, taught, said = node.step, node.taught, []
+    element = taught.target.element if taught.target else None
+    if step.request:
+        origin = version.site.get(step.request.slot, "an unknown site")
+        said.append(f"sends {step.request.method} {origin}{step.request.path}")
+    if step.effect == "commit":
+        # These words widen what a repair may take the step to mean.
+        places = dict.fromkeys(filter(None, (*(element.section if element else ()), taught.tree.heading)))
+        said += ["under " + ", ".join(f"'{place}'" for place in places)] * bool(places)
+        terms = (
+            *(term.text for term in taught.tree.terms),
+            *(one.title for one in taught.tree.form if one.state == "on"),
+        )
+        duties = dict.fromkeys(duty for text in terms for duty in mentions(text, "obligation"))
+        said += ["accepts terms that speak of " + ", ".join(duties)] * bool(duties)
+    else:
+        address = step.action.page.url if isinstance(step.action, Open) else ""
+        label = step.target.name if step.target and step.action.do in ("click", "press") else ""
+        deeds = concepts(
+            f"{label} {code_words(address)} {code_words(step.request.path) if step.request else ''}", "grave"
+        )
+        if element and element.role == "link" and not step.request and structure.commits(version):
+            deeds &= FINAL  # a link called 'Renew' leads to the form that renews
+        said += [f"speaks of '{min(deeds)[1:]}', but is not marked as a commit"] if deeds else []
+    for name in sorted(names_in((step.action, step.dialogs)) & {secret.name for secret in version.secrets}):
+        hidden = isinstance(step.action, Fill) and element and element.attributes.get("type") == "password"
+        said += [] if hidden else [f"puts the secret {{{name}}} somewhere other than a password field"]
+    return said
+
+
+def cautions(version: Version) -> list[tuple[int, str]]:
+    """For each step that sends something or calls for care, its number and why."""
+    found = ((number, _cautions(version, node)) for number, node in enumerate(version.body, 1))
+    return [(number, "; ".join(said)) for number, said in found if said]

@@ -1,0 +1,1 @@
+"""Stored tasks, their versions, and what is known about each."""

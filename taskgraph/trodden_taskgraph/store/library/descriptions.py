@@ -1,0 +1,77 @@
+"""What a task is for, in words. None of it is part of a version, so rewording it needs no consent."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import NamedTuple
+
+from sqlalchemy import Text, cast, delete, insert, select
+
+from trodden_taskgraph.store.database import Database
+from trodden_taskgraph.store.tables import abouts, cards, tasks
+from trodden_taskgraph.text import template
+
+
+@dataclass(frozen=True)
+class TaskDescription:
+    description: str = ""
+    goal: str = ""  # the request that it was taught with, as a template: 'Renew permit {permit}'
+    parameters: dict[str, str] = field(default_factory=dict)  # what each one is
+
+    def renamed(self, names: Mapping[str, str]) -> "TaskDescription":
+        """With the parameters' new names, all at once, so that two can swap."""
+        goal = "".join(
+            template.escape(literal) + (template.reference(names.get(name, name)) if name else "")
+            for literal, name in template.parts(self.goal)
+        )
+        # A description is plain text, in which a model may still write {name}.
+        said = re.sub(rf"\{{({template.NAME})\}}", lambda one: f"{{{names.get(one[1], one[1])}}}", self.description)
+        return TaskDescription(said, goal, {names.get(name, name): text for name, text in self.parameters.items()})
+
+
+class Card(NamedTuple):
+    """What a task is found by."""
+
+    task_id: int
+    stamp: str  # of all that the rest was derived from
+    origin: str
+    words: str
+    key_words: str  # those of its goal, or else of its name
+    vector: bytes | None
+
+
+class Entry(NamedTuple):
+    name: str
+    head: int
+    about: str | None  # as stored, only to tell that it has changed
+    card: Card | None
+
+
+class Descriptions:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, task_id: int) -> TaskDescription:
+        with self._database.transaction() as connection:
+            return TaskDescription(**connection.scalar(select(abouts.c.document).filter_by(task_id=task_id)) or {})
+
+    def set(self, task_id: int, about: TaskDescription) -> None:
+        with self._database.transaction(write=True) as connection:
+            for table in (abouts, cards):  # words that were taken back must not stay in the card
+                connection.execute(delete(table).filter_by(task_id=task_id))
+            connection.execute(insert(abouts).values(task_id=task_id, document=asdict(about)))
+
+    def entries(self) -> list[Entry]:
+        """Every task, with the card that was last made for it."""
+        query = select(tasks.c.name, tasks.c.head, cast(abouts.c.document, Text), cards)
+        with self._database.transaction() as connection:
+            rows = connection.execute(query.select_from(tasks.outerjoin(abouts).outerjoin(cards))).all()
+        return [Entry(name, head, about, Card(*card) if card[0] else None) for name, head, about, *card in rows]
+
+    def keep_cards(self, made: Sequence[Card]) -> None:
+        ids = [card.task_id for card in made]
+        with self._database.transaction(write=True) as connection:
+            left = set(connection.scalars(select(tasks.c.id).where(tasks.c.id.in_(ids))))
+            connection.execute(delete(cards).where(cards.c.task_id.in_(ids)))
+            if rows := [card._asdict() for card in made if card.task_id in left]:
+                connection.execute(insert(cards), rows)

@@ -1,0 +1,97 @@
+"""How a task's repairs came about, and what its user has said of them."""
+
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from typing import Literal
+
+from sqlalchemy import Connection, delete, func, insert, select, update
+
+from trodden_taskgraph.format.step import Step, Variant
+from trodden_taskgraph.format.version import Version
+from trodden_taskgraph.store.database import Database, now
+from trodden_taskgraph.store.tables import attempts, repairs, runs
+
+Verdict = Literal["approved", "rejected"]
+
+
+@dataclass(frozen=True)
+class Grounds:
+    source: str = "local"
+    reason: str = ""
+    confidence: float | None = None
+    run_id: str | None = None
+    at: datetime = field(default_factory=now)
+    verdict: Verdict | None = None
+
+
+def repair_id(variant: Variant) -> str:
+    """It stays the same when a real run proves what a check had found."""
+    return variant.replace(provisional=None).digest()
+
+
+def ids_in(version: Version) -> set[str]:
+    return {repair_id(variant) for node in version.body for variant in node.variants[1:]}
+
+
+def note(connection: Connection, task_id: int, step: Step, variant: Variant, grounds: Grounds) -> None:
+    key = {"task_id": task_id, "id": repair_id(variant)}
+    if not connection.execute(select(repairs.c.id).filter_by(**key)).first():
+        connection.execute(insert(repairs).values(**key, step_id=step.digest(), **asdict(grounds)))
+
+
+def reject(connection: Connection, task_id: int, step: Step, variant: Variant) -> None:
+    note(connection, task_id, step, variant, Grounds(source=""))
+    row = update(repairs).filter_by(task_id=task_id, id=repair_id(variant))
+    connection.execute(row.values(verdict="rejected", variant=variant.data()))
+
+
+def follow(connection: Connection, task_id: int, version: Version) -> None:
+    """Drops what the new head has no use for. A rejection lasts while its step does, unless the repair is back."""
+    kept, steps = ids_in(version), {node.step.digest() for node in version.body}
+    for row in connection.execute(select(repairs).filter_by(task_id=task_id)).all():
+        if (row.id in kept or row.step_id not in steps) if row.verdict == "rejected" else row.id not in kept:
+            connection.execute(delete(repairs).filter_by(task_id=task_id, id=row.id))
+
+
+class Repairs:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def grounds(self, task_id: int) -> dict[str, Grounds]:
+        """By repair. One that came with an imported file has none."""
+        with self._database.transaction() as connection:
+            rows = connection.execute(select(repairs).filter_by(task_id=task_id)).all()
+        return {
+            row.id: Grounds(row.source, row.reason, row.confidence, row.run_id, row.at.replace(tzinfo=UTC), row.verdict)
+            for row in rows
+        }
+
+    def to_review(self, task_id: int) -> int:
+        with self._database.transaction() as connection:
+            return (
+                connection.scalar(select(func.count()).select_from(repairs).filter_by(task_id=task_id, verdict=None))
+                or 0
+            )
+
+    def rejected(self, task_id: int) -> list[tuple[str, Variant]]:
+        """Each with the id of its step."""
+        with self._database.transaction() as connection:
+            rows = connection.execute(select(repairs).filter_by(task_id=task_id, verdict="rejected")).all()
+        return [(row.step_id, Variant.model_validate(row.variant)) for row in rows]
+
+    def approve(self, task_id: int, step: Step, variant: Variant) -> None:
+        with self._database.transaction(write=True) as connection:
+            note(connection, task_id, step, variant, Grounds(source=""))
+            row = update(repairs).filter_by(task_id=task_id, id=repair_id(variant), verdict=None)
+            connection.execute(row.values(verdict="approved"))
+
+    def uses(self, task_id: int, most_runs: int) -> dict[tuple[str, bool], int]:
+        """How many of the latest runs followed each stored variant, by whether the step then worked."""
+        latest = select(runs.c.id).filter_by(task_id=task_id).order_by(runs.c.started_at.desc()).limit(most_runs)
+        worked = attempts.c.result.in_(("done", "checked", "skipped")).label("worked")
+        query = select(attempts.c.variant_id, worked, func.count()).where(
+            attempts.c.run_id.in_(latest), attempts.c.result.not_in(("sending", "not-sent"))
+        )
+        with self._database.transaction() as connection:
+            rows = connection.execute(query.group_by(attempts.c.variant_id, worked))
+            return {(variant_id, bool(well)): number for variant_id, well, number in rows}

@@ -1,0 +1,231 @@
+"""Tasks and their versions. A version is never changed; every change adds one."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from difflib import get_close_matches
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, func, insert, select, update
+
+from trodden_taskgraph import limits
+from trodden_taskgraph.errors import BadInput, UnknownTask
+from trodden_taskgraph.format import consent
+from trodden_taskgraph.format.step import Step, Variant
+from trodden_taskgraph.format.taskfile import check_name, is_workflow
+from trodden_taskgraph.format.version import StepNode, Version
+from trodden_taskgraph.store import health, privacy_rules, waiting
+from trodden_taskgraph.store.database import Database, now
+from trodden_taskgraph.store.library import experience, graph, inductions, repairs
+from trodden_taskgraph.store.tables import consents, defaults, deleted_tasks, tasks, versions
+
+
+@dataclass(frozen=True)
+class Task:
+    """A task at one of its versions, with this user's own values for it."""
+
+    id: int
+    name: str
+    number: int
+    version: Version
+    note: str
+    created_at: datetime
+    defaults: dict[str, str]
+    consented: bool
+
+
+def _row(connection: Connection, name: str) -> Row[Any]:
+    if row := connection.execute(select(tasks).filter_by(name=name)).first():
+        return row
+    close = get_close_matches(name, list(connection.scalars(select(tasks.c.name))), n=1)
+    hint = f"Did you mean '{close[0]}'?" if close else "`trodden list` shows the tasks you have."
+    raise UnknownTask(f"There is no task named '{name}'. {hint}")
+
+
+def _load(connection: Connection, name: str, number: int | None = None) -> Task:
+    task = _row(connection, name)
+    if number is not None and not 1 <= number <= task.head:
+        raise BadInput(f"'{name}' has no version {number}. Its versions are 1 to {task.head}.")
+    row = connection.execute(select(versions).filter_by(task_id=task.id, number=number or task.head)).one()
+    version = graph.unfold(connection, row.document)
+    values = {one.name: one.value for one in connection.execute(select(defaults).filter_by(task_id=task.id))}
+    accepted = connection.execute(select(consents).filter_by(task_id=task.id, scope=consent.scope(version))).first()
+    created = row.created_at.replace(tzinfo=UTC)
+    return Task(task.id, name, row.number, version, row.note, created, values, accepted is not None)
+
+
+def _append(connection: Connection, task_id: int, head: int, version: Version, note: str) -> None:
+    parent = connection.scalar(select(versions.c.id).filter_by(task_id=task_id, number=head))
+    version = version.replace(parent=parent)
+    row = {
+        "id": version.digest(),
+        "document": graph.fold(connection, version),
+        "note": note,
+        "created_at": now(),
+    }
+    connection.execute(insert(versions).values(task_id=task_id, number=head + 1, **row))
+    connection.execute(update(tasks).filter_by(id=task_id).values(head=head + 1))
+    repairs.follow(connection, task_id, version)
+
+
+def _with_variant(node: StepNode, variant: Variant) -> StepNode:
+    """Variants live side by side. Past the limit the oldest repair goes, never the taught one."""
+    same = [one for one in node.variants if variant.same_way(one)]
+    if same and (variant.provisional or not all(one.provisional for one in same)):
+        return node
+    repairs = [*(one for one in node.variants[1:] if one not in same), variant]
+    return node.replace(variants=(node.taught, *repairs[1 - limits.VARIANTS_PER_STEP :]))
+
+
+class Tasks:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def names(self, workflows: bool = False, origin: str | None = None) -> list[str]:
+        """Of the tasks, or else of the workflows. With an origin, only of those on that site."""
+        query = select(tasks.c.name).order_by(tasks.c.name)
+        if origin is not None:
+            query = query.join(versions, (versions.c.task_id == tasks.c.id) & (versions.c.number == tasks.c.head))
+            query = query.where(versions.c.document[("site", "main")].as_string() == origin)
+        with self._database.transaction() as connection:
+            return [name for name in connection.scalars(query) if is_workflow(name) == workflows]
+
+    def name_of(self, task_id: int) -> str:
+        with self._database.transaction() as connection:
+            name: str | None = connection.scalar(select(tasks.c.name).filter_by(id=task_id))
+        if name is None:
+            raise UnknownTask("There is no such task. It may have been deleted.")
+        return name
+
+    def exists(self, name: str) -> bool:
+        with self._database.transaction() as connection:
+            return connection.execute(select(tasks.c.id).filter_by(name=name)).first() is not None
+
+    def get(self, name: str, number: int | None = None) -> Task:
+        with self._database.transaction() as connection:
+            return _load(connection, name, number)
+
+    def history(self, name: str) -> list[Task]:
+        with self._database.transaction() as connection:
+            return [_load(connection, name, number + 1) for number in range(_row(connection, name).head)]
+
+    def save(
+        self, name: str, version: Version, note: str, values: Mapping[str, str], based_on: int | None = None
+    ) -> Task:
+        """Stores a version that the user has approved, as a new task or as the new head of one."""
+        with self._database.transaction(write=True) as connection:
+            if not connection.execute(select(tasks).filter_by(name=name)).first():
+                last = max(connection.scalar(select(func.max(one.c.id))) or 0 for one in (tasks, deleted_tasks))
+                connection.execute(insert(tasks).values(id=last + 1, name=check_name(name, shared=True), head=0))
+            task = _row(connection, name)
+            if based_on not in (None, task.head):
+                raise BadInput(f"'{name}' got a new version meanwhile, so nothing was changed. Try again.")
+            _append(connection, task.id, task.head, version, note)
+            self._accept(connection, task.id, version, values)
+            health.begin(connection, task.id, version.site["main"])
+            return _load(connection, name)
+
+    def set_defaults(self, name: str, values: Mapping[str, str]) -> None:
+        with self._database.transaction(write=True) as connection:
+            task = _load(connection, name)
+            self._accept(connection, task.id, task.version, values)
+
+    @staticmethod
+    def _accept(connection: Connection, task_id: int, version: Version, values: Mapping[str, str]) -> None:
+        if connection.scalar(select(consents.c.scope).filter_by(task_id=task_id)) != consent.scope(version):
+            inductions.forget(connection, task_id)
+            waiting.forget(connection, task_id)
+            experience.forget_words(connection, task_id)
+        connection.execute(delete(consents).filter_by(task_id=task_id))
+        connection.execute(insert(consents).values(task_id=task_id, scope=consent.scope(version)))
+        secrets = {secret.name for secret in version.secrets}
+        privacy_rules.remember(connection, task_id, values)
+        privacy_rules.forget(connection, task_id, secrets)
+        # Defaults of parameters that this version lacks stay, for a rollback to find.
+        known = {row.name: row.value for row in connection.execute(select(defaults).filter_by(task_id=task_id))}
+        hidden = {source[name] for source in (known, values) for name in secrets if name in source}
+        plain = {one.name for one in version.parameters} - secrets
+        connection.execute(delete(defaults).filter_by(task_id=task_id))
+        for key, value in (known | dict(values)).items():
+            if key in plain or value not in hidden:  # a secret may have had another name
+                connection.execute(insert(defaults).values(task_id=task_id, name=key, value=value))
+
+    def add_repairs(
+        self,
+        name: str,
+        origin: str,
+        made: Sequence[tuple[int, Step, Variant]],
+        values: Mapping[str, str],
+        note: str,
+        grounds: Callable[[int], repairs.Grounds] = lambda _: repairs.Grounds(),
+    ) -> int:
+        """Adds proved variants to the head, whatever it has become since the run began. Returns its number."""
+        with self._database.transaction(write=True) as connection:
+            task = _load(connection, name)
+            body = list(task.version.body)
+            for index, step, variant in made:
+                if index < len(body) and body[index].step == step:
+                    body[index] = _with_variant(body[index], variant)
+            if tuple(body) == task.version.body:
+                return task.number
+            _append(connection, task.id, task.number, task.version.replace(body=tuple(body)), note)
+            privacy_rules.remember(connection, task.id, values)
+            for index, (before, after) in enumerate(zip(task.version.body, body, strict=True)):
+                if after is not before:
+                    status = "candidate" if after.latest.provisional else "promoted"
+                    graph.set_standing(connection, after.step, after.latest, origin, status)
+                    repairs.note(connection, task.id, after.step, after.latest, grounds(index))
+            return task.number + 1
+
+    def reject_repair(self, name: str, index: int, variant: Variant) -> None:
+        """Takes it out of the task and the graph. A run that would make it again asks a person instead."""
+        with self._database.transaction(write=True) as connection:
+            task = _load(connection, name)
+            body = list(task.version.body)
+            if index >= len(body) or variant not in (node := body[index]).variants[1:]:
+                raise BadInput(f"'{name}' no longer has that repair, so nothing was changed.")
+            body[index] = node.replace(variants=tuple(one for one in node.variants if one != variant))
+            experience.rolled_back(connection, task.id, [repairs.repair_id(variant)])
+            repairs.reject(connection, task.id, node.step, variant)
+            graph.withdraw(connection, node.step, variant)
+            note = f"a repair of step {index + 1} was rejected"
+            _append(connection, task.id, task.number, task.version.replace(body=tuple(body)), note)
+            health.begin(connection, task.id, task.version.site["main"])
+
+    def shared_variants(self, step: Step, origin: str) -> list[Variant]:
+        with self._database.transaction() as connection:
+            return graph.promoted(connection, step, origin, limits.VARIANTS_PER_STEP)
+
+    def rollback(self, name: str, number: int | None) -> Task:
+        with self._database.transaction(write=True) as connection:
+            head = _load(connection, name)
+            if (number is None and head.number == 1) or number == head.number:
+                raise BadInput(f"'{name}' is at version {head.number} already; there is nothing to go back to.")
+            old = _load(connection, name, head.number - 1 if number is None else number)
+            undone = repairs.ids_in(head.version) - repairs.ids_in(old.version)
+            experience.rolled_back(connection, head.id, list(undone))
+            _append(connection, head.id, head.number, old.version, f"rolled back to version {old.number}")
+            self._accept(connection, head.id, old.version, {})
+            health.begin(connection, head.id, old.version.site["main"])
+            # Or the graph would offer the unwanted repair again on the next run.
+            kept = {variant.digest() for node in old.version.body for variant in node.variants}
+            for node in head.version.body:
+                for variant in node.variants:
+                    if variant.digest() not in kept:
+                        graph.withdraw(connection, node.step, variant)
+            return _load(connection, name)
+
+    def rename(self, name: str, new: str) -> None:
+        with self._database.transaction(write=True) as connection:
+            if connection.execute(select(tasks).filter_by(name=check_name(new))).first():
+                raise BadInput(f"There is a task named '{new}' already. Choose another name.")
+            connection.execute(update(tasks).filter_by(id=_row(connection, name).id).values(name=new))
+
+    def delete(self, name: str) -> None:
+        with self._database.transaction(write=True) as connection:
+            task_id = _row(connection, name).id
+            inductions.forget(connection, task_id)
+            health.uncount(connection, task_id)
+            connection.execute(delete(tasks).filter_by(id=task_id))
+            connection.execute(insert(deleted_tasks).values(id=task_id))
+            graph.sweep(connection)

@@ -1,0 +1,1 @@
+"""Plain text: templates, dates, amounts, and the words of labels."""

@@ -1,0 +1,201 @@
+"""Labels as words and concepts."""
+
+import re
+import tomllib
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+
+_CURRENCY = r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|chf|cad|aud|sek|nok|dkk|pln|kr)\b)"
+_NUMBER = r"\d+(?:[.,]\d+)*"
+MONEY = re.compile(rf"{_CURRENCY} ?{_NUMBER}|(?<![\d.,]){_NUMBER} ?(?:{_CURRENCY}|%|dollars|euros|pounds)", re.I)
+MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+DAY = r"\d{1,2}(?:st|nd|rd|th)?"
+DATE = re.compile(
+    rf"\b(?:\d{{4}}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{{2,4}}|{DAY} {MONTH}(?:,? \d{{4}})?"
+    rf"|{MONTH}\.? {DAY}(?:,? \d{{4}})?|{MONTH} \d{{4}}|\d\d?:\d\d|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b",
+    re.I,
+)
+_COUNT = re.compile(r"[(\[]\d+\+?[)\]]|(?<!\S)\d+(?= [^\W\d]{3})")
+
+
+@lru_cache(maxsize=65536)
+def words(text: str) -> tuple[str, ...]:
+    """Lower-case words, without the punctuation and quoting that sites change freely."""
+    folded = re.sub(r"['’`]", "", unicodedata.normalize("NFKC", text)).casefold()
+    return tuple(re.findall(r"[^\W_]+", folded.replace("&", " and ")))
+
+
+@lru_cache(maxsize=65536)
+def plain(text: str) -> str:
+    """For comparing labels. One made only of symbols, such as '×', is kept as it is."""
+    return " ".join(words(text)) or text.strip()
+
+
+@lru_cache(maxsize=65536)
+def steady(text: str) -> str:
+    """`plain`, less the counts, dates and amounts that change from day to day."""
+    if not any(map(str.isdigit, text)) and "day" not in text:
+        return plain(text)
+    bare = _COUNT.sub(" ", DATE.sub(" ", MONEY.sub(" ", text)))
+    return " ".join(map(stem, words(bare))) if bare != text and words(bare) else plain(text)
+
+
+def code_words(identifier: str) -> str:
+    """'billingAddress_1' as 'billing Address 1'."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", identifier)
+
+
+@lru_cache(maxsize=65536)
+def stem(word: str) -> str:
+    if word in ("note", "notes", "noted", "noting"):
+        return "note"  # cut any shorter, it would be a negation
+    for suffix, instead in (("ies", "y"), ("ied", "y"), ("ing", ""), ("ed", ""), ("ss", "ss"), ("s", "")):
+        if word.endswith(suffix) and len(word) - len(suffix) >= 3:
+            word = word[: -len(suffix)] + instead
+            break
+    word = word.removesuffix("e") if len(word) > 3 else word
+    return word[:-1] if len(word) > 3 and word[-1] == word[-2] and word[-1].isalpha() else word
+
+
+Phrase = tuple[str, ...]
+
+
+def _stems(text: str) -> Phrase:
+    return tuple(map(stem, words(text)))
+
+
+@lru_cache(maxsize=65536)
+def _spaced(text: str) -> str:
+    return f" {' '.join(_stems(text))} "
+
+
+def _phrases(listed: str) -> list[Phrase]:
+    return [_stems(phrase) for phrase in listed.split(",")]
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    filler: frozenset[str]
+    concepts: dict[Phrase, frozenset[str]]
+    classes: dict[str, frozenset[str]]  # plain, actions, grave, things
+    kinds: dict[str, list[str]]
+    contrasts: list[list[list[Phrase]]]
+    verbatim: dict[str, list[str]]
+
+
+@cache
+def lexicon() -> Lexicon:
+    data = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
+    concepts: dict[Phrase, set[str]] = defaultdict(set)
+    classes = {}
+    for group in ("plain", "actions", "grave", "things"):
+        classes[group] = frozenset(f"@{concept}" for concept in data[group])
+        for concept, listed in data[group].items():
+            for phrase in _phrases(listed):
+                concepts[phrase].add(f"@{concept}")
+    return Lexicon(
+        frozenset(_stems(data["filler"])),
+        {phrase: frozenset(found) for phrase, found in concepts.items()},
+        classes,
+        {kind: [" ".join(phrase) for phrase in _phrases(listed)] for kind, listed in data["kinds"].items()},
+        [[_phrases(side) for side in line.split("|")] for line in data["contrasts"]["sets"]],
+        {kind: list(map(plain, listed.split(","))) for kind, listed in data["kinds"].items()},
+    )
+
+
+@lru_cache(maxsize=65536)
+def ideas(text: str) -> frozenset[str]:
+    """The label's concepts (marked '@') and remaining word stems: 'Your surname' gives {'@family'}."""
+    known, found, position = lexicon(), set[str](), 0
+    stems = tuple(stem(word) for word in words(text) if word != "selected")  # not the verb 'select'
+    while position < len(stems):
+        size = next((n for n in (3, 2, 1) if stems[position : position + n] in known.concepts), 0)
+        if size:
+            found |= known.concepts[stems[position : position + size]]
+        elif stems[position] not in known.filler:
+            found.add(stems[position])
+        position += size or 1
+    return frozenset(found)
+
+
+def concepts(text: str, *classes: str) -> frozenset[str]:
+    """Those of the label's ideas that are 'plain', 'actions', 'grave' or 'things'."""
+    return frozenset(idea for idea in ideas(text) if any(idea in lexicon().classes[one] for one in classes))
+
+
+def spelled(idea: str) -> str:
+    """A concept, or a phrase that `mentions` gave as stems, as a person would write it."""
+    known = lexicon()
+    written = (pair for kind in known.kinds for pair in zip(known.kinds[kind], known.verbatim[kind], strict=True))
+    return next((phrase for stems, phrase in written if stems == idea), idea.lstrip("@"))
+
+
+def mentions(text: str, kind: str) -> list[str]:
+    """The phrases of one of the lexicon's kinds that the text holds, in the lexicon's order."""
+    spaced = _spaced(text)
+    return [phrase for phrase in lexicon().kinds[kind] if f" {phrase} " in spaced]
+
+
+@cache
+def _all_phrases() -> frozenset[Phrase]:
+    known = lexicon()
+    kinds = (tuple(phrase.split()) for phrases in known.kinds.values() for phrase in phrases)
+    contrasts = (phrase for sides in known.contrasts for side in sides for phrase in side)
+    return frozenset((*known.concepts, *kinds, *contrasts))
+
+
+def meaningful(tokens: Sequence[str]) -> list[bool]:
+    """For each word, whether it is part of a phrase of the lexicon."""
+    stems, marks = ["".join(_stems(token)) for token in tokens], [False] * len(tokens)
+    for start in range(len(stems)):
+        for end in range(start + 1, min(start + 4, len(stems)) + 1):
+            if tuple(stems[start:end]) in _all_phrases():
+                marks[start:end] = [True] * (end - start)
+    return marks
+
+
+def means_continue(title: str) -> bool:
+    """Whether the label only leads to a form's next page."""
+    found = ideas(title)
+    # 'Continue to payment' shows the payment page; 'Continue and pay' pays.
+    consequence = concepts(title.lower().partition(" to ")[0].partition(":")[0], "grave")
+    return bool(found & {"@next", "@preview"}) and not consequence and not found & {"@back", "@submit"}
+
+
+def says(text: str, kind: str) -> list[str]:
+    """`mentions`, where a word's form matters: 'booked' is a success, and 'booking' is not."""
+    spaced = f" {' '.join(words(text))} "
+    return [phrase for phrase in lexicon().verbatim[kind] if f" {phrase} " in spaced]
+
+
+@lru_cache(maxsize=4096)
+def _sides(text: str) -> tuple[frozenset[int], ...]:
+    """For each contrast, those of its sides that the text names."""
+    spaced = _spaced(text)
+    return tuple(
+        frozenset(n for n, side in enumerate(sides) if any(f" {' '.join(phrase)} " in spaced for phrase in side))
+        for sides in lexicon().contrasts
+    )
+
+
+def contrast(one: str, other: str) -> bool:
+    """Whether the labels stand on different sides of a contrast, as 'billing' and 'shipping' do."""
+    return any(
+        first and second and not first & second for first, second in zip(_sides(one), _sides(other), strict=True)
+    )
+
+
+def reversed_by_prefix(one: str, other: str) -> bool:
+    """'Subscribe' and 'Unsubscribe', 'activate' and 'deactivate'."""
+    first, second = set(_stems(one)), set(_stems(other))
+    return any(
+        prefix + word in theirs - ours
+        for ours, theirs in ((first, second), (second, first))
+        for word in ours - theirs
+        for prefix in ("un", "de", "dis", "non", "in")
+        if len(word) > 2
+    )

@@ -1,0 +1,1 @@
+"""The values of a run: their types, how fields show them, and the conditions on them."""

@@ -1,0 +1,1 @@
+"""Terminal output, and the questions that are put to a person."""

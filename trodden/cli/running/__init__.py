@@ -1,0 +1,1 @@
+"""Commands that run, schedule, watch and test tasks."""

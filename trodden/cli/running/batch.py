@@ -1,0 +1,95 @@
+"""`trodden run --rows`."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from trodden import _wiring
+from trodden.cli.console.output import print_files, say
+
+if TYPE_CHECKING:
+    from trodden_runner.batch.orders import Orders
+    from trodden_runner.batch.results import BatchResult, RowResult
+    from trodden_runner.batch.running import Batch
+
+
+def _line(row: RowResult) -> None:
+    from trodden_runner.batch.results import WORDS
+
+    if row.status != "done-before":
+        say(f"Row {row.row}: {WORDS[row.status]}", "green" if row.ok else "red")
+    for repair in row.repairs:
+        say(f"    Repaired step {repair.step}: {repair.summary}", "yellow")
+    for line in row.error.message.splitlines() if row.error else ():
+        say(f"    {line}")
+    print_files(row.downloads)
+
+
+@contextmanager
+def _telling(rows: int) -> Iterator[Callable[[RowResult], None]]:
+    """In a terminal, a bar stands for the rows that have nothing to tell."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    console = Console(stderr=True)
+    bar = Progress("Rows", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), console=console, transient=True)
+    counter = bar.add_task("", total=rows)
+
+    def tell(row: RowResult) -> None:
+        bar.advance(counter)
+        if not console.is_terminal or row.error or row.repairs or row.downloads:
+            bar.stop() if bar.live.is_started else None
+            _line(row)
+        # Not before the first row has run, since that one may ask.
+        if console.is_terminal and (row.status == "done" or (row.error and row.error.step)):
+            bar.start()
+
+    try:
+        yield tell
+    finally:
+        bar.stop() if bar.live.is_started else None
+
+
+async def _run(batch: Batch, orders: Orders, headed: bool) -> None:
+    from trodden_runner.browser.chromium import Chromium
+    from trodden_runner.browser.pool import Browsers
+    from trodden_runner.replay.asking import WindowWanted
+
+    try:
+        async with Browsers(orders.parallel, partial(Chromium, headed, cdp=orders.cdp)) as browsers:
+            with _telling(len(batch.rows)) as tell:
+                await batch.run(browsers, tell)
+    except WindowWanted:
+        await _run(batch, orders, headed=True)
+
+
+def run_rows(orders: Orders, settled: tuple[int, ...], headed: bool, **request: Any) -> tuple[BatchResult, bool]:
+    """Also says whether it was interrupted."""
+    from trodden_runner.batch import writing
+    from trodden_runner.batch.running import Batch
+    from trodden_runner.runs.request import Request
+
+    interrupted = False
+    with _wiring.open_home() as home:
+        batch = Batch(home, Request(**request), orders.plan(settled), bool(orders.cdp))
+        try:
+            asyncio.run(_run(batch, orders, headed))
+        except KeyboardInterrupt:
+            interrupted = True
+        result = batch.result
+    if orders.output:
+        writing.write(result, Path(orders.output))
+    if result.error:
+        say(result.error.message, "red")
+    colour = "green" if result.status == "done" else "red"
+    say(f"{'Dry run, nothing was committed. ' * request['dry_run']}Rows: {result.tally}.", colour)
+    if result.status != "done" and not request["dry_run"]:
+        say("The same command goes on with the rows that were not sent.")
+    elif all(one.status == "done-before" for one in result.rows):
+        say("To send the same rows anew, give them a label, such as --batch december.")
+    return result, interrupted

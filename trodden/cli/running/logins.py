@@ -1,0 +1,167 @@
+"""Commands for profiles and secrets."""
+
+from __future__ import annotations
+
+import asyncio
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from trodden import _wiring
+from trodden.cli.console.output import say, table
+from trodden.cli.console.terminal import Terminal, read_line
+from trodden_taskgraph.errors import BadInput, TroddenError
+
+if TYPE_CHECKING:
+    from trodden_taskgraph.format.version import Parameter
+    from trodden_taskgraph.store.library.tasks import Task
+
+
+@click.command()
+@click.argument("profile")
+@click.argument("url", required=False)
+def login(profile: str, url: str | None) -> None:
+    """Log in by hand in a browser window, and keep the session as PROFILE."""
+    origins = asyncio.run(_wiring.login(profile, url, Terminal()))
+    with _wiring.open_home() as home:
+        if not any(home.profiles.get(profile).state.values()):
+            home.profiles.delete(profile)
+            raise TroddenError("No site left anything in the browser, so there is no session to keep. Log in first.")
+    say(f"Kept '{profile}', for {', '.join(origins) or 'no new site'}. Use it with --profile {profile}.", "green")
+
+
+@click.command()
+@click.argument("profile")
+def logout(profile: str) -> None:
+    """Delete a profile from this machine. The sites are not told."""
+    with _wiring.open_home() as home:
+        home.profiles.delete(profile)
+    say(f"Deleted '{profile}'.", "green")
+
+
+@click.command()
+def profiles() -> None:
+    """List the profiles, with their sites and tasks."""
+    with _wiring.open_home() as home:
+        users = {name: home.logins.profile_of(home.tasks.get(name).id) for name in home.tasks.names()}
+        rows = [
+            (
+                name,
+                ", ".join(
+                    sorted({cookie["domain"].lstrip(".") for cookie in home.profiles.get(name).state["cookies"]})
+                ),
+                ", ".join(task for task, used in users.items() if used == name),
+            )
+            for name in home.profiles.names()
+        ]
+    if rows:
+        table(("PROFILE", "COOKIES OF", "TASKS"), rows)
+    else:
+        say("There are no profiles. Make one with `trodden login PROFILE URL`.")
+
+
+@click.group()
+def secret() -> None:
+    """Keep tasks' secrets in the OS keyring, or in a vault on a server. Tasks on one site share them by name."""
+
+
+site_option = click.option("--site", metavar="URL", help="For another installation of the task's site.")
+
+
+def _chosen(task: Task, name: str | None) -> list[Parameter]:
+    found = [one for one in task.version.secrets if name in (None, one.name)]
+    if not found:
+        names = ", ".join(one.name for one in task.version.secrets) or "none"
+        raise BadInput(f"'{task.name}' has no secret{f' {name!r}' * bool(name)}. It has: {names}.")
+    return found
+
+
+def _value(parameter: Parameter, account: str, alone: bool) -> str:
+    from trodden_runner.engine.codes import check_seed
+    from trodden_taskgraph.values.typed import check_value
+
+    if Terminal().present:
+        value = asyncio.run(read_line(f"{'The seed of ' * parameter.one_time}{account}: ", hidden=True))
+    elif alone:
+        value = (
+            sys.stdin.buffer.read(1_000_000)
+            .decode("utf-8-sig", "surrogateescape")
+            .removesuffix("\n")
+            .removesuffix("\r")
+        )
+    else:
+        raise BadInput("The task has several secrets, and standard input holds one. Name it.")
+    if not value:
+        raise BadInput(f"No value was given for {parameter.name}. Type it, or send it on standard input.")
+    check_value(parameter.name, value)
+    if parameter.one_time:
+        check_seed(value)
+    return value
+
+
+@secret.command("set")
+@click.argument("task_name", metavar="TASK")
+@click.argument("name", required=False)
+@site_option
+def set_(task_name: str, name: str | None, site: str | None) -> None:
+    """Keep a secret of a task, or each of them. It is asked for, or read from standard input."""
+    from trodden_runner.keys import keys_of
+    from trodden_runner.runs.values import account_of
+    from trodden_taskgraph.format.site import Site
+
+    with _wiring.open_home() as home:
+        task = home.tasks.get(task_name)
+        keys = keys_of(home.path, home.logins.profile_of(task.id))
+        bound, chosen = Site.bind(task.version.site, {"main": site} if site else {}), _chosen(task, name)
+        for parameter in chosen:
+            had = keys.get(account := account_of(parameter, bound))
+            keys.set(account, _value(parameter, account, len(chosen) == 1))
+            for slot in parameter.slots:
+                home.logins.mark(bound.origins[slot], None, only_if="refused")
+            say(f"Kept {account} in {keys.name}.", "green")
+            if had and not home.logins.profile_of(task.id):
+                say("It replaces the one that all tasks on that site used. For a second account, use a --profile.")
+
+
+@secret.command()
+@click.argument("task_name", metavar="TASK")
+@click.argument("name", required=False)
+@site_option
+def delete(task_name: str, name: str | None, site: str | None) -> None:
+    """Forget a secret of a task, or each of them."""
+    from trodden_runner.keys import keys_of
+    from trodden_runner.runs.values import account_of
+    from trodden_taskgraph.format.site import Site
+
+    with _wiring.open_home() as home:
+        task = home.tasks.get(task_name)
+        keys = keys_of(home.path, home.logins.profile_of(task.id))
+        for parameter in _chosen(task, name):
+            account = account_of(parameter, Site.bind(task.version.site, {"main": site} if site else {}))
+            if was_kept := keys.get(account) is not None:
+                keys.set(account, None)
+            say(f"{account} {'is gone from' if was_kept else 'was not in'} {keys.name}.")
+
+
+@secret.command("list")
+def list_() -> None:
+    """List the secrets that tasks need, and where each is found. No value is shown."""
+    from trodden_runner.keys import keys_of
+    from trodden_runner.runs.values import account_of, from_environment
+    from trodden_taskgraph.format.site import Site
+
+    with _wiring.open_home() as home:
+        rows = []
+        for task in map(home.tasks.get, home.tasks.names()):
+            keys = keys_of(home.path, home.logins.profile_of(task.id))
+            for one in task.version.secrets:
+                account = account_of(one, Site(task.version.site))
+                place = (
+                    "the environment" if from_environment(one.name) else keys.name if keys.get(account) else "nowhere"
+                )
+                rows.append((task.name, account, place))
+    table(("TASK", "SECRET", "FOUND IN"), rows)
+
+
+COMMANDS = (login, logout, profiles, secret)

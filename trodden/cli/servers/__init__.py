@@ -1,0 +1,1 @@
+"""Commands that start a server: the hub, the dashboard and MCP."""

@@ -1,0 +1,90 @@
+"""`trodden hub`: the commands that run a hub's processes, and move its data."""
+
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from trodden.cli.console.output import say
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=8765, show_default=True)
+@click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 serves other machines too.")
+@click.option("--sign-up/--no-sign-up", default=None, help="Let anyone make an account, untrusted.")
+@click.option("--origin", "origins", metavar="URL", multiple=True, help="Take tasks only for these; * is a wildcard.")
+def serve(port: int, host: str, **given: Any) -> None:
+    """Serve the hub."""
+    from trodden_platform.hub.app import create_app
+    from trodden_platform.hub.db.store import open_database
+    from trodden_platform.hub.fleet import logs, workers
+    from trodden_platform.hub.settings import Settings
+    from trodden_platform.web import server
+
+    logs.configure()
+    settings = Settings.from_environment(**{key: value for key, value in given.items() if value not in (None, ())})
+    with (
+        suppress(KeyboardInterrupt),  # being told to stop is how a server ends well
+        closing(open_database()) as database,
+        server.listen(host, port) as listener,
+        workers.in_process(database, settings),
+    ):
+        logs.announce(f"The hub is at {server.address(listener)}. Add an account with `trodden hub add-user NAME`.")
+        server.serve(create_app(database, settings), listener)
+
+
+@click.command()
+@click.option("--browsers", is_flag=True, help="Take hosted validations, and nothing else.")
+@click.option("--concurrency", type=click.IntRange(1, 256), default=2, show_default=True, help="Processes.")
+def worker(browsers: bool, concurrency: int) -> None:
+    """Run the hub's jobs. Needs TRODDEN_HUB_REDIS."""
+    from trodden_platform.hub.fleet import logs, workers
+    from trodden_platform.hub.settings import Settings
+
+    logs.configure()
+    raise click.exceptions.Exit(workers.work(Settings.from_environment(), browsers, concurrency))
+
+
+@click.command()
+def beat() -> None:
+    """Wake the workers for recurring and left-over jobs. Needs TRODDEN_HUB_REDIS."""
+    from trodden_platform.hub.fleet import logs, workers
+    from trodden_platform.hub.settings import Settings
+
+    logs.configure()
+    workers.beat(Settings.from_environment())
+
+
+@click.command()
+def migrate() -> None:
+    """Make the database's schema, or bring it up to date."""
+    from trodden_platform.hub.db.store import open_database
+
+    with closing(open_database()) as database:
+        say(f"The schema at {database} is up to date.", "green")
+
+
+@click.command("backup")
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def backup_(file: Path) -> None:
+    """Write all of the database to a file. The hub can go on running."""
+    from trodden_platform.hub.db import backup
+    from trodden_platform.hub.db.store import open_database
+
+    with closing(open_database()) as database:
+        say(f"{backup.write(database, file):,} rows of {database} are in {file}.", "green")
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def restore(file: Path) -> None:
+    """Read a backup into an empty database, of either kind."""
+    from trodden_platform.hub.db import backup
+    from trodden_platform.hub.db.store import open_database
+
+    with closing(open_database()) as database:
+        say(f"{backup.restore(database, file):,} rows are restored to {database}.", "green")
+
+
+COMMANDS = (serve, worker, beat, migrate, backup_, restore)

@@ -1,0 +1,175 @@
+"""`trodden hub`: the operator's commands. They work on the hub's database, and need no token."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+import click
+
+from trodden.cli.console.output import say, show, table, when
+from trodden.cli.servers import fleet
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+    from trodden_platform.hub.settings import Settings
+
+
+def _settings() -> Settings:
+    from trodden_platform.hub.settings import Settings
+
+    return Settings.from_environment()
+
+
+@contextmanager
+def _connected() -> Iterator[Connection]:
+    from trodden_platform.hub.db.store import open_database, sqlite_file
+    from trodden_platform.hub.settings import text_of
+
+    if not text_of("DATABASE") and not (file := sqlite_file()).exists():
+        say(f"There is no hub in {file.parent} yet, so this starts one. For another, set TRODDEN_HOME.", "yellow")
+    with closing(open_database()) as database, database.transaction(write=True) as connection:
+        yield connection
+
+
+@click.group()
+def hub() -> None:
+    """Run a hub, and look after it. Its database is TRODDEN_HUB_DATABASE, or else hub.db in TRODDEN_HOME."""
+
+
+for one in fleet.COMMANDS:
+    hub.add_command(one)
+
+
+@hub.command("add-user")
+@click.argument("name")
+def add_user(name: str) -> None:
+    """Add a trusted account, and print its token."""
+    from trodden_platform.hub.users import accounts, audit
+
+    with _connected() as connection:
+        token = accounts.issue_token(connection, accounts.create(connection, name, True, audit.OPERATOR), "first")
+    show(token.token)
+
+
+@hub.command("reset-token")
+@click.argument("name")
+def reset_token(name: str) -> None:
+    """Revoke all of an account's tokens, and print a new one."""
+    from trodden_platform.hub.users import accounts
+
+    with _connected() as connection:
+        accounts.revoke_all(connection, account := accounts.named(connection, name))
+        token = accounts.issue_token(connection, account, "reset")
+    show(token.token)
+
+
+@hub.command()
+@click.option("--trusted", is_flag=True, help="The account will be able to confirm repairs.")
+@click.option("--days", type=click.IntRange(1, 365), default=14, show_default=True, help="How long it lasts.")
+def invite(trusted: bool, days: int) -> None:
+    """Print an invitation, good for one `trodden account join`."""
+    from trodden_platform.hub.users import accounts
+
+    with _connected() as connection:
+        code = accounts.invite(connection, trusted, timedelta(days=days))
+    show(code)
+
+
+@hub.command()
+def users() -> None:
+    """List the accounts."""
+    from trodden_platform.hub.users import accounts
+
+    with _connected() as connection:
+        rows = accounts.everyone(connection)
+    states = ("suspended" if one.suspended else "trusted" if one.trusted else "untrusted" for one in rows)
+    table(
+        ("NAME", "STANDING", "JOINED"),
+        [(one.name, state, when(one.created_at)) for one, state in zip(rows, states, strict=True)],
+    )
+
+
+def _switch(name: str, key: str, help: str) -> None:
+    @hub.command(name, help=help)
+    @click.argument("account", metavar="NAME")
+    @click.option("--undo", is_flag=True, help="The opposite.")
+    def command(account: str, undo: bool) -> None:
+        from trodden_platform.hub.library import moderation
+
+        with _connected() as connection:
+            moderation.set_account(connection, _settings(), account, **{key: not undo})
+        say(f"{account} is {'not ' * undo}{key}.", "green")
+
+
+_switch("trust", "trusted", "Let an account's runs confirm repairs and count towards health.")
+_switch("suspend", "suspended", "Lock an account out, hide its tasks and discount its votes.")
+
+
+@hub.command()
+@click.option("--dismiss", metavar="OWNER/NAME", help="Drop the flags on a task.")
+def flags(dismiss: str | None) -> None:
+    """List the tasks that users have reported."""
+    from trodden_platform.hub.library import moderation
+
+    with _connected() as connection:
+        if dismiss:
+            moderation.dismiss_flags(connection, moderation.any_task(connection, dismiss))
+        rows = moderation.open_flags(connection)
+    table(
+        ("WHEN", "TASK", "BY", "KIND", ""),
+        [(when(one.at), one.task, one.account, one.kind, one.remark) for one in rows],
+    )
+
+
+@hub.command("take-down")
+@click.argument("name", metavar="OWNER/NAME")
+@click.option("--reason", default="no reason was given", help="Told to whoever asks for the task.")
+@click.option("--erase", is_flag=True, help="Erase its versions for good, too.")
+@click.option("--undo", is_flag=True, help="Put it back.")
+def take_down(name: str, reason: str, erase: bool, undo: bool) -> None:
+    """Stop serving a task."""
+    from trodden_platform.hub.library import moderation, publishing
+    from trodden_platform.hub.users import audit
+
+    if erase and undo:
+        raise click.UsageError("Give --erase or --undo, not both.")
+    with _connected() as connection:
+        task = moderation.any_task(connection, name)
+        if erase:  # first, for the order of its locks
+            publishing.erase(connection, _settings(), audit.OPERATOR, task, None)
+        moderation.take_down(connection, task, None if undo else reason)
+    say(f"{name} is {'back' if undo else 'erased' if erase else 'down'}.", "green")
+
+
+@hub.command("hand-over")
+@click.argument("name", metavar="OWNER/NAME")
+@click.argument("heir", metavar="ACCOUNT")
+def hand_over(name: str, heir: str) -> None:
+    """Give an abandoned task to another account. Its old name keeps working."""
+    from trodden_platform.hub.library import moderation
+    from trodden_platform.hub.tasks import access
+
+    with _connected() as connection:
+        task = moderation.any_task(connection, name)
+        access.version_row(connection, task)
+        moved = moderation.hand_over(connection, _settings(), task, heir)
+    say(f"It is now {moved.full_name}.", "green")
+
+
+@hub.command("audit")
+@click.argument("name", metavar="[OWNER/NAME]", required=False)
+@click.option("--last", type=click.IntRange(1), default=100, show_default=True)
+def audit_(name: str | None, last: int) -> None:
+    """Show a task's audit trail, or that of the accounts."""
+    from trodden_platform.hub.db.store import Window
+    from trodden_platform.hub.library import moderation
+    from trodden_platform.hub.users import audit
+
+    with _connected() as connection:
+        task_id = moderation.any_task(connection, name).id if name else None
+        events = audit.trail(connection, task_id, Window(0, last)).items
+    table(("WHEN", "WHO", "WHAT", ""), [(when(one.at), one.actor, one.what, one.detail) for one in events])

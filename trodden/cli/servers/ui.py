@@ -1,0 +1,44 @@
+"""`trodden ui`."""
+
+import threading
+import webbrowser
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import click
+
+from trodden import _wiring
+from trodden.cli.console.output import say, show
+
+if TYPE_CHECKING:
+    from trodden_runner.hub.transport import Address
+    from trodden_taskgraph.store.home import Home
+
+
+def serve(home: "Home", hub: "Address | None", port: int, opens: bool) -> None:
+    """Until the user stops it."""
+    from trodden_platform.dashboard.app import create_app
+    from trodden_platform.dashboard.authentication import Key
+    from trodden_platform.web import server
+    from trodden_runner.browser.chromium import has_display
+
+    key = Key()
+    with suppress(KeyboardInterrupt), server.listen("127.0.0.1", port) as listener:
+        app, address = create_app(home, key, hub), server.address(listener)
+        say("The dashboard is at this address. Whoever has it can act as you, so keep it to yourself. Ctrl-C stops it.")
+        show(f"{address}/?token={key.token}")
+        if opens and has_display():
+            threading.Thread(target=webbrowser.open, args=(f"{address}/?token={key.for_once()}",), daemon=True).start()
+        server.serve(app, listener)
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="On loopback. [default: any that is free]")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+def ui(port: int, no_browser: bool) -> None:
+    """Open your dashboard and approval page, on this machine only."""
+    from trodden_runner.hub.transport import Address
+
+    hub = Address.configured()
+    with _wiring.open_home() as home:
+        serve(home, hub, port, not no_browser)

@@ -1,0 +1,90 @@
+"""Commands that show what the crowd has seen of a task, and let its owner rule on repairs."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from trodden.cli.console.output import one_line, print_json, say, show, table, when
+from trodden.cli.sharing import remote
+
+if TYPE_CHECKING:
+    from trodden_runner.hub.client import Hub
+    from trodden_taskgraph.api.crowd import Offer
+    from trodden_taskgraph.format.version import Version
+
+
+@click.command()
+@click.argument("name")
+@remote.json_option
+def health(name: str, as_json: bool) -> None:
+    """Show a shared task's health, step by step. The counts are of accounts, each by its latest run."""
+    shared = remote.shared_name(name)
+    found = remote.with_hub(lambda hub: hub.health(shared))
+    if as_json:
+        return print_json(found.model_dump(mode="json"))
+    show(f"{shared}, version {found.version}: {found.condition}", bold=True)
+    rows = [
+        (one.step, one.condition, one.followed, one.adapted, one.stopped, when(one.last_seen), one.text)
+        for one in found.steps
+    ]
+    return table(("STEP", "HEALTH", "AS TAUGHT", "REPAIRED", "STOPPED", "LAST SEEN", ""), rows)
+
+
+def _tell(offer: Offer, version: Version) -> None:
+    """In this machine's own words: the hub's summary could say anything."""
+    from trodden_taskgraph.editing.changes import describe_variant
+    from trodden_taskgraph.format.describe import describe_marked
+
+    node = version.body[offer.step - 1]
+    proof = f"{offer.confirmations} confirmed, {offer.failures} failed" + ", by checks only" * offer.validation_only
+    approval = f", approved by {offer.approved_by}" * bool(offer.approved_by)
+    show(f"{offer.id[:8]}  {offer.status}  from {offer.proposed_by}; {proof}{approval}", bold=True)
+    show(one_line(f"  Step {offer.step}: {describe_marked(node.step)}"))
+    show(one_line(f"  {describe_variant(node.taught, offer.variant)}"))
+    for target in filter(None, (*(move.target for move in offer.variant.moves), offer.variant.target)):
+        element = target.element
+        if address := element.attributes.get("href") or (element.sends if element.submits else ""):
+            show(one_line(f"    '{element.title}' goes to {address}"))
+
+
+@click.command()
+@click.argument("name")
+@click.option("--approve", metavar="ID", help="Promote a repair. Only the task's owner can.")
+@click.option("--reject", metavar="ID", help="Withdraw a repair. Only the task's owner can.")
+@click.option("--all", "everything", is_flag=True, help="List withdrawn repairs too.")
+@remote.json_option
+def repairs(name: str, approve: str | None, reject: str | None, everything: bool, as_json: bool) -> None:
+    """List the crowd's repairs of a shared task, or review one."""
+    shared = remote.shared_name(name)
+
+    async def work(hub: Hub) -> tuple[list[Offer], Version]:
+        head = (await hub.listing(shared)).head
+        offers = await hub.offers(shared, head, ["promoted", "candidate", "withdrawn"])
+        for verdict, start in (("approve", approve), ("reject", reject)):
+            if start is not None:
+                await hub.review(shared, remote.by_id(offers, start, f"trodden repairs {name} --all"), verdict)
+                say(f"Repair {start} is {'approved' if verdict == 'approve' else 'rejected'}.", "green")
+                offers = await hub.offers(shared, head, ["promoted", "candidate", "withdrawn"])
+        return offers, (await hub.version(shared, head)).version
+
+    offers, version = remote.with_hub(work)
+    everything = everything or reject is not None
+    offers = [one for one in offers if one.step <= len(version.body) and (everything or one.status != "withdrawn")]
+    if as_json:
+        return print_json({"items": [one.data() for one in offers]})
+    for offer in sorted(offers, key=lambda one: one.status != "candidate"):
+        _tell(offer, version)
+    return None if offers else say("There are no repairs.")
+
+
+@click.command()
+@click.argument("name")
+def audit(name: str) -> None:
+    """Show who published, proposed, confirmed and reviewed what, for a task of yours on the hub."""
+    events = remote.with_hub(lambda hub: hub.events(remote.shared_name(name)))
+    table(("WHEN", "WHO", "WHAT", ""), [(when(one.at), one.actor, one.what, one.detail) for one in events])
+
+
+COMMANDS = (health, repairs, audit)

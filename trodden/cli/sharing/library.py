@@ -1,0 +1,191 @@
+"""Commands that take and look after shared tasks."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from trodden import _wiring
+from trodden.cli.console.output import one_line, say, show, summary, table, when
+from trodden.cli.sharing import remote
+from trodden.cli.sharing.search import search
+from trodden_taskgraph.errors import BadInput
+
+if TYPE_CHECKING:
+    from trodden_runner.hub.client import Hub
+    from trodden_runner.hub.pulling import Pull
+
+number_type = click.IntRange(1, 1_000_000)
+
+
+def describe(pull: Pull) -> None:
+    from trodden_taskgraph.editing.changes import changes
+    from trodden_taskgraph.sharing.inspection import cautions
+
+    version, listing = pull.version, pull.listing
+    say(f"{listing.name}, version {pull.link.number} ({listing.condition}, run by {listing.users})", bold=True)
+    if listing.description:
+        say(f"Its owner says: {one_line(listing.description)}")
+    say("\n".join(summary(version, {})))
+    commits = [str(number) for number, node in enumerate(version.body, 1) if node.step.effect == "commit"]
+    say(
+        f"\nIt commits at step {', '.join(commits)}." if commits else "\nNo step is marked as a commit.", "yellow", True
+    )
+    for number, caution in cautions(version):
+        say(f"{number:>3}. {one_line(caution)}", "yellow")
+    for shape in version.safe_writes:
+        if all(shape.path != node.step.request.path for node in version.body if node.step.request):
+            say(one_line(f"     any step may send {shape.method} {shape.path}"), "yellow")
+    if pull.present:
+        lines = changes(pull.present.version, version) or ["the same steps, on other pages"]
+        say("\n".join(["\nAgainst the version that you have:", *(f"  {one_line(line)}" for line in lines)]))
+
+
+@click.command()
+@click.argument("name", metavar="OWNER/NAME")
+@click.option("--version", "number", type=number_type, help="Take this version, and pin it: no repairs are taken.")
+@click.option("--no-reports", is_flag=True, help="Tell the hub nothing about your runs of it.")
+@remote.yes_option
+def pull(name: str, number: int | None, no_reports: bool, yes: bool) -> None:
+    """Take a task from the hub, or its latest version. First see its sites, secrets and commits."""
+    from trodden_runner.hub import pulling
+
+    async def work(hub: Hub) -> None:
+        with _wiring.open_home() as home:
+            found = await pulling.look(home, hub, name, number)
+            if found.is_new:
+                describe(found)
+                await remote.agreed("\nTake it, and let it do this whenever you run it?", yes)
+            link = replace(found.link, reports=False) if no_reports else found.link
+            await pulling.accept(home, hub, replace(found, link=link))
+        state = "You have version" if not found.is_new else "Took version"
+        say(f"{state} {link.number}{', pinned' * link.pinned}. Run it with `trodden run {name}`.", "green")
+
+    remote.with_hub(work)
+
+
+@click.command()
+@click.argument("name")
+@click.option("--reports/--no-reports", default=None, help="Send the hub a report of each run, with its repairs.")
+@click.option("--pin/--unpin", "pinned", default=None, help="Take none of the crowd's repairs.")
+@click.option(
+    "--trust-owner/--no-trust-owner",
+    "trusts_owner",
+    default=None,
+    help="Follow a re-aimed commit that the owner approved.",
+)
+def sharing(name: str, **asked: bool | None) -> None:
+    """Show or set what a published or pulled task takes from its hub, and what it tells it."""
+    from trodden_runner.hub.offers import link_of
+
+    changes: dict[str, Any] = {key: value for key, value in asked.items() if value is not None}
+    with _wiring.open_home() as home:
+        task = home.tasks.get(name)
+        if (link := home.links.get(task.id)) is None:
+            raise BadInput(f"'{name}' is private: nothing of it goes to a hub. `trodden publish {name}` shares it.")
+        if changes.get("reports") and not link.can_report:
+            raise BadInput("Runs of a task that is private, or was published for another --site, report nothing.")
+        home.links.set(task.id, link := replace(link, **changes))
+        if not link.reports:
+            home.outbox.discard(task.id)
+        edited = link_of(home, task) is None
+    show(f"{link.name}, version {link.number}, on {link.hub}", bold=True)
+    reports = link.reports and link.can_report
+    for label, on in (("Reports", reports), ("Pinned", link.pinned), ("Owner trusted", link.trusts_owner)):
+        show(f"{label}: {'yes' if on else 'no'}")
+    if edited:
+        say("It has been edited since, so it takes and reports nothing. Publish or pull it again.", "yellow")
+
+
+@click.command()
+def sync() -> None:
+    """Send the reports that are waiting, and take the latest promoted repairs."""
+    from trodden_runner.hub import delivery, offers
+    from trodden_runner.hub.sharing import reports_are_on
+    from trodden_runner.hub.transport import Refused
+
+    async def work(hub: Hub) -> None:
+        with _wiring.open_home() as home:
+            sent = await delivery.deliver(home, hub) if reports_are_on() else 0
+            say(f"Reports: {sent} sent, {home.outbox.count()} waiting.")
+            for task in map(home.tasks.get, home.links.task_names()):
+                if (link := offers.link_of(home, task)) and link.hub == hub.address.url and not link.pinned:
+                    try:
+                        count, head = (
+                            await offers.take_promoted(home, hub, task, link),
+                            (await hub.listing(link.name)).head,
+                        )
+                        say(
+                            f"{task.name}: {count} promoted."
+                            + f" Version {head} is out: pull it." * (head > link.number)
+                        )
+                    except Refused as refusal:
+                        say(f"{task.name}: {refusal}", "yellow")
+
+    remote.with_hub(work)
+
+
+@click.command()
+@click.argument("name", metavar="OWNER/NAME")
+@click.option("--as", "new", metavar="NAME", help="The copy's name.")
+def fork(name: str, new: str | None) -> None:
+    """Make a copy of a task on the hub that is yours to review and publish to."""
+    copy = remote.with_hub(lambda hub: hub.fork(name, new))
+    say(f"Forked. Take it with `trodden pull {copy.name}`.", "green")
+    show(copy.name)
+
+
+@click.command()
+@click.argument("name")
+def versions(name: str) -> None:
+    """List a shared task's versions."""
+    entries = remote.with_hub(lambda hub: hub.versions(remote.shared_name(name)))
+    table(
+        ("VERSION", "PUBLISHED", "ID"),
+        [(str(one.number), when(one.created_at), (one.id or "erased")[:8]) for one in entries],
+    )
+
+
+@click.command()
+@click.argument("name")
+@click.argument("number", metavar="[VERSION]", type=number_type, required=False)
+@remote.yes_option
+def erase(name: str, number: int | None, yes: bool) -> None:
+    """Erase a version of your task from the hub for good, or with no VERSION all of them. Your own copy stays."""
+    shared = remote.shared_name(name)
+    what = f"{'every version' if number is None else f'version {number}'} of {shared}"
+
+    async def work(hub: Hub) -> None:
+        await remote.agreed(f"Erase {what} from the hub, and from its forks? This cannot be undone.", yes)
+        await hub.erase(shared, number)
+        with _wiring.open_home() as home:
+            for task in map(home.tasks.get, home.links.task_names()):
+                link = home.links.get(task.id)
+                if link and (link.hub, link.name) == (hub.address.url, shared) and number in (None, link.number):
+                    # Its terms stay, so that publishing again does not forget its audience.
+                    home.links.set(task.id, replace(link, scope=""))
+                    home.outbox.discard(task.id)
+
+    remote.with_hub(work)
+    say(f"Erased {what}. Those who pulled it still have their copies.", "green")
+
+
+@click.command()
+@click.argument("name", metavar="OWNER/NAME")
+@click.argument("kind", metavar="KIND", type=click.Choice(["personal-data", "harmful", "spam", "abandoned", "other"]))
+@click.argument("remark", default="")
+def flag(name: str, kind: Any, remark: str) -> None:
+    """Report a task to the hub's operator. KIND is personal-data, harmful, spam, abandoned or other."""
+    from trodden_anonymizer.gate.clear import clear_flag
+    from trodden_runner.hub.sharing import known_to
+    from trodden_taskgraph.api.tasks import Flag
+
+    with _wiring.open_home() as home:
+        cleared = clear_flag(Flag.model_construct(kind=kind, remark=remark), known_to(home, {}))
+    remote.with_hub(lambda hub: hub.flag(name, cleared))
+    say("The operator has been told" + (f": {cleared.value.remark}" if remark else "."), "green")
+
+
+COMMANDS = (search, pull, sharing, sync, fork, versions, erase, flag)

@@ -1,0 +1,1 @@
+"""Commands that teach and compose tasks."""

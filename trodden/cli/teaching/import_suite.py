@@ -1,0 +1,111 @@
+"""`trodden import`, for a whole suite."""
+
+from __future__ import annotations
+
+import asyncio
+import shlex
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from textwrap import indent
+from typing import TYPE_CHECKING
+
+from trodden import _wiring
+from trodden.cli.console.output import one_line, say
+from trodden_taskgraph.errors import BadInput, TroddenError
+
+if TYPE_CHECKING:
+    from trodden_runner.importers.sources import Source
+    from trodden_runner.ports import Draft, Person
+    from trodden_runner.suite.importing import ImportOptions
+
+
+def _tell(word: str, colour: str, text: str, detail: object = "") -> None:
+    say(f"{word:<9}", colour, end="")
+    say(one_line(text))
+    if detail:
+        say(indent(str(detail), " " * 9))
+
+
+def _places(sources: Sequence[Source], where: Path | str) -> list[Path | str]:
+    from trodden_runner.suite.importing import names_for
+    from trodden_taskgraph.format.taskfile import check_name
+    from trodden_taskgraph.format.testfile import SUFFIX
+
+    names = names_for(sources)
+    if isinstance(where, Path):
+        where.mkdir(parents=True, exist_ok=True)
+        return [where / f"{name}{SUFFIX}" for name in names]
+    titles = [name.rpartition("/")[2] for name in names]
+    titles = titles if len(set(titles)) == len(titles) else [name.replace("/", ".") for name in names]
+    wishes = [where] if len(sources) == 1 else [f"{where}.{title}" for title in titles]
+    return [check_name(one if len(one) <= 80 else f"{one[:74]}-{n}") for n, one in enumerate(wishes, 1)]
+
+
+async def _keep(place: Path | str, draft: Draft, person: Person) -> bool:
+    from trodden_runner.suite.importing import write
+    from trodden_runner.teach.saving import keep
+
+    if isinstance(place, Path):
+        write(place, draft)
+        return True
+    with _wiring.open_home() as home:
+        return await keep(home, place, draft, "taught by import", person, None) is not None
+
+
+async def _teach(
+    todo: dict[Path | str, Source], terms: ImportOptions, where: Path | str, person: Person
+) -> Counter[str]:
+    from trodden_runner.runs.values import variable_for
+    from trodden_runner.suite.importing import secrets_in, teach_each
+    from trodden_runner.suite.secrets import SecretNames
+
+    tally, places, used = Counter[str](), iter(todo), set[str]()
+    site = terms.site or "its site"
+    if not await person.confirm(
+        f"Teaching carries out each of {len(todo)} tests on {site} for real, whatever it sends. Go on?"
+    ):
+        return Counter(declined=len(todo))
+    secrets = SecretNames(secrets_in(where) if isinstance(where, Path) else ())
+    async for taught in teach_each(list(todo.values()), terms, person, secrets):
+        place = next(places)
+        if isinstance(taught, TroddenError):
+            _tell("failed", "red", todo[place].title, taught)
+            tally["failed"] += 1
+        elif await _keep(place, taught, person):
+            _tell("ok", "green", str(place))
+            tally["imported"] += 1
+            used |= {one.name for one in taught.version.parameters}
+        else:
+            tally["declined"] += 1
+    for name in sorted({*terms.named, *terms.fresh} - used) if tally["imported"] else ():
+        say(f"Warning: no test has a parameter '{name}'.", "yellow")
+    if secrets.used:
+        say(f"\nNo secret was written. To run them, set {', '.join(map(variable_for, sorted(secrets.used)))}.")
+    return tally
+
+
+def bring(sources: Sequence[Source], terms: ImportOptions, where: Path | str, reviewer: Callable[[], Person]) -> int:
+    """`where` is a folder for test files, or the name for stored tasks."""
+    from trodden_runner.runs.values import check_new_names
+
+    check_new_names(terms.named)
+    tally, todo = Counter[str](), {}
+    for source, place in zip(sources, _places(sources, where), strict=True):
+        if isinstance(place, Path) and place.exists():
+            _tell("kept", "cyan", f"{place} is there already; delete it to import it again")
+            tally["kept"] += 1
+        elif isinstance(source.content, BadInput):
+            _tell("refused", "red", source.title, source.content)
+            tally["refused"] += 1
+        else:
+            todo[place] = source
+    for _, helper in sorted({(one.group, helper) for one in sources for helper in one.helpers}):
+        _tell("helper", "cyan", f"{helper} does not stand alone, so it is part of the tests that run it")
+    if todo:
+        tally += asyncio.run(_teach(todo, terms, where, reviewer()))
+    status = 2 if tally["refused"] else 1 if tally["failed"] or tally["declined"] else 0
+    say(", ".join(f"{count} {word}" for word, count in (+tally).items()) + ".", "red" if status else "green")
+    if isinstance(where, Path) and tally["imported"]:
+        say(f"Run them with `trodden test {shlex.quote(str(where))}`.")
+    return status
