@@ -1,14 +1,17 @@
-import asyncio
 import gc
 import os
 import shutil
+from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.browsers import LOOP, sharing_browsers
 from tests.lab import Lab, Site
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.timeouts import Timeouts
+from trodden_taskgraph.store.database import Database
 from trodden_taskgraph.store.home import Home
 
 LOOPBACK_ONLY = "'--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost'"
@@ -25,6 +28,11 @@ for setting in [name for name in os.environ if name.startswith("TRODDEN_")]:
 # Chromium's headless shell costs half as much for each window. Tests that ask for `full_chromium` get what users get.
 USERS_BROWSER = os.environ.get("TRODDEN_BROWSER", "")
 SHELL = shutil.which("chromium-headless-shell")
+# Fewer processes, and no new frame for each page load: a fifth less again. The first feature is Playwright's own.
+CHEAP_SWITCHES = (
+    "--disable-gpu --disable-software-rasterizer --in-process-gpu --disable-features=RenderDocument "
+    "--enable-features=CDPScreenshotNewSurface,NetworkServiceInProcess2"
+)
 gc.set_threshold(50_000)
 
 # The same examples on every run. `--hypothesis-profile=thorough` tries many more, and new ones.
@@ -41,24 +49,45 @@ def own_home(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session", autouse=True)
 def cheap_browser():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TRODDEN_BROWSER", USERS_BROWSER or SHELL or "")
+    cheap = {"TRODDEN_BROWSER": SHELL, "TRODDEN_BROWSER_ARGS": f"{LOOPBACK_ONLY} {CHEAP_SWITCHES}"}
+    with (
+        patch.dict(os.environ, cheap if SHELL and not USERS_BROWSER else {"TRODDEN_BROWSER": USERS_BROWSER}),
+        sharing_browsers(),
+    ):
         yield
 
 
 @pytest.fixture
 def full_chromium(monkeypatch):
     monkeypatch.setenv("TRODDEN_BROWSER", USERS_BROWSER)
+    monkeypatch.setenv("TRODDEN_BROWSER_ARGS", LOOPBACK_ONLY)
 
 
 @pytest.fixture(scope="session")
-def warm():
+def warm(cheap_browser):
     """One browser for all the tests of a process, and the loop that it lives on."""
-    loop, chromium = asyncio.new_event_loop(), Chromium()
-    loop.run_until_complete(chromium.__aenter__())
-    yield loop, chromium
-    loop.run_until_complete(chromium.__aexit__())
-    loop.close()
+    chromium = LOOP.run_until_complete(Chromium().__aenter__())
+    LOOP.run_until_complete(chromium.browser())
+    yield LOOP, chromium
+    LOOP.run_until_complete(chromium.__aexit__())
+
+
+@pytest.fixture(scope="session", autouse=True)
+def migrated_once():
+    """A process migrates its first new SQLite database of each schema. Later new ones are copies of that one."""
+    migrate, migrated = Database._migrate, {}
+
+    def migrate_or_copy(database):
+        is_new = isinstance(database.place, Path) and database.place.stat().st_size == 0
+        if is_new and database._schema in migrated:
+            database.place.write_bytes(migrated[database._schema])
+            return
+        migrate(database)
+        if is_new:
+            migrated[database._schema] = database.place.read_bytes()
+
+    with patch.object(Database, "_migrate", migrate_or_copy):
+        yield
 
 
 @pytest.fixture
@@ -67,16 +96,8 @@ def site():
         yield site
 
 
-@pytest.fixture(scope="session")
-def empty_home(tmp_path_factory):
-    with Home(tmp_path_factory.mktemp("empty-home")) as home:
-        return home.path
-
-
 @pytest.fixture
-def lab(warm, site, tmp_path, empty_home):
-    if not (tmp_path / "home").exists():
-        shutil.copytree(empty_home, tmp_path / "home")  # quicker than its migrations
+def lab(warm, site, tmp_path):
     with Home() as home:
         yield Lab(*warm, home, site, tmp_path)
 

@@ -6,11 +6,17 @@ import os
 import subprocess
 import sys
 import textwrap
+from contextlib import chdir
 from pathlib import Path
+from unittest.mock import patch
 from urllib.parse import parse_qsl, urlsplit
 
+import pytest
+from click.testing import CliRunner
+
 from bench.server import Reply, Server
-from trodden import _wiring
+from tests.browsers import running_on_shared_loop
+from trodden import _wiring, cli
 from trodden_runner.importers.python import parse_python
 from trodden_runner.ports import Answer, Nobody
 from trodden_runner.runs.request import Request
@@ -191,19 +197,33 @@ def command(*words):
     return [sys.executable, "-m", "trodden", *map(str, words)]
 
 
-def trodden(*words, env=None, cwd=None, stdin=""):
-    """The command line, with no terminal."""
-    done = subprocess.run(
-        command(*words),
-        env=os.environ | (env or {}),
-        cwd=cwd,
-        input=stdin,
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
+def trodden(*words, env=None, cwd=None, stdin="", own_process=False):
+    """Runs a command with no terminal. Ask for `own_process` if it depends on what a process reads only once."""
+    run = _run_in_new_process if own_process else _run_in_this_process
+    done = run(words, env or {}, cwd or Path.cwd(), stdin)
     assert "Traceback" not in done.stderr and "fault of its own" not in done.stderr, done.stderr
     return done
+
+
+def _run_in_new_process(words, env, cwd, stdin):
+    options = {"env": os.environ | env, "cwd": cwd, "input": stdin}
+    return subprocess.run(command(*words), **options, capture_output=True, text=True, timeout=120)
+
+
+def _run_in_this_process(words, env, cwd, stdin):
+    with (
+        CliRunner().isolation(stdin, {name: str(value) for name, value in env.items()}) as (stdout, stderr, _),
+        chdir(cwd),
+        patch("sys.argv", ["trodden", *map(str, words)]),
+        patch("os.isatty", return_value=False),
+        running_on_shared_loop(),
+    ):
+        with pytest.raises(SystemExit) as ended:
+            cli.run_command()
+        sys.stdout.flush()
+        sys.stderr.flush()
+        output = [stream.getvalue().decode() for stream in (stdout, stderr)]
+    return subprocess.CompletedProcess(words, ended.value.code, *output)
 
 
 def form(fields, button="Save", action="/save", heading="Settings"):

@@ -36,7 +36,7 @@ for command in (
     trodden.add_command(command)
 
 
-class _Talk(logging.Handler):
+class _TerminalHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         say(self.format(record), "yellow")
 
@@ -53,12 +53,18 @@ def main() -> NoReturn:
     # Imports make many objects that last. Searching them for garbage, then and at exit, is a fifth of a short command.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    # Libraries get no voice: their logs may hold what was typed.
+    # Libraries' logs are dropped, since they may hold what was typed.
     logging.getLogger().addHandler(logging.NullHandler())
-    logging.getLogger("trodden").addHandler(_Talk())
     # A shell starts background jobs with SIGINT ignored, which would make SIGTERM ignored too.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    run_command()
+
+
+def run_command() -> NoReturn:
+    """Runs the command in `sys.argv` and exits with its status. An error becomes a message, not a traceback."""
+    log, handler = logging.getLogger("trodden"), _TerminalHandler()
+    log.addHandler(handler)
     try:
         status = trodden.main(prog_name="trodden", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
@@ -88,4 +94,6 @@ def main() -> NoReturn:
             "Set TRODDEN_TRACEBACK=1 to see where, and please report it.",
             1,
         )
+    finally:
+        log.removeHandler(handler)
     sys.exit(status or 0)
