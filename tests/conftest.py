@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.browsers import LOOP, sharing_browsers
 from tests.lab import Lab, Site
+from trodden_platform.web import server
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.timeouts import Timeouts
 from trodden_taskgraph.store.database import Database
@@ -19,6 +20,7 @@ LOOPBACK_ONLY = "'--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCL
 os.environ |= {
     "TRODDEN_BROWSER_ARGS": LOOPBACK_ONLY,
     "HF_HUB_OFFLINE": "1",
+    "OPENBLAS_NUM_THREADS": "1",  # NumPy's idle threads spin, and the test workers already fill the cores
     "PYTHON_KEYRING_BACKEND": "keyring.backends.null.Keyring",
 }
 for setting in [name for name in os.environ if name.startswith("TRODDEN_")]:
@@ -87,6 +89,20 @@ def migrated_once():
             migrated[database._schema] = database.place.read_bytes()
 
     with patch.object(Database, "_migrate", migrate_or_copy):
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def routes_built_once():
+    """FastAPI analyses every route again for each new app. A hub's routes hold no state, so hubs share them."""
+    serve, routers = server.in_background, {}
+
+    def serve_with_shared_routes(app, *more):
+        if app.title == "Trodden hub":
+            app.router = routers.setdefault(app.title, app.router)
+        return serve(app, *more)
+
+    with patch.object(server, "in_background", serve_with_shared_routes):
         yield
 
 

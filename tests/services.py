@@ -18,6 +18,15 @@ import psycopg
 import redis
 
 PASSWORD = "not-for-the-log"
+DELETE_ALL_ROWS = """
+SET session_replication_role = replica;  -- foreign keys are not checked, so the order does not matter
+DO $$ DECLARE name text; BEGIN
+    FOR name IN SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename != 'alembic_version' LOOP
+        EXECUTE format('DELETE FROM %I', name);
+    END LOOP;
+END $$;
+SELECT setval(oid, 1, false) FROM pg_class WHERE relkind = 'S';
+"""
 
 
 def program(name):
@@ -132,6 +141,14 @@ class Postgres(Service):
         with psycopg.connect(self.url(), autocommit=True) as connection:
             connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
         return self.url()
+
+    def emptied(self, revision):
+        """Like `scratch`, but the tables of that revision stay, without their rows: quicker than migrating again."""
+        with psycopg.connect(self.url()) as connection, suppress(psycopg.errors.UndefinedTable):
+            if connection.execute("SELECT version_num FROM alembic_version").fetchone() == (revision,):
+                connection.execute(DELETE_ALL_ROWS)
+                return self.url()
+        return self.scratch()
 
     def create(self):
         """The address of a new, empty database."""

@@ -6,6 +6,7 @@ import pytest
 from tests.hubs import Api
 from tests.services import Postgres, Redis, program
 from trodden_platform.hub.db.store import open_database, open_postgresql
+from trodden_platform.hub.db.tables import REVISION
 from trodden_platform.hub.settings import Settings
 
 
@@ -39,7 +40,10 @@ def redis():
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database_url(request):
     """None for SQLite."""
-    return request.getfixturevalue("postgres").scratch() if request.param == "postgresql" else None
+    if request.param == "sqlite":
+        return None
+    postgres = request.getfixturevalue("postgres")
+    return postgres.emptied(REVISION) if "database" in request.fixturenames else postgres.scratch()
 
 
 @pytest.fixture
