@@ -44,6 +44,24 @@ settings.register_profile("thorough", derandomize=False, max_examples=2000, **PA
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Marks as long the cases of a table that its `sample` does not name."""
+    collected = {item.nodeid for item in items}
+    has_whole_tables = not any("[" in argument for argument in config.args)
+    for item in items:
+        if sample := item.get_closest_marker("sample"):
+            test = item.nodeid.partition("[")[0]
+            if has_whole_tables and (unknown := [case for case in sample.args if f"{test}[{case}]" not in collected]):
+                raise pytest.UsageError(f"The sample of {test} names cases that it does not have: {unknown}")
+            if item.callspec.id not in sample.args:
+                item.add_marker("long")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # what has been imported stays, so the garbage collector need not search it again
+
+
 @pytest.fixture(autouse=True)
 def own_home(tmp_path, monkeypatch):
     monkeypatch.setenv("TRODDEN_HOME", str(tmp_path / "home"))
