@@ -18,15 +18,17 @@ from bench.server import Reply, Server
 from tests.browsers import running_on_shared_loop
 from trodden import _wiring, cli
 from trodden_runner.importers.python import parse_python
-from trodden_runner.ports import Answer, Nobody
+from trodden_runner.ports import Answer, Draft, Nobody
 from trodden_runner.runs.request import Request
 from trodden_runner.runs.run import run_task
 from trodden_runner.teach import importing, recording
 from trodden_runner.teach.signing_in import LOGGED_OUT
 from trodden_taskgraph.format.describe import describe_marked
+from trodden_taskgraph.format.version import Version
 
 FIXTURES = Path(__file__).with_name("fixtures")
 DONE = "<h1>All done</h1><p role=status>Your request was received.</p>"
+_taught = {}  # by `teach_once`
 
 
 class Site(Server):
@@ -87,6 +89,19 @@ class Lab:
 
     def teach(self, steps, name="task", /, **named):
         return self.teach_source(self.site.script(steps), name, **named)
+
+    def teach_once(self, steps, name="task"):
+        """For fixtures. If this process has taught these steps on the same fixed pages, that task is moved to this site."""
+        key = (steps, repr(self.site.pages))
+        if any(map(callable, self.site.pages.values())):
+            return self.teach(steps, name)
+        if key not in _taught:
+            task = self.teach(steps, name)
+            _taught[key] = self.site.url, task
+            return task
+        url, task = _taught[key]
+        version = Version.model_validate(json.loads(json.dumps(task.version.data()).replace(url, self.site.url)))
+        return self._keep(name, Draft(version, dict(task.defaults)))
 
     def teach_source(self, source, name="task", /, **named):
         self.site.requests.clear()

@@ -34,7 +34,7 @@ class Town:
         self.site.pages |= {"/": HOME, "/permits": form("", "Renew", heading="Permits")}
 
     def publish(self, steps=STEPS, **terms):
-        self.ada.teach(steps, "renew")
+        self.ada.teach_once(steps, "renew")
         self.ada.publish("renew", **terms)
         (self.id,) = [row.id for row in self.rows(tables.tasks)]
 

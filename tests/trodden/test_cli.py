@@ -24,7 +24,7 @@ SECRET = {"TRODDEN_SECRET_PASSWORD": CANARY}
 @pytest.fixture
 def taught(lab):
     lab.site.pages["/"] = PAGE
-    lab.teach(STEPS)
+    lab.teach_once(STEPS)
     return lab
 
 

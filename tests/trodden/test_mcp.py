@@ -30,13 +30,13 @@ def tasks(lab, site, monkeypatch):
     )
     site.pages["/rates"] = f"<h1>Exchange rates</h1><p id=r>1.08 {PASSWORD}</p>{html_table(['a'], [['b']])}"
     log_in = f"page.get_by_label('User').fill('ada.l')\npage.get_by_label('Password').fill('{PASSWORD}')\npage.click('#go')\n"
-    lab.teach(
+    lab.teach_once(
         log_in
         + "page.get_by_label('Payee').fill('Water Ltd')\npage.get_by_label('Amount').fill('12,50')\npage.click('#go')",
         "pay.bill",
     )
-    lab.teach(log_in + "page.goto('@SITE/rates')\nrate = page.locator('#r').inner_text()", "exchange-rate")
-    lab.teach("page.goto('@SITE/rates')", "exchange-rate-private")
+    lab.teach_once(log_in + "page.goto('@SITE/rates')\nrate = page.locator('#r').inner_text()", "exchange-rate")
+    lab.teach_once("page.goto('@SITE/rates')", "exchange-rate-private")
     monkeypatch.setenv("TRODDEN_SECRET_PASSWORD", PASSWORD)
 
 

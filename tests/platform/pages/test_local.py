@@ -25,7 +25,7 @@ STEPS = "page.get_by_label('Nickname').fill('Zed')\npage.get_by_role('button').c
 @pytest.fixture
 def task(lab, site):
     site.pages["/"] = form(FIELD)
-    return lab.teach(STEPS)
+    return lab.teach_once(STEPS)
 
 
 @pytest.fixture

@@ -18,5 +18,5 @@ page.click('#go')
 @pytest.fixture
 def claims(lab):
     lab.site.pages["/"] = form(FIELDS, heading="New claim")
-    lab.teach(STEPS)
+    lab.teach_once(STEPS)
     return lab

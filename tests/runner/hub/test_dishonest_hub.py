@@ -24,7 +24,7 @@ WAY, FIELD, COMMIT = 2, 3, 4
 @pytest.fixture
 def notes(lab, liar):
     lab.site.pages |= {"/": START.format("<a href=/notes>Notes</a>"), "/notes": form(NOTE, heading="Your notes")}
-    lab.teach("page.get_by_text('Notes').click()\npage.get_by_label('Note').fill('hello')\npage.click('#go')")
+    lab.teach_once("page.get_by_text('Notes').click()\npage.get_by_label('Note').fill('hello')\npage.click('#go')")
     liar.link()
     return lab.site.pages
 

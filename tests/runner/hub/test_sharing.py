@@ -102,7 +102,7 @@ def test_one_person_repairs_a_task_for_everyone(lab, tmp_path, impatient):
 def ada(lab, community):
     lab.site.pages |= {"/": "<h1>Start</h1><a href=/notes>Notes</a>", "/notes": NOTE}
     ada = lab.member(community, "ada")
-    ada.teach(STEPS)
+    ada.teach_once(STEPS)
     return ada
 
 

@@ -27,7 +27,7 @@ ADD = "Add the product Lamp for 19.50"
 @pytest.fixture
 def task(lab, site):
     site.pages["/"] = form(NOTE)
-    return lab.teach(STEPS)
+    return lab.teach_once(STEPS)
 
 
 def labels(lab):

@@ -25,7 +25,7 @@ open(sys.argv[1] + "/preprocessor_config.json", "w").write('{"image_mean": [0.5,
 @pytest.fixture
 def task(lab):
     lab.site.pages["/"] = PAGE
-    return lab.teach("page.get_by_label('Note').fill('hello')\npage.click('#go')")
+    return lab.teach_once("page.get_by_label('Note').fill('hello')\npage.click('#go')")
 
 
 def test_pictures_are_kept_only_on_request(lab, task, monkeypatch):

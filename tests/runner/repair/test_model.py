@@ -30,7 +30,7 @@ def run(lab, monkeypatch, *answers, person=None, **settings):
 def renamed(lab, site):
     """The link has another name and address, so that no rule can know it."""
     site.pages |= {"/": "<h1>Home</h1><a href=/dossier>Dossier</a>", "/dossier": form(FIELD)}
-    lab.teach(STEPS)
+    lab.teach_once(STEPS)
     site.pages |= {
         "/": "<h1>Home</h1><p><a href=/b>Wardrobe</a><p><a href=/a>Particulars</a>",
         "/a": site.pages.pop("/dossier"),

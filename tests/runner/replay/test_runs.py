@@ -14,7 +14,7 @@ STEPS = "page.get_by_label('Note').fill('hello')\npage.click('#go')"
 @pytest.fixture
 def taught(lab, impatient):
     lab.site.pages["/"] = form(NOTE)
-    lab.teach(STEPS)
+    lab.teach_once(STEPS)
     return lab
 
 

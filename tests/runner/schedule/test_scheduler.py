@@ -22,7 +22,7 @@ JANUARY, APRIL = datetime(2027, 1, 15, tzinfo=UTC), datetime(2027, 4, 20, tzinfo
 @pytest.fixture
 def reports(lab):
     lab.site.pages["/"] = PAGE
-    lab.teach("page.get_by_label('Month').fill('2026-10')\npage.click('#go')")
+    lab.teach_once("page.get_by_label('Month').fill('2026-10')\npage.click('#go')")
     return lab
 
 

@@ -14,7 +14,7 @@ STEPS = f"page.get_by_label('Password').fill({SECRET!r})\npage.click('#go')"
 @pytest.fixture
 def taught(lab, impatient):
     lab.site.pages["/"] = form(FIELD, "Unlock")
-    lab.teach(STEPS)
+    lab.teach_once(STEPS)
     return lab
 
 

@@ -43,7 +43,7 @@ def watch(lab, browsers):
 @pytest.fixture
 def notes(lab):
     lab.site.pages["/"] = form(NOTE)
-    lab.teach(STEPS)
+    lab.teach_once(STEPS)
     return lab.site.pages
 
 
@@ -240,7 +240,7 @@ class TestWithAHub:
         with Community(tmp_path / "community") as community:
             lab.site.pages["/"] = form(NOTE)
             ada, ben = (lab.member(community, name) for name in ("ada", "ben"))
-            ada.teach(STEPS)
+            ada.teach_once(STEPS)
             ben.pull(ada.publish())
             ben.home.tasks.set_defaults("ada/task", {"note": "his"})
             yield ada, ben
