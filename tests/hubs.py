@@ -8,6 +8,7 @@ import subprocess
 from datetime import UTC, datetime, timedelta
 
 import httpx2
+import pytest
 from sqlalchemy import update
 
 from tests.lab import command, trodden
@@ -18,6 +19,8 @@ from trodden_platform.web import server
 from trodden_taskgraph.format.version import Version
 
 SITE = "https://town.example"
+
+on_both_databases = pytest.mark.parametrize("database_url", ["sqlite", "postgresql"], indirect=True)
 
 
 def variant(name, *moves, **element):

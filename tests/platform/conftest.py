@@ -37,9 +37,9 @@ def redis():
         yield server.ready()
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.long)])
 def database_url(request):
-    """None for SQLite."""
+    """None for SQLite. The default run has the PostgreSQL case only of tests marked `on_both_databases`."""
     if request.param == "sqlite":
         return None
     postgres = request.getfixturevalue("postgres")

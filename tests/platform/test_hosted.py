@@ -7,6 +7,7 @@ import pytest
 from sqlalchemy import select, update
 
 from bench.server import Reply
+from tests.hubs import on_both_databases
 from tests.lab import Scripted, Site, form
 from tests.runner.traffic.test_egress import Names, Trap
 from trodden_platform.hub.db import tables
@@ -58,9 +59,6 @@ class Town:
 def database_url(request):
     """Most of these tests are about the browser, and SQLite is enough for them."""
     return request.getfixturevalue("postgres").scratch() if getattr(request, "param", "") == "postgresql" else None
-
-
-on_both_databases = pytest.mark.parametrize("database_url", ["sqlite", "postgresql"], indirect=True)
 
 
 @pytest.fixture

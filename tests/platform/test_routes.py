@@ -58,7 +58,7 @@ OTHERS = {
 }
 
 
-@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+@pytest.fixture(scope="module", params=["sqlite", pytest.param("postgresql", marks=pytest.mark.long)])
 def api(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("hub")
     url = request.param == "postgresql" and request.getfixturevalue("postgres").create()
