@@ -9,13 +9,15 @@ from trodden_taskgraph.format.version import Parameter, Version
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
 
+StepStatus = Literal["done", "repaired", "skipped", "checked", "later", "stopped", "in-doubt"]
+
 
 @dataclass(frozen=True)
 class Progress:
     step: int  # 0 for news that is about no step
     steps: int  # 0 while that is not known
     text: str
-    state: Literal["done", "repaired", "skipped", "checked", "later", "stopped", "in-doubt"]
+    state: StepStatus
     detail: str = ""
 
 

@@ -4,12 +4,13 @@ import time
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from trodden_runner.agent.browser import AgentBrowser, InDoubt, StepFailed, effect_of
+from trodden_runner.agent.browser import AgentBrowser, InDoubt, StepFailed
 from trodden_runner.agent.context import AgentContext
 from trodden_runner.agent.ideas import Idea, Thinker
 from trodden_runner.agent.memory import Offer
 from trodden_runner.agent.proposals import proposal_of
 from trodden_runner.agent.proposed_action import propose_action
+from trodden_runner.agent.proposed_step import effect_of
 from trodden_runner.agent.risk_signs import foresee
 from trodden_runner.browser.actor import PageActor
 from trodden_runner.llm.client import Unusable
@@ -113,7 +114,7 @@ class Agent:
 
     async def _picture(self, wanted: bool) -> bytes | None:
         return (
-            await self._reader.screenshot(self._context.secrets.values(), self._browser.secret_fields)
+            await self._reader.screenshot(self._context.secrets.values(), self._browser.guard.secrets.fields)
             if wanted
             else None
         )

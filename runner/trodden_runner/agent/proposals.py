@@ -3,10 +3,11 @@
 from urllib.parse import urljoin
 
 from trodden_runner.agent import memory
-from trodden_runner.agent.browser import AgentBrowser, effect_of
+from trodden_runner.agent.browser import AgentBrowser
 from trodden_runner.agent.context import AgentContext
 from trodden_runner.agent.ideas import Idea
 from trodden_runner.agent.proposed_action import ProposedAction
+from trodden_runner.agent.proposed_step import effect_of
 from trodden_runner.llm.outline import usable
 from trodden_runner.ports import Edit, Proposal
 from trodden_taskgraph.format.base import map_text
@@ -32,14 +33,16 @@ def _sent_with(page: Snapshot, target: LiveElement) -> list[str]:
 
 
 def _warnings(context: AgentContext, browser: AgentBrowser, proposed: ProposedAction, page: Snapshot) -> list[str]:
-    escort, said = browser.escort, []
+    guard, said = browser.guard, []
     if proposed.do == "open":
         linked = {urljoin(page.url, one.attributes["href"]) for one in usable(page) if "href" in one.attributes}
         said += ["The page has no link to this address."] * (proposed.value not in {*linked, context.teaching.url})
-    if proposed.element and not escort.allows(url := browser.reader.url_of(proposed.element)):
+    if proposed.element and not guard.site.slot_of(url := browser.reader.url_of(proposed.element)):
         said.append(f"It is in a frame of another site, {origin_of(url) or url[:80]}.")
     if proposed.element and proposed.secret:
-        places = (url for url in browser.destinations(proposed.element) if not escort.has_bound(proposed.secret, url))
+        places = (
+            url for url in browser.destinations(proposed.element) if not guard.secrets.may_reach(proposed.secret, url)
+        )
         said += [f"The secret would go to {origin}." for origin in dict.fromkeys(map(origin_of, places))]
     return said
 

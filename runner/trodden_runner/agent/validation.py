@@ -7,10 +7,13 @@ from trodden_runner.agent.context import AgentContext
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.window import Window
 from trodden_runner.engine.codes import is_seed
-from trodden_runner.ports import Draft, Nobody
-from trodden_runner.replay.context import Job
+from trodden_runner.ports import Draft
 from trodden_runner.replay.downloads import DownloadFolder
-from trodden_runner.replay.loop import Replay, Report
+from trodden_runner.replay.job import Job
+from trodden_runner.replay.plugins.session import LogInSession, SavedSession
+from trodden_runner.replay.plugins.standard import standard_replay
+from trodden_runner.replay.report import Report
+from trodden_runner.replay.runtime import Runtime
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.describe import describe_step
 from trodden_taskgraph.format.site import Site
@@ -21,12 +24,12 @@ async def _validate(context: AgentContext, chromium: Chromium, version: Version,
     profile = context.teaching.profile
     state = context.home.profiles.get(profile).state if profile else None
     with tempfile.TemporaryDirectory() as folder:
-        job = Job(
-            version, Site(dict(version.site)), values, Nobody(), context.options.events, DownloadFolder(Path(folder)),
-            dry_run=True, validation=True, has_profile=bool(profile), has_session=any((state or {}).values()),
-        )  # fmt: skip
+        site, downloads = Site(dict(version.site)), DownloadFolder(Path(folder))
+        job = Job(version, site, values, downloads, events=context.options.events, dry_run=True, validation=True)
         async with Window.open(chromium, version.viewport, state=state) as window:
-            return await Replay(job, window).run()
+            runtime = Runtime(job, window)
+            session = LogInSession(runtime, SavedSession(bool(profile), any((state or {}).values())))
+            return await standard_replay(runtime, session).run()
 
 
 async def prove(context: AgentContext, chromium: Chromium, draft: Draft) -> str | None:
@@ -45,5 +48,5 @@ async def prove(context: AgentContext, chromium: Chromium, draft: Draft) -> str 
             return problem
         for parameter in picks:
             values[parameter.name] = await context.person.supply(parameter) or values[parameter.name]
-    context.note(validation=report.short or "passed")
+    context.note(validation=report.cut_short or "passed")
     return None

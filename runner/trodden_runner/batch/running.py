@@ -10,24 +10,21 @@ from trodden_runner.batch.ledger import Ledger
 from trodden_runner.batch.results import BatchResult, RowResult, RowStatus
 from trodden_runner.batch.rows import Row
 from trodden_runner.browser.pool import Browsers
-from trodden_runner.keys import keys_of
 from trodden_runner.ports import Nobody
 from trodden_runner.result import Failure, Result
-from trodden_runner.runs import values
-from trodden_runner.runs.plan import check_plan, door_of, withheld_by_calls
+from trodden_runner.runs.plan import gather_values, set_up
 from trodden_runner.runs.request import Request
 from trodden_runner.runs.run import run_task
 from trodden_taskgraph.editing import structure
 from trodden_taskgraph.errors import BadInput, BrowserError
 from trodden_taskgraph.format.base import names_in
-from trodden_taskgraph.format.site import Site
 from trodden_taskgraph.logins import log_ins
 from trodden_taskgraph.stops import LOST
 from trodden_taskgraph.store.history.batches import Entry
 from trodden_taskgraph.store.home import Home
 
 MOST_ALIKE = 3  # failures in a row, after which the fault is taken for the site's or the task's
-OWN_FAULTS = ("value-not-accepted", "site-refused", "untaught-branch", "bad-input")  # a row's
+OWN_FAULTS = ("value-not-accepted", "site-refused", "untaught-branch", "bad-input")  # these are about one row's values
 UNKNOWN = "Check the site. If it went through, add --settled {row}; to send it again, add --again."
 
 
@@ -44,19 +41,17 @@ class Batch:
     def __init__(self, home: Home, request: Request, plan: Plan, attached: bool = False) -> None:
         """Reads and checks all the rows."""
         self._home, self._request, self._plan = home, request, plan
-        self._task = task = home.tasks.get(request.name)
-        self._site = Site.bind(task.version.site, request.sites)
-        self._door = door_of(home, task, self._site, request.profile, attached)
-        check_plan(home, task, request.save_as, ["row"])
-        self.rows = rows.read(task, plan.reading, request.params, request.today, self._door.optional)
-        self._ledger = Ledger(home, task, self._site, plan.label, request.params, plan.reading.source.path)
+        self._setup = setup = set_up(home, replace(request, labels={"row": ""}), attached)
+        self._task = task = setup.task
+        self.rows = rows.read(task, plan.reading, request.params, request.today, setup.profile.optional)
+        self._ledger = Ledger(home, task, setup.site, plan.label, request.params, plan.reading.source.path)
         self._results: dict[int, RowResult] = {}
         self._streak: list[Failure] = []
         self._halt: Failure | None = None
 
     @property
     def result(self) -> BatchResult:
-        """So far."""
+        """The results so far."""
         results = [self._results.get(row.number) or self._of(row, "not-run") for row in self.rows]
         return BatchResult(self._task.name, self._home.tasks.get(self._task.name).number, results, self._halt)
 
@@ -100,7 +95,7 @@ class Batch:
         return replace(self._of(row, "unknown"), error=replace(cause, message=message))
 
     def _unsent(self) -> list[tuple[Row, Entry | None]]:
-        """Each with its entry, if it is to be sent again. The others get their results."""
+        """The rows to run, each with its ledger entry if it is being sent again. The others get their results."""
         earlier, unsent = (
             self._ledger.earlier(self.rows, () if self._plan.label else self._plan.periods),
             list[tuple[Row, Entry | None]](),
@@ -121,13 +116,12 @@ class Batch:
         return unsent
 
     async def _with_secrets(self, first: Row) -> Request:
-        """They are looked up, or asked for, once."""
-        request, task = self._request, self._task
+        """The request with its secrets, which are looked up or asked for once for all the rows."""
+        request, task, setup = self._request, self._task, self._setup
         secrets = {one.name for one in task.version.secrets}
-        optional = self._door.optional | {one.name for one in task.version.parameters} - secrets
-        withheld = request.withheld | withheld_by_calls(self._home, task)
-        asked = replace(request, params={**request.params, **first.values}, withheld=withheld)
-        found = await values.gather(task, asked, self._site, keys_of(self._home.path, self._door.name), optional)
+        optional = setup.profile.optional | {one.name for one in task.version.parameters} - secrets
+        asked = replace(setup.request, params={**request.params, **first.values}, exposed=lambda _: None)
+        found = await gather_values(self._home, replace(setup, request=asked), optional)
         for name in secrets & request.params.keys():
             request.exposed(name)
         shared = {name: found[name] for name in secrets & found.keys() - first.values.keys()}

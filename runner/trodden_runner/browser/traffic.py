@@ -57,8 +57,8 @@ class Exchange:
         return self.ends is None or self.ends > time.monotonic()
 
 
-# Why a request is held back, if it is. The request waits for an answer that takes time.
-Gate = Callable[[Exchange], str | Awaitable[str | None] | None]
+# Why a request is held back, or None to let it leave. If the verdict takes time, the request waits.
+Verdict = str | Awaitable[str | None] | None
 Reply = tuple[str, dict[str, Any]]
 
 
@@ -71,7 +71,7 @@ def _body(request: dict[str, Any]) -> str:
 class Traffic:
     def __init__(self, session: CDPSession) -> None:
         self.exchanges: list[Exchange] = []
-        self.gate: Gate = lambda _: None
+        self.gate: Callable[[Exchange], Verdict] = lambda _: None
         self.owns: Callable[[str], Awaitable[bool]] | None = None  # a frame, in a browser that others use too
         self._session = session
         self._by_id: dict[str, Exchange] = {}

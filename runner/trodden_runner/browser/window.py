@@ -151,6 +151,10 @@ class Window:
                 self._adopt(page)
                 await self._attached.move_in(page)
 
+    async def ensure_tab(self) -> None:
+        if not self.has_tab(self._tab):
+            await self.new_tab(self._tab)
+
     def name_newest(self, tab: int) -> None:
         self._tabs[tab] = self.opened[-1]
 

@@ -44,6 +44,7 @@ def boxes_from(snapshot: Snapshot, first: LiveElement) -> list[LiveElement]:
 
 
 def is_seed(value: str) -> bool:
+    """Whether it is the key from which one-time codes are made, and not a code itself."""
     return (
         value.startswith("otpauth://") or re.fullmatch(r"[A-Za-z2-7]{16,}=*", re.sub(r"[\s-]", "", value)) is not None
     )
@@ -60,18 +61,18 @@ def check_seed(value: str) -> "pyotp.TOTP":
     raise BadInput("That is not the seed of a one-time code. Give the set-up key, or the otpauth://totp address.")
 
 
-async def code_from(value: str, spend: Callable[[int], int] = lambda period: period) -> str:
-    """`value` is a seed, an otpauth:// address, or the code itself. `spend` gives the first unused period."""
+async def code_from(value: str, claim: Callable[[int], int] = lambda period: period) -> str:
+    """The code for a seed or an otpauth:// address; a code is returned as it is. `claim` gives an unused period."""
     if not is_seed(value.strip()):
         return "".join(value.split())
     totp = check_seed(value)
-    period = spend(int((time.time() + LEAST_SECONDS) // totp.interval))
+    period = claim(int((time.time() + LEAST_SECONDS) // totp.interval))
     await asyncio.sleep(max(period * totp.interval - time.time(), 0))
     return totp.generate_otp(period)
 
 
 async def type_into_boxes(actor: PageActor, boxes: list[LiveElement], code: str) -> None:
-    """The code is made once, beforehand: so its digits are never those of two."""
+    """Types one character into each box."""
     for box, character in zip(boxes, code, strict=True):
         try:
             await actor.focus(box)

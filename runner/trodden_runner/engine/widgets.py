@@ -2,14 +2,15 @@
 
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from trodden_runner.browser.actor import PageActor
 from trodden_runner.browser.errors import PageError, Stale
 from trodden_runner.browser.reader import PageReader
 from trodden_taskgraph.format.describe import describe_element
-from trodden_taskgraph.match.query import TYPED
+from trodden_taskgraph.format.step import Variant
+from trodden_taskgraph.match.query import TICKED, TYPED, bind
 from trodden_taskgraph.match.rows import folded
 from trodden_taskgraph.snapshot import Capture, LiveElement, Option, Snapshot
 from trodden_taskgraph.stops import Stop
@@ -26,11 +27,11 @@ class Entered:
     field: LiveElement
     keystrokes: bool = False
     option: Capture | None = None
-    others: tuple[LiveElement, ...] = ()  # of its group, that were set with it
+    others: tuple[LiveElement, ...] = ()  # the other checkboxes of its group, which were set with it
 
 
 def _spellings(wanted: str, choices: Sequence[tuple[str, str]]) -> list[str]:
-    """The value as given, then as the taught list knew it: a label survives new codes, a code a new language."""
+    """The value as given, then the taught option's label and code: a site seldom changes both at once."""
     pairs = [pair for pair in choices if folded(wanted) in map(folded, pair)]
     return list(dict.fromkeys([wanted, *(text for pair in pairs[:1] for text in pair)]))
 
@@ -54,8 +55,8 @@ class Widgets:
     def __init__(self, reader: PageReader, actor: PageActor) -> None:
         self._reader, self._actor = reader, actor
 
-    async def _now(self, field: LiveElement) -> LiveElement | None:
-        """None if the page has replaced the field, as forms that redraw at each key do."""
+    async def _refreshed(self, field: LiveElement) -> LiveElement | None:
+        """The field as it is now, or None if the page has replaced it, as forms that redraw at each key do."""
         try:
             return await self._reader.inspect(field)
         except Stale:
@@ -74,7 +75,7 @@ class Widgets:
                 ) from None
             if rich:
                 await self._reader.settle(quiet=EDITOR_QUIET_SECONDS)
-            now = await self._now(field)
+            now = await self._refreshed(field)
             if now is None or not read_back or holds_value(text, field, now.value):
                 return Entered(now or field.replace(value=text), by_keys)
             field = now
@@ -87,17 +88,29 @@ class Widgets:
             return Entered(field)
         covered = (await self._reader.reach(field)).bar
         await (self._actor.press("Space", field) if covered else self._actor.click(field))
-        now = await self._now(field)
+        now = await self._refreshed(field)
         if now and now.state != wanted:
             await self._reader.settle()
-            now = await self._now(field)
+            now = await self._refreshed(field)
         if now and now.state != wanted:
             raise Stop("value-not-accepted", f"{describe_element(field)} stays {now.state}")
         return Entered(now or field.replace(state=wanted))
 
-    async def select(
-        self, field: LiveElement, wanted: Sequence[str], choices: Sequence[tuple[str, str]] = ()
+    async def pick(
+        self, field: LiveElement, wanted: Sequence[str], taught: Variant | None, values: Mapping[str, str]
     ) -> Entered:
+        """Chooses options, whether the field is a radio button, a select or a list that a script draws."""
+        choices = bind(taught.choices, values) if taught else ()
+        if field.role in TICKED:
+            return await self.tick(field, True)
+        if field.tag == "select":
+            return await self._select(field, wanted, choices)
+        entered = Entered(field)
+        for option in wanted:
+            entered = await self._choose(entered.field, option, choices, insist=not taught or bool(taught.option))
+        return entered
+
+    async def _select(self, field: LiveElement, wanted: Sequence[str], choices: Sequence[tuple[str, str]]) -> Entered:
         deadline = time.monotonic() + self._reader.timeouts.option
         # One list is often filled in after another is chosen.
         while not all(picked := [pick_option(field.options, one, choices) for one in wanted]):
@@ -113,10 +126,10 @@ class Widgets:
         await self._actor.select(field, [one.value for one in options], [one.label for one in options])
         return Entered(field.replace(state=", ".join(one.label for one in options)))
 
-    async def choose(
-        self, field: LiveElement, wanted: str, choices: Sequence[tuple[str, str]], *, insist: bool = True
+    async def _choose(
+        self, field: LiveElement, wanted: str, choices: Sequence[tuple[str, str]], *, insist: bool
     ) -> Entered:
-        """A custom select or an autocomplete. Without `insist`, a text field that offers nothing keeps the text."""
+        """Uses a custom select or an autocomplete. Without `insist`, a field that offers nothing keeps the text."""
         spellings = _spellings(wanted, choices)
         label = next((label for label, value in choices if value == wanted), wanted)
         before = await self._reader.read_page(content="li")
@@ -124,12 +137,12 @@ class Widgets:
         search: LiveElement | None = field if typable else None
         if not typable and not field.expanded:
             await self._actor.click(field)
-        # A search that finds nothing for the whole label may for its beginning.
+        # A search that finds nothing for the whole label may find it by its beginning.
         probes = list(dict.fromkeys([label, re.split(r"[,(]", label)[0].strip(), label[:3]]))
         typed, deadline = False, time.monotonic() + self._reader.timeouts.option
         while True:
             if search and probes:
-                await self._actor.type(await self._now(search) or search, probes.pop(0))
+                await self._actor.type(await self._refreshed(search) or search, probes.pop(0))
                 typed = True
             snapshot = await self._reader.settle(
                 lambda: self._reader.read_page(content="li"),
@@ -139,14 +152,14 @@ class Widgets:
             if option := _offered(before, snapshot, field, spellings, exactly=False):
                 break
             if typable and not insist and not any(one.shown and one.role in OPTION_ROLES for one in snapshot.elements):
-                return Entered(await self._now(field) or field, keystrokes=True)
+                return Entered(await self._refreshed(field) or field, keystrokes=True)
             focus = snapshot.by_ref(snapshot.focus)
             search = search or (focus if focus and focus.tag == "input" and focus.role in TYPED else None)
             if time.monotonic() > deadline and not (search and probes):
                 raise Stop("value-not-accepted", f"{describe_element(field)} offers no '{wanted}'")
         capture = await self._reader.capture(snapshot, option)
         await self._actor.click(option)
-        return Entered(await self._now(field) or field, typed, capture)
+        return Entered(await self._refreshed(field) or field, typed, capture)
 
 
 def _offered(

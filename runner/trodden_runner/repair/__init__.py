@@ -1,1 +1,1 @@
-"""The repair ladder, a file for each rung."""
+"""Finds a step's target on the page, and repairs the step if the page has changed."""

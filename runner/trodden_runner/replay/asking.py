@@ -1,63 +1,95 @@
-"""The top rung of the ladder: a person."""
+"""Asks a person about a step that has stopped."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from trodden_runner.browser.chromium import has_display
-from trodden_runner.ports import Choice, Progress, Question
-from trodden_runner.repair import overlay
+from trodden_runner.ports import Answer, Choice, Question
 from trodden_runner.repair.harmless import is_harmless, leaves_page
-from trodden_runner.repair.scene import Found, Scene
-from trodden_runner.replay.context import Context, Way
+from trodden_runner.repair.proposals import Found
+from trodden_runner.repair.search import Search
+from trodden_runner.repair.strategies import overlay
+from trodden_runner.replay.plugin import Plugin
+from trodden_runner.replay.runtime import Runtime
+from trodden_runner.replay.stages.permits import permit_by_hand
+from trodden_runner.replay.state import Help, StepState
 from trodden_runner.traffic.guard import Permit
 from trodden_taskgraph.errors import TroddenError
 from trodden_taskgraph.format.describe import describe_element, describe_step
-from trodden_taskgraph.format.step import Step
 from trodden_taskgraph.match.query import PRESSED
 from trodden_taskgraph.match.vetoes import SIDELINES
-from trodden_taskgraph.snapshot import LiveElement
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.stops import LOST, Stop
 
 POINT_SECONDS = 600
-MOST_WAYS = 25
-HELD = "Let Trodden send it, or choose to do that step yourself, so that it is on record and never sent twice."
+MOST_LINKS = 25
 
 
 class WindowWanted(TroddenError):
-    """The person wants the run started again where they can see it."""
+    """The person wants the run started again, with these values, in a window that they can see."""
 
-    def __init__(self, values: dict[str, str]) -> None:
-        self.values = values
-
-
-@dataclass(frozen=True)
-class Help:
-    """With none of these, the step is tried again."""
-
-    target: Found | None = None
-    accepted: bool = False  # the terms on the page, or a step that is left to the person
-    take_over: bool = False
+    def __init__(self, values: Mapping[str, str]) -> None:
+        self.values = dict(values)
 
 
-def by_hand(context: Context, step: Step | None = None) -> Permit:
-    """For a person who has the window: to do that step, or else only to put things right."""
-    said = Progress(0, 0, "A commit was held back", "stopped", HELD)
-    return Permit(step, anything=True, on_hold=lambda: context.job.events(said))
+async def ask_person(
+    runtime: Runtime, plugins: Sequence[Plugin], state: StepState, stop: Stop, search: Search | None
+) -> Help | None:
+    """None if there is nobody to ask, or they choose to stop."""
+    person, scrub, headed = runtime.job.person, runtime.scrub, runtime.window.headed
+    if not person.present or not stop.needs_person:
+        return None
+    candidates, links = [one for one in stop.nearest if one.shown], _links(search.snapshot) if search else []
+    if (choices := _choices(runtime, state, stop, bool(candidates), bool(links))) == ("stop",):
+        return None
+    question = Question(
+        state.queued.number,
+        describe_step(state.step),
+        Stop(stop.kind, scrub(stop.found), expected=scrub(stop.expected)),
+        choices,
+        tuple(scrub(describe_element(one, placed=True)) for one in candidates),
+        tuple(scrub(describe_element(one)) for one in links),
+        None if headed else await runtime.screenshot(),
+    )
+    # While they think, the person may use the window, to pass a bot check for example.
+    runtime.guard.grant(permit_by_hand(runtime) if headed else Permit())
+    began = time.monotonic()
+    answer = await person.decide(question)
+    runtime.guard.grant(Permit(strict=True))
+    for plugin in plugins:
+        plugin.person_answered(state, answer, time.monotonic() - began)
+
+    needed = stop.kind != "left-to-person" or state.step.by_person or answer.choice == "take-over"
+    help = Help(allowed=state.help.allowed, guided=state.help.guided, needed=state.help.needed or needed)
+    match answer.choice:
+        case "accept" if stop.kind == "left-to-person":  # this approves the step, but not a repair of it
+            return replace(help, allowed=True)
+        case "accept":
+            return replace(help, accepted=stop.found)
+        case "take-over" | "retry":
+            return replace(help, take_over=answer.choice == "take-over")
+        case "window":
+            raise WindowWanted(runtime.job.values)
+        case "pick" if search:
+            return replace(help, target=_chosen(candidates[answer.candidate]))
+        case "follow" | "point" | "lead" if search:
+            return replace(help, guided=True, target=await _follow_guidance(search, answer, links))
+    return None
 
 
-def _choices(
-    context: Context, way: Way, stop: Stop, candidates: list[LiveElement], ways: list[LiveElement]
-) -> tuple[Choice, ...]:
-    visible = context.window.headed
-    lost = stop.kind in LOST and way.node.step.target is not None and way.found is None
-    committed = any(attempt.result == "sending" for attempt in context.attempts)
-    offered: dict[Choice, object] = {
-        "accept": stop.kind == "left-to-person" or (stop.kind == "new-input-or-terms" and way.new_terms),
+def _choices(runtime: Runtime, state: StepState, stop: Stop, candidates: bool, links: bool) -> tuple[Choice, ...]:
+    visible = runtime.window.headed
+    lost = stop.kind in LOST and state.step.target is not None and (not state.located.found or bool(stop.nearest))
+    # A run that starts again skips the calls that it has made, but would repeat any other commit.
+    committed = any(one.node.step.action.do != "call" for one in runtime.journal.sent)
+    offered: dict[Choice, bool] = {
+        "accept": stop.kind == "left-to-person" or state.acceptable,
         "pick": lost and candidates,
-        "follow": lost and ways and not visible,
+        "follow": lost and links and not visible,
         "point": lost and visible,
         "lead": lost and visible,
-        "take-over": visible and not context.job.dry_run,
+        "take-over": visible and not runtime.job.dry_run,
         "retry": visible and stop.kind != "left-to-person",
         "window": not visible and not committed and has_display(),
         "stop": True,
@@ -65,68 +97,29 @@ def _choices(
     return tuple(choice for choice, applies in offered.items() if applies)
 
 
-def _ways(scene: Scene) -> list[LiveElement]:
-    """The page's own first, then those of its menus."""
-    pressed = (one for one in scene.snapshot.elements if one.shown and one.title and one.role in PRESSED)
-    ways = {one.title: one for one in pressed if is_harmless(one) or leaves_page(one, scene.snapshot.url)}
-    return sorted(ways.values(), key=lambda one: one.region in SIDELINES)[:MOST_WAYS]
-
-
-async def ask(context: Context, way: Way, scene: Scene | None, stop: Stop) -> Help:
-    """Raises the stop if the person gives up, or there is none."""
-    candidates = [one for one in stop.nearest if one.shown]
-    ways = _ways(scene) if scene and context.job.person.present else []
-    choices = _choices(context, way, stop, candidates, ways)
-    if not context.job.person.present or not stop.needs_person or choices == ("stop",):
-        raise stop
-    scrub = context.secrets.redactor.scrub
-    shown = Stop(stop.kind, scrub(stop.found), expected=scrub(stop.expected))
-    listing = tuple(scrub(describe_element(one, placed=True)) for one in candidates)
-    roads = tuple(scrub(describe_element(one)) for one in ways)
-    picture = None if context.window.headed else await context.screenshot()
-    question = Question(way.index + 1, describe_step(way.node.step), shown, choices, listing, roads, picture)
-    # While they think, the person may use the window: to pass a bot check, say.
-    context.guard.permit = by_hand(context) if context.window.headed else Permit()
-    began = time.monotonic()
-    answer = await context.job.person.decide(question)
-    if context.job.foresight:
-        context.job.foresight.answered(way, answer, time.monotonic() - began)
-    context.guard.permit = Permit(wary=True)
-    match answer.choice:
-        case "accept":
-            return Help(accepted=True)
-        case "take-over":
-            return Help(take_over=True)
-        case "retry":
-            return Help()
-        case "window":
-            raise WindowWanted(context.job.values)
-        case "pick" if scene:
-            return Help(_chosen(candidates[answer.candidate]))
-        case "follow" if scene:
-            way.guided = True
-            await scene.read_page()
-            await overlay.click_through(scene, scene.snapshot.again(ways[answer.candidate]) or ways[answer.candidate])
-            return Help()
-        case "point" | "lead" if scene:
-            way.guided = True
-            return await _pointed(context, scene, answer.choice == "lead")
-    raise stop
+def _links(snapshot: Snapshot) -> list[LiveElement]:
+    """The links and menus that might lead to the target: first the page's own, then those of the site's navigation."""
+    pressable = (one for one in snapshot.elements if one.shown and one.title and one.role in PRESSED)
+    links = {one.title: one for one in pressable if is_harmless(one) or leaves_page(one, snapshot.url)}
+    return sorted(links.values(), key=lambda one: one.region in SIDELINES)[:MOST_LINKS]
 
 
 def _chosen(element: LiveElement) -> Found:
     return Found(element, "you chose it", source="person")
 
 
-async def _pointed(context: Context, scene: Scene, leads: bool) -> Help:
-    await context.actor.show()
-    capture = await context.reader.point(POINT_SECONDS, "" if leads else getattr(scene.step.action, "shape", ""))
-    if capture is None:
-        return Help()
-    scene.snapshot = capture.snapshot
-    if leads:
-        await scene.move("click", capture.element)
-        return Help()
-    return (
-        Help(_chosen(capture.element)) if scene.query.fits(capture.element) or scene.query.need == "press" else Help()
-    )
+async def _follow_guidance(search: Search, answer: Answer, links: list[LiveElement]) -> Found | None:
+    """Clicks what the person says leads to the target, or returns the target that they point at."""
+    if answer.choice == "follow":
+        link = links[answer.candidate]
+        await overlay.click_through(search, (await search.read_page()).again(link) or link)
+        return None
+    await search.actor.show()
+    shape = "" if answer.choice == "lead" else getattr(search.step.action, "shape", "")
+    if (capture := await search.reader.point(POINT_SECONDS, shape)) is None:
+        return None
+    search.use(capture.snapshot)
+    if answer.choice == "lead":
+        await search.move("click", capture.element)
+        return None
+    return _chosen(capture.element) if search.query.fits(capture.element) or search.query.need == "press" else None

@@ -1,27 +1,25 @@
 """A step that runs another task."""
 
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from typing import Literal, cast, get_args
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import cast, get_args
 
 from trodden_runner.replay.asking import WindowWanted
-from trodden_runner.replay.context import Context, Way
-from trodden_runner.result import Repair, Result
+from trodden_runner.replay.runtime import Runtime
+from trodden_runner.replay.state import StepState
+from trodden_runner.result import Repair
 from trodden_taskgraph import limits
 from trodden_taskgraph.editing import structure
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.actions import Call
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.stops import Kind, Stop
-from trodden_taskgraph.store.history.runs import ROUND_DONE, Attempt
 from trodden_taskgraph.store.library.tasks import Task, Tasks
 from trodden_taskgraph.text import template
 
-# Given a task's name, its values, and names for its files. Also says whether it may have sent a commit.
-Caller = Callable[[str, Mapping[str, str], Mapping[str, str]], Awaitable[tuple[Result, bool]]]
-
 
 def called(tasks: Tasks, task: Task, above: Sequence[str] = (), seen: set[str] | None = None) -> Iterator[Task]:
-    """Each task that this one leads to. Raises if any call cannot be made as it was approved."""
+    """Every task that this one calls, directly or not. Raises if any call cannot be made as it was approved."""
     path, seen = (*above, task.name), set() if seen is None else seen
     for number, node in enumerate(task.version.body, 1):
         if not isinstance(action := node.step.action, Call):
@@ -42,52 +40,43 @@ def called(tasks: Tasks, task: Task, above: Sequence[str] = (), seen: set[str] |
             yield from called(tasks, theirs, path, seen)
 
 
-def _keep(context: Context, action: Call, outputs: Mapping[str, object]) -> None:
-    for ours, theirs in action.keep.items():
-        if theirs in outputs:
-            context.outputs[ours] = value = outputs[theirs]
-            context.values.update({ours: value} if isinstance(value, str) else {})
-
-
-async def call(context: Context, way: Way, action: Call) -> Literal["done", "checked", "skipped"]:
-    job, commits, number = context.job, way.node.step.effect == "commit", way.index + 1
+async def call_task(runtime: Runtime, state: StepState, action: Call) -> StepState:
+    job, journal, queued, values = runtime.job, runtime.journal, state.queued, state.run.values
     if job.caller is None:
-        way.cut_short = way.evidence["reason"] = "a task that is called is checked by itself"
-        return "checked"
-    if missing := names_in(action) - context.values.keys():
+        reason = "a task that is called is checked by itself"
+        return replace(state.ended("checked", reason), cut_short=reason)
+    if missing := names_in(action) - values.keys():
         raise Stop("value-not-accepted", f"no text in {{{min(missing)}}} to pass on")
-    # Not by its number, which an edit of other steps may change.
-    twins = sum(node.step == way.node.step for node in job.version.body[: way.index])
-    key = f"{way.rounds[-1].key if way.rounds else ''}:{way.node.step.digest()}:{twins}"
-    if key in job.rounds.finished:
-        _keep(context, action, job.rounds.finished[key])
-        way.evidence["reason"] = "an earlier run has done this"
-        return "skipped"
-    if way.node.step.by_person and not await job.person.confirm(f"Run '{action.task}'?"):
+    # A call is identified by its content, and not by its number, which editing other steps may change.
+    equal_before = sum(node.step == state.step for node in job.version.body[: queued.index])
+    key = f"{queued.rounds[-1].key if queued.rounds else ''}:{state.step.digest()}:{equal_before}"
+    if key in job.earlier_rounds.finished:
+        return _keep(state, action, job.earlier_rounds.finished[key]).ended("skipped", "an earlier run has done this")
+    if state.step.by_person and not await job.person.confirm(f"Run '{action.task}'?"):
         raise Stop("left-to-person", "a step that is left to you")
     job.budget.spend(1)
-    if commits and not job.dry_run:
-        job.journal([Attempt(number, "sending", None, {"decisive": True})])
-        way.armed = True
-    values = {name: template.render(value, context.values) for name, value in action.values.items()}
+
+    commits = state.step.effect == "commit"
+    if journaled := commits and not job.dry_run:
+        journal.sending(queued, None, {"decisive": True})
+    given = {name: template.render(value, values) for name, value in action.values.items()}
     try:
-        result, sent = await job.caller(action.task, values, context.labels())
+        result, sent = await job.caller(action.task, given, runtime.file_labels(values))
     except WindowWanted:
-        raise WindowWanted(job.values) from None  # it is this task that starts again
-    context.downloads += result.downloads
-    context.repairs_of_calls += [
-        Repair(number, one.source, f"in '{action.task}', {one.summary}") for one in result.repairs
-    ]
-    if way.armed and result.error and not sent:
-        job.journal([Attempt(number, "not-sent")])
-        way.armed = False
+        raise WindowWanted(job.values) from None  # it is the calling task that starts again
+    repairs = (Repair(queued.number, one.source, f"in '{action.task}', {one.summary}") for one in result.repairs)
+    state = state.with_observed(downloads=tuple(result.downloads), called_repairs=tuple(repairs))
     if error := result.error:
+        if journaled and not sent:
+            journal.not_sent(queued)
         kind = cast(Kind, error.kind if error.kind in get_args(Kind) else "value-not-accepted")
-        raise Stop(
-            "result-unknown" if sent and kind == "site-refused" else kind,
-            f"that '{action.task}' stopped. {error.message}",
-        )
-    _keep(context, action, result.outputs)
-    if way.armed:
-        job.journal([Attempt(0, ROUND_DONE, None, {"round": key, "outputs": result.outputs})])
-    return "checked" if commits and job.dry_run else "done"
+        kind = "result-unknown" if sent and kind == "site-refused" else kind
+        return state.stopped(Stop(kind, f"that '{action.task}' stopped. {error.message}"))
+    if journaled:
+        journal.round_done(key, result.outputs)
+    return _keep(state, action, result.outputs).ended("checked" if commits and job.dry_run else "done")
+
+
+def _keep(state: StepState, action: Call, outputs: Mapping[str, object]) -> StepState:
+    kept = {ours: outputs[theirs] for ours, theirs in action.keep.items() if theirs in outputs}
+    return replace(state, run=state.run.with_outputs(kept))

@@ -1,4 +1,4 @@
-"""Where a download goes, whether it is what it should be, and whether it is news."""
+"""Names and saves downloads, checks their type, and recognizes files that were fetched before."""
 
 import hashlib
 import json
@@ -16,7 +16,7 @@ from trodden_taskgraph.store.history.downloads import Downloads
 from trodden_taskgraph.text import template
 
 BUILT_IN = ("task", "today", "file", "ext")
-# The types that their first bytes tell, each with what those bytes may be taken for.
+# File types that have a signature, each with the types that `filetype` may report for it.
 SIGNED = {
     **{kind: (kind,) for kind in ("pdf", "png", "gif", "gz", "rtf")},
     **dict.fromkeys(("jpg", "jpeg"), ("jpg",)),
@@ -24,7 +24,7 @@ SIGNED = {
 }
 # Sites do export tables as HTML under the name of a spreadsheet or a document.
 MAY_BE_HTML = ("html", "htm", "xhtml", "xls", "doc")
-PDF_TAIL = 65_536  # in which its end mark is looked for: some sites pad their files
+PDF_TAIL = 65_536  # bytes in which a PDF's end mark is looked for, since some sites pad their files
 _HTML = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html|head|body)\b", re.I)
 
 
@@ -42,12 +42,12 @@ def check_template(source: str, names: Collection[str]) -> None:
         raise BadInput("--save-as names a file inside the folder of --downloads. Give the folder there.")
 
 
-def _tame(text: str) -> str:
-    """A site's text gets no say in the folder."""
+def _safe_name(text: str) -> str:
+    """The text as part of a file name, so that a site cannot choose the folder."""
     return re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", text).encode()[:150].decode(errors="ignore")
 
 
-def _objection(path: Path, expected: str, named: str) -> str | None:
+def _why_invalid(path: Path, expected: str, named: str) -> str | None:
     import filetype
 
     with path.open("rb") as file:
@@ -74,8 +74,8 @@ def _digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _place(part: Path, wish: Path) -> Path:
-    """It overwrites nothing."""
+def _move_without_overwriting(part: Path, wish: Path) -> Path:
+    """Moves the file to the wished path, or to a numbered one beside it if that is taken."""
     wish.parent.mkdir(parents=True, exist_ok=True)
     number = 0
     while True:
@@ -108,25 +108,25 @@ class DownloadFolder:
     ledger: Downloads | None = None
     task_id: int = 0
 
-    def _wish(self, wanted: WantedFile, suggested: str) -> Path:
+    def _path_for(self, wanted: WantedFile, suggested: str) -> Path:
         kind = type_of(suggested)
-        stem = _tame(suggested[: -len(kind) - 1] if kind else suggested).strip(". ") or "download"
+        stem = _safe_name(suggested[: -len(kind) - 1] if kind else suggested).strip(". ") or "download"
         kind = kind or wanted.file_type
         labels = {"file": stem, "ext": kind, **self.labels, **wanted.labels}
-        name = template.render(self.save_as, labels, _tame) if self.save_as else stem
+        name = template.render(self.save_as, labels, _safe_name) if self.save_as else stem
         parts = [part.strip(". ") or "_" for part in re.split(r"[/\\]", name)]
         parts[-1] += f".{kind}" * bool(kind and type_of(parts[-1]) != kind)
         return self.folder.joinpath(*parts)
 
     def fetched(self, wanted: WantedFile) -> Download | None:
-        """A file that need not be fetched at all: it was asked for by these values, and lies under its name."""
+        """The earlier download for these values, if it is still there under its name."""
         if not (self.ledger and self.save_as and wanted.picks) or "file" in template.names(self.save_as):
             return None
         for one in self.ledger.find(self.task_id, asked=wanted.key):
-            if one.path == self._wish(wanted, one.path.name) and one.path.is_file():
+            if one.path == self._path_for(wanted, one.path.name) and one.path.is_file():
                 # One that was flagged may be the wrong file, and the site may have the right one by now.
-                twins = self.ledger.find(self.task_id, content=one.content)
-                return Download(str(one.path), "already-fetched") if twins[-1].asked == wanted.key else None
+                equal = self.ledger.find(self.task_id, content=one.content)
+                return Download(str(one.path), "already-fetched") if equal[-1].asked == wanted.key else None
         return None
 
     async def fetch(self, wanted: WantedFile, save: Callable[[Path], Awaitable[str]]) -> Download:
@@ -134,30 +134,30 @@ class DownloadFolder:
         part = self.folder / f".trodden-{secrets.token_hex(8)}.part"
         try:
             suggested = await save(part)
-            if objection := _objection(part, wanted.file_type, type_of(suggested)):
+            if objection := _why_invalid(part, wanted.file_type, type_of(suggested)):
                 raise Stop("bad-download", f"{objection}, which was not kept")
-            return self._keep(wanted, part, self._wish(wanted, suggested))
+            return self._keep(wanted, part, self._path_for(wanted, suggested))
         finally:
             part.unlink(missing_ok=True)
 
     def _keep(self, wanted: WantedFile, part: Path, wish: Path) -> Download:
         content = _digest(part)
-        twins = self.ledger.find(self.task_id, content=content) if self.ledger else []
+        equal = self.ledger.find(self.task_id, content=content) if self.ledger else []
         places = (
             wish,
             *(
                 one.path
-                for one in twins
+                for one in equal
                 if one.path.parent == wish.parent and one.path.stem.startswith(f"{wish.stem} (")
             ),
         )
         there = next((one for one in places if one.is_file() and _digest(one) == content), None)
-        path = there or _place(part, wish)
-        asked_before = bool(wanted.picks) and any(one.asked == wanted.key for one in twins)
+        path = there or _move_without_overwriting(part, wish)
+        asked_before = bool(wanted.picks) and any(one.asked == wanted.key for one in equal)
         if self.ledger and not (there and asked_before):
             self.ledger.add(self.task_id, wanted.key, content, path)
-        if twins and not asked_before:
-            return Download(str(path), "identical", str(twins[0].path))
-        if twins and twins[-1].asked != wanted.key:
-            return Download(str(path), "identical", str(twins[-1].path))
+        if equal and not asked_before:
+            return Download(str(path), "identical", str(equal[0].path))
+        if equal and equal[-1].asked != wanted.key:
+            return Download(str(path), "identical", str(equal[-1].path))
         return Download(str(path), "already-fetched" if there else "new")

@@ -1,85 +1,123 @@
-"""Turns the way a step was done into a variant, if it is not one that the step has."""
+"""Turns the way in which a step was done into a variant, if the step has none like it."""
 
-from trodden_runner.repair.scene import MoveMade
-from trodden_runner.replay.context import Context, Way
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from trodden_runner.repair.proposals import Source
+from trodden_runner.repair.search import MoveMade
+from trodden_runner.replay.runtime import Runtime
+from trodden_runner.replay.state import StepState
 from trodden_taskgraph.editing.changes import describe_variant
 from trodden_taskgraph.format.actions import Drag, Fill, Meaning, Read
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.page import Page, Target
 from trodden_taskgraph.format.site import local_part
-from trodden_taskgraph.format.step import Move, Variant
+from trodden_taskgraph.format.step import Move, Step, Variant
 from trodden_taskgraph.match.query import TICKED
 from trodden_taskgraph.page.locators import target_of
-from trodden_taskgraph.page.marker import Marker
+from trodden_taskgraph.page.marker import Marker, marked
 from trodden_taskgraph.page.prune import prune
 from trodden_taskgraph.sharing import crowd
 from trodden_taskgraph.snapshot import Capture
 from trodden_taskgraph.stops import Stop
 
 
-def _aside(capture: Capture, marker: Marker, picks: dict[str, str], row: tuple[str, ...] = ()) -> Target:
+@dataclass(frozen=True)
+class NewVariant:
+    """A repair. It is stored only if the run succeeds."""
+
+    state: StepState
+    variant: Variant
+    summary: str
+
+    @property
+    def index(self) -> int:
+        return self.state.queued.index
+
+    @property
+    def source(self) -> Source:
+        return self.state.source
+
+
+def new_variant(runtime: Runtime, state: StepState) -> NewVariant | None:
+    node, step, base, located, seen = state.node, state.step, state.variant, state.located, state.observed
+    entered = state.run.retyped.get(state.queued, seen.entered)
+    route: Literal["skip", "later"] | None = "skip" if located.absent else "later" if state.queued.postponed else None
+    needed_keys = entered and entered.keystrokes and not base.keystrokes and isinstance(step.action, Fill)
+    new_moves = any(made.known is None for made in located.moves)
+    borrowed = base not in node.variants  # from another task
+    if not any((located.capture, new_moves, needed_keys, seen.confirm, seen.onto, seen.moved_to, route, borrowed)):
+        return None
+
+    marker = _marker(runtime, state.run.values)
+    chose = entered and (entered.option or entered.field.role in TICKED)
+    names = names_in(step.target) | (names_in(step.action) if chose else set())
+    picks = {name: value for name, value in state.run.values.items() if name in names}
+    variant = base.replace(
+        parent=node.taught.digest(),
+        route=route,
+        approved=base.approved or located.source == "person",
+        provisional=("led" if located.steered else "checked") if runtime.job.validation else None,
+    )
+    if located.moves:
+        variant = variant.replace(moves=tuple(_move(made, step, marker, picks) for made in located.moves)[-20:])
+    if page := seen.moved_to or (located.capture and located.capture.snapshot):
+        slot = runtime.job.site.slot_of(page.url) or base.page.slot
+        variant = variant.replace(page=Page(slot=slot, url=marker.address(local_part(page.url))))
+    if (capture := located.capture) and step.target and located.found:
+        own = {name: picks[name] for name in picks if capture.element.role in TICKED or name in names_in(step.target)}
+        variant = variant.replace(
+            target=target_of(capture, step.target, marker, own, isinstance(step.action, Read)),
+            tree=prune(capture.snapshot, capture.element, marker),
+            on_probation=located.found.on_probation,
+        )
+    if entered:
+        option = entered.option and _other_target(entered.option, marker, picks)
+        variant = variant.replace(keystrokes=entered.keystrokes, option=option)
+    if seen.onto and isinstance(step.action, Drag):
+        variant = variant.replace(onto=_other_target(seen.onto, marker, picks, step.action.onto.row))
+    if seen.confirm:
+        variant = variant.replace(confirm=_other_target(seen.confirm, marker, picks))
+    if any(map(variant.same_way, node.variants)):
+        return None
+    return NewVariant(state, variant, describe_variant(node.taught, variant))
+
+
+def refuse_if_rejected(runtime: Runtime, state: StepState) -> None:
+    """A repair that the user has turned down is not made again, unless they choose it themselves."""
+    if not runtime.job.rejected or state.located.source == "person" or not (repair := new_variant(runtime, state)):
+        return
+    variant, step_id, found = repair.variant, state.step.digest(), state.located.found
+    for unwanted in (one for theirs, one in runtime.job.rejected if theirs == step_id):
+        same_for_crowd = crowd.is_news(state.node, unwanted) and crowd.way(variant) == crowd.way(unwanted)
+        if variant.same_way(unwanted) or same_for_crowd:
+            said = f"that {repair.summary}, which is a repair that you have rejected"
+            raise Stop("meaning-changed", said, nearest=(found.element,) if found else ())
+
+
+def _marker(runtime: Runtime, values: Mapping[str, str]) -> Marker:
+    """Replaces this run's values and secrets with references, so that the variant suits any run."""
+    version = runtime.job.version
+    choices = {one.name for one in version.parameters if one.kind == "choice"}
+    elements = [node.taught.target.element for node in version.body if node.taught.target]
+    addresses = [(node.taught.page, node.step.request and node.step.request.path) for node in version.body]
+    in_addresses = names_in((*addresses, *((one.sends, one.attributes.get("href")) for one in elements)))
+    return Marker(
+        {name: value for name, value in values.items() if name not in choices and len(value) > 2},
+        {name: value for name, value in values.items() if name in in_addresses},
+        lambda text: runtime.scrub(text, marked),
+    )
+
+
+def _other_target(capture: Capture, marker: Marker, picks: dict[str, str], row: tuple[str, ...] = ()) -> Target:
+    """Describes an element other than the step's own target."""
     return target_of(capture, Meaning(role=capture.element.role, row=row), marker, picks)
 
 
-def _move(made: MoveMade, way: Way, marker: Marker, picks: dict[str, str]) -> Move:
+def _move(made: MoveMade, step: Step, marker: Marker, picks: dict[str, str]) -> Move:
     if made.known or made.capture is None:
         return made.known or Move(do=made.do)
-    meaning = way.node.step.target
-    row = meaning.row if meaning and made.capture.element.listed else ()
+    row = step.target.row if step.target and made.capture.element.listed else ()
     row = row if made.row is None else made.row
-    return Move(do=made.do, target=_aside(made.capture, marker, picks, row), row=row)
-
-
-def new_variant(context: Context, way: Way) -> Variant | None:
-    node, step, base = way.node, way.node.step, way.variant
-    typed_anew = way.entered and way.entered.keystrokes and not base.keystrokes and isinstance(step.action, Fill)
-    unknown_moves = any(made.known is None for made in way.moves)
-    borrowed = base not in node.variants
-    if not (
-        way.capture or unknown_moves or typed_anew or way.confirm or way.onto or way.address or way.route or borrowed
-    ):
-        return None
-    marker = context.marker()
-    chose = way.entered and (way.entered.option or way.entered.field.role in TICKED)
-    names = names_in(step.target) | (names_in(step.action) if chose else set())
-    picks = {name: value for name, value in context.values.items() if name in names}
-    variant = base.replace(
-        parent=node.taught.digest(), route=way.route, approved=base.approved or way.source == "person"
-    )
-    variant = variant.replace(provisional=("led" if way.led else "checked") if context.job.validation else None)
-    if way.moves:
-        variant = variant.replace(moves=tuple(_move(made, way, marker, picks) for made in way.moves)[-20:])
-    if seen := way.address or (way.capture and way.capture.snapshot):
-        slot = context.job.site.slot_of(seen.url) or base.page.slot
-        variant = variant.replace(page=Page(slot=slot, url=marker.address(local_part(seen.url))))
-    if way.capture and step.target and way.found:
-        own = (
-            picks
-            if way.capture.element.role in TICKED
-            else {name: picks[name] for name in names_in(step.target) & picks.keys()}
-        )
-        variant = variant.replace(
-            target=target_of(way.capture, step.target, marker, own, isinstance(step.action, Read)),
-            tree=prune(way.capture.snapshot, way.capture.element, marker),
-            on_probation=way.found.on_probation,
-        )
-    if way.entered:
-        option = way.entered.option
-        variant = variant.replace(keystrokes=way.entered.keystrokes, option=option and _aside(option, marker, picks))
-    if way.onto and isinstance(step.action, Drag):
-        variant = variant.replace(onto=_aside(way.onto, marker, picks, step.action.onto.row))
-    if way.confirm:
-        variant = variant.replace(confirm=_aside(way.confirm, marker, picks))
-    return None if any(map(variant.same_way, node.variants)) else variant
-
-
-def refuse_if_rejected(context: Context, way: Way) -> None:
-    """A repair that the user has turned down is not made again, unless they choose it themselves."""
-    if not context.job.rejected or way.source == "person" or not (variant := new_variant(context, way)):
-        return
-    node, step_id = way.node, way.node.step.digest()
-    for unwanted in (one for theirs, one in context.job.rejected if theirs == step_id):
-        if variant.same_way(unwanted) or (crowd.is_news(node, unwanted) and crowd.way(variant) == crowd.way(unwanted)):
-            nearest, way.found = (way.found.element,) if way.found else (), None
-            found = f"that {describe_variant(node.taught, variant)}, which is a repair that you have rejected"
-            raise Stop("meaning-changed", found, nearest=nearest)
+    return Move(do=made.do, target=_other_target(made.capture, marker, picks, row), row=row)

@@ -3,17 +3,17 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
-from functools import partial
 
-from trodden_runner.replay.loop import Replay, Report, kept_mends
+from trodden_runner.replay.report import Report
+from trodden_runner.replay.runtime import Runtime
 from trodden_runner.result import Failure, Repair, Result
+from trodden_runner.runs.plan import Plan
 from trodden_taskgraph.errors import UnknownTask
 from trodden_taskgraph.format.describe import describe_step
-from trodden_taskgraph.stops import Kind
+from trodden_taskgraph.stops import Kind, Stop
 from trodden_taskgraph.store.history.runs import Findings
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.repairs import Grounds
-from trodden_taskgraph.store.library.tasks import Task
 
 REMEDIES: dict[Kind, str] = {
     "target-gone": "Run it with --headed in a terminal to point at the element, or teach the task again.",
@@ -33,72 +33,82 @@ REMEDIES: dict[Kind, str] = {
 }
 
 
-def conclude(home: Home, task: Task, run_id: str, replay: Replay, profile: str | None) -> Result:
-    context, report, scrub = replay.context, replay.report, replay.context.secrets.redactor.scrub
-    number, outputs = task.number, {name: context.secrets.scrubbed(value) for name, value in report.outputs.items()}
-    repairs = [Repair(mend.index + 1, mend.source, scrub(mend.summary)) for mend in report.mends]
-    if report.stop:
-        failure = _failure(home, task, run_id, report, scrub, profile)
-        result = Result(
-            "needs-person" if report.stop.needs_person else "failed", task.name, number, outputs, failure, repairs
-        )
-    else:
-        if (report.proved or context.job.validation) and (mends := kept_mends(replay.ways, report)):
-            proved = [(mend.index, task.version.body[mend.index].step, mend.variant) for mend in mends]
-            typed = {name: scrub(value) for name, value in context.values.items()}
-            note = "repaired by a check" if not report.proved else "repaired" if repairs else "proved by a run"
-            origin, grounds = context.job.site.origins["main"], partial(_grounds, replay, run_id)
-            with suppress(UnknownTask):  # it was deleted meanwhile, and the run is done all the same
-                number = home.tasks.add_repairs(home.tasks.name_of(task.id), origin, proved, typed, note, grounds)
-        result = Result("done", task.name, number, outputs, None, repairs)
-    found = _findings(task, replay, result, profile)
-    result = replace(result, repairs=[*repairs, *context.repairs_of_calls], downloads=context.downloads)
-    home.runs.record(run_id, report.attempts, result.status, result.error and asdict(result.error), found)
-    return result
+def conclude(home: Home, plan: Plan, run_id: str, runtime: Runtime, report: Report, screenshot: bytes | None) -> Result:
+    task, scrub = plan.task, runtime.scrub
+    repairs = [Repair(one.index + 1, one.source, scrub(one.summary)) for one in report.repairs]
+    result = Result(
+        "done",
+        task.name,
+        task.number,
+        {name: runtime.secrets.scrubbed(one) for name, one in report.outputs.items()},
+        None,
+        repairs,
+    )
+    if stop := report.stop:
+        picture = str(home.traces.keep_stop(run_id, screenshot)) if screenshot else None
+        failure = replace(_failure(plan, report, stop, scrub), screenshot=picture)
+        result = replace(result, status="needs-person" if stop.needs_person else "failed", error=failure)
+    elif report.proved or runtime.job.validation:
+        with suppress(UnknownTask):  # it was deleted meanwhile, and the run is done all the same
+            result = replace(result, version=_store_repairs(home, plan, run_id, report, scrub))
+    error = result.error and asdict(result.error)
+    home.runs.record(run_id, runtime.journal.unstored, result.status, error, _findings(plan, runtime, report, result))
+    observed = [state.observed for state in report.steps]
+    return replace(
+        result,
+        repairs=[*repairs, *(repair for one in observed for repair in one.called_repairs)],
+        downloads=[download for one in observed for download in one.downloads],
+    )
 
 
-def _grounds(replay: Replay, run_id: str, index: int) -> Grounds:
-    way, scrub = replay.ways[index], replay.context.secrets.redactor.scrub
-    source, found = "person" if way.guided else way.source, way.found if way.capture else None
-    if source == "person":
-        return Grounds(source, run_id=run_id, verdict="approved")
-    return Grounds(source, scrub(found.reason) if found else "", (found and found.confidence) or None, run_id)
+def _store_repairs(home: Home, plan: Plan, run_id: str, report: Report, scrub: Callable[[str], str]) -> int:
+    """Returns the number of the task's version afterwards."""
+    if not (repairs := report.proved_repairs()):
+        return plan.task.number
+    states = {one.index: one.state for one in reversed(repairs)}
+
+    def grounds(index: int) -> Grounds:
+        source, located = states[index].source, states[index].located
+        if source == "person":
+            return Grounds(source, run_id=run_id, verdict="approved")
+        found = located.found if located.capture else None
+        return Grounds(source, scrub(found.reason) if found else "", (found and found.confidence) or None, run_id)
+
+    variants = [(one.index, one.state.step, one.variant) for one in repairs]
+    typed = {name: scrub(value) for name, value in report.values.items()}
+    note = "repaired by a check" if not report.proved else "repaired" if report.repairs else "proved by a run"
+    name, origin = home.tasks.name_of(plan.task.id), plan.site.origins["main"]
+    return home.tasks.add_repairs(name, origin, variants, typed, note, grounds)
 
 
-def _findings(task: Task, replay: Replay, result: Result, profile: str | None) -> Findings:
-    job, stop, error = replay.context.job, replay.report.stop, result.error
+def _findings(plan: Plan, runtime: Runtime, report: Report, result: Result) -> Findings:
+    """What the run says about the task's health."""
+    version, stop, error = plan.task.version, report.stop, result.error
     found = Findings(len(result.repairs), stop is not None and stop.condition == "broken")
-    # A watcher looks twice before it says anything, and another installation says nothing of this one.
-    if job.validation or job.site.origins["main"] != task.version.site["main"]:
-        return replace(found, counts=not replay.report.locked_out)
-    if stop and job.version.body[replay.report.stopped_at].step.action.do == "call":
+    # A watcher checks twice before it judges a task, and another installation says nothing about this one.
+    if runtime.job.validation or plan.site.origins["main"] != version.site["main"]:
+        return replace(found, counts=not report.locked_out)
+    if stop and version.body[report.stopped_at].step.action.do == "call":
         return replace(found, broke=False)  # it is on record for the task that was called
     if stop is None or error is None:
         return replace(found, condition="healthy")
-    values = {name: value for name, value in job.values.items() if name not in replay.context.secrets.names}
-    given = {"values": replay.context.secrets.scrubbed(values), "profile": profile or ""}
+    values = {name: value for name, value in plan.values.items() if name not in runtime.secrets.names}
+    given = {"values": runtime.secrets.scrubbed(values), "profile": plan.profile.name or ""}
     detail = f"step {error.step}: {stop.kind.replace('-', ' ')}: {error.found}"
     return replace(found, condition=stop.condition, detail=detail, given=given if stop.needs_person else None)
 
 
-def _failure(
-    home: Home, task: Task, run_id: str, report: Report, scrub: Callable[[str], str], profile: str | None
-) -> Failure:
-    stop, number = report.stop, report.stopped_at + 1
-    assert stop
+def _failure(plan: Plan, report: Report, stop: Stop, scrub: Callable[[str], str]) -> Failure:
+    task, queued, committed = plan.task, report.steps[-1].queued, report.committed
     expected, found = scrub(stop.expected), scrub(stop.found)
-    lines = [
-        f"Step {number} ({describe_step(task.version.body[report.stopped_at].step)}): {stop.kind.replace('-', ' ')}."
-    ]
-    lines += [f"Expected: {expected}"] * bool(expected) + [f"Found: {found}"]
-    lines += [f"With: {scrub(report.stopped_with)}"] * bool(report.stopped_with)
-    if earlier := [
-        str(step) for step in dict.fromkeys(report.committed) if step != number or report.committed.count(step) > 1
-    ]:
-        lines.append(f"Already sent: step {', '.join(earlier)}.")
-    remedy = "" if task.version.body[report.stopped_at].step.action.do == "call" else REMEDIES.get(stop.kind, "")
-    lines += [remedy.format(task=task.name, profile=profile or "PROFILE", site=task.version.site["main"])] * bool(
-        remedy
+    earlier = [str(step) for step in dict.fromkeys(committed) if step != queued.number or committed.count(step) > 1]
+    remedy = "" if queued.node.step.action.do == "call" else REMEDIES.get(stop.kind, "")
+    lines = (
+        f"Step {queued.number} ({describe_step(queued.node.step)}): {stop.kind.replace('-', ' ')}.",
+        expected and f"Expected: {expected}",
+        f"Found: {found}",
+        f"With: {scrub(queued.describe_items())}" if queued.rounds else "",
+        f"Already sent: step {', '.join(earlier)}." if earlier else "",
+        remedy.format(task=task.name, profile=plan.profile.name or "PROFILE", site=task.version.site["main"]),
     )
-    picture = str(home.traces.keep_stop(run_id, report.screenshot)) if report.screenshot else None
-    return Failure(stop.kind, "\n".join(lines), number, expected or None, found, picture)
+    return Failure(stop.kind, "\n".join(filter(None, lines)), queued.number, expected or None, found)

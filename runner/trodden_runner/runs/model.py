@@ -1,4 +1,4 @@
-"""Gives a run its model. A run that asks nothing loads nothing."""
+"""The client of a run's language model, which is loaded only if the run has a question for it."""
 
 from typing import TYPE_CHECKING, Self
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 MOST_TOKENS = 100_000  # in one run
 
 
-class Advising:
+class LazyModel:
     def __init__(self, home: Home, endpoint: Endpoint | None) -> None:
         self._home, self._endpoint = home, endpoint
         self._model: Model | None = None

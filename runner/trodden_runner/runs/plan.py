@@ -1,36 +1,80 @@
-"""What is settled about a run before it starts. A batch and a schedule settle it too, before they take it on."""
+"""A run's one preparation stage: it turns a request into a validated plan, before the site is opened."""
 
-from collections.abc import Collection
+import hashlib
+import json
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 
-from trodden_runner.replay import calling, downloads
+from trodden_runner.keys import keys_of
+from trodden_runner.replay.calling import called
+from trodden_runner.replay.downloads import check_template
+from trodden_runner.result import Failure, Result
 from trodden_runner.runs import values
-from trodden_runner.runs.profile import Door
+from trodden_runner.runs.profile import RunProfile
 from trodden_runner.runs.request import Request
 from trodden_taskgraph.format.site import Site
+from trodden_taskgraph.store.history.runs import Rounds
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.tasks import Task
 
 
-def site_of(task: Task, request: Request) -> Site:
+@dataclass(frozen=True)
+class Setup:
+    """The part of a plan that needs no values. A batch and a schedule check it before they accept the work."""
+
+    request: Request
+    task: Task
+    site: Site
+    profile: RunProfile
+
+
+@dataclass(frozen=True)
+class Plan(Setup):
+    values: Mapping[str, str]  # parameters and secrets
+    job_key: str  # the same for all runs of this task with these values on this site
+    earlier_rounds: Rounds
+
+
+def set_up(home: Home, request: Request, attached: bool = False) -> Setup:
+    """Raises `BadInput` if the request cannot work. `attached` says that the run is in the user's own Chrome."""
+    if request.video:
+        from trodden_runner.browser.recording.video import check_path
+
+        check_path(request.video)
+    task = home.tasks.get(request.name)
     moved = {slot: request.moved[origin] for slot, origin in task.version.site.items() if origin in request.moved}
-    return Site.bind(task.version.site, moved | dict(request.sites))
+    site = Site.bind(task.version.site, moved | dict(request.sites))
+    tasks = [task, *called(home.tasks, task)]
+    _check_save_as(request, tasks)
+    name = home.logins.profile_of(task.id) if request.profile is None else request.profile
+    # The user's own Chrome has its own sessions, and none of them belongs in a profile.
+    profile = RunProfile(home, task, site, home.profiles.get(name) if name and not attached else None, attached)
+    return Setup(replace(request, withheld=request.withheld | values.of_several_sites(tasks)), task, site, profile)
 
 
-def door_of(home: Home, task: Task, site: Site, profile: str | None, attached: bool = False) -> Door:
-    """The user's own Chrome has its own sessions, and none of them belongs in a profile."""
-    name = home.logins.profile_of(task.id) if profile is None else profile
-    return Door(home, task.version, site, home.profiles.get(name) if name and not attached else None, attached)
+async def prepare(home: Home, request: Request, attached: bool) -> Plan | Result:
+    """A result in place of the plan, if the run must not start without a person."""
+    setup = set_up(home, request, attached)
+    request, task, site, profile = setup.request, setup.task, setup.site, setup.profile
+    optional = {one.name for one in task.version.parameters} if request.check else profile.optional
+    given = await gather_values(home, setup, optional)
+    profile.check_user(given)
+    key = _job_key(setup, given)
+    if not task.consented:
+        message = f"'{task.name}' has steps that you have not approved. Review them with `trodden edit {task.name}`."
+        return Result("needs-person", task.name, task.number, error=Failure("left-to-person", message))
+    rounds = await _check_earlier_runs(home, setup, key)
+    if isinstance(rounds, Failure):
+        return Result("needs-person", task.name, task.number, error=rounds)
+    return Plan(request, task, site, profile, given, key, rounds)
 
 
-def check_plan(home: Home, task: Task, save_as: str, labels: Collection[str] = ()) -> None:
-    """What can be found wrong with its calls and its files' names before anything is done."""
-    tasks = [task, *calling.called(home.tasks, task)]
-    names = set(labels)
-    for version in (one.version for one in tasks):
-        names |= {one.name for one in version.parameters if one.kind != "secret"}
-        names |= {*version.outputs, *(name for node in version.body for name in node.taken)}
-    if any(node.step.download for one in tasks for node in one.version.body):
-        downloads.check_template(save_as, names)
+async def gather_values(home: Home, setup: Setup, optional: Collection[str]) -> dict[str, str]:
+    for secret in setup.task.version.secrets:
+        if secret.name in setup.request.params:
+            setup.request.exposed(secret.name)
+    keys = keys_of(home.path, setup.profile.name)
+    return await values.gather(setup.task, setup.request, setup.site, keys, optional)
 
 
 def withheld_among(home: Home, names: Collection[str]) -> frozenset[str]:
@@ -44,5 +88,39 @@ def withheld_among(home: Home, names: Collection[str]) -> frozenset[str]:
     return values.of_several_sites(tasks.values())
 
 
-def withheld_by_calls(home: Home, task: Task) -> frozenset[str]:
-    return values.of_several_sites([task, *calling.called(home.tasks, task)])
+def _check_save_as(request: Request, tasks: list[Task]) -> None:
+    names = set(request.labels)
+    for version in (one.version for one in tasks):
+        names |= {one.name for one in version.parameters if one.kind != "secret"}
+        names |= {*version.outputs, *(name for node in version.body for name in node.taken)}
+    if any(node.step.download for one in tasks for node in one.version.body):
+        check_template(request.save_as, names)
+
+
+def _job_key(setup: Setup, given: Mapping[str, str]) -> str:
+    """Secrets are left out, and so are values that are made afresh, which would make every run a new job."""
+    left_out = {
+        one.name
+        for one in setup.task.version.parameters
+        if one.kind == "secret" or (one.fresh and one.name not in setup.request.params)
+    }
+    plain = {name: value for name, value in given.items() if name not in left_out}
+    return hashlib.sha256(json.dumps([setup.site.origins, plain], sort_keys=True).encode()).hexdigest()[:32]
+
+
+async def _check_earlier_runs(home: Home, setup: Setup, key: str) -> Rounds | Failure:
+    """The rounds that earlier runs of this job got through, or a failure if one left a commit in doubt."""
+    request, task = setup.request, setup.task
+    if request.dry_run:
+        return Rounds()
+    rounds = Rounds() if task.version.is_plain else home.runs.rounds(task, key)
+    if not request.again:
+        if not (doubt := home.runs.doubt(task, key, home.is_running)):
+            return rounds
+        when = doubt.at.astimezone().strftime("%Y-%m-%d %H:%M")
+        what = f"A run with these values at {when} got as far as sending step {doubt.step}, and its result is unknown."
+        if not await request.person.confirm(f"{what} Have you checked the site, and do you want to send it again?"):
+            unasked = "Check the site; to send it again, add --again."
+            remedy = "Nothing was sent this time." if request.person.present else unasked
+            return Failure("result-unknown", f"{what} {remedy}", doubt.step)
+    return replace(rounds, begun=frozenset())

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from trodden_runner.browser.errors import Closed, PageError
-from trodden_runner.browser.window import Window
-from trodden_runner.replay.loop import Replay
-from trodden_runner.replay.session import Session
+from trodden_runner.replay.plugins.session import LogInSession, SavedSession
+from trodden_runner.replay.report import Report
+from trodden_runner.replay.runtime import Runtime
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.actions import Fill
 from trodden_taskgraph.format.site import Site
@@ -16,6 +16,7 @@ from trodden_taskgraph.logins import LogIn, log_ins
 from trodden_taskgraph.match.rows import whole
 from trodden_taskgraph.page import blockers
 from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.library.tasks import Task
 from trodden_taskgraph.store.logins import Why
 from trodden_taskgraph.store.profiles import BY_HAND, Profile
 from trodden_taskgraph.text.template import reference
@@ -26,7 +27,7 @@ WHY_NOT = {
     "refused": "the last log-in was not seen to work. Run the task, or give a new password with `trodden secret set`",
     BY_HAND: "you logged in by hand, and a check never risks a second factor. Use `trodden login` again",
 }
-UNHEARD = (0, 502, 503, 504)  # with these answers, the site itself never saw the password
+UNDELIVERED = (0, 502, 503, 504)  # with these answers, the site itself never saw the password
 
 
 def user_names(version: Version, log_in: LogIn) -> set[str]:
@@ -37,7 +38,7 @@ def user_names(version: Version, log_in: LogIn) -> set[str]:
 
 
 def user_of(version: Version, log_in: LogIn, values: Mapping[str, str]) -> str:
-    """Empty if the values do not say."""
+    """A hash of who logs in. Empty if the values do not say."""
     names = user_names(version, log_in)
     if not names or not names <= values.keys():
         return ""
@@ -48,18 +49,19 @@ def origin_of_form(version: Version, log_in: LogIn, site: Site) -> str:
     return site.origins.get(version.body[log_in.sends].taught.page.slot, "")
 
 
-class Door:
-    """One for a run."""
+class RunProfile:
+    """The profile that one run uses, if any, and the record of how its log-ins went."""
 
-    def __init__(
-        self, home: Home, version: Version, site: Site, profile: Profile | None, attached: bool = False
-    ) -> None:
-        self._home, self._version, self._site, self._profile = home, version, site, profile
-        self._log_ins = log_ins(version)
+    def __init__(self, home: Home, task: Task, site: Site, profile: Profile | None, attached: bool) -> None:
+        self._home, self._task, self._version, self._site, self._profile = home, task, task.version, site, profile
+        self._log_ins, self._attached = log_ins(task.version), attached
+        self._allowed: set[LogIn] = set()  # those that a validation run may send
         self.name = profile.name if profile else None
         self.state = profile.state if profile else None
-        self.remembers = attached or profile is not None
-        self.has_session = attached or any((self.state or {}).values())
+
+    def saved_session(self, trusted: bool) -> SavedSession:
+        has_state = self._attached or any((self.state or {}).values())
+        return SavedSession(self._attached or self._profile is not None, has_state, trusted, self._greeted())
 
     def _origin(self, log_in: LogIn) -> str:
         return origin_of_form(self._version, log_in, self._site)
@@ -67,11 +69,12 @@ class Door:
     @property
     def optional(self) -> frozenset[str]:
         """The values that a run can start without, since it may not have to log in."""
-        return frozenset().union(*(one.own_values for one in self._log_ins)) if self.remembers else frozenset()
+        log_ins = self._log_ins if self._attached or self._profile else ()
+        return frozenset(name for one in log_ins for name in one.own_values)
 
-    def greeted(self, taught: Mapping[str, str]) -> set[str]:
+    def _greeted(self) -> set[str]:
         """The user names that the page beyond the log-in showed when it was taught."""
-        found = set()
+        found, taught = set(), self._task.defaults
         for log_in in self._log_ins:
             texts = [
                 text
@@ -88,7 +91,7 @@ class Door:
         return found
 
     def check_user(self, values: Mapping[str, str]) -> None:
-        """Or the task would be done in one person's account, with another's name given."""
+        """Refuses a user name other than the one that the profile is logged in with."""
         users = self._profile.users if self._profile else {}
         for log_in in self._log_ins:
             user = user_of(self._version, log_in, values)
@@ -98,42 +101,49 @@ class Door:
                     f"name, use another --profile, or end it with `trodden logout {self.name}`."
                 )
 
-    def why_not(self, log_in: LogIn) -> str | None:
-        """Why a check must not send this log-in. If it may, it counts as refused until it is seen to have worked."""
+    def forbid_log_in(self, log_in: LogIn) -> str | None:
+        """Why a validation run must not send this log-in. If it may, it counts as refused until it is seen to work."""
+        if log_in in self._allowed:
+            return None
         origin = self._origin(log_in)
         by_hand = BY_HAND if self._profile and self._profile.users.get(origin) == BY_HAND else None
-        why = "second-factor" if log_in.second_factor else self._home.logins.why_not(origin) or by_hand
-        if why is None:
-            self._home.logins.mark(origin, "refused")
-        return WHY_NOT[why] if why else None
+        if why := "second-factor" if log_in.second_factor else self._home.logins.why_not(origin) or by_hand:
+            return WHY_NOT[why]
+        self._home.logins.mark(origin, "refused")
+        self._allowed.add(log_in)
+        return None
 
-    async def _verdict(self, replay: Replay, log_in: LogIn) -> Why | None:
-        context, report = replay.context, replay.report
-        if report.stop and (report.stopped_at in log_in.steps or context.entering == log_in):
-            with suppress(Closed, PageError):
-                if blockers.second_factor(await context.reader.read_page(notes=True)):
-                    return "second-factor"
-            if report.stopped_at in log_in.steps or not await Session(context, log_in).has_worked():
-                return "refused"
-        helped = any(way.helped for way in replay.ways[log_in.sends : log_in.steps.stop + 1])
-        return "second-factor" if helped else None
-
-    def _was_heard(self, replay: Replay, log_in: LogIn) -> bool:
-        way, guard = replay.ways[log_in.sends], replay.context.guard
-        sent = [one for one in replay.context.window.traffic.exchanges if guard.fits(one, way.node.step.request)]
-        unheard = sent and all(one.status in UNHEARD and not one.pending for one in sent)
-        return way.acted and not (unheard and replay.report.stop)
-
-    async def close(self, replay: Replay, window: Window) -> None:
+    async def save(self, session: LogInSession, report: Report) -> None:
+        """Stores how each log-in went, and the window's cookies and storage."""
         users = {}
         for log_in in self._log_ins:
             origin = self._origin(log_in)
-            if self._was_heard(replay, log_in):
-                self._home.logins.mark(origin, why := await self._verdict(replay, log_in))
-                if why is None or not replay.report.stop:
-                    users[origin] = user_of(self._version, log_in, replay.context.values)
-            elif replay.ways[log_in.sends].cleared:
+            if _reached_site(session.runtime, report, log_in):
+                self._home.logins.mark(origin, why := await _trouble(session, report, log_in))
+                if why is None or not report.stop:
+                    users[origin] = user_of(self._version, log_in, report.values)
+            elif log_in in self._allowed:
                 self._home.logins.mark(origin, None, only_if="refused")
         if self._profile:
             with suppress(Closed, PageError):
-                self._home.profiles.save(self._profile, await window.state(), users)
+                self._home.profiles.save(self._profile, await session.runtime.window.state(), users)
+
+
+def _reached_site(runtime: Runtime, report: Report, log_in: LogIn) -> bool:
+    """Whether the site may have seen the password."""
+    if not (state := report.by_index.get(log_in.sends)) or not state.acted:
+        return False
+    sent = [one for one in runtime.window.traffic.exchanges if runtime.rules.fits(one, state.step.request)]
+    return not (report.stop and sent and all(one.status in UNDELIVERED and not one.pending for one in sent))
+
+
+async def _trouble(session: LogInSession, report: Report, log_in: LogIn) -> Why | None:
+    """Why a watcher must not repeat this log-in, if there is a reason."""
+    if report.stop and (report.stopped_at in log_in.steps or session.unconfirmed == log_in):
+        with suppress(Closed, PageError):
+            if blockers.second_factor(await session.runtime.reader.read_page(notes=True)):
+                return "second-factor"
+        if report.stopped_at in log_in.steps or not await session.probe(log_in, report.values).has_worked():
+            return "refused"
+    helped = any(one.help.needed and log_in.sends <= one.queued.index <= log_in.steps.stop for one in report.steps)
+    return "second-factor" if helped else None

@@ -8,18 +8,18 @@ from pathlib import Path
 from trodden_runner.hub.transport import Address
 from trodden_runner.llm.endpoint import Endpoint
 from trodden_runner.ports import Ask, Events, Nobody, Person
-from trodden_runner.replay.context import Budget
+from trodden_runner.replay.job import Budget
 
 
 @dataclass
 class Checking:
-    """What a watcher asks of a validation run, and what it learns beyond the result."""
+    """Makes a run a watcher's check. The watcher sets `report_stop`, and the run fills in the rest."""
 
-    report_stop: bool = True
-    short: str = ""
-    locked_out: bool = False
-    retry_after: str = ""
-    about_values: bool = False
+    report_stop: bool = True  # whether the hub is told of a stop
+    short: str = ""  # why it ended before the first commit
+    locked_out: bool = False  # it ended at a log-in
+    retry_after: str = ""  # the site's Retry-After header
+    about_values: bool = False  # it stopped only because no row has its value
 
 
 @dataclass(frozen=True)
@@ -32,20 +32,21 @@ class Request:
     downloads: Path = Path()
     person: Person = field(default_factory=Nobody)
     events: Events = lambda _: None
-    exposed: Callable[[str], None] = lambda _: None  # told of each secret that is among the params
+    exposed: Callable[[str], None] = lambda _: None  # called with the name of each secret that was given in `params`
     hub: Address | None = field(default_factory=Address.configured)
     profile: str | None = None  # None for the task's own, "" for none at all
     check: Checking | None = None  # makes it a validation run
     ask: Ask = "never"
     video: Path | None = None
-    trace: Path | None = None  # Playwright's
-    screenshots: bool = False  # one of each step is kept
-    started: Callable[[str], None] = lambda _: None  # told the run's id
+    trace: Path | None = None  # where to save a Playwright trace
+    screenshots: bool = False  # keep one of each step
+    started: Callable[[str], None] = lambda _: None  # called with the run's id, before the site is opened
     model: Endpoint | None = field(default_factory=Endpoint.configured)
     today: date = field(default_factory=date.today)  # what relative dates count from
     save_as: str = ""
     any_text: bool = False
     withheld: frozenset[str] = frozenset()  # secrets that must not come from the environment
-    labels: Mapping[str, str] = field(default_factory=dict)  # for `save_as`, from the task that calls this one
-    moved: Mapping[str, str] = field(default_factory=dict)  # that task's `sites`, by taught origin
-    budget: Budget | None = None  # that task's
+    labels: Mapping[str, str] = field(default_factory=dict)  # more names for `save_as`, such as a batch's row
+    # These come from the task that calls this one.
+    moved: Mapping[str, str] = field(default_factory=dict)  # its `sites`, by taught origin
+    budget: Budget | None = None

@@ -1,10 +1,10 @@
-"""Runs a stored task: gathers its values, replays it, and stores what happened."""
+"""Runs a stored task: prepares a plan, replays it in a new window, and stores what happened."""
 
 import asyncio
 import secrets
 import time
 from collections.abc import Mapping
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,202 +14,192 @@ from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.errors import Closed
 from trodden_runner.browser.recording.tracing import tracing
 from trodden_runner.browser.window import Window
-from trodden_runner.keys import keys_of
 from trodden_runner.ports import Progress, no_hints
 from trodden_runner.predictor.monitor import RiskMonitor
-from trodden_runner.replay import calling
-from trodden_runner.replay.context import Budget, Job
 from trodden_runner.replay.downloads import DownloadFolder
-from trodden_runner.replay.foresight import Foresight
-from trodden_runner.replay.loop import Replay
+from trodden_runner.replay.job import Budget, Job
+from trodden_runner.replay.plugins.predictor import Prediction
+from trodden_runner.replay.plugins.screenshots import Screenshots
+from trodden_runner.replay.plugins.session import LogInSession
+from trodden_runner.replay.plugins.standard import standard_replay
+from trodden_runner.replay.report import Report
+from trodden_runner.replay.runtime import Runtime
 from trodden_runner.result import Failure, Result
-from trodden_runner.runs import earlier, plan, trace_scrubbing, values
+from trodden_runner.runs import trace_scrubbing
 from trodden_runner.runs.conclusion import conclude
-from trodden_runner.runs.model import Advising
-from trodden_runner.runs.request import Checking, Request
+from trodden_runner.runs.model import LazyModel
+from trodden_runner.runs.plan import Plan, prepare
+from trodden_runner.runs.request import Request
 from trodden_taskgraph.errors import BadInput
-from trodden_taskgraph.format.site import Site
 from trodden_taskgraph.format.taskfile import short_name
 from trodden_taskgraph.store.home import Home
-from trodden_taskgraph.store.library.tasks import Task
 
 if TYPE_CHECKING:
     from trodden_runner.hub.sharing import Sharing
 
 
-def _unapproved(task: Task) -> Failure:
-    message = f"'{task.name}' has steps that you have not approved. Review them with `trodden edit {task.name}`."
-    return Failure("left-to-person", message)
-
-
-def _filing(home: Home, task: Task, request: Request) -> DownloadFolder:
-    labels = {"today": str(request.today), **request.labels, "task": short_name(task.name)}
-    ledger = None if request.dry_run else home.downloads
-    return DownloadFolder(request.downloads.absolute(), request.save_as, labels, ledger, task.id)
-
-
-def _caller(home: Home, chromium: Chromium, task: Task, request: Request, budget: Budget) -> calling.Caller:
-    moved = {**request.moved, **{task.version.site[slot]: address for slot, address in request.sites.items()}}
-
-    async def call(name: str, given: Mapping[str, str], labels: Mapping[str, str]) -> tuple[Result, bool]:
-        started: list[str] = []
-
-        def events(event: Progress) -> None:
-            request.events(replace(event, text=f"{name}: {event.text}"))
-
-        own = {
-            "params": given,
-            "sites": {},
-            "moved": moved,
-            "profile": None,
-            "video": None,
-            "trace": None,
-            "labels": {**request.labels, **labels},
-        }
-        theirs = replace(request, name=name, events=events, started=started.append, budget=budget, **own)  # type: ignore[arg-type]
-        try:
-            # A browser's network guard serves one window.
-            async with chromium.another() as browser:
-                result = await run_task(home, browser, theirs)
-        except BadInput as error:
-            result = Result("failed", name, None, error=Failure("bad-input", str(error)))
-        return result, any(home.runs.fate(one) != "unsent" for one in started)
-
-    return call
-
-
 async def run_task(home: Home, chromium: Chromium, request: Request) -> Result:
-    if request.video:
-        from trodden_runner.browser.recording.video import check_path
+    plan = await prepare(home, request, attached=bool(chromium.cdp))
+    return plan if isinstance(plan, Result) else await Run(home, chromium, plan).execute()
 
-        check_path(request.video)
-    task = home.tasks.get(request.name)
-    site, check = plan.site_of(task, request), request.check
-    for secret in task.version.secrets:
-        if secret.name in request.params:
-            request.exposed(secret.name)
-    plan.check_plan(home, task, request.save_as, request.labels)
-    request = replace(request, withheld=request.withheld | plan.withheld_by_calls(home, task))
-    door, budget = plan.door_of(home, task, site, request.profile, bool(chromium.cdp)), request.budget or Budget()
-    optional = {one.name for one in task.version.parameters} if check else door.optional
-    given = await values.gather(task, request, site, keys_of(home.path, door.name), optional)
-    door.check_user(given)
-    key = earlier.job_key(task, site, request, given)
-    rounds = await earlier.where_to_go_on(home, task, request, key) if task.consented else _unapproved(task)
-    if isinstance(rounds, Failure):
-        return Result("needs-person", task.name, task.number, error=rounds)
-    run_id = f"{time.time_ns():016x}{secrets.token_hex(8)}"
-    async with _sharing(home, task, site, request) as sharing, Advising(home, request.model) as advising:
-        monitor = RiskMonitor(home, request.ask, run_id, site.origins["main"])
-        crowd = await sharing.failure_rates() if sharing and request.ask == "predicted" else {}
-        job = Job(
+
+class Run:
+    """Wraps a replay in all that belongs to this user's home: the store, the profile, the hub and the predictor."""
+
+    _runtime: Runtime  # of the latest replay
+    _session: LogInSession
+    _screenshots: Screenshots
+
+    def __init__(self, home: Home, chromium: Chromium, plan: Plan) -> None:
+        self._home, self._chromium, self._plan, self._request, self._task = (
+            home,
+            chromium,
+            plan,
+            plan.request,
+            plan.task,
+        )
+        self._id = f"{time.time_ns():016x}{secrets.token_hex(8)}"
+        self._monitor = RiskMonitor(home, plan.request.ask, self._id, plan.site.origins["main"])
+        self._budget = plan.request.budget or Budget()
+        self._failure_rates: Mapping[int, float] = {}
+
+    async def execute(self) -> Result:
+        home, plan, request = self._home, self._plan, self._request
+        async with AsyncExitStack() as services:
+            sharing = await self._connect_to_hub(services)
+            model = await services.enter_async_context(LazyModel(home, request.model))
+            with home.running(self._id):
+                async with Window.open(self._chromium, self._task.version.viewport, state=plan.profile.state) as window:
+                    report, result = await self._run_in(window, self._job(sharing, model))
+            self._monitor.keep(self._task.id)
+            if request.video:
+                home.traces.keep_video(self._id, request.video)
+            if check := request.check:
+                check.short, check.locked_out = report.cut_short, report.locked_out
+                check.about_values = report.stop is not None and report.stop.about_values
+                check.retry_after = next(
+                    (one.retry_after for one in reversed(window.traffic.exchanges) if one.retry_after), ""
+                )
+            if sharing and sharing.reports and ((check.report_stop or result.ok) if check else not request.dry_run):
+                values = {**report.values, **self._runtime.secrets.values}
+                await sharing.report(values, report.outputs, validation=check is not None, **report.for_hub())
+        return replace(result, usage=model.usage)
+
+    async def _run_in(self, window: Window, job: Job) -> tuple[Report, Result]:
+        home, plan, request = self._home, self._plan, self._request
+        self._runtime = Runtime(job, window)
+        async with AsyncExitStack() as recordings:
+            if request.video:  # a run without a video does not even load the camera
+                from trodden_runner.browser.recording.video import filming
+
+                await recordings.enter_async_context(
+                    filming(window, request.video, lambda: self._runtime.secrets.values.values())
+                )
+            if request.trace:
+                await recordings.enter_async_context(tracing(window, partial(self._keep_trace, request.trace)))
+            home.runs.start(self._id, self._task, plan.job_key, request.dry_run, job.validation)
+            request.started(self._id)
+            report = await self._replay(trust_session=True)
+            if self._session_expired(report):
+                self._runtime = Runtime(job, window)
+                self._monitor.examples.clear()  # no step was at fault
+                report = await self._replay(trust_session=False)
+            await plan.profile.save(self._session, report)
+            return report, conclude(home, plan, self._id, self._runtime, report, self._screenshots.at_stop)
+
+    async def _replay(self, trust_session: bool) -> Report:
+        home, runtime, task = self._home, self._runtime, self._task
+        keep_picture = partial(home.traces.keep_step, self._id) if self._request.screenshots else None
+        self._session = LogInSession(runtime, self._plan.profile.saved_session(trust_session))
+        self._screenshots = Screenshots(runtime, keep_picture)
+        prediction = Prediction(runtime, self._monitor, home.experience.records(task.id), self._failure_rates)
+        try:
+            return await standard_replay(runtime, self._session, self._screenshots, prediction).run()
+        except (Closed, asyncio.CancelledError) as error:
+            if isinstance(error, Closed):
+                home.runs.record(
+                    self._id, runtime.journal.unstored, "failed", {"kind": "browser", "message": str(error)}
+                )
+            for step in runtime.journal.sent[-1:]:
+                doubt = f"a run was cut off, and step {step.number} may have been sent. Check the site"
+                home.health.tell(task.id, "needs-person", doubt)
+            raise
+
+    def _session_expired(self, report: Report) -> bool:
+        """Whether the saved session ended on the way, before anything was sent. The task can then start again."""
+        log_in_steps = {one.sends for one in self._runtime.log_ins}
+        sent = report.committed or any(one.acted and one.queued.index in log_in_steps for one in report.steps)
+        return self._session.skipped and report.stop is not None and report.stop.kind == "log-in-needed" and not sent
+
+    async def _connect_to_hub(self, services: AsyncExitStack) -> "Sharing | None":
+        if not self._home.links.task_names():  # a home that has never met a hub does not even load its client
+            return None
+        from trodden_runner.hub.sharing import Sharing
+
+        sharing = await services.enter_async_context(
+            Sharing(self._home, self._task, self._plan.site, self._request.hub)
+        )
+        if self._request.ask == "predicted":
+            self._failure_rates = await sharing.failure_rates()
+        return sharing
+
+    def _job(self, sharing: "Sharing | None", model: LazyModel) -> Job:
+        home, plan, request, task = self._home, self._plan, self._request, self._task
+        origin, labels = (
+            plan.site.origins["main"],
+            {"today": str(request.today), **request.labels, "task": short_name(task.name)},
+        )
+        ledger = None if request.dry_run else home.downloads
+        return Job(
             task.version,
-            site,
-            given,
+            plan.site,
+            plan.values,
+            DownloadFolder(request.downloads.absolute(), request.save_as, labels, ledger, task.id),
             request.person,
             request.events,
-            _filing(home, task, request),
-            request.dry_run,
-            validation=check is not None,
+            request.today,
+            task.defaults,
+            dry_run=request.dry_run,
+            validation=request.check is not None,
             any_text=request.any_text,
-            has_profile=door.remembers,
-            has_session=door.has_session,
-            greeted=door.greeted(task.defaults),
-            why_not=door.why_not,
-            spend=lambda name, period: home.logins.spend(f"{name}@{site.origins['main']}", period),
-            shared=lambda step: home.tasks.shared_variants(step, site.origins["main"]),
+            shared_variants=lambda step: home.tasks.shared_variants(step, origin),
             hints=sharing.hints if sharing else no_hints,
-            asker=advising.asker if request.model else None,
+            asker=model.asker if request.model else None,
             rejected=home.repairs.rejected(task.id),
-            keep_picture=partial(home.traces.keep_step, run_id) if request.screenshots else None,
-            foresight=Foresight(monitor, home.experience.records(task.id), task.defaults, crowd),
-            journal=lambda attempts: home.runs.record(run_id, attempts),
-            today=request.today,
-            taught=task.defaults,
-            rounds=rounds,
-            budget=budget,
-            caller=None if check else _caller(home, chromium, task, request, budget),
+            store_attempts=partial(home.runs.record, self._id),
+            earlier_rounds=plan.earlier_rounds,
+            budget=self._budget,
+            caller=None if request.check else self._call,
+            claim_code_period=lambda name, period: home.logins.spend(f"{name}@{origin}", period),
+            forbid_log_in=plan.profile.forbid_log_in,
         )
-        with home.running(run_id):
-            async with Window.open(chromium, task.version.viewport, state=door.state) as window:
-                replays = [Replay(job, window)]
-                async with _filming(window, request.video, replays), _tracing(window, request, replays):
-                    home.runs.start(run_id, task, key, request.dry_run, check is not None)
-                    request.started(run_id)
-                    replay = await _replay(home, task, run_id, replays)
-                    await door.close(replay, window)
-                    result = conclude(home, task, run_id, replay, door.name)
-        monitor.keep(task.id)
-        if request.video:
-            home.traces.keep_video(run_id, request.video)
-        if check:
-            _inform(check, replay)
-        reported = (check.report_stop or result.ok) if check else not request.dry_run
-        if sharing and sharing.reports and reported:
-            from trodden_runner.replay.crowd_report import seen_by
 
-            seen = seen_by(replay.ways, replay.report)
-            await sharing.report(
-                replay.context.with_secrets, replay.report.outputs, validation=check is not None, **seen
-            )
-    return replace(result, usage=advising.usage)
-
-
-async def _replay(home: Home, task: Task, run_id: str, replays: list[Replay]) -> Replay:
-    """Runs the last of them, and adds another if the task has to start again."""
-    replay = replays[-1]
-    try:
-        report = await replay.run()
-        sent = report.committed or any(replay.ways[one.sends].acted for one in replay.context.log_ins)
-        if report.passed_log_in and report.stop and report.stop.kind == "log-in-needed" and not sent:
-            # The session ended on the way. Nothing has been sent, so the task can start again, and log in.
-            if foresight := replay.context.job.foresight:
-                foresight.start_again()
-            replays.append(replay := Replay(replay.context.job, replay.context.window))
-            await replay.run(trust_session=False)
-    except (Closed, asyncio.CancelledError) as error:
-        if isinstance(error, Closed):
-            home.runs.record(run_id, replay.report.attempts, "failed", {"kind": "browser", "message": str(error)})
-        for way in [one for one in replay.every if one.armed][-1:]:
-            doubt = f"a run was cut off, and step {way.index + 1} may have been sent. Check the site"
-            home.health.tell(task.id, "needs-person", doubt)
-        raise
-    return replay
-
-
-def _inform(check: Checking, replay: Replay) -> None:
-    report, exchanges = replay.report, replay.context.window.traffic.exchanges
-    check.short, check.locked_out = report.short, report.locked_out
-    check.about_values = report.stop is not None and report.stop.about_values
-    check.retry_after = next((one.retry_after for one in reversed(exchanges) if one.retry_after), "")
-
-
-def _filming(window: Window, path: Path | None, replays: list[Replay]) -> AbstractAsyncContextManager[object]:
-    """A run that is not filmed does not even load the camera."""
-    if path is None:
-        return nullcontext()
-    from trodden_runner.browser.recording.video import filming
-
-    return filming(window, path, lambda: replays[-1].context.secrets.values.values())
-
-
-def _tracing(window: Window, request: Request, replays: list[Replay]) -> AbstractAsyncContextManager[object]:
-    if (path := request.trace) is None:
-        return nullcontext()
-
-    def keep(raw: Path) -> None:
+    async def _call(self, name: str, given: Mapping[str, str], labels: Mapping[str, str]) -> tuple[Result, bool]:
+        """Runs a task that this one calls. Also says whether it may have sent a commit."""
+        ours, run_ids = self._request, list[str]()
+        request = replace(
+            ours,
+            name=name,
+            params=given,
+            sites={},
+            moved={**ours.moved, **{self._task.version.site[slot]: address for slot, address in ours.sites.items()}},
+            profile=None,
+            video=None,
+            trace=None,
+            labels={**ours.labels, **labels},
+            events=lambda event: ours.events(replace(event, text=f"{name}: {event.text}")),
+            started=run_ids.append,
+            budget=self._budget,
+        )
         try:
-            trace_scrubbing.keep_scrubbed(raw, path, replays[-1].context.secrets)
+            async with self._chromium.another() as chromium:  # a browser can guard only one window at a time
+                result = await run_task(self._home, chromium, request)
+        except BadInput as error:
+            result = Result("failed", name, None, error=Failure("bad-input", str(error)))
+        return result, any(self._home.runs.fate(one) != "unsent" for one in run_ids)
+
+    def _keep_trace(self, path: Path, raw: Path) -> None:
+        try:
+            trace_scrubbing.keep_scrubbed(raw, path, self._runtime.secrets)
         except trace_scrubbing.Unsafe as error:
-            request.events(Progress(0, 0, "No trace was written", "stopped", f"{error}."))
-
-    return tracing(window, keep)
-
-
-def _sharing(home: Home, task: Task, site: Site, request: Request) -> AbstractAsyncContextManager["Sharing | None"]:
-    """A home that has never met a hub does not even load its client."""
-    if not home.links.task_names():
-        return nullcontext()
-    from trodden_runner.hub.sharing import Sharing
-
-    return Sharing(home, task, site, request.hub)
+            self._request.events(Progress(0, 0, "No trace was written", "stopped", f"{error}."))

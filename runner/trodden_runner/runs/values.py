@@ -4,7 +4,7 @@ import asyncio
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Collection, Iterable, Mapping, Set
 from datetime import date
 from difflib import get_close_matches
 from pathlib import Path
@@ -32,7 +32,10 @@ def from_environment(secret: str) -> str | None:
 
 
 def of_several_sites(tasks: Iterable[Task]) -> frozenset[str]:
-    """TRODDEN_SECRET_PASSWORD names no site: among several, one's password would be typed into all."""
+    """The names of the secrets that these tasks use on different sites.
+
+    A variable such as TRODDEN_SECRET_PASSWORD names no site, so one site's password would be typed into all.
+    """
     sites = defaultdict[str, set[frozenset[str]]](set)
     for version in (task.version for task in tasks):
         for secret in version.secrets:
@@ -41,7 +44,7 @@ def of_several_sites(tasks: Iterable[Task]) -> frozenset[str]:
 
 
 def account_of(secret: Parameter, site: Site) -> str:
-    """Entries name their origin, so another --site never gets this one's secret."""
+    """The secret's key in the keyring. It names the origin, so that another --site never gets this one's secret."""
     return f"{secret.name}@{site.origins[secret.slots[0] if secret.slots else 'main']}"
 
 
@@ -83,8 +86,8 @@ def check_names(task: str, version: Version, given: Mapping[str, str]) -> None:
             raise BadInput(f"'{task}' has no parameter '{name}'. {hint}")
 
 
-async def gather(task: Task, request: Request, site: Site, keys: Keys, optional: Set[str]) -> dict[str, str]:
-    """An optional value that is not at hand is left out, to be asked for if it comes to that."""
+async def gather(task: Task, request: Request, site: Site, keys: Keys, optional: Collection[str]) -> dict[str, str]:
+    """All the values of a run. An optional one that is not available is left out, and asked for if a step needs it."""
     given, person = request.params, request.person
     check_names(task.name, task.version, given)
     values, missing = {}, []
@@ -127,7 +130,7 @@ def check_picks(version: Version, values: Mapping[str, str]) -> None:
 
 
 def off_the_way(version: Version, values: Mapping[str, str]) -> set[str]:
-    """The parameters that only steps need whose branch these values do not take."""
+    """The parameters that are needed only in branches which these values do not take."""
     if version.is_plain:
         return set()
     # What was taught as a parameter may since have become a loop's value, which is not known yet.

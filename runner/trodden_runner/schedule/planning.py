@@ -8,11 +8,10 @@ from zoneinfo import ZoneInfo
 from trodden_runner.batch.orders import Orders
 from trodden_runner.batch.running import Batch
 from trodden_runner.runs import values
-from trodden_runner.runs.plan import check_plan, door_of
+from trodden_runner.runs.plan import set_up
 from trodden_runner.runs.request import Request
 from trodden_runner.schedule import calendar
 from trodden_taskgraph.errors import BadInput
-from trodden_taskgraph.format.site import Site
 from trodden_taskgraph.store.history.schedules import Occurrence, Schedule
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.tasks import Task
@@ -31,7 +30,7 @@ def orders_of(schedule: Schedule, due: datetime) -> Orders:
 
 
 def _check_values(task: Task, orders: Orders, today: date) -> dict[str, str]:
-    """Gives the values as they are to be kept: a file by its whole path."""
+    """Checks the values, and returns them as they are to be stored: a file by its absolute path."""
     values.check_names(task.name, task.version, orders.params)
     kept, unused = dict(orders.params), values.off_the_way(task.version, task.defaults | orders.params)
     for parameter in task.version.parameters:
@@ -48,14 +47,14 @@ def _check_values(task: Task, orders: Orders, today: date) -> dict[str, str]:
 
 
 def add(home: Home, schedule: Schedule, orders: Orders, missed: str) -> Schedule:
-    """Refuses now what would fail later, with nobody there."""
+    """Stores the schedule. Whatever would fail later, with nobody there, is refused now."""
     task = home.tasks.get(schedule.task)
     today = day_of(schedule, calendar.next_due(schedule, schedule.since) or schedule.since)
     orders = replace(orders, params=_check_values(task, orders, today))
     first = orders.on(today)
     first.check_output()
-    check_plan(home, task, first.save_as, ["row"] * bool(first.rows))
-    door_of(home, task, Site.bind(task.version.site, orders.sites), orders.profile)
+    labels = {"row": ""} if first.rows else {}
+    set_up(home, Request(task.name, sites=orders.sites, profile=orders.profile, save_as=first.save_as, labels=labels))
     if first.rows and Path(first.rows).exists():
         Batch(home, Request(task.name, **first.request(), today=today), first.plan(), bool(first.cdp))
     schedule = replace(schedule, task=task.name, orders={"run": asdict(orders), "missed": missed})

@@ -1,135 +1,68 @@
-"""Does one deed to an element while a task is taught, and notes what it amounted to."""
+"""What the stages of an imported and of a proposed step share: the command for an action, and its record afterwards."""
 
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from trodden_anonymizer.redactor import Redactor
-from trodden_runner.browser.actor import PageActor
 from trodden_runner.browser.errors import PageError
-from trodden_runner.browser.reader import PageReader
-from trodden_runner.engine import codes
-from trodden_runner.engine.widgets import Widgets, pick_option
-from trodden_runner.importers import script as operations
+from trodden_runner.engine.command import Command
+from trodden_runner.engine.effects import Effects
+from trodden_runner.engine.executor import Performed
+from trodden_runner.engine.widgets import pick_option
 from trodden_runner.teach.builder.demonstration import RecordedAction
 from trodden_runner.teach.builder.naming import is_secret_field
-from trodden_taskgraph.format import actions
+from trodden_taskgraph.format.actions import Choose, Fill, Press, Upload
 from trodden_taskgraph.format.describe import describe_element
-from trodden_taskgraph.match.query import TICKED, TYPED
-from trodden_taskgraph.snapshot import LiveElement
+from trodden_taskgraph.match.query import TYPED
 from trodden_taskgraph.text import template
 
 
-def as_action(operation: Any, element: LiveElement) -> Any:
-    """What the script's deed amounts to on this kind of element."""
-    if isinstance(operation, operations.Change):
-        if element.role in TICKED:
-            return actions.Tick(do="tick", on=operation.value.lower() not in ("", "false", "off"))
-        if element.tag == "select":
-            return actions.Choose(do="choose", options=(operation.value,))
-        return actions.Fill(do="fill", value=operation.value)
-    if isinstance(operation, operations.ChooseIndex):
-        if any(index >= len(element.options) for index in operation.indexes):
-            raise PageError("the list has no option at that index")
-        return actions.Choose(
-            do="choose", options=tuple(template.escape(element.options[index].label) for index in operation.indexes)
-        )
-    toggles = operation == actions.Click(do="click") or operation == actions.Press(do="press", key="Space")
-    if toggles and element.role in TICKED:
-        return actions.Tick(do="tick", on=element.role == "radio" or element.state != "on")
-    return operation
-
-
-class Performer:
-    def __init__(
-        self, reader: PageReader, values: dict[str, str], redactor: Redactor, acts: list[RecordedAction]
-    ) -> None:
-        """What is read is added to `values`. `acts` are those done so far."""
-        self._reader, self._values, self._redactor, self._acts = reader, values, redactor, acts
-        self._actor = PageActor(reader)
-        self._widgets = Widgets(reader, self._actor)
-
-    def _text(self, source: str) -> str:
-        return template.render(source, self._values)
-
-    async def perform(self, act: RecordedAction, operation: Any) -> None:
-        """The deed's texts are templates. The act gets the action that it amounted to."""
-        assert act.capture
-        capture, element, actor = act.capture, act.capture.element, self._actor
-        match operation:
-            case actions.Click():
-                if element.tag != "select":
-                    await actor.click(element, operation)
-            case actions.Hover():
-                await actor.hover(element)
-            case actions.Press():
-                act.action = operation.replace(key=self._text(operation.key))
-                await actor.press(self._text(operation.key), element)
-            case actions.Tick():
-                await self._widgets.tick(element, operation.on)
-            case actions.Fill() | operations.TypeKeys():
-                await self._type(act, element, operation)
-            case actions.Choose():
-                if element.tag != "select":
-                    raise PageError("it selects an option, but the element is not a select")
-                wanted = [self._text(option) for option in operation.options]
-                await self._widgets.select(element, wanted)
-                options = [pick_option(element.options or (), one) for one in wanted]
-                act.action, act.sources = (
-                    operation.replace(
-                        options=tuple(one.label if one else text for one, text in zip(options, wanted, strict=True))
-                    ),
-                    operation.options,
-                )
-            case operations.SetFiles():
-                act.files, act.sources = (
-                    tuple(str(Path(self._text(path)).absolute()) for path in operation.paths),
-                    operation.paths,
-                )
-                act.action = actions.Upload(do="upload", files=())
-                await actor.upload(element, act.files)
-            case operations.DragTo():
-                assert act.onto
-                act.action = actions.Drag(do="drag", onto=actions.Meaning(role=""))
-                await actor.drag(element, act.onto.element)
-            case actions.Read():
-                value = await self._reader.read(
-                    element, operation.shape, operation.attribute, capture.items, resolved=operation.resolved
-                )
-                if isinstance(value, str):
-                    act.value = self._values[operation.output] = value
-
-    async def _type(
-        self, act: RecordedAction, element: LiveElement, operation: actions.Fill | operations.TypeKeys
-    ) -> None:
-        source = operation.value if isinstance(operation, actions.Fill) else operation.text
-        text = self._text(source)
+def command_for(step: RecordedAction, values: Mapping[str, str], redactor: Redactor) -> Command:
+    """The step's action still has templates in it. What is typed into a password field is made known to `redactor`."""
+    action, element = step.action, step.element
+    if isinstance(action, Fill) and element:
         if is_secret_field(element):
-            self._redactor.add("secret", text)
+            redactor.add("secret", template.render(action.value, values))
         if element.role not in TYPED:
             raise PageError(f"it types into {describe_element(element)}, which takes no text")
-        boxes = codes.boxes_from(act.snapshot, element)
-        if codes.is_seed(text) and (boxes or codes.is_code_field(element)):
-            code = await codes.code_from(text)
-            await (
-                codes.type_into_boxes(self._actor, boxes, code)
-                if len(boxes) == len(code)
-                else self._actor.fill(element, code)
-            )
-        elif isinstance(operation, actions.Fill):
-            await self._actor.fill(element, text)
-        else:
-            await self._actor.type(element, text, replace=False)
-            act.keystrokes = True
-            earlier = [
+    if isinstance(action, Upload):
+        values = {f"file{number}": path for number, path in enumerate(step.files)}
+        action = action.replace(files=tuple(values))
+    onto, items = step.onto.element if step.onto else None, step.capture.items if step.capture else ""
+    return Command(action, values, element, onto, step.url, items, step.keystrokes)
+
+
+def as_performed(step: RecordedAction, performed: Performed, earlier: Sequence[RecordedAction] = ()) -> RecordedAction:
+    """The step with plain values in place of its templates, as the task's builder expects it."""
+    action, element, render = step.action, step.element, performed.command.render
+    entered, value = performed.result.entered, performed.result.value
+    step = replace(
+        step, keystrokes=bool(entered and entered.keystrokes), value=value if isinstance(value, str) else None
+    )
+    match action:
+        case Press():
+            return replace(step, action=action.replace(key=render(action.key)))
+        case Choose() if element and element.tag == "select":
+            picked = ((pick_option(element.options, text), text) for text in map(render, action.options))
+            labels = tuple(option.label if option else text for option, text in picked)
+            return replace(step, action=action.replace(options=labels), sources=action.options)
+        case Choose():
+            chosen = action.replace(options=tuple(map(render, action.options)))
+            return replace(step, action=chosen, option=entered.option if entered else None)
+        case Fill() if element and entered and element.value.strip():
+            # Keys were added to what the field had. The step is its end state, which a password field does not show.
+            typed = [
                 one.action.value
-                for one in self._acts
-                if one.element and one.element.ref == element.ref and isinstance(one.action, actions.Fill)
+                for one in earlier
+                if one.element and one.element.ref == element.ref and isinstance(one.action, Fill)
             ]
-            if element.value.strip():
-                # The step is the field's end state, whatever was in it before.
-                now = await self._reader.inspect(element)
-                text, source = (
-                    "".join(earlier[-1:]) + text if element.attributes.get("type") == "password" else now.value,
-                    "",
-                )
-        act.action, act.sources = actions.Fill(do="fill", value=text), (source,)
+            hidden = element.attributes.get("type") == "password"
+            text = "".join(typed[-1:]) + render(action.value) if hidden else entered.field.value
+            return replace(step, action=action.replace(value=text), sources=("",))
+        case Fill():
+            return replace(step, action=action.replace(value=render(action.value)), sources=(action.value,))
+    return step
+
+
+def with_effects(step: RecordedAction, effects: Effects) -> RecordedAction:
+    return replace(step, dialogs=effects.dialogs, downloads=effects.downloaded, file_name=effects.file_name)

@@ -1,32 +1,42 @@
-"""Carries a script out once on the live site, and notes what each instruction did."""
+"""Runs an imported script once on the live site, and records what each instruction did."""
 
 import asyncio
-from collections.abc import Mapping
+import time
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from trodden_anonymizer.redactor import Redactor
-from trodden_runner.browser.actor import PageActor
 from trodden_runner.browser.errors import PageError, Stale, TimedOut, Unreachable
 from trodden_runner.browser.reader import PageReader
 from trodden_runner.browser.script_locators import ScriptLocators
-from trodden_runner.browser.window import Window
+from trodden_runner.browser.window import Window, decline_dialogs
+from trodden_runner.engine.command import Command, Tools
+from trodden_runner.engine.effects import Effects
+from trodden_runner.engine.executor import Executor, Performed
 from trodden_runner.importers import script as operations
 from trodden_runner.importers.script import Instruction, Script
 from trodden_runner.ports import Events, Progress
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
-from trodden_runner.teach.performing import Performer, as_action
+from trodden_runner.teach.performing import as_performed, command_for, with_effects
+from trodden_runner.traffic.guard import AllowAll, Guard
+from trodden_runner.traffic.secrets import Secrets
 from trodden_taskgraph.errors import TroddenError
 from trodden_taskgraph.format import actions
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.format.locator import IntoFrame, Nth, selector
 from trodden_taskgraph.format.page import Page
-from trodden_taskgraph.format.site import origin_of
-from trodden_taskgraph.snapshot import Capture
+from trodden_taskgraph.format.site import Site
+from trodden_taskgraph.match.query import TICKED
+from trodden_taskgraph.snapshot import Capture, LiveElement
 from trodden_taskgraph.stops import Stop
 from trodden_taskgraph.text import template
 
+MOST_ATTEMPTS = 3  # at an instruction whose element the page keeps replacing
 LONGEST_PAUSE = 10
 QUIET_SECONDS = 0.2
+TAB_SECONDS = 5
+UNUSED_TABS = 500  # tabs that the script never uses are numbered from here, so that replay stays out of them
 
 
 class ScriptFailed(TroddenError):
@@ -38,151 +48,162 @@ class ScriptRun:
         self, script: Script, window: Window, values: Mapping[str, str], redactor: Redactor, events: Events
     ) -> None:
         self._script, self._window, self._events, self._redactor = script, window, events, redactor
-        self._values = dict(values)
-        self._reader = PageReader(window)
-        self._actor = PageActor(self._reader)
-        self._scripted = ScriptLocators(self._reader, self._values)
-        self._acts: list[RecordedAction] = []
-        self._performer = Performer(self._reader, self._values, redactor, self._acts)
-        self._origin = ""
+        self._values = dict(values)  # and what the script has read so far
+        self._reader, site = PageReader(window), Site({})
+        self._executor = Executor(self._reader, Guard(window.traffic, site, Secrets((), {}, site), AllowAll()))
+        self._recorded: list[RecordedAction] = []
 
     async def run(self) -> Demonstration:
         instructions = self._script.instructions
         for number, instruction in enumerate(instructions, 1):
             try:
-                act = await self._attempt(instruction)
+                step = await self._carry_out(instruction)
             except (PageError, Stop) as error:
                 raise ScriptFailed(self._explain(instruction, error)) from None
-            what = describe_element(act.element) if act and act.element else ""
-            text = self._redactor.scrub(f"{instruction.where}: {act.action.do if act else 'wait'} {what}".strip())
+            if step:
+                self._recorded.append(step)
+                if isinstance(step.action, actions.Read) and step.value is not None:
+                    self._values[step.action.output] = step.value
+            what = describe_element(step.element) if step and step.element else ""
+            text = self._redactor.scrub(f"{instruction.where}: {step.action.do if step else 'wait'} {what}".strip())
             self._events(Progress(number, len(instructions), text, "done"))
-        end = await self._reader.settle(lambda: self._reader.read_page(notes=True), quiet=0.4)
-        demonstration = Demonstration(self._acts, end, self._script.viewport or (1280, 720))
+        end = await self._reader.settle(lambda: self._reader.read_page(notes=True), quiet=2 * QUIET_SECONDS)
+        demonstration = Demonstration(self._recorded, end, self._script.viewport or (1280, 720))
         demonstration.attribute(self._window.traffic.exchanges)
         return demonstration
 
-    def _explain(self, instruction: Instruction, error: Exception) -> str:
-        cause = (
-            f"the site cannot be reached ({error}). Check the address and the network"
-            if isinstance(error, Unreachable)
-            else str(error)
+    async def _carry_out(self, instruction: Instruction) -> RecordedAction | None:
+        """None if the instruction makes no step: it only waits or focuses, or is optional and does not apply."""
+        self._window.switch(instruction.tab)
+        stages = InstructionStages(
+            self._executor.tools, instruction, self._script.first_match, self._values, self._redactor, self._recorded
         )
-        sent = any(one.is_write for one in self._window.traffic.exchanges)
-        done = " The steps before it were carried out on the site." if sent else ""
-        return self._redactor.scrub(f"Teaching stopped at {instruction.where}: {cause}. Nothing was stored.{done}")
-
-    def _text(self, source: str) -> str:
-        return template.render(source, self._values)
-
-    async def _attempt(self, instruction: Instruction) -> RecordedAction | None:
-        window = self._window
-        window.switch(instruction.tab)
-        answers = list(instruction.answers)
-
-        def answer(kind: str, _: str) -> tuple[bool, str | None]:
-            if not answers:
-                return kind in ("alert", "beforeunload"), None
-            given = answers.pop(0) if len(answers) > 1 else answers[0]
-            return given.accept, given.text and self._text(given.text)
-
-        window.dialog_handler = answer
-        marks = len(window.dialogs), len(window.opened), len(window.downloads)
-        for tries_left in (2, 1, 0):
-            try:
-                act = await self._perform(instruction)
+        # As in the script itself, the answers hold from before the element is looked for until the next instruction.
+        self._window.dialog_handler = stages.answer_dialog
+        if isinstance(instruction.operation, operations.Wait):
+            await self._wait(instruction, instruction.operation)
+            return None
+        for _ in range(MOST_ATTEMPTS):
+            step, error = await self._executor.execute(stages)
+            if not isinstance(error, Stale):
                 break
-            except Stale:
-                if not tries_left:
-                    raise
-        if act:
-            act.tab, act.optional = instruction.tab, instruction.optional
-            await self._note_consequences(instruction, act, *marks)
-            self._acts.append(act)
-        return act
-
-    async def _note_consequences(
-        self, instruction: Instruction, act: RecordedAction, prompts: int, tabs: int, downloads: int
-    ) -> None:
-        window, traffic = self._window, self._window.traffic
-        if instruction.download and not await traffic.until(
-            lambda: len(window.downloads) > downloads, self._window.timeouts.script_target
-        ):
-            raise TimedOut("no download began")
-        if instruction.opens_tab is not None:
-            await traffic.until(lambda: len(window.opened) > tabs, 5)
-        if act.action.do not in ("read", "assert"):
-            await self._reader.settle(quiet=QUIET_SECONDS if act.action.do in ("click", "press", "drag") else 0)
-        act.dialogs, act.downloads = window.dialogs[prompts:], len(window.downloads) > downloads
-        act.asserted = [one.message for one in instruction.answers]
-        for place, message in enumerate(act.asserted):
-            if message is not None and self._text(message) not in [one.message for one in act.dialogs[place:][:1]]:
-                raise PageError("it does not raise the dialog that is asserted")
-        act.file_name = window.downloads[-1].suggested_filename if act.downloads else ""
-        if len(window.opened) > tabs and not act.downloads and act.action.do != "open":
-            # A tab that the script never uses still needs a number, or replay would move into it.
-            act.opens_tab = instruction.opens_tab if instruction.opens_tab is not None else 500 + len(window.opened)
-            window.name_newest(act.opens_tab)
-
-    async def _perform(self, instruction: Instruction) -> RecordedAction | None:
-        operation, reader = instruction.operation, self._reader
-        if isinstance(operation, operations.Wait):
-            await self._wait(instruction, operation)
-            return None
-        if isinstance(operation, operations.Goto | actions.Navigate | actions.Assert):
-            return await self._on_page(instruction, operation)
-        capture = await self._capture(instruction)
-        if capture is None and instruction.locators:
-            return None
-        if capture is None:
-            if not isinstance(operation, actions.Press):
-                raise PageError("it types, but no field has the focus")
-            act = RecordedAction(
-                operation.replace(key=self._text(operation.key)), page=await reader.read_page(notes=True)
-            )
-            await self._actor.press(self._text(operation.key))
-            return act
-        return await self._on_element(instruction, capture)
+        if not isinstance(error, Stop) or error.kind != "check-failed":
+            if error:
+                raise error
+            return step
+        if not instruction.optional:
+            raise PageError(f"its assertion does not hold; found {error.found}")
+        return None
 
     async def _wait(self, instruction: Instruction, wait: operations.Wait) -> None:
+        locators = ScriptLocators(self._reader, self._values)
         if wait.until == "time":
             await asyncio.sleep(min(wait.seconds, LONGEST_PAUSE))
         elif wait.until == "rest":
             await self._reader.settle()
         elif wait.url:
-            await self._scripted.wait_for_url(wait.url)
+            await locators.wait_for_url(wait.url)
         elif instruction.locators:
-            await self._scripted.wait_for(instruction.locators, wait.until)
+            await locators.wait_for(instruction.locators, wait.until)
         # Replay waits for each target by itself, but cannot know that a field's effect is still to come.
-        if self._acts and (wait.until in ("hidden", "detached") or isinstance(self._acts[-1].action, actions.INPUTS)):
-            self._acts[-1].settle = True
+        for last in self._recorded[-1:]:
+            last.settle |= wait.until in ("hidden", "detached") or isinstance(last.action, actions.INPUTS)
 
-    async def _on_page(
-        self, instruction: Instruction, operation: operations.Goto | actions.Navigate | actions.Assert
-    ) -> RecordedAction | None:
-        window = self._window
+    def _explain(self, instruction: Instruction, error: Exception) -> str:
+        unreachable = f"the site cannot be reached ({error}). Check the address and the network"
+        cause = unreachable if isinstance(error, Unreachable) else str(error)
+        sent = any(one.is_write for one in self._window.traffic.exchanges)
+        done = " The steps before it were carried out on the site." if sent else ""
+        return self._redactor.scrub(f"Teaching stopped at {instruction.where}: {cause}. Nothing was stored.{done}")
+
+
+class InstructionStages:
+    """The executor's stages for one instruction. Its target is whatever the script's own locator finds."""
+
+    def __init__(
+        self,
+        tools: Tools,
+        instruction: Instruction,
+        first_match: bool,
+        values: Mapping[str, str],
+        redactor: Redactor,
+        earlier: Sequence[RecordedAction],
+    ) -> None:
+        self._tools, self._reader, self._window = tools, tools.reader, tools.reader.window
+        self._instruction, self._first_match, self._earlier = instruction, first_match, earlier
+        self._values, self._redactor, self._locators = values, redactor, ScriptLocators(tools.reader, values)
+        self._answers, self._effects = list(instruction.answers), Effects(self._window)
+
+    def answer_dialog(self, kind: str, message: str) -> tuple[bool, str | None]:
+        if not self._answers:
+            return decline_dialogs(kind, message)
+        given = self._answers.pop(0) if len(self._answers) > 1 else self._answers[0]
+        return given.accept, given.text and template.render(given.text, self._values)
+
+    async def locate(self) -> RecordedAction | None:
+        operation, reader = self._instruction.operation, self._reader
         if isinstance(operation, actions.Assert):
-            if found := await self._scripted.failure(operation, self._origin):
-                if instruction.optional:
-                    return None
-                raise PageError(f"its assertion does not hold; found {found}")
-            return RecordedAction(operation, page=await self._reader.read_page(notes=True))
-        if not window.has_tab(instruction.tab):
-            await window.new_tab(instruction.tab)
-        before = await self._reader.read_page(notes=True) if self._acts else None
-        if isinstance(operation, actions.Navigate):
-            act = RecordedAction(operation, page=before)
-            await window.navigate(operation.do)
-            return act
-        act = RecordedAction(actions.Open(do="open", page=Page(url="/")), page=before, url=self._text(operation.url))
-        self._origin = self._origin or origin_of(act.url)
-        await window.goto(act.url)
-        if window.status >= 500:
-            raise PageError(f"the site answered with HTTP {window.status}")
-        return act
+            return RecordedAction(operation)
+        if isinstance(operation, operations.Goto | actions.Navigate):
+            await self._window.ensure_tab()
+            before = await reader.read_page(notes=True) if self._earlier else None
+            if isinstance(operation, actions.Navigate):
+                return RecordedAction(operation, page=before)
+            self._tools.site.admit(url := template.render(operation.url, self._values))
+            return RecordedAction(actions.Open(do="open", page=Page(url="/")), page=before, url=url)
+        if capture := await self._capture():
+            return await self._on_element(capture)
+        if self._instruction.locators:
+            return None
+        if not isinstance(operation, actions.Press):
+            raise PageError("it types, but no field has the focus")
+        return RecordedAction(operation, page=await reader.read_page(notes=True))
 
-    async def _capture(self, instruction: Instruction) -> Capture | None:
-        operation, reader = instruction.operation, self._reader
-        if not instruction.locators:
+    async def check_page(self, step: RecordedAction | None) -> tuple[RecordedAction | None, Command | None]:
+        if step is None:
+            return None, None
+        if isinstance(step.action, actions.Choose) and step.element and step.element.tag != "select":
+            raise PageError("it selects an option, but the element is not a select")
+        return step, replace(command_for(step, self._values, self._redactor), dialog_handler=self.answer_dialog)
+
+    async def wait_for_effects(self, step: RecordedAction | None, performed: Performed) -> RecordedAction | None:
+        assert step
+        window, effects, do = self._window, self._effects, step.action.do
+        if performed.error:
+            raise performed.error
+        if do == "open" and window.status >= 500:
+            raise PageError(f"the site answered with HTTP {window.status}")
+        if self._instruction.download and not await window.traffic.until(
+            lambda: effects.downloaded, window.timeouts.script_target
+        ):
+            raise TimedOut("no download began")
+        if self._instruction.opens_tab is not None:
+            await window.traffic.until(lambda: effects.opened_tab, TAB_SECONDS)
+        if do == "assert":  # its page is the one on which it came true
+            return replace(step, page=await self._reader.read_page(notes=True), at=time.monotonic())
+        if do != "read":
+            await self._reader.settle(quiet=QUIET_SECONDS if do in ("click", "press", "drag") else 0)
+        return step
+
+    async def check_result(self, step: RecordedAction | None, performed: Performed) -> RecordedAction:
+        assert step
+        instruction, effects = self._instruction, self._effects
+        asserted = [one.message for one in instruction.answers]
+        for place, message in enumerate(asserted):
+            said = [one.message for one in effects.dialogs[place:][:1]]
+            if message is not None and template.render(message, self._values) not in said:
+                raise PageError("it does not raise the dialog that is asserted")
+        step = with_effects(as_performed(step, performed, self._earlier), effects)
+        if effects.opened_tab and not effects.downloaded and step.action.do != "open":
+            tab = UNUSED_TABS + len(self._window.opened) if instruction.opens_tab is None else instruction.opens_tab
+            self._window.name_newest(tab)
+            step = replace(step, opens_tab=tab)
+        return replace(step, tab=instruction.tab, optional=instruction.optional, asserted=asserted)
+
+    async def _capture(self) -> Capture | None:
+        instruction, reader, timeouts = self._instruction, self._reader, self._window.timeouts
+        operation, locators = instruction.operation, instruction.locators
+        if not locators:
             snapshot = await reader.read_page(notes=True)
             focus = snapshot.by_ref(snapshot.focus)
             return await reader.capture(snapshot, focus) if focus else None
@@ -190,28 +211,21 @@ class ScriptRun:
         if not self._window.has_tab(instruction.tab):
             # Chrome's Recorder names a cross-origin frame just as it names a new tab.
             frames = range(len(self._window.page.main_frame.child_frames))
-            ways = ((selector("iframe, frame"), Nth(by="nth", index=n), IntoFrame(by="frame")) for n in frames)
-            inside = tuple((*way, *locator) for way in ways for locator in instruction.locators)
-            instruction = replace(instruction, locators=(*inside, *instruction.locators))
-        seconds = (
-            self._window.timeouts.optional_script_target
-            if instruction.optional
-            else self._window.timeouts.script_target
-        )
+            paths = ((selector("iframe, frame"), Nth(by="nth", index=n), IntoFrame(by="frame")) for n in frames)
+            locators = (*((*path, *locator) for path in paths for locator in locators), *locators)
+        seconds = timeouts.optional_script_target if instruction.optional else timeouts.script_target
         try:
             if isinstance(operation, actions.Read) and operation.shape in ("list", "count"):
-                capture = await self._scripted.capture_list(instruction.locators, seconds)
+                capture = await self._locators.capture_list(locators, seconds)
                 if not capture.items:
                     raise PageError("the elements it reads are not the items of one list")
                 return capture
-            unseen = isinstance(operation, operations.SetFiles | actions.Tick | operations.Change)
-            exactly = isinstance(operation, actions.Read | operations.DragTo)
-            return await self._scripted.capture(
-                instruction.locators,
+            return await self._locators.capture(
+                locators,
                 seconds,
-                first=self._script.first_match,
-                unseen=unseen,
-                exactly=exactly,
+                first=self._first_match,
+                unseen=isinstance(operation, operations.SetFiles | actions.Tick | operations.Change),
+                exactly=isinstance(operation, actions.Read | operations.DragTo),
                 read=isinstance(operation, actions.Read),
             )
         except TimedOut:
@@ -219,15 +233,41 @@ class ScriptRun:
                 return None
             raise
 
-    async def _on_element(self, instruction: Instruction, capture: Capture) -> RecordedAction | None:
-        operation = as_action(instruction.operation, capture.element)
-        if isinstance(operation, operations.Focus):
-            await self._actor.focus(capture.element)
-            return None
-        act = RecordedAction(operation, capture)
-        if isinstance(operation, operations.DragTo):
-            act.onto = await self._scripted.capture(
-                [operation.onto], self._window.timeouts.script_target, first=False, unseen=False, exactly=True
-            )
-        await self._performer.perform(act, operation)
-        return act
+    async def _on_element(self, capture: Capture) -> RecordedAction | None:
+        match operation := self._instruction.operation:
+            case operations.Focus():
+                await self._tools.actor.focus(capture.element)
+                return None
+            case operations.TypeKeys():
+                return RecordedAction(actions.Fill(do="fill", value=operation.text), capture, keystrokes=True)
+            case operations.SetFiles():
+                files = tuple(str(Path(template.render(path, self._values)).absolute()) for path in operation.paths)
+                return RecordedAction(
+                    actions.Upload(do="upload", files=()), capture, files=files, sources=operation.paths
+                )
+            case operations.DragTo():
+                seconds = self._window.timeouts.script_target
+                onto = await self._locators.capture([operation.onto], seconds, first=False, unseen=False, exactly=True)
+                return RecordedAction(actions.Drag(do="drag", onto=actions.Meaning(role="")), capture, onto=onto)
+        assert not isinstance(operation, operations.Goto | operations.Wait)
+        return RecordedAction(_as_action(operation, capture.element), capture)
+
+
+def _as_action(
+    operation: actions.Action | operations.Change | operations.ChooseIndex, element: LiveElement
+) -> actions.Action:
+    """What the script's operation amounts to on this kind of element."""
+    if isinstance(operation, operations.Change):
+        if element.role in TICKED:
+            return actions.Tick(do="tick", on=operation.value.lower() not in ("", "false", "off"))
+        if element.tag == "select":
+            return actions.Choose(do="choose", options=(operation.value,))
+        return actions.Fill(do="fill", value=operation.value)
+    if isinstance(operation, operations.ChooseIndex):
+        if any(index >= len(element.options) for index in operation.indexes):
+            raise PageError("the list has no option at that index")
+        labels = (element.options[index].label for index in operation.indexes)
+        return actions.Choose(do="choose", options=tuple(map(template.escape, labels)))
+    if element.role in TICKED and operation in (actions.Click(do="click"), actions.Press(do="press", key="Space")):
+        return actions.Tick(do="tick", on=element.role == "radio" or element.state != "on")
+    return operation

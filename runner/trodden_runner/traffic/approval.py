@@ -1,168 +1,131 @@
-"""Watches the requests of a step that a model proposed. What the person was not told of waits for their word."""
+"""The guard's rules for a step that a model proposed: a write that the person has not approved waits for them."""
 
 import asyncio
 import inspect
-from collections.abc import Awaitable, Callable, Iterable, Mapping
-from typing import Literal
+from collections.abc import Awaitable, Callable
 
-from trodden_runner.browser.traffic import Exchange, Traffic
+from trodden_runner.browser.traffic import Exchange, Traffic, Verdict
+from trodden_runner.traffic.guard import Permit, Rules
 from trodden_runner.traffic.requests import is_single_sign_on, sounds_like_tracking
-from trodden_runner.traffic.secrets import Secrets
 from trodden_taskgraph.format.site import Site, origin_of
-from trodden_taskgraph.format.version import Parameter
 from trodden_taskgraph.page.outcome import path_shape
 
 DECLINED = "you did not allow it"
 
-# Between steps; in one that is to send nothing; in one that may; a person has the wheel.
-Mode = Literal["idle", "quiet", "cleared", "person"]
+Endpoint = tuple[str, str, str]  # method, origin, and path without its ids
 
 
-class Escort:
+class ApprovalRules(Rules):
     def __init__(
-        self,
-        traffic: Traffic,
-        origins: Iterable[str],
-        confirm: Callable[[str], Awaitable[bool]],
-        committing: Callable[[str], None],
+        self, traffic: Traffic, site: Site, confirm: Callable[[str], Awaitable[bool]], committing: Callable[[str], None]
     ) -> None:
-        """`committing` is called before a write that the person has just allowed leaves."""
-        self._traffic, self._confirm, self._committing = traffic, confirm, committing
-        self.site = Site({})
-        for origin in origins:
-            self.site.admit(origin)
-        self._slots: dict[str, set[str]] = {}  # where each secret may go
-        self._secrets = Secrets((), {}, self.site)
-        self._mode: Mode = "quiet"
-        self._acting = self._left = self._typing = False
-        self._routine: set[tuple[str, str, str]] = set()  # what the site sends by itself, or to suggest
-        self._turn, self._waiting = asyncio.Lock(), 0
-        self._late: list[asyncio.Future[None]] = []  # writes that came between steps, and wait for their hearing
-        self._unwanted: set[tuple[str, str, str]] = set()
-        self.asked = False  # in this step
-        self.refusal = ""
+        """`committing` is called just before a write that the person has allowed leaves."""
+        self._traffic, self._site, self._confirm, self._committing = traffic, site, confirm, committing
+        self._background: set[Endpoint] = set()  # what the site sends by itself, or for suggestions
+        self._declined: set[Endpoint] = set()
+        self._one_question, self._questions = asyncio.Lock(), 0
+        self._late: list[asyncio.Future[None]] = []  # writes that came between steps, and wait to be asked about
 
-    def allows(self, url: str) -> bool:
-        return self.site.slot_of(url) is not None
+    def step_began(self, permit: Permit) -> None:
+        # This outlasts the step, since a page's script may be slow to send.
+        self._may_write = permit.effect in ("commit", "session") or permit.by_hand
+        self._typing, self._in_step, self._navigated = permit.effect == "input", True, False
+        self.asked = False  # whether the person has been asked during this step
+        self.refusal = ""  # why the first of the step's requests was refused, if one was
 
-    def has_bound(self, secret: str, url: str) -> bool:
-        return self.site.slot_of(url) in self._slots.get(secret, {"main"})
+    def step_ended(self) -> None:
+        self._in_step = False
 
-    def bind(self, values: Mapping[str, str], secret: str, urls: Iterable[str]) -> None:
-        self._slots.setdefault(secret, set()).update(map(self.site.admit, urls))
-        bound = (Parameter(name=name, kind="secret", slots=tuple(slots)) for name, slots in self._slots.items())
-        self._secrets = Secrets(bound, values, self.site)
+    def refuse(self, reason: str) -> str:
+        self.refusal = self.refusal or reason
+        return reason
 
-    def bind_new(self, values: Mapping[str, str]) -> None:
-        """Secrets that a person typed may go to the sites that they have been to."""
-        for secret in values.keys() - self._slots.keys():
-            self.bind(values, secret, list(self.site.origins.values()))
-
-    def begin(self, mode: Mode, typing: bool = False) -> None:
-        self._mode, self._typing, self._acting, self._left = mode, typing, True, False
-        self.asked, self.refusal = False, ""
-        self._traffic.gate = self
-
-    def end(self) -> None:
-        """A step's leave to send lasts until the next begins, for a script that takes its time."""
-        self._mode = "cleared" if self._mode in ("cleared", "person") else "idle"
-        self._acting = False
-
-    async def hear_late_writes(self) -> bool:
-        """An autosave comes after its step, while the person may be busy with another question. True if one left."""
+    async def ask_about_late_writes(self) -> bool:
+        """Asks about writes that came after their step, such as an autosave. True if one was allowed."""
         if not self._late:
             return False
-        self.begin("quiet")
+        self.step_began(Permit())
         while self._late:
             self._late.pop().set_result(None)
         await asyncio.sleep(0)
-        await self.answered()
-        self.end()
-        return self._mode == "cleared"
+        await self.wait_for_answers()
+        self.step_ended()
+        return self._may_write
 
     @property
     def is_asking(self) -> bool:
-        return self._waiting > 0
+        return self._questions > 0
 
-    async def answered(self) -> None:
+    async def wait_for_answers(self) -> None:
         while self.is_asking:
             await asyncio.sleep(0.05)
 
     async def ask(self, question: str, settled: Callable[[], object] = lambda: False) -> bool:
-        """One question at a time. `settled` says whether an earlier one has made this needless."""
-        self._waiting += 1
+        """Asks one question at a time. `settled` says whether an earlier answer already covers this one."""
+        self._questions += 1
         try:
-            async with self._turn:
+            async with self._one_question:
                 if settled():
                     return True
-                if self.refusal or not self._acting:
+                if self.refusal or not self._in_step:
                     return False
                 self.asked = True
                 return await self._confirm(question)
         finally:
-            self._waiting -= 1
+            self._questions -= 1
 
-    def __call__(self, exchange: Exchange) -> str | Awaitable[str | None] | None:
-        if self._mode == "person":
-            return self._follow(exchange) if exchange.is_document else None
-        if reason := self._secrets.leak(exchange):
-            return self._refuse(reason)
-        if exchange.is_document and not self.allows(exchange.url):
-            return self._abroad(exchange)
-        return self._at_home(exchange)
+    def judge(self, exchange: Exchange, permit: Permit) -> Verdict:
+        if exchange.is_document and not self._site.slot_of(exchange.url):
+            return self._judge_other_site(exchange)
+        return self._judge_own_site(exchange)
 
-    async def _follow(self, exchange: Exchange) -> None:
+    def judge_by_hand(self, exchange: Exchange, permit: Permit) -> Verdict:
+        return self._admit_site(exchange) if exchange.is_document else None
+
+    async def _admit_site(self, exchange: Exchange) -> None:
         if origin_of(exchange.url) and await self._traffic.loads_tab(exchange):
-            self.site.admit(exchange.url)
+            self._site.admit(exchange.url)
 
-    def _refuse(self, reason: str) -> str:
-        self.refusal = self.refusal or reason
-        return reason
-
-    async def _abroad(self, exchange: Exchange) -> str | None:
+    async def _judge_other_site(self, exchange: Exchange) -> str | None:
         if not await self._traffic.loads_tab(exchange) and not exchange.is_write:
-            return None  # a frame is the site's own doing
+            return None  # the site itself embeds this frame
         where = origin_of(exchange.url) or "an address that is no site"
         question = f"This leads to {where}, which is another site. Go there?"
-        if not origin_of(exchange.url) or not await self.ask(question, lambda: self.allows(exchange.url)):
-            return self._refuse(f"it leads to {where}, which is not allowed (--allow names another site)")
-        self.site.admit(exchange.url)
-        verdict = self._at_home(exchange)
+        if not origin_of(exchange.url) or not await self.ask(question, lambda: self._site.slot_of(exchange.url)):
+            return self.refuse(f"it leads to {where}, which is not allowed (--allow names another site)")
+        self._site.admit(exchange.url)
+        verdict = self._judge_own_site(exchange)
         return await verdict if inspect.isawaitable(verdict) else verdict
 
-    def _at_home(self, exchange: Exchange) -> str | Awaitable[str | None] | None:
-        kind = (exchange.method, origin_of(exchange.url), path_shape(exchange.url))
-        if exchange.is_write and not exchange.is_document and self._left and self._acting:
-            self._routine.add(kind)
+    def _judge_own_site(self, exchange: Exchange) -> Verdict:
+        endpoint = (exchange.method, origin_of(exchange.url), path_shape(exchange.url))
+        if exchange.is_write and not exchange.is_document and self._navigated and self._in_step:
+            self._background.add(endpoint)
         harmless = not exchange.is_write or exchange.kind == "Ping" or is_single_sign_on(exchange)
-        if harmless or self._mode == "cleared" or (kind in self._routine and not exchange.is_document):
-            self._left |= exchange.is_document and self._is_main(exchange)
+        if harmless or self._may_write or (endpoint in self._background and not exchange.is_document):
+            self._navigated |= exchange.is_document and self._is_main_frame(exchange)
             return None
-        return "it looks like a tracker's" if self._tracks(exchange) else self._write(exchange, kind)
+        # A tracker is not worth a question, and holding it back fails no step.
+        if not (exchange.is_document or self._site.is_related(exchange.url)) and sounds_like_tracking(exchange):
+            return "it looks like a tracker's"
+        return self._ask_about_write(exchange, endpoint)
 
-    def _tracks(self, exchange: Exchange) -> bool:
-        """It is not worth a question, and holding it back fails no step."""
-        own = exchange.is_document or self.site.is_related(exchange.url)
-        return not own and sounds_like_tracking(exchange)
+    def _is_main_frame(self, exchange: Exchange) -> bool:
+        return exchange.frame == next(one for one in self._traffic.exchanges if one.is_document).frame
 
-    def _is_main(self, exchange: Exchange) -> bool:
-        first = next(one for one in self._traffic.exchanges if one.is_document)
-        return exchange.frame == first.frame
-
-    async def _write(self, exchange: Exchange, kind: tuple[str, str, str]) -> str | None:
+    async def _ask_about_write(self, exchange: Exchange, endpoint: Endpoint) -> str | None:
         what = f"{exchange.method} {origin_of(exchange.url)}{exchange.path[:200]}"
-        if late := not self._acting:
-            if kind in self._unwanted:
+        if late := not self._in_step:
+            if endpoint in self._declined:
                 return DECLINED
-            self._late.append(hearing := asyncio.get_running_loop().create_future())
-            await hearing
+            self._late.append(turn := asyncio.get_running_loop().create_future())
+            await turn
         sender = "After the last step, the page" if late else "This step"
-        question = f"{sender} sends {what}, which may change something. Send it?"
-        if not await self.ask(question, lambda: self._mode == "cleared"):
-            self._unwanted.add(kind)
-            return self._refuse(f"it sends {what}, and {DECLINED}")
+        if not await self.ask(f"{sender} sends {what}, which may change something. Send it?", lambda: self._may_write):
+            self._declined.add(endpoint)
+            return self.refuse(f"it sends {what}, and {DECLINED}")
         if self._typing and not exchange.is_document:
-            self._routine.add(kind)
+            self._background.add(endpoint)
         self._committing(what)
-        self._mode = "cleared"
+        self._may_write = True
         return None

@@ -30,17 +30,22 @@ class Secrets:
         self.values[name] = value
         self.redactor.add(name, value)
 
-    def _may_reach(self, name: str, url: str) -> bool:
-        return self._site.slot_of(url) in self._slots[name]
+    def bind(self, name: str, value: str, urls: Iterable[str]) -> None:
+        """Lets a secret go to these addresses too, while a task is being taught."""
+        self._slots[name] = (*self._slots.get(name, ()), *map(self._site.admit, urls))
+        self.add(name, value)
+
+    def may_reach(self, name: str, url: str) -> bool:
+        return self._site.slot_of(url) in self._slots.get(name, ("main",))
 
     def check_address(self, names: Iterable[str], url: str) -> None:
         for name in self._slots.keys() & names:
-            if not self._may_reach(name, url):
+            if not self.may_reach(name, url):
                 where = origin_of(url) or "an address that is no site"
                 raise Stop("meaning-changed", f"{{{name}}} would go to {where}, which it is not bound to")
 
     def scrubbed(self, value: Any) -> Any:
-        """A text, or lists and tables of texts."""
+        """The text, list or table with every secret taken out."""
         if isinstance(value, dict):
             return {self.scrubbed(key): self.scrubbed(item) for key, item in value.items()}
         if isinstance(value, list):
@@ -48,7 +53,7 @@ class Secrets:
         return self.redactor.scrub(value) if isinstance(value, str) else value
 
     def check_field(self, names: Iterable[str], field: LiveElement, url: str) -> None:
-        """Before typing: the field's page, and the address that its form submits to."""
+        """Stops a secret from being typed unless both the field's page and its form's address may have it."""
         if secret := self._slots.keys() & names:
             self.check_address(secret, url)
             self.check_address(secret, field.form_address(url))
@@ -56,15 +61,15 @@ class Secrets:
 
     def leak(self, exchange: Exchange) -> str | None:
         """Why the request must not leave, if it takes a secret somewhere else."""
-        strangers = [name for name in self.values if not self._may_reach(name, exchange.url)]
-        if not strangers:
+        forbidden = [name for name in self.values if not self.may_reach(name, exchange.url)]
+        if not forbidden:
             return None
         sent = {value for _, value in fields_of(exchange)}
         # A short secret is found in any long request by chance, so it must be a field's whole value.
         found = self.redactor.found_in(
             " ".join((exchange.url.split("/", 3)[-1], exchange.body, *_own_headers(exchange)))
         )
-        for name in strangers:
+        for name in forbidden:
             if self.values[name] in sent or (name in found and len(self.values[name]) >= SHORT):
                 return f"it would take {{{name}}} to {origin_of(exchange.url)}"
         return None

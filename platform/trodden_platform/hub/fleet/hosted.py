@@ -24,11 +24,12 @@ from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.errors import Closed
 from trodden_runner.browser.window import Window
 from trodden_runner.hub.sharing import MOST_HINTS
-from trodden_runner.ports import Hint, Nobody
-from trodden_runner.replay.context import Job
-from trodden_runner.replay.crowd_report import seen_by
+from trodden_runner.ports import Hint
 from trodden_runner.replay.downloads import DownloadFolder
-from trodden_runner.replay.loop import Replay
+from trodden_runner.replay.job import Job
+from trodden_runner.replay.plugins.standard import standard_replay
+from trodden_runner.replay.report import Report
+from trodden_runner.replay.runtime import Runtime
 from trodden_runner.traffic.egress import Egress, Resolver, system_resolver
 from trodden_taskgraph.api.crowd import Offer, RunReport
 from trodden_taskgraph.format.site import Site, origin_of
@@ -94,58 +95,52 @@ def _subject(connection: Connection, settings: Settings, task_id: int) -> _Subje
 
 async def _check(subject: _Subject, settings: Settings, resolver: Resolver) -> tuple[RunReport, dict[str, str]]:
     """The report, and what the run read from the site."""
-    replay = await _run(subject, settings, resolver)
-    if _drifted(replay):
+    report = await _run(subject, settings, resolver)
+    if _drifted(report):
         await asyncio.sleep(SECOND_LOOK_SECONDS)
-        first, replay = replay, await _run(subject, settings, resolver)
-        if _drifted(replay) and replay.report.stopped_at != first.report.stopped_at:
-            replay.report.stop = Stop("site-down", "two looks at the site disagree")
+        first, report = report, await _run(subject, settings, resolver)
+        if _drifted(report) and report.stopped_at != first.stopped_at:
+            report = report.stopped_by(Stop("site-down", "two looks at the site disagree"))
     version = subject.version.digest()
     # Workers that took the same job at once started from the same last check, so the second report is a duplicate.
     report_id = digest(subject.name, version, str(subject.last_checked))
-    seen = seen_by(replay.ways, replay.report)
-    report = RunReport(id=report_id, task=subject.name, version=version, at=now(), validation=True, **seen)
-    return report, replay.context.values
+    sent = RunReport(id=report_id, task=subject.name, version=version, at=now(), validation=True, **report.for_hub())
+    return sent, dict(report.values)
 
 
-def _drifted(replay: Replay) -> bool:
-    return replay.report.stop is not None and replay.report.stop.kind in DRIFT
+def _drifted(report: Report) -> bool:
+    return report.stop is not None and report.stop.kind in DRIFT
 
 
-async def _run(subject: _Subject, settings: Settings, resolver: Resolver) -> Replay:
-    version, failed = subject.version, set[str]()
-    with TemporaryDirectory(prefix="trodden-hosted-") as downloads:
-        job = Job(
-            version, Site(dict(version.site)), {}, Nobody(), lambda _: None, DownloadFolder(Path(downloads)),
-            dry_run=True, validation=True, hints=subject.hints,
-        )  # fmt: skip
+async def _run(subject: _Subject, settings: Settings, resolver: Resolver) -> Report:
+    version, site, failed = subject.version, Site(dict(subject.version.site)), set[str]()
+    with TemporaryDirectory(prefix="trodden-hosted-") as folder:
+        job = Job(version, site, {}, DownloadFolder(Path(folder)), dry_run=True, validation=True, hints=subject.hints)
         async with (
             Egress(version.site.values(), settings.private_networks, resolver) as egress,
             Chromium(arguments=egress.arguments()) as chromium,
             Window.open(chromium, version.viewport) as window,
         ):
-            # The guard also refuses what Chromium asks for by itself, which no page misses.
+            # The proxy also refuses Chromium's own requests, so only those that a page made are counted.
             window.context.on("requestfailed", lambda request: failed.add(origin_of(request.url)))
-            replay = Replay(job, window)
+            replay = standard_replay(Runtime(job, window))
             try:
-                async with asyncio.timeout(RUN_SECONDS):
-                    await replay.run()
+                report = await asyncio.wait_for(replay.run(), RUN_SECONDS)
             except (TimeoutError, Closed):
-                replay.report.stopped_at = next((way.index for way in replay.ways if not way.ended), 0)
-                replay.report.stop = Stop("site-down", "the site took too long, or crashed its tab")
-            if _drifted(replay) and _starved(subject, replay, failed & egress.refused.keys()):
-                replay.report.stop = Stop("site-down", "the guard refused what the page needs")
-    for reason in {reason for origin, reason in egress.refused.items() if job.site.slot_of(origin)}:
+                report = replay.report().stopped_by(Stop("site-down", "the site took too long, or crashed its tab"))
+            refused = failed & egress.refused.keys()
+            if _drifted(report) and _proxy_may_be_cause(subject, window, site, refused, report.stopped_at):
+                report = report.stopped_by(Stop("site-down", "the guard refused what the page needs"))
+    for reason in {reason for origin, reason in egress.refused.items() if site.slot_of(origin)}:
         log.warning("The guard kept a hosted browser from its task's site: %s.", reason)
-    return replay
+    return report
 
 
-def _starved(subject: _Subject, replay: Replay, refused: set[str]) -> bool:
-    """Whether the guard, and not the site, may be why a step was not found."""
-    window, site = replay.context.window, replay.context.job.site
+def _proxy_may_be_cause(subject: _Subject, window: Window, site: Site, refused: set[str], index: int) -> bool:
+    """Whether the origins that the proxy refused, and not a change of the site, may be why a step was not found."""
     pages = (one.url for one in window.traffic.exchanges if one.is_document and window.is_tab_request(one))
     if any(map(site.slot_of, refused)) or refused.intersection(map(origin_of, pages)):
         return True
-    # Another site's script or frame may be a tracker, or what draws the step. It is known only once the step has
+    # Another site's script or frame may be a tracker, or may draw the step. That is known only once the step has
     # been seen without it.
-    return bool(refused) and replay.report.stopped_at not in subject.known_steps
+    return bool(refused) and index not in subject.known_steps

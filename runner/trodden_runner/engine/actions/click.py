@@ -1,0 +1,14 @@
+"""Clicks the target."""
+
+from trodden_runner.engine.command import Command, Tools, perform
+from trodden_taskgraph.format.actions import Click
+
+
+@perform.register
+async def click(action: Click, command: Command, tools: Tools) -> None:
+    target, stored = command.element, command.stored
+    if stored and stored.node.step.presses_enter(target):
+        await tools.actor.press("Enter", target)
+    # While teaching, a click on a select only opens its list; the choice that follows becomes the step.
+    elif stored or target.tag != "select":
+        await tools.actor.click(target, action)

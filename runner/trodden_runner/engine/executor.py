@@ -1,0 +1,98 @@
+"""The step executor. Replay, import, the agent and a person's take-over all perform their steps through it."""
+
+from dataclasses import dataclass, field, replace
+from typing import Protocol, TypeVar
+
+from trodden_runner.browser.actor import PageActor
+from trodden_runner.browser.errors import PageError
+from trodden_runner.browser.reader import PageReader
+from trodden_runner.engine.actions import load_actions
+from trodden_runner.engine.command import ActionResult, Command, JournalEntry, Tools, perform
+from trodden_runner.engine.effects import Effects
+from trodden_runner.engine.widgets import Widgets
+from trodden_runner.traffic.guard import Guard
+from trodden_taskgraph.stops import Stop
+
+T = TypeVar("T")
+
+StepError = Stop | PageError
+
+
+@dataclass(frozen=True)
+class Performed:
+    """A command that has been carried out, or has failed part of the way."""
+
+    command: Command
+    effects: Effects
+    result: ActionResult = field(default_factory=ActionResult)
+    error: StepError | None = None
+
+
+class Stages(Protocol[T]):
+    """The stages in which a stored, an imported and a proposed step differ.
+
+    `T` is an immutable value that says how far the step has come. Each stage returns a new one, or raises.
+    """
+
+    async def locate(self) -> T:
+        """Finds the step's target."""
+
+    async def check_page(self, step: T) -> tuple[T, Command | None]:
+        """Decides whether to act on the page as it is. With no command, the step ends here."""
+
+    async def wait_for_effects(self, step: T, performed: Performed) -> T:
+        """Waits for what the action should set off. It is also called if the action failed, and then raises."""
+
+    async def check_result(self, step: T, performed: Performed) -> T:
+        """Judges what came of the action. `performed.error` is set if the step failed after its commit had left."""
+
+
+class Executor:
+    def __init__(self, reader: PageReader, guard: Guard) -> None:
+        load_actions()
+        self._window, self._guard, actor = reader.window, guard, PageActor(reader)
+        self.tools = Tools(reader, actor, Widgets(reader, actor), guard.site, guard.secrets)
+
+    async def execute(self, stages: Stages[T]) -> tuple[T | None, StepError | None]:
+        """Makes one attempt at a step. Returns the value of the last stage that finished, and the error if any."""
+        step: T | None = None
+        try:
+            step = await stages.locate()
+            step, command = await stages.check_page(step)
+            if command:
+                step, performed = await self._act(stages, step, command)
+                step = await stages.check_result(step, performed)
+        except (Stop, PageError) as error:
+            return step, error
+        return step, None
+
+    async def _act(self, stages: Stages[T], step: T, command: Command) -> tuple[T, Performed]:
+        window, commit = self._window, command.commit
+        self._guard.grant(command.permit)
+        if commit:
+            commit.write()
+        usual_handler, window.dialog_handler = window.dialog_handler, command.dialog_handler
+        try:
+            performed = await self._perform(command)
+            try:
+                return await stages.wait_for_effects(step, performed), replace(performed, error=None)
+            except (Stop, PageError) as error:
+                if commit and _may_have_left(commit, performed.effects, error):
+                    return step, replace(performed, error=error)
+                if commit:
+                    commit.withdraw()
+                raise
+        finally:
+            window.dialog_handler = usual_handler
+
+    async def _perform(self, command: Command) -> Performed:
+        effects = Effects(self._window)
+        try:
+            result = await (command.by_hand() if command.by_hand else perform(command.action, command, self.tools))
+        except (Stop, PageError) as error:
+            return Performed(command, effects, error=error)
+        return Performed(command, effects, result or ActionResult())
+
+
+def _may_have_left(commit: JournalEntry, effects: Effects, error: StepError) -> bool:
+    return (isinstance(error, Stop) and error.kind == "result-unknown") or any(map(commit.is_write, effects.exchanges))

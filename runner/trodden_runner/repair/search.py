@@ -1,0 +1,252 @@
+"""The search for one step's target. It is what every repair strategy is given."""
+
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from trodden_runner.browser.actor import PageActor
+from trodden_runner.browser.errors import PageError
+from trodden_runner.browser.reader import PageReader
+from trodden_runner.engine.effects import Effects
+from trodden_runner.ports import Hint, no_hints
+from trodden_runner.repair.adviser import Adviser
+from trodden_runner.repair.proposals import Found
+from trodden_runner.repair.view import PageView
+from trodden_runner.traffic.guard import Guard, Permit
+from trodden_taskgraph.format import gaps
+from trodden_taskgraph.format.page import Element
+from trodden_taskgraph.format.step import Move, Step, Variant
+from trodden_taskgraph.format.version import StepNode
+from trodden_taskgraph.match import embedding
+from trodden_taskgraph.match.grounds import MatchContext
+from trodden_taskgraph.match.query import FIELDS, Query, bind
+from trodden_taskgraph.match.refill import refill
+from trodden_taskgraph.match.relocate import Match, Miss, relocate
+from trodden_taskgraph.page.diff import Change, can_be_seen, diff
+from trodden_taskgraph.snapshot import Capture, LiveElement, Snapshot
+from trodden_taskgraph.stops import Stop
+from trodden_taskgraph.text.words import means_continue, plain
+
+STEPS_AHEAD = 12  # how many of the following steps may have their field on this page
+
+
+@dataclass(frozen=True)
+class MoveMade:
+    """A harmless action that was made on the way to the target, such as opening a menu."""
+
+    do: Literal["click", "hover", "escape"]
+    capture: Capture | None = None
+    known: Move | None = None  # the stored move that it repeats
+    row: tuple[str, ...] | None = None  # the row that it was made in, if that is known
+
+
+@dataclass
+class HintProgress:
+    """How far the moves of a crowd's repair have been followed."""
+
+    hint: Hint
+    moves_before: int
+    next_move: int = 0
+    pages: int = 0  # how many pages back it began
+
+
+@dataclass
+class Search:
+    """Reads the page, matches elements and makes harmless moves. It remembers what has been tried for this step."""
+
+    # What the search is given.
+    page: PageView  # replaced each time that the page is read
+    reader: PageReader
+    actor: PageActor
+    guard: Guard
+    filled: Sequence[LiveElement] = ()  # the fields that have been filled since a form was last sent
+    typed: Collection[str] = ()  # the templates of their values
+    tied: LiveElement | None = None  # the last of them, if it was in the target's form when taught
+    shared: Callable[[], Sequence[Variant]] = tuple  # this step's variants in the user's other tasks
+    hints: Callable[[], Awaitable[Sequence[Hint]]] = no_hints  # the crowd's repairs of this step
+    adviser: Adviser | None = None
+    unpruned: bool = False  # even the first reading takes in every control
+    thorough: bool = False  # readings take in frames and prose too
+
+    # What it has found out so far.
+    moves: list[MoveMade] = field(default_factory=list)
+    tried: set[str] = field(default_factory=set)
+    miss: Miss | None = None  # why matching last failed
+    obstacle: Stop | None = None  # the target is there, but cannot be used
+    change: Change | None = None  # how the page differs from the variant that was last compared
+    settled: Snapshot | None = None  # the page after the last move, which need not settle a second time
+    inherited: Mapping[str, LiveElement] = field(default_factory=dict)  # by a menu item's ref, the menu's button
+    progress: HintProgress | None = None
+    hints_tried: dict[str, Literal["failed", "unused"]] = field(default_factory=dict)
+    questions: int = 0  # how many the model has been asked
+    model_led_from: Snapshot | None = None  # the page on which the model's advice was first followed
+    _tied_now: LiveElement | None = None
+
+    @property
+    def node(self) -> StepNode:
+        return self.page.node
+
+    @property
+    def step(self) -> Step:
+        return self.page.step
+
+    @property
+    def query(self) -> Query:
+        return self.page.query
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.page.snapshot
+
+    def use(self, snapshot: Snapshot) -> None:
+        """Goes on from a snapshot that was taken elsewhere."""
+        self.page = replace(self.page, snapshot=snapshot)
+
+    def find_aside(self, element: Element, row: tuple[str, ...]) -> LiveElement | None:
+        """Finds a stored element other than the step's target, such as a move's, if it is unchanged."""
+        return diff(refill(Query.aside(element, row, self.page.values), self.snapshot), self.snapshot).element
+
+    async def read_pruned(self) -> Snapshot:
+        """Reads only what the stored variants depend on. On an unchanged page, this is the only reading."""
+        targets = [self.page.query_for(variant).element for variant in self.node.variants]
+        # A commit that is in no form may depend on any part of the page.
+        whole = self.query.wants_content or self.query.need == "read" or any(one.role == "clickable" for one in targets)
+        whole = whole or (self.step.effect not in ("read", "input") and not all(one.sends for one in targets))
+        whole = whole or any(one.target and gaps.GAP.search(one.target.element.title) for one in self.node.variants)
+        return await self.read_page(
+            None if whole or self.unpruned or self.thorough or self.node.taught.tree.terms else targets
+        )
+
+    async def read_page(self, only: Sequence[Element] | None = None) -> Snapshot:
+        content = (self.page.query_for(variant).wants_content for variant in self.node.variants)
+        framed = (variant.target.element.frame for variant in self.node.variants if variant.target)
+        commits = self.step.effect == "commit"
+        snapshot = await self.reader.read_page(
+            only=only,
+            content=next(filter(None, content), ""),
+            read=self.query.need == "read",
+            notes=self.thorough
+            or self.step.effect in ("commit", "session")
+            or self.query.element.submits
+            or means_continue(self.query.element.title),
+            frames=self.thorough or any(framed),
+            blur=commits and self.step.action.do == "click" and self.query.element.role != "option",
+        )
+        if self.inherited:
+            snapshot = snapshot.replace(elements=tuple(map(self._with_origin, snapshot.elements)))
+        self.page = replace(self.page, snapshot=snapshot, pruned=only is not None)
+        self._tied_now = snapshot.again(self.tied) if self.tied else None
+        return snapshot
+
+    def _with_origin(self, element: LiveElement) -> LiveElement:
+        """A menu is often drawn far from its row, but still belongs to it."""
+        opener = self.inherited.get(element.ref)
+        has_own_row = element.role in FIELDS and bool(element.columns)
+        if opener and opener.listed and not has_own_row:
+            return element.replace(nearby=opener.nearby, columns=opener.columns, listed=True)
+        return element
+
+    async def settle(self) -> Snapshot:
+        return await self.reader.settle(self.read_page)
+
+    def find_stored(self, variants: Sequence[Variant] | None = None) -> Found | None:
+        """The target, if the page shows it just as one of the stored variants describes it."""
+        for variant in self.node.variants if variants is None else variants:
+            change = diff(self.page.query_for(variant), self.snapshot)
+            if change.element and not self._in_form(change.element):
+                change = Change("significant", "its namesake is not in the form that was just filled")
+            if variant is self.node.taught or change.element:
+                self.change = change
+            if change.element:
+                return Found(change.element, change.reason, variant, on_probation=variant.on_probation)
+        return None
+
+    def _in_form(self, element: LiveElement) -> bool:
+        field = self._tied_now
+        if field is None or not field.shown or element.role in FIELDS or element.document != field.document:
+            return True
+        return (not field.layer or element.layer == field.layer or element.region == "menu") and (
+            not (element.submits and field.group) or element.shares_form(field)
+        )
+
+    def candidates(self) -> list[LiveElement]:
+        """The elements that could be the target. A field that belongs to an earlier or a later step is left out."""
+        own = plain(self.query.element.title)
+        later = (node.step.target for _, node in self.page.upcoming[:STEPS_AHEAD] if node.step.target)
+        wanted = {(meaning.role, plain(bind(meaning.name, self.page.values))) for meaning in later}
+        filled = {one.ref for one in self.filled} if self.query.need in ("type", "choose", "tick") else set()
+
+        def claimed(one: LiveElement) -> bool:
+            title = plain(one.title)
+            return (
+                one.role in FIELDS
+                and title != own
+                and (one.ref in filled or (title != "" and (one.role, title) in wanted))
+            )
+
+        seen = (one for one in self.snapshot.elements if can_be_seen(self.query, one))
+        return [one for one in seen if self._in_form(one) and not claimed(one)]
+
+    def match(self, among: Sequence[LiveElement] | None = None, query: Query | None = None) -> Match | Miss:
+        """The element that is most like the taught target, or why none will do."""
+        filled = [one for one in self.filled if self.snapshot.by_ref(one.ref)]
+        setting = MatchContext(query or self.query, self.snapshot, filled)
+        pool = self.candidates() if among is None else among
+        result = relocate(setting, pool)
+        # The model takes a second to load, so it is asked only about labels that words could not settle.
+        if isinstance(result, Miss) and result.undecided and (embedder := embedding.load()):
+            return relocate(setting, pool, embedder)
+        return result
+
+    def offers(self, node: StepNode) -> bool:
+        """Whether another step's target is on the page now."""
+        if not node.step.target:
+            return False
+        queries = [self.page.query_for(variant, node.step) for variant in node.variants]
+        if any(diff(query, self.snapshot).element for query in queries):
+            return True
+        shown = [one for one in self.snapshot.elements if one.shown]
+        return isinstance(self.match(shown, queries[0]), Match)
+
+    async def move(
+        self,
+        do: Literal["click", "hover", "escape"],
+        element: LiveElement | None = None,
+        *,
+        known: Move | None = None,
+        permit: Permit | None = None,
+        row: tuple[str, ...] | None = None,
+    ) -> bool:
+        """Makes a move with writes blocked, and notes it for the repair. False if it failed or tried to write."""
+        self.guard.grant(permit or Permit(strict=True))
+        window = self.reader.window
+        effects = Effects(window)
+        # Once a new move has shown the target as it was stored, there is nothing more to wait for.
+        capture, awaited = None, known is not None or self.find_stored() is None
+        try:
+            if element is None:
+                await self.actor.press("Escape")
+            else:
+                self.tried.add(f"{do} {element.ref}")
+                if not (await self.reader.reach(element)).clear and do == "click":
+                    return False
+                capture = None if known else await self.reader.capture(self.snapshot, element)
+                await (self.actor.click(element) if do == "click" else self.actor.hover(element))
+        except PageError:
+            return False
+        self.settled = await self.reader.settle(self.read_page, lambda _: awaited and self.find_stored())
+        held = (one for one in effects.exchanges if one.blocked and one.is_document)
+        if any(one.is_write or window.is_tab_request(one) for one in held) or effects.opened_tab:
+            return False
+        self.moves.append(MoveMade(do, capture, known, row))
+        return True
+
+    def untried(self, do: str, elements: Sequence[LiveElement]) -> list[LiveElement]:
+        return [one for one in elements if f"{do} {one.ref}" not in self.tried]
+
+    def once(self, what: str) -> bool:
+        """True only the first time that it is called with this key on the current page."""
+        key = f"{what} {self.snapshot.document}"
+        first = key not in self.tried
+        self.tried.add(key)
+        return first

@@ -1,0 +1,71 @@
+"""Looks for a row on the other pages of its list. That is not drift, so nothing is stored."""
+
+import re
+
+from trodden_runner.repair.harmless import label_of
+from trodden_runner.repair.proposals import PageChanged, Proposal
+from trodden_runner.repair.search import Search
+from trodden_taskgraph import limits
+from trodden_taskgraph.match.query import PRESSED, TICKED
+from trodden_taskgraph.match.rows import bears_name, in_row
+from trodden_taskgraph.snapshot import LiveElement
+from trodden_taskgraph.stops import Stop
+from trodden_taskgraph.text.words import concepts, mentions, plain
+
+ARROWS = frozenset({"›", ">", "→", "❯", "»"})
+
+
+def _page_number(element: LiveElement) -> int | None:
+    number = re.fullmatch(r"(?:go to )?(?:page )?(\d{1,4})", plain(element.title))
+    return int(number[1]) if number else None
+
+
+def next_control(search: Search, near: LiveElement | None = None, posting: bool = False) -> LiveElement | None:
+    """The control that shows a list's next page. Only with `posting` may it be one that submits a form."""
+    controls = [one for one in search.snapshot.elements if one.role in PRESSED and one.shown and not one.disabled]
+    controls = [one for one in controls if posting or not one.posts]
+    controls.sort(key=lambda one: -one.closeness(near) if near else 0)
+    for one in controls:
+        says_next = mentions(label_of(one), "more_rows") and len(one.title) < 30 and not concepts(one.title, "grave")
+        if (one.attributes.get("rel") == "next" or says_next or one.title in ARROWS) and not one.expanded:
+            return one
+    # A number in a row of data is an id; a pager's numbers stand outside the rows.
+    numbered = {
+        n: one
+        for one in controls
+        if (n := _page_number(one))
+        and not (
+            one.listed and len(one.nearby) > 1 and any(not cell.isdigit() for cell in one.nearby) and "/tr[" in one.path
+        )
+    }
+    unseen = [n for n, one in numbered.items() if n > 1 and not one.current and f"page {n}" not in search.tried]
+    if not unseen:
+        return None
+    search.tried.add(f"page {min(unseen)}")
+    return numbered[min(unseen)]
+
+
+async def turn_page(search: Search) -> Proposal:
+    query, elements = search.query, search.snapshot.elements
+    by_name = query.named or (query.element.content and query.element.listed)
+    if not (query.row or by_name) or (search.miss and search.miss.kind != "target-gone"):
+        return None
+    if (query.row or query.named) and any(
+        one.shown and in_row(query, one) and bears_name(query, one) and one.role in PRESSED | TICKED for one in elements
+    ):
+        return None  # the row is here; it is the control that has changed
+    if any(one.listed and one.role in TICKED for one in search.filled):
+        wanted = ", ".join(query.row or query.named)
+        search.obstacle = Stop(
+            "target-gone", f"no '{wanted}' on this page, and another page would lose the rows ticked so far"
+        )
+        return None
+    rows = "rows " + str(hash(tuple(one.nearby for one in elements if one.listed and one.shown)))
+    turned = sum(key.startswith("rows ") for key in search.tried)
+    if rows in search.tried or turned >= limits.LIST_PAGES or not (control := next_control(search)):
+        return None
+    search.tried.add(rows)
+    if not await search.move("click", control):
+        return None
+    search.moves.pop()
+    return PageChanged()

@@ -1,0 +1,103 @@
+"""One widget in place of another: a select for radio buttons, an editor for a text area, and so on."""
+
+from dataclasses import replace
+
+from trodden_runner.repair.proposals import Found, Proposal
+from trodden_runner.repair.search import Search
+from trodden_runner.repair.strategies.relocation import found
+from trodden_taskgraph.format.actions import Choose, Fill, Tick
+from trodden_taskgraph.match.likeness import text_similarity
+from trodden_taskgraph.match.query import CHOSEN, TYPED, Need, bind
+from trodden_taskgraph.match.relocate import Match
+from trodden_taskgraph.match.rows import folded
+from trodden_taskgraph.match.vetoes import veto
+from trodden_taskgraph.page.diff import namesakes
+from trodden_taskgraph.snapshot import LiveElement
+
+
+async def other_widget(search: Search) -> Proposal:
+    action = bind(search.step.action, search.page.values)
+    match action:
+        case Choose(options=(wanted,)):
+            return _radio(search, wanted) or _stand_in(search) or _as_kind(search, "type") or _menu_button(search)
+        case Fill(value=wanted):
+            return _editor(search) or _radio(search, wanted) or _as_kind(search, "choose")
+        case Tick(on=True) if search.query.element.role == "radio":
+            return _select_for_radio(search)
+    return None
+
+
+def _as_kind(search: Search, need: Need) -> Found | None:
+    query = replace(search.query, need=need)
+    result = search.match([one for one in search.candidates() if not search.query.fits(one)], query)
+    return found(result) if isinstance(result, Match) else None
+
+
+def _asks_the_same(search: Search, candidate: LiveElement, labels: tuple[str, ...], taught: tuple[str, ...]) -> bool:
+    name = search.query.element.attributes.get("name")
+    same_name = name is not None and name == candidate.attributes.get("name")
+    return same_name or any(text_similarity(one, other) >= 0.8 for one in labels for other in taught)
+
+
+def _radio(search: Search, wanted: str) -> Found | None:
+    spellings = {folded(text) for pair in search.node.taught.choices if wanted in pair for text in pair} | {
+        folded(wanted)
+    }
+    radios = [
+        one for one in search.candidates()
+        if one.role == "radio" and {folded(one.title), folded(one.attributes.get("value", ""))} & spellings
+        and _asks_the_same(search, one, (*one.section[:1], *one.nearby[:1]), (search.query.element.title,))
+    ]  # fmt: skip
+    return Found(radios[0], "the choice is now made with radio buttons") if len(radios) == 1 else None
+
+
+def _select_for_radio(search: Search) -> Found | None:
+    taught = search.query.element
+    selects = [
+        one for one in search.candidates()
+        if one.role in CHOSEN and _asks_the_same(search, one, (one.title,), (*taught.section[:1], *taught.nearby[:1]))
+    ]  # fmt: skip
+    return Found(selects[0], "the choice is now made in a list") if len(selects) == 1 else None
+
+
+def _menu_button(search: Search) -> Found | None:
+    """A custom select that is only a button with a pop-up."""
+    taught = search.query.element
+    buttons = [
+        one for one in search.candidates()
+        if (one.role == "clickable" or (one.role == "button" and one.expanded is not None)) and not one.submits
+        and any(text_similarity(text, taught.title) >= 0.7 for text in (one.title, *one.nearby[:1]))
+    ]  # fmt: skip
+    return Found(buttons[0], "the choice is now made in a menu") if len(buttons) == 1 else None
+
+
+def _stand_in(search: Search) -> Found | None:
+    selects = [one for one in search.snapshot.elements if one.tag == "select" and not one.shown]
+    if not isinstance(hidden := search.match(selects), Match):
+        return None
+    drawn = [one for one in search.candidates() if one.may_stand_in_for(hidden.element)]
+    if len(drawn) != 1 or sum(map(drawn[0].may_stand_in_for, selects)) != 1 or veto(search.query, drawn[0]):
+        return None
+    return Found(drawn[0], "a script now draws the list in place of the select")
+
+
+def _editor(search: Search) -> Found | None:
+    """Filling a text area that an editor has replaced would succeed, and the text would be lost."""
+    replaced = [
+        one for one in namesakes(search.query, search.snapshot.elements) if one.tag == "textarea" and not one.shown
+    ]
+    editors = [one for one in search.candidates() if one.attributes.get("type") == "rich"]
+    if len(replaced) == 1 and len(editors) == 1:
+        return Found(editors[0], "an editor now stands in for the text area")
+    return None
+
+
+async def enter_key(search: Search) -> Proposal:
+    """A search form that has lost its button is sent by pressing Enter in its field."""
+    field = search.snapshot.again(search.filled[-1]) if search.filled else None
+    if field is None or search.step.effect == "commit" or not search.query.element.submits or field.tag != "input":
+        return None
+    buttons = [one for one in search.candidates() if one.submits and one.shares_form(field)]
+    if buttons or field.role not in TYPED or field.sends != search.query.element.sends:
+        return None
+    return Found(field, "its form has no button now, and is sent by the Enter key")

@@ -1,0 +1,43 @@
+"""Tells the user how each step went."""
+
+from trodden_runner.ports import Progress, StepStatus
+from trodden_runner.replay.plugin import Plugin
+from trodden_runner.replay.state import QueuedStep, StepState
+from trodden_runner.replay.variants import NewVariant
+from trodden_taskgraph.format.describe import describe_step
+
+STATUSES: dict[object, StepStatus] = {"skipped": "skipped", "checked": "checked", "passed-over": "checked"}
+
+
+class ProgressEvents(Plugin):
+    def step_omitted(self, step: QueuedStep, reason: str) -> None:
+        self._tell(step, "skipped", reason)
+
+    def step_postponed(self, step: QueuedStep) -> None:
+        if not step.postponed:
+            self._tell(step, "later", "it is not on this page, so the steps that are come first")
+
+    async def step_ended(self, state: StepState, repair: NewVariant | None) -> None:
+        if state.stop:
+            self._tell(state.queued, "stopped", "")
+        elif repair:
+            self._tell(state.queued, "repaired", repair.summary + _evidence(state))
+        else:
+            self._tell(state.queued, STATUSES.get(state.ending, "done"), state.reason)
+
+    def interrupted(self) -> None:
+        for step in self.runtime.journal.sent[-1:]:
+            self._tell(step, "in-doubt", "it may have been sent; check the site before you run this again")
+
+    def _tell(self, step: QueuedStep, status: StepStatus, detail: str) -> None:
+        job, scrub = self.runtime.job, self.runtime.scrub
+        text = describe_step(step.node.step) + (f" ({scrub(step.describe_items())})" if step.rounds else "")
+        job.events(Progress(step.number, len(job.version.body), text, status, scrub(detail)))
+
+
+def _evidence(state: StepState) -> str:
+    located, found = state.located, state.located.found
+    said = [f"from the {located.source}"] if located.source in ("crowd", "model") else []
+    if found and located.capture and located.source != "person":
+        said += [found.reason, f"confidence {found.confidence:.0%}"] if found.confidence else [found.reason]
+    return f" ({'; '.join(said)})" if said else ""

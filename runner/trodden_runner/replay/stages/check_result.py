@@ -1,0 +1,203 @@
+"""The last stage: judges the site's reply and the page after the action, and updates the run's state."""
+
+import time
+from pathlib import Path
+
+from trodden_runner.engine.executor import Performed
+from trodden_runner.replay.runtime import Runtime
+from trodden_runner.replay.stages.files import keep_download, wanted_file
+from trodden_runner.replay.stages.requests import StepRequests
+from trodden_runner.replay.state import FormEntry, StepState
+from trodden_runner.replay.variants import refuse_if_rejected
+from trodden_runner.result import Download
+from trodden_taskgraph.format import gaps
+from trodden_taskgraph.format.actions import INPUTS
+from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.format.page import PageTree
+from trodden_taskgraph.format.version import Outcome
+from trodden_taskgraph.page import blockers, outcome
+from trodden_taskgraph.snapshot import Note, Snapshot
+from trodden_taskgraph.stops import Kind, Stop
+
+
+async def check_result(runtime: Runtime, state: StepState, performed: Performed) -> StepState:
+    step, target, error = state.step, performed.command.target, performed.error
+    # A target that went stale once its commit had left has done its job. Any other failure leaves the commit in doubt.
+    if isinstance(error, Stop):
+        unknown = Stop("result-unknown", f"{error.found}, after a request was sent")
+        raise error if error.kind == "result-unknown" else unknown
+    requests = StepRequests(runtime, step, performed)
+    await _follow_new_tab(runtime, state, performed)
+    sent_form = state.before.notes and (step.request or (target and target.submits)) and not step.refused
+    may_send_late = step.request is None and step.action.do in ("click", "press")
+    state = state.with_run(
+        before_send=state.before if sent_form else None, held_back=requests.held_back if may_send_late else lambda: None
+    )
+    try:
+        await _check_dialogs(runtime, state, performed)
+        if step.refused:
+            await _check_refused(runtime, state, requests)
+            state = state.with_run(entries=())
+        else:
+            accepted = await _check_reply(runtime, state, requests)
+            if step.download:
+                state = keep_download(state, await _download(runtime, state, performed))
+            await _check_page_after(runtime, state, requests, accepted)
+            state = _update_form(state, performed)
+        if not runtime.journal.is_sent(state.queued):  # a new URL, or a new way of typing, shows only now
+            refuse_if_rejected(runtime, state)
+    except Stop as stop:
+        return state.stopped(stop)
+    return state.ended("by-person" if performed.command.by_hand else "done")
+
+
+def _update_form(state: StepState, performed: Performed) -> StepState:
+    """An input joins the form that is being filled; a step that sends or leaves the form ends it."""
+    step, run, target, found = state.step, state.run, performed.command.target, state.located.found
+    entries = run.entries
+    if isinstance(step.action, INPUTS):
+        entries += (FormEntry(state.queued, state.variant, state.observed.entered, bool(found and found.unverified)),)
+    elif step.request or step.action.do == "open" or (target and target.submits and step.action.do == "click"):
+        entries = ()
+    picks = names_in((step.target, step.action if step.action.do == "open" else None))
+    return state.with_run(entries=entries, picked=run.picked or bool(picks))
+
+
+async def _follow_new_tab(runtime: Runtime, state: StepState, performed: Performed) -> None:
+    window, step, effects, target = runtime.window, state.step, performed.effects, performed.command.target
+
+    def decided() -> bool:
+        return effects.opened_tab or any(one.is_document and window.is_tab_request(one) for one in effects.exchanges)
+
+    if step.opens_tab is not None or (target and target.attributes.get("target") == "_blank" and not step.download):
+        await window.traffic.until(decided, window.timeouts.popup)
+    if effects.opened_tab and not step.download:
+        window.name_newest(step.tab if step.opens_tab is None else step.opens_tab)
+
+
+async def _check_dialogs(runtime: Runtime, state: StepState, performed: Performed) -> None:
+    """Checks the dialogs whose message the user asserted."""
+    window, effects = runtime.window, performed.effects
+    for place, dialog in enumerate(state.step.dialogs):
+        if dialog.exact:
+            await window.traffic.until(lambda: len(effects.dialogs) > place, window.timeouts.popup)  # noqa: B023
+            wanted, said = (
+                performed.command.render(dialog.message),
+                [one.message for one in effects.dialogs[place:][:1]],
+            )
+            if said != [wanted]:
+                found = f"a dialog says '{said[0]}'" if said else "no dialog"
+                raise Stop("check-failed", found, expected=f"a dialog that says '{wanted}'")
+
+
+async def _check_reply(runtime: Runtime, state: StepState, requests: StepRequests) -> bool:
+    """Whether the site accepted the step's request. Raises if it refused, or if its reply was lost."""
+    if (request := requests.sent()) is None:
+        return False
+    last, commits = await requests.reply_to(request), state.step.effect == "commit"
+    if 400 <= request.status < 500:
+        await runtime.reader.settle()
+        said = outcome.complaint(state.run.before_send or Snapshot(), await runtime.reader.read_page(notes=True))
+        kind: Kind = "log-in-needed" if request.status == 401 and commits else "site-refused"
+        raise Stop(kind, f"the site answered with HTTP {request.status}" + (f": '{said}'" if said else ""))
+    kind = "result-unknown" if commits else "site-down"
+    if request.status >= 500 or (request.failure and request.failure != "Aborted") or last.status >= 500:
+        what = f"HTTP {max(request.status, last.status)}" if request.status else "a broken connection"
+        raise Stop(kind, f"{what} in answer to the request")
+    if request.pending and request.is_document:
+        raise Stop(kind, "no answer to the request")
+    return 0 < request.status < 400
+
+
+async def _download(runtime: Runtime, state: StepState, performed: Performed) -> Download:
+    window = runtime.window
+    if not await window.traffic.until(lambda: performed.effects.downloaded, window.timeouts.page):
+        kind: Kind = "result-unknown" if state.step.effect == "commit" else "bad-download"
+        raise Stop(kind, "no download began", expected="a download")
+
+    async def save(path: Path) -> str:
+        return runtime.scrub(await window.save_download(path))
+
+    return await runtime.job.downloads.fetch(wanted_file(runtime, state), save)
+
+
+async def _check_page_after(runtime: Runtime, state: StepState, requests: StepRequests, accepted: bool) -> None:
+    step, version, decisive = state.step, runtime.job.version, runtime.is_decisive(state.queued)
+    sign = state.node.outcome or version.outcome
+    if state.variant.settle:
+        await runtime.reader.settle()
+    if decisive and not (step.download and not sign.message):
+        # The sign of success was learned in the tab that the task went on in.
+        if any(node.step.tab == step.opens_tab for node in version.body[state.queued.number :][:1]):
+            runtime.window.switch(step.opens_tab or 0)
+        await _check_sign_of_success(runtime, state, requests, sign, accepted)
+    elif step.effect == "commit" and not decisive:
+        await _check_not_refused(runtime, state, requests)
+
+
+async def _check_sign_of_success(
+    runtime: Runtime, state: StepState, requests: StepRequests, sign: Outcome, accepted: bool
+) -> None:
+    reader, target = runtime.reader, requests.performed.command.target
+    label, asserted = target.title if target else "", runtime.job.version.asserts_result
+    stop: Stop | None = None
+
+    def succeeded(after: Snapshot) -> bool:
+        nonlocal stop
+        after = _with_alerts(after, requests.performed)
+        stop = outcome.judge(sign, outcome.Evidence(state.before, after, accepted, state.run.values, label, asserted))
+        # With no message to wait for, a page that is still loading may yet show an error.
+        return stop is None and (bool(sign.message) or not after.busy)
+
+    if sign.message and succeeded(await reader.read_page(notes=True, only=())):
+        return
+    deadline = time.monotonic() + reader.timeouts.outcome
+    while True:
+        after = await reader.settle(lambda: reader.read_page(notes=True), succeeded)
+        if stop is None:
+            return
+        if stop.kind == "site-refused" or time.monotonic() > deadline:
+            break
+    tree = PageTree(heading=state.before.heading)
+    blocked = blockers.bot_check(after, tree) or (
+        blockers.log_in(after, tree, 0) if stop.kind != "site-refused" else None
+    )
+    if blocked and requests.writes():
+        raise Stop("result-unknown", f"{blocked.found}, after the request was sent")
+    raise blocked or stop
+
+
+async def _check_not_refused(runtime: Runtime, state: StepState, requests: StepRequests) -> None:
+    """A commit that is not the last has no sign of success of its own, but the site must not have refused it."""
+    step, now = state.step, await runtime.reader.read_page(notes=True)
+    said = outcome.complaint(state.before, now, state.run.values.values())
+    harmless = {outcome.masked(gaps.fill(line, [said or ""])) for line in runtime.job.version.outcome.harmless}
+    if said and outcome.masked(said) not in harmless:
+        raise Stop("site-refused", f"the page says '{said}'")
+    if step.request and step.action.do == "click" and not requests.sent() and not requests.performed.command.by_hand:
+        raise Stop("result-unknown", "no request left the browser", expected=f"a {step.request.method} request")
+
+
+async def _check_refused(runtime: Runtime, state: StepState, requests: StepRequests) -> None:
+    """For a step that the site must refuse, such as a wrong password. A server error is not a refusal."""
+    try:
+        await _check_reply(runtime, state, requests)
+    except Stop as stop:
+        if stop.kind in ("site-refused", "log-in-needed"):
+            return
+        raise
+
+    def refuses(after: Snapshot) -> bool:
+        # A new page may complain in the very words of the old one.
+        earlier = state.before if state.before.document == after.document else Snapshot()
+        return bool(outcome.refusal(earlier, _with_alerts(after, requests.performed), state.run.values.values()))
+
+    reader, deadline = runtime.reader, time.monotonic() + runtime.window.timeouts.outcome
+    while not refuses(await reader.settle(lambda: reader.read_page(notes=True), refuses)):
+        if time.monotonic() > deadline:
+            raise Stop("check-failed", "no sign that the site refused it", expected="a refusal")
+
+
+def _with_alerts(page: Snapshot, performed: Performed) -> Snapshot:
+    alerts = (Note(text=one.message, tone="alert") for one in performed.effects.dialogs if one.kind == "alert")
+    return page.replace(notes=(*page.notes, *alerts))

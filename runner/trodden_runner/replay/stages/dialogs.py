@@ -1,0 +1,51 @@
+"""Answers the native dialogs that a stored step raises."""
+
+from collections.abc import Mapping
+
+from trodden_runner.browser.window import decline_dialogs
+from trodden_taskgraph.format import gaps
+from trodden_taskgraph.format.step import Step
+from trodden_taskgraph.match.likeness import text_similarity
+from trodden_taskgraph.page.outcome import masked
+from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import MONEY, concepts, mentions
+
+
+class TaughtDialogs:
+    """Answers as was taught, and declines a dialog that asks for more."""
+
+    def __init__(
+        self, step: Step, values: Mapping[str, str], secrets: Mapping[str, str], topic: frozenset[str]
+    ) -> None:
+        self._commits, self._expected = step.effect == "commit", list(step.dialogs)
+        self._values, self._secrets, self._topic = values, secrets, topic
+        self.declined = ""  # the message of such a dialog
+
+    def __call__(self, kind: str, message: str) -> tuple[bool, str | None]:
+        taught = next((dialog for dialog in self._expected if dialog.kind == kind), None)
+        if taught:
+            self._expected.remove(taught)
+        if kind in ("alert", "beforeunload") or (taught and not taught.accept):
+            return (taught.accept, None) if taught else decline_dialogs(kind, message)
+        was = gaps.fill(template.render(taught.message, self._values), [message]) if taught else ""
+        if (taught or (kind == "confirm" and self._commits)) and _asks_no_more(message, was, self._topic):
+            return True, template.render(
+                taught.text, {**self._values, **self._secrets}
+            ) if taught and taught.text else None
+        self.declined = message
+        return False, None
+
+
+def _asks_no_more(message: str, taught: str, topic: frozenset[str]) -> bool:
+    """Whether a dialog only asks what was approved, or merely whether the person is sure."""
+    if masked(message) == masked(taught):
+        return True
+    new_cost = MONEY.search(message) and not MONEY.search(taught)
+    now, then = ({*mentions(text, "obligation"), *mentions(text, "wider")} for text in (message, taught))
+    new_actions = concepts(message.replace("undone", ""), "grave") - concepts(taught, "grave") - topic
+    asks = (
+        "sure" in message.lower()
+        or concepts(message, "grave", "plain", "actions")
+        or text_similarity(message, taught) > 0.5
+    )
+    return bool(asks) and not (new_cost or now - then or new_actions)

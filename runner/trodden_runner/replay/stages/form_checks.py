@@ -1,0 +1,108 @@
+"""Before a form is sent: its fields must still hold their values, and it must ask for nothing new."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from trodden_runner.engine.command import Command, perform
+from trodden_runner.repair.view import PageView
+from trodden_runner.replay.plugin import Plugin
+from trodden_runner.replay.runtime import Runtime
+from trodden_runner.replay.state import FormEntry, RunState, StepState
+from trodden_runner.traffic.guard import Permit
+from trodden_taskgraph.format.actions import Fill
+from trodden_taskgraph.format.describe import describe_element
+from trodden_taskgraph.match.grounds import MatchContext
+from trodden_taskgraph.match.query import Query
+from trodden_taskgraph.match.rows import folded
+from trodden_taskgraph.page.form_changes import missing_input, unapproved_change
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
+from trodden_taskgraph.stops import Stop
+from trodden_taskgraph.text.words import means_continue
+from trodden_taskgraph.values.fields import holds_value
+
+
+def check_form(
+    runtime: Runtime,
+    run: RunState,
+    page: PageView,
+    target: LiveElement,
+    snapshot: Snapshot,
+    plugins: Sequence[Plugin] = (),
+) -> Stop | None:
+    """Why pressing the target must not send its form, if there is a reason."""
+    step = page.step
+    commits = step.effect == "commit"
+    sends = step.action.do in ("click", "press") and (target.submits or means_continue(target.title) or step.request)
+    if not (commits or sends):
+        return None
+    filled, stop = _read_back(run.entries, snapshot)
+    filled.add(target.ref)
+    if stop := stop or next(filter(None, (plugin.check_form(page, target, filled) for plugin in plugins)), None):
+        return stop
+    leads_to_commit = step.effect == "read" and any(node.step.effect == "commit" for _, node in page.upcoming)
+    # The form passes if it is like any of the variants that a person has approved.
+    for variant in page.node.approved:
+        query = page.query_for(variant)
+        stop = missing_input(query, snapshot, target, filled)
+        if not stop and (commits or leads_to_commit):
+            how = MatchContext(query, snapshot).translated, runtime.job.any_text
+            if stop := unapproved_change(query, snapshot, target, filled, *how):
+                # The change may be something that was approved on another page of the task.
+                stop = unapproved_change(query.knowing(_other_pages(runtime, page)), snapshot, target, filled, *how)
+        if not stop:
+            break
+    return stop
+
+
+async def retype(runtime: Runtime, state: StepState) -> StepState | None:
+    """Types the form's texts again key by key, since some pages only listen to keys. None if there are none."""
+    runtime.guard.grant(Permit(strict=True))
+    run, snapshot = state.run, await runtime.reader.read_page()
+    entries, retyped = list(run.entries), dict(run.retyped)
+    for place, entry in enumerate(entries):
+        node, entered = entry.queued.node, entry.entered
+        field = entered and not entered.keystrokes and snapshot.by_ref(entered.field.ref)
+        if isinstance(node.step.action, Fill) and field and field.shown:
+            stored = runtime.stored_step(node, entry.variant)
+            command = Command(node.step.action, run.values, field, keystrokes=True, stored=stored)
+            result = await perform(command.action, command, runtime.executor.tools)
+            assert result and result.entered
+            retyped[entry.queued] = replace(result.entered, keystrokes=True)
+            entries[place] = replace(entry, entered=retyped[entry.queued])
+            await runtime.actor.leave(field)
+    if tuple(entries) == run.entries:
+        return None
+    return state.with_run(entries=tuple(entries), retyped=retyped).ended("retry")
+
+
+def _read_back(entries: Sequence[FormEntry], snapshot: Snapshot) -> tuple[set[str], Stop | None]:
+    """The refs of the fields that the run has filled, and a stop if one of them no longer holds its value."""
+    latest = {}
+    for entry in entries:
+        if entry.entered and (now := snapshot.again(entry.entered.field)):
+            # Of one radio group, or of one field that was filled twice, only the last entry counts.
+            key = now.attributes.get("name", now.ref) if now.role == "radio" else now.ref
+            latest[key] = (entry.queued, entry.entered, now)
+    refs = {now.ref for _, _, now in latest.values()}
+    refs |= {one.ref for entry in entries if entry.entered for one in entry.entered.others}
+    # A custom select also sets the hidden select behind it.
+    custom = [(now, entered.option) for _, entered, now in latest.values() if entered.option]
+    refs |= {
+        one.ref for one in snapshot.elements for field, option in custom
+        if field.may_stand_in_for(one) and folded(one.state) == folded(option.element.name)
+    }  # fmt: skip
+    for queued, entered, now in latest.values():
+        then = entered.field
+        # A custom select may draw its value only after the click has returned, so its text is not compared.
+        same_text = entered.option or now.value == then.value or holds_value(then.value, now, now.value)
+        same_state = now.state == then.state or now.tag not in ("input", "select")
+        if not (queued.node.taught.consumed or (same_text and same_state)):
+            shown = "" if now.attributes.get("type") == "password" else f" to '{(now.value or now.state)[:80]}'"
+            found = f"the page changed {describe_element(now)}{shown} after step {queued.number} set it"
+            return refs, Stop("value-not-accepted", found)
+    return refs, None
+
+
+def _other_pages(runtime: Runtime, page: PageView) -> list[Query]:
+    nodes = {one.taught.tree.heading + one.taught.page.url: one for one in runtime.job.version.body if one.step.target}
+    return [page.query_for(node.taught, node.step) for node in nodes.values()]

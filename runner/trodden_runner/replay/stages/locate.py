@@ -1,0 +1,159 @@
+"""The first stage: finds the step's target, and notes who is responsible for the way to it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from trodden_runner.repair.finder import find_target
+from trodden_runner.repair.proposals import Found, Later, Skip
+from trodden_runner.repair.search import Search
+from trodden_runner.repair.strategies import model
+from trodden_runner.repair.view import PageView
+from trodden_runner.replay.plugin import Plugin
+from trodden_runner.replay.runtime import Runtime
+from trodden_runner.replay.stages.files import keep_download, wanted_file
+from trodden_runner.replay.state import Located, StepState
+from trodden_runner.replay.variants import refuse_if_rejected
+from trodden_runner.traffic.guard import Permit
+from trodden_taskgraph.format.actions import INPUTS, Fill
+from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.format.describe import describe_element
+from trodden_taskgraph.format.site import origin_of
+from trodden_taskgraph.format.version import StepNode
+from trodden_taskgraph.match.relocate import Match
+from trodden_taskgraph.page import outcome
+from trodden_taskgraph.snapshot import LiveElement
+from trodden_taskgraph.stops import Stop
+
+
+def start_search(
+    runtime: Runtime, plugins: Sequence[Plugin], state: StepState, upcoming: Sequence[tuple[int, StepNode]]
+) -> Search:
+    """One search serves all the attempts at a step, since the moves that it has made stay made."""
+    job, run = runtime.job, state.run
+    actions = [entry.queued.node.step.action for entry in run.entries]
+    return Search(
+        PageView(state.node, run.values, upcoming, run.picked),
+        runtime.reader,
+        runtime.actor,
+        runtime.guard,
+        filled=[entry.entered.field for entry in run.entries if entry.entered],
+        typed={action.value for action in actions if isinstance(action, Fill)},
+        tied=_tied_field(state),
+        shared=partial(job.shared_variants, state.step),
+        hints=partial(job.hints, state.queued.index),
+        adviser=runtime.adviser,
+        unpruned=any(plugin.needs_whole_page(state.node) for plugin in plugins),
+    )
+
+
+async def skip_if_needless(runtime: Runtime, state: StepState, search: Search | None) -> StepState | None:
+    """Skips a download that is there already, and a blank value for which the page has no field."""
+    step, values = state.step, state.run.values
+    if (
+        step.download
+        and step.effect != "commit"
+        and (file := runtime.job.downloads.fetched(wanted_file(runtime, state)))
+    ):
+        return keep_download(state, file).ended("skipped", f"it is there already: {file.path}")
+    names = names_in(step.action)
+    if not (search and isinstance(step.action, INPUTS) and names) or any(
+        values.get(name, "?").strip() for name in names
+    ):
+        return None
+    if step.action.do == "tick" and search.query.element.role == "radio":
+        return state.ended("skipped", "its value is blank")
+    await search.read_page()
+    if search.find_stored() or isinstance(search.match(), Match):
+        return None
+    return state.ended("skipped", "its value is blank, and the page does not ask for it")
+
+
+async def locate(runtime: Runtime, plugins: Sequence[Plugin], last: StepState, search: Search | None) -> StepState:
+    """`last` is the step as its previous attempt left it, if there was one."""
+    state = StepState(last.queued, last.run, help=last.help, acted=last.acted)
+    if search is None:
+        runtime.guard.grant(Permit())
+        return state
+    runtime.guard.end_step()
+    search.thorough |= last.ending == "read-whole-page"
+    try:
+        result = state.help.target or await find_target(search, partial(_explain_absence, plugins, state, search))
+    finally:
+        runtime.failed_hints += (hint for hint, how in search.hints_tried.items() if how == "failed")
+    state = replace(state, page=search.page, located=Located(moves=tuple(search.moves)))
+
+    if isinstance(result, Later):
+        return replace(state, ending="later", first=result.first)
+    if isinstance(result, Skip):
+        if not state.step.optional and (search.model_led_from or state.run.model_led_from):
+            raise Stop("target-gone", "nothing like it where a model led")
+        state = replace(state, located=replace(state.located, absent=not state.step.optional))
+        return _credit(state, search).ended("skipped", result.reason)
+
+    _check_site(runtime, state, result.element)
+    for plugin in plugins:
+        await plugin.check_target(search.page)
+    state = _confirm_model(state, search, result)
+    change = search.change.level if search.change and result.variant else "significant"
+    state = replace(state, located=replace(state.located, found=result, change=change), reason=result.reason)
+    state = _credit(state, search)
+    if result.variant is None or state.located.source == "person":
+        capture = await runtime.reader.capture(search.snapshot, result.element)
+        state = replace(state, located=replace(state.located, capture=capture))
+    refuse_if_rejected(runtime, state)
+    return state
+
+
+def _tied_field(state: StepState) -> LiveElement | None:
+    """The last field that was filled, if it was in the target's form when the task was taught."""
+    form = {(peer.role, peer.title) for peer in state.node.taught.tree.form}
+    for entry in state.run.entries[-1:]:
+        if (was := entry.queued.node.taught.target) and entry.entered and (was.element.role, was.element.title) in form:
+            return entry.entered.field
+    return None
+
+
+def _explain_absence(plugins: Sequence[Plugin], state: StepState, search: Search) -> Stop | None:
+    """A cause of the target's absence that no repair could mend, such as the site's refusal of the last form."""
+    run = state.run
+    # A page's script may start its request only after the click has returned.
+    if not search.moves and not search.tried and (stop := run.held_back()):
+        return Stop(stop.kind, f"that the step before made {stop.found}")
+    if run.before_send and (said := outcome.complaint(run.before_send, search.snapshot, run.values.values())):
+        return Stop("site-refused", f"the page says '{said}'")
+    return next(filter(None, (plugin.explain_absence(state.queued, search) for plugin in plugins)), None)
+
+
+def _check_site(runtime: Runtime, state: StepState, element: LiveElement) -> None:
+    url = runtime.reader.url_of(element)
+    if state.step.effect != "read" and not runtime.job.site.slot_of(url):
+        found = f"{describe_element(element)} on {origin_of(url) or url}, a site that the task does not use"
+        raise Stop("meaning-changed", found)
+
+
+def _confirm_model(state: StepState, search: Search, found: Found) -> StepState:
+    """Wherever a model has led must prove to be the taught page, in this step or in the next."""
+    before = state.run.model_led_from or (search.model_led_from if found.source != "model" else None)
+    if before and found.source != "person" and (stop := model.check_arrival(search, found.element, before)):
+        raise stop
+    leads_on = found.source == "model" and state.step.effect != "input" and state.step.request is None
+    return state.with_run(model_led_from=search.model_led_from if leads_on else None)
+
+
+def _credit(state: StepState, search: Search) -> StepState:
+    """Notes whose repair was followed, and whether it went beyond what this runner could verify."""
+    located, found = state.located, state.located.found
+    progress = search.progress if search.progress and search.progress.next_move else None
+    if (found and found.source == "person") or state.help.accepted:
+        located = replace(located, source="person")
+    elif search.model_led_from:
+        located = replace(located, source="model")
+    elif hint := (found and found.hint) or (progress and progress.hint):
+        located = replace(located, source="crowd", hint=hint)
+    left_page = progress and progress.pages and not progress.hint.vouched
+    steered = bool(located.source == "model" or (found and found.unverified) or left_page)
+    state = replace(state, located=replace(located, steered=steered))
+    return state.with_run(
+        steered=state.run.steered or steered or any(one.provisional == "led" for one in state.followed)
+    )

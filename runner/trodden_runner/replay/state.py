@@ -1,0 +1,196 @@
+"""The immutable values that a replay passes from stage to stage, and from step to step."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
+
+from trodden_runner.engine.widgets import Entered
+from trodden_runner.ports import Hint
+from trodden_runner.repair.proposals import Found, Source
+from trodden_runner.repair.search import MoveMade
+from trodden_runner.repair.view import PageView
+from trodden_runner.result import Download, Repair
+from trodden_taskgraph.format.step import Step, Variant
+from trodden_taskgraph.format.version import StepNode
+from trodden_taskgraph.snapshot import Capture, Snapshot
+from trodden_taskgraph.stops import Stop
+
+Ending = Literal[
+    "done",
+    "by-person",
+    "skipped",
+    "checked",  # a dry run or a validation run found its target, and ends here
+    "passed-over",  # a validation run found its field, had no value for it, and goes on
+    "stopped",
+    "later",  # another step must come first
+    "retry",  # nothing was sent, and something has been put right
+    "read-whole-page",  # something looks wrong on a pruned snapshot, so the step is tried again on a full one
+]
+
+
+@dataclass(frozen=True)
+class Round:
+    """One pass through a loop's steps, for one item."""
+
+    key: str  # the same in every run that meets this item
+    item: Mapping[str, str] = field(compare=False)
+    outputs: tuple[str, ...] = field(compare=False)  # the names that its steps read into
+
+
+@dataclass(frozen=True)
+class QueuedStep:
+    """A step's turn in a run. A step in a loop has one for each round."""
+
+    index: int
+    node: StepNode = field(compare=False)
+    rounds: tuple[Round, ...] = ()  # outermost first
+    postponed: bool = field(default=False, compare=False)
+
+    @property
+    def number(self) -> int:
+        return self.index + 1
+
+    @property
+    def items(self) -> dict[str, str]:
+        return {name: value for one in self.rounds for name, value in one.item.items()}
+
+    def describe_items(self) -> str:
+        return ", ".join(f"{name}={value[:60]}" for name, value in self.items.items())
+
+
+@dataclass(frozen=True)
+class FormEntry:
+    """A step that put a value into the form that is being filled."""
+
+    queued: QueuedStep
+    variant: Variant
+    entered: Entered | None
+    unverified: bool
+
+
+@dataclass(frozen=True)
+class RunState:
+    """What the steps so far have left for the next one."""
+
+    values: Mapping[str, str]  # parameters, loop items and texts that were read; never secrets
+    outputs: Mapping[str, Any] = field(default_factory=dict)
+    entries: tuple[FormEntry, ...] = ()  # since a form was last sent
+    retyped: Mapping[QueuedStep, Entered] = field(default_factory=dict)  # steps whose value was typed again by keys
+    before_send: Snapshot | None = None  # the page before the last step, if that step sent a form
+    held_back: Callable[[], Stop | None] = lambda: None  # whether a late request of the last step has been held back
+    picked: bool = False  # a parameter has picked a record
+    incomplete: str = ""  # why a validation run has left a field empty
+    steered: bool = False  # an unverified repair led here, so commits may send only their taught requests
+    model_led_from: Snapshot | None = None  # a model led on from this page, and no step has confirmed it yet
+
+    def with_values(self, values: Mapping[str, str]) -> Self:
+        return replace(self, values={**self.values, **values}) if values else self
+
+    def with_outputs(self, outputs: Mapping[str, Any]) -> Self:
+        """Later steps can use an output as a value, if it is a text."""
+        texts = {name: value for name, value in outputs.items() if isinstance(value, str)}
+        return replace(self.with_values(texts), outputs={**self.outputs, **outputs})
+
+
+@dataclass(frozen=True)
+class Located:
+    """How a step's target was found."""
+
+    found: Found | None = None
+    capture: Capture | None = None  # of the target, if no stored variant describes it
+    moves: tuple[MoveMade, ...] = ()
+    change: str = ""  # how much the page differs from the variant
+    absent: bool = False  # this release of the site has no such step
+    source: Source = "local"
+    hint: Hint | None = None  # the crowd's repair that was followed
+    steered: bool = False  # by an unverified repair
+
+
+@dataclass(frozen=True)
+class Observed:
+    """What was learned while a step was performed."""
+
+    entered: Entered | None = None
+    onto: Capture | None = None  # where a drag ended, if no stored variant describes that
+    confirm: Capture | None = None  # the button that answered "are you sure?"
+    opened: Variant | None = None  # the stored variant whose URL was opened
+    moved_to: Snapshot | None = None  # the page that has replaced the one at the taught URL
+    downloads: tuple[Download, ...] = ()
+    called_repairs: tuple[Repair, ...] = ()  # made in the task that the step called
+
+
+@dataclass(frozen=True)
+class Help:
+    """What a person has done for a step."""
+
+    target: Found | None = None
+    accepted: str = ""  # the objection that they have read and accepted
+    take_over: bool = False
+    # These hold for the rest of the step; those above only until the next question.
+    allowed: bool = False  # they said yes to a step that is left to them
+    guided: bool = False  # they showed the way to the target
+    needed: bool = False  # the site called for them, and not merely the user's --ask setting
+
+
+@dataclass(frozen=True)
+class StepState:
+    """How far a step has come. Each stage returns a new one."""
+
+    queued: QueuedStep
+    run: RunState  # with this step's changes so far
+    page: PageView | None = None  # on which the target was looked for
+    before: Snapshot = field(default_factory=Snapshot)  # the page just before the action
+    located: Located = Located()
+    observed: Observed = Observed()
+    help: Help = Help()
+    acted: bool = False
+    ending: Ending | None = None
+    reason: str = ""  # for the user: how the target was found, or why the step ended as it did
+    stop: Stop | None = None
+    acceptable: bool = False  # the stop is about terms that a person may accept
+    cut_short: str = ""  # why a validation run can go no further
+    first: int = 0  # the index of the step that must come first
+
+    @property
+    def node(self) -> StepNode:
+        return self.queued.node
+
+    @property
+    def step(self) -> Step:
+        return self.queued.node.step
+
+    @property
+    def variant(self) -> Variant:
+        """The stored variant that the step goes by."""
+        return (self.located.found and self.located.found.variant) or self.node.taught
+
+    @property
+    def followed(self) -> list[Variant]:
+        """The stored repairs that were used for its target, its moves or its URL."""
+        known = [made.known for made in self.located.moves if made.known]
+        return [
+            one
+            for one in self.node.variants[1:]
+            if one is self.variant or one is self.observed.opened or any(move in known for move in one.moves)
+        ]
+
+    @property
+    def source(self) -> Source:
+        """Who gets the credit for its repair."""
+        return "person" if self.help.guided else self.located.source
+
+    def ended(self, ending: Ending, reason: str = "") -> Self:
+        return replace(self, ending=ending, reason=reason or self.reason)
+
+    def stopped(self, stop: Stop) -> Self:
+        return replace(self, ending="stopped", stop=stop)
+
+    def summary(self) -> Self:
+        """The step without its snapshots and the run's state, so that a long loop does not keep them all."""
+        return replace(self, run=RunState({}), page=None, before=Snapshot())
+
+    def with_run(self, **changes: Any) -> Self:
+        return replace(self, run=replace(self.run, **changes))
+
+    def with_observed(self, **changes: Any) -> Self:
+        return replace(self, observed=replace(self.observed, **changes))
