@@ -17,9 +17,8 @@ from trodden_taskgraph.format.page import Element, Page, PageTree, Target, Term
 from trodden_taskgraph.format.step import Move, Variant
 from trodden_taskgraph.match.query import TICKED
 from trodden_taskgraph.match.rows import folded
-from trodden_taskgraph.page.form_changes import binds
 from trodden_taskgraph.text import template
-from trodden_taskgraph.text.words import concepts, meaningful, words
+from trodden_taskgraph.text.words import binds, concepts, meaningful, words
 
 WORDED = frozenset({"placeholder", "title", "text"})  # attributes that hold a label, not code
 FIXED = frozenset({"type", "autocomplete", "rel"})  # and those whose values HTML prescribes

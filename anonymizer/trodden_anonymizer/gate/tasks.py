@@ -103,19 +103,13 @@ class Anonymizer:
         match action:
             case actions.Open(page=page):
                 return action.replace(page=self._pages.page(page))
-            case actions.Fill(value=value):
-                return action.replace(value=texts.label(value))
-            case actions.Choose(options=options):
-                return action.replace(options=tuple(map(texts.label, options)))
-            case actions.Tick(answer=answer):
-                return action.replace(answer=texts.label(answer))
             case actions.Drag(onto=onto):
                 return action.replace(onto=self._meaning(onto, node.taught.onto, variant.onto))
             case actions.Assert(expected=expected):
                 change = texts.address if action.that == "url" else texts.label
                 expected = expected and expected.replace(text=change(expected.text))
                 return action.replace(locator=self._pages.locator(action.locator), expected=expected)
-        return action
+        return action.scrub(texts.label)
 
     def _node(self, index: int, node: StepNode) -> StepNode:
         step, variant = node.step, self._variant(index, node.taught)

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from trodden_taskgraph.errors import BadInput
-from trodden_taskgraph.format.actions import Call, Read, Tick, Upload
+from trodden_taskgraph.format.actions import Read, Tick
 from trodden_taskgraph.format.base import map_text
 from trodden_taskgraph.format.blocks import Each
 from trodden_taskgraph.format.step import Effect
@@ -66,7 +66,7 @@ def leave_to_person(version: Version, number: int, left: bool) -> Version:
 
 
 def set_refused(version: Version, number: int, refused: bool) -> Version:
-    if node_at(version, number).step.action.do not in ("click", "press"):
+    if not node_at(version, number).step.action.activates_target:
         raise BadInput(f"Step {number} sends nothing that a site could refuse. Give the step that sends the form.")
     changed = _change(version, number, refused=refused)
     # What was learned as success was the refusal, or came after it.
@@ -150,17 +150,9 @@ def rename(version: Version, old: str, new: str) -> Version:
         return new if name == old else name
 
     def renamed(node: StepNode) -> StepNode:
-        step, action = node.step, node.step.action
-        if isinstance(action, Upload):
-            action = action.replace(files=tuple(map(swap, action.files)))
-        elif isinstance(action, Read):
-            action = action.replace(output=swap(action.output))
-        elif isinstance(action, Call):
-            action = action.replace(keep={swap(ours): theirs for ours, theirs in action.keep.items()})
+        action, download = node.step.action.rename(swap), node.step.download and swap(node.step.download)
         within = tuple(one.replace(over=swap(one.over)) if isinstance(one, Each) else one for one in node.within)
-        return node.replace(
-            step=step.replace(action=action, download=step.download and swap(step.download)), within=within
-        )
+        return node.replace(step=node.step.replace(action=action, download=download), within=within)
 
     version = map_text(version, lambda text: template.rename(text, old, new))
     parameters = tuple(parameter.replace(name=swap(parameter.name)) for parameter in version.parameters)

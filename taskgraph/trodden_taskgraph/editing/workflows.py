@@ -9,7 +9,6 @@ from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.actions import INPUTS, Open, Tick
 from trodden_taskgraph.format.base import names_in
-from trodden_taskgraph.format.describe import describe_meaning
 from trodden_taskgraph.format.page import Page, PageTree
 from trodden_taskgraph.format.step import Step, Variant
 from trodden_taskgraph.format.version import StepNode, Version, names_needed, outputs_of
@@ -110,9 +109,9 @@ def _named(version: Version, steps: range) -> Routine:
         return Routine(steps, "log-in", "Log in")
     aims = [(node.step.action, node.step.target) for node in nodes if node.step.target]
     clicks = [target for action, target in aims if action.do == "click"]
-    fields = dict.fromkeys(describe_meaning(target) for action, target in aims if isinstance(action, INPUTS))
+    fields = dict.fromkeys(target.describe() for action, target in aims if isinstance(action, INPUTS))
     filling = f"fill in {', '.join(fields)}"
-    said = (filling if isinstance(do, INPUTS) else f"{do.do} {describe_meaning(target)}" for do, target in aims)
+    said = (filling if isinstance(do, INPUTS) else f"{do.do} {target.describe()}" for do, target in aims)
     texts = (text for target in clicks[-2:] for text in (target.name, *target.row))
     labels = (literal for text in texts for literal, _ in template.parts(text))
     name = "-".join(dict.fromkeys(word for label in labels for word in words(label)[:3]))

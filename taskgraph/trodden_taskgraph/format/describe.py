@@ -1,27 +1,11 @@
 """Steps and elements in plain words."""
 
-from trodden_taskgraph.format import actions
-from trodden_taskgraph.format.actions import Meaning
 from trodden_taskgraph.format.blocks import Block, Each
 from trodden_taskgraph.format.gaps import UNKNOWN
-from trodden_taskgraph.format.locator import ByRole, BySelector, ByText, Locator
+from trodden_taskgraph.format.page import NOUNS as NOUNS
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.step import Step
 from trodden_taskgraph.format.version import Outcome, Parameter, StepNode, Version
-
-NOUNS = {
-    "textbox": "field", "searchbox": "field", "spinbutton": "field", "combobox": "list", "listbox": "list",
-    "clickable": "element", "summary": "fold", "menuitem": "menu item", "treeitem": "option",
-    "file": "file field", "radio": "radio button",
-}  # fmt: skip
-NAVIGATION = {
-    "back": "Go back",
-    "forward": "Go forward",
-    "reload": "Reload the page",
-    "close-tab": "Close the tab",
-}
-STATES = {"attached": "on the page", "checked": "ticked"}
-PROPERTIES = {"text": "reads", "contains": "contains", "value": "holds", "attribute": "has"}
 
 
 def describe_element(element: Element, placed: bool = False) -> str:
@@ -32,89 +16,8 @@ def describe_element(element: Element, placed: bool = False) -> str:
     return f"{text} under '{element.section[0]}'" if placed and element.section else text
 
 
-def describe_meaning(meaning: Meaning) -> str:
-    text = (
-        f"'{meaning.name.rstrip(' :*') or meaning.name}'"
-        if meaning.name
-        else f"the {NOUNS.get(meaning.role, meaning.role)}"
-    )
-    if meaning.under:
-        return f"{text} under '{meaning.under}'"
-    return f"{text} in the row of '{', '.join(meaning.row)}'" if meaning.row else text
-
-
-def _describe_locator(locator: Locator) -> str:
-    for hop in reversed(locator):
-        match hop:
-            case ByRole(role=role, name=name):
-                return f"{role} '{name.text}'" if name else f"the {role}"
-            case ByText(text=text):
-                return f"'{text.text}'"
-            case BySelector(selector=selector):
-                return f"the element {selector}"
-    return "the element"
-
-
-def _describe_assertion(check: actions.Assert) -> str:
-    subject, no = _describe_locator(check.locator), "not " * check.negated
-    expected = f"'{check.expected.text}'" if check.expected else "any value"
-    if check.expected and check.expected.regex:
-        expected = f"the pattern /{check.expected.text}/" + "i" * check.expected.ignore_case
-    if check.that in ("url", "title"):
-        return f"the page's {'address' if check.that == 'url' else 'title'} is {no}{expected}"
-    if check.that == "count":
-        return f"there are {no}{check.count} of {subject}"
-    if check.that in PROPERTIES:
-        attribute = f"{check.attribute} = " if check.attribute else ""
-        return f"{subject} {'never ' * check.negated}{PROPERTIES[check.that]} {attribute}{expected}"
-    return f"{subject} is {no}{STATES.get(check.that, check.that)}"
-
-
-def _describe_action(action: actions.Action, target: str) -> str:
-    match action:
-        case actions.Open(page=page):
-            return f"Open {page.url}" + ("" if page.slot == "main" else f" on {page.slot}")
-        case actions.Navigate(do=do):
-            return NAVIGATION[do]
-        case actions.Click(half=half) if half:
-            return f"{'Press' if half == 'down' else 'Release'} the mouse button on {target}"
-        case actions.Click(button=button, count=count, modifiers=modifiers):
-            prefixes = [
-                *modifiers,
-                *[button] * (button != "left"),
-                *{2: ["double"], 3: ["triple"]}.get(count, []),
-            ]
-            return f"{'-'.join([*prefixes, 'click']).capitalize()} {target}"
-        case actions.Fill(value=value):
-            return f"Type {value} into {target}" if value else f"Clear {target}"
-        case actions.Choose(options=options):
-            return f"Choose {', '.join(options) or 'nothing'} in {target}"
-        case actions.Tick(answer=answer) if answer:
-            return f"Answer {answer} where {target} is offered"
-        case actions.Tick(on=on):
-            return f"{'Tick' if on else 'Untick'} {target}"
-        case actions.Press(key=key):
-            return f"Press {key}" + (f" in {target}" if target else "")
-        case actions.Hover():
-            return f"Hover over {target}"
-        case actions.Drag(onto=onto):
-            return f"Drag {target} onto {describe_meaning(onto)}"
-        case actions.Upload(files=files):
-            return f"Upload {', '.join(f'{{{name}}}' for name in files) or 'nothing'} to {target}"
-        case actions.Read(output=output, shape="count"):
-            return f"Count the items of {target} into {{{output}}}"
-        case actions.Read(output=output):
-            return f"Read {target}{' on every page' * action.every_page} into {{{output}}}"
-        case actions.Call(task=task, values=values, keep=keep):
-            given = ", ".join(f"{name}={value}" for name, value in values.items())
-            kept = ", ".join(f"{theirs} as {{{ours}}}" for ours, theirs in keep.items())
-            return f"Run the task '{task}'" + f" with {given}" * bool(given) + f", and keep {kept}" * bool(kept)
-        case actions.Assert():
-            return f"Check that {_describe_assertion(action)}"
-
-
 def describe_step(step: Step) -> str:
-    text = _describe_action(step.action, describe_meaning(step.target) if step.target else "")
+    text = step.action.describe(step.target.describe() if step.target else "")
     for dialog in step.dialogs:
         answer = f"answer {dialog.text} to" if dialog.text else "accept" if dialog.accept else "dismiss"
         text += f", {answer} '{dialog.message}'"

@@ -9,6 +9,13 @@ from urllib.parse import urljoin
 from trodden_taskgraph.format.base import Frozen, Name, Template
 from trodden_taskgraph.format.locator import Locator
 
+# What descriptions call an element, where its role is not the everyday word.
+NOUNS = {
+    "textbox": "field", "searchbox": "field", "spinbutton": "field", "combobox": "list", "listbox": "list",
+    "clickable": "element", "summary": "fold", "menuitem": "menu item", "treeitem": "option",
+    "file": "file field", "radio": "radio button",
+}  # fmt: skip
+
 
 class Page(Frozen):
     """A node of the task graph: an origin slot and a URL template (path, query and fragment)."""

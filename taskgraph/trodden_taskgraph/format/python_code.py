@@ -8,6 +8,7 @@ from trodden_taskgraph.format import locator as hops
 from trodden_taskgraph.format.locator import Locator, Text
 from trodden_taskgraph.text import template
 
+ONLY_AS_JSON = "A plain script cannot {}. Export it with --format json, or export the tasks that it is made of."
 # Names that the script itself uses.
 TAKEN = frozenset({
     "page", "site", "outputs", "downloads", "download", "popup", "chooser", "expect", "quote", "re", "os", "json",
@@ -25,6 +26,10 @@ def string(text: str) -> str:
 def variable(name: str) -> str:
     clashes = keyword.iskeyword(name) or name in TAKEN or re.fullmatch(r"(page|site)\d+(_site)?", name)
     return f"{name}_" if clashes else name
+
+
+def site_variable(slot: str) -> str:
+    return "site" if slot == "main" else f"{slot}_site"
 
 
 def call(function: str, *arguments: str, **options: str | None) -> str:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from trodden_taskgraph.format.actions import UNTARGETED, Action, Meaning, Press
+from trodden_taskgraph.format.actions import UNTARGETED, Action, Meaning
 from trodden_taskgraph.format.base import Frozen, Name, Template
 from trodden_taskgraph.format.page import Element, Page, PageTree, Target
 
@@ -52,10 +52,9 @@ class Step(Frozen):
 
     @model_validator(mode="after")
     def _target_fits_action(self) -> Self:
-        if isinstance(self.action, UNTARGETED):
-            if self.target:
-                raise ValueError(f"'{self.action.do}' takes no target")
-        elif not self.target and not isinstance(self.action, Press):
+        if self.target and isinstance(self.action, UNTARGETED):
+            raise ValueError(f"'{self.action.do}' takes no target")
+        if not self.target and self.action.needs_target:
             raise ValueError(f"'{self.action.do}' needs a target")
         return self
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from trodden_taskgraph import limits
-from trodden_taskgraph.format.actions import Call, Drag, Fill, Open, Read, Upload
+from trodden_taskgraph.format.actions import Call, Drag, Open
 from trodden_taskgraph.format.base import Frozen, Name, Template, names_in
 from trodden_taskgraph.format.blocks import Block, Each
 from trodden_taskgraph.format.step import RequestShape, Step, Variant
@@ -114,10 +114,8 @@ class Version(Frozen):
         """The index of the step after which the outcome is checked: the last commit, or else the last deed."""
         steps = [node.step for node in self.body]
         commits = [index for index, step in enumerate(steps) if step.effect == "commit"]
-        deeds = [
-            index for index, step in enumerate(steps) if step.action.do not in ("read", "assert", "close-tab", "call")
-        ]
-        return (commits or deeds or [0])[-1]
+        changes = [n for n, step in enumerate(steps) if step.action.changes_page and step.action.do != "close-tab"]
+        return (commits or changes or [0])[-1]
 
     @model_validator(mode="after")
     def _references_resolve(self) -> Self:
@@ -134,11 +132,11 @@ class Version(Frozen):
             self._check_blocks(number, node, known, secrets)
             if unknown := names_in(action) - known - set(node.taken):
                 raise ValueError(f"step {number} uses {{{min(unknown)}}}, which nothing before it provides")
-            if not isinstance(action, Fill | Open) and names_in(action) & secrets:
+            if not action.may_hold_secrets and names_in(action) & secrets:
                 raise ValueError(
                     f"step {number} uses a secret, which can only be typed or be in an address. Leave that step out"
                 )
-            if isinstance(action, Upload) and any(kinds.get(name) != "file" for name in action.files):
+            if any(kinds.get(name) != "file" for name in action.file_parameters()):
                 raise ValueError(f"step {number} uploads something that is not a file parameter")
             if isinstance(action, Open):
                 for page in (action.page, *(variant.page for variant in node.variants)):
@@ -164,13 +162,9 @@ class Version(Frozen):
 
 
 def outputs_of(step: Step) -> list[str]:
-    action = step.action
-    read = [action.output] if isinstance(action, Read) else list(action.keep) if isinstance(action, Call) else []
-    return [*read, step.download] if step.download else read
+    return step.action.output_names() + ([step.download] if step.download else [])
 
 
 def names_needed(node: StepNode) -> set[str]:
-    action = node.step.action
-    return names_in((action, node.step.target, node.step.dialogs, node.within)) | set(
-        action.files if isinstance(action, Upload) else ()
-    )
+    step = node.step
+    return names_in((step.action, step.target, step.dialogs, node.within)).union(step.action.file_parameters())

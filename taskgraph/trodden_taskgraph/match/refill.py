@@ -10,9 +10,8 @@ from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.page import Element, PageTree
 from trodden_taskgraph.match.likeness import ANCHORS
 from trodden_taskgraph.match.query import Query
-from trodden_taskgraph.page.form_changes import binds
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
-from trodden_taskgraph.text.words import plain, steady
+from trodden_taskgraph.text.words import binds, plain, steady
 
 
 def _one(pattern: str, live: Iterable[str]) -> str:

@@ -11,12 +11,7 @@ from trodden_taskgraph.match.query import CHOSEN, CONTROLS, FIELDS, TICKED, Quer
 from trodden_taskgraph.match.vetoes import SIDELINES
 from trodden_taskgraph.snapshot import LiveElement, Note, Snapshot
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.text.words import DATE, MONEY, code_words, concepts, ideas, mentions, plain, spelled
-
-
-def binds(text: str) -> bool:
-    """Whether it states an amount or an obligation."""
-    return bool(MONEY.search(text) or mentions(text, "obligation"))
+from trodden_taskgraph.text.words import DATE, MONEY, binds, code_words, concepts, ideas, mentions, plain, spelled
 
 
 def terms_near(snapshot: Snapshot, target: LiveElement) -> list[Note]:

@@ -2,9 +2,7 @@
 
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.blocks import REMARK, Block, Each
-from trodden_taskgraph.format.python_code import Expressions, string, variable
-
-ONLY_AS_JSON = "A plain script cannot {}. Export it with --format json, or export the tasks that it is made of."
+from trodden_taskgraph.format.python_code import ONLY_AS_JSON, Expressions, string, variable
 
 
 def opening(block: Block, code: Expressions) -> list[str]:

@@ -4,9 +4,9 @@ import re
 from functools import cache
 from pathlib import Path
 
-from trodden_taskgraph.format.python_code import string, variable
+from trodden_taskgraph.format.python_code import site_variable, string, variable
 from trodden_taskgraph.format.version import Version
-from trodden_taskgraph.script.steps import Statements, indented, site_variable
+from trodden_taskgraph.script.steps import Statements, indented
 from trodden_taskgraph.text.template import slug
 
 WIDTH = 110

@@ -1,25 +1,23 @@
 """The statements that perform each step, as its latest variant does it."""
 
-import json
 import re
 
-from trodden_taskgraph.errors import BadInput
-from trodden_taskgraph.format import actions, gaps
+from trodden_taskgraph.format import gaps
+from trodden_taskgraph.format.actions import Open
+from trodden_taskgraph.format.actions.base import ExportContext
 from trodden_taskgraph.format.blocks import Block
 from trodden_taskgraph.format.describe import describe_step
 from trodden_taskgraph.format.locator import Text
 from trodden_taskgraph.format.page import Target
-from trodden_taskgraph.format.python_code import Expressions, call, listed, string
+from trodden_taskgraph.format.python_code import Expressions, call, string
 from trodden_taskgraph.format.step import Dialog, Step, Variant
 from trodden_taskgraph.format.version import Outcome, StepNode, Version, outputs_of
 from trodden_taskgraph.match.query import TICKED, takes_typing
-from trodden_taskgraph.script.blocks import ONLY_AS_JSON, opening
+from trodden_taskgraph.script.blocks import opening
 from trodden_taskgraph.text import template
 from trodden_taskgraph.text.words import DATE
 
 OPTIONAL_MS = "3000"
-RESOLVED = {"style": "style.cssText", "href": "href", "src": "src"}
-NAVIGATION = {"back": "go_back", "forward": "go_forward", "reload": "reload", "close-tab": "close"}
 
 
 def indented(lines: list[str], depth: int = 1) -> list[str]:
@@ -28,10 +26,6 @@ def indented(lines: list[str], depth: int = 1) -> list[str]:
 
 def comment(text: str) -> str:
     return "# " + "".join(one if one.isprintable() else " " for one in text)[:110].rstrip()
-
-
-def site_variable(slot: str) -> str:
-    return "site" if slot == "main" else f"{slot}_site"
 
 
 class Statements:
@@ -146,128 +140,27 @@ class Statements:
         return [f"answer_in_turn({page}, [{replies}])"]
 
     def _action(self, step: Step, variant: Variant) -> list[str]:
-        action, code, page, at = step.action, self._code, self._page(step.tab), self._at(step, variant.target)
-        match action:
-            case actions.Open():
-                opened = []
-                if step.tab not in self._tabs:
-                    self._tabs[step.tab] = page = f"page{len(self._tabs) + 1}"
-                    opened = [f"{page} = page.context.new_page()"]
-                url = code.value(variant.page.url, 'quote({}, safe="")', site_variable(variant.page.slot))
-                return [*opened, f"{page}.goto({url})"]
-            case actions.Navigate(do=do):
-                return [f"{page}.{NAVIGATION[do]}()"]
-            case actions.Click(half=half) if half:
-                return [f"{at}.hover()", f"{page}.mouse.{half}()"]
-            case actions.Click() if variant.target and step.presses_enter(variant.target.element):
-                return [f'{at}.press("Enter")']
-            case actions.Click():
-                button = string(action.button) if action.button != "left" else None
-                modifiers = f"[{', '.join(map(string, action.modifiers))}]" if action.modifiers else None
-                method = "dblclick" if action.count == 2 else "click"
-                return [
-                    call(f"{at}.{method}", button=button, modifiers=modifiers, click_count="3" * (action.count == 3))
-                ]
-            case actions.Press(key=key):
-                return [f"{at if variant.target else f'{page}.keyboard'}.press({code.value(key)})"]
-            case actions.Hover():
-                return [f"{at}.hover()"]
-            case actions.Drag():
-                return [f"{at}.drag_to({self._at(step, variant.onto)}, steps=6)"]
-            case actions.Upload(files=files):
-                paths = listed(code.value(template.reference(name)) for name in files)
-                if variant.target and variant.target.element.role == "file":
-                    return [f"{at}.set_input_files({paths})"]
-                return [
-                    f"with {page}.expect_file_chooser() as chooser:",
-                    f"    {at}.click()",
-                    f"chooser.value.set_files({paths})",
-                ]
-            case actions.Read():
-                return self._read(action, variant, at)
-            case actions.Call():
-                raise BadInput(ONLY_AS_JSON.format("call another task"))
-            case actions.Tick(answer=answer) if answer and variant.target and variant.target.element.role in TICKED:
-                name = variant.target.element.attributes.get("name")
-                group = (
-                    f"{page}.locator({string(f'input[name={json.dumps(name, ensure_ascii=False)}]')})"
-                    if name and not variant.target.element.frame
-                    else at
-                )
-                return [f"give_answer({group}, {code.value(answer)})"]
-            case actions.Assert():
-                return [self._assertion(action, page)]
-        return self._entry(step, variant, at)
-
-    def _entry(self, step: Step, variant: Variant, at: str) -> list[str]:
-        action, code = step.action, self._code
-        assert variant.target and step.target
-        element = variant.target.element
-        sources = (
-            action.options
-            if isinstance(action, actions.Choose)
-            else (action.value,)
-            if isinstance(action, actions.Fill)
-            else (getattr(action, "answer", "") or step.target.name,)
+        opened = []
+        if isinstance(step.action, Open) and step.tab not in self._tabs:
+            self._tabs[step.tab] = f"page{len(self._tabs) + 1}"
+            opened = [f"{self._page(step.tab)} = page.context.new_page()"]
+        element = variant.target.element if variant.target else None
+        context = ExportContext(
+            code=self._code,
+            page=self._page(step.tab),
+            location=variant.page,
+            target=self._at(step, variant.target),
+            option=self._at(step, variant.option) if variant.option else None,
+            onto=self._at(step, variant.onto),
+            element=element,
+            name=step.target.name if step.target else "",
+            items=variant.items,
+            keystrokes=variant.keystrokes,
+            tickable=element is not None and element.role in TICKED,
+            typable=element is not None and takes_typing(element),
+            presses_enter=element is not None and step.presses_enter(element),
         )
-        values = [code.value(source) for source in sources]
-        if element.tag == "select":
-            return [f"{at}.select_option({listed(values)})"]
-        if element.role in TICKED or (isinstance(action, actions.Tick) and not variant.option):
-            method = "uncheck" if isinstance(action, actions.Tick) and not action.on else "check"
-            return [f"{at}.{method}()"]
-        typable = takes_typing(element)
-        if variant.option:
-            search = at if typable else f'{self._page(step.tab)}.locator(":focus")'
-            typing = [f"{search}.fill({values[0]})"] if variant.keystrokes else []
-            return [
-                *([] if typable and typing else [f"{at}.click()"]),
-                *typing,
-                f"{self._at(step, variant.option)}.click()",
-            ]
-        if variant.keystrokes:
-            return [f"{at}.clear()", f"{at}.press_sequentially({values[0]})"]
-        return [f"{at}.fill({values[0]})"]
-
-    def _read(self, action: actions.Read, variant: Variant, at: str) -> list[str]:
-        assert variant.target
-        kept = f"outputs[{string(action.output)}] = "
-        if action.shape == "count":
-            items = f"{at}.locator({self._code.value(variant.items)}).filter(visible=True)"
-            return [f"{at}.wait_for()", f"{kept}str({items}.count())"]
-        if action.shape != "value":
-            table = action.shape == "table"
-            rows = (
-                f"read_table({at})" if table else f"{at}.locator({self._code.value(variant.items)}).all_inner_texts()"
-            )
-            rows = f"every_page({at}.page, lambda: {rows})" if action.every_page else rows
-            return [*[f"{at}.wait_for()"] * (not table), kept + rows]
-        if action.resolved and action.attribute in RESOLVED:
-            return [f'{kept}{at}.evaluate("element => element.{RESOLVED[action.attribute]}")']
-        if action.attribute:
-            return [f"{kept}{at}.get_attribute({self._code.value(action.attribute)})"]
-        field = variant.target.element.tag in ("input", "textarea", "select")
-        return [f"{kept}{at}.input_value()" if field else f"{kept}{at}.inner_text().strip()"]
-
-    def _assertion(self, check: actions.Assert, page: str) -> str:
-        code, expected = self._code, self._code.text(check.expected)
-        if check.that == "url" and check.expected and not check.expected.regex and check.expected.text.startswith("/"):
-            expected = code.value(check.expected.text, start="site")
-        if check.that == "attribute" and expected is None:
-            expected = 're.compile("")'
-        arguments = [
-            check.attribute and code.value(check.attribute),
-            expected,
-            None if check.count is None else str(check.count),
-        ]
-        folds = check.expected is not None and check.expected.ignore_case and not check.expected.regex
-        return call(
-            f"expect({code.locator(page, check.locator)}).{check.method}",
-            *filter(None, arguments),
-            ignore_case="True" * folds,
-            use_inner_text="True" * (check.rendered and check.that in ("text", "contains")),
-            timeout=str(check.seconds * 1000) if "seconds" in check.data() else None,
-        )
+        return [*opened, *step.action.export(context)]
 
     def _outcome(self, step: Step, outcome: Outcome) -> list[str]:
         page = self._page(step.tab if step.opens_tab is None else step.opens_tab)

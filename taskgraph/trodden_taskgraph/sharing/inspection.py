@@ -53,7 +53,7 @@ def _cautions(version: Version, node: StepNode) -> list[str]:
         said += ["accepts terms that speak of " + ", ".join(duties)] * bool(duties)
     else:
         address = step.action.page.url if isinstance(step.action, Open) else ""
-        label = step.target.name if step.target and step.action.do in ("click", "press") else ""
+        label = step.target.name if step.target and step.action.activates_target else ""
         deeds = concepts(
             f"{label} {code_words(address)} {code_words(step.request.path) if step.request else ''}", "grave"
         )

@@ -140,6 +140,11 @@ def mentions(text: str, kind: str) -> list[str]:
     return [phrase for phrase in lexicon().kinds[kind] if f" {phrase} " in spaced]
 
 
+def binds(text: str) -> bool:
+    """Whether the text states an amount or an obligation."""
+    return bool(MONEY.search(text) or mentions(text, "obligation"))
+
+
 @cache
 def _all_phrases() -> frozenset[Phrase]:
     known = lexicon()
