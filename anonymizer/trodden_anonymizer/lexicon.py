@@ -15,24 +15,8 @@ PREFIXES = ("un", "re", "de", "pre", "sub", "non", "multi", "auto", "super", "me
 SUFFIXES = ("s", "es", "d", "ed", "ing", "able", "er", "ers", "less")
 WORDLIKE = (
     *("tion", "sion", "ment", "ness", "ity", "ism", "ance", "ence", "ogy", "ware"),
-    *(
-        "ing",
-        "ed",
-        "able",
-        "ible",
-        "ize",
-        "ise",
-        "ify",
-        "ive",
-        "ous",
-        "ic",
-        "ical",
-        "ial",
-        "ular",
-        "less",
-        "ful",
-        "lly",
-    ),
+    *("ing", "ed", "ize", "ise", "ify"),
+    *("able", "ible", "ive", "ous", "ic", "ical", "ial", "ular", "less", "ful", "lly"),
 )
 PEOPLES = ("ian", "ean", "uan", "lan", "can", "ese", "ish", "ic")
 

@@ -64,8 +64,7 @@ def log_ins(version: Version) -> list[LogIn]:
             used = set().union(*(names_needed(body[n]) for n in steps))
             elsewhere = set().union(*(names_needed(one) for n, one in enumerate(body) if n not in steps))
             code = any(secrets[name].one_time for name in used & secrets.keys())
-            waits = any(
-                one.step.by_person and one.step.effect != "commit" for one in body[steps.start : steps.stop + 1]
-            )
+            nearby = (one.step for one in body[steps.start : steps.stop + 1])
+            waits = any(step.by_person and step.effect != "commit" for step in nearby)
             found.append(LogIn(steps, rounds[0], code or waits, frozenset(used - elsewhere)))
     return found

@@ -18,6 +18,7 @@ FAILURES: frozenset[Kind] = frozenset(
 LOST: frozenset[Kind] = frozenset({"target-gone", "ambiguous", "meaning-changed"})
 # These are about the site. The rest may be one user's values, network or log-in.
 DRIFT: frozenset[Kind] = LOST | {"new-input-or-terms"}
+RUN_SPECIFIC = ("value-not-accepted", "site-refused", "left-to-person", "untaught-branch", "too-many")
 
 
 class Stop(TroddenError):
@@ -34,13 +35,7 @@ class Stop(TroddenError):
     @property
     def condition(self) -> Literal["broken", "down", "needs-person"] | None:
         """What it says of the task. A stop that this run's values explain says nothing."""
-        if self.about_values or self.kind in (
-            "value-not-accepted",
-            "site-refused",
-            "left-to-person",
-            "untaught-branch",
-            "too-many",
-        ):
+        if self.about_values or self.kind in RUN_SPECIFIC:
             return None
         if self.kind in DRIFT or self.kind in ("check-failed", "bad-download"):
             return "broken"

@@ -154,11 +154,8 @@ def _sort_in(language: str, word: Token) -> Sort:
         given = folded(lower) in wordlists.names().given
         common = zipf >= (NEVER_A_NAME if word.capital or given else VERY_FREQUENT) and not lexicon.is_given_name(lower)
         return Sort.WORD_FIRST if common and not proper and _is_word(language, lower) else Sort.NAME
-    if (
-        word.number
-        or not _is_word(language, lower)
-        or (language not in ("de", "nl") and _SLAVIC_SURNAME.search(lower) and word.capital)
-    ):
+    surname = language not in ("de", "nl") and word.capital and _SLAVIC_SURNAME.search(lower)
+    if word.number or surname or not _is_word(language, lower):
         return Sort.UNKNOWN
     if zipf >= VERY_FREQUENT:
         return Sort.ORDINARY

@@ -42,18 +42,15 @@ def _leftover(anonymizer: "Anonymizer", value: object) -> str | None:
     from trodden_anonymizer.gate.known import is_common
 
     redactor, kept = Redactor(), {term.casefold() for term in anonymizer.known.keep}
-    values = [
-        one for one in anonymizer.values if not is_common(one) and not one.isdigit() and one.casefold() not in kept
-    ]
-    values = [one for one in values if not anonymizer.is_a_plain_option(one)]
+    uncommon = (one for one in anonymizer.values if not is_common(one) and not one.isdigit())
+    values = [one for one in uncommon if one.casefold() not in kept and not anonymizer.is_a_plain_option(one)]
     redactor.add_all({one: one for one in (*values, *anonymizer.known.remove)})
     return min((one for text in strings_in(value) for one in redactor.found_in(text)), default=None)
 
 
 def _proposals(anonymizer: "Anonymizer", raw: Sequence[Proposal]) -> tuple[Proposal, ...]:
-    clean = (
-        one.replace(variant=anonymizer.repair(one.step - 1, one.variant)) for one in raw[: limits.REPAIRS_PER_REPORT]
-    )
+    raw = raw[: limits.REPAIRS_PER_REPORT]
+    clean = (one.replace(variant=anonymizer.repair(one.step - 1, one.variant)) for one in raw)
     return tuple(one for one in clean if not _leftover(anonymizer, one.variant))
 
 

@@ -16,24 +16,8 @@ from trodden_taskgraph.text.words import code_words, meaningful, words
 SHORTEST = 3  # '2' or 'no' is in every page, and says nothing about anyone
 MOST_WORDS = 12  # of a long text, a page echoes the start
 FUNCTION_WORDS = frozenset(
-    [
-        "this",
-        "that",
-        "these",
-        "those",
-        "with",
-        "from",
-        "your",
-        "have",
-        "will",
-        "would",
-        "about",
-        "after",
-        "before",
-        "when",
-        "what",
-        "there",
-    ]
+    {"this", "that", "these", "those", "your", "what", "there"}
+    | {"with", "from", "about", "after", "before", "when", "have", "will", "would"}
 )
 
 
@@ -99,9 +83,8 @@ def fragments(known: Known, version: Version) -> set[str]:
         if one.kind not in ("text", "secret") or len(said := words(value)[:MOST_WORDS]) < 2:
             continue
         own = (word for word, lexical in zip(said, meaningful(said), strict=True) if not lexical and word.isalpha())
-        found |= {word for word in own if len(word) > SHORTEST and word not in FUNCTION_WORDS} - _sites_words(
-            version, one.name
-        )
+        distinctive = {word for word in own if len(word) > SHORTEST and word not in FUNCTION_WORDS}
+        found |= distinctive - _sites_words(version, one.name)
         if len(parts := value.split()) <= 3 and all(part[0].isupper() for part in parts):
             initials = "".join(part[0] for part in parts)
             found |= {initials, ".".join(initials)}
@@ -120,10 +103,6 @@ def answered_fields(version: Version) -> set[str]:
 
 
 def account_names(version: Version) -> list[str]:
-    targets = (
-        target
-        for node in version.body
-        for one in node.variants
-        for target in (one.target, *(m.target for m in one.moves))
-    )
+    variants = (variant for node in version.body for variant in node.variants)
+    targets = (target for one in variants for target in (one.target, *(move.target for move in one.moves)))
     return [template.render(one.element.title, {}) for one in targets if one and names_the_user(one.element)]

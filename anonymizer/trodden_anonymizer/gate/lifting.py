@@ -78,10 +78,8 @@ def _of_address(texts: Texts, source: str) -> Iterator[Need]:
         for one in texts.address_parts(literal):
             before = re.findall(r"[A-Za-z_]+", texts.address(template.escape(literal[: one.start])).rpartition(">")[2])
             part = literal[one.start : one.end]
-            yield (
-                unquote(part.replace("+", " ") if "?" in literal[: one.start] else part),
-                before[-1] if before else "address",
-            )
+            value = unquote(part.replace("+", " ") if "?" in literal[: one.start] else part)
+            yield value, before[-1] if before else "address"
 
 
 def _of_locator(texts: Texts, locator: Locator) -> Iterator[Need]:

@@ -38,9 +38,8 @@ def _written_as_a_name(link: Element) -> bool:
 
 def says_a_deed(link: Element) -> bool:
     """'Delete user' does. 'Grant Page', in a table's cell, may be somebody."""
-    return bool(concepts(" ".join(link.title.split()[:1]), "actions", "grave", "plain")) and not _written_as_a_name(
-        link
-    )
+    first_word = " ".join(link.title.split()[:1])
+    return bool(concepts(first_word, "actions", "grave", "plain")) and not _written_as_a_name(link)
 
 
 def _plain_markup(text: str) -> str:
@@ -133,11 +132,8 @@ class Pages:
         def hop(one: Frozen) -> Any:
             if isinstance(one, BySelector):
                 return one.replace(selector=self.texts.selector(one.selector))
-            texts = {
-                key: text.replace(text=self.texts.label(text.text))
-                for key, text in vars(one).items()
-                if isinstance(text, Text)
-            }
+            found = {key: text for key, text in vars(one).items() if isinstance(text, Text)}
+            texts = {key: text.replace(text=self.texts.label(text.text)) for key, text in found.items()}
             inner = {key: self.locator(hops) for key, hops in vars(one).items() if isinstance(hops, tuple)}
             return one.replace(**texts, **inner)
 
@@ -208,7 +204,5 @@ def _without_data(option: Target) -> Target:
     element = option.element
     name = element.name if template.names(element.name) else ""
     locators = (one for one in option.locators if names_in(one))
-    return Target(
-        element=Element(role=element.role, tag=element.tag, name=name, content=True, path=element.path),
-        locators=tuple(locators),
-    )
+    bare = Element(role=element.role, tag=element.tag, name=name, content=True, path=element.path)
+    return Target(element=bare, locators=tuple(locators))

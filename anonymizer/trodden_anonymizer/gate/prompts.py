@@ -67,10 +67,8 @@ def _compiled(source: str) -> jinja2.Template:
     templates = jinja2.Environment(
         autoescape=True, finalize=_written, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
-    templates.filters |= {
-        name: _filter(name)
-        for name in ("label", "data", "address", "said", "taught", "taught_data", "options", "named")
-    }
+    filters = ("label", "data", "address", "said", "taught", "taught_data", "options", "named")
+    templates.filters |= {name: _filter(name) for name in filters}
     return templates.from_string(source)
 
 

@@ -111,24 +111,18 @@ class Anonymizer:
                 return action.replace(locator=self._pages.locator(action.locator), expected=expected)
         return action.scrub(texts.label)
 
+    def _dialog(self, dialog: Dialog) -> Dialog:
+        message, text = self.texts.label(dialog.message), dialog.text and self.texts.label(dialog.text)
+        return Dialog(kind=dialog.kind, accept=dialog.accept, exact=dialog.exact, message=message, text=text)
+
     def _node(self, index: int, node: StepNode) -> StepNode:
         step, variant = node.step, self._variant(index, node.taught)
-        dialogs = (
-            Dialog(
-                kind=one.kind,
-                accept=one.accept,
-                exact=one.exact,
-                message=self.texts.label(one.message),
-                text=one.text and self.texts.label(one.text),
-            )
-            for one in step.dialogs
-        )
         clean = Step(
             **{key: getattr(step, key) for key in IMPERSONAL},
             action=self._action(node, variant),
             target=step.target and self._meaning(step.target, node.taught.target, variant.target),
             request=step.request and self._request(step.request),
-            dialogs=tuple(dialogs),
+            dialogs=tuple(map(self._dialog, step.dialogs)),
         )
         within, outcome = tuple(map(self._block, node.within)), node.outcome and self._outcome(node.outcome)
         return StepNode(node="step", step=clean, variants=(variant,), within=within, outcome=outcome)

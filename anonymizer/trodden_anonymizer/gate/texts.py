@@ -14,10 +14,7 @@ from trodden_taskgraph.text.words import DATE, DAY, MONEY, MONTH, meaningful, wo
 
 # One or two digits are a step, a line or a duration; more are somebody's.
 LONG_NUMBER = re.compile(r"(?<![\w-])(?=(?:[\w.,/-]{0,40}?\d){3})\w+(?:[./-]\w+|,\d{3})*")
-_SPELLED_DATE = re.compile(
-    rf"\b(?:\w+day,? )?(?:(?:the )?{DAY}\.? (?:of )?{MONTH}|{MONTH} (?:the )?{DAY})\b",
-    re.I,
-)
+_SPELLED_DATE = re.compile(rf"\b(?:\w+day,? )?(?:(?:the )?{DAY}\.? (?:of )?{MONTH}|{MONTH} (?:the )?{DAY})\b", re.I)
 _AGE = re.compile(r"(?:(?<=\bage )|(?<=\baged )|(?<=\bage: ))\d\d?\b|\b\d\d?(?=[ -]years?[ -]old\b)", re.I)
 _DOMAIN = re.compile(r"(?<![\w.-])(?:[a-z0-9-]{2,63}\.){1,5}(?:com|net|org|edu|io|me|info|[a-z]{2})\b(?!\.?\w)")
 PATTERNS = (
@@ -80,16 +77,12 @@ class Texts:
         for pattern, kind, reason in PATTERNS:
             for match in pattern.finditer(text):
                 spared = any(start <= match.start() and match.end() <= end for start, end in (*kept, *free))
-                if (
-                    not spared
-                    and (style != "code" or pattern is LONG_NUMBER)
-                    and (kind == "TEXT" or re.search(r"\d", match[0]))
-                ):
+                applies = style != "code" or pattern is LONG_NUMBER
+                if applies and not spared and (kind == "TEXT" or re.search(r"\d", match[0])):
                     found.append(Finding(*match.span(), kind, reason, False))
         for match in _PIECE.finditer(text):
-            if {match[0], match[0].casefold()} & self._fragments and not any(
-                start <= match.start() < end for start, end in kept
-            ):
+            is_fragment = {match[0], match[0].casefold()} & self._fragments
+            if is_fragment and not any(start <= match.start() < end for start, end in kept):
                 found.append(Finding(*match.span(), "TEXT", FRAGMENT, False))
         if style == "label":
             found += (one for one in _data_in(text) if not any(start <= one.start < end for start, end in kept))
@@ -189,9 +182,8 @@ def _data_in(label: str) -> Iterator[Finding]:
             yield Finding(*match.span(), "TEXT", "quoted data", False)
     for match in _JOINED.finditer(label):
         parts = re.split(r"[_.]", match[0])
-        if any(
-            len(part) > 2 and not part.isdigit() and not is_ordinary(part) for part in parts
-        ) and not gaps.GAP.search(label[max(match.start() - 1, 0) : match.end() + 1]):
+        unusual = any(len(part) > 2 and not part.isdigit() and not is_ordinary(part) for part in parts)
+        if unusual and not gaps.GAP.search(label[max(match.start() - 1, 0) : match.end() + 1]):
             yield Finding(*match.span(), "PERSON", "shaped like a user name", False)
 
 

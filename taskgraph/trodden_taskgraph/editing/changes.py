@@ -49,17 +49,9 @@ def describe_variant(taught: Variant, variant: Variant) -> str:
 
 
 def _variants(number: int, before: StepNode, after: StepNode) -> list[str]:
-    added = (
-        f"~ step {number}: {describe_variant(after.taught, one)}"
-        for one in after.variants[1:]
-        if one not in before.variants
-    )
-    gone = (
-        f"~ step {number}: no longer: {describe_variant(before.taught, one)}"
-        for one in before.variants[1:]
-        if one not in after.variants
-    )
-    return [*gone, *added]
+    gone = [describe_variant(before.taught, one) for one in before.variants[1:] if one not in after.variants]
+    added = [describe_variant(after.taught, one) for one in after.variants[1:] if one not in before.variants]
+    return [f"~ step {number}: no longer: {text}" for text in gone] + [f"~ step {number}: {text}" for text in added]
 
 
 def changes(before: Version, after: Version) -> list[str]:

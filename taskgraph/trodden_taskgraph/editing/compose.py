@@ -29,16 +29,10 @@ def with_body(version: Version, body: tuple[StepNode, ...], outcome: Outcome) ->
     used = set().union(*map(names_needed, body))
     parameters = tuple(one for one in version.parameters if one.name in used)
     slots = _slots_in([one.data() for one in (*body, *parameters)])
-    return edits.checked(
-        version.replace(
-            parent=None,
-            body=body,
-            parameters=parameters,
-            outcome=outcome,
-            site={slot: origin for slot, origin in version.site.items() if slot in slots},
-            safe_writes=tuple(one for one in version.safe_writes if one.slot in slots),
-        )
-    )
+    site = {slot: origin for slot, origin in version.site.items() if slot in slots}
+    safe_writes = tuple(one for one in version.safe_writes if one.slot in slots)
+    version = version.replace(parent=None, body=body, parameters=parameters, outcome=outcome)
+    return edits.checked(version.replace(site=site, safe_writes=safe_writes))
 
 
 def stretch(version: Version, steps: range) -> Version:
@@ -62,17 +56,8 @@ def joined(first: Version, second: Version) -> Version:
         earlier = parameters.get(one.name, one)
         parameters[one.name] = earlier.replace(slots=tuple(sorted({*earlier.slots, *one.slots})))
     body = (*first.body, *second.body)
-    commits = {
-        node.step.request.replace(fields=(), carries=())
-        for node in body
-        if node.step.request and node.step.effect == "commit"
-    }
-    whole = first.replace(
-        site=second.site,
-        parameters=tuple(parameters.values()),
-        safe_writes=tuple(
-            one for one in dict.fromkeys((*first.safe_writes, *second.safe_writes)) if one not in commits
-        ),
-        body=body,
-    )
+    requests = (node.step.request for node in body if node.step.effect == "commit")
+    commits = {request.replace(fields=(), carries=()) for request in requests if request}
+    safe_writes = tuple(one for one in dict.fromkeys((*first.safe_writes, *second.safe_writes)) if one not in commits)
+    whole = first.replace(site=second.site, parameters=tuple(parameters.values()), safe_writes=safe_writes, body=body)
     return edits.checked(whole.replace(outcome=first.outcome if whole.decisive < len(first.body) else second.outcome))

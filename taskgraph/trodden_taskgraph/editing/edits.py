@@ -70,9 +70,8 @@ def set_refused(version: Version, number: int, refused: bool) -> Version:
         raise BadInput(f"Step {number} sends nothing that a site could refuse. Give the step that sends the form.")
     changed = _change(version, number, refused=refused)
     # What was learned as success was the refusal, or came after it.
-    return (
-        changed.replace(outcome=Outcome()) if number - 1 == version.decisive and not version.outcome.exact else changed
-    )
+    stale = number - 1 == version.decisive and not version.outcome.exact
+    return changed.replace(outcome=Outcome()) if stale else changed
 
 
 def set_fresh(version: Version, name: str, pattern: str) -> Version:
@@ -96,13 +95,9 @@ def ask_for(version: Version, number: int, name: str) -> tuple[Version, str]:
     if not isinstance(action := node.step.action, Tick) or not node.taught.target:
         raise BadInput(f"Step {number} ticks nothing. `trodden show` has the steps' numbers.")
     element = node.taught.target.element
-    taught = (
-        element.title or element.attributes.get("value", "")
-        if element.role == "radio"
-        else "yes"
-        if action.on
-        else "no"
-    )
+    taught = "yes" if action.on else "no"
+    if element.role == "radio":
+        taught = element.title or element.attributes.get("value", "")
     version = version.replace(parameters=(*version.parameters, Parameter.model_construct(name=name, kind="choice")))
     answered = _change(version, number, action=action.replace(answer=template.reference(name)))
     return answered, template.render(taught, {})

@@ -53,11 +53,10 @@ def _pairs(old: Version, new: Version) -> list[tuple[int | None, int | None]]:
     pairs: list[tuple[int | None, int | None]] = []
     for tag, a, b, c, d in matcher.get_opcodes():
         ours, theirs = range(a, b), range(c, d)
-        pairs += (
-            zip(ours, theirs, strict=True)
-            if tag == "equal"
-            else [*((n, None) for n in ours), *((None, n) for n in theirs)]
-        )
+        if tag == "equal":
+            pairs += zip(ours, theirs, strict=True)
+        else:
+            pairs += [*((n, None) for n in ours), *((None, n) for n in theirs)]
     return pairs
 
 
@@ -138,10 +137,8 @@ def extend(old: Version, before: Values, new: Version, now: Values) -> tuple[Ver
     answer = _answer(new.body[question[1]], now) or ""
     if not (name := _asked(node)):
         assert node.taught.target
-        element, taken = (
-            node.taught.target.element,
-            {*defaults, *(one.name for one in (*old.parameters, *new.parameters))},
-        )
+        element = node.taught.target.element
+        taken = {*defaults, *(one.name for one in (*old.parameters, *new.parameters))}
         label = element.attributes.get("name") or element.title
         name = _asked(new.body[question[1]]) or template.fresh_name(template.slug(label, "answer"), taken)
         old, defaults[name] = edits.ask_for(old, question[0] + 1, name)
@@ -156,11 +153,10 @@ def _merged(old: Version, new: Version, question: int, branch: If) -> Version:
 
     body, parted, around = list[StepNode](), False, old.body[question].within
     for ours, theirs in _pairs(old, new):
-        both = ours is not None and theirs is not None
-        shared = (
-            both and not old.body[ours or 0].within and _sends(old.body[ours or 0]) == _sends(new.body[theirs or 0])
-        )
-        shared = shared and (old.outcome == new.outcome or ours != old.decisive)
+        shared = False
+        if ours is not None and theirs is not None and not old.body[ours].within:
+            same_ending = old.outcome == new.outcome or ours != old.decisive
+            shared = same_ending and _sends(old.body[ours]) == _sends(new.body[theirs])
         if ours is not None:
             keep = not parted or shared
             body.append(old.body[ours] if keep else _only_if(ending(old, ours), branch.replace(negated=True)))
@@ -169,15 +165,10 @@ def _merged(old: Version, new: Version, question: int, branch: If) -> Version:
         elif ours is None and not parted:
             raise BadInput(f"The two teachings differ before the question. {AGAIN}")
         parted |= ours == question
-    if len(body) == len(old.body) and tuple(body) == old.body:
+    if tuple(body) == old.body:
         return old
     parameters = {one.name: one for one in (*new.parameters, *old.parameters)}
     used = dict.fromkeys(name for node in body for name in sorted(names_needed(node)) if name in parameters)
-    return edits.checked(
-        old.replace(
-            site=new.site,
-            parameters=tuple(parameters[name] for name in used),
-            safe_writes=tuple(dict.fromkeys((*old.safe_writes, *new.safe_writes))),
-            body=tuple(body),
-        )
-    )
+    kept = tuple(parameters[name] for name in used)
+    safe_writes = tuple(dict.fromkeys((*old.safe_writes, *new.safe_writes)))
+    return edits.checked(old.replace(site=new.site, parameters=kept, safe_writes=safe_writes, body=tuple(body)))

@@ -66,13 +66,10 @@ def _check_loop(version: Version, steps: range, loop: Each) -> None:
     action = source and source.step.action
     if source is None or (isinstance(action, Read) and action.shape in ("value", "count") and not source.taken):
         raise BadInput(f"No step before step {steps[0]} reads a list or table into '{loop.over}'. Name one that does.")
-    if (
-        isinstance(action, Read)
-        and action.shape in ("list", "table")
-        and any(bool(one) != (action.shape == "table") for one in loop.take.values())
-    ):
-        form = "NAME=COLUMN" if action.shape == "table" else "NAME, with no column"
-        raise BadInput(f"'{loop.over}' is a {action.shape}. Write --take {form}.")
+    shape = action.shape if isinstance(action, Read) else ""
+    if shape in ("list", "table") and any(bool(column) != (shape == "table") for column in loop.take.values()):
+        form = "NAME=COLUMN" if shape == "table" else "NAME, with no column"
+        raise BadInput(f"'{loop.over}' is a {shape}. Write --take {form}.")
     for number, node in enumerate(version.body, 1):
         if number not in steps and (shared := names_needed(node) & loop.take.keys() - set(node.taken)):
             raise BadInput(f"Step {number} uses {{{min(shared)}}} too. Take it into the loop, or drop it.")
@@ -113,7 +110,6 @@ def add_call(version: Version | None, call: Call, called: Version, before: int |
     body = list(version.body)
     if version.body and effect == "commit" and at > version.decisive:
         # The sign of success stays with the step that it was seen after.
-        body[version.decisive] = body[version.decisive].replace(
-            outcome=body[version.decisive].outcome or version.outcome
-        )
+        last = body[version.decisive]
+        body[version.decisive] = last.replace(outcome=last.outcome or version.outcome)
     return _with_body(version, [*body[:at], node, *body[at:]], passed)

@@ -45,9 +45,8 @@ def describe_block(block: Block) -> str:
     if isinstance(block, Each):
         taken = ", ".join(f"{{{name}}}" + f" from '{column}'" * bool(column) for name, column in block.take.items())
         return f"For each of {{{block.over}}}, with {taken}"
-    test = (
-        {"is": "is not", "contains": "lacks"}.get(block.test, f"is not {block.test}") if block.negated else block.test
-    )
+    negation = {"is": "is not", "contains": "lacks"}.get(block.test, f"is not {block.test}")
+    test = negation if block.negated else block.test
     test = f"is {test}" if test in ("above", "below", "during") else test
     return f"If {block.value} {test} {' or '.join(one or 'blank' for one in block.others)}"
 

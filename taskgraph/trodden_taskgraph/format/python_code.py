@@ -46,25 +46,17 @@ class Expressions:
         self._parameters, self._outputs = parameters, outputs
 
     def _reference(self, name: str) -> str | None:
-        return (
-            variable(name)
-            if name in self._parameters
-            else f"outputs[{string(name)}]"
-            if name in self._outputs
-            else None
-        )
+        if name in self._parameters:
+            return variable(name)
+        return f"outputs[{string(name)}]" if name in self._outputs else None
 
     def value(self, source: str, wrap: str = "{}", start: str | None = None) -> str:
         """`wrap` is applied to each value, and `start` is an expression to begin with."""
         pieces: list[tuple[str, str | None]] = [("", start)] if start else []
         for literal, name in template.parts(source):
             reference = self._reference(name) if name else None
-            pieces.append(
-                (
-                    literal + (template.reference(name) if name and not reference else ""),
-                    reference and wrap.format(reference),
-                )
-            )
+            unresolved = template.reference(name) if name and not reference else ""
+            pieces.append((literal + unresolved, reference and wrap.format(reference)))
         if not any(expression for _, expression in pieces):
             return string("".join(literal for literal, _ in pieces))
         if len(pieces) == 1 and not pieces[0][0]:
@@ -93,18 +85,11 @@ class Expressions:
             case hops.ByRole():
                 states = {str(state): str(value) for state, value in hop.states.items()}
                 level = None if hop.level is None else str(hop.level)
-                return call(
-                    "get_by_role",
-                    string(hop.role),
-                    name=self.text(hop.name),
-                    exact="True" * hop.exact,
-                    level=level,
-                    **states,
-                )
+                name, exact = self.text(hop.name), "True" * hop.exact
+                return call("get_by_role", string(hop.role), name=name, exact=exact, level=level, **states)
             case hops.ByText():
-                return call(
-                    f"get_by_{hop.by}", str(self.text(hop.text)), exact="True" * (hop.exact and hop.by != "test_id")
-                )
+                exact = "True" * (hop.exact and hop.by != "test_id")
+                return call(f"get_by_{hop.by}", str(self.text(hop.text)), exact=exact)
             case hops.BySelector():
                 return call("locator", self.value(hop.selector))
             case hops.IntoFrame():

@@ -13,15 +13,15 @@ from trodden_taskgraph.text.dates import LAYOUT
 from trodden_taskgraph.text.fresh import LONGEST, MAKERS, PART
 
 Origin = Annotated[str, Field(pattern=r"^https?://[A-Za-z0-9._:\[\]-]+$")]
+Pixels = Annotated[int, Field(ge=100, le=8000)]
+Layout = Annotated[str, Field(pattern=f"^{LAYOUT}$", max_length=20)]
 
 
 class Parameter(Frozen):
     name: Name
     kind: Literal["text", "number", "date", "choice", "file", "secret"] = "text"
     # A number's decimal mark, or a date's layout: two if the taught date could be read both ways.
-    written: Annotated[
-        tuple[Annotated[str, Field(pattern=f"^{LAYOUT}$", max_length=20)], ...], Field(max_length=2)
-    ] = ()
+    written: Annotated[tuple[Layout, ...], Field(max_length=2)] = ()
     language: Annotated[str, Field(pattern="^[a-z]{0,3}$")] = ""  # of a month's name, if not English
     slots: tuple[Name, ...] = ()  # the only origins that a secret may reach
     one_time: bool = False  # a secret that is a second factor's code, or the seed that makes it
@@ -83,10 +83,7 @@ class StepNode(Frozen):
 class Version(Frozen):
     parent: str | None = None
     site: dict[Name, Origin]  # each slot's origin when taught
-    viewport: tuple[Annotated[int, Field(ge=100, le=8000)], Annotated[int, Field(ge=100, le=8000)]] = (
-        1280,
-        720,
-    )
+    viewport: tuple[Pixels, Pixels] = (1280, 720)
     parameters: Annotated[tuple[Parameter, ...], Field(max_length=limits.PARAMETERS)] = ()
     outcome: Outcome = Outcome.model_construct()
     safe_writes: tuple[RequestShape, ...] = ()  # what the site sent by itself while it was taught

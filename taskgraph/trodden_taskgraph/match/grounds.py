@@ -90,9 +90,8 @@ def grounds(setting: MatchContext, candidate: LiveElement, likeness: Likeness) -
 def _same_request(query: Query, candidate: LiveElement) -> bool:
     taught = query.element
     keys = ("name", "value") if taught.submits and "name" in taught.attributes else ()
-    named = all(
-        taught.attributes.get(key) == candidate.attributes.get(key) for key in keys[: 1 + (taught.tag != "input")]
-    )
+    compared = keys[:1] if taught.tag == "input" else keys  # an input's value is its label
+    named = all(taught.attributes.get(key) == candidate.attributes.get(key) for key in compared)
     return taught.sends == candidate.sends and named
 
 
@@ -106,10 +105,8 @@ def _swaps_a_word(before: str, now: str) -> bool:
     """'Edit account' and 'Edit page' are close as strings, and are two things."""
 
     def own(text: str, other: str) -> bool:
-        return any(
-            not mentions(idea, "generic")
-            for idea in ideas(steady(text)) - ideas(steady(other)) - concepts(text, "plain") - {"@number"}
-        )
+        extra = ideas(steady(text)) - ideas(steady(other)) - concepts(text, "plain") - {"@number"}
+        return any(not mentions(idea, "generic") for idea in extra)
 
     return own(before, now) and own(now, before)
 
@@ -141,17 +138,10 @@ def _without_labels(
         return Grounds("its icon or name says the same", query.commit)
     if query.row and taught.role == candidate.role and taught.role in FIELDS:
         return Grounds(f"it is the {taught.role} of the same row")
-    if (
-        candidate.role in FIELDS
-        and not candidate.title
-        and candidate.section
-        and text_similarity(taught.title, candidate.section[0]) >= SAME_WORDS
-    ):
-        under = [
-            one
-            for one in setting.snapshot.elements
-            if one.shown and query.fits(one) and one.section == candidate.section
-        ]
+    heading = candidate.section[0] if candidate.section else ""
+    if candidate.role in FIELDS and not candidate.title and text_similarity(taught.title, heading) >= SAME_WORDS:
+        fitting = (one for one in setting.snapshot.elements if one.shown and query.fits(one))
+        under = [one for one in fitting if one.section == candidate.section]
         return Grounds("it is the only field under a heading of that name") if under == [candidate] else None
     return None
 
@@ -174,13 +164,7 @@ def _for_field(setting: MatchContext, candidate: LiveElement, likeness: Likeness
     telling = [
         key for key in kept if text_similarity(code_words(candidate.attributes[key]), query.element.title) >= MORE_WORDS
     ]
-    typed = likeness.kept("type") and candidate.attributes["type"] in (
-        "email",
-        "tel",
-        "password",
-        "search",
-        "rich",
-    )
+    typed = likeness.kept("type") and candidate.attributes["type"] in ("email", "tel", "password", "search", "rich")
     if (telling or typed) and setting.keeps_its_turn(candidate) and not concepts(candidate.title, "things") - before:
         return Grounds(f"its {(telling or ['type'])[0]} still says what it is for")
     return None
@@ -208,11 +192,8 @@ def _for_click(setting: MatchContext, candidate: LiveElement, likeness: Likeness
 def _for_commit(setting: MatchContext, candidate: LiveElement, likeness: Likeness) -> Grounds | None:
     query, taught = setting.query, setting.query.element
     same_request = bool(taught.sends) and _same_request(query, candidate)
-    if (
-        likeness.label >= MORE_WORDS
-        and not _added(query, candidate)
-        and (query.commit or not _swaps_a_word(taught.title, candidate.title))
-    ):
+    swapped = not query.commit and _swaps_a_word(taught.title, candidate.title)
+    if likeness.label >= MORE_WORDS and not _added(query, candidate) and not swapped:
         return Grounds("its label says the same in other words")
     if "@next" in ideas(candidate.title) - ideas(taught.title) and not same_request:
         return None  # more likely the way to a further page than the end of the form

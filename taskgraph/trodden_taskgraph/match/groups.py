@@ -28,12 +28,8 @@ def called(group: Sequence[LiveElement], answer: str) -> LiveElement | None:
     wanted = folded(answer)
     for turn in range(3):
         # Long texts are cut short when a page is read.
-        found = [
-            one
-            for one in group
-            if (text := spellings(one)[turn])
-            and (text == wanted or (len(text) > 110 and wanted.startswith(text[:110])))
-        ]
+        texts = ((one, text) for one in group if (text := spellings(one)[turn]))
+        found = [one for one, text in texts if text == wanted or (len(text) > 110 and wanted.startswith(text[:110]))]
         if len(found) == 1:
             return found[0]
     return None

@@ -68,13 +68,8 @@ def _overlap(one: frozenset[str], other: frozenset[str]) -> float:
 
 def label_similarity(taught: Element, candidate: Element) -> float:
     best = text_similarity(taught.title, candidate.title)
-    if (
-        taught.nearby[:1] == (taught.title,)
-        and "/td[" in taught.path
-        and taught.role in FIELDS
-        and candidate.listed
-        and candidate.nearby
-    ):
+    named_by_row = taught.role in FIELDS and "/td[" in taught.path and taught.nearby[:1] == (taught.title,)
+    if named_by_row and candidate.listed and candidate.nearby:
         best = max(best, 0.95 * text_similarity(taught.title, candidate.nearby[0]))  # both go by their row's first cell
     if shown := candidate.attributes.get("text"):
         best = max(best, 0.95 * text_similarity(taught.title, shown))  # an aria-label has been put over its words

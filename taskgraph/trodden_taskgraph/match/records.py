@@ -26,11 +26,8 @@ def by_name(query: Query, snapshot: Snapshot) -> LiveElement | None:
     taught, name = query.element, query.element.attributes.get("name")
     if not name or taught.role not in FIELDS or not (query.answers or query.picked) or query.named or query.commit:
         return None
-    named = [
-        one
-        for one in snapshot.elements
-        if (one.role, one.attributes.get("name"), one.frame) == (taught.role, name, taught.frame)
-    ]
+    same_kind = (one for one in snapshot.elements if (one.role, one.frame) == (taught.role, taught.frame))
+    named = [one for one in same_kind if one.attributes.get("name") == name]
     if query.answers:
         named = [one for one in named if not one.hidden][: 1 if len({one.group for one in named}) == 1 else 0]
     if len(named) != 1 or named[0].hidden or named[0].faint > taught.faint:

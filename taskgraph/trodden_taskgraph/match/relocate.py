@@ -67,10 +67,8 @@ def _shortlist(taught: Element, candidates: Sequence[E]) -> Sequence[E]:
         chosen.update(index for _, _, index in process.extract(href[:200], links, scorer=fuzz.ratio, limit=SHORTLIST))
     x, y = taught.box[:2]
     distances = [abs(one.box[0] - x) + abs(one.box[1] - y) for one in candidates]
-    pools: list[Sequence[int]] = [
-        range(len(candidates)),
-        [n for n, title in enumerate(titles) if title == taught.title],
-    ]
+    same_title = [n for n, title in enumerate(titles) if title == taught.title]
+    pools: list[Sequence[int]] = [range(len(candidates)), same_title]
     for key in (*ANCHORS, "class"):
         if value := taught.attributes.get(key):
             pools.append([n for n, one in enumerate(candidates) if one.attributes.get(key) == value])
@@ -95,9 +93,8 @@ def equivalent(one: Element, other: Element) -> bool:
     if same_link(one, other):
         return True
     if isinstance(one, LiveElement) and isinstance(other, LiveElement) and one.expanded is other.expanded is False:
-        return (
-            one.path.rpartition("/")[0] == other.path.rpartition("/")[0] and label_similarity(one, other) >= MORE_WORDS
-        )
+        siblings = one.path.rpartition("/")[0] == other.path.rpartition("/")[0]
+        return siblings and label_similarity(one, other) >= MORE_WORDS
     sent = [(x.sends, plain(x.title), x.attributes.get("name"), x.attributes.get("value")) for x in (one, other)]
     together = isinstance(one, LiveElement) and isinstance(other, LiveElement) and one.shares_form(other)
     # A script may tell two buttons apart by their rows, though their markup sends the same.
@@ -109,11 +106,7 @@ def evidence(best: Ranked[E], ranked: Sequence[Ranked[E]]) -> tuple[float, float
     """What confidence rests on: the likeness, the label's share of it, and the lead over any real rival."""
     rivals = (one for one in ranked if one is not best and not equivalent(best.element, one.element))
     rival = next(rivals, None)
-    return (
-        best.likeness.total,
-        best.likeness.label,
-        best.likeness.total - (rival.likeness.total if rival else 0.3),
-    )
+    return best.likeness.total, best.likeness.label, best.likeness.total - (rival.likeness.total if rival else 0.3)
 
 
 def confidence(features: Sequence[float], weights: Sequence[float] = CALIBRATION) -> float:
@@ -135,9 +128,8 @@ def clear_winner(query: Query, ranked: Sequence[Ranked[LiveElement]]) -> Ranked[
     # Equals that were equals when taught, such as the boxes of a code, are told apart by their order.
     taught = query.element
     twins = [one for one in query.tree.look_alikes if plain(one.title) == plain(taught.title)]
-    if best.likeness.substance > 0.99 and not any(
-        one is not best and one.likeness.substance > best.likeness.substance - 0.001 for one in level
-    ):
+    tied = any(one is not best and one.likeness.substance > best.likeness.substance - 0.001 for one in level)
+    if best.likeness.substance > 0.99 and not tied:
         return best
     if not query.row and len(twins) + 1 == len(ranked):
         return next((one for one in level if one.element.path == taught.path), None)
@@ -157,28 +149,26 @@ def relocate(
             refused.append((one, objection))
         elif one.likeness.total >= LEAST_LIKENESS and (reason := grounds(setting, one.element, one.likeness)):
             accepted[one.element.ref] = reason
+    vetoed = {one.element.ref for one, _ in refused}
     if not accepted:
-        vetoed = {one.element.ref for one, _ in refused}
         hopeful = (one for one in ranked[:SHORTLIST] if one.element.ref not in vetoed and one.element.title)
         undecided = any(one.likeness.kept(*ANCHORS, "sends") or one.element.role in FIELDS for one in hopeful)
         return replace(_why_not(query, ranked, refused), undecided=undecided)
     standing = [one for one in ranked if one.element.ref in accepted]
-    if (
-        setting.filled
-        and query.need == "press"
-        and not query.sends_nothing
-        and not any(one.element.group for one in standing)
-    ):
+    submits_filled = setting.filled and query.need == "press" and not query.sends_nothing
+    if submits_filled and not any(one.element.group for one in standing):
         # Without forms, the button of the fields just filled is the one that stands with them.
         nearest = max(one.element.closeness(setting.filled[-1]) for one in standing)
         standing = [one for one in standing if one.element.closeness(setting.filled[-1]) == nearest]
     if winner := clear_winner(query, standing):
-        ruled_out = {one.element.ref for one, _ in refused}
-        field = [one for one in ranked if one.element.ref not in ruled_out]
+        field = [one for one in ranked if one.element.ref not in vetoed]
         return Match(winner.element, confidence(evidence(winner, field)), accepted[winner.element.ref])
     equals = tuple(one.element for one in standing[:5])
-    listing = "; ".join(describe_element(one, placed=True) for one in equals)
-    return Miss("ambiguous", f"{len(standing)} that fit equally: {listing}", equals)
+    return Miss("ambiguous", f"{len(standing)} that fit equally: {_listing(equals)}", equals)
+
+
+def _listing(elements: Sequence[Element]) -> str:
+    return "; ".join(describe_element(one, placed=True) for one in elements[:5])
 
 
 def _why_not(
@@ -194,12 +184,10 @@ def _why_not(
         one.element for one in ranked[:SHORTLIST] if one.likeness.label >= MORE_WORDS and one.element.ref not in vetoed
     ]
     if len(halves) > 1 and not query.element.content:
-        listing = "; ".join(describe_element(one, placed=True) for one in halves[:5])
-        return Miss("ambiguous", f"{len(halves)} that could each be it: {listing}", nearest)
+        return Miss("ambiguous", f"{len(halves)} that could each be it: {_listing(halves)}", nearest)
     twins = [one.element for one, objection in refused if objection.kind == "other" and one.likeness.label > 0.9]
     if len(twins) > 1:
-        listing = "; ".join(describe_element(one, placed=True) for one in twins[:5])
-        return Miss("ambiguous", f"{len(twins)} of that name, none of them the taught one: {listing}", nearest)
+        return Miss("ambiguous", f"{len(twins)} of that name, none of them the taught one: {_listing(twins)}", nearest)
     if query.row and not ranked:
         return Miss("target-gone", f"no row with '{', '.join(query.row)}'")
     if not ranked:

@@ -16,19 +16,8 @@ from trodden_taskgraph.text.words import code_words, concepts, ideas, mentions, 
 MILD_ACTIONS = frozenset({"@add", "@edit", "@choose"})
 # Deeds that no heading comes to mention by mere rewording.
 FINAL = frozenset(
-    {
-        "@delete",
-        "@cancel",
-        "@unsubscribe",
-        "@disable",
-        "@publish",
-        "@transfer",
-        "@sell",
-        "@upgrade",
-        "@downgrade",
-        "@reject",
-        "@refund",
-    }
+    {"@delete", "@cancel", "@unsubscribe", "@disable", "@reject", "@refund"}
+    | {"@publish", "@transfer", "@sell", "@upgrade", "@downgrade"}
 )
 SIDELINES = frozenset({"nav", "header", "footer", "aside", "search"})
 
@@ -75,11 +64,8 @@ def _another_control(query: Query, candidate: Element) -> str | None:
         return None
     if title and title != plain(taught.title):
         # A button's label does not rule out a field of the same name.
-        peers = [
-            one.title
-            for one in query.tree.form
-            if query.fits(one) and (one.role in FIELDS) == (candidate.role in FIELDS)
-        ]
+        same_kind = (one for one in query.tree.form if (one.role in FIELDS) == (candidate.role in FIELDS))
+        peers = [one.title for one in same_kind if query.fits(one)]
         if title in map(plain, peers if candidate.role in FIELDS else (*peers, *query.tree.others)):
             return "it was a different control on the taught page"
     if query.row:
@@ -242,12 +228,8 @@ def _another_action(query: Query, candidate: Element) -> str | None:
     if _another_verb(before, now):
         return f"it says '{words.words(now)[0]}', not '{words.words(before)[0]}'"
     second_deed = ideas(re.split(r" and | & |\+|, then ", now.lower() + " and ", maxsplit=1)[1])
-    if second_deed - ideas(before) - concepts(now, "plain") - {
-        "@close",
-        "@back",
-        "exit",
-        "return",
-    } - implied and not re.search(r" and | & ", before):
+    harmless = concepts(now, "plain") | implied | {"@close", "@back", "exit", "return"}
+    if second_deed - ideas(before) - harmless and not re.search(r" and | & ", before):
         return "it now does a second thing"
     # Where the unchanged request itself says 'archive', 'Archive conversation' only says more.
     spelled_out = query.element.sends == candidate.sends and ours & concepts(code_words(candidate.sends), "grave")
@@ -273,15 +255,12 @@ def _wider(query: Query, candidate: Element) -> str | None:
     if candidate.role in FIELDS and query.need != "tick":
         return None
     added = _gained(before, now, "wider")
-    if added and (
-        query.commit or query.need == "tick" or concepts(now, "grave") or not candidate.attributes.get("href")
-    ):
+    may_change_data = query.commit or query.need == "tick" or not candidate.attributes.get("href")
+    if added and (may_change_data or concepts(now, "grave")):
         return "it reaches further than what was taught"
     narrowed = set(mentions(before, "narrower")) ^ set(mentions(now, "narrower"))
     if query.commit and narrowed - {"select"}:
         return "it no longer has the same reach"
-    if query.commit and set(mentions(now, "obligation")) - set(
-        mentions(f"{before} {query.tree.heading}", "obligation")
-    ):
+    if query.commit and _gained(f"{before} {query.tree.heading}", now, "obligation"):
         return "it now carries an obligation"
     return None

@@ -12,10 +12,7 @@ SPARSE = 8  # a page with no more lines than this is about whatever they say
 
 def _headlines(snapshot: Snapshot, taught: PageTree) -> list[str]:
     body = [note for note in snapshot.notes if note.region not in SIDELINES]
-    lines = [
-        snapshot.heading,
-        *(note.text for note in body if len(body) <= SPARSE or note.region == "dialog"),
-    ]
+    lines = [snapshot.heading, *(note.text for note in body if len(body) <= SPARSE or note.region == "dialog")]
     return [line for line in lines if line and line != taught.heading]
 
 
@@ -34,14 +31,8 @@ def outage(snapshot: Snapshot, taught: PageTree, status: int) -> Stop | None:
     # Above a working form, a line about maintenance is only a notice.
     working = any(one.shown and one.role in FIELDS and one.region not in SIDELINES for one in snapshot.elements)
     lines = [line for line in _headlines(snapshot, taught) if line == snapshot.heading or not working]
-    line = next(
-        (
-            line
-            for line in lines
-            if mentions(line, "outage") and not ideas(line) & ideas(taught.heading) - ideas("service")
-        ),
-        None,
-    )
+    topic = ideas(taught.heading) - ideas("service")
+    line = next((line for line in lines if mentions(line, "outage") and not ideas(line) & topic), None)
     return Stop("site-down", f"the page says '{line}'") if line else None
 
 

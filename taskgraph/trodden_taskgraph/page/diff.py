@@ -37,9 +37,7 @@ def _same_name(query: Query, candidate: Element) -> bool:
     if query.need == "read":
         same_label = steady(taught.label) == steady(candidate.label) and taught.tag == candidate.tag
         return same_label and (bool(taught.label) or _same_marks(taught, candidate) or bool(query.row))
-    if taught.title and (
-        plain(taught.title) == plain(candidate.title) or steady(taught.title) == steady(candidate.title)
-    ):
+    if taught.title and any(form(taught.title) == form(candidate.title) for form in (plain, steady)):
         return True
     if taught.title or candidate.title:
         # The text beside a field comes and goes with the layout; its placeholder is its own.
@@ -67,9 +65,8 @@ def namesakes(query: Query, candidates: Sequence[LiveElement]) -> list[LiveEleme
 def diff(query: Query, snapshot: Snapshot) -> Change:
     change = _by_label(query, snapshot)
     name = query.element.attributes.get("name")
-    if (change.element is None or change.element.attributes.get("name") != name) and (
-        field := by_name(query, snapshot)
-    ):
+    unmatched = change.element is None or change.element.attributes.get("name") != name
+    if unmatched and (field := by_name(query, snapshot)):
         return Change("insignificant", "it is the same field of the same form; only the data around it changed", field)
     return change
 

@@ -33,11 +33,8 @@ def terms_near(snapshot: Snapshot, target: LiveElement) -> list[Note]:
 
 def intents(snapshot: Snapshot, target: LiveElement) -> set[str]:
     fields = (field for field in snapshot.hidden if (field.document, field.group) == (target.document, target.group))
-    texts = [
-        code_words(f"{field.name} {field.value}")
-        for field in fields
-        if plain(field.value) not in ("0", "no", "false", "off")
-    ]
+    switched_on = (field for field in fields if plain(field.value) not in ("0", "no", "false", "off"))
+    texts = [code_words(f"{field.name} {field.value}") for field in switched_on]
     return {word for text in texts for word in (*concepts(text, "grave"), *mentions(text, "obligation"))}
 
 
@@ -51,7 +48,9 @@ def _is_zero(text: str) -> bool:
 
 def _new_term(query: Query, snapshot: Snapshot, target: LiveElement, translated: bool) -> str | None:
     taught = query.tree.terms
-    known = {_without_figures(term.text) for term in taught}
+    known: dict[str, list[str]] = {}
+    for term in taught:
+        known.setdefault(_without_figures(term.text), []).append(term.text)
     duties = {
         duty for text in (query.tree.heading, *(term.text for term in taught)) for duty in mentions(text, "obligation")
     }
@@ -60,10 +59,8 @@ def _new_term(query: Query, snapshot: Snapshot, target: LiveElement, translated:
     amounts = sum(len(MONEY.findall(note.text)) for note in live)
     more_amounts = amounts > sum(len(MONEY.findall(term.text)) for term in priced)
     for note in live:
-        if _without_figures(note.text) in known:
-            was_free = all(
-                _is_zero(term.text) for term in taught if _without_figures(term.text) == _without_figures(note.text)
-            )
+        if earlier := known.get(_without_figures(note.text)):
+            was_free = all(map(_is_zero, earlier))
             if was_free and not _is_zero(note.text) and mentions(note.text, "obligation"):
                 return note.text
             continue
@@ -100,39 +97,27 @@ def _of_a_list(query: Query, field: LiveElement) -> bool:
     return field.listed and not (own and field.title and name and len(field.nearby) <= 2)
 
 
+def _same_option(taught: Element, field: LiveElement) -> bool:
+    same_value = taught.attributes.get("value") == field.attributes.get("value")
+    return same_value or text_similarity(taught.title, field.title) >= 0.9
+
+
 def _new_preset(query: Query, field: LiveElement) -> str | None:
     before, what = _counterpart(query, field), describe_element(field)
     on_record = (query.tree.prefilled or query.picked) and before is not None and not _of_a_list(query, field)
+    preselected = any(option.selected and option.value for option in field.options)
     if field.role in TICKED and field.state == "on":
         if before and before.role in CHOSEN:
             return None if text_similarity(before.state, field.title) >= 0.9 else f"{what} is now chosen in advance"
-        same = (
-            before
-            and before.state == "on"
-            and (
-                field.role != "radio"
-                or before.attributes.get("value") == field.attributes.get("value")
-                or text_similarity(before.title, field.title) >= 0.9
-            )
-        )
+        same = before and before.state == "on" and (field.role != "radio" or _same_option(before, field))
         newly_binding = binds(field.title) and not (before and binds(before.title) and before.state == "on")
         if newly_binding or not (same or on_record):
             return f"{what} is now ticked in advance"
-    elif (
-        field.role in CHOSEN
-        and (len(field.options) > 1 or binds(field.state))
-        and any(option.selected and option.value for option in field.options)
-    ):
+    elif field.role in CHOSEN and preselected and (len(field.options) > 1 or binds(field.state)):
         was = before.state if before else None
         if before and before.role == "radio":
-            was = next(
-                (
-                    one.title
-                    for one in query.tree.form
-                    if one.state == "on" and one.attributes.get("name") == before.attributes.get("name")
-                ),
-                "",
-            )
+            group = (one for one in query.tree.form if one.attributes.get("name") == before.attributes.get("name"))
+            was = next((one.title for one in group if one.state == "on"), "")
         unchanged = was is not None and (
             _without_figures(was) == _without_figures(field.state) or text_similarity(was, field.state) >= 0.9
         )
@@ -160,9 +145,8 @@ def missing_input(query: Query, snapshot: Snapshot, target: LiveElement, filled:
                 return Stop("value-not-accepted", f"{describe_element(field)} objects: {field.invalid}")
             continue
         empty = field.state != "on" if field.role == "checkbox" else not (field.value or field.state)
-        wanted = (field.required or field.title.endswith("*")) and (
-            target.group or field.section[:1] == target.section[:1]
-        )
+        belongs = target.group or field.section[:1] == target.section[:1]
+        wanted = belongs and (field.required or field.title.endswith("*"))
         if (field.invalid and target.submits) or (new and wanted and empty):
             if field.attributes.get("type") == "password":
                 return Stop("log-in-needed", "the form now asks for a password")
@@ -190,24 +174,16 @@ def unapproved_change(
     for field in mates:
         name = field.attributes.get("name")
         sent = bool(name) or (not field.sends and not field.hidden)
-        if (
-            field.role in FIELDS
-            and sent
-            and not field.disabled
-            and field.ref not in filled
-            and not (name and name in chosen)
-        ):
+        answered = field.ref in filled or (name and name in chosen)
+        if field.role in FIELDS and sent and not field.disabled and not answered:
             if translated and (before := _counterpart(query, field)) and field.role in CHOSEN and before.role in CHOSEN:
                 continue
             if reason := _new_preset(query, field):
                 return Stop("new-input-or-terms", reason)
     if not (any_text and query.picked) and (text := _new_term(query, snapshot, target, translated)):
         return Stop("new-input-or-terms", f"the page now says '{text}'")
-    shown = {
-        word
-        for one in query.tree.form
-        for word in mentions(code_words(f"{one.title} {one.attributes.get('name', '')}"), "obligation")
-    }
+    labels = (code_words(f"{one.title} {one.attributes.get('name', '')}") for one in query.tree.form)
+    shown = {word for label in labels for word in mentions(label, "obligation")}
     if new := intents(snapshot, target) - set(query.tree.intents) - query.context - shown:
         return Stop("new-input-or-terms", f"a hidden field of the form now speaks of '{spelled(min(new))}'")
     return None

@@ -3,17 +3,7 @@
 from collections.abc import Mapping
 
 from trodden_taskgraph.format.actions import Meaning
-from trodden_taskgraph.format.locator import (
-    ByRole,
-    ByText,
-    Filter,
-    Hop,
-    IntoFrame,
-    Locator,
-    Nth,
-    Text,
-    selector,
-)
+from trodden_taskgraph.format.locator import ByRole, ByText, Filter, Hop, IntoFrame, Locator, Nth, Text, selector
 from trodden_taskgraph.format.page import Target
 from trodden_taskgraph.match.query import CONTROLS
 from trodden_taskgraph.match.rows import folded, in_cells

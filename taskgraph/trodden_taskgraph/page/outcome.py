@@ -82,9 +82,8 @@ def complaint(before: Snapshot, after: Snapshot, values: Iterable[str] = ()) -> 
 
 def refusal(before: Snapshot, after: Snapshot, values: Iterable[str] = ()) -> str | None:
     """A complaint that no word of success stands beside."""
-    return (
-        None if any(note.tone == "success" for note in fresh_notes(before, after)) else complaint(before, after, values)
-    )
+    succeeded = any(note.tone == "success" for note in fresh_notes(before, after))
+    return None if succeeded else complaint(before, after, values)
 
 
 def learn(before: Snapshot, after: Snapshot, marker: Marker) -> Outcome:
@@ -154,11 +153,8 @@ def judge(taught: Outcome, evidence: Evidence) -> Stop | None:
     for note in prominent:
         text = " ".join(_sentences(note, values))
         undone = (concepts(text, "grave") & UNDOING) - known
-        if (
-            mentions(note.text, "unfinished")
-            or undone
-            or reversed_by_prefix(f"{outcome.message} {evidence.deed}", text)
-        ):
+        opposite = reversed_by_prefix(f"{outcome.message} {evidence.deed}", text)
+        if mentions(note.text, "unfinished") or undone or opposite:
             return Stop("result-unknown", f"the page says '{note.text}'", expected=expected)
     if not outcome.exact and (_reworded(outcome, evidence, prominent) or _quiet_success(outcome, evidence)):
         return None
@@ -183,12 +179,8 @@ def _reworded(outcome: Outcome, evidence: Evidence, notes: list[Note]) -> bool:
         praise = [word for word in says(note.text, "success") if word != "welcome" or "@login" in ideas(evidence.deed)]
         echoes = text_similarity(masked(note.text), masked(outcome.message)) >= 0.5
         names_deed = note.tone and concepts(note.text, "grave", "actions") & ideas(evidence.deed)
-        if (
-            note.tone == "success"
-            or echoes
-            or names_deed
-            or (praise and not note.row and (note.tone or evidence.accepted))
-        ):
+        praises = praise and not note.row and (note.tone or evidence.accepted)
+        if note.tone == "success" or echoes or names_deed or praises:
             return True
         if translated and note.tone == "status" and evidence.accepted:
             return True

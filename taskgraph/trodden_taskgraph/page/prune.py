@@ -19,6 +19,7 @@ from trodden_taskgraph.text.words import DATE, MONEY, code_words, meaningful, pl
 MOST_IN_FORM = 300
 MOST_LOOK_ALIKES = 12
 MOST_OTHERS = 300
+MOST_TERMS = 100
 MOST_OF_ONE_NAME = 3  # a list of a thousand rows says no more than three of them
 ACCOUNT_MENU = frozenset({"account", "user", "username", "profile", "avatar"})
 TELLING = ("name", "id", "type", "value", "href", "testid", "icon")
@@ -30,9 +31,8 @@ def names_the_user(element: Element) -> bool:
     if element.role not in PRESSED or element.region not in SIDELINES or not ACCOUNT_MENU.intersection(marks.split()):
         return False
     said = words(element.title)
-    return (
-        0 < len(said) <= 3 and not any(meaningful(said)) and not any(word.rstrip("s") in ACCOUNT_MENU for word in said)
-    )
+    is_menu_label = any(meaningful(said)) or any(word.rstrip("s") in ACCOUNT_MENU for word in said)
+    return 0 < len(said) <= 3 and not is_menu_label
 
 
 def fingerprint(seen: LiveElement, marker: Marker, picks: Mapping[str, str], reading: bool = False) -> Element:
@@ -80,16 +80,11 @@ def prune(snapshot: Snapshot, target: LiveElement | None, marker: Marker) -> Pag
         return tree
     controls = [one for one in snapshot.elements if one.role in CONTROLS and one.ref != target.ref]
     mates = form_mates(snapshot, target)
-    twins = [
-        one
-        for one in controls
-        if not one.hidden and one.role == target.role and steady(one.title) == steady(target.title)
-    ]
-    near = [
-        one
-        for one in controls
-        if one not in twins[:50] and one.shown and not one.content and text_similarity(one.title, target.title) >= 0.5
-    ]
+    same_role = (one for one in controls if not one.hidden and one.role == target.role)
+    twins = [one for one in same_role if steady(one.title) == steady(target.title)]
+    labelled = (one for one in controls if one.shown and not one.content and one not in twins[:50])
+    near = [one for one in labelled if text_similarity(one.title, target.title) >= 0.5]
+    terms = terms_near(snapshot, target)[:MOST_TERMS]
     labels = dict.fromkeys(
         one.title
         for one in controls
@@ -99,9 +94,7 @@ def prune(snapshot: Snapshot, target: LiveElement | None, marker: Marker) -> Pag
         form=tuple(_peer(one, marker) for one in _sample(mates)[:MOST_IN_FORM]),
         look_alikes=tuple(_peer(one, marker, twin=True) for one in [*twins, *_sample(near)][:MOST_LOOK_ALIKES]),
         others=tuple(map(marker.label, labels))[:MOST_OTHERS],
-        terms=tuple(Term(text=marker.content(note.text), place=note.place) for note in terms_near(snapshot, target))[
-            :100
-        ],
+        terms=tuple(Term(text=marker.content(note.text), place=note.place) for note in terms),
         intents=tuple(sorted(intents(snapshot, target))),
         prefilled=any(one.role in TYPED and one.defaulted for one in mates),
     )
@@ -119,18 +112,13 @@ def _row_key(snapshot: Snapshot, target: LiveElement, reading: bool) -> str | No
         return None
     taken = {folded(cell) for one in rivals for cell in one.nearby}
     # A heading is the site's wording, which may change; a row's key is data, which must not.
-    own = [
-        cell
-        for cell in target.nearby
-        if folded(cell) not in taken and not (target.role in TYPED and cell in (*target.section, target.title))
-    ]
+    wording = (*target.section, target.title) if target.role in TYPED else ()
+    own = [cell for cell in target.nearby if folded(cell) not in taken and cell not in wording]
     own = [cell for cell in own if not (reading and cell in target.name)]
     lasting = [cell for cell in own if not MONEY.fullmatch(cell) and not DATE.fullmatch(cell)]
     # A bare number at the head of a row is as likely its position as its id.
-    return next(
-        (cell for cell in lasting if not (cell.rstrip(".").isdigit() and len(cell) < 3)),
-        next(iter(lasting), None),
-    )
+    distinctive = [cell for cell in lasting if not (cell.rstrip(".").isdigit() and len(cell) < 3)]
+    return next(iter(distinctive or lasting), None)
 
 
 def meaning_of(
@@ -144,19 +132,10 @@ def meaning_of(
         for key, value in picks.items()
         if reference(key) not in name and any(whole(value).search(cell) for cell in cells)
     )
-    if (
-        not row
-        and name == marker.label(title)
-        and (title or not reading)
-        and (key := _row_key(snapshot, target, reading))
-    ):
+    needs_row = not row and name == marker.label(title) and (title or not reading)
+    if needs_row and (key := _row_key(snapshot, target, reading)):
         row = (marker.label(key),)
-    namesake = (
-        one.shown
-        and one.ref != target.ref
-        and (one.role, one.title) == (target.role, title)
-        and one.section != target.section
-        for one in snapshot.elements
-    )
+    elsewhere = (one for one in snapshot.elements if one.ref != target.ref and one.section != target.section)
+    namesake = (one.shown and (one.role, one.title) == (target.role, title) for one in elsewhere)
     unclear = not row and (not title or any(namesake)) and target.section
     return Meaning(role=target.role, name=name, under=marker.content(target.section[0]) if unclear else "", row=row)

@@ -35,11 +35,9 @@ def _piece(name: str) -> str:
 
 def _wrapped(opening: str, items: list[str], closing: str, indent: str = "") -> list[str]:
     line = f"{indent}{opening}{', '.join(items)}{closing}"
-    return (
-        [line]
-        if len(line) <= WIDTH
-        else [indent + opening, *(f"{indent}    {item}," for item in items), indent + closing]
-    )
+    if len(line) <= WIDTH:
+        return [line]
+    return [indent + opening, *(f"{indent}    {item}," for item in items), indent + closing]
 
 
 def _run(version: Version) -> str:
@@ -54,9 +52,8 @@ def _run(version: Version) -> str:
 
 
 def _opened_slots(version: Version) -> list[str]:
-    return list(
-        dict.fromkeys(["main", *(node.latest.page.slot for node in version.body if node.step.action.do == "open")])
-    )
+    opened = (node.latest.page.slot for node in version.body if node.step.action.do == "open")
+    return list(dict.fromkeys(["main", *opened]))
 
 
 def _main(version: Version) -> str:
@@ -73,22 +70,17 @@ def _main(version: Version) -> str:
             lines.append(f"    parser.add_argument({string(flag)}{destination}, required=True)")
             given.append(f"{name}=args.{name}")
     attended = any(node.step.by_person for node in version.body)
-    lines += [
-        '    parser.add_argument("--site", default=SITE)',
-        *['    parser.add_argument("--headed", action="store_true")'] * (not attended),
-    ]
+    lines.append('    parser.add_argument("--site", default=SITE)')
+    if not attended:
+        lines.append('    parser.add_argument("--headed", action="store_true")')
     lines += ["    args = parser.parse_args()", "    with sync_playwright() as playwright:"]
-    lines += [
-        f"        browser = launch(playwright, headed={'True' if attended else 'args.headed'})",
-        f"        page = {_new_page(version)}",
-    ]
-    lines += _wrapped(
-        "outputs = run(" if version.outputs else "run(", [*given, 'site=args.site.rstrip("/")'], ")", " " * 8
-    )
-    lines += [
-        "        browser.close()",
-        *["    print(json.dumps(outputs, indent=2, ensure_ascii=False))"] * bool(version.outputs),
-    ]
+    lines.append(f"        browser = launch(playwright, headed={'True' if attended else 'args.headed'})")
+    lines.append(f"        page = {_new_page(version)}")
+    opening = "outputs = run(" if version.outputs else "run("
+    lines += _wrapped(opening, [*given, 'site=args.site.rstrip("/")'], ")", " " * 8)
+    lines.append("        browser.close()")
+    if version.outputs:
+        lines.append("    print(json.dumps(outputs, indent=2, ensure_ascii=False))")
     return "\n".join([*lines, "", "", 'if __name__ == "__main__":', "    main()"])
 
 
@@ -123,20 +115,10 @@ def _module(summary: str, version: Version, ending: str) -> str:
         imports.insert(sum(line.startswith("import") for line in imports), f"from collections.abc import {kinds}")
     names = ", ".join(name for name in PLAYWRIGHT if re.search(rf"(?<![\w.]){name}\b", code))
     constants = [f"{site_variable(slot).upper()} = {string(version.site[slot])}" for slot in _opened_slots(version)]
-    head = [
-        f'"""{summary}"""',
-        "",
-        *imports,
-        "",
-        *["import pytest"] * ("pytest." in code),
-        f"from playwright.sync_api import {names}",
-        "",
-        *constants,
-    ]
-    if version.secrets:
-        head.append(
-            f"SECRETS = ({', '.join(string(one.name) for one in version.secrets)}{',' * (len(version.secrets) == 1)})"
-        )
+    libraries = [*["import pytest"] * ("pytest." in code), f"from playwright.sync_api import {names}"]
+    head = [f'"""{summary}"""', "", *imports, "", *libraries, "", *constants]
+    if secrets := [string(one.name) for one in version.secrets]:
+        head.append(f"SECRETS = ({', '.join(secrets)}{',' * (len(secrets) == 1)})")
     return "\n\n\n".join(["\n".join(head), *parts]) + "\n"
 
 

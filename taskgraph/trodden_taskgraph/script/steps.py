@@ -56,10 +56,8 @@ class Statements:
             if outcome and not node.step.by_person:
                 own += self._outcome(node.step, outcome)
             if node.taken:
-                own += [
-                    f"gathered.setdefault({one}, []).append(outputs[{one}])"
-                    for one in map(string, outputs_of(node.step))
-                ]
+                names = map(string, outputs_of(node.step))
+                own += [f"gathered.setdefault({name}, []).append(outputs[{name}])" for name in names]
             lines += indented(own, len(blocks))
         if any(node.taken and outputs_of(node.step) for node in self._version.body):
             return ["gathered: dict[str, list[Any]] = {}", *lines, "outputs |= gathered"]
@@ -85,11 +83,9 @@ class Statements:
 
     def _at(self, step: Step, target: Target | None) -> str:
         page = self._page(step.tab)
-        return (
-            self._code.locator(page, target.locators[0])
-            if target and target.locators
-            else f"{page}.locator({string(':focus')})"
-        )
+        if target and target.locators:
+            return self._code.locator(page, target.locators[0])
+        return f'{page}.locator(":focus")'
 
     def _step(self, node: StepNode) -> list[str]:
         step, variant, page = node.step, node.latest, self._page(node.step.tab)
@@ -108,26 +104,15 @@ class Statements:
         elif step.opens_tab is not None and any(later.step.tab == step.opens_tab for later in self._version.body):
             self._tabs[step.opens_tab] = name = f"page{len(self._tabs) + 1}"
             lines = [f"with {page}.context.expect_page() as popup:", *indented(lines), f"{name} = popup.value"]
-        elif step.request and self._by_script(node):
-            method = string(step.request.method)
-            lines = [
-                f"with {page}.expect_response(lambda response: response.request.method == {method}):",
-                *indented(lines),
-            ]
+        elif step.request and step.effect == "commit" and variant.target and not variant.target.element.submits:
+            # Playwright's click waits for a form's navigation, but not for a request that a script sends.
+            is_reply = f"lambda response: response.request.method == {string(step.request.method)}"
+            lines = [f"with {page}.expect_response({is_reply}):", *indented(lines)]
         lines = [*moves, *self._dialogs(page, step.dialogs), *lines]
         if step.optional and variant.target:
-            return [
-                "with suppress(TimeoutError):",
-                *indented([f"{self._at(step, variant.target)}.wait_for(timeout={OPTIONAL_MS})", *lines]),
-            ]
+            waiting = f"{self._at(step, variant.target)}.wait_for(timeout={OPTIONAL_MS})"
+            return ["with suppress(TimeoutError):", *indented([waiting, *lines])]
         return lines
-
-    @staticmethod
-    def _by_script(node: StepNode) -> bool:
-        """A click waits for the page that it opens, but not for a script's request."""
-        return (
-            node.latest.target is not None and not node.latest.target.element.submits and node.step.effect == "commit"
-        )
 
     def _dialogs(self, page: str, dialogs: tuple[Dialog, ...]) -> list[str]:
         answers = [

@@ -5,19 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from trodden_taskgraph.search.goal_words import (
-    ARTICLES,
-    JOINING,
-    POINTING,
-    QUOTES,
-    SAME,
-    SMALL,
-    STOPS,
-    WIDENING,
-    Token,
-    of_goal,
-    of_template,
-)
+from trodden_taskgraph.search import goal_words
+from trodden_taskgraph.search.goal_words import ARTICLES, JOINING, SAME, STOPS, Token, of_goal, of_template
 from trodden_taskgraph.text.words import concepts, ideas, stem
 
 MOST_TOKENS = 400  # of a goal or a template; the work grows with their product
@@ -50,9 +39,8 @@ def _swap(ours: Token, theirs: Token, goal: str) -> float:
     if stem(ours.text) == stem(theirs.text) or ideas(ours.text) & ideas(theirs.text):
         return AKIN * ours.weight
     # A name or a number is more likely a value.
-    return (
-        OTHER * ours.weight if theirs.text.isalpha() and (not theirs.start or goal[theirs.start].islower()) else NEVER
-    )
+    ordinary = theirs.text.isalpha() and (not theirs.start or goal[theirs.start].islower())
+    return OTHER * ours.weight if ordinary else NEVER
 
 
 def _clings(token: Token, goal: str) -> bool:
@@ -112,7 +100,7 @@ def _only_a_value(value: Sequence[Token], goal: str, taught: str | None) -> bool
     if re.match(r"\s+(?:please|thanks|thank you)\W*$", goal[value[-1].end :], re.I) and not text[-1].isdigit():
         return False  # 'Reply Many thanks'
     free = {token.text for token in value if not token.glued}
-    marks = JOINING | WIDENING | POINTING | {",", ";", ":", "&", "("}
+    marks = JOINING | goal_words.WIDENING | goal_words.POINTING | {",", ";", ":", "&", "("}
     if (free & marks) - {token.text for token in of_goal(example)} or any(token.quoted for token in value):
         return False
     if free & {"then", "also", "but", "not"} or re.search(r"\w{4}[.?!]\s|\d[.?!]\s|\s\+\s|\n|n['’]t\b", text):
@@ -156,7 +144,7 @@ def fit(source: str, goal: str, taught: Mapping[str, str]) -> Fit:
     filled = {
         at: said[span.start : span.stop]
         for at, span in enumerate(spans)
-        if pattern[at].slot and any(said[one].text not in QUOTES + STOPS for one in span)
+        if pattern[at].slot and any(said[one].text not in goal_words.QUOTES + STOPS for one in span)
     }
     taken = sum(token.weight for value in filled.values() for token in value)
     pairs = [(pattern[at].slot or "", _spelled(value, goal)) for at, value in filled.items()]
@@ -169,7 +157,7 @@ def fit(source: str, goal: str, taught: Mapping[str, str]) -> Fit:
     )
     exact = (
         alike
-        and any(token.weight and token.text not in SMALL for token in pattern)
+        and any(token.weight and token.text not in goal_words.SMALL for token in pattern)
         and _can_be_told_apart(pattern, filled)
         and all(_only_a_value(value, goal, taught.get(pattern[at].slot or "")) for at, value in filled.items())
     )

@@ -16,10 +16,8 @@ def query_words(text: str) -> list[str]:
 
 
 def _labels(version: Version) -> list[str]:
-    return [
-        *(node.step.target.name for node in version.body if node.step.target),
-        *(node.taught.tree.heading for node in version.body),
-    ]
+    targets = [node.step.target.name for node in version.body if node.step.target]
+    return targets + [node.taught.tree.heading for node in version.body]
 
 
 def index_words(name: str, description: str, version: Version) -> list[str]:

@@ -17,11 +17,8 @@ def _inconsistency(node: StepNode) -> str | None:
         return "carries actions that nobody taught"
     if gaps.has_gaps((step.action.replace(onto=None) if isinstance(step.action, Drag) else step.action, node.within)):
         return "has a gap where it needs a value"
-    aims = [
-        (step.target, taught.target),
-        (step.action.onto, taught.onto) if isinstance(step.action, Drag) else (None, None),
-    ]
-    for meaning, target in aims:
+    onto = step.action.onto if isinstance(step.action, Drag) else None
+    for meaning, target in ((step.target, taught.target), (onto, taught.onto)):
         if meaning and target:
             names = (target.element.title, *[target.element.label] * isinstance(step.action, Read))
             if meaning.role != target.element.role or meaning.name not in names:
@@ -45,18 +42,14 @@ def _cautions(version: Version, node: StepNode) -> list[str]:
         # These words widen what a repair may take the step to mean.
         places = dict.fromkeys(filter(None, (*(element.section if element else ()), taught.tree.heading)))
         said += ["under " + ", ".join(f"'{place}'" for place in places)] * bool(places)
-        terms = (
-            *(term.text for term in taught.tree.terms),
-            *(one.title for one in taught.tree.form if one.state == "on"),
-        )
+        terms = [term.text for term in taught.tree.terms] + [one.title for one in taught.tree.form if one.state == "on"]
         duties = dict.fromkeys(duty for text in terms for duty in mentions(text, "obligation"))
         said += ["accepts terms that speak of " + ", ".join(duties)] * bool(duties)
     else:
         address = step.action.page.url if isinstance(step.action, Open) else ""
         label = step.target.name if step.target and step.action.activates_target else ""
-        deeds = concepts(
-            f"{label} {code_words(address)} {code_words(step.request.path) if step.request else ''}", "grave"
-        )
+        path = step.request.path if step.request else ""
+        deeds = concepts(f"{label} {code_words(address)} {code_words(path)}", "grave")
         if element and element.role == "link" and not step.request and structure.commits(version):
             deeds &= FINAL  # a link called 'Renew' leads to the form that renews
         said += [f"speaks of '{min(deeds)[1:]}', but is not marked as a commit"] if deeds else []

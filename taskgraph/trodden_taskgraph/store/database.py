@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from sqlalchemy import URL, Connection, Engine, create_engine, event, func, select, text
+from sqlalchemy import URL, Connection, Engine, Executable, Row, create_engine, event, func, select, text
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
@@ -145,6 +145,30 @@ class Database:
                 raise StoreError(f"The store at {self} was written by a newer Trodden. Upgrade Trodden.")
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
+
+
+class Repository:
+    """The base of the classes that own a group of tables. Each method here is a transaction of one statement."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def _rows(self, query: Executable) -> list[Row[Any]]:
+        with self._database.transaction() as connection:
+            return list(connection.execute(query))
+
+    def _row(self, query: Executable) -> Row[Any] | None:
+        return next(iter(self._rows(query)), None)
+
+    def _values(self, query: Executable) -> list[Any]:
+        return [row[0] for row in self._rows(query)]
+
+    def _value(self, query: Executable) -> Any | None:
+        return next(iter(self._values(query)), None)
+
+    def _write(self, statement: Executable) -> None:
+        with self._database.transaction(write=True) as connection:
+            connection.execute(statement)
 
 
 def _revision(connection: Connection) -> str | None:

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 from sqlalchemy import ColumnElement, Connection, Row, Select, case, func, insert, or_, select, update
 
 from trodden_taskgraph.format.taskfile import WORKFLOW
-from trodden_taskgraph.store.database import Database, now
+from trodden_taskgraph.store.database import Repository, now
 from trodden_taskgraph.store.tables import abouts, healths, repairs, runs, tallies, tasks
 
 Told = Literal["broken", "needs-person", "down", "healthy"]  # what one run can find
@@ -90,13 +90,9 @@ def _health(row: Row[Any]) -> Health:
     return Health(row.task_id, row.name, row.origin, row.verdict, row.detail, seen, row.runs, row.done)
 
 
-class HealthRecords:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class HealthRecords(Repository):
     def of(self, task_id: int) -> Health | None:
-        with self._database.transaction() as connection:
-            row = connection.execute(_rows().join(tasks).where(tasks.c.id == task_id)).first()
+        row = self._row(_rows().join(tasks).where(tasks.c.id == task_id))
         return _health(row) if row else None
 
     def tell(self, task_id: int, condition: Told, detail: str) -> None:
@@ -105,8 +101,7 @@ class HealthRecords:
 
     def counts(self, text: str = "", origin: str = "") -> dict[str, int]:
         query = _chosen(select(_condition().label("verdict"), func.count()), text, origin).group_by("verdict")
-        with self._database.transaction() as connection:
-            return dict(connection.execute(query).all())
+        return {row.verdict: row[1] for row in self._rows(query)}
 
     def worst_first(
         self, text: str = "", origin: str = "", conditions: tuple[str, ...] = (), start: int = 0, most: int = 50
@@ -114,20 +109,14 @@ class HealthRecords:
         """Workflows are left out."""
         query = _chosen(_rows(), text, origin).where(*[_condition().in_(conditions)] * bool(conditions))
         rank = case({name: place for place, name in enumerate(WORST_FIRST)}, value=_condition())
-        with self._database.transaction() as connection:
-            return list(map(_health, connection.execute(query.order_by(rank, tasks.c.name).offset(start).limit(most))))
+        return list(map(_health, self._rows(query.order_by(rank, tasks.c.name).offset(start).limit(most))))
 
     def by_site(self) -> list[tuple[str, str, int]]:
         """How many tasks of each site are in each condition."""
         query = _chosen(select(healths.c.origin, _condition().label("verdict"), func.count()), "", "")
-        with self._database.transaction() as connection:
-            return [
-                (row.origin, row.verdict, row[2])
-                for row in connection.execute(query.group_by(healths.c.origin, "verdict"))
-            ]
+        return [(row.origin, row.verdict, row[2]) for row in self._rows(query.group_by(healths.c.origin, "verdict"))]
 
     def days(self, since: date) -> dict[date, tuple[int, int]]:
         """The runs of each day, and how many of them were done."""
-        with self._database.transaction() as connection:
-            rows = connection.execute(select(tallies).where(tallies.c.day >= since))
-            return {row.day: (row.runs, row.done) for row in rows}
+        rows = self._rows(select(tallies).where(tallies.c.day >= since))
+        return {row.day: (row.runs, row.done) for row in rows}

@@ -1,22 +1,18 @@
 """What this machine remembers about logging in: each task's profile, the log-ins to leave alone, the codes spent."""
 
-from typing import Literal, cast
+from typing import Literal
 
 from sqlalchemy import delete, insert, select
 
-from trodden_taskgraph.store.database import Database
+from trodden_taskgraph.store.database import Repository
 from trodden_taskgraph.store.tables import spent_codes, task_profiles, untouchable
 
 Why = Literal["refused", "second-factor"]
 
 
-class LogIns:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class LogIns(Repository):
     def profile_of(self, task_id: int) -> str | None:
-        with self._database.transaction() as connection:
-            return cast(str | None, connection.scalar(select(task_profiles.c.profile).filter_by(task_id=task_id)))
+        return self._value(select(task_profiles.c.profile).filter_by(task_id=task_id))
 
     def set_profile(self, task_id: int, profile: str | None) -> None:
         with self._database.transaction(write=True) as connection:
@@ -26,8 +22,7 @@ class LogIns:
 
     def why_not(self, origin: str) -> Why | None:
         """Why a watcher must not send a password to this site."""
-        with self._database.transaction() as connection:
-            return cast(Why | None, connection.scalar(select(untouchable.c.why).filter_by(origin=origin)))
+        return self._value(select(untouchable.c.why).filter_by(origin=origin))
 
     def mark(self, origin: str, why: Why | None, only_if: Why | None = None) -> None:
         with self._database.transaction(write=True) as connection:

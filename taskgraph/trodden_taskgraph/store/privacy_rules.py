@@ -6,7 +6,7 @@ from typing import Literal
 
 from sqlalchemy import Connection, delete, insert, select, union
 
-from trodden_taskgraph.store.database import Database
+from trodden_taskgraph.store.database import Repository
 from trodden_taskgraph.store.tables import defaults, terms, typed
 
 
@@ -31,13 +31,9 @@ def forget(connection: Connection, task_id: int, secrets: Collection[str]) -> No
     connection.execute(delete(typed).filter_by(task_id=task_id).where(typed.c.value.in_(union(*theirs))))
 
 
-class PrivacyRules:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class PrivacyRules(Repository):
     def all(self) -> Rules:
-        with self._database.transaction() as connection:
-            rows = connection.execute(select(terms).order_by(terms.c.term)).all()
+        rows = self._rows(select(terms).order_by(terms.c.term))
         return Rules(*([row.term for row in rows if row.rule == rule] for rule in ("remove", "keep")))
 
     def set(self, term: str, rule: Literal["remove", "keep"] | None) -> bool:
@@ -50,5 +46,4 @@ class PrivacyRules:
         return bool(same)
 
     def typed(self) -> list[str]:
-        with self._database.transaction() as connection:
-            return list(connection.scalars(select(typed.c.value).union(select(defaults.c.value))))
+        return self._values(select(typed.c.value).union(select(defaults.c.value)))

@@ -15,7 +15,7 @@ from sqlalchemy import (
     String,
     Table,
     Text,
-)  # fmt: skip
+)
 
 REVISION = "0007"
 
@@ -41,9 +41,9 @@ tasks = Table(
     Column("head", Integer, nullable=False),
 )
 
-# A version's document names its steps and variants by hash; tasks share those rows.
 # So that no other task gets the id, which a run under way or an open page may still hold.
 deleted_tasks = Table("deleted_tasks", metadata, Column("id", Integer, primary_key=True))
+# A version's document names its steps and variants by hash; tasks share those rows.
 versions = Table(
     "versions",
     metadata,
@@ -55,18 +55,10 @@ versions = Table(
     Column("created_at", DateTime(timezone=True), nullable=False),
 )
 
-steps = Table(
-    "steps",
-    metadata,
-    Column("id", String(32), primary_key=True),
-    Column("document", JSON, nullable=False),
-)
+steps = Table("steps", metadata, Column("id", String(32), primary_key=True), Column("document", JSON, nullable=False))
 
 variants = Table(
-    "variants",
-    metadata,
-    Column("id", String(32), primary_key=True),
-    Column("document", JSON, nullable=False),
+    "variants", metadata, Column("id", String(32), primary_key=True), Column("document", JSON, nullable=False)
 )
 
 # The task graph's edges: which variant performs which step, from which page of which site.

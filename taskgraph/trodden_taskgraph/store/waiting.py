@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from trodden_taskgraph.store.database import Database
+from trodden_taskgraph.store.database import Repository
 from trodden_taskgraph.store.tables import questions, runs, tasks, waits
 
 MOST_WAITS = 200
@@ -48,48 +48,35 @@ def forget(connection: Connection, task_id: int) -> None:
     connection.execute(delete(waits).filter_by(task_id=task_id))
 
 
-class Waiting:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Waiting(Repository):
     def runs(self) -> list[Wait]:
         """Newest first."""
         query = select(waits, tasks.c.name, runs.c.started_at, runs.c.error).select_from(waits.join(tasks))
         query = query.join(runs, runs.c.id == waits.c.run_id).order_by(waits.c.run_id.desc())
-        with self._database.transaction() as connection:
-            return [
-                Wait(row.task_id, row.name, row.run_id, row.started_at.replace(tzinfo=UTC), row.error, **row.given)
-                for row in connection.execute(query)
-            ]
+        return [
+            Wait(row.task_id, row.name, row.run_id, row.started_at.replace(tzinfo=UTC), row.error, **row.given)
+            for row in self._rows(query)
+        ]
 
     def dismiss(self, run_id: str) -> None:
-        with self._database.transaction(write=True) as connection:
-            connection.execute(delete(waits).filter_by(run_id=run_id))
+        self._write(delete(waits).filter_by(run_id=run_id))
 
     def post(self, question: Posted, picture: bytes | None) -> None:
-        with self._database.transaction(write=True) as connection:
-            connection.execute(insert(questions).values(id=question.id, document=vars(question), picture=picture))
+        self._write(insert(questions).values(id=question.id, document=vars(question), picture=picture))
 
     def questions(self) -> list[Posted]:
         """Those with no answer yet, whether or not their run is still there to hear one."""
         query = select(questions.c.document).filter_by(answer=None).order_by(questions.c.id)
-        with self._database.transaction() as connection:
-            return [Posted(**document) for document in connection.scalars(query)]
+        return [Posted(**document) for document in self._values(query)]
 
     def picture(self, question_id: str) -> bytes | None:
-        with self._database.transaction() as connection:
-            picture: bytes | None = connection.scalar(select(questions.c.picture).filter_by(id=question_id))
-        return picture
+        return self._value(select(questions.c.picture).filter_by(id=question_id))
 
     def answer(self, question_id: str, index: int) -> None:
-        with self._database.transaction(write=True) as connection:
-            connection.execute(update(questions).filter_by(id=question_id, answer=None).values(answer=index))
+        self._write(update(questions).filter_by(id=question_id, answer=None).values(answer=index))
 
     def answer_to(self, question_id: str) -> int | None:
-        with self._database.transaction() as connection:
-            index: int | None = connection.scalar(select(questions.c.answer).filter_by(id=question_id))
-        return index
+        return self._value(select(questions.c.answer).filter_by(id=question_id))
 
     def withdraw(self, question_id: str) -> None:
-        with self._database.transaction(write=True) as connection:
-            connection.execute(delete(questions).filter_by(id=question_id))
+        self._write(delete(questions).filter_by(id=question_id))

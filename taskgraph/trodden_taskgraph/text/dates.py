@@ -119,9 +119,8 @@ def read(text: str, layout: str, language: str = "") -> Period | None:
     }
     with suppress(ValueError, KeyError):
         day = date(numbers["y"], numbers.get("m", 1), numbers.get("d", 1))
-        return (
-            Period(day, day) if "d" in numbers else _months(day.year * 12 + day.month - 1, 1 if "m" in numbers else 12)
-        )
+        months = 1 if "m" in numbers else 12
+        return Period(day, day) if "d" in numbers else _months(day.year * 12 + day.month - 1, months)
     return None
 
 

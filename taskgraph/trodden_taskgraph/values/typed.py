@@ -96,11 +96,8 @@ def for_site(parameter: Parameter, text: str, today: date) -> str:
     if re.match(r"\s*((last|this|next)[-_ ]|today|yesterday|tomorrow)", text, re.I):
         raise BadInput(f"'{text}' is not a date that Trodden knows. Write it like {dates.EXAMPLES}.")
     periods = set(dates.readings(text, parameter.language).values())
-    return (
-        write_date(parameter, periods.pop(), text)
-        if len(periods) == 1 and parameter.written and ":" not in text
-        else text
-    )
+    unambiguous = len(periods) == 1 and parameter.written and ":" not in text
+    return write_date(parameter, periods.pop(), text) if unambiguous else text
 
 
 def in_iso(parameter: Parameter, text: str) -> str:

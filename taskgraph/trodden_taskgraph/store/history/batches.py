@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import delete, insert, select, update
 
-from trodden_taskgraph.store.database import Database, now
+from trodden_taskgraph.store.database import Repository, now
 from trodden_taskgraph.store.tables import batch_rows
 
 
@@ -19,24 +19,18 @@ class Entry:
     outputs: dict[str, Any] | None = None  # None until it is known to be done
 
 
-class Batches:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Batches(Repository):
     def entries(self, task_id: int, batch: str) -> list[Entry]:
         """Oldest first."""
         query = select(batch_rows).filter_by(task_id=task_id, batch=batch).order_by(batch_rows.c.run_id)
-        with self._database.transaction() as connection:
-            rows = connection.execute(query)
-            return [Entry(row.run_id, row.marks, row.at.replace(tzinfo=UTC), row.outputs) for row in rows]
+        rows = self._rows(query)
+        return [Entry(row.run_id, row.marks, row.at.replace(tzinfo=UTC), row.outputs) for row in rows]
 
     def enter(self, task_id: int, batch: str, entry: Entry) -> None:
-        with self._database.transaction(write=True) as connection:
-            connection.execute(insert(batch_rows).values(task_id=task_id, batch=batch, **vars(entry)))
+        self._write(insert(batch_rows).values(task_id=task_id, batch=batch, **vars(entry)))
 
     def settle(self, run_id: str, outputs: dict[str, Any]) -> None:
-        with self._database.transaction(write=True) as connection:
-            connection.execute(update(batch_rows).filter_by(run_id=run_id).values(outputs=outputs))
+        self._write(update(batch_rows).filter_by(run_id=run_id).values(outputs=outputs))
 
     def rename(self, task_id: int, names: Mapping[str, str]) -> None:
         """The old names of the parameters stay too, for a rollback to find."""

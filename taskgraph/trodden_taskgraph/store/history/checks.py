@@ -8,7 +8,7 @@ from typing import Literal
 from sqlalchemy import Connection, delete, insert, select
 
 from trodden_taskgraph.store import health
-from trodden_taskgraph.store.database import Database
+from trodden_taskgraph.store.database import Repository
 from trodden_taskgraph.store.tables import alerts, checks, tasks
 
 State = Literal["ok", "repaired", "broken", "down", "needs-person"]
@@ -43,13 +43,9 @@ def queue(connection: Connection, news: Sequence[Alert]) -> None:
         connection.execute(delete(alerts).where(alerts.c.id.in_(old)))
 
 
-class Checks:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Checks(Repository):
     def last(self, task_id: int) -> Check | None:
-        with self._database.transaction() as connection:
-            row = connection.execute(select(checks).filter_by(task_id=task_id)).first()
+        row = self._row(select(checks).filter_by(task_id=task_id))
         if row is None:
             return None
         return Check(row.state, row.detail, row.at.replace(tzinfo=UTC), row.due.replace(tzinfo=UTC), row.failures)
@@ -64,10 +60,8 @@ class Checks:
             queue(connection, news)
 
     def waiting(self, channel: str) -> list[tuple[int, Alert]]:
-        with self._database.transaction() as connection:
-            rows = connection.execute(select(alerts).filter_by(channel=channel).order_by(alerts.c.id))
-            return [(row.id, Alert(row.channel, row.kind, row.title, row.body)) for row in rows]
+        rows = self._rows(select(alerts).filter_by(channel=channel).order_by(alerts.c.id))
+        return [(row.id, Alert(row.channel, row.kind, row.title, row.body)) for row in rows]
 
     def delivered(self, alert_id: int) -> None:
-        with self._database.transaction(write=True) as connection:
-            connection.execute(delete(alerts).filter_by(id=alert_id))
+        self._write(delete(alerts).filter_by(id=alert_id))

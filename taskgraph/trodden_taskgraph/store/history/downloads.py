@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sqlalchemy import insert, select
 
-from trodden_taskgraph.store.database import Database, now
+from trodden_taskgraph.store.database import Repository, now
 from trodden_taskgraph.store.tables import downloads, tasks
 
 LOOKED_AT = 50
@@ -20,16 +20,12 @@ class Saved:
     at: datetime
 
 
-class Downloads:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Downloads(Repository):
     def find(self, task_id: int, **same: str) -> list[Saved]:
         """By `asked` or by `content`; newest first."""
         query = select(downloads).filter_by(task_id=task_id, **same).order_by(downloads.c.id.desc()).limit(LOOKED_AT)
-        with self._database.transaction() as connection:
-            rows = connection.execute(query)
-            return [Saved(row.asked, row.content, Path(row.path), row.at.replace(tzinfo=UTC)) for row in rows]
+        rows = self._rows(query)
+        return [Saved(row.asked, row.content, Path(row.path), row.at.replace(tzinfo=UTC)) for row in rows]
 
     def add(self, task_id: int, asked: str, content: str, path: Path) -> None:
         row = {"task_id": task_id, "asked": asked, "content": content, "path": str(path), "at": now()}

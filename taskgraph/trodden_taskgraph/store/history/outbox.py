@@ -5,16 +5,13 @@ from typing import Any
 
 from sqlalchemy import delete, func, insert, select
 
-from trodden_taskgraph.store.database import Database, now
+from trodden_taskgraph.store.database import Repository, now
 from trodden_taskgraph.store.tables import outbox
 
 MOST_WAITING = 10_000  # past this the oldest go: a hub has no use for them by then
 
 
-class Outbox:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Outbox(Repository):
     def put(self, hub: str, task_id: int, report_id: str, document: dict[str, Any]) -> None:
         newest = select(outbox.c.id).order_by(outbox.c.created_at.desc()).offset(MOST_WAITING)
         with self._database.transaction(write=True) as connection:
@@ -24,17 +21,13 @@ class Outbox:
 
     def waiting(self, hub: str, most: int) -> list[dict[str, Any]]:
         query = select(outbox.c.document).filter_by(hub=hub).order_by(outbox.c.created_at).limit(most)
-        with self._database.transaction() as connection:
-            return list(connection.scalars(query))
+        return self._values(query)
 
     def count(self) -> int:
-        with self._database.transaction() as connection:
-            return connection.scalar(select(func.count()).select_from(outbox)) or 0
+        return self._value(select(func.count()).select_from(outbox)) or 0
 
     def remove(self, report_ids: Collection[str]) -> None:
-        with self._database.transaction(write=True) as connection:
-            connection.execute(delete(outbox).where(outbox.c.id.in_(report_ids)))
+        self._write(delete(outbox).where(outbox.c.id.in_(report_ids)))
 
     def discard(self, task_id: int) -> None:
-        with self._database.transaction(write=True) as connection:
-            connection.execute(delete(outbox).filter_by(task_id=task_id))
+        self._write(delete(outbox).filter_by(task_id=task_id))

@@ -9,11 +9,12 @@ from typing import Any, Literal
 from sqlalchemy import Row, exists, func, insert, select, update
 
 from trodden_taskgraph.store import health, waiting
-from trodden_taskgraph.store.database import Database, now
+from trodden_taskgraph.store.database import Repository, now
 from trodden_taskgraph.store.library.tasks import Task
 from trodden_taskgraph.store.tables import attempts, runs, versions
 
 RUNS_LOOKED_AT = 50
+NOT_ACCEPTED = ("site-refused", "not-sent")
 ROUND_DONE = "round-done"  # an attempt at step 0, which is none
 
 
@@ -87,31 +88,15 @@ def _sent(made: Sequence[Attempt]) -> list[Attempt]:
     for one in made:
         if one.result == "sending":
             sent.append(one)
-        elif (
-            one.result in ("site-refused", "not-sent")
-            and sent
-            and sent[-1].step == one.step
-            and "unsent" not in one.evidence
-        ):
+        elif sent and sent[-1].step == one.step and one.result in NOT_ACCEPTED and "unsent" not in one.evidence:
             sent.pop()
     return sent
 
 
-class Runs:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Runs(Repository):
     def start(self, run_id: str, task: Task, job: str, dry_run: bool, checking: bool = False) -> None:
-        row = {
-            "task_id": task.id,
-            "version": task.number,
-            "job": job,
-            "dry_run": dry_run,
-            "checking": checking,
-            "started_at": now(),
-        }
-        with self._database.transaction(write=True) as connection:
-            connection.execute(insert(runs).values(id=run_id, **row))
+        row = {"task_id": task.id, "version": task.number, "job": job, "dry_run": dry_run, "checking": checking}
+        self._write(insert(runs).values(id=run_id, started_at=now(), **row))
 
     def record(
         self,
@@ -142,8 +127,7 @@ class Runs:
 
     def newest(self, task_id: int, most: int, start: int = 0) -> list[Run]:
         query = select(runs).filter_by(task_id=task_id).order_by(runs.c.started_at.desc())
-        with self._database.transaction() as connection:
-            return list(map(_run, connection.execute(query.offset(start).limit(most))))
+        return list(map(_run, self._rows(query.offset(start).limit(most))))
 
     def get(self, run_id: str) -> tuple[Run, list[Attempt]] | None:
         with self._database.transaction() as connection:
@@ -165,8 +149,7 @@ class Runs:
             return {row.step: _attempt(row) for row in rows if row.step}
 
     def ids(self, task: Task) -> list[str]:
-        with self._database.transaction() as connection:
-            return list(connection.scalars(select(runs.c.id).filter_by(task_id=task.id)))
+        return self._values(select(runs.c.id).filter_by(task_id=task.id))
 
     def fate(self, run_id: str | None) -> Literal["done", "unsent", "unknown"]:
         """Of a run that is over, however it ended."""
@@ -186,9 +169,8 @@ class Runs:
         finished = {
             one.evidence["round"]: one.evidence["outputs"] for run in made for one in run if one.result == ROUND_DONE
         }
-        return Rounds(
-            finished, frozenset(key for run in made for one in _sent(run) if (key := one.evidence.get("round")))
-        )
+        begun = frozenset(key for run in made for one in _sent(run) if (key := one.evidence.get("round")))
+        return Rounds(finished, begun)
 
     def doubt(self, task: Task, job: str, alive: Callable[[str], bool]) -> Doubt | None:
         sent = exists().where(attempts.c.run_id == runs.c.id, attempts.c.result == "sending")
@@ -203,5 +185,5 @@ class Runs:
         # A run that ended has told its user of a commit that went through; one that was killed has not.
         # A round, at least, is on record by itself.
         told = run.status is not None or ("round" in last.evidence and not last.evidence.get("decisive"))
-        settled = {"site-refused", "not-sent"} | ({"done"} if told else set())
+        settled = set(NOT_ACCEPTED) | ({"done"} if told else set())
         return None if settled.intersection(after) else Doubt(last.step, last.at.replace(tzinfo=UTC))

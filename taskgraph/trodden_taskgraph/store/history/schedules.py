@@ -8,7 +8,7 @@ from typing import Any, Literal
 from sqlalchemy import Row, delete, insert, select, update
 
 from trodden_taskgraph.errors import BadInput
-from trodden_taskgraph.store.database import Database
+from trodden_taskgraph.store.database import Repository
 from trodden_taskgraph.store.history.checks import Alert, queue
 from trodden_taskgraph.store.tables import occurrences, schedules, tasks
 
@@ -42,29 +42,24 @@ def _occurrence(row: Row[Any]) -> Occurrence:
     return Occurrence(**row._asdict() | times)
 
 
-class Schedules:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Schedules(Repository):
     def add(self, schedule: Schedule, task_id: int) -> None:
         row = {key: value for key, value in vars(schedule).items() if key != "task"}
+        row |= {"task_id": task_id, "since": schedule.since.astimezone(UTC)}
         with self._database.transaction(write=True) as connection:
             if connection.scalar(select(schedules.c.name).filter_by(name=schedule.name)):
                 raise BadInput(
                     f"There is a schedule named '{schedule.name}' already. Give this one another with --name, "
                     f"or first `trodden schedule remove {schedule.name}`."
                 )
-            connection.execute(
-                insert(schedules).values(row | {"task_id": task_id, "since": schedule.since.astimezone(UTC)})
-            )
+            connection.execute(insert(schedules).values(row))
 
     def all(self) -> list[Schedule]:
         query = select(schedules, tasks.c.name.label("task")).join(tasks).order_by(schedules.c.name)
-        with self._database.transaction() as connection:
-            return [
-                Schedule(row.name, row.task, row.cron, row.zone, row.orders, row.since.replace(tzinfo=UTC))
-                for row in connection.execute(query)
-            ]
+        return [
+            Schedule(row.name, row.task, row.cron, row.zone, row.orders, row.since.replace(tzinfo=UTC))
+            for row in self._rows(query)
+        ]
 
     def get(self, name: str) -> Schedule:
         if found := next((one for one in self.all() if one.name == name), None):
@@ -72,8 +67,7 @@ class Schedules:
         raise BadInput(f"There is no schedule named '{name}'. `trodden schedule list` shows those that you have.")
 
     def remove(self, name: str) -> None:
-        with self._database.transaction(write=True) as connection:
-            connection.execute(delete(schedules).filter_by(name=name))
+        self._write(delete(schedules).filter_by(name=name))
 
     def fall_due(self, schedule: Schedule, made: Sequence[Occurrence], until: datetime) -> None:
         """Only one of two that have both read the schedule gets to add them."""
@@ -83,8 +77,7 @@ class Schedules:
                 connection.execute(insert(occurrences), [vars(one) for one in made])
 
     def set(self, one: Occurrence) -> None:
-        with self._database.transaction(write=True) as connection:
-            connection.execute(update(occurrences).filter_by(schedule=one.schedule, due=one.due).values(vars(one)))
+        self._write(update(occurrences).filter_by(schedule=one.schedule, due=one.due).values(vars(one)))
 
     def tell(self, told: Sequence[Occurrence], news: Sequence[Alert]) -> None:
         """Together, so that each is in one summary, whenever the scheduler is stopped."""
@@ -97,5 +90,4 @@ class Schedules:
         """The latest, oldest first."""
         query = select(occurrences).filter_by(**same).order_by(occurrences.c.due.desc(), occurrences.c.schedule.desc())
         query = query.where(occurrences.c.status.in_(statuses)) if statuses else query
-        with self._database.transaction() as connection:
-            return list(map(_occurrence, connection.execute(query.limit(most))))[::-1]
+        return list(map(_occurrence, self._rows(query.limit(most))))[::-1]

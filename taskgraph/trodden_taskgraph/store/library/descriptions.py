@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Text, cast, delete, insert, select
 
-from trodden_taskgraph.store.database import Database
+from trodden_taskgraph.store.database import Repository
 from trodden_taskgraph.store.tables import abouts, cards, tasks
 from trodden_taskgraph.text import template
 
@@ -47,13 +47,9 @@ class Entry(NamedTuple):
     card: Card | None
 
 
-class Descriptions:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Descriptions(Repository):
     def get(self, task_id: int) -> TaskDescription:
-        with self._database.transaction() as connection:
-            return TaskDescription(**connection.scalar(select(abouts.c.document).filter_by(task_id=task_id)) or {})
+        return TaskDescription(**self._value(select(abouts.c.document).filter_by(task_id=task_id)) or {})
 
     def set(self, task_id: int, about: TaskDescription) -> None:
         with self._database.transaction(write=True) as connection:
@@ -64,8 +60,7 @@ class Descriptions:
     def entries(self) -> list[Entry]:
         """Every task, with the card that was last made for it."""
         query = select(tasks.c.name, tasks.c.head, cast(abouts.c.document, Text), cards)
-        with self._database.transaction() as connection:
-            rows = connection.execute(query.select_from(tasks.outerjoin(abouts).outerjoin(cards))).all()
+        rows = self._rows(query.select_from(tasks.outerjoin(abouts).outerjoin(cards)))
         return [Entry(name, head, about, Card(*card) if card[0] else None) for name, head, about, *card in rows]
 
     def keep_cards(self, made: Sequence[Card]) -> None:

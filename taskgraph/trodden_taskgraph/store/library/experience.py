@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from trodden_taskgraph.signs import Signs
-from trodden_taskgraph.store.database import Database
+from trodden_taskgraph.store.database import Repository
 from trodden_taskgraph.store.tables import examples, repairs, tasks, teachings
 
 KEPT_FOR_A_TASK = 2_000  # the newest. A watcher would otherwise fill the disk
@@ -67,10 +67,7 @@ def forget_words(connection: Connection, task_id: int) -> None:
     connection.execute(update(examples).filter_by(task_id=task_id).values(words={}, picture=b""))
 
 
-class Experience:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Experience(Repository):
     def add(self, made: Sequence[Example], task_id: int | None = None, teaching_id: int | None = None) -> None:
         """One episode's, in order. Those with no label are left out."""
         shared = {"task_id": task_id, "teaching_id": teaching_id, "attended": any(one.response for one in made)}
@@ -93,17 +90,15 @@ class Experience:
         wanted = {"words": words, "picture": pictures}
         columns = (examples.c[one.name] for one in fields(Example) if wanted.get(one.name, True))
         query = select(*columns).where(*[examples.c.attended.is_(True)] * attended).order_by(examples.c.id.desc())
-        with self._database.transaction() as connection:
-            return [Example(**row._asdict()) for row in connection.execute(query.limit(most))][::-1]
+        return [Example(**row._asdict()) for row in self._rows(query.limit(most))][::-1]
 
     def records(self, task_id: int) -> dict[str, Record]:
         """By step."""
         query = select(examples.c.step_id, examples.c.response, examples.c.outcome).filter_by(task_id=task_id)
         latest: dict[str, list[bool]] = {}
-        with self._database.transaction() as connection:
-            for step_id, response, outcome in connection.execute(query.order_by(examples.c.id.desc())):
-                if len(labels := latest.setdefault(step_id, [])) < REMEMBERED:
-                    labels.append(_needed(response, outcome))
+        for step_id, response, outcome in self._rows(query.order_by(examples.c.id.desc())):
+            if len(labels := latest.setdefault(step_id, [])) < REMEMBERED:
+                labels.append(_needed(response, outcome))
         return {step_id: Record(len(labels), sum(labels), labels[0]) for step_id, labels in latest.items()}
 
     def counts(self) -> tuple[int, int, int]:

@@ -63,27 +63,16 @@ def withdraw(connection: Connection, step: Step, variant: Variant) -> None:
 
 def promoted(connection: Connection, step: Step, origin: str, most: int) -> list[Variant]:
     """The variants that have worked for this step on this site, in any task, newest first."""
-    query = (
-        select(variants.c.document)
-        .join(standings, standings.c.variant_id == variants.c.id)
-        .where(
-            standings.c.step_id == step.digest(),
-            standings.c.origin == origin,
-            standings.c.status == "promoted",
-        )
-        .order_by(standings.c.updated_at.desc())
-        .limit(most)
-    )
+    edges = select(variants.c.document).join(standings, standings.c.variant_id == variants.c.id)
+    query = edges.filter_by(step_id=step.digest(), origin=origin, status="promoted")
+    query = query.order_by(standings.c.updated_at.desc()).limit(most)
     return [Variant.model_validate(document) for document in connection.scalars(query)]
 
 
 def sweep(connection: Connection) -> None:
     """Erases the steps and variants that no version uses any more."""
     nodes = [node for document in connection.scalars(select(versions.c.document)) for node in document["body"]]
-    used = {
-        steps: {node["step"] for node in nodes},
-        variants: {key for node in nodes for key in node["variants"]},
-    }
+    used = {steps: {node["step"] for node in nodes}, variants: {key for node in nodes for key in node["variants"]}}
     for table, ids in used.items():
         for chunk in _chunks(set(connection.scalars(select(table.c.id))) - ids):
             connection.execute(delete(table).where(table.c.id.in_(chunk)))

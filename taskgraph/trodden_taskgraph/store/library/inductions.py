@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, delete, insert, select
 
-from trodden_taskgraph.store.database import Database
+from trodden_taskgraph.store.database import Repository
 from trodden_taskgraph.store.tables import inductions, links, tasks, workflow_sources
 
 
@@ -15,13 +15,9 @@ def forget(connection: Connection, task_id: int) -> None:
     connection.execute(delete(inductions) if others else delete(inductions).filter_by(task_id=task_id))
 
 
-class Inductions:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Inductions(Repository):
     def is_done(self, name: str) -> bool:
-        with self._database.transaction() as connection:
-            return connection.execute(select(inductions).join(tasks).where(tasks.c.name == name)).first() is not None
+        return self._row(select(inductions).join(tasks).where(tasks.c.name == name)) is not None
 
     def note(self, task_id: int, scope: str, workflow_ids: list[int]) -> None:
         with self._database.transaction(write=True) as connection:

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import delete, insert, select
 
-from trodden_taskgraph.store.database import Database
+from trodden_taskgraph.store.database import Repository
 from trodden_taskgraph.store.tables import links, offers, tasks
 from trodden_taskgraph.text import template
 
@@ -56,18 +56,13 @@ class Link:
         return self.name.partition("/")[0]
 
 
-class Links:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Links(Repository):
     def get(self, task_id: int) -> Link | None:
-        with self._database.transaction() as connection:
-            document = connection.scalar(select(links.c.document).filter_by(task_id=task_id))
+        document = self._value(select(links.c.document).filter_by(task_id=task_id))
         return document and Link(**document | {"names": Names(**document["names"])})
 
     def task_names(self) -> list[str]:
-        with self._database.transaction() as connection:
-            return list(connection.scalars(select(tasks.c.name).join(links).order_by(tasks.c.name)))
+        return self._values(select(tasks.c.name).join(links).order_by(tasks.c.name))
 
     def set(self, task_id: int, link: Link | None) -> None:
         with self._database.transaction(write=True) as connection:
@@ -91,5 +86,4 @@ class Links:
     def offers(self, origin: str, step_id: str) -> list[tuple[int, dict[str, Any]]]:
         """For a step, whichever task took them: so a public repair serves a private task too."""
         query = select(offers.c.task_id, offers.c.document).filter_by(origin=origin, step_id=step_id)
-        with self._database.transaction() as connection:
-            return [(row.task_id, row.document) for row in connection.execute(query.order_by(offers.c.rank))]
+        return [(row.task_id, row.document) for row in self._rows(query.order_by(offers.c.rank))]

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 
 from trodden_taskgraph.format.step import Step, Variant
 from trodden_taskgraph.format.version import Version
-from trodden_taskgraph.store.database import Database, now
+from trodden_taskgraph.store.database import Repository, now
 from trodden_taskgraph.store.tables import attempts, repairs, runs
 
 Verdict = Literal["approved", "rejected"]
@@ -53,30 +53,21 @@ def follow(connection: Connection, task_id: int, version: Version) -> None:
             connection.execute(delete(repairs).filter_by(task_id=task_id, id=row.id))
 
 
-class Repairs:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Repairs(Repository):
     def grounds(self, task_id: int) -> dict[str, Grounds]:
         """By repair. One that came with an imported file has none."""
-        with self._database.transaction() as connection:
-            rows = connection.execute(select(repairs).filter_by(task_id=task_id)).all()
+        rows = self._rows(select(repairs).filter_by(task_id=task_id))
         return {
             row.id: Grounds(row.source, row.reason, row.confidence, row.run_id, row.at.replace(tzinfo=UTC), row.verdict)
             for row in rows
         }
 
     def to_review(self, task_id: int) -> int:
-        with self._database.transaction() as connection:
-            return (
-                connection.scalar(select(func.count()).select_from(repairs).filter_by(task_id=task_id, verdict=None))
-                or 0
-            )
+        return self._value(select(func.count()).select_from(repairs).filter_by(task_id=task_id, verdict=None)) or 0
 
     def rejected(self, task_id: int) -> list[tuple[str, Variant]]:
         """Each with the id of its step."""
-        with self._database.transaction() as connection:
-            rows = connection.execute(select(repairs).filter_by(task_id=task_id, verdict="rejected")).all()
+        rows = self._rows(select(repairs).filter_by(task_id=task_id, verdict="rejected"))
         return [(row.step_id, Variant.model_validate(row.variant)) for row in rows]
 
     def approve(self, task_id: int, step: Step, variant: Variant) -> None:
@@ -92,6 +83,5 @@ class Repairs:
         query = select(attempts.c.variant_id, worked, func.count()).where(
             attempts.c.run_id.in_(latest), attempts.c.result.not_in(("sending", "not-sent"))
         )
-        with self._database.transaction() as connection:
-            rows = connection.execute(query.group_by(attempts.c.variant_id, worked))
-            return {(variant_id, bool(well)): number for variant_id, well, number in rows}
+        rows = self._rows(query.group_by(attempts.c.variant_id, worked))
+        return {(variant_id, bool(well)): number for variant_id, well, number in rows}

@@ -15,7 +15,7 @@ from trodden_taskgraph.format.step import Step, Variant
 from trodden_taskgraph.format.taskfile import check_name, is_workflow
 from trodden_taskgraph.format.version import StepNode, Version
 from trodden_taskgraph.store import health, privacy_rules, waiting
-from trodden_taskgraph.store.database import Database, now
+from trodden_taskgraph.store.database import Repository, now
 from trodden_taskgraph.store.library import experience, graph, inductions, repairs
 from trodden_taskgraph.store.tables import consents, defaults, deleted_tasks, tasks, versions
 
@@ -57,12 +57,7 @@ def _load(connection: Connection, name: str, number: int | None = None) -> Task:
 def _append(connection: Connection, task_id: int, head: int, version: Version, note: str) -> None:
     parent = connection.scalar(select(versions.c.id).filter_by(task_id=task_id, number=head))
     version = version.replace(parent=parent)
-    row = {
-        "id": version.digest(),
-        "document": graph.fold(connection, version),
-        "note": note,
-        "created_at": now(),
-    }
+    row = {"id": version.digest(), "document": graph.fold(connection, version), "note": note, "created_at": now()}
     connection.execute(insert(versions).values(task_id=task_id, number=head + 1, **row))
     connection.execute(update(tasks).filter_by(id=task_id).values(head=head + 1))
     repairs.follow(connection, task_id, version)
@@ -77,29 +72,23 @@ def _with_variant(node: StepNode, variant: Variant) -> StepNode:
     return node.replace(variants=(node.taught, *repairs[1 - limits.VARIANTS_PER_STEP :]))
 
 
-class Tasks:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Tasks(Repository):
     def names(self, workflows: bool = False, origin: str | None = None) -> list[str]:
         """Of the tasks, or else of the workflows. With an origin, only of those on that site."""
         query = select(tasks.c.name).order_by(tasks.c.name)
         if origin is not None:
             query = query.join(versions, (versions.c.task_id == tasks.c.id) & (versions.c.number == tasks.c.head))
             query = query.where(versions.c.document[("site", "main")].as_string() == origin)
-        with self._database.transaction() as connection:
-            return [name for name in connection.scalars(query) if is_workflow(name) == workflows]
+        return [name for name in self._values(query) if is_workflow(name) == workflows]
 
     def name_of(self, task_id: int) -> str:
-        with self._database.transaction() as connection:
-            name: str | None = connection.scalar(select(tasks.c.name).filter_by(id=task_id))
+        name: str | None = self._value(select(tasks.c.name).filter_by(id=task_id))
         if name is None:
             raise UnknownTask("There is no such task. It may have been deleted.")
         return name
 
     def exists(self, name: str) -> bool:
-        with self._database.transaction() as connection:
-            return connection.execute(select(tasks.c.id).filter_by(name=name)).first() is not None
+        return self._row(select(tasks.c.id).filter_by(name=name)) is not None
 
     def get(self, name: str, number: int | None = None) -> Task:
         with self._database.transaction() as connection:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from sqlalchemy import Row, delete, insert, select, update
 
 from trodden_taskgraph.errors import BadInput
-from trodden_taskgraph.store.database import Database, now
+from trodden_taskgraph.store.database import Repository, now
 from trodden_taskgraph.store.tables import teachings, turns
 
 KEPT = 200  # of those that have ended
@@ -38,10 +38,7 @@ def _teaching(row: Row[Any]) -> Teaching:
     return Teaching(**row.document, status=row.status, id=row.id, updated_at=row.updated_at.replace(tzinfo=UTC))
 
 
-class Teachings:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Teachings(Repository):
     def save(self, teaching: Teaching) -> None:
         """Gives a new one its id."""
         document = {key: item for key, item in asdict(teaching).items() if key not in teachings.c}
@@ -56,19 +53,16 @@ class Teachings:
 
     def all(self) -> list[Teaching]:
         """Newest first."""
-        with self._database.transaction() as connection:
-            return list(map(_teaching, connection.execute(select(teachings).order_by(teachings.c.id.desc()))))
+        return list(map(_teaching, self._rows(select(teachings).order_by(teachings.c.id.desc()))))
 
     def get(self, number: int) -> Teaching:
-        with self._database.transaction() as connection:
-            row = connection.execute(select(teachings).filter_by(id=number)).first()
+        row = self._row(select(teachings).filter_by(id=number))
         if row is None:
             raise BadInput(f"There is no teaching {number}. `trodden teachings` lists them.")
         return _teaching(row)
 
     def delete(self, number: int) -> None:
-        with self._database.transaction(write=True) as connection:
-            connection.execute(delete(teachings).filter_by(id=number))
+        self._write(delete(teachings).filter_by(id=number))
 
     def log(self, teaching: Teaching, turn: dict[str, Any]) -> None:
         with self._database.transaction(write=True) as connection:
@@ -76,6 +70,5 @@ class Teachings:
                 connection.execute(insert(turns).values(teaching_id=teaching.id, document=turn, at=now()))
 
     def turns(self, number: int) -> list[dict[str, Any]]:
-        with self._database.transaction() as connection:
-            rows = connection.execute(select(turns).filter_by(teaching_id=number).order_by(turns.c.id)).all()
+        rows = self._rows(select(turns).filter_by(teaching_id=number).order_by(turns.c.id))
         return [{"at": row.at.replace(tzinfo=UTC).isoformat(), **row.document} for row in rows]
