@@ -1,4 +1,4 @@
-"""A text as a person would read it, with a way back to the places in the text as it was written."""
+"""Decodes the escapes in a text, and maps positions in the result back to the original."""
 
 import dataclasses
 import html
@@ -35,7 +35,7 @@ class Decoded:
     ends: Sequence[int]
 
     def placed(self, finding: Finding) -> Finding:
-        """The finding, with its place in the text as it was written."""
+        """Returns the finding with its position in the original text."""
         return dataclasses.replace(finding, start=self.starts[finding.start], end=self.ends[finding.end - 1])
 
 
@@ -44,7 +44,7 @@ def as_written(text: str) -> Decoded:
 
 
 def decoded(text: str) -> Decoded:
-    """Without the escapes of addresses, HTML and JSON, and without invisible characters."""
+    """Decodes URL, HTML and JSON escapes, and drops invisible characters."""
     view = as_written(text)
     for _ in range(DEPTH):
         if not _ESCAPE.search(view.text):
@@ -86,7 +86,7 @@ def _meaning(escape: str) -> str:
 
 
 def folded(word: str) -> str:
-    """In lower case and without accents."""
+    """Returns the word in lower case and without accents."""
     if word.isascii():
         return word.lower()
     apart = unicodedata.normalize("NFKD", word).casefold().translate(_PLAIN_LETTERS)

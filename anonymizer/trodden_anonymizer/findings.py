@@ -15,7 +15,7 @@ KINDS = frozenset(
     }
 )
 PLACEHOLDER = re.compile(f"<(?:{'|'.join(sorted(KINDS))})>")
-# Stands in, character for character, for what is already gone. No detector matches it or looks across it.
+# Masks text that is already removed, character for character. No detector matches it or looks across it.
 GONE = "\ufffc"
 
 
@@ -29,7 +29,7 @@ class Finding:
 
 
 def merged(findings: Iterable[Finding]) -> list[Finding]:
-    """Sorted, with those that overlap joined under the name of the longest; of equals, the first given."""
+    """Sorts findings and joins those that overlap. The longest, or of equals the first, gives the kind."""
     groups: list[tuple[int, int, Finding]] = []
     for one in sorted(findings, key=lambda one: one.start):
         if groups and one.start < groups[-1][1]:
@@ -41,7 +41,7 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def replace(text: str, findings: Iterable[Finding]) -> str:
-    """The text with `<KIND>` in the place of each finding."""
+    """Returns the text with `<KIND>` in the place of each finding."""
     pieces, position = [], 0
     for one in merged(findings):
         pieces += [text[position : one.start], f"<{one.kind}>"]

@@ -22,7 +22,7 @@ PEOPLES = ("ian", "ean", "uan", "lan", "can", "ese", "ish", "ic")
 
 
 class Sort(IntEnum):
-    """From the least like a name to the most."""
+    """The class of a word, ordered from the least like a name to the most."""
 
     GRAMMAR = 0  # "the", "with"
     ORDINARY = 1  # "draft", "csrf"
@@ -35,7 +35,7 @@ class Sort(IntEnum):
 
 @lru_cache(maxsize=65_536)
 def sort_of(word: str) -> Sort:
-    """For a word in lower case."""
+    """Classifies a word, which must be in lower case."""
     names, plain = wordlists.names(), folded(word)
     listed = plain in names.anywhere
     usual = plain in names.usual_given or plain in names.usual_family
@@ -73,7 +73,7 @@ def _sort_of_entry(word: str, lemma: str, listed: bool) -> Sort:
 
 
 def _is_inflected(word: str, lemma: str) -> bool:
-    """A dictionary lists "milo" as a grain, but people write it as a name, and so never in the plural."""
+    """Whether the word is common in inflected forms. "Milo" is a grain, but as a name it is never plural."""
     stem = word.removesuffix("e")
     forms = {lemma, word + "s", word + "es", word[:-1] + "ies", stem + "ed", stem + "ing", word + "ly"} - {word}
     most = max((wordlists.zipf(form, "en") for form in forms if form in wordlists.dictionary("en")), default=0)
@@ -97,7 +97,7 @@ def is_given_name(word: str) -> bool:
 
 
 def is_jargon(word: str) -> bool:
-    """A word of interfaces or of code, or the plural of one."""
+    """Whether it is a word of user interfaces or of code, or the plural of one."""
     own = wordlists.own("interface"), wordlists.own("code")
     if any(word in words for words in own):
         return True
@@ -112,7 +112,7 @@ def _is_stem(word: str) -> bool:
 
 
 def _is_derived(word: str) -> bool:
-    """As "unpublish" and "webhooked" are."""
+    """Whether the word is a known stem with a prefix or suffix, such as "unpublish" or "webhooked"."""
     # Short names begin with "de", "re" and "co" too.
     prefixes = PREFIXES if len(word) > 7 else ("un",)
     if any(word.startswith(prefix) and _is_stem(word[len(prefix) :]) for prefix in prefixes):
@@ -130,10 +130,10 @@ def _is_part(part: str, inside: bool) -> bool:
 
 
 def _is_compound(word: str) -> bool:
-    """As "changelist" is. Only jargon may be a part: surnames are made of ordinary words too ("Lovelace")."""
+    """Whether the word is made of jargon, like "changelist". Ordinary words make surnames too ("Lovelace")."""
     if len(word) > LONGEST_COMPOUND:
         return False
-    reached = {0: 0}  # to the length of the longest part on the way there
+    reached = {0: 0}  # maps each offset reached to the length of the longest part before it
     for end in range(3, len(word) + 1):
         for start, longest in list(reached.items()):
             part = word[start:end]

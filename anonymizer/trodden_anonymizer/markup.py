@@ -69,7 +69,7 @@ def scrub_html(html: str, scrubber: Scrubber) -> str:
 
 
 def _runs(root: etree._Element) -> Iterator[list[_Slot]]:
-    """The pieces of text that a reader sees as one line, though tags part them."""
+    """Yields the pieces of text that a reader sees as one line, though tags separate them."""
     if not isinstance(root.tag, str):
         return
     run: list[_Slot] = []
@@ -155,5 +155,5 @@ def _attribute(element: etree._Element, name: str, value: str, scrubber: Scrubbe
 
 
 def _storable(text: str) -> str:
-    """lxml reads control characters but refuses to store them."""
+    """Replaces control characters, which lxml reads but refuses to store."""
     return re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", " ", text)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from urllib.parse import quote, quote_plus
 
 SHORT = 6  # a shorter value is removed only where it stands alone, or it would eat ordinary words
-STUMP = 8  # a text cut off inside a value is taken for it from this many characters
+STUMP = 8  # a truncated value is recognized from this many characters
 
 
 def spellings(value: str) -> set[str]:
@@ -55,7 +55,7 @@ class Redactor:
             self._pattern = re.compile("|".join(groups), re.I)
 
     def found_in(self, text: str) -> set[str]:
-        """The names of the values that the text holds."""
+        """Returns the names of the values that occur in the text."""
         return set(map(self._name, self._matches(text)))
 
     def scrub(self, text: str, placeholder: Callable[[str], str] = "{{{}}}".format) -> str:
@@ -74,7 +74,7 @@ class Redactor:
         return text
 
     def _matches(self, text: str) -> Iterator[re.Match[str]]:
-        """Those that overlap too: one value may begin with the end of another."""
+        """Yields every match, including overlapping ones: one value may begin with the end of another."""
         start, end = 0, 0
         while self._pattern and (match := self._pattern.search(text, start)):
             if match.end() > end:

@@ -1,4 +1,4 @@
-"""Finds what is personal or secret in a text: the user's terms and typed values, then all the detectors."""
+"""Finds what is personal or secret in a text, by the user's privacy rules and typed values and by all detectors."""
 
 import dataclasses
 import logging
@@ -24,7 +24,7 @@ log = logging.getLogger("trodden.anonymizer")
 
 
 class Scrubber:
-    """`remove` wins over `keep`, and `keep` over the `known` values and the detectors."""
+    """Scrubs texts. `remove` wins over `keep`, and `keep` over the `known` values and the detectors."""
 
     def __init__(self, known: Iterable[str] = (), remove: Iterable[str] = (), keep: Iterable[str] = ()) -> None:
         self._values, self._remove, self._keep = tuple(known), UserRules(remove), UserRules(keep)
@@ -34,12 +34,12 @@ class Scrubber:
         return replace(text, self.find(text, style))
 
     def find(self, text: str, style: Style = "prose") -> list[Finding]:
-        """Sorted and apart. None holds a line break or a placeholder."""
+        """Returns sorted findings that do not overlap. None contains a line break or a placeholder."""
         left = _without_placeholders(text)
         view = decoded(left)
         kept = [(view.starts[start], view.ends[end - 1]) for start, end in self._keep.spans(view.text)]
         found: list[Finding] = []
-        # Until nothing more is found, so that scrubbing again, or the hub's check, finds nothing either.
+        # Repeat until nothing more is found, so that scrubbing again, or the hub's check, finds nothing either.
         for _ in range(ROUNDS):
             if not (more := self._round(left, kept, style)):
                 return merged(found)
@@ -51,7 +51,7 @@ class Scrubber:
         view = decoded(text)
         views = [view] if view.text == text else [view, as_written(text)]  # a typed "%20" is no escape
         without_kept = _blanked(text, kept)
-        # A kept term is hidden from the search for names, or it would take its neighbours with it.
+        # A kept phrase is hidden from the search for names, or its neighbours would be taken for part of a name.
         named = decoded(without_kept) if kept else view
         try:
             found = [one.placed(finding) for one in views for finding in self._typed(one.text)]
@@ -60,12 +60,12 @@ class Scrubber:
         except Exception as error:  # whatever failed, nothing can be vouched for
             _warn(type(error).__name__)
             found = [Finding(0, len(text), "TEXT", "a detector failed")]
-        terms = [
+        ruled = [
             one.placed(Finding(*span, "TERM", "a term that is always removed", sure=True))
             for one in views
             for span in self._remove.spans(one.text)
         ]
-        return merged([*_pieces(text, terms), *_pieces(without_kept, found)])
+        return merged([*_pieces(text, ruled), *_pieces(without_kept, found)])
 
     def _typed(self, text: str) -> Iterator[Finding]:
         if self._known is None:
@@ -83,7 +83,7 @@ def is_ordinary(word: str) -> bool:
 
 
 def certain(text: str) -> list[Finding]:
-    """Only what is almost surely personal or secret. It finds nothing in a text that was scrubbed."""
+    """Finds only what is almost surely personal or secret. It finds nothing in a text that was scrubbed."""
     left = _without_placeholders(text)
     view = decoded(left)
     return _pieces(left, map(view.placed, _evident(view.text)))
@@ -126,7 +126,7 @@ def _blanked(text: str, spans: Iterable[tuple[int, int]]) -> str:
 
 
 def _pieces(text: str, findings: Iterable[Finding]) -> list[Finding]:
-    """The findings, cut at line breaks and around what is gone or kept."""
+    """Splits the findings at line breaks, and around text that is already removed or must be kept."""
     return [
         dataclasses.replace(one, start=piece.start(), end=piece.end())
         for one in merged(findings)

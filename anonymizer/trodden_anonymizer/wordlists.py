@@ -15,7 +15,7 @@ USUAL_LOCALES = ("en_US", "en_GB")
 
 @dataclass(frozen=True)
 class Names:
-    """All folded."""
+    """Sets of personal names, in lower case and without accents."""
 
     anywhere: frozenset[str]
     given: frozenset[str]
@@ -26,21 +26,21 @@ class Names:
 
 @cache
 def own(name: str) -> frozenset[str]:
-    """The words of a file in data/. A phrase is written with underscores there."""
+    """Returns the words of a file in data/, where a phrase is written with underscores."""
     lines = (files(__package__) / "data" / f"{name}.txt").read_text(encoding="utf-8").splitlines()
     return frozenset(word.replace("_", " ") for line in lines if not line.startswith("#") for word in line.split())
 
 
 @cache
 def dictionary(language: str) -> Mapping[str, str]:
-    """Each form of each word, in its proper case, to its lemma."""
+    """Maps each form of each word, in its proper case, to its lemma."""
     from simplemma.strategies.dictionaries.stream_dictionary_factory import StreamDictionaryFactory
 
     return StreamDictionaryFactory().get_dictionary(language)
 
 
 def zipf(word: str, language: str) -> float:
-    """The logarithm of how often the word is met in a billion; 0 if too seldom to be listed."""
+    """Returns the logarithm of the word's frequency per billion words, or 0 if it is too rare to be listed."""
     return _frequencies(language).get(word.casefold(), 0.0)
 
 
@@ -71,7 +71,7 @@ def _listed(part: str, locales: Iterable[str]) -> frozenset[str]:
 
 @cache
 def countries_and_languages() -> frozenset[str]:
-    """The words of their English names and of the American states, which fill the choices of many a form."""
+    """Returns the words in the English names of countries, languages and US states, which many forms list."""
     from faker.providers import date_time, person
     from faker.providers.address import en, en_US
 

@@ -10,7 +10,7 @@ from trodden_taskgraph.text.words import code_words, ideas, mentions
 
 @dataclass(frozen=True)
 class LogIn:
-    steps: range  # indexes. The first opens a page, if the log-in is all that happens there
+    steps: range  # step indexes; they include opening the page, if only the log-in happens there
     sends: int  # the first step that sends a secret
     second_factor: bool
     own_values: frozenset[str]  # the parameters and secrets that no other step needs
@@ -41,7 +41,7 @@ def _start(version: Version, first_secret: int) -> int:
 
 
 def _rounds(version: Version, start: int) -> list[int]:
-    """The steps, from here on and without a break, that each send a form with a secret in it."""
+    """Returns the steps that submit a secret, from `start` until a step that is no part of logging in."""
     secrets, typed, found = {one.name for one in version.secrets}, False, []
     for index, node in list(enumerate(version.body))[start:]:
         typed = typed or bool(names_needed(node) & secrets)

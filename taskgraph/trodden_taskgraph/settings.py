@@ -9,7 +9,7 @@ from pathlib import Path
 from trodden_taskgraph import userfile
 from trodden_taskgraph.errors import BadInput
 
-# Tokens and keys are not among them: a secret reaches no file.
+# The settings that the config file may hold. Tokens and keys are left out, since no secret is written to a file.
 IN_FILE = (
     "alerts", "browser", "browser_args", "cdp", "downloads", "embeddings", "experience", "hub", "locale", "model",
     "model_remote", "predictor", "predictor_model", "predictor_url", "proxy", "proxy_bypass", "reports",
@@ -76,6 +76,6 @@ def in_file() -> dict[str, str]:
 
 
 def get(name: str) -> str:
-    """Empty if it is not set. `name` is the key in the file, and TRODDEN_NAME the variable."""
+    """Returns the variable TRODDEN_NAME, or else the config file's key `name`, or else ""."""
     given = os.environ.get(f"TRODDEN_{name.upper()}")
     return (in_file().get(name, "") if given is None else given).strip()

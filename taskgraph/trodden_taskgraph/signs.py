@@ -1,12 +1,12 @@
-"""What the predictor may know of a step before it is taken. Each sign is a number from 0 to 1."""
+"""The predictor's input features, called signs: what is known of a step beforehand, each from 0 to 1."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
 
 class Sign(NamedTuple):
-    weight: float  # in log-odds, on the first day. Training starts from it, and is drawn back to it
-    reason: str = ""  # how a question gives it; one with none is never given as a reason
+    weight: float  # the default weight, in log-odds. Training starts from it and is regularized towards it
+    reason: str = ""  # shown when the predictor asks a person; a sign without one is never shown
 
 
 BIAS = -4.2  # an unchanged step of a task that works needs a person about once in 70 times
@@ -35,12 +35,12 @@ SIGNS = {
     "provisional": Sign(0.8, "no real run has proved its repair"),
     "after-repair": Sign(0.4, "an earlier step of this run was repaired"),
     "odd-value": Sign(3.0, "a value is unlike the one that was taught"),
-    # What has become of that step before.
+    # That step's history.
     "untried": Sign(0.3, "it has not been run before"),
     "failure-rate": Sign(3.0, "it has gone wrong before"),
     "failed-last": Sign(3.0, "it went wrong last time"),
     "crowd-failure-rate": Sign(4.0, "it stops other people's runs"),
-    # A model's proposal. One with nothing against it is passed; nearly any one sign below makes a question.
+    # A model's proposal. It passes if nothing speaks against it; nearly any one sign below causes a question.
     "proposed": Sign(0.8),
     "stuck": Sign(8.0, "the model is stuck"),
     "warned": Sign(4.0, "it comes with a warning"),
@@ -72,5 +72,5 @@ Signs = dict[str, float]
 
 
 def known(signs: Mapping[str, float]) -> Signs:
-    """Those that are in the table and not 0, held to their range."""
+    """Returns the signs that are in the table and above 0, capped at 1."""
     return {name: round(min(float(size), 1.0), 3) for name, size in signs.items() if name in SIGNS and size > 0}

@@ -13,7 +13,7 @@ class Option(Frozen):
 
 
 class LiveElement(Element):
-    """An element on the live page. `group`, `row` and `layer` number its form, row and floating box."""
+    """An element on the live page. `group`, `row` and `layer` are ids of its form, row and floating box."""
 
     ref: str
     handle: str = ""  # what to click in its place, such as the label of a styled checkbox
@@ -24,7 +24,7 @@ class LiveElement(Element):
     clear: bool = False  # in view, with nothing in front of it
     disabled: bool = False
     readonly: bool = False
-    single: bool = False  # it takes one character
+    single: bool = False  # it accepts a single character
     expanded: bool | None = None
     current: bool = False
     value: str = ""
@@ -44,7 +44,7 @@ class LiveElement(Element):
         return self.group == other.group and self.document == other.document
 
     def may_stand_in_for(self, other: "LiveElement") -> bool:
-        """A script may hide a select, which is still what is sent, and draw a list of its own beside it."""
+        """Whether this is a custom dropdown that a script drew beside `other`, the hidden select that is submitted."""
         beside = self.document == other.document and self.path.startswith(other.path.rpartition("/")[0] + "/")
         return other.tag == "select" and not other.shown and self.role == "combobox" and beside
 
@@ -53,7 +53,7 @@ class LiveElement(Element):
 
 
 class Note(Frozen):
-    """A line of the page's prose."""
+    """A line of the page's visible text."""
 
     text: str
     tone: Literal["", "error", "success", "alert", "status"] = ""
@@ -93,7 +93,7 @@ class Snapshot(Frozen):
         return next((element for element in self.elements if element.ref == ref), None)
 
     def again(self, field: LiveElement) -> LiveElement | None:
-        """A field seen earlier on this page, even if the page has drawn it anew since."""
+        """Finds a field from an earlier snapshot of this page, even if the page has re-rendered it since."""
         if found := self.by_ref(field.ref):
             return found
         marks = [field.attributes.get(key) for key in ("name", "id", "value")]
@@ -106,12 +106,12 @@ class Snapshot(Frozen):
         return same[0] if len(same) == 1 else None
 
     def signature(self) -> int:
-        """Changes when the controls do, but not when a clock ticks."""
+        """Returns a hash that changes when the controls do, but not when only text changes, as in a clock."""
         return hash(tuple((one.ref, one.hidden, one.faint, one.disabled) for one in self.elements))
 
 
 class ElementDetails(Frozen):
-    """What a script could find an element by."""
+    """The selectors and accessible name by which an exported script could find an element."""
 
     ref: str
     selector: str

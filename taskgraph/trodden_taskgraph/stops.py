@@ -11,12 +11,12 @@ Kind = Literal[
     "left-to-person", "check-failed", "page-too-large", "untaught-branch", "bad-download", "too-many",
 ]  # fmt: skip
 
-# A person could not put these right by looking at the page.
+# Stops that a person could not fix by looking at the page.
 FAILURES: frozenset[Kind] = frozenset(
     {"value-not-accepted", "site-down", "site-refused", "check-failed", "page-too-large", "bad-download", "too-many"}
 )
 LOST: frozenset[Kind] = frozenset({"target-gone", "ambiguous", "meaning-changed"})
-# These are about the site. The rest may be one user's values, network or log-in.
+# Stops that show that the site has changed. The rest may be due to one user's values, network or log-in.
 DRIFT: frozenset[Kind] = LOST | {"new-input-or-terms"}
 RUN_SPECIFIC = ("value-not-accepted", "site-refused", "left-to-person", "untaught-branch", "too-many")
 
@@ -25,8 +25,8 @@ class Stop(TroddenError):
     def __init__(self, kind: Kind, found: str, *, expected: str = "", nearest: tuple[LiveElement, ...] = ()) -> None:
         super().__init__(found)
         self.kind, self.found, self.expected, self.nearest = kind, found, expected, nearest
-        self.about_values = False  # no row has the value that the run was given
-        self.unfilled = False  # the form wants a value, so accepting it would not help
+        self.about_values = False  # no row of the page has the value that the run was given
+        self.unfilled = False  # the form needs a value, so approving the change would not help
 
     @property
     def needs_person(self) -> bool:
@@ -34,7 +34,7 @@ class Stop(TroddenError):
 
     @property
     def condition(self) -> Literal["broken", "down", "needs-person"] | None:
-        """What it says of the task. A stop that this run's values explain says nothing."""
+        """The task's health as this stop shows it, or None if this run's values or choices explain the stop."""
         if self.about_values or self.kind in RUN_SPECIFIC:
             return None
         if self.kind in DRIFT or self.kind in ("check-failed", "bad-download"):

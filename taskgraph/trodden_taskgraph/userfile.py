@@ -1,4 +1,4 @@
-"""A file that the user has named, as bytes and as text."""
+"""Reads a file that the user has named, as bytes or as text."""
 
 import codecs
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ _MARKS = {
 
 
 def read_bytes(path: Path, remedy: str) -> bytes:
-    """`remedy` says what kind of file is wanted."""
+    """Reads a file up to the size limit. `remedy` says what kind of file is wanted, if the path is a folder."""
     try:
         if path.is_dir():
             raise BadInput(f"{path} is a folder. {remedy}")
@@ -45,7 +45,7 @@ def _likely_encodings(data: bytes, declared: Sequence[str]) -> list[str]:
 
 
 def decode(data: bytes, declared: Sequence[str] = ()) -> str | None:
-    """Whichever editor or shell saved it, with every line ending in a line feed."""
+    """Decodes text in any common encoding, with line feeds as line endings. Returns None if it is not text."""
     for encoding in _likely_encodings(data, declared):
         with suppress(UnicodeError, LookupError):
             return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")

@@ -61,7 +61,7 @@ class _Line:
         self.words, self.sorts, self.style = words, sorts, style
 
     def core(self, index: int) -> _Span | None:
-        """The words that are surely an address, if this word shows one."""
+        """Returns the span that is surely an address, if this word indicates one."""
         if self.style == "code":
             return self._english_street(index)
         if self.words[index].number:
@@ -95,7 +95,7 @@ class _Line:
         return not (jargon and lexicon.is_jargon(ending.lower)) or between[0].lower in _STREET_NAMES
 
     def _leading_word(self, index: int) -> _Span | None:
-        """As in "Rue Haute 4", "Apt. 12" and "Marktweg 7"."""
+        """Matches a street or unit word before its name or number, as in "Rue Haute 4", "Apt. 12" and "Marktweg 7"."""
         if index + 1 == len(self.words) or not _LINK.fullmatch(self.words[index + 1].gap):
             return None
         word, after = self.words[index : index + 2]
@@ -110,7 +110,7 @@ class _Line:
         return (index, index + 1) if proper and any(one.number for one in near) else None
 
     def _numbered_place(self, index: int) -> _Span | None:
-        """A number beside a proper name: how most of the world writes a street or a town."""
+        """Matches a number beside a proper name, which is how most of the world writes a street or a town."""
         for first in (index - 1, index):
             if first >= 0 and first + 1 < len(self.words):
                 place = first if first < index else first + 1
@@ -120,7 +120,7 @@ class _Line:
         return None
 
     def _crossing(self, index: int) -> _Span | None:
-        """As in "the corner of Elm and Fifth"."""
+        """Matches a crossing, as in "the corner of Elm and Fifth"."""
         ahead = self.words[index + 1 : index + 2 * STREET_WORDS]
         if self.words[index].lower not in _CROSSINGS or len(ahead) < 4 or ahead[0].lower != "of":
             return None

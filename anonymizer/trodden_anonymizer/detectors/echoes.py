@@ -25,10 +25,10 @@ _SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "�
 
 
 class Echo(IntEnum):
-    """Where a skeleton counts."""
+    """Where in a text a skeleton counts as a match."""
 
-    PART = 0  # one word of a value: as a word
-    ALONE = 1  # as whole words
+    PART = 0  # one word of a value, which matches as a whole word
+    ALONE = 1  # a whole value, which matches only whole words
     ANYWHERE = 2
 
 
@@ -79,7 +79,7 @@ def _text(whole: str, words: Sequence[Token] = ()) -> _Echoes:
 
 
 def _spelled_out(text: str) -> str:
-    """As "Müller" becomes "mueller"."""
+    """Returns the skeleton with umlauts spelled out: "Müller" becomes "mueller"."""
     return skeleton(unicodedata.normalize("NFC", text).lower().translate(_SPELLED_OUT))
 
 

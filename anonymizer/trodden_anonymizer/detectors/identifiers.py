@@ -14,7 +14,7 @@ TOKEN_LENGTH = 20  # from here on a random string is taken whole, with the dashe
 SHORT = 4  # "h1", "2fa", "i18n", "10px": too short to tell people apart
 
 _RUN = regex.compile(r"[A-Za-z\d]++")
-# With the share of each that must be random. A path with one id in it must not be taken for base64 with slashes.
+# Each has the share of it that must be random, so that a path with one id is not taken for base64 with slashes.
 _LONG_RUNS = {
     regex.compile(rf"(?<![\w+-])[\w+-]{{{TOKEN_LENGTH},}}+={{0,2}}", regex.ASCII): 0.5,
     regex.compile(rf"(?<![A-Za-z\d+/])[A-Za-z\d+/]{{{2 * TOKEN_LENGTH},}}+={{0,2}}"): 0.8,
@@ -53,5 +53,5 @@ def _is_word(token: Token) -> bool:
 
 
 def _is_link(token: Token) -> bool:
-    """As in "addToCartById"."""
+    """Whether the token is a short linking word of an identifier, as in "addToCartById"."""
     return token.lower in ("id", "to", "by", "of", "in", "on", "is", "as", "or", "up", "my") and len(token.text) == 2

@@ -41,39 +41,39 @@ class Known:
         for literal in self._literals:
             yield from (Finding(*one.span(), "VALUE", _REASON, True) for one in re.finditer(re.escape(literal), text))
         if self._echoes:
-            bones = _Skeleton(text)
-            yield from self._whole(bones)
-            yield from self._cut_short(bones)
+            view = _Skeleton(text)
+            yield from self._whole(view)
+            yield from self._cut_short(view)
 
-    def _whole(self, bones: "_Skeleton") -> Iterator[Finding]:
-        for at, start in enumerate(bones.places):
-            lengths = sorted(self._lengths.get(bones.bones[at : at + HEAD], ()), reverse=True)
+    def _whole(self, view: "_Skeleton") -> Iterator[Finding]:
+        for at, start in enumerate(view.places):
+            lengths = sorted(self._lengths.get(view.letters[at : at + HEAD], ()), reverse=True)
             for length in (*lengths, *range(HEAD - 1, 0, -1)):
-                key = bones.bones[at : at + length]
+                key = view.letters[at : at + length]
                 echo = self._echoes.get(key) if len(key) == length else None
                 if echo is None:
                     continue
-                end = bones.end_of(at + length - 1)
-                if start in bones.starts and end in bones.ends and _counts(bones.text[start:end], key, echo):
+                end = view.end_of(at + length - 1)
+                if start in view.starts and end in view.ends and _counts(view.text[start:end], key, echo):
                     yield Finding(start, end, "VALUE", _REASON, True)
                     break
                 if echo is Echo.ANYWHERE:
-                    yield Finding(*_whole_words(bones.text, start, end), "VALUE", _REASON, True)
+                    yield Finding(*_whole_words(view.text, start, end), "VALUE", _REASON, True)
                     break
 
-    def _cut_short(self, bones: "_Skeleton") -> Iterator[Finding]:
-        for match in _CUT.finditer(bones.text):
-            cut = bisect_left(bones.places, match.start())
+    def _cut_short(self, view: "_Skeleton") -> Iterator[Finding]:
+        for match in _CUT.finditer(view.text):
+            cut = bisect_left(view.places, match.start())
             for at in range(max(cut - WHOLE, 0), cut - STUMP + 1):
-                start, end = bones.places[at], bones.end_of(cut - 1)
-                begins = start in bones.starts and _begins_one(self._starts, bones.bones[at:cut])
-                if begins and not is_plain(bones.text[start:end]):  # "Loading..." is not "Loading bay 4"
+                start, end = view.places[at], view.end_of(cut - 1)
+                begins = start in view.starts and _begins_one(self._starts, view.letters[at:cut])
+                if begins and not is_plain(view.text[start:end]):  # "Loading..." is not "Loading bay 4"
                     yield Finding(start, end, "VALUE", f"the start of {_REASON}")
                     break
-            for last in range(min(cut + WHOLE, len(bones.bones)) - 1, cut, -1):
-                start, end = bones.places[cut], bones.end_of(last)
-                ends = end in bones.ends and _begins_one(self._ends, bones.bones[cut : last + 1][::-1])
-                if ends and not is_plain(bones.text[start:end]):
+            for last in range(min(cut + WHOLE, len(view.letters)) - 1, cut, -1):
+                start, end = view.places[cut], view.end_of(last)
+                ends = end in view.ends and _begins_one(self._ends, view.letters[cut : last + 1][::-1])
+                if ends and not is_plain(view.text[start:end]):
                     yield Finding(start, end, "VALUE", f"the end of {_REASON}")
                     break
 
@@ -82,11 +82,11 @@ class _Skeleton:
     """A text's skeleton, with the place in the text of each of its characters."""
 
     def __init__(self, text: str) -> None:
-        bone = {character: skeleton(character) for character in set(text)} | {GONE: GONE}
+        folded = {character: skeleton(character) for character in set(text)} | {GONE: GONE}
         words = tokens(text)
         self.text = text
-        self.bones = "".join(bone[character] for character in text)
-        self.places = [place for place, character in enumerate(text) for _ in bone[character]]
+        self.letters = "".join(folded[character] for character in text)
+        self.places = [place for place, character in enumerate(text) for _ in folded[character]]
         self.starts = {word.start for word in words}
         self.ends = {word.end for word in words} | {word.end + 1 + len(word.ending) for word in words if word.ending}
 
@@ -105,7 +105,7 @@ def _counts(found: str, key: str, echo: Echo) -> bool:
 
 
 def _whole_words(text: str, start: int, end: int) -> tuple[int, int]:
-    """What is left of a word that holds a value could still tell the value."""
+    """Widens a match to whole words, since the rest of a word could still reveal the value."""
     for _ in range(WHOLE):
         back = start > 0 and text[start - 1].isascii() and text[start - 1].isalnum()
         on = end < len(text) and text[end].isascii() and text[end].isalnum()

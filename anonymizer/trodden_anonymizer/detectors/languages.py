@@ -16,7 +16,7 @@ from trodden_anonymizer.lexicon import Sort
 from trodden_anonymizer.tokens import Token
 
 WITH_DICTIONARY = ("de", "fr", "es", "it", "pt", "nl", "ru")
-# For these only frequency speaks, and it cannot tell a word from a famous name, so fewer words stay.
+# These have only frequencies, which cannot tell a word from a famous name, so fewer of their words are kept.
 BY_FREQUENCY = ("pl", "cs", "sv", "da", "nb", "fi", "tr", "id", "uk")
 WITHOUT_SPACES = ("zh", "ja", "ko")
 FREQUENT = 3.0  # Zipf: once in a million words, where the short lists end
@@ -42,7 +42,7 @@ _SLAVIC_SURNAME = regex.compile(r"(?:[оеё]в|[иы]н)а?$|[еи]нко$|ич
 
 
 def reread(words: Sequence[Token], sorts: Sequence[Sort]) -> Sequence[Sort]:
-    """The sorts of the words in the language that explains most of them, which is English unless another is clear."""
+    """Reclassifies the words in the language that explains most of them, which is English unless another is clear."""
     if not _doubtful(sorts):
         return sorts
     sorts = [
@@ -78,7 +78,7 @@ def _is_listed(word: str) -> bool:
 
 @lru_cache(maxsize=65_536)
 def _sort_anywhere(word: str) -> Sort:
-    """What can be said of the word whatever the language of the text."""
+    """Classifies the word as far as is possible without knowing the text's language."""
     if _is_listed(word):
         return Sort.NAME
     if word in _all_own() and (len(word) > 3 or not word.isascii()):
@@ -88,7 +88,7 @@ def _sort_anywhere(word: str) -> Sort:
 
 
 def _is_run_of_words(language: str, run: str) -> bool:
-    """One character could be a surname, so it counts only as a particle, in a run that is too long for a name."""
+    """Whether unspaced text splits into words. One character may be a surname, so it counts only in a longer run."""
     if len(run) > lexicon.LONGEST_COMPOUND:
         return False
     reached = {0}
@@ -172,7 +172,7 @@ def _is_word(language: str, word: str) -> bool:
 
 @lru_cache(maxsize=65_536)
 def _is_compound(language: str, word: str) -> bool:
-    """Surnames are compounds too ("Rosenberg"), so no part may be a name, and the whole must be long."""
+    """Whether the word is a long compound with no name as a part. Surnames are compounds too ("Rosenberg")."""
     if language not in ("de", "nl") or not COMPOUND <= len(word) <= lexicon.LONGEST_COMPOUND:
         return False
     for cut in range(PART, len(word) - PART + 1):

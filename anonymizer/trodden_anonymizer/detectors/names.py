@@ -1,4 +1,4 @@
-"""Names of people. A word goes unless it is known to be something else, and a name takes its neighbours with it."""
+"""Finds people's names. A word is removed unless it is known to be something else, as are a name's neighbours."""
 
 from collections.abc import Iterator, Sequence
 
@@ -90,7 +90,7 @@ class _Line:
         return bool(_JOINS.fullmatch(word.gap) or (len(before.text) == 1 and _AFTER_INITIAL.fullmatch(word.gap)))
 
     def reason(self, index: int) -> str:
-        """Why the word is a name by itself; empty if it is not."""
+        """Returns why the word is a name by itself, or "" if it is not."""
         word, sort = self.words[index], self.sorts[index]
         if sort is Sort.GRAMMAR:
             return ""
@@ -111,7 +111,7 @@ class _Line:
         return ""
 
     def _has_initial(self, index: int) -> bool:
-        """As in "Price, T.", "T. Price" and "Mark T."."""
+        """Whether an initial stands beside the word, as in "Price, T.", "T. Price" and "Mark T."."""
         word = self.words[index]
         if not word.capital or self.style == "code":
             return False
@@ -136,7 +136,7 @@ class _Line:
         return word.text.removesuffix("s").isupper() and len(word.text.removesuffix("s")) == ACRONYM
 
     def _reads_as_word(self, index: int) -> bool:
-        """For a word in lower case that is also a name: "the grace period", "I hope so"."""
+        """Whether a lower-case word that is also a name is used as a word: "the grace period", "I hope so"."""
         word = self.words[index]
         if self.style == "code" or (word.ending == "s" and lexicon.is_given_name(word.lower)):
             return False
@@ -148,7 +148,7 @@ class _Line:
         return lexicon.is_everyday(word.lower) and not (proper and lexicon.is_given_name(word.lower))
 
     def _starts_full_name(self, index: int) -> bool:
-        """As "Will" in "Will Brown", where neither word would be a name alone."""
+        """Whether the word starts a name like "Will Brown", where neither word would be a name alone."""
         word = self.words[index]
         if index + 1 == len(self.words):
             return False
@@ -207,7 +207,7 @@ class _Line:
         return before[-1].text in _ROLES or bool(_BEFORE_PERSON.search(" ".join(word.lower for word in before)))
 
     def _stands_alone(self, index: int) -> bool:
-        """As in a cell that holds only "Brown", or in "Delete Will"."""
+        """Whether the word stands alone as a name would: in a cell that holds only "Brown", or in "Delete Will"."""
         word = self.words[index]
         if word.lower in _CHOICES or not (self._is_given(index) or self._is_surname(index)):
             return False

@@ -48,7 +48,7 @@ _WORD_CHARACTER = regex.compile(r"[^\W_]")
 
 
 def checked(text: str) -> Iterator[Finding]:
-    """What has the shape of something personal and passes its check."""
+    """Finds text that is shaped like personal data and passes validation, such as a card number's checksum."""
     if "@" in text:
         for match in _EMAIL.finditer(text):
             if "." in match[0].partition("@")[2] and confirms("EMAIL_ADDRESS", match[0]):
@@ -68,7 +68,7 @@ def checked(text: str) -> Iterator[Finding]:
 
 
 def shaped(text: str, style: Style) -> Iterator[Finding]:
-    """What has the shape of something personal, valid or not."""
+    """Finds text that is shaped like personal data, valid or not."""
     for pattern in (_EMAIL, _SPELLED_EMAIL):
         for match in pattern.finditer(text):
             yield Finding(*match.span(), "EMAIL_ADDRESS", "shaped like an e-mail address")

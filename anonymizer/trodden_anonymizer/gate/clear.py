@@ -1,4 +1,4 @@
-"""Clears a publication, a run's report or a remark to leave. If a check fails, less leaves, never more."""
+"""Anonymizes a publication, a run's report or a remark for sending. If a check fails, less is sent, never more."""
 
 import logging
 import re
@@ -34,14 +34,14 @@ class Prepared:
     publication: Cleared[Publication]
     names: Names
     removals: dict[str, str]
-    doubts_name: bool  # it is the user's to choose, but a word in it may be somebody's name
+    doubts_name: bool  # a word in the task's name may be a person's name; the user decides
 
 
 def _leftover(anonymizer: "Anonymizer", value: object) -> str | None:
-    """A last look at every string, whatever field it is in."""
+    """Returns a private value that is still in any string, whatever field it is in. This is the final check."""
     from trodden_anonymizer.gate.known import is_common
 
-    redactor, kept = Redactor(), {term.casefold() for term in anonymizer.known.keep}
+    redactor, kept = Redactor(), {phrase.casefold() for phrase in anonymizer.known.keep}
     uncommon = (one for one in anonymizer.values if not is_common(one) and not one.isdigit())
     values = [one for one in uncommon if one.casefold() not in kept and not anonymizer.is_a_plain_option(one)]
     redactor.add_all({one: one for one in (*values, *anonymizer.known.remove)})
@@ -59,7 +59,7 @@ def clear_publication(version: Version, known: "Known", *, name: str, descriptio
 
     if any(node.step.action.do == "call" for node in version.body):
         raise BadInput("A task that calls others cannot be shared. Publish those that it calls, one by one.")
-    anonymizer = Anonymizer.anew(version, known)
+    anonymizer = Anonymizer.for_publishing(version, known)
     if left := _leftover(anonymizer, name):
         raise BadInput(f"The task's name holds '{left}', a value of yours. Publish it under another with --as.")
     if left := _leftover(anonymizer, version.site):
@@ -93,7 +93,7 @@ def clear_publication(version: Version, known: "Known", *, name: str, descriptio
 
 
 def clear_report(report: RunReport, version: Version, known: "Known", names: Names) -> Cleared[RunReport]:
-    """Its repairs are all that a report has from a page."""
+    """Anonymizes a report's repairs, which are its only data from a page."""
     if not report.repairs:
         return _seal(report)
     try:
@@ -107,7 +107,7 @@ def clear_report(report: RunReport, version: Version, known: "Known", names: Nam
 
 
 def cleared_before(document: dict[str, Any]) -> Cleared[RunReport]:
-    """For the outbox, which takes in only what is cleared."""
+    """Restores a report from the outbox, which stores only reports that were cleared."""
     return _seal(RunReport.model_validate(document))
 
 
@@ -120,7 +120,7 @@ def clear_flag(flag: Flag, known: "Known") -> Cleared[Flag]:
 
 
 def clear_examples(examples: Sequence[SharedExample]) -> list[Cleared[SharedExamples]]:
-    """Only the table's signs, to one decimal, and in an order that says nothing of any run."""
+    """Keeps only known signs, rounded to one decimal, and in an order that reveals nothing of any run."""
     coarse = [
         one.replace(signs=signs.known({name: round(size, 1) for name, size in one.signs.items()}))
         for one in sorted(examples, key=lambda one: one.id)

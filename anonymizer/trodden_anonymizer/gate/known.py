@@ -14,7 +14,7 @@ from trodden_taskgraph.text import template
 from trodden_taskgraph.text.words import code_words, meaningful, words
 
 SHORTEST = 3  # '2' or 'no' is in every page, and says nothing about anyone
-MOST_WORDS = 12  # of a long text, a page echoes the start
+MOST_WORDS = 12  # a page shows only the start of a long text
 FUNCTION_WORDS = frozenset(
     {"this", "that", "these", "those", "your", "what", "there"}
     | {"with", "from", "about", "after", "before", "when", "have", "will", "would"}
@@ -38,7 +38,7 @@ def is_common(value: str) -> bool:
 
 
 def _was_there_first(version: Version, name: str, value: str) -> bool:
-    """The site showed the word before the user typed it, as 'admin' in /admin/login."""
+    """Whether the site showed the value before the user typed it, as with 'admin' in /admin/login."""
     pattern = whole(value)
     for node in version.body:
         tree, target = node.taught.tree, node.taught.target
@@ -50,8 +50,8 @@ def _was_there_first(version: Version, name: str, value: str) -> bool:
     return False
 
 
-def telling_values(known: Known, version: Version, chosen: bool = True) -> list[str]:
-    """Common words are left out where they are the site's as much as the user's: 'Save draft' must keep its 'draft'."""
+def values_to_remove(known: Known, version: Version, chosen: bool = True) -> list[str]:
+    """Returns the values to remove, without common words that the site uses too: 'Save draft' keeps its 'draft'."""
     kinds = {one.name: one.kind for one in version.parameters}
     own = {name: value for name, value in known.values.items() if chosen or kinds.get(name) != "choice"}
     found = [value for value in known.elsewhere if not is_common(value) and value not in known.values.values()]
@@ -66,7 +66,7 @@ def telling_values(known: Known, version: Version, chosen: bool = True) -> list[
 
 
 def _sites_words(version: Version, name: str) -> set[str]:
-    """Those that the site had shown by the time that the value was typed."""
+    """Returns the words that the site had shown by the time that the value was typed."""
     texts: list[str] = []
     for node in version.body:
         texts += texts_of(node.taught)
@@ -76,7 +76,7 @@ def _sites_words(version: Version, name: str) -> set[str]:
 
 
 def fragments(known: Known, version: Version) -> set[str]:
-    """What a page may make of a typed text: a class of its first word, a title cut short, initials."""
+    """Returns the parts of typed texts that a page may show: a word in a class name or short title, or initials."""
     found: set[str] = set()
     for one in version.parameters:
         value = known.values.get(one.name, "")
@@ -96,7 +96,7 @@ def field_name(element: Element) -> str:
 
 
 def answered_fields(version: Version) -> set[str]:
-    """Those that the user's values go into, each by the name that its form sends, or else by its label."""
+    """Returns the fields that the user's values go into, each by its `name` attribute or else by its label."""
     nodes = (node for node in version.body if names_in(node.step.action))
     targets = (one.target for node in nodes for one in node.variants if one.target)
     return {field_name(one.element) for one in targets} - {""}

@@ -1,6 +1,6 @@
-"""Anonymizes what a variant keeps of a page.
+"""Anonymizes what a variant stores of a page.
 
-Each part is built anew from the fields named here, so a field that the format gains stays behind until it is.
+Each part is rebuilt from the fields named here, so a new field of the format is not shared until it is added here.
 """
 
 import re
@@ -36,34 +36,34 @@ def _written_as_a_name(link: Element) -> bool:
     return in_a_cell and len(said) > 1 and len({(word[0].isupper(), word.isupper()) for word in said}) == 1
 
 
-def says_a_deed(link: Element) -> bool:
-    """'Delete user' does. 'Grant Page', in a table's cell, may be somebody."""
+def names_an_action(link: Element) -> bool:
+    """Whether a link's label is an action, like 'Delete user'. 'Grant Page' in a table's cell may be a person."""
     first_word = " ".join(link.title.split()[:1])
     return bool(concepts(first_word, "actions", "grave", "plain")) and not _written_as_a_name(link)
 
 
 def _plain_markup(text: str) -> str:
-    """Tag names and roles are the developer's, but nothing stops a page from making one up."""
+    """Keeps a tag, role or path only if it looks like markup, since a page could put data into one."""
     return text if re.fullmatch(r"[a-zA-Z/\[\]\d_:.> -]*", text) and not re.search(r"\d{5}", text) else "unknown"
 
 
 @dataclass(frozen=True)
 class Pages:
     texts: Texts
-    options: Texts  # does not know what the user chose, since a list that lacked that option would tell it
+    options: Texts  # keeps the user's choices, since an option that is missing from a list would reveal them
     chosen: Collection[str]
 
     def page(self, page: Page) -> Page:
         return Page(slot=page.slot, url=self.texts.address(page.url))
 
     def _cells(self, element: Element) -> list[str]:
-        """Its row's data, which its label may repeat: 'Select Will Brown'."""
+        """Returns the data in the element's row, which its label may repeat: 'Select Will Brown'."""
         cells = (template.render(cell, {}) for cell in element.nearby if element.listed and not template.names(cell))
         return [cell for cell in cells if len(cell) > 2 and not any(meaningful(words(cell)))]
 
     def _title(self, element: Element, text: str, own: bool) -> str:
-        """A link in a list is data, unless it starts by saying what it does."""
-        data = element.content and not own and not (element.role == "link" and says_a_deed(element))
+        """Anonymizes an element's label. A link in a list counts as data, unless it starts with an action."""
+        data = element.content and not own and not (element.role == "link" and names_an_action(element))
         if not data:
             return self.texts.label(text, self._cells(element))
         return text if self.texts.gist(text) == text and not _written_as_a_name(element) else self.texts.blank(text)
@@ -96,7 +96,7 @@ class Pages:
         return self.texts.gist(text) if of_record else self.texts.label(text)
 
     def _state(self, element: Element, on_record: bool) -> str:
-        """A form that edits a record shows that record's data. Only a preset that binds or costs is kept of it."""
+        """Anonymizes a field's state. In a record's form that is data, and is kept only if it binds or costs."""
         shown = element.title if element.role in TICKED else element.state
         answered = field_name(element) in self.texts.answered or element.state in self.chosen
         if element.state and (answered or (on_record and not binds(shown))):
@@ -106,7 +106,7 @@ class Pages:
     def element(
         self, element: Element, row: tuple[str, ...] = (), own: bool = True, on_record: bool = False
     ) -> Element:
-        """`own` if it is acted on, and not merely on the same page."""
+        """Anonymizes a fingerprint. `own` is true for an element that is acted on, and not merely on the page."""
         markup: dict[str, Any] = {
             key: _plain_markup(getattr(element, key)) for key in ("role", "tag", "region", "path")
         }
@@ -143,7 +143,7 @@ class Pages:
         if target is None:
             return None
         element = self.element(target.element, row)
-        # A label loses its row's data by that row, which a locator does not have beside it.
+        # Row data is removed from a label by comparing it with its row, which cannot be done for a locator.
         intact = not gaps.GAP.search(element.title)
         locators = [
             one
@@ -200,7 +200,7 @@ class Pages:
 
 
 def _without_data(option: Target) -> Target:
-    """The option that the teacher chose is a field's value, and its markup would give it away."""
+    """Strips the chosen option of a custom select, since its markup would reveal the field's value."""
     element = option.element
     name = element.name if template.names(element.name) else ""
     locators = (one for one in option.locators if names_in(one))

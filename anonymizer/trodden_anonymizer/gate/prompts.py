@@ -1,8 +1,8 @@
-"""Clears a prompt for a language model.
+"""Anonymizes a prompt for a language model.
 
-A template's facts are veiled as they are written out, much as a page template escapes them: whatever has not been
-marked as a label or an address is taken for somebody's data. Each removal leaves a placeholder, such as
-`{person_1}`, which the model can reason about and answer with, and which is filled in again on this machine.
+Values are anonymized as the template writes them out, much as an HTML template escapes them: whatever is not marked as
+a label or a URL is treated as personal data. Each removal leaves a placeholder, such as `{person_1}`, which the model
+can reason about and answer with, and which is filled in again on this machine.
 """
 
 import base64
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 LONGEST = 300  # characters of one text; the rest says nothing that a choice of step depends on
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
 # A page must not be able to close a quotation, or to write a placeholder.
-_TAMED = str.maketrans({"{": "(", "}": ")", '"': "'", "\0": " "})
+_NEUTRALIZED = str.maketrans({"{": "(", "}": ")", '"': "'", "\0": " "})
 
 Finder = Callable[[str], Iterable[Finding]]
 
@@ -44,22 +44,22 @@ class Prompt(Frozen):
 
 
 def for_this_machine(system: str, user: str) -> Cleared[Prompt]:
-    """Text that holds no secret, as it stands. The client refuses to send it to a remote model."""
+    """Clears text that holds no secret without anonymizing it. The client refuses to send it to a remote model."""
     return _seal(Prompt(system=system, user=user, anonymized=False))
 
 
-class _Veiled(str):
+class _Anonymized(str):
     pass
 
 
 @jinja2.pass_context
 def _written(context: Any, value: object) -> Markup:
-    """What a macro gives is `Markup`, and has been through here already."""
-    return Markup(value if isinstance(value, _Veiled | Markup | int) else context["veil"].content(str(value)))
+    """Anonymizes each value that a template writes. A macro's output is `Markup`, and was anonymized already."""
+    return Markup(value if isinstance(value, _Anonymized | Markup | int) else context["anonymizer"].content(str(value)))
 
 
 def _filter(name: str) -> Any:
-    return jinja2.pass_context(lambda context, text: getattr(context["veil"], name)(text))
+    return jinja2.pass_context(lambda context, text: getattr(context["anonymizer"], name)(text))
 
 
 @cache
@@ -73,18 +73,18 @@ def _compiled(source: str) -> jinja2.Template:
 
 
 class Veil:
-    """With `known` it anonymizes. Without, the model is on this machine, and only the secrets are kept from it."""
+    """Anonymizes prompts. Without `known`, the model is on this machine, and only secrets are hidden from it."""
 
     def __init__(self, secrets: Redactor, known: Known | None) -> None:
         self._secrets, self._known = secrets, known
         self._values: dict[str, str] = {}  # the user's, which are looked for everywhere
-        self._stand_ins: dict[str, str] = {}  # each text that was found on a page, and its placeholder
+        self._placeholders: dict[str, str] = {}  # each text that was found on a page, and its placeholder
         self._aliases: dict[str, str] = {}
         self._users_words: set[str] = set()
         self._detectors: Texts | None = None
 
     def learn(self, values: Mapping[str, str]) -> None:
-        """From now on these appear only as placeholders."""
+        """Registers values, which from now on appear in prompts only as placeholders."""
         for name, value in values.items():
             if value.strip() and not self.knows(value):
                 self._values[template.fresh_name(name, self._taken())], self._detectors = value, None
@@ -93,74 +93,74 @@ class Veil:
         return value in self._values.values()
 
     def unveil(self, text: str, found_too: bool = True) -> str:
-        """What a model's words stand for. A secret stays a placeholder; without `found_too`, so does a page's data."""
-        texts = {name: text for text, name in self._stand_ins.items() if found_too} | self._values
+        """Fills in the placeholders of a model's reply, except secrets and, without `found_too`, page data."""
+        texts = {name: text for text, name in self._placeholders.items() if found_too} | self._values
         texts |= {alias: texts.get(name, template.reference(name)) for name, alias in self._aliases.items()}
         return re.sub(rf"\{{({template.NAME})\}}", lambda match: texts.get(match[1], match[0]), text)
 
     def clear(self, system: str, user: str, facts: Mapping[str, Any], picture: bytes | None = None) -> Cleared[Prompt]:
-        """A picture cannot be anonymized, so it is given only where the user has asked for that."""
-        said = [_compiled(source).render(facts, veil=self).strip() for source in (system, user)]
+        """Renders a prompt. A picture cannot be anonymized, so pass one only if the user has asked for that."""
+        said = [_compiled(source).render(facts, anonymizer=self).strip() for source in (system, user)]
         shown = base64.b64encode(picture or b"").decode()
         return _seal(Prompt(system=said[0], user=said[1], picture=shown, anonymized=self._known is not None))
 
     def label(self, text: str) -> str:
-        """The site's own words, less whatever personal stands among them."""
-        return self._veiled(text, lambda part: self._texts.find(part))
+        """Anonymizes one of the site's labels, removing only what is personal."""
+        return self._anonymize(text, lambda part: self._texts.find(part))
 
     def content(self, text: str) -> str:
-        """Rows and prose. Only the words that the rules of repair know, and those of the user's request, stay."""
-        return self._veiled(text, self._content_in)
+        """Anonymizes rows and prose. Only words of the lexicon, and those of the user's request, are kept."""
+        return self._anonymize(text, self._content_in)
 
     def options(self, labels: Sequence[str]) -> str:
-        """With any of its options personal, a list is one of people, and a missed name would be among the rest."""
+        """Anonymizes a list. If any option is personal, all count as content, since a name could be missed."""
         personal = self._known and any(self._texts.find(self._secrets.scrub(label)) for label in labels)
-        return _Veiled(" | ".join(map(self.content if personal else self.label, labels)))
+        return _Anonymized(" | ".join(map(self.content if personal else self.label, labels)))
 
     def data(self, text: str) -> str:
-        """What a field holds."""
-        return self._veiled(text, lambda part: [Finding(0, len(part), "TEXT", "")])
+        """Replaces a field's whole value with a placeholder."""
+        return self._anonymize(text, lambda part: [Finding(0, len(part), "TEXT", "")])
 
     def address(self, url: str) -> str:
         path = unquote_plus(local_part(url)) if self._known else local_part(url)
-        return self._veiled(path, lambda part: self._texts.address_parts(part))
+        return self._anonymize(path, lambda part: self._texts.address_parts(part))
 
     def said(self, text: str) -> str:
-        """The user's own words. They may refer to a value or a secret as {name}."""
+        """Anonymizes the user's own words, which may refer to a value or a secret as {name}."""
         parts = [
-            self._veiled(literal, lambda part: self._texts.find(part, "prose"), whole=True)
+            self._anonymize(literal, lambda part: self._texts.find(part, "prose"), whole=True)
             + (self._reference(name) if name else "")
             for literal, name in template.parts(text)
         ]
-        veiled = "".join(parts)
-        self._users_words |= {stem(word) for word in words(re.sub(r"\{\w+\}", " ", veiled))}
-        return _Veiled(veiled)
+        clean = "".join(parts)
+        self._users_words |= {stem(word) for word in words(re.sub(r"\{\w+\}", " ", clean))}
+        return _Anonymized(clean)
 
     def taught(self, source: str) -> str:
-        """A label of a stored task, whose references are that task's and not this one's."""
+        """Anonymizes a label of a stored task, whose references belong to that task and not to this one."""
         return self._stored(source, self.label)
 
     def taught_data(self, source: str) -> str:
         return self._stored(source, self.content)
 
-    def _stored(self, source: str, veiled: Callable[[str], str]) -> str:
+    def _stored(self, source: str, clean: Callable[[str], str]) -> str:
         parts = template.parts(source)
-        return _Veiled("".join(veiled(text) + (f"<{self.named(name)}>" if name else "") for text, name in parts))
+        return _Anonymized("".join(clean(text) + (f"<{self.named(name)}>" if name else "") for text, name in parts))
 
     def named(self, name: str) -> str:
-        """A parameter is named after its label, which may have had a person in it."""
+        """Returns a parameter's name, or an alias if the label that it was named after had a person in it."""
         personal = self._known and self._texts.find(name.replace("_", " "), "code")
         if personal or not re.fullmatch(r"[\w.-]+", name) or self._secrets.found_in(name) - {name}:
             name = self._aliases.setdefault(name, f"unnamed_{len(self._aliases) + 1}")
-        return _Veiled(name)
+        return _Anonymized(name)
 
     def _reference(self, name: str) -> str:
         if not self._known and name in self._values:
-            return self._values[name].translate(_TAMED)
+            return self._values[name].translate(_NEUTRALIZED)
         return template.reference(self.named(name))
 
     def _taken(self) -> set[str]:
-        return {*self._values, *self._stand_ins.values()}
+        return {*self._values, *self._placeholders.values()}
 
     @property
     def _texts(self) -> "Texts":
@@ -169,8 +169,8 @@ class Veil:
         if self._detectors is None:
             known = self._known or Known()
             values = (*known.values.values(), *known.elsewhere, *self._values.values())
-            telling = [value for value in values if len(value) >= SHORTEST and not is_common(value)]
-            self._detectors = Texts(telling, known.remove, known.keep, {}, frozenset())
+            distinctive = [value for value in values if len(value) >= SHORTEST and not is_common(value)]
+            self._detectors = Texts(distinctive, known.remove, known.keep, {}, frozenset())
         return self._detectors
 
     def _content_in(self, text: str) -> Iterator[Finding]:
@@ -187,25 +187,27 @@ class Veil:
             end = token.end()
         yield from [Finding(start, end, "TEXT", "")] * bool(end)
 
-    def _veiled(self, text: str, find: Finder, whole: bool = False) -> _Veiled:
-        """A `whole` text is never cut short, and has even the shortest values marked."""
+    def _anonymize(self, text: str, find: Finder, whole: bool = False) -> _Anonymized:
+        """Replaces what `find` finds. A `whole` text is not truncated, and even its shortest values are replaced."""
         values = self._values.items() if self._known else ()
         sought = {name: value for name, value in values if whole or len(value) >= SHORTEST or value == text.strip()}
         # Secrets go first: one may hold a brace or a quote, or stand where the text is cut.
         source, said = Marker(hide=lambda raw: self._secrets.scrub(raw, marked)).only(text, sought), ""
         for literal, name in template.parts(source):
             shown = re.sub(r"\s+", " ", literal)
-            said += self._without(shown, find) if self._known and shown.strip() else shown.translate(_TAMED)
+            said += (
+                self._replace_findings(shown, find) if self._known and shown.strip() else shown.translate(_NEUTRALIZED)
+            )
             said += template.reference(self.named(name)) if name else ""
-        return _Veiled(said if whole or len(said) <= LONGEST else f"{said[:LONGEST]}…")
+        return _Anonymized(said if whole or len(said) <= LONGEST else f"{said[:LONGEST]}…")
 
-    def _without(self, text: str, find: Finder) -> str:
+    def _replace_findings(self, text: str, find: Finder) -> str:
         said, position = "", 0
         for one in merged(find(text)):
             found = text[one.start : one.end]
-            if found not in self._stand_ins:
-                number = len(self._stand_ins) + 1
-                self._stand_ins[found] = template.fresh_name(f"{one.kind.lower()}_{number}", self._taken())
-            said += text[position : one.start].translate(_TAMED) + template.reference(self._stand_ins[found])
+            if found not in self._placeholders:
+                number = len(self._placeholders) + 1
+                self._placeholders[found] = template.fresh_name(f"{one.kind.lower()}_{number}", self._taken())
+            said += text[position : one.start].translate(_NEUTRALIZED) + template.reference(self._placeholders[found])
             position = one.end
-        return said + text[position:].translate(_TAMED)
+        return said + text[position:].translate(_NEUTRALIZED)

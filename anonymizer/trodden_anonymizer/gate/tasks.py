@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from trodden_anonymizer.gate.known import Known, account_names, answered_fields, fragments, is_common, telling_values
-from trodden_anonymizer.gate.lifting import lift
+from trodden_anonymizer.gate.known import Known, account_names, answered_fields, fragments, is_common, values_to_remove
 from trodden_anonymizer.gate.pages import Pages
+from trodden_anonymizer.gate.parameters import find_parameters
 from trodden_anonymizer.gate.texts import Texts
 from trodden_taskgraph.editing import edits
 from trodden_taskgraph.format import actions
@@ -25,7 +25,7 @@ IMPERSONAL = ("effect", "download", "file_type", "tab", "opens_tab", "optional",
 
 @dataclass
 class Anonymizer:
-    """For one task. `names` is how its parameters were mapped when it was shared."""
+    """Anonymizes one task. `names` is how its parameters were mapped when it was shared."""
 
     version: Version
     known: Known
@@ -33,24 +33,26 @@ class Anonymizer:
 
     def __post_init__(self) -> None:
         known, version = self.known, self.version
-        terms = (known.remove, known.keep, self.names.lifted, fragments(known, version))
-        self.values, user = telling_values(known, version), account_names(version)
-        self.texts = Texts([*self.values, *user], *terms, answered_fields(version))
-        self._options = Texts([*telling_values(known, version, chosen=False), *user], *terms)
+        rules = (known.remove, known.keep, self.names.lifted, fragments(known, version))
+        self.values, user = values_to_remove(known, version), account_names(version)
+        self.texts = Texts([*self.values, *user], *rules, answered_fields(version))
+        self._options = Texts([*values_to_remove(known, version, chosen=False), *user], *rules)
         self._chosen = {known.values.get(one.name, "") for one in version.parameters if one.kind == "choice"}
         self._pages = Pages(self.texts, self._options, self._chosen - {"on", "off"})
 
     def is_a_plain_option(self, value: str) -> bool:
-        """Such as '12 months', which stays in its list among the others."""
+        """Whether the value is an impersonal choice such as '12 months', which stays in its list of options."""
         return value in self._chosen and not self._options.find(value)
 
     @classmethod
-    def anew(cls, version: Version, known: Known) -> "Anonymizer":
+    def for_publishing(cls, version: Version, known: Known) -> "Anonymizer":
         plain = cls(version, known, Names())
-        return cls(version, known, Names(dict(plain._new_names()), lift(plain.texts, version, dict(known.values))))
+        return cls(
+            version, known, Names(dict(plain._new_names()), find_parameters(plain.texts, version, dict(known.values)))
+        )
 
     def _new_names(self) -> Iterator[tuple[str, str]]:
-        """A parameter is named after its field's label, and so may be called `message_to_ada`."""
+        """Yields new names for those that took personal words from a field's label, such as `message_to_ada`."""
         labels = (node.step.target.name for node in self.version.body if node.step.target)
         removed = [label[one.start : one.end] for label in labels for one in self.texts.find(label)]
         personal = {
@@ -145,7 +147,7 @@ class Anonymizer:
         )
 
     def shared(self) -> Version:
-        """It has no parent and no repair: its id is made of nothing but what is shared."""
+        """Returns the version to share. It has no parent and no repair, so its id depends only on what is shared."""
         declared = {one.name for one in self.version.parameters}
         version = Version(
             site=self.version.site,

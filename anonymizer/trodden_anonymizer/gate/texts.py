@@ -1,4 +1,4 @@
-"""What becomes of one string of a task, by the kind of string it is. References such as `{email}` are left alone."""
+"""Anonymizes one string of a task, by the kind of string it is. References such as `{email}` are left alone."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
@@ -12,7 +12,7 @@ from trodden_taskgraph.match.rows import whole
 from trodden_taskgraph.text import template
 from trodden_taskgraph.text.words import DATE, DAY, MONEY, MONTH, meaningful, words
 
-# One or two digits are a step, a line or a duration; more are somebody's.
+# One or two digits are a step, a line or a duration; more may identify someone.
 LONG_NUMBER = re.compile(r"(?<![\w-])(?=(?:[\w.,/-]{0,40}?\d){3})\w+(?:[./-]\w+|,\d{3})*")
 _SPELLED_DATE = re.compile(rf"\b(?:\w+day,? )?(?:(?:the )?{DAY}\.? (?:of )?{MONTH}|{MONTH} (?:the )?{DAY})\b", re.I)
 _AGE = re.compile(r"(?:(?<=\bage )|(?<=\baged )|(?<=\bage: ))\d\d?\b|\b\d\d?(?=[ -]years?[ -]old\b)", re.I)
@@ -39,7 +39,7 @@ _ORIGIN = re.compile(r"(?:[A-Z]+ )?(?:[a-z][a-z+.-]*:(?://)?|//)?")
 _SELECTOR_PART = re.compile(
     r"""(?<=")[^"\]]+(?=")|(?<=')[^'\]]+(?=')|(?<=[#.])(?:[\w-]|\\.\s?)+|(?<==)[\w@.-]+(?=\])"""
 )
-LONGEST = 2_000  # no label is; a longer text is a gap as a whole
+LONGEST = 2_000  # characters; no label is longer, so a longer text is removed as a whole
 
 
 class Texts:
@@ -48,12 +48,12 @@ class Texts:
         known: Iterable[str],
         remove: Iterable[str],
         keep: Iterable[str],
-        lifted: Mapping[str, str],
+        parameters: Mapping[str, str],
         fragments: Set[str],
         answered: Set[str] = frozenset(),
     ) -> None:
-        """`lifted` maps a parameter's name to the text that it stands for. `answered` are the names of fields."""
-        self._known, self._remove, self._keep, self.lifted = list(known), list(remove), list(keep), dict(lifted)
+        """`parameters` maps each new parameter to its text. `answered` names the fields that the user filled in."""
+        self._known, self._remove, self._keep, self.parameters = list(known), list(remove), list(keep), dict(parameters)
         self._fragments, self.answered = fragments, answered
         self._found: dict[tuple[str, Style], list[Finding]] = {}
         self.removals: dict[str, str] = {}  # each text that was taken out, and why
@@ -63,7 +63,7 @@ class Texts:
         return Scrubber(self._known, self._remove, self._keep)
 
     def find(self, text: str, style: Style = "label") -> list[Finding]:
-        """What the detectors find, and every amount, date and long number besides."""
+        """Returns what the detectors find, and every amount, date and long number besides."""
         if (text, style) not in self._found:
             self._found[text, style] = self._find(text, style)
         return self._found[text, style]
@@ -71,7 +71,7 @@ class Texts:
     def _find(self, text: str, style: Style) -> list[Finding]:
         if len(text) > LONGEST:
             return [Finding(0, len(text), "TEXT", "too long for a label", False)]
-        kept = [match.span() for term in self._keep for match in whole(term).finditer(text)]
+        kept = [match.span() for phrase in self._keep for match in whole(phrase).finditer(text)]
         free = [match.span() for match in MONEY.finditer(text) if not re.search("[1-9]", match[0])]
         found = list(self.scrubber.find(text, style))
         for pattern, kind, reason in PATTERNS:
@@ -89,8 +89,8 @@ class Texts:
         return _merged(found)
 
     def _each(self, source: str, change: Callable[[str], str]) -> str:
-        """`change` makes a template of each stretch of literal text."""
-        for name, value in sorted(self.lifted.items(), key=lambda entry: -len(entry[1])):
+        """Marks the new parameters, and applies `change`, which returns a template, to each literal part."""
+        for name, value in sorted(self.parameters.items(), key=lambda entry: -len(entry[1])):
             source = template.mark(source, whole(value), name)
         return "".join(
             (change(literal) if literal.strip() else literal) + (template.reference(name) if name else "")
@@ -98,7 +98,7 @@ class Texts:
         )
 
     def _cut(self, text: str, findings: Iterable[Finding]) -> str:
-        names, pieces, position = {value: name for name, value in self.lifted.items()}, [], 0
+        names, pieces, position = {value: name for name, value in self.parameters.items()}, [], 0
         for one in _merged(findings):
             found = text[one.start : one.end]
             name = names.get(found) or names.get(unquote(found)) or names.get(unquote_plus(found))
@@ -112,7 +112,7 @@ class Texts:
         return "".join(pieces) + template.escape(text[position:])
 
     def label(self, source: str, cells: Iterable[str] = ()) -> str:
-        """The site's own words, less whatever personal stands among them. `cells` are the data of its row."""
+        """Anonymizes one of the site's labels, removing only what is personal. `cells` are its row's data."""
 
         def change(text: str) -> str:
             spans = [match.span() for cell in cells if cell != text for match in whole(cell).finditer(text)]
@@ -122,7 +122,7 @@ class Texts:
         return self._each(source, change)
 
     def gist(self, source: str) -> str:
-        """Content. Only the words that the rules of repair act on are kept: 'fee', 'delete', 'not'."""
+        """Anonymizes page content. Only words of the lexicon are kept, such as 'fee', 'delete' and 'not'."""
 
         def change(text: str) -> str:
             scrubbed = replace(text, self.find(text))
@@ -138,14 +138,14 @@ class Texts:
         return self._each(source, change)
 
     def blank(self, source: str) -> str:
-        """Somebody's data. All that stays is whether it is an amount."""
+        """Replaces a whole text with a gap that shows only whether it was an amount."""
         return self._each(source, lambda text: "<AMOUNT>" if MONEY.search(text) else "<TEXT>")
 
     def code(self, source: str) -> str:
         return self._each(source, lambda text: self._cut(text, self.find(text, "code")))
 
     def address_parts(self, literal: str) -> list[Finding]:
-        """A part of an address goes as a whole: half an id is no use, and may still be telling."""
+        """Finds the personal parts of a URL. Each is taken whole: half an id is useless, and may still identify."""
         start = _ORIGIN.match(literal).end()  # type: ignore[union-attr]
         if re.match(r"(mailto|tel|sms|data|blob|file|javascript):", literal, re.I):
             return [Finding(start, len(literal), "TEXT", "an address's data", False)] * (start < len(literal))
@@ -164,7 +164,7 @@ class Texts:
         return self._each(source, lambda text: self._cut(text, self.address_parts(text)))
 
     def selector_parts(self, literal: str) -> list[Finding]:
-        """Its ids, classes and quoted values. The rest is CSS."""
+        """Finds the personal ids, classes and quoted values of a selector. The rest is CSS syntax."""
         return [
             Finding(*part.span(), "TEXT", inside[0].reason, False)
             for part in _SELECTOR_PART.finditer(literal)
@@ -176,7 +176,7 @@ class Texts:
 
 
 def _data_in(label: str) -> Iterator[Finding]:
-    """What a label quotes is a record's name, unless it is a control's. Words run together are somebody's handle."""
+    """Finds quoted text that is not a control's label, which names a record, and joined words like a user name."""
     for match in _QUOTED.finditer(label):
         if not gaps.is_blank(match[0]) and not all(meaningful(words(match[0]))):
             yield Finding(*match.span(), "TEXT", "quoted data", False)
@@ -188,7 +188,7 @@ def _data_in(label: str) -> Iterator[Finding]:
 
 
 def _merged(findings: Iterable[Finding]) -> list[Finding]:
-    """Overlapping findings become one, of the kind of the widest; of equals, the last given."""
+    """Joins overlapping findings under the kind of the widest. Of equals, an amount or a date wins."""
     merged: list[Finding] = []
     for one in sorted(findings, key=lambda one: (one.start, -one.end)):
         kind = one.kind if one.kind in gaps.KINDS else "TEXT"

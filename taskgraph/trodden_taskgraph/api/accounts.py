@@ -29,7 +29,7 @@ class Token(Answer):
 
 
 class IssuedToken(Token):
-    """The only time that the token itself is told."""
+    """A new token with its secret, which the hub returns only this once."""
 
     token: str
 

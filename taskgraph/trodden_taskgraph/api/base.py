@@ -20,13 +20,13 @@ T = TypeVar("T")
 
 
 class Body(Frozen):
-    """What a hub is sent. FastAPI cannot take a model whose schema is built on first use."""
+    """A request body. Its schema is built at once, since FastAPI cannot take one that is built on first use."""
 
     model_config = ConfigDict(defer_build=False)
 
 
 class Answer(Frozen):
-    """What a hub says. A newer hub may say more."""
+    """A hub's response. Unknown keys are ignored, since a newer hub may send more."""
 
     model_config = ConfigDict(extra="ignore")
 

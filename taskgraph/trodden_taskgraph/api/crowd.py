@@ -62,7 +62,7 @@ class Receipts(Answer):
 
 
 class Offer(Answer):
-    """A repair as a hub holds it. All of this is only the hub's word."""
+    """A repair as a hub holds it. A runner trusts none of these fields, and checks the repair itself."""
 
     id: Id
     step: Number
@@ -85,7 +85,7 @@ class StepHealth(Answer):
     text: str
     condition: Condition
     last_seen: datetime | None
-    # Accounts, each by its latest run.
+    # Numbers of accounts, each counted by its latest run.
     followed: int
     adapted: int
     stopped: int

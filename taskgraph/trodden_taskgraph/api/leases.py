@@ -24,7 +24,7 @@ class LeaseRequest(Body):
 
 
 class Lease(Answer):
-    """It ends with the holder's next report of the task, or when it expires."""
+    """A watcher's turn to check a task. It ends with the holder's next report of the task, or when it expires."""
 
     task: FullName
     expires_at: datetime

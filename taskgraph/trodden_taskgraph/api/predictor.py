@@ -14,7 +14,7 @@ Weight = Annotated[float, Field(ge=-100, le=100)]
 
 
 class Quality(Answer):
-    """On examples that the model was not trained on."""
+    """A predictor's scores on examples that it was not trained on."""
 
     examples: Annotated[int, Field(ge=0)]
     held_out_by: Literal["site", "run", "account"]
@@ -25,7 +25,7 @@ class Quality(Answer):
 
 
 class Weights(Answer):
-    """A logistic regression over signs. A sign that it lacks keeps its first day's weight."""
+    """A logistic regression over signs. A sign that is missing here keeps its default weight."""
 
     format: Literal[1]
     source: Literal["first-day", "own", "hub"]
@@ -35,7 +35,7 @@ class Weights(Answer):
 
 
 class SharedExample(Frozen):
-    """It has no text, site, task, time or picture."""
+    """A training example for a hub. It has no text, site, task, time or picture."""
 
     id: Id  # so that one that is sent twice counts once
     signs: Annotated[dict[SignName, Share], Field(max_length=limits.SIGNS)]

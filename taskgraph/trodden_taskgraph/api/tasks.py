@@ -15,7 +15,7 @@ Remark = Annotated[str, Field(max_length=limits.DESCRIPTION_CHARACTERS)]
 
 
 class Publication(Body):
-    """A version has only its taught variants, so that repairs do not change its id."""
+    """A task to publish. Its version has only the taught variants, so that repairs do not change its id."""
 
     format: Literal[1]
     name: SharedName

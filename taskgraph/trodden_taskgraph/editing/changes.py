@@ -15,7 +15,7 @@ def _describe_move(move: Move) -> str:
 
 
 def describe_variant(taught: Variant, variant: Variant) -> str:
-    """How a repair differs from what was taught."""
+    """Describes how a repair differs from what was taught."""
     if variant.route == "skip":
         return "the step is no longer needed"
     said = []

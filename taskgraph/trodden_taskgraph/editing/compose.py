@@ -1,4 +1,4 @@
-"""Cuts a stretch of steps out of a version, and joins versions end to end."""
+"""Cuts a range of steps out of a version, and joins versions end to end."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -25,7 +25,7 @@ def _reslotted(document: Any, slots: Mapping[str, str]) -> Any:
 
 
 def with_body(version: Version, body: tuple[StepNode, ...], outcome: Outcome) -> Version:
-    """With only the parameters and origins that those steps need."""
+    """Returns the version with these steps, and only the parameters and origins that they need."""
     used = set().union(*map(names_needed, body))
     parameters = tuple(one for one in version.parameters if one.name in used)
     slots = _slots_in([one.data() for one in (*body, *parameters)])
@@ -36,20 +36,20 @@ def with_body(version: Version, body: tuple[StepNode, ...], outcome: Outcome) ->
 
 
 def stretch(version: Version, steps: range) -> Version:
-    """The sign of success goes with the step that it was seen after."""
+    """Returns a version of only these steps. It keeps the sign of success if it has the step that showed it."""
     outcome = version.outcome if version.decisive in steps else Outcome()
     return with_body(version, version.body[steps.start : steps.stop], outcome)
 
 
 def on_site(version: Version, origins: Mapping[str, str]) -> Version:
-    """With those slots, and further ones for the origins that only it has."""
+    """Moves a version to the given origin slots, adding slots for the origins that only this version has."""
     site = Site(dict(origins))
     slots = {slot: "main" if slot == "main" else site.admit(origin) for slot, origin in version.site.items()}
     return Version.model_validate(_reslotted(version.data(), slots) | {"site": site.origins})
 
 
 def joined(first: Version, second: Version) -> Version:
-    """Both are for one main site. Parameters of one name are one parameter."""
+    """Joins two versions for the same main site. Parameters of the same name become one."""
     second = on_site(second, first.site)
     parameters = {one.name: one for one in first.parameters}
     for one in second.parameters:

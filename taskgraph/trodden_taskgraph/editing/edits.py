@@ -33,11 +33,11 @@ def _change(version: Version, number: int, **changes: Any) -> Version:
     node = node_at(version, number)
     body = list(version.body)
     body[number - 1] = node.replace(step=node.step.replace(**changes))
-    return _keep_outcome_honest(version, version.replace(body=tuple(body)))
+    return _drop_stale_outcome(version, version.replace(body=tuple(body)))
 
 
-def _keep_outcome_honest(before: Version, after: Version) -> Version:
-    """A learned sign of success belongs to the step that it was seen after."""
+def _drop_stale_outcome(before: Version, after: Version) -> Version:
+    """Drops a learned sign of success if the edit changed which step it would be checked after."""
     moved = after.body and before.body[before.decisive].variants != after.body[after.decisive].variants
     return checked(after.replace(outcome=Outcome()) if moved and not before.outcome.exact else after)
 
@@ -50,7 +50,7 @@ def drop(version: Version, *numbers: int) -> Version:
         raise BadInput("A task needs at least one step. To remove the task, use `trodden delete`.")
     used = set().union(*map(names_needed, body))
     kept = tuple(parameter for parameter in version.parameters if parameter.name in used)
-    return _keep_outcome_honest(version, version.replace(body=body, parameters=kept))
+    return _drop_stale_outcome(version, version.replace(body=body, parameters=kept))
 
 
 def set_effect(version: Version, number: int, effect: Effect) -> Version:
@@ -75,7 +75,7 @@ def set_refused(version: Version, number: int, refused: bool) -> Version:
 
 
 def set_fresh(version: Version, name: str, pattern: str) -> Version:
-    """An empty pattern undoes it."""
+    """Makes each run generate the parameter's value from a pattern. An empty pattern turns that off."""
     _check_parameter(version, name)
     pattern = pattern and fresh.check(name, pattern)
     parameters = tuple(one.replace(fresh=pattern) if one.name == name else one for one in version.parameters)
@@ -90,7 +90,7 @@ def read_every_page(version: Version, number: int, every: bool) -> Version:
 
 
 def ask_for(version: Version, number: int, name: str) -> tuple[Version, str]:
-    """Makes a tick into a parameter. Gives the taught answer too."""
+    """Turns a tick into a parameter. Returns the new version and the taught answer."""
     node = node_at(version, number)
     if not isinstance(action := node.step.action, Tick) or not node.taught.target:
         raise BadInput(f"Step {number} ticks nothing. `trodden show` has the steps' numbers.")
@@ -125,7 +125,7 @@ def make_secret(version: Version, name: str) -> Version:
 
 
 def set_success(version: Version, message: str) -> Version:
-    """The message may refer to parameters as {name}."""
+    """Sets the exact message that means success. It may refer to parameters as {name}."""
     if unknown := set(template.names(message)) - {one.name for one in version.parameters} - set(version.outputs):
         raise BadInput(f"The task has no parameter '{min(unknown)}'. Write a literal brace twice: '{{{{'.")
     if not message.strip():

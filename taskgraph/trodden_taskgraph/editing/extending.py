@@ -1,4 +1,4 @@
-"""Merges a second teaching of a task, made with another answer, into the first. Where they differ are the branches."""
+"""Merges a second teaching of a task, made with another answer, into the first. Differing steps become branches."""
 
 from collections.abc import Hashable, Mapping
 from difflib import SequenceMatcher
@@ -18,14 +18,14 @@ AGAIN = "Do the whole task again, and give one question another answer."
 
 
 def _asked(node: StepNode) -> str | None:
-    """The parameter that answers the step's question."""
+    """Returns the parameter that gives the step's choice or tick, if one does."""
     action = node.step.action
     texts = action.options if isinstance(action, Choose) else (action.answer,) if isinstance(action, Tick) else ()
     return template.sole_name(texts[0]) if len(texts) == 1 else None
 
 
 def _key(node: StepNode) -> Hashable:
-    """The same for two teachings of one step, whatever its values."""
+    """Returns a key that is equal for two teachings of one step, whatever their values."""
     step, element = node.step, node.taught.target and node.taught.target.element
     if element and element.role == "radio":
         return "radio", element.attributes.get("name", element.section)
@@ -34,7 +34,7 @@ def _key(node: StepNode) -> Hashable:
 
 
 def _sends(node: StepNode) -> Hashable:
-    """A form that has gained fields is another form, though its button is the same."""
+    """Identifies the step's request and fields. A form with more fields differs, though its button is the same."""
     fields = frozenset(one.attributes.get("name", one.title) for one in node.taught.tree.form if one.role in FIELDS)
     return node.step.request and (node.step.request.replace(carries=()), fields)
 
@@ -60,8 +60,8 @@ def _pairs(old: Version, new: Version) -> list[tuple[int | None, int | None]]:
     return pairs
 
 
-def _with_box(old: Version, new: Version) -> Version:
-    """A checkbox that the first teaching left alone was a question too."""
+def _with_checkbox(old: Version, new: Version) -> Version:
+    """Adds a step to the first teaching for a checkbox that it left alone and the second teaching changed."""
     place = 0
     for ours, theirs in _pairs(old, new):
         if ours is not None:
@@ -76,7 +76,7 @@ def _with_box(old: Version, new: Version) -> Version:
 
 
 def _question(old: Version, before: Values, new: Version, now: Values) -> tuple[int, int] | None:
-    """The last one answered in another way before the two part."""
+    """Finds, in both teachings, the last step that was answered differently before they diverge."""
     found = None
     for ours, theirs in _pairs(old, new):
         if ours is None or theirs is None:
@@ -90,7 +90,7 @@ def _question(old: Version, before: Values, new: Version, now: Values) -> tuple[
 
 
 def _in_old_names(old: Version, new: Version, now: Values) -> tuple[Version, dict[str, str]]:
-    """A value of a shared step keeps its name, and no other value takes it."""
+    """Renames the new teaching's values: those of shared steps get their old names, and the rest unused ones."""
     names: dict[str, str] = {}
     for ours, theirs in _pairs(old, new):
         if ours is not None and theirs is not None:
@@ -109,7 +109,7 @@ def _in_old_names(old: Version, new: Version, now: Values) -> tuple[Version, dic
 
 
 def _only_if(node: StepNode, block: If) -> StepNode:
-    """A step that is for no taught answer of this question is not for the new one either."""
+    """Puts a step under a branch. If it already depends on this question, a negated test gains the new answer."""
     for depth, one in enumerate(node.within):
         if isinstance(one, If) and (one.value, one.test) == (block.value, "is"):
             wider = one.replace(others=(*one.others, *block.others)) if one.negated else one
@@ -123,12 +123,12 @@ def check_extensible(version: Version) -> None:
 
 
 def extend(old: Version, before: Values, new: Version, now: Values) -> tuple[Version, dict[str, str]]:
-    """`before` and `now` are the values that each was taught with. Gives the task and its defaults."""
+    """Returns the merged task and its defaults. `before` and `now` are the values of the two teachings."""
     if old.site["main"] != new.site["main"]:
         raise BadInput(f"The task was taught on {old.site['main']}. Teach its branch there too.")
     check_extensible(old)
     new, now = _in_old_names(old, compose.on_site(new, old.site), now)
-    old = old if _question(old, before, new, now) else _with_box(old, new)
+    old = old if _question(old, before, new, now) else _with_checkbox(old, new)
     if not (question := _question(old, before, new, now)):
         raise BadInput(
             f"No list, radio button or checkbox was answered in another way, so nothing was changed. {AGAIN}"

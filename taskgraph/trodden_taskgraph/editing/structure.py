@@ -18,14 +18,14 @@ def commits(version: Version) -> bool:
 
 
 def _around(nodes: Sequence[StepNode]) -> tuple[Block, ...]:
-    """The blocks that all of them stand in."""
+    """Returns the blocks that enclose all of the steps."""
     depths = zip(*(node.within for node in nodes), strict=False)
     same = next((n for n, blocks in enumerate(depths) if any(one != blocks[0] for one in blocks)), None)
     return min((node.within for node in nodes), key=len)[:same]
 
 
 def _with_body(version: Version, body: Sequence[StepNode], new: Mapping[str, Parameter]) -> Version:
-    """A name that nothing provides becomes a parameter, as `new` has it or else as text."""
+    """Replaces the steps. A name that nothing provides becomes a parameter: the one in `new`, or else a text."""
     version = version.replace(body=tuple(body))
     wanted = [
         name for node in body for name in sorted(names_needed(node)) if name not in (*node.taken, *version.outputs)
@@ -41,7 +41,7 @@ def _nodes(version: Version, steps: range) -> list[StepNode]:
 
 
 def enclose(version: Version, steps: range, block: Block) -> Version:
-    """`steps` are numbers. A loop goes around the branches of those steps; a branch goes inside their blocks."""
+    """Wraps the steps with these numbers in a block. A loop goes outside their branches, and a branch inside."""
     nodes, body = _nodes(version, steps), list(version.body)
     depth = len(_around(nodes))
     outside = [node for number, node in enumerate(body, 1) if number in (steps[0] - 1, steps[-1] + 1)]
@@ -76,7 +76,7 @@ def _check_loop(version: Version, steps: range, loop: Each) -> None:
 
 
 def release(version: Version, steps: range) -> Version:
-    """Takes the steps out of the innermost block that they all stand in."""
+    """Takes the steps out of the innermost block that encloses them all."""
     nodes, body = _nodes(version, steps), list(version.body)
     if not (depth := len(_around(nodes))):
         raise BadInput("Those steps do not stand in one loop or branch. `trodden show` has the blocks.")
@@ -86,7 +86,7 @@ def release(version: Version, steps: range) -> Version:
 
 
 def add_call(version: Version | None, call: Call, called: Version, before: int | None = None) -> Version:
-    """With no version, the call is the first step of a new task."""
+    """Adds a step that calls another task. With no version, the call is the first step of a new task."""
     theirs = {one.name: one for one in called.parameters}
     for name in call.values:
         if name not in theirs or theirs[name].kind == "secret":

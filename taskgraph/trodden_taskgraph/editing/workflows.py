@@ -1,4 +1,4 @@
-"""Finds the sub-routines of tasks by rule. A workflow is a stretch of a task, stored as a task of its own."""
+"""Finds reusable parts of tasks by rule. A workflow is a range of a task's steps, stored as a task of its own."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
@@ -32,8 +32,8 @@ def _unnamed(source: str) -> str:
     return " ".join(steady(literal) + " *" * bool(name) for literal, name in template.parts(source))
 
 
-def _likeness(node: StepNode) -> Hashable:
-    """The same for two steps that differ only in their values, and in what their parameters are called."""
+def _step_key(node: StepNode) -> Hashable:
+    """Returns a key that is equal for steps that differ only in their values and parameter names."""
     step, target = node.step, node.step.target
     aim = (target.role, _unnamed(target.name), tuple(map(_unnamed, target.row))) if target else None
     page = path_shape(template.render(node.taught.page.url, dict.fromkeys(names_in(node.taught.page), "0")))
@@ -41,11 +41,11 @@ def _likeness(node: StepNode) -> Hashable:
 
 
 def signature(workflow: Version) -> Hashable:
-    return tuple(map(_likeness, own_steps(workflow).body))
+    return tuple(map(_step_key, own_steps(workflow).body))
 
 
 def own_steps(workflow: Version) -> Version:
-    """Without the step that opens its first page, for a browser that is there already."""
+    """Returns the workflow without the step that opens its first page, for a browser that is there already."""
     opens = isinstance(workflow.body[0].step.action, Open) and len(workflow.body) > 1
     return compose.stretch(workflow, range(opens, len(workflow.body)))
 
@@ -59,7 +59,7 @@ def _can_be_reused(version: Version, node: StepNode) -> bool:
 
 
 def cut(version: Version, steps: range) -> Version | None:
-    """A workflow opens its first page, so that it can be run, checked and shared like any task."""
+    """Makes a workflow of the steps, if possible. It opens its first page, so it runs and is shared like any task."""
     nodes = version.body[steps.start : steps.stop]
     if not FEWEST_STEPS <= len(nodes) == len(steps) <= MOST_STEPS or steps.start < 0 or not nodes[0].step.target:
         return None
@@ -81,7 +81,7 @@ def cut(version: Version, steps: range) -> Version | None:
 
 
 def _units(version: Version) -> Iterator[range]:
-    """Each log-in, and each way to a form with the filling and sending of it."""
+    """Splits a task into log-ins and forms. A form's range covers reaching, filling and sending it."""
     inside = {index for one in log_ins(version) for index in one.steps[:-1]}
     start = 0
     for index, node in enumerate(version.body):
@@ -95,10 +95,10 @@ def _units(version: Version) -> Iterator[range]:
 
 
 def _shared(version: Version, unit: range, others: Sequence[Version]) -> Iterator[range]:
-    """The parts of a unit that another task passes through too."""
-    ours = [_likeness(version.body[index]) for index in unit]
+    """Yields the parts of a range of steps that another task has too."""
+    ours = [_step_key(version.body[index]) for index in unit]
     for other in others:
-        matcher = SequenceMatcher(None, ours, list(map(_likeness, other.body)), autojunk=False)
+        matcher = SequenceMatcher(None, ours, list(map(_step_key, other.body)), autojunk=False)
         for block in matcher.get_matching_blocks():
             yield unit[block.a : block.a + block.size]
 
@@ -120,7 +120,7 @@ def _named(version: Version, steps: range) -> Routine:
 
 
 def induce(version: Version, others: Sequence[Version]) -> list[Routine]:
-    """`others` are the other tasks that have worked on its site."""
+    """Returns the task's candidate workflows. `others` are the other tasks that have worked on its site."""
     logging_in = {index for one in log_ins(version) for index in one.steps}
     found = []
     for unit in _units(version):

@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 class Frozen(BaseModel):
-    """Immutable, and refuses keys that it does not know."""
+    """An immutable model that refuses unknown keys."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
@@ -47,7 +47,7 @@ def map_text(value: T, change: Callable[[str], str]) -> T:
 
 
 def strings_in(value: object) -> Iterator[str]:
-    """Those that `map_text` would change, and those in lists."""
+    """Yields every string that `map_text` would change, and the strings in lists too."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, Frozen | tuple | list | dict):

@@ -1,4 +1,4 @@
-"""A step may stand inside blocks. Neighbouring steps that name the same blocks stand in them together."""
+"""Branches and loops. Each step lists its enclosing blocks; adjacent steps with equal blocks share them."""
 
 from typing import Annotated, Literal
 
@@ -13,15 +13,15 @@ class If(Frozen):
     node: Literal["if"]
     value: Template
     test: Literal["is", "contains", "above", "below", "during"] = "is"
-    others: Annotated[tuple[Template, ...], Field(min_length=1, max_length=50)]  # it holds if it does for any of them
+    others: Annotated[tuple[Template, ...], Field(min_length=1, max_length=50)]  # the test passes if any one does
     negated: bool = False
-    first: Literal["day", "month"] | None = None  # in the value, if it is a date that could be read both ways
+    first: Literal["day", "month"] | None = None  # how to read an ambiguous date in `value`
 
 
 class Each(Frozen):
     node: Literal["each"]
     over: Name  # a list or table that was read
-    take: Annotated[dict[Name, Template], Field(min_length=1, max_length=50)]  # each name's column; "" in a list
+    take: Annotated[dict[Name, Template], Field(min_length=1, max_length=50)]  # name to column; "" for a list
 
 
 Block = Annotated[If | Each, Field(discriminator="node")]

@@ -27,7 +27,7 @@ def describe_step(step: Step) -> str:
 
 
 def marks(step: Step) -> list[str]:
-    """What a reader must notice about a step."""
+    """Returns the tags that are shown beside a step, such as "commit" and "optional"."""
     flags = {
         step.effect: step.effect in ("commit", "session"),
         "optional": step.optional,
@@ -65,7 +65,7 @@ def describe_writing(parameter: Parameter) -> str:
 
 
 def describe_node(node: StepNode) -> str:
-    """On one line, for a list that cannot be indented."""
+    """Describes a step and its enclosing blocks on one line, for a list that cannot be indented."""
     return "".join(f"{describe_block(block)}: " for block in node.within) + describe_marked(node.step)
 
 

@@ -10,7 +10,7 @@ from trodden_taskgraph.text.words import DATE, MONEY, concepts, mentions
 KINDS = ("PERSON", "EMAIL_ADDRESS", "PHONE_NUMBER", "ADDRESS", "AMOUNT", "NUMBER", "DATE", "TEXT")
 _ANY = f"<(?:{'|'.join(KINDS)})>"
 GAP = re.compile(f"<({'|'.join(KINDS)})>")
-UNKNOWN = "▒"  # no word, so that it resembles no label
+UNKNOWN = "▒"  # stands for an unfilled gap; it is not a word, so it resembles no label
 
 
 def has_gaps(value: object) -> bool:
@@ -20,11 +20,11 @@ def has_gaps(value: object) -> bool:
 
 
 def is_blank(text: str) -> bool:
-    """Whether gaps are all that is left of it."""
+    """Whether the text has gaps and no other words."""
     return GAP.search(text) is not None and not any(map(str.isalnum, GAP.sub("", text)))
 
 
-def is_weighty(text: str) -> bool:
+def affects_meaning(text: str) -> bool:
     """Whether the words could change what a label or a line means. The anonymizer keeps such words."""
     kinds = ("negation", "wider", "narrower", "lasting", "obligation", "units", "failure", "unfinished")
     return bool(concepts(text, "grave", "actions")) or any(mentions(text, kind) for kind in kinds)
@@ -38,12 +38,12 @@ def _may_hold(kinds: set[str], text: str) -> bool:
     rest = DATE.sub(" ", text)
     if "AMOUNT" in kinds:
         rest = MONEY.sub(" ", rest, count=1)
-    return bool(text.strip()) and not MONEY.search(rest) and not is_weighty(rest)
+    return bool(text.strip()) and not MONEY.search(rest) and not affects_meaning(rest)
 
 
 @lru_cache(maxsize=4096)
 def _pieces(pattern: str) -> tuple[list[re.Pattern[str]], list[set[str]]]:
-    """The stretches of text that are left, and the kinds of gap between each two."""
+    """Splits a pattern into its literal parts, and the kinds of gap between each two of them."""
     parts = re.split(rf"({_ANY}(?:\s*{_ANY})*)", pattern)
     last = len(parts) // 2
     literals = [re.compile(re.escape(text) + r"\Z" * (n == last), re.I) for n, text in enumerate(parts[::2])]
@@ -51,7 +51,7 @@ def _pieces(pattern: str) -> tuple[list[re.Pattern[str]], list[set[str]]]:
 
 
 def fits(pattern: str, text: str) -> bool:
-    """Whether the text is the pattern with its gaps filled by mere data. It never backtracks."""
+    """Whether the text is the pattern with its gaps filled by data that adds no meaning. Never backtracks."""
     (first, *literals), between = _pieces(pattern)
     if not (start := first.match(text)):
         return False
@@ -67,14 +67,14 @@ def fits(pattern: str, text: str) -> bool:
 
 
 def close(text: str) -> str:
-    """For a text that no live one fits. An amount is still an amount, which the rules about charges need to know."""
+    """Replaces gaps that the page did not fill. An amount stays an amount, since the checks for charges need that."""
     if "<" not in text:
         return text
     return GAP.sub(lambda gap: {"AMOUNT": "$1", "NUMBER": "1"}.get(gap[1], UNKNOWN), text)
 
 
 def fill(text: str, live: Iterable[str]) -> str:
-    """The first of the live texts that fits."""
+    """Returns the first live text that fits the gaps, or else the text with its gaps closed."""
     if not GAP.search(text):
         return text
     return next((one for one in live if fits(text, one)), None) or close(text)

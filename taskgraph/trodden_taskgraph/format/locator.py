@@ -10,7 +10,7 @@ from trodden_taskgraph.format.base import Frozen, Template
 
 
 class Text(Frozen):
-    """What Playwright takes as a string or a compiled pattern."""
+    """A text argument, which Playwright takes as a string or a compiled pattern."""
 
     text: Template
     regex: bool = False
@@ -51,7 +51,7 @@ class Nth(Frozen):
 
 
 class Filter(Frozen):
-    """`has` and `has_not` are relative to the filtered element."""
+    """Narrows the matches. `has` and `has_not` are relative to the filtered element."""
 
     by: Literal["filter"]
     has_text: Text | None = None
@@ -62,7 +62,7 @@ class Filter(Frozen):
 
 
 class Combine(Frozen):
-    """`other` starts from the page."""
+    """Playwright's `and_` or `or_`. The locator `other` starts from the page."""
 
     by: Literal["and", "or"]
     other: Locator

@@ -1,7 +1,7 @@
-"""What is kept of a page: fingerprints, and the pruned tree around a target.
+"""What is stored of a page: element fingerprints, and the pruned tree around a target.
 
-Strings are tagged by the field they stand in. `nearby`, `state`, `heading` and `terms` are content; names,
-labels and sections are the site's own labels unless the element says `content`; `{name}` is a parameter.
+A string's field tells the anonymizer what it is. `nearby`, `state`, `heading` and `terms` are page content. Names,
+labels and sections are the site's own wording, unless the element has `content` set. `{name}` is a parameter.
 """
 
 from urllib.parse import urljoin
@@ -36,9 +36,9 @@ class Element(Frozen):
     section: tuple[Template, ...] = ()  # headings and legends above it, nearest first
     region: str = ""  # the landmark it is in: nav, dialog, footer...
     nearby: tuple[Template, ...] = ()  # the texts of its row or card
-    columns: tuple[Template, ...] = ()  # the header over each of those, in a table
-    listed: bool = False  # that row is one of several
-    sends: Template = ""  # method and address of its form, or of the button's own override
+    columns: tuple[Template, ...] = ()  # in a table, the column header of each `nearby` text
+    listed: bool = False  # its row or card is one of several alike
+    sends: Template = ""  # method and URL of its form, or the button's own override of them
     submits: bool = False
     required: bool = False
     state: Template = ""  # "on" or "off", or the option chosen; never what was typed
@@ -50,7 +50,7 @@ class Element(Frozen):
 
     @property
     def title(self) -> str:
-        """What a person would call it."""
+        """The text that a person would call the element by."""
         return self.label or self.name
 
     @property
@@ -58,12 +58,12 @@ class Element(Frozen):
         return self.submits and self.sends.startswith("POST")
 
     def form_address(self, url: str) -> str:
-        """Where its form is sent from the page at `url`."""
+        """Returns the URL that the element's form is sent to from the page at `url`."""
         action = self.sends.partition(" ")[2]
         return url if action.startswith("javascript:") else urljoin(url, action)
 
     def closeness(self, other: "Element") -> int:
-        """How deep in the page the two part ways."""
+        """Returns the depth of the two elements' deepest common ancestor. Higher means closer together."""
         pairs = zip(self.path.split("/"), other.path.split("/"), strict=False)
         return next((depth for depth, (ours, theirs) in enumerate(pairs) if ours != theirs), self.path.count("/"))
 
@@ -74,7 +74,7 @@ class Target(Frozen):
 
 
 class Term(Frozen):
-    """A line that states an amount or an obligation, near a commit."""
+    """A line of the page's terms and conditions: text near a commit that states an amount or an obligation."""
 
     text: Template
     place: str = ""
@@ -89,5 +89,5 @@ class PageTree(Frozen):
     look_alikes: tuple[Element, ...] = ()
     others: tuple[Template, ...] = ()  # the labels of all other controls: none of them is the target
     terms: tuple[Term, ...] = ()
-    intents: tuple[str, ...] = ()  # the weighty words in the form's hidden fields
-    prefilled: bool = False  # the form edits a record, so its presets are data
+    intents: tuple[str, ...] = ()  # consequential words in the form's hidden fields, such as "subscribe"
+    prefilled: bool = False  # the form edits a record, so its default values are that record's data

@@ -18,7 +18,7 @@ TAKEN = frozenset({
 
 
 def string(text: str) -> str:
-    """A literal in double quotes, where `repr` would pick single ones."""
+    """Returns a Python string literal, in double quotes where possible."""
     literal = repr(text)
     return f'"{literal[1:-1]}"' if literal[0] == "'" and '"' not in text else literal
 
@@ -51,7 +51,7 @@ class Expressions:
         return f"outputs[{string(name)}]" if name in self._outputs else None
 
     def value(self, source: str, wrap: str = "{}", start: str | None = None) -> str:
-        """`wrap` is applied to each value, and `start` is an expression to begin with."""
+        """Compiles a template to an expression. `wrap` formats each reference; the expression `start` is prefixed."""
         pieces: list[tuple[str, str | None]] = [("", start)] if start else []
         for literal, name in template.parts(source):
             reference = self._reference(name) if name else None

@@ -12,7 +12,7 @@ from trodden_taskgraph.text import template
 
 
 def origin_of(url: str) -> str:
-    """The origin as a browser writes it, or "" for an address that has none."""
+    """Returns the origin as a browser writes it, or "" for a URL that has none."""
     try:
         parts = urlsplit(url)
         host, port = (parts.hostname or "").encode("idna").decode(), parts.port
@@ -32,13 +32,13 @@ def local_part(url: str) -> str:
 
 
 def ids_in(url: str) -> set[str]:
-    """The parts of an address that may name a record."""
+    """Returns the parts of a URL that contain a digit, and so may identify a record."""
     parts = urlsplit(url)
     return set(re.findall(r"[^/?&=#]*\d[^/?&=#]*", unquote(f"{parts.path}?{parts.query}#{parts.fragment}")))
 
 
 def web_address(text: str) -> str:
-    """An address as a person types it, made whole."""
+    """Completes and validates a URL that a person typed, such as `example.com/login`."""
     url = text.strip()
     if "://" not in url and not re.match(r"[a-z]+:\D", url, re.I):
         local = re.match(r"localhost\b|\d+\.\d+\.\d+\.\d+|\[", url)
@@ -51,27 +51,27 @@ def web_address(text: str) -> str:
 
 
 def slot_and_address(text: str) -> tuple[str, str]:
-    """Of `[SLOT=]URL`."""
+    """Parses `[SLOT=]URL` into the slot, "main" by default, and the URL."""
     slotted = re.fullmatch(r"(\w+)=(.*)", text, re.S)
     return (slotted[1], slotted[2]) if slotted else ("main", text)
 
 
 def covers(bound: str, origin: str) -> bool:
-    """Whether `origin` is `bound`, or where sites send its visitors: https, with or without www."""
+    """Whether `origin` is `bound` or one of its usual redirects: to https, or with or without www."""
     plain, other = bound.replace("://www.", "://"), origin.replace("://www.", "://")
     return other in (plain, plain.replace("http://", "https://"))
 
 
 @lru_cache(1_000)
 def _is_public_suffix(domain: str) -> bool:
-    """As co.uk is, by the list that comes with the library."""
+    """Whether the domain is a public suffix such as co.uk, by the list bundled with tldextract."""
     import tldextract  # slow to load
 
     return not tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)(domain).domain
 
 
 def related(one: str, other: str) -> bool:
-    """Roughly the same site. Only for telling its requests from a tracker's, never for trust."""
+    """Whether two origins are roughly one site. Use it to tell a site from a tracker, never to decide on trust."""
     ours, theirs = ((urlsplit(origin).hostname or "").split(".") for origin in (one, other))
     if ours[-2:] != theirs[-2:]:
         return False
@@ -106,7 +106,7 @@ class Site:
         return any(related(url, origin) for origin in self.origins.values())
 
     def admit(self, url: str) -> str:
-        """The slot of an address met while teaching, which gets a new one if need be."""
+        """Returns the slot of a URL that was visited while teaching, adding a slot if its origin is new."""
         if (slot := self.slot_of(url)) is None:
             slot = f"site{len(self.origins) + 1}" if self.origins else "main"
             self.origins[slot] = origin_of(url)

@@ -1,4 +1,4 @@
-"""A step is what a person meant; a variant is one way to do it on one look of the site."""
+"""A step is what a person meant; a variant is one way to perform it on one release of the site."""
 
 from typing import Annotated, Literal, Self
 
@@ -13,7 +13,7 @@ Tab = Annotated[int, Field(ge=0, le=1000)]
 
 
 class RequestShape(Frozen):
-    """A request without its values."""
+    """The method, path and field names of a request, without its values."""
 
     method: str
     slot: Name = "main"
@@ -29,7 +29,7 @@ class Dialog(Frozen):
     message: Template = ""
     accept: bool = True
     text: Template | None = None
-    exact: bool = False  # a person asserted the message, so the dialog must come and say just that
+    exact: bool = False  # the user asserted the message, so the dialog must appear with exactly that text
 
 
 class Step(Frozen):
@@ -44,10 +44,10 @@ class Step(Frozen):
     opens_tab: Tab | None = None
     optional: bool = False
     by_person: bool = False
-    refused: bool = False  # the site must say no to it, as to a wrong password
+    refused: bool = False  # the site is expected to reject it, as it would a wrong password
 
     def presses_enter(self, element: Element) -> bool:
-        """Whether the element is a field that stands in for the button which this step clicked."""
+        """Whether the clicked button has been replaced by pressing Enter in this text field."""
         return self.target is not None and self.target.role == "button" and element.role in ("textbox", "searchbox")
 
     @model_validator(mode="after")
@@ -60,7 +60,7 @@ class Step(Frozen):
 
 
 class Move(Frozen):
-    """A harmless action on the way to a target. It carries no value and runs with writes blocked."""
+    """An action that reveals a target, such as opening a menu. It carries no value and runs with writes blocked."""
 
     do: Literal["click", "hover", "escape"]
     target: Target | None = None
@@ -79,13 +79,13 @@ class Variant(Frozen):
     items: Template = ""  # selects a list's items inside the target
     column: Template = ""  # the header of those items, if they are a table's column
     keystrokes: bool = False  # type key by key; for a custom select, type to bring up the option
-    consumed: bool = False  # the page takes the value away or rewrites it, so it is not read back
-    settle: bool = False  # the page needs to come to rest afterwards
+    consumed: bool = False  # the page clears or rewrites the typed value, so it is not read back
+    settle: bool = False  # wait for the page to settle afterwards
     reveals: bool = False  # the next step's target was not there before this one
-    route: Literal["skip", "later"] | None = None  # this look lacks the step, or has it further on
-    on_probation: bool = False  # known by its request more than by its label, so only that request may leave
-    approved: bool = False  # a person chose this target, or accepted these terms, during a run
-    # Proved only by a validation run, which says nothing of the steps beyond; "led" if on a stranger's word.
+    route: Literal["skip", "later"] | None = None  # this release of the site lacks the step, or has it further on
+    on_probation: bool = False  # matched mostly by its request, so only that request may be sent
+    approved: bool = False  # a person chose this target, or accepted the page's terms, during a run
+    # Proved only by a validation run, which stops before later steps; "led" if a model or another user proposed it.
     provisional: Literal["checked", "led"] | None = None
     parent: str | None = None
 

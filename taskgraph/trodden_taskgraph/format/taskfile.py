@@ -19,13 +19,13 @@ TASK_NAME = r"^\w[\w.-]{0,79}$"
 class TaskFile(Frozen):
     format: Literal[1]
     name: Annotated[str, Field(pattern=TASK_NAME)]
-    values: dict[Name, Template] = Field(default={})  # a test's. An upload's is a path from the file's folder
+    values: dict[Name, Template] = Field(default={})  # only in test files; upload paths are relative to the file
     version: Version
 
     @field_validator("values", mode="before")
     @classmethod
     def _are_texts(cls, values: object) -> object:
-        """As a JSON number, 1.50 or 007 would not be typed as it is written."""
+        """Refuses JSON numbers, since 1.50 or 007 would not be typed as written."""
         for name, value in values.items() if isinstance(values, dict) else ():
             if not isinstance(value, str):
                 raise ValueError(f"write the value of '{name}' in quotes, as it is to be typed")
@@ -50,12 +50,12 @@ def short_name(name: str) -> str:
 
 
 def is_workflow(name: str) -> bool:
-    """The name is all that marks a workflow, so that it is stored, published and pulled like any task."""
+    """Only its name marks a task as a workflow, so that it is stored, published and pulled like any other."""
     return short_name(name).startswith(WORKFLOW)
 
 
 def check_name(name: str, shared: bool = False) -> str:
-    """Only a task from a hub is called OWNER/NAME."""
+    """Returns the name if it is valid. With `shared`, the form OWNER/NAME of a pulled task is allowed too."""
     if not re.fullmatch(TASK_NAME, short_name(name) if shared else name):
         raise BadInput(
             f"'{name}' cannot name a task. Use up to 80 letters, digits, '-', '_' and '.', such as 'pay-invoice'."

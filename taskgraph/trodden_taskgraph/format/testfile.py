@@ -21,7 +21,7 @@ def name_for(title: str) -> str:
 
 
 def as_test(version: Version) -> Version:
-    """Where the user has asserted the result, a sign of success that was only learned could just raise false alarms."""
+    """Prepares a version for a test file. If it asserts its result, the learned sign of success is dropped as noise."""
     if any(isinstance(node.step.action, Call) for node in version.body):
         raise BadInput("A test file stands alone, so it cannot call another task. Teach those steps as part of it.")
     learned = version.asserts_result and not version.outcome.exact
@@ -44,7 +44,7 @@ def _lines(value: Any, lead: str, depth: int, is_open: bool = False) -> list[str
 
 
 def dump(name: str, version: Version, values: Mapping[str, str]) -> str:
-    """The same test always gives the same text."""
+    """Serializes a test. The same test always gives the same text, which keeps diffs small."""
     kept = {one.name: values[one.name] for one in version.parameters if one.name in values and one.kind != "secret"}
     file = TaskFile(format=1, name=name, values=kept, version=version.replace(parent=None))
     return "\n".join(_lines(file.data(), "", 0, is_open=True)) + "\n"

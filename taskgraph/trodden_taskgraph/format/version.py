@@ -25,7 +25,7 @@ class Parameter(Frozen):
     language: Annotated[str, Field(pattern="^[a-z]{0,3}$")] = ""  # of a month's name, if not English
     slots: tuple[Name, ...] = ()  # the only origins that a secret may reach
     one_time: bool = False  # a secret that is a second factor's code, or the seed that makes it
-    fresh: Annotated[str, Field(max_length=LONGEST)] = ""  # the pattern of a value that each run makes anew
+    fresh: Annotated[str, Field(max_length=LONGEST)] = ""  # the pattern from which each run generates a new value
 
     @model_validator(mode="after")
     def _can_be_fresh(self) -> Self:
@@ -40,8 +40,8 @@ class Outcome(Frozen):
     message: Template = ""
     heading: Template = ""
     url: Template = ""
-    frame: tuple[Template, ...] = ()  # where the message stood; only exported scripts need to know
-    exact: bool = False  # a person wrote the message, so no rewording of it passes
+    frame: tuple[Template, ...] = ()  # the frame that showed the message; only exported scripts use it
+    exact: bool = False  # the user wrote the message, so a reworded one does not pass
     harmless: tuple[Template, ...] = ()  # lines that sound like errors, but were there when it worked
 
 
@@ -50,11 +50,11 @@ class StepNode(Frozen):
     step: Step
     variants: Annotated[tuple[Variant, ...], Field(min_length=1, max_length=limits.VARIANTS_PER_STEP)]
     within: Annotated[tuple[Block, ...], Field(max_length=limits.BLOCKS_DEEP)] = ()  # outermost first
-    outcome: Outcome | None = None  # of a step that ends a branch
+    outcome: Outcome | None = None  # set on a step that ends a branch
 
     @property
     def taken(self) -> list[str]:
-        """The names that its loops give to each item."""
+        """The loop variables that the enclosing loops provide to this step."""
         return [name for block in self.within if isinstance(block, Each) for name in block.take]
 
     @property
@@ -99,7 +99,7 @@ class Version(Frozen):
 
     @property
     def is_plain(self) -> bool:
-        """Whether it is one row of steps, with no block and no call."""
+        """Whether the task is a plain sequence of steps, with no block and no call."""
         return not any(node.within or isinstance(node.step.action, Call) for node in self.body)
 
     @property
@@ -108,7 +108,7 @@ class Version(Frozen):
 
     @property
     def decisive(self) -> int:
-        """The index of the step after which the outcome is checked: the last commit, or else the last deed."""
+        """The index of the step that the outcome follows: the last commit, or else the last change to the page."""
         steps = [node.step for node in self.body]
         commits = [index for index, step in enumerate(steps) if step.effect == "commit"]
         changes = [n for n, step in enumerate(steps) if step.action.changes_page and step.action.do != "close-tab"]

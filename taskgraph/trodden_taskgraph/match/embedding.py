@@ -20,7 +20,7 @@ log = logging.getLogger("trodden.match")
 
 class Embedder(Protocol):
     def closeness(self, text: str, others: Sequence[str]) -> list[float]:
-        """The cosine between the text and each of the others."""
+        """Returns the cosine similarity between the text and each of the others."""
 
 
 class MiniLM:
@@ -42,7 +42,7 @@ class MiniLM:
         return [float(vector @ self._vector(other)) for other in others]
 
     def packed(self, text: str) -> bytes:
-        """A sentence's vector for storing, at a signed byte for each dimension."""
+        """Returns a sentence's vector for storage, as one signed byte for each dimension."""
         vector = self._encode(text[: MOST_SENTENCE_TOKENS * 20], MOST_SENTENCE_TOKENS)
         return bytes((vector * (127 / abs(vector).max())).round().astype("int8").tobytes())
 
@@ -56,7 +56,7 @@ class MiniLM:
     def _encode(self, text: str, most: int) -> Any:
         import numpy
 
-        # One text at a time: the model is quantized per batch, so company would change its vector.
+        # One text at a time: the model is quantized per batch, so other texts in a batch would change its vector.
         tokens = [token for token in self._tokenizer.encode(text).ids if token][:most]
         ids = numpy.array([tokens], dtype=numpy.int64)
         feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
@@ -87,7 +87,7 @@ def is_cached() -> bool:
 
 @cache
 def load() -> MiniLM | None:
-    """The model, downloaded on first use; None if it is turned off or cannot be had."""
+    """Returns the model, downloading it on first use, or None if it is turned off or unavailable."""
     setting = settings.get("embeddings")
     if setting == "off":
         return None

@@ -1,4 +1,4 @@
-"""Reasons to believe that a changed element still means the same. A score alone is never one."""
+"""Justifies that a changed element still means the same as the taught one. A high score alone never does."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Grounds:
 
 @dataclass(frozen=True)
 class MatchContext:
-    """What is known of the live page as a whole."""
+    """What matching knows of the live page as a whole."""
 
     query: Query
     snapshot: Snapshot
@@ -33,6 +33,7 @@ class MatchContext:
 
     @cached_property
     def translated(self) -> bool:
+        """Whether the page is now in another language than when it was taught."""
         tree, snapshot = self.query.tree, self.snapshot
         if tree.heading and steady(tree.heading) == steady(snapshot.heading):
             return False
@@ -51,8 +52,8 @@ class MatchContext:
     def form_of(self, candidate: LiveElement) -> list[LiveElement]:
         return [one for one in self.snapshot.elements if one.shares_form(candidate) and not one.hidden]
 
-    def keeps_its_turn(self, candidate: LiveElement) -> bool:
-        """Its form has as many fields of its kind as the taught one, and it has the same turn among them."""
+    def keeps_position(self, candidate: LiveElement) -> bool:
+        """Whether the form has as many fields of this kind as when taught, with the candidate at the same position."""
         query = self.query
         before = sorted(filter(query.fits, (query.element, *query.tree.form)), key=lambda one: one.box[1::-1])
         now = sorted(filter(query.fits, self.form_of(candidate)), key=lambda one: one.box[1::-1])
@@ -60,8 +61,8 @@ class MatchContext:
             return False
         return before.index(query.element) == now.index(candidate)
 
-    def alone_submits(self, candidate: LiveElement) -> bool:
-        """It is the one control, of those that were not something else before, that submits what was filled."""
+    def is_only_submit(self, candidate: LiveElement) -> bool:
+        """Whether the candidate is the only button that submits the filled fields, apart from other known buttons."""
         if not candidate.submits or not self.filled or not self.filled[-1].shares_form(candidate):
             return False
         known = {plain(peer.title) for peer in self.query.tree.form}
@@ -69,22 +70,23 @@ class MatchContext:
         return all(plain(one.title) == plain(candidate.title) for one in rivals)
 
 
-def grounds(setting: MatchContext, candidate: LiveElement, likeness: Likeness) -> Grounds | None:
-    query = setting.query
-    kept = likeness.kept(*ANCHORS)
-    if setting.translated and kept and _same_request(query, candidate) and likeness.kept("kind"):
+def grounds(context: MatchContext, candidate: LiveElement, scores: Likeness) -> Grounds | None:
+    """Returns why the candidate may be accepted in place of the taught element, or None if nothing shows that."""
+    query = context.query
+    kept = scores.kept(*ANCHORS)
+    if context.translated and kept and _same_request(query, candidate) and scores.kept("kind"):
         return Grounds(f"the page's language changed, and its {kept[0]} did not", query.commit)
     if query.need == "read":
-        return _for_reading(query, likeness, kept)
+        return _for_reading(query, scores, kept)
     if not query.element.title or not candidate.title:
-        return _without_labels(setting, candidate, likeness, kept)
-    if likeness.label >= SAME_WORDS:
+        return _without_labels(context, candidate, scores, kept)
+    if scores.label >= SAME_WORDS:
         return Grounds("its label says the same")
     if query.named:
         return Grounds("it bears the same value")
     if candidate.role in FIELDS:
-        return _for_field(setting, candidate, likeness, kept)
-    return _for_commit(setting, candidate, likeness) if query.commit else _for_click(setting, candidate, likeness, kept)
+        return _for_field(context, candidate, scores, kept)
+    return _for_commit(context, candidate, scores) if query.commit else _for_click(context, candidate, scores, kept)
 
 
 def _same_request(query: Query, candidate: LiveElement) -> bool:
@@ -96,13 +98,13 @@ def _same_request(query: Query, candidate: LiveElement) -> bool:
 
 
 def _added(query: Query, candidate: LiveElement) -> set[str]:
-    """The ideas in its label that nothing around the taught element accounts for."""
+    """Returns the ideas in the candidate's label that appeared nowhere around the taught element."""
     new = ideas(candidate.title) - query.context - concepts(candidate.title, "plain")
     return {idea for idea in new if not mentions(idea, "generic")}
 
 
 def _swaps_a_word(before: str, now: str) -> bool:
-    """'Edit account' and 'Edit page' are close as strings, and are two things."""
+    """Whether each label has a word that the other lacks: 'Edit account' and 'Edit page' are two things."""
 
     def own(text: str, other: str) -> bool:
         extra = ideas(steady(text)) - ideas(steady(other)) - concepts(text, "plain") - {"@number"}
@@ -111,22 +113,20 @@ def _swaps_a_word(before: str, now: str) -> bool:
     return own(before, now) and own(now, before)
 
 
-def _for_reading(query: Query, likeness: Likeness, kept: list[str]) -> Grounds | None:
-    if likeness.label >= SAME_WORDS or (likeness.label >= RELATED and kept):
+def _for_reading(query: Query, scores: Likeness, kept: list[str]) -> Grounds | None:
+    if scores.label >= SAME_WORDS or (scores.label >= RELATED and kept):
         return Grounds("the label beside it says the same")
-    if query.element.title and likeness.label < MORE_WORDS:
+    if query.element.title and scores.label < MORE_WORDS:
         return None
-    if kept or likeness.kept("class"):
+    if kept or scores.kept("class"):
         return Grounds(f"its {(kept or ['class'])[0]} is unchanged")
-    if query.element.role in ("table", "list") and likeness.kept("kind") and likeness.parts.get("section", 0) > 0.6:
+    if query.element.role in ("table", "list") and scores.kept("kind") and scores.parts.get("section", 0) > 0.6:
         return Grounds(f"it is the {query.element.role} under the same heading")
     return None
 
 
-def _without_labels(
-    setting: MatchContext, candidate: LiveElement, likeness: Likeness, kept: list[str]
-) -> Grounds | None:
-    query, taught = setting.query, setting.query.element
+def _without_labels(context: MatchContext, candidate: LiveElement, scores: Likeness, kept: list[str]) -> Grounds | None:
+    query, taught = context.query, context.query.element
     if kept and (not query.commit or _same_request(query, candidate)):
         return Grounds(f"its {kept[0]} is unchanged", query.commit)
     hints = [
@@ -140,70 +140,74 @@ def _without_labels(
         return Grounds(f"it is the {taught.role} of the same row")
     heading = candidate.section[0] if candidate.section else ""
     if candidate.role in FIELDS and not candidate.title and text_similarity(taught.title, heading) >= SAME_WORDS:
-        fitting = (one for one in setting.snapshot.elements if one.shown and query.fits(one))
+        fitting = (one for one in context.snapshot.elements if one.shown and query.fits(one))
         under = [one for one in fitting if one.section == candidate.section]
         return Grounds("it is the only field under a heading of that name") if under == [candidate] else None
     return None
 
 
-def _for_field(setting: MatchContext, candidate: LiveElement, likeness: Likeness, kept: list[str]) -> Grounds | None:
-    query = setting.query
+def _for_field(context: MatchContext, candidate: LiveElement, scores: Likeness, kept: list[str]) -> Grounds | None:
+    query = context.query
     before, now = ideas(query.element.title), ideas(candidate.title)
     # 'Phone' and 'Emergency phone' share a word, an id and a place, and are still two things.
     qualified = bool(before & now and _added(query, candidate)) and " or " not in candidate.title
     if qualified and (before - now - {"@number"} or "name" not in kept):
         same_thing = bool(concepts(query.element.title, "things") & now) and len(now - before) <= 1
-        if not (likeness.label >= CLOSE and kept and "name" in kept and same_thing):
+        if not (scores.label >= CLOSE and kept and "name" in kept and same_thing):
             return None
-    if likeness.label >= RELATED and kept:
+    if scores.label >= RELATED and kept:
         return Grounds(f"its label is related and its {kept[0]} is unchanged")
-    if likeness.label >= MORE_WORDS and before <= now:
+    if scores.label >= MORE_WORDS and before <= now:
         return Grounds("its label says the same in more words")
-    if likeness.label >= CLOSE and setting.keeps_its_turn(candidate):
+    if scores.label >= CLOSE and context.keeps_position(candidate):
         return Grounds("its label is close and it has the same place in its form")
-    telling = [
+    distinctive = [
         key for key in kept if text_similarity(code_words(candidate.attributes[key]), query.element.title) >= MORE_WORDS
     ]
-    typed = likeness.kept("type") and candidate.attributes["type"] in ("email", "tel", "password", "search", "rich")
-    if (telling or typed) and setting.keeps_its_turn(candidate) and not concepts(candidate.title, "things") - before:
-        return Grounds(f"its {(telling or ['type'])[0]} still says what it is for")
+    typed = scores.kept("type") and candidate.attributes["type"] in ("email", "tel", "password", "search", "rich")
+    if (
+        (distinctive or typed)
+        and context.keeps_position(candidate)
+        and not concepts(candidate.title, "things") - before
+    ):
+        return Grounds(f"its {(distinctive or ['type'])[0]} still says what it is for")
     return None
 
 
-def _for_click(setting: MatchContext, candidate: LiveElement, likeness: Likeness, kept: list[str]) -> Grounds | None:
-    query, taught = setting.query, setting.query.element
+def _for_click(context: MatchContext, candidate: LiveElement, scores: Likeness, kept: list[str]) -> Grounds | None:
+    query, taught = context.query, context.query.element
     if same_link(taught, candidate):
         return Grounds("it leads to the same address")
     if taught.content and not query.row:
         return None
     if candidate.role == "tab" and concepts(taught.title, "actions", "grave") - SHOWING - ideas(candidate.title):
         return None  # the tab 'Variants' may hold 'Add another variant', but does not add one
-    wordings = (candidate.title, candidate.attributes.get("text", candidate.title))  # over and under an aria-label
+    wordings = (candidate.title, candidate.attributes.get("text", candidate.title))  # with and without aria-label
     swapped = all(_swaps_a_word(taught.title, one) for one in wordings)
-    if likeness.label >= MORE_WORDS and (kept or not (_added(query, candidate) or swapped)):
+    if scores.label >= MORE_WORDS and (kept or not (_added(query, candidate) or swapped)):
         return Grounds("its label says the same in other words")
-    if likeness.label >= RELATED and kept:
+    if scores.label >= RELATED and kept:
         return Grounds(f"its label is related and its {kept[0]} is unchanged")
     if concepts(taught.title, "plain") and concepts(candidate.title, "plain") and not _added(query, candidate):
         return Grounds("it also goes on from here", on_probation=True)
-    return _for_commit(setting, candidate, likeness)
+    return _for_commit(context, candidate, scores)
 
 
-def _for_commit(setting: MatchContext, candidate: LiveElement, likeness: Likeness) -> Grounds | None:
-    query, taught = setting.query, setting.query.element
+def _for_commit(context: MatchContext, candidate: LiveElement, scores: Likeness) -> Grounds | None:
+    query, taught = context.query, context.query.element
     same_request = bool(taught.sends) and _same_request(query, candidate)
     swapped = not query.commit and _swaps_a_word(taught.title, candidate.title)
-    if likeness.label >= MORE_WORDS and not _added(query, candidate) and not swapped:
+    if scores.label >= MORE_WORDS and not _added(query, candidate) and not swapped:
         return Grounds("its label says the same in other words")
     if "@next" in ideas(candidate.title) - ideas(taught.title) and not same_request:
-        return None  # more likely the way to a further page than the end of the form
-    if setting.alone_submits(candidate):
+        return None  # it more likely leads to another page than submits the form
+    if context.is_only_submit(candidate):
         if same_request:
             return Grounds("it alone submits the fields just filled, and sends the same request")
         if not _added(query, candidate):
             return Grounds("it alone submits the fields just filled", not concepts(candidate.title, "plain", "grave"))
-    if same_request and candidate.submits and likeness.label >= (MORE_WORDS if _added(query, candidate) else 0):
+    if same_request and candidate.submits and scores.label >= (MORE_WORDS if _added(query, candidate) else 0):
         return Grounds("its label is related and it sends the same request", on_probation=True)
-    if not candidate.sends and setting.filled and concepts(candidate.title, "plain") and not _added(query, candidate):
+    if not candidate.sends and context.filled and concepts(candidate.title, "plain") and not _added(query, candidate):
         return Grounds("it submits the fields just filled", on_probation=True)
     return None

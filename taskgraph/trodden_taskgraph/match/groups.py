@@ -19,7 +19,7 @@ def group_of(snapshot: Snapshot, field: LiveElement) -> list[LiveElement]:
 
 
 def spellings(option: Element) -> list[str]:
-    """What an answer may call it, surest first."""
+    """Returns the texts by which an answer may name this option, the most reliable first."""
     beside = option.nearby[0] if len(option.nearby) == 1 and not option.name else ""
     return [folded(text) for text in (option.title, option.attributes.get("value", ""), beside)]
 
@@ -36,7 +36,7 @@ def called(group: Sequence[LiveElement], answer: str) -> LiveElement | None:
 
 
 def form_mates(snapshot: Snapshot, target: LiveElement) -> list[LiveElement]:
-    """The other controls of the target's form or dialog; without one, of its part of the page."""
+    """Returns the other controls of the target's form or dialog or, failing that, of its part of the page."""
     return [
         one for one in snapshot.elements
         if one.shares_form(target) and one.ref != target.ref and one.role in CONTROLS

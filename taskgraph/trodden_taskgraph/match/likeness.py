@@ -1,4 +1,4 @@
-"""How alike two elements are, property by property."""
+"""Scores how similar two elements are, property by property."""
 
 import re
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from trodden_taskgraph.text.words import code_words, ideas, plain, steady, words
 # A property counts only where the taught element has it.
 WEIGHTS = {
     "label": 4.0,  # what a person goes by, and what redesigns keep best
-    "wordless": 1.0,  # an icon tends to stay one
+    "wordless": 1.0,  # an icon button tends to stay without a label
     "name": 1.5,  # the server reads it, so it outlives the markup
     "testid": 1.5,  # put there to be stable
     "href": 2.0,
@@ -35,14 +35,14 @@ WEIGHTS = {
     "size": 0.4,
     "path": 0.5,
 }
-# These can rank candidates, but a banner shifts them all: they never tell two equals apart.
+# These rank candidates, but a new banner shifts them all, so they never decide between two equal ones.
 POSITIONAL = frozenset({"place", "size", "path"})
 ANCHORS = ("name", "testid", "id", "href", "autocomplete", "data-action")
 
 
 @lru_cache(maxsize=65536)
 def text_similarity(one: str, other: str) -> float:
-    """How close two labels are by their words alone, from 0 to 1."""
+    """Returns how similar two labels are by their words alone, from 0 to 1."""
     if not one or not other:
         return 0.0
     if plain(one) == plain(other):
@@ -70,9 +70,9 @@ def label_similarity(taught: Element, candidate: Element) -> float:
     best = text_similarity(taught.title, candidate.title)
     named_by_row = taught.role in FIELDS and "/td[" in taught.path and taught.nearby[:1] == (taught.title,)
     if named_by_row and candidate.listed and candidate.nearby:
-        best = max(best, 0.95 * text_similarity(taught.title, candidate.nearby[0]))  # both go by their row's first cell
+        best = max(best, 0.95 * text_similarity(taught.title, candidate.nearby[0]))  # both are labelled by their row
     if shown := candidate.attributes.get("text"):
-        best = max(best, 0.95 * text_similarity(taught.title, shown))  # an aria-label has been put over its words
+        best = max(best, 0.95 * text_similarity(taught.title, shown))  # a new aria-label hides its visible text
     if bool(taught.label) != bool(candidate.label) or best > 0.5:
         # A placeholder may have become a label, or the other way round.
         hints = [(one.title, one.name, one.attributes.get("placeholder", "")) for one in (taught, candidate)]
@@ -84,13 +84,13 @@ def _dice(one: set[str], other: set[str]) -> float:
     return 2 * len(one & other) / (len(one) + len(other)) if one and other else 0.0
 
 
-def _code_likeness(one: str, other: str) -> float:
+def _code_similarity(one: str, other: str) -> float:
     if one == other:
         return 1.0
     return 0.7 * _dice(set(words(code_words(one))), set(words(code_words(other))))
 
 
-def _address_likeness(one: str, other: str) -> float:
+def _url_similarity(one: str, other: str) -> float:
     if one == other:
         return 1.0
     paths = [
@@ -99,10 +99,10 @@ def _address_likeness(one: str, other: str) -> float:
     queries = [set(re.findall(r"[?&]([^&#]+)", url)) for url in (one, other)]
     # Links that all go through one redirector differ only in their queries.
     asked = _dice(*queries) if all(queries) else 0.6 * (paths[0] == paths[1])
-    return (0.7 if paths[0] == paths[1] != "" else 0.8 * _code_likeness(*paths) * bool(paths[0])) + 0.25 * asked
+    return (0.7 if paths[0] == paths[1] != "" else 0.8 * _code_similarity(*paths) * bool(paths[0])) + 0.25 * asked
 
 
-def _texts_likeness(one: tuple[str, ...], other: tuple[str, ...]) -> float:
+def _word_similarity(one: tuple[str, ...], other: tuple[str, ...]) -> float:
     return _dice({word for text in one for word in words(text)}, {word for text in other for word in words(text)})
 
 
@@ -123,7 +123,8 @@ class Likeness:
         return self._mean(frozenset())
 
     @property
-    def substance(self) -> float:
+    def intrinsic(self) -> float:
+        """The score without position and size."""
         return self._mean(POSITIONAL)
 
     @property
@@ -131,11 +132,12 @@ class Likeness:
         return self.parts.get("label", 0.0)
 
     def kept(self, *keys: str) -> list[str]:
+        """Returns those of the properties that are unchanged."""
         return [key for key in keys if self.parts.get(key) == 1.0]
 
 
 def compare(taught: Element, candidate: Element, closeness: float = 0.0) -> Likeness:
-    """`closeness` is the embedding model's opinion of the two labels."""
+    """Scores each property. `closeness` is the embedding model's cosine similarity of the two labels."""
     parts = {
         "kind": float(taught.tag == candidate.tag and taught.role == candidate.role)
         or 0.5 * (taught.role == candidate.role != "text")
@@ -149,18 +151,18 @@ def compare(taught: Element, candidate: Element, closeness: float = 0.0) -> Like
         other = candidate.attributes.get(key, "")
         if key == "href":
             if not re.match(r"javascript:|[^#]*#$", value):
-                parts[key] = _address_likeness(value, other)
+                parts[key] = _url_similarity(value, other)
         elif key in WEIGHTS and value != UNKNOWN:
-            parts[key] = _code_likeness(value, other)
+            parts[key] = _code_similarity(value, other)
     if taught.sends:
-        parts["sends"] = _address_likeness(taught.sends, candidate.sends)
+        parts["sends"] = _url_similarity(taught.sends, candidate.sends)
     if any(map(words, taught.section)):
         nearest = text_similarity(taught.section[0], candidate.section[0]) if candidate.section else 0.0
-        parts["section"] = 0.6 * nearest + 0.4 * _texts_likeness(taught.section, candidate.section)
+        parts["section"] = 0.6 * nearest + 0.4 * _word_similarity(taught.section, candidate.section)
     if taught.region or candidate.region:
         parts["region"] = float((taught.region or "main") == (candidate.region or "main"))
     if any(map(words, taught.nearby)):
-        parts["nearby"] = _texts_likeness(taught.nearby, candidate.nearby)
+        parts["nearby"] = _word_similarity(taught.nearby, candidate.nearby)
     (x, y, width, height), (x2, y2, width2, height2) = taught.box, candidate.box
     if width and height:
         # Pages grow and shrink in height, so a column says more than a line.

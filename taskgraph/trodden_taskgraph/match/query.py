@@ -1,4 +1,4 @@
-"""What a step is looking for, with this run's values filled in. `refill` fills its gaps."""
+"""What a step is looking for, with this run's values filled in. Anonymized gaps are filled later, from the page."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -29,7 +29,7 @@ def bind(value: T, values: Mapping[str, str]) -> T:
 
 
 def bind_open(value: T, values: Mapping[str, str]) -> T:
-    """`bind`, with the gaps left for the live page to fill."""
+    """Fills in the values like `bind`, but leaves anonymized gaps for the live page to fill."""
     return map_text(value, lambda text: template.render(text, values))
 
 
@@ -43,7 +43,7 @@ def need_of(step: Step, element: Element) -> Need:
 
 
 def _cells(element: Element, row: tuple[str, ...]) -> tuple[tuple[int, ...], ...]:
-    """Found before the values are filled in, since another cell may happen to equal one."""
+    """Finds the cells that hold each row key. This precedes filling in values, which another cell might equal."""
     cells = list(enumerate(element.nearby))
     return tuple(
         tuple([n for n, cell in cells if cell == key] or [n for n, cell in cells if key in cell]) for key in row
@@ -58,9 +58,9 @@ class Query:
     row: tuple[str, ...] = ()  # what its row must hold
     named: tuple[str, ...] = ()  # the parameter values that its name must hold
     commit: bool = False
-    sends_nothing: bool = False  # the taught step only led somewhere
+    sends_nothing: bool = False  # the taught step only read or navigated
     picked: bool = False  # a parameter chose the record that the page shows
-    cells: tuple[tuple[int, ...], ...] = ()  # where in the taught row each of `row` stood
+    cells: tuple[tuple[int, ...], ...] = ()  # the cells of the taught row that held each key of `row`
     answers: bool = False  # any option of the element's group will do
 
     @classmethod
@@ -82,25 +82,25 @@ class Query:
 
     @classmethod
     def aside(cls, element: Element, row: tuple[str, ...], values: Mapping[str, str]) -> "Query":
-        """For an element that is not the step's own target: a move, or where a drag ends."""
+        """Builds a query for an element other than the step's target: that of a move, or where a drag ends."""
         named = tuple(values[name] for name in template.names(element.title) if name in values)
         return cls(bind_open(element, values), row=bind(row, values), named=named, cells=_cells(element, row))
 
     @property
     def wants_content(self) -> str:
-        """The tag to look for among plain elements, if the target may be one."""
+        """The tag to look for among non-interactive elements if the target may be one of them, or else ""."""
         return self.element.tag if self.need == "read" or self.element.role not in CONTROLS else ""
 
     @cached_property
     def topic(self) -> frozenset[str]:
-        """The ideas that said what the taught element was about."""
+        """The ideas in the taught element's label, headings and form URL."""
         element = self.element
         texts = (element.title, self.tree.heading, *element.section, code_words(element.sends))
         return frozenset().union(*map(ideas, texts))
 
     @cached_property
     def context(self) -> frozenset[str]:
-        """`topic`, with everything else that stood close by."""
+        """`topic`, plus the ideas in the element's row, attributes and neighbouring fields."""
         element = self.element
         texts = (
             *element.nearby,
@@ -110,7 +110,7 @@ class Query:
         return self.topic.union(*map(ideas, texts))
 
     def knowing(self, others: Sequence["Query"]) -> "Query":
-        """With the fields and terms of the task's other pages, which a redesign may have moved to this one."""
+        """Adds the fields and terms of the task's other pages, which a redesign may have moved to this one."""
         trees = [self.tree, *(other.tree for other in others)]
         form = tuple(control for tree in trees for control in tree.form if tree is self.tree or control.role in FIELDS)
         terms = tuple(dict.fromkeys(term for tree in trees for term in tree.terms))

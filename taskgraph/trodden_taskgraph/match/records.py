@@ -1,4 +1,4 @@
-"""Finds a field by its name in the form, where the text around it is a record's data and so proves nothing."""
+"""Finds a field by its `name` attribute, where the text around it is a record's data and so proves nothing."""
 
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.match.query import FIELDS, Query
@@ -9,7 +9,7 @@ LABEL_WORDS = 4  # a longer text beside a field is prose, unless it ends as a la
 
 
 def _label(element: Element) -> str:
-    """What the site itself calls the field."""
+    """Returns the site's own label for the field, ignoring prose beside it."""
     beside = element.label if len(element.label.split()) <= LABEL_WORDS or element.label.endswith(":") else ""
     return steady(element.name or beside)
 
@@ -22,7 +22,7 @@ def _same_form(query: Query, field: LiveElement, snapshot: Snapshot) -> bool:
 
 
 def by_name(query: Query, snapshot: Snapshot) -> LiveElement | None:
-    """For a group whose options have changed, and for a field of the taught form on another record's page."""
+    """Finds a group whose options have changed, or a field of the taught form on another record's page."""
     taught, name = query.element, query.element.attributes.get("name")
     if not name or taught.role not in FIELDS or not (query.answers or query.picked) or query.named or query.commit:
         return None

@@ -1,6 +1,6 @@
 """Fills the gaps of an anonymized fingerprint from the live page, so that matching need not know of gaps.
 
-A gap is filled only where the page leaves no choice: filling it from one of two twins would pick that twin.
+A gap is filled only if one live text fits it. Filling it from one of two similar elements would pick that element.
 """
 
 from collections.abc import Iterable, Sequence
@@ -36,8 +36,8 @@ def _marked_alike(taught: Element, live: Element) -> bool:
     return bool(taught.path) and taught.path == live.path and same("class")
 
 
-def _heirs(taught: Element, live: Sequence[LiveElement], others: Iterable[str] = ()) -> list[LiveElement]:
-    """The live elements that the taught one could be, going by what is left of its title."""
+def _candidates(taught: Element, live: Sequence[LiveElement], others: Iterable[str] = ()) -> list[LiveElement]:
+    """Returns the live elements that could be the taught one, going by what anonymizing left of its title."""
     same_kind = [one for one in live if one.role == taught.role]
     if not gaps.GAP.search(taught.title):
         named = [one for one in same_kind if steady(one.title) == steady(taught.title)]
@@ -49,20 +49,21 @@ def _heirs(taught: Element, live: Sequence[LiveElement], others: Iterable[str] =
     return fitting
 
 
-def _element(taught: Element, heirs: Sequence[LiveElement]) -> Element:
+def _element(taught: Element, candidates: Sequence[LiveElement]) -> Element:
     texts = {
-        key: _one(getattr(taught, key), (getattr(one, key) for one in heirs))
+        key: _one(getattr(taught, key), (getattr(one, key) for one in candidates))
         for key in ("name", "label", "sends", "state")
     }
     lists = {
-        key: _each(getattr(taught, key), (getattr(one, key) for one in heirs))
+        key: _each(getattr(taught, key), (getattr(one, key) for one in candidates))
         for key in ("section", "nearby", "columns")
     }
     attributes = {
-        key: _one(value, (one.attributes.get(key, "") for one in heirs)) for key, value in taught.attributes.items()
+        key: _one(value, (one.attributes.get(key, "") for one in candidates))
+        for key, value in taught.attributes.items()
     }
     # A record's own setting may be 'Draft' or 'Disabled' without the form meaning anything new.
-    states = {one.state for one in heirs}
+    states = {one.state for one in candidates}
     if gaps.is_blank(taught.state) and len(states) == 1 and not binds(state := states.pop()):
         texts["state"] = state
     # With nothing left of its name, it is looked for as an element that has none.
@@ -73,7 +74,7 @@ def _element(taught: Element, heirs: Sequence[LiveElement]) -> Element:
 
 
 def _placed(taught: Element, live: Sequence[LiveElement]) -> Element:
-    """It may have been renamed, and still stand under 'Account <NUMBER>' in a form that is sent there."""
+    """Fills the gaps in a renamed element's headings and form URL, such as 'Account <NUMBER>', from any element."""
 
     def found(pattern: str, texts: Iterable[str]) -> str:
         return pattern if gaps.is_blank(pattern) else _one(pattern, texts)
@@ -86,8 +87,8 @@ def _placed(taught: Element, live: Sequence[LiveElement]) -> Element:
 
 def _peers(taught: Sequence[Element], live: Sequence[LiveElement]) -> tuple[Element, ...]:
     def refilled(peer: Element) -> Element:
-        heirs, name = _heirs(peer, live), peer.attributes.get("name")
-        return _element(peer, [one for one in heirs if one.attributes.get("name") == name] or heirs)
+        candidates, name = _candidates(peer, live), peer.attributes.get("name")
+        return _element(peer, [one for one in candidates if one.attributes.get("name") == name] or candidates)
 
     return tuple(refilled(peer) if gaps.has_gaps(peer) else peer for peer in taught)
 
@@ -106,11 +107,11 @@ def _tree(tree: PageTree, snapshot: Snapshot, live: Sequence[LiveElement]) -> Pa
 def refill(query: Query, snapshot: Snapshot) -> Query:
     if not (gaps.has_gaps(query.element) or gaps.has_gaps(query.tree)):
         return query
-    # A long list says no more than its first rows, and each peer is held against all that is kept.
+    # Each peer is compared with every element here, so cap them: a long list's later rows add nothing.
     live = list(
         {(one.role, one.title, one.attributes.get("name"), one.state): one for one in snapshot.elements[:2000]}.values()
     )
-    heirs = _heirs(query.element, snapshot.elements, query.tree.others)
-    element = query.element if heirs else _placed(query.element, snapshot.elements)
-    element = _element(element, [one for one in heirs if one.shown] or heirs)
+    candidates = _candidates(query.element, snapshot.elements, query.tree.others)
+    element = query.element if candidates else _placed(query.element, snapshot.elements)
+    element = _element(element, [one for one in candidates if one.shown] or candidates)
     return replace(query, element=element, tree=_tree(query.tree, snapshot, live))

@@ -19,11 +19,11 @@ from trodden_taskgraph.match.vetoes import Veto, same_link, veto
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.text.words import ideas, plain
 
-SHORTLIST = 40  # by each of label, attributes and place; the rest cannot win and is not scored
-LEAST_LIKENESS = 0.25  # below this, no grounds are believed
-LEAD = 0.06  # over the runner-up, position aside: about one retained attribute
+SHORTLIST = 40  # candidates by each of label, attributes and position; the rest cannot win and are not scored
+LEAST_SCORE = 0.25  # a candidate that scores less is refused, whatever its justification
+LEAD = 0.06  # the margin needed over the runner-up, ignoring position: about one unchanged attribute
 COMMIT_LEAD = 0.10
-# Logistic weights for likeness, label and lead. bench/relocate.py --fit derives them.
+# Logistic weights for the total score, the label's score and the lead. bench/relocate.py --fit derives them.
 CALIBRATION = (-10.66, 13.77, -1.77, 9.68)
 
 E = TypeVar("E", bound=Element)
@@ -32,7 +32,7 @@ E = TypeVar("E", bound=Element)
 @dataclass(frozen=True)
 class Ranked(Generic[E]):
     element: E
-    likeness: Likeness
+    scores: Likeness
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Miss:
     kind: Literal["target-gone", "ambiguous", "meaning-changed"]
     found: str
     nearest: tuple[LiveElement, ...] = ()
-    undecided: bool = False  # a candidate lacked only a reason to think its label related
+    undecided: bool = False  # a candidate failed only because nothing showed its label to be related
 
 
 def _shortlist(taught: Element, candidates: Sequence[E]) -> Sequence[E]:
@@ -57,8 +57,8 @@ def _shortlist(taught: Element, candidates: Sequence[E]) -> Sequence[E]:
     chosen: set[int] = set()
     if taught.title:
         wanted = ideas(taught.title)
-        akin = {title for title in set(titles) if len(title) < 60 and ideas(title) & wanted}
-        pool = {n: title for n, title in enumerate(titles) if title in akin}
+        related = {title for title in set(titles) if len(title) < 60 and ideas(title) & wanted}
+        pool = {n: title for n, title in enumerate(titles) if title in related}
         for choices in (pool, dict(enumerate(titles))):
             best = process.extract(taught.title, choices, scorer=fuzz.ratio, processor=str.lower, limit=SHORTLIST)
             chosen.update(index for _, _, index in best)
@@ -78,14 +78,14 @@ def _shortlist(taught: Element, candidates: Sequence[E]) -> Sequence[E]:
 
 
 def rank(taught: Element, candidates: Sequence[E], embedder: Embedder | None = None) -> list[Ranked[E]]:
-    """The likeliest candidates, best first."""
+    """Scores the most likely candidates, and returns them best first."""
     short = _shortlist(taught, candidates)
     closeness = dict.fromkeys((one.title for one in short), 0.0)
     if embedder and taught.title:
         titles = [title for title in closeness if title]
         closeness |= zip(titles, embedder.closeness(taught.title, titles), strict=True)
     ranked = [Ranked(one, compare(taught, one, closeness[one.title])) for one in short]
-    return sorted(ranked, key=lambda one: -one.likeness.total)
+    return sorted(ranked, key=lambda one: -one.scores.total)
 
 
 def equivalent(one: Element, other: Element) -> bool:
@@ -103,10 +103,10 @@ def equivalent(one: Element, other: Element) -> bool:
 
 
 def evidence(best: Ranked[E], ranked: Sequence[Ranked[E]]) -> tuple[float, float, float]:
-    """What confidence rests on: the likeness, the label's share of it, and the lead over any real rival."""
+    """Returns the inputs of `confidence`: the total score, the label's score, and the lead over the best rival."""
     rivals = (one for one in ranked if one is not best and not equivalent(best.element, one.element))
     rival = next(rivals, None)
-    return best.likeness.total, best.likeness.label, best.likeness.total - (rival.likeness.total if rival else 0.3)
+    return best.scores.total, best.scores.label, best.scores.total - (rival.scores.total if rival else 0.3)
 
 
 def confidence(features: Sequence[float], weights: Sequence[float] = CALIBRATION) -> float:
@@ -114,22 +114,22 @@ def confidence(features: Sequence[float], weights: Sequence[float] = CALIBRATION
 
 
 def clear_winner(query: Query, ranked: Sequence[Ranked[LiveElement]]) -> Ranked[LiveElement] | None:
-    """The best of several acceptable elements, if something more than position sets it apart."""
-    best = max(ranked, key=lambda one: (round(one.likeness.substance, 2), one.likeness.total))
-    floor = best.likeness.substance - (COMMIT_LEAD if query.commit else LEAD)
-    level = [one for one in ranked if one.likeness.substance > floor]
-    # Likeness does not count an attribute that the taught element lacked; an untouched original still wins.
-    intact = [one for one in level if one.element.attributes == query.element.attributes and one.likeness.label == 1]
+    """Returns the best of several acceptable elements, if something more than position sets it apart."""
+    best = max(ranked, key=lambda one: (round(one.scores.intrinsic, 2), one.scores.total))
+    floor = best.scores.intrinsic - (COMMIT_LEAD if query.commit else LEAD)
+    level = [one for one in ranked if one.scores.intrinsic > floor]
+    # The score ignores attributes that the taught element lacked, so prefer an element that is wholly unchanged.
+    intact = [one for one in level if one.element.attributes == query.element.attributes and one.scores.label == 1]
     side_by_side = len({(one.element.section, one.element.nearby) for one in level}) == 1
-    if len(intact) == 1 and side_by_side and intact[0].likeness.substance > best.likeness.substance - 0.01:
+    if len(intact) == 1 and side_by_side and intact[0].scores.intrinsic > best.scores.intrinsic - 0.01:
         return intact[0]
     if all(one is best or equivalent(best.element, one.element) for one in level):
         return best
-    # Equals that were equals when taught, such as the boxes of a code, are told apart by their order.
+    # Elements that were identical when taught, such as the boxes of a one-time code, are told apart by order.
     taught = query.element
     twins = [one for one in query.tree.look_alikes if plain(one.title) == plain(taught.title)]
-    tied = any(one is not best and one.likeness.substance > best.likeness.substance - 0.001 for one in level)
-    if best.likeness.substance > 0.99 and not tied:
+    tied = any(one is not best and one.scores.intrinsic > best.scores.intrinsic - 0.001 for one in level)
+    if best.scores.intrinsic > 0.99 and not tied:
         return best
     if not query.row and len(twins) + 1 == len(ranked):
         return next((one for one in level if one.element.path == taught.path), None)
@@ -137,9 +137,9 @@ def clear_winner(query: Query, ranked: Sequence[Ranked[LiveElement]]) -> Ranked[
 
 
 def relocate(
-    setting: MatchContext, candidates: Sequence[LiveElement], embedder: Embedder | None = None
+    context: MatchContext, candidates: Sequence[LiveElement], embedder: Embedder | None = None
 ) -> Match | Miss:
-    query = setting.query
+    query = context.query
     fitting = [one for one in candidates if query.fits(one) and (not query.row or in_row(query, one))]
     ranked = rank(query.element, fitting, embedder)
     accepted: dict[str, Grounds] = {}
@@ -147,19 +147,19 @@ def relocate(
     for one in ranked[:SHORTLIST]:
         if objection := veto(query, one.element):
             refused.append((one, objection))
-        elif one.likeness.total >= LEAST_LIKENESS and (reason := grounds(setting, one.element, one.likeness)):
+        elif one.scores.total >= LEAST_SCORE and (reason := grounds(context, one.element, one.scores)):
             accepted[one.element.ref] = reason
     vetoed = {one.element.ref for one, _ in refused}
     if not accepted:
-        hopeful = (one for one in ranked[:SHORTLIST] if one.element.ref not in vetoed and one.element.title)
-        undecided = any(one.likeness.kept(*ANCHORS, "sends") or one.element.role in FIELDS for one in hopeful)
+        unvetoed = (one for one in ranked[:SHORTLIST] if one.element.ref not in vetoed and one.element.title)
+        undecided = any(one.scores.kept(*ANCHORS, "sends") or one.element.role in FIELDS for one in unvetoed)
         return replace(_why_not(query, ranked, refused), undecided=undecided)
     standing = [one for one in ranked if one.element.ref in accepted]
-    submits_filled = setting.filled and query.need == "press" and not query.sends_nothing
+    submits_filled = context.filled and query.need == "press" and not query.sends_nothing
     if submits_filled and not any(one.element.group for one in standing):
-        # Without forms, the button of the fields just filled is the one that stands with them.
-        nearest = max(one.element.closeness(setting.filled[-1]) for one in standing)
-        standing = [one for one in standing if one.element.closeness(setting.filled[-1]) == nearest]
+        # Without a form element, the button for the fields just filled is the one nearest to them in the DOM.
+        nearest = max(one.element.closeness(context.filled[-1]) for one in standing)
+        standing = [one for one in standing if one.element.closeness(context.filled[-1]) == nearest]
     if winner := clear_winner(query, standing):
         field = [one for one in ranked if one.element.ref not in vetoed]
         return Match(winner.element, confidence(evidence(winner, field)), accepted[winner.element.ref])
@@ -174,18 +174,18 @@ def _listing(elements: Sequence[Element]) -> str:
 def _why_not(
     query: Query, ranked: Sequence[Ranked[LiveElement]], refused: Sequence[tuple[Ranked[LiveElement], Veto]]
 ) -> Miss:
-    nearest = tuple(one.element for one in ranked[:5] if one.likeness.total >= ranked[0].likeness.total / 2)
+    nearest = tuple(one.element for one in ranked[:5] if one.scores.total >= ranked[0].scores.total / 2)
     for one, objection in refused[:3]:
-        heir = one.likeness.kept(*ANCHORS) or one.likeness.label >= MORE_WORDS or one.likeness.total > 0.45
-        if objection.kind == "meaning" and heir:
+        replaces_target = one.scores.kept(*ANCHORS) or one.scores.label >= MORE_WORDS or one.scores.total > 0.45
+        if objection.kind == "meaning" and replaces_target:
             return Miss("meaning-changed", f"{describe_element(one.element)}, but {objection.reason}", nearest)
     vetoed = {one.element.ref for one, _ in refused}
-    halves = [
-        one.element for one in ranked[:SHORTLIST] if one.likeness.label >= MORE_WORDS and one.element.ref not in vetoed
+    contenders = [
+        one.element for one in ranked[:SHORTLIST] if one.scores.label >= MORE_WORDS and one.element.ref not in vetoed
     ]
-    if len(halves) > 1 and not query.element.content:
-        return Miss("ambiguous", f"{len(halves)} that could each be it: {_listing(halves)}", nearest)
-    twins = [one.element for one, objection in refused if objection.kind == "other" and one.likeness.label > 0.9]
+    if len(contenders) > 1 and not query.element.content:
+        return Miss("ambiguous", f"{len(contenders)} that could each be it: {_listing(contenders)}", nearest)
+    twins = [one.element for one, objection in refused if objection.kind == "other" and one.scores.label > 0.9]
     if len(twins) > 1:
         return Miss("ambiguous", f"{len(twins)} of that name, none of them the taught one: {_listing(twins)}", nearest)
     if query.row and not ranked:
@@ -195,7 +195,7 @@ def _why_not(
     first = ranked[0]
     objections = [objection.reason for one, objection in refused if one is first]
     kind: Literal["meaning-changed", "target-gone"] = "target-gone"
-    if first.likeness.kept("id", "name", "testid") and not objections:
+    if first.scores.kept("id", "name", "testid") and not objections:
         kind = "meaning-changed"
     why = objections[0] if objections else "nothing shows that it means the same"
     return Miss(kind, f"at best {describe_element(first.element, placed=True)}, but {why}", nearest)

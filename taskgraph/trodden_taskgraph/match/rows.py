@@ -13,7 +13,7 @@ def folded(text: str) -> str:
 
 
 def whole(value: str) -> re.Pattern[str]:
-    """Finds the value where it is not part of a longer word, number, code or address."""
+    """Returns a pattern that finds the value where it is not part of a longer word, number, code or address."""
     return re.compile(rf"(?<!\w)(?<!\w[-./@,]){re.escape(value)}(?![-./@,]?\w)", re.I)
 
 
@@ -22,7 +22,7 @@ def is_exactly(text: str, key: str) -> bool:
 
 
 def holds(text: str, key: str, expected: frozenset[str]) -> bool:
-    """The text is the key, perhaps among words that were to be expected: 'Invoice INV-7', not 'Report (copy)'."""
+    """Whether the text is the key, perhaps among expected words: 'Invoice INV-7' is, but 'Report (copy)' is not."""
     if folded(key) not in folded(text):
         return False
     if is_exactly(text, key):
@@ -32,7 +32,7 @@ def holds(text: str, key: str, expected: frozenset[str]) -> bool:
 
 
 def _wrong_column(query: Query, candidate: Element, key: str) -> bool:
-    """The key stands in another column than the taught one, as a price or a manager's name might."""
+    """Whether the key is in another column than the taught one, as a price or a manager's name might be."""
     taught, cells = query.element, candidate.nearby
     pattern = whole(folded(key))
     was = dict(zip(query.row, query.cells, strict=False)).get(key, ())
@@ -49,7 +49,7 @@ def _wrong_column(query: Query, candidate: Element, key: str) -> bool:
         return True
     if set(places[0]) & set(places[1]):
         return False
-    # With no header to go by, its place counts wherever the rows are still built as they were.
+    # Without headers, compare the cell's position, provided that the rows still have the same structure.
     same_build = len({tuple(re.findall(r"/([\w-]+)", one.path)[-3:]) for one in (taught, candidate)}) == 1
     return len(cells) == len(taught.nearby) and (same_build or _shape(cells[places[0][0]]) == _shape(key))
 
@@ -70,12 +70,12 @@ def in_row(query: Query, candidate: Element) -> bool:
 
 
 def bears_name(query: Query, candidate: Element) -> bool:
-    """Whether its name holds the parameter values that the taught name did."""
+    """Whether the candidate's name contains the parameter values that the taught name did."""
     expected = query.topic | ideas(query.element.title)
     return all(holds(candidate.title, value, expected) for value in query.named)
 
 
 def in_cells(value: str, cells: tuple[str, ...]) -> str | None:
-    """The cell that is the value, or else the first that holds it."""
+    """Returns the cell that equals the value, or else the first that contains it."""
     exact = (cell for cell in cells if is_exactly(cell, value))
     return next(exact, None) or next((cell for cell in cells if whole(value).search(cell)), None)

@@ -14,7 +14,7 @@ from trodden_taskgraph.text.words import code_words, concepts, ideas, mentions, 
 
 # A commit may be reworded as one of these; any other action is a different one.
 MILD_ACTIONS = frozenset({"@add", "@edit", "@choose"})
-# Deeds that no heading comes to mention by mere rewording.
+# Actions so consequential that mere rewording would never introduce them.
 FINAL = frozenset(
     {"@delete", "@cancel", "@unsubscribe", "@disable", "@reject", "@refund"}
     | {"@publish", "@transfer", "@sell", "@upgrade", "@downgrade"}
@@ -37,13 +37,13 @@ def veto(query: Query, candidate: Element) -> Veto | None:
         return Veto("other", reason)
     checks: list[Callable[[Query, Element], str | None]] = [_another_kind_of_field, _another_request, _another_question]
     if query.need != "read" and plain(query.element.title) != plain(candidate.title):
-        deed = _another_thing if candidate.role in FIELDS else _another_action
-        checks += [_opposite, _another_number, deed, _wider]
+        meaning_check = _another_thing if candidate.role in FIELDS else _another_action
+        checks += [_opposite, _another_number, meaning_check, _wider]
     reason = next(filter(None, (check(query, candidate) for check in checks)), None)
     return Veto("meaning", reason) if reason else None
 
 
-def _say(found: Iterable[str]) -> str:
+def _quote(found: Iterable[str]) -> str:
     return f"'{words.spelled(min(found))}'"
 
 
@@ -75,7 +75,7 @@ def _another_control(query: Query, candidate: Element) -> str | None:
 
 def _more_like_another(query: Query, candidate: Element) -> str | None:
     taught, peers = query.element, (*query.tree.look_alikes, *query.tree.form)
-    # Words that also stood on a link to the target's own address say nothing against it.
+    # A label that another link to the target's URL had is an alias, and does not count against the candidate.
     aliases = {plain(one.title) for one in peers if same_link(one, taught)} - {plain(taught.title)}
     for peer in peers:
         if not query.fits(peer) or same_link(peer, taught) or plain(peer.title) in aliases:
@@ -83,7 +83,7 @@ def _more_like_another(query: Query, candidate: Element) -> str | None:
         if candidate.submits and candidate.sends == taught.sends != peer.sends:
             continue  # whatever it looks like, it sends the target's request and not that one's
         if plain(peer.title) == plain(taught.title):
-            closer = compare(peer, candidate).substance > compare(taught, candidate).substance + 0.02
+            closer = compare(peer, candidate).intrinsic > compare(taught, candidate).intrinsic + 0.02
         else:
             closer = text_similarity(peer.title, candidate.title) > max(label_similarity(taught, candidate), 0.6)
         if closer:
@@ -106,7 +106,7 @@ def _another_place(query: Query, candidate: Element) -> str | None:
 
 
 def _another_record(query: Query, candidate: Element) -> bool:
-    """For a commit whose request is not known to be the same: whether its heading says that it acts elsewhere."""
+    """Whether the heading shows that a commit, whose request may have changed, now acts on another record."""
     taught = query.element
     if not taught.section or not candidate.section or steady(taught.section[0]) == steady(candidate.section[0]):
         return False
@@ -114,7 +114,7 @@ def _another_record(query: Query, candidate: Element) -> bool:
         return True
     if any(text_similarity(taught.section[0], text) > 0.7 for text in candidate.section):
         return False
-    # Only the fields just filled can vouch for it, and not for a bare 'Continue' on a page about something else.
+    # Only the fields just filled support the match, and they cannot for a bare 'Continue' on an unrelated page.
     says_nothing = ideas(candidate.title) <= concepts(candidate.title, "plain")
     about = ideas(" ".join((*candidate.section, code_words(candidate.sends.partition(" ")[2]))))
     return not any(one.role in FIELDS for one in query.tree.form) or (says_nothing and not query.topic & about)
@@ -135,7 +135,7 @@ def _purpose(element: Element) -> str:
 
 
 def _another_question(query: Query, candidate: Element) -> str | None:
-    """A button that says only 'Confirm' means whatever the words above it say."""
+    """Checks the text above a button such as 'Confirm', since that text decides what the button means."""
     taught = query.element
     if not query.commit or concepts(candidate.title, "grave") or candidate.role in FIELDS:
         return None
@@ -158,10 +158,10 @@ def _another_request(query: Query, candidate: Element) -> str | None:
         return None
     taught = query.element
     known = query.topic | ideas(_purpose(taught))
-    # Addresses use these words loosely: /checkout/address, /register/step2.
+    # URLs use these words loosely: /checkout/address, /register/step2.
     loose = {"@pay", "@register", "@book", "@renew", "@approve"} if not query.commit else set()
     if new := concepts(_purpose(candidate), "grave") - known - loose:
-        return f"its request now speaks of {_say(new)}"
+        return f"its request now speaks of {_quote(new)}"
     if words.reversed_by_prefix(_purpose(taught), _purpose(candidate)):
         return "its request is now the opposite one"
     return None
@@ -203,13 +203,13 @@ def _another_thing(query: Query, candidate: Element) -> str | None:
         gained |= concepts(now, "grave") - query.topic
     else:
         old_units, new_units = ({*words.says(text, "units"), *re.findall(r"[$€£¥%]", text)} for text in (before, now))
-        # A currency sign where there was no unit at all only says what was understood.
+        # A currency sign on a label that had no unit only spells out what was implied.
         if new_units - old_units - (set() if old_units else set("$€£¥")):
             return "it asks for another unit"
         gained |= concepts(now, "grave") & (FINAL | {"@share"}) - query.context
         if ours and " or " not in now and "/" not in now:
             gained |= theirs - ours - query.context
-    return f"it now speaks of {_say(gained)}" if gained else None
+    return f"it now speaks of {_quote(gained)}" if gained else None
 
 
 def _another_action(query: Query, candidate: Element) -> str | None:
@@ -218,31 +218,31 @@ def _another_action(query: Query, candidate: Element) -> str | None:
     # 'Submit' under the heading 'Pay your bill' may become 'Pay'.
     implied = query.topic if concepts(before, "plain") or not before else frozenset()
     if new := concepts(now, "grave") - ours - implied:
-        return f"it means {_say(new)}"
+        return f"it means {_quote(new)}"
     if ours and theirs and not ours & theirs and not (theirs <= MILD_ACTIONS and concepts(before, "plain")):
-        return f"it means {_say(theirs)}, not {_say(ours)}"
+        return f"it means {_quote(theirs)}, not {_quote(ours)}"
     if not query.commit:
         return None
     if new := theirs - ours - implied - MILD_ACTIONS:
-        return f"it means {_say(new)}"
+        return f"it means {_quote(new)}"
     if _another_verb(before, now):
         return f"it says '{words.words(now)[0]}', not '{words.words(before)[0]}'"
-    second_deed = ideas(re.split(r" and | & |\+|, then ", now.lower() + " and ", maxsplit=1)[1])
+    second_action = ideas(re.split(r" and | & |\+|, then ", now.lower() + " and ", maxsplit=1)[1])
     harmless = concepts(now, "plain") | implied | {"@close", "@back", "exit", "return"}
-    if second_deed - ideas(before) - harmless and not re.search(r" and | & ", before):
+    if second_action - ideas(before) - harmless and not re.search(r" and | & ", before):
         return "it now does a second thing"
-    # Where the unchanged request itself says 'archive', 'Archive conversation' only says more.
+    # If the unchanged request already says 'archive', the label 'Archive conversation' only adds detail.
     spelled_out = query.element.sends == candidate.sends and ours & concepts(code_words(candidate.sends), "grave")
     if ours & theirs & concepts(now, "grave") and not (spelled_out and not mentions(now, "holdings")):
         added = ideas(steady(now) if words.MONEY.search(now) else now) - query.context - concepts(now, "plain")
         if unknown := {idea for idea in added - MILD_ACTIONS if not mentions(idea, "generic")}:
             named = [word for word in words.words(now) if ideas(word) & unknown]
-            return f"it now applies to {_say(named or unknown)}"
+            return f"it now applies to {_quote(named or unknown)}"
     return None
 
 
 def _another_verb(before: str, now: str) -> bool:
-    """'Request money' and 'Send money': the thing is the same, and what is done to it is not."""
+    """Whether the labels have the same object but another verb, as in 'Request money' and 'Send money'."""
     (old, *thing), (new, *same_thing) = words.words(before) or ("",), words.words(now) or ("",)
     if not ideas(" ".join(thing)) & ideas(" ".join(same_thing)) or not ideas(old) or not ideas(new):
         return False

@@ -1,4 +1,4 @@
-"""Pages that stand in a run's way and are not drift: bot checks, outages and log-ins."""
+"""Recognizes pages that block a run although the site has not changed: bot checks, outages and log-ins."""
 
 from trodden_taskgraph.format.page import PageTree
 from trodden_taskgraph.match.query import FIELDS, TYPED
@@ -7,7 +7,7 @@ from trodden_taskgraph.snapshot import Snapshot
 from trodden_taskgraph.stops import Stop
 from trodden_taskgraph.text.words import ideas, mentions
 
-SPARSE = 8  # a page with no more lines than this is about whatever they say
+SPARSE = 8  # on a page with no more lines than this, each line counts as a headline
 
 
 def _headlines(snapshot: Snapshot, taught: PageTree) -> list[str]:

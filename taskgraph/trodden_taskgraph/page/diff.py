@@ -15,7 +15,7 @@ from trodden_taskgraph.match.vetoes import veto
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.text.words import plain, steady
 
-MOST_TWINS = 200  # past this many of one name, only an unchanged place can single one out
+MOST_TWINS = 200  # among more elements of one name, only an unchanged position identifies the target
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Change:
 
 
 def can_be_seen(query: Query, candidate: LiveElement) -> bool:
-    """A file input is driven unseen; anything else must be as visible as it was when taught."""
+    """Whether the candidate is as visible as the target was when taught. A file input may be hidden."""
     if query.need == "file" and candidate.role == "file":
         return True
     return not candidate.hidden and (not candidate.faint or query.element.faint)
@@ -46,7 +46,7 @@ def _same_name(query: Query, candidate: Element) -> bool:
 
 
 def _same_marks(taught: Element, candidate: Element) -> bool:
-    """For elements without a label: the same icon, and the same telling attribute or else the same place."""
+    """Compares unlabelled elements: they need the same icon, and a distinctive attribute or their place in common."""
     ours, theirs = taught.attributes, candidate.attributes
     if ours.get("icon") != theirs.get("icon"):
         return False
@@ -57,7 +57,7 @@ def _same_marks(taught: Element, candidate: Element) -> bool:
 
 
 def namesakes(query: Query, candidates: Sequence[LiveElement]) -> list[LiveElement]:
-    """The elements of the taught kind and name, in the right row, whether or not they can be seen."""
+    """Returns the elements with the taught role and name in the right row, visible or not."""
     role = query.element.role
     return [one for one in candidates if one.role == role and _same_name(query, one) and in_row(query, one)]
 

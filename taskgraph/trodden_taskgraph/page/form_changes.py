@@ -1,4 +1,4 @@
-"""Holds what a form is about to send against what was taught: a new obligation, charge or preset stops it."""
+"""Compares a form that is about to be sent with the taught one. A new obligation, charge or default stops it."""
 
 import re
 from collections.abc import Collection
@@ -15,7 +15,7 @@ from trodden_taskgraph.text.words import DATE, MONEY, binds, code_words, concept
 
 
 def terms_near(snapshot: Snapshot, target: LiveElement) -> list[Note]:
-    """The lines with an amount or obligation that bear on the target, not on some other row or form."""
+    """Returns the lines that state an amount or obligation for the target, rather than for another row or form."""
     # Rows with controls of their own are records in a list; rows without are lines of a bill.
     records = {one.row for one in snapshot.elements if one.listed and one.role in CONTROLS and one.role not in FIELDS}
     records |= {one.row for one in snapshot.elements if one.listed and one.role in TICKED}
@@ -32,6 +32,7 @@ def terms_near(snapshot: Snapshot, target: LiveElement) -> list[Note]:
 
 
 def intents(snapshot: Snapshot, target: LiveElement) -> set[str]:
+    """Returns the consequential words, such as 'subscribe', in the hidden fields of the target's form."""
     fields = (field for field in snapshot.hidden if (field.document, field.group) == (target.document, target.group))
     switched_on = (field for field in fields if plain(field.value) not in ("0", "no", "false", "off"))
     texts = [code_words(f"{field.name} {field.value}") for field in switched_on]
@@ -51,7 +52,7 @@ def _new_term(query: Query, snapshot: Snapshot, target: LiveElement, translated:
     known: dict[str, list[str]] = {}
     for term in taught:
         known.setdefault(_without_figures(term.text), []).append(term.text)
-    duties = {
+    obligations = {
         duty for text in (query.tree.heading, *(term.text for term in taught)) for duty in mentions(text, "obligation")
     }
     live = terms_near(snapshot, target)
@@ -65,13 +66,13 @@ def _new_term(query: Query, snapshot: Snapshot, target: LiveElement, translated:
                 return note.text
             continue
         close = note.group == target.group and (target.group or note.section in target.section[:1])
-        # Away from the form, 'Tip: ...' or an advert for a trial binds nobody.
+        # Away from the form, 'Tip: ...' or an advert for a trial is no obligation.
         binding = close or note.region == "dialog" or mentions(note.text, "charge") or MONEY.search(note.text)
-        if binding and not translated and set(mentions(note.text, "obligation")) - duties:
+        if binding and not translated and set(mentions(note.text, "obligation")) - obligations:
             return note.text
         charging = ideas(note.text) & {"@pay", "@price", "@amount", "total", "due", "extra"}
         if MONEY.search(note.text) and more_amounts and (close or charging or note.region == "dialog"):
-            # Another record's bill has other lines; the taught one's has gained a charge.
+            # Another record's bill may have other lines. On the taught record's bill, a new line is a new charge.
             listed = query.picked and note.row and any(term.place == note.place for term in priced)
             if not listed:
                 return note.text
@@ -79,7 +80,7 @@ def _new_term(query: Query, snapshot: Snapshot, target: LiveElement, translated:
 
 
 def _counterpart(query: Query, field: LiveElement) -> Element | None:
-    """The taught control that this one is, under whatever widget."""
+    """Returns the taught control that corresponds to this field, even if its widget has changed."""
     peers = [one for one in query.tree.form if one.role in FIELDS]
     name, value = field.attributes.get("name"), field.attributes.get("value")
     named = [one for one in peers if name and one.attributes.get("name") == name]
@@ -89,9 +90,9 @@ def _counterpart(query: Query, field: LiveElement) -> Element | None:
 
 
 def _of_a_list(query: Query, field: LiveElement) -> bool:
-    """The lines of a form repeat as rows do, but each has a label and a name of its own."""
+    """Whether the field is in a list of records. A form's lines repeat too, but each has its own label and name."""
     name = field.attributes.get("name")
-    # A widget that draws the field shares its label, and has no name. `knowing` may list a field twice.
+    # A custom widget shares its field's label but has no name. Merging other pages may list a field twice.
     peers = {(one.title, one.attributes["name"], one.box) for one in query.tree.form if "name" in one.attributes}
     own = [(title, key) for title, key, _ in peers if title == field.title or key == name] == [(field.title, name)]
     return field.listed and not (own and field.title and name and len(field.nearby) <= 2)
@@ -131,7 +132,7 @@ def _new_preset(query: Query, field: LiveElement) -> str | None:
 
 
 def missing_input(query: Query, snapshot: Snapshot, target: LiveElement, filled: Collection[str]) -> Stop | None:
-    """A field that the form wants and no step provides."""
+    """Returns a stop if the form needs a value that no step provides, or rejects one that was entered."""
     for field in form_mates(snapshot, target):
         if field.role not in FIELDS or field.hidden or field.disabled:
             continue
@@ -164,10 +165,13 @@ def unapproved_change(
     translated: bool = False,
     any_text: bool = False,
 ) -> Stop | None:
-    """With `any_text`, the user has said that a picked record's words are not the site's own."""
+    """Returns a stop if the form has a default, a term or a hidden field that the user has not approved.
+
+    `any_text` means that the user has declared the text on a record's page to be data, not the site's terms.
+    """
     mates = form_mates(snapshot, target)
     if not target.group:
-        # With no form to say what is sent, it is what stands with the button and the fields just filled.
+        # Without a form element, assume that the fields near the button or the filled fields are sent.
         reach = min((one.closeness(target) for one in mates if one.ref in filled), default=len(target.path))
         mates = [one for one in mates if one.section[:1] == target.section[:1] or one.closeness(target) >= reach]
     chosen = {one.attributes.get("name") for one in mates if one.ref in filled and one.role == "radio"}

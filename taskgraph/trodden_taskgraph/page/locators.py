@@ -67,7 +67,7 @@ def locators(
         by_selector: list[Hop] = [selector(marker.label(capture.selector))]
         found.append(by_selector)
         if by_name and (alone or turn) and (name or (alone and ">" in capture.selector)):
-            # A name with a count or a date in it will not last; neither will a selector that counts siblings.
+            # A name with a count or a date in it is brittle, and so is a selector that counts siblings.
             lasting = steady(element.name) == plain(element.name) and (alone or ">" in capture.selector)
             found.insert(0 if lasting else 1, [by_name, *turn])
     return tuple((*frame_hops(element, marker), *hops) for hops in found)

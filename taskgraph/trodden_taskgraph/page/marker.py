@@ -22,14 +22,14 @@ class Marker:
     hide: Callable[[str], str] = str  # replaces each secret with `marked(name)`
 
     def label(self, text: str) -> str:
-        """For the site's own words: 'Save draft' does not depend on a parameter that happens to be 'draft'."""
+        """Marks only secrets, for the site's own labels: 'Save draft' must not depend on a value 'draft'."""
         return self.only(text, {})
 
     def content(self, text: str) -> str:
         return self.only(text, self.values)
 
     def cell(self, text: str, picks: Mapping[str, str]) -> str:
-        """A value that chose the row is marked in it, however short."""
+        """Marks values in a row's cell, including those that picked the row, however short they are."""
         return self.only(text, {**self.values, **picks})
 
     def only(self, text: str, values: Mapping[str, str]) -> str:

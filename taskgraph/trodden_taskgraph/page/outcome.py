@@ -20,7 +20,7 @@ from trodden_taskgraph.text import template
 from trodden_taskgraph.text.words import DATE, concepts, ideas, mentions, plain, reversed_by_prefix, says, words
 from trodden_taskgraph.values.fields import as_number, squeezed
 
-# These announce that something was undone, whatever pleasant words stand around them.
+# These announce that something was undone, however positive the rest of the message sounds.
 UNDOING = frozenset({"@cancel", "@delete", "@reject", "@refund", "@logout", "@unsubscribe", "@disable"})
 _CONDITIONAL = re.compile(r"\W*(if|should|in case|for any|need|having|any|to|you (can|may))\b|.*\?\s*$", re.I)
 _ALL_CLEAR = re.compile(
@@ -30,7 +30,7 @@ _ZERO = re.compile(r"(?<![\w.,$€£])0 [^\W\d]")
 
 
 def masked(text: str) -> str:
-    """A line without the numbers, codes and dates that differ from run to run."""
+    """Returns a line without the numbers, codes and dates that differ from run to run."""
     return plain(re.sub(r"\S*\d\S*", " ", DATE.sub(" ", text)))
 
 
@@ -75,13 +75,13 @@ def alarming(note: Note, values: Iterable[str] = (), topic: frozenset[str] = fro
 
 
 def complaint(before: Snapshot, after: Snapshot, values: Iterable[str] = ()) -> str | None:
-    """An error message that was not there before."""
+    """Returns an error message that was not on the page before, if there is one."""
     notes = (note for note in fresh_notes(before, after) if note.tone or note.heading)
     return next((note.text for note in notes if alarming(note, values)), None)
 
 
 def refusal(before: Snapshot, after: Snapshot, values: Iterable[str] = ()) -> str | None:
-    """A complaint that no word of success stands beside."""
+    """Returns a new error message, unless the page shows a new success message too."""
     succeeded = any(note.tone == "success" for note in fresh_notes(before, after))
     return None if succeeded else complaint(before, after, values)
 
@@ -113,12 +113,12 @@ class Evidence:
     after: Snapshot
     accepted: bool  # the step sent its request, and the site did not answer with an error
     values: Mapping[str, str]
-    deed: str = ""  # the label of what was pressed
+    pressed: str = ""  # the label of the control that was pressed
     asserted: bool = False  # the user's own assertions follow
 
 
 def judge(taught: Outcome, evidence: Evidence) -> Stop | None:
-    """None if the task succeeded."""
+    """Compares the page after a commit with the taught sign of success. Returns None if the task succeeded."""
     outcome, after, values = bind_open(taught, evidence.values), evidence.after, list(evidence.values.values())
     expected, lines = describe_outcome(outcome), (after.heading, *(note.text for note in after.notes))
     outcome = map_text(outcome, lambda text: gaps.fill(text, lines))
@@ -134,26 +134,26 @@ def judge(taught: Outcome, evidence: Evidence) -> Stop | None:
         return None
     alarms = [note for note in fresh if alarming(note, values, topic)]
     said = not outcome.exact and outcome.message and any(masked(note.text) == masked(outcome.message) for note in fresh)
-    # Where the taught message stands, only a marked error outweighs it.
+    # If the taught message appeared, only an error that is styled as one outweighs it.
     alarm = next((note for note in alarms if note.tone or note.heading or not said), None)
     if alarm and (alarm.tone or alarm.heading or outcome.message or not _same_page(outcome, evidence)):
-        # A server that fell over may have done the work first, and an error beside success may be about something else.
+        # A crashed server may have done the work first, and an error beside a success may be about something else.
         unsure = said or any(mentions(note.text, "outage") for note in fresh)
         return Stop("result-unknown" if unsure else "site-refused", f"the page says '{alarm.text}'", expected=expected)
     if other := _about_another(taught, evidence, fresh):
         return Stop("result-unknown", f"the page says '{other}'", expected=expected)
     if said:
-        # On a page with little else to say, a new line of bad news is about this deed too.
+        # On a sparse page, a new line that reports a failure is probably about this step too.
         doubtful = alarms and len(fresh) <= SPARSE and mentions(alarms[0].text, "failure")
         return Stop("result-unknown", f"the page also says '{alarms[0].text}'", expected=expected) if doubtful else None
     if evidence.asserted and not (outcome.message or outcome.heading or outcome.url):
-        return None  # "deleted" may be just what they expect
-    known = topic | ideas(outcome.heading) | ideas(evidence.deed)
+        return None  # a word such as "deleted" may be just what the assertions expect
+    known = topic | ideas(outcome.heading) | ideas(evidence.pressed)
     prominent = [note for note in fresh if note.tone or note.heading or says(note.text, "success")]
     for note in prominent:
         text = " ".join(_sentences(note, values))
         undone = (concepts(text, "grave") & UNDOING) - known
-        opposite = reversed_by_prefix(f"{outcome.message} {evidence.deed}", text)
+        opposite = reversed_by_prefix(f"{outcome.message} {evidence.pressed}", text)
         if mentions(note.text, "unfinished") or undone or opposite:
             return Stop("result-unknown", f"the page says '{note.text}'", expected=expected)
     if not outcome.exact and (_reworded(outcome, evidence, prominent) or _quiet_success(outcome, evidence)):
@@ -163,7 +163,7 @@ def judge(taught: Outcome, evidence: Evidence) -> Stop | None:
 
 
 def _about_another(taught: Outcome, evidence: Evidence, fresh: list[Note]) -> str | None:
-    """The taught sentence, with some other name or number where this run's value should be."""
+    """Finds the taught message with some other name or number where this run's value should be."""
     frame = {word for literal, _ in template.parts(gaps.close(taught.message)) for word in words(masked(literal))}
     values = [evidence.values[name] for name in template.names(taught.message) if name in evidence.values]
     wanted = [squeezed(value)[:20] for value in values if not DATE.search(value) and as_number(value) is None]
@@ -176,11 +176,13 @@ def _about_another(taught: Outcome, evidence: Evidence, fresh: list[Note]) -> st
 def _reworded(outcome: Outcome, evidence: Evidence, notes: list[Note]) -> bool:
     translated = evidence.after.language not in ("", "en")
     for note in notes:
-        praise = [word for word in says(note.text, "success") if word != "welcome" or "@login" in ideas(evidence.deed)]
+        praise = [
+            word for word in says(note.text, "success") if word != "welcome" or "@login" in ideas(evidence.pressed)
+        ]
         echoes = text_similarity(masked(note.text), masked(outcome.message)) >= 0.5
-        names_deed = note.tone and concepts(note.text, "grave", "actions") & ideas(evidence.deed)
+        names_action = note.tone and concepts(note.text, "grave", "actions") & ideas(evidence.pressed)
         praises = praise and not note.row and (note.tone or evidence.accepted)
-        if note.tone == "success" or echoes or names_deed or praises:
+        if note.tone == "success" or echoes or names_action or praises:
             return True
         if translated and note.tone == "status" and evidence.accepted:
             return True
@@ -197,7 +199,7 @@ def _same_page(outcome: Outcome, evidence: Evidence) -> bool:
 def _quiet_success(outcome: Outcome, evidence: Evidence) -> bool:
     if not outcome.message:
         return not (outcome.heading or outcome.url) or _same_page(outcome, evidence)
-    # The message is gone, but the site took the request and led on to the page it led to before.
+    # The message is gone, but the site accepted the request and went on to the same page as when taught.
     led_on = path_shape(evidence.before.url) != path_shape(evidence.after.url)
     same_heading = bool(outcome.heading) and masked(outcome.heading) == masked(evidence.after.heading)
     return evidence.accepted and led_on and same_heading and masked(outcome.heading) != masked(evidence.before.heading)

@@ -20,13 +20,13 @@ MOST_IN_FORM = 300
 MOST_LOOK_ALIKES = 12
 MOST_OTHERS = 300
 MOST_TERMS = 100
-MOST_OF_ONE_NAME = 3  # a list of a thousand rows says no more than three of them
+MOST_OF_ONE_NAME = 3  # three rows of a list tell as much as a thousand
 ACCOUNT_MENU = frozenset({"account", "user", "username", "profile", "avatar"})
-TELLING = ("name", "id", "type", "value", "href", "testid", "icon")
+KEPT_ATTRIBUTES = ("name", "id", "type", "value", "href", "testid", "icon")
 
 
 def names_the_user(element: Element) -> bool:
-    """An account's menu bears its holder's name, which may be any word at all."""
+    """Whether the element is an account menu that is labelled with the user's name, which may be any word."""
     marks = code_words(" ".join(element.attributes.get(key, "") for key in ("class", "id", "testid", "icon"))).lower()
     if element.role not in PRESSED or element.region not in SIDELINES or not ACCOUNT_MENU.intersection(marks.split()):
         return False
@@ -36,7 +36,7 @@ def names_the_user(element: Element) -> bool:
 
 
 def fingerprint(seen: LiveElement, marker: Marker, picks: Mapping[str, str], reading: bool = False) -> Element:
-    """`picks` are the parameter values that chose this element."""
+    """Returns the element as it is stored. `picks` are the parameter values that chose it."""
     attributes = {
         key: marker.address(value) if key == "href" else marker.only(value, picks)
         for key, value in seen.attributes.items()
@@ -58,7 +58,7 @@ def _peer(seen: LiveElement, marker: Marker, twin: bool = False) -> Element:
     full = fingerprint(seen, marker, {}).replace(content=seen.content or names_the_user(seen))
     if twin:
         return full
-    attributes = {key: value for key, value in full.attributes.items() if key in TELLING}
+    attributes = {key: value for key, value in full.attributes.items() if key in KEPT_ATTRIBUTES}
     return full.replace(attributes=attributes, nearby=(), columns=(), path="", section=full.section[:1])
 
 
@@ -101,7 +101,7 @@ def prune(snapshot: Snapshot, target: LiveElement | None, marker: Marker) -> Pag
 
 
 def _row_key(snapshot: Snapshot, target: LiveElement, reading: bool) -> str | None:
-    """The text that sets the target's row apart from rows with a control just like it."""
+    """Returns the text that tells the target's row from other rows with the same control."""
     name = plain(target.title)
     rivals = [
         one for one in snapshot.elements

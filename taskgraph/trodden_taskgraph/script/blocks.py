@@ -6,7 +6,7 @@ from trodden_taskgraph.format.python_code import ONLY_AS_JSON, Expressions, stri
 
 
 def opening(block: Block, code: Expressions) -> list[str]:
-    """The first line is the block's own, and the rest are inside it."""
+    """Returns the `for` or `if` line, followed by any lines that begin its body."""
     if isinstance(block, Each):
         taken = [
             f"{variable(name)} = item" + f"[{code.value(column)}]" * bool(column) for name, column in block.take.items()

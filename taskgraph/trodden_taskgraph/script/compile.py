@@ -1,4 +1,4 @@
-"""A whole script, or a whole test file."""
+"""Assembles a complete Playwright script or pytest module."""
 
 import re
 from functools import cache
@@ -11,7 +11,7 @@ from trodden_taskgraph.text.template import slug
 
 WIDTH = 110
 HELPERS = ("answer_in_turn", "every_page", "give_answer", "read_table", "save")
-# Each is imported if the code has its mark.
+# Each import is added if the code contains its key.
 IMPORTS = {
     "argparse.": "import argparse",
     "json.": "import json",
@@ -123,7 +123,7 @@ def _module(summary: str, version: Version, ending: str) -> str:
 
 
 def _code_only(source: str) -> str:
-    """Without comments and plain strings, where a site's words could look like a use of some name."""
+    """Strips comments and plain strings, where a site's words could look like a use of some name."""
     return re.sub(r"""(?<!f)"(?:[^"\\\n]|\\.)*"|#.*""", "", source)
 
 

@@ -64,7 +64,7 @@ class Statements:
         return lines
 
     def _in_order(self) -> list[tuple[int, StepNode]]:
-        """A step that now comes later waits for the end of its form's page, or for the next page."""
+        """Orders the steps. One that a repair moved later waits for the end of its form's page, or the next page."""
         ordered, waiting = list[tuple[int, StepNode]](), list[tuple[int, StepNode]]()
         for entry in enumerate(self._version.body):
             step, route = entry[1].step, entry[1].latest.route
@@ -153,11 +153,13 @@ class Statements:
         if not sign or any(dialog.kind == "alert" for dialog in step.dialogs):
             return [f"{page}.wait_for_load_state()"] if step.effect == "commit" else []
         page += "".join(f".locator({self._code.value(frame)}).content_frame" for frame in outcome.frame)
-        return [f"expect({page}.get_by_text({self._code.text(_lasting(sign, outcome.exact))}).first).to_be_visible()"]
+        return [
+            f"expect({page}.get_by_text({self._code.text(_stable_part(sign, outcome.exact))}).first).to_be_visible()"
+        ]
 
 
-def _lasting(message: str, exact: bool) -> Text:
-    """The longest stretch of a learned message that has no number, date or quotation in it."""
+def _stable_part(message: str, exact: bool) -> Text:
+    """Returns the longest part of a learned message that has no number, date or quotation in it."""
     if exact:
         return Text(text=message)
     literal = "\0".join(part for part, _ in template.parts(gaps.GAP.sub("\0", message)))

@@ -1,4 +1,4 @@
-"""Keeps a card for each task of a home. Only a task that has changed is unfolded again."""
+"""Keeps the search index, which has a card for each task. Only a task that has changed is loaded again."""
 
 import hashlib
 import logging
@@ -37,7 +37,7 @@ def _make(home: Home, entry: Entry, model: embedding.MiniLM | None) -> Card | No
 
 
 def current(home: Home) -> dict[str, Card]:
-    """By the task's name, without workflows."""
+    """Returns an up-to-date card for each task, by name. Workflows are left out."""
     entries = [entry for entry in home.descriptions.entries() if not is_workflow(entry.name)]
     model = embedding.load() if entries else None
     cards = {

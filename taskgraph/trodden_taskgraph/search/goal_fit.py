@@ -1,4 +1,4 @@
-"""Lays a goal over a task's template: which words are the values, and whether anything else differs."""
+"""Aligns a goal with a task's goal template, to find which words are values and whether anything else differs."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -12,9 +12,9 @@ from trodden_taskgraph.text.words import concepts, ideas, stem
 MOST_TOKENS = 400  # of a goal or a template; the work grows with their product
 NEVER = 1e9
 # What each way of using a token costs. A word left out or added costs its weight, which is 1 for most.
-TAKEN = 0.002  # by a value: next to nothing, but more than leaving 'please' outside it
+TAKEN = 0.002  # a token used in a value: next to nothing, but more than leaving 'please' outside it
 SPARED = 0.003  # an article or sign beside a value belongs to it: 'The Times', '$5'
-AKIN = 0.3  # another form of the word, or a synonym
+RELATED_WORD = 0.3  # another form of the word, or a synonym
 HIDDEN = 0.8  # the template's word, but inside quotes or a compound
 OTHER = 0.95  # another word in its place: just less than leaving the one out and taking the other for a value
 UNFILLED = 1.0
@@ -23,7 +23,7 @@ VALUE_SHARE = 0.25  # how much a value's words count as unexplained, so that the
 
 @dataclass(frozen=True)
 class Fit:
-    share: float = 0.0  # of the two texts' words that agree
+    share: float = 0.0  # the share of the two texts' words that agree
     values: dict[str, str] = field(default_factory=dict)
     worded_alike: bool = False  # only the values differ
     exact: bool = False  # and those are plainly values, and nothing more
@@ -37,7 +37,7 @@ def _swap(ours: Token, theirs: Token, goal: str) -> float:
     if not (ours.weight and ours.weight == theirs.weight):
         return NEVER
     if stem(ours.text) == stem(theirs.text) or ideas(ours.text) & ideas(theirs.text):
-        return AKIN * ours.weight
+        return RELATED_WORD * ours.weight
     # A name or a number is more likely a value.
     ordinary = theirs.text.isalpha() and (not theirs.start or goal[theirs.start].islower())
     return OTHER * ours.weight if ordinary else NEVER
@@ -49,7 +49,7 @@ def _clings(token: Token, goal: str) -> bool:
 
 
 def _align(pattern: Sequence[Token], said: Sequence[Token], goal: str) -> list[range]:
-    """For each token of the template, those of the goal that it stands for, at the least cost."""
+    """Returns, for each token of the template, the goal's tokens that it matches in the cheapest alignment."""
     added = [token.weight or SPARED * _clings(token, goal) for token in said]
     costs = [0.0]
     for cost in added:
@@ -93,7 +93,7 @@ def _spelled(value: Sequence[Token], goal: str) -> str:
 
 
 def _only_a_value(value: Sequence[Token], goal: str, taught: str | None) -> bool:
-    """Whether the words could not be a further wish, as in 'Add product {Lamp and delete Chair}'."""
+    """Whether the words are only a value, and not a second request as in 'Add product {Lamp and delete Chair}'."""
     if all(token.quoted for token in value):
         return True
     text, example = _spelled(value, goal), taught or ""
@@ -105,7 +105,7 @@ def _only_a_value(value: Sequence[Token], goal: str, taught: str | None) -> bool
         return False
     if free & {"then", "also", "but", "not"} or re.search(r"\w{4}[.?!]\s|\d[.?!]\s|\s\+\s|\n|n['’]t\b", text):
         return False
-    # Even where the taught value was a list, a verb after the comma begins a new wish.
+    # Even where the taught value was a list, a verb after the comma begins a new request.
     if any(one.text in ("and", "or", ",", ";") and _is_verb(other.text) for one, other in pairwise(value)):
         return False
     if any(map(str.isdigit, example)):
@@ -118,7 +118,7 @@ def _is_verb(word: str) -> bool:
 
 
 def _can_be_told_apart(pattern: Sequence[Token], filled: Mapping[int, Sequence[Token]]) -> bool:
-    """Two values could be cut elsewhere if nothing parts them, or if what parts them is in one of them too."""
+    """Whether adjacent values split in only one way: something separates them that occurs in neither of them."""
     for one, other in pairwise(filled):
         between = {token.text for token in pattern[one + 1 : other] if token.weight}
         between = between or {token.text for token in pattern[one + 1 : other] if token.text in STOPS}
@@ -129,7 +129,7 @@ def _can_be_told_apart(pattern: Sequence[Token], filled: Mapping[int, Sequence[T
 
 
 def fit(source: str, goal: str, taught: Mapping[str, str]) -> Fit:
-    """`taught` has the values that the task was taught with, which show what a value may look like."""
+    """Matches a goal against a template. The `taught` values show what a value may look like."""
     pattern, said = of_template(source), of_goal(goal)
     whole = sum(token.weight for token in pattern)
     if not whole or not said or max(len(pattern), len(said)) > MOST_TOKENS:

@@ -14,19 +14,19 @@ def _listed(words: str) -> frozenset[str]:
 
 
 ARTICLES = _listed("a an the")
-# They introduce a value, and are no part of it.
+# Words that introduce a value, and are no part of it.
 NAMING = _listed("named called titled")
-# They begin another clause or condition.
+# Words that begin another clause or condition.
 JOINING = _listed(
     "and or but then also plus after before if unless when while until except without not no never dont instead "
     "so because that which who where with using via by to from for in into on onto at as under over about"
 )
-# They say how many, how often or when.
+# Words that say how many, how often or when.
 WIDENING = _listed(
     "all every each both any everything everyone twice again too only daily weekly monthly yearly "
     "now today tomorrow tonight later next permanently forever"
 )
-# They point at something instead of naming it.
+# Words that point at something instead of naming it.
 POINTING = _listed("my our your his her their this these those it them")
 SMALL = ARTICLES | JOINING | POINTING | _listed("of me i is are do does did what s")
 # Verbs that ask for the same. The lexicon's concepts are too wide for that: it has 'pause' with 'ban'.

@@ -1,4 +1,4 @@
-"""The words that a task is found by. Synonyms of the lexicon meet: 'bill' finds 'invoice'."""
+"""The words that a task is indexed by. The lexicon's synonyms match each other: 'bill' finds 'invoice'."""
 
 from urllib.parse import urlsplit
 
@@ -33,11 +33,11 @@ def index_words(name: str, description: str, version: Version) -> list[str]:
 
 
 def gist(name: str, description: str, version: Version) -> str:
-    """The text whose meaning stands for the task. Labels blur a description, so they only stand in for one."""
+    """Returns the text to embed for a task. Labels would dilute a description, so they are used only without one."""
     texts = [description] if description.strip() else list(dict.fromkeys(filter(None, _labels(version))))
     return sentence(gaps.GAP.sub(" ", ". ".join([code_words(name), *texts])))
 
 
 def sentence(text: str) -> str:
-    """As the tokenizer can take it: a command line may hold bytes that are no text."""
+    """Cleans text for the tokenizer, since a command line may hold bytes that are not valid text."""
     return " ".join(text.encode(errors="ignore").decode().split())

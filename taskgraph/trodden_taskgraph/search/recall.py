@@ -18,7 +18,7 @@ from trodden_taskgraph.store.library.tasks import Task
 from trodden_taskgraph.text import template
 from trodden_taskgraph.text.words import code_words, ideas
 
-SHORTLIST = 15  # tasks that are held against the goal word by word, from each of two orders
+SHORTLIST = 15  # tasks that are aligned with the goal word by word, from each of two rankings
 ENOUGH_WORDS = 0.5  # a task is related if it has this share of the goal's words, or the goal of its key words
 ENOUGH_WORDING = 1 / 3  # or if this much of its template and the goal agree, in order
 UNKNOWN_WORD = 0.5  # a word that no task has is probably a value, so missing it counts for less
@@ -35,7 +35,7 @@ class Recalled:
 
 
 @dataclass(frozen=True)
-class _Lead:
+class _Candidate:
     name: str
     asked: float  # the share of the goal's words that the task has
     told: float  # the share of the task's key words that the goal has
@@ -51,7 +51,7 @@ class _Lead:
         return words if self.meaning is None else (words + self.meaning) / 2
 
 
-def _leads(cards: Mapping[str, Card], goal: str) -> list[_Lead]:
+def _candidates(cards: Mapping[str, Card], goal: str) -> list[_Candidate]:
     text = re.sub(r"\bhttps?://", "", goal)
     wanted = {word[:LONGEST_WORD] for word in ideas(code_words(text)) | ideas(text)}
     held = [wanted.intersection(card.words.split()) for card in cards.values()]
@@ -67,43 +67,43 @@ def _leads(cards: Mapping[str, Card], goal: str) -> list[_Lead]:
     if model := embedding.load():
         meanings[:] = embedding.cosines(model.packed(sentence(goal)), [card.vector or b"" for card in cards.values()])
     return [
-        _Lead(name, weight(found) / (whole or 1), weight(key & wanted) / (weight(key) or 1), meaning)
+        _Candidate(name, weight(found) / (whole or 1), weight(key & wanted) / (weight(key) or 1), meaning)
         for name, found, key, meaning in zip(cards, held, keys, meanings, strict=True)
     ]
 
 
-def _weigh(home: Home, lead: _Lead, goal: str) -> Recalled | None:
+def _weigh(home: Home, candidate: _Candidate, goal: str) -> Recalled | None:
     try:
-        task = home.tasks.get(lead.name)
+        task = home.tasks.get(candidate.name)
     except UnknownTask:  # deleted meanwhile
         return None
     about = home.descriptions.get(task.id)
     found = fit(about.goal, goal, task.defaults)
-    if not (lead.related or found.worded_alike or found.share >= ENOUGH_WORDING):
+    if not (candidate.related or found.worded_alike or found.share >= ENOUGH_WORDING):
         return None
     kinds = {one.name: one.kind for one in task.version.parameters}
     values = {name: value for name, value in found.values.items() if kinds.get(name, "secret") != "secret"}
     # After an edit or a rollback, the template may promise a parameter that the task no longer has.
     matches = found.exact and set(template.names(about.goal)) <= kinds.keys()
     # A task with no template has no wording to agree with, and is not marked down for that.
-    wording = found.share if about.goal else lead.told * lead.asked
-    score = (2 * lead.score + wording) / 3 + WORDED_ALIKE * found.worded_alike
+    wording = found.share if about.goal else candidate.told * candidate.asked
+    score = (2 * candidate.score + wording) / 3 + WORDED_ALIKE * found.worded_alike
     return Recalled(task, about, score, values, matches)
 
 
 def recall(
     home: Home, goal: str, origin: str | None = None, most: int = 5, among: Container[str] | None = None
 ) -> list[Recalled]:
-    """Best first, without workflows and unrelated tasks. `origin` keeps only the tasks whose main site is that."""
+    """Returns related tasks, best first, without workflows. `origin` keeps only the tasks with that main site."""
     if not any(map(str.isalnum, goal)):
         return []
     cards = {name: card for name, card in current_cards(home).items() if origin in (None, card.origin)}
     cards = cards if among is None else {name: card for name, card in cards.items() if name in among}
-    leads = _leads(cards, goal) if cards else []
+    candidates = _candidates(cards, goal) if cards else []
     # Long values drown a short template's words, so a task whose key words are all there is looked at too.
     shortlist = dict.fromkeys(
-        heapq.nlargest(max(SHORTLIST, most), leads, key=lambda lead: (lead.related, lead.score))
-        + heapq.nlargest(SHORTLIST, leads, key=lambda lead: (lead.told, lead.score))
+        heapq.nlargest(max(SHORTLIST, most), candidates, key=lambda candidate: (candidate.related, candidate.score))
+        + heapq.nlargest(SHORTLIST, candidates, key=lambda candidate: (candidate.told, candidate.score))
     )
-    found = [one for lead in shortlist if (one := _weigh(home, lead, goal))]
+    found = [one for candidate in shortlist if (one := _weigh(home, candidate, goal))]
     return sorted(found, key=lambda one: (-one.score, one.task.name))[:most]

@@ -1,4 +1,4 @@
-"""What of a repair can travel between people, and when two repairs are the same one."""
+"""Which parts of a repair are shared with other users, and when two repairs count as the same."""
 
 import hashlib
 import json
@@ -20,10 +20,10 @@ def _dismisses(move: Move) -> bool:
 
 
 def lead(variant: Variant) -> Variant:
-    """A variant as a hint of where to look.
+    """Reduces a variant to a hint of where to look for the target.
 
-    Whatever would vouch for it, or let a step be skipped, stays behind. So do the moves that closed a banner:
-    not everyone is shown one, and each runner closes its own.
+    Everything that would vouch for the variant, or let a step be skipped, is dropped. So are the moves that closed a
+    banner: not everyone is shown one, and each runner closes its own.
     """
     moves = tuple(move for move in variant.moves if not _dismisses(move))
     return Variant(page=variant.page, moves=moves, target=variant.target, tree=variant.tree)
@@ -35,7 +35,7 @@ def _mark(element: Element) -> list[object]:
 
 
 def way(variant: Variant) -> str:
-    """Equal for equal repairs. The moves count too, or a wrong way to the right target would hold its place."""
+    """Returns a hash that identifies a repair. It covers the moves, or a wrong route could block the right one."""
     hint = lead(variant)
     moves = [[move.do, *_mark(move.target.element)] for move in hint.moves if move.target]
     aim = _mark(hint.target.element) if hint.target else [hint.page.slot, hint.page.url]
@@ -52,7 +52,7 @@ def is_news(node: StepNode, variant: Variant) -> bool:
 
 
 def fits(node: StepNode, variant: Variant) -> bool:
-    """Whether it could be a way to do this step at all."""
+    """Whether the variant could be a way to perform this step at all."""
     action = node.step.action
     if isinstance(action, Open):
         same_place = variant.page.slot == action.page.slot and variant.page.url.startswith("/")

@@ -27,7 +27,7 @@ def _inconsistency(node: StepNode) -> str | None:
 
 
 def inconsistency(version: Version) -> str | None:
-    """A person consents to the steps as they are told, so a variant must not hide another deed behind one."""
+    """Finds a step whose variant does something other than its description, which is what a user consents to."""
     found = ((number, _inconsistency(node)) for number, node in enumerate(version.body, 1))
     return next((f"step {number} {problem}" for number, problem in found if problem), None)
 
@@ -49,10 +49,10 @@ def _cautions(version: Version, node: StepNode) -> list[str]:
         address = step.action.page.url if isinstance(step.action, Open) else ""
         label = step.target.name if step.target and step.action.activates_target else ""
         path = step.request.path if step.request else ""
-        deeds = concepts(f"{label} {code_words(address)} {code_words(path)}", "grave")
+        actions = concepts(f"{label} {code_words(address)} {code_words(path)}", "grave")
         if element and element.role == "link" and not step.request and structure.commits(version):
-            deeds &= FINAL  # a link called 'Renew' leads to the form that renews
-        said += [f"speaks of '{min(deeds)[1:]}', but is not marked as a commit"] if deeds else []
+            actions &= FINAL  # a link called 'Renew' leads to the form that renews
+        said += [f"speaks of '{min(actions)[1:]}', but is not marked as a commit"] if actions else []
     for name in sorted(names_in((step.action, step.dialogs)) & {secret.name for secret in version.secrets}):
         hidden = isinstance(step.action, Fill) and element and element.attributes.get("type") == "password"
         said += [] if hidden else [f"puts the secret {{{name}}} somewhere other than a password field"]
@@ -60,6 +60,6 @@ def _cautions(version: Version, node: StepNode) -> list[str]:
 
 
 def cautions(version: Version) -> list[tuple[int, str]]:
-    """For each step that sends something or calls for care, its number and why."""
+    """Returns the number of each step that sends something or calls for care, with the reasons."""
     found = ((number, _cautions(version, node)) for number, node in enumerate(version.body, 1))
     return [(number, "; ".join(said)) for number, said in found if said]

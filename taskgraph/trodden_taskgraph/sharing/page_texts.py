@@ -6,7 +6,7 @@ from typing import Any
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.base import Frozen
 
-# The format's own words, and places in a page's structure.
+# Fields that hold the format's keywords or a page's structure, rather than text.
 STRUCTURE = frozenset({"node", "do", "by", "effect", "kind", "slot", "role", "tag", "region", "place", "visibility"})
 
 

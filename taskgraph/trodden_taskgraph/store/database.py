@@ -19,7 +19,7 @@ BUSY_SECONDS = 30
 CONNECTIONS = 10  # to PostgreSQL, for each process
 MIGRATION_LOCK = int.from_bytes(b"trodden")
 # Without these, a server that vanished would hold a request for a quarter of an hour. The URL can overrule them.
-PATIENCE = {"connect_timeout": "5", "keepalives_idle": "30", "keepalives_interval": "10", "tcp_user_timeout": "60000"}
+TIMEOUTS = {"connect_timeout": "5", "keepalives_idle": "30", "keepalives_interval": "10", "tcp_user_timeout": "60000"}
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def _sqlite(path: Path) -> Engine:
 
 def _postgresql(url: URL) -> Engine:
     return create_engine(
-        url.set(drivername="postgresql+psycopg", query={**PATIENCE, **url.query}),
+        url.set(drivername="postgresql+psycopg", query={**TIMEOUTS, **url.query}),
         # A prepared statement would keep one plan for a rare word and a common one.
         connect_args={"prepare_threshold": None},
         isolation_level="READ COMMITTED",
@@ -68,7 +68,7 @@ def _postgresql(url: URL) -> Engine:
 
 
 class Database:
-    """A file is SQLite's, and a URL is PostgreSQL's."""
+    """A database in SQLite if given a path, and in PostgreSQL if given a URL."""
 
     def __init__(self, place: Path | URL, schema: Schema = HOME_SCHEMA) -> None:
         self.place, self._schema = place, schema
@@ -83,7 +83,7 @@ class Database:
     def __str__(self) -> str:
         if isinstance(self.place, Path):
             return str(self.place)
-        # A password can stand in the query too.
+        # Leave out the query too, since it can hold a password.
         return str(URL.create("postgresql", host=self.place.host, port=self.place.port, database=self.place.database))
 
     def close(self) -> None:
@@ -91,7 +91,7 @@ class Database:
 
     @contextmanager
     def transaction(self, write: bool = False) -> Iterator[Connection]:
-        """A reader sees one moment. On PostgreSQL writers run side by side, and must lock what they depend on."""
+        """Opens a transaction. A reader sees one snapshot; PostgreSQL's writers must lock the rows they depend on."""
         actions: list[Callable[[Database], None]] = []
         try:
             with self._engine.connect() as connection:
@@ -153,7 +153,7 @@ class Repository:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def _rows(self, query: Executable) -> list[Row[Any]]:
+    def _rows(self, query: Executable) -> list[Row[*tuple[Any, ...]]]:
         with self._database.transaction() as connection:
             return list(connection.execute(query))
 

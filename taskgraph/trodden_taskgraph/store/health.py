@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, case, func, inser
 
 from trodden_taskgraph.format.taskfile import WORKFLOW
 from trodden_taskgraph.store.database import Repository, now
-from trodden_taskgraph.store.tables import abouts, healths, repairs, runs, tallies, tasks
+from trodden_taskgraph.store.tables import descriptions, health, repairs, runs, tallies, tasks
 
 Told = Literal["broken", "needs-person", "down", "healthy"]  # what one run can find
 Condition = Literal[Told, "drifting", "stale", "new"]
@@ -32,27 +32,27 @@ class Health:
 
 
 def begin(connection: Connection, task_id: int, origin: str) -> None:
-    """For a task that has been taught or changed: what was found of it before no longer holds."""
+    """Resets the health of a task that was taught or changed, since earlier findings no longer apply."""
     fresh = {"origin": origin, "condition": None, "detail": "", "seen_at": now()}
-    if not connection.execute(update(healths).filter_by(task_id=task_id).values(fresh)).rowcount:
-        connection.execute(insert(healths).values(task_id=task_id, **fresh))
+    if not connection.execute(update(health).filter_by(task_id=task_id).values(fresh)).rowcount:
+        connection.execute(insert(health).values(task_id=task_id, **fresh))
 
 
 def tell(connection: Connection, task_id: int, condition: Told, detail: str) -> None:
     found = {"condition": condition, "detail": detail, "seen_at": now()}
-    connection.execute(update(healths).filter_by(task_id=task_id).values(found))
+    connection.execute(update(health).filter_by(task_id=task_id).values(found))
 
 
 def count(connection: Connection, task_id: int, done: bool) -> None:
-    sums = {"runs": healths.c.runs + 1, "done": healths.c.done + int(done)}
-    connection.execute(update(healths).filter_by(task_id=task_id).values(sums))
+    sums = {"runs": health.c.runs + 1, "done": health.c.done + int(done)}
+    connection.execute(update(health).filter_by(task_id=task_id).values(sums))
     today = update(tallies).filter_by(day=date.today())
     if not connection.execute(today.values(runs=tallies.c.runs + 1, done=tallies.c.done + int(done))).rowcount:
         connection.execute(insert(tallies).values(day=date.today(), runs=1, done=int(done)))
 
 
 def uncount(connection: Connection, task_id: int) -> None:
-    """Takes a task's runs out of the days' sums."""
+    """Subtracts a task's runs from the daily totals."""
     ended = select(runs.c.finished_at, runs.c.status).filter_by(task_id=task_id, counted=True)
     made = Counter((at.replace(tzinfo=UTC).astimezone().date(), status) for at, status in connection.execute(ended))
     for (day, status), many in made.items():
@@ -62,27 +62,27 @@ def uncount(connection: Connection, task_id: int) -> None:
 
 
 def _condition() -> ColumnElement[str]:
-    """A task is drifting while it has a repair that nobody has looked at."""
+    """Computes a task's condition in SQL. A task is drifting while it has a repair that nobody has reviewed."""
     return case(
-        (healths.c.condition != "healthy", healths.c.condition),
-        (healths.c.task_id.in_(select(repairs.c.task_id).filter_by(verdict=None)), "drifting"),
-        (healths.c.seen_at < now() - STALE_AFTER, "stale"),
-        else_=func.coalesce(healths.c.condition, "new"),
+        (health.c.condition != "healthy", health.c.condition),
+        (health.c.task_id.in_(select(repairs.c.task_id).filter_by(verdict=None)), "drifting"),
+        (health.c.seen_at < now() - STALE_AFTER, "stale"),
+        else_=func.coalesce(health.c.condition, "new"),
     )
 
 
 def _chosen(query: Query, text: str, origin: str) -> Query:
     workflow = tasks.c.name.bool_op("GLOB")(f"{WORKFLOW}*") | tasks.c.name.bool_op("GLOB")(f"*/{WORKFLOW}*")
-    query = query.select_from(healths.join(tasks)).where(~workflow)
+    query = query.select_from(health.join(tasks)).where(~workflow)
     for word in text.split()[:12]:
-        described = abouts.c.document["description"].as_string().icontains(word, autoescape=True)
-        named = (column.icontains(word, autoescape=True) for column in (tasks.c.name, healths.c.origin))
-        query = query.where(or_(*named, tasks.c.id.in_(select(abouts.c.task_id).where(described))))
-    return query.where(healths.c.origin == origin) if origin else query
+        described = descriptions.c.document["description"].as_string().icontains(word, autoescape=True)
+        named = (column.icontains(word, autoescape=True) for column in (tasks.c.name, health.c.origin))
+        query = query.where(or_(*named, tasks.c.id.in_(select(descriptions.c.task_id).where(described))))
+    return query.where(health.c.origin == origin) if origin else query
 
 
 def _rows() -> Select[Any]:
-    return select(healths, tasks.c.name, _condition().label("verdict"))
+    return select(health, tasks.c.name, _condition().label("verdict"))
 
 
 def _health(row: Row[Any]) -> Health:
@@ -106,17 +106,17 @@ class HealthRecords(Repository):
     def worst_first(
         self, text: str = "", origin: str = "", conditions: tuple[str, ...] = (), start: int = 0, most: int = 50
     ) -> list[Health]:
-        """Workflows are left out."""
+        """Returns a page of tasks, the least healthy first. Workflows are left out."""
         query = _chosen(_rows(), text, origin).where(*[_condition().in_(conditions)] * bool(conditions))
         rank = case({name: place for place, name in enumerate(WORST_FIRST)}, value=_condition())
         return list(map(_health, self._rows(query.order_by(rank, tasks.c.name).offset(start).limit(most))))
 
     def by_site(self) -> list[tuple[str, str, int]]:
-        """How many tasks of each site are in each condition."""
-        query = _chosen(select(healths.c.origin, _condition().label("verdict"), func.count()), "", "")
-        return [(row.origin, row.verdict, row[2]) for row in self._rows(query.group_by(healths.c.origin, "verdict"))]
+        """Counts the tasks of each site in each condition."""
+        query = _chosen(select(health.c.origin, _condition().label("verdict"), func.count()), "", "")
+        return [(row.origin, row.verdict, row[2]) for row in self._rows(query.group_by(health.c.origin, "verdict"))]
 
     def days(self, since: date) -> dict[date, tuple[int, int]]:
-        """The runs of each day, and how many of them were done."""
+        """Returns, for each day, the number of runs and how many of them succeeded."""
         rows = self._rows(select(tallies).where(tallies.c.day >= since))
         return {row.day: (row.runs, row.done) for row in rows}

@@ -31,11 +31,11 @@ from trodden_taskgraph.store.profiles import Profiles
 from trodden_taskgraph.store.waiting import Waiting
 
 
-def _is_held(lock: Path, patience: float = 0) -> bool:
+def _is_held(lock: Path, seconds: float = 0) -> bool:
     if not lock.exists():
         return False
     try:
-        with FileLock(lock, timeout=patience):
+        with FileLock(lock, timeout=seconds):
             return False
     except Timeout:
         return True
@@ -75,7 +75,7 @@ class Home:
 
     @contextmanager
     def running(self, run_id: str) -> Iterator[None]:
-        """Holds a lock that the system lets go of however the process ends."""
+        """Marks a run as under way, with a lock that the operating system releases however the process ends."""
         lock = self.path / "running" / run_id
         try:
             with FileLock(lock, thread_local=False):
@@ -84,7 +84,7 @@ class Home:
             lock.unlink(missing_ok=True)
 
     def watching(self) -> AbstractContextManager[None]:
-        """Two watchers on one home would check, and tell, everything twice. `is_watched` holds the lock briefly."""
+        """Admits one watcher, as two would check and alert twice. `is_watched` holds the lock briefly."""
         return self.alone("watch", "`trodden watch`")
 
     @contextmanager
@@ -100,14 +100,14 @@ class Home:
             lock.release()
 
     def is_running(self, run_id: str) -> bool:
-        """It is patient, or another process's look at the same lock could pass for the run."""
+        """Waits briefly for the run's lock, since another process that is only testing it would look like the run."""
         return _is_held(self.path / "running" / run_id, 0.2)
 
     def is_watched(self) -> bool:
         return self.is_held("watch")
 
     def is_held(self, name: str) -> bool:
-        """Whether anyone is `alone` under that name."""
+        """Whether any process holds the lock that `alone` takes under that name."""
         return _is_held(self.path / f"{name}.lock")
 
     def running_now(self) -> list[str]:
@@ -115,7 +115,7 @@ class Home:
         return [lock.name for lock in sorted((self.path / "running").iterdir()) if _is_held(lock)]
 
     def stamp(self) -> int:
-        """It changes whenever any process has written to the store."""
+        """Returns a number that changes whenever any process writes to the store."""
         # Opening the file instead would let go of the locks that this process has on it.
         return (self.path / "trodden.db").stat().st_mtime_ns
 

@@ -1,4 +1,4 @@
-"""What the anonymizer must know of this user: the terms they have set, and the values they have typed."""
+"""What the anonymizer must know of this user: the words to always or never remove, and the values they have typed."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Literal
 from sqlalchemy import Connection, delete, insert, select, union
 
 from trodden_taskgraph.store.database import Repository
-from trodden_taskgraph.store.tables import defaults, terms, typed
+from trodden_taskgraph.store.tables import defaults, privacy_rules, typed
 
 
 @dataclass(frozen=True)
@@ -17,14 +17,14 @@ class Rules:
 
 
 def remember(connection: Connection, task_id: int, values: Mapping[str, str]) -> None:
-    """A stored page may echo the values that it was captured with, long after they have stopped being defaults."""
+    """Records typed values. A stored page may still show them long after they have stopped being defaults."""
     old = set(map(tuple, connection.execute(select(typed.c.name, typed.c.value).filter_by(task_id=task_id))))
     if new := set(values.items()) - old:
         connection.execute(insert(typed), [{"task_id": task_id, "name": name, "value": value} for name, value in new])
 
 
 def forget(connection: Connection, task_id: int, secrets: Collection[str]) -> None:
-    """For parameters that have been made secrets, under whatever name they had."""
+    """Deletes the recorded values of parameters that have become secrets, under whatever name they had."""
     theirs = (
         select(table.c.value).filter_by(task_id=task_id).where(table.c.name.in_(secrets)) for table in (typed, defaults)
     )
@@ -33,16 +33,18 @@ def forget(connection: Connection, task_id: int, secrets: Collection[str]) -> No
 
 class PrivacyRules(Repository):
     def all(self) -> Rules:
-        rows = self._rows(select(terms).order_by(terms.c.term))
+        rows = self._rows(select(privacy_rules).order_by(privacy_rules.c.term))
         return Rules(*([row.term for row in rows if row.rule == rule] for rule in ("remove", "keep")))
 
     def set(self, term: str, rule: Literal["remove", "keep"] | None) -> bool:
-        """Returns whether it had a rule before."""
+        """Sets or clears the rule for a word or phrase. Returns whether it had a rule before."""
         with self._database.transaction(write=True) as connection:
-            same = [one for one in connection.scalars(select(terms.c.term)) if one.casefold() == term.casefold()]
-            connection.execute(delete(terms).where(terms.c.term.in_(same)))
+            same = [
+                one for one in connection.scalars(select(privacy_rules.c.term)) if one.casefold() == term.casefold()
+            ]
+            connection.execute(delete(privacy_rules).where(privacy_rules.c.term.in_(same)))
             if rule:
-                connection.execute(insert(terms).values(term=term, rule=rule))
+                connection.execute(insert(privacy_rules).values(term=term, rule=rule))
         return bool(same)
 
     def typed(self) -> list[str]:

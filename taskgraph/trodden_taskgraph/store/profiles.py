@@ -1,4 +1,4 @@
-"""Profiles: saved browser state, which is as good as a password. Each is one file that only its user can read."""
+"""Profiles are saved browser state, as sensitive as a password. Each is one file that only its user can read."""
 
 import json
 import re
@@ -28,7 +28,7 @@ class Profile:
 
 
 def _merged(stored: State, before: State, after: State) -> State:
-    """Only what this window changed is written: another may have saved a log-in meanwhile."""
+    """Applies only this window's changes to the stored state, since another may have saved a log-in meanwhile."""
     merged = {}
     for part, key in _KEYS.items():
         now, old, new = ({key(one): one for one in state[part]} for state in (stored, before, after))
@@ -52,7 +52,7 @@ class Profiles:
         return sorted(path.stem for path in self._folder.glob("*.json"))
 
     def get(self, name: str) -> Profile:
-        """A profile that does not exist yet is empty."""
+        """Loads a profile. One that does not exist yet is empty."""
         path = self._path(name)
         try:
             document = json.loads(path.read_bytes())

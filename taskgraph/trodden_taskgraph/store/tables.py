@@ -41,7 +41,7 @@ tasks = Table(
     Column("head", Integer, nullable=False),
 )
 
-# So that no other task gets the id, which a run under way or an open page may still hold.
+# Deleted ids are never reused, since a run under way or an open page may still hold one.
 deleted_tasks = Table("deleted_tasks", metadata, Column("id", Integer, primary_key=True))
 # A version's document names its steps and variants by hash; tasks share those rows.
 versions = Table(
@@ -73,7 +73,7 @@ standings = Table(
     Column("updated_at", DateTime(timezone=True), nullable=False),
 )
 
-# What follows never leaves this machine, the outbox aside.
+# The tables below never leave this machine, except for the outbox.
 defaults = Table(
     "defaults",
     metadata,
@@ -138,7 +138,7 @@ outbox = Table(
     Column("created_at", DateTime(timezone=True), nullable=False),
 )
 
-terms = Table(
+privacy_rules = Table(
     "terms", metadata, Column("term", String(200), primary_key=True), Column("rule", String(8), nullable=False)
 )
 
@@ -154,7 +154,7 @@ typed = Table(
 task_profiles = Table("task_profiles", metadata, _task(), Column("profile", String(64), nullable=False))
 
 # The sites to which a watcher must not send a password.
-untouchable = Table(
+blocked_logins = Table(
     "untouchable", metadata, Column("origin", String(300), primary_key=True), Column("why", String(16), nullable=False)
 )
 
@@ -183,7 +183,7 @@ alerts = Table(
     Column("body", Text, nullable=False),
 )
 
-abouts = Table("abouts", metadata, _task(), Column("document", JSON, nullable=False))
+descriptions = Table("abouts", metadata, _task(), Column("document", JSON, nullable=False))
 
 # What search derives from a task, so that it need not unfold every version. Any row can be made again.
 cards = Table(
@@ -227,12 +227,12 @@ turns = Table(
 )
 
 # What runs and checks have found, summed up so that the overview need not read them.
-healths = Table(
+health = Table(
     "healths",
     metadata,
     _task(),
     Column("origin", String(300), nullable=False),
-    Column("condition", String(16)),  # null until a run has told
+    Column("condition", String(16)),  # null until a run or check has reported one
     Column("detail", Text, nullable=False, server_default=""),
     Column("seen_at", DateTime(timezone=True), nullable=False),  # or when it was taught
     Column("runs", Integer, nullable=False, server_default="0"),
@@ -260,10 +260,10 @@ repairs = Table(
     Column("run_id", String(32)),
     Column("at", DateTime(timezone=True), nullable=False),
     Column("verdict", String(16)),
-    Column("variant", JSON(none_as_null=True)),  # of a rejected one, which no version may have any more
+    Column("variant", JSON(none_as_null=True)),  # kept for a rejected repair, which may be in no version
 )
 
-# Runs that have ended for want of a person, with what it takes to start them again.
+# Runs that ended because they needed a person, with what it takes to start them again.
 waits = Table(
     "waits",
     metadata,
@@ -273,7 +273,7 @@ waits = Table(
     Column("given", JSON, nullable=False),
 )
 
-# Of runs that are waiting in another process.
+# The questions of runs that are waiting for an answer in another process.
 questions = Table(
     "questions",
     metadata,
@@ -283,7 +283,7 @@ questions = Table(
     Column("answer", Integer),
 )
 
-# Each belongs to a run of a task, or to a teaching, and goes with it.
+# The predictor's examples. Each belongs to a task's run or to a teaching, and is deleted with it.
 examples = Table(
     "examples",
     metadata,
@@ -337,7 +337,7 @@ schedules = Table(
     Column("cron", String(200), nullable=False),
     Column("zone", String(64), nullable=False),
     Column("orders", JSON, nullable=False),
-    Column("since", DateTime(timezone=True), nullable=False),  # all that was due until then is among the occurrences
+    Column("since", DateTime(timezone=True), nullable=False),  # every run due by then is in `occurrences`
 )
 
 occurrences = Table(

@@ -1,4 +1,4 @@
-"""What waits for a person: runs that have ended for want of one, and the questions of runs that have not."""
+"""What waits for a person: runs that ended because they needed one, and the questions of runs still going."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class Posted:
 
 
 def leave(connection: Connection, task_id: int, job: str, run_id: str, given: Mapping[str, Any] | None) -> None:
-    """A run takes the place of the earlier ones of its job. With no `given`, it does not wait."""
+    """Replaces the job's waiting run with this one. With no `given`, the job no longer waits."""
     connection.execute(delete(waits).filter_by(task_id=task_id, job=job))
     if given is not None:
         connection.execute(insert(waits).values(task_id=task_id, job=job, run_id=run_id, given=given))
@@ -44,13 +44,13 @@ def leave(connection: Connection, task_id: int, job: str, run_id: str, given: Ma
 
 
 def forget(connection: Connection, task_id: int) -> None:
-    """After an edit, the values may have other names, or have become secrets."""
+    """Drops a task's waiting runs. After an edit, their values may have other names, or have become secrets."""
     connection.execute(delete(waits).filter_by(task_id=task_id))
 
 
 class Waiting(Repository):
     def runs(self) -> list[Wait]:
-        """Newest first."""
+        """Returns the runs that wait for a person, newest first."""
         query = select(waits, tasks.c.name, runs.c.started_at, runs.c.error).select_from(waits.join(tasks))
         query = query.join(runs, runs.c.id == waits.c.run_id).order_by(waits.c.run_id.desc())
         return [
@@ -65,7 +65,7 @@ class Waiting(Repository):
         self._write(insert(questions).values(id=question.id, document=vars(question), picture=picture))
 
     def questions(self) -> list[Posted]:
-        """Those with no answer yet, whether or not their run is still there to hear one."""
+        """Returns the unanswered questions, whether or not their run is still alive."""
         query = select(questions.c.document).filter_by(answer=None).order_by(questions.c.id)
         return [Posted(**document) for document in self._values(query)]
 

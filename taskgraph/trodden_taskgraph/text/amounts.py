@@ -8,7 +8,7 @@ _SIGNS = r"(?:[$€£¥₹]|USD|EUR|GBP|CHF)"
 
 
 def readings(text: str) -> dict[str, Decimal]:
-    """By decimal mark. `1,234` has two that differ."""
+    """Returns the number that the text means under each decimal mark. `1,234` has two different readings."""
     bare = re.sub(rf"^([-(]?)\s*{_SIGNS}\s*|\s*{_SIGNS}$", r"\1", text.strip()[:60].replace("−", "-"))
     bare = re.sub(r"^\((.*)\)$", r"-\1", bare)
     found = {}

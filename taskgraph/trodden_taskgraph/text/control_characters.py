@@ -1,4 +1,4 @@
-"""Characters that would work a terminal, reorder the text around them, or cannot be encoded."""
+"""Characters that would control a terminal, reorder the text around them, or cannot be encoded."""
 
 import re
 

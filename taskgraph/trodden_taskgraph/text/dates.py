@@ -20,7 +20,7 @@ EXAMPLES = "2026-11-03, today, today-7d, last-month or last-month.end"
 
 @dataclass(frozen=True)
 class Period:
-    """Both ends belong to it."""
+    """A range of days, including both ends."""
 
     start: date
     end: date
@@ -30,7 +30,7 @@ class Period:
 
     @property
     def label(self) -> str:
-        """For a file's name, which should sort."""
+        """The shortest ISO form (a year, month, day or range), so that file names sort."""
         month = f"{self.start:%Y-%m}"
         return next((one for one in (month[:4], month) if self == read(one, "yyyy-mm"[: len(one)])), str(self))
 
@@ -39,7 +39,7 @@ class Period:
 
 
 def _months(first: int, count: int) -> Period:
-    """`first` counts from January of the year 0."""
+    """Returns `count` months from the month `first`, which is counted from January of the year 0."""
     (year, month), (last_year, last_month) = divmod(first, 12), divmod(first + count - 1, 12)
     last_day = calendar.monthrange(last_year, last_month + 1)[1]
     return Period(date(year, month + 1, 1), date(last_year, last_month + 1, last_day))
@@ -64,7 +64,7 @@ def relative(text: str, today: date) -> Period | None:
 
 
 def asked_for(text: str, today: date) -> Period | None:
-    """A relative date, an ISO day or month, or two days with `..` between them."""
+    """Parses a relative date, an ISO day or month, or two days with `..` between them."""
     first, dots, last = text.strip().partition("..")
     if not dots:
         return relative(first, today) or read(first, "yyyy-mm-dd") or read(first, "yyyy-mm")
@@ -85,7 +85,7 @@ def _month_names(language: str, short: bool) -> tuple[str, ...]:
 
 
 def _month(name: str, language: str) -> int:
-    """0 if it is no month's. Many a page is in English whatever it says of itself."""
+    """Returns a month's number, or 0. English is tried too, since many pages declare the wrong language."""
     for tongue in dict.fromkeys((language, "en")):
         for short in (False, True):
             if (folded := name.casefold()) in (names := [one.casefold() for one in _month_names(tongue, short)]):
@@ -94,7 +94,7 @@ def _month(name: str, language: str) -> int:
 
 
 def language_of(text: str, language: str) -> str:
-    """The page's, if the text names a month as that language does. Else English, which goes without saying."""
+    """Returns the page's language if the text names a month in it, or else "" for English."""
     tongue = language.partition("-")[0].lower()
     said = set(re.findall(r"[^\W\d]+", text.casefold()))
     if tongue in ("", "en") or not said:
@@ -104,7 +104,7 @@ def language_of(text: str, language: str) -> str:
 
 
 def read(text: str, layout: str, language: str = "") -> Period | None:
-    """The day, month or year that the text is, in that layout."""
+    """Parses the text as a day, month or year in that layout."""
     shapes = {"yyyy": r"(\d{4})", "yy": r"(\d\d)", "mmmm": r"([^\W\d]+)", "mmm": r"([^\W\d]+)"}
     parts = _PART.findall(layout)
     literals = map(re.escape, _PART.split(layout))
@@ -135,7 +135,7 @@ def write(day: date, layout: str, language: str = "") -> str:
 
 
 def layouts_of(text: str, language: str = "") -> list[str]:
-    """Each way in which the text is a day or a month. `03/04/2026` has two."""
+    """Returns each layout in which the text is a valid day or month. `03/04/2026` has two."""
     pieces = re.split(r"([ ,./-]+)", text.strip()[:40])
     tokens, marks = pieces[::2], [*pieces[1::2], ""]
     orders = {2: ("ym", "my"), 3: ("ymd", "dmy", "mdy")}.get(len(tokens), ())
@@ -159,6 +159,6 @@ def layouts_of(text: str, language: str = "") -> list[str]:
 
 
 def readings(text: str, language: str = "") -> dict[str, Period]:
-    """By layout. A time of day is left aside."""
+    """Returns the date that the text means in each possible layout, ignoring any time of day."""
     day = re.sub(r"(T|,? )\d\d?:\d\d.*", "", text.strip())
     return {one: period for one in layouts_of(day, language) if (period := read(day, one, language))}

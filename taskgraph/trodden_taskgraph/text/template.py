@@ -37,7 +37,7 @@ def names(template: str) -> list[str]:
 
 
 def sole_name(template: str) -> str | None:
-    """The name, if the template is one reference and nothing else."""
+    """Returns the name if the template is a single reference and nothing else."""
     token = _TOKEN.fullmatch(template)
     return token[1] if token else None
 
@@ -69,7 +69,7 @@ def fresh_name(name: str, taken: Container[str]) -> str:
 
 
 def slug(label: str, fallback: str = "value") -> str:
-    """A name made from a label: 'E-mail address:' gives `e_mail_address`."""
+    """Makes a name from a label: 'E-mail address:' gives `e_mail_address`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label)
     plain = unicodedata.normalize("NFKD", spaced).encode("ascii", "ignore").decode().lower()
     name = "_".join(re.findall(r"[a-z0-9]+", plain)[:4])[:48].lstrip("0123456789_")

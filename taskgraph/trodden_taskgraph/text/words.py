@@ -1,4 +1,8 @@
-"""Labels as words and concepts."""
+"""Analyses labels with the word lists in lexicon.toml.
+
+A concept is a group of synonyms, written like '@delete'. Its class is 'plain' (submits a form), 'actions', 'grave' (an
+action with consequences) or 'things' (what a field asks for). A label's ideas are its concepts and other stems.
+"""
 
 import re
 import tomllib
@@ -24,20 +28,20 @@ _COUNT = re.compile(r"[(\[]\d+\+?[)\]]|(?<!\S)\d+(?= [^\W\d]{3})")
 
 @lru_cache(maxsize=65536)
 def words(text: str) -> tuple[str, ...]:
-    """Lower-case words, without the punctuation and quoting that sites change freely."""
+    """Returns the words in lower case, without the punctuation and quoting that sites change freely."""
     folded = re.sub(r"['’`]", "", unicodedata.normalize("NFKC", text)).casefold()
     return tuple(re.findall(r"[^\W_]+", folded.replace("&", " and ")))
 
 
 @lru_cache(maxsize=65536)
 def plain(text: str) -> str:
-    """For comparing labels. One made only of symbols, such as '×', is kept as it is."""
+    """Normalizes a label for comparison. One made only of symbols, such as '×', stays as it is."""
     return " ".join(words(text)) or text.strip()
 
 
 @lru_cache(maxsize=65536)
 def steady(text: str) -> str:
-    """`plain`, less the counts, dates and amounts that change from day to day."""
+    """Normalizes a label like `plain`, and drops the counts, dates and amounts that change from day to day."""
     if not any(map(str.isdigit, text)) and "day" not in text:
         return plain(text)
     bare = _COUNT.sub(" ", DATE.sub(" ", MONEY.sub(" ", text)))
@@ -45,7 +49,7 @@ def steady(text: str) -> str:
 
 
 def code_words(identifier: str) -> str:
-    """'billingAddress_1' as 'billing Address 1'."""
+    """Splits an identifier into words: 'billingAddress_1' gives 'billing Address 1'."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", identifier)
 
 
@@ -109,7 +113,7 @@ def lexicon() -> Lexicon:
 
 @lru_cache(maxsize=65536)
 def ideas(text: str) -> frozenset[str]:
-    """The label's concepts (marked '@') and remaining word stems: 'Your surname' gives {'@family'}."""
+    """Returns the label's concepts (marked '@') and other word stems: 'Your surname' gives {'@family'}."""
     known, found, position = lexicon(), set[str](), 0
     stems = tuple(stem(word) for word in words(text) if word != "selected")  # not the verb 'select'
     while position < len(stems):
@@ -123,19 +127,19 @@ def ideas(text: str) -> frozenset[str]:
 
 
 def concepts(text: str, *classes: str) -> frozenset[str]:
-    """Those of the label's ideas that are 'plain', 'actions', 'grave' or 'things'."""
+    """Returns the label's concepts of the given classes: 'plain', 'actions', 'grave' or 'things'."""
     return frozenset(idea for idea in ideas(text) if any(idea in lexicon().classes[one] for one in classes))
 
 
 def spelled(idea: str) -> str:
-    """A concept, or a phrase that `mentions` gave as stems, as a person would write it."""
+    """Returns a concept, or a stemmed phrase from `mentions`, as a person would write it."""
     known = lexicon()
     written = (pair for kind in known.kinds for pair in zip(known.kinds[kind], known.verbatim[kind], strict=True))
     return next((phrase for stems, phrase in written if stems == idea), idea.lstrip("@"))
 
 
 def mentions(text: str, kind: str) -> list[str]:
-    """The phrases of one of the lexicon's kinds that the text holds, in the lexicon's order."""
+    """Returns the phrases of one of the lexicon's kinds that occur in the text, stemmed, in the lexicon's order."""
     spaced = _spaced(text)
     return [phrase for phrase in lexicon().kinds[kind] if f" {phrase} " in spaced]
 
@@ -172,14 +176,14 @@ def means_continue(title: str) -> bool:
 
 
 def says(text: str, kind: str) -> list[str]:
-    """`mentions`, where a word's form matters: 'booked' is a success, and 'booking' is not."""
+    """Works like `mentions` without stemming: 'booked' reports a success, and 'booking' does not."""
     spaced = f" {' '.join(words(text))} "
     return [phrase for phrase in lexicon().verbatim[kind] if f" {phrase} " in spaced]
 
 
 @lru_cache(maxsize=4096)
 def _sides(text: str) -> tuple[frozenset[int], ...]:
-    """For each contrast, those of its sides that the text names."""
+    """Returns, for each of the lexicon's contrasts, the sides that the text mentions."""
     spaced = _spaced(text)
     return tuple(
         frozenset(n for n, side in enumerate(sides) if any(f" {' '.join(phrase)} " in spaced for phrase in side))
@@ -195,7 +199,7 @@ def contrast(one: str, other: str) -> bool:
 
 
 def reversed_by_prefix(one: str, other: str) -> bool:
-    """'Subscribe' and 'Unsubscribe', 'activate' and 'deactivate'."""
+    """Whether a prefix makes one label the opposite of the other, as in 'Subscribe' and 'Unsubscribe'."""
     first, second = set(_stems(one)), set(_stems(other))
     return any(
         prefix + word in theirs - ours

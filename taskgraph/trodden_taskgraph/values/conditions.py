@@ -1,4 +1,4 @@
-"""Whether a branch is taken. A value that cannot be judged stops the run: it never passes for a no."""
+"""Decides whether a branch is taken. A value that cannot be compared stops the run rather than count as false."""
 
 from collections.abc import Mapping
 from datetime import date
@@ -15,7 +15,7 @@ def same_answer(one: str, other: str) -> bool:
 
 
 def _verdicts(block: If, value: str, other: str, today: date, language: str) -> set[bool]:
-    """One for each way in which the two can be read."""
+    """Returns the test's result for each way in which the two values can be parsed."""
     if block.test == "is":
         return {same_answer(value, other)}
     if block.test == "contains":

@@ -1,4 +1,4 @@
-"""Whether a field took a value: sites respace, recase and reformat what is typed."""
+"""Checks whether a field accepted a value, given that sites change the spacing, case and format of what is typed."""
 
 import re
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ def holds_value(typed: str, field: Element, shown: str) -> bool:
     if typed == shown:
         return True
     number = as_number(typed)
-    is_code = field.attributes.get("type") == "tel" or re.fullmatch(r"0\d{2,}", typed)  # its zeros count
+    is_code = field.attributes.get("type") == "tel" or re.fullmatch(r"0\d{2,}", typed)  # leading zeros count
     if number is not None and as_number(shown) is not None and not is_code:
         return number == as_number(shown)
     if not squeezed(typed):
@@ -50,7 +50,7 @@ def date_layout(field: Element) -> str | None:
 
 
 def for_field(text: str, taught: Element, field: Element, written: Sequence[str] = ()) -> str:
-    """A date rewritten the way the field says that it wants one. Anything else, or any doubt, leaves it alone."""
+    """Rewrites a date in the layout that the field asks for. Other values and ambiguous dates stay as they are."""
     wanted = date_layout(field)
     given = "yyyy-mm-dd" if _ISO.fullmatch(text) else date_layout(taught)
     numbers = re.fullmatch(r"(\d+)[./-](\d+)[./-](\d+)", text)

@@ -24,7 +24,7 @@ def yes_or_no(text: str) -> bool | None:
 
 
 def learn(parameter: Parameter, text: str, field: Element | None, language: str) -> Parameter:
-    """`field` is where the value was entered, if it was."""
+    """Infers a parameter's type from its taught value. `field` is where the value was entered, if anywhere."""
     if parameter.kind in ("secret", "file"):
         return parameter
     layouts = [one for one in dates.layouts_of(text, language) if "yyyy" in one]
@@ -44,7 +44,7 @@ def learn(parameter: Parameter, text: str, field: Element | None, language: str)
 
 
 def retyped(parameter: Parameter, said: str) -> Parameter:
-    """As the user says that it is: `text`, `0.00`, `0,00`, or a layout."""
+    """Returns the parameter with the type that the user gave: `text`, `0.00`, `0,00`, or a date layout."""
     plain = Parameter(name=parameter.name)
     if parameter.kind in ("secret", "file"):
         raise BadInput(f"'{parameter.name}' is a {parameter.kind}, and has no other type.")
@@ -58,7 +58,7 @@ def retyped(parameter: Parameter, said: str) -> Parameter:
 
 
 def _day_of(parameter: Parameter, period: Period, text: str) -> date:
-    """`--param from=last-month` can only mean its first day."""
+    """Picks one day of a period by the parameter's name: `--param from=last-month` means its first day."""
     said = set(code_words(parameter.name).split())
     if period.start == period.end or (said & _STARTS and not said & _ENDS):
         return period.start
@@ -84,7 +84,7 @@ def write_date(parameter: Parameter, period: Period, text: str) -> str:
 
 
 def for_site(parameter: Parameter, text: str, today: date) -> str:
-    """The value as the site was taught to get it. What is not understood is the site's to judge."""
+    """Formats a value like the taught one. A value that cannot be parsed is left for the site to judge."""
     if parameter.kind == "number" and parameter.written:
         found = amounts.readings(text)
         dressed = parameter.written[0] not in found or not re.fullmatch(r"-?\d*[.,]?\d*", text)
@@ -101,7 +101,7 @@ def for_site(parameter: Parameter, text: str, today: date) -> str:
 
 
 def in_iso(parameter: Parameter, text: str) -> str:
-    """For a file's name, which should sort."""
+    """Returns a date value in ISO form, so that file names sort. Other values stay as they are."""
     periods = {dates.read(text, one, parameter.language) for one in parameter.written if parameter.kind == "date"}
     period = periods.pop() if len(periods) == 1 else None
     if parameter.kind == "date" and ".." in text:

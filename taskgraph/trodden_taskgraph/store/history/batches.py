@@ -21,7 +21,7 @@ class Entry:
 
 class Batches(Repository):
     def entries(self, task_id: int, batch: str) -> list[Entry]:
-        """Oldest first."""
+        """Returns the batch's recorded rows, oldest first."""
         query = select(batch_rows).filter_by(task_id=task_id, batch=batch).order_by(batch_rows.c.run_id)
         rows = self._rows(query)
         return [Entry(row.run_id, row.marks, row.at.replace(tzinfo=UTC), row.outputs) for row in rows]
@@ -33,7 +33,7 @@ class Batches(Repository):
         self._write(update(batch_rows).filter_by(run_id=run_id).values(outputs=outputs))
 
     def rename(self, task_id: int, names: Mapping[str, str]) -> None:
-        """The old names of the parameters stay too, for a rollback to find."""
+        """Records the parameters' new names. The old names stay too, for a rollback to find."""
         with self._database.transaction(write=True) as connection:
             for row in connection.execute(select(batch_rows).filter_by(task_id=task_id)).all():
                 marks = row.marks | {new: row.marks[old] for old, new in names.items() if old in row.marks}

@@ -12,7 +12,7 @@ from trodden_taskgraph.store.database import Repository
 from trodden_taskgraph.store.tables import alerts, checks, tasks
 
 State = Literal["ok", "repaired", "broken", "down", "needs-person"]
-MOST_ALERTS = 1_000  # waiting for a channel that is gone for good
+MOST_ALERTS = 1_000  # bounds the queue when a channel is gone for good
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Checks(Repository):
         return Check(row.state, row.detail, row.at.replace(tzinfo=UTC), row.due.replace(tzinfo=UTC), row.failures)
 
     def record(self, task_id: int, check: Check, news: Sequence[Alert] = ()) -> None:
-        """Together, so that a change of state is told once, whenever the watcher is stopped."""
+        """Stores a check and its alerts atomically, so that a change alerts once even if the watcher is stopped."""
         with self._database.transaction(write=True) as connection:
             if connection.execute(select(tasks).filter_by(id=task_id)).first():
                 connection.execute(delete(checks).filter_by(task_id=task_id))

@@ -1,4 +1,4 @@
-"""Reports that have yet to reach their hub. One leaves the outbox only when the hub has answered for it."""
+"""Reports that have yet to reach their hub. A report is removed only when the hub has acknowledged it."""
 
 from collections.abc import Collection
 from typing import Any

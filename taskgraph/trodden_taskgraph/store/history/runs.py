@@ -15,7 +15,7 @@ from trodden_taskgraph.store.tables import attempts, runs, versions
 
 RUNS_LOOKED_AT = 50
 NOT_ACCEPTED = ("site-refused", "not-sent")
-ROUND_DONE = "round-done"  # an attempt at step 0, which is none
+ROUND_DONE = "round-done"  # marks a finished loop iteration or call; recorded at step 0, which does not exist
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def _attempt(row: Row[Any]) -> Attempt:
 
 @dataclass(frozen=True)
 class Findings:
-    """What a run that has ended says of its task."""
+    """What a finished run shows about its task's health."""
 
     repaired: int = 0
     broke: bool = False
@@ -68,7 +68,7 @@ NOTHING = Findings()
 
 @dataclass(frozen=True)
 class Doubt:
-    """An earlier run of the same job sent a commit and did not see the job through."""
+    """A commit that an earlier run of the same job sent, without going on to finish the job."""
 
     step: int
     at: datetime
@@ -76,14 +76,14 @@ class Doubt:
 
 @dataclass(frozen=True)
 class Rounds:
-    """Of a job that has not been seen through: its rounds of loops, and its calls, that committed."""
+    """The loop iterations and calls of an unfinished job that have committed."""
 
     finished: dict[str, dict[str, Any]] = field(default_factory=dict)  # each with its outputs
     begun: frozenset[str] = frozenset()
 
 
 def _sent(made: Sequence[Attempt]) -> list[Attempt]:
-    """The commits that the site may have taken."""
+    """Returns the commits that the site may have accepted."""
     sent: list[Attempt] = []
     for one in made:
         if one.result == "sending":
@@ -136,7 +136,7 @@ class Runs(Repository):
             return (_run(row), list(map(_attempt, made))) if row else None
 
     def last_attempts(self, task: Task) -> dict[int, Attempt]:
-        """At each step, among the latest runs of versions with the same steps. Only a real run passes a commit."""
+        """Returns each step's last attempt in recent runs of the same steps. Dry runs stop at the first commit."""
         steps = [node.step.digest() for node in task.version.body]
         with self._database.transaction() as connection:
             documents = connection.execute(select(versions.c.number, versions.c.document).filter_by(task_id=task.id))
@@ -152,7 +152,7 @@ class Runs(Repository):
         return self._values(select(runs.c.id).filter_by(task_id=task.id))
 
     def fate(self, run_id: str | None) -> Literal["done", "unsent", "unknown"]:
-        """Of a run that is over, however it ended."""
+        """Says whether an ended or killed run succeeded, sent nothing, or may have sent a commit."""
         run, made = (run_id and self.get(run_id)) or (None, [])
         if run and run.status == "done":
             return "done"
@@ -173,6 +173,7 @@ class Runs(Repository):
         return Rounds(finished, begun)
 
     def doubt(self, task: Task, job: str, alive: Callable[[str], bool]) -> Doubt | None:
+        """Returns the job's last commit if the user may not know its result, so that a rerun could repeat it."""
         sent = exists().where(attempts.c.run_id == runs.c.id, attempts.c.result == "sending")
         query = select(runs).filter_by(task_id=task.id, job=job).where(sent).order_by(runs.c.started_at.desc())
         with self._database.transaction() as connection:
@@ -182,8 +183,8 @@ class Runs(Repository):
             made = connection.execute(select(attempts).filter_by(run_id=run.id).order_by(attempts.c.id)).all()
         last = [attempt for attempt in made if attempt.result == "sending"][-1]
         after = [attempt.result for attempt in made if attempt.id > last.id and attempt.step == last.step]
-        # A run that ended has told its user of a commit that went through; one that was killed has not.
-        # A round, at least, is on record by itself.
+        # A run that ended has told its user about a commit that went through; one that was killed has not.
+        # A loop iteration or call has a record of its own either way.
         told = run.status is not None or ("round" in last.evidence and not last.evidence.get("decisive"))
         settled = set(NOT_ACCEPTED) | ({"done"} if told else set())
         return None if settled.intersection(after) else Doubt(last.step, last.at.replace(tzinfo=UTC))

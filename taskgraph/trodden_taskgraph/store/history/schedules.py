@@ -70,7 +70,7 @@ class Schedules(Repository):
         self._write(delete(schedules).filter_by(name=name))
 
     def fall_due(self, schedule: Schedule, made: Sequence[Occurrence], until: datetime) -> None:
-        """Only one of two that have both read the schedule gets to add them."""
+        """Adds due occurrences and advances the schedule. If two schedulers race, only one adds them."""
         advance = update(schedules).filter_by(name=schedule.name, since=schedule.since).values(since=until)
         with self._database.transaction(write=True) as connection:
             if connection.execute(advance).rowcount and made:
@@ -80,14 +80,14 @@ class Schedules(Repository):
         self._write(update(occurrences).filter_by(schedule=one.schedule, due=one.due).values(vars(one)))
 
     def tell(self, told: Sequence[Occurrence], news: Sequence[Alert]) -> None:
-        """Together, so that each is in one summary, whenever the scheduler is stopped."""
+        """Marks occurrences as reported and queues their alerts atomically, so that each is in one summary."""
         with self._database.transaction(write=True) as connection:
             for one in told:
                 connection.execute(update(occurrences).filter_by(schedule=one.schedule, due=one.due).values(told=True))
             queue(connection, news)
 
     def occurrences(self, *statuses: Status, most: int | None = None, **same: object) -> list[Occurrence]:
-        """The latest, oldest first."""
+        """Returns the latest occurrences, oldest first."""
         query = select(occurrences).filter_by(**same).order_by(occurrences.c.due.desc(), occurrences.c.schedule.desc())
         query = query.where(occurrences.c.status.in_(statuses)) if statuses else query
         return list(map(_occurrence, self._rows(query.limit(most))))[::-1]

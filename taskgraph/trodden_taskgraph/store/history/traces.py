@@ -9,7 +9,7 @@ STOP, VIDEO = "stop.png", "video.mp4"
 
 
 class Traces:
-    """Run ids begin with their time, so the oldest files sort first."""
+    """Keeps a limited number of files. Run ids begin with their time, so the oldest files sort first."""
 
     def __init__(self, home: Path) -> None:
         self._stops, self._traces = home / "screenshots", home / "traces"
@@ -32,11 +32,11 @@ class Traces:
         (self._folder(run_id) / f"{number}.png").write_bytes(image)
 
     def keep_video(self, run_id: str, video: Path) -> None:
-        """A copy, since the next run may be filmed under the same name."""
+        """Copies the video, since the next run may be recorded under the same name."""
         shutil.copyfile(video, self._folder(run_id) / VIDEO)
 
     def of(self, run_id: str) -> dict[str, Path]:
-        """By name: STOP, VIDEO, or a step's number and '.png'."""
+        """Returns a run's files by name: STOP, VIDEO, or a step's number and '.png'."""
         files = {path.name: path for path in (self._traces / run_id).glob("*")}
         return files | {STOP: stop} if (stop := self._stops / f"{run_id}.png").exists() else files
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Text, cast, delete, insert, select
 
 from trodden_taskgraph.store.database import Repository
-from trodden_taskgraph.store.tables import abouts, cards, tasks
+from trodden_taskgraph.store.tables import cards, descriptions, tasks
 from trodden_taskgraph.text import template
 
 
@@ -19,7 +19,7 @@ class TaskDescription:
     parameters: dict[str, str] = field(default_factory=dict)  # what each one is
 
     def renamed(self, names: Mapping[str, str]) -> "TaskDescription":
-        """With the parameters' new names, all at once, so that two can swap."""
+        """Returns a copy with the parameters renamed all at once, so that two can swap names."""
         goal = "".join(
             template.escape(literal) + (template.reference(names.get(name, name)) if name else "")
             for literal, name in template.parts(self.goal)
@@ -30,10 +30,10 @@ class TaskDescription:
 
 
 class Card(NamedTuple):
-    """What a task is found by."""
+    """A task's entry in the search index."""
 
     task_id: int
-    stamp: str  # of all that the rest was derived from
+    stamp: str  # a hash of everything that the other fields were derived from
     origin: str
     words: str
     key_words: str  # those of its goal, or else of its name
@@ -49,18 +49,18 @@ class Entry(NamedTuple):
 
 class Descriptions(Repository):
     def get(self, task_id: int) -> TaskDescription:
-        return TaskDescription(**self._value(select(abouts.c.document).filter_by(task_id=task_id)) or {})
+        return TaskDescription(**self._value(select(descriptions.c.document).filter_by(task_id=task_id)) or {})
 
     def set(self, task_id: int, about: TaskDescription) -> None:
         with self._database.transaction(write=True) as connection:
-            for table in (abouts, cards):  # words that were taken back must not stay in the card
+            for table in (descriptions, cards):  # deleted words must not stay in the search index
                 connection.execute(delete(table).filter_by(task_id=task_id))
-            connection.execute(insert(abouts).values(task_id=task_id, document=asdict(about)))
+            connection.execute(insert(descriptions).values(task_id=task_id, document=asdict(about)))
 
     def entries(self) -> list[Entry]:
-        """Every task, with the card that was last made for it."""
-        query = select(tasks.c.name, tasks.c.head, cast(abouts.c.document, Text), cards)
-        rows = self._rows(query.select_from(tasks.outerjoin(abouts).outerjoin(cards)))
+        """Returns every task, with the card that was last made for it."""
+        query = select(tasks.c.name, tasks.c.head, cast(descriptions.c.document, Text), cards)
+        rows = self._rows(query.select_from(tasks.outerjoin(descriptions).outerjoin(cards)))
         return [Entry(name, head, about, Card(*card) if card[0] else None) for name, head, about, *card in rows]
 
     def keep_cards(self, made: Sequence[Card]) -> None:

@@ -1,4 +1,4 @@
-"""Examples: what was known of each step before it was taken, and whether it turned out to need a person."""
+"""The predictor's examples: what was known of each step beforehand, and whether it turned out to need a person."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
@@ -32,7 +32,7 @@ class Example:
     step_id: str = ""
     risk: float = 0.0  # as it was predicted
     response: Response = ""
-    seconds: float = 0.0  # that the person took over it
+    seconds: float = 0.0  # how long the person took to answer
     by_hand: int = 0  # steps that they then did themselves
     outcome: Outcome = ""
     picture: bytes = field(default=b"", repr=False)  # a PNG, if the user has asked for those
@@ -47,7 +47,7 @@ class Example:
 
 
 class Record(NamedTuple):
-    """Of one step of a task."""
+    """The recent history of one step of a task."""
 
     tries: int = 0
     failures: int = 0
@@ -55,7 +55,7 @@ class Record(NamedTuple):
 
 
 def rolled_back(connection: Connection, task_id: int, repair_ids: Sequence[str]) -> None:
-    """The run that made such a repair should have asked."""
+    """Labels the steps that made these repairs as having needed a person."""
     made = select(repairs.c.run_id, repairs.c.step_id).filter_by(task_id=task_id).where(repairs.c.id.in_(repair_ids))
     for run_id, step_id in connection.execute(made).all():
         chosen = update(examples).filter_by(task_id=task_id, episode=run_id, step_id=step_id)
@@ -63,13 +63,13 @@ def rolled_back(connection: Connection, task_id: int, repair_ids: Sequence[str])
 
 
 def forget_words(connection: Connection, task_id: int) -> None:
-    """For a task that has changed: what its pages showed may now be a secret."""
+    """Erases the page text and pictures of a task that has changed, since they may show what is now a secret."""
     connection.execute(update(examples).filter_by(task_id=task_id).values(words={}, picture=b""))
 
 
 class Experience(Repository):
     def add(self, made: Sequence[Example], task_id: int | None = None, teaching_id: int | None = None) -> None:
-        """One episode's, in order. Those with no label are left out."""
+        """Stores one run's or teaching's examples in order, leaving out those with no label."""
         shared = {"task_id": task_id, "teaching_id": teaching_id, "attended": any(one.response for one in made)}
         if not (rows := [vars(one) | shared for one in made if one.labelled]):
             return
@@ -86,14 +86,14 @@ class Experience(Repository):
     def newest(
         self, most: int = MOST_READ, attended: bool = False, words: bool = False, pictures: bool = False
     ) -> list[Example]:
-        """In the order in which they were made."""
+        """Returns the newest examples, in the order in which they were made."""
         wanted = {"words": words, "picture": pictures}
         columns = (examples.c[one.name] for one in fields(Example) if wanted.get(one.name, True))
         query = select(*columns).where(*[examples.c.attended.is_(True)] * attended).order_by(examples.c.id.desc())
         return [Example(**row._asdict()) for row in self._rows(query.limit(most))][::-1]
 
     def records(self, task_id: int) -> dict[str, Record]:
-        """By step."""
+        """Returns the recent history of each step, by step id."""
         query = select(examples.c.step_id, examples.c.response, examples.c.outcome).filter_by(task_id=task_id)
         latest: dict[str, list[bool]] = {}
         for step_id, response, outcome in self._rows(query.order_by(examples.c.id.desc())):
@@ -102,7 +102,7 @@ class Experience(Repository):
         return {step_id: Record(len(labels), sum(labels), labels[0]) for step_id, labels in latest.items()}
 
     def counts(self) -> tuple[int, int, int]:
-        """Of the examples, of those that needed a person, and of their sites."""
+        """Counts the examples, those of them that needed a person, and their sites."""
         labels = (examples.c.response, examples.c.outcome)
         with self._database.transaction() as connection:
             kinds = connection.execute(select(*labels, func.count()).group_by(*labels)).all()

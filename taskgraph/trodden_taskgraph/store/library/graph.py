@@ -62,7 +62,7 @@ def withdraw(connection: Connection, step: Step, variant: Variant) -> None:
 
 
 def promoted(connection: Connection, step: Step, origin: str, most: int) -> list[Variant]:
-    """The variants that have worked for this step on this site, in any task, newest first."""
+    """Returns the variants that have worked for this step on this site, in any task, newest first."""
     edges = select(variants.c.document).join(standings, standings.c.variant_id == variants.c.id)
     query = edges.filter_by(step_id=step.digest(), origin=origin, status="promoted")
     query = query.order_by(standings.c.updated_at.desc()).limit(most)

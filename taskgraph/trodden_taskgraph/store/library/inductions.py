@@ -7,10 +7,10 @@ from trodden_taskgraph.store.tables import inductions, links, tasks, workflow_so
 
 
 def forget(connection: Connection, task_id: int) -> None:
-    """A workflow holds its task's pages and values, so it goes when that is changed or deleted, unless it is shared."""
+    """Deletes the unshared workflows of a changed or deleted task, since they hold its pages and values."""
     theirs = select(workflow_sources.c.task_id).filter_by(source_id=task_id)
     gone = delete(tasks).where(tasks.c.id.in_(theirs), tasks.c.id.not_in(select(links.c.task_id)))
-    # Other tasks may have the same routines, and left them to this one.
+    # Other tasks may have skipped the same workflows as duplicates, so they must be searched again.
     others = connection.execute(gone).rowcount
     connection.execute(delete(inductions) if others else delete(inductions).filter_by(task_id=task_id))
 

@@ -15,8 +15,8 @@ from trodden_taskgraph.text import template
 class Names:
     """How publishing changed a task's parameters. It stays on this machine."""
 
-    renamed: Mapping[str, str] = field(default_factory=dict)  # from the local name
-    lifted: Mapping[str, str] = field(default_factory=dict)  # the text that each stands for
+    renamed: Mapping[str, str] = field(default_factory=dict)  # each local name's shared name
+    lifted: Mapping[str, str] = field(default_factory=dict)  # parameters that replaced personal text, with that text
 
     def to_shared(self, source: str) -> str:
         for local, shared in self.renamed.items():
@@ -39,12 +39,12 @@ class Link:
     name: str  # OWNER/NAME
     number: int
     version: str  # the shared version's id
-    scope: str  # of the local version that matches it, step for step
+    scope: str  # the consent scope of the local version that matches it, step for step
     names: Names = field(default_factory=Names)
     reports: bool = True
     pinned: bool = False
     trusts_owner: bool = False
-    terms: Mapping[str, Any] = field(default_factory=dict)  # on which it was published
+    terms: Mapping[str, Any] = field(default_factory=dict)  # the publishing options; the name is a stored key
 
     @property
     def can_report(self) -> bool:
@@ -84,6 +84,6 @@ class Links(Repository):
                 connection.execute(insert(offers), rows)
 
     def offers(self, origin: str, step_id: str) -> list[tuple[int, dict[str, Any]]]:
-        """For a step, whichever task took them: so a public repair serves a private task too."""
+        """Returns a step's offers, whichever task fetched them, so that a public repair serves a private task too."""
         query = select(offers.c.task_id, offers.c.document).filter_by(origin=origin, step_id=step_id)
         return [(row.task_id, row.document) for row in self._rows(query.order_by(offers.c.rank))]

@@ -25,7 +25,7 @@ class Grounds:
 
 
 def repair_id(variant: Variant) -> str:
-    """It stays the same when a real run proves what a check had found."""
+    """Returns a repair's id, which stays the same when a real run proves what a check had found."""
     return variant.replace(provisional=None).digest()
 
 
@@ -33,10 +33,10 @@ def ids_in(version: Version) -> set[str]:
     return {repair_id(variant) for node in version.body for variant in node.variants[1:]}
 
 
-def note(connection: Connection, task_id: int, step: Step, variant: Variant, grounds: Grounds) -> None:
+def note(connection: Connection, task_id: int, step: Step, variant: Variant, info: Grounds) -> None:
     key = {"task_id": task_id, "id": repair_id(variant)}
     if not connection.execute(select(repairs.c.id).filter_by(**key)).first():
-        connection.execute(insert(repairs).values(**key, step_id=step.digest(), **asdict(grounds)))
+        connection.execute(insert(repairs).values(**key, step_id=step.digest(), **asdict(info)))
 
 
 def reject(connection: Connection, task_id: int, step: Step, variant: Variant) -> None:
@@ -46,7 +46,7 @@ def reject(connection: Connection, task_id: int, step: Step, variant: Variant) -
 
 
 def follow(connection: Connection, task_id: int, version: Version) -> None:
-    """Drops what the new head has no use for. A rejection lasts while its step does, unless the repair is back."""
+    """Drops records that the new head does not need. A rejection lasts while its step does and its repair is out."""
     kept, steps = ids_in(version), {node.step.digest() for node in version.body}
     for row in connection.execute(select(repairs).filter_by(task_id=task_id)).all():
         if (row.id in kept or row.step_id not in steps) if row.verdict == "rejected" else row.id not in kept:
@@ -55,7 +55,7 @@ def follow(connection: Connection, task_id: int, version: Version) -> None:
 
 class Repairs(Repository):
     def grounds(self, task_id: int) -> dict[str, Grounds]:
-        """By repair. One that came with an imported file has none."""
+        """Returns how each repair came about, by repair id. One that came with an imported file has no entry."""
         rows = self._rows(select(repairs).filter_by(task_id=task_id))
         return {
             row.id: Grounds(row.source, row.reason, row.confidence, row.run_id, row.at.replace(tzinfo=UTC), row.verdict)
@@ -66,7 +66,7 @@ class Repairs(Repository):
         return self._value(select(func.count()).select_from(repairs).filter_by(task_id=task_id, verdict=None)) or 0
 
     def rejected(self, task_id: int) -> list[tuple[str, Variant]]:
-        """Each with the id of its step."""
+        """Returns the rejected variants, each with the id of its step."""
         rows = self._rows(select(repairs).filter_by(task_id=task_id, verdict="rejected"))
         return [(row.step_id, Variant.model_validate(row.variant)) for row in rows]
 
@@ -77,7 +77,7 @@ class Repairs(Repository):
             connection.execute(row.values(verdict="approved"))
 
     def uses(self, task_id: int, most_runs: int) -> dict[tuple[str, bool], int]:
-        """How many of the latest runs followed each stored variant, by whether the step then worked."""
+        """Counts how many of the latest runs followed each stored variant, by whether the step then worked."""
         latest = select(runs.c.id).filter_by(task_id=task_id).order_by(runs.c.started_at.desc()).limit(most_runs)
         worked = attempts.c.result.in_(("done", "checked", "skipped")).label("worked")
         query = select(attempts.c.variant_id, worked, func.count()).where(

@@ -64,7 +64,7 @@ def _append(connection: Connection, task_id: int, head: int, version: Version, n
 
 
 def _with_variant(node: StepNode, variant: Variant) -> StepNode:
-    """Variants live side by side. Past the limit the oldest repair goes, never the taught one."""
+    """Adds a variant beside the others. Past the limit, the oldest repair is dropped, never the taught variant."""
     same = [one for one in node.variants if variant.same_way(one)]
     if same and (variant.provisional or not all(one.provisional for one in same)):
         return node
@@ -74,7 +74,7 @@ def _with_variant(node: StepNode, variant: Variant) -> StepNode:
 
 class Tasks(Repository):
     def names(self, workflows: bool = False, origin: str | None = None) -> list[str]:
-        """Of the tasks, or else of the workflows. With an origin, only of those on that site."""
+        """Returns the names of the tasks, or of the workflows. An origin selects those on that site."""
         query = select(tasks.c.name).order_by(tasks.c.name)
         if origin is not None:
             query = query.join(versions, (versions.c.task_id == tasks.c.id) & (versions.c.number == tasks.c.head))
@@ -146,7 +146,7 @@ class Tasks(Repository):
         made: Sequence[tuple[int, Step, Variant]],
         values: Mapping[str, str],
         note: str,
-        grounds: Callable[[int], repairs.Grounds] = lambda _: repairs.Grounds(),
+        info: Callable[[int], repairs.Grounds] = lambda _: repairs.Grounds(),
     ) -> int:
         """Adds proved variants to the head, whatever it has become since the run began. Returns its number."""
         with self._database.transaction(write=True) as connection:
@@ -163,11 +163,11 @@ class Tasks(Repository):
                 if after is not before:
                     status = "candidate" if after.latest.provisional else "promoted"
                     graph.set_standing(connection, after.step, after.latest, origin, status)
-                    repairs.note(connection, task.id, after.step, after.latest, grounds(index))
+                    repairs.note(connection, task.id, after.step, after.latest, info(index))
             return task.number + 1
 
     def reject_repair(self, name: str, index: int, variant: Variant) -> None:
-        """Takes it out of the task and the graph. A run that would make it again asks a person instead."""
+        """Removes a repair from the task and the graph. A run that would make it again asks a person instead."""
         with self._database.transaction(write=True) as connection:
             task = _load(connection, name)
             body = list(task.version.body)
@@ -196,7 +196,7 @@ class Tasks(Repository):
             _append(connection, head.id, head.number, old.version, f"rolled back to version {old.number}")
             self._accept(connection, head.id, old.version, {})
             health.begin(connection, head.id, old.version.site["main"])
-            # Or the graph would offer the unwanted repair again on the next run.
+            # Withdraw the undone repairs, or the graph would offer them again on the next run.
             kept = {variant.digest() for node in old.version.body for variant in node.variants}
             for node in head.version.body:
                 for variant in node.variants:

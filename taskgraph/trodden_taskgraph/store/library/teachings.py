@@ -1,4 +1,4 @@
-"""Each time that a model was given a goal: what was approved so far, and a log of every turn. It never leaves."""
+"""Teachings by a model: the goal, the steps approved so far, and a log of every turn. They never leave this machine."""
 
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
@@ -40,7 +40,7 @@ def _teaching(row: Row[Any]) -> Teaching:
 
 class Teachings(Repository):
     def save(self, teaching: Teaching) -> None:
-        """Gives a new one its id."""
+        """Stores the teaching, and sets the id of a new one."""
         document = {key: item for key, item in asdict(teaching).items() if key not in teachings.c}
         row = {"status": teaching.status, "document": document, "updated_at": now()}
         with self._database.transaction(write=True) as connection:
@@ -52,7 +52,7 @@ class Teachings(Repository):
             connection.execute(delete(teachings).where(teachings.c.id.in_(old.offset(KEPT))))
 
     def all(self) -> list[Teaching]:
-        """Newest first."""
+        """Returns every teaching, newest first."""
         return list(map(_teaching, self._rows(select(teachings).order_by(teachings.c.id.desc()))))
 
     def get(self, number: int) -> Teaching:

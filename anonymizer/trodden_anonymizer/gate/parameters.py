@@ -1,6 +1,6 @@
-"""Personal data that a task cannot run without, such as the row it clicks or the account in its address.
+"""Turns personal data that a task needs, such as the row it clicks or the account in its URL, into parameters.
 
-A gap there would make the task act on just anyone's record, so each becomes a parameter.
+An anonymized gap there would let the task act on anyone's record.
 """
 
 import re
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from trodden_anonymizer.findings import Finding
-from trodden_anonymizer.gate.pages import says_a_deed
+from trodden_anonymizer.gate.pages import names_an_action
 from trodden_anonymizer.gate.texts import FRAGMENT, Texts
 from trodden_taskgraph.format import actions
 from trodden_taskgraph.format.actions import Meaning
@@ -38,7 +38,7 @@ def _spans(texts: Texts, source: str) -> Iterator[Need]:
 
 
 def _identifying(texts: Texts, source: str, dates: bool) -> list[Need]:
-    """An amount or a count changes from day to day, and picks nothing."""
+    """Returns the findings that identify a record. An amount or a count changes from day to day, and does not."""
     return [
         (text, kind)
         for text, kind in _spans(texts, source)
@@ -49,10 +49,10 @@ def _identifying(texts: Texts, source: str, dates: bool) -> list[Need]:
 
 
 def _names_a_record(link: Element) -> bool:
-    """A link to an id is one record among many, however ordinary its name; unless its name is what it does to it."""
+    """Whether a link to an id is labelled with its record's name, however ordinary, rather than with an action."""
     href, first = link.attributes.get("href", ""), "".join(words(link.title)[:1])
-    deed = says_a_deed(link) or first in re.split(r"[/?=&]", href.lower())
-    return re.search(r"[/=]\d+(?:$|[/&?])", href) is not None and not deed and not first.isdigit()
+    is_action = names_an_action(link) or first in re.split(r"[/?=&]", href.lower())
+    return re.search(r"[/=]\d+(?:$|[/&?])", href) is not None and not is_action and not first.isdigit()
 
 
 def _of_target(texts: Texts, meaning: Meaning, element: Element, commit: bool) -> Iterator[Need]:
@@ -67,7 +67,7 @@ def _of_target(texts: Texts, meaning: Meaning, element: Element, commit: bool) -
     if (needs or by_id) and record and element.content and meaning.name and not template.names(meaning.name):
         yield template.render(meaning.name, {}), "item"
     else:
-        # 'Signed in as Ada' is whoever is signed in. 'Pay Ada' is not whoever is owed.
+        # 'Signed in as Ada' may match whoever is signed in, but 'Pay Ada' must not match just anyone.
         yield from (
             need for need in needs if commit or record or (need[1] == "number" and element.region not in SIDELINES)
         )
@@ -120,16 +120,16 @@ def _of_node(texts: Texts, node: StepNode) -> Iterator[Need]:
         yield from _spans(texts, source)
 
 
-def lift(texts: Texts, version: Version, defaults: dict[str, str]) -> dict[str, str]:
-    """Names for the texts that must become parameters. One that a parameter already holds takes its name."""
+def find_parameters(texts: Texts, version: Version, defaults: dict[str, str]) -> dict[str, str]:
+    """Maps new parameter names to the texts that they replace. A text that is a parameter's value takes its name."""
     needs = [need for node in version.body for need in _of_node(texts, node)]
     needs += _spans(texts, version.outcome.message) if version.outcome.exact else ()
     usable = {one.name for one in version.parameters if one.kind in ("text", "number", "choice")}
     names = {value: name for name, value in defaults.items() if name in usable}
-    taken, lifted = {one.name for one in version.parameters} | set(version.outputs), {}
+    taken, parameters = {one.name for one in version.parameters} | set(version.outputs), {}
     for text, hint in needs:
         if text not in names:
             names[text] = template.fresh_name(template.slug(re.sub("<[A-Z_]+>", "", hint)), taken)
             taken.add(names[text])
-        lifted[names[text]] = text
-    return lifted
+        parameters[names[text]] = text
+    return parameters
