@@ -37,8 +37,8 @@ def called(group: Sequence[LiveElement], answer: str) -> LiveElement | None:
 
 def form_mates(snapshot: Snapshot, target: LiveElement) -> list[LiveElement]:
     """Returns the other controls of the target's form or dialog or, failing that, of its part of the page."""
-    return [
-        one for one in snapshot.elements
-        if one.shares_form(target) and one.ref != target.ref and one.role in CONTROLS
-        and (target.group or (one.layer == target.layer and (one.region in SIDELINES) == (target.region in SIDELINES)))
-    ]  # fmt: skip
+    controls = [one for one in snapshot.elements if one.shares_form(target) and one.role in CONTROLS]
+    if not target.group:
+        aside = target.region in SIDELINES
+        controls = [one for one in controls if one.layer == target.layer and (one.region in SIDELINES) == aside]
+    return [one for one in controls if one.ref != target.ref]
