@@ -1,4 +1,4 @@
-"""Looks over all that Trodden depends on, and says what to mend. It visits no task's site."""
+"""Checks everything that Trodden depends on, and says what to fix. It visits no task's site."""
 
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -86,7 +86,7 @@ async def _language_model() -> Verdict:
     if (endpoint := Endpoint.configured()) is None:
         return "ok", "None is set, and only --goal needs one."
     async with Model(endpoint) as model:
-        await model.greet(SECONDS)
+        await model.check_connection(SECONDS)
     return "ok", f"The endpoint of {endpoint.model} answers."
 
 
@@ -129,10 +129,8 @@ async def examine() -> AsyncIterator[Finding]:
         try:
             yield Finding(about, *await check())
         except TroddenError as error:
-            again = str(error) in said
+            if str(error) in said:
+                yield Finding(about, "note", "It waits for the fault above.")
+            else:
+                yield Finding(about, "fault", str(error))
             said.add(str(error))
-            yield (
-                Finding(about, "note", "It waits for the fault above.")
-                if again
-                else Finding(about, "fault", str(error))
-            )

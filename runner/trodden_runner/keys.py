@@ -1,4 +1,4 @@
-"""Where secrets are kept: the OS keyring or, on a machine that has none, an encrypted vault."""
+"""Stores secrets in the OS keyring or, on a machine that has none, in an encrypted vault."""
 
 import base64
 import hashlib
@@ -22,7 +22,7 @@ SALT_BYTES = 16
 
 
 class Keys(Protocol):
-    """An account is NAME@ORIGIN, so that no site is ever given another's secret."""
+    """A store of secrets. An account has the form NAME@ORIGIN, so that no site is ever given another's secret."""
 
     @property
     def name(self) -> str: ...
@@ -52,7 +52,7 @@ class Keyring:
             else:
                 keyring.set_password(SERVICE, account, value)
         except Exception:
-            pass  # the reading below tells, and it catches a backend that fails in silence too
+            pass  # reading it back below detects this, and also a backend that fails silently
         if self.get(account) != value:
             raise StoreError(
                 "This machine has no keyring that Trodden can use, or it is locked. Unlock it; on a server, set "
@@ -111,7 +111,7 @@ def _vault_key() -> str | None:
 
 
 class OfProfile:
-    """Two accounts on one site have two profiles, and so two passwords. One without its own uses the site's."""
+    """A profile's own secrets, so that two accounts on a site can have two passwords. Falls back to the site's."""
 
     def __init__(self, keys: Keys, profile: str) -> None:
         self._keys, self._profile, self.name = keys, profile, f"{keys.name}, for the profile {profile}"

@@ -1,4 +1,4 @@
-"""A person who is not at this process's terminal: questions go to `trodden ui`, through the store."""
+"""Asks a person who is not at this process's terminal: questions go through the store to `trodden ui`."""
 
 import asyncio
 import secrets
@@ -14,7 +14,7 @@ LOOK_SECONDS = 0.3
 
 
 class Mailbox(Nobody):
-    """It asks for no value, since a secret must not pass through a file."""
+    """Asks for decisions but never for values, since a secret must not pass through a file."""
 
     present = True
 
@@ -22,12 +22,11 @@ class Mailbox(Nobody):
         self._home, self._task, self._seconds, self._posted = home, task, seconds, posted
 
     async def _ask(self, text: str, found: str, answers: list[str], picture: bytes | None = None) -> int | None:
-        """None if no answer comes in time."""
-        question = Posted(
-            f"{time.time_ns():016x}{secrets.token_hex(8)}", self._task, text, found, answers, bool(picture)
-        )
+        """Posts a question. Returns the index of the answer, or None if none comes in time."""
+        key = f"{time.time_ns():016x}{secrets.token_hex(8)}"
+        question = Posted(key, self._task, text, found, answers, bool(picture))
         waiting, deadline = self._home.waiting, time.monotonic() + self._seconds
-        with self._home.running(question.id):  # so that the question dies with this process
+        with self._home.running(question.id):  # so that the question expires if this process dies
             waiting.post(question, picture)
             self._posted()
             try:

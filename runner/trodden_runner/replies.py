@@ -1,4 +1,4 @@
-"""What a person can reply, with its key and its words. The terminal and the approval page both offer just these."""
+"""The replies that a person can give, each with its key and label. The terminal and the dashboard offer the same."""
 
 from dataclasses import dataclass
 from typing import Generic, TypeVar, get_args
@@ -42,7 +42,7 @@ def usual_verb(element: LiveElement | None) -> Verb:
 
 
 def to_proposal(proposal: Proposal) -> dict[str, Reply[Decision]]:
-    """An edit and a rejection are yet to be given their step, values or hint."""
+    """Returns the replies by key. The caller still adds the step or values to an edit, and the hint to a rejection."""
     kind, in_browser = proposal.kind, proposal.kind != "task"
     in_sight = proposal.visible and in_browser
     yes = {"done": "save it", "answer": "accept", "task": "run it"}.get(kind, "approve")

@@ -1,1 +1,1 @@
-"""Teaching by approving the steps that a language model proposes."""
+"""Teaches a task from a goal: a language model proposes each step, and a person approves it."""

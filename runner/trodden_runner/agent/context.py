@@ -1,4 +1,4 @@
-"""What one teaching has at hand."""
+"""The options and state that the parts of the agent share during one teaching."""
 
 import asyncio
 from collections.abc import Mapping
@@ -7,8 +7,8 @@ from pathlib import Path
 from uuid import uuid4
 
 from trodden_anonymizer.redactor import Redactor
+from trodden_runner.agent.approved_steps import ApprovedSteps
 from trodden_runner.agent.goal import quoted, spelled_secrets
-from trodden_runner.agent.trail import Trail
 from trodden_runner.keys import keys_of
 from trodden_runner.llm.asking import Asker
 from trodden_runner.llm.client import Model
@@ -30,15 +30,15 @@ MOST_TOKENS = 300_000
 class Options:
     person: Person
     events: Events = lambda _: None
-    trusting: bool = False  # the person has said yes beforehand to what commits nothing
-    visible: bool = False  # they can see the window, and work it
+    trusting: bool = False  # the person has approved in advance every step that is not a commit
+    visible: bool = False  # the person can see and use the window
     screenshots: bool = False
     workflows: bool = True
     recall: bool = True
     most_steps: int = MOST_STEPS
     most_tokens: int = MOST_TOKENS
     video: Path | None = None
-    ask: Ask | None = None  # None for "never" if trusting, and else "always"
+    ask: Ask | None = None  # None means "never" if trusting, and "always" otherwise
 
 
 class AgentContext:
@@ -52,28 +52,28 @@ class AgentContext:
         self.redactor, self.secrets = Redactor(), dict[str, str]()
         for name, value in secrets.items():
             self.keep_secret(name, value)
-        if password := from_environment("password"):  # it may be written into a hint before any step needs it
+        if password := from_environment("password"):  # the person may write it in a hint before any step needs it
             self.redactor.add("password", password)
         self.asker = Asker(model, self.redactor, home.terms)
         self.asker.veil.learn(teaching.named | teaching.values)
         for text in quoted(teaching.goal):
             self.asker.veil.learn({"value": text})
-        self.goal = template.render(teaching.goal, teaching.named)  # for this machine's eyes
-        self.trail = Trail(self.goal, teaching.named, self.secrets)
+        self.goal = template.render(teaching.goal, teaching.named)  # holds the real values, so it stays on this machine
+        self.trail = ApprovedSteps(self.goal, teaching.named, self.secrets)
 
     def keep_secret(self, name: str, value: str) -> None:
         self.secrets[name] = value
         self.redactor.add(name, value)
         self.teaching.secrets += [name] * (name not in self.teaching.secrets)
 
-    def hear(self, hint: str) -> str:
-        """The hint, with no secret in it."""
+    def mask_hint(self, hint: str) -> str:
+        """Returns the hint with its secrets masked, and remembers any new secret that it spells out."""
         for name, value in spelled_secrets(hint, self.secrets, self.teaching.named).items():
             self.keep_secret(name, value)
         return self.redactor.scrub(hint, lambda name: f"({name})")
 
     async def secret(self, parameter: Parameter, origin: str, stored: bool = False) -> str | None:
-        """A page chooses its own labels, so a label alone never draws a secret from the environment."""
+        """Finds or asks for a secret. A page picks its own labels, so a label alone never unlocks a stored secret."""
         name = parameter.name
         value = self.secrets.get(name)
         if value is None and (stored or name in (*self.teaching.secrets, "password")):
@@ -85,7 +85,7 @@ class AgentContext:
         return value
 
     def note(self, **turn: object) -> None:
-        """Adds to the teaching's log."""
+        """Adds an entry to the teaching's log, with secrets masked."""
 
         def scrubbed(item: object) -> object:
             if isinstance(item, Mapping):
@@ -97,12 +97,12 @@ class AgentContext:
         self.home.teachings.log(self.teaching, {key: scrubbed(item) for key, item in turn.items()})
 
     def committing(self, what: str) -> None:
-        """Puts a commit on record before it is made. "" says that it was not made after all."""
+        """Stores that a commit is about to be sent. An empty `what` clears that, when nothing was sent after all."""
         self.teaching.in_doubt = self.redactor.scrub(what)
         self.home.teachings.save(self.teaching)
 
     def checkpoint(self, url: str = "") -> None:
-        """Stores the steps so far. `url` is where the last of them led."""
+        """Stores the steps so far, so that the teaching can resume. `url` is the page that the last step led to."""
         draft, teaching = self.trail.draft(ended=False), self.teaching
         hidden = {one.name for one in draft.version.secrets}
         for name in hidden & draft.values.keys():

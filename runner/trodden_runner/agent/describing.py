@@ -1,4 +1,4 @@
-"""Has the model name and describe a task and its parameters, and propose its sign of success."""
+"""Asks the model to name and describe the task and its parameters, and to pick its success message."""
 
 import re
 from dataclasses import dataclass, replace
@@ -22,8 +22,8 @@ from trodden_taskgraph.store.library.descriptions import TaskDescription
 from trodden_taskgraph.text import template
 from trodden_taskgraph.text.words import words
 
-MOST_SIGNS = 8
-MOST_MORE = 3
+MOST_MESSAGES = 8
+MOST_EXTRA_VALUES = 3
 
 
 class Naming(BaseModel):
@@ -41,7 +41,7 @@ class Description(BaseModel):
     name: str = brief(50)
     description: str = brief(160)
     parameters: list[Naming] = Field(default=[])
-    more: list[Example] = Field(default=[], json_schema_extra={"maxItems": MOST_MORE})
+    more: list[Example] = Field(default=[], json_schema_extra={"maxItems": MOST_EXTRA_VALUES})
     success: int = 0
 
 
@@ -50,7 +50,7 @@ class Described:
     draft: Draft
     name: str
     about: TaskDescription
-    problem: str = ""  # why the model had no part in it
+    problem: str = ""  # why the model could not be asked
 
 
 def _shape(names: list[str]) -> type[Description]:
@@ -59,30 +59,32 @@ def _shape(names: list[str]) -> type[Description]:
     return create_model("Description", __base__=Description, parameters=(list[naming], listed))
 
 
-def _signs(context: AgentContext, draft: Draft, end: Snapshot) -> list[Note]:
-    """A model may add a sign where none was learned. It is never asked to replace one."""
-    acts, version = context.trail.acts, draft.version
-    if version.outcome.message or version.decisive < len(version.body) - 1 or not acts or not context.trail.ends_in_act:
+def _success_messages(context: AgentContext, draft: Draft, end: Snapshot) -> list[Note]:
+    """Returns the page's texts that could be the success message, or none if the task already has one."""
+    recorded, version = context.trail.actions, draft.version
+    if version.outcome.message or version.decisive < len(version.body) - 1 or not context.trail.ends_in_recorded:
         return []
-    fresh = outcome.fresh_notes(acts[-1].snapshot, end)
+    fresh = outcome.fresh_notes(recorded[-1].snapshot, end) if recorded else []
     calm = (note for note in fresh if not note.row and len(note.text) < 200 and not outcome.alarming(note))
-    return [note for note in calm if outcome.masked(note.text) and note.text != end.heading][:MOST_SIGNS]
+    return [note for note in calm if outcome.masked(note.text) and note.text != end.heading][:MOST_MESSAGES]
 
 
-def _general(context: AgentContext, draft: Draft, text: str) -> str:
-    """A model's sentence, with this time's values as references, and nothing that was veiled from it."""
+def _generalized(context: AgentContext, draft: Draft, text: str) -> str:
+    """Generalizes a model's sentence: taught values become references, and masked personal data stays out."""
     said = Marker().only(context.redactor.scrub(context.asker.veil.unveil(text, found_too=False)), draft.values)
     return " ".join(re.sub(r"\{\{\w+\}\}", "…", said).split())[:300]
 
 
-def _free_name(context: AgentContext, wish: str) -> str:
-    base = "-".join(word for word in words(re.sub(r"\{\w+\}", " ", wish)) if word.isascii())[:50].strip("-") or "task"
+def _free_name(context: AgentContext, preferred: str) -> str:
+    base = (
+        "-".join(word for word in words(re.sub(r"\{\w+\}", " ", preferred)) if word.isascii())[:50].strip("-") or "task"
+    )
     names = (f"{base}-{number}" if number > 1 else base for number in range(1, 10_000))
     return next(name for name in names if not context.home.tasks.exists(name) and not is_workflow(name))
 
 
 def goal_template(goal: str, draft: Draft) -> str:
-    """`goal` has references only where the user wrote them."""
+    """Replaces the draft's values in the goal with references. So far it has only those that the user wrote."""
     for name, value in sorted(draft.values.items(), key=lambda entry: -len(entry[1])):
         goal = template.mark(goal, whole(value), name) if value.strip() else goal
     return goal
@@ -90,9 +92,9 @@ def goal_template(goal: str, draft: Draft) -> str:
 
 async def describe(context: AgentContext, end: Snapshot) -> Described:
     draft, teaching, veil = context.trail.draft(), context.teaching, context.asker.veil
-    signs, problem = _signs(context, draft, end), ""
-    # Steps that came from a workflow keep their names, and with them their place in the graph.
-    fixed = {*teaching.named, *context.trail.borrowed_names, *(one.name for one in draft.version.secrets)}
+    signs, problem = _success_messages(context, draft, end), ""
+    # Parameters that came from a workflow keep their names, so that their steps keep their place in the graph.
+    fixed = {*teaching.named, *context.trail.stored_parameters, *(one.name for one in draft.version.secrets)}
     names = [one.name for one in draft.version.parameters if one.kind != "secret"]
     facts = {
         "goal": teaching.goal,
@@ -104,7 +106,7 @@ async def describe(context: AgentContext, end: Snapshot) -> Described:
         said = await context.asker.ask("describe", facts, _shape(list(map(veil.named, names))), lambda answer: answer)
     except ModelError as error:
         said, problem = Description(), str(error)
-    more = {template.slug(one.name): veil.unveil(one.value).strip() for one in said.more[:MOST_MORE]}
+    more = {template.slug(one.name): veil.unveil(one.value).strip() for one in said.more[:MOST_EXTRA_VALUES]}
     if more := {name: text for name, text in more.items() if len(text) > 1 and whole(text).search(context.goal)}:
         draft = context.trail.draft(more)
     version, values, notes = draft.version, draft.values, {}
@@ -117,13 +119,11 @@ async def describe(context: AgentContext, end: Snapshot) -> Described:
             version, values[new], name = edits.rename(version, name, new), values.pop(name), new
         notes[name] = one.description
     if 1 <= said.success <= len(signs):
-        sign = Marker({name: text for name, text in values.items() if len(text) > 2}).content(
-            signs[said.success - 1].text
-        )
-        version = version.replace(outcome=version.outcome.replace(message=sign))
+        marker = Marker({name: text for name, text in values.items() if len(text) > 2})
+        version = version.replace(outcome=version.outcome.replace(message=marker.content(signs[said.success - 1].text)))
     draft = replace(Draft.of(version, values), approved=True)
     goal = goal_template(teaching.goal, draft)
-    notes = {name: _general(context, draft, text) for name, text in notes.items() if text.strip()}
-    about = TaskDescription(_general(context, draft, said.description) or goal, goal, notes)
-    wish = _general(context, draft, said.name.replace("-", " ")) or " ".join(goal.split()[:4])
-    return Described(draft, teaching.name or _free_name(context, wish), about, problem)
+    notes = {name: _generalized(context, draft, text) for name, text in notes.items() if text.strip()}
+    about = TaskDescription(_generalized(context, draft, said.description) or goal, goal, notes)
+    preferred = _generalized(context, draft, said.name.replace("-", " ")) or " ".join(goal.split()[:4])
+    return Described(draft, teaching.name or _free_name(context, preferred), about, problem)

@@ -1,4 +1,4 @@
-"""What a person asked for, and the values and secrets in it."""
+"""Finds the values and secrets in the goal that a person wrote."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -17,7 +17,7 @@ from trodden_taskgraph.values.typed import check_value
 
 LONGEST = 2_000
 _QUOTED = re.compile(r"""“([^”]+)”|«([^»]+)»|(?<!\w)"([^"]+)"|(?<!\w)['‘](\S.*?)['’](?!\w)""")
-# In quotes, or after 'is', or with more than letters in it: 'reset my password please' holds none.
+# A secret is in quotes, follows 'is', or has more than letters in it. So 'reset my password please' holds none.
 _SECRET = re.compile(
     r"""\b(pass(?:word|code|phrase)|pin|api[ -]key|token)\b(?:\s+(?:is|to|as)\b|\s*[:=])?\s*"""
     r"""(?:"([^"{]+)"|“([^”{]+)”|'([^'{]+)'|(?=[^\s{]*[\d_@#$%^&*+=])([^\s{]+?)(?=[.,;]?(?:\s|$)))"""
@@ -32,7 +32,7 @@ _ACCOUNT = re.compile(
 
 
 def spelled_secrets(text: str, known: Mapping[str, str], taken: Iterable[str]) -> dict[str, str]:
-    """The secrets that a person has written into a goal or a hint, other than the known ones."""
+    """Returns the secrets that a person wrote into a goal or a hint, except for the `known` ones."""
     found, taken = dict(known), set(taken)
     for match in _SECRET.finditer(text):
         word, value = filter(None, match.groups())
@@ -45,7 +45,7 @@ def spelled_secrets(text: str, known: Mapping[str, str], taken: Iterable[str]) -
 
 
 def read_goal(text: str, secrets: Mapping[str, str], named: Collection[str]) -> tuple[str, dict[str, str]]:
-    """The goal as a template with no secret in it, and the secrets that it spelled out."""
+    """Returns the goal as a template without secrets, and the secrets that were written in it."""
     check_value("goal", text)
     if not text.strip() or len(text) > LONGEST:
         raise BadInput(f"A goal has 1 to {LONGEST:,} characters. Say in a sentence or two what is to be done.")
@@ -57,7 +57,7 @@ def read_goal(text: str, secrets: Mapping[str, str], named: Collection[str]) -> 
 
 
 def account_in(goal: str) -> str:
-    """Whom the goal says to log in as, if it does."""
+    """Returns the account that the goal says to log in as, or an empty string."""
     match = _ACCOUNT.search(goal)
     return match[1].strip("\"'“”‘’") if match else ""
 
@@ -68,26 +68,26 @@ def quoted(goal: str) -> list[str]:
 
 
 def _spells_out(goal: str, text: str) -> bool:
-    """As a value is: to the letter, and as a small part of the request. Its first word says what to do."""
+    """Whether the goal uses the text as a value: verbatim, as a small part, and not as its opening verb."""
     if not SHORTEST <= len(text) <= len(goal) * 2 / 3 or all(meaningful(words(text))):
         return False
     return any(match.start() and (match[0] == text or re.search(r"\d", text)) for match in whole(text).finditer(goal))
 
 
-def _data_of(act: RecordedAction, element: LiveElement) -> list[str]:
-    """The texts that tell its record from the others."""
-    rivals = (one for one in act.snapshot.elements if one.listed and one.row != element.row)
+def _data_of(recorded: RecordedAction, element: LiveElement) -> list[str]:
+    """Returns the texts that distinguish the element's record from the other records."""
+    rivals = (one for one in recorded.snapshot.elements if one.listed and one.row != element.row)
     in_list = element.listed and any((one.role, one.tag) == (element.role, element.tag) for one in rivals)
     return [*[element.title] * names_a_record(element), *element.nearby * (in_list and len(element.nearby) > 1)]
 
 
-def picked(goal: str, acts: Iterable[RecordedAction], taken: Mapping[str, str]) -> dict[str, str]:
-    """The values of the goal that a step chose a row, a link or a button by. `taken` are those that have names."""
+def picked(goal: str, actions: Iterable[RecordedAction], taken: Mapping[str, str]) -> dict[str, str]:
+    """Returns the values in the goal that a step picked a row, link or button by. `taken` already have names."""
     found: dict[str, str] = {}
-    for act in acts:
-        if (element := act.element) is None or not isinstance(act.action, Click | Tick):
+    for recorded in actions:
+        if (element := recorded.element) is None or not isinstance(recorded.action, Click | Tick):
             continue
-        columns, data = dict(zip(element.nearby, element.columns, strict=False)), _data_of(act, element)
+        columns, data = dict(zip(element.nearby, element.columns, strict=False)), _data_of(recorded, element)
         spelled = [text for text in data if _spells_out(goal, text)]
         text = next((one for one in (*spelled, *quoted(goal)) if one in (*data, element.title)), None)
         if text and text.casefold() not in map(str.casefold, (*taken.values(), *found.values())):

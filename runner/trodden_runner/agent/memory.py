@@ -1,4 +1,4 @@
-"""What earlier tasks have to offer a goal: workflows that can start on this page, and examples."""
+"""Reuses earlier tasks for a new goal: as workflows that can start on this page, and as examples for the model."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -39,7 +39,7 @@ LONGEST_LISTED = 20  # words of a goal
 
 @dataclass(frozen=True)
 class Offer:
-    """A workflow or a whole task. `version` has the steps that would be taken."""
+    """A stored workflow or task that the agent can offer to run. `version` has the steps that would run."""
 
     task: Task
     version: Version
@@ -65,14 +65,14 @@ class Offer:
         first = self.version.body[0]
         if first.step.target is None:
             return False
-        if names_in(first.step.target):  # its values are not known yet, so its page must do
+        if names_in(first.step.target):  # the target depends on values that are not known yet, so compare the URL
             url = template.render(first.taught.page.url, dict.fromkeys(names_in(first.taught.page), "0"))
             return path_shape(url) == path_shape(page.url)
         return any(diff(refill(Query.of(first.step, one, {}), page), page).element for one in first.variants)
 
 
 def known_workflows(context: AgentContext) -> list[Offer]:
-    """Those of the site, the likeliest for this goal first."""
+    """Returns the site's workflows, the most relevant to the goal first."""
     tasks = map(context.home.tasks.get, context.home.tasks.names(workflows=True, origin=context.origin)[:MOST_KNOWN])
     offers = [
         Offer(task, workflows.own_steps(task.version), code_words(short_name(task.name).removeprefix(WORKFLOW)))
@@ -82,12 +82,8 @@ def known_workflows(context: AgentContext) -> list[Offer]:
     wanted = ideas(context.goal)
 
     def relevance(offer: Offer) -> float:
-        said = (
-            offer.title,
-            context.home.descriptions.get(offer.task.id).description,
-            *(line.name for line in offer.lines),
-        )
-        own = ideas(" ".join(said))
+        description = context.home.descriptions.get(offer.task.id).description
+        own = ideas(" ".join((offer.title, description, *(line.name for line in offer.lines))))
         return len(own & wanted) + len(own & wanted) / max(len(own), 1)
 
     return sorted(offers, key=relevance, reverse=True)
@@ -105,13 +101,9 @@ def examples(near: Sequence[Recalled]) -> list[dict[str, Any]]:
 
 
 def account_for(context: AgentContext, offer: Offer) -> dict[str, str]:
-    """The values of its log-in: as taught, unless the goal names somebody else."""
-    own = {
-        name
-        for one in log_ins(offer.version)
-        for index in one.steps
-        for name in names_needed(offer.version.body[index])
-    }
+    """Returns the values for the offer's log-in: the taught ones, unless the goal names another account."""
+    nodes = (offer.version.body[index] for one in log_ins(offer.version) for index in one.steps)
+    own = {name for node in nodes for name in names_needed(node)}
     taught = {name: offer.task.defaults[name] for name in own & offer.task.defaults.keys()}
     user = account_in(context.goal)
     if not user or folded(user) in map(folded, taught.values()):
@@ -119,13 +111,13 @@ def account_for(context: AgentContext, offer: Offer) -> dict[str, str]:
     return dict.fromkeys(taught, user if len(taught) == 1 else "")
 
 
-def _evident(context: AgentContext, offer: Offer) -> dict[str, str]:
-    """The values that need no model: those that the user named alike, and the account that logs in."""
+def _known_values(context: AgentContext, offer: Offer) -> dict[str, str]:
+    """Returns the values that need no model: the log-in account, and parameters given under a similar name."""
     values = account_for(context, offer)
     for name in offer.blanks:
-        akin = {given: text_similarity(code_words(name), code_words(given)) for given in context.teaching.named}
-        best = name if name in akin else max(akin, key=akin.__getitem__, default="")
-        if best == name or akin.get(best, 0) >= SAME_NAME:
+        similarity = {given: text_similarity(code_words(name), code_words(given)) for given in context.teaching.named}
+        best = name if name in similarity else max(similarity, key=similarity.__getitem__, default="")
+        if best == name or similarity.get(best, 0) >= SAME_NAME:
             values[name] = context.teaching.named[best]
     return values
 
@@ -135,31 +127,29 @@ def _options(offer: Offer, name: str) -> list[str]:
 
 
 def may_be_asked_for(context: AgentContext, near: Recalled) -> bool:
-    """Whether a goal that is worded otherwise could still be this task's: the same deed, and the same thing."""
+    """Whether a differently worded goal could still mean this task: it has the same verb and the same object."""
     taught = " ".join(literal for literal, _ in template.parts(near.about.goal))
     ours, theirs = (concepts(text, "grave", "actions") for text in (context.goal, taught))
     things = ideas(taught) - theirs
-    same_deed = concepts(context.goal, "grave") == concepts(taught, "grave") and bool(
-        ours & theirs or not (ours and theirs)
-    )
-    return same_deed and bool(things & ideas(context.goal))
+    same_risk = concepts(context.goal, "grave") == concepts(taught, "grave")
+    return same_risk and bool(ours & theirs or not (ours and theirs)) and bool(things & ideas(context.goal))
 
 
 async def values_for(context: AgentContext, offer: Offer, found: Mapping[str, str]) -> dict[str, str]:
-    """One for each blank; "" where there is none. A model's value counts only if the user said it."""
-    values = dict.fromkeys(offer.blanks, "") | _evident(context, offer) | dict(found)
+    """Returns a value for each parameter, or "" if none is known. A model's value counts only if the user wrote it."""
+    values = dict.fromkeys(offer.blanks, "") | _known_values(context, offer) | dict(found)
     return (await _filled_in(context, offer, values))[1] if not all(values.values()) else values
 
 
 async def values_if_asked_for(context: AgentContext, offer: Offer, found: Mapping[str, str]) -> dict[str, str] | None:
-    """None unless the model holds that the task does just what the goal asks, and the goal has all its values."""
-    values = dict.fromkeys(offer.blanks, "") | _evident(context, offer) | dict(found)
+    """Returns the values if the model finds that the task does exactly what the goal asks, and none is missing."""
+    values = dict.fromkeys(offer.blanks, "") | _known_values(context, offer) | dict(found)
     fits, values = await _filled_in(context, offer, values, judging=True)
     return values if fits and all(values.values()) else None
 
 
 def _spans(goal: str) -> list[str]:
-    """What a value could be. A long goal may have a long value in it, so it gets no list."""
+    """Returns each run of words in the goal as a candidate value. A long goal would have too many, so it gets none."""
     tokens = list(re.finditer(r"\S+", goal))
     found = (goal[one.start() : last.end()] for n, one in enumerate(tokens) for last in tokens[n:])
     return [] if len(tokens) > LONGEST_LISTED else [span.rstrip(".,;:!?").strip("'‘’“”") for span in found]

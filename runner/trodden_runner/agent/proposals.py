@@ -1,11 +1,12 @@
-"""Puts an idea into words for a person, with all that they should know before they approve it."""
+"""Turns a suggestion into a proposal for the person, with all that they should know before approving it."""
 
+from dataclasses import replace
 from urllib.parse import urljoin
 
 from trodden_runner.agent import memory
 from trodden_runner.agent.browser import AgentBrowser, effect_of
 from trodden_runner.agent.context import AgentContext
-from trodden_runner.agent.ideas import Idea
+from trodden_runner.agent.planner import Suggestion
 from trodden_runner.agent.proposed_action import ProposedAction
 from trodden_runner.llm.outline import usable
 from trodden_runner.ports import Edit, Proposal
@@ -44,56 +45,58 @@ def _warnings(context: AgentContext, browser: AgentBrowser, proposed: ProposedAc
     return said
 
 
-def about_offer(context: AgentContext, idea: Idea, number: int = 1) -> Proposal:
-    offer = idea.offer
+def offer_proposal(context: AgentContext, suggestion: Suggestion, number: int = 1) -> Proposal:
+    offer = suggestion.offer
     assert offer
-    missing = [name for name in offer.blanks if not idea.values.get(name)]
-    again = offer.commits and any(past.workflow == offer.task.name for past in context.trail.history)
+    missing = [name for name in offer.blanks if not suggestion.values.get(name)]
+    again = offer.commits and any(entry.workflow == offer.task.name for entry in context.trail.history)
     description = context.home.descriptions.get(offer.task.id).description
     return Proposal(
-        idea.kind,
+        suggestion.kind,
         number,
         f"Run {offer.task.name}" + f": {description}" * bool(description),
-        idea.reason,
+        suggestion.reason,
         offer.commits,
         (*(f"There is no value for {{{name}}} yet." for name in missing), *[AGAIN] * again),
-        memory.steps_of(offer, idea.values),
-        values=idea.values,
+        memory.steps_of(offer, suggestion.values),
+        values=suggestion.values,
         spent=str(context.asker.model.usage),
     )
 
 
-def proposal_of(context: AgentContext, browser: AgentBrowser, idea: Idea, page: Snapshot, problem: str) -> Proposal:
-    """`problem` is what was wrong with the person's last answer."""
-    number, elements, proposed, scrub = context.trail.length + 1, usable(page), idea.proposed, context.redactor.scrub
-    if idea.offer:
-        told = about_offer(context, idea, number)
+def proposal_of(
+    context: AgentContext, browser: AgentBrowser, suggestion: Suggestion, page: Snapshot, problem: str
+) -> Proposal:
+    """Builds the proposal, with secrets masked. `problem` says what was wrong with the person's last answer."""
+    number, elements, proposed, scrub = (
+        context.trail.length + 1,
+        usable(page),
+        suggestion.proposed,
+        context.redactor.scrub,
+    )
+    if suggestion.offer:
+        summary = offer_proposal(context, suggestion, number)
     elif proposed:
         commit = effect_of(proposed, page) == "commit"
         details = _sent_with(page, proposed.element) if commit and proposed.element else []
-        index = next(
-            (n for n, one in enumerate(elements) if proposed.element and one.ref == proposed.element.ref), None
-        )
+        ref = proposed.element and proposed.element.ref
+        index = next((n for n, one in enumerate(elements) if one.ref == ref), None)
         edit = Edit(proposed.do, index, template.reference(proposed.secret) if proposed.secret else proposed.value)
         warnings = _warnings(context, browser, proposed, page)
-        warnings += [AGAIN] * (commit and any(proposed.line() in past.lines for past in context.trail.history))
-        told = Proposal("step", number, str(proposed), idea.reason, commit, tuple(warnings), tuple(details), edit)
+        warnings += [AGAIN] * (commit and any(proposed.line() in entry.lines for entry in context.trail.history))
+        summary = Proposal(
+            "step", number, str(proposed), suggestion.reason, commit, tuple(warnings), tuple(details), edit
+        )
     else:
-        told = Proposal(idea.kind, number, idea.text or "The goal has been reached.", idea.reason)
-    return Proposal(
-        told.kind,
-        number,
-        scrub(told.text),
-        scrub(told.reason),
-        told.commit,
-        tuple(map(scrub, (*told.warnings, *[problem] * bool(problem)))),
-        tuple(map(scrub, told.details)),
-        told.step,
-        told.values,
-        tuple(
-            one.replace(**map_text({key: getattr(one, key) for key in ("name", "label", "value", "nearby")}, scrub))
-            for one in elements
-        ),
-        context.options.visible,
-        str(context.asker.model.usage),
+        summary = Proposal(suggestion.kind, number, suggestion.text or "The goal has been reached.", suggestion.reason)
+    texts = ("name", "label", "value", "nearby")
+    return replace(
+        summary,
+        text=scrub(summary.text),
+        reason=scrub(summary.reason),
+        warnings=tuple(map(scrub, (*summary.warnings, *[problem] * bool(problem)))),
+        details=tuple(map(scrub, summary.details)),
+        elements=tuple(one.replace(**map_text({key: getattr(one, key) for key in texts}, scrub)) for one in elements),
+        visible=context.options.visible,
+        spent=str(context.asker.model.usage),
     )

@@ -1,4 +1,4 @@
-"""One step, whether a model proposed it or a person. Whatever a model says, it can only be one of these."""
+"""The actions that a model or a person can propose, and their validation. A model can cause nothing else."""
 
 import re
 from collections.abc import Collection
@@ -27,8 +27,8 @@ class ProposedAction:
     do: Verb
     element: LiveElement | None = None
     value: str = ""
-    secret: str = ""  # the name of the one that it types
-    placed: bool = False  # its name alone does not say which element it is
+    secret: str = ""  # the name of the secret to type
+    placed: bool = False  # the element's name is ambiguous, so its position is described too
 
     def __str__(self) -> str:
         target = describe_element(self.element, placed=self.placed) if self.element else ""
@@ -48,13 +48,13 @@ class ProposedAction:
         return replace(line, do=self.do, holds="****" if self.secret else self.value, state="", options=())
 
     def same_as(self, other: "ProposedAction") -> bool:
-        """Even after the page has been loaded anew."""
+        """Whether both do the same to the same element, even if the page was reloaded between them."""
         aims = [one.element and (one.element.role, one.element.title, one.element.path) for one in (self, other)]
         return (self.do, self.value, aims[0]) == (other.do, other.value, aims[1])
 
 
 def _verb_for(do: Verb, element: LiveElement, value: str) -> Verb:
-    """Models mix up the verbs that mean 'give it this value'."""
+    """Corrects the verb to suit the element, since models mix up fill, choose, tick and click."""
     if element.role in TICKED and do in ("click", "choose", "fill"):
         return "untick" if do == "click" and element.state == "on" and not element.role.endswith("radio") else "tick"
     if element.tag == "select" and do in ("fill", "click"):
@@ -75,21 +75,19 @@ def _typing(element: LiveElement, value: str, secrets: Collection[str], by_perso
     # A model does not know the secret, and may not make one up.
     own = template.slug(element.title, "password") if len(element.title) < 30 else "password"
     only_one = len(secrets) == 1 and element.attributes.get("type") == "password" and not (by_person and value)
-    return ProposedAction(
-        "fill", element, secret=named if named and by_person else next(iter(secrets)) if only_one else own
-    )
+    name = named if named and by_person else next(iter(secrets)) if only_one else own
+    return ProposedAction("fill", element, secret=name)
 
 
 def propose_action(
     do: Verb, element: LiveElement | None, value: str, page: Snapshot, secrets: Collection[str], by_person: bool
 ) -> ProposedAction:
-    """`secrets` are their names. Raises `Unusable` for what cannot be done, or is not a model's to ask."""
+    """Validates an action. Raises `Unusable` if it is impossible or not allowed. `secrets` are names, not values."""
     if len(value) > limits.VALUE_CHARACTERS or "\0" in value:
         raise Unusable("the value is not a text that can be typed")
     if do in UNTARGETED:
-        proposed = ProposedAction(
-            do, None, urljoin(page.url, value.strip()) if do == "open" else value.strip() * (do == "read")
-        )
+        value = urljoin(page.url, value.strip()) if do == "open" else value.strip() if do == "read" else ""
+        proposed = ProposedAction(do, None, value)
     elif element is None:
         raise Unusable(f"'{do}' needs the number of an element of the page")
     elif element.role == "file":
@@ -103,9 +101,8 @@ def propose_action(
         raise Unusable("a secret goes only into a field that asks for one, and by itself")
     if names and not by_person:
         raise Unusable("the value has a name in braces that stands for nothing")
-    twins = [
-        one for one in page.elements if element and one.shown and (one.role, one.title) == (element.role, element.title)
-    ]
+    shown = (one for one in page.elements if one.shown)
+    twins = [one for one in shown if element and (one.role, one.title) == (element.role, element.title)]
     return replace(_checked(proposed), placed=len(twins) > 1 or not (element and element.title))
 
 
@@ -125,8 +122,7 @@ def _checked(proposed: ProposedAction) -> ProposedAction:
         if (option := pick_option(element.options, proposed.value)) is None:
             raise Unusable("that list has no such option")
         return replace(proposed, value=option.label)
-    if (proposed.do == "choose" and element.role not in CHOSEN) or (
-        proposed.do.endswith("tick") and element.role not in TICKED
-    ):
+    roles = {"choose": CHOSEN, "tick": TICKED, "untick": TICKED}.get(proposed.do)
+    if roles and element.role not in roles:
         raise Unusable(f"'{proposed.do}' cannot be done to that kind of element")
     return proposed

@@ -1,4 +1,4 @@
-"""Checks what a person asked for, before a browser opens, and makes a teaching of it."""
+"""Validates a request to teach, before a browser opens, and creates or resumes its `Teaching`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -27,34 +27,37 @@ class Asked:
 
 
 def begin(
-    home: Home, asked: Asked, paused: Teaching | None, options: Options, exposed: Callable[[str], None] = lambda _: None
+    home: Home,
+    request: Asked,
+    paused: Teaching | None,
+    options: Options,
+    exposed: Callable[[str], None] = lambda _: None,
 ) -> tuple[Teaching, dict[str, str]]:
-    """Also returns the secrets that are at hand. `exposed` is told of each that was given in the open."""
-    if paused and (asked.url or asked.goal):
+    """Returns the teaching and its known secrets. `exposed` is called for each secret that was given as plain text."""
+    if paused and (request.url or request.goal):
         raise BadInput("A paused teaching has its address and its goal. Leave them out, or leave out --resume.")
-    check_new_names({**dict.fromkeys(asked.secrets, ""), **asked.params})
-    declared = [*asked.secrets, *(paused.secrets if paused else ())]
-    secrets = {name: value for name, value in asked.params.items() if name in declared or sounds_secret(name)}
-    named = {name: value for name, value in asked.params.items() if name not in secrets}
+    check_new_names({**dict.fromkeys(request.secrets, ""), **request.params})
+    declared = [*request.secrets, *(paused.secrets if paused else ())]
+    secrets = {name: value for name, value in request.params.items() if name in declared or sounds_secret(name)}
+    named = {name: value for name, value in request.params.items() if name not in secrets}
     given = list(secrets)
     secrets |= {name: value for name in declared if name not in secrets and (value := from_environment(name))}
     teaching = paused
     if teaching is None:
-        if not asked.url:
+        if not request.url:
             raise BadInput('Give the address to start on: `trodden record URL --goal "..."`.')
-        at_hand = {"password": value} if (value := from_environment("password")) and value in (asked.goal or "") else {}
-        goal, spelled = read_goal(asked.goal or "", at_hand | secrets, (*named, *declared))
-        teaching, secrets, given = (
-            Teaching(goal, web_address(asked.url)),
-            at_hand | secrets | spelled,
-            [*given, *spelled],
+        from_env = (
+            {"password": value} if (value := from_environment("password")) and value in (request.goal or "") else {}
         )
+        goal, spelled = read_goal(request.goal or "", from_env | secrets, (*named, *declared))
+        teaching, secrets = Teaching(goal, web_address(request.url)), from_env | secrets | spelled
+        given += spelled
     for name in given:
         exposed(name)
-    teaching.name, teaching.profile = asked.name or teaching.name, asked.profile or teaching.profile
+    teaching.name, teaching.profile = request.name or teaching.name, request.profile or teaching.profile
     teaching.named |= named
     teaching.secrets = list(dict.fromkeys((*declared, *secrets)))
-    teaching.origins += [origin_of(web_address(text)) for text in asked.origins]
+    teaching.origins += [origin_of(web_address(text)) for text in request.origins]
     if teaching.name:
         check_name(teaching.name)
     if teaching.profile:

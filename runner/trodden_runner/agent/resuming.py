@@ -1,4 +1,4 @@
-"""Brings a new window to where a paused teaching stood. No commit is sent again."""
+"""Takes a new window to the page where a teaching was paused, without sending any commit again."""
 
 from trodden_runner.agent.browser import AgentBrowser
 from trodden_runner.agent.context import AgentContext
@@ -11,7 +11,7 @@ from trodden_taskgraph.page.outcome import path_shape
 REMEDY = "Finish here to keep them as a task, or discard them and begin again."
 
 
-async def _retrace(context: AgentContext, browser: AgentBrowser, version: Version, steps: range) -> str:
+async def _replay(context: AgentContext, browser: AgentBrowser, version: Version, steps: range) -> str:
     if not steps:
         return ""
     try:
@@ -22,27 +22,24 @@ async def _retrace(context: AgentContext, browser: AgentBrowser, version: Versio
 
 
 async def catch_up(context: AgentContext, browser: AgentBrowser) -> str:
-    """Returns what the person must hear before the teaching goes on."""
+    """Replays the approved steps that are safe to repeat. Returns a notice for the person, or an empty string."""
     teaching = context.teaching
     version, in_doubt = Version.model_validate(teaching.version), teaching.in_doubt
     commits = [index for index, node in enumerate(version.body) if node.step.effect == "commit"]
     if not commits:
-        problem = await _retrace(context, browser, version, range(len(version.body)))
+        problem = await _replay(context, browser, version, range(len(version.body)))
     else:
         entered = max((one.steps.stop for one in log_ins(version) if one.steps.stop <= commits[0]), default=0)
-        problem = await _retrace(context, browser, version, range(entered))
+        problem = await _replay(context, browser, version, range(entered))
         sent = version.body[commits[-1]].step.request
-        # An address can be a commit in itself.
+        # If the commit was a GET of this URL, opening the URL would send it again.
         again = sent is not None and sent.method == "GET" and path_shape(sent.path) == path_shape(teaching.after_commit)
         await browser.open(teaching.after_commit if teaching.after_commit and not again else teaching.url)
         if browser.reader.window.status >= 400:
             await browser.open(teaching.url)
             problem = problem or "the page that the last commit led to cannot be opened by its address"
-        problem = problem or await _retrace(context, browser, version, range(commits[-1] + 1, len(version.body)))
-    context.trail.borrow(version, teaching.values | context.secrets)
-    notices = [
-        *[f"This may have been sent when the teaching ended: {in_doubt}. Check the site before you go on."]
-        * bool(in_doubt),
-        *[f"The steps so far could not all be retraced: {problem}. {REMEDY}"] * bool(problem),
-    ]
-    return " ".join(notices)
+        problem = problem or await _replay(context, browser, version, range(commits[-1] + 1, len(version.body)))
+    context.trail.add_stored(version, teaching.values | context.secrets)
+    doubt = f"This may have been sent when the teaching ended: {in_doubt}. Check the site before you go on."
+    failure = f"The steps so far could not all be retraced: {problem}. {REMEDY}"
+    return " ".join(notice for notice, applies in ((doubt, in_doubt), (failure, problem)) if applies)

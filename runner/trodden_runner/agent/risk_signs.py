@@ -1,11 +1,11 @@
-"""What is known of a model's proposal before anyone has judged it."""
+"""Computes the predictor's signs (its features) for a model's proposal, before a person has decided on it."""
 
 import re
 from collections.abc import Sequence
 
 from trodden_runner.agent.context import AgentContext
 from trodden_runner.agent.goal import quoted
-from trodden_runner.agent.ideas import Idea
+from trodden_runner.agent.planner import Suggestion
 from trodden_runner.agent.proposed_action import ProposedAction
 from trodden_runner.llm.outline import Line
 from trodden_runner.ports import Proposal
@@ -22,26 +22,26 @@ LONG_TASK = 15  # steps
 REMEMBERED = 5
 
 
-def foresee(context: AgentContext, idea: Idea, proposal: Proposal, page: Snapshot) -> Example:
-    before, proposed = context.monitor.examples, idea.proposed
-    done = [line for past in context.trail.history for line in past.lines]
+def assess_proposal(context: AgentContext, suggestion: Suggestion, proposal: Proposal, page: Snapshot) -> Example:
+    before, proposed = context.monitor.examples, suggestion.proposed
+    done = [line for entry in context.trail.history for line in entry.lines]
     used = plain(" ".join(text for line in done for text in (line.name, line.holds, *(cell for _, cell in line.row))))
     values = (*quoted(context.goal), *re.findall(r"\d+(?:[.,]\d+)*", context.goal))
     signs: Signs = {
         "proposed": 1,
         "late": proposal.number / LONG_TASK,
         "commits": proposal.commit,
-        "stuck": idea.kind == "stuck",
+        "stuck": suggestion.kind == "stuck",
         "warned": bool(proposal.warnings),
-        "ends": (ends := idea.kind in ("done", "answer")),
-        "workflow": idea.kind == "workflow",
-        "values-left": (ends or proposal.commit) and not all(_holds(used, value) for value in values),
-        "leaves-form": idea.kind == "done" and bool(_typed_here(context, page)) and _entered_last(done),
-        "value-off-goal": not all(_in_goal(context, value) for value in idea.values.values()),
+        "ends": (ends := suggestion.kind in ("done", "answer")),
+        "workflow": suggestion.kind == "workflow",
+        "values-left": (ends or proposal.commit) and not all(_contains(used, value) for value in values),
+        "leaves-form": suggestion.kind == "done" and bool(_typed_here(context, page)) and _entered_last(done),
+        "value-off-goal": not all(_in_goal(context, value) for value in suggestion.values.values()),
         "corrected-last": any(one.needed for one in before[-1:]),
         "corrected-rate": sum(one.needed for one in before) / (len(before) + 1),
         **reading.of_page(page, proposed.element if proposed else None),
-        **(_of_deed(context, proposed, page) if proposed else {}),
+        **(_action_signs(context, proposed, page) if proposed else {}),
     }
     words = {
         "goal": [context.goal],
@@ -51,7 +51,7 @@ def foresee(context: AgentContext, idea: Idea, proposal: Proposal, page: Snapsho
     }
     scrubbed = {part: list(map(context.redactor.scrub, lines)) for part, lines in words.items()}
     example = context.monitor.assess(proposal.number, signs, scrubbed)
-    context.monitor.outages += [example] * idea.outage
+    context.monitor.outages += [example] * suggestion.outage
     return example
 
 
@@ -59,22 +59,22 @@ def _entered_last(done: Sequence[Line]) -> bool:
     return any(line.do in ("fill", "choose", "tick", "untick") for line in done[-1:])
 
 
-def _holds(text: str, value: str) -> bool:
+def _contains(text: str, value: str) -> bool:
     return f" {plain(value)} " in f" {text} "
 
 
 def _in_goal(context: AgentContext, value: str) -> bool:
-    return _holds(plain(" ".join((context.goal, *context.teaching.named.values()))), value)
+    return _contains(plain(" ".join((context.goal, *context.teaching.named.values()))), value)
 
 
 def _typed_here(context: AgentContext, page: Snapshot) -> Sequence[str]:
-    """What this teaching has put into the fields of the page."""
-    entered = {line.holds for past in context.trail.history for line in past.lines if line.holds}
+    """Returns the values that this teaching has typed into the page's fields."""
+    entered = {line.holds for entry in context.trail.history for line in entry.lines if line.holds}
     return [one.value for one in page.elements if one.role in TYPED and one.shown and one.value in entered]
 
 
 def _fields_left(context: AgentContext, page: Snapshot, button: LiveElement) -> bool:
-    """Its form has a field that the goal names, or only fields that nobody has touched."""
+    """Whether the button's form has an empty field that the goal names, or has only empty fields."""
     fields = [one for one in form_mates(page, button) if one.role in FIELDS and one.shown and not one.disabled]
     blank = [one for one in fields if (one.state != "on" if one.role in TICKED else not one.value)]
     named = (one for one in blank if (label := ideas(one.title)) and label <= ideas(context.goal))
@@ -82,20 +82,20 @@ def _fields_left(context: AgentContext, page: Snapshot, button: LiveElement) -> 
 
 
 def _another_named(context: AgentContext, page: Snapshot, element: LiveElement) -> bool:
-    """The goal has another control's very label, and not this one's."""
+    """Whether the goal contains the exact label of another control, and not this one's."""
     others = (one for one in page.elements if one.role == element.role and one.shown and plain(one.title))
     return not _in_goal(context, element.title) and any(_in_goal(context, one.title) for one in others)
 
 
 def _mere_word(context: AgentContext, value: str) -> bool:
-    """A word of the goal that is not one of its values: it says nothing, or the goal quotes its values."""
+    """Whether the value is just a word of the goal: a filler word, or unquoted in a goal that quotes its values."""
     marked = [plain(one) for one in (*quoted(context.goal), *context.teaching.named.values())]
     return not ideas(value) or (bool(marked) and plain(value) not in marked and value.islower())
 
 
-def _of_deed(context: AgentContext, proposed: ProposedAction, page: Snapshot) -> Signs:
+def _action_signs(context: AgentContext, proposed: ProposedAction, page: Snapshot) -> Signs:
     element, typed = proposed.element, _typed_here(context, page)
-    repeats = any(proposed.line() in past.lines for past in context.trail.history)
+    repeats = any(proposed.line() in entry.lines for entry in context.trail.history)
     if element is None:
         navigates = proposed.do != "read"
         return {
@@ -107,14 +107,13 @@ def _of_deed(context: AgentContext, proposed: ProposedAction, page: Snapshot) ->
     meant, said = ideas(context.goal), ideas(" ".join((element.title, *element.nearby)))
     valued = proposed.do in ("fill", "choose") and not proposed.secret
     # A goal names a field by its value more often than by its label, and never names a form's button.
-    implied = (
-        proposed.secret or (valued and _in_goal(context, proposed.value)) or element.submits or proposed.do == "press"
-    )
+    value_in_goal = valued and _in_goal(context, proposed.value)
+    implied = proposed.secret or value_in_goal or element.submits or proposed.do == "press"
     return {
         "enters": element.role in FIELDS,
         "repeats": repeats,
         "off-goal": not implied and not said & meant,
-        "value-off-goal": valued and not _in_goal(context, proposed.value),
+        "value-off-goal": valued and not value_in_goal,
         "mere-word": valued and bool(proposed.value) and _mere_word(context, proposed.value),
         "fields-left": element.role == "button" and _fields_left(context, page, element),
         "another-named": element.role in PRESSED | TICKED and _another_named(context, page, element),

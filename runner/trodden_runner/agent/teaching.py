@@ -1,4 +1,4 @@
-"""A teaching from its goal to its end: a stored task offered, steps approved, the task described, proved and saved."""
+"""Runs one teaching: offers a stored task or runs the agent, then describes, validates and saves the new task."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -8,9 +8,9 @@ from trodden_runner.agent import memory, resuming
 from trodden_runner.agent.browser import AgentBrowser, StepFailed
 from trodden_runner.agent.context import AgentContext, Options
 from trodden_runner.agent.describing import describe
-from trodden_runner.agent.ideas import Idea, Thinker
-from trodden_runner.agent.loop import Agent, Ending, put_to_person
-from trodden_runner.agent.proposals import about_offer
+from trodden_runner.agent.loop import Agent, Ending, ask_approval
+from trodden_runner.agent.planner import Planner, Suggestion
+from trodden_runner.agent.proposals import offer_proposal
 from trodden_runner.agent.proposed_action import ProposedAction
 from trodden_runner.agent.validation import prove
 from trodden_runner.browser.chromium import Chromium
@@ -52,7 +52,7 @@ class Taught:
 async def teach(
     home: Home, chromium: Chromium, teaching: Teaching, secrets: Mapping[str, str], endpoint: Endpoint, options: Options
 ) -> Taught:
-    """Begins a teaching, or goes on with one. Whatever ends it early, the steps approved so far are stored."""
+    """Starts or resumes a teaching. If it ends early for any reason, the steps approved so far are stored."""
     async with Model(endpoint, options.most_tokens) as model:
         context = AgentContext(home, teaching, secrets, model, options)
         home.teachings.save(teaching)
@@ -71,7 +71,7 @@ async def teach(
 async def _teach(context: AgentContext, chromium: Chromium) -> Taught:
     home, teaching, options = context.home, context.teaching, context.options
     near = recall(home, context.goal, context.origin) if options.recall else []
-    # To teach a task again is not to ask for it.
+    # Do not offer the task that is being taught again.
     others = [one for one in near if one.task.name != teaching.name]
     match = next((one for one in others if one.matches), None)
     match = match or next((one for one in others[:1] if memory.may_be_asked_for(context, one)), None)
@@ -87,7 +87,7 @@ async def _teach(context: AgentContext, chromium: Chromium) -> Taught:
         reader = PageReader(window)
         browser = AgentBrowser(context, reader, await Recorder.listen(reader))
         notice = await resuming.catch_up(context, browser) if teaching.version else await _open(context, browser)
-        ending = await Agent(context, browser, Thinker(context, near)).run(notice)
+        ending = await Agent(context, browser, Planner(context, near)).run(notice)
         _keep_examples(context, ending)
         await reader.thaw()
         end = await browser.read_page() if ending.kind == "done" else Snapshot()
@@ -95,7 +95,7 @@ async def _teach(context: AgentContext, chromium: Chromium) -> Taught:
 
 
 def _keep_examples(context: AgentContext, ending: Ending) -> None:
-    """A step that nobody saw is known to have been right only if the goal was reached with no correction after it."""
+    """Stores the predictor's examples. An unasked step is right only if the goal followed without a correction."""
     wrong = ending.kind not in ("done", "answer")
     for example in reversed(context.monitor.examples):
         if wrong and not example.response and example.outcome == "worked":
@@ -115,10 +115,10 @@ async def _open(context: AgentContext, browser: AgentBrowser) -> str:
 
 
 async def _offer(context: AgentContext, chromium: Chromium, match: Recalled) -> Taught | None:
-    """None if the person would rather teach a new task."""
+    """Offers to run a stored task that matches the goal. Returns None if a new task should be taught instead."""
     task, teaching = match.task, context.teaching
     offer = memory.Offer(task, task.version, match.about.goal)
-    # What the goal does not speak of was not spoken of when the task was taught, and stays as it was.
+    # A parameter that the taught goal did not mention keeps its default.
     unspoken = {name: value for name, value in task.defaults.items() if name not in template.names(match.about.goal)}
     given = unspoken | memory.account_for(context, offer) | teaching.named | (match.values if match.matches else {})
     known = {name: value for name, value in given.items() if name in offer.blanks}
@@ -129,15 +129,14 @@ async def _offer(context: AgentContext, chromium: Chromium, match: Recalled) -> 
     if values is None:
         return None
     while True:
-        idea = Idea("task", "You have taught this before.", offer=offer, values=values)
-        decision = await put_to_person(context, proposal := about_offer(context, idea))
+        suggestion = Suggestion("task", "You have taught this before.", offer=offer, values=values)
+        decision = await ask_approval(context, proposal := offer_proposal(context, suggestion))
         if decision.choice == "reject":
             return None
         if decision.choice == "discard":
             return Taught("discarded")
         if decision.choice not in ("approve", "edit"):
-            waiting = f"This needs a person: {proposal.text}" * (not context.person.present)
-            return Taught("paused", waiting)
+            return Taught("paused", "" if context.person.present else f"This needs a person: {proposal.text}")
         values |= {name: value for name, value in decision.values.items() if name in values}
         if decision.choice == "approve" and all(values.values()):
             break
@@ -169,10 +168,10 @@ async def _conclude(
     if problem and not await context.person.confirm(f"The validation run stopped: {problem}. Save the task unproved?"):
         return Taught("paused", f"The task is not saved, because its validation run stopped: {problem}.")
     note = "taught with a model" + ", and not proved" * bool(problem)
-    task = home.tasks.save(described.name, start.taught(draft).version, note, draft.defaults)
+    task = home.tasks.save(described.name, start.note_log_ins(draft).version, note, draft.defaults)
     home.descriptions.set(task.id, about)
     if len(draft.version.secrets) > len(described.draft.version.secrets):
-        home.teachings.delete(context.teaching.id)  # its log has in clear what has now been made a secret
+        home.teachings.delete(context.teaching.id)  # its log has, in plain text, a value that is now a secret
     if context.teaching.profile:
         home.logins.set_profile(task.id, context.teaching.profile)
     if options.workflows and not problem:
@@ -181,10 +180,9 @@ async def _conclude(
 
 
 def _as_reviewed(before: Draft, after: Draft, about: TaskDescription) -> tuple[Draft, TaskDescription]:
-    """A review may rename parameters, or make secrets of them. They keep their order."""
+    """Applies the review's renames to values and description. Parameters keep their order, which pairs the names."""
     old, new = ([one.name for one in draft.version.parameters] for draft in (before, after))
-    renamed = dict(
-        zip([name for name in old if name not in new], [name for name in new if name not in old], strict=False)
-    )
+    removed, added = [name for name in old if name not in new], [name for name in new if name not in old]
+    renamed = dict(zip(removed, added, strict=False))
     values = {renamed.get(name, name): value for name, value in before.values.items()}
     return replace(after, unkept=Draft.of(after.version, values).unkept), about.renamed(renamed)

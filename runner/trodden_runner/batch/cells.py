@@ -1,4 +1,4 @@
-"""What a file's reader hands on, whatever the file's format."""
+"""The cells and lines that a spreadsheet is read into, whatever its format."""
 
 from dataclasses import dataclass
 from decimal import Decimal
@@ -6,12 +6,12 @@ from decimal import Decimal
 
 @dataclass(frozen=True)
 class Unusable:
-    """A cell whose value is lost. That matters only if its column is used."""
+    """A cell whose value cannot be recovered. It is an error only if its column is used."""
 
     why: str
 
 
-# A Decimal is a number that the file itself holds as one, so that its decimal mark is in no doubt.
+# A Decimal is a cell that the file stores as a number, so its decimal mark is not ambiguous.
 Cell = str | Decimal | Unusable
 
 
@@ -19,7 +19,7 @@ Cell = str | Decimal | Unusable
 class Line:
     number: int  # as a spreadsheet would show it
     cells: list[Cell]
-    hidden: bool = False  # by a filter, say
+    hidden: bool = False  # for example by a filter
 
     @property
     def is_blank(self) -> bool:

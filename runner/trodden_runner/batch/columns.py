@@ -1,4 +1,4 @@
-"""Which column gives which parameter."""
+"""Matches a spreadsheet's columns to a task's parameters."""
 
 import logging
 import re
@@ -16,7 +16,7 @@ log = logging.getLogger("trodden.batch")
 
 
 def squeezed(header: str) -> str:
-    """`E-Mail `, `email` and `e_mail` are one."""
+    """Normalizes a header, so that `E-Mail `, `email` and `e_mail` are equal."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", header).casefold())
 
 
@@ -26,16 +26,15 @@ def _listed(names: Collection[str]) -> str:
 
 class Columns:
     def __init__(self, version: Version, chosen: Mapping[str, str], given: Collection[str]) -> None:
-        """`chosen` is the user's word on a header: a parameter, or "" for none. `given` need no column."""
+        """`chosen` maps headers to parameters, or to "" to ignore them. The parameters in `given` need no column."""
         self._version, self._given, self._chosen = version, given, chosen
         self._own = {squeezed(one.name): one.name for one in version.parameters}
         labelled: dict[str, set[str]] = {}
         for node in version.body:
             if isinstance(node.step.action, INPUTS) and node.taught.target:
                 field = node.taught.target.element
-                names = names_needed(node.replace(within=(), step=node.step.replace(target=None))) & {
-                    *self._own.values()
-                }
+                needed = names_needed(node.replace(within=(), step=node.step.replace(target=None)))
+                names = needed.intersection(self._own.values())
                 for label in (template.render(field.title, {}), field.attributes.get("name", "")):
                     labelled.setdefault(squeezed(label), set()).update(names)
         by_label = {label: min(names) for label, names in labelled.items() if label and len(names) == 1}
@@ -51,7 +50,7 @@ class Columns:
         return len({self._name(text_of(cell)[:200]) for cell in line.cells} - {""})
 
     def places(self, header: Line) -> dict[str, int]:
-        """Each parameter's column. A taught value must never stand in for a column that was not recognized."""
+        """Returns each parameter's column. Raises rather than use a taught value for an unrecognized column."""
         titles, places = [text_of(cell)[:200] for cell in header.cells], dict[str, int]()
         if absent := [one for one in self._chosen if squeezed(one) not in map(squeezed, titles)]:
             raise BadInput(f"--column names {_listed(absent)}, and the file's columns are {_listed(titles)}.")

@@ -1,4 +1,4 @@
-"""Whether a column has the day or the month first, and which decimal mark. Its own cells say, or else the user."""
+"""Decides a column's date order (day or month first) and decimal mark, from its own cells or the user's option."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -9,9 +9,9 @@ from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.version import Parameter
 from trodden_taskgraph.text import amounts, dates
 
-ANY = ""  # the convention of a cell that can be read in only one way, and says nothing of the others
+ANY = ""  # marks a cell with only one reading, which says nothing about the others
 
-Readings = dict[str, str]  # the cell in a plain form, by convention
+Readings = dict[str, str]  # the cell's normalized value under each convention that fits it
 
 
 def _as_date(cell: Cell, parameter: Parameter, today: date) -> Readings:
@@ -21,9 +21,8 @@ def _as_date(cell: Cell, parameter: Parameter, today: date) -> Readings:
     if re.search(r"\d:\d", text) and not re.search(r"[T ]0?0:00(:00(\.0+)?)?$", text):
         raise BadInput("has a time of day, and the site takes a date. Take the time out")
     found = dates.readings(text, parameter.language)
-    by_order = {
-        layout[0]: str(period) for layout, period in found.items() if re.match(r"(dd?|mm?)\W+(dd?|mm?)\W", layout)
-    }
+    numeric = {layout: period for layout, period in found.items() if re.match(r"(dd?|mm?)\W+(dd?|mm?)\W", layout)}
+    by_order = {layout[0]: str(period) for layout, period in numeric.items()}
     if by_order:
         return {{"d": "dmy", "m": "mdy"}[first]: day for first, day in by_order.items()}
     if len(periods := set(found.values())) == 1:
@@ -53,14 +52,14 @@ READERS: dict[str, tuple[Callable[[Cell, Parameter, date], Readings], str]] = {
 def read_column(
     parameter: Parameter, cells: Mapping[int, Cell], said: str, today: date
 ) -> tuple[dict[int, str], dict[int, str]]:
-    """The values and the faults, by row. `said` is the user's word on the convention."""
+    """Returns the values and the errors, by row. `said` is the convention that the user gave, if any."""
     (reader, remedy), readings, faults = READERS[parameter.kind], dict[int, Readings](), dict[int, str]()
     for row, cell in cells.items():
         try:
             readings[row] = reader(cell, parameter, today)
         except BadInput as error:
             faults[row] = str(error)
-    # For each convention, the first cell that can be read by no other.
+    # For each convention, the first row that can be read under no other.
     proofs = {min(ways): row for row, ways in reversed(readings.items()) if len(ways) == 1 and ANY not in ways}
     convention = said or (min(proofs, key=proofs.__getitem__) if proofs else ANY)
     values = {}

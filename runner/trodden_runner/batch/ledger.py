@@ -1,4 +1,4 @@
-"""Tells which rows have been sent before, so that none is sent twice."""
+"""Records which rows have been sent, so that none is sent twice."""
 
 import hashlib
 import json
@@ -14,7 +14,7 @@ from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.tasks import Task
 from trodden_taskgraph.text import amounts
 
-FILE = "@file"  # among an entry's marks; no parameter can have that name
+FILE = "@file"  # a key in an entry's marks that cannot be a parameter's name
 
 
 def _hash(value: object, length: int) -> str:
@@ -23,13 +23,13 @@ def _hash(value: object, length: int) -> str:
 
 class Ledger:
     def __init__(self, home: Home, task: Task, site: Site, label: str, given: Mapping[str, str], file: Path) -> None:
-        """`given` is as it was typed: `today` must not make new rows of them tomorrow."""
+        """`given` holds the values as typed, so that `today` does not make the same rows look new tomorrow."""
         self._home, self._task, self._given, self._file = home, task, given, file
         self._batch = _hash([label, site.origins["main"]], 32)
         self._kinds = {one.name: one.kind for one in task.version.parameters}
 
     def _plain(self, name: str, value: str) -> str:
-        """Saving a file again may turn 12.50 into 12.5."""
+        """Normalizes a value for comparison, since saving a file again may turn 12.50 into 12.5."""
         found = amounts.readings(value) if self._kinds[name] == "number" else {}
         return f"{found[min(found)].normalize():f}" if found else " ".join(value.split())
 
@@ -38,7 +38,7 @@ class Ledger:
         return {name: _hash(self._plain(name, known[name]), 16) for name in known if self._kinds[name] != "secret"}
 
     def _sent(self) -> list[Entry]:
-        """Those that are done come first."""
+        """Returns the entries that were or may have been sent, the finished ones first."""
         batches, entries = self._home.batches, []
         for entry in batches.entries(self._task.id, self._batch):
             fate = self._home.runs.fate(entry.run_id) if entry.outputs is None else None
@@ -49,7 +49,7 @@ class Ledger:
         return sorted(entries, key=lambda entry: entry.outputs is None)
 
     def earlier(self, rows: Sequence[Row], periods: Collection[str] = ()) -> dict[int, Entry]:
-        """By row. They are compared by the values that both have, since a file or a task may have gained some."""
+        """Returns each row's earlier entry. Only shared values are compared, since columns may have been added."""
         if not rows:
             return {}
         marks, pools = {row.number: self._marks(row) for row in rows}, dict[tuple[str, ...], dict[str, deque[Entry]]]()

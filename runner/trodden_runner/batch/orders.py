@@ -1,4 +1,4 @@
-"""What a user asks of a run or a batch. It is plain data, so that a schedule can keep it."""
+"""The user's options for a run or a batch. They are plain data, so that a schedule can store them."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -41,10 +41,10 @@ class Orders:
     decimal: str = ""
     batch: str = ""
     parallel: int = 1
-    periods: str = ""  # those that the name of `rows` was made from, with spaces between
+    periods: str = ""  # the periods that were filled into the name of `rows`, separated by spaces
 
     def settled(self) -> Self:
-        """With the settings filled in, and paths that mean the same from any folder."""
+        """Returns a copy with defaults from the settings and with absolute paths."""
 
         def whole(path: str) -> str:
             return path and str(Path(path).expanduser().absolute())
@@ -59,7 +59,7 @@ class Orders:
         )
 
     def on(self, today: date) -> Self:
-        """A file that is named for its period holds that period's rows, however like the last one's they are."""
+        """Fills in the dates in names. It notes the periods too: equal rows in another period's file are new rows."""
         rows = dated(self.rows, today)
         return replace(
             self,
@@ -72,7 +72,7 @@ class Orders:
         )
 
     def request(self) -> dict[str, Any]:
-        """Its share of a `Request`."""
+        """Returns the keyword arguments that these options contribute to a `Request`."""
         own = {name: getattr(self, name) for name in ("params", "sites", "profile", "save_as", "any_text")}
         return own | {"downloads": Path(self.downloads)}
 
@@ -83,7 +83,7 @@ class Orders:
 
         mark = {"point": ".", "comma": ","}.get(self.decimal, "")
         reading = Reading(Source(Path(self.rows), self.sheet, self.encoding), self.columns, self.dates, mark)
-        # The user's own Chrome is one browser, and its network guard serves one window.
+        # The user's own Chrome is a single browser, and its traffic guard serves one window.
         return Plan(reading, self.batch, 1 if self.cdp else self.parallel, settled, self.periods.split())
 
     def check_output(self) -> None:

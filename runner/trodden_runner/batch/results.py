@@ -1,4 +1,4 @@
-"""What became of each row, and of the batch."""
+"""The results of a batch and of each of its rows."""
 
 from collections import Counter
 from dataclasses import asdict, dataclass, field
@@ -22,7 +22,7 @@ MOST_NAMED = 20
 class RowResult:
     row: int
     status: RowStatus
-    values: dict[str, str]  # secrets aside
+    values: dict[str, str]  # without secrets
     outputs: dict[str, Any] = field(default_factory=dict)
     error: Failure | None = None
     repairs: list[Repair] = field(default_factory=list)
@@ -48,14 +48,13 @@ class BatchResult:
 
     @property
     def tally(self) -> str:
-        """Such as "198 done, 2 failed (rows 7, 31)". It holds no value."""
+        """Returns a summary such as "198 done, 2 failed (rows 7, 31)", which contains no values from the rows."""
         counts, parts = Counter(one.status for one in self.rows), []
         for status in (one for one in WORDS if counts[one]):
             named = [str(one.row) for one in self.rows if one.status == status and one.error]
             shown = ", ".join(named if status == "unknown" or len(named) <= MOST_NAMED else [*named[:MOST_NAMED], "…"])
-            parts.append(
-                f"{counts[status]:,} {WORDS[status]}" + f" (row{'s' * (len(named) > 1)} {shown})" * bool(named)
-            )
+            rows = f" (row{'s' * (len(named) > 1)} {shown})" if named else ""
+            parts.append(f"{counts[status]:,} {WORDS[status]}{rows}")
         return ", ".join(parts) or "no rows"
 
     def as_dict(self) -> dict[str, Any]:

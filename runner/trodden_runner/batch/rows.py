@@ -1,4 +1,4 @@
-"""Turns a file into the values of its runs. All of it is checked before any is run."""
+"""Turns a file into the values for each run. The whole file is validated before any row runs."""
 
 import logging
 import re
@@ -20,7 +20,7 @@ from trodden_taskgraph.store.library.tasks import Task
 
 log = logging.getLogger("trodden.batch")
 
-MOST_FAULTS = 10  # that are shown
+MOST_FAULTS = 10  # how many errors are shown
 _ERROR = re.compile(r"#(N/A|NV|REF!|BEZUG!|VALUE!|WERT!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|#{3,})")
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d")
 _TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|(gesamt)?summe|gesamt|totaal|totale|somme)\s*:?", re.I)
@@ -28,18 +28,18 @@ _TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|(gesamt)?summe|gesamt|totaal|t
 
 @dataclass(frozen=True)
 class Reading:
-    """What the user has said of the file."""
+    """The user's options for reading the file."""
 
     source: sheets.Source
     columns: Mapping[str, str] = field(default_factory=dict)
     dates: str = ""  # "dmy" or "mdy"
-    decimal: str = ""  # the mark
+    decimal: str = ""  # the decimal mark
 
 
 @dataclass(frozen=True)
 class Row:
     number: int
-    values: dict[str, str]  # of its own columns
+    values: dict[str, str]  # only those from the row's own columns
 
 
 class _Faults:
@@ -57,7 +57,7 @@ class _Faults:
 
 
 def read(task: Task, reading: Reading, given: Mapping[str, str], today: date, optional: Set[str]) -> list[Row]:
-    """`given` is for all rows, and a run can do without what is `optional`."""
+    """Reads and validates the rows. `given` values apply to every row, and `optional` parameters may be missing."""
     path = reading.source.path
     values.check_names(task.name, task.version, {**given, **dict.fromkeys(filter(None, reading.columns.values()), "")})
     columns, faults = Columns(task.version, reading.columns, given), _Faults(path)
@@ -67,7 +67,7 @@ def read(task: Task, reading: Reading, given: Mapping[str, str], today: date, op
     if not lines or len(lines) > limits.ROWS:
         raise BadInput(f"{path} has {len(lines):,} rows below its header, and a batch takes 1 to {limits.ROWS:,}.")
     for line in lines:
-        if fault := _misshapen(line, header, max(places.values()), line is lines[-1]):
+        if fault := _shape_fault(line, header, max(places.values()), line is lines[-1]):
             faults.add(line.number, fault)
     rows = {line.number: dict[str, str]() for line in lines if line.number not in faults.rows}
     for parameter in (one for one in task.version.parameters if one.name in places):
@@ -77,7 +77,7 @@ def read(task: Task, reading: Reading, given: Mapping[str, str], today: date, op
             rows[number][parameter.name] = value
     _check_runs(task, rows, given, today, optional, faults)
     faults.check()
-    # A template may number its rows in advance, so this is no fault.
+    # A template may have rows that are numbered in advance and otherwise empty, so this is not an error.
     if blank := [number for number, own in rows.items() if not any(own.values())]:
         listed = ", ".join(map(str, blank[:MOST_FAULTS])) + ", …" * (len(blank) > MOST_FAULTS)
         log.warning("Rows with nothing in the task's columns are passed over: %s.", listed)
@@ -88,7 +88,7 @@ def _titles(line: Line) -> list[str]:
     return [squeezed(text_of(cell)[:200]) for cell in line.cells if cell != ""]
 
 
-def _misshapen(line: Line, header: Line, last_used: int, is_last: bool) -> str | None:
+def _shape_fault(line: Line, header: Line, last_used: int, is_last: bool) -> str | None:
     filled = [cell for cell in line.cells if cell != ""]
     if line.hidden:
         return "it is hidden. Show it if it is to be run, or else delete it"

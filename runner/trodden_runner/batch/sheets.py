@@ -19,12 +19,12 @@ from trodden_taskgraph.errors import BadInput
 
 REMEDY = "Give a CSV, xlsx or JSON Lines file."
 DELIMITERS = ",;\t|"
-HEAD = 30  # the lines among which the header is looked for
+HEAD = 30  # how many lines are searched for the header
 ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "gb18030", "cp949"),
 )
-CLEAR_LEAD = 1.5  # a few accents fit several code pages about as well, and the Western one is by far the most common
+CLEAR_LEAD = 1.5  # a few accents fit several code pages equally well, and the Western one is by far the most common
 
 log = logging.getLogger("trodden.batch")
 
@@ -39,7 +39,7 @@ class Source:
 
 
 def read(source: Source, fit: Fit) -> list[Line]:
-    """From the header on, with no blank lines."""
+    """Returns the file's lines from the header on, without blank ones."""
     data = userfile.read_bytes(source.path, REMEDY)
     if data.startswith(b"PK\x03\x04"):
         from trodden_runner.batch import workbook
@@ -114,7 +114,7 @@ def _delimited(path: Path, text: str, fit: Fit) -> list[Line]:
     delimiter = said[1] if said else max(DELIMITERS, key=rank)
     text, last = text[said.end() :] if said else text, 0
     try:
-        # A quote that is never closed would swallow the rows after it without a word.
+        # A quote that is never closed would silently swallow the rows after it.
         for line in _split(re.sub(r'" +', '"', text), delimiter, strict=True):
             last = line.number
     except csv.Error:
@@ -140,7 +140,7 @@ def _cell(value: object) -> Cell:
 
 
 def _records(path: Path, text: str) -> list[Line]:
-    """JSON Lines, or one JSON array of the same objects."""
+    """Reads JSON Lines, or one JSON array of objects."""
     decode, number = json.JSONDecoder(parse_float=Decimal, parse_int=Decimal).decode, 0
     records: dict[int, object] = {}
     try:

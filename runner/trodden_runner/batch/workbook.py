@@ -18,8 +18,8 @@ from trodden_runner.batch.cells import Cell, Line, Unusable
 from trodden_taskgraph import limits
 from trodden_taskgraph.errors import BadInput
 
-DIGITS = 15  # that Excel keeps of a number
-LONGEST_MERGE = 100  # in rows. Its first ones are enough to have the file refused
+DIGITS = 15  # the significant digits that Excel keeps
+LONGEST_MERGE = 100  # in rows; the first ones are enough to have the file refused
 
 
 def _number(value: float, layout: str, computed: bool) -> Cell:
@@ -34,7 +34,7 @@ def _number(value: float, layout: str, computed: bool) -> Cell:
     amount *= 100 if "%" in layout else 1
     if places := re.search(r"[0#]\.(0+)(?![#0E])", layout):
         shown = amount.quantize(Decimal(10) ** -min(len(places[1]), 10), ROUND_HALF_UP)
-        # A formula's result is meant as its cents show it. Digits that someone typed may matter.
+        # A formula's result is meant as it is shown, rounded to cents. Hidden digits that someone typed may matter.
         if shown != amount and not (computed and len(places[1]) > 1):
             return Unusable(f"holds {amount.normalize():f} and shows {shown}. Round it, or show all its digits")
         amount = shown
@@ -70,12 +70,12 @@ def _reading(path: Path) -> Iterator[None]:
             yield
     except BadInput:
         raise
-    except Exception:  # openpyxl lets every kind through, from zipfile, XML and its own checks
+    except Exception:  # openpyxl raises every kind, from zipfile, XML and its own checks
         raise BadInput(f"{path} is damaged, or no xlsx workbook. Save it again as xlsx, or as CSV.") from None
 
 
 def _layout(sheet: Any) -> tuple[set[int], dict[int, list[int]]]:
-    """The hidden rows and, by row, the columns that are merged upwards. openpyxl streams neither."""
+    """Returns the hidden rows and, by row, the columns merged with the row above. openpyxl streams neither."""
     with sheet._get_source() as source:
         xml = source.read().decode(errors="replace")
     hidden = re.findall(r'<(?:\w+:)?row\b(?=[^<>]*\bhidden="(?:1|true)")[^<>]*?\br="(\d+)"', xml)
@@ -103,7 +103,7 @@ def _lines(path: Path, values: Any, formulas: Any) -> Iterator[Line]:
 
 
 def sheets(path: Path, data: bytes, wanted: str) -> Iterator[tuple[str, Iterator[Line]]]:
-    """The one that is wanted, or else all that are not hidden."""
+    """Yields the `wanted` sheet or, if none is named, every visible sheet."""
     with _reading(path):
         if sum(one.file_size for one in zipfile.ZipFile(io.BytesIO(data)).infolist()) > limits.UNPACKED_BYTES:
             raise BadInput(f"{path} unpacks to more than {limits.UNPACKED_BYTES:,} bytes. Split it.")

@@ -1,4 +1,4 @@
-"""Writes what tasks have read as CSV, JSON or JSON Lines."""
+"""Writes the outputs of a run or a batch as CSV, JSON or JSON Lines."""
 
 import csv
 import io
@@ -22,7 +22,7 @@ _NUMBER = re.compile(r"[-+]?[$€£]?\d[\d.,]*( ?[%$€£])?|-")
 
 
 def inert(text: str) -> str:
-    """An apostrophe makes a spreadsheet take it for text."""
+    """Prefixes an apostrophe to anything that a spreadsheet would run as a formula."""
     return text if _NUMBER.fullmatch(text) else _FORMULA.sub(r"\1'", text)
 
 
@@ -42,7 +42,7 @@ def _beside(record: Record, more: Mapping[str, str]) -> Record:
 
 
 def records_of(outputs: Mapping[str, Any]) -> list[Record]:
-    """Lists of one length stand side by side, as a loop gathered them, and others below each other."""
+    """Flattens outputs to records. Lists of equal length become columns side by side; others are stacked."""
     single = {name: str(value) for name, value in outputs.items() if not isinstance(value, list)}
     lists = {name: list(_flat(name, value)) for name, value in outputs.items() if isinstance(value, list)}
     if len(lists) > 1 and len({len(one) for one in lists.values()}) > 1:
@@ -61,11 +61,8 @@ def _records(result: Result | BatchResult) -> Iterator[Record]:
         yield from records_of(result.outputs)
         return
     for row in result.rows:
-        head = {
-            "row": str(row.row),
-            "status": row.status,
-            "message": " ".join(row.error.message.split()) if row.error else "",
-        }
+        message = " ".join(row.error.message.split()) if row.error else ""
+        head = {"row": str(row.row), "status": row.status, "message": message}
         yield from (_beside(_beside(head, row.values), one) for one in records_of(row.outputs) or [{}])
 
 
@@ -95,6 +92,6 @@ def check_path(path: Path, rows: Path | None = None) -> None:
 def write(result: Result | BatchResult, path: Path) -> None:
     suffix, draft = path.suffix.lower(), path.with_name(f".{path.name}.{os.getpid()}.part")
     path.parent.mkdir(parents=True, exist_ok=True)
-    # Without the mark, Excel reads UTF-8 as the local code page.
+    # Without a byte order mark, Excel reads UTF-8 as the local code page.
     draft.write_bytes(render(result, suffix).encode("utf-8-sig" if suffix == ".csv" else "utf-8", "replace"))
     draft.replace(path)

@@ -1,4 +1,4 @@
-"""In the user's own Chrome, tells a run's tabs from theirs. Theirs are neither watched nor held back."""
+"""In the user's own Chrome, tells a run's tabs from the user's. The user's are neither observed nor guarded."""
 
 import asyncio
 from contextlib import suppress
@@ -28,7 +28,7 @@ class AttachedTabs:
             try:
                 self._frames[frame] = await asyncio.wait_for(self._find(frame), ASK_SECONDS)
             except TimeoutError:
-                return True  # a tab of ours is too busy to answer, and an unguarded request is the greater harm
+                return True  # one of our tabs may be too busy to answer, and an unguarded request is the greater harm
         return self._frames[frame]
 
     async def _find(self, frame: str) -> bool:

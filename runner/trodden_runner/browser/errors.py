@@ -1,4 +1,4 @@
-"""Playwright's errors, translated. Its messages quote what was typed, so only their cause is kept."""
+"""Translates Playwright's errors. Its messages quote what was typed, so only their cause is kept."""
 
 import re
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ _CLOSED = re.compile(r"has been closed|[Cc]onnection closed|crashed")
 
 
 class PageError(TroddenError):
-    """The page would not do what was asked."""
+    """An operation on the page failed."""
 
 
 class Stale(PageError):

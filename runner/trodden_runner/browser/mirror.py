@@ -1,4 +1,4 @@
-"""Shows a window to a person who cannot see it, and works it as they say."""
+"""Streams a window to a person who cannot see it, and passes on their mouse and keyboard input."""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
@@ -34,7 +34,7 @@ class Gesture(BaseModel):
 
 
 class Viewer(Protocol):
-    """A browser draws these outside the page, so no picture has them."""
+    """Shows dialogs, file choosers and select lists, which a browser draws outside the page and does not stream."""
 
     pointing: bool
 
@@ -56,7 +56,7 @@ class Mirror:
         self._pressed = False
 
     def send(self, gesture: Gesture) -> None:
-        """It does not wait: a click that opens a dialog ends only when that is answered."""
+        """Queues a gesture without waiting, since a click that opens a dialog ends only when that is answered."""
         with suppress(asyncio.QueueFull):
             self._gestures.put_nowait(gesture)
 
@@ -65,7 +65,7 @@ class Mirror:
 
     @asynccontextmanager
     async def showing(self, window: Window, own_screen: bool) -> AsyncIterator[None]:
-        """On a screen of its own, a window shows its dialogs and menus itself."""
+        """Streams the window during the block. With `own_screen`, it shows its own dialogs and file choosers."""
         if not own_screen:
             window.stand_in = self._viewer.answer_dialog
             window.context.on("page", lambda page: page.on("filechooser", self._fill_chooser))
@@ -87,7 +87,7 @@ class Mirror:
         self.serial += 1
 
     async def _follow(self, window: Window) -> None:
-        """Shows the tab that a step turns to, or that has just opened."""
+        """Keeps streaming the tab that is current, or that has just opened."""
         current, tabs = None, 1
         shown: Page | None = None
         while True:
@@ -117,9 +117,8 @@ class Mirror:
             await page.mouse.move(gesture.x * self._size[0], gesture.y * self._size[1])
         match gesture.do:
             case "down" if not self._viewer.pointing and (select := await _select_under_pointer(page)):
-                if (
-                    index := await self._viewer.choose_option(await select.locator("option").all_inner_texts())
-                ) is not None:
+                labels = await select.locator("option").all_inner_texts()
+                if (index := await self._viewer.choose_option(labels)) is not None:
                     await select.select_option(index=index, timeout=2_000)
             case "down":
                 self._pressed = True

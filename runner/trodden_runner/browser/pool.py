@@ -1,4 +1,4 @@
-"""Warm browsers, lent to one run at a time: a browser's network guard serves one window."""
+"""A pool of running browsers. Each is lent to one run at a time, since its traffic guard serves one window."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -7,7 +7,7 @@ from typing import Self
 
 from trodden_runner.browser.chromium import Chromium
 
-MOST_USES = 100  # then it is started afresh, so that whatever it has piled up is let go
+MOST_USES = 100  # then the browser is restarted, to free whatever it has accumulated
 
 
 class Browsers:

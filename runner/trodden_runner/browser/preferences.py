@@ -1,4 +1,4 @@
-"""How the user wants the browser to present itself: proxy, locale, time zone and size."""
+"""The user's browser settings: proxy, locale, time zone and viewport."""
 
 import os
 import re
@@ -20,7 +20,7 @@ def proxy() -> ProxySettings | None:
         usable = parts.scheme in ("http", "https", "socks5") and parts.hostname and parts.port != 0
     except ValueError:
         usable = False
-    if not usable:  # it is not repeated: it may hold a password
+    if not usable:  # the message leaves out the address, which may contain a password
         raise BadInput("The setting 'proxy' is no proxy's address. Write it like http://proxy.example:3128.")
     password = os.environ.get("TRODDEN_PROXY_PASSWORD") or unquote(parts.password or "")
     return ProxySettings(

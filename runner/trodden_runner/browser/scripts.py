@@ -1,4 +1,4 @@
-"""The JavaScript that runs in pages, put together from js/."""
+"""Assembles the JavaScript that runs in pages from the files in js/."""
 
 from functools import cache
 from pathlib import Path

@@ -1,1 +1,1 @@
-"""A runner's side of sharing. It trusts a hub no more than a stranger."""
+"""The runner's side of sharing. It trusts a hub no more than it trusts a stranger."""

@@ -1,4 +1,4 @@
-"""The routes of `/api/v1`. Whatever may hold page data is taken only as `Cleared`."""
+"""A client for the hub's `/api/v1`. Anything that may contain page data is accepted only as `Cleared`."""
 
 import json
 import re
@@ -20,7 +20,7 @@ from trodden_taskgraph.errors import BadInput, HubError
 from trodden_taskgraph.format.base import Frozen
 from trodden_taskgraph.format.taskfile import FORMAT, explain
 
-MOST_PAGES = 20  # of one list: a hub that never ends it must not hold a run up
+MOST_PAGES = 20  # per list, so that a hub that never ends a list cannot stall a run
 
 T = TypeVar("T", bound=Frozen)
 

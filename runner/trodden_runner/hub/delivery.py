@@ -1,4 +1,4 @@
-"""Empties the outbox. The hub knows a report by its id, so sending one again is always safe."""
+"""Sends the reports in the outbox. The hub identifies a report by its id, so sending one again is always safe."""
 
 import json
 import logging
@@ -25,7 +25,7 @@ def _batch(documents: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 async def _send(hub: Hub, batch: list[dict[str, Any]]) -> tuple[set[str], list[str]]:
-    """The ids that the hub has answered for, and why it refused any of them."""
+    """Returns the ids of the reports that the hub has answered, and its reasons for refusing any of them."""
     try:
         receipts = await hub.report([cleared_before(document) for document in batch])
     except Refused as refusal:
@@ -42,7 +42,7 @@ async def _send(hub: Hub, batch: list[dict[str, Any]]) -> tuple[set[str], list[s
 
 
 async def deliver(home: Home, hub: Hub) -> int:
-    """Returns how many reports the hub has taken."""
+    """Sends all waiting reports, and returns how many the hub accepted."""
     taken = 0
     while batch := _batch(home.outbox.waiting(hub.address.url, limits.REPORTS_PER_BATCH)):
         answered, reasons = await _send(hub, batch)

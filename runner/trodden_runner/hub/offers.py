@@ -1,4 +1,4 @@
-"""Takes a hub's repairs for a linked task, in that task's own names."""
+"""Fetches a hub's repairs for a linked task, and translates them to the task's local parameter names."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ from trodden_taskgraph.store.library.tasks import Task
 
 
 def link_of(home: Home, task: Task) -> Link | None:
-    """None once the task has been edited: its steps are no longer the shared ones."""
+    """Returns the task's link to a hub, or None if it has none or its steps have been edited since."""
     link = home.links.get(task.id)
     return link if link and link.scope == consent.scope(task.version) else None
 
@@ -29,7 +29,7 @@ async def fetch(hub: Hub, task: Task, link: Link, statuses: Sequence[Status]) ->
 
 
 async def take_promoted(home: Home, hub: Hub, task: Task, link: Link) -> int:
-    """Keeps them on this machine, for when the hub is down and for other tasks with the same step."""
+    """Stores the promoted repairs locally, for when the hub is down and for other tasks with the same step."""
     offers = await fetch(hub, task, link, ["promoted"])
     taken = [(task.version.body[one.step - 1].step.digest(), one.data()) for one in offers]
     home.links.keep_offers(task.id, task.version.site["main"], taken)

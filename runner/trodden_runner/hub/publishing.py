@@ -1,4 +1,4 @@
-"""Shares a task: derives what will leave, sends it, and remembers how the two relate."""
+"""Publishes a task: anonymizes it, sends it, and links the local task to the shared one."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -26,7 +26,7 @@ LONGEST_TERM = 200
 
 @dataclass(frozen=True)
 class PublishOptions:
-    """On what terms a task is shared. What is None stays as it was when the task was last published."""
+    """How a task is shared. An option that is None keeps its value from the last time that it was published."""
 
     name: str | None = None
     description: str | None = None
@@ -57,21 +57,20 @@ def checked_terms(given: Sequence[str]) -> list[str]:
 
 def settle(home: Home, task: Task, asked: PublishOptions) -> PublishOptions:
     link = home.links.get(task.id)
-    last: Mapping[str, Any] = (
-        link.terms if link else {"description": home.descriptions.get(task.id).description or None}
-    )
-    terms = asked.following(PublishOptions(**{"name": short_name(task.name), **last}))
-    if not re.fullmatch(SHARED_NAME, terms.name or ""):
+    description = home.descriptions.get(task.id).description or None
+    last: Mapping[str, Any] = link.terms if link else {"description": description}
+    options = asked.following(PublishOptions(**{"name": short_name(task.name), **last}))
+    if not re.fullmatch(SHARED_NAME, options.name or ""):
         raise BadInput("On a hub, a name has only ASCII letters, digits, '-', '_' and '.'. Choose one with --as.")
-    if (terms.visibility == "team") != bool(terms.team) or not re.fullmatch(ACCOUNT_NAME, terms.team or "a"):
+    if (options.visibility == "team") != bool(options.team) or not re.fullmatch(ACCOUNT_NAME, options.team or "a"):
         raise BadInput("To share with a team, give --team and its name, and no other --visibility.")
-    if len(terms.description or "") > limits.DESCRIPTION_CHARACTERS // 2:  # placeholders may be longer than names
+    if len(options.description or "") > limits.DESCRIPTION_CHARACTERS // 2:  # placeholders may be longer than names
         raise BadInput(f"A description can have {limits.DESCRIPTION_CHARACTERS // 2:,} characters. Shorten it.")
-    return terms
+    return options
 
 
 async def settle_with(hub: Hub, owner: str, home: Home, task: Task, asked: PublishOptions) -> PublishOptions:
-    """A task that is on the hub already keeps its audience, even if another machine put it there."""
+    """Completes the options. A task already on the hub keeps its audience, even if another machine published it."""
     name = settle(home, task, asked).name
     try:
         there = await hub.listing(f"{owner}/{name}")
@@ -82,30 +81,26 @@ async def settle_with(hub: Hub, owner: str, home: Home, task: Task, asked: Publi
     return settle(home, task, asked.following(PublishOptions(name, there.description, there.visibility, there.team)))
 
 
-def prepare(home: Home, task: Task, terms: PublishOptions, secrets: Mapping[str, str]) -> Prepared:
-    version, known = task.version, known_to(home, {**task.defaults, **secrets}, terms.remove, terms.keep)
-    if terms.site:
-        version = version.replace(site=version.site | {"main": origin_of(web_address(terms.site))})
+def prepare(home: Home, task: Task, options: PublishOptions, secrets: Mapping[str, str]) -> Prepared:
+    version, known = task.version, known_to(home, {**task.defaults, **secrets}, options.remove, options.keep)
+    if options.site:
+        version = version.replace(site=version.site | {"main": origin_of(web_address(options.site))})
+    name, description = options.name or "", options.description or ""
     return clear_publication(
-        version,
-        known,
-        name=terms.name or "",
-        description=terms.description or "",
-        visibility=terms.visibility,
-        team=terms.team,
+        version, known, name=name, description=description, visibility=options.visibility, team=options.team
     )
 
 
 def preview_of(home: Home, version: Version, values: Mapping[str, str]) -> Prepared:
-    """What publishing would make of a task that is not stored yet."""
+    """Returns what would be published for a task that is not stored yet."""
     return clear_publication(version, known_to(home, values), name="draft", description="", visibility="public")
 
 
-async def send(home: Home, hub: Hub, task: Task, terms: PublishOptions, prepared: Prepared) -> Listing:
+async def send(home: Home, hub: Hub, task: Task, options: PublishOptions, prepared: Prepared) -> Listing:
     listing, shared = await hub.publish(prepared.publication), prepared.publication.value.version
     before = home.links.get(task.id)
     if task.name != short_name(task.name) and task.name != listing.name:
-        return listing  # somebody else's task stays tied to theirs
+        return listing  # a pulled task stays linked to its owner's
     turned_off = before is not None and not before.reports
     link = Link(
         hub.address.url,
@@ -115,7 +110,7 @@ async def send(home: Home, hub: Hub, task: Task, terms: PublishOptions, prepared
         consent.scope(task.version),
         prepared.names,
         reports=not turned_off,
-        terms=vars(terms),
+        terms=vars(options),
     )
     home.links.set(task.id, link)
     return listing

@@ -1,4 +1,4 @@
-"""Takes a task from a hub. Nothing is stored until the user has seen what it will do."""
+"""Pulls a task from a hub. Nothing is stored until the user has seen what the task will do."""
 
 from dataclasses import dataclass, replace
 
@@ -24,7 +24,7 @@ class Pull:
 
     @property
     def is_new(self) -> bool:
-        """Whether it differs from what the user has accepted, their own repairs aside."""
+        """Whether the version differs from the one that the user has accepted, ignoring their own repairs."""
         if self.present is None:
             return True
         body = tuple(node.replace(variants=(node.taught,)) for node in self.present.version.body)
@@ -38,9 +38,8 @@ async def look(home: Home, hub: Hub, name: str, number: int | None) -> Pull:
         raise HubError(f"'{name}' was not taken, because {problem}. Tell the hub's operator with `trodden flag`.")
     present = home.tasks.get(name) if home.tasks.exists(name) else None
     link = Link(hub.address.url, name, number or listing.head, version.digest(), consent.scope(version))
-    link = replace(
-        link, pinned=number is not None, terms=listing.model_dump(include={"description", "visibility", "team"})
-    )
+    options = listing.model_dump(include={"description", "visibility", "team"})
+    link = replace(link, pinned=number is not None, terms=options)
     before = present and home.links.get(present.id)
     if before and before.hub == link.hub:
         link = replace(link, reports=before.reports, trusts_owner=before.trusts_owner)

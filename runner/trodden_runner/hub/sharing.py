@@ -1,4 +1,4 @@
-"""A run's dealings with the crowd: it takes repairs, and reports. Nothing that a hub does can fail the run."""
+"""A run's use of the hub: it fetches repairs and sends a report. Nothing that a hub does can fail the run."""
 
 import asyncio
 import logging
@@ -31,7 +31,7 @@ log = logging.getLogger("trodden.hub")
 
 
 def reports_are_on() -> bool:
-    """Any word that is not plainly a yes is a no."""
+    """Whether reports are enabled. Any value of the setting that is not clearly a yes counts as a no."""
     return settings.get("reports").lower() in ("", "on", "1", "yes", "true")
 
 
@@ -43,7 +43,7 @@ def known_to(home: Home, values: Mapping[str, str], remove: Sequence[str] = (), 
 class Sharing:
     def __init__(self, home: Home, task: Task, site: Site, address: Address | None) -> None:
         self._home, self._task, self._link = home, task, offers.link_of(home, task)
-        self._at_home = site.origins == task.version.site and not any(site.prefixes.values())
+        self._on_taught_site = site.origins == task.version.site and not any(site.prefixes.values())
         self._hub = Hub(address) if address and self._link and address.url == self._link.hub else None
         self._reachable = self._hub is not None
         self._taking: asyncio.Task[None] | None = None
@@ -80,7 +80,7 @@ class Sharing:
                     raise
 
     async def hints(self, index: int) -> list[Hint]:
-        """For a step that broke: promoted repairs first. The hub is not told which step it is."""
+        """Returns the crowd's repairs for a broken step, promoted ones first. The hub is not told which step broke."""
         link, version = self._link, self._task.version
         if link and link.pinned:
             return []
@@ -101,8 +101,8 @@ class Sharing:
         return list(hints.values())[:MOST_HINTS]
 
     async def failure_rates(self) -> dict[int, float]:
-        """By index: the share of the hub's runners whose latest run stopped there."""
-        if self._hub and self._link and self._at_home:
+        """Returns, by step index, the share of the hub's runners whose latest run stopped at that step."""
+        if self._hub and self._link and self._on_taught_site:
             async with self._asking():
                 health = await self._hub.health(self._link.name)
                 steps = health.steps if health.version == self._link.number else ()
@@ -112,18 +112,18 @@ class Sharing:
     @property
     def reports(self) -> bool:
         allowed = self._link is not None and self._link.reports and self._link.can_report and reports_are_on()
-        return allowed and self._at_home and self._hub is not None and bool(self._hub.address.token)
+        return allowed and self._on_taught_site and self._hub is not None and bool(self._hub.address.token)
 
     async def report(self, values: Mapping[str, str], outputs: dict[str, Any], **seen: Any) -> None:
-        """`seen` are the fields of a `RunReport` that the run knows."""
+        """Anonymizes and sends the run's report. `seen` has the fields of a `RunReport` that the run knows."""
         hub, link, home = self._hub, self._link, self._home
         if not (self.reports and hub and link):
             return
         report = RunReport(id=secrets.token_hex(16), task=link.name, version=link.version, at=now(), **seen)
-        terms = (link.terms.get(rule, ()) for rule in ("remove", "keep"))
+        rules = (link.terms.get(rule, ()) for rule in ("remove", "keep"))
         known = Known()
         if report.repairs:
-            known = known_to(home, values, *terms)
+            known = known_to(home, values, *rules)
             known = replace(known, elsewhere=[*known.elsewhere, *strings_in(outputs)])
         cleared = await asyncio.to_thread(clear_report, report, self._task.version, known, link.names)
         home.outbox.put(link.hub, self._task.id, report.id, cleared.value.data())

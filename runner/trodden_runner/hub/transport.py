@@ -1,4 +1,4 @@
-"""HTTP to a hub, with bounds on time and size, and its failures as Trodden's errors."""
+"""HTTP requests to a hub, with limits on time and size. Failures are raised as Trodden's own errors."""
 
 import asyncio
 import ipaddress
@@ -18,14 +18,14 @@ if TYPE_CHECKING:
     import httpx2
 
 SECONDS = 60.0
-IDLE_SECONDS = 2  # a hub closes an idle connection after 5, and a request that crosses with that is lost
+IDLE_SECONDS = 2  # a hub closes idle connections after 5 seconds, and a request sent just then is lost
 LONGEST_REFUSAL = 2_000
 
 log = logging.getLogger("trodden.hub")
 
 
 class Refused(BadInput):
-    """The hub understood, and said no."""
+    """The hub understood the request and refused it."""
 
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
@@ -78,7 +78,7 @@ class Transport:
         if self._http is None:
             if self.address.exposes_token:
                 log.warning("Warning: %s is not https, so others on the network can read your token.", self.address.url)
-            headers = {"Accept-Encoding": "identity"}  # or a small answer could unpack into a huge one
+            headers = {"Accept-Encoding": "identity"}  # a small compressed answer could unpack into a huge one
             headers |= {"Authorization": f"Bearer {self.address.token}"} if self.address.token else {}
             base, pool = f"{self.address.url}/api/v1", httpx2.Limits(keepalive_expiry=IDLE_SECONDS)
             self._http = httpx2.AsyncClient(base_url=base, headers=headers, timeout=None, limits=pool)

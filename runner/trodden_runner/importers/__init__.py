@@ -1,1 +1,1 @@
-"""Read recordings and scripts as data. Nothing in them is executed."""
+"""Importers read recordings and scripts as data, and never execute them. `sources.py` lists them."""

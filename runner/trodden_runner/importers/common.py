@@ -1,8 +1,9 @@
-"""Rules that hold for a recording and a script alike."""
+"""Helpers that the importers share."""
 
 import re
 from collections.abc import Iterable
-from typing import Literal, get_args
+from dataclasses import replace
+from typing import Any, Literal, get_args
 from urllib.parse import urljoin
 
 from trodden_runner.importers.problems import Refusal
@@ -22,7 +23,7 @@ _BROWSER_PAGE = re.compile(r"about:(blank|newtab)|(chrome|edge|chrome-error|chro
 
 
 def literal(text: str) -> str:
-    """The template that stands for exactly this text."""
+    """Returns the template that stands for exactly this text."""
     escaped = template.escape(text)
     if len(escaped) > limits.VALUE_CHARACTERS:
         raise Refusal(TOO_LONG)
@@ -32,7 +33,7 @@ def literal(text: str) -> str:
 
 
 def is_browser_page(url: str) -> bool:
-    """Recorders note the empty tab that the person started from; it is no part of the task."""
+    """Whether the URL is the browser's own, such as the empty tab that a recording starts from."""
     return _BROWSER_PAGE.match(url) is not None
 
 
@@ -62,20 +63,25 @@ def chord(held: Iterable[Modifier], key: str) -> str:
     return "+".join([*sorted(held), key])
 
 
-def acts(instruction: Instruction) -> bool:
-    """Whether it does something to the page, and so can open a tab or raise a dialog."""
+def interacts(instruction: Instruction) -> bool:
+    """Whether the instruction does something to the page, and so can open a tab or raise a dialog."""
     return not isinstance(instruction.operation, Read | Assert | Wait)
 
 
-def last_act(instructions: list[Instruction]) -> int:
-    """The index of the instruction that a dialog, tab or download came from."""
+def last_interaction(instructions: list[Instruction]) -> int:
+    """Returns the index of the last interaction, which is the one that caused a dialog, tab or download."""
     for index in reversed(range(len(instructions))):
-        if acts(instructions[index]):
+        if interacts(instructions[index]):
             return index
     raise Refusal("nothing before it could have caused that. Remove it.")
 
 
-def winds_down(instruction: Instruction) -> bool:
+def amend_last_interaction(instructions: list[Instruction], **changes: Any) -> None:
+    index = last_interaction(instructions)
+    instructions[index] = replace(instructions[index], **changes)
+
+
+def is_cleanup(instruction: Instruction) -> bool:
     return instruction.operation == CLOSE_TAB or isinstance(instruction.operation, Wait)
 
 
@@ -92,17 +98,17 @@ def negated(check: Assert) -> Assert:
 
 
 def at_least(count: int, locator: Locator, that: Literal["attached", "visible"] = "attached") -> Assert:
-    """There are that many elements exactly when the last of them is there."""
+    """Returns an assertion that at least `count` elements match, by checking that the nth one exists."""
     if count < 1:
         raise Refusal("this count is the same on every page. Compare with another number, or remove it.")
     return Assert(do="assert", that=that, locator=nth(locator, count - 1))
 
 
 def without_final_closes(instructions: list[Instruction]) -> tuple[Instruction, ...]:
-    """Closing tabs at the end is tidying up, and would leave no page on which to check the outcome."""
+    """Drops the closing of tabs at the end, which would leave no page on which to check the outcome."""
     end = len(instructions)
     for index in reversed(range(end)):
-        if not winds_down(instructions[index]):
+        if not is_cleanup(instructions[index]):
             break
         if instructions[index].operation == CLOSE_TAB:
             end = index

@@ -1,4 +1,4 @@
-"""What cannot be imported, gathered so that the user can mend it all in one go.
+"""Collects everything that cannot be imported, so that the user can fix it all at once.
 
 No message quotes a string from the file: any of them may be a password.
 """
@@ -20,9 +20,9 @@ class Problems:
         self._subject = subject
         self._unit = unit
         self._found: set[tuple[int, str]] = set()
-        self._knock_on: set[tuple[int, str]] = set()  # shown only if their cause is not
-        self.places: dict[int, str] = {}  # where a number alone would not say
-        self.refusals = 0  # counting repeats
+        self._knock_on: set[tuple[int, str]] = set()  # consequences of another problem, shown only if that one is not
+        self.places: dict[int, str] = {}  # labels for the places that a number alone does not identify
+        self.refusals = 0  # repeats included
 
     def note(self, number: int, message: str) -> None:
         self.refusals += 1
@@ -30,7 +30,7 @@ class Problems:
 
     @contextmanager
     def at(self, number: int) -> Iterator[None]:
-        """Note a refusal against this line or step, and carry on after the block."""
+        """Records a `Refusal` raised in the block against this line or step, and continues after the block."""
         try:
             yield
         except Refusal as refusal:

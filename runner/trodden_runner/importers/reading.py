@@ -1,14 +1,56 @@
-"""The text of a script or recording."""
+"""What an importer is given (`InputFile`) and what it returns (`Source`)."""
 
+import json
 import re
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from trodden_runner.importers.script import Script
 from trodden_taskgraph import userfile
 from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format.taskfile import TaskFile
 
+TRACE_REMEDY = "Run the test with `--trace on`, and give the trace.zip that it writes."
+_REMEDY = "Give a Playwright script in Python or a trace.zip, a Selenium IDE project, or a Chrome Recorder file."
 _CODING_COOKIE = re.compile(rb"[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
-_REMEDY = "Give a Playwright script in Python or a trace.zip, a Selenium IDE project, or a Chrome Recorder file."
+
+
+class InputFile:
+    def __init__(self, path: Path) -> None:
+        self.path, self.suffix = path, path.suffix.lower()
+        self.text = "" if self.suffix == ".zip" else read_text(path)
+        self.is_json = self.suffix in (".json", ".side") or self.text.lstrip().startswith(("{", "["))
+
+    @cached_property
+    def document(self) -> object:
+        return parse_json(self.text)
+
+
+@dataclass(frozen=True)
+class Source:
+    """One test or task in a file. `content` is an error if this test cannot be imported."""
+
+    file: Path
+    title: str
+    content: Script | TaskFile | BadInput
+    group: str = ""  # the spec file or project that the test belongs to
+    began: float = 0
+    had_cookies: bool = False
+    helpers: frozenset[str] = frozenset()  # tests of the same project that only work as part of this one
+
+
+def parse_json(text: str) -> object:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        problem = f"{error.msg.removesuffix(' at')} at line {error.lineno}"
+        raise BadInput(f"This is not valid JSON: {problem}. Mend it, or export it again.") from None
+    except (RecursionError, ValueError):
+        raise BadInput(
+            "This JSON is nested too deeply, or has a number too long, to be a task or a recording."
+        ) from None
 
 
 def read_text(path: Path, remedy: str = _REMEDY) -> str:

@@ -8,17 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, is_dataclass, replace
 from typing import Any, Literal
 
-from trodden_taskgraph.format.actions import (
-    Assert,
-    Choose,
-    Click,
-    Fill,
-    Hover,
-    Navigate,
-    Press,
-    Read,
-    Tick,
-)
+from trodden_taskgraph.format.actions import Action
 from trodden_taskgraph.format.base import map_text
 from trodden_taskgraph.format.locator import Locator, Text
 
@@ -66,7 +56,7 @@ class SetFiles:
 
 @dataclass(frozen=True)
 class Wait:
-    """Honoured while teaching, and not kept as a step: replay waits for the page by itself."""
+    """A wait that applies only while teaching. It is not kept as a step, since replay waits for the page by itself."""
 
     until: Literal["time", "rest", "url", "visible", "hidden", "attached", "detached"]
     seconds: float = 0
@@ -82,10 +72,8 @@ class Answer:
     message: str | None = None  # if the script asserts it
 
 
-Operation = (
-    Goto | Navigate | Click | Fill | Change | TypeKeys | Choose | ChooseIndex | Tick | Press | Hover
-    | Focus | DragTo | SetFiles | Read | Assert | Wait
-)  # fmt: skip
+# Any action of the task format, or one of the operations above, which running the script turns into an action.
+Operation = Action | Goto | Change | TypeKeys | ChooseIndex | Focus | DragTo | SetFiles | Wait
 
 
 @dataclass(frozen=True)
@@ -108,17 +96,17 @@ class Script:
     secrets: frozenset[str] = frozenset()  # the inputs that the script itself treats as secret
     viewport: tuple[int, int] | None = None
     first_match: bool = False  # a locator that finds several elements means the first, as in Puppeteer
-    fresh: dict[str, str] = field(default_factory=dict)  # the patterns of values that each run makes anew
+    fresh: dict[str, str] = field(default_factory=dict)  # name and pattern of each value that every run generates
 
 
-def retold(instruction: Instruction, change: Callable[[str], str]) -> Instruction:
-    """The instruction with `change` applied to all its templates."""
+def map_templates(instruction: Instruction, change: Callable[[str], str]) -> Instruction:
+    """Returns the instruction with `change` applied to all its templates."""
 
-    def told(part: Any) -> Any:
+    def changed(part: Any) -> Any:
         if isinstance(part, tuple):
-            return tuple(map(told, part))
+            return tuple(map(changed, part))
         if is_dataclass(part) and not isinstance(part, type):
-            return replace(part, **{key: told(value) for key, value in vars(part).items()})
+            return replace(part, **{key: changed(value) for key, value in vars(part).items()})
         return map_text(part, change)
 
-    return replace(told(instruction), where=instruction.where)  # type: ignore[no-any-return]
+    return replace(changed(instruction), where=instruction.where)  # type: ignore[no-any-return]

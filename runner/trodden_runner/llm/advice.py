@@ -1,4 +1,4 @@
-"""The two questions that a run puts to a model: is this the same element, and where has the taught one gone?"""
+"""The two questions that a repair asks a model: is this the same element, and where has the taught one gone?"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ class Advice:
 
 
 def _taught(node: StepNode, query: Query) -> dict[str, Any]:
-    """The pruned tree, as it was."""
+    """Returns the prompt's facts about the step and its page as they were taught."""
     peers = {one.title: one for one in (*query.tree.look_alikes, *query.tree.form) if one.title != query.element.title}
     return {
         "doing": step_line(node),
@@ -47,14 +47,14 @@ def _taught(node: StepNode, query: Query) -> dict[str, Any]:
     }
 
 
-def _plainly(asker: Asker, reason: str) -> str:
+def _unmasked(asker: Asker, reason: str) -> str:
     return " ".join(asker.veil.unveil(reason).split())[:200].rstrip(".")
 
 
 async def judge(asker: Asker, node: StepNode, query: Query, heading: str, element: Element) -> Advice:
     facts = _taught(node, query) | {"heading_now": heading, "now": line_of(element)}
     said = await asker.ask("judge", facts, Judgement, lambda answer: answer)
-    return Advice("same" if said.change == "insignificant" else "none", _plainly(asker, said.reason))
+    return Advice("same" if said.change == "insignificant" else "none", _unmasked(asker, said.reason))
 
 
 async def regenerate(
@@ -72,7 +72,7 @@ async def regenerate(
         element = None if said.verdict == "none" else shown.element(said.target)
         if said.verdict != "none" and element is None:
             raise Unusable("'target' is not the number of an element of the page")
-        return Advice(said.verdict, _plainly(asker, said.reason), element)
+        return Advice(said.verdict, _unmasked(asker, said.reason), element)
 
     facts = _taught(node, query) | {"outline": shown, "following": list(map(step_line, following[:MOST_FOLLOWING]))}
     return await asker.ask("regenerate", facts, Regeneration, accept)

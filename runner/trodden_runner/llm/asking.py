@@ -1,4 +1,4 @@
-"""A model behind the gate: fills in a prompt's file, veils it, and asks."""
+"""Asks a model through the anonymizer's gate: renders a prompt file with its facts masked, and sends it."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -23,12 +23,12 @@ LONGEST_CHOICE = 7_000
 
 
 def brief(characters: int) -> Any:
-    """A text that structured output keeps short. A longer one is not refused."""
+    """Returns a text field that structured output keeps short. A longer answer is still accepted."""
     return Field("", json_schema_extra={"maxLength": characters})
 
 
 def one_of(texts: Iterable[str], key: str | None = None) -> Any:
-    """A text that structured output picks from these, which must be veiled. Another is not refused."""
+    """Returns a text field that structured output limits to these (masked) texts. Others are still accepted."""
     options: list[Any] = list(dict.fromkeys(("", *map(str, texts))))
     fits = sum(map(len, options)) < LONGEST_CHOICE and not any(re.search(r'["\\\n]', text) for text in options)
     listed = fits and (key is None or len(options) > 1) and len(options) <= MOST_CHOICES
@@ -42,10 +42,12 @@ def _source(name: str) -> str:
 
 
 class Asker:
-    def __init__(self, model: Model, secrets: Redactor, terms: PrivacyRules | None = None) -> None:
-        """`terms` are what this machine knows of its user."""
-        rules = terms.all() if terms else Rules([], [])
-        known = None if model.endpoint.local else Known({}, terms.typed() if terms else (), rules.remove, rules.keep)
+    def __init__(self, model: Model, secrets: Redactor, privacy: PrivacyRules | None = None) -> None:
+        """`privacy` has the user's rules and typed values, which are masked for a remote model."""
+        rules = privacy.all() if privacy else Rules([], [])
+        known = (
+            None if model.endpoint.local else Known({}, privacy.typed() if privacy else (), rules.remove, rules.keep)
+        )
         self.model, self.veil = model, Veil(secrets, known)
 
     async def ask(
@@ -56,6 +58,6 @@ class Asker:
         accept: Callable[[A], T],
         picture: bytes | None = None,
     ) -> T:
-        """A prompt's file has the instructions, a line of dashes, and then the facts."""
+        """Renders and sends a prompt. Its file has the instructions, then a line of dashes, then the facts."""
         system, user = _source(prompt).split("\n---\n")
         return await self.model.ask(self.veil.clear(system, user, facts, picture), shape, accept)

@@ -1,4 +1,4 @@
-"""Asks a model for an answer of a given shape. Every fault of the endpoint ends here, as a `ModelError`."""
+"""Asks a model for an answer of a given shape. Every failure of the endpoint is raised as a `ModelError`."""
 
 import asyncio
 import json
@@ -25,11 +25,11 @@ A = TypeVar("A", bound=BaseModel)
 T = TypeVar("T")
 
 TRIES = 3
-PAUSE_SECONDS = 1.0  # doubled each time, unless the endpoint names its own
+PAUSE_SECONDS = 1.0  # doubled at each retry, unless the endpoint sends Retry-After
 LONGEST_PAUSE = 30
 REPLY_TOKENS = 500
 CHOICE_TOKENS = 12
-THINKING_TOKENS = 8_000  # some models think first, out of the same allowance
+THINKING_TOKENS = 8_000  # some models reason first, and that counts against the same limit
 LONGEST_REPLY = 100_000
 CHARACTERS_PER_TOKEN = 4
 REMEDIES = {
@@ -41,7 +41,7 @@ REMEDIES = {
 
 
 class Unusable(Exception):
-    """Why an answer will not do. It is told to the model unveiled, so it holds nothing of a page."""
+    """An answer cannot be used. The message goes back to the model unmasked, so it must have no page data."""
 
 
 class OverBudget(ModelError):
@@ -52,11 +52,11 @@ class OverBudget(ModelError):
 class _Reply:
     text: str
     cut_off: bool
-    chances: list[dict[str, float]]  # of the likeliest tokens at each place, if they were asked for and given
+    chances: list[dict[str, float]]  # the likeliest tokens at each position, if the endpoint returned them
 
 
 def _schema(shape: type[BaseModel]) -> dict[str, Any]:
-    """Strict mode wants every key required, and no others."""
+    """Returns the JSON schema for strict mode, which wants every key required and no other keys allowed."""
 
     def strict(node: Any) -> Any:
         if not isinstance(node, dict):
@@ -72,7 +72,7 @@ def _schema(shape: type[BaseModel]) -> dict[str, Any]:
 
 
 def _parse(text: str, shape: type[A]) -> A:
-    """Without structured output, the object may stand in a code fence, or among prose."""
+    """Finds and validates the JSON object. Without structured output, it may be in a code fence or among prose."""
     said = text.rpartition("</think>")[2]
     problem = "it is not a JSON object"
     for start in [match.start() for match in re.finditer(r'\{\s*["}]', said)][:5]:
@@ -93,8 +93,8 @@ class Model:
     def __init__(self, endpoint: Endpoint, most_tokens: int | None = None) -> None:
         self.endpoint, self.usage, self._most_tokens = endpoint, Usage(), most_tokens
         self._client: openai.AsyncOpenAI | None = None
-        # What the endpoint has not refused so far.
-        self._structured, self._steady, self._limit_key = True, True, "max_tokens"
+        # Request options that are used until the endpoint refuses them.
+        self._structured, self._sets_temperature, self._limit_key = True, True, "max_tokens"
         self._reply_tokens = REPLY_TOKENS
 
     async def __aenter__(self) -> Self:
@@ -113,7 +113,7 @@ class Model:
         return [{"role": "system", "content": prompt.system}, {"role": "user", "content": content}]
 
     async def choose(self, cleared: "Cleared[Prompt]", one: str, other: str) -> tuple[bool, float | None]:
-        """Whether the model answers `one` rather than `other`, and the chance of that if the endpoint tells it."""
+        """Returns whether the model answers `one` rather than `other`, and the probability if the endpoint gives it."""
         reply = await self._send(self._messages(cleared), None)
         if (one in reply.text) == (other in reply.text):
             raise ModelError(f"The model answered neither {one} nor {other}. It has to be trained for that.")
@@ -124,13 +124,13 @@ class Model:
                 sum(chance for text, chance in ways.items() if answer.startswith(text) and not rival.startswith(text))
                 for answer, rival in ((one, other), (other, one))
             )
-            if ours + theirs > 0.5:  # here the two answers part
+            if ours + theirs > 0.5:  # this is the token at which the two answers differ
                 return one in reply.text, ours / (ours + theirs)
             said = max(ways, key=ways.__getitem__)
         return one in reply.text, None
 
     async def ask(self, cleared: "Cleared[Prompt]", shape: type[A], accept: Callable[[A], T]) -> T:
-        """`accept` makes something of the answer, or raises `Unusable` to have it asked for again."""
+        """Returns `accept` applied to the model's answer. If that raises `Unusable`, the model is asked again."""
         asked = self._messages(cleared)
         messages = asked
         for _ in range(TRIES):
@@ -146,8 +146,8 @@ class Model:
             messages = [*asked, said, {"role": "user", "content": again}]
         raise ModelError(f"The model gave no usable answer in {TRIES} tries: {problem}. A larger model may do better.")
 
-    async def greet(self, seconds: float) -> None:
-        """Costs no token. An endpoint that does not list its models is none the worse."""
+    async def check_connection(self, seconds: float) -> None:
+        """Checks that the endpoint answers, without spending tokens. It need not support listing its models."""
         import openai
 
         where = f"The model at {origin_of(self.endpoint.url)}"
@@ -163,7 +163,7 @@ class Model:
         import openai  # takes most of a second
 
         if self._client is None:
-            # What is meant for this machine must not go through a proxy, or follow a redirect away from it.
+            # A prompt for a local model must not go through a proxy, or follow a redirect off this machine.
             http = openai.DefaultAsyncHttpxClient(trust_env=not self.endpoint.local, follow_redirects=False)
             self._client = openai.AsyncOpenAI(
                 base_url=self.endpoint.url,
@@ -175,24 +175,25 @@ class Model:
         return self._client
 
     def _options(self, shape: type[BaseModel] | None) -> dict[str, Any]:
-        options: dict[str, Any] = {self._limit_key: self._reply_tokens} | ({"temperature": 0} if self._steady else {})
+        options: dict[str, Any] = {self._limit_key: self._reply_tokens} | (
+            {"temperature": 0} if self._sets_temperature else {}
+        )
         if shape is None:
-            options |= {self._limit_key: CHOICE_TOKENS} | (
-                {"logprobs": True, "top_logprobs": 5} if self._structured else {}
-            )
+            options[self._limit_key] = CHOICE_TOKENS
+            options |= {"logprobs": True, "top_logprobs": 5} if self._structured else {}
         elif self._structured:
             schema = {"name": shape.__name__, "strict": True, "schema": _schema(shape)}
             options["response_format"] = {"type": "json_schema", "json_schema": schema}
         return options
 
-    def _give_way(self, status: int, complaint: str) -> bool:
-        """Drops an option that the endpoint may have refused. False if there is none left to drop."""
+    def _drop_option(self, status: int, complaint: str) -> bool:
+        """Drops an option that the endpoint may have refused. Returns False if there is none left to drop."""
         if status not in (400, 422, 501) and not re.search("response_format|schema|grammar", complaint):
             return False
         if "max_completion_tokens" in complaint and self._limit_key == "max_tokens":
             self._limit_key = "max_completion_tokens"
-        elif "temperature" in complaint and self._steady:
-            self._steady = False
+        elif "temperature" in complaint and self._sets_temperature:
+            self._sets_temperature = False
         elif self._structured and not re.search("context|too long|image", complaint):
             self._structured = False
         else:
@@ -217,7 +218,7 @@ class Model:
                 raise ModelError(f"{late}. TRODDEN_MODEL_SECONDS gives it longer.") from None
             except openai.APIStatusError as error:
                 status, complaint = error.status_code, self._complaint(error)
-                if self._give_way(status, complaint):
+                if self._drop_option(status, complaint):
                     continue
                 named = error.response.headers.get("retry-after", "")[:9]
                 pause = float(named) if re.fullmatch(r"\d+(\.\d+)?", named) else PAUSE_SECONDS * 2**waits

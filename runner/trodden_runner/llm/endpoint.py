@@ -1,4 +1,4 @@
-"""Which model to use. Nothing heavy is imported here."""
+"""The settings that select a model. This module imports nothing heavy."""
 
 import ipaddress
 import os
@@ -40,13 +40,13 @@ class Endpoint:
 
     @classmethod
     def configured(cls) -> "Endpoint | None":
-        """None unless a model is named: a key that is set for other programs is no consent to use it."""
+        """Returns None unless a model is named: an API key that is set for other programs is no consent to use it."""
         if not (model := settings.get("model")):
             return None
         url = os.environ.get("OPENAI_BASE_URL", "").strip() or HOSTED
         if not origin_of(url):
             raise BadInput("OPENAI_BASE_URL is not a web address. Give one such as http://127.0.0.1:8080/v1.")
-        # A proxy on loopback may lead anywhere. Ollama says so in the model's name; of others, the user must.
+        # A loopback server may relay to a remote one. Ollama shows that in the model's name; otherwise the user says.
         relayed = settings.get("model_remote").lower() not in ("", "0", "no", "off", "false")
         return cls(
             model,

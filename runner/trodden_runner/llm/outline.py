@@ -1,4 +1,4 @@
-"""A page, and the steps of a task, cut down to what a model is shown."""
+"""Reduces a page, and the steps of a task, to what a model is shown."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -18,12 +18,12 @@ from trodden_taskgraph.text.words import code_words, ideas, plain
 MOST_OPTIONS = 12
 MOST_CELLS = 8
 FIRST_ROWS = 3  # enough to show what a list is like
-OVERHEAD = 14  # characters of a line beside its texts
+OVERHEAD = 14  # characters that a line takes besides its texts
 
 
 @dataclass(frozen=True)
 class Line:
-    """A control, or a step that is done to one."""
+    """One line of a prompt: a control, or a step that acts on one."""
 
     noun: str
     name: str
@@ -51,7 +51,7 @@ class Outline:
     left_out: int
 
     def element(self, number: int, label: str = "") -> LiveElement | None:
-        """Small models name an element better than they number it, so a label that only one has counts for more."""
+        """Finds the element that a model means. A unique label wins, since small models often get numbers wrong."""
         named = [one for one, line in zip(self.elements, self.lines, strict=True) if plain(line.name) == plain(label)]
         if plain(label) and len(named) == 1:
             return named[0]
@@ -59,22 +59,22 @@ class Outline:
 
 
 def usable(snapshot: Snapshot) -> list[LiveElement]:
-    """What a person could work. Text that is hidden from them is hidden from the model too."""
+    """Returns the controls that a person could use. What is hidden from a person is hidden from the model too."""
     return [one for one in snapshot.elements if one.role in CONTROLS and one.shown and not one.disabled]
 
 
 def in_record(element: Element) -> bool:
-    """The lines of a form repeat too, but they are not records."""
+    """Whether the element is in a row of data. The fields of a form also repeat, but they are not records."""
     return element.listed and (element.content or len(element.nearby) > 2 or element.role not in FIELDS - TICKED)
 
 
 def names_a_record(element: Element) -> bool:
-    """A bare list of links passes for a menu, but a menu's addresses have no ids."""
+    """Whether the element's label is a record's name. A list of links may look like a menu, but its URLs have ids."""
     return element.content or any(map(str.isdigit, local_part(element.attributes.get("href", ""))))
 
 
 def _is_data(element: Element) -> bool:
-    """Its name is a record's, or repeats a cell of its row, as in 'Select Will Brown'."""
+    """Whether the element's name is data: a record's name, or a cell of its row, as in 'Select Will Brown'."""
     cells = (cell for cell in element.nearby if len(cell) > 2 and cell != element.title)
     return (
         names_a_record(element)
@@ -108,7 +108,7 @@ def line_of(element: Element, number: int = 0, about: str = "", placed: bool = T
 
 
 def step_line(node: StepNode) -> Line:
-    """Its texts are templates."""
+    """Returns the line for a stored step. Its texts are templates."""
     action, target, taught = node.step.action, node.step.target, node.taught.target
     do, value = str(action.do), ""
     match action:
@@ -127,8 +127,8 @@ def step_line(node: StepNode) -> Line:
     return Line(noun, target.name, bool(taught and _is_data(taught.element)), holds=value, row=row, do=do)
 
 
-def _bears_on(about: str, texts: Iterable[str]) -> bool:
-    """Whether the request spells one of them out."""
+def _mentions_any(about: str, texts: Iterable[str]) -> bool:
+    """Whether `about` contains one of the texts as whole words."""
     return any(
         2 < len(text) < 200 and text.casefold() in about.casefold() and whole(text).search(about) for text in texts
     )
@@ -143,7 +143,7 @@ def _weights(snapshot: Snapshot, elements: Sequence[LiveElement], about: str) ->
         record = in_record(one) and len(one.nearby) > 1
         return (
             4 * (one.layer in in_front)
-            + 3 * _bears_on(about, (one.title, *one.nearby * record))
+            + 3 * _mentions_any(about, (one.title, *one.nearby * record))
             + 2 * (not record and len(own & wanted) / max(len(own), 1))
             + 1.5 * ((one.role in FIELDS or one.submits) and not record)
             - (one.region in SIDELINES)
@@ -170,7 +170,7 @@ def _notes(snapshot: Snapshot, about: str, characters: int) -> tuple[Note, ...]:
 
 
 def outline(snapshot: Snapshot, about: str, characters: int, among: Sequence[LiveElement] | None = None) -> Outline:
-    """The controls and lines that bear most on `about`, in the page's order, in about that many characters."""
+    """Returns the controls and texts most relevant to `about`, in page order, in roughly that many characters."""
     elements = usable(snapshot) if among is None else among
     notes = _notes(snapshot, about, characters // 4)
     room = characters - sum(len(note.text[:300]) for note in notes)

@@ -1,4 +1,4 @@
-"""A local model reads what the anonymizer has let through. All that it can do is name more to remove."""
+"""Has a local model review text that the anonymizer has passed. The model can only name more to remove."""
 
 from collections.abc import Iterator, Sequence
 
@@ -42,7 +42,7 @@ def _batches(texts: Sequence[str], characters: int) -> Iterator[list[str]]:
 
 
 async def second_look(endpoint: Endpoint, texts: Sequence[str]) -> tuple[list[str], Usage]:
-    """The terms to remove. If the model fails, so does this: nothing may pass for having been looked at."""
+    """Returns more terms to remove. A failure of the model is raised, so that no text passes as reviewed."""
     if sum(map(len, texts)) > MOST_CHARACTERS:
         raise BadInput(f"A second look takes up to {MOST_CHARACTERS:,} characters. Split the text, or do without.")
     found = []

@@ -1,4 +1,4 @@
-"""What has been spent on a model."""
+"""Counts the calls and tokens spent on a model."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The three models behind one interface, and which of them the user has chosen."""
+"""The interface of the three predictor models, and the setting that selects one."""
 
 from pathlib import Path
 from typing import Literal, Protocol, get_args
@@ -14,7 +14,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 
 class Model(Protocol):
     async def weigh(self, example: Example) -> float:
-        """The chance that the step needs a person. It may raise `ModelError`."""
+        """Returns the probability that the step needs a person. May raise `ModelError`."""
 
 
 def chosen() -> Kind:
@@ -29,7 +29,7 @@ def folder_in(home: Home, kind: Kind) -> Path:
 
 
 def larger(home: Home, kind: Kind) -> Model | None:
-    """None for the default, so that most runs load nothing more."""
+    """Loads the encoder or the language model. Returns None for the default, so most runs import neither."""
     if kind == "encoder":
         from trodden_runner.predictor.encoder.running import Encoder
 

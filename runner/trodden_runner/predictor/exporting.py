@@ -1,4 +1,4 @@
-"""Examples as documents: in full, as chats to fine-tune a language model on, or as a hub may have them."""
+"""Exports examples: in full, as chats for fine-tuning a language model, or in the reduced form for a hub."""
 
 import base64
 import hashlib
@@ -12,7 +12,7 @@ from trodden_taskgraph.store.library.experience import Example
 
 ASK, GO_ON = "<ask_user>", "<agent_continue>"
 INSTRUCTION = f"Does this browser step need a person? Answer {ASK} or {GO_ON}."
-TOLD = {
+SECTIONS = {
     "goal": ("Goal", slice(1)),
     "history": ("Done last", slice(-2, None)),
     "page": ("Page", slice(6)),
@@ -26,9 +26,9 @@ def in_full(example: Example) -> dict[str, object]:
 
 
 def question_of(example: Example) -> str:
-    """Short, since a small model reads it on a processor."""
+    """Describes the step for the language model. The text is short, since a small model reads it on a CPU."""
     parts = {
-        title: [line.strip() for line in example.words.get(part, [])[kept]] for part, (title, kept) in TOLD.items()
+        title: [line.strip() for line in example.words.get(part, [])[kept]] for part, (title, kept) in SECTIONS.items()
     }
     parts["Known of it"] = [
         sign.reason for name, sign in SIGNS.items() if sign.reason and example.signs.get(name, 0) >= WORTH_SAYING
@@ -45,6 +45,6 @@ def for_a_hub(examples: Iterable[Example]) -> Iterator[SharedExample]:
     places = Counter[str]()
     for one in examples:
         places[one.episode] += 1
-        # An episode's id has 64 random bits, so this tells neither its time nor which examples belong together.
+        # An episode's id has 64 random bits, so the hash reveals neither its time nor which examples go together.
         name = hashlib.sha256(f"{one.episode} {places[one.episode]}".encode()).hexdigest()[:32]
         yield SharedExample(id=name, signs=one.signs, needed=one.needed)

@@ -1,4 +1,4 @@
-"""Trains the encoder or the language model, beside the default on the same examples. It needs the extra `train`."""
+"""Trains the encoder or the language model, and compares it with the default. Needs the `train` extra."""
 
 import os
 import shutil
@@ -16,7 +16,7 @@ from trodden_taskgraph.store.library.experience import Example
 
 
 def split(examples: Sequence[Example]) -> tuple[training.HeldOut, list[Example], list[Example]]:
-    """Into those to train on and those to judge by: once only, since training takes minutes."""
+    """Splits the examples into a training set and a test set. There is one split, since training takes minutes."""
     training.check(examples)
     by, folds = training.folds_of(examples)
     seen, unseen = ([one for one, fold in zip(examples, folds, strict=True) if fold % 2 == odd] for odd in (0, 1))
@@ -28,7 +28,7 @@ def split(examples: Sequence[Example]) -> tuple[training.HeldOut, list[Example],
 def train(
     kind: Kind, examples: Sequence[Example], folder: Path, base: str = "", track: training.Track = training.untracked
 ) -> training.Evaluation:
-    """What `folder` held stays until the new model is whole."""
+    """Trains and evaluates a model. The one in `folder` is replaced only when the new one is complete."""
     by, seen, unseen = split(examples)
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     folder.parent.mkdir(parents=True, exist_ok=True)

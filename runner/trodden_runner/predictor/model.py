@@ -1,4 +1,4 @@
-"""The default predictor: a logistic regression over signs, in plain Python, since every run loads it."""
+"""The default predictor: a logistic regression over signs, in plain Python because every run loads it."""
 
 import logging
 import math
@@ -13,7 +13,7 @@ from trodden_taskgraph.signs import BIAS, SIGNS
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.experience import Example
 
-ASK_FROM = 0.15  # a step that goes wrong unasked is taken to cost about as much as six needless questions
+ASK_FROM = 0.15  # a step that goes wrong unasked is assumed to cost as much as about six needless questions
 MOST_REASONS = 3
 LEAST_REASON = 0.25  # in log-odds
 LARGEST_FILE = 100_000
@@ -23,14 +23,14 @@ log = logging.getLogger("trodden.predictor")
 
 class Predictor:
     def __init__(self, stored: Weights | None = None) -> None:
-        """With nothing stored it is the first day's."""
+        """Without stored weights, the predictor uses the built-in ones."""
         self.stored = stored
         self.bias = stored.bias if stored else BIAS
         learned = stored.weights if stored else {}
         self.weights = {name: learned.get(name, sign.weight) for name, sign in SIGNS.items()}
 
     def risk(self, signs: Mapping[str, float]) -> float:
-        """The chance that the step needs a person."""
+        """Returns the probability that the step needs a person."""
         odds = self.bias + sum(self.weights.get(name, 0) * size for name, size in signs.items())
         return (1 + math.tanh(odds / 2)) / 2
 
@@ -38,7 +38,7 @@ class Predictor:
         return self.risk(example.signs)
 
     def reasons(self, signs: Mapping[str, float]) -> list[str]:
-        """The weightiest first."""
+        """Returns the reasons that raise the risk most, the strongest first."""
         pulls = {SIGNS[name].reason: self.weights[name] * size for name, size in signs.items() if name in SIGNS}
         ranked = sorted(filter(None, pulls), key=lambda reason: -pulls[reason])
         return [reason for reason in ranked[:MOST_REASONS] if pulls[reason] >= LEAST_REASON]
@@ -49,7 +49,7 @@ def path_in(home: Home) -> Path:
 
 
 def load(home: Home) -> Predictor:
-    """A file that cannot be used is left as it is, and the first day's model serves."""
+    """Loads the stored weights. If their file is unusable, it is left alone and the built-in weights are used."""
     path = path_in(home)
     try:
         with path.open("rb") as file:

@@ -1,4 +1,4 @@
-"""Follows one run or teaching: weighs each step before it is taken, and keeps what came of it."""
+"""Follows one run or teaching: rates each step's risk before it is performed, and stores the outcome."""
 
 import logging
 import math
@@ -13,8 +13,8 @@ from trodden_taskgraph.signs import known
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.experience import Example
 
-DWELT_ON = 5  # the latest answers
-LONG_DWELL = 60  # seconds. Anything longer is a break, not reading
+TIMED_ANSWERS = 5  # how many of the latest answers are timed
+LONG_DWELL = 60  # seconds; anything longer is a break, not reading
 LONGEST_LINE = 200
 
 
@@ -29,7 +29,7 @@ class RiskMonitor:
         self._kind = choice.chosen() if ask == "predicted" else "default"
         self._model: choice.Model = choice.larger(home, self._kind) or self._predictor
         self.examples: list[Example] = []
-        self.outages: list[Example] = []  # those of them that say nothing of their step
+        self.outages: list[Example] = []  # examples that only show a model's outage, and are not stored
 
     @property
     def wants_pictures(self) -> bool:
@@ -38,7 +38,7 @@ class RiskMonitor:
     def assess(
         self, number: int, signs: Mapping[str, float], words: Mapping[str, list[str]], step_id: str = ""
     ) -> Example:
-        """The caller has taken the secrets out of `words`, and fills in what became of the step."""
+        """Adds an example for the step. The caller must mask secrets in `words`, and later fills in the outcome."""
         signs = known({**signs, **self._of_person(signs.get("late", 0))})
         short = {part: [line[:LONGEST_LINE] for line in lines] for part, lines in words.items() if lines}
         example = Example(self._episode, self._site, number, signs, short, step_id, self._predictor.risk(signs))
@@ -46,7 +46,7 @@ class RiskMonitor:
         return example
 
     async def weigh(self, example: Example, picture: bytes | None) -> None:
-        """Puts the chosen model's word in place of the default's, which stands if that model fails."""
+        """Replaces the example's risk with the chosen model's. If that model fails, the default's risk stays."""
         example.picture = picture or b""
         try:
             example.risk = await self._model.weigh(example)
@@ -57,12 +57,12 @@ class RiskMonitor:
             example.picture = b""
 
     def _of_person(self, late: float) -> dict[str, float]:
-        dwelt = [one.seconds for one in self.examples if one.response][-DWELT_ON:]
+        dwelt = [one.seconds for one in self.examples if one.response][-TIMED_ANSWERS:]
         signs = {"dwell": math.log1p(median(dwelt)) / math.log1p(LONG_DWELL)} if dwelt else {}
         return signs | {self._style or "": 1, "takeover-late": late * (self._style == "takeover")}
 
     def doubt(self, example: Example) -> str:
-        """Why the predictor would ask about the step; "" if it would not, or has no say."""
+        """Returns why the predictor would ask about the step, or "" if it would not or is not in use."""
         if self.ask != "predicted" or example.risk < model.ASK_FROM or "stuck" in example.signs:
             return ""
         reasons = "; ".join(self._predictor.reasons(example.signs)) or "steps like it have needed you"

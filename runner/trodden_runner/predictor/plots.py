@@ -16,7 +16,7 @@ def _points(points: Sequence[tuple[float, float]]) -> list[tuple[int, int]]:
 
 
 def draw(cases: Mapping[str, Sequence[Case]]) -> str:
-    """A way of predicting that gives every step the same risk has no curve."""
+    """Returns the SVG. A predictor that gives every step the same risk gets no curve."""
     varied = {name: own for name, own in cases.items() if len({one.risk for one in own}) > 1}
     curves = [
         (name, colour, _points(roc(own)), _points([(one.risk, one.needed) for one in calibration(own)]))

@@ -1,4 +1,4 @@
-"""The signs that a step gives whether it is stored or proposed: those of its page, and of its record."""
+"""Computes the signs (the predictor's features) that come from a step's page and from its past runs."""
 
 from collections.abc import Mapping
 
@@ -31,9 +31,9 @@ def of_page(page: Snapshot, target: LiveElement | None) -> Signs:
 
 
 def page_lines(page: Snapshot, target: LiveElement | None) -> list[str]:
-    """The page as an indented tree: its notices, and its controls by their part, the target's form first.
+    """Returns the page as an indented tree: its notices, then its controls by region, the target's form first.
 
-    No field's value is in it."""
+    The values of fields are left out."""
     controls = [one for one in page.elements if one.shown and one.role in CONTROLS]
     controls.sort(key=lambda one: not (target and one.shares_form(target)))
     parts = {"notices": [note.text for note in page.notes if note.tone][:3]}
@@ -47,7 +47,7 @@ def page_lines(page: Snapshot, target: LiveElement | None) -> list[str]:
 
 
 def of_stored(version: Version, index: int, record: Record) -> Signs:
-    """All that is known before the site is opened."""
+    """Returns the signs of a stored step that are known before the site is opened."""
     step = version.body[index].step
     return {
         "commits": step.effect == "commit",
@@ -61,6 +61,6 @@ def of_stored(version: Version, index: int, record: Record) -> Signs:
 
 
 def outlook(predictor: Predictor, version: Version, records: Mapping[str, Record]) -> list[float]:
-    """Each step's risk, if its page is as it was."""
+    """Returns each step's risk, assuming that its page has not changed."""
     known = (records.get(node.step.digest(), Record()) for node in version.body)
     return [predictor.risk(of_stored(version, index, record)) for index, record in enumerate(known)]

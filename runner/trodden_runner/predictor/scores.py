@@ -1,4 +1,4 @@
-"""How good a predictor's risks were."""
+"""Scores a predictor's risks against what really happened."""
 
 import math
 from collections.abc import Sequence
@@ -24,8 +24,8 @@ class Case(NamedTuple):
 
 
 class Bin(NamedTuple):
-    risk: float  # the mean
-    needed: float  # the share
+    risk: float  # the mean risk
+    needed: float  # the share of steps that needed a person
     steps: int
 
 
@@ -47,7 +47,7 @@ class Scores:
 
 
 def roc(cases: Sequence[Case]) -> list[tuple[float, float]]:
-    """The shares of needless and of needed steps that are asked about, as the bar is lowered."""
+    """Returns the ROC curve: the false and true positive rates as the threshold is lowered."""
     needed, caught, alarms, points = sum(one.needed for one in cases), 0, 0, [(0.0, 0.0)]
     for _, equals in groupby(sorted(cases, key=lambda one: -one.risk), lambda one: one.risk):
         labels = [one.needed for one in equals]
@@ -63,8 +63,8 @@ def calibration(cases: Sequence[Case]) -> list[Bin]:
 
 
 def timing(cases: Sequence[Case]) -> float:
-    """The mean over episodes that needed a person. One scores 1 for a question at the first step that did, less
-    (distance / the episode's length)² for each question before it, and 0 at least."""
+    """Scores when the predictor asks, averaged over the episodes that needed a person. An episode scores 1 for asking
+    at the first step that needed one, minus (distance / episode length)² for each earlier question, and at least 0."""
     scores = []
     for steps in (list(steps) for _, steps in groupby(cases, lambda one: one.episode)):
         if (first := next((n for n, one in enumerate(steps) if one.needed), None)) is not None:
@@ -74,7 +74,7 @@ def timing(cases: Sequence[Case]) -> float:
 
 
 def score(cases: Sequence[Case]) -> Scores:
-    """Of cases of both labels, each episode's together and in order."""
+    """Computes all scores. The cases must include both labels, and each episode's must be adjacent and in order."""
     caught, missed, alarms, quiet = (
         sum((one.needed, one.asked) == kind for one in cases)
         for kind in ((True, True), (True, False), (False, True), (False, False))

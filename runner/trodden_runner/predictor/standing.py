@@ -1,4 +1,4 @@
-"""Where a home's predictor stands, for the terminal and the dashboard alike."""
+"""The status of a home's predictor, as both the terminal and the dashboard show it."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,7 @@ class Standing:
     sites: int
     source: str
     quality: Quality | None
-    manner: styles.Manner
+    manner: styles.UserStyle
 
     def data(self) -> dict[str, object]:
         habits = self.manner.habits

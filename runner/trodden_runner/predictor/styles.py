@@ -1,4 +1,4 @@
-"""How a person steps in, after "Modeling Distinct Human Interaction in Web Agents" (arXiv 2602.17588)."""
+"""Classifies how a person intervenes, after "Modeling Distinct Human Interaction in Web Agents" (arXiv 2602.17588)."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,16 +12,16 @@ from trodden_taskgraph.store.library.experience import Example
 
 Style = Literal["hands-off", "hands-on", "collaborative", "takeover"]
 STYLES: tuple[Style, ...] = get_args(Style)
-LOOKED_AT = 300  # of the latest steps that the person attended
+LOOKED_AT = 300  # how many of the latest attended steps are used
 FEWEST_EPISODES = 3
-RARELY = 0.05  # of the steps
+RARELY = 0.05  # as a share of the steps
 
 
 class Habits(NamedTuple):
-    frequency: float  # the share of steps at which they stepped in
-    intensity: float  # the share of all that was done that they did
-    position: float  # where they stepped in, from 0 at an episode's start to 1 at its end
-    hand_back: float  # the share of those times after which Trodden went on
+    frequency: float  # the share of steps at which the person intervened
+    intensity: float  # the share of all actions that the person performed
+    position: float  # where they intervened, from 0 at an episode's start to 1 at its end
+    hand_back: float  # the share of interventions after which Trodden continued
 
 
 # Set from each style's description, not fitted: the paper's corpus is not available.
@@ -39,7 +39,7 @@ MEANINGS: dict[Style, str] = {
 
 
 def _position(steps: Sequence[Example], place: int) -> float:
-    """An episode that was cut short is no measure of its task."""
+    """Returns how far into the task the step is. An episode that was cut short does not show the task's length."""
     if steps[place].step_id or steps[-1].response == "stopped":
         return steps[place].signs.get("late", 0)
     return place / max(len(steps) - 1, 1)
@@ -69,8 +69,8 @@ def style_of(habits: Habits) -> Style:
     return min(possible, key=lambda style: dist(TYPICAL[style], habits))
 
 
-class Manner(NamedTuple):
-    habits: Habits | None  # None until there is enough to tell
+class UserStyle(NamedTuple):
+    habits: Habits | None  # None until there are enough episodes
     chosen: Style | None
 
     @property
@@ -78,16 +78,16 @@ class Manner(NamedTuple):
         return self.chosen or (style_of(self.habits) if self.habits else None)
 
 
-def manner_in(home: Home) -> Manner:
+def manner_in(home: Home) -> UserStyle:
     said = ""
     with suppress(OSError):
         said = (home.path / "style").read_bytes()[:100].decode("utf-8-sig", "replace").strip()
     chosen = next((style for style in STYLES if style == said), None)
-    return Manner(habits_of(home.experience.newest(LOOKED_AT, attended=True)), chosen)
+    return UserStyle(habits_of(home.experience.newest(LOOKED_AT, attended=True)), chosen)
 
 
 def choose(home: Home, style: Style | None) -> None:
-    """With None, it is told from the person's habits again."""
+    """Stores the user's own choice of style. With None, the style is inferred from their habits again."""
     if style:
         (home.path / "style").write_text(style, encoding="utf-8")
     else:

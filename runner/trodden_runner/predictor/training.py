@@ -1,4 +1,4 @@
-"""Fits the default predictor, and judges it on examples that it has not seen."""
+"""Fits the default predictor, and evaluates it on held-out examples."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -16,9 +16,9 @@ from trodden_taskgraph.store.library.experience import Example
 
 FEWEST = 30
 FEWEST_OF_A_KIND = 3
-FEWEST_SITES = 3  # to hold sites out. With fewer, whole runs are
+FEWEST_SITES = 3  # needed to hold out whole sites; with fewer, whole runs are held out
 FOLDS = 5
-SPREAD = 2.0  # how far a weight is expected to be from the first day's, in log-odds
+SPREAD = 2.0  # the prior's standard deviation around the built-in weights, in log-odds
 MOST_ROUNDS = 100
 
 T = TypeVar("T")
@@ -26,7 +26,7 @@ HeldOut = Literal["site", "run", "account"]
 
 
 class Track(Protocol):
-    """May show the progress."""
+    """Wraps a sequence to show the progress through it."""
 
     def __call__(self, items: Sequence[T], doing: str) -> Iterable[T]: ...
 
@@ -36,7 +36,7 @@ def untracked(items: Sequence[T], doing: str) -> Iterable[T]:
 
 
 class TooLittle(TroddenError):
-    """The examples cannot teach a model, or cannot judge one."""
+    """There are too few examples to train or evaluate a model."""
 
 
 def check(examples: Sequence[Example]) -> None:
@@ -51,7 +51,7 @@ def check(examples: Sequence[Example]) -> None:
 
 
 def fit(examples: Sequence[Example], source: Literal["own", "hub"] = "own") -> Weights:
-    """By Newton's method, drawn towards the first day's weights, so that a few examples change little."""
+    """Fits by Newton's method, regularized towards the built-in weights, so that a few examples change little."""
     rows = np.array([[1.0, *(one.signs.get(name, 0) for name in SIGNS)] for one in examples])
     labels = np.array([one.needed for one in examples], float)
     first = np.array([BIAS, *(sign.weight for sign in SIGNS.values())])
@@ -64,9 +64,9 @@ def fit(examples: Sequence[Example], source: Literal["own", "hub"] = "own") -> W
     for _ in range(MOST_ROUNDS):
         risks = (1 + np.tanh(rows @ weights / 2)) / 2
         slope = rows.T @ (risks - labels) + pull * (weights - first)
-        step = np.linalg.solve((rows.T * risks * (1 - risks)) @ rows + pull * np.eye(len(first)), slope)
+        step = np.linalg.solve((rows.T * risks * (1 - risks)) @ rows + pull * np.image_encoder(len(first)), slope)
         while (size := np.abs(step).max()) > 1e-5 and loss(weights - step) > loss(weights):
-            step /= 2  # far from the best, a whole step overshoots
+            step /= 2  # far from the optimum, a full step overshoots
         weights = weights - step
         if size <= 1e-5:
             break
@@ -88,7 +88,7 @@ def quality_of(scores: Scores, examples: int, by: HeldOut) -> Quality:
 
 
 def folds_of(examples: Sequence[Example]) -> tuple[HeldOut, list[int]]:
-    """Never by row: the steps of one site, or of one run, are too much alike. The folds are as even as they can be."""
+    """Assigns even folds by site or by run, never by example, since the steps of one site or run are too alike."""
     by: HeldOut = "site" if len({one.site for one in examples}) >= FEWEST_SITES else "run"
     groups = [one.site if by == "site" else one.episode for one in examples]
     sizes, fold_of = [0] * FOLDS, {}
@@ -101,7 +101,7 @@ def folds_of(examples: Sequence[Example]) -> tuple[HeldOut, list[int]]:
 @dataclass(frozen=True)
 class Evaluation:
     held_out_by: HeldOut
-    cases: dict[str, list[Case]]  # by the way of predicting
+    cases: dict[str, list[Case]]  # by predictor
 
     @property
     def scores(self) -> dict[str, Scores]:
@@ -122,7 +122,7 @@ def baselines(examples: Sequence[Example]) -> dict[str, list[Case]]:
 
 
 def evaluate(examples: Sequence[Example], track: Track = untracked) -> Evaluation:
-    """Each example is judged by a model that was trained without its fold."""
+    """Cross-validates: each example is scored by a model that was trained without its fold."""
     check(examples)
     by, folds = folds_of(examples)
     placed, in_turn = list(zip(examples, folds, strict=True)), track(sorted(set(folds)), "Training")
@@ -132,7 +132,7 @@ def evaluate(examples: Sequence[Example], track: Track = untracked) -> Evaluatio
 
 
 def train(examples: Sequence[Example], evaluation: Evaluation) -> Weights | None:
-    """None if training does not beat the first day's model on what was held out."""
+    """Returns the trained weights, or None if they do not beat the built-in ones on held-out examples."""
     scores = evaluation.scores
     if scores["trained"].log_loss >= scores["first day"].log_loss:
         return None

@@ -1,1 +1,1 @@
-"""Runs tasks for real, on a calendar."""
+"""Runs tasks on a schedule. Unlike a watcher's checks, these runs send their commits."""

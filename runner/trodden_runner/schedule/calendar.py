@@ -1,4 +1,4 @@
-"""When a schedule falls due. Its rule is kept as a cron line, in a time zone."""
+"""Computes when a schedule is due. Its rule is stored as a cron expression with a time zone."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -67,8 +67,8 @@ def next_due(schedule: Schedule, now: datetime) -> datetime | None:
 
 
 def fallen_due(schedule: Schedule, now: datetime, most: int) -> list[datetime]:
-    """The latest of those since it was last looked at, oldest first."""
+    """Returns the latest `most` times that have come due since the schedule was last checked, oldest first."""
     backwards = CronSim(schedule.cron, (now + timedelta(seconds=1)).astimezone(ZoneInfo(schedule.zone)), reverse=True)
-    # In UTC: local times of one zone compare as if clocks were never put back.
+    # Compare in UTC, since local times of one zone compare as if clocks were never put back.
     moments = (one.astimezone(UTC) for one in backwards)
     return list(islice(takewhile(lambda one: one > schedule.since, (one for one in moments if one <= now)), most))[::-1]

@@ -1,4 +1,4 @@
-"""Runs each occurrence once, whenever the machine is awake for it."""
+"""Runs each occurrence of a schedule once, catching up on those that were missed while the machine slept."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -24,10 +24,10 @@ from trodden_taskgraph.errors import BadInput, BrowserError, TroddenError
 from trodden_taskgraph.store.history.schedules import Occurrence, Schedule
 from trodden_taskgraph.store.home import Home
 
-LOOK_SECONDS = 30  # timers stand still while a machine sleeps, so the clock is read instead
+LOOK_SECONDS = 30  # timers stop while a machine sleeps, so the clock is polled instead
 RETRY_SECONDS = (30, 120, 600)  # a machine that has just woken may have no network yet
-PASSING = ("site-down", "browser")
-MOST_TRIES = 5  # a run that takes the machine down with it must not be started for ever
+TRANSIENT = ("site-down", "browser")
+MOST_TRIES = 5  # a run that crashes the machine must not be restarted for ever
 
 
 class Clock:
@@ -40,7 +40,7 @@ class Clock:
 
 @dataclass(frozen=True)
 class Leave:
-    """What a person allows a run that they have asked for again."""
+    """What the user allows when retrying a run: sending a commit again, and the rows that they have settled."""
 
     again: bool = False
     settled: tuple[int, ...] = ()
@@ -62,44 +62,44 @@ class Scheduler:
         self._alerts = Alerts(home.checks, addresses)
 
     async def once(self) -> Summary:
-        """Runs all that is due, to its end, and sends one summary of it."""
+        """Runs everything that is due, waits for it to end, and sends one summary."""
         with self._home.alone("schedule", "`trodden schedule run`"):
             return await self._catch_up()
 
     async def forever(self, tell: Callable[[Summary], None]) -> None:
         with self._home.alone("scheduler", "`trodden schedule run`"):
             while True:
-                # Between looks, the lock is free for `retry`.
+                # The lock is released between polls, so that `retry` can take it.
                 if not self._home.is_held("schedule") and (summary := await self.once()).occurrences:
                     tell(summary)
                 await self._clock.sleep(LOOK_SECONDS)
 
-    async def retry(self, name: str, leave: Leave) -> Summary:
-        """Runs that schedule's latest occurrence that did not end well."""
+    async def retry(self, name: str, allowed: Leave) -> Summary:
+        """Runs again the schedule's latest occurrence that failed or needs a person."""
         schedules, schedule = self._home.schedules, self._home.schedules.get(name)
         with self._home.alone("schedule", "`trodden schedule run`"):
-            self._adopt()
+            self._recover_interrupted()
             if not (stopped := schedules.occurrences("failed", "needs-person", schedule=name, most=1)):
                 raise BadInput(f"No run of '{name}' has failed or waits for you. See `trodden schedule log {name}`.")
             commits = structure.commits(self._home.tasks.get(schedule.task).version)
-            if commits and not leave.again and self._home.runs.fate(stopped[0].run_id) == "done":
+            if commits and not allowed.again and self._home.runs.fate(stopped[0].run_id) == "done":
                 raise BadInput(
                     f"That run of '{name}' went through on the site, and failed only afterwards. "
                     "To send it a second time, add --again."
                 )
-            ended = replace(await self._run(schedule, stopped[0], leave), told=True)
+            ended = replace(await self._run(schedule, stopped[0], allowed), told=True)
             schedules.set(ended)
             return Summary([ended])
 
     async def _catch_up(self) -> Summary:
         home = self._home
-        self._adopt()
+        self._recover_interrupted()
         for schedule in home.schedules.all():
             planning.fall_due(home, schedule, self._clock.now())
         while waiting := home.schedules.occurrences("due"):
             now, schedules = self._clock.now(), {one.name: one for one in home.schedules.all()}
-            ripe = (one for one in waiting if not one.not_before or one.not_before <= now)
-            if (occurrence := next(ripe, None)) is None:
+            ready = (one for one in waiting if not one.not_before or one.not_before <= now)
+            if (occurrence := next(ready, None)) is None:
                 await self._clock.sleep(LOOK_SECONDS / 6)
             elif occurrence.schedule in schedules:
                 home.schedules.set(await self._run(schedules[occurrence.schedule], occurrence))
@@ -111,8 +111,8 @@ class Scheduler:
         await self._alerts.deliver()
         return summary
 
-    def _adopt(self) -> None:
-        """Whoever started these is gone, since this process has the lock."""
+    def _recover_interrupted(self) -> None:
+        """Resolves the occurrences still marked as running. This process has the lock, so theirs must have died."""
         for one in self._home.schedules.occurrences("running"):
             fate = self._home.runs.fate(one.run_id)
             if fate == "unsent" and one.tries < MOST_TRIES:
@@ -125,7 +125,7 @@ class Scheduler:
                 one = replace(one, status="needs-person", lines=lines, told=False)
             self._home.schedules.set(one)
 
-    async def _run(self, schedule: Schedule, occurrence: Occurrence, leave: Leave | None = None) -> Occurrence:
+    async def _run(self, schedule: Schedule, occurrence: Occurrence, allowed: Leave | None = None) -> Occurrence:
         self._starting(occurrence)
         running = replace(occurrence, status="running", run_id=None, tries=occurrence.tries + 1)
         self._home.schedules.set(running)
@@ -136,40 +136,36 @@ class Scheduler:
 
         result: Result | BatchResult
         try:
-            result = await self._carry_out(schedule, occurrence.due, leave or Leave(), started)
-        except Exception as error:  # one job's fault must not keep the others from running
-            kind = (
-                "browser"
-                if isinstance(error, BrowserError)
-                else "bad-input"
-                if isinstance(error, BadInput)
-                else "error"
-            )
+            result = await self._perform(schedule, occurrence.due, allowed or Leave(), started)
+        except Exception as error:  # one job's failure must not keep the others from running
+            kind = "bad-input" if isinstance(error, BadInput) else "error"
+            kind = "browser" if isinstance(error, BrowserError) else kind
             said = str(error) if isinstance(error, TroddenError | OSError) else f"A fault: {type(error).__name__}."
             result = Result("failed", schedule.task, None, error=Failure(kind, said))
-        passing = any(one.kind in PASSING for one in _errors(result)) and occurrence.tries < len(RETRY_SECONDS)
-        if passing and leave is None and self._home.runs.fate(running.run_id) == "unsent":
+        transient = any(one.kind in TRANSIENT for one in _errors(result)) and occurrence.tries < len(RETRY_SECONDS)
+        if transient and allowed is None and self._home.runs.fate(running.run_id) == "unsent":
             wait = timedelta(seconds=RETRY_SECONDS[occurrence.tries])
             return replace(running, status="due", not_before=self._clock.now() + wait)
         return replace(running, status=result.status, lines=lines_of(result), told=False)
 
-    async def _carry_out(
-        self, schedule: Schedule, due: datetime, leave: Leave, started: Callable[[str], None]
+    async def _perform(
+        self, schedule: Schedule, due: datetime, allowed: Leave, started: Callable[[str], None]
     ) -> Result | BatchResult:
-        """A batch tells of no run: its own ledger knows where it was."""
-        orders, today = planning.orders_of(schedule, due), planning.day_of(schedule, due)
-        request = Request(schedule.task, **orders.request(), today=today, again=leave.again, started=started)
-        request = replace(
-            request, withheld=withheld_among(self._home, [one.task for one in self._home.schedules.all()])
-        )
-        orders.check_output()
+        """Runs the task or batch. A batch does not call `started`, since its ledger records its progress."""
+        options, today = planning.orders_of(schedule, due), planning.day_of(schedule, due)
+        request = Request(schedule.task, **options.request(), today=today, again=allowed.again, started=started)
+        withheld = withheld_among(self._home, [one.task for one in self._home.schedules.all()])
+        request = replace(request, withheld=withheld)
+        options.check_output()
         result: Result | BatchResult
-        async with Browsers(orders.parallel, partial(Chromium, cdp=orders.cdp)) as browsers:
-            if orders.rows:
-                result = await Batch(self._home, request, orders.plan(leave.settled), bool(orders.cdp)).run(browsers)
+        async with Browsers(options.parallel, partial(Chromium, cdp=options.cdp)) as browsers:
+            if options.rows:
+                result = await Batch(self._home, request, options.plan(allowed.settled), bool(options.cdp)).run(
+                    browsers
+                )
             else:
                 async with browsers.lend() as chromium:
                     result = await run_task(self._home, chromium, request)
-        if orders.output and (orders.rows or result.status == "done"):
-            writing.write(result, Path(orders.output))
+        if options.output and (options.rows or result.status == "done"):
+            writing.write(result, Path(options.output))
         return result

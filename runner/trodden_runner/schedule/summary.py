@@ -1,4 +1,4 @@
-"""What a scheduled run came to, and the one summary of all that ran together."""
+"""Describes the result of a scheduled run, and summarizes the runs that happened together."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ MOST_DETAILS = 30
 
 
 def lines_of(result: Result | BatchResult) -> list[str]:
-    """The first holds nothing from a site or a file, so it may leave the machine. The others stay."""
+    """Describes a result. Only the first line may leave the machine, since it has no data from a site or a file."""
     parts = result.rows if isinstance(result, BatchResult) else [result]
     files = [file for one in parts for file in one.downloads]
     counts, repairs = Counter(one.status for one in files), sum(len(one.repairs) for one in parts)
@@ -54,8 +54,7 @@ class Summary:
         for one in self.occurrences:
             head, *rest = one.lines or [""]
             word = WORDS.get(one.status, one.status)
-            lines.append(
-                f"{one.schedule}, due {one.due.astimezone():%Y-%m-%d %H:%M}: {word}" + f" ({head})" * bool(head)
-            )
+            title = f"{one.schedule}, due {one.due.astimezone():%Y-%m-%d %H:%M}: {word}"
+            lines.append(f"{title} ({head})" if head else title)
             lines += [f"    {line}" for detail in rest * details for line in detail.splitlines()]
         return "\n".join(lines)

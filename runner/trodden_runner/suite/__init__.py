@@ -1,1 +1,1 @@
-"""Tasks as tests: files in a repository, which are brought in and run by the folder."""
+"""Tasks as tests: files in a repository, which are imported and run a folder at a time."""

@@ -4,8 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from trodden_runner.importers.reading import read_text
-from trodden_runner.importers.sources import parse_json
+from trodden_runner.importers.reading import parse_json, read_text
 from trodden_taskgraph import limits
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format import taskfile
@@ -22,7 +21,7 @@ def under(folder: Path) -> Iterator[Path]:
 
 
 def collect(paths: Iterable[Path], shard: tuple[int, int] = (1, 1)) -> list[Path]:
-    """In an order that is the same on every machine, so that the shards add up to the whole."""
+    """Lists the shard's test files. The order is the same on every machine, so the shards add up to the whole."""
     found: dict[Path, Path] = {}
     for path in paths:
         if not path.exists():
@@ -70,7 +69,7 @@ def read_state(path: Path) -> State:
 
 
 def profile_with(home: Home, state: State | None, number: int) -> str:
-    """Each test gets a copy, so that none starts from what another left."""
+    """Saves a copy of the state as a profile for one test, so that no test sees what another left behind."""
     if state is None:
         return ""
     home.profiles.save(home.profiles.get(name := f"test-{number}"), state, {})

@@ -1,4 +1,4 @@
-"""Teaches many tests in one go. One that cannot be taught does not hold up the others."""
+"""Imports many tests at once. One that cannot be taught does not stop the others."""
 
 import shutil
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
@@ -31,13 +31,13 @@ class ImportOptions:
 
 
 def names_for(sources: Sequence[Source]) -> list[str]:
-    """GROUP/TITLE for each, and no two alike."""
+    """Returns a unique name of the form GROUP/TITLE for each source."""
     names: dict[str, None] = {}
     for one in sources:
-        wish = name = "/".join(map(testfile.name_for, [*filter(None, one.group.split("/")), one.title]))
+        preferred = name = "/".join(map(testfile.name_for, [*filter(None, one.group.split("/")), one.title]))
         number = 1
         while name in names:
-            name = f"{wish}-{(number := number + 1)}"
+            name = f"{preferred}-{(number := number + 1)}"
         names[name] = None
     return list(names)
 
@@ -49,7 +49,7 @@ def secrets_in(folder: Path) -> Iterator[str]:
 
 
 def write(path: Path, draft: Draft) -> None:
-    """What it uploads is copied beside it."""
+    """Writes the draft as a test file, and copies the files that it uploads beside it."""
     name, values = path.name.removesuffix(testfile.SUFFIX), draft.values
     version = testfile.as_test(draft.version)
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -67,28 +67,30 @@ def scratch_home() -> Iterator[Home]:
         yield home
 
 
-async def _draft(chromium: Chromium, source: Source, terms: ImportOptions, person: Person, start: Starting) -> Draft:
+async def _draft(chromium: Chromium, source: Source, options: ImportOptions, person: Person, start: Starting) -> Draft:
     if isinstance(source.content, BadInput):
         raise source.content
     if not isinstance(source.content, Script):
-        return importing.adopt(source.content, terms.named, terms.site)
-    if source.had_cookies and terms.state is None:
+        return importing.adopt(source.content, options.named, options.site)
+    if source.had_cookies and options.state is None:
         raise BadInput("Its test started with cookies, as when it is logged in. Give them with --storage-state FILE.")
-    script, values = await importing.prepared(source.content, terms.named, terms.fresh, terms.site, source.file, person)
+    script, values = await importing.prepared(
+        source.content, options.named, options.fresh, options.site, source.file, person
+    )
     return await importing.run_script(chromium, script, values, lambda _: None, start)
 
 
 async def teach_each(
-    sources: Sequence[Source], terms: ImportOptions, person: Person, secrets: SecretNames
+    sources: Sequence[Source], options: ImportOptions, person: Person, secrets: SecretNames
 ) -> AsyncIterator[Draft | TroddenError]:
     with scratch_home() as home:
-        async with Chromium(terms.headed) as chromium:
+        async with Chromium(options.headed) as chromium:
             for number, source in enumerate(sources):
-                start = Starting(home, files.profile_with(home, terms.state, number))
+                start = Starting(home, files.profile_with(home, options.state, number))
                 try:
-                    draft = secrets.settled(await _draft(chromium, source, terms, person, start))
-                    draft = importing.with_fresh(draft, terms.fresh)
-                    secrets.used -= terms.fresh.keys()
+                    draft = secrets.settled(await _draft(chromium, source, options, person, start))
+                    draft = importing.with_fresh(draft, options.fresh)
+                    secrets.used -= options.fresh.keys()
                 except BrowserError:
                     raise
                 except TroddenError as error:

@@ -1,4 +1,4 @@
-"""Repairs as a patch for `git apply`."""
+"""Writes repairs to test files as a patch for `git apply`."""
 
 import codecs
 import difflib
@@ -17,7 +17,7 @@ def _from_root(path: Path) -> str:
 
 
 def _quoted(name: str) -> str:
-    """As git writes a name with odd characters in it."""
+    """Quotes a file name with unusual characters, as git does."""
     if re.fullmatch(r"[\w./-]+", name, re.A):
         return name
     plain = (chr(one) if 32 <= one < 127 and chr(one) not in '"\\' else f"\\{one:03o}" for one in os.fsencode(name))
@@ -29,7 +29,7 @@ def _lines(data: bytes) -> list[str]:
 
 
 def patch_for(path: Path, text: str, repairs: Iterable[Repair]) -> str:
-    """It keeps the file's line endings. Git passes over the summary at its head."""
+    """Returns a patch from the file to `text`, keeping its line endings. Git ignores the summary at the top."""
     old, name = path.read_bytes(), _from_root(path)
     new = text.replace("\n", "\r\n" if b"\r\n" in old else "\n").encode()
     new = codecs.BOM_UTF8 + new if old.startswith(codecs.BOM_UTF8) else new
@@ -41,7 +41,7 @@ def patch_for(path: Path, text: str, repairs: Iterable[Repair]) -> str:
 
 
 def write(path: Path, patches: Iterable[str]) -> bool:
-    """Whether there is any. An earlier run's must not pass for this one's."""
+    """Writes the patches and returns whether there were any. If not, it removes an earlier run's file."""
     if text := "".join(patches):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text.encode(errors="surrogateescape"))

@@ -1,4 +1,4 @@
-"""Runs test files in a home of their own, so that no stored task, repair or log-in bears on the result."""
+"""Runs test files in a temporary home, so that no stored task, repair or log-in affects the result."""
 
 import os
 import re
@@ -33,7 +33,7 @@ from trodden_taskgraph.store.profiles import State
 @dataclass(frozen=True)
 class Options:
     results: Path  # the folder for screenshots and traces
-    params: Mapping[str, str] = field(default_factory=dict)  # each goes to the tests that have it
+    params: Mapping[str, str] = field(default_factory=dict)  # each is passed to the tests that have that parameter
     sites: Mapping[str, str] = field(default_factory=dict)
     state: State | None = None
     strict: bool = False
@@ -45,7 +45,7 @@ class Options:
 @dataclass(frozen=True)
 class Verdict:
     path: Path
-    status: Literal["passed", "repaired", "failed", "error"]  # with "error", it could not be run
+    status: Literal["passed", "repaired", "failed", "error"]  # "error" means that it could not be run
     seconds: float = 0
     kind: str = ""
     message: str = ""
@@ -67,10 +67,8 @@ class Verdict:
 def _values(test: TaskFile, path: Path, given: Mapping[str, str]) -> dict[str, str]:
     parameters = test.version.parameters
     values = files.values_of(test, path) | {one.name: given[one.name] for one in parameters if one.name in given}
-    lacking = [
-        one for one in test.version.secrets if not (one.fresh or one.name in values or from_environment(one.name))
-    ]
-    if lacking:
+    secrets = (one for one in test.version.secrets if not one.fresh)
+    if lacking := [one for one in secrets if not (one.name in values or from_environment(one.name))]:
         raise BadInput(f"It needs a secret. Set {' and '.join(variable_for(one.name) for one in lacking)}.")
     return values
 
@@ -100,7 +98,7 @@ class Suite:
     def _beside_results(self, path: Path, suffix: str) -> Path:
         name = re.sub(r"[^\w-]+", "-", os.path.relpath(path).removesuffix(testfile.SUFFIX)).strip("-")[-150:]
         file = self._options.results / f"{name}{suffix}"
-        file.unlink(missing_ok=True)  # an earlier run's
+        file.unlink(missing_ok=True)  # left by an earlier run
         return file
 
     async def _run(self, chromium: Chromium, path: Path) -> Verdict:
@@ -124,7 +122,7 @@ class Suite:
             result = await run_task(home, chromium, request)
         except BadInput as error:
             raise BadInput(str(error).replace(f"'{task.name}'", f"'{test.name}'")) from None
-        result = replace(result, repairs=[_with_grounds(one, events) for one in result.repairs])
+        result = replace(result, repairs=[_with_reason(one, events) for one in result.repairs])
         notes = tuple(f"{one.text}. {one.detail}" for one in events if not one.step)
         if result.error and result.error.screenshot:
             picture.parent.mkdir(parents=True, exist_ok=True)
@@ -135,7 +133,7 @@ class Suite:
     def _judged(self, path: Path, test: TaskFile, result: Result) -> Verdict:
         repairs = tuple(result.repairs)
         if result.error:
-            return Verdict(path, "failed", kind=result.error.kind, message=_told(result), repairs=repairs)
+            return Verdict(path, "failed", kind=result.error.kind, message=_failure_message(result), repairs=repairs)
         if not repairs:
             return Verdict(path, "passed")
         text = testfile.dump(test.name, self._home.tasks.get(result.task).version, test.values)
@@ -144,14 +142,14 @@ class Suite:
         return replace(verdict, status="failed", kind="repaired", message=strict) if self._options.strict else verdict
 
 
-def _with_grounds(repair: Repair, events: list[Progress]) -> Repair:
-    """Whoever reviews the patch needs to know why the repair was trusted."""
+def _with_reason(repair: Repair, events: list[Progress]) -> Repair:
+    """Adds to the repair's summary why it was trusted, for whoever reviews the patch."""
     told = (one.detail for one in events if (one.step, one.state) == (repair.step, "repaired"))
     return replace(repair, summary=next((one for one in told if one.startswith(repair.summary)), repair.summary))
 
 
-def _told(result: Result) -> str:
-    """A run's remedies speak of stored tasks and terminals, and a test has neither."""
+def _failure_message(result: Result) -> str:
+    """Returns the error's message without its remedies, which are about stored tasks and terminals."""
     assert result.error
     remedies = tuple(one.partition("{")[0] for one in REMEDIES.values())
     return "\n".join(line for line in result.error.message.splitlines() if not line.startswith(remedies))

@@ -1,4 +1,4 @@
-"""Names a suite's secrets, so that one variable never stands for two values."""
+"""Names a suite's secrets, so that one environment variable never stands for two values."""
 
 from collections.abc import Iterable
 
@@ -10,7 +10,7 @@ from trodden_taskgraph.text import template
 
 
 def _only_refused(version: Version, name: str) -> bool:
-    """Whether every form that it is typed into is one that the site must refuse."""
+    """Whether the secret is typed only into forms that the site is expected to refuse."""
     steps = [node.step for node in version.body]
     typed = (index for index, node in enumerate(version.body) if name in names_needed(node))
     senders = (next((one for one in steps[index:] if one.request or one.refused), None) for index in typed)
@@ -19,15 +19,15 @@ def _only_refused(version: Version, name: str) -> bool:
 
 class SecretNames:
     def __init__(self, taken: Iterable[str] = ()) -> None:
-        """`taken` stand for values that only the environment can tell."""
+        """`taken` are the names that existing tests use. Their values are known only from the environment."""
         self.used: set[str] = set()
         self._values = {name: from_environment(name) for name in taken}
 
-    def _name(self, wish: str, value: str, avoid: set[str]) -> str:
+    def _name(self, preferred: str, value: str, avoid: set[str]) -> str:
         if same := next((name for name, known in self._values.items() if known == value and name not in avoid), None):
             return same
         taken = {*self._values, *avoid}
-        while from_environment(name := template.fresh_name(wish, taken)) not in (None, value):
+        while from_environment(name := template.fresh_name(preferred, taken)) not in (None, value):
             taken.add(name)
         self._values[name] = value
         return name
@@ -37,9 +37,9 @@ class SecretNames:
         secrets = [one.name for one in version.secrets if one.name in draft.unkept and not one.fresh]
         avoid = {*(one.name for one in version.parameters), *version.outputs} - set(secrets)
         for old in secrets:
-            wish = f"refused_{old}" if _only_refused(version, old) and "refused" not in old else old
-            names[old] = self._name(wish, draft.unkept[old], avoid | set(names.values()))
-        # In two rounds, since one's new name may be another's old one.
+            preferred = f"refused_{old}" if _only_refused(version, old) and "refused" not in old else old
+            names[old] = self._name(preferred, draft.unkept[old], avoid | set(names.values()))
+        # Rename in two rounds, since one secret's new name may be another's old name.
         for number, old in enumerate(names):
             version = edits.rename(version, old, f"renamed_{number}")
         for number, new in enumerate(names.values()):

@@ -1,4 +1,4 @@
-"""Teaches a task from a file."""
+"""Teaches a task from an imported file, by running its script once on the live site."""
 
 import re
 from collections.abc import Mapping
@@ -29,22 +29,22 @@ SHORTEST_FRESH = 6
 
 
 def adopt(file: TaskFile, named: Mapping[str, str], site: str | None) -> Draft:
-    """A task file is already a task; the values given become its defaults here."""
+    """Makes a draft of a task file without running it. The `named` values become its defaults."""
     check_names(file.name, file.version, named)
     origins = file.version.site | ({"main": origin_of(web_address(site))} if site else {})
     kinds = {one.name: one.kind for one in file.version.parameters}
-    # A file must not be able to pick which of the user's files is uploaded.
+    # A task file must not be able to choose which of the user's files is uploaded.
     values = {name: value for name, value in file.values.items() if kinds[name] != "file"} | dict(named)
     return Draft.of(file.version.replace(site=origins), values)
 
 
+def _opened_urls(script: Script, values: Mapping[str, str]) -> list[str]:
+    steps = (one.operation for one in script.instructions)
+    return [template.render(one.url, values) for one in steps if isinstance(one, operations.Goto)]
+
+
 def warning(script: Script, values: Mapping[str, str]) -> str:
-    urls = (
-        template.render(one.operation.url, values)
-        for one in script.instructions
-        if isinstance(one.operation, operations.Goto)
-    )
-    sites = ", ".join(dict.fromkeys(map(origin_of, urls)))
+    sites = ", ".join(dict.fromkeys(map(origin_of, _opened_urls(script, values))))
     return f"Teaching carries out all {len(script.instructions)} steps on {sites} for real, whatever they send. Go on?"
 
 
@@ -54,28 +54,25 @@ async def script_values(script: Script, named: Mapping[str, str], person: Person
         if name in script.fresh:
             continue
         secret = name in script.secrets or sounds_secret(name)
-        value = next(
-            (one for one in (named.get(name), from_environment(name) if secret else None, default) if one is not None),
-            None,
-        )
-        if (
-            value is None
-            and (value := await person.supply(Parameter(name=name, kind="secret" if secret else "text"))) is None
-        ):
-            missing.append(
-                f"{name}: " + (f"set {variable_for(name)}" if secret else f"give it with --param {name}=VALUE")
-            )
-        else:
+        offered = (named.get(name), from_environment(name) if secret else None, default)
+        value = next((one for one in offered if one is not None), None)
+        if value is None:
+            value = await person.supply(Parameter(name=name, kind="secret" if secret else "text"))
+        if value is not None:
             values[name] = value
+        else:
+            missing.append(
+                f"{name}: set {variable_for(name)}" if secret else f"{name}: give it with --param {name}=VALUE"
+            )
     if missing:
         raise BadInput("\n  ".join(["The script needs a value for:", *missing]))
     return values
 
 
 def anchored(script: Script, values: Mapping[str, str], site: str | None, folder: Path) -> Script:
-    """The script with whole addresses, and with uploads that exist."""
-    gotos = [one.operation.url for one in script.instructions if isinstance(one.operation, operations.Goto)]
-    home = next(filter(None, (origin_of(template.render(url, values)) for url in gotos)), "")
+    """Returns the script with absolute URLs and upload paths. Raises `BadInput` if a file to upload is missing."""
+    gotos = _opened_urls(script, values)
+    home = next(filter(None, map(origin_of, gotos)), "")
     base = web_address(site) if site else home
     instructions = list(script.instructions)
     if not isinstance(instructions[0].operation, operations.Goto | operations.Wait) or not gotos:
@@ -88,12 +85,8 @@ def anchored(script: Script, values: Mapping[str, str], site: str | None, folder
     def anchor(instruction: Instruction) -> Instruction:
         operation = instruction.operation
         if isinstance(operation, operations.SetFiles):
-            return replace(
-                instruction,
-                operation=operations.SetFiles(
-                    tuple(_upload(instruction, path, values, folder) for path in operation.paths)
-                ),
-            )
+            paths = tuple(_upload(instruction, path, values, folder) for path in operation.paths)
+            return replace(instruction, operation=operations.SetFiles(paths))
         if not isinstance(operation, operations.Goto):
             return instruction
         url = template.render(operation.url, values)
@@ -130,37 +123,34 @@ async def run_script(
     async with start.window(chromium, script.viewport or (1280, 720)) as window:
         demonstration = await ScriptRun(script, window, values, redactor, events).run()
     if refusal := _refusal(demonstration, values):
-        raise ScriptFailed(
-            redactor.scrub(
-                f"The script ran, but {refusal}. A task is taught from a run that works, so nothing was stored."
-            )
-        )
-    return start.taught(with_fresh(build(demonstration, values, secrets), script.fresh))
+        message = f"The script ran, but {refusal}. A task is taught from a run that works, so nothing was stored."
+        raise ScriptFailed(redactor.scrub(message))
+    return start.note_log_ins(with_fresh(build(demonstration, values, secrets), script.fresh))
 
 
 async def prepared(
     script: Script, named: Mapping[str, str], patterns: Mapping[str, str], site: str | None, file: Path, person: Person
 ) -> tuple[Script, dict[str, str]]:
-    """The script as it will be carried out, and its values."""
-    script = _freshened(script, named, patterns)
+    """Returns the script in the form in which it will run, and the values of its inputs."""
+    script = _with_fresh_references(script, named, patterns)
     values = await script_values(script, {name: one for name, one in named.items() if name not in patterns}, person)
     return anchored(script, values, site, file.parent), values
 
 
-def _freshened(script: Script, named: Mapping[str, str], patterns: Mapping[str, str]) -> Script:
-    """Where the script has a named value that is to be fresh, it gets a new one: the old one may be taken."""
+def _with_fresh_references(script: Script, named: Mapping[str, str], patterns: Mapping[str, str]) -> Script:
+    """Replaces each literal that is to be fresh with a reference, since the recorded value may be taken by now."""
     instructions = script.instructions
     for name in patterns.keys() & named.keys() - script.inputs.keys():
         if len(named[name]) < SHORTEST_FRESH:
             raise BadInput(f"The value of '{name}' is too short to be told from the rest. Use `trodden edit --fresh`.")
         mark = partial(template.mark, pattern=re.compile(re.escape(named[name])), name=name)
-        instructions = tuple(operations.retold(one, mark) for one in instructions)
+        instructions = tuple(operations.map_templates(one, mark) for one in instructions)
     known = {name: one for name, one in patterns.items() if name in {*named, *script.inputs, *script.fresh}}
     return replace(script, instructions=instructions, fresh=script.fresh | known)
 
 
 def with_fresh(draft: Draft, patterns: Mapping[str, str]) -> Draft:
-    """A pattern for a parameter that the task lacks is left out."""
+    """Makes these parameters fresh, so that each run generates a new value. Unknown names are ignored."""
     version = draft.version
     for name in patterns.keys() & {one.name for one in version.parameters}:
         version = edits.set_fresh(version, name, patterns[name])
@@ -168,8 +158,6 @@ def with_fresh(draft: Draft, patterns: Mapping[str, str]) -> Draft:
 
 
 def _refusal(demonstration: Demonstration, values: Mapping[str, str]) -> str | None:
-    """The site's complaint about the last thing sent, unless the script went on to check for it."""
-    senders = [act for act in demonstration.acts if act.capture and any(one.is_write for one in act.exchanges)]
-    if not senders or senders[-1] is not demonstration.acts[-1]:
-        return None
-    return refusal_of(demonstration, senders[-1], values.values())
+    """Describes how the site refused the last action's writes. A later step or assertion means it was expected."""
+    last = demonstration.actions[-1] if demonstration.actions else None
+    return refusal_of(demonstration, last, values.values()) if last and last.capture and last.writes else None

@@ -1,4 +1,4 @@
-"""Workflow memory: finds the sub-routines of tasks that have worked, by rule or by a model, and stores them."""
+"""Learns workflows: finds reusable runs of steps in tasks that have worked, by rule or with a model."""
 
 import itertools
 import logging
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from trodden_runner.llm.endpoint import Endpoint
     from trodden_runner.llm.usage import Usage
 
-MOST_TASKS = 50  # of one site that are compared with each other
+MOST_TASKS = 50  # of one site, to compare with each other
 MOST_WORKFLOWS = 300  # of one site
 
 log = logging.getLogger("trodden.workflows")
@@ -34,7 +34,7 @@ def method() -> Literal["rule", "model", "off"]:
 
 
 def has_worked(home: Home, task: Task) -> bool:
-    """A task of one's own was taught from a run that worked. A stranger's must have run here."""
+    """Whether the task is known to work. The user's own were taught from a working run; pulled ones must have run."""
     run = home.runs.latest(task)
     return task.consented and (run.status == "done" if run else "/" not in task.name and "not proved" not in task.note)
 
@@ -45,7 +45,7 @@ def successes(home: Home, origin: str) -> list[Task]:
 
 
 def keep(home: Home, task: Task, routines: Sequence[Routine]) -> list[Task]:
-    """Stores those that the site has no workflow for yet."""
+    """Stores each routine as a workflow, unless the site already has one with the same steps."""
     names = home.tasks.names(workflows=True, origin=task.version.site["main"])
     known, kept = {workflows.signature(home.tasks.get(name).version) for name in names}, list[Task]()
     for routine in routines:
@@ -66,8 +66,14 @@ def by_rule(home: Home, task: Task, others: Sequence[Task]) -> list[Task]:
     return keep(home, task, workflows.induce(task.version, [one.version for one in others if one.id != task.id]))
 
 
+async def by_model(home: Home, model: "Model", tasks: Sequence[Task]) -> list[Task]:
+    from trodden_runner.teach.suggesting import suggest_routines  # slow to import, and most runs have no model
+
+    return [one async for task, routines in suggest_routines(home, model, tasks) for one in keep(home, task, routines)]
+
+
 def catch_up(home: Home, origin: str) -> None:
-    """For the tasks that were taught without a model, and have not run since."""
+    """Learns from the site's tasks that were missed: those taught without a model that have not run since."""
     if method() != "off":
         tasks = successes(home, origin)
         for task in tasks:
@@ -76,9 +82,8 @@ def catch_up(home: Home, origin: str) -> None:
 
 
 async def learn_all(home: Home, endpoint: "Endpoint | None") -> tuple[int, "Usage | None"]:
-    """Offline, over every site. Returns how many workflows are new, and what the model cost."""
+    """Learns from the tasks of every site. Returns the number of new workflows, and the model's usage."""
     from trodden_runner.llm.client import Model
-    from trodden_runner.teach.suggesting import by_model
 
     origins, count = {home.tasks.get(name).version.site["main"] for name in home.tasks.names()}, 0
     async with Model(endpoint) if endpoint else nullcontext() as model:
@@ -89,14 +94,12 @@ async def learn_all(home: Home, endpoint: "Endpoint | None") -> tuple[int, "Usag
 
 
 async def after_success(home: Home, name: str, model: "Model | None" = None) -> None:
-    """Once for each task. Whatever goes wrong, the run that it follows has succeeded."""
+    """Learns from a task the first time that it succeeds. Errors are only logged, since the run itself succeeded."""
     try:
         if method() == "off" or is_workflow(name) or home.inductions.is_done(name):
             return
         task = home.tasks.get(name)
         if model and method() == "model":
-            from trodden_runner.teach.suggesting import by_model
-
             await by_model(home, model, [task])
         by_rule(home, task, successes(home, task.version.site["main"]))
     except TroddenError as error:

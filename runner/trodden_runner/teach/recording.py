@@ -1,4 +1,4 @@
-"""Teaches a task by watching a person do it."""
+"""Teaches a task by recording what a person does in a browser window."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
@@ -25,7 +25,7 @@ from trodden_taskgraph.page.marker import Marker
 from trodden_taskgraph.snapshot import Snapshot
 from trodden_taskgraph.text import template
 
-CAUSE_SECONDS = 5  # a tab that opens or closes this soon after a deed did so because of it
+CAUSE_SECONDS = 5  # a tab that opens this soon after a click or key press was opened by it
 
 
 def opening(url: str, tab: int, page: Snapshot | None) -> RecordedAction:
@@ -33,20 +33,20 @@ def opening(url: str, tab: int, page: Snapshot | None) -> RecordedAction:
 
 
 class Recording:
-    """Makes acts of the recorder's messages."""
+    """Turns the recorder's messages into a list of recorded actions."""
 
     def __init__(self, window: Window, first: RecordedAction) -> None:
         self._window = window
         self.acts = [first]
-        self.page = Snapshot()  # the latest look at any tab
-        self._led_away = {0} if first.url else set()  # tabs whose next page was asked for by the page before it
+        self.page = Snapshot()  # the latest snapshot of any tab
+        self._navigating = {0} if first.url else set()  # tabs whose next navigation is not from the address bar
 
     def take(self, message: Message) -> None:
         if action := self._action(message):
-            self._add(
-                RecordedAction(action, message.capture, message.tab, message.at, onto=message.onto, page=message.page),
-                message,
+            recorded = RecordedAction(
+                action, message.capture, message.tab, message.at, onto=message.onto, page=message.page
             )
+            self._add(recorded, message)
         else:
             self._note(message)
 
@@ -76,11 +76,8 @@ class Recording:
             case "upload":
                 return actions.Upload(do="upload", files=())
             case "value" | "list" | "table" as shape:
-                return actions.Read(
-                    do="read",
-                    output="value" if shape == "value" else "rows" if shape == "table" else "items",
-                    shape=shape,
-                )
+                output = {"value": "value", "list": "items", "table": "rows"}[shape]
+                return actions.Read(do="read", output=output, shape=shape)
             case "check" if element and details["text"]:
                 text = ByText(by="text", text=Text(text=template.escape(details["text"].splitlines()[0][:200])))
                 return actions.Assert(
@@ -90,43 +87,43 @@ class Recording:
                 return actions.Navigate(do=where)
         return None
 
-    def _add(self, act: RecordedAction, message: Message) -> None:
+    def _add(self, recorded: RecordedAction, message: Message) -> None:
         last, details = self.acts[-1], message.details
-        again = last.element is not None and act.element is not None and last.element.ref == act.element.ref
-        if isinstance(act.action, actions.Click) and act.action.count > 1 and again and last.action.do == "click":
-            last.action = act.action
+        again = last.element is not None and recorded.element is not None and last.element.ref == recorded.element.ref
+        if (
+            isinstance(recorded.action, actions.Click)
+            and recorded.action.count > 1
+            and again
+            and last.action.do == "click"
+        ):
+            last.action = recorded.action
             return
-        if isinstance(act.action, actions.Upload):
-            act.files = tuple(details["names"])
+        if isinstance(recorded.action, actions.Upload):
+            recorded.files = tuple(details["names"])
             if again and last.action.do == "click":
-                act.capture, act.at = last.capture, self.acts.pop().at
-        if isinstance(act.action, actions.Assert):
-            act.capture, act.page = None, act.snapshot
-        if isinstance(act.action, actions.Navigate):
-            act.page = self.page
-            self._led_away.add(act.tab)
-        act.by_person, act.value = message.type == "leave", details.get("text") if message.type == "value" else None
-        self.acts.append(act)
+                recorded.capture, recorded.at = last.capture, self.acts.pop().at
+        if isinstance(recorded.action, actions.Assert):
+            recorded.capture, recorded.page = None, recorded.snapshot
+        if isinstance(recorded.action, actions.Navigate):
+            recorded.page = self.page
+            self._navigating.add(recorded.tab)
+        recorded.by_person, recorded.value = (
+            message.type == "leave",
+            details.get("text") if message.type == "value" else None,
+        )
+        self.acts.append(recorded)
 
     def _note(self, message: Message) -> None:
         last, details = self.acts[-1], message.details
         caused = message.at - last.at < CAUSE_SECONDS and last.action.do in ("click", "press")
         match message.type:
             case "text":
-                typed = next(
-                    (
-                        act
-                        for act in reversed(self.acts)
-                        if act.element and act.element.ref == details["ref"] and act.action.do == "fill"
-                    ),
-                    None,
-                )
-                if typed:
+                fills = (one for one in reversed(self.acts) if one.action.do == "fill")
+                if typed := next((one for one in fills if one.element and one.element.ref == details["ref"]), None):
                     typed.action = actions.Fill(do="fill", value=details["text"])
             case "dialog":
-                last.dialogs.append(
-                    AnsweredDialog(details["kind"], details["message"], details["accepted"], details["text"])
-                )
+                dialog = AnsweredDialog(details["kind"], details["message"], details["accepted"], details["text"])
+                last.dialogs.append(dialog)
             case "download":
                 last.downloads, last.opens_tab = True, None
                 last.file_name = "".join(one.suggested_filename for one in self._window.downloads[-1:])
@@ -134,34 +131,31 @@ class Recording:
                 self.page = message.page
             case "opened" if caused and last.opens_tab is None and not last.downloads:
                 last.opens_tab = message.tab
-                self._led_away.add(message.tab)
+                self._navigating.add(message.tab)
             case "leaving":
-                self._led_away.add(message.tab)
+                self._navigating.add(message.tab)
             case "arrived" if origin_of(message.url):
-                if message.tab not in self._led_away and not (details["referred"] and details["how"] == "navigate"):
+                if message.tab not in self._navigating and not (details["referred"] and details["how"] == "navigate"):
                     self._by_address_bar(message)
-                self._led_away.discard(message.tab)
+                self._navigating.discard(message.tab)
 
     def _by_address_bar(self, message: Message) -> None:
-        url = message.url.partition("#")[0]
-        load = next(
-            (one for one in reversed(self._window.traffic.exchanges) if one.is_document and one.url == url), None
-        )
-        first = load
+        url, exchanges = message.url.partition("#")[0], self._window.traffic.exchanges
+        first = load = next((one for one in reversed(exchanges) if one.is_document and one.url == url), None)
         while first and first.redirected:
             first = first.redirected
         if message.details["how"] == "reload":
-            act = RecordedAction(actions.Navigate(do="reload"), tab=message.tab, page=self.page)
+            recorded = RecordedAction(actions.Navigate(do="reload"), tab=message.tab, page=self.page)
         else:
-            act = opening(first.url if first and first is not load else message.url, message.tab, self.page)
-        act.at = first.started if first else message.at
-        self.acts.append(act)
+            recorded = opening(first.url if first and first is not load else message.url, message.tab, self.page)
+        recorded.at = first.started if first else message.at
+        self.acts.append(recorded)
 
 
 async def follow(
     reader: PageReader, recorder: Recorder, recording: Recording, finished: Callable[[], Awaitable[object]]
 ) -> None:
-    """Ends at the bar's last button, when the window is closed, or when `finished` returns."""
+    """Records until the person presses the toolbar's last button or closes the window, or `finished` returns."""
 
     async def told_to_finish() -> None:
         await finished()
@@ -173,7 +167,7 @@ async def follow(
     try:
         while len(recording.acts) <= 10 * limits.STEPS:
             message = await recorder.next()
-            with suppress(ValueError, KeyError, TypeError):  # a page that calls the binding with nonsense
+            with suppress(ValueError, KeyError, TypeError):  # the page itself may call the binding with invalid data
                 recording.take(message)
             if message.type in ("finish", "leave") or (message.type == "closed" and message.details["last"]):
                 break
@@ -208,9 +202,9 @@ async def record(
             end = await reader.settle(lambda: reader.read_page(notes=True))
         demonstration = Demonstration(recording.acts, end, viewport)
         demonstration.attribute(window.traffic.exchanges)
-    if len(demonstration.acts) == 1:
+    if len(demonstration.actions) == 1:
         raise TroddenError("Nothing was done in the window, so there is no task. Record again, and do the task there.")
-    draft = start.taught(build(demonstration, named))
-    # A page is told only the name of an uploaded file, so there is no path to remember.
+    draft = start.note_log_ins(build(demonstration, named))
+    # A page sees only the name of an uploaded file, so there is no path to keep as a default.
     files = {one.name for one in draft.version.parameters if one.kind == "file"} - named.keys()
     return Draft.of(draft.version, {name: value for name, value in draft.values.items() if name not in files})

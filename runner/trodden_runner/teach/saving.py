@@ -9,7 +9,7 @@ from trodden_taskgraph.store.library.tasks import Task
 async def keep(
     home: Home, name: str, draft: Draft, note: str, person: Person, profile: str | None, extend: bool = False
 ) -> Task | None:
-    """With `extend`, the draft is the stored task done with another answer, and becomes a branch of it."""
+    """Reviews and saves the draft. With `extend`, it becomes a branch of the stored task, taken for another answer."""
     if extend:
         old = home.tasks.get(name)
         draft = Draft(*extending.extend(old.version, old.defaults, draft.version, draft.defaults))

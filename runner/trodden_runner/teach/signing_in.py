@@ -1,4 +1,4 @@
-"""Lets a person log in, by whatever means the site asks for, and keeps what the browser then holds."""
+"""Lets a person log in by hand, and saves the browser's cookies and storage in a profile."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -19,7 +19,7 @@ from trodden_taskgraph.store.profiles import BY_HAND
 async def sign_in(
     home: Home, chromium: Chromium, name: str, url: str | None, finished: Callable[[], Awaitable[object]]
 ) -> list[str]:
-    """Ends when the window is closed, or `finished` returns. Gives the origins that were visited."""
+    """Waits until the window is closed or `finished` returns, and saves the profile. Returns the visited origins."""
     profile = home.profiles.get(name)
     async with Window.open(chromium, None, state=profile.state) as window:
         window.dialog_handler = None
@@ -42,7 +42,7 @@ async def sign_in(
 
 
 class Starting:
-    """Opens the window that a task is taught in: logged in, if there is a profile."""
+    """The log-in profile that teaching starts from, if any. Opens the window with it, and keeps it up to date."""
 
     def __init__(self, home: Home | None = None, name: str | None = None) -> None:
         self._home, self._profile = home, home.profiles.get(name) if home and name else None
@@ -58,8 +58,8 @@ class Starting:
                 with suppress(Closed, PageError):
                     self._home.profiles.save(profile, await window.state(), {})
 
-    def taught(self, draft: Draft) -> Draft:
-        """If the task logged in, the profile is now that user's."""
+    def note_log_ins(self, draft: Draft) -> Draft:
+        """Records in the profile which user the draft logs in as, and returns the draft unchanged."""
         if self._home and self._profile:
             version, site = draft.version, Site(draft.version.site)
             users = {

@@ -1,6 +1,6 @@
-"""Has a model find the sub-routines of a site's tasks. It only points at steps, so it cannot add or change one."""
+"""Asks a model for reusable runs of steps. The model only gives step numbers, so it cannot add or change a step."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 
 from pydantic import BaseModel, Field
 
@@ -8,7 +8,6 @@ from trodden_anonymizer.redactor import Redactor
 from trodden_runner.llm.asking import Asker, brief
 from trodden_runner.llm.client import Model
 from trodden_runner.llm.outline import step_line
-from trodden_runner.teach.inducing import keep
 from trodden_taskgraph.editing.workflows import Routine
 from trodden_taskgraph.format.taskfile import short_name
 from trodden_taskgraph.store.home import Home
@@ -33,8 +32,10 @@ class Workflows(BaseModel):
     workflows: list[Found] = Field(json_schema_extra={"maxItems": MOST_FOUND})
 
 
-async def by_model(home: Home, model: Model, tasks: Sequence[Task]) -> list[Task]:
-    asker, kept = Asker(model, Redactor(), home.terms), list[Task]()
+async def suggest_routines(
+    home: Home, model: Model, tasks: Sequence[Task]
+) -> AsyncIterator[tuple[Task, list[Routine]]]:
+    asker = Asker(model, Redactor(), home.terms)
     for start in range(0, len(tasks), TASKS_PER_CALL):
         batch = tasks[start : start + TASKS_PER_CALL]
         shown = [
@@ -46,16 +47,11 @@ async def by_model(home: Home, model: Model, tasks: Sequence[Task]) -> list[Task
         ]
         found = await asker.ask("induce", {"tasks": shown}, Workflows, lambda answer: answer.workflows[:MOST_FOUND])
         for number, task in enumerate(batch, 1):
-            # A workflow opens its own first page.
-            opens = {n for n, node in enumerate(task.version.body, 1) if node.step.action.do == "open"}
-            routines = [
-                Routine(
-                    range(one.first - (one.first not in opens), one.last),
-                    one.name,
-                    " ".join(one.description.split())[:300],
-                )
-                for one in found
-                if one.task == number
-            ]
-            kept += keep(home, task, routines)
-    return kept
+            yield task, [_routine(task, one) for one in found if one.task == number]
+
+
+def _routine(task: Task, found: Found) -> Routine:
+    # A workflow opens its own first page, so a leading "open" step is left out.
+    opens = {number for number, node in enumerate(task.version.body, 1) if node.step.action.do == "open"}
+    steps = range(found.first - (found.first not in opens), found.last)
+    return Routine(steps, found.name, " ".join(found.description.split())[:300])

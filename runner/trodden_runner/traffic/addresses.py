@@ -1,4 +1,4 @@
-"""Which addresses a browser that runs strangers' tasks may reach. Nothing here touches the network."""
+"""Decides which IP addresses a browser that runs strangers' tasks may reach. Nothing here uses the network."""
 
 import socket
 from collections.abc import Iterable, Sequence
@@ -30,7 +30,7 @@ def networks(texts: Iterable[str]) -> tuple[Network, ...]:
 
 
 def literal(host: str) -> Address | None:
-    """The address that a host spells, in any way that a resolver would accept: 127.1, 0x7f000001, 0177.0.0.1."""
+    """Parses a host as an IP address, in any form that a resolver accepts, such as 127.1, 0x7f000001 or 0177.0.0.1."""
     bare = host.strip("[]").removesuffix(".")
     with suppress(ValueError):
         return ip_address(bare)
@@ -40,7 +40,7 @@ def literal(host: str) -> Address | None:
 
 
 def _destination(address: Address) -> Address:
-    """Where the packets end up, if this is an IPv4 address in IPv6's clothes."""
+    """Returns the IPv4 address that an IPv6 address wraps (NAT64, mapped or 6to4), or else the address itself."""
     if isinstance(address, IPv4Address):
         return address
     if address in _NAT64:

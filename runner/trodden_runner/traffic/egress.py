@@ -1,7 +1,7 @@
 """The only way out for a browser that runs strangers' tasks: a forward proxy on loopback.
 
-A name is resolved once, here, and the connection goes to the address that was checked, so a second answer from DNS
-is never heard.
+A host name is resolved once, here, and the connection goes to the address that was checked, which defeats DNS
+rebinding.
 """
 
 import asyncio
@@ -24,9 +24,9 @@ Resolver = Callable[[str], Awaitable[Sequence[str]]]
 
 PROXY_NAME = "egress.invalid"
 CHUNK = 65_536
-MOST_ADDRESSES = 4  # that are tried; all are checked
-MOST_REFUSALS = 1_000  # that are remembered
-# Chromium prefers these to the switches of `Egress.arguments`, wherever they stand. After "--" it reads no switch.
+MOST_ADDRESSES = 4  # how many are tried; all of them are checked
+MOST_REFUSALS = 1_000  # how many are remembered
+# Chromium prefers these to the switches of `Egress.arguments`, in any order. After "--" it reads no more switches.
 _OVERRIDING = re.compile(r"--$|--?(no-proxy-server|proxy-pac-url|proxy-auto-detect|host-rules)(=|$)")
 _REQUEST_LINE = re.compile(r"([A-Z-]{1,32}) ([!-~]+) HTTP/1\.[01]")
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([^\r\n\0]*)", re.ASCII)
@@ -51,7 +51,7 @@ class _Request:
     origins: tuple[str, ...]  # a tunnel does not say which scheme it carries
     host: str
     port: int
-    head: bytes | None = None  # what the site is sent; a tunnel has none
+    head: bytes | None = None  # the request line and headers to forward; a tunnel has none
     body_bytes: int = 0
 
 
@@ -112,14 +112,14 @@ class Egress:
         await asyncio.gather(*pending, return_exceptions=True)
 
     def arguments(self) -> list[str]:
-        """For Chromium, after any others: of two values for a switch it takes the last."""
+        """Returns Chromium's switches. Put them last, since Chromium takes the last of two values for a switch."""
         for given in users_own():
             if _OVERRIDING.match(given.strip()):
                 raise BadInput(f"TRODDEN_BROWSER_ARGS has {given}, which a guarded browser cannot take. Remove it.")
         return [
             f"--proxy-server=http://{PROXY_NAME}:{self.port}",
             "--proxy-bypass-list=<-loopback>",  # or loopback and link-local addresses would go direct
-            # The rules cover literals too. Should a policy turn the proxy off, the browser reaches nothing at all.
+            # The rules cover IP literals too, so if a policy turns the proxy off, the browser reaches nothing at all.
             f"--host-resolver-rules=MAP {PROXY_NAME} 127.0.0.1:{self.port}, MAP * ~NOTFOUND",
             "--disable-quic",
             "--webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -136,7 +136,7 @@ class Egress:
         task.add_done_callback(lambda _: writer.close())
 
     async def _serve(self, reader: StreamReader, writer: StreamWriter) -> None:
-        """Whatever fails, the connection just ends: an error page of ours could be taken for the site's."""
+        """Serves one connection. On any failure it just closes, since an error page could be taken for the site's."""
         with suppress(OSError, ValueError, EOFError, asyncio.LimitOverrunError):
             async with asyncio.timeout(self._bounds.open_seconds):
                 request = _parse(await reader.readuntil(b"\r\n\r\n"))

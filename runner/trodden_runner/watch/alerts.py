@@ -1,4 +1,4 @@
-"""Tells of a change in a task's state, once on each channel, through Apprise."""
+"""Sends an alert through Apprise, once on each channel, when a task's state changes."""
 
 import asyncio
 import hashlib
@@ -9,7 +9,7 @@ from trodden_runner.watch.checking import Finding
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.store.history.checks import Alert, Check, Checks
 
-WELL = ("ok", "repaired")
+HEALTHY = ("ok", "repaired")
 TITLES = {
     "broken": "is broken",
     "down": "cannot reach its site",
@@ -23,11 +23,11 @@ log = logging.getLogger("trodden.watch")
 
 
 def news(before: Check | None, finding: Finding) -> str | None:
-    was_well = before is None or before.state in WELL
+    was_healthy = before is None or before.state in HEALTHY
     if finding.state == "repaired":
         return "repaired"
     if finding.state == "ok":
-        return None if was_well else "recovered"
+        return None if was_healthy else "recovered"
     return finding.state if before is None or before.state != finding.state else None
 
 
@@ -39,7 +39,7 @@ class Alerts:
             import apprise
 
             channel = apprise.Apprise()
-            # The address is not repeated: it may hold a token.
+            # The message leaves out the address, which may contain a token.
             if not channel.add(address):
                 raise BadInput(
                     f"Alert address {number} is not one that Apprise knows. For a webhook, write jsons://HOST/PATH; "
@@ -57,7 +57,7 @@ class Alerts:
         return [Alert(channel, kind, f"Trodden: {title}", body) for channel in self._channels]
 
     async def deliver(self) -> None:
-        """What a channel does not take waits for the next time, in its order."""
+        """Sends the waiting alerts in order. Those that a channel does not accept are kept for the next call."""
         async with self._sending:
             for number, (key, channel) in enumerate(self._channels.items(), 1):
                 for alert_id, alert in self._checks.waiting(key):

@@ -1,4 +1,4 @@
-"""One check of one task: a validation run and, if it fails, a second before anyone is told."""
+"""Checks one task with a validation run, and repeats a failed check once before it is reported."""
 
 import asyncio
 import re
@@ -20,13 +20,13 @@ from trodden_taskgraph.store.history.checks import State
 from trodden_taskgraph.store.home import Home
 
 CHECK_SECONDS = 600
-LONGEST_WAIT = 24 * 3600  # that a site can ask for
+LONGEST_WAIT = 24 * 3600  # the longest Retry-After that is honoured
 
 
 @dataclass(frozen=True)
 class Finding:
     state: State
-    summary: str  # holds nothing from the page, since alerts carry it to other services
+    summary: str  # has no page data, since alerts carry it to other services
     detail: str = ""
     retry_after: float = 0
 
@@ -83,7 +83,7 @@ class Checker:
             return Finding("down", "the browser went away, or the check took too long")
 
     async def check(self, name: str, withheld: frozenset[str]) -> Finding:
-        """One blank or slow answer is no news. A site that has asked for patience is not asked again."""
+        """Checks the task, twice if it fails, since one bad response may be chance. A longer Retry-After stops that."""
         finding = await self._once(name, withheld, Checking(report_stop=False))
         if finding.state not in ("broken", "down") or finding.retry_after > self.recheck_seconds:
             return finding

@@ -1,4 +1,4 @@
-"""Asks the hub which of the due tasks are this watcher's to check. The rest are being checked by others."""
+"""Asks the hub which of the due tasks this watcher should check. Other watchers check the rest."""
 
 import logging
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.tasks import Task
 
 HUB_SECONDS = 10
-SHORTEST_WAIT = 5  # however often a hub would like to be asked
+SHORTEST_WAIT = 5  # even if the hub asks to be polled more often
 
 log = logging.getLogger("trodden.watch")
 
@@ -33,7 +33,7 @@ class Leases:
         self._quiet_until = 0.0
 
     def _shared(self, tasks: Sequence[Task]) -> dict[str, tuple[Task, Watched]]:
-        """A check that is not reported is no use to the others, so it needs no lease."""
+        """Returns the tasks whose checks are reported to the hub. Only those help others, so only they need a lease."""
         links = ((task, offers.link_of(self._home, task)) for task in tasks)
         return {
             link.name: (task, Watched(task=link.name, version=link.version))
@@ -42,7 +42,7 @@ class Leases:
         }
 
     async def divide(self, due: Sequence[Task], most: int) -> Shares:
-        """With the hub away, every task is one's own."""
+        """Splits the due tasks between this watcher and others. If the hub is unreachable, this one checks them all."""
         shared = self._shared(due)
         if not shared or now().timestamp() < self._quiet_until:
             return Shares(list(due))

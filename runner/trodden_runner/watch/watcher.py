@@ -1,4 +1,4 @@
-"""The watcher: decides what is due, checks it, and keeps what it finds."""
+"""The watcher: decides which tasks are due, checks them, and stores the results."""
 
 import asyncio
 import random
@@ -13,7 +13,7 @@ from trodden_runner.hub.transport import Address
 from trodden_runner.predictor import model
 from trodden_runner.predictor.reading import outlook
 from trodden_runner.runs.values import from_environment, of_several_sites
-from trodden_runner.watch.alerts import WELL, Alerts
+from trodden_runner.watch.alerts import HEALTHY, Alerts
 from trodden_runner.watch.checking import Checker, Finding
 from trodden_runner.watch.leases import Leases
 from trodden_taskgraph.errors import UnknownTask
@@ -26,14 +26,13 @@ JITTER = 0.1
 MOST_BACK_OFF = 8  # times the interval
 SOON = timedelta(minutes=1)
 LOOK_SECONDS = 30  # how soon a task that was added or changed meanwhile is noticed
-OWN_TURN = timedelta(
-    days=1
-)  # others cannot see what is wrong with this user's account, so no lease is needed this often
+# Others cannot see a problem with this user's account, so each task is checked here this often, without a lease.
+OWN_CHECK_INTERVAL = timedelta(days=1)
 
 
 @dataclass(frozen=True)
 class Plan:
-    names: Sequence[str] = ()  # none for all
+    names: Sequence[str] = ()  # empty for all tasks
     every: timedelta = timedelta(hours=1)
     jobs: int = 2
     recheck_seconds: float = 15
@@ -52,7 +51,7 @@ class Status:
 
 
 def next_due(every: timedelta, failures: int, retry_after: float) -> datetime:
-    """A task that keeps failing is checked less and less often, and no two watchers stay in step."""
+    """Returns the time of the next check, with back-off after failures, and jitter to keep watchers apart."""
     wait = every * min(2 ** min(max(failures - 1, 0), 8), MOST_BACK_OFF) * random.uniform(1 - JITTER, 1 + JITTER)
     return now() + max(wait, timedelta(seconds=retry_after))
 
@@ -67,7 +66,7 @@ class Watcher:
         self._leases = Leases(home, plan.hub) if plan.leases and plan.hub and plan.hub.token else None
         self._sites: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._site_free: dict[str, datetime] = {}
-        self._site_busy: dict[str, datetime] = {}  # until when it has asked to be left alone
+        self._site_busy: dict[str, datetime] = {}  # the end of each site's Retry-After
         self._with_others: dict[str, datetime] = {}
         self._withheld = frozenset[str]()
         self.statuses: dict[str, Status] = {}
@@ -93,7 +92,7 @@ class Watcher:
     def _due(self, task: Task) -> datetime:
         last = self.statuses[task.name].last
         own = now()
-        # A task that has changed, or an interval that is shorter now, does not wait out the old plan.
+        # A changed task is checked at once, and a shortened interval overrides the stored due time.
         if last and task.created_at <= last.at:
             times = MOST_BACK_OFF if last.state == "broken" else 1
             own = last.due if last.state == "down" else min(last.due, last.at + self._plan.every * times * (1 + JITTER))
@@ -123,11 +122,11 @@ class Watcher:
 
     def _keep(self, task: Task, finding: Finding) -> None:
         before = self._home.checks.last(task.id)
-        failures = 0 if finding.state in WELL else (before.failures if before else 0) + 1
+        failures = 0 if finding.state in HEALTHY else (before.failures if before else 0) + 1
         detail = str(finding)
         if finding.state == "needs-person" and any(one.name in self._withheld for one in task.version.secrets):
             detail += f". The environment's secrets are not used among several sites: `trodden secret set {task.name}`"
-        # What needs a person costs the site nothing to look at again, and should be seen soon after it is mended.
+        # No back-off when a person is needed: checking again costs the site nothing, and a fix should show soon.
         due = next_due(self._plan.every, 0 if finding.state == "needs-person" else failures, finding.retry_after)
         check = Check(finding.state, detail, now(), due, failures)
         self._home.checks.record(task.id, check, self._alerts.about(task.name, before, finding))
@@ -140,14 +139,18 @@ class Watcher:
     async def _mine(self, due: list[Task], most: int) -> list[Task]:
         def overdue(task: Task) -> bool:
             last = self.statuses[task.name].last
-            return last is None or last.state not in WELL or now() - last.at > max(OWN_TURN, self._plan.every * 2)
+            return (
+                last is None
+                or last.state not in HEALTHY
+                or now() - last.at > max(OWN_CHECK_INTERVAL, self._plan.every * 2)
+            )
 
         if self._leases is None:
             return self._riskiest_first(due)
         own = [task for task in due if overdue(task)]
         shares = await self._leases.divide([task for task in due if task not in own], most)
-        # A short wait means that more is due than was granted. Otherwise, one question an interval is enough.
-        wait = timedelta(seconds=min(shares.retry_after, OWN_TURN.total_seconds()))
+        # A short wait means that more is due than the hub granted. Otherwise, asking once an interval is enough.
+        wait = timedelta(seconds=min(shares.retry_after, OWN_CHECK_INTERVAL.total_seconds()))
         later = now() + wait if wait < SOON else next_due(self._plan.every, 0, wait.total_seconds())
         for task in shares.others:
             self._with_others[task.name] = later

@@ -1,15 +1,15 @@
-// Says what text stands where while a picture is taken. It is told no secret, nor which text was one:
-// a page could try guesses against that.
+// Reports what text is where while a screenshot is taken. It is never given a secret, nor told which text was one,
+// since a page could test guesses against that.
 (() => {
   const key = Symbol.for("trodden.camera");
   if (globalThis[key]) return;
 
   const FIRST_PAINT_MS = 1000; // until a new page paints, Chromium may still show the one before
   const FRAME_MS = 100; // a frame that is out of sight gets no animation frames
-  const LONGEST_MS = 10000; // for an exposure that nobody ends
+  const LONGEST_MS = 10000; // ends an exposure that is never closed
   const SECRET = "[type=password], [autocomplete~=one-time-code], [autocomplete$=-password]";
   const concealed = new WeakSet();
-  const places = new Set(); // of concealed fields: some forms replace them at each key
+  const places = new Set(); // positions of concealed fields, since some forms replace them at each key
   const closedRoots = new WeakMap();
   let exposure = null;
 
@@ -37,7 +37,7 @@
     function addText(node, block) {
       range.selectNodeContents(node);
       const { left, top, right, bottom, width } = range.getBoundingClientRect();
-      // As wide as its block, so that a cover does not give away a length.
+      // Use the width of its block, so that a cover does not reveal the secret's length.
       const box = { left: Math.min(left, block.left), top, right: Math.max(right, block.right), bottom };
       if (width) add(node.data, box);
     }
@@ -80,7 +80,7 @@
   const CHANGES = { subtree: true, childList: true, characterData: true, characterDataOldValue: true };
   const nextFrame = () => new Promise((done) => (requestAnimationFrame(done), setTimeout(done, FRAME_MS)));
 
-  // Samples at every frame that the picture could be of, and keeps the text that goes between two of them.
+  // Samples every animation frame that the screenshot could show, and keeps any text that disappears between two.
   async function open() {
     exposure?.observer.disconnect();
     const gone = [];

@@ -1,4 +1,4 @@
-// A close look at one element, for teaching: the page around it, and what a script could find it by.
+// Captures one element for teaching: the page around it, and the locators that could find it.
 
 const looksGenerated = (text) => /\d{3,}|[0-9a-f]{8}|^:|:$|[a-z]\d+[a-z]+\d/i.test(text);
 
@@ -20,7 +20,7 @@ function ownSelector(element) {
   return choices.find((choice) => choice && countOf(choice, root) === 1);
 }
 
-// Playwright's CSS passes into open shadow roots at a space.
+// Playwright's CSS enters open shadow roots at a descendant combinator (a space).
 function selectorOf(element) {
   const host = element.getRootNode().host;
   const prefix = host ? `${selectorOf(host)} ` : "";

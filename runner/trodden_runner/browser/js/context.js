@@ -1,4 +1,4 @@
-// Where an element stands: its section, landmark, row and form.
+// An element's context: its section, landmark, row and form.
 
 const HEADINGS = "h1, h2, h3, h4, h5, h6, [role=heading], legend, caption, summary";
 const DIALOGS = "dialog, [role=dialog], [role=alertdialog], [aria-modal=true]";
@@ -14,7 +14,7 @@ const REGIONS = {
 };
 const ANY_REGION = Object.values(REGIONS).join(", ");
 
-// The heading that an element is, or is only a wrapper for.
+// Returns the heading that an element is, or that it only wraps.
 const headingIn = memo((element) => {
   if (element.matches(HEADINGS)) return textOf(element, { most: 80 });
   if (element.matches("section, article, form, fieldset, details, li, tr, nav, aside, table") || !isRendered(element)) return "";
@@ -59,7 +59,7 @@ function twinsOf(element) {
 }
 
 const MOST_CELLS = 24;
-// The separate texts in an element, and whether any of them is plain text rather than a button's.
+// Returns the separate texts in an element, and whether any is plain text rather than a button's label.
 const cellsOf = memo((container) => {
   const cells = [];
   const holders = [];
@@ -90,7 +90,7 @@ const headersOf = memo((table) => {
   return headed ? [...top.cells].flatMap((cell) => Array(cell.colSpan).fill(textOf(cell, { most: 60 }))) : [];
 });
 
-// The header over each of a table row's texts.
+// Returns the column header for each of a table row's texts.
 const columnsOf = memo((row) => {
   const headers = row.cells && row.closest("table") ? headersOf(row.closest("table")) : [];
   if (!headers.length) return [];
@@ -112,7 +112,7 @@ const listedRowOf = memo((element) => {
   return listedRowOf(parent);
 });
 
-// Its row or card. Outside a list, the smallest wrapper that holds some text.
+// Returns the element's row or card. Outside a list, returns the smallest wrapper that has some text.
 function rowOf(element) {
   let node = parentOf(element);
   const listed = node && listedRowOf(node);

@@ -1,4 +1,4 @@
-// What stands between a person and an element: overlays in front of it, closed things around it.
+// Finds what keeps a person from an element: overlays in front of it, and closed containers around it.
 
 function hitAt(x, y) {
   let hit = document.elementFromPoint(x, y);
@@ -14,13 +14,13 @@ const layerOf = memo((element) => {
   return layerOf(parent) ?? (floats ? element : null);
 });
 
-// What a click on the element would land on instead: null if nothing, undefined if it is out of view.
+// Returns what a click on the element would hit instead: null if nothing, undefined if it is out of view.
 function coverOf(element) {
   const rect = element.getClientRects()[0] ?? element.getBoundingClientRect();
   const [x, y] = [rect.left + rect.width / 2, rect.top + rect.height / 2];
   const hit = x >= 0 && y >= 0 && x < innerWidth && y < innerHeight ? hitAt(x, y) : null;
   if (!hit) return undefined;
-  // Text that is slotted into a control belongs, to a hit test, to the shadow host around it.
+  // A hit test attributes text that is slotted into a control to the shadow host around it.
   const slotted = hit === element.getRootNode().host && element.querySelector("slot");
   return slotted || within(hit, element) || closest(hit, "label")?.control === element ? null : hit;
 }
@@ -44,7 +44,7 @@ api.reachElement = (target) => {
   return { clear: false, layer: foreign ? refOf(layerOf(layer) ?? layer) : 0, floats: foreign, bar };
 };
 
-// The controls that may open whatever hides the element, outermost first; then the boxes to hover over.
+// Returns the controls that may open whatever hides the element, outermost first, then the boxes to hover over.
 api.openers = (ref) => {
   forget();
   const closed = [];
@@ -61,7 +61,7 @@ api.openers = (ref) => {
     if (id) click.push(...root.querySelectorAll([...pointers, ...anchors].join(", ")));
     if (box !== node) click.push(...referenced(box, "aria-labelledby"));
   }
-  // Failing a stated link, a toggle usually stands just before what it opens.
+  // If the markup names no toggle, there is usually one just before the thing that it opens.
   const near = [];
   for (let box = closed[0], levels = 3; box && box !== document.body && levels-- > 0; box = parentOf(box)) {
     for (const side of [box.previousElementSibling, box.previousElementSibling?.previousElementSibling, box.nextElementSibling]) {

@@ -1,11 +1,11 @@
-// Walking, references and visibility. The files of this folder share one closure and one `api`.
+// DOM traversal, references and visibility. The files of this folder share one closure and one `api`.
 
 const stringify = JSON.stringify;
 const documentId = Math.random().toString(36).slice(2);
 const refs = new WeakMap();
 const elementsByRef = new Map();
 
-// Answers that hold for one look at the page.
+// Results that are cached for one snapshot of the page.
 let memos = new Map();
 function memo(compute) {
   return (node) => {
@@ -131,5 +131,5 @@ function always(type, listener) {
 new MutationObserver(() => listeners.forEach(([type, listener]) => addEventListener(type, listener, true)))
   .observe(document, { childList: true });
 
-// Answers engine.js.
+// Resolves references for the selector engine in engine.js.
 always("trodden:where", (event) => find(event.detail)?.dispatchEvent(new Event("trodden:here", { composed: true })));

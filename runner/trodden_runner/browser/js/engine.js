@@ -1,7 +1,7 @@
 ({
-  // A selector engine: `trodden=REF` is the element that a look at the page gave that reference.
-  // It runs in Playwright's isolated world and asks by an event. In the page's world, Playwright would have
-  // to load its whole injected script a second time for every page.
+  // A selector engine: `trodden=REF` is the element that has that reference in a snapshot. It runs in Playwright's
+  // isolated world, and asks the page's world through an event. If it ran there, Playwright would have to load its
+  // whole injected script a second time for every page.
   query(root, ref) {
     let found = null;
     const here = (event) => (found = event.composedPath()[0]);

@@ -16,7 +16,7 @@ function scanShown() {
   const options = { visibilityProperty: true, opacityProperty: true };
   const shown = new Set([...document.querySelectorAll(`${WIDGETS}, [onclick]`)].filter((one) => one.checkVisibility(options)));
   const now = performance.now();
-  // What has only just been drawn itself, or takes text, opens no menu.
+  // An element that has only just appeared, or that takes text, opens no menu.
   const settled = hovered.element && !hovered.element.matches(FIELDS) && (!hovered.element.matches(WIDGETS) || wasShown?.has(hovered.element));
   const replaced = wasShown && [...wasShown].some((one) => !one.isConnected && !revealedBy.has(one));
   const byHover = settled && !replaced && now - hovered.at < HOVER_MS && hovered.at > lastDeed;
@@ -28,7 +28,7 @@ function scanShown() {
   wasShown = shown;
 }
 
-// The elements to hover over, outermost first, for this one to be there.
+// Returns the elements to hover over, outermost first, to make this one appear.
 function hoversFor(element) {
   const chain = [];
   for (let next = revealedBy.get(element); next?.isConnected && !chain.includes(next); next = revealedBy.get(next)) chain.unshift(next);

@@ -1,4 +1,4 @@
-// One look at a frame: its controls as fingerprints, with their present state.
+// Takes a snapshot of a frame: the fingerprints of its controls, with their current state.
 
 const KEPT = ["id", "name", "type", "placeholder", "autocomplete", "title", "data-action", "rel", "target"];
 const TEST_IDS = ["data-testid", "data-test-id", "data-test", "data-cy", "data-qa"];
@@ -30,7 +30,7 @@ function stateOf(element, role) {
 }
 
 function valueOf(element) {
-  // A password never leaves the page; its length is enough to see that it was taken.
+  // A password never leaves the page; its length is enough to show that it was entered.
   if (element.type === "password") return "*".repeat(element.value.length);
   if (element.type === "file") return [...element.files].map((file) => file.name).join(", ");
   if (element.isContentEditable) return element.innerText.toWellFormed();
@@ -90,7 +90,7 @@ function describe(element) {
 
 const hasOwnText = (element) => [...element.childNodes].some((node) => node.nodeType === Node.TEXT_NODE && node.data.trim());
 
-// Besides the controls: everything that could be read, dropped on, or clicked without looking like it.
+// Everything besides the controls that could be read, dropped on, or clicked without looking clickable.
 function isContent(element, tag) {
   if (SILENT.has(element.localName) || element.control || inNativeControl(element) || !isRendered(element)) return false;
   return element.localName === tag || ["table", "grid", "list"].includes(roleOf(element)) || hasOwnText(element);

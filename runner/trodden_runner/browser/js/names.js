@@ -1,4 +1,4 @@
-// What an element is and what it is called: role, accessible name, and the text beside it.
+// An element's role, accessible name, and the text beside it.
 
 const INPUT_ROLES = {
   button: "button", submit: "button", reset: "button", image: "button", file: "file", checkbox: "checkbox",
@@ -123,7 +123,7 @@ function overlaps(one, other) {
   return a.top < b.bottom && b.top < a.bottom - 4 && a.left < b.right && b.left < a.right - 4;
 }
 
-// The nearest text on one side, as long as no other field stands between.
+// Returns the nearest text on one side, as long as no other field is in between.
 function textBeside(element, direction, levels) {
   const hidden = !isRendered(element);
   for (let node = element; node && levels-- > 0 && node !== document.body; node = parentOf(node)) {
@@ -156,7 +156,7 @@ function tableLabel(element, byRow) {
   return (column ? alone && textOf(first) : !showsField(before) && textOf(before)) || column;
 }
 
-// Text that is being read goes by the label beside it, since its own words change.
+// Text that is being read is identified by the label beside it, since its own words change.
 let reading = false;
 
 // For elements that the markup leaves unnamed, or names only by a placeholder or by their value.
@@ -170,7 +170,7 @@ function labelOf(element) {
   if (!FIELD_ROLES.has(role)) {
     if (!reading) return "";
     const caption = element.caption ? textOf(element.caption) : "";
-    if (element.matches("tbody")) return ""; // what stands before it is its own header
+    if (element.matches("tbody")) return ""; // the text before it is its own header
     return caption || tableLabel(element, false) || textBeside(element, "previousSibling", 2) || tableLabel(element, true);
   }
   const hinted = element.hasAttribute("placeholder") || element.hasAttribute("title");

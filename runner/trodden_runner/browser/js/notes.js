@@ -1,4 +1,4 @@
-// The page's prose: messages, headings, amounts and terms.
+// Collects the page's text: messages, headings, amounts and conditions.
 
 const MOST_NOTES = 3000;
 const TONES = [
@@ -17,7 +17,7 @@ const toneOf = memo((element) => {
   return own === "error" || own === "success" ? own : outer || own;
 });
 
-// A label and its amount are one line, though they stand in two cells.
+// A label and its amount are one line, even if they are in two cells.
 const blockOf = memo((element) => {
   const parent = parentOf(element);
   const cell = element.matches("td, th") && parent.textContent.length < 300;

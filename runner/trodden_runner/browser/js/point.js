@@ -50,7 +50,7 @@ api.point = async (shape) => {
 };
 api.stopPointing = () => stopPointing();
 
-// While a proposal waits for its answer, what a person did to the page would be no part of the task.
+// Blocks input while a proposal waits for its answer, since nothing done to the page then would be recorded.
 let frozen = false;
 let proposed = null;
 for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick", "keydown", "beforeinput", "paste", "drop"]) {

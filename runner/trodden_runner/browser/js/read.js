@@ -25,18 +25,18 @@ api.read = (ref, { shape, attribute, items, column, resolved }) => {
   if (shape === "value") return stringify(attribute ? element.getAttribute(attribute) : shownText(element));
   if (shape === "table") return stringify(element.matches("table, [role=table], [role=grid]") ? tableOf(element) : null);
   if (column) {
-    // A column is known by its header, wherever it stands now.
+    // A column is identified by its header, wherever it is now.
     const index = [...(element.closest("table")?.rows[0]?.cells ?? [])].findIndex((cell) => textOf(cell) === column);
     if (index < 0) return "null";
     items = items.replace(/td:nth-of-type\(\d+\)/, `td:nth-child(${index + 1})`);
   }
   const found = [...element.querySelectorAll(items)].filter(isRendered).map(shownText);
   if (shape === "count") return stringify(String(found.length));
-  // Text that the selector no longer reaches means that the list was rebuilt, not that it is empty.
+  // If there is text that the selector no longer matches, the list was rebuilt and is not empty.
   return stringify(found.length || element.querySelectorAll("*").length < 3 ? found : null);
 };
 
-// The container of these items, and a selector for them that leans on classes only if it must.
+// Returns the container of these items, and a selector for them that uses classes only if it must.
 function listOf(items) {
   const first = items[0];
   let container = items.length === 1 ? (first.parentElement.closest("ul, ol, tbody, [role=list]") ?? first.parentElement) : first.parentElement;

@@ -1,4 +1,4 @@
-// Tells the recorder what a person does. Only real input counts, and the page is captured before it reacts.
+// Reports a person's actions to the recorder. Only real input counts, and the page is captured before it reacts.
 
 const DRAG_PIXELS = 12;
 const COMMAND_KEYS = /^(Enter|Escape|Tab|Arrow\w+|Page\w+|Home|End|Delete|Backspace|F\d+| )$/;
@@ -68,7 +68,7 @@ function dropOn(place) {
   if (target && target !== element) deed("drag", { capture: before, at, onto: captured(target) });
 }
 
-// Told at the release, not at the click: an option that vanishes on mousedown never gets one.
+// Reported on release, not on click, since an option that vanishes on mousedown never gets a click.
 listen("mouseup", (event) => {
   if (!press) return;
   const travelled = Math.hypot(event.clientX - press.x, event.clientY - press.y) > DRAG_PIXELS;
@@ -192,12 +192,12 @@ if (globalThis === top) {
     const how = performance.getEntriesByType("navigation")[0]?.type ?? "";
     tell("arrived", { how, referred: document.referrer !== "" })?.then(api.toolbar);
   });
-  // `finish` is the label of its last button; with none, nobody is being recorded.
+  // `finish` is the label of the toolbar's last button. Without one, nothing is being recorded.
   api.toolbar = (finish) => {
     document.querySelector("trodden-toolbar")?.remove();
     if (finish) showToolbar(useTool, finish);
   };
-  // The last look at a page that the person is about to leave, or to close.
+  // A last snapshot of a page that the person is about to leave or close.
   let lookDue = 0;
   const lookSoon = () => (lookDue ||= setTimeout(() => {
     lookDue = 0;

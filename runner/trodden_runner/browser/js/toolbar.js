@@ -1,4 +1,4 @@
-// The bar that a person teaches with: read, check, leave a step to themselves, finish.
+// The teaching toolbar, with buttons to read, check, leave a step to the person, and finish.
 
 const TOOLS = [
   ["value", "Read a value", "Click the text to keep as an output"],
@@ -19,7 +19,7 @@ function showToolbar(use, finish) {
   const place = (edge) => (host.style.cssText = `all: initial; position: fixed; ${edge}: 10px; right: 10px`);
   host.popover = "manual";
   place("bottom");
-  // Closed, so that neither the page nor a look at it sees the buttons.
+  // A closed shadow root, so that neither the page nor a snapshot sees the buttons.
   const root = host.attachShadow({ mode: "closed" });
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(TOOLBAR_STYLE);

@@ -1,4 +1,4 @@
-"""Takes a picture of a tab, and finds what must be painted over in it. What it cannot vouch for, it does not give."""
+"""Takes a screenshot of a tab and finds the secrets to paint over. If it cannot find them all, it returns none."""
 
 import asyncio
 import re
@@ -14,17 +14,17 @@ from pydantic import BaseModel, ValidationError
 from trodden_anonymizer.redactor import STUMP, spellings
 
 API = "globalThis[Symbol.for('trodden.camera')]"
-ANSWER_SECONDS = 2  # a frame that takes longer is covered whole
+ANSWER_SECONDS = 2  # a frame that takes longer to answer is covered completely
 MARGIN = 3  # glyphs reach a little outside their boxes
-FRAME_EDGE = 40  # a frame's border and padding; with a larger difference in size, it is taken to be scaled
-WORD_STUMP = 12  # fewer letters than this could be a word of the site's own
+FRAME_EDGE = 40  # allows for a frame's border and padding; a larger difference in size means that it is scaled
+WORD_STUMP = 12  # fewer letters than this could be one of the site's own words
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
-Piece = tuple[str, Box, str]  # text, where it stands, and "secret" if it is covered whatever it says
+Piece = tuple[str, Box, str]  # text, its box, and "secret" if it is covered whatever it says
 
 
 class Exposure(BaseModel):
-    """What one frame showed while the picture was taken."""
+    """The text that one frame showed while the screenshot was taken."""
 
     samples: list[list[Piece]]
     gone: str
@@ -33,18 +33,18 @@ class Exposure(BaseModel):
 
 @dataclass(frozen=True)
 class Picture:
-    png: str  # in base64, and not yet covered. A JPEG would smear a secret beyond its cover
+    png: str  # base64, not yet covered; a JPEG would smear a secret beyond its cover
     size: tuple[float, float]
     covers: list[Box]
 
 
 def _squeezed(text: str) -> str:
-    """Pages group a code's digits, and change its case."""
+    """Removes spaces, dashes and case, since pages group a code's digits and change its case."""
     return re.sub(r"[\s\u00ad\u200b-\u200d\u2010-\u2015-]+", "", text).casefold()
 
 
 def _signs(value: str) -> set[str]:
-    """The value in each spelling, and its two ends, for pages that shorten it."""
+    """Returns the texts that betray a secret: each of its encodings, and both ends, for pages that shorten it."""
     whole = _squeezed(value)
     ends = [(whole[:STUMP], whole[:WORD_STUMP]), (whole[-STUMP:], whole[-WORD_STUMP:])]
     return {*map(_squeezed, spellings(value)), *(long if short.isalpha() else short for short, long in ends)} - {""}
@@ -66,11 +66,11 @@ def _around(*boxes: Box) -> Box:
 
 
 def _covers(exposure: Exposure, signs: Set[str]) -> list[Box] | None:
-    """None if a secret left the page meanwhile, and so may have stood anywhere."""
+    """Returns the boxes to paint over, or None if a secret left the page meanwhile, so that its place is unknown."""
     gone = _squeezed(exposure.gone)
     if any(sign in gone for sign in signs):
         return None
-    # What moves is covered along its whole way.
+    # Text that moves is covered along its whole path.
     ways: dict[tuple[int, str], list[Box]] = {}
     for pieces in exposure.samples:
         shown = [pieces[index] for index in sorted(_secret_pieces(pieces, signs))]
@@ -80,7 +80,7 @@ def _covers(exposure: Exposure, signs: Set[str]) -> list[Box] | None:
 
 
 def _placed(exposure: Exposure | None, signs: Set[str], *places: FloatRect | None) -> Iterator[Box]:
-    """An inner frame's covers on the tab, given where the frame stood before the picture and after it."""
+    """Yields an inner frame's covers in the tab's coordinates. `places` are its boxes before and after the shot."""
     boxes = [(one["x"], one["y"], one["x"] + one["width"], one["y"] + one["height"]) for one in places if one]
     covers = _covers(exposure, signs) if exposure else None
     if not boxes or covers == []:
@@ -97,7 +97,7 @@ def _placed(exposure: Exposure | None, signs: Set[str], *places: FloatRect | Non
 
 
 async def _ask(frame: Frame, function: str) -> str | None:
-    # A lazy frame has no address, and nothing that could answer.
+    # A lazy frame that has not loaded has no URL, and no script that could answer.
     with suppress(Error, TimeoutError):
         if frame.url:
             return str(await asyncio.wait_for(frame.evaluate(f"{API}.{function}()"), ANSWER_SECONDS))
@@ -160,7 +160,7 @@ class Camera:
         return Picture(shot["data"], main.size, covers)
 
     def _learn(self, exposure: Exposure) -> None:
-        """A password that a person types is a secret too. Its first few keys would be found in any text."""
+        """Adds the passwords that a person types to the secrets, once they are long enough not to match any text."""
         for pieces in exposure.samples:
             for text, _, kind in pieces:
                 if kind == "secret" and len(text) >= STUMP:

@@ -25,12 +25,12 @@ class Message:
 
 
 class Recorder:
-    """Besides the page's own messages there are 'opened', 'closed' and 'download'."""
+    """Queues the page's messages, and adds three of its own: 'opened', 'closed' and 'download'."""
 
     def __init__(self, reader: PageReader) -> None:
         self._reader, self._window = reader, reader.window
         self._inbox: asyncio.Queue[tuple[Any, Any, str]] = asyncio.Queue()
-        self._finish: str | None = None  # the label of the button that ends a recording, while there is one
+        self._finish: str | None = None  # the label of the button that ends the recording; None when not recording
         self._offset = time.monotonic() - time.time()
 
     @classmethod
@@ -38,7 +38,7 @@ class Recorder:
         recorder, window = cls(reader), reader.window
         with translated():
             await window.context.expose_binding(
-                "__troddenRecord", lambda source, text: recorder._hear(source["page"], source["frame"], text)
+                "__troddenRecord", lambda source, text: recorder._receive(source["page"], source["frame"], text)
             )
         recorder._watch(window.page)
         window.context.on("page", recorder._opened)
@@ -53,13 +53,13 @@ class Recorder:
         self._finish = None
         await self._reader.each_frame("toolbar", None)
 
-    def _hear(self, page: Any, frame: Any, text: str) -> str | None:
+    def _receive(self, page: Any, frame: Any, text: str) -> str | None:
         if self._finish:
             self._inbox.put_nowait((page, frame, text))
         return self._finish
 
     def _post(self, page: Any, kind: str, **details: object) -> None:
-        self._hear(page, page.main_frame, json.dumps({"type": kind, "at": time.time() * 1000, **details}))
+        self._receive(page, page.main_frame, json.dumps({"type": kind, "at": time.time() * 1000, **details}))
 
     def _watch(self, page: Any) -> None:
         page.on("close", lambda _: self._post(page, "closed", last=not self._window.context.pages))
@@ -77,13 +77,8 @@ class Recorder:
             page, frame, text = await self._inbox.get()
             try:
                 details = json.loads(text)
-                message = Message(
-                    details["type"],
-                    self._window.opened.index(page),
-                    details["at"] / 1000 + self._offset,
-                    frame.url,
-                    details,
-                )
+                tab, at = self._window.opened.index(page), details["at"] / 1000 + self._offset
+                message = Message(details["type"], tab, at, frame.url, details)
                 for key in ("capture", "onto"):
                     if key in details:
                         setattr(message, key, await self._reader.adopt(frame, details[key]))

@@ -1,4 +1,4 @@
-"""Records a Playwright trace. The raw one never leaves a private temporary folder."""
+"""Records a Playwright trace. The raw trace never leaves a private temporary folder."""
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -11,7 +11,7 @@ from trodden_runner.browser.window import Window
 
 @asynccontextmanager
 async def tracing(window: Window, keep: Callable[[Path], None]) -> AsyncIterator[None]:
-    """It takes no pictures, since no secret could be taken out of one. The viewer draws the pages from their DOM."""
+    """Traces the block without screenshots, which could not be scrubbed. The viewer draws pages from their DOM."""
     with translated():
         await window.context.tracing.start(snapshots=True, screenshots=False, sources=False)
     yield

@@ -1,7 +1,7 @@
-"""Films a window as one MP4, with a cursor and highlights, and with its secrets painted over.
+"""Records a window as one MP4, with a cursor and highlights, and with its secrets painted over.
 
-The site's tabs are never recorded. Pictures of them are covered, and shown on a blank page in a browser of its own,
-and that page is recorded: so the film goes on across tabs, and outlives the window.
+The site's tabs are never recorded directly. Screenshots of them are covered and shown on a blank page in a second
+browser, and that page is recorded. So the video continues across tabs, and survives the window closing.
 """
 
 import asyncio
@@ -21,12 +21,12 @@ from trodden_taskgraph.errors import BadInput, BrowserError
 
 FPS = 15
 USUAL_SIZE = ViewportSize(width=1280, height=720)
-PAUSE_SECONDS = 0.1  # between pictures, to leave the processor to the site
-GLIDE_MS = 300  # the cursor's way to its target
-HOLD_MS = 300  # and its rest there, before the action
+PAUSE_SECONDS = 0.1  # between screenshots, to leave CPU time for the site
+GLIDE_MS = 300  # how long the cursor takes to reach its target
+HOLD_MS = 300  # how long it rests there before the action
 ELEMENT_MS = 1000
 LAST_SECONDS = 1.0  # the last page stays long enough to be read
-LAST_PICTURE_SECONDS = 4  # how long to try for a safe picture of it
+LAST_PICTURE_SECONDS = 4  # how long to try for a safe screenshot of the last page
 
 Known = Callable[[], Iterable[str]]
 
@@ -57,29 +57,29 @@ class Film:
         self._camera.hide(value)
 
     async def conceal(self, field: Locator) -> None:
-        """Covers the field whatever it holds, since half a secret is not known by its text."""
+        """Covers the field whatever it holds, since a half-typed secret cannot be recognized by its text."""
         with translated():
             await field.evaluate(f"(element) => {API}.conceal(element)")
 
     async def point(self, target: Locator, typed: str = "") -> None:
         """Highlights the target, and moves the cursor to it. `typed` is what is about to go into it."""
-        self._catch_up()
+        self._update_secrets()
         if self._camera.holds_secret(typed):
             await self.conceal(target)
-        # If the target has gone, it is for the action to say so.
+        # If the target has gone, leave it to the action to report that.
         with suppress(Error):
             if not await target.is_visible():
                 return
             await target.scroll_into_view_if_needed(timeout=ELEMENT_MS)
-            await self.shoot()
+            await self.capture()
             if box := await target.bounding_box(timeout=ELEMENT_MS):
                 await self._studio.evaluate("(studio, box) => studio.point(box)", box)
                 await asyncio.sleep((GLIDE_MS + HOLD_MS) / 1000)
 
-    async def shoot(self) -> bool:
-        """False if the film keeps its last picture, because no safe one could be taken."""
+    async def capture(self) -> bool:
+        """Shows a new screenshot. Returns False, and keeps the last one, if no safe one could be taken."""
         async with self._turn:
-            self._catch_up()
+            self._update_secrets()
             with suppress(Closed, Error):
                 if picture := await self._camera.picture(self._window.page):
                     if picture != self._shown:
@@ -90,28 +90,28 @@ class Film:
 
     @asynccontextmanager
     async def paused(self) -> AsyncIterator[None]:
-        """The film keeps its last picture meanwhile."""
+        """Keeps showing the last screenshot during the block."""
         async with self._turn:
             yield
 
-    async def roll(self, cut: asyncio.Event) -> None:
-        while not cut.is_set():
-            await self.shoot()
+    async def run(self, stop: asyncio.Event) -> None:
+        while not stop.is_set():
+            await self.capture()
             await asyncio.sleep(PAUSE_SECONDS)
         with suppress(TimeoutError):
             async with asyncio.timeout(LAST_PICTURE_SECONDS):
-                while self._window.context.pages and not await self.shoot():
+                while self._window.context.pages and not await self.capture():
                     await asyncio.sleep(PAUSE_SECONDS)
         await asyncio.sleep(LAST_SECONDS)
 
-    def _catch_up(self) -> None:
+    def _update_secrets(self) -> None:
         for value in self._secrets():
             self.hide(value)
 
 
 @asynccontextmanager
 async def filming(window: Window, path: Path | None, secrets: Known) -> AsyncIterator[Film | None]:
-    """Films the block, however it ends. `secrets` gives the values known so far. Without a path, it does nothing."""
+    """Records the block, however it ends. `secrets` returns the values known so far. Without a path, does nothing."""
     if path is None:
         yield None
         return
@@ -130,14 +130,14 @@ async def filming(window: Window, path: Path | None, secrets: Known) -> AsyncIte
             raise BrowserError(
                 "This browser cannot record an MP4. Set TRODDEN_BROWSER to a newer Chromium, or leave out --video."
             ) from None
-        window.film, cut = Film(window, studio, secrets), asyncio.Event()
-        rolling = asyncio.ensure_future(window.film.roll(cut))
+        window.film, stop = Film(window, studio, secrets), asyncio.Event()
+        running = asyncio.ensure_future(window.film.run(stop))
         try:
             yield window.film
         finally:
             window.film = None
-            cut.set()
-            await rolling
+            stop.set()
+            await running
             try:
                 await page.screencast.stop()
             except (Error, OSError):

@@ -1,8 +1,8 @@
 """Playwright scripts in Python, read from their syntax tree and never executed.
 
-`entry` finds where the steps begin. `statements` and `expressions` follow the code from there, with `values`
-standing in for Playwright's objects, and `members` sends each call to the module that knows what it does.
-Those modules add instructions to the `draft`.
+`entry` finds where the steps begin. `statements` and `expressions` interpret the code from there, with the classes
+in `values` standing in for Playwright's objects. `members` dispatches each call, those on Playwright's objects to
+`api/`, and the handlers add instructions to the `draft`.
 """
 
 import ast
@@ -15,18 +15,28 @@ from trodden_runner.importers.python import entry
 from trodden_runner.importers.python.draft import Draft, TooBig
 from trodden_runner.importers.python.library import Stopped
 from trodden_runner.importers.python.scope import Scope
+from trodden_runner.importers.reading import TRACE_REMEDY, InputFile, Source
 from trodden_runner.importers.script import Script, Wait
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.base import names_in
 
-__all__ = ["parse_python"]
-
+_OTHER_LANGUAGES = (".js", ".ts", ".mjs", ".cjs", ".tsx", ".java", ".cs")
 # Python's parser needs a few hundred bytes of memory for each character.
 _MOST_CHARACTERS = 1_000_000
 
 
+def recognizes(file: InputFile) -> bool:
+    return file.suffix in _OTHER_LANGUAGES or not file.is_json
+
+
+def parse(file: InputFile) -> list[Source]:
+    if file.suffix in _OTHER_LANGUAGES:
+        raise BadInput(f"Trodden reads Playwright's code only in Python. {TRACE_REMEDY}")
+    return [Source(file.path, file.path.stem, parse_python(file.text))]
+
+
 def parse_python(source: str) -> Script:
-    """Raises `BadInput`, naming every line that cannot be imported."""
+    """Converts source code to a script. Raises `BadInput` with a list of every line that cannot be imported."""
     module = _parse(source)
     draft = Draft()
     scope = Scope(draft)

@@ -1,5 +1,6 @@
-"""A call's arguments, each fetched by position or keyword as the type that a step needs."""
+"""Calls and their arguments. Each argument is fetched by position or keyword, as the type that a step needs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -38,7 +39,7 @@ class Call:
         return naming.text(self.draft, self.require(keyword, position))
 
     def texts(self, keyword: str, position: int | None = None) -> tuple[str, ...]:
-        """One string or a list of them."""
+        """Returns an argument that may be one string or a list of them."""
         return tuple(naming.text(self.draft, item) for item in several(self.require(keyword, position)))
 
     def pattern(self, keyword: str, position: int | None = None) -> Text:
@@ -63,7 +64,7 @@ class Call:
         raise unusable(value, "a locator")
 
     def only(self, *keywords: str) -> None:
-        """For calls in which an option that was passed over would pick another element."""
+        """Refuses any other keyword. For calls in which ignoring an option could pick another element."""
         for keyword in self.keywords.keys() - set(keywords):
             shown = f"`{keyword}`" if keyword != SPREAD else "unpacked options"
             raise Refusal(f"`{self.name}` with {shown} cannot be imported. Find the element another way.")
@@ -73,6 +74,13 @@ class Call:
 
     def unsupported(self) -> Refusal:
         return Refusal(f"`{self.name}` is not something that a task can do. Remove it, or use a locator's actions.")
+
+
+@dataclass(frozen=True)
+class Function:
+    """A `def` or `lambda` in the file. Calling it interprets its body."""
+
+    call: Callable[[Call], Value]
 
 
 def pattern(draft: Draft, value: Value) -> Text:
@@ -86,5 +94,5 @@ def integer(value: Value) -> int:
 
 
 def several(value: Value) -> list[Value]:
-    """Playwright often takes one thing or a list of them."""
+    """Returns the value as a list, since Playwright often takes either one item or a list."""
     return value if isinstance(value, list) else [value]

@@ -1,4 +1,4 @@
-"""The few shapes of `assert`, `if` and `try` that a straight-line task can say."""
+"""The few forms of `assert`, `if` and `try` that can be expressed in a task without branches."""
 
 import ast
 
@@ -6,21 +6,21 @@ from trodden_runner.importers import common
 from trodden_runner.importers.problems import Refusal
 from trodden_runner.importers.python.conditions import Truth
 from trodden_runner.importers.python.draft import Draft
-from trodden_runner.importers.python.values import Fact, Place, Unknown
+from trodden_runner.importers.python.values import PageCheck, Place, Unknown
 from trodden_runner.importers.script import Goto, Instruction
 from trodden_taskgraph.format.actions import Assert, Press, Tick
 
 # A longer `try` whose handler reports the error is there to catch a failure, not to excuse a missing element.
-_MOST_EXCUSED_ACTIONS = 3
+_MOST_OPTIONAL_ACTIONS = 3
 _ESCAPE = Press(do="press", key="Escape")
 
 
 def require(draft: Draft, test: Truth, *, guard: bool = False) -> None:
-    """Assert a fact. A guard (`if ...: raise`) may instead be about the script's own arguments."""
+    """Adds an assertion. A guard (`if ...: raise`) on an unknown value, such as the script's arguments, is skipped."""
     match test:
-        case Fact(check, tab, moment) if moment == draft.moment:
+        case PageCheck(check, tab, moment) if moment == draft.moment:
             draft.add(check, Place(tab))
-        case Fact():
+        case PageCheck():
             raise Refusal("this checks what was read before a later action. Move the check up to the read.")
         case Unknown(reported=True):
             raise Refusal
@@ -42,29 +42,25 @@ def fails(body: list[ast.stmt]) -> bool:
 
 
 def make_conditional(draft: Draft, start: int) -> None:
-    """An optional step is skipped when its element is absent, so one with no element would always run."""
+    """Makes the steps from `start` optional. That means "skip if the element is absent", so each needs an element."""
     for step in draft.instructions[start:]:
-        if common.acts(step) and not step.locators and step.operation != _ESCAPE:
+        if common.interacts(step) and not step.locators and step.operation != _ESCAPE:
             raise Refusal("only steps on an element can be optional. Move the others out of the `if`.")
     draft.make_optional(start)
 
 
 def only_ensures_a_tick(tests: list[Truth], steps: list[Instruction]) -> bool:
-    """`if not box.is_checked(): box.check()`, which is what ticking means anyway."""
+    """Whether the code is `if not box.is_checked(): box.check()`, which is what a tick step does anyway."""
     match tests, steps:
-        case [Fact(Assert(that="checked") as check)], [Instruction(operation=Tick(on=on), locators=[locator])]:
+        case [PageCheck(Assert(that="checked") as check)], [Instruction(operation=Tick(on=on), locators=[locator])]:
             return locator == check.locator and on == check.negated
     return False
 
 
-def keep(draft: Draft, step: Instruction) -> None:
-    draft.add(step.operation, Place(step.tab, step.locators[0]))
-
-
-def shrugs_off(handlers: list[ast.ExceptHandler], steps: list[Instruction]) -> bool:
-    """Whether a `try` means that its steps may be left out."""
+def ignores_failure(handlers: list[ast.ExceptHandler], steps: list[Instruction]) -> bool:
+    """Whether a `try` ignores the failure of its steps, which makes them optional."""
     if any(isinstance(step.operation, Goto) for step in steps):
         return False
     carrying_on = [each for each in handlers if not (fails(each.body) or isinstance(each.body[-1], ast.Return))]
     silent = any(isinstance(handler.body[0], ast.Pass) for handler in carrying_on)
-    return silent or (bool(carrying_on) and sum(map(common.acts, steps)) <= _MOST_EXCUSED_ACTIONS)
+    return silent or (bool(carrying_on) and sum(map(common.interacts, steps)) <= _MOST_OPTIONAL_ACTIONS)

@@ -1,4 +1,4 @@
-"""The script as far as it has been read."""
+"""The state of the interpreter: the instructions so far, and the browser as the script has set it up."""
 
 import ast
 from collections.abc import Iterator
@@ -7,17 +7,17 @@ from dataclasses import dataclass, field, replace
 
 from trodden_runner.importers import common
 from trodden_runner.importers.problems import Problems
-from trodden_runner.importers.python.values import Place, Reading
+from trodden_runner.importers.python.values import PageRead, Place
 from trodden_runner.importers.script import Answer, Instruction, Operation
 from trodden_taskgraph import limits
 from trodden_taskgraph.format.actions import Modifier
 
-# A task of the greatest length takes about a tenth of this.
+# The longest possible task takes about a tenth of this.
 _MOST_WORK = 300_000
 
 
 class TooBig(Exception):
-    """Reading has to stop here."""
+    """The script exceeds a limit, so the import stops at once."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Draft:
     inputs: dict[str, str | None] = field(default_factory=dict)
     parameters: set[str] = field(default_factory=set)  # those of the entry function
     secrets: set[str] = field(default_factory=set)
-    outputs: dict[str, Reading] = field(default_factory=dict)
+    outputs: dict[str, PageRead] = field(default_factory=dict)
 
     # The browser, as the script has set it up.
     viewport: tuple[int, int] | None = None
@@ -47,15 +47,15 @@ class Draft:
     held: set[Modifier] = field(default_factory=set)
     handlers: list[Handler] = field(default_factory=list)
 
-    # Where reading has got to.
+    # The interpreter's position.
     line: int = 1
     moment: int = 0  # how many actions there have been
     calling: list[ast.AST] = field(default_factory=list)
-    in_doubt: bool = False
+    is_tentative: bool = False
     work: int = 0
 
     def spend(self, work: int = 1) -> None:
-        """A few lines of loops and calls can expand without bound."""
+        """Counts work against a limit, since a few lines of loops and calls can expand without bound."""
         self.work += work
         if self.work > _MOST_WORK:
             raise TooBig("the script expands to too much to read. Write out only the steps of one task.")
@@ -73,7 +73,7 @@ class Draft:
             raise TooBig(common.TOO_MANY_STEPS)
         locators = (place.hops,) if place.is_element else ()
         instruction = Instruction(f"line {self.line}", operation, locators, place.tab)
-        if common.acts(instruction):
+        if common.interacts(instruction):
             instruction = replace(instruction, answers=self._take_answers(place.tab))
             self.moment += 1
         self.instructions.append(instruction)
@@ -82,24 +82,24 @@ class Draft:
         self.instructions[start:] = [replace(each, optional=True) for each in self.instructions[start:]]
 
     @contextmanager
-    def aside(self) -> Iterator[list[Instruction]]:
-        """Read code that may or may not run. Its instructions go to the yielded list, not into the script."""
+    def tentative(self) -> Iterator[list[Instruction]]:
+        """Interprets code that may or may not run. Its instructions go to the yielded list, not into the script."""
         found: list[Instruction] = []
-        start, before = len(self.instructions), (self.in_doubt, self.moment, list(self.handlers))
+        start, before = len(self.instructions), (self.is_tentative, self.moment, list(self.handlers))
         outputs = dict(self.outputs)
-        self.in_doubt = True
+        self.is_tentative = True
         try:
             yield found
         finally:
             found += self.instructions[start:]
             del self.instructions[start:]
-            self.in_doubt, self.moment, self.handlers = before
+            self.is_tentative, self.moment, self.handlers = before
             self.outputs = outputs
 
     def _take_answers(self, tab: int) -> tuple[Answer, ...]:
         listening = [handler for handler in self.handlers if handler.tab in (None, tab)]
         self.handlers = [each for each in self.handlers if not (each.once and each.tab in (None, tab))]
         once = [handler.answer for handler in listening if handler.once]
-        # Of several standing handlers, the first to be registered is the one that gets to answer.
+        # Of several permanent handlers, the one that was registered first answers.
         standing = [handler.answer for handler in listening if not handler.once]
         return (*once, *standing[:1])

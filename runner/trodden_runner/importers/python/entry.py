@@ -1,13 +1,14 @@
-"""Finds where a script's steps begin: at the top of the file, or in a function that is handed the page."""
+"""Finds where a script's steps begin: at the top of the file, or in a function that takes the page."""
 
 import ast
 from collections.abc import Iterator
 
-from trodden_runner.importers.python import expressions, functions, members, naming, pages, statements
-from trodden_runner.importers.python.arguments import Call
+from trodden_runner.importers.python import expressions, functions, members, naming, statements
+from trodden_runner.importers.python.api import pages
+from trodden_runner.importers.python.arguments import Call, Function
 from trodden_runner.importers.python.functions import Definition
 from trodden_runner.importers.python.scope import Scope
-from trodden_runner.importers.python.values import Function, Unknown, Value
+from trodden_runner.importers.python.values import Unknown, Value
 from trodden_taskgraph.errors import BadInput
 
 _DEFINITIONS = (ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign, ast.FunctionDef, ast.AsyncFunctionDef)
@@ -36,7 +37,7 @@ def read(module: ast.Module, scope: Scope) -> None:
         arguments = _arguments(module, entry, scope)
         draft.parameters = set(arguments)
         if isinstance(function, Function):
-            naming.settle(draft, function.call(Call(draft, entry.name, [], arguments)))
+            naming.keep(draft, function.call(Call(draft, entry.name, [], arguments)))
 
 
 def _find(module: ast.Module) -> Definition | None:
@@ -50,7 +51,7 @@ def _find(module: ast.Module) -> Definition | None:
         return run
     if tests:
         return tests[0]
-    # A file may hold one function and leave the calling to another.
+    # A file may define one function that only another file calls.
     if len(defined) == 1 and all(isinstance(node, (*_DEFINITIONS, ast.Expr)) for node in module.body):
         [only] = defined.values()
         if not any(_calls(module, only.name)) and not _has_other_steps(module, only):
@@ -63,17 +64,14 @@ def _takes_the_page(function: Definition) -> bool:
 
 
 def _has_other_steps(module: ast.Module, function: Definition) -> bool:
-    """Whether the code around a function does more with the page than hand it over, once."""
+    """Whether the code outside the function does more with the page than pass it to the function once."""
     if any(parameter.arg == "site" for parameter in function.args.kwonlyargs):
-        return False  # Trodden's export
+        return False  # the script was exported by Trodden
     around = [node for node in module.body if not isinstance(node, Definition) or any(_calls(node, function.name))]
     calls = list(_calls(module, function.name))
     if len(calls) > 1:
         return True
-    handed = {
-        "page",
-        *(call.args[0].id for call in calls if call.args and isinstance(call.args[0], ast.Name)),
-    }
+    handed = {"page", *(call.args[0].id for call in calls if call.args and isinstance(call.args[0], ast.Name))}
     for node in (node for statement in around for node in ast.walk(statement)):
         match node:
             case ast.For() | ast.While() if any(_calls(node, function.name)):
@@ -108,7 +106,7 @@ def _arguments(module: ast.Module, entry: Definition, scope: Scope) -> dict[str,
         elif node and _is_literal(node):
             arguments[name] = expressions.evaluate(node, scope)
         elif name in ("site", "base_url") or name.endswith("_site"):
-            arguments[name] = default or ""  # which leaves paths, for --site
+            arguments[name] = default or ""  # an empty site leaves paths, which --site completes
         elif default is not None and naming.plain(default) is None and not isinstance(default, Unknown):
             arguments[name] = default  # a number, a switch, a list, or another input
         else:
@@ -118,7 +116,7 @@ def _arguments(module: ast.Module, entry: Definition, scope: Scope) -> dict[str,
 
 
 def _given(module: ast.Module, entry: Definition) -> dict[str, ast.expr]:
-    """The arguments of the file's own call of its entry, with variables traced to their one assignment."""
+    """Returns the arguments that the file passes to its entry function, resolving variables assigned only once."""
     call = next(_calls(module, entry.name), None)
     if call is None:
         return {}
@@ -140,7 +138,7 @@ def _is_literal(node: ast.expr) -> bool:
 
 
 def _read_browser_options(module: ast.Module, scope: Scope) -> None:
-    """The code that makes the page is not walked, but a viewport or a saved log-in in it still counts."""
+    """Finds a viewport or a saved log-in in the code that creates the page, which is otherwise not interpreted."""
     for node in ast.walk(module):
         options: list[tuple[object, ast.expr]] = []
         if isinstance(node, ast.keyword):

@@ -1,4 +1,4 @@
-"""Works out what an expression stands for, adding an instruction for each step that it takes."""
+"""Evaluates expressions, adding an instruction for each browser action in them."""
 
 import ast
 from dataclasses import replace
@@ -8,15 +8,7 @@ from trodden_runner.importers.problems import Refusal
 from trodden_runner.importers.python import conditions, functions, members, naming, operators, strings
 from trodden_runner.importers.python.arguments import SPREAD, Call
 from trodden_runner.importers.python.scope import Scope
-from trodden_runner.importers.python.values import (
-    Elements,
-    External,
-    Part,
-    Question,
-    Reading,
-    Unknown,
-    Value,
-)
+from trodden_runner.importers.python.values import Elements, External, PageRead, Part, Prompt, Unknown, Value
 from trodden_taskgraph.text import template
 
 BRANCH = "which steps run depends on a condition that a task cannot test. Keep the steps of one case."
@@ -25,7 +17,7 @@ LOOP = (
     "or read a list with `all_inner_texts()`."
 )
 
-# Snippets use these without making them, as they would pytest's fixtures.
+# Snippets use these names without defining them, like pytest's fixtures.
 FIXTURES = {"context": Part("context"), "browser": Part("browser"), "playwright": Part("playwright")}
 
 
@@ -40,10 +32,10 @@ def assign(target: ast.expr, value: Value, scope: Scope) -> None:
     draft = scope.draft
     match target:
         case ast.Name(id=name):
-            scope.bind(name, naming.settle(draft, value, name))
+            scope.bind(name, naming.keep(draft, value, name))
         case ast.Subscript():
             owner, key = evaluate(target.value, scope), evaluate(target.slice, scope)
-            value = naming.settle(draft, value, naming.plain(key) or "")
+            value = naming.keep(draft, value, naming.plain(key) or "")
             if isinstance(owner, dict) and isinstance(key, str | int):
                 owner[key] = value
             else:
@@ -52,7 +44,7 @@ def assign(target: ast.expr, value: Value, scope: Scope) -> None:
             for each, item in zip(targets, value, strict=True):
                 assign(each, item, scope)
         case _:
-            naming.settle(draft, value, target.attr if isinstance(target, ast.Attribute) else "")
+            naming.keep(draft, value, target.attr if isinstance(target, ast.Attribute) else "")
             scope.forget([target], reported=value == Unknown(reported=True))
 
 
@@ -82,11 +74,11 @@ def _evaluate(node: ast.expr, scope: Scope) -> Value:
         case ast.JoinedStr():
             return strings.join(draft, (evaluate(piece, scope) for piece in node.values))
         case ast.FormattedValue():
-            value = naming.settle(draft, evaluate(node.value, scope))
+            value = naming.keep(draft, evaluate(node.value, scope))
             specification = naming.plain(evaluate(node.format_spec, scope)) if node.format_spec else ""
             return strings.formatted(value, specification if node.conversion in (-1, ord("s")) else None)
         case ast.List() | ast.Tuple():
-            return [naming.settle(draft, item) for item in _spread(node.elts, scope)]
+            return [naming.keep(draft, item) for item in _spread(node.elts, scope)]
         case ast.Dict():
             return _dict(node, scope)
         case ast.ListComp() | ast.GeneratorExp() | ast.SetComp() | ast.DictComp():
@@ -152,7 +144,7 @@ def _spread(nodes: list[ast.expr], scope: Scope) -> list[Value]:
     for node in nodes:
         if not isinstance(node, ast.Starred):
             values.append(evaluate(node, scope))
-        elif isinstance(several := naming.settle(scope.draft, evaluate(node.value, scope)), list):
+        elif isinstance(several := naming.keep(scope.draft, evaluate(node.value, scope)), list):
             values += several
         else:
             values.append(Unknown())
@@ -164,7 +156,7 @@ def _dict(node: ast.Dict, scope: Scope) -> Value:
     complete = True
     for key_node, value_node in zip(node.keys, node.values, strict=True):
         key = evaluate(key_node, scope) if key_node else None
-        value = naming.settle(scope.draft, evaluate(value_node, scope), naming.plain(key) or "")
+        value = naming.keep(scope.draft, evaluate(value_node, scope), naming.plain(key) or "")
         if isinstance(key, str | int):
             entries[key] = value
         elif key_node is None and isinstance(value, dict):
@@ -176,18 +168,18 @@ def _dict(node: ast.Dict, scope: Scope) -> Value:
 
 def _comprehension(node: ast.ListComp | ast.GeneratorExp | ast.SetComp | ast.DictComp, scope: Scope) -> Value:
     first, *others = node.generators
-    source = naming.settle(scope.draft, evaluate(first.iter, scope))
+    source = naming.keep(scope.draft, evaluate(first.iter, scope))
     if isinstance(node, ast.ListComp | ast.GeneratorExp) and not others and not first.ifs:
         if isinstance(source, list):
             results = []
             for item in list(source):
                 assign(first.target, item, scope)
-                results.append(naming.settle(scope.draft, evaluate(node.elt, scope)))
+                results.append(naming.keep(scope.draft, evaluate(node.elt, scope)))
             return results
         if isinstance(source, Elements):
             assign(first.target, source.place, scope)
             match evaluate(node.elt, scope):
-                case Reading(of="text", any_case=False) as reading if reading.place == source.place:
+                case PageRead(of="text", any_case=False) as reading if reading.place == source.place:
                     return replace(reading, of="list")
     if isinstance(source, Elements):
         raise Refusal(LOOP)
@@ -205,33 +197,33 @@ def _short_circuit(node: ast.BoolOp, scope: Scope) -> Value:
             return value
         if not isinstance(test, bool):
             rest = node.values[position:]
-            if stops_at and isinstance(value, str | Reading | Question):
+            if stops_at and isinstance(value, str | PageRead | Prompt):
                 return _with_fallback(value, rest, scope)
             return _without_steps(rest, scope, BRANCH)
     return evaluate(node.values[-1], scope)
 
 
 def _with_fallback(value: Value, fallbacks: list[ast.expr], scope: Scope) -> Value:
-    """`os.getenv(name) or "x"` gives an input its default, and `text_content() or ""` is just the text."""
+    """Evaluates `or`: `os.getenv(name) or "x"` sets an input's default, and `text_content() or ""` is the text."""
     draft = scope.draft
-    with draft.aside() as steps:
+    with draft.tentative() as steps:
         fallback = [evaluate(node, scope) for node in fallbacks][-1]
     if steps:
         raise Refusal(BRANCH)
-    if isinstance(value, Question):
-        value = naming.settle(draft, value)
+    if isinstance(value, Prompt):
+        value = naming.keep(draft, value)
     name = template.sole_name(value) if isinstance(value, str) else None
     if name is not None and name in draft.inputs:
-        secret = isinstance(fallback, Question) and fallback.secret
+        secret = isinstance(fallback, Prompt) and fallback.secret
         return naming.declare(draft, name, naming.plain(fallback), secret=secret)
     return value if fallback == "" else Unknown()
 
 
 def _without_steps(nodes: list[ast.expr], scope: Scope, refusal: str) -> Unknown:
-    """Code that may not run, or may run often, can be passed over as long as it leaves the page alone."""
-    with scope.draft.aside() as steps:
+    """Skips code that may not run, or may run many times. Refuses it if it does anything to the page."""
+    with scope.draft.tentative() as steps:
         for node in nodes:
-            naming.settle(scope.draft, evaluate(node, scope))
+            naming.keep(scope.draft, evaluate(node, scope))
     if steps:
         raise Refusal(refusal)
     return Unknown()

@@ -1,13 +1,13 @@
-"""The file's own functions, whose bodies are read afresh at each call."""
+"""The functions that the file defines. Their bodies are interpreted again at each call."""
 
 import ast
 from collections.abc import Callable
 
 from trodden_runner.importers.problems import Refusal
 from trodden_runner.importers.python import naming
-from trodden_runner.importers.python.arguments import SPREAD, Call
+from trodden_runner.importers.python.arguments import SPREAD, Call, Function
 from trodden_runner.importers.python.scope import Scope
-from trodden_runner.importers.python.values import Function, Value
+from trodden_runner.importers.python.values import Value
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -29,7 +29,7 @@ def define(
             raise Refusal(f"functions call each other more than {_DEEPEST} deep. Write the steps out.")
         inner = scope.inner()
         for name, value in _bind(node.args, defaults, call).items():
-            inner.bind(name, naming.settle(draft, value, name))
+            inner.bind(name, naming.keep(draft, value, name))
         line = draft.line
         draft.calling.append(node)
         try:

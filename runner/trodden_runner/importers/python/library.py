@@ -1,20 +1,21 @@
-"""The built-in and imported functions that scripts lean on. None of them is really called."""
+"""Simulates the built-in and imported functions that scripts commonly use. None of them is really called."""
 
 import re
 from functools import partial
 from urllib.parse import quote, quote_plus
 
 from trodden_runner.importers.problems import Refusal
-from trodden_runner.importers.python import addresses, conditions, naming, pages, strings
+from trodden_runner.importers.python import conditions, naming, strings
+from trodden_runner.importers.python.api import addresses, pages
 from trodden_runner.importers.python.arguments import Call
 from trodden_runner.importers.python.values import (
     Elements,
     Expect,
     External,
+    PageRead,
     Part,
     Place,
-    Question,
-    Reading,
+    Prompt,
     Suppress,
     Unknown,
     Value,
@@ -46,7 +47,7 @@ def function(path: str, call: Call) -> Value:
         case "os.getenv" | "os.environ.get", _:
             return naming.from_environment(draft, call.require("key", 0), call.get("default", 1))
         case "input" | "getpass" | "getpass.getpass", _:
-            return Question(naming.plain(call.get("prompt", 0)) or "", secret=path != "input")
+            return Prompt(naming.plain(call.get("prompt", 0)) or "", secret=path != "input")
         case "re.compile", _:
             return _regex(call, flags_at=1)
         case "re.search" | "re.match" | "re.fullmatch", _ if isinstance(call.get("pattern", 0), str | Text):
@@ -58,7 +59,7 @@ def function(path: str, call: Call) -> Value:
         case "sys.exit" | "exit" | "quit" | "pytest.fail", _:
             raise Stopped
         case "print", _:
-            return _unread(call)
+            return _skip(call)
     for compute in (_text_function, _list_function):
         if (known := compute(path, call)) is not None:
             return known
@@ -66,22 +67,22 @@ def function(path: str, call: Call) -> Value:
 
 
 def unknown(call: Call) -> Unknown:
-    """Code that cannot be seen is passed over, unless it could drive the browser."""
-    if any(map(_holds_the_browser, call.arguments)):
+    """Skips a call to code that is not in the file. Refuses it if its arguments would let it drive the browser."""
+    if any(map(_contains_browser, call.arguments)):
         raise Refusal(f"`{call.name}` is given the page, and is not a function in this file. Write its steps here.")
-    return _unread(call)
+    return _skip(call)
 
 
-def _holds_the_browser(value: Value) -> bool:
+def _contains_browser(value: Value) -> bool:
     if isinstance(value, dict):
         value = list(value.values())
     members = value if isinstance(value, list) else [value]
     return any(isinstance(member, Place | Part | Elements) for member in members)
 
 
-def _unread(call: Call) -> Unknown:
-    """Whatever is printed, logged or saved is something that the user wants from the task."""
-    values = [naming.settle(call.draft, argument) for argument in call.arguments]
+def _skip(call: Call) -> Unknown:
+    """Skips a call, but keeps as outputs the page values passed to it: the user wants what is printed or saved."""
+    values = [naming.keep(call.draft, argument) for argument in call.arguments]
     return Unknown(reported=any(isinstance(value, Unknown) and value.reported for value in values))
 
 
@@ -101,13 +102,13 @@ def _text_function(path: str, call: Call) -> Value:
     draft = call.draft
     match path, call.positional:
         case "str" | "os.fspath" | "os.path.abspath" | "os.path.realpath", [value]:
-            return value if isinstance(value, Reading | Question) else strings.join(draft, [value])
-        case "re.escape", [str() | Reading() | Question()]:
+            return value if isinstance(value, PageRead | Prompt) else strings.join(draft, [value])
+        case "re.escape", [str() | PageRead() | Prompt()]:
             return strings.on_literal_parts(call.text("pattern", 0), re.escape)
-        case "urllib.parse.quote" | "quote", [str() | Reading() | Question(), *_]:
+        case "urllib.parse.quote" | "quote", [str() | PageRead() | Prompt(), *_]:
             safe = naming.plain(call.get("safe", 1))
             return strings.on_literal_parts(call.text("string", 0), partial(quote, safe="/" if safe is None else safe))
-        case "urllib.parse.quote_plus", [str() | Reading() | Question()]:
+        case "urllib.parse.quote_plus", [str() | PageRead() | Prompt()]:
             return strings.on_literal_parts(call.text("string", 0), quote_plus)
         case "urllib.parse.urljoin", [str(base), str(url)]:
             return addresses.resolve(addresses.to_base(draft, base), url)
@@ -122,8 +123,8 @@ def _list_function(path: str, call: Call) -> Value:
     lists = [value for value in call.positional if isinstance(value, list)]
     numbers = [value for value in call.positional if isinstance(value, int)]
     match path, call.positional:
-        case "len", [Elements(place) | Reading(place=place, of="list")]:
-            return Reading(place, "count", call.draft.moment)
+        case "len", [Elements(place) | PageRead(place=place, of="list")]:
+            return PageRead(place, "count", call.draft.moment)
         case "len", [list(items)]:
             return len(items)
         case "list" | "tuple", [list(items)]:

@@ -1,47 +1,37 @@
-"""Calls, attributes and items: sends each kind of value to the module that knows it."""
+"""Dispatches calls, attributes and subscripts by the kind of value that they are applied to."""
 
 from trodden_runner.importers.problems import Refusal
-from trodden_runner.importers.python import (
-    assertions,
-    conditions,
-    elements,
-    events,
-    library,
-    locators,
-    naming,
-    pages,
-    strings,
-)
-from trodden_runner.importers.python.arguments import Call
+from trodden_runner.importers.python import conditions, library, naming, strings
+from trodden_runner.importers.python.api import assertions, elements, events, locators, pages
+from trodden_runner.importers.python.arguments import Call, Function
 from trodden_runner.importers.python.draft import Draft
 from trodden_runner.importers.python.values import (
-    Chooser,
     Dialog,
     Download,
     Elements,
     Expect,
-    Expected,
+    ExpectedEvent,
     External,
-    Function,
+    FileChooser,
+    PageRead,
     Part,
     Place,
-    Question,
-    Reading,
+    Prompt,
     Unknown,
     Value,
 )
 
-# Seen on something unknown, these mean that steps would be lost. The names left out are common elsewhere.
+# If one of these is called on an unknown object, steps would be lost. The names left out are common elsewhere.
 BROWSER_METHODS = {"goto", "locator", "new_page", "get_by_role", "get_by_label", "get_by_text"} | (
     elements.ACTIONS - {"check", "clear", "wait_for"}
 )
 
 
 def call_function(callee: Value, call: Call) -> Value:
-    # The functions that Trodden's export defines for itself are known by what they are for.
+    # The helper functions of a script that Trodden exported are recognized by name, not interpreted.
     match call.name, call.positional:
         case "read_table", [Place(is_element=True) as table]:
-            return Reading(table, "table", call.draft.moment)
+            return PageRead(table, "table", call.draft.moment)
         case "answer_in_turn", [Place(tab=tab), list() | tuple() as replies]:
             for reply in replies:
                 events.method(Call(call.draft, "once", ["dialog", reply], {}), tab)
@@ -68,17 +58,17 @@ def call_method(owner: Value, call: Call) -> Value:
             return pages.method(owner, call)
         case Expect(subject):
             assertions.method(subject, call)
-        case Chooser():
+        case FileChooser():
             events.set_files(owner, call)
         case Dialog():
             events.answer(owner, call)
-        case Reading():
+        case PageRead():
             return conditions.reading_method(owner, call)
-        case Question() if call.name == "strip":
+        case Prompt() if call.name == "strip":
             return owner
         case str():
             source = conditions.source(call.draft, owner)
-            if isinstance(source, Reading) and call.name in conditions.READING_METHODS:
+            if isinstance(source, PageRead) and call.name in conditions.READING_METHODS:
                 return conditions.reading_method(source, call)
             return strings.method(owner, call)
         case list() | dict():
@@ -103,7 +93,7 @@ def attribute(draft: Draft, owner: Value, name: str) -> Value:
     match owner:
         case Place() | Part():
             return pages.attribute(draft, owner, name)
-        case Expected() if name == "value":
+        case ExpectedEvent() if name == "value":
             return events.outcome(draft, owner)
         case External(path):
             return External(f"{path}.{name}")
@@ -126,14 +116,14 @@ def item(draft: Draft, owner: Value, key: Value) -> Value:
             return entries[key]
         case Unknown(), _:
             return owner
-    naming.settle(draft, owner)
+    naming.keep(draft, owner)
     return Unknown()
 
 
 def _collection_method(owner: list[Value] | dict[Value, Value], call: Call) -> Value:
     match owner, call.name, call.positional:
         case list(items), "append", [value]:
-            items.append(naming.settle(call.draft, value))
+            items.append(naming.keep(call.draft, value))
         case list(items), "extend", [list(more)]:
             call.draft.spend(len(more))
             items.extend(more)

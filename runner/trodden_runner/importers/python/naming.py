@@ -1,11 +1,11 @@
-"""Gives names to what the script reads from the page or takes from outside, so that text can refer to it."""
+"""Names the script's inputs and the values that it reads from the page, so that templates can refer to them."""
 
 import re
 from typing import Literal
 
 from trodden_runner.importers.problems import Refusal
 from trodden_runner.importers.python.draft import Draft, TooBig
-from trodden_runner.importers.python.values import Question, Reading, Unknown, Value, unusable
+from trodden_runner.importers.python.values import PageRead, Prompt, Unknown, Value, unusable
 from trodden_taskgraph import limits
 from trodden_taskgraph.format.actions import Read
 from trodden_taskgraph.format.locator import ByRole, BySelector, ByText, Locator, Text
@@ -22,13 +22,13 @@ _SHAPES: dict[str, Literal["value", "list", "table"]] = {
 }
 
 
-def settle(draft: Draft, value: Value, label: str = "") -> Value:
-    """The script keeps this value: a reading becomes an output, and a question an input."""
+def keep(draft: Draft, value: Value, label: str = "") -> Value:
+    """Handles a value that the script keeps: a read from the page becomes an output, and a prompt an input."""
     match value:
-        case Question(prompt, secret):
+        case Prompt(prompt, secret):
             name = _unused(draft, _name(label or prompt or ("password" if secret else "")))
             return declare(draft, name, secret=secret)
-        case Reading(place=place, of=of, any_case=False) if of in _SHAPES:
+        case PageRead(place=place, of=of, any_case=False) if of in _SHAPES:
             name = _unused(draft, _name(label or _describe(place.hops)))
             draft.add(Read(do="read", output=name, shape=_SHAPES[of], attribute=value.attribute), place)
             draft.outputs[name] = value
@@ -37,20 +37,20 @@ def settle(draft: Draft, value: Value, label: str = "") -> Value:
 
 
 def text(draft: Draft, value: Value) -> str:
-    """The template for a value that a step needs as text."""
-    match settle(draft, value):
+    """Returns the template for a value that a step needs as text."""
+    match keep(draft, value):
         case str(found):
             return found
-        case Reading(any_case=True):
+        case PageRead(any_case=True):
             raise unusable(Unknown(), "a string")
-        case Reading(of=of):
+        case PageRead(of=of):
             raise Refusal(f"a task cannot keep the page's {of} as a value. Read an element's text instead.")
         case other:
             raise unusable(other, "a string")
 
 
 def declare(draft: Draft, label: str, default: str | None = None, *, secret: bool = False) -> str:
-    """A reference to the input of this name."""
+    """Declares an input, and returns a reference to it."""
     name = _name(label)
     if name in draft.outputs:
         name = _unused(draft, name)
@@ -64,7 +64,7 @@ def declare(draft: Draft, label: str, default: str | None = None, *, secret: boo
 
 
 def from_environment(draft: Draft, variable: Value, default: Value = None) -> str:
-    """An environment variable is an input. The environment itself is never read."""
+    """Declares an environment variable as an input. The real environment is never read."""
     name = plain(variable)
     if name is None:
         raise unusable(variable, "the variable's name")
@@ -74,7 +74,7 @@ def from_environment(draft: Draft, variable: Value, default: Value = None) -> st
 
 
 def plain(value: Value) -> str | None:
-    """The text itself, if the value is a string that refers to nothing."""
+    """Returns the literal text if the value is a string without references, and otherwise None."""
     return template.render(value, {}) if isinstance(value, str) and not template.names(value) else None
 
 

@@ -1,4 +1,4 @@
-"""Arithmetic on numbers, strings, paths and lists, kept within bounds."""
+"""Arithmetic on numbers, strings, paths and lists, with limits on the size of the result."""
 
 import ast
 import operator
@@ -26,7 +26,7 @@ def number(value: float) -> Value:
 
 
 def binary(draft: Draft, left: Value, operation: ast.operator, right: Value) -> Value:
-    match naming.settle(draft, left), operation, naming.settle(draft, right):
+    match naming.keep(draft, left), operation, naming.keep(draft, right):
         case (Unknown(reported=True) as unknown, _, _) | (_, _, Unknown(reported=True) as unknown):
             return unknown
         case int() | float(), _, int() | float() if type(operation) in _ARITHMETIC:
@@ -37,7 +37,7 @@ def binary(draft: Draft, left: Value, operation: ast.operator, right: Value) -> 
         case str(start), ast.Add(), str(end):
             return strings.join(draft, [start, end])
         case str(text), ast.Mult(), int(times):
-            # One more than can fit is enough to be refused.
+            # Repeat only until the text is too long, which is enough to have it refused.
             return strings.join(draft, [text * min(times, limits.VALUE_CHARACTERS // max(len(text), 1) + 1)])
         case str(layout), ast.Mod(), values:
             return strings.percent(draft, layout, values if isinstance(values, list) else [values])

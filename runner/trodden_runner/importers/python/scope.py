@@ -41,7 +41,7 @@ class Scope:
                 self.bind(package, External(package))
 
     def forget(self, nodes: Iterable[ast.AST], *, reported: bool = False) -> None:
-        """Make unknown whatever this code may have assigned or changed."""
+        """Marks as unknown every variable that this code may have assigned or changed."""
         for node in nodes:
             for part in ast.walk(node):
                 self.draft.spend()

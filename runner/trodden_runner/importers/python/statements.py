@@ -1,4 +1,4 @@
-"""Reads statements in the order in which they would run."""
+"""Interprets statements in the order in which they would run."""
 
 import ast
 from collections.abc import Sequence
@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 from trodden_runner.importers import common
 from trodden_runner.importers.problems import Refusal
-from trodden_runner.importers.python import branches, conditions, events, functions, naming, operators
+from trodden_runner.importers.python import branches, conditions, functions, naming, operators
+from trodden_runner.importers.python.api import events
 from trodden_runner.importers.python.expressions import BRANCH, LOOP, assign, defaults, evaluate
 from trodden_runner.importers.python.library import Stopped
 from trodden_runner.importers.python.scope import Scope
-from trodden_runner.importers.python.values import Elements, Expected, Fact, Suppress, Unknown, Value
+from trodden_runner.importers.python.values import Elements, ExpectedEvent, PageCheck, Place, Suppress, Unknown, Value
 from trodden_runner.importers.script import Instruction
 
 
@@ -33,7 +34,7 @@ class _Continue(_Jump):
 
 
 def read_body(statements: Sequence[ast.stmt], scope: Scope) -> Value:
-    """Read a module or a function, and give what it returns."""
+    """Interprets a module or a function's body, and returns the value that it returns."""
     try:
         _block(statements, scope)
     except _Jump as jump:
@@ -49,7 +50,7 @@ def _block(statements: Sequence[ast.stmt], scope: Scope) -> None:
         with draft.problems.at(statement.lineno):
             _statement(statement, scope)
             continue
-        # It was refused. What it would have produced must not be reported again at every use.
+        # The statement was refused. Mark what it assigns, so that each later use is not reported as well.
         if isinstance(statement, ast.Return):
             raise _Return(Unknown(reported=True))
         scope.forget([statement], reported=True)
@@ -61,7 +62,7 @@ def _statement(node: ast.stmt, scope: Scope) -> None:
         case ast.Expr(value=ast.Constant()) | ast.AnnAssign(value=None) | ast.Pass() | ast.Delete():
             pass
         case ast.Expr():
-            naming.settle(draft, evaluate(node.value, scope))
+            naming.keep(draft, evaluate(node.value, scope))
         case ast.Assign(targets=[first, *others]):
             value = evaluate(node.value, scope)
             assign(first, value, scope)
@@ -93,7 +94,7 @@ def _statement(node: ast.stmt, scope: Scope) -> None:
             _for(node, scope)
         case ast.While():
             test = conditions.truth(draft, evaluate(node.test, scope))
-            if _maybe(node.body + node.orelse, scope, loop=True) or isinstance(test, Fact):
+            if _maybe(node.body + node.orelse, scope, loop=True) or isinstance(test, PageCheck):
                 raise Refusal(LOOP)
         case ast.Try():
             _try(node, scope)
@@ -112,7 +113,7 @@ def _statement(node: ast.stmt, scope: Scope) -> None:
 
 
 def _tests(node: ast.expr, scope: Scope) -> list[conditions.Truth]:
-    """The conditions that must all hold, without those that are known to."""
+    """Returns the conditions that must all hold, leaving out those that are known to be true."""
     operands = node.values if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.And) else [node]
     tests: list[conditions.Truth] = []
     for operand in operands:
@@ -125,9 +126,9 @@ def _tests(node: ast.expr, scope: Scope) -> list[conditions.Truth]:
 
 
 def _maybe(statements: list[ast.stmt], scope: Scope, *, loop: bool = False) -> list[Instruction]:
-    """Read a block that may not run, and give the steps that it would take."""
+    """Interprets a block that may not run, and returns its steps without adding them."""
     try:
-        with scope.draft.aside() as steps, suppress(Stopped, *((_Break, _Continue) if loop else ())):
+        with scope.draft.tentative() as steps, suppress(Stopped, *((_Break, _Continue) if loop else ())):
             _block(statements, scope)
     except _Jump:
         raise Refusal(BRANCH) from None
@@ -151,9 +152,9 @@ def _with(items: list[ast.withitem], body: list[ast.stmt], scope: Scope) -> None
     finally:
         if isinstance(manager, Suppress):
             draft.make_optional(start)
-        elif isinstance(manager, Expected) and draft.problems.refusals > refusals:
+        elif isinstance(manager, ExpectedEvent) and draft.problems.refusals > refusals:
             manager.value = manager.value or Unknown(reported=True)
-        elif isinstance(manager, Expected):
+        elif isinstance(manager, ExpectedEvent):
             events.outcome(draft, manager)
 
 
@@ -178,27 +179,27 @@ def _if(node: ast.If, scope: Scope) -> None:
         except (_Jump, Stopped):
             raise Refusal(BRANCH) from None
         branches.make_conditional(draft, start)
-        if not _dispensable(_maybe(node.orelse, scope)):
+        if not _only_cleanup(_maybe(node.orelse, scope)):
             raise Refusal(BRANCH)
     else:
         steps, otherwise = _maybe(node.body, scope), _maybe(node.orelse, scope)
         if not otherwise and branches.only_ensures_a_tick(tests, steps):
             draft.line = node.body[0].lineno
-            branches.keep(draft, steps[0])
-        elif not _dispensable(steps + otherwise):
+            draft.add(steps[0].operation, Place(steps[0].tab, steps[0].locators[0]))
+        elif not _only_cleanup(steps + otherwise):
             raise Refusal() if Unknown(reported=True) in tests else Refusal(BRANCH)
 
 
-def _dispensable(steps: list[Instruction]) -> bool:
-    return all(map(common.winds_down, steps))
+def _only_cleanup(steps: list[Instruction]) -> bool:
+    return all(map(common.is_cleanup, steps))
 
 
 def _for(node: ast.For, scope: Scope) -> None:
     source: Value = Unknown(reported=True)
     with scope.draft.problems.at(node.lineno):
-        source = naming.settle(scope.draft, evaluate(node.iter, scope))
+        source = naming.keep(scope.draft, evaluate(node.iter, scope))
     if not isinstance(source, list | dict):
-        # Uses of the loop's variable are refused quietly: the loop is what needs mending.
+        # Uses of the loop's variable are refused without a message, since the loop is what must be fixed.
         scope.forget([node.target], reported=True)
         refusals = scope.draft.problems.refusals
         steps = _maybe(node.body + node.orelse, scope, loop=True)
@@ -224,7 +225,7 @@ def _try(node: ast.Try, scope: Scope) -> None:
         _block(node.body + node.orelse, scope)
     except _Return as returned:
         if node.finalbody:  # which may close the page before the caller names what was read
-            returned.value = naming.settle(draft, returned.value)
+            returned.value = naming.keep(draft, returned.value)
         _finish_try(node, start, scope)
         raise
     except (_Jump, Stopped):
@@ -235,15 +236,15 @@ def _try(node: ast.Try, scope: Scope) -> None:
 
 def _finish_try(node: ast.Try, start: int, scope: Scope) -> None:
     draft = scope.draft
-    if branches.shrugs_off(node.handlers, draft.instructions[start:]):
+    if branches.ignores_failure(node.handlers, draft.instructions[start:]):
         draft.make_optional(start)
     for handler in node.handlers:
-        # A task stops where a step fails, so a handler matters only if it would carry on another way.
-        with draft.aside() as steps, suppress(_Jump, Stopped):
+        # A task stops when a step fails, so a handler matters only if it has steps of its own.
+        with draft.tentative() as steps, suppress(_Jump, Stopped):
             inner = scope.inner()
             if handler.name:
                 inner.bind(handler.name, Unknown())
             _block(handler.body, inner)
-        if any(common.acts(step) and step.operation != common.CLOSE_TAB for step in steps):
+        if any(common.interacts(step) and step.operation != common.CLOSE_TAB for step in steps):
             draft.problems.note(handler.lineno, "a task has no fallback steps; it repairs itself. Remove them.")
     _block(node.finalbody, scope)

@@ -23,11 +23,11 @@ _SHORT_FORMAT = re.compile(r"[<>^]?[+]?0?\d{0,2},?(\.\d{1,2})?[dfs]?")
 
 
 def join(draft: Draft, pieces: Iterable[Value]) -> Value:
-    """The pieces end to end, as `str()` would show each."""
+    """Concatenates the pieces, each as `str()` would show it."""
     joined = ""
     unknown = None
     for piece in pieces:
-        match naming.settle(draft, piece):
+        match naming.keep(draft, piece):
             case str() | int() | float() as known:
                 joined += str(known)
             case other:
@@ -57,14 +57,14 @@ def percent(draft: Draft, layout: str, values: list[Value]) -> Value:
 
 
 def on_literal_parts(text: str, change: Callable[[str], str]) -> str:
-    """Encode what is known now. Values that are referred to get encoded when the task runs."""
+    """Applies `change` to the template's literal parts. Referenced values are encoded when the task runs."""
     return "".join(
         literal(change(known)) + (template.reference(name) if name else "") for known, name in template.parts(text)
     )
 
 
 def join_path(draft: Draft, pieces: list[Value]) -> Value:
-    names = [naming.settle(draft, piece) for piece in pieces]
+    names = [naming.keep(draft, piece) for piece in pieces]
     known = [name for name in names if isinstance(name, str)]
     if len(known) < len(names):
         return Unknown()

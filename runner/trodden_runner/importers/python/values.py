@@ -4,19 +4,13 @@ Numbers, booleans, None, lists and dicts stand for themselves. A `str` is always
 hold text that is not known until the task runs. A compiled pattern is a `Text`.
 """
 
-from __future__ import annotations
-
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from trodden_runner.importers.problems import Refusal
 from trodden_runner.importers.script import Answer
 from trodden_taskgraph.format.actions import Assert
 from trodden_taskgraph.format.locator import IntoFrame, Locator
-
-if TYPE_CHECKING:
-    from trodden_runner.importers.python.arguments import Call
 
 Value: TypeAlias = object
 
@@ -33,13 +27,6 @@ class External:
     """A built-in or imported name, by its dotted path."""
 
     path: str
-
-
-@dataclass(frozen=True)
-class Function:
-    """A `def` or `lambda` in the file. Calling it reads its body."""
-
-    call: Callable[[Call], Value]
 
 
 @dataclass(frozen=True)
@@ -69,15 +56,15 @@ class Elements:
 
 @dataclass(frozen=True)
 class Part:
-    """One of Playwright's objects around the page."""
+    """A Playwright object other than a page, frame or locator."""
 
     kind: Literal["playwright", "launcher", "selectors", "browser", "context", "keyboard", "mouse"]
     tab: int = 0
 
 
 @dataclass(frozen=True)
-class Reading:
-    """Something asked of the page. How it is used decides whether it is an output or an assertion."""
+class PageRead:
+    """A value read from the page. Its use decides whether it becomes an output or an assertion."""
 
     place: Place
     of: Literal["text", "value", "attribute", "list", "table", "count", "url", "title", "html"]
@@ -87,8 +74,8 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Fact:
-    """Something that is true or false of the page."""
+class PageCheck:
+    """A condition on the page, which can become an assertion."""
 
     check: Assert
     tab: int
@@ -96,8 +83,8 @@ class Fact:
 
 
 @dataclass(frozen=True)
-class Question:
-    """What `input()` or `getpass()` asks, until a variable gives it a name."""
+class Prompt:
+    """The result of `input()` or `getpass()`. It becomes an input once a variable gives it a name."""
 
     prompt: str
     secret: bool
@@ -109,7 +96,7 @@ class Expect:
 
 
 @dataclass
-class Expected:
+class ExpectedEvent:
     """The event that `with page.expect_...()` waits for."""
 
     event: str
@@ -119,7 +106,7 @@ class Expected:
 
 
 @dataclass(frozen=True)
-class Chooser:
+class FileChooser:
     click: int  # the position of the instruction that opened it
 
 
@@ -130,7 +117,7 @@ class Download:
 
 @dataclass
 class Dialog:
-    """Given to a dialog handler, to see how it answers."""
+    """The object that is passed to a dialog handler, to record how the handler answers."""
 
     answers: list[Answer] = field(default_factory=list)
 
@@ -141,7 +128,7 @@ class Suppress:
 
 
 def unusable(value: Value, wanted: str) -> Refusal:
-    """The refusal for a value that a step needs to be something else."""
+    """Returns the refusal for a value that is not of the kind that a step needs."""
     match value:
         case Unknown(reported=True):
             return Refusal()

@@ -1,4 +1,4 @@
-"""Selenium's assert, verify and waitFor commands. Each stops the test if it fails."""
+"""Converts Selenium's assert, verify and waitFor commands. Each one stops the test if it fails."""
 
 import math
 import re
@@ -16,7 +16,7 @@ WAIT_SECONDS = 30
 
 
 def text_is(locator: Locator, text: str, negated: bool = False) -> Assert:
-    """To WebDriver an element's text is what a person sees of it, so a hidden one has none."""
+    """Returns an assertion on visible text only, since to WebDriver a hidden element has no text."""
     seen = (Filter(by="filter", visible=True),) * (bool(text) != negated)
     return Assert(
         do="assert", that="text", locator=(*locator, *seen), expected=Text(text=text), negated=negated, rendered=True
@@ -24,7 +24,7 @@ def text_is(locator: Locator, text: str, negated: bool = False) -> Assert:
 
 
 def check(command: str, target: str, value: str, find: Callable[[], Locator]) -> Assert | None:
-    """None if the command is not such a one."""
+    """Returns the command as an assertion, or None if it is not an assert, verify or waitFor command."""
     if not (said := _COMMAND.fullmatch(command)):
         return None
     given: dict[str, Any] = {"do": "assert", "negated": bool(said[2])}

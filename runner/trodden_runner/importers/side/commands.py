@@ -22,9 +22,9 @@ MOST_COMMANDS = 10 * limits.STEPS  # with those of the tests that it runs
 VARIABLE = re.compile(r"\$\{([^{}]+)}")
 SCRIPTING = ("executeScript", "executeAsyncScript", "runScript", "storeJson")
 CONTROL_FLOW = ("if", "elseIf", "else", "end", "while", "do", "repeatIf", "times", "forEach")
-IDLE = ("", "echo", "setSpeed", "debugger")
-# The recorder follows each of these with a command that answers the dialog itself.
-FORETOLD = (
+IGNORED = ("", "echo", "setSpeed", "debugger")
+# These announce an answer in advance. The recorder follows each with a command that answers the dialog itself.
+ANNOUNCEMENTS = (
     "chooseOkOnNextConfirmation",
     "chooseCancelOnNextConfirmation",
     "chooseCancelOnNextPrompt",
@@ -48,13 +48,13 @@ class Reader:
         self._instructions: list[Instruction] = []
         self._inputs: dict[str, str | None] = {}
         self._variables: dict[str, str] = {}  # as templates
-        self._read: dict[str, dict[str, Any]] = {}  # since the last act: how to assert on each variable
+        self._read: dict[str, dict[str, Any]] = {}  # how to assert on each variable read since the last interaction
         self._handles: dict[str, int] = {}
         self._frames: list[Locator] = []
         self._viewport: tuple[int, int] | None = None
         self._tab = self._tabs = self._count = 0
         self._where = ""
-        self._unanswered = False  # a dialog's words have been asserted
+        self._dialog_open = False  # a dialog's message has been asserted, but the dialog is still open
 
     def script(self) -> Script:
         self.problems.raise_any()
@@ -90,14 +90,14 @@ class Reader:
 
     def _add(self, operation: Operation, locator: Locator = ()) -> None:
         self._instructions.append(Instruction(self._where, operation, (locator,) if locator else (), self._tab))
-        if common.acts(self._instructions[-1]):
-            self._read, self._unanswered = {}, False
+        if common.interacts(self._instructions[-1]):
+            self._read, self._dialog_open = {}, False
 
     def _take(self, command: Command, within: tuple[str, ...]) -> None:
         name, target, value = (command.get(key) or "" for key in ("command", "target", "value"))
         if not all(isinstance(one, str) for one in (name, target, value)):
             raise Refusal("its command, target and value must be texts. Save the project again in Selenium IDE.")
-        if name in (*IDLE, *FORETOLD) or name.startswith("//") or command.get("skip"):
+        if name in (*IGNORED, *ANNOUNCEMENTS) or name.startswith("//") or command.get("skip"):
             return
         if name in SCRIPTING:
             raise Refusal(f"`{name}` runs JavaScript, which a task never does. Do it as a person would, or remove it.")
@@ -115,8 +115,7 @@ class Reader:
         if command.get("opensWindow"):
             self._tabs += 1
             self._handles[str(command.get("windowHandleName"))] = self._tabs
-            index = common.last_act(self._instructions)
-            self._instructions[index] = replace(self._instructions[index], opens_tab=self._tabs)
+            common.amend_last_interaction(self._instructions, opens_tab=self._tabs)
 
     def _call(self, name: str, within: tuple[str, ...]) -> None:
         if name not in self._tests:
@@ -130,9 +129,8 @@ class Reader:
         match name:
             case "open":
                 url, self._frames = self._filled(target), []
-                self._add(
-                    operations.Goto(url if target.startswith("${") else common.joined(common.literal(self._base), url))
-                )
+                url = url if target.startswith("${") else common.joined(common.literal(self._base), url)
+                self._add(operations.Goto(url))
             case "setWindowSize" if size := re.fullmatch(r"(\d{1,6}) ?x ?(\d{1,6})", target.strip()):
                 self._viewport = self._viewport or common.viewport(int(size[1]), int(size[2]))
             case "pause" if (target or value).strip().isdecimal():
@@ -183,17 +181,15 @@ class Reader:
                 self._add(DOWN, self._find(target))
             case "mouseUp" if last.operation == DOWN:
                 at = self._find(target)
-                self._instructions[-1] = replace(
-                    last, operation=Click(do="click") if last.locators == (at,) else operations.DragTo(at)
-                )
+                operation = Click(do="click") if last.locators == (at,) else operations.DragTo(at)
+                self._instructions[-1] = replace(last, operation=operation)
             case "mouseUp":
                 self._add(Click(do="click", half="up"), self._find(target))
-            case _ if found := checks.check(
-                name, self._filled(target), self._filled(value), lambda: self._find(target)
-            ):
-                self._add(found)
             case _:
-                return False
+                found = checks.check(name, self._filled(target), self._filled(value), lambda: self._find(target))
+                if found is None:
+                    return False
+                self._add(found)
         return True
 
     def _choose(self, locator: Locator, option: str, adds_to: Instruction | None) -> None:
@@ -217,13 +213,10 @@ class Reader:
             answer = Answer(name in ACCEPTS)
         else:
             return False
-        index = common.last_act(self._instructions)
-        answers = list(self._instructions[index].answers)
-        answers.append(replace(answer, message=answers.pop().message) if self._unanswered and not asserts else answer)
-        self._instructions[index], self._unanswered = (
-            replace(self._instructions[index], answers=tuple(answers)),
-            asserts,
-        )
+        answers = list(self._instructions[common.last_interaction(self._instructions)].answers)
+        answers.append(replace(answer, message=answers.pop().message) if self._dialog_open and not asserts else answer)
+        common.amend_last_interaction(self._instructions, answers=tuple(answers))
+        self._dialog_open = asserts
         return True
 
     def _remember(self, name: str, target: str, value: str) -> bool:
@@ -242,10 +235,8 @@ class Reader:
 
     def _store(self, what: str, target: str, variable: str) -> None:
         target, _, attribute = target.rpartition("@") if what == "attribute" else (target, "", "")
-        locator, outputs = (
-            self._find(target),
-            {one.operation.output for one in self._instructions if isinstance(one.operation, Read)},
-        )
+        locator = self._find(target)
+        outputs = {one.operation.output for one in self._instructions if isinstance(one.operation, Read)}
         output = template.fresh_name(template.slug(variable), {*outputs, *self._inputs})
         shown = common.literal(attribute) or None
         read = Read(do="read", output=output, attribute=shown, resolved=attribute in ("style", "href", "src"))

@@ -1,4 +1,4 @@
-"""Selenium's locators and keys."""
+"""Converts Selenium's locators and keys."""
 
 import json
 import re
@@ -25,7 +25,7 @@ _KEYS = {
 
 
 def locator(target: str) -> Locator:
-    """`target` is a template."""
+    """Converts a Selenium target, given as a template, to a locator."""
     kind, _, rest = target.partition("=")
     match kind.strip():
         case _ if target.startswith(("/", "(")):
@@ -40,7 +40,7 @@ def locator(target: str) -> Locator:
 
 
 def keystrokes(pieces: list[str]) -> Iterator[Press | TypeKeys]:
-    """Texts and the names of keys, in turn. As in WebDriver, a modifier is held until the end."""
+    """Converts pieces that alternate between text and key names. As in WebDriver, a modifier is held until the end."""
     held: list[Modifier] = []
     for index, piece in enumerate(pieces):
         if index % 2 == 0:

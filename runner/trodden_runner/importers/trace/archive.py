@@ -12,10 +12,10 @@ from typing import Any
 from pydantic import ConfigDict
 from pydantic.dataclasses import dataclass
 
+from trodden_runner.importers.reading import TRACE_REMEDY
 from trodden_taskgraph import limits
 from trodden_taskgraph.errors import BadInput
 
-REMEDY = "Run the test with `--trace on`, and give the trace.zip that it writes."
 OLDEST, NEWEST = 6, 10  # the versions of the trace format
 
 _CHECKED = ConfigDict(validate_assignment=True)  # a trace may hold anything anywhere
@@ -23,7 +23,7 @@ _CHECKED = ConfigDict(validate_assignment=True)  # a trace may hold anything any
 
 @dataclass(config=_CHECKED)
 class Call:
-    """Of the library or the test runner. An event has the class "event"."""
+    """A call of the Playwright library or its test runner. An event is a call whose `kind` is "event"."""
 
     kind: str
     method: str
@@ -32,7 +32,7 @@ class Call:
     title: str = ""
     place: str = ""
     page: str = ""
-    url: str = ""  # of that page, afterwards
+    url: str = ""  # the page's URL after the call
     result: Any = None
     failed: bool = False
 
@@ -46,7 +46,7 @@ class Trace:
     began: float = 0  # in milliseconds since 1970
     contexts: int = 0
     failed: bool = False
-    had_cookies: bool = False  # from its first request on
+    had_cookies: bool = False  # the very first request already had cookies
 
 
 def _lines(archive: zipfile.ZipFile, name: str) -> Iterator[dict[str, Any]]:
@@ -117,10 +117,10 @@ def read(path: Path) -> Trace:
     except OSError as error:
         raise BadInput(f"It cannot be read: {error.strerror or 'it is damaged'}. Check its name.") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, LookupError, TypeError, AttributeError):
-        raise BadInput(f"It is damaged, or is not a Playwright trace. {REMEDY}") from None
+        raise BadInput(f"It is damaged, or is not a Playwright trace. {TRACE_REMEDY}") from None
     if not names:
-        raise BadInput(f"This zip file holds no Playwright trace. {REMEDY}")
-    # The runner's other steps are hooks, fixtures, and the library's calls over again.
+        raise BadInput(f"This zip file holds no Playwright trace. {TRACE_REMEDY}")
+    # Keep only the test runner's assertions. Its other steps are hooks, fixtures and copies of the library's calls.
     checks = [call for key, call in runner.items() if key not in library and call.title.lower().startswith("expect")]
     once = {id(call): call for call in (*library.values(), *checks)}
     trace.calls = sorted([*trace.calls, *once.values()], key=lambda call: call.time)

@@ -11,9 +11,10 @@ from trodden_runner.importers import common
 from trodden_runner.importers import script as operations
 from trodden_runner.importers.common import literal
 from trodden_runner.importers.problems import Problems, Refusal
+from trodden_runner.importers.reading import TRACE_REMEDY
 from trodden_runner.importers.script import Answer, Instruction, Operation, Script, Wait
 from trodden_runner.importers.trace import checks, selectors
-from trodden_runner.importers.trace.archive import REMEDY, Call, Trace
+from trodden_runner.importers.trace.archive import Call, Trace
 from trodden_runner.importers.trace.checks import Got
 from trodden_taskgraph import limits
 from trodden_taskgraph.errors import BadInput
@@ -24,14 +25,14 @@ from trodden_taskgraph.text import template
 
 MOVES = {"goBack": "back", "goForward": "forward", "reload": "reload"}
 # These change nothing that a later step could depend on.
-IDLE = frozenset({
+IGNORED = frozenset({
     "newPage", "newContext", "close", "dispose", "screenshot", "bringToFront", "mouseWheel", "scrollIntoViewIfNeeded",
     "highlight", "content", "storageState", "cookies", "saveAs", "pathAfterFinished", "failure", "updateSubscription",
     "response", "body", "rawResponseHeaders", "rawRequestHeaders", "querySelector", "querySelectorAll", "innerHTML",
     "setDefaultTimeoutNoReply", "setDefaultNavigationTimeoutNoReply", "ariaSnapshot", "boundingBox",
     "fetchResponseBody", "disposeAPIResponse", "tracingGroup", "tracingGroupEnd",
 })  # fmt: skip
-WHY_NOT = {
+UNSUPPORTED = {
     "evaluate|evalOn|waitForFunction|InitScript|addScriptTag|dispatchEvent|setContent": (
         "it runs JavaScript, which a task never does. Do it as a person would, or leave this test in Playwright."
     ),
@@ -40,7 +41,7 @@ WHY_NOT = {
     "mouse|touch|tap": "it works the pointer by coordinates or touch. Click, hover over or drag an element instead.",
     "ookies": "it changes cookies. Give them with --storage-state instead.",
 }
-SHORTEST_CARRIED = 4  # a shorter value that was read turns up later by chance
+SHORTEST_CARRIED = 4  # a shorter value that was read could reappear by chance
 DAY_MS = 86_400_000
 
 
@@ -51,10 +52,10 @@ class _Reader:
         self._base, self._origin = trace.base_url, ""
         self._tabs: dict[str, int] = {}
         self._tab, self._url, self._where = 0, "", ""
-        self._got: list[tuple[Got, int]] = []  # since the last act, each with its tab
-        self._unasserted: list[tuple[Got, Instruction, int]] = []  # with where a read would stand
-        self._dialog = ""  # the message of the one that is open
-        self._asserted = False  # that message
+        self._values: list[tuple[Got, int]] = []  # values read since the last interaction, each with its tab
+        self._unasserted: list[tuple[Got, Instruction, int]] = []  # each with its read step and that step's position
+        self._dialog = ""  # the message of the open dialog
+        self._asserted = False  # whether the test has asserted that message
 
     def take(self, call: Call, where: str) -> None:
         self._where, self._url = where, call.url or self._url
@@ -68,42 +69,42 @@ class _Reader:
             self._answer(call)
         elif call.method == "expect":
             self._assert(checks.of_locator(call, self._origin))
-        elif not (self._on_page(call) or self._on_element(call) or call.method in IDLE):
-            why = next((text for words, text in WHY_NOT.items() if re.search(words, call.method)), "")
+        elif not (self._on_page(call) or self._on_element(call) or call.method in IGNORED):
+            why = next((text for words, text in UNSUPPORTED.items() if re.search(words, call.method)), "")
             raise Refusal(why or f"a task has nothing like `{call.kind}.{call.method}`. Do it through a locator.")
 
     def _add(self, operation: Operation, locator: Locator = ()) -> None:
         instruction = Instruction(self._where, operation, (locator,) if locator else (), self._tab)
-        if common.acts(instruction):
+        if common.interacts(instruction):
             # `if (await banner.isVisible()) await banner.click()`
-            optional = any(got == Got("visible", locator, True) for got, _ in self._got)
-            instruction, self._got = replace(instruction, optional=optional), []
+            optional = any(got == Got("visible", locator, True) for got, _ in self._values)
+            instruction, self._values = replace(instruction, optional=optional), []
         self.instructions.append(instruction)
 
     def _assert(self, found: list[actions.Assert]) -> None:
         for check in found:
             self._add(check)
 
-    def _amend(self, **changes: Any) -> None:
-        index = common.last_act(self.instructions)
-        self.instructions[index] = replace(self.instructions[index], **changes)
-
     def _event(self, name: str, params: dict[str, Any]) -> None:
         if name == "page":
             tab = self._tabs.setdefault(params["pageId"], len(self._tabs))
             if params.get("openerPageId"):
-                self._amend(opens_tab=tab)
+                common.amend_last_interaction(self.instructions, opens_tab=tab)
         elif name == "download":
-            self._amend(download=True)
+            common.amend_last_interaction(self.instructions, download=True)
         elif name == "dialog":
             self._dialog = params["message"]
         elif self.instructions and self.instructions[-1].operation == common.CLOSE_TAB:
             self.instructions[-1] = replace(self.instructions[-1], tab=self._tabs.get(params["pageId"], self._tab))
 
     def _answer(self, call: Call) -> None:
-        text, earlier = call.params.get("promptText"), self.instructions[common.last_act(self.instructions)].answers
+        text, earlier = (
+            call.params.get("promptText"),
+            self.instructions[common.last_interaction(self.instructions)].answers,
+        )
         message = literal(self._dialog) if self._asserted else None
-        self._amend(answers=(*earlier, Answer(call.method == "accept", text and literal(text), message)))
+        answer = Answer(call.method == "accept", text and literal(text), message)
+        common.amend_last_interaction(self.instructions, answers=(*earlier, answer))
         self._dialog, self._asserted = "", False
 
     def _expect_value(self, call: Call) -> None:
@@ -112,11 +113,11 @@ class _Reader:
         if self._dialog and checks.of_value(call, Got("title", (), self._dialog)):
             self._asserted = True
             return
-        for got, tab in reversed(self._got):
+        for got, tab in reversed(self._values):
             if found := checks.of_value(call, got):
                 self._tab = tab
                 self._unasserted = [one for one in self._unasserted if one[0] is not got]
-                self._got = [one for one in self._got if one[0] is not got or not isinstance(got.value, bool)]
+                self._values = [one for one in self._values if one[0] is not got or not isinstance(got.value, bool)]
                 self._assert(found)
                 return
         if not (found := checks.of_address(call, self._url, self._origin)):
@@ -148,43 +149,38 @@ class _Reader:
                 if self.instructions and self.instructions[-1].operation != Wait("rest"):
                     self._add(Wait("rest"))
             case "title":
-                self._got.append((Got("title", (), call.result), self._tab))
+                self._values.append((Got("title", (), call.result), self._tab))
             case "setInputFiles" if call.kind == "ElementHandle":  # of a file chooser
-                self._amend(operation=_files(params))
+                common.amend_last_interaction(self.instructions, operation=_files(params))
             case _:
                 return False
         return True
 
     def _on_element(self, call: Call) -> bool:
-        params = call.params
-        if (
-            call.kind != "Frame"
-            or call.method in IDLE
-            or not (written := params.get("selector") or params.get("source"))
-        ):
+        params, written = call.params, call.params.get("selector") or call.params.get("source")
+        if call.kind != "Frame" or call.method in IGNORED or not written:
             return False
         locator = selectors.parse(written)
         if not params.get("strict") and call.method not in ("queryCount", "evalOnSelectorAll"):
             locator = common.nth(locator, 0)
         if got := Got.by(call, locator):
-            self._got.append((got, self._tab))
+            self._values.append((got, self._tab))
             if got.what in ("text", "value", "attribute") and len((got.value or "").strip()) >= SHORTEST_CARRIED:
                 read = actions.Read(do="read", output="value", attribute=got.attribute)
-                self._unasserted.append(
-                    (got, Instruction(self._where, read, (locator,), self._tab), len(self.instructions))
-                )
-        elif operation := _deed(call.method, params):
+                instruction = Instruction(self._where, read, (locator,), self._tab)
+                self._unasserted.append((got, instruction, len(self.instructions)))
+        elif operation := _operation(call.method, params):
             self._add(operation, locator)
         else:
             return False
         return True
 
     def carry_values(self) -> None:
-        """What the test read and then used, such as an order's number, will be another next time."""
+        """Adds a read step for each value that the test read and used later, such as an order number, which varies."""
         for number, (got, read, index) in reversed(list(enumerate(self._unasserted, 1))):
             name, value = f"read_{number}", re.escape(got.value.strip())
             mark = partial(template.mark, pattern=re.compile(rf"(?<!\w){value}(?!\w)"), name=name)
-            later = [operations.retold(one, mark) for one in self.instructions[index:]]
+            later = [operations.map_templates(one, mark) for one in self.instructions[index:]]
             if later != self.instructions[index:] and isinstance(read.operation, actions.Read):
                 self.instructions[index:] = [replace(read, operation=read.operation.replace(output=name)), *later]
 
@@ -195,7 +191,7 @@ def _files(params: dict[str, Any]) -> operations.SetFiles:
     return operations.SetFiles(tuple(map(literal, params["localPaths"])))
 
 
-def _deed(method: str, params: dict[str, Any]) -> Operation | None:
+def _operation(method: str, params: dict[str, Any]) -> Operation | None:
     match method:
         case "click" | "dblclick" if params.get("trial"):
             return Wait("visible")
@@ -232,8 +228,8 @@ def _deed(method: str, params: dict[str, Any]) -> Operation | None:
 
 
 def _final_waits_checked(instructions: list[Instruction]) -> list[Instruction]:
-    """A wait with no step after it is there to check something."""
-    last = common.last_act(instructions)
+    """Turns the waits for elements after the last interaction into assertions, since they are there as checks."""
+    last = common.last_interaction(instructions)
     return [
         replace(one, operation=checks.of_state(one.operation.until, one.locators[0]), locators=())
         if index > last and isinstance(one.operation, Wait) and one.locators
@@ -243,19 +239,19 @@ def _final_waits_checked(instructions: list[Instruction]) -> list[Instruction]:
 
 
 def _unique(instructions: list[Instruction], began: float) -> tuple[list[Instruction], dict[str, str]]:
-    """`Date.now()` in a name is there to make it new in each run."""
+    """Turns typed timestamps into fresh values: a test puts `Date.now()` in a name to make it unique in each run."""
     typed = (one.operation for one in instructions if isinstance(one.operation, actions.Fill | operations.TypeKeys))
     stamps = (stamp for operation in typed for stamp in re.findall(r"(?<!\d)\d{13}(?!\d)", str(operation)))
     patterns: dict[str, str] = {}
     for stamp in dict.fromkeys(one for one in stamps if abs(int(one) - began) < DAY_MS):
         patterns[name := template.fresh_name("unique", patterns)] = "<timestamp>"
         mark = partial(template.mark, pattern=re.compile(stamp), name=name)
-        instructions = [operations.retold(one, mark) for one in instructions]
+        instructions = [operations.map_templates(one, mark) for one in instructions]
     return instructions, patterns
 
 
 def parse_trace(trace: Trace) -> Script:
-    """Raises `BadInput`, naming every call that cannot be imported."""
+    """Converts a trace to a script. Raises `BadInput` with a list of every call that cannot be imported."""
     if trace.failed:
         raise BadInput("Its test failed, and a task is taught from a run that works. Mend the test, and run it again.")
     if trace.contexts > 1:
@@ -263,7 +259,7 @@ def parse_trace(trace: Trace) -> Script:
             "Its test uses several browser contexts, and a task has one. Split it, or leave it in Playwright."
         )
     problems, reader = Problems("trace", "call"), _Reader(trace)
-    # A call that failed in a test that passed was caught, or was tried again.
+    # The test passed, so a call that failed was caught or retried, and can be left out.
     for number, call in enumerate((one for one in trace.calls if not one.failed), 1):
         problems.places[number] = where = call.place or f"call {number}"
         with problems.at(number):
@@ -281,7 +277,7 @@ def parse_trace(trace: Trace) -> Script:
     problems.raise_any()
     reader.carry_values()
     instructions = list(common.without_final_closes(reader.instructions))
-    if not any(map(common.acts, instructions)):
-        raise BadInput(f"Its test does nothing in a browser. {REMEDY}")
+    if not any(map(common.interacts, instructions)):
+        raise BadInput(f"Its test does nothing in a browser. {TRACE_REMEDY}")
     instructions, patterns = _unique(_final_waits_checked(instructions), trace.began)
     return Script(tuple(instructions), fresh=patterns, viewport=reader.viewport)

@@ -1,4 +1,4 @@
-"""A trace's assertions. One that cannot be kept exactly is refused, since leaving it out would hide a regression."""
+"""Converts a trace's assertions. One that cannot be kept exactly is refused: dropping it could hide a regression."""
 
 import math
 import re
@@ -32,7 +32,7 @@ def _check(that: str, locator: Locator, **more: Any) -> Assert:
 
 
 def of_state(state: str, locator: Locator) -> Assert:
-    """For a wait, which Playwright gives 30 seconds."""
+    """Returns the assertion that replaces a wait, with the 30 seconds that Playwright gives a wait."""
     return _check(state, locator, seconds=30)
 
 
@@ -48,12 +48,9 @@ def _expected(one: dict[str, Any]) -> Text:
 
 
 def _address(text: Text, origin: str) -> Text:
-    """On the main site it is a path, so that the test can run on another installation."""
-    return (
-        text.replace(text=text.text.removeprefix(origin))
-        if not text.regex and text.text.startswith(f"{origin}/")
-        else text
-    )
+    """Makes a URL on the main site a path, so that the test can run on another installation."""
+    on_site = not text.regex and text.text.startswith(f"{origin}/")
+    return text.replace(text=text.text.removeprefix(origin)) if on_site else text
 
 
 def _of_expression(params: dict[str, Any], locator: Locator, origin: str) -> list[Assert]:
@@ -104,7 +101,7 @@ def of_locator(call: Call, origin: str) -> list[Assert]:
 
 @dataclass(frozen=True)
 class Got:
-    """What a test has read from the page."""
+    """A value that the test read from the page."""
 
     what: str
     locator: Locator
@@ -123,7 +120,7 @@ class Got:
 
 
 def matcher_of(call: Call) -> tuple[str, bool]:
-    """Its name, and whether it is negated."""
+    """Returns the name of the call's matcher, such as `toBe`, and whether it is negated."""
     name = re.search(r"\bto[A-Z]\w*", call.title)
     return name[0] if name else "", re.search(r"\bnot\b", call.title) is not None
 
@@ -145,7 +142,7 @@ def _about_text(got: Got, matcher: str, no: bool, said: str) -> list[Assert]:
 
 
 def of_value(call: Call, got: Got) -> list[Assert]:
-    """`expect(value)` leaves only a sketch of what it expected. It is about `got` only if it is true of that."""
+    """Converts `expect(value)` if it holds for this value. The trace does not say which value was checked."""
     return as_rendered(_of_value(call, got)) if got.rendered else _of_value(call, got)
 
 
@@ -172,6 +169,6 @@ def _of_value(call: Call, got: Got) -> list[Assert]:
 
 
 def of_address(call: Call, url: str, origin: str) -> list[Assert]:
-    """`page.url()` leaves no call. That some text is not in the address says nothing, since most text is not."""
+    """Converts an `expect` on `page.url()`, which leaves no call. A negated one holds for any URL, so is left out."""
     checks = [] if matcher_of(call)[1] or not url else of_value(call, Got("url", (), url))
     return [one.replace(expected=_address(one.expected, origin)) for one in checks if one.expected]

@@ -1,4 +1,4 @@
-"""The selectors that Playwright compiles its locators into, made locators again."""
+"""Converts the selectors that Playwright compiles its locators into back to locators."""
 
 import json
 import re
@@ -36,7 +36,7 @@ def pattern(source: str, flags: str) -> Text:
 
 
 def _text(written: str, is_json: bool = True) -> tuple[Text, bool]:
-    """And whether it must match exactly."""
+    """Returns the text of a selector, and whether it must match exactly."""
     if written.startswith("/"):
         return pattern(*written[1:].rsplit("/", 1)), False
     quoted = written.rstrip("is")
@@ -103,7 +103,7 @@ def _hops(part: str, depth: int) -> Locator:
             return (Combine(by=by, other=parse(json.loads(body), depth + 1)),)
         case "chain":
             inner = parse(json.loads(body), depth + 1)
-            # The other side of those would start from the page, and not from what has been found so far.
+            # In a flat chain, those hops would apply to the whole page, and not within each match so far.
             if not any(isinstance(hop, Combine | Nth) for hop in inner):
                 return inner
         case "control" if body == "enter-frame":

@@ -1,1 +1,1 @@
-"""The experience encoder: a picture, the actions and the page's tree, in one small network."""
+"""The encoder model: one small network over a screenshot, the recent actions and the page's tree."""

@@ -1,4 +1,4 @@
-"""An example as the arrays that the network takes. Words are hashed, so there is no vocabulary to store."""
+"""Converts an example to the network's input arrays. Words are hashed, so there is no vocabulary to store."""
 
 import io
 import re
@@ -10,7 +10,7 @@ import numpy as np
 from trodden_taskgraph.store.library.experience import Example
 
 BUCKETS = 4096  # 0 is padding
-WORDS = 12  # of a line
+WORDS = 12  # per line
 ACTIONS = 8  # the goal, the steps before, and last the step itself
 NODES = 32
 SIGNS = 24
@@ -27,8 +27,8 @@ def _lines(lines: Sequence[str]) -> np.ndarray:
 
 
 def _below(lines: Sequence[str]) -> np.ndarray:
-    """For each node of an indented tree: itself, and its children."""
-    edges, parents = np.eye(NODES, dtype=np.float32), list[int]()
+    """Returns the adjacency matrix of an indented tree, in which each node is linked to itself and its children."""
+    edges, parents = np.image_encoder(NODES, dtype=np.float32), list[int]()
     for node, line in enumerate(lines):
         del parents[len(line) - len(line.lstrip(" ")) :]
         edges[parents[-1:], node] = 1
@@ -49,7 +49,7 @@ def arrays_of(example: Example) -> dict[str, np.ndarray]:
 
 
 def pixels_of(picture: bytes) -> np.ndarray:
-    """Squeezed, not cropped: a notice is often at the edge."""
+    """Scales the screenshot to the network's input without cropping, since a notice is often at the edge."""
     from PIL import Image
 
     with Image.open(io.BytesIO(picture), formats=["PNG"]) as image:

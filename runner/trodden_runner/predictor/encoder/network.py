@@ -1,4 +1,4 @@
-"""The encoder's trained part."""
+"""The part of the encoder that is trained."""
 
 import math
 from collections.abc import Set
@@ -13,7 +13,7 @@ Part = Literal["picture", "actions", "page", "signs"]
 PARTS: frozenset[Part] = frozenset(get_args(Part))
 WIDTH = 32
 LAYERS = 2  # which is also the depth of a page's tree
-FORGETTING = 0.3  # the share of words and pictures hidden in training, since another site will have others
+DROPOUT = 0.3  # dropout for words and pictures, since another site will have different ones
 
 
 class _Layer(nn.Module):
@@ -32,21 +32,21 @@ class _Layer(nn.Module):
 
 class Network(nn.Module):
     def __init__(self, sight: int, parts: Set[Part] = PARTS) -> None:
-        """`sight` is the length of the image encoder's vector. A part that is left out counts for nothing."""
+        """`sight` is the length of the image encoder's output. The parts that are not in `parts` are zeroed."""
         super().__init__()
         self.parts = parts
         self.words, self.signs = (nn.Embedding(BUCKETS, WIDTH, padding_idx=0) for _ in range(2))
         self.places = nn.Parameter(torch.zeros(ACTIONS, WIDTH))
         self.sequence, self.tree = (nn.ModuleList(_Layer() for _ in range(LAYERS)) for _ in range(2))
-        self.picture = nn.Sequential(nn.Dropout(FORGETTING), nn.Linear(sight, WIDTH))
+        self.picture = nn.Sequential(nn.Dropout(DROPOUT), nn.Linear(sight, WIDTH))
         self.join = nn.Sequential(nn.Linear(len(PARTS) * WIDTH, 2 * WIDTH), nn.GELU(), nn.Linear(2 * WIDTH, WIDTH))
         self.head = nn.Linear(WIDTH, 1)
         with torch.no_grad():
-            self.words.weight *= 0.02  # a word that training never met says next to nothing
+            self.words.weight *= 0.02  # so that a word never seen in training has almost no effect
 
     def _read(self, lines: Tensor) -> Tensor:
         if self.training:
-            lines = lines * (torch.rand(lines.shape) >= FORGETTING)
+            lines = lines * (torch.rand(lines.shape) >= DROPOUT)
         return torch.div(self.words(lines).sum(-2), (lines > 0).sum(-1, keepdim=True).clamp(min=1))
 
     def embed(

@@ -11,7 +11,7 @@ from trodden_runner.predictor.encoder.inputs import arrays_of, pixels_of
 from trodden_taskgraph.errors import ModelError
 from trodden_taskgraph.store.library.experience import Example
 
-EYE, NETWORK = "eye.onnx", "network.onnx"
+IMAGE_ENCODER, NETWORK = "eye.onnx", "network.onnx"
 
 
 def _session(path: Path) -> Any:
@@ -23,13 +23,11 @@ def _session(path: Path) -> Any:
     return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
 
-class Eye:
-    """The pretrained image encoder."""
-
+class ImageEncoder:
     def __init__(self, folder: Path) -> None:
-        self._session = _session(folder / EYE)
+        self._session = _session(folder / IMAGE_ENCODER)
 
-    def see(self, picture: bytes) -> np.ndarray:
+    def encode(self, picture: bytes) -> np.ndarray:
         if not picture:
             return np.zeros(self._session.get_outputs()[0].shape[-1], np.float32)
         return np.asarray(self._session.run(None, {"pixels": pixels_of(picture)})[0][0])
@@ -40,12 +38,12 @@ class Encoder:
         self._folder = folder
 
     @cached_property
-    def _parts(self) -> tuple[Eye, Any]:
-        return Eye(self._folder), _session(self._folder / NETWORK)
+    def _parts(self) -> tuple[ImageEncoder, Any]:
+        return ImageEncoder(self._folder), _session(self._folder / NETWORK)
 
     def risk(self, example: Example) -> float:
-        eye, network = self._parts
-        arrays = arrays_of(example) | {"sight": eye.see(example.picture)}
+        image_encoder, network = self._parts
+        arrays = arrays_of(example) | {"sight": image_encoder.encode(example.picture)}
         return float(network.run(None, {name: array[None] for name, array in arrays.items()})[0][0])
 
     async def weigh(self, example: Example) -> float:

@@ -1,4 +1,4 @@
-"""Trains the encoder: first to draw like steps together, then to tell the risk from that."""
+"""Trains the encoder: first a contrastive embedding of steps, then a linear head that gives the risk."""
 
 import logging
 import warnings
@@ -13,7 +13,7 @@ from transformers.image_processing_base import ImageProcessingMixin
 
 from trodden_runner.predictor.encoder.inputs import SIDE, arrays_of
 from trodden_runner.predictor.encoder.network import PARTS, Network, Part
-from trodden_runner.predictor.encoder.running import EYE, NETWORK, Encoder, Eye
+from trodden_runner.predictor.encoder.running import IMAGE_ENCODER, NETWORK, Encoder, ImageEncoder
 from trodden_runner.predictor.training import Track, untracked
 from trodden_taskgraph.store.library.experience import Example
 
@@ -24,11 +24,11 @@ TEMPERATURE = 0.2
 Inputs = dict[str, Tensor]
 
 
-class _Sight(nn.Module):
+class _VisionModel(nn.Module):
     def __init__(self, base: str) -> None:
         super().__init__()
         model = AutoModel.from_pretrained(base, dtype=torch.float32, attn_implementation="eager")
-        self.model = getattr(model, "vision_model", model)  # CLIP has a half for text too
+        self.model = getattr(model, "vision_model", model)  # CLIP also has a text model
         settings, _ = ImageProcessingMixin.get_image_processor_dict(base)
         self.mean, self.spread = (torch.tensor(settings[key])[:, None, None] for key in ("image_mean", "image_std"))
 
@@ -43,26 +43,28 @@ def _export(module: nn.Module, sample: Inputs, path: Path) -> None:
         torch.onnx.export(module.eval(), inputs, path, input_names=list(sample), external_data=False, verbose=False)
 
 
-def make_eye(base: str, folder: Path) -> Eye:
-    _export(_Sight(base), {"pixels": torch.zeros(1, 3, SIDE, SIDE)}, folder / EYE)
-    return Eye(folder)
+def make_eye(base: str, folder: Path) -> ImageEncoder:
+    _export(_VisionModel(base), {"pixels": torch.zeros(1, 3, SIDE, SIDE)}, folder / IMAGE_ENCODER)
+    return ImageEncoder(folder)
 
 
-def inputs_of(examples: Sequence[Example], eye: Eye, track: Track = untracked) -> Inputs:
-    sights = {picture: eye.see(picture) for picture in track(list({one.picture for one in examples}), "Looking")}
+def inputs_of(examples: Sequence[Example], image_encoder: ImageEncoder, track: Track = untracked) -> Inputs:
+    sights = {
+        picture: image_encoder.encode(picture) for picture in track(list({one.picture for one in examples}), "Looking")
+    }
     rows = [arrays_of(one) | {"sight": sights[one.picture]} for one in examples]
     return {name: torch.from_numpy(np.stack([row[name] for row in rows])) for name in rows[0]}
 
 
 def _contrast(vectors: Tensor, labels: Tensor) -> Tensor:
     """The supervised contrastive loss of Khosla and others (arXiv 2004.11362)."""
-    own = torch.eye(len(labels), dtype=torch.bool)
+    own = torch.image_encoder(len(labels), dtype=torch.bool)
     chances = (vectors @ vectors.T / TEMPERATURE).masked_fill(own, -1e4).log_softmax(-1)
     return -chances[(labels[:, None] == labels) & ~own].mean()
 
 
 def _fit_head(head: nn.Linear, vectors: Tensor, labels: Tensor) -> None:
-    """On all examples as they came, so that the risk is not the half that the batches had."""
+    """Fits the head on all examples, so that risks reflect the real label balance, not the batches' even one."""
     optimizer = torch.optim.LBFGS(head.parameters(), max_iter=100, line_search_fn="strong_wolfe")
 
     def loss() -> Tensor:
@@ -97,7 +99,7 @@ def fit(
 def train(
     examples: Sequence[Example], held_out: Sequence[Example], folder: Path, base: str, track: Track
 ) -> list[float]:
-    """Writes the model into `folder`, and returns its risks for what was held out."""
+    """Writes the model into `folder`, and returns its risks for the held-out examples."""
     inputs = inputs_of(examples, make_eye(base or BASE, folder), track)
     network = fit(inputs, [one.needed for one in examples], track)
     _export(network, {name: array[:1] for name, array in inputs.items()}, folder / NETWORK)

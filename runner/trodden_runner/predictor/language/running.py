@@ -13,15 +13,15 @@ from trodden_taskgraph.errors import BadInput, ModelError
 from trodden_taskgraph.format.site import origin_of
 from trodden_taskgraph.store.library.experience import Example
 
-# Training makes the steps that needed a person this much more common, so the likelier answer is the one to act on.
-TILT = (1 - ASK_FROM) / ASK_FROM
-SURE = 0.85  # what an answer counts for where the endpoint gives no probabilities
+# Training oversamples the steps that needed a person by this factor, so the likelier answer is the one to act on.
+OVERSAMPLING = (1 - ASK_FROM) / ASK_FROM
+SURE = 0.85  # the probability given to an answer if the endpoint returns none
 SECONDS = 60
 
 
 def risk_of(chance: float) -> float:
-    """From the model's chance of answering that it would ask."""
-    return chance / (chance + TILT * (1 - chance))
+    """Converts the model's probability of answering "ask" to a risk, undoing the oversampling."""
+    return chance / (chance + OVERSAMPLING * (1 - chance))
 
 
 @dataclass(frozen=True)

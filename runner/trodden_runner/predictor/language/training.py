@@ -1,4 +1,4 @@
-"""Fine-tunes a chat model with LoRA, and saves it whole, as safetensors that any server loads."""
+"""Fine-tunes a chat model with LoRA, and saves it merged, as safetensors that any server loads."""
 
 import random
 from collections.abc import Sequence
@@ -10,12 +10,12 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from trodden_runner.predictor.exporting import ASK, GO_ON, as_chat, question_of
-from trodden_runner.predictor.language.running import TILT, risk_of
+from trodden_runner.predictor.language.running import OVERSAMPLING, risk_of
 from trodden_runner.predictor.training import Track
 from trodden_taskgraph.store.library.experience import Example
 
 BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
-LAYERS = 10  # the top ones. No gradient need pass through the rest, which matters on a processor
+LAYERS = 10  # only the top layers are tuned, so no gradient passes through the rest, which is slow on a CPU
 RANK = 16
 BATCH = 4
 MOST_STEPS = 200
@@ -37,7 +37,7 @@ class _Chat:
         return list(self.tokenizer(text, add_special_tokens=False)["input_ids"])
 
     def _logits(self, example: Example, said: list[int]) -> Any:
-        """For each token of `said`, and for the one after."""
+        """Returns the logits for each token of `said`, and for the token after it."""
         turns = as_chat(example)["messages"][:-1]
         asked = self._ids(self.tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=True))
         return self.model(torch.tensor([asked + said]), logits_to_keep=len(said) + 1, use_cache=False).logits[0]
@@ -56,10 +56,10 @@ class _Chat:
 def train(
     examples: Sequence[Example], held_out: Sequence[Example], folder: Path, base: str, track: Track
 ) -> list[float]:
-    """Writes the model into `folder`, and returns its risks for what was held out."""
+    """Writes the model into `folder`, and returns its risks for the held-out examples."""
     torch.manual_seed(0)
     chat, steps = _Chat(base or BASE), min(len(examples), MOST_STEPS)
-    weights = [TILT if one.needed else 1 for one in examples]
+    weights = [OVERSAMPLING if one.needed else 1 for one in examples]
     drawn = random.Random(0).choices(examples, weights, k=steps * BATCH)
     trained = [one for one in chat.model.parameters() if one.requires_grad]
     optimizer = torch.optim.AdamW(trained, lr=RATE)

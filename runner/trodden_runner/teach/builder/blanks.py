@@ -1,4 +1,4 @@
-"""A value that the user names for a field which the teaching left alone becomes a step too, for later runs to fill."""
+"""Adds a step for each field that the user gave a value for but did not touch, so that later runs can fill it."""
 
 import json
 from collections.abc import Mapping
@@ -12,8 +12,8 @@ from trodden_taskgraph.snapshot import Capture, LiveElement
 from trodden_taskgraph.values.typed import yes_or_no
 
 
-def _as_it_is(field: LiveElement, text: str) -> Action | None:
-    """The action that would leave the field as it is, if the value says how it is."""
+def _unchanging_action(field: LiveElement, text: str) -> Action | None:
+    """Returns the action that would leave the field unchanged, or None if `text` is not the field's current value."""
     if field.role in TICKED:
         on = field.state == "on"
         return Tick(do="tick", on=on) if (yes_or_no(text) if text else False) == on else None
@@ -24,37 +24,38 @@ def _as_it_is(field: LiveElement, text: str) -> Action | None:
 
 
 def add_blanks(demonstration: Demonstration, named: Mapping[str, str]) -> None:
-    entries = [act for act in demonstration.acts if isinstance(act.action, INPUTS) and act.element]
+    entries = [
+        recorded for recorded in demonstration.actions if isinstance(recorded.action, INPUTS) and recorded.element
+    ]
     values = [Value(name, text) for name, text in named.items()]
-    values = [one for one in values if not any(act.element and is_named_for(one, act.element) for act in entries)]
-    entered = {act.element.ref for act in entries if act.element}
-    for sender in [act for act in demonstration.acts if act.element and any(one.is_write for one in act.exchanges)]:
+    values = [
+        one
+        for one in values
+        if not any(recorded.element and is_named_for(one, recorded.element) for recorded in entries)
+    ]
+    entered = {recorded.element.ref for recorded in entries if recorded.element}
+    for sender in [recorded for recorded in demonstration.actions if recorded.element and recorded.writes]:
         assert sender.element
         for field in form_mates(sender.snapshot, sender.element):
             name = field.attributes.get("name")
             usable = name and field.role in FIELDS and not (field.readonly or field.disabled or field.ref in entered)
             value = next((one for one in values if usable and is_named_for(one, field)), None)
-            if value and (action := _as_it_is(field, value.text)):
+            if value and (action := _unchanging_action(field, value.text)):
                 values.remove(value)
                 selector = f"{field.tag}[name={json.dumps(name, ensure_ascii=False)}]"
                 capture = Capture(ref=field.ref, selector=selector, aria_name=field.name, snapshot=sender.snapshot)
-                demonstration.acts.insert(
-                    demonstration.acts.index(sender), RecordedAction(action, capture, sender.tab, sender.at)
-                )
+                added = RecordedAction(action, capture, sender.tab, sender.at)
+                demonstration.actions.insert(demonstration.actions.index(sender), added)
 
 
 def join_groups(demonstration: Demonstration, named: Mapping[str, str]) -> None:
-    """Several ticks in one named group of checkboxes are one answer."""
+    """Merges several ticks in one group of checkboxes into one step, if the user named a parameter for the group."""
     seen = set[tuple[str, str]]()
-    for act in list(demonstration.acts):
-        field = act.element
-        if (
-            isinstance(act.action, Tick)
-            and field
-            and field.role == "checkbox"
-            and (name := field.attributes.get("name"))
-        ):
-            if (field.document, name) in seen and not any(one.is_write for one in act.exchanges):
-                demonstration.acts.remove(act)
-            elif any(is_named_for(Value(one, text), field.replace(name="", label="")) for one, text in named.items()):
-                seen.add((field.document, name))
+    for recorded in list(demonstration.actions):
+        field, name = recorded.element, recorded.element and recorded.element.attributes.get("name")
+        if not (isinstance(recorded.action, Tick) and field and field.role == "checkbox" and name):
+            continue
+        if (field.document, name) in seen and not recorded.writes:
+            demonstration.actions.remove(recorded)
+        elif any(is_named_for(Value(one, text), field.replace(name="", label="")) for one, text in named.items()):
+            seen.add((field.document, name))

@@ -1,4 +1,4 @@
-"""Makes a version out of a lesson."""
+"""Builds a draft of a task from a demonstration."""
 
 import json
 from collections.abc import Collection, Mapping
@@ -43,21 +43,17 @@ MOST_SAFE_WRITES = 50
 class Builder:
     def __init__(self, demonstration: Demonstration, naming: Naming, site: Site) -> None:
         self._demonstration, self._naming, self._site = demonstration, naming, site
-        self._sightings = ValueOccurrences(demonstration.acts, self._naming.values.values())
+        self._occurrences = ValueOccurrences(demonstration.actions, self._naming.values.values())
         self._effects = judge_effects(demonstration)
         self._refused = expected_refusals(demonstration, [value.text for value in naming.values.values()])
         self._typed: dict[str, str] = {}
         self._slots: dict[str, set[str]] = {}  # where each parameter was typed or sent
 
     def build(self) -> Draft:
-        acts = self._demonstration.acts
-        body = tuple(self._node(index, act) for index, act in enumerate(acts))
-        sessions = [node.step.request for node in body if node.step.effect == "session" and node.step.request]
-        commits = {
-            (one.method, one.slot, one.path)
-            for node in body
-            if (one := node.step.request) and node.step.effect == "commit"
-        }
+        body = tuple(self._node(index, recorded) for index, recorded in enumerate(self._demonstration.actions))
+        sent = [(node.step.effect, node.step.request) for node in body if node.step.request]
+        sessions = [one for effect, one in sent if effect == "session"]
+        commits = {(one.method, one.slot, one.path) for effect, one in sent if effect == "commit"}
         safe = [
             one.replace(fields=(), carries=())
             for one in (*self._background(), *sessions)
@@ -72,13 +68,10 @@ class Builder:
         version = version.replace(outcome=self._outcome(version.decisive))
         used = set().union(*map(names_needed, body))
         values = [value for value in self._naming.values.values() if value.name in used and value.kind != "output"]
-        version = edits.checked(
-            version.replace(site=self._site.origins, parameters=tuple(map(self._parameter, values)))
-        )
-        if any(
-            len(self._naming.values[name].text) >= SHORT + 4
-            for name in self._sightings.redactor.found_in(json.dumps(version.data(), ensure_ascii=False))
-        ):
+        version = version.replace(site=self._site.origins, parameters=tuple(map(self._parameter, values)))
+        version = edits.checked(version)
+        leaked = self._occurrences.redactor.found_in(json.dumps(version.data(), ensure_ascii=False))
+        if any(len(self._naming.values[name].text) >= SHORT + 4 for name in leaked):
             raise TroddenError("A secret could not be kept out of the task, so nothing was stored. Please report this.")
         return Draft.of(version, {value.name: value.text for value in values})
 
@@ -90,87 +83,80 @@ class Builder:
         return typed.learn(parameter, value.text, next(iter(value.fields), None), self._demonstration.end.language)
 
     def _background(self) -> list[RequestShape]:
-        marker = self._sightings.marker(len(self._demonstration.acts))
-        # A tracker's origin is no part of the task; its requests need no permission outside a repair.
-        writes = (
-            one
-            for judged in self._effects.values()
-            for one in judged.background
-            if one.is_document or self._site.slot_of(one.url)
-        )
-        return [shape_of(one, self._site, marker, {}) for one in writes]
+        marker = self._occurrences.marker(len(self._demonstration.actions))
+        writes = (one for judged in self._effects.values() for one in judged.background)
+        # A tracker's origin is not added to the task: its requests need no permission, except during a repair.
+        own = (one for one in writes if one.is_document or self._site.slot_of(one.url))
+        return [shape_of(one, self._site, marker, {}) for one in own]
 
     def _outcome(self, decisive: int) -> Outcome:
-        act = self._demonstration.acts[decisive]
-        if act.by_person or act.downloads or act.action.do == "open" or act in self._refused:
+        recorded = self._demonstration.actions[decisive]
+        if recorded.by_person or recorded.downloads or recorded.action.do == "open" or recorded in self._refused:
             return Outcome()
-        return outcome.learn(act.snapshot, self._demonstration.result_of(act), self._sightings.marker(decisive + 1))
+        return outcome.learn(
+            recorded.snapshot, self._demonstration.result_of(recorded), self._occurrences.marker(decisive + 1)
+        )
 
     def _page(self, url: str, marker: Marker) -> Page:
         if not origin_of(url):
             return Page(url="/")
         return Page(slot=self._site.admit(url), url=marker.address(local_part(url)))
 
-    def _aim(self, index: int, act: RecordedAction, capture: Capture, marker: Marker) -> tuple[Meaning, Target]:
-        picks, reading = self._sightings.picks(index, act, capture.element), isinstance(act.action, actions.Read)
+    def _target(self, index: int, recorded: RecordedAction, capture: Capture, marker: Marker) -> tuple[Meaning, Target]:
+        picks, reading = (
+            self._occurrences.picks(index, recorded, capture.element),
+            isinstance(recorded.action, actions.Read),
+        )
         meaning = meaning_of(capture.snapshot, capture.element, marker, picks, reading)
         return meaning, target_of(capture, meaning, marker, picks, reading)
 
-    def _node(self, index: int, act: RecordedAction) -> StepNode:
-        marker, judged, snapshot = self._sightings.marker(index), self._effects[act], act.snapshot
-        page = self._page(act.url or snapshot.url, marker)
-        meaning, target = self._aim(index, act, act.capture, marker) if act.capture else (None, None)
-        onto = self._aim(index, act, act.onto, marker) if act.onto else None
-        action = self._action(act, page, marker, onto and onto[0])
-        if (
-            meaning
-            and isinstance(action, actions.Tick)
-            and action.answer
-            and act.element
-            and act.element.role == "radio"
-        ):
-            meaning = (
-                meaning.replace(row=()) if not names_in(meaning.row) and "name" in act.element.attributes else meaning
-            )
+    def _node(self, index: int, recorded: RecordedAction) -> StepNode:
+        marker, judged, snapshot = self._occurrences.marker(index), self._effects[recorded], recorded.snapshot
+        page = self._page(recorded.url or snapshot.url, marker)
+        meaning, target = self._target(index, recorded, recorded.capture, marker) if recorded.capture else (None, None)
+        onto = self._target(index, recorded, recorded.onto, marker) if recorded.onto else None
+        action = self._action(recorded, page, marker, onto and onto[0])
+        radio = recorded.element if recorded.element and recorded.element.role == "radio" else None
+        answers_group = isinstance(action, actions.Tick) and action.answer and radio and "name" in radio.attributes
+        if meaning and answers_group and not names_in(meaning.row):
+            meaning = meaning.replace(row=())  # the parameter picks the radio button, so its taught row must not
         step = Step.model_construct(
             action=action,
             target=meaning,
             effect=judged.effect,
-            request=self._request(index, act, judged),
-            dialogs=self._dialogs(act, marker),
-            download=self._naming.outputs[act] if act.downloads else None,
-            file_type=type_of(act.file_name),
-            tab=act.tab,
-            opens_tab=act.opens_tab,
-            optional=act.optional or _answers_banner(act, judged),
-            by_person=act.by_person,
-            refused=act in self._refused,
+            request=self._request(index, recorded, judged),
+            dialogs=self._dialogs(recorded, marker),
+            download=self._naming.outputs[recorded] if recorded.downloads else None,
+            file_type=type_of(recorded.file_name),
+            tab=recorded.tab,
+            opens_tab=recorded.opens_tab,
+            optional=recorded.optional or _answers_banner(recorded, judged),
+            by_person=recorded.by_person,
+            refused=recorded in self._refused,
         )
         for name in names_in((action, step.dialogs)):
             self._slots.setdefault(name, set()).add(page.slot)
-        self._note_recipients(act)
-        after = self._demonstration.after(act)
+        self._note_recipients(recorded)
+        after, options = self._demonstration.after(recorded), recorded.element.options if recorded.element else ()
         variant = Variant(
             page=page,
             target=target,
-            tree=prune(after if act.url else snapshot, act.element, marker),
-            option=self._option(act, marker),
+            tree=prune(after if recorded.url else snapshot, recorded.element, marker),
+            option=self._option(recorded, marker),
             onto=onto and onto[1],
-            choices=tuple(
-                (marker.label(one.label), marker.label(one.value))
-                for one in (act.element.options if act.element else ())
-            )[:MOST_CHOICES],
-            items=marker.label(act.capture.items) if act.capture else "",
-            column=marker.label(act.capture.column) if act.capture else "",
-            keystrokes=act.keystrokes,
+            choices=tuple((marker.label(one.label), marker.label(one.value)) for one in options)[:MOST_CHOICES],
+            items=marker.label(recorded.capture.items) if recorded.capture else "",
+            column=marker.label(recorded.capture.column) if recorded.capture else "",
+            keystrokes=recorded.keystrokes,
             consumed=later_pages.is_consumed(self._demonstration, index, self._effects),
-            settle=act.settle or later_pages.awaits_suggestions(self._demonstration, index),
+            settle=recorded.settle or later_pages.awaits_suggestions(self._demonstration, index),
             reveals=later_pages.reveals(self._demonstration, index),
         )
         return StepNode.model_construct(node="step", step=step, variants=(variant,))
 
-    def _action(self, act: RecordedAction, page: Page, marker: Marker, onto: Meaning | None) -> actions.Action:
-        action, templates = act.action, self._naming.templates[act]
+    def _action(self, recorded: RecordedAction, page: Page, marker: Marker, onto: Meaning | None) -> actions.Action:
+        """Returns the action with references in place of its values. An action with no case here is kept as it is."""
+        action, templates = recorded.action, self._naming.templates[recorded]
         match action:
             case actions.Open():
                 return action.replace(page=page)
@@ -182,11 +168,11 @@ class Builder:
             case actions.Tick():
                 return action.replace(answer=templates[0])
             case actions.Upload():
-                return action.replace(files=tuple(map(template.sole_name, templates[: len(act.files)])))
+                return action.replace(files=tuple(map(template.sole_name, templates[: len(recorded.files)])))
             case actions.Drag():
                 return action.replace(onto=onto)
             case actions.Read():
-                return action.replace(output=self._naming.outputs[act])
+                return action.replace(output=self._naming.outputs[recorded])
             case actions.Press():
                 return action.replace(key=template.escape(action.key))
             case actions.Assert():
@@ -194,7 +180,7 @@ class Builder:
         return action
 
     def _assertion(self, check: actions.Assert, marker: Marker) -> actions.Assert:
-        """An assertion that names a taught value follows that parameter. What was read must stay as it was written."""
+        """Replaces taught values in an assertion with their parameters. Text that equals an output stays literal."""
         read = set(self._naming.outputs.values())
         marker = replace(
             marker,
@@ -202,49 +188,48 @@ class Builder:
             addressed={name: text for name, text in marker.addressed.items() if name not in read},
         )
 
-        def retold(source: str, mark: Any) -> str:
+        def marked(source: str, mark: Any) -> str:
             return "".join(
                 mark(literal) + (template.reference(name) if name else "") for literal, name in template.parts(source)
             )
 
         def text(one: Text | None) -> Text | None:
-            return one and one.replace(text=retold(one.text, marker.label if one.regex else marker.content))
+            return one and one.replace(text=marked(one.text, marker.label if one.regex else marker.content))
 
         expected = text(check.expected)
         if check.that == "url" and check.expected and not check.expected.regex:
             url = check.expected.text
             local = local_part(url) if self._site.slot_of(url) == "main" else url
-            expected = Text(text=retold(local, marker.address))
+            expected = Text(text=marked(local, marker.address))
         hops = tuple(
-            hop.replace(selector=retold(hop.selector, marker.label)) if isinstance(hop, BySelector)
+            hop.replace(selector=marked(hop.selector, marker.label)) if isinstance(hop, BySelector)
             else hop.replace(**{key: text(value) for key, value in vars(hop).items() if isinstance(value, Text)})
             for hop in check.locator
         )  # fmt: skip
         return check.replace(expected=expected, locator=hops)
 
-    def _request(self, index: int, act: RecordedAction, judged: Judgement) -> RequestShape | None:
+    def _request(self, index: int, recorded: RecordedAction, judged: Judgement) -> RequestShape | None:
         if judged.request is None:
             return None
-        shape = shape_of(judged.request, self._site, self._sightings.marker(index + 1), self._typed)
+        shape = shape_of(judged.request, self._site, self._occurrences.marker(index + 1), self._typed)
         self._typed = {}
         return shape
 
-    def _note_recipients(self, act: RecordedAction) -> None:
-        """A log-in may send its secret to another origin than its page's; the task then says so."""
+    def _note_recipients(self, recorded: RecordedAction) -> None:
+        """Binds each secret to the origins that it was sent to: a log-in may post to another origin than its page's."""
         for value in self._naming.values.values():
-            for exchange in act.exchanges if value.kind == "secret" else ():
-                request = self._effects[act].request
+            for exchange in recorded.exchanges if value.kind == "secret" else ():
+                request = self._effects[recorded].request
                 own = exchange is request or exchange.is_document or "authorization" in map(str.lower, exchange.headers)
                 sent = (*(text for _, text in fields_of(exchange)), *exchange.headers.values())
-                if own and any(
-                    value.text == text or (len(value.text) >= SHORT and value.text in text) for text in sent
-                ):
+                long_enough = len(value.text) >= SHORT
+                if own and any(value.text == text or (long_enough and value.text in text) for text in sent):
                     self._slots.setdefault(value.name, set()).add(self._site.admit(exchange.url))
 
-    def _dialogs(self, act: RecordedAction, marker: Marker) -> tuple[Dialog, ...]:
-        answered = [prompt for prompt in act.dialogs if prompt.text]
-        texts = iter(self._naming.templates[act][-len(answered) :] if answered else ())
-        exact = {place for place, message in enumerate(act.asserted) if message is not None}
+    def _dialogs(self, recorded: RecordedAction, marker: Marker) -> tuple[Dialog, ...]:
+        answered = [prompt for prompt in recorded.dialogs if prompt.text]
+        texts = iter(self._naming.templates[recorded][-len(answered) :] if answered else ())
+        exact = {place for place, message in enumerate(recorded.asserted) if message is not None}
         return tuple(
             Dialog(
                 kind=cast(Any, one.kind),
@@ -253,23 +238,23 @@ class Builder:
                 accept=one.accepted,
                 text=next(texts) if one.text else None,
             )
-            for place, one in enumerate(act.dialogs[:10])
+            for place, one in enumerate(recorded.dialogs[:10])
         )
 
-    def _option(self, act: RecordedAction, marker: Marker) -> Target | None:
-        if act.option is None:
+    def _option(self, recorded: RecordedAction, marker: Marker) -> Target | None:
+        if recorded.option is None:
             return None
-        names = template.names(self._naming.templates[act][0])
+        names = template.names(self._naming.templates[recorded][0])
         picks = {name: self._naming.values[name].text for name in names}
-        return target_of(act.option, Meaning(role=act.option.element.role), marker, picks)
+        return target_of(recorded.option, Meaning(role=recorded.option.element.role), marker, picks)
 
 
-def _answers_banner(act: RecordedAction, judged: Judgement) -> bool:
-    """A cookie banner is not there every time."""
-    element = act.element
-    if element is None or not element.layer or act.action.do != "click" or judged.effect == "commit":
+def _answers_banner(recorded: RecordedAction, judged: Judgement) -> bool:
+    """Whether the click dismisses a cookie banner. Such a step is optional, since the banner does not always appear."""
+    element = recorded.element
+    if element is None or not element.layer or recorded.action.do != "click" or judged.effect == "commit":
         return False
-    return any("cookie" in note.text.lower() for note in act.snapshot.notes if note.layer == element.layer)
+    return any("cookie" in note.text.lower() for note in recorded.snapshot.notes if note.layer == element.layer)
 
 
 def _entered_in(draft: Draft, named: Mapping[str, str]) -> list[Value]:
@@ -277,21 +262,19 @@ def _entered_in(draft: Draft, named: Mapping[str, str]) -> list[Value]:
     values = [
         Value(one.name, texts.get(one.name, ""), one.kind, one.name in named, -1) for one in draft.version.parameters
     ]
-    # An output's value belongs to a run. Only its name is taken.
+    # An output's value belongs to one run, so only its name is reserved.
     return [*values, *(Value(name, "", "output", entered=-1) for name in draft.version.outputs)]
 
 
 def build(
     demonstration: Demonstration, named: Mapping[str, str], secrets: Collection[str] = (), before: Draft | None = None
 ) -> Draft:
-    """With `before`, the lesson goes on from that draft's last step."""
+    """Builds a draft from the demonstration. With `before`, the new steps are appended to that draft."""
     fold(demonstration)
     join_groups(demonstration, named)
     add_blanks(demonstration, named)
-    if len(demonstration.acts) > limits.STEPS:
-        raise BadInput(
-            f"The task has {len(demonstration.acts)} steps; the limit is {limits.STEPS}. Teach it as several tasks."
-        )
-    naming = Naming(demonstration.acts, named, secrets, _entered_in(before, named) if before else ())
+    if (count := len(demonstration.actions)) > limits.STEPS:
+        raise BadInput(f"The task has {count} steps; the limit is {limits.STEPS}. Teach it as several tasks.")
+    naming = Naming(demonstration.actions, named, secrets, _entered_in(before, named) if before else ())
     draft = Builder(demonstration, naming, Site(dict(before.version.site) if before else {})).build()
     return Draft.of(compose.joined(before.version, draft.version), before.values | draft.values) if before else draft

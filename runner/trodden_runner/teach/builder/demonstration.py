@@ -1,4 +1,4 @@
-"""What was seen of a task being done, by a person or by a script."""
+"""The record of a task being performed once, by a person, a script or the agent."""
 
 import re
 import time
@@ -14,31 +14,31 @@ from trodden_taskgraph.snapshot import Capture, LiveElement, Note, Snapshot
 
 @dataclass(eq=False)
 class RecordedAction:
-    """One deed. The action's values are plain text here; naming turns them into references."""
+    """One action, with its page and what it caused. Values are plain text; `Naming` turns them into references."""
 
     action: Action
     capture: Capture | None = None
     tab: int = 0
     at: float = field(default_factory=time.monotonic)
     sources: tuple[str, ...] = ()  # the script's own templates for the values, where it had any
-    url: str = ""  # of a page that was opened
+    url: str = ""  # the address, if the action opens a page
     files: tuple[str, ...] = ()
     option: Capture | None = None
-    chosen_at: float = 0  # when that option was clicked
+    chosen_at: float = 0  # when `option` was clicked
     onto: Capture | None = None
-    page: Snapshot | None = None  # just before it, if there is no capture
-    value: str | None = None  # that was read
+    page: Snapshot | None = None  # the page just before the action, if there is no capture
+    value: str | None = None  # the text that a read returned
     exchanges: list[Exchange] = field(default_factory=list)
     dialogs: list[AnsweredDialog] = field(default_factory=list)
-    asserted: list[str | None] = field(default_factory=list)  # the messages that those must have
+    asserted: list[str | None] = field(default_factory=list)  # the message asserted for each dialog
     opens_tab: int | None = None
     downloads: bool = False
-    file_name: str = ""  # that the site suggests for the download
+    file_name: str = ""  # the name that the site suggests for the download
     keystrokes: bool = False
     settle: bool = False
     optional: bool = False
     by_person: bool = False
-    follows_password: bool = False  # the last thing typed before it was one
+    follows_password: bool = False  # the previous text was typed into a password field
 
     @property
     def element(self) -> LiveElement | None:
@@ -49,18 +49,25 @@ class RecordedAction:
         return self.capture.snapshot if self.capture else self.page or Snapshot()
 
     @property
+    def writes(self) -> list[Exchange]:
+        return [one for one in self.exchanges if one.is_write]
+
+    @property
+    def loads_page(self) -> bool:
+        return any(one.is_document for one in self.exchanges)
+
+    @property
     def enters_code(self) -> bool:
-        """A one-time code. A row of boxes that hides its digits is a PIN, which lasts."""
+        """Whether the action types a one-time code. Boxes that hide their digits hold a PIN, which is permanent."""
         if self.element is None or self.action.do != "fill":
             return False
         boxed = boxes_from(self.snapshot, self.element) and self.element.attributes.get("type") != "password"
-        hinted = second_factor(self.snapshot) or re.search(
-            "code|verif", f"{self.snapshot.heading} {self.element.title}", re.I
-        )
+        labels = f"{self.snapshot.heading} {self.element.title}"
+        hinted = second_factor(self.snapshot) or re.search("code|verif", labels, re.I)
         return is_code_field(self.element) or bool(boxed and (hinted or self.follows_password))
 
     def absorb(self, other: "RecordedAction") -> None:
-        """Takes over the consequences of an act that is folded into this one."""
+        """Takes over the requests and dialogs of an action that is merged into this one."""
         self.exchanges = sorted([*self.exchanges, *other.exchanges], key=lambda exchange: exchange.started)
         self.dialogs += other.dialogs
         self.settle |= other.settle
@@ -68,27 +75,27 @@ class RecordedAction:
 
 @dataclass
 class Demonstration:
-    acts: list[RecordedAction]
-    end: Snapshot  # the page after the last act
+    actions: list[RecordedAction]
+    end: Snapshot  # the page after the last action
     viewport: tuple[int, int] = (1280, 720)
 
-    def after(self, act: RecordedAction) -> Snapshot:
-        """The page as it was next seen."""
-        later = (one.snapshot for one in self.acts[self.acts.index(act) + 1 :])
+    def after(self, recorded: RecordedAction) -> Snapshot:
+        """Returns the first snapshot that was taken after the action."""
+        later = (one.snapshot for one in self.actions[self.actions.index(recorded) + 1 :])
         return next((snapshot for snapshot in later if snapshot.document), self.end)
 
-    def result_of(self, act: RecordedAction) -> Snapshot:
-        """The page after the act, with what its alerts said."""
-        after = self.after(act)
-        alerts = (Note(text=prompt.message, tone="alert") for prompt in act.dialogs if prompt.kind == "alert")
+    def result_of(self, recorded: RecordedAction) -> Snapshot:
+        """Returns the page after the action, with the text of the action's alert dialogs added as notes."""
+        after = self.after(recorded)
+        alerts = (Note(text=prompt.message, tone="alert") for prompt in recorded.dialogs if prompt.kind == "alert")
         return after.replace(notes=(*after.notes, *alerts))
 
     def attribute(self, exchanges: list[Exchange]) -> None:
-        """Gives each request to the last act before it."""
-        acts = iter(reversed(self.acts))
-        act = next(acts, None)
+        """Assigns each request to the last action that began before it."""
+        actions = iter(reversed(self.actions))
+        recorded = next(actions, None)
         for exchange in reversed(exchanges):
-            while act and act.at > exchange.started:
-                act = next(acts, None)
-            if act:
-                act.exchanges.insert(0, exchange)
+            while recorded and recorded.at > exchange.started:
+                recorded = next(actions, None)
+            if recorded:
+                recorded.exchanges.insert(0, exchange)

@@ -1,4 +1,4 @@
-"""What each act did to the world, judged by what it sent. When unsure: commit."""
+"""Decides the effect of each recorded action from the requests that it caused. When unsure, it is a commit."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from trodden_runner.browser.traffic import Exchange
 from trodden_runner.repair.harmless import leaves_page
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
 from trodden_runner.traffic.requests import carries, sounds_like_tracking
-from trodden_taskgraph.format.actions import INPUTS, Click, Drag, Fill, Press
+from trodden_taskgraph.format.actions import INPUTS, Assert, Call, Click, Fill, Hover, Navigate, Open, Press, Read
 from trodden_taskgraph.format.site import related
 from trodden_taskgraph.format.step import Effect
 from trodden_taskgraph.match.groups import form_mates
@@ -17,6 +17,8 @@ from trodden_taskgraph.text.words import code_words, concepts, ideas, words
 
 HARMLESS_WRITES = frozenset({"@login", "@logout", "@search"})
 SAVING = frozenset({"save", "send", "submit", "confirm", "update"})
+# Writes that follow these actions are background traffic. Every other action, a new one too, causes its writes.
+PASSIVE = (Open, Navigate, Hover, Read, Call, Assert)
 
 
 @dataclass(frozen=True)
@@ -26,33 +28,40 @@ class Judgement:
     background: tuple[Exchange, ...] = ()  # writes that the site made by itself
 
 
-def _writes(act: RecordedAction) -> tuple[list[Exchange], list[Exchange]]:
-    """Those that the act made, and those that merely came after it."""
+def _activates(recorded: RecordedAction) -> bool:
+    """Whether the action triggers its target, as a click or Enter does, rather than filling it in or looking at it."""
+    if isinstance(recorded.action, Press):
+        return recorded.action.key == "Enter"
+    return not isinstance(recorded.action, (*PASSIVE, *INPUTS))
+
+
+def _writes(recorded: RecordedAction) -> tuple[list[Exchange], list[Exchange]]:
+    """Returns the writes that the action caused, and the background writes that only happened to follow it."""
     own, background, left = list[Exchange](), list[Exchange](), False
-    deed = isinstance(act.action, (Click, Press, Drag, *INPUTS))
-    for exchange in act.exchanges:
+    active = not isinstance(recorded.action, PASSIVE)
+    for exchange in recorded.exchanges:
         if exchange.is_write and not exchange.redirected:
-            near = exchange.is_document or related(exchange.url, act.snapshot.url) or not _is_beacon(exchange)
-            (own if deed and not left and near and exchange.kind != "Ping" else background).append(exchange)
+            near = exchange.is_document or related(exchange.url, recorded.snapshot.url) or not _is_beacon(exchange)
+            (own if active and not left and near and exchange.kind != "Ping" else background).append(exchange)
         left |= exchange.is_document and exchange.status not in (204, 0)
     return own, background
 
 
 def _is_beacon(exchange: Exchange) -> bool:
-    """Another site's request may be this site's API; one that gets no content back is taken for analytics."""
+    """Whether a cross-site request is analytics rather than the site's own API. An empty reply suggests analytics."""
     return exchange.status in (0, 204) or sounds_like_tracking(exchange)
 
 
-def _logs_in(act: RecordedAction, request: Exchange) -> bool:
-    element = act.element
+def _logs_in(recorded: RecordedAction, request: Exchange) -> bool:
+    element = recorded.element
     if element is None:
         return False
-    fields = [one for one in (element, *form_mates(act.snapshot, element)) if one.role in TYPED and one.shown]
+    fields = [one for one in (element, *form_mates(recorded.snapshot, element)) if one.role in TYPED and one.shown]
     passwords = [one for one in fields if one.attributes.get("type") == "password"]
-    label = element.title if isinstance(act.action, Click) else ""
+    label = element.title if isinstance(recorded.action, Click) else ""
     says = "@login" in ideas(label) or (
         not concepts(label, "grave", "actions")
-        and "@login" in ideas(f"{act.snapshot.heading} {code_words(request.path)}")
+        and "@login" in ideas(f"{recorded.snapshot.heading} {code_words(request.path)}")
     )
     return says and len(passwords) <= 1 and len(fields) <= 6 and not concepts(label, "grave")
 
@@ -61,8 +70,8 @@ def _logs_out(label: str) -> bool:
     return concepts(label, "grave") == {"@logout"}
 
 
-def _searches(act: RecordedAction) -> bool:
-    element = act.element
+def _searches(recorded: RecordedAction) -> bool:
+    element = recorded.element
     if element is None:
         return False
     return (
@@ -72,99 +81,92 @@ def _searches(act: RecordedAction) -> bool:
     )
 
 
-def _main(writes: list[Exchange], typed: list[str]) -> Exchange:
+def _main_write(writes: list[Exchange], typed: list[str]) -> Exchange:
     def weight(exchange: Exchange) -> tuple[bool, int]:
         return exchange.is_document, sum(carries(exchange, value) for value in typed)
 
     return max(reversed(writes), key=weight)
 
 
-def _only_asks(act: RecordedAction, request: Exchange, commit_follows: bool) -> bool:
-    """A field's request for suggestions, validation or a preview."""
-    if request.is_document or not (act.option or isinstance(act.action, Fill)):
+def _only_queries(recorded: RecordedAction, request: Exchange, commit_follows: bool) -> bool:
+    """Whether the write is only a field's request for suggestions, validation or a preview."""
+    if request.is_document or not (recorded.option or isinstance(recorded.action, Fill)):
         return False
-    suggests = act.option is not None and not any(
-        one.is_write and one.started >= act.chosen_at for one in act.exchanges
-    )
+    suggests = recorded.option is not None and not any(one.started >= recorded.chosen_at for one in recorded.writes)
     return suggests or (commit_follows and not concepts(code_words(request.path), "grave", "plain"))
 
 
-def _judge(demonstration: Demonstration, act: RecordedAction, typed: list[str], commit_follows: bool) -> Judgement:
-    writes, background = _writes(act)
-    element, enters = act.element, isinstance(act.action, INPUTS)
+def _judge(demonstration: Demonstration, recorded: RecordedAction, typed: list[str], commit_follows: bool) -> Judgement:
+    writes, background = _writes(recorded)
+    element, enters = recorded.element, isinstance(recorded.action, INPUTS)
     label = element.title if element and not enters else ""
-    if act.by_person:
+    if recorded.by_person:
         return Judgement("commit")
     if writes:
-        request = _main(writes, typed)
-        if _only_asks(act, request, commit_follows):
+        request = _main_write(writes, typed)
+        if _only_queries(recorded, request, commit_follows):
             return Judgement("input", None, (*writes, *background))
-        repeatable = _logs_in(act, request) or _searches(act) or _logs_out(label)
-        repeatable |= act.downloads and not concepts(label, "grave", "plain")
-        return (
-            Judgement("session", request, tuple(background))
-            if repeatable
-            else Judgement("commit", request, tuple(background))
-        )
+        repeatable = _logs_in(recorded, request) or _searches(recorded) or _logs_out(label)
+        repeatable |= recorded.downloads and not concepts(label, "grave", "plain")
+        return Judgement("session" if repeatable else "commit", request, tuple(background))
     if enters:
         return Judgement("input", None, tuple(background))
-    pressed = isinstance(act.action, Click | Drag) or (isinstance(act.action, Press) and act.action.key == "Enter")
-    fetched = next((one for one in act.exchanges if one.kind != "Ping" and related(one.url, act.snapshot.url)), None)
-    if act.downloads or (pressed and (_searches(act) or _logs_out(label))):
-        return Judgement("session", None, tuple(background))
-    # A link or a script can change things without a write. If its label says so and nothing follows, it did.
-    adds = "@add" in ideas(label) and element is not None and element.role == "button"
-    weighty = concepts(label, "grave") - HARMLESS_WRITES or adds or SAVING.intersection(words(label))
-    accepted = any(prompt.kind == "confirm" and prompt.accepted for prompt in act.dialogs)
-    if pressed and (accepted or (not commit_follows and weighty)):
-        return Judgement("commit", fetched, tuple(background))
-    by_script = (
-        pressed
-        and fetched is not None
-        and not fetched.is_document
-        and act is demonstration.acts[-1]
-        and bool(concepts(label, "plain"))
+    pressed = _activates(recorded)
+    fetched = next(
+        (one for one in recorded.exchanges if one.kind != "Ping" and related(one.url, recorded.snapshot.url)), None
     )
+    if recorded.downloads or (pressed and (_searches(recorded) or _logs_out(label))):
+        return Judgement("session", None, tuple(background))
+    # A link or a script can change data with a GET. Assume that it did if its label says so and no commit follows.
+    adds = "@add" in ideas(label) and element is not None and element.role == "button"
+    consequential = concepts(label, "grave") - HARMLESS_WRITES or adds or SAVING.intersection(words(label))
+    accepted = any(prompt.kind == "confirm" and prompt.accepted for prompt in recorded.dialogs)
+    if pressed and (accepted or (not commit_follows and consequential)):
+        return Judgement("commit", fetched, tuple(background))
+    fetches_last = pressed and fetched is not None and not fetched.is_document and recorded is demonstration.actions[-1]
+    by_script = fetches_last and bool(concepts(label, "plain"))
     return Judgement("session" if by_script else "read", fetched if by_script else None, tuple(background))
 
 
 def _second_factors(
     demonstration: Demonstration, judged: dict[RecordedAction, Judgement]
 ) -> Iterator[tuple[RecordedAction, Judgement]]:
-    """A code that comes straight after a log-in is part of it. Anywhere else it may confirm a payment."""
+    """Treats a one-time code right after a log-in as part of the log-in. Elsewhere, a code may confirm a payment."""
     after_log_in = coded = False
-    for act in demonstration.acts:
-        coded, request = coded or act.enters_code, judged[act].request
+    for recorded in demonstration.actions:
+        coded, request = coded or recorded.enters_code, judged[recorded].request
         if request and after_log_in and coded:
-            yield act, replace(judged[act], effect="session")
-        if request or not (isinstance(act.action, INPUTS) or coded):
-            after_log_in, coded = request is not None and _logs_in(act, request), False
+            yield recorded, replace(judged[recorded], effect="session")
+        if request or not (isinstance(recorded.action, INPUTS) or coded):
+            after_log_in, coded = request is not None and _logs_in(recorded, request), False
 
 
 def judge_effects(demonstration: Demonstration) -> dict[RecordedAction, Judgement]:
-    typed = [
-        act.action.value for act in demonstration.acts if isinstance(act.action, Fill) and len(act.action.value) > 2
-    ]
+    fills = (recorded.action for recorded in demonstration.actions if isinstance(recorded.action, Fill))
+    typed = [fill.value for fill in fills if len(fill.value) > 2]
     judged: dict[RecordedAction, Judgement] = {}
-    for act in reversed(demonstration.acts):
-        judged[act] = _judge(demonstration, act, typed, any(one.effect == "commit" for one in judged.values()))
+    for recorded in reversed(demonstration.actions):
+        judged[recorded] = _judge(
+            demonstration, recorded, typed, any(one.effect == "commit" for one in judged.values())
+        )
     return judged | dict(_second_factors(demonstration, judged))
 
 
-def expected_effect(act: RecordedAction) -> Effect:
-    """What a deed will do, as far as the page tells. The requests that it makes have the last word."""
-    element = act.element
-    enters = isinstance(act.action, Press) and act.action.key == "Enter"
-    if element is None or not (enters or isinstance(act.action, Click)):
-        return "input" if isinstance(act.action, INPUTS) else "read"
+def expected_effect(recorded: RecordedAction) -> Effect:
+    """Predicts an action's effect from the page alone. Once it is performed, its requests decide instead."""
+    element, enters = recorded.element, isinstance(recorded.action, Press)
+    if element is None or not _activates(recorded):
+        return "input" if isinstance(recorded.action, INPUTS) else "read"
     method, _, path = element.sends.partition(" ")
     sends, label = element.submits or (enters and element.role in TYPED), element.title * (element.role not in TYPED)
-    if (sends or element.role == "button") and (_logs_in(act, Exchange(method, path, "Document")) or _searches(act)):
+    if (sends or element.role == "button") and (
+        _logs_in(recorded, Exchange(method, path, "Document")) or _searches(recorded)
+    ):
         return "session"
     if sends and method == "POST":
         return "commit"
-    if element.role == "link" and leaves_page(element, act.snapshot.url):
-        # A link called 'Renew' leads to a form. One called 'Delete' may, too.
+    if element.role == "link" and leaves_page(element, recorded.snapshot.url):
+        # A link called 'Renew' leads to a form and changes nothing. One called 'Delete' may act at once.
         return "commit" if concepts(label, "grave") & FINAL and not element.content else "read"
-    weighty = concepts(label, "grave") - HARMLESS_WRITES or SAVING.intersection(words(label))
-    return "commit" if weighty and element.role != "tab" and element.expanded is None else "read"
+    consequential = concepts(label, "grave") - HARMLESS_WRITES or SAVING.intersection(words(label))
+    return "commit" if consequential and element.role != "tab" and element.expanded is None else "read"

@@ -1,4 +1,4 @@
-"""Folds noise away: focus clicks, corrections, and the several clicks that make one choice."""
+"""Cleans up a demonstration: drops focus clicks and corrected entries, and merges the clicks of one choice."""
 
 from trodden_runner.engine.codes import boxes_from
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
@@ -15,22 +15,24 @@ def _same(one: RecordedAction, other: RecordedAction) -> bool:
     return one.element is not None and other.element is not None and one.element.ref == other.element.ref
 
 
-def _plain_click(act: RecordedAction) -> bool:
-    return act.action == Click(do="click")
+def _plain_click(recorded: RecordedAction) -> bool:
+    return recorded.action == Click(do="click")
 
 
 def _shown(snapshot: Snapshot) -> set[str]:
     return {one.ref for one in snapshot.elements if one.shown and one.role in CONTROLS}
 
 
-def _inert(act: RecordedAction) -> bool:
-    writes = any(one.is_write or one.is_document for one in act.exchanges)
-    return not (writes or act.dialogs or act.downloads or act.opens_tab is not None or act.by_person)
+def _has_no_effect(recorded: RecordedAction) -> bool:
+    return (
+        not (recorded.writes or recorded.loads_page or recorded.dialogs or recorded.downloads or recorded.by_person)
+        and recorded.opens_tab is None
+    )
 
 
-def _is_option(act: RecordedAction, before: Snapshot) -> bool:
-    element = act.element
-    if element is None or not _plain_click(act) or element.ref in _shown(before):
+def _is_option(recorded: RecordedAction, before: Snapshot) -> bool:
+    element = recorded.element
+    if element is None or not _plain_click(recorded) or element.ref in _shown(before):
         return False
     return element.role in OPTIONS or ("/li[" in element.path[-40:] and element.role in ("text", "clickable"))
 
@@ -41,138 +43,117 @@ def _opens_list(element: LiveElement) -> bool:
     return stays or (element.role in TYPED and element.tag != "select")
 
 
-def _choice(acts: list[RecordedAction]) -> tuple[RecordedAction, int] | None:
-    """Open a list, perhaps type in it, and click an option: one choice. Returns it, and how many acts it stands for."""
-    first, element = acts[0], acts[0].element
+def _choice(actions: list[RecordedAction]) -> tuple[RecordedAction, int] | None:
+    """Merges opening a list, typing in it and clicking an option. Returns the choice and how many it replaces."""
+    first, element = actions[0], actions[0].element
     if element is None or not _opens_list(element) or not (_plain_click(first) or isinstance(first.action, Fill)):
         return None
-    typing = [act for act in acts[:3] if isinstance(act.action, Fill)]
+    typing = [recorded for recorded in actions[:3] if isinstance(recorded.action, Fill)]
     size = 1
-    while size < min(len(acts), 4) - 1 and acts[size].element and _searches(first, acts[size]):
+    while size < min(len(actions), 4) - 1 and actions[size].element and _searches(first, actions[size]):
         size += 1
-    option = acts[size] if size < len(acts) else None
-    if any(one.is_document for one in first.exchanges):
+    option = actions[size] if size < len(actions) else None
+    if option is None or not option.element or not _is_option(option, first.snapshot):
         return None
-    if option is None or not option.element or not _is_option(option, first.snapshot) or not _inert_reads(option):
-        return None
+    if first.loads_page or option.loads_page or option.opens_tab is not None:
+        return None  # a suggestion that leads to another page is a link, not a value
     if element.role != "combobox" and element.role not in TYPED and option.element.role not in OPTIONS:
         return None
-    typed = [act for act in typing if act in acts[:size]]
+    typed = [recorded for recorded in typing if recorded in actions[:size]]
     choice = RecordedAction(Choose(do="choose", options=(option.element.name,)), first.capture, first.tab, first.at)
     choice.option, choice.keystrokes, choice.optional = option.capture, bool(typed), first.optional
     choice.chosen_at = option.at
-    for act in acts[: size + 1]:
-        choice.absorb(act)
+    for recorded in actions[: size + 1]:
+        choice.absorb(recorded)
     return choice, size + 1
 
 
-def _code(acts: list[RecordedAction]) -> tuple[RecordedAction, int] | None:
-    """One character into each of a row of boxes: one value."""
-    first = acts[0]
+def _code(actions: list[RecordedAction]) -> tuple[RecordedAction, int] | None:
+    """Merges the characters typed into a row of boxes into one fill. Returns it and how many actions it replaces."""
+    first = actions[0]
     boxes = boxes_from(first.snapshot, first.element) if first.element and isinstance(first.action, Fill) else []
     boxes = boxes if boxes and (boxes[0].single or first.enters_code) else []
     typed = {box.ref: "" for box in boxes}
-    for size, act in enumerate(acts if boxes else (), 1):
-        if act.element is None or act.element.ref not in typed:
+    for size, recorded in enumerate(actions if boxes else (), 1):
+        if recorded.element is None or recorded.element.ref not in typed:
             return None
-        if isinstance(act.action, Fill):
-            typed[act.element.ref] = act.action.value
+        if isinstance(recorded.action, Fill):
+            typed[recorded.element.ref] = recorded.action.value
         if all(len(text) == 1 for text in typed.values()):
             code = RecordedAction(Fill(do="fill", value="".join(typed.values())), first.capture, first.tab, first.at)
             code.follows_password = first.follows_password
-            for one in acts[:size]:
+            for one in actions[:size]:
                 code.absorb(one)
             return code, size
     return None
 
 
-def _searches(first: RecordedAction, act: RecordedAction) -> bool:
-    """Typing in the list's own search box, or clicking it."""
-    assert act.element
-    own = _same(first, act) or act.element.ref not in _shown(first.snapshot)
-    return own and act.element.role in TYPED and (isinstance(act.action, Fill) or _plain_click(act))
+def _searches(first: RecordedAction, recorded: RecordedAction) -> bool:
+    """Whether the action types into, or clicks, the search box of the list that `first` opened."""
+    assert recorded.element
+    own = _same(first, recorded) or recorded.element.ref not in _shown(first.snapshot)
+    return own and recorded.element.role in TYPED and (isinstance(recorded.action, Fill) or _plain_click(recorded))
 
 
-def _inert_reads(option: RecordedAction) -> bool:
-    """A suggestion that leads to another page is a link, not a value."""
-    return not any(one.is_document for one in option.exchanges) and option.opens_tab is None
-
-
-def _is_noise(demonstration: Demonstration, act: RecordedAction, following: RecordedAction | None) -> bool:
-    element, after = act.element, demonstration.after(act)
-    if not _inert(act):
+def _is_noise(demonstration: Demonstration, recorded: RecordedAction, following: RecordedAction | None) -> bool:
+    element, after = recorded.element, demonstration.after(recorded)
+    if not _has_no_effect(recorded):
         return False
-    if isinstance(act.action, Press):
-        suggesting = any(one.shown and one.role in OPTIONS for one in act.snapshot.elements)
-        travels = (
-            act.action.key in TRAVEL_KEYS and not suggesting and following is not None and following.capture is not None
+    types_next = following is not None and _same(recorded, following) and isinstance(following.action, Fill)
+    if isinstance(recorded.action, Press):
+        key, suggesting = (
+            recorded.action.key,
+            any(one.shown and one.role in OPTIONS for one in recorded.snapshot.elements),
         )
-        overtyped = (
-            following is not None
-            and isinstance(following.action, Fill)
-            and _same(act, following)
-            and act.action.key != "Enter"
-        )
-        return act.action.key in IDLE_KEYS or travels or overtyped
-    if element is None or not isinstance(act.action, Click) or act.action.button != "left":
+        travels = key in TRAVEL_KEYS and not suggesting and following is not None and following.capture is not None
+        return key in IDLE_KEYS or travels or (types_next and key != "Enter")
+    if element is None or not isinstance(recorded.action, Click) or recorded.action.button != "left":
         return False
     if element.tag == "select" or element.role == "file":
         return True
-    reveals = bool(_shown(after) - _shown(act.snapshot))
+    before = recorded.snapshot
     if takes_typing(element):
-        types_next = following is not None and _same(act, following) and isinstance(following.action, Fill)
-        return not element.readonly and (types_next or not reveals)
-    # A click on the bare page that changed nothing.
-    unchanged = (
-        _shown(after) == _shown(act.snapshot) and after.notes == act.snapshot.notes and after.url == act.snapshot.url
-    )
-    return (
-        element.role not in CONTROLS
-        and unchanged
-        and not act.exchanges
-        and not element.attributes.keys() & {"id", "testid"}
-    )
+        return not element.readonly and (types_next or not _shown(after) - _shown(before))
+    # A click on the page's background that changed nothing.
+    unchanged = _shown(after) == _shown(before) and after.notes == before.notes and after.url == before.url
+    is_control = element.role in CONTROLS or element.attributes.keys() & {"id", "testid"}
+    return unchanged and not is_control and not recorded.exchanges
 
 
-def _corrected(acts: list[RecordedAction], act: RecordedAction) -> RecordedAction | None:
-    """The earlier entry that this one overwrites, if only other entries came between."""
-    if not isinstance(act.action, Fill | Choose | Tick) or act.element is None:
+def _corrected(actions: list[RecordedAction], recorded: RecordedAction) -> RecordedAction | None:
+    """Returns the earlier input that `recorded` overwrites, provided that only other inputs came between them."""
+    if not isinstance(recorded.action, Fill | Choose | Tick) or recorded.element is None:
         return None
-    for earlier in reversed(acts):
-        if not isinstance(earlier.action, INPUTS) or any(one.is_document for one in earlier.exchanges):
+    for earlier in reversed(actions):
+        if not isinstance(earlier.action, INPUTS) or earlier.loads_page:
             return None
-        radios = earlier.element is not None and earlier.element.role == act.element.role == "radio"
-        group = (
-            radios
-            and earlier.element
-            and earlier.element.attributes.get("name", 1) == act.element.attributes.get("name")
-        )
-        if (_same(earlier, act) or group) and type(earlier.action) is type(act.action) and not earlier.option:
-            # An entry that brought up fields filled since then is still needed.
-            between = acts[acts.index(earlier) + 1 :]
-            return (
-                earlier if all(one.element and one.element.ref in _shown(earlier.snapshot) for one in between) else None
-            )
+        other = earlier.element
+        radio = other if other and other.role == recorded.element.role == "radio" else None
+        group = radio and radio.attributes.get("name", 1) == recorded.element.attributes.get("name")
+        if (_same(earlier, recorded) or group) and type(earlier.action) is type(recorded.action) and not earlier.option:
+            # The earlier input is still needed if it revealed a field that has been filled since.
+            between, shown = actions[actions.index(earlier) + 1 :], _shown(earlier.snapshot)
+            return earlier if all(one.element and one.element.ref in shown for one in between) else None
     return None
 
 
 def fold(demonstration: Demonstration) -> None:
     kept: list[RecordedAction] = []
-    waiting = list(demonstration.acts)
+    waiting = list(demonstration.actions)
     while waiting:
         typed = next((one.element for one in reversed(kept) if isinstance(one.action, Fill) and one.element), None)
         waiting[0].follows_password = typed is not None and typed.attributes.get("type") == "password"
-        act, size = _code(waiting) or _choice(waiting) or (waiting[0], 1)
+        recorded, size = _code(waiting) or _choice(waiting) or (waiting[0], 1)
         waiting = waiting[size:]
-        if size == 1 and _is_noise(demonstration, act, next(iter(waiting), None)):
+        if size == 1 and _is_noise(demonstration, recorded, next(iter(waiting), None)):
             if kept:
-                kept[-1].absorb(act)
+                kept[-1].absorb(recorded)
             continue
-        if earlier := _corrected(kept, act):
-            if earlier is kept[-1] and _same(earlier, act):
-                act.capture, act.at = earlier.capture, earlier.at
-                act.keystrokes |= earlier.keystrokes
-            act.absorb(earlier)
+        if earlier := _corrected(kept, recorded):
+            if earlier is kept[-1] and _same(earlier, recorded):
+                recorded.capture, recorded.at = earlier.capture, earlier.at
+                recorded.keystrokes |= earlier.keystrokes
+            recorded.absorb(earlier)
             kept.remove(earlier)
-        kept.append(act)
-    demonstration.acts = kept
+        kept.append(recorded)
+    demonstration.actions = kept

@@ -1,4 +1,4 @@
-"""Gives every value that was entered a parameter, and every value that was read an output."""
+"""Assigns a parameter to every value that was entered, and an output to every value that was read."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -18,12 +18,12 @@ from trodden_taskgraph.values.typed import yes_or_no
 
 Kind = Literal["text", "number", "date", "choice", "file", "secret", "output"]
 SHORTEST = 3  # a shorter value turns up everywhere by chance
-PARTICULAR = 6  # a value this long is not typed twice by chance
+DISTINCTIVE = 6  # a value this long is not typed twice by chance
 _ASIDES = re.compile(r"\(.*?\)|^((please|enter|type|choose|select|your|the) )+", re.I)
 
 
 def sounds_secret(name: str) -> bool:
-    # 'Token name' and 'PIN code', a postal code in India, ask for nothing secret.
+    # 'Token name' is not a secret, and neither is 'PIN code', which is a postal code in India.
     return bool(mentions(code_words(name), "secret")) and not re.search(r"name|pin.?code", name, re.I)
 
 
@@ -42,52 +42,56 @@ class Value:
     text: str
     kind: Kind = "text"
     named: bool = False  # by the user
-    entered: int | None = None  # the index of the act that first typed or read it; -1 if it came before them all
+    entered: int | None = None  # index of the action that first typed or read it; -1 if an earlier draft did
     one_time: bool = False
-    is_answer: bool = False  # to radio buttons or checkboxes
+    is_answer: bool = False  # it selects among radio buttons or checkboxes
     fields: list[LiveElement] = field(default_factory=list)
 
 
-def _entered(act: RecordedAction) -> tuple[str, ...]:
-    action = act.action
+def _entered(recorded: RecordedAction) -> tuple[str, ...]:
+    action = recorded.action
     if isinstance(action, Tick):
-        return ("",)  # it is a value only if the user names it
-    return (action.value,) if isinstance(action, Fill) else action.options if isinstance(action, Choose) else act.files
+        return ("",)  # a tick becomes a parameter only if the user names one for it
+    return (
+        (action.value,)
+        if isinstance(action, Fill)
+        else action.options
+        if isinstance(action, Choose)
+        else recorded.files
+    )
 
 
-def _spellings(act: RecordedAction, text: str) -> set[str]:
-    """A choice may be named by its label, by its value, or by what was typed to bring it up."""
-    pairs = ({option.label, option.value} for option in (act.element.options if act.element else ()))
-    return {text, text.partition(",")[0] if act.option else text}.union(*(pair for pair in pairs if text in pair))
+def _spellings(recorded: RecordedAction, text: str) -> set[str]:
+    """Returns the texts that can stand for a choice: its label, its value, or what was typed to find it."""
+    pairs = ({option.label, option.value} for option in (recorded.element.options if recorded.element else ()))
+    return {text, text.partition(",")[0] if recorded.option else text}.union(*(pair for pair in pairs if text in pair))
 
 
 def is_named_for(value: Value, element: LiveElement) -> bool:
-    """Whether the value's name is that of the field."""
+    """Whether the parameter's name matches the field's name or label."""
     name = element.attributes.get("name", "")
     labels = (name, *(element.section[:1] if element.role == "radio" else (element.title,)))
     return squeezed(value.name) in map(squeezed, labels) or value.name in (template.slug(one, "") for one in labels)
 
 
-def _fits(value: Value, act: RecordedAction, element: LiveElement, text: str) -> bool:
-    """A blank, or a yes, is in too many fields to tell which is meant, unless its name does."""
-    if not isinstance(act.action, Tick):
-        return value.text in _spellings(act, text) and (bool(text) or is_named_for(value, element))
-    group, named = group_of(act.snapshot, element), is_named_for(value, element)
+def _fits(value: Value, recorded: RecordedAction, element: LiveElement, text: str) -> bool:
+    """Whether a named value belongs to this field. An empty value or a yes/no fits too many, so its name must match."""
+    if not isinstance(recorded.action, Tick):
+        return value.text in _spellings(recorded, text) and (bool(text) or is_named_for(value, element))
+    group, named = group_of(recorded.snapshot, element), is_named_for(value, element)
     if element.role == "radio":
         a_record = element.listed and len(element.nearby) > 1 and len({one.row for one in group}) > 1
         return (named or not a_record) and (called(group, value.text) is element or (named and not value.text))
-    return named and (
-        len(group) > 1
-        or not value.text
-        or yes_or_no(value.text) == act.action.on
-        or called(group, value.text) is element
+    says_so = not value.text or yes_or_no(value.text) == recorded.action.on
+    return named and (len(group) > 1 or says_so or called(group, value.text) is element)
+
+
+def _kind(recorded: RecordedAction, element: LiveElement, text: str) -> Kind:
+    if not isinstance(recorded.action, Fill):
+        return "file" if recorded.files else "choice"
+    return (
+        "secret" if is_secret_field(element) or recorded.enters_code else "date" if is_date(text, element) else "text"
     )
-
-
-def _kind(act: RecordedAction, element: LiveElement, text: str) -> Kind:
-    if not isinstance(act.action, Fill):
-        return "file" if act.files else "choice"
-    return "secret" if is_secret_field(element) or act.enters_code else "date" if is_date(text, element) else "text"
 
 
 def _same_question(one: LiveElement, other: LiveElement) -> bool:
@@ -98,63 +102,58 @@ def _same_question(one: LiveElement, other: LiveElement) -> bool:
 class Naming:
     def __init__(
         self,
-        acts: list[RecordedAction],
+        actions: list[RecordedAction],
         named: Mapping[str, str],
-        secrets: Collection[str] = (),
-        earlier: Iterable[Value] = (),
+        secrets: Collection[str],
+        earlier: Iterable[Value],
     ) -> None:
-        """`earlier` were entered by steps that come before these acts."""
+        """`earlier` are the values of the draft that these actions are appended to."""
         self.values = {
             name: Value(name, text, "secret" if name in secrets or sounds_secret(name) else "text", named=True)
             for name, text in named.items()
         } | {value.name: value for value in earlier}
-        self.templates: dict[RecordedAction, tuple[str, ...]] = {}  # of what it entered, then of its answers to dialogs
+        self.templates: dict[RecordedAction, tuple[str, ...]] = {}  # entered values, then dialog answers
         self.outputs: dict[RecordedAction, str] = {}
-        self._reserved = self._reserve(acts)
-        for index, act in enumerate(acts):
-            if isinstance(act.action, Read) or act.downloads:
-                self._name_output(index, act)
-            entered = [self._template(index, act, place, text) for place, text in enumerate(_entered(act))]
-            answers = [self._answer(index, one.message, one.text) for one in act.dialogs if one.text]
-            self.templates[act] = (*entered, *answers)
+        self._reserved = self._reserve(actions)
+        for index, recorded in enumerate(actions):
+            if isinstance(recorded.action, Read) or recorded.downloads:
+                self._name_output(index, recorded)
+            entered = [self._template(index, recorded, place, text) for place, text in enumerate(_entered(recorded))]
+            answers = [self._answer(index, one.message, one.text) for one in recorded.dialogs if one.text]
+            self.templates[recorded] = (*entered, *answers)
 
-    def _reserve(self, acts: list[RecordedAction]) -> dict[tuple[RecordedAction, int], Value]:
-        """Pairs named values with fields. Where several hold the same text, the label decides, then the order."""
+    def _reserve(self, actions: list[RecordedAction]) -> dict[tuple[RecordedAction, int], Value]:
+        """Pairs named values with fields. If several fields hold the same text, the label decides, then the order."""
         pairs = []
         for turn, value in enumerate(one for one in self.values.values() if one.named):
-            for index, act in enumerate(acts):
-                for place, text in enumerate(_entered(act)):
-                    if (element := act.element) and _fits(value, act, element, text):
+            for index, recorded in enumerate(actions):
+                for place, text in enumerate(_entered(recorded)):
+                    if (element := recorded.element) and _fits(value, recorded, element, text):
                         labels = (element.title, element.attributes.get("name", ""))
-                        akin = max(text_similarity(code_words(value.name), code_words(label)) for label in labels)
+                        similarity = max(text_similarity(code_words(value.name), code_words(label)) for label in labels)
                         unsuited = (value.kind == "secret") != is_secret_field(element)
-                        pairs.append(
-                            (
-                                (unsuited, not is_named_for(value, element), -akin, turn, index, place),
-                                (act, place),
-                                value,
-                            )
-                        )
+                        rank = (unsuited, not is_named_for(value, element), -similarity, turn, index, place)
+                        pairs.append((rank, (recorded, place), value))
         reserved: dict[tuple[RecordedAction, int], Value] = {}
         for _, slot, value in sorted(pairs, key=lambda pair: pair[0]):
             if value not in reserved.values():
                 reserved.setdefault(slot, value)
         return reserved
 
-    def _new(self, wish: str, text: str, kind: Kind, index: int) -> Value:
-        name = template.fresh_name(wish, self.values)
+    def _new(self, preferred: str, text: str, kind: Kind, index: int) -> Value:
+        name = template.fresh_name(preferred, self.values)
         self.values[name] = Value(name, text, kind, entered=index)
         return self.values[name]
 
-    def _name_output(self, index: int, act: RecordedAction) -> None:
-        wish = act.action.output if isinstance(act.action, Read) else "download"
-        if wish == "value" and act.element:
-            wish = self._slug(act.element.label, wish)
-        self.outputs[act] = self._new(wish, (act.value or "").strip(), "output", index).name
+    def _name_output(self, index: int, recorded: RecordedAction) -> None:
+        preferred = recorded.action.output if isinstance(recorded.action, Read) else "download"
+        if preferred == "value" and recorded.element:
+            preferred = self._slug(recorded.element.label, preferred)
+        self.outputs[recorded] = self._new(preferred, (recorded.value or "").strip(), "output", index).name
 
     def _slug(self, label: str, fallback: str) -> str:
         for value in self.values.values():
-            if value.kind == "secret" and len(value.text) >= PARTICULAR:
+            if value.kind == "secret" and len(value.text) >= DISTINCTIVE:
                 label = label.replace(value.text, "")
         return template.slug(_ASIDES.sub("", label) if len(label) < 60 else "", fallback)
 
@@ -163,15 +162,15 @@ class Naming:
         kind: Kind = "secret" if sounds_secret(question) else "text"
         return self._enter(value or self._new(self._slug(question, "answer"), text, kind, index), index)
 
-    def _template(self, index: int, act: RecordedAction, place: int, text: str) -> str:
-        element = act.element
-        if element and isinstance(act.action, Tick) and (answer := self._reserved.get((act, place))):
+    def _template(self, index: int, recorded: RecordedAction, place: int, text: str) -> str:
+        element = recorded.element
+        if element and isinstance(recorded.action, Tick) and (answer := self._reserved.get((recorded, place))):
             answer.kind, answer.is_answer = "choice", True
             return self._enter(answer, index, element)
-        if element is None or not (text or (act, place) in self._reserved):
+        if element is None or not (text or (recorded, place) in self._reserved):
             return ""
-        kind, source = _kind(act, element, text), "".join(act.sources[place : place + 1])
-        value = self.values.get(template.sole_name(source) or "") or self._reserved.get((act, place))
+        kind, source = _kind(recorded, element, text), "".join(recorded.sources[place : place + 1])
+        value = self.values.get(template.sole_name(source) or "") or self._reserved.get((recorded, place))
         value = value or self._repeated(element, text, kind)
         if value is None and kind == "text" and (composed := self._composed(source, text)):
             for name in template.names(composed):
@@ -180,14 +179,14 @@ class Naming:
         if value is None:
             label = element.title or (element.section[0] if len(element.section) > 1 else "")
             fallback = template.slug(element.attributes.get("name", ""), "password" if kind == "secret" else kind)
-            value = self._new("code" if act.enters_code else self._slug(label, fallback), text, kind, index)
-        value.one_time |= act.enters_code
+            value = self._new("code" if recorded.enters_code else self._slug(label, fallback), text, kind, index)
+        value.one_time |= recorded.enters_code
         if value.kind == "text" or (kind == "secret" and value.kind != "output"):
             value.kind = kind
         return self._enter(value, index, element)
 
     def _composed(self, source: str, text: str) -> str | None:
-        """A text that is built around named values or outputs, such as 'Invoice {number}'."""
+        """Returns a template such as 'Invoice {number}' if the text contains named values or outputs."""
         parts = (one for one in self.values.values() if one.named or one.kind == "output")
         inside = {one.name: one.text for one in parts if len(one.text) >= SHORTEST}
         composed = source if template.names(source) else Marker().only(text, inside)
@@ -200,16 +199,19 @@ class Naming:
         return template.reference(value.name)
 
     def _repeated(self, element: LiveElement, text: str, kind: Kind) -> Value | None:
-        """The same text again is the same parameter if it is too particular for chance, or the labels agree."""
-        particular = len(text) >= PARTICULAR and not text.isdigit()
+        """Returns the value that this text repeats, if the text is too distinctive for chance or the labels agree."""
+        distinctive = len(text) >= DISTINCTIVE and not text.isdigit()
         for value in self.values.values():
             if value.text != text or value.entered is None:
                 continue
             if "secret" in (kind, value.kind):
-                # admin/admin is a user name and a password; a long secret is a secret wherever it is typed.
-                same = kind == value.kind or (value.kind == "secret" and particular)
+                # In admin/admin the name and the password are two values, but a long secret is one wherever it is
+                # typed.
+                same = kind == value.kind or (value.kind == "secret" and distinctive)
             else:
-                same = "@" in text or (value.named and particular) or (value.kind == "output" and len(text) >= SHORTEST)
+                same = (
+                    "@" in text or (value.named and distinctive) or (value.kind == "output" and len(text) >= SHORTEST)
+                )
                 same = same or any(_same_question(one, element) for one in value.fields)
             if same:
                 return value

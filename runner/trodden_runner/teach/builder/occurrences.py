@@ -1,4 +1,4 @@
-"""Finds the taught values in the pages: in their text, in addresses, and in what a step picked."""
+"""Finds where the taught values occur: in page text, in URLs, and in the elements that steps picked."""
 
 from collections.abc import Iterable
 from urllib.parse import unquote, urlsplit
@@ -15,45 +15,49 @@ from trodden_taskgraph.text.words import plain
 
 
 class ValueOccurrences:
-    def __init__(self, acts: list[RecordedAction], values: Iterable[Value]) -> None:
-        self._acts, known = acts, [value for value in values if value.text.strip()]
-        self._sites_own = {value.name for value in known if self._was_there_first(value)}
-        self._open = [value for value in known if value.kind not in ("secret", "file") and not value.is_answer]
+    def __init__(self, actions: list[RecordedAction], values: Iterable[Value]) -> None:
+        self._actions, known = actions, [value for value in values if value.text.strip()]
+        self._site_words = {value.name for value in known if self._predates_entry(value)}
+        self._searchable = [value for value in known if value.kind not in ("secret", "file") and not value.is_answer]
         self._picked: set[str] = set()
         self.redactor = Redactor()
         for value in known:
-            if value.kind == "secret" and value.name not in self._sites_own:
+            if value.kind == "secret" and value.name not in self._site_words:
                 self.redactor.add(value.name, value.text)
 
-    def _was_there_first(self, value: Value) -> bool:
-        """A word such as 'admin', which the site used by itself, says nothing about a value that equals it."""
+    def _predates_entry(self, value: Value) -> bool:
+        """Whether the site showed this word before it was entered, as with 'admin', so finding it means nothing."""
         if value.entered is None or not value.text.replace(" ", "").isalpha():
             return False
         pattern = whole(value.text)
-        for act in self._acts[: max(value.entered, 0) + 1]:
-            path = unquote(urlsplit(act.url or act.snapshot.url).path).replace("/", " ")
-            if any(map(pattern.search, (path, *(one.title for one in act.snapshot.elements if not one.content)))):
+        for recorded in self._actions[: max(value.entered, 0) + 1]:
+            path = unquote(urlsplit(recorded.url or recorded.snapshot.url).path).replace("/", " ")
+            if any(map(pattern.search, (path, *(one.title for one in recorded.snapshot.elements if not one.content)))):
                 return True
         return False
 
     def _known_at(self, index: int) -> list[Value]:
-        """A value can be on a page only once it has been entered, unless the user named it."""
-        return [value for value in self._open if value.named or (value.entered is not None and value.entered < index)]
+        """Returns the values that can appear on the page at this step: those entered earlier, and those named."""
+        return [
+            value for value in self._searchable if value.named or (value.entered is not None and value.entered < index)
+        ]
 
     def marker(self, index: int) -> Marker:
-        known = [value for value in self._known_at(index) if value.name not in self._sites_own]
-        telling = {value.name: value.text for value in known if len(value.text) >= SHORTEST and value.kind != "choice"}
+        known = [value for value in self._known_at(index) if value.name not in self._site_words]
+        distinctive = {
+            value.name: value.text for value in known if len(value.text) >= SHORTEST and value.kind != "choice"
+        }
         only_named = {value.name: value.text for value in known if value.entered is None}
-        return Marker(telling, telling | only_named, lambda text: self.redactor.scrub(text, marked))
+        return Marker(distinctive, distinctive | only_named, lambda text: self.redactor.scrub(text, marked))
 
-    def picks(self, index: int, act: RecordedAction, element: LiveElement) -> dict[str, str]:
-        """The values that chose this element."""
+    def picks(self, index: int, recorded: RecordedAction, element: LiveElement) -> dict[str, str]:
+        """Returns the values that picked this element, by its label or by its row."""
         rivals = [
-            one for one in act.snapshot.elements
+            one for one in recorded.snapshot.elements
             if one.listed and one.row != element.row
             and (one.role, plain(one.title)) == (element.role, plain(element.title))
         ]  # fmt: skip
-        # The lines of a form repeat too, but they are not records.
+        # The fields of a form also look like a repeated list, but they are not records.
         in_record = element.listed and (bool(rivals) or element.role not in FIELDS - TICKED)
         picks = {}
         for value in self._known_at(index):
@@ -63,7 +67,7 @@ class ValueOccurrences:
                 by_name, by_row = self._entered_in(value, element, rivals if in_record else None)
             else:
                 continue
-            if isinstance(act.action, Read):  # what is being read is the answer, not the question
+            if isinstance(recorded.action, Read):  # the text being read is the result, so it cannot pick the element
                 by_name, by_row = False, by_row and folded(value.text) not in folded(element.name)
             if by_name or by_row:
                 picks[value.name] = value.text
@@ -71,23 +75,23 @@ class ValueOccurrences:
         return picks
 
     def _named_in(self, value: Value, element: LiveElement, in_record: bool) -> tuple[bool, bool]:
-        """For a value that the user named and never entered: it must have chosen something."""
+        """Whether a value that was named but never typed is in the element's label, and whether it is in its row."""
         holds = whole(value.text).search
-        explained = value.name in self._picked or any(act.element and holds(act.element.title) for act in self._acts)
+        explained = value.name in self._picked or any(
+            recorded.element and holds(recorded.element.title) for recorded in self._actions
+        )
         beside = any(map(holds, element.nearby)) and (in_record or (element.role not in FIELDS and not explained))
         return bool(holds(element.title)), beside
 
     def _may_choose(self, value: Value, index: int, element: LiveElement) -> bool:
         if len(value.text) < SHORTEST or value.entered in (index, None) or (value.kind == "choice" and not value.named):
             return False
-        source = self._acts[value.entered or 0].element
-        read_here = (
-            value.kind == "output" and source and (source.document, source.row) == (element.document, element.row)
-        )
-        return not read_here
+        source = self._actions[value.entered or 0].element
+        same_row = source and (source.document, source.row) == (element.document, element.row)
+        return not (value.kind == "output" and same_row)
 
     def _entered_in(self, value: Value, element: LiveElement, rivals: list[LiveElement] | None) -> tuple[bool, bool]:
-        """For a value that was typed, as into a search: only an exact match is more than chance."""
+        """The same for a typed value, such as a search term. Only an exact match counts, since others may be chance."""
 
         def has_cell(one: LiveElement) -> bool:
             return any(is_exactly(cell, value.text) for cell in one.nearby)
@@ -95,6 +99,6 @@ class ValueOccurrences:
         if element.content:
             by_name = folded(element.title) == folded(value.text)
         else:
-            ours = element.role not in FIELDS and value.name not in self._sites_own
+            ours = element.role not in FIELDS and value.name not in self._site_words
             by_name = ours and bool(whole(value.text).search(element.title))
         return by_name, rivals is not None and has_cell(element) and not any(map(has_cell, rivals))

@@ -1,4 +1,4 @@
-"""The methods and properties that lead from a page, frame or locator to another."""
+"""Converts the methods and properties that lead from one page, frame or locator to another."""
 
 import re
 from dataclasses import replace
@@ -36,7 +36,7 @@ _BY_TEXT: dict[str, Literal["label", "placeholder", "text", "alt_text", "title",
 
 
 def method(place: Place, call: Call) -> Place | Elements | None:
-    """None if the method is not one that locates."""
+    """Returns what the method locates, or None if it is not a locator method."""
     match call.name:
         case "get_by_role":
             return _extend(place, _by_role(call))
@@ -80,7 +80,7 @@ def method(place: Place, call: Call) -> Place | Elements | None:
 
 
 def attribute(place: Place, name: str) -> Value:
-    """None if the property is not one that locates."""
+    """Returns what the property locates, or None if it is not a locator property."""
     match name:
         case "first" | "last":
             return nth(place, 0 if name == "first" else -1)
@@ -103,7 +103,7 @@ def nth(place: Place, index: int) -> Place:
 
 
 def first_match(place: Place, call: Call, keyword: str = "selector", position: int = 0) -> Place:
-    """Unlike a locator's methods, those that take a selector settle for the first of several matches."""
+    """Locates the first match, as Playwright's methods that take a selector do unless they are `strict`."""
     found = _extend(place, selector(call.text(keyword, position)))
     return found if call.flag("strict") else nth(found, 0)
 
@@ -142,7 +142,7 @@ def _locator(place: Place, call: Call) -> Place:
 
 def _inside(outer: Place, inner: Place) -> Place:
     hops = _relative(outer, inner)
-    # Playwright applies these within each outer match, which a flat chain cannot say.
+    # Playwright applies these within each outer match, which a flat chain of hops cannot express.
     if any(isinstance(hop, Nth | Combine) for hop in hops):
         raise Refusal("a nested locator cannot pick by position or combine others. Write it as one chain.")
     return _extend(outer, *hops, nested=inner.size - len(hops))
@@ -165,7 +165,7 @@ def _filter(place: Place, call: Call) -> Place:
 
 
 def _relative(outer: Place, inner: Place) -> Locator:
-    """A script starts an inner locator from the outer one's frame; the format starts it at the element."""
+    """Drops the shared frame hops: a script starts an inner locator at the frame, and a task at the element."""
     depth = max((index + 1 for index, hop in enumerate(outer.hops) if hop == _INTO_FRAME), default=0)
     return inner.hops[depth:] if inner.hops[:depth] == outer.hops[:depth] else inner.hops
 

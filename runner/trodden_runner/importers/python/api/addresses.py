@@ -10,7 +10,7 @@ from trodden_taskgraph.text import template
 
 
 def to_open(draft: Draft, url: str) -> str | None:
-    """An absolute address or a path. None for the browser's own pages."""
+    """Returns the absolute URL or the path to open, or None for the browser's own pages."""
     url = _with_site(draft, url.strip())
     if common.is_browser_page(url):
         return None
@@ -31,7 +31,7 @@ def to_match(draft: Draft, expected: Text) -> Text:
 
 
 def to_base(draft: Draft, url: str) -> str:
-    """With no address to go on, paths are left for --site."""
+    """Returns the base URL, or an empty string if there is none, which leaves paths for --site to complete."""
     url = _with_site(draft, url)
     return url if common.is_web_address(url) else ""
 
@@ -44,7 +44,7 @@ def resolve(base: str, url: str) -> str:
 
 
 def _with_site(draft: Draft, url: str) -> str:
-    """A task's site is no parameter, so an input that opens an address gives way to its default."""
+    """Replaces an input at the start of a URL with its default, since a task's site cannot be a parameter."""
     before, name = next(template.parts(url), ("", None))
     if before or name is None or name not in draft.inputs:
         return url

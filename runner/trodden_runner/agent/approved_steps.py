@@ -18,8 +18,8 @@ from trodden_taskgraph.text import template
 
 
 @dataclass(frozen=True)
-class Past:
-    """One approval, as the model is reminded of it."""
+class HistoryEntry:
+    """One approved step or workflow, as it is shown to the model in later prompts."""
 
     lines: tuple[Line, ...]
     workflow: str = ""
@@ -34,13 +34,13 @@ def _bound(line: Line, values: Mapping[str, str]) -> Line:
 def _entered(piece: Demonstration | Draft) -> list[str]:
     if isinstance(piece, Draft):
         return list(piece.values.values())
-    actions = [act.action for act in piece.acts]
+    actions = [recorded.action for recorded in piece.actions]
     chosen = (option for one in actions if isinstance(one, Choose) for option in one.options)
     return [*(one.value for one in actions if isinstance(one, Fill)), *chosen]
 
 
 def _renamed(draft: Draft, named: Mapping[str, str], before: Draft | None) -> Draft:
-    """A borrowed parameter takes the name that its value has here, and gives up one that another value has."""
+    """Renames a workflow's parameters: to the user's name for the same value, or to avoid a name that is taken."""
     version, values = draft.version, draft.values
     taken = {**named, **(before.values | dict.fromkeys(before.version.outputs, "\0") if before else {})}
     for one in draft.version.parameters:
@@ -53,16 +53,16 @@ def _renamed(draft: Draft, named: Mapping[str, str], before: Draft | None) -> Dr
     return Draft.of(version, values)
 
 
-class Trail:
+class ApprovedSteps:
     def __init__(self, goal: str, named: Mapping[str, str], secrets: Mapping[str, str]) -> None:
-        """`secrets` grows as they are asked for."""
+        """`secrets` is shared with the caller, which adds to it as secrets are asked for."""
         self._goal, self._named, self._secrets = goal, named, secrets
         self._pieces: list[Demonstration | Draft] = []
-        self.history: list[Past] = []
+        self.history: list[HistoryEntry] = []
 
     @property
-    def acts(self) -> list[RecordedAction]:
-        return [act for piece in self._pieces if isinstance(piece, Demonstration) for act in piece.acts]
+    def actions(self) -> list[RecordedAction]:
+        return [recorded for piece in self._pieces if isinstance(piece, Demonstration) for recorded in piece.actions]
 
     @property
     def borrowed_names(self) -> set[str]:
@@ -74,46 +74,45 @@ class Trail:
 
     @property
     def length(self) -> int:
-        return sum(
-            len(piece.acts if isinstance(piece, Demonstration) else piece.version.body) for piece in self._pieces
-        )
+        parts = (piece.actions if isinstance(piece, Demonstration) else piece.version.body for piece in self._pieces)
+        return sum(map(len, parts))
 
     def add(
-        self, acts: list[RecordedAction], exchanges: list[Exchange], end: Snapshot, lines: tuple[Line, ...]
+        self, actions: list[RecordedAction], exchanges: list[Exchange], end: Snapshot, lines: tuple[Line, ...]
     ) -> None:
-        Demonstration(acts, end).attribute([one for one in exchanges if not one.blocked])
+        Demonstration(actions, end).attribute([one for one in exchanges if not one.blocked])
         if not self._pieces or not isinstance(demonstration := self._pieces[-1], Demonstration):
             self._pieces.append(demonstration := Demonstration([], end))
-        demonstration.acts += acts
+        demonstration.actions += actions
         demonstration.end = end
-        self.history += [Past(lines)] * bool(lines)
+        self.history += [HistoryEntry(lines)] * bool(lines)
 
     def saw(self, page: Snapshot, exchanges: list[Exchange]) -> None:
-        """What came of the last step after it had seemed to end."""
+        """Adds to the last action the requests and page changes that came after it had seemed to finish."""
         if self._pieces and isinstance(demonstration := self._pieces[-1], Demonstration):
-            demonstration.acts[-1].exchanges += [one for one in exchanges if not one.blocked]
+            demonstration.actions[-1].exchanges += [one for one in exchanges if not one.blocked]
             demonstration.end = page
 
     def borrow(self, version: Version, values: Mapping[str, str], workflow: str = "") -> None:
-        """Steps that are stored already. They stay as they are, so the graph shares their repairs."""
+        """Appends stored steps. They are kept unchanged, so that they share repairs with their source in the graph."""
         self._pieces.append(Draft.of(version, values))
         shown = {**values, **{one.name: "****" for one in version.secrets}}
         lines = tuple(_bound(step_line(node), shown) for node in version.body if node.step.target)
-        self.history += [Past(lines, workflow)] if workflow else [Past((line,)) for line in lines]
+        self.history += [HistoryEntry(lines, workflow)] if workflow else [HistoryEntry((line,)) for line in lines]
 
     def draft(self, more: Mapping[str, str] | None = None, ended: bool = True) -> Draft:
-        """`more` are values of the goal that steps may have picked by."""
+        """Builds the draft. `more` are further values from the goal that steps may have picked elements by."""
         typed = [text for piece in self._pieces for text in _entered(piece)]
-        # 'admin' may yet turn out to be typed, and to have nothing to do with /admin/.
+        # A plain word such as 'admin' may be typed later and be unrelated to /admin/, so it is not marked yet.
         named = {name: text for name, text in self._named.items() if ended or text in typed or not text.isalpha()}
         taken = {**self._named, **dict.fromkeys((*self.borrowed_names, *self._secrets), "")}
         taken |= {str(number): value for number, value in enumerate(typed)}
         guessed = {
             name: text for name, text in (more or {}).items() if name not in taken and text not in taken.values()
         }
-        guessed |= picked(self._goal, self.acts, taken | guessed)
+        guessed |= picked(self._goal, self.actions, taken | guessed)
         draft = self._joined({**named, **guessed})
-        # A value that picked nothing must leave no mark on the pages either.
+        # Build again without the guesses that picked nothing, so that they leave no references in the pages.
         used = {name: text for name, text in guessed.items() if name in draft.values}
         return draft if used == guessed else self._joined({**named, **used})
 
@@ -122,18 +121,19 @@ class Trail:
         for index, piece in enumerate(self._pieces):
             if isinstance(piece, Draft):
                 piece = _renamed(piece, named, draft)
-                draft = (
-                    Draft.of(compose.joined(draft.version, piece.version), draft.values | piece.values)
-                    if draft
-                    else piece
-                )
+                if draft:
+                    piece = Draft.of(compose.joined(draft.version, piece.version), draft.values | piece.values)
+                draft = piece
                 continue
-            # Folding changes the acts, and more may yet be added to them.
-            copies = [replace(act, exchanges=list(act.exchanges), dialogs=list(act.dialogs)) for act in piece.acts]
+            # Folding modifies the actions, and late requests may still be added to the originals, so work on copies.
+            copies = [
+                replace(recorded, exchanges=list(recorded.exchanges), dialogs=list(recorded.dialogs))
+                for recorded in piece.actions
+            ]
             fold(demonstration := Demonstration(copies, piece.end))
-            if demonstration.acts:
+            if demonstration.actions:
                 to_come = {text for later in self._pieces[index + 1 :] for text in _entered(later)} - {*_entered(piece)}
                 known = {name: text for name, text in named.items() if text not in to_come or not text.isalpha()}
                 draft = build(demonstration, {**known, **self._secrets}, self._secrets, draft)
-        assert draft, "a trail begins with its first page"
+        assert draft, "the first step always opens a page"
         return replace(draft, approved=True)

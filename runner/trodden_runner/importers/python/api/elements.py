@@ -1,13 +1,13 @@
-"""What a script does to an element, and what it asks of one."""
+"""Converts the actions and queries on an element."""
 
 from dataclasses import replace
 from typing import Literal
 
 from trodden_runner.importers import common
 from trodden_runner.importers.problems import Refusal
-from trodden_runner.importers.python import locators
+from trodden_runner.importers.python.api import locators
 from trodden_runner.importers.python.arguments import Call, integer, several
-from trodden_runner.importers.python.values import Fact, Place, Reading, Unknown, Value
+from trodden_runner.importers.python.values import PageCheck, PageRead, Place, Unknown, Value
 from trodden_runner.importers.script import ChooseIndex, DragTo, Focus, Operation, SetFiles, TypeKeys, Wait
 from trodden_taskgraph.format.actions import Assert, Choose, Click, Fill, Hover, Press, Tick
 
@@ -38,7 +38,7 @@ STATES: dict[str, tuple[Literal["visible", "enabled", "editable", "checked"], bo
     "editable": ("editable", False),
     "checked": ("checked", False),
 }
-# The page has these too, with a selector as their first argument.
+# A page has these methods too, with a selector as their first argument.
 ON_A_SELECTOR = {*ACTIONS, *_READINGS, *(f"is_{state}" for state in STATES)}
 
 
@@ -50,10 +50,10 @@ def method(element: Place, call: Call) -> Value:
         return None
     if call.name in _READINGS:
         attribute = call.text("name", 0) if call.name == "get_attribute" else None
-        return Reading(element, _READINGS[call.name], draft.moment, attribute)
+        return PageRead(element, _READINGS[call.name], draft.moment, attribute)
     if state := STATES.get(call.name.removeprefix("is_")):
         check = Assert(do="assert", that=state[0], locator=element.hops, negated=state[1])
-        return Fact(check, element.tab, draft.moment)
+        return PageCheck(check, element.tab, draft.moment)
     if call.name in _IGNORED:
         return Unknown()
     raise call.unsupported()

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal
 
-from trodden_runner.importers import chrome_checks, chrome_keys, chrome_selectors, common
+from trodden_runner.importers import common
+from trodden_runner.importers.chrome import checks, keys, selectors
 from trodden_runner.importers.problems import Problems, Refusal
+from trodden_runner.importers.reading import InputFile, Source
 from trodden_runner.importers.script import Change, Goto, Instruction, Operation, Script
 from trodden_taskgraph import limits
 from trodden_taskgraph.errors import BadInput
@@ -14,7 +16,7 @@ from trodden_taskgraph.format.locator import Locator
 
 Step = Mapping[str, object]
 
-_MOST_RECORDED = 20 * limits.STEPS  # keystrokes fold away, so a recording may be longer than its task
+_MOST_RECORDED = 20 * limits.STEPS  # keystrokes are merged, so a recording may be longer than its task
 _BUTTONS: dict[str, Literal["left", "middle", "right"]] = {
     "primary": "left",
     "auxiliary": "middle",
@@ -23,8 +25,16 @@ _BUTTONS: dict[str, Literal["left", "middle", "right"]] = {
 _HISTORY_BUTTONS = {"back": Navigate(do="back"), "forward": Navigate(do="forward")}
 
 
+def recognizes(file: InputFile) -> bool:
+    return file.is_json
+
+
+def parse(file: InputFile) -> list[Source]:
+    return [Source(file.path, file.path.name.partition(".")[0], parse_recording(file.document))]
+
+
 def parse_recording(document: object) -> Script:
-    """Raises `BadInput`, naming every step that cannot be imported."""
+    """Converts a recording to a script. Raises `BadInput` with a list of every step that cannot be imported."""
     steps = document.get("steps") if isinstance(document, dict) else None
     if not isinstance(steps, list):
         raise BadInput("This JSON has no list of `steps`. In Chrome's Recorder, choose Export, then JSON.")
@@ -32,7 +42,7 @@ def parse_recording(document: object) -> Script:
         raise BadInput(f"This recording is too long: {common.TOO_MANY_STEPS}")
 
     problems = Problems("recording", "step")
-    recording = _Recording(chrome_keys.released_modifiers(steps))
+    recording = _Recording(keys.released_modifiers(steps))
     for number, step in enumerate(steps, start=1):
         with problems.at(number):
             recording.take(number, step)
@@ -48,13 +58,13 @@ def parse_recording(document: object) -> Script:
 
 
 class _Recording:
-    """The instructions so far, and what earlier steps mean for later ones."""
+    """Converts steps one by one, tracking the open tabs and the held modifier keys."""
 
     def __init__(self, released: set[int]) -> None:
         self.instructions: list[Instruction] = []
         self.viewport: tuple[int, int] | None = None
         self._released = released
-        self._held: dict[Modifier, int] = {}  # with the step that pressed each
+        self._held: dict[Modifier, int] = {}  # with the number of the step that pressed each
         self._tabs = {"main": 0}
         self._last_tab = 0
         self._number = 0
@@ -85,7 +95,7 @@ class _Recording:
             case "close":
                 self._add(step, common.CLOSE_TAB)
             case "waitForElement":
-                for check in chrome_checks.checks(step, _locators(step)[0]):
+                for check in checks.checks(step, _locators(step)[0]):
                     self._add(step, check)
             case "scroll" | "emulateNetworkConditions":
                 pass
@@ -117,7 +127,7 @@ class _Recording:
     def _change(self, step: Step) -> None:
         value = _string(step, "value")
         change = self._instruction(step, Change(common.literal(value)), _locators(step))
-        chrome_keys.drop_typing(self.instructions, change, value)
+        keys.drop_typing(self.instructions, change, value)
         # Chrome splits one stretch of typing at every Shift or Backspace.
         match self.instructions[-1:]:
             case [Instruction(operation=Change(), opens_tab=None) as last]:
@@ -129,7 +139,7 @@ class _Recording:
         key = _string(step, "key")
         if held := common.modifier(key):
             self._held[held] = self._number
-        elif operation := chrome_keys.keystroke(key, list(self._held)):
+        elif operation := keys.keystroke(key, list(self._held)):
             self._add(step, operation)
 
     def _add(self, step: Step, operation: Operation, locators: tuple[Locator, ...] = ()) -> None:
@@ -140,7 +150,7 @@ class _Recording:
         if target not in self._tabs:
             self._last_tab += 1
             self._tabs[target] = self._last_tab
-            if not self._credit_opener(self._last_tab) and not isinstance(operation, Goto):
+            if not self._mark_opener(self._last_tab) and not isinstance(operation, Goto):
                 raise Refusal("it is in a tab that no earlier step opened. Record the task in one go.")
         tab = self._tabs[target]
         if operation == common.CLOSE_TAB and tab:
@@ -148,15 +158,15 @@ class _Recording:
             self._tabs = {name: number for name, number in self._tabs.items() if number != tab}
         return Instruction(f"step {self._number}", operation, locators, tab)
 
-    def _credit_opener(self, tab: int) -> bool:
+    def _mark_opener(self, tab: int) -> bool:
         for index, earlier in reversed(list(enumerate(self.instructions))):
-            if common.acts(earlier) and earlier.operation != common.CLOSE_TAB and earlier.opens_tab is None:
+            if common.interacts(earlier) and earlier.operation != common.CLOSE_TAB and earlier.opens_tab is None:
                 self.instructions[index] = replace(earlier, opens_tab=tab)
                 return True
         return False
 
     def _follow_navigation(self, step: Step) -> None:
-        """A tab other than the first is named by its address, so its name changes when it navigates."""
+        """Tracks a tab's new name. The Recorder names every tab but the first by its URL, which navigation changes."""
         events = step.get("assertedEvents")
         if tab := self._tabs.get(_target(step)):
             for event in [step, *(events if isinstance(events, list) else ())]:
@@ -177,4 +187,4 @@ def _target(step: Step) -> str:
 
 
 def _locators(step: Step) -> tuple[Locator, ...]:
-    return chrome_selectors.locators(step.get("selectors"), step.get("frame"))
+    return selectors.locators(step.get("selectors"), step.get("frame"))

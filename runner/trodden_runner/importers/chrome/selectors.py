@@ -1,4 +1,4 @@
-"""Puppeteer's selectors, as Playwright locators."""
+"""Converts Puppeteer's selectors to Playwright locators."""
 
 import re
 from itertools import chain, islice, product
@@ -16,19 +16,19 @@ _NO_ROLE = {"generic", "none", "presentation"}
 
 
 def locators(selectors: object, frame: object) -> tuple[Locator, ...]:
-    """A step's alternatives, the most specific first: the first match of a name may be another element."""
+    """Returns a step's alternative locators, most specific first: a name's first match may be another element."""
     if not isinstance(selectors, list):
         raise Refusal("it has no list of `selectors`. Export the recording again.")
     paths = sorted(map(_path, selectors[:_MOST_ALTERNATIVES]), key=_vagueness)
     into_frame = _into_frame(frame)
-    found = [(*into_frame, *hops) for hops in chain.from_iterable(map(_readings, paths)) if hops]
+    found = [(*into_frame, *hops) for hops in chain.from_iterable(map(_interpretations, paths)) if hops]
     if not found:
         raise Refusal("it has no selector that can be used. Add a CSS, XPath, ARIA or text selector.")
     return tuple(each for index, each in enumerate(found[:_MOST_ALTERNATIVES]) if each not in found[:index])
 
 
 def _path(alternative: object) -> list[str]:
-    """From the outermost ancestor or shadow host down to the element."""
+    """Returns a selector's parts, from the outermost ancestor or shadow host down to the element."""
     path: list[Any] = alternative if isinstance(alternative, list) else [alternative]
     if len(path) > _MOST_HOPS or not all(isinstance(part, str) for part in path):
         raise Refusal("a selector must be a string or a short list of strings. Export the recording again.")
@@ -49,14 +49,14 @@ def _into_frame(frame: object) -> Locator:
     raise Refusal("its `frame` is not a list of positions. Export the recording again.")
 
 
-def _readings(path: list[str]) -> list[Locator]:
-    # Chrome adds such a part for the <span> inside a button; the button itself does as well.
+def _interpretations(path: list[str]) -> list[Locator]:
+    # Chrome adds a part with no name or role for the <span> inside a button. The button itself works as well.
     parts = [part for part in path if not part.startswith("aria/") or any(_name_and_role(part))]
     return list(islice(product(*map(_hops, parts)), _MOST_ALTERNATIVES))
 
 
 def _hops(part: str) -> list[Hop]:
-    """The hops that one part may mean. Playwright's CSS enters open shadow roots by itself."""
+    """Returns the hops that one part may mean. Playwright's CSS enters open shadow roots by itself."""
     engine, slash, rest = part.partition("/")
     match engine + slash:
         case "aria/":

@@ -1,8 +1,8 @@
-"""`expect(...)`, as assertions."""
+"""Converts `expect(...)` calls to assertions."""
 
 from trodden_runner.importers import common
 from trodden_runner.importers.problems import Refusal
-from trodden_runner.importers.python import addresses, elements
+from trodden_runner.importers.python.api import addresses, elements
 from trodden_runner.importers.python.arguments import Call, pattern
 from trodden_runner.importers.python.values import Place, Value
 from trodden_taskgraph.format.actions import Assert

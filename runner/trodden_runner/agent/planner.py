@@ -1,4 +1,4 @@
-"""Asks the model what to do next."""
+"""Asks the model what to do next, and keeps it from repeating what has failed."""
 
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -20,7 +20,7 @@ from trodden_taskgraph.search.recall import Recalled
 from trodden_taskgraph.snapshot import Snapshot
 from trodden_taskgraph.text import template
 
-REMEMBERED = 25  # of the steps done
+REMEMBERED = 25  # how many of the latest steps the model is shown
 
 
 class Reply(BaseModel, coerce_numbers_to_str=True):
@@ -37,32 +37,32 @@ class Reply(BaseModel, coerce_numbers_to_str=True):
 
 
 @dataclass(frozen=True)
-class Idea:
+class Suggestion:
+    """What the model suggests next. The person is shown it as a `Proposal`."""
+
     kind: Literal["step", "workflow", "task", "answer", "done", "stuck"]
     reason: str = ""
     text: str = ""  # an answer, or why there is nothing to propose
     proposed: ProposedAction | None = None
     offer: Offer | None = None
     values: dict[str, str] = field(default_factory=dict)
-    outage: bool = False  # it is stuck because the model gave no answer
+    outage: bool = False  # stuck only because the model could not be reached or gave no answer
 
     def line(self) -> Line:
-        return (
-            self.proposed.line()
-            if self.proposed
-            else Line("", self.offer.title if self.offer else "", is_data=True, do=self.kind)
-        )
+        if self.proposed:
+            return self.proposed.line()
+        return Line("", self.offer.title if self.offer else "", is_data=True, do=self.kind)
 
-    def same_as(self, other: "Idea") -> bool:
+    def same_as(self, other: "Suggestion") -> bool:
         if self.proposed and other.proposed:
             return self.proposed.same_as(other.proposed)
         return (self.kind, self.offer, self.text) == (other.kind, other.offer, other.text)
 
 
 @dataclass(frozen=True)
-class Setback:
+class FailedAttempt:
     kind: Literal["rejected", "failed", "loop"]
-    idea: Idea
+    idea: Suggestion
     hint: str = ""  # a template
 
     @property
@@ -74,50 +74,50 @@ def _state(page: Snapshot) -> int:
     return hash((page.url, tuple((one.role, one.title, one.value, one.state) for one in page.elements if one.shown)))
 
 
-class Thinker:
+class Planner:
     def __init__(self, context: AgentContext, near: list[Recalled]) -> None:
         self._context, self._examples = context, memory.examples(near)
         self._workflows = memory.known_workflows(context) if context.options.workflows else []
-        self._tried: dict[int, list[Idea]] = {}  # on each state of a page
-        self._setbacks: list[Setback] = []
-        self.outline: Outline | None = None  # of the page, as the model last saw it
+        self._tried: dict[int, list[Suggestion]] = {}  # by the state of the page
+        self._setbacks: list[FailedAttempt] = []
+        self.outline: Outline | None = None  # the page as the model last saw it
 
-    def set_back(self, kind: Literal["rejected", "failed"], idea: Idea, hint: str = "") -> None:
+    def set_back(self, kind: Literal["rejected", "failed"], idea: Suggestion, hint: str = "") -> None:
         if hint or idea.kind != "stuck":
-            self._setbacks.append(Setback(kind, idea, template.escape(hint)))
+            self._setbacks.append(FailedAttempt(kind, idea, template.escape(hint)))
         self._workflows = [one for one in self._workflows if one is not idea.offer]
         self._tried = {} if hint else self._tried
 
-    def went_on(self, idea: Idea | None, committed: bool = False) -> None:
-        """A hint may be about more than one step, so the last is kept."""
+    def went_on(self, idea: Suggestion | None, committed: bool = False) -> None:
+        """Forgets the failed attempts, except the last one with a hint, since a hint may apply to several steps."""
         self._setbacks = [one for one in self._setbacks if one.hint][-1:]
-        self._tried = {} if committed else self._tried  # the same page is then no longer the same state
+        self._tried = {} if committed else self._tried  # after a commit, the same page is a new state
         if idea and idea.offer and idea.offer.only_logs_in:
             self._workflows = [one for one in self._workflows if not one.only_logs_in]
 
-    async def next(self, page: Snapshot, picture: bytes | None) -> Idea:
+    async def next(self, page: Snapshot, picture: bytes | None) -> Suggestion:
         context = self._context
         self.outline = outline(page, context.goal, context.asker.model.endpoint.page_characters)
         if blockers.bot_check(page, PageTree()):
-            return Idea("stuck", text="The site asks for a bot check, which is yours to pass.")
+            return Suggestion("stuck", text="The site asks for a bot check, which is yours to pass.")
         offers = [one for one in self._workflows if one.starts_on(page)][: memory.MOST_OFFERED]
         tried = self._tried.setdefault(_state(page), [])
         try:
             if log_in := next((one for one in offers if one.only_logs_in), None):
-                idea = Idea("workflow", "The site asks for its log-in.", offer=log_in)
+                idea = Suggestion("workflow", "The site asks for its log-in.", offer=log_in)
             else:
                 idea = await self._ask(self.outline, offers, picture)
             if idea.kind != "stuck" and any(map(idea.same_as, tried)):
-                self._setbacks.append(Setback("loop", idea))
+                self._setbacks.append(FailedAttempt("loop", idea))
                 idea = await self._ask(self.outline, [one for one in offers if one is not idea.offer], picture)
                 if any(map(idea.same_as, tried)):
-                    return Idea("stuck", text="The model is going in circles: it has proposed that here before.")
+                    return Suggestion("stuck", text="The model is going in circles: it has proposed that here before.")
             tried.append(idea)
             return replace(idea, values=await memory.values_for(context, idea.offer, {})) if idea.offer else idea
         except ModelError as error:
-            return Idea("stuck", text=str(error), outage=True)
+            return Suggestion("stuck", text=str(error), outage=True)
 
-    async def _ask(self, shown: Outline, offers: list[Offer], picture: bytes | None) -> Idea:
+    async def _ask(self, shown: Outline, offers: list[Offer], picture: bytes | None) -> Suggestion:
         context, teaching = self._context, self._context.teaching
         facts = {
             "goal": teaching.goal,
@@ -128,10 +128,10 @@ class Thinker:
             "history": context.trail.history[-REMEMBERED:],
             "outline": shown,
             "workflows": offers,
-            "setbacks": self._setbacks[-4:],
+            "failed_attempts": self._setbacks[-4:],
         }
         veil = context.asker.veil
-        veil.said(teaching.goal)  # its words decide how rows are veiled
+        veil.said(teaching.goal)  # the goal's words decide which parts of a row are masked
         labels = [(veil.content if line.is_data else veil.label)(line.name) for line in shown.lines]
         shape = create_model(
             "Reply", __base__=Reply, label=(str, one_of([*(veil.taught_data(one.title) for one in offers), *labels]))
@@ -140,26 +140,22 @@ class Thinker:
             "next_step", facts, shape, lambda reply: self._idea(reply, shown, offers), picture
         )
 
-    def _idea(self, reply: Reply, shown: Outline, offers: list[Offer]) -> Idea:
-        context = self._context
-        reason, value = (
-            " ".join(context.asker.veil.unveil(reply.reason).split())[:300],
-            context.asker.veil.unveil(reply.value),
-        )
-        named = [one for one in offers if context.asker.veil.taught_data(one.title) == reply.label]
+    def _idea(self, reply: Reply, shown: Outline, offers: list[Offer]) -> Suggestion:
+        veil = self._context.asker.veil
+        reason, value = " ".join(veil.unveil(reply.reason).split())[:300], veil.unveil(reply.value)
+        named = [one for one in offers if veil.taught_data(one.title) == reply.label]
         if len(named) == 1 and (reply.do == "workflow" or not shown.element(0, reply.label)):
-            return Idea("workflow", reason, offer=named[0])
+            return Suggestion("workflow", reason, offer=named[0])
         if reply.do == "workflow" and not shown.element(0, reply.label):
             if not 1 <= reply.target <= len(offers):
                 raise Unusable(f"the workflows are numbered 1 to {len(offers)}" if offers else "there are no workflows")
-            return Idea("workflow", reason, offer=offers[reply.target - 1])
+            return Suggestion("workflow", reason, offer=offers[reply.target - 1])
         if reply.do == "answer" and not value.strip():
             raise Unusable("'answer' needs the answer as its value")
         if reply.do in ("answer", "done", "stuck"):
             text = {"answer": value[:5_000], "done": "", "stuck": "The model sees no way to the goal from here."}
-            return Idea(reply.do, reason, text[reply.do])
+            return Suggestion(reply.do, reason, text[reply.do])
         do = "click" if reply.do == "workflow" else reply.do
-        element = shown.element(reply.target, context.asker.veil.unveil(reply.label))
-        return Idea(
-            "step", reason, proposed=propose_action(do, element, value, shown.snapshot, context.teaching.secrets, False)
-        )
+        element = shown.element(reply.target, veil.unveil(reply.label))
+        proposed = propose_action(do, element, value, shown.snapshot, self._context.teaching.secrets, by_person=False)
+        return Suggestion("step", reason, proposed=proposed)

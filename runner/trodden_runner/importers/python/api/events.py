@@ -1,18 +1,17 @@
-"""Dialog handlers, and the tabs, downloads and file choosers that a script expects of an action."""
+"""Converts dialog handlers, and the tabs, downloads and file choosers that a script expects from an action."""
 
 from dataclasses import replace
 
 from trodden_runner.importers import common
 from trodden_runner.importers.problems import Refusal
-from trodden_runner.importers.python import elements
-from trodden_runner.importers.python.arguments import Call
+from trodden_runner.importers.python.api import elements
+from trodden_runner.importers.python.arguments import Call, Function
 from trodden_runner.importers.python.draft import Draft, Handler
 from trodden_runner.importers.python.values import (
-    Chooser,
     Dialog,
     Download,
-    Expected,
-    Function,
+    ExpectedEvent,
+    FileChooser,
     Place,
     Unknown,
     Value,
@@ -31,7 +30,7 @@ _ONE_ANSWER = "a dialog handler must always give the same answer. Use one `accep
 
 
 def method(call: Call, tab: int | None) -> Value:
-    """`tab` is None for a method of the context."""
+    """Handles an event method of a page, or of the context if `tab` is None."""
     draft = call.draft
     match call.name:
         case "on" | "once":
@@ -42,23 +41,23 @@ def method(call: Call, tab: int | None) -> Value:
                 draft.handlers = [handler for handler in draft.handlers if handler.tab != tab]
             return None
         case "wait_for_event":
-            return outcome(draft, Expected(call.text("event", 0), tab or 0, start=0))
+            return outcome(draft, ExpectedEvent(call.text("event", 0), tab or 0, start=0))
         case "expect_event":
             event = call.text("event", 0)
         case _:
             event = call.name.removeprefix("expect_").replace("_", "")
-    return Expected(event, tab or 0, start=len(draft.instructions))
+    return ExpectedEvent(event, tab or 0, start=len(draft.instructions))
 
 
-def outcome(draft: Draft, expected: Expected) -> Value:
-    """Mark the action that causes the event, the first time that the event is needed."""
+def outcome(draft: Draft, expected: ExpectedEvent) -> Value:
+    """Returns the event's value. The first call also marks the action that causes the event."""
     if expected.value is None:
         expected.value = Unknown(reported=True)  # stays so if marking is refused
         expected.value = _mark(draft, expected)
     return expected.value
 
 
-def set_files(chooser: Chooser, call: Call) -> None:
+def set_files(chooser: FileChooser, call: Call) -> None:
     if call.name != "set_files":
         raise call.unsupported()
     instructions = call.draft.instructions
@@ -77,14 +76,14 @@ def answer(dialog: Dialog, call: Call) -> None:
         raise Refusal(_ONE_ANSWER)
 
 
-def _mark(draft: Draft, expected: Expected) -> Value:
+def _mark(draft: Draft, expected: ExpectedEvent) -> Value:
     if expected.event == "dialog":
         raise Refusal("dialogs are answered by a handler. Register one with `page.once` before the action.")
     if expected.event not in _CAUSED_BY_AN_ACTION:
         draft.add(Wait("rest"), Place(expected.tab))
         return Unknown()
     positions = reversed(range(expected.start, len(draft.instructions)))
-    index = next((index for index in positions if common.acts(draft.instructions[index])), None)
+    index = next((index for index in positions if common.interacts(draft.instructions[index])), None)
     if index is None:
         raise Refusal("no action here causes the expected event. Put the click inside the `with` block.")
     cause = draft.instructions[index]
@@ -93,7 +92,7 @@ def _mark(draft: Draft, expected: Expected) -> Value:
             draft.instructions[index] = replace(cause, download=True)
             return Download()
         case "filechooser":
-            return Chooser(index)
+            return FileChooser(index)
     # The context and the page may both be watching for the same tab.
     tab = draft.new_tab().tab if cause.opens_tab is None else cause.opens_tab
     draft.instructions[index] = replace(cause, opens_tab=tab)
@@ -105,7 +104,7 @@ def _listen(call: Call, tab: int | None) -> None:
     if event in _CAUSED_BY_AN_ACTION:
         raise Refusal("this handler hides which action causes the event. Use `with page.expect_...()`.")
     if event != "dialog":
-        return  # the rest only watch: console messages, requests, errors
+        return  # other handlers only observe: console messages, requests, errors
     handler = call.require("f", 1)
     if not isinstance(handler, Function):
         raise unusable(handler, "a lambda or a function")
@@ -113,7 +112,7 @@ def _listen(call: Call, tab: int | None) -> None:
     handler.call(Call(draft, "the dialog handler", [dialog], {}))
     if not dialog.answers or draft.in_doubt:
         raise Refusal(_ONE_ANSWER)
-    if any(map(common.acts, draft.instructions[start:])):
+    if any(map(common.interacts, draft.instructions[start:])):
         raise Refusal("a dialog handler can only answer the dialog. Move its other steps out.")
     del draft.instructions[start:]
     draft.handlers.append(Handler(dialog.answers[0], tab, once=call.name == "once"))

@@ -1,19 +1,11 @@
-"""The methods of a page or frame, and of the browser, context, keyboard and mouse around it."""
+"""Converts the methods of a page or frame, and of the browser, context, keyboard and mouse."""
 
 from trodden_runner.importers import common
 from trodden_runner.importers.problems import Refusal
-from trodden_runner.importers.python import addresses, elements, events, locators
-from trodden_runner.importers.python.arguments import Call
+from trodden_runner.importers.python.api import addresses, elements, events, locators
+from trodden_runner.importers.python.arguments import Call, Function
 from trodden_runner.importers.python.draft import Draft
-from trodden_runner.importers.python.values import (
-    Function,
-    Part,
-    Place,
-    Reading,
-    Unknown,
-    Value,
-    unusable,
-)
+from trodden_runner.importers.python.values import PageRead, Part, Place, Unknown, Value, unusable
 from trodden_runner.importers.script import Goto, TypeKeys, Wait
 from trodden_taskgraph.format.actions import Navigate
 from trodden_taskgraph.format.locator import selector
@@ -59,7 +51,7 @@ def attribute(draft: Draft, owner: Place | Part, name: str) -> Value:
         return found
     match owner, name:
         case Place(hops=()), "url":
-            return Reading(Place(owner.tab), "url", draft.moment)
+            return PageRead(Place(owner.tab), "url", draft.moment)
         case Place(), "keyboard":
             return Part("keyboard", owner.tab)
         case Place(), "mouse" | "touchscreen":
@@ -111,9 +103,9 @@ def _page_method(page: Place, call: Call) -> Value:
         case "drag_and_drop":
             elements.drag_and_drop(page, call)
         case "title":
-            return Reading(page, "title", draft.moment)
+            return PageRead(page, "title", draft.moment)
         case "content":
-            return Reading(Place(page.tab, (*page.hops, selector("body"))), "html", draft.moment)
+            return PageRead(Place(page.tab, (*page.hops, selector("body"))), "html", draft.moment)
         case "set_viewport_size":
             set_viewport(draft, call.require("viewport_size", 0))
         case "wait_for_timeout":
@@ -136,7 +128,7 @@ def _part_method(part: Part, call: Call) -> Value:
         case "launcher", "launch":
             return Part("browser")
         case "launcher", name if name in _BORROWED_BROWSERS:
-            # Noted and not raised, so that the steps on this browser are still read.
+            # Noted rather than raised, so that problems in the steps on this browser are reported too.
             draft.problems.note(draft.line, SIGNED_IN.format(name))
             return Part("context" if name == "launch_persistent_context" else "browser")
         case "selectors", "set_test_id_attribute":

@@ -1,4 +1,4 @@
-"""The Recorder's `waitForElement` step, which is how a person adds a check to a recording."""
+"""Converts the Recorder's `waitForElement` step, which is how a person adds a check to a recording."""
 
 from collections.abc import Mapping
 
@@ -10,7 +10,7 @@ from trodden_taskgraph.format.locator import Locator, Text
 
 
 def checks(step: Mapping[str, object], locator: Locator) -> list[Assert | Wait]:
-    """Assertions where the step can be said as such, and otherwise a wait."""
+    """Returns the step as assertions, with a wait in place of anything that no assertion can express."""
     first = nth(locator, 0)
     details = [
         *(_attribute(first, name, value) for name, value in _entries(step, "attributes").items()),
@@ -19,7 +19,7 @@ def checks(step: Mapping[str, object], locator: Locator) -> list[Assert | Wait]:
     counted = _counted(step, locator)
     if step.get("visible") is not False:
         return [counted, *(detail or Wait("rest") for detail in details)]
-    # `visible: false` inverts the whole step, and "not all of these" is no single assertion.
+    # `visible: false` inverts the whole step, and no single assertion expresses "not all of these".
     return [Wait("rest") if details else negated(counted)]
 
 

@@ -1,4 +1,4 @@
-"""Chrome records keys going down and up. A task has presses, and leaves typing to the `change` step."""
+"""Converts Chrome's keyDown and keyUp steps to key presses, and drops those that a `change` step repeats."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from trodden_runner.importers.script import Instruction, TypeKeys
 from trodden_taskgraph.format.actions import Modifier, Press
 
 _KEY_NAMES = {" ": "Space", "\n": "Enter", "\r": "Enter"}
-# These only shape the characters that other keys produce.
+# These keys only modify the characters that other keys produce.
 _SILENT = {"AltGraph", "CapsLock", "Dead", "NumLock", "Process", "Unidentified"}
 _ERASING = {"Backspace", "Delete"}
 _MOVING = {"ArrowLeft", "ArrowRight", "Home", "End"}
@@ -39,7 +39,7 @@ def keystroke(key: str, held: Sequence[Modifier]) -> Press | TypeKeys | None:
 
 
 def drop_typing(instructions: list[Instruction], change: Instruction, value: str) -> None:
-    """Take back the last instructions, as far as they only typed the value that `change` sets."""
+    """Removes the last instructions if all that they did was type the value that `change` sets."""
     start = len(instructions)
     while start and instructions[start - 1].tab == change.tab and _edits(instructions[start - 1]):
         start -= 1
@@ -52,7 +52,7 @@ def drop_typing(instructions: list[Instruction], change: Instruction, value: str
 
 
 def _key(instruction: Instruction) -> str:
-    """The key without its modifiers, and empty for what is no keystroke."""
+    """Returns the key without its modifiers, or an empty string if the instruction is not a keystroke."""
     match instruction.operation:
         case TypeKeys(text):
             return text

@@ -1,0 +1,1 @@
+"""Converts calls of Playwright's API to instructions."""
