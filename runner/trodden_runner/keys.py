@@ -4,8 +4,6 @@ import base64
 import hashlib
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
@@ -86,19 +84,14 @@ class Vault:
     def get(self, account: str) -> str | None:
         return self._read()[1].get(account)
 
-    @contextmanager
-    def _changing(self) -> Iterator[dict[str, str]]:
+    def set(self, account: str, value: str | None) -> None:
         from cryptography.fernet import Fernet
 
         with FileLock(self._path.with_name("vault.lock")):
             salt, secrets = self._read()
-            yield secrets
-            write_private(self._path, salt + Fernet(_derived(self._key, salt)).encrypt(json.dumps(secrets).encode()))
-
-    def set(self, account: str, value: str | None) -> None:
-        with self._changing() as secrets:
             secrets.pop(account, None)
             secrets.update({} if value is None else {account: value})
+            write_private(self._path, salt + Fernet(_derived(self._key, salt)).encrypt(json.dumps(secrets).encode()))
 
 
 def _vault_key() -> str | None:

@@ -65,11 +65,11 @@ class ApprovedSteps:
         return [recorded for piece in self._pieces if isinstance(piece, Demonstration) for recorded in piece.actions]
 
     @property
-    def borrowed_names(self) -> set[str]:
+    def stored_parameters(self) -> set[str]:
         return {name for piece in self._pieces if isinstance(piece, Draft) for name in piece.values}
 
     @property
-    def ends_in_act(self) -> bool:
+    def last_is_recorded(self) -> bool:
         return isinstance(self._pieces[-1], Demonstration)
 
     @property
@@ -93,7 +93,7 @@ class ApprovedSteps:
             demonstration.actions[-1].exchanges += [one for one in exchanges if not one.blocked]
             demonstration.end = page
 
-    def borrow(self, version: Version, values: Mapping[str, str], workflow: str = "") -> None:
+    def add_stored(self, version: Version, values: Mapping[str, str], workflow: str = "") -> None:
         """Appends stored steps. They are kept unchanged, so that they share repairs with their source in the graph."""
         self._pieces.append(Draft.of(version, values))
         shown = {**values, **{one.name: "****" for one in version.secrets}}
@@ -105,7 +105,7 @@ class ApprovedSteps:
         typed = [text for piece in self._pieces for text in _entered(piece)]
         # A plain word such as 'admin' may be typed later and be unrelated to /admin/, so it is not marked yet.
         named = {name: text for name, text in self._named.items() if ended or text in typed or not text.isalpha()}
-        taken = {**self._named, **dict.fromkeys((*self.borrowed_names, *self._secrets), "")}
+        taken = {**self._named, **dict.fromkeys((*self.stored_parameters, *self._secrets), "")}
         taken |= {str(number): value for number, value in enumerate(typed)}
         guessed = {
             name: text for name, text in (more or {}).items() if name not in taken and text not in taken.values()
@@ -126,10 +126,7 @@ class ApprovedSteps:
                 draft = piece
                 continue
             # Folding modifies the actions, and late requests may still be added to the originals, so work on copies.
-            copies = [
-                replace(recorded, exchanges=list(recorded.exchanges), dialogs=list(recorded.dialogs))
-                for recorded in piece.actions
-            ]
+            copies = [replace(one, exchanges=list(one.exchanges), dialogs=list(one.dialogs)) for one in piece.actions]
             fold(demonstration := Demonstration(copies, piece.end))
             if demonstration.actions:
                 to_come = {text for later in self._pieces[index + 1 :] for text in _entered(later)} - {*_entered(piece)}

@@ -62,7 +62,7 @@ def _shape(names: list[str]) -> type[Description]:
 def _success_messages(context: AgentContext, draft: Draft, end: Snapshot) -> list[Note]:
     """Returns the page's texts that could be the success message, or none if the task already has one."""
     recorded, version = context.trail.actions, draft.version
-    if version.outcome.message or version.decisive < len(version.body) - 1 or not context.trail.ends_in_recorded:
+    if version.outcome.message or version.decisive < len(version.body) - 1 or not context.trail.last_is_recorded:
         return []
     fresh = outcome.fresh_notes(recorded[-1].snapshot, end) if recorded else []
     calm = (note for note in fresh if not note.row and len(note.text) < 200 and not outcome.alarming(note))
@@ -76,9 +76,8 @@ def _generalized(context: AgentContext, draft: Draft, text: str) -> str:
 
 
 def _free_name(context: AgentContext, preferred: str) -> str:
-    base = (
-        "-".join(word for word in words(re.sub(r"\{\w+\}", " ", preferred)) if word.isascii())[:50].strip("-") or "task"
-    )
+    ascii_words = filter(str.isascii, words(re.sub(r"\{\w+\}", " ", preferred)))
+    base = "-".join(ascii_words)[:50].strip("-") or "task"
     names = (f"{base}-{number}" if number > 1 else base for number in range(1, 10_000))
     return next(name for name in names if not context.home.tasks.exists(name) and not is_workflow(name))
 

@@ -218,9 +218,8 @@ class Agent:
             self._planner.note_failure("failed", suggestion)
             self._failures.append(said)
             return f"The result is unknown: {said}. Check the site before you go on." * isinstance(error, InDoubt)
-        self._planner.note_progress(
-            suggestion, committed=suggestion.offer.commits if suggestion.offer else effect == "commit"
-        )
+        committed = suggestion.offer.commits if suggestion.offer else effect == "commit"
+        self._planner.note_progress(suggestion, committed)
         self._failures, context.monitor.examples[-1].outcome = [], "worked"
         return ""
 

@@ -1,6 +1,7 @@
 """Asks the model what to do next, and keeps it from repeating what has failed."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Literal
 
 from pydantic import BaseModel, create_model, field_validator
@@ -62,12 +63,8 @@ class Suggestion:
 @dataclass(frozen=True)
 class FailedAttempt:
     kind: Literal["rejected", "failed", "loop"]
-    idea: Suggestion
+    line: Line
     hint: str = ""  # a template
-
-    @property
-    def line(self) -> Line:
-        return self.idea.line()
 
 
 def _state(page: Snapshot) -> int:
@@ -79,20 +76,20 @@ class Planner:
         self._context, self._examples = context, memory.examples(near)
         self._workflows = memory.known_workflows(context) if context.options.workflows else []
         self._tried: dict[int, list[Suggestion]] = {}  # by the state of the page
-        self._setbacks: list[FailedAttempt] = []
+        self._failed_attempts: list[FailedAttempt] = []
         self.outline: Outline | None = None  # the page as the model last saw it
 
-    def set_back(self, kind: Literal["rejected", "failed"], idea: Suggestion, hint: str = "") -> None:
-        if hint or idea.kind != "stuck":
-            self._setbacks.append(FailedAttempt(kind, idea, template.escape(hint)))
-        self._workflows = [one for one in self._workflows if one is not idea.offer]
+    def note_failure(self, kind: Literal["rejected", "failed"], suggestion: Suggestion, hint: str = "") -> None:
+        if hint or suggestion.kind != "stuck":
+            self._failed_attempts.append(FailedAttempt(kind, suggestion.line(), template.escape(hint)))
+        self._workflows = [one for one in self._workflows if one is not suggestion.offer]
         self._tried = {} if hint else self._tried
 
-    def went_on(self, idea: Suggestion | None, committed: bool = False) -> None:
+    def note_progress(self, suggestion: Suggestion | None, committed: bool = False) -> None:
         """Forgets the failed attempts, except the last one with a hint, since a hint may apply to several steps."""
-        self._setbacks = [one for one in self._setbacks if one.hint][-1:]
+        self._failed_attempts = [one for one in self._failed_attempts if one.hint][-1:]
         self._tried = {} if committed else self._tried  # after a commit, the same page is a new state
-        if idea and idea.offer and idea.offer.only_logs_in:
+        if suggestion and suggestion.offer and suggestion.offer.only_logs_in:
             self._workflows = [one for one in self._workflows if not one.only_logs_in]
 
     async def next(self, page: Snapshot, picture: bytes | None) -> Suggestion:
@@ -104,43 +101,42 @@ class Planner:
         tried = self._tried.setdefault(_state(page), [])
         try:
             if log_in := next((one for one in offers if one.only_logs_in), None):
-                idea = Suggestion("workflow", "The site asks for its log-in.", offer=log_in)
+                suggestion = Suggestion("workflow", "The site asks for its log-in.", offer=log_in)
             else:
-                idea = await self._ask(self.outline, offers, picture)
-            if idea.kind != "stuck" and any(map(idea.same_as, tried)):
-                self._setbacks.append(FailedAttempt("loop", idea))
-                idea = await self._ask(self.outline, [one for one in offers if one is not idea.offer], picture)
-                if any(map(idea.same_as, tried)):
+                suggestion = await self._ask(self.outline, offers, picture)
+            if suggestion.kind != "stuck" and any(map(suggestion.same_as, tried)):
+                self._failed_attempts.append(FailedAttempt("loop", suggestion.line()))
+                others = [one for one in offers if one is not suggestion.offer]
+                suggestion = await self._ask(self.outline, others, picture)
+                if any(map(suggestion.same_as, tried)):
                     return Suggestion("stuck", text="The model is going in circles: it has proposed that here before.")
-            tried.append(idea)
-            return replace(idea, values=await memory.values_for(context, idea.offer, {})) if idea.offer else idea
+            tried.append(suggestion)
+            values = await memory.values_for(context, suggestion.offer, {}) if suggestion.offer else {}
+            return replace(suggestion, values=values)
         except ModelError as error:
             return Suggestion("stuck", text=str(error), outage=True)
 
     async def _ask(self, shown: Outline, offers: list[Offer], picture: bytes | None) -> Suggestion:
         context, teaching = self._context, self._context.teaching
+        in_goal = template.names(teaching.goal)
         facts = {
             "goal": teaching.goal,
-            "values": [
-                name for name in (*teaching.named, *teaching.secrets) if name not in template.names(teaching.goal)
-            ],
+            "values": [name for name in (*teaching.named, *teaching.secrets) if name not in in_goal],
             "examples": self._examples,
             "history": context.trail.history[-REMEMBERED:],
             "outline": shown,
             "workflows": offers,
-            "failed_attempts": self._setbacks[-4:],
+            "failed_attempts": self._failed_attempts[-4:],
         }
         veil = context.asker.veil
         veil.said(teaching.goal)  # the goal's words decide which parts of a row are masked
         labels = [(veil.content if line.is_data else veil.label)(line.name) for line in shown.lines]
-        shape = create_model(
-            "Reply", __base__=Reply, label=(str, one_of([*(veil.taught_data(one.title) for one in offers), *labels]))
-        )
-        return await context.asker.ask(
-            "next_step", facts, shape, lambda reply: self._idea(reply, shown, offers), picture
-        )
+        label = one_of([*(veil.taught_data(one.title) for one in offers), *labels])
+        shape = create_model("Reply", __base__=Reply, label=(str, label))
+        accept = partial(self._to_suggestion, shown=shown, offers=offers)
+        return await context.asker.ask("next_step", facts, shape, accept, picture)
 
-    def _idea(self, reply: Reply, shown: Outline, offers: list[Offer]) -> Suggestion:
+    def _to_suggestion(self, reply: Reply, shown: Outline, offers: list[Offer]) -> Suggestion:
         veil = self._context.asker.veil
         reason, value = " ".join(veil.unveil(reply.reason).split())[:300], veil.unveil(reply.value)
         named = [one for one in offers if veil.taught_data(one.title) == reply.label]

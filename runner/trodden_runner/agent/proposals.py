@@ -68,12 +68,8 @@ def proposal_of(
     context: AgentContext, browser: AgentBrowser, suggestion: Suggestion, page: Snapshot, problem: str
 ) -> Proposal:
     """Builds the proposal, with secrets masked. `problem` says what was wrong with the person's last answer."""
-    number, elements, proposed, scrub = (
-        context.trail.length + 1,
-        usable(page),
-        suggestion.proposed,
-        context.redactor.scrub,
-    )
+    number, elements = context.trail.length + 1, usable(page)
+    proposed, scrub = suggestion.proposed, context.redactor.scrub
     if suggestion.offer:
         summary = offer_proposal(context, suggestion, number)
     elif proposed:

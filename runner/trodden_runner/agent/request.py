@@ -46,9 +46,8 @@ def begin(
     if teaching is None:
         if not request.url:
             raise BadInput('Give the address to start on: `trodden record URL --goal "..."`.')
-        from_env = (
-            {"password": value} if (value := from_environment("password")) and value in (request.goal or "") else {}
-        )
+        password = from_environment("password")
+        from_env = {"password": password} if password and password in (request.goal or "") else {}
         goal, spelled = read_goal(request.goal or "", from_env | secrets, (*named, *declared))
         teaching, secrets = Teaching(goal, web_address(request.url)), from_env | secrets | spelled
         given += spelled

@@ -7,7 +7,6 @@ from trodden_runner.agent.context import AgentContext
 from trodden_runner.agent.goal import quoted
 from trodden_runner.agent.planner import Suggestion
 from trodden_runner.agent.proposed_action import ProposedAction
-from trodden_runner.llm.outline import Line
 from trodden_runner.ports import Proposal
 from trodden_runner.predictor import reading
 from trodden_taskgraph.match.groups import form_mates
@@ -27,6 +26,7 @@ def assess_proposal(context: AgentContext, suggestion: Suggestion, proposal: Pro
     done = [line for entry in context.trail.history for line in entry.lines]
     used = plain(" ".join(text for line in done for text in (line.name, line.holds, *(cell for _, cell in line.row))))
     values = (*quoted(context.goal), *re.findall(r"\d+(?:[.,]\d+)*", context.goal))
+    entered_last = any(line.do in ("fill", "choose", "tick", "untick") for line in done[-1:])
     signs: Signs = {
         "proposed": 1,
         "late": proposal.number / LONG_TASK,
@@ -36,7 +36,7 @@ def assess_proposal(context: AgentContext, suggestion: Suggestion, proposal: Pro
         "ends": (ends := suggestion.kind in ("done", "answer")),
         "workflow": suggestion.kind == "workflow",
         "values-left": (ends or proposal.commit) and not all(_contains(used, value) for value in values),
-        "leaves-form": suggestion.kind == "done" and bool(_typed_here(context, page)) and _entered_last(done),
+        "leaves-form": suggestion.kind == "done" and bool(_typed_here(context, page)) and entered_last,
         "value-off-goal": not all(_in_goal(context, value) for value in suggestion.values.values()),
         "corrected-last": any(one.needed for one in before[-1:]),
         "corrected-rate": sum(one.needed for one in before) / (len(before) + 1),
@@ -53,10 +53,6 @@ def assess_proposal(context: AgentContext, suggestion: Suggestion, proposal: Pro
     example = context.monitor.assess(proposal.number, signs, scrubbed)
     context.monitor.outages += [example] * suggestion.outage
     return example
-
-
-def _entered_last(done: Sequence[Line]) -> bool:
-    return any(line.do in ("fill", "choose", "tick", "untick") for line in done[-1:])
 
 
 def _contains(text: str, value: str) -> bool:
@@ -98,12 +94,8 @@ def _action_signs(context: AgentContext, proposed: ProposedAction, page: Snapsho
     repeats = any(proposed.line() in entry.lines for entry in context.trail.history)
     if element is None:
         navigates = proposed.do != "read"
-        return {
-            "navigates": navigates,
-            "off-goal": navigates,
-            "leaves-form": navigates and bool(typed),
-            "repeats": repeats,
-        }
+        moves = {"navigates": navigates, "off-goal": navigates, "leaves-form": navigates and bool(typed)}
+        return {**moves, "repeats": repeats}
     meant, said = ideas(context.goal), ideas(" ".join((element.title, *element.nearby)))
     valued = proposed.do in ("fill", "choose") and not proposed.secret
     # A goal names a field by its value more often than by its label, and never names a form's button.

@@ -67,11 +67,8 @@ class Columns:
                 f"'{name}' has both a --param and a column. Drop one, or add --column '{titles[places[name]]}='."
             )
         of_log_in = {name for one in log_ins(self._version) for name in one.own_values}
-        lacking = [
-            one.name
-            for one in self._version.parameters
-            if one.name not in {*places, *self._given, *of_log_in} and not one.fresh
-        ]
+        supplied = {*places, *self._given, *of_log_in}
+        lacking = [one.name for one in self._version.parameters if one.name not in supplied and not one.fresh]
         spare = [one for one in titles if one and not self._name(one) and squeezed(one) not in self._said]
         if not places or (lacking and spare):
             raise BadInput(

@@ -60,16 +60,9 @@ class Orders:
 
     def on(self, today: date) -> Self:
         """Fills in the dates in names. It notes the periods too: equal rows in another period's file are new rows."""
-        rows = dated(self.rows, today)
-        return replace(
-            self,
-            downloads=dated(self.downloads, today),
-            save_as=dated(self.save_as, today),
-            output=dated(self.output, today),
-            rows=rows,
-            batch=dated(self.batch, today),
-            periods=self.periods or " ".join(_periods(self.rows, today)),
-        )
+        keys = ("downloads", "save_as", "output", "rows", "batch")
+        names: dict[str, Any] = {key: dated(getattr(self, key), today) for key in keys}
+        return replace(self, **names, periods=self.periods or " ".join(_periods(self.rows, today)))
 
     def request(self) -> dict[str, Any]:
         """Returns the keyword arguments that these options contribute to a `Request`."""

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-PAGE = ("dom", "names", "context", "cover", "notes", "look", "capture", "read", "point")
+PAGE = ("dom", "names", "context", "cover", "notes", "snapshot", "capture", "read", "point")
 RECORDER = ("hover", "toolbar", "record")
 API = "globalThis[Symbol.for('trodden')]"
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Self, TypeVar
 
 from pydantic import ValidationError
@@ -75,14 +75,15 @@ class Hub:
     async def _post(self, kind: type[T], path: str, body: Any) -> T:
         return self._parse(kind, await self._call("POST", path, body))
 
-    async def _all(self, kind: type[T], path: str, **query: Any) -> AsyncIterator[T]:
+    async def _all(self, kind: type[T], path: str, **query: Any) -> list[T]:
+        items: list[T] = []
         start: int | None = 0
         for _ in range(MOST_PAGES):
             page = await self._get(Paged[kind], path, start=start, limit=limits.PAGE_ITEMS, **query)  # type: ignore[valid-type]
-            for item in page.items:
-                yield item
+            items += page.items
             if (start := page.next) is None:
-                return
+                break
+        return items
 
     async def publish(self, publication: Cleared[Publication]) -> Listing:
         return await self._post(Listing, "/tasks", _opened(publication))
@@ -122,7 +123,7 @@ class Hub:
         return self._parse(SharedVersion, content)
 
     async def versions(self, name: str) -> list[VersionEntry]:
-        return [one async for one in self._all(VersionEntry, f"{_task(name)}/versions")]
+        return await self._all(VersionEntry, f"{_task(name)}/versions")
 
     async def fork(self, name: str, new: str | None) -> Listing:
         return await self._post(Listing, f"{_task(name)}/forks", {"name": new})
@@ -131,7 +132,7 @@ class Hub:
         await self._call("DELETE", _task(name) + ("" if number is None else f"/versions/{number}"))
 
     async def offers(self, name: str, number: int | None, statuses: Sequence[Status]) -> list[Offer]:
-        return [one async for one in self._all(Offer, f"{_task(name)}/repairs", version=number, status=list(statuses))]
+        return await self._all(Offer, f"{_task(name)}/repairs", version=number, status=list(statuses))
 
     async def review(self, name: str, offer: Offer, verdict: str) -> None:
         await self._call("POST", f"{_task(name)}/repairs/{offer.id}/review", {"verdict": verdict})
@@ -140,7 +141,7 @@ class Hub:
         return await self._get(Health, f"{_task(name)}/health")
 
     async def events(self, name: str) -> list[Event]:
-        return [one async for one in self._all(Event, f"{_task(name)}/events")]
+        return await self._all(Event, f"{_task(name)}/events")
 
     async def sign_up(self, name: str, invitation: str | None) -> IssuedToken:
         return await self._post(IssuedToken, "/accounts", {"name": _name(name), "invitation": invitation})
@@ -149,7 +150,7 @@ class Hub:
         return await self._get(Profile, "/account")
 
     async def tokens(self) -> list[Token]:
-        return [one async for one in self._all(Token, "/account/tokens")]
+        return await self._all(Token, "/account/tokens")
 
     async def issue_token(self, label: str) -> IssuedToken:
         return await self._post(IssuedToken, "/account/tokens", {"label": label})
@@ -158,7 +159,7 @@ class Hub:
         await self._call("DELETE", f"/account/tokens/{token.id}")
 
     async def teams(self) -> list[Team]:
-        return [one async for one in self._all(Team, "/teams")]
+        return await self._all(Team, "/teams")
 
     async def create_team(self, team: str) -> Team:
         return await self._post(Team, "/teams", {"name": _name(team)})

@@ -10,7 +10,7 @@ from trodden_runner.importers.problems import Refusal
 from trodden_runner.importers.script import Instruction, Wait
 from trodden_taskgraph import limits
 from trodden_taskgraph.format.actions import Assert, Modifier, Navigate, Read
-from trodden_taskgraph.format.locator import Locator, Nth
+from trodden_taskgraph.format.locator import Locator, Nth, Text
 from trodden_taskgraph.text import template
 
 CLOSE_TAB = Navigate(do="close-tab")
@@ -87,6 +87,11 @@ def is_cleanup(instruction: Instruction) -> bool:
 
 def nth(locator: Locator, index: int) -> Locator:
     return (*locator, Nth(by="nth", index=index))
+
+
+def has_texts(locator: Locator, texts: list[Text]) -> list[Assert]:
+    each = (Assert(do="assert", that="text", locator=nth(locator, n), expected=text) for n, text in enumerate(texts))
+    return [Assert(do="assert", that="count", locator=locator, count=len(texts)), *each]
 
 
 def as_rendered(checks: list[Assert]) -> list[Assert]:

@@ -39,11 +39,8 @@ def _in_file(path: Path) -> list[Source]:
 
 
 def _in_folder(folder: Path) -> list[Source]:
-    files = sorted(
-        path
-        for path in folder.rglob("*")
-        if (path.suffix.lower() == ".side" or path.match("*trace*.zip")) and not path.name.startswith("._")
-    )
+    paths = (path for path in folder.rglob("*") if not path.name.startswith("._"))
+    files = sorted(path for path in paths if path.suffix.lower() == ".side" or path.match("*trace*.zip"))
     if not files:
         raise BadInput(f"{folder} is a folder with no trace.zip and no .side project in it. {TRACE_REMEDY}")
     if len(files) > limits.TESTS:

@@ -45,9 +45,9 @@ class Asker:
     def __init__(self, model: Model, secrets: Redactor, privacy: PrivacyRules | None = None) -> None:
         """`privacy` has the user's rules and typed values, which are masked for a remote model."""
         rules = privacy.all() if privacy else Rules([], [])
-        known = (
-            None if model.endpoint.local else Known({}, privacy.typed() if privacy else (), rules.remove, rules.keep)
-        )
+        known = None
+        if not model.endpoint.local:
+            known = Known({}, privacy.typed() if privacy else (), rules.remove, rules.keep)
         self.model, self.veil = model, Veil(secrets, known)
 
     async def ask(

@@ -44,10 +44,6 @@ class Unusable(Exception):
     """An answer cannot be used. The message goes back to the model unmasked, so it must have no page data."""
 
 
-class OverBudget(ModelError):
-    pass
-
-
 @dataclass(frozen=True)
 class _Reply:
     text: str
@@ -175,9 +171,8 @@ class Model:
         return self._client
 
     def _options(self, shape: type[BaseModel] | None) -> dict[str, Any]:
-        options: dict[str, Any] = {self._limit_key: self._reply_tokens} | (
-            {"temperature": 0} if self._sets_temperature else {}
-        )
+        options: dict[str, Any] = {self._limit_key: self._reply_tokens}
+        options |= {"temperature": 0} if self._sets_temperature else {}
         if shape is None:
             options[self._limit_key] = CHOICE_TOKENS
             options |= {"logprobs": True, "top_logprobs": 5} if self._structured else {}
@@ -204,7 +199,7 @@ class Model:
         import openai
 
         if self._most_tokens is not None and self.usage.tokens >= self._most_tokens:
-            raise OverBudget(f"The budget of {self._most_tokens:,} tokens is used up. --max-tokens raises it.")
+            raise ModelError(f"The budget of {self._most_tokens:,} tokens is used up. --max-tokens raises it.")
         where, waits = f"The model at {origin_of(self.endpoint.url)}", 0
         while True:
             try:

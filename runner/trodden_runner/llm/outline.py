@@ -76,11 +76,8 @@ def names_a_record(element: Element) -> bool:
 def _is_data(element: Element) -> bool:
     """Whether the element's name is data: a record's name, or a cell of its row, as in 'Select Will Brown'."""
     cells = (cell for cell in element.nearby if len(cell) > 2 and cell != element.title)
-    return (
-        names_a_record(element)
-        or names_the_user(element)
-        or (element.listed and any(cell in element.title for cell in cells))
-    )
+    repeats_cell = element.listed and any(cell in element.title for cell in cells)
+    return names_a_record(element) or names_the_user(element) or repeats_cell
 
 
 def line_of(element: Element, number: int = 0, about: str = "", placed: bool = True) -> Line:
@@ -156,12 +153,8 @@ def _weights(snapshot: Snapshot, elements: Sequence[LiveElement], about: str) ->
 
 def _notes(snapshot: Snapshot, about: str, characters: int) -> tuple[Note, ...]:
     wanted, with_controls = ideas(about), {one.row for one in snapshot.elements if one.listed}
-    prose = [
-        note
-        for note in snapshot.notes
-        if note.tone or not (note.label or note.row in with_controls or note.region in SIDELINES)
-    ]
-    prose = [note for note in prose if note.text.strip() and note.text != snapshot.heading]
+    prose = [note for note in snapshot.notes if note.text.strip() and note.text != snapshot.heading]
+    prose = [one for one in prose if one.tone or not (one.label or one.row in with_controls or one.region in SIDELINES)]
     kept = set[int]()
     for index, note in sorted(enumerate(prose), key=lambda one: (not one[1].tone, -len(ideas(one[1].text) & wanted))):
         if (characters := characters - min(len(note.text), 300) - 3) >= 0 or (note.tone and len(kept) < 3):

@@ -1,6 +1,7 @@
 """Scores a predictor's risks against what really happened."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
@@ -75,10 +76,8 @@ def timing(cases: Sequence[Case]) -> float:
 
 def score(cases: Sequence[Case]) -> Scores:
     """Computes all scores. The cases must include both labels, and each episode's must be adjacent and in order."""
-    caught, missed, alarms, quiet = (
-        sum((one.needed, one.asked) == kind for one in cases)
-        for kind in ((True, True), (True, False), (False, True), (False, False))
-    )
+    counts = Counter((one.needed, one.asked) for one in cases)
+    caught, missed, alarms, quiet = counts[True, True], counts[True, False], counts[False, True], counts[False, False]
     return Scores(
         caught,
         missed,

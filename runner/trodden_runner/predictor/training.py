@@ -64,7 +64,7 @@ def fit(examples: Sequence[Example], source: Literal["own", "hub"] = "own") -> W
     for _ in range(MOST_ROUNDS):
         risks = (1 + np.tanh(rows @ weights / 2)) / 2
         slope = rows.T @ (risks - labels) + pull * (weights - first)
-        step = np.linalg.solve((rows.T * risks * (1 - risks)) @ rows + pull * np.image_encoder(len(first)), slope)
+        step = np.linalg.solve((rows.T * risks * (1 - risks)) @ rows + pull * np.eye(len(first)), slope)
         while (size := np.abs(step).max()) > 1e-5 and loss(weights - step) > loss(weights):
             step /= 2  # far from the optimum, a full step overshoots
         weights = weights - step

@@ -160,9 +160,8 @@ class Scheduler:
         result: Result | BatchResult
         async with Browsers(options.parallel, partial(Chromium, cdp=options.cdp)) as browsers:
             if options.rows:
-                result = await Batch(self._home, request, options.plan(allowed.settled), bool(options.cdp)).run(
-                    browsers
-                )
+                batch = Batch(self._home, request, options.plan(allowed.settled), bool(options.cdp))
+                result = await batch.run(browsers)
             else:
                 async with browsers.lend() as chromium:
                     result = await run_task(self._home, chromium, request)

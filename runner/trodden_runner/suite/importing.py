@@ -74,9 +74,8 @@ async def _draft(chromium: Chromium, source: Source, options: ImportOptions, per
         return importing.adopt(source.content, options.named, options.site)
     if source.had_cookies and options.state is None:
         raise BadInput("Its test started with cookies, as when it is logged in. Give them with --storage-state FILE.")
-    script, values = await importing.prepared(
-        source.content, options.named, options.fresh, options.site, source.file, person
-    )
+    named, fresh = options.named, options.fresh
+    script, values = await importing.prepared(source.content, named, fresh, options.site, source.file, person)
     return await importing.run_script(chromium, script, values, lambda _: None, start)
 
 

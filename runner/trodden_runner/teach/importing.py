@@ -61,9 +61,8 @@ async def script_values(script: Script, named: Mapping[str, str], person: Person
         if value is not None:
             values[name] = value
         else:
-            missing.append(
-                f"{name}: set {variable_for(name)}" if secret else f"{name}: give it with --param {name}=VALUE"
-            )
+            remedy = f"set {variable_for(name)}" if secret else f"give it with --param {name}=VALUE"
+            missing.append(f"{name}: {remedy}")
     if missing:
         raise BadInput("\n  ".join(["The script needs a value for:", *missing]))
     return values

@@ -43,10 +43,8 @@ class Recording:
 
     def take(self, message: Message) -> None:
         if action := self._action(message):
-            recorded = RecordedAction(
-                action, message.capture, message.tab, message.at, onto=message.onto, page=message.page
-            )
-            self._add(recorded, message)
+            capture, page = message.capture, message.page
+            self._add(RecordedAction(action, capture, message.tab, message.at, onto=message.onto, page=page), message)
         else:
             self._note(message)
 
@@ -90,12 +88,8 @@ class Recording:
     def _add(self, recorded: RecordedAction, message: Message) -> None:
         last, details = self.acts[-1], message.details
         again = last.element is not None and recorded.element is not None and last.element.ref == recorded.element.ref
-        if (
-            isinstance(recorded.action, actions.Click)
-            and recorded.action.count > 1
-            and again
-            and last.action.do == "click"
-        ):
+        double_click = isinstance(recorded.action, actions.Click) and recorded.action.count > 1
+        if double_click and again and last.action.do == "click":
             last.action = recorded.action
             return
         if isinstance(recorded.action, actions.Upload):
@@ -107,10 +101,8 @@ class Recording:
         if isinstance(recorded.action, actions.Navigate):
             recorded.page = self.page
             self._navigating.add(recorded.tab)
-        recorded.by_person, recorded.value = (
-            message.type == "leave",
-            details.get("text") if message.type == "value" else None,
-        )
+        recorded.by_person = message.type == "leave"
+        recorded.value = details.get("text") if message.type == "value" else None
         self.acts.append(recorded)
 
     def _note(self, message: Message) -> None:

@@ -3,8 +3,8 @@
 import asyncio
 import random
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -108,8 +108,9 @@ class Watcher:
 
     async def _find(self, task: Task) -> Finding:
         site = task.version.site["main"]
-        # Checks that share a site, or its log-in, take turns.
-        async with _all(self._sites[origin] for origin in sorted(set(task.version.site.values()))):
+        async with AsyncExitStack() as locks:
+            for origin in sorted(set(task.version.site.values())):  # checks that share a site or a log-in take turns
+                await locks.enter_async_context(self._sites[origin])
             if (wait := (self._site_busy.get(site, now()) - now()).total_seconds()) > 0:
                 finding = Finding("down", "the site has asked to be left alone for a while", retry_after=wait)
             else:
@@ -139,11 +140,8 @@ class Watcher:
     async def _mine(self, due: list[Task], most: int) -> list[Task]:
         def overdue(task: Task) -> bool:
             last = self.statuses[task.name].last
-            return (
-                last is None
-                or last.state not in HEALTHY
-                or now() - last.at > max(OWN_CHECK_INTERVAL, self._plan.every * 2)
-            )
+            longest = max(OWN_CHECK_INTERVAL, self._plan.every * 2)
+            return last is None or last.state not in HEALTHY or now() - last.at > longest
 
         if self._leases is None:
             return self._riskiest_first(due)
@@ -192,11 +190,3 @@ async def _ended(checks: Sequence["asyncio.Task[None]"]) -> None:
     for check in checks:
         check.cancel()
     await asyncio.gather(*checks, return_exceptions=True)
-
-
-@asynccontextmanager
-async def _all(locks: Iterable[asyncio.Lock]) -> AsyncIterator[None]:
-    async with AsyncExitStack() as stack:
-        for lock in locks:
-            await stack.enter_async_context(lock)
-        yield

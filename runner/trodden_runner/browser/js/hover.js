@@ -4,7 +4,7 @@ const HOVER_MS = 700; // menus open within this long of the pointer's arrival
 const revealedBy = new WeakMap();
 let wasShown = null;
 let hovered = { element: null, at: 0 };
-let lastDeed = 0;
+let lastActionAt = 0;
 
 function near(revealer, element) {
   const [a, b] = [revealer.getBoundingClientRect(), (element.closest("ul, [role=menu]") ?? element.parentElement ?? element).getBoundingClientRect()];
@@ -19,10 +19,10 @@ function scanShown() {
   // An element that has only just appeared, or that takes text, opens no menu.
   const settled = hovered.element && !hovered.element.matches(FIELDS) && (!hovered.element.matches(WIDGETS) || wasShown?.has(hovered.element));
   const replaced = wasShown && [...wasShown].some((one) => !one.isConnected && !revealedBy.has(one));
-  const byHover = settled && !replaced && now - hovered.at < HOVER_MS && hovered.at > lastDeed;
+  const byHover = settled && !replaced && now - hovered.at < HOVER_MS && hovered.at > lastActionAt;
   for (const element of wasShown ? shown : []) {
     if (wasShown.has(element)) continue;
-    if (byHover && now - lastDeed > 50 && !element.contains(hovered.element) && near(hovered.element, element)) revealedBy.set(element, hovered.element);
+    if (byHover && now - lastActionAt > 50 && !element.contains(hovered.element) && near(hovered.element, element)) revealedBy.set(element, hovered.element);
     else revealedBy.delete(element);
   }
   wasShown = shown;

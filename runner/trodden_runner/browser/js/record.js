@@ -29,8 +29,8 @@ let press = null; // the pointer is down
 let typing = null; // the field being typed in, and its capture from before the first key
 let lastClick = null;
 
-function deed(type, details) {
-  lastDeed = performance.now();
+function tellAction(type, details) {
+  lastActionAt = performance.now();
   tell(type, details);
 }
 
@@ -48,7 +48,7 @@ function release(event) {
   if (element.matches("input[type=checkbox], input[type=radio]")) return; // its input event tells the result
   lastClick = { element, at: performance.now() };
   const count = Math.min(event.detail || 1, 3);
-  deed("click", { capture: before, at, button: ["left", "middle", "right"][button] ?? "left", count, modifiers: modifiersOf(event) });
+  tellAction("click", { capture: before, at, button: ["left", "middle", "right"][button] ?? "left", count, modifiers: modifiersOf(event) });
 }
 
 listen("pointerdown", (event, target) => {
@@ -58,14 +58,14 @@ listen("pointerdown", (event, target) => {
   if (element === document.documentElement) return;
   tellHovers(element);
   press = { element, capture: captured(element), button: event.button, x: event.clientX, y: event.clientY, at: clock() };
-  lastDeed = performance.now();
+  lastActionAt = performance.now();
 });
 
 function dropOn(place) {
   const { element, capture: before, at } = press;
   press = null;
   const target = place && (closest(place, "[id], [data-testid], [aria-label], li, ul, ol, section, tr") ?? place);
-  if (target && target !== element) deed("drag", { capture: before, at, onto: captured(target) });
+  if (target && target !== element) tellAction("drag", { capture: before, at, onto: captured(target) });
 }
 
 // Reported on release, not on click, since an option that vanishes on mousedown never gets a click.
@@ -90,7 +90,7 @@ function tellText(element) {
   const text = element.isContentEditable ? element.innerText.replace(/\n+$/, "") : element.value;
   const first = typing.told ? {} : { capture: typing.capture };
   typing.told = true;
-  deed("text", { ...first, ref: `${documentId}:${refOf(element)}`, text: text.toWellFormed() });
+  tellAction("text", { ...first, ref: `${documentId}:${refOf(element)}`, text: text.toWellFormed() });
 }
 
 // Editors often cancel the input event and draw the text themselves.
@@ -105,7 +105,7 @@ listen("beforeinput", (event, target) => {
 listen("paste", (event, target) => tellEditor(target));
 
 function tellFiles(input, opener) {
-  if (input.files.length) deed("upload", { capture: captured(opener ?? input), replaces: Boolean(opener), names: [...input.files].map((file) => file.name) });
+  if (input.files.length) tellAction("upload", { capture: captured(opener ?? input), replaces: Boolean(opener), names: [...input.files].map((file) => file.name) });
 }
 
 // `input`, unlike `change`, crosses shadow boundaries.
@@ -114,10 +114,10 @@ listen("input", (event, target) => {
   if (isTextField(target)) return tellText(editorOf(target));
   typing = null;
   if (target.matches("select")) {
-    deed("choose", { capture: captured(target), labels: [...target.selectedOptions].map((option) => tidy(option.label)) });
+    tellAction("choose", { capture: captured(target), labels: [...target.selectedOptions].map((option) => tidy(option.label)) });
   } else if (target.type === "file") {
     if (!chosenThrough.has(target)) tellFiles(target);
-  } else if (target.matches("input")) deed("tick", { capture: captured(target), on: target.checked });
+  } else if (target.matches("input")) tellAction("tick", { capture: captured(target), on: target.checked });
 });
 
 // A button may open a file input that is hidden, or not in the page at all.
@@ -150,12 +150,12 @@ listen("keydown", (event, target) => {
     if (event.key !== "Enter" || target.matches("select")) return; // its input event tells the result
   } else if (PRESS_ROLES.has(role) && !chord && (event.key === "Enter" || (event.key === " " && role !== "link"))) {
     lastClick = { element: target, at: performance.now() };
-    return deed("click", { capture: captured(target), button: "left", count: 1, modifiers: [] });
+    return tellAction("click", { capture: captured(target), button: "left", count: 1, modifiers: [] });
   } else if (event.key === "Tab" || (chord && /^[acflrtw]$/.test(event.key)) || (!chord && !COMMAND_KEYS.test(event.key) && event.key.length > 1)) return;
   typing = null;
   const modifiers = modifiersOf(event).filter((modifier) => modifier !== "Shift" || event.key.length > 1);
   const key = [...modifiers, event.key === " " ? "Space" : event.key].join("+");
-  deed("press", isControl(target) ? { capture: captured(editorOf(target)), key } : { page: stringify(snapshot({ notes: true })), key });
+  tellAction("press", isControl(target) ? { capture: captured(editorOf(target)), key } : { page: stringify(snapshot({ notes: true })), key });
 });
 
 for (const kind of ["alert", "confirm", "prompt"]) {

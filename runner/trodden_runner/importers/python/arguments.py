@@ -1,8 +1,7 @@
 """Calls and their arguments. Each argument is fetched by position or keyword, as the type that a step needs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 from trodden_runner.importers.problems import Refusal
 from trodden_runner.importers.python import naming
@@ -68,9 +67,6 @@ class Call:
         for keyword in self.keywords.keys() - set(keywords):
             shown = f"`{keyword}`" if keyword != SPREAD else "unpacked options"
             raise Refusal(f"`{self.name}` with {shown} cannot be imported. Find the element another way.")
-
-    def after_first(self) -> Self:
-        return replace(self, positional=self.positional[1:])
 
     def unsupported(self) -> Refusal:
         return Refusal(f"`{self.name}` is not something that a task can do. Remove it, or use a locator's actions.")

@@ -47,7 +47,7 @@ def _find(module: ast.Module) -> Definition | None:
         names = ", ".join(f"{test.name} (line {test.lineno})" for test in tests)
         raise BadInput(f"This script has several tests: {names}. A task is one of them: keep one, and import again.")
     run = defined.get("run")
-    if run and _takes_the_page(run) and not _has_other_steps(module, run):
+    if run and functions.positional_names(run.args)[:1] == ["page"] and not _has_other_steps(module, run):
         return run
     if tests:
         return tests[0]
@@ -57,10 +57,6 @@ def _find(module: ast.Module) -> Definition | None:
         if not any(_calls(module, only.name)) and not _has_other_steps(module, only):
             return only
     return None
-
-
-def _takes_the_page(function: Definition) -> bool:
-    return functions.positional_names(function.args)[:1] == ["page"]
 
 
 def _has_other_steps(module: ast.Module, function: Definition) -> bool:

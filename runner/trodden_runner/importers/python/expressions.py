@@ -1,15 +1,30 @@
 """Evaluates expressions, adding an instruction for each browser action in them."""
 
 import ast
+import operator
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from trodden_runner.importers import common
 from trodden_runner.importers.problems import Refusal
-from trodden_runner.importers.python import conditions, functions, members, naming, operators, strings
+from trodden_runner.importers.python import conditions, functions, members, naming, strings
 from trodden_runner.importers.python.arguments import SPREAD, Call
+from trodden_runner.importers.python.draft import Draft
 from trodden_runner.importers.python.scope import Scope
 from trodden_runner.importers.python.values import Elements, External, PageRead, Part, Prompt, Unknown, Value
+from trodden_taskgraph import limits
 from trodden_taskgraph.text import template
+
+_LARGEST_NUMBER = 10**30
+_ARITHMETIC: dict[type[ast.operator], Callable[[Any, Any], float]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+}
 
 BRANCH = "which steps run depends on a condition that a task cannot test. Keep the steps of one case."
 LOOP = (
@@ -58,7 +73,7 @@ def _evaluate(node: ast.expr, scope: Scope) -> Value:
         case ast.Constant(value=str(text)):
             return common.literal(text)
         case ast.Constant(value=int(number) | float(number)):
-            return operators.number(number)
+            return _bounded(number)
         case ast.Constant(value=None):
             return None
         case ast.Name(id=name):
@@ -84,9 +99,9 @@ def _evaluate(node: ast.expr, scope: Scope) -> Value:
         case ast.ListComp() | ast.GeneratorExp() | ast.SetComp() | ast.DictComp():
             return _comprehension(node, scope.inner())
         case ast.BinOp():
-            return operators.binary(draft, evaluate(node.left, scope), node.op, evaluate(node.right, scope))
+            return binary(draft, evaluate(node.left, scope), node.op, evaluate(node.right, scope))
         case ast.UnaryOp(op=ast.USub()):
-            return operators.binary(draft, 0, ast.Sub(), evaluate(node.operand, scope))
+            return binary(draft, 0, ast.Sub(), evaluate(node.operand, scope))
         case ast.UnaryOp(op=ast.Not()):
             return conditions.negation(conditions.truth(draft, evaluate(node.operand, scope)))
         case ast.Compare(ops=[comparison], comparators=[right]):
@@ -226,4 +241,31 @@ def _without_steps(nodes: list[ast.expr], scope: Scope, refusal: str) -> Unknown
             naming.keep(scope.draft, evaluate(node, scope))
     if steps:
         raise Refusal(refusal)
+    return Unknown()
+
+
+def _bounded(value: float) -> Value:
+    return value if abs(value) < _LARGEST_NUMBER else Unknown()
+
+
+def binary(draft: Draft, left: Value, operation: ast.operator, right: Value) -> Value:
+    match naming.keep(draft, left), operation, naming.keep(draft, right):
+        case (Unknown(reported=True) as unknown, _, _) | (_, _, Unknown(reported=True) as unknown):
+            return unknown
+        case int() | float(), _, int() | float() if type(operation) in _ARITHMETIC:
+            try:
+                return _bounded(_ARITHMETIC[type(operation)](left, right))
+            except ZeroDivisionError:
+                return Unknown()
+        case str(start), ast.Add(), str(end):
+            return strings.join(draft, [start, end])
+        case str(text), ast.Mult(), int(times):
+            # Repeat only until the text is too long, which is enough to have it refused.
+            return strings.join(draft, [text * min(times, limits.VALUE_CHARACTERS // max(len(text), 1) + 1)])
+        case str(layout), ast.Mod(), values:
+            return strings.percent(draft, layout, values if isinstance(values, list) else [values])
+        case str(folder), ast.Div(), str(name):
+            return strings.join_path(draft, [folder, name])
+        case list(first), ast.Add(), list(second):
+            return first + second
     return Unknown()

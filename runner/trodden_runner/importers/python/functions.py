@@ -61,12 +61,8 @@ def _bind(parameters: ast.arguments, defaults: dict[str, Value], call: Call) -> 
     bound |= {name: value for name, value in call.keywords.items() if name in names}
     extra = call.positional[len(positional) :]
     extra_keywords = {name: value for name, value in call.keywords.items() if name not in names}
-    if (
-        len(bound) < len(names)
-        or SPREAD in call.keywords
-        or (extra and not parameters.vararg)
-        or (extra_keywords and not parameters.kwarg)
-    ):
+    surplus = (extra and not parameters.vararg) or (extra_keywords and not parameters.kwarg)
+    if len(bound) < len(names) or SPREAD in call.keywords or surplus:
         raise Refusal(f"the arguments do not fit the parameters of `{call.name}`. Pass each one by itself.")
     if parameters.vararg:
         bound[parameters.vararg.arg] = extra

@@ -1,25 +1,11 @@
 """Dispatches calls, attributes and subscripts by the kind of value that they are applied to."""
 
 from trodden_runner.importers.problems import Refusal
-from trodden_runner.importers.python import conditions, library, naming, strings
+from trodden_runner.importers.python import conditions, library, naming, strings, values
 from trodden_runner.importers.python.api import assertions, elements, events, locators, pages
 from trodden_runner.importers.python.arguments import Call, Function
 from trodden_runner.importers.python.draft import Draft
-from trodden_runner.importers.python.values import (
-    Dialog,
-    Download,
-    Elements,
-    Expect,
-    ExpectedEvent,
-    External,
-    FileChooser,
-    PageRead,
-    Part,
-    Place,
-    Prompt,
-    Unknown,
-    Value,
-)
+from trodden_runner.importers.python.values import Place, Unknown, Value
 
 # If one of these is called on an unknown object, steps would be lost. The names left out are common elsewhere.
 BROWSER_METHODS = {"goto", "locator", "new_page", "get_by_role", "get_by_label", "get_by_text"} | (
@@ -31,7 +17,7 @@ def call_function(callee: Value, call: Call) -> Value:
     # The helper functions of a script that Trodden exported are recognized by name, not interpreted.
     match call.name, call.positional:
         case "read_table", [Place(is_element=True) as table]:
-            return PageRead(table, "table", call.draft.moment)
+            return values.PageRead(table, "table", call.draft.moment)
         case "answer_in_turn", [Place(tab=tab), list() | tuple() as replies]:
             for reply in replies:
                 events.method(Call(call.draft, "once", ["dialog", reply], {}), tab)
@@ -40,12 +26,12 @@ def call_function(callee: Value, call: Call) -> Value:
             labelled = pages.method(Place(group.tab), Call(call.draft, "get_by_label", [answer], {"exact": True}))
             option = pages.method(group, Call(call.draft, "and_", [labelled], {}))
             return call_method(option, Call(call.draft, "check", [], {}))
-        case "save", [Download(), *_]:
+        case "save", [values.Download(), *_]:
             return Unknown()
     match callee:
         case Function():
             return callee.call(call)
-        case External(path):
+        case values.External(path):
             return library.function(path, call)
         case Unknown(reported=True):
             return callee
@@ -54,21 +40,21 @@ def call_function(callee: Value, call: Call) -> Value:
 
 def call_method(owner: Value, call: Call) -> Value:
     match owner:
-        case Place() | Part():
+        case Place() | values.Part():
             return pages.method(owner, call)
-        case Expect(subject):
+        case values.Expect(subject):
             assertions.method(subject, call)
-        case FileChooser():
+        case values.FileChooser():
             events.set_files(owner, call)
-        case Dialog():
+        case values.Dialog():
             events.answer(owner, call)
-        case PageRead():
+        case values.PageRead():
             return conditions.reading_method(owner, call)
-        case Prompt() if call.name == "strip":
+        case values.Prompt() if call.name == "strip":
             return owner
         case str():
             source = conditions.source(call.draft, owner)
-            if isinstance(source, PageRead) and call.name in conditions.READING_METHODS:
+            if isinstance(source, values.PageRead) and call.name in conditions.READING_METHODS:
                 return conditions.reading_method(source, call)
             return strings.method(owner, call)
         case list() | dict():
@@ -82,7 +68,7 @@ def call_method(owner: Value, call: Call) -> Value:
                 f"`{call.name}` is called on something that is not known to be a page or a locator. "
                 "Make the page in this file, or take it as the parameter `page`."
             )
-        case External(path):
+        case values.External(path):
             return library.function(f"{path}.{call.name}", call)
         case _:
             return library.unknown(call)
@@ -91,12 +77,12 @@ def call_method(owner: Value, call: Call) -> Value:
 
 def attribute(draft: Draft, owner: Value, name: str) -> Value:
     match owner:
-        case Place() | Part():
+        case Place() | values.Part():
             return pages.attribute(draft, owner, name)
-        case ExpectedEvent() if name == "value":
+        case values.ExpectedEvent() if name == "value":
             return events.outcome(draft, owner)
-        case External(path):
-            return External(f"{path}.{name}")
+        case values.External(path):
+            return values.External(f"{path}.{name}")
         case str() if name == "parent":
             return strings.parent_folder(owner)
         case Unknown():
@@ -106,9 +92,9 @@ def attribute(draft: Draft, owner: Value, name: str) -> Value:
 
 def item(draft: Draft, owner: Value, key: Value) -> Value:
     match owner, key:
-        case External("os.environ"), _:
+        case values.External("os.environ"), _:
             return naming.from_environment(draft, key)
-        case Elements(place), int(index):
+        case values.Elements(place), int(index):
             return locators.nth(place, index)
         case list(items), int(index) if -len(items) <= index < len(items):
             return items[index]

@@ -7,13 +7,20 @@ from dataclasses import dataclass
 
 from trodden_runner.importers import common
 from trodden_runner.importers.problems import Refusal
-from trodden_runner.importers.python import branches, conditions, functions, naming, operators
+from trodden_runner.importers.python import conditions, functions, naming
 from trodden_runner.importers.python.api import events
-from trodden_runner.importers.python.expressions import BRANCH, LOOP, assign, defaults, evaluate
+from trodden_runner.importers.python.conditions import Truth
+from trodden_runner.importers.python.draft import Draft
+from trodden_runner.importers.python.expressions import BRANCH, LOOP, assign, binary, defaults, evaluate
 from trodden_runner.importers.python.library import Stopped
 from trodden_runner.importers.python.scope import Scope
 from trodden_runner.importers.python.values import Elements, ExpectedEvent, PageCheck, Place, Suppress, Unknown, Value
-from trodden_runner.importers.script import Instruction
+from trodden_runner.importers.script import Goto, Instruction
+from trodden_taskgraph.format.actions import Assert, Press, Tick
+
+# A longer `try` whose handler reports the error is there to catch a failure, not to excuse a missing element.
+_MOST_OPTIONAL_ACTIONS = 3
+_ESCAPE = Press(do="press", key="Escape")
 
 
 class _Jump(Exception):
@@ -72,7 +79,7 @@ def _statement(node: ast.stmt, scope: Scope) -> None:
             assign(node.target, evaluate(given, scope), scope)
         case ast.AugAssign():
             before, change = evaluate(node.target, scope), evaluate(node.value, scope)
-            assign(node.target, operators.binary(draft, before, node.op, change), scope)
+            assign(node.target, binary(draft, before, node.op, change), scope)
         case ast.Import() | ast.ImportFrom():
             scope.import_names(node)
         case ast.FunctionDef() | ast.AsyncFunctionDef():
@@ -85,7 +92,7 @@ def _statement(node: ast.stmt, scope: Scope) -> None:
             scope.shared.update(node.names)
         case ast.Assert():
             for test in _tests(node.test, scope):
-                branches.require(draft, test)
+                _require(draft, test)
         case ast.With() | ast.AsyncWith():
             _with(node.items, node.body, scope)
         case ast.If():
@@ -112,10 +119,10 @@ def _statement(node: ast.stmt, scope: Scope) -> None:
             raise Refusal("this kind of statement cannot be followed. Write the steps one after another.")
 
 
-def _tests(node: ast.expr, scope: Scope) -> list[conditions.Truth]:
+def _tests(node: ast.expr, scope: Scope) -> list[Truth]:
     """Returns the conditions that must all hold, leaving out those that are known to be true."""
     operands = node.values if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.And) else [node]
-    tests: list[conditions.Truth] = []
+    tests: list[Truth] = []
     for operand in operands:
         test = conditions.truth(scope.draft, evaluate(operand, scope))
         if test is False:
@@ -160,17 +167,17 @@ def _with(items: list[ast.withitem], body: list[ast.stmt], scope: Scope) -> None
 
 def _if(node: ast.If, scope: Scope) -> None:
     draft = scope.draft
-    tests: list[conditions.Truth] = [Unknown(reported=True)]
+    tests: list[Truth] = [Unknown(reported=True)]
     with draft.problems.at(node.lineno):
         tests = _tests(node.test, scope)
     if tests in ([], [False]):
         _block(node.orelse if tests else node.body, scope)
-    elif len(tests) == 1 and branches.fails(node.body):
-        branches.require(draft, conditions.negation(tests[0]), guard=True)
+    elif len(tests) == 1 and _fails(node.body):
+        _require(draft, conditions.negation(tests[0]), guard=True)
         _block(node.orelse, scope)
-    elif branches.fails(node.orelse):
+    elif _fails(node.orelse):
         for test in tests:
-            branches.require(draft, test, guard=True)
+            _require(draft, test, guard=True)
         _block(node.body, scope)
     elif all(map(conditions.is_presence, tests)):
         start = len(draft.instructions)
@@ -178,12 +185,12 @@ def _if(node: ast.If, scope: Scope) -> None:
             _block(node.body, scope)
         except (_Jump, Stopped):
             raise Refusal(BRANCH) from None
-        branches.make_conditional(draft, start)
+        _make_conditional(draft, start)
         if not _only_cleanup(_maybe(node.orelse, scope)):
             raise Refusal(BRANCH)
     else:
         steps, otherwise = _maybe(node.body, scope), _maybe(node.orelse, scope)
-        if not otherwise and branches.only_ensures_a_tick(tests, steps):
+        if not otherwise and _only_ensures_a_tick(tests, steps):
             draft.line = node.body[0].lineno
             draft.add(steps[0].operation, Place(steps[0].tab, steps[0].locators[0]))
         elif not _only_cleanup(steps + otherwise):
@@ -236,7 +243,7 @@ def _try(node: ast.Try, scope: Scope) -> None:
 
 def _finish_try(node: ast.Try, start: int, scope: Scope) -> None:
     draft = scope.draft
-    if branches.ignores_failure(node.handlers, draft.instructions[start:]):
+    if _ignores_failure(node.handlers, draft.instructions[start:]):
         draft.make_optional(start)
     for handler in node.handlers:
         # A task stops when a step fails, so a handler matters only if it has steps of its own.
@@ -248,3 +255,54 @@ def _finish_try(node: ast.Try, start: int, scope: Scope) -> None:
         if any(common.interacts(step) and step.operation != common.CLOSE_TAB for step in steps):
             draft.problems.note(handler.lineno, "a task has no fallback steps; it repairs itself. Remove them.")
     _block(node.finalbody, scope)
+
+
+def _require(draft: Draft, test: Truth, *, guard: bool = False) -> None:
+    """Adds an assertion. A guard (`if ...: raise`) on an unknown value, such as the script's arguments, is skipped."""
+    match test:
+        case PageCheck(check, tab, moment) if moment == draft.moment:
+            draft.add(check, Place(tab))
+        case PageCheck():
+            raise Refusal("this checks what was read before a later action. Move the check up to the read.")
+        case Unknown(reported=True):
+            raise Refusal
+        case Unknown() if not guard:
+            raise Refusal("this assertion is not a simple check of the page. Write it with `expect`, or remove it.")
+        case False:
+            raise Refusal("this assertion always fails. Remove it.")
+
+
+def _fails(body: list[ast.stmt]) -> bool:
+    """Whether the block ends the script with an error."""
+    match body[-1:]:
+        case [ast.Raise() | ast.Assert(test=ast.Constant(value=False))]:
+            return True
+        case [ast.Expr(ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name), args=arguments))]:
+            succeeds = not arguments or (isinstance(arguments[0], ast.Constant) and not arguments[0].value)
+            return name == "fail" or (name == "exit" and not succeeds)
+    return False
+
+
+def _make_conditional(draft: Draft, start: int) -> None:
+    """Makes the steps from `start` optional. That means "skip if the element is absent", so each needs an element."""
+    for step in draft.instructions[start:]:
+        if common.interacts(step) and not step.locators and step.operation != _ESCAPE:
+            raise Refusal("only steps on an element can be optional. Move the others out of the `if`.")
+    draft.make_optional(start)
+
+
+def _only_ensures_a_tick(tests: list[Truth], steps: list[Instruction]) -> bool:
+    """Whether the code is `if not box.is_checked(): box.check()`, which is what a tick step does anyway."""
+    match tests, steps:
+        case [PageCheck(Assert(that="checked") as check)], [Instruction(operation=Tick(on=on), locators=[locator])]:
+            return locator == check.locator and on == check.negated
+    return False
+
+
+def _ignores_failure(handlers: list[ast.ExceptHandler], steps: list[Instruction]) -> bool:
+    """Whether a `try` ignores the failure of its steps, which makes them optional."""
+    if any(isinstance(step.operation, Goto) for step in steps):
+        return False
+    carrying_on = [each for each in handlers if not (_fails(each.body) or isinstance(each.body[-1], ast.Return))]
+    silent = any(isinstance(handler.body[0], ast.Pass) for handler in carrying_on)
+    return silent or (bool(carrying_on) and sum(map(common.interacts, steps)) <= _MOST_OPTIONAL_ACTIONS)

@@ -181,8 +181,8 @@ class Reader:
                 self._add(DOWN, self._find(target))
             case "mouseUp" if last.operation == DOWN:
                 at = self._find(target)
-                operation = Click(do="click") if last.locators == (at,) else operations.DragTo(at)
-                self._instructions[-1] = replace(last, operation=operation)
+                released = Click(do="click") if last.locators == (at,) else operations.DragTo(at)
+                self._instructions[-1] = replace(last, operation=released)
             case "mouseUp":
                 self._add(Click(do="click", half="up"), self._find(target))
             case _:

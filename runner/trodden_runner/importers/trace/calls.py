@@ -98,10 +98,8 @@ class _Reader:
             self.instructions[-1] = replace(self.instructions[-1], tab=self._tabs.get(params["pageId"], self._tab))
 
     def _answer(self, call: Call) -> None:
-        text, earlier = (
-            call.params.get("promptText"),
-            self.instructions[common.last_interaction(self.instructions)].answers,
-        )
+        text = call.params.get("promptText")
+        earlier = self.instructions[common.last_interaction(self.instructions)].answers
         message = literal(self._dialog) if self._asserted else None
         answer = Answer(call.method == "accept", text and literal(text), message)
         common.amend_last_interaction(self.instructions, answers=(*earlier, answer))

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from trodden_runner.importers.common import as_rendered, at_least, literal, negated, nth
+from trodden_runner.importers.common import as_rendered, at_least, has_texts, literal, negated
 from trodden_runner.importers.problems import Refusal
 from trodden_runner.importers.trace import selectors
 from trodden_runner.importers.trace.archive import Call
@@ -36,11 +36,6 @@ def of_state(state: str, locator: Locator) -> Assert:
     return _check(state, locator, seconds=30)
 
 
-def _texts(locator: Locator, texts: list[Text]) -> list[Assert]:
-    each = (_check("text", nth(locator, index), expected=text) for index, text in enumerate(texts))
-    return [_check("count", locator, count=len(texts)), *each]
-
-
 def _expected(one: dict[str, Any]) -> Text:
     if "regexSource" in one:
         return selectors.pattern(one["regexSource"], one.get("regexFlags", "") + "i" * bool(one.get("ignoreCase")))
@@ -58,9 +53,8 @@ def _of_expression(params: dict[str, Any], locator: Locator, origin: str) -> lis
     texts, partly = list(map(_expected, given)), any(one.get("matchSubstring") for one in given)
     match params["expression"].split(".")[1:]:
         case ["be", "checked"]:
-            options = {
-                one["k"]: one["v"].get("b") for one in params.get("expectedValue", {}).get("value", {}).get("o", ())
-            }
+            serialized = params.get("expectedValue", {}).get("value", {}).get("o", ())
+            options = {one["k"]: one["v"].get("b") for one in serialized}
             if not options.get("indeterminate"):
                 return [_check("unchecked" if options.get("checked") is False else "checked", locator)]
         case ["be", state] if state in STATES or state in OPPOSITES:
@@ -68,7 +62,7 @@ def _of_expression(params: dict[str, Any], locator: Locator, origin: str) -> lis
         case ["have", "text"]:
             return [_check("contains" if partly else "text", locator, expected=texts[0])]
         case ["have", "text", "array"] if not params["isNot"]:
-            return _texts(locator, texts)
+            return has_texts(locator, texts)
         case ["have", "value"]:
             return [_check("value", locator, expected=texts[0])]
         case ["have", "count"]:
@@ -162,7 +156,7 @@ def _of_value(call: Call, got: Got) -> list[Assert]:
             return [at_least(least, got.locator)]
     elif isinstance(got.value, list):
         if matcher in EQUAL and not no and _tidy(said) == _tidy(f"[{', '.join(got.value)}]"):
-            return _texts(got.locator, [Text(text=literal(one)) for one in got.value])
+            return has_texts(got.locator, [Text(text=literal(one)) for one in got.value])
     elif isinstance(got.value, str):
         return _about_text(got, matcher, no, said)
     return []

@@ -28,7 +28,7 @@ def _lines(lines: Sequence[str]) -> np.ndarray:
 
 def _below(lines: Sequence[str]) -> np.ndarray:
     """Returns the adjacency matrix of an indented tree, in which each node is linked to itself and its children."""
-    edges, parents = np.image_encoder(NODES, dtype=np.float32), list[int]()
+    edges, parents = np.eye(NODES, dtype=np.float32), list[int]()
     for node, line in enumerate(lines):
         del parents[len(line) - len(line.lstrip(" ")) :]
         edges[parents[-1:], node] = 1

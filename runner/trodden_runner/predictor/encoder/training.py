@@ -49,16 +49,15 @@ def make_eye(base: str, folder: Path) -> ImageEncoder:
 
 
 def inputs_of(examples: Sequence[Example], image_encoder: ImageEncoder, track: Track = untracked) -> Inputs:
-    sights = {
-        picture: image_encoder.encode(picture) for picture in track(list({one.picture for one in examples}), "Looking")
-    }
+    pictures = track(list({one.picture for one in examples}), "Looking")
+    sights = {picture: image_encoder.encode(picture) for picture in pictures}
     rows = [arrays_of(one) | {"sight": sights[one.picture]} for one in examples]
     return {name: torch.from_numpy(np.stack([row[name] for row in rows])) for name in rows[0]}
 
 
 def _contrast(vectors: Tensor, labels: Tensor) -> Tensor:
     """The supervised contrastive loss of Khosla and others (arXiv 2004.11362)."""
-    own = torch.image_encoder(len(labels), dtype=torch.bool)
+    own = torch.eye(len(labels), dtype=torch.bool)
     chances = (vectors @ vectors.T / TEMPERATURE).masked_fill(own, -1e4).log_softmax(-1)
     return -chances[(labels[:, None] == labels) & ~own].mean()
 

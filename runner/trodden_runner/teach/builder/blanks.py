@@ -24,16 +24,10 @@ def _unchanging_action(field: LiveElement, text: str) -> Action | None:
 
 
 def add_blanks(demonstration: Demonstration, named: Mapping[str, str]) -> None:
-    entries = [
-        recorded for recorded in demonstration.actions if isinstance(recorded.action, INPUTS) and recorded.element
-    ]
+    filled = [one.element for one in demonstration.actions if isinstance(one.action, INPUTS) and one.element]
     values = [Value(name, text) for name, text in named.items()]
-    values = [
-        one
-        for one in values
-        if not any(recorded.element and is_named_for(one, recorded.element) for recorded in entries)
-    ]
-    entered = {recorded.element.ref for recorded in entries if recorded.element}
+    values = [one for one in values if not any(is_named_for(one, field) for field in filled)]
+    entered = {field.ref for field in filled}
     for sender in [recorded for recorded in demonstration.actions if recorded.element and recorded.writes]:
         assert sender.element
         for field in form_mates(sender.snapshot, sender.element):

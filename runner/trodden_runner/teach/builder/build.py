@@ -93,9 +93,8 @@ class Builder:
         recorded = self._demonstration.actions[decisive]
         if recorded.by_person or recorded.downloads or recorded.action.do == "open" or recorded in self._refused:
             return Outcome()
-        return outcome.learn(
-            recorded.snapshot, self._demonstration.result_of(recorded), self._occurrences.marker(decisive + 1)
-        )
+        marker = self._occurrences.marker(decisive + 1)
+        return outcome.learn(recorded.snapshot, self._demonstration.result_of(recorded), marker)
 
     def _page(self, url: str, marker: Marker) -> Page:
         if not origin_of(url):
@@ -103,10 +102,8 @@ class Builder:
         return Page(slot=self._site.admit(url), url=marker.address(local_part(url)))
 
     def _target(self, index: int, recorded: RecordedAction, capture: Capture, marker: Marker) -> tuple[Meaning, Target]:
-        picks, reading = (
-            self._occurrences.picks(index, recorded, capture.element),
-            isinstance(recorded.action, actions.Read),
-        )
+        picks = self._occurrences.picks(index, recorded, capture.element)
+        reading = isinstance(recorded.action, actions.Read)
         meaning = meaning_of(capture.snapshot, capture.element, marker, picks, reading)
         return meaning, target_of(capture, meaning, marker, picks, reading)
 

@@ -59,10 +59,8 @@ def _logs_in(recorded: RecordedAction, request: Exchange) -> bool:
     fields = [one for one in (element, *form_mates(recorded.snapshot, element)) if one.role in TYPED and one.shown]
     passwords = [one for one in fields if one.attributes.get("type") == "password"]
     label = element.title if isinstance(recorded.action, Click) else ""
-    says = "@login" in ideas(label) or (
-        not concepts(label, "grave", "actions")
-        and "@login" in ideas(f"{recorded.snapshot.heading} {code_words(request.path)}")
-    )
+    page_says = "@login" in ideas(f"{recorded.snapshot.heading} {code_words(request.path)}")
+    says = "@login" in ideas(label) or (page_says and not concepts(label, "grave", "actions"))
     return says and len(passwords) <= 1 and len(fields) <= 6 and not concepts(label, "grave")
 
 
@@ -74,11 +72,8 @@ def _searches(recorded: RecordedAction) -> bool:
     element = recorded.element
     if element is None:
         return False
-    return (
-        element.region == "search"
-        or element.role == "searchbox"
-        or concepts(element.title, "grave", "actions") == {"@search"}
-    )
+    in_search = element.region == "search" or element.role == "searchbox"
+    return in_search or concepts(element.title, "grave", "actions") == {"@search"}
 
 
 def _main_write(writes: list[Exchange], typed: list[str]) -> Exchange:
@@ -112,9 +107,8 @@ def _judge(demonstration: Demonstration, recorded: RecordedAction, typed: list[s
     if enters:
         return Judgement("input", None, tuple(background))
     pressed = _activates(recorded)
-    fetched = next(
-        (one for one in recorded.exchanges if one.kind != "Ping" and related(one.url, recorded.snapshot.url)), None
-    )
+    url = recorded.snapshot.url
+    fetched = next((one for one in recorded.exchanges if one.kind != "Ping" and related(one.url, url)), None)
     if recorded.downloads or (pressed and (_searches(recorded) or _logs_out(label))):
         return Judgement("session", None, tuple(background))
     # A link or a script can change data with a GET. Assume that it did if its label says so and no commit follows.
@@ -146,9 +140,8 @@ def judge_effects(demonstration: Demonstration) -> dict[RecordedAction, Judgemen
     typed = [fill.value for fill in fills if len(fill.value) > 2]
     judged: dict[RecordedAction, Judgement] = {}
     for recorded in reversed(demonstration.actions):
-        judged[recorded] = _judge(
-            demonstration, recorded, typed, any(one.effect == "commit" for one in judged.values())
-        )
+        commit_follows = any(one.effect == "commit" for one in judged.values())
+        judged[recorded] = _judge(demonstration, recorded, typed, commit_follows)
     return judged | dict(_second_factors(demonstration, judged))
 
 
@@ -159,9 +152,8 @@ def expected_effect(recorded: RecordedAction) -> Effect:
         return "input" if isinstance(recorded.action, INPUTS) else "read"
     method, _, path = element.sends.partition(" ")
     sends, label = element.submits or (enters and element.role in TYPED), element.title * (element.role not in TYPED)
-    if (sends or element.role == "button") and (
-        _logs_in(recorded, Exchange(method, path, "Document")) or _searches(recorded)
-    ):
+    request = Exchange(method, path, "Document")
+    if (sends or element.role == "button") and (_logs_in(recorded, request) or _searches(recorded)):
         return "session"
     if sends and method == "POST":
         return "commit"

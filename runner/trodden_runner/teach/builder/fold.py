@@ -24,10 +24,8 @@ def _shown(snapshot: Snapshot) -> set[str]:
 
 
 def _has_no_effect(recorded: RecordedAction) -> bool:
-    return (
-        not (recorded.writes or recorded.loads_page or recorded.dialogs or recorded.downloads or recorded.by_person)
-        and recorded.opens_tab is None
-    )
+    opens = recorded.dialogs or recorded.downloads or recorded.opens_tab is not None
+    return not (opens or recorded.writes or recorded.loads_page or recorded.by_person)
 
 
 def _is_option(recorded: RecordedAction, before: Snapshot) -> bool:
@@ -101,10 +99,8 @@ def _is_noise(demonstration: Demonstration, recorded: RecordedAction, following:
         return False
     types_next = following is not None and _same(recorded, following) and isinstance(following.action, Fill)
     if isinstance(recorded.action, Press):
-        key, suggesting = (
-            recorded.action.key,
-            any(one.shown and one.role in OPTIONS for one in recorded.snapshot.elements),
-        )
+        key = recorded.action.key
+        suggesting = any(one.shown and one.role in OPTIONS for one in recorded.snapshot.elements)
         travels = key in TRAVEL_KEYS and not suggesting and following is not None and following.capture is not None
         return key in IDLE_KEYS or travels or (types_next and key != "Enter")
     if element is None or not isinstance(recorded.action, Click) or recorded.action.button != "left":

@@ -55,7 +55,5 @@ def reveals(demonstration: Demonstration, index: int) -> bool:
     if target.document == recorded.snapshot.document and recorded.action.do != "hover":
         before = recorded.snapshot.again(target)
         return before is None or not before.shown
-    was_shown = any(
-        one.shown and (one.role, one.title) == (target.role, target.title) for one in recorded.snapshot.elements
-    )
-    return not was_shown or recorded.action.do == "hover"
+    shown = {(one.role, one.title) for one in recorded.snapshot.elements if one.shown}
+    return (target.role, target.title) not in shown or recorded.action.do == "hover"

@@ -31,9 +31,8 @@ def is_secret_field(element: LiveElement) -> bool:
     marks = element.attributes
     if marks.get("type") == "password" or marks.get("autocomplete") in ("one-time-code", "cc-number", "cc-csc"):
         return True
-    return any(
-        len(label) < 40 and sounds_secret(label) for label in (element.title, element.name, marks.get("name", ""))
-    )
+    labels = (element.title, element.name, marks.get("name", ""))
+    return any(len(label) < 40 and sounds_secret(label) for label in labels)
 
 
 @dataclass
@@ -52,13 +51,9 @@ def _entered(recorded: RecordedAction) -> tuple[str, ...]:
     action = recorded.action
     if isinstance(action, Tick):
         return ("",)  # a tick becomes a parameter only if the user names one for it
-    return (
-        (action.value,)
-        if isinstance(action, Fill)
-        else action.options
-        if isinstance(action, Choose)
-        else recorded.files
-    )
+    if isinstance(action, Fill):
+        return (action.value,)
+    return action.options if isinstance(action, Choose) else recorded.files
 
 
 def _spellings(recorded: RecordedAction, text: str) -> set[str]:
@@ -89,9 +84,9 @@ def _fits(value: Value, recorded: RecordedAction, element: LiveElement, text: st
 def _kind(recorded: RecordedAction, element: LiveElement, text: str) -> Kind:
     if not isinstance(recorded.action, Fill):
         return "file" if recorded.files else "choice"
-    return (
-        "secret" if is_secret_field(element) or recorded.enters_code else "date" if is_date(text, element) else "text"
-    )
+    if is_secret_field(element) or recorded.enters_code:
+        return "secret"
+    return "date" if is_date(text, element) else "text"
 
 
 def _same_question(one: LiveElement, other: LiveElement) -> bool:
@@ -209,9 +204,8 @@ class Naming:
                 # typed.
                 same = kind == value.kind or (value.kind == "secret" and distinctive)
             else:
-                same = (
-                    "@" in text or (value.named and distinctive) or (value.kind == "output" and len(text) >= SHORTEST)
-                )
+                was_read = value.kind == "output" and len(text) >= SHORTEST
+                same = "@" in text or (value.named and distinctive) or was_read
                 same = same or any(_same_question(one, element) for one in value.fields)
             if same:
                 return value

@@ -38,15 +38,11 @@ class ValueOccurrences:
 
     def _known_at(self, index: int) -> list[Value]:
         """Returns the values that can appear on the page at this step: those entered earlier, and those named."""
-        return [
-            value for value in self._searchable if value.named or (value.entered is not None and value.entered < index)
-        ]
+        return [one for one in self._searchable if one.named or (one.entered is not None and one.entered < index)]
 
     def marker(self, index: int) -> Marker:
         known = [value for value in self._known_at(index) if value.name not in self._site_words]
-        distinctive = {
-            value.name: value.text for value in known if len(value.text) >= SHORTEST and value.kind != "choice"
-        }
+        distinctive = {one.name: one.text for one in known if len(one.text) >= SHORTEST and one.kind != "choice"}
         only_named = {value.name: value.text for value in known if value.entered is None}
         return Marker(distinctive, distinctive | only_named, lambda text: self.redactor.scrub(text, marked))
 
@@ -77,9 +73,7 @@ class ValueOccurrences:
     def _named_in(self, value: Value, element: LiveElement, in_record: bool) -> tuple[bool, bool]:
         """Whether a value that was named but never typed is in the element's label, and whether it is in its row."""
         holds = whole(value.text).search
-        explained = value.name in self._picked or any(
-            recorded.element and holds(recorded.element.title) for recorded in self._actions
-        )
+        explained = value.name in self._picked or any(one.element and holds(one.element.title) for one in self._actions)
         beside = any(map(holds, element.nearby)) and (in_record or (element.role not in FIELDS and not explained))
         return bool(holds(element.title)), beside
 

@@ -41,11 +41,7 @@ def _of_element(locator: Locator, name: str, call: Call) -> list[Assert]:
         case "to_be_attached" | "to_be_focused" | "to_be_empty":
             return [about.replace(that=state, negated=call.flag(state) is False)]
         case "to_have_text" if isinstance(texts := call.get("expected", 0), list):
-            each = [
-                about.replace(that="text", locator=common.nth(locator, index), expected=_expected(call, text))
-                for index, text in enumerate(texts)
-            ]
-            return [about.replace(that="count", count=len(texts)), *each]
+            return common.has_texts(locator, [_expected(call, text) for text in texts])
         case "to_have_text" | "to_contain_text":
             expected = _expected(call, call.require("expected", 0))
             return [about.replace(that="text" if name == "to_have_text" else "contains", expected=expected)]

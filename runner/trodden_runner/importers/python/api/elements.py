@@ -46,7 +46,7 @@ def method(element: Place, call: Call) -> Value:
     draft = call.draft
     if call.name in ACTIONS:
         # A trial only waits until the action would be possible.
-        draft.add(Wait("visible") if call.flag("trial") else _deed(call), element)
+        draft.add(Wait("visible") if call.flag("trial") else _operation(call), element)
         return None
     if call.name in _READINGS:
         attribute = call.text("name", 0) if call.name == "get_attribute" else None
@@ -65,10 +65,6 @@ def wait_for_selector(place: Place, call: Call) -> Place:
     return element
 
 
-def on_selector(place: Place, call: Call) -> Value:
-    return method(locators.first_match(place, call), call.after_first())
-
-
 def drag_and_drop(place: Place, call: Call) -> None:
     source = locators.first_match(place, call, "source", 0)
     target = locators.first_match(place, call, "target", 1)
@@ -85,7 +81,7 @@ def files(call: Call) -> SetFiles:
     return SetFiles(call.texts("files", 0))
 
 
-def _deed(call: Call) -> Operation:
+def _operation(call: Call) -> Operation:
     match call.name:
         case "click" | "dblclick" | "tap":
             return _click(call)
@@ -122,14 +118,10 @@ def _click(call: Call) -> Click:
         raise Refusal("a task clicks elements, not coordinates. Remove `position`, or click what is there.")
     count = 2 if call.name == "dblclick" else 1
     named = () if call.get("modifiers") is None else call.texts("modifiers")
-    return Click.model_validate(
-        {
-            "do": "click",
-            "button": "left" if call.get("button") is None else call.text("button"),
-            "count": count if call.get("click_count") is None else call.integer("click_count"),
-            "modifiers": sorted({*named, *call.draft.held}),
-        }
-    )
+    button = "left" if call.get("button") is None else call.text("button")
+    count = count if call.get("click_count") is None else call.integer("click_count")
+    modifiers = sorted({*named, *call.draft.held})
+    return Click.model_validate({"do": "click", "button": button, "count": count, "modifiers": modifiers})
 
 
 def _choice(call: Call) -> Choose | ChooseIndex:

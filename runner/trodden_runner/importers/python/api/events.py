@@ -72,7 +72,7 @@ def answer(dialog: Dialog, call: Call) -> None:
         raise call.unsupported()
     text = None if call.get("prompt_text", 0) is None else call.text("prompt_text", 0)
     dialog.answers.append(Answer(call.name == "accept", text))
-    if call.draft.in_doubt:
+    if call.draft.is_tentative:
         raise Refusal(_ONE_ANSWER)
 
 
@@ -110,7 +110,7 @@ def _listen(call: Call, tab: int | None) -> None:
         raise unusable(handler, "a lambda or a function")
     dialog, start = Dialog(), len(draft.instructions)
     handler.call(Call(draft, "the dialog handler", [dialog], {}))
-    if not dialog.answers or draft.in_doubt:
+    if not dialog.answers or draft.is_tentative:
         raise Refusal(_ONE_ANSWER)
     if any(map(common.interacts, draft.instructions[start:])):
         raise Refusal("a dialog handler can only answer the dialog. Move its other steps out.")

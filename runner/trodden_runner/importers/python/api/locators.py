@@ -8,17 +8,7 @@ from trodden_runner.importers.problems import Refusal
 from trodden_runner.importers.python import strings
 from trodden_runner.importers.python.arguments import Call
 from trodden_runner.importers.python.values import Elements, Place, Value
-from trodden_taskgraph.format.locator import (
-    ByRole,
-    ByText,
-    Combine,
-    Filter,
-    Hop,
-    IntoFrame,
-    Locator,
-    Nth,
-    selector,
-)
+from trodden_taskgraph.format.locator import ByRole, ByText, Combine, Filter, Hop, IntoFrame, Locator, Nth, selector
 
 _MOST_HOPS = 60
 _INTO_FRAME = IntoFrame(by="frame")

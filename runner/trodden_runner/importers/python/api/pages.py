@@ -1,5 +1,7 @@
 """Converts the methods of a page or frame, and of the browser, context, keyboard and mouse."""
 
+from dataclasses import replace
+
 from trodden_runner.importers import common
 from trodden_runner.importers.problems import Refusal
 from trodden_runner.importers.python.api import addresses, elements, events, locators
@@ -92,7 +94,7 @@ def _page_method(page: Place, call: Call) -> Value:
         raise Refusal(f"`{call.name}` on a frame cannot be imported. Work through the frame's elements.")
     match call.name:
         case name if name in elements.ON_A_SELECTOR:
-            return elements.on_selector(page, call)
+            return elements.method(locators.first_match(page, call), replace(call, positional=call.positional[1:]))
         case name if name in events.METHODS:
             return events.method(call, page.tab)
         case name if name in _NAVIGATIONS:
