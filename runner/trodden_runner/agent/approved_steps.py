@@ -25,7 +25,7 @@ class HistoryEntry:
     workflow: str = ""
 
 
-def _bound(line: Line, values: Mapping[str, str]) -> Line:
+def _with_values(line: Line, values: Mapping[str, str]) -> Line:
     name, holds = (template.render(text, values) for text in (line.name, line.holds))
     row = tuple(("", template.render(cell, values)) for _, cell in line.row)
     return replace(line, name=name, holds=holds, row=row, is_data=line.is_data or bool(template.names(line.name)))
@@ -97,7 +97,7 @@ class ApprovedSteps:
         """Appends stored steps. They are kept unchanged, so that they share repairs with their source in the graph."""
         self._pieces.append(Draft.of(version, values))
         shown = {**values, **{one.name: "****" for one in version.secrets}}
-        lines = tuple(_bound(step_line(node), shown) for node in version.body if node.step.target)
+        lines = tuple(_with_values(step_line(node), shown) for node in version.body if node.step.target)
         self.history += [HistoryEntry(lines, workflow)] if workflow else [HistoryEntry((line,)) for line in lines]
 
     def draft(self, more: Mapping[str, str] | None = None, ended: bool = True) -> Draft:

@@ -26,7 +26,7 @@ MOST_MESSAGES = 8
 MOST_EXTRA_VALUES = 3
 
 
-class Naming(BaseModel):
+class ParameterNaming(BaseModel):
     was: str = ""
     name: str = brief(40)
     description: str = brief(50)
@@ -40,7 +40,7 @@ class Example(BaseModel, coerce_numbers_to_str=True):
 class Description(BaseModel):
     name: str = brief(50)
     description: str = brief(160)
-    parameters: list[Naming] = Field(default=[])
+    parameters: list[ParameterNaming] = Field(default=[])
     more: list[Example] = Field(default=[], json_schema_extra={"maxItems": MOST_EXTRA_VALUES})
     success: int = 0
 
@@ -54,7 +54,7 @@ class Described:
 
 
 def _shape(names: list[str]) -> type[Description]:
-    naming: Any = create_model("Naming", __base__=Naming, was=(str, one_of(names)))
+    naming: Any = create_model("Naming", __base__=ParameterNaming, was=(str, one_of(names)))
     listed: Any = Field(default=[], json_schema_extra={"maxItems": max(len(names), 1)})
     return create_model("Description", __base__=Description, parameters=(list[naming], listed))
 

@@ -67,7 +67,7 @@ def quoted(goal: str) -> list[str]:
     return [text for text in dict.fromkeys(found) if not template.names(text)]
 
 
-def _spells_out(goal: str, text: str) -> bool:
+def _uses_as_value(goal: str, text: str) -> bool:
     """Whether the goal uses the text as a value: verbatim, as a small part, and not as its opening verb."""
     if not SHORTEST <= len(text) <= len(goal) * 2 / 3 or all(meaningful(words(text))):
         return False
@@ -88,7 +88,7 @@ def picked(goal: str, actions: Iterable[RecordedAction], taken: Mapping[str, str
         if (element := recorded.element) is None or not isinstance(recorded.action, Click | Tick):
             continue
         columns, data = dict(zip(element.nearby, element.columns, strict=False)), _data_of(recorded, element)
-        spelled = [text for text in data if _spells_out(goal, text)]
+        spelled = [text for text in data if _uses_as_value(goal, text)]
         text = next((one for one in (*spelled, *quoted(goal)) if one in (*data, element.title)), None)
         if text and text.casefold() not in map(str.casefold, (*taken.values(), *found.values())):
             found[template.fresh_name(template.slug(columns.get(text, ""), "item"), {*taken, *found})] = text

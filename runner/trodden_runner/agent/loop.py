@@ -89,7 +89,8 @@ class Agent:
                 self._failures = []
             if proposed >= context.options.most_steps and not notice:
                 notice = f"The budget of {context.options.most_steps} steps is used up. --max-steps raises it."
-            suggestion = Suggestion("stuck", text=notice) if notice else await self._suggest(page)
+            picture = await self._picture(context.options.screenshots and not notice)
+            suggestion = Suggestion("stuck", text=notice) if notice else await self._planner.next(page, picture)
             proposed += suggestion.kind != "stuck"
             if await self._sent_late():
                 continue
@@ -106,9 +107,6 @@ class Agent:
     async def _picture(self, wanted: bool) -> bytes | None:
         secrets = self._context.secrets.values()
         return await self._reader.screenshot(secrets, self._browser.secret_fields) if wanted else None
-
-    async def _suggest(self, page: Snapshot) -> Suggestion:
-        return await self._planner.next(page, await self._picture(self._context.options.screenshots))
 
     async def _decide(self, suggestion: Suggestion, page: Snapshot) -> Ending | str:
         """Gets a decision on the suggestion and acts on it. Returns the ending, or a notice (perhaps "") to go on."""

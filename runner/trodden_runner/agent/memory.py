@@ -126,7 +126,7 @@ def _options(offer: Offer, name: str) -> list[str]:
     return [label for node in offer.version.body if name in names_needed(node) for label, _ in node.taught.choices]
 
 
-def may_be_asked_for(context: AgentContext, near: Recalled) -> bool:
+def may_match_goal(context: AgentContext, near: Recalled) -> bool:
     """Whether a differently worded goal could still mean this task: it has the same verb and the same object."""
     taught = " ".join(literal for literal, _ in template.parts(near.about.goal))
     ours, theirs = (concepts(text, "grave", "actions") for text in (context.goal, taught))
@@ -141,7 +141,9 @@ async def values_for(context: AgentContext, offer: Offer, found: Mapping[str, st
     return (await _filled_in(context, offer, values))[1] if not all(values.values()) else values
 
 
-async def values_if_asked_for(context: AgentContext, offer: Offer, found: Mapping[str, str]) -> dict[str, str] | None:
+async def values_if_goal_matches(
+    context: AgentContext, offer: Offer, found: Mapping[str, str]
+) -> dict[str, str] | None:
     """Returns the values if the model finds that the task does exactly what the goal asks, and none is missing."""
     values = dict.fromkeys(offer.blanks, "") | _known_values(context, offer) | dict(found)
     fits, values = await _filled_in(context, offer, values, judging=True)

@@ -83,7 +83,7 @@ def _another_named(context: AgentContext, page: Snapshot, element: LiveElement) 
     return not _in_goal(context, element.title) and any(_in_goal(context, one.title) for one in others)
 
 
-def _mere_word(context: AgentContext, value: str) -> bool:
+def _is_filler_word(context: AgentContext, value: str) -> bool:
     """Whether the value is just a word of the goal: a filler word, or unquoted in a goal that quotes its values."""
     marked = [plain(one) for one in (*quoted(context.goal), *context.teaching.named.values())]
     return not ideas(value) or (bool(marked) and plain(value) not in marked and value.islower())
@@ -106,7 +106,7 @@ def _action_signs(context: AgentContext, proposed: ProposedAction, page: Snapsho
         "repeats": repeats,
         "off-goal": not implied and not said & meant,
         "value-off-goal": valued and not value_in_goal,
-        "mere-word": valued and bool(proposed.value) and _mere_word(context, proposed.value),
+        "mere-word": valued and bool(proposed.value) and _is_filler_word(context, proposed.value),
         "fields-left": element.role == "button" and _fields_left(context, page, element),
         "another-named": element.role in PRESSED | TICKED and _another_named(context, page, element),
         "value-reused": valued and proposed.value in typed,

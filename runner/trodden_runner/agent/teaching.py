@@ -74,7 +74,7 @@ async def _teach(context: AgentContext, chromium: Chromium) -> Taught:
     # Do not offer the task that is being taught again.
     others = [one for one in near if one.task.name != teaching.name]
     match = next((one for one in others if one.matches), None)
-    match = match or next((one for one in others[:1] if memory.may_be_asked_for(context, one)), None)
+    match = match or next((one for one in others[:1] if memory.may_match_goal(context, one)), None)
     if match and teaching.version is None and (taught := await _offer(context, chromium, match)):
         return taught
     if options.workflows:
@@ -123,7 +123,7 @@ async def _offer(context: AgentContext, chromium: Chromium, match: Recalled) -> 
     given = unspoken | memory.account_for(context, offer) | teaching.named | (match.values if match.matches else {})
     known = {name: value for name, value in given.items() if name in offer.blanks}
     try:
-        values = await (memory.values_for if match.matches else memory.values_if_asked_for)(context, offer, known)
+        values = await (memory.values_for if match.matches else memory.values_if_goal_matches)(context, offer, known)
     except ModelError:
         values = dict.fromkeys(offer.blanks, "") | known if match.matches else None
     if values is None:

@@ -62,7 +62,8 @@ class Orders:
         """Fills in the dates in names. It notes the periods too: equal rows in another period's file are new rows."""
         keys = ("downloads", "save_as", "output", "rows", "batch")
         names: dict[str, Any] = {key: dated(getattr(self, key), today) for key in keys}
-        return replace(self, **names, periods=self.periods or " ".join(_periods(self.rows, today)))
+        periods = (label for one in re.findall(r"\{[^{}]*\}", self.rows) if (label := dated(one, today)) != one)
+        return replace(self, **names, periods=self.periods or " ".join(periods))
 
     def request(self) -> dict[str, Any]:
         """Returns the keyword arguments that these options contribute to a `Request`."""
@@ -84,7 +85,3 @@ class Orders:
             from trodden_runner.batch import writing
 
             writing.check_path(Path(self.output), Path(self.rows) if self.rows else None)
-
-
-def _periods(text: str, today: date) -> list[str]:
-    return [label for one in re.findall(r"\{[^{}]*\}", text) if (label := dated(one, today)) != one]

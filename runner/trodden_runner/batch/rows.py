@@ -102,7 +102,7 @@ def _shape_fault(line: Line, header: Line, last_used: int, is_last: bool) -> str
     return None
 
 
-def _lost(cell: Cell) -> str | None:
+def _corruption(cell: Cell) -> str | None:
     if isinstance(cell, Unusable):
         return cell.why
     if _ERROR.fullmatch(text := text_of(cell)):
@@ -117,7 +117,7 @@ def _column(
         row: why
         for row, cell in cells.items()
         if parameter.kind != "secret" or not isinstance(cell, str)
-        if (why := _lost(cell))
+        if (why := _corruption(cell))
     }
     # Excel users write ="007" to keep the zeros.
     texts = {row: re.sub(r'^="([^"]*)"$', r"\1", text_of(cell)) for row, cell in cells.items()}

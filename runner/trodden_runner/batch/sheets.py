@@ -24,7 +24,7 @@ ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "gb18030", "cp949"),
 )
-CLEAR_LEAD = 1.5  # a few accents fit several code pages equally well, and the Western one is by far the most common
+WESTERN_BONUS = 1.5  # a few accents fit several code pages equally well, and the Western one is by far the most common
 
 log = logging.getLogger("trodden.batch")
 
@@ -79,7 +79,7 @@ def _chosen_sheet(source: Source, sheets: Iterable[tuple[str, Iterable[Line]]], 
 def _encoding(path: Path, data: bytes) -> str:
     guesses = chardet.detect_all(data, True, max_bytes=max(len(data), 1), include_encodings=ENCODINGS)
     chances = {(one["encoding"] or "utf-8").lower(): one["confidence"] for one in reversed(guesses)}
-    best = max(chances, key=lambda name: chances[name] * (CLEAR_LEAD if name == "windows-1252" else 1))
+    best = max(chances, key=lambda name: chances[name] * (WESTERN_BONUS if name == "windows-1252" else 1))
     if not best.startswith(("utf", "ascii")):
         log.warning("%s is not Unicode, and is read as %s. If that is wrong, give --encoding.", path.name, best)
     return best

@@ -34,7 +34,7 @@ def _flat(name: str, value: Any) -> Iterator[Record]:
         yield {str(key): str(one) for key, one in value.items()} if isinstance(value, dict) else {name: str(value)}
 
 
-def _beside(record: Record, more: Mapping[str, str]) -> Record:
+def _merged(record: Record, more: Mapping[str, str]) -> Record:
     joined = dict(record)
     for name, value in more.items():
         joined[template.fresh_name(name, joined)] = value
@@ -46,12 +46,12 @@ def records_of(outputs: Mapping[str, Any]) -> list[Record]:
     single = {name: str(value) for name, value in outputs.items() if not isinstance(value, list)}
     lists = {name: list(_flat(name, value)) for name, value in outputs.items() if isinstance(value, list)}
     if len(lists) > 1 and len({len(one) for one in lists.values()}) > 1:
-        return [_beside(_beside({"output": name}, one), single) for name, rows in lists.items() for one in rows]
+        return [_merged(_merged({"output": name}, one), single) for name, rows in lists.items() for one in rows]
     records = []
     for parts in zip(*lists.values(), strict=True):
         record: Record = {}
         for part in (*parts, single):
-            record = _beside(record, part)
+            record = _merged(record, part)
         records.append(record)
     return records or [single] * bool(single)
 
@@ -63,7 +63,7 @@ def _records(result: Result | BatchResult) -> Iterator[Record]:
     for row in result.rows:
         message = " ".join(row.error.message.split()) if row.error else ""
         head = {"row": str(row.row), "status": row.status, "message": message}
-        yield from (_beside(_beside(head, row.values), one) for one in records_of(row.outputs) or [{}])
+        yield from (_merged(_merged(head, row.values), one) for one in records_of(row.outputs) or [{}])
 
 
 def render(result: Result | BatchResult, suffix: str) -> str:

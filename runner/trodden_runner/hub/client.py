@@ -37,7 +37,7 @@ def _name(name: str) -> str:
     return name
 
 
-def _opened(cleared: Cleared[T]) -> dict[str, Any]:
+def _payload(cleared: Cleared[T]) -> dict[str, Any]:
     if not isinstance(cleared, Cleared):
         raise TypeError("Only what the anonymizer has cleared is sent to a hub.")
     return cleared.value.data()
@@ -86,19 +86,19 @@ class Hub:
         return items
 
     async def publish(self, publication: Cleared[Publication]) -> Listing:
-        return await self._post(Listing, "/tasks", _opened(publication))
+        return await self._post(Listing, "/tasks", _payload(publication))
 
     async def report(self, reports: Sequence[Cleared[RunReport]]) -> tuple[Receipt, ...]:
-        return (await self._post(Receipts, "/reports", {"reports": list(map(_opened, reports))})).receipts
+        return (await self._post(Receipts, "/reports", {"reports": list(map(_payload, reports))})).receipts
 
     async def flag(self, name: str, flag: Cleared[Flag]) -> None:
-        await self._call("POST", f"{_task(name)}/flags", _opened(flag))
+        await self._call("POST", f"{_task(name)}/flags", _payload(flag))
 
     async def leases(self, request: LeaseRequest) -> Leases:
         return await self._post(Leases, "/leases", request.data())
 
     async def share_examples(self, examples: Cleared[SharedExamples]) -> None:
-        await self._call("POST", "/predictor/examples", _opened(examples))
+        await self._call("POST", "/predictor/examples", _payload(examples))
 
     async def withdraw_examples(self) -> None:
         await self._call("DELETE", "/predictor/examples")

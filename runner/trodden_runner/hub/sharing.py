@@ -46,22 +46,22 @@ class Sharing:
         self._on_taught_site = site.origins == task.version.site and not any(site.prefixes.values())
         self._hub = Hub(address) if address and self._link and address.url == self._link.hub else None
         self._reachable = self._hub is not None
-        self._taking: asyncio.Task[None] | None = None
+        self._prefetch: asyncio.Task[None] | None = None
         self._candidates: list[Offer] | None = None
 
     async def __aenter__(self) -> "Sharing":
-        self._taking = asyncio.create_task(self._take_promoted())  # while the first steps run
+        self._prefetch = asyncio.create_task(self._take_promoted())  # while the first steps run
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        if self._taking:
-            self._taking.cancel()
-            await asyncio.wait([self._taking])
+        if self._prefetch:
+            self._prefetch.cancel()
+            await asyncio.wait([self._prefetch])
         if self._hub:
             await self._hub.__aexit__()
 
     @asynccontextmanager
-    async def _asking(self) -> AsyncIterator[None]:
+    async def _tolerating_failure(self) -> AsyncIterator[None]:
         try:
             async with asyncio.timeout(WAIT_SECONDS):
                 yield
@@ -71,7 +71,7 @@ class Sharing:
 
     async def _take_promoted(self) -> None:
         if self._hub and self._link and not self._link.pinned:
-            async with self._asking():
+            async with self._tolerating_failure():
                 try:
                     await offers.take_promoted(self._home, self._hub, self._task, self._link)
                 except Refused as refusal:
@@ -84,11 +84,11 @@ class Sharing:
         link, version = self._link, self._task.version
         if link and link.pinned:
             return []
-        if self._taking:
-            await asyncio.shield(self._taking)
+        if self._prefetch:
+            await asyncio.shield(self._prefetch)
         if self._hub and link and self._reachable and self._candidates is None:
             self._candidates = []
-            async with self._asking():
+            async with self._tolerating_failure():
                 self._candidates = await offers.fetch(self._hub, self._task, link, ["candidate"])
         kept = self._home.links.offers(version.site["main"], version.body[index].step.digest())
         found = [(task_id, Offer.model_validate(document)) for task_id, document in kept]
@@ -103,7 +103,7 @@ class Sharing:
     async def failure_rates(self) -> dict[int, float]:
         """Returns, by step index, the share of the hub's runners whose latest run stopped at that step."""
         if self._hub and self._link and self._on_taught_site:
-            async with self._asking():
+            async with self._tolerating_failure():
                 health = await self._hub.health(self._link.name)
                 steps = health.steps if health.version == self._link.number else ()
                 return {one.step - 1: one.stopped / max(one.followed + one.adapted + one.stopped, 1) for one in steps}
@@ -127,8 +127,8 @@ class Sharing:
             known = replace(known, elsewhere=[*known.elsewhere, *strings_in(outputs)])
         cleared = await asyncio.to_thread(clear_report, report, self._task.version, known, link.names)
         home.outbox.put(link.hub, self._task.id, report.id, cleared.value.data())
-        if self._taking:
-            await self._taking
+        if self._prefetch:
+            await self._prefetch
         if self._reachable:
-            async with self._asking():
+            async with self._tolerating_failure():
                 await deliver(home, hub)

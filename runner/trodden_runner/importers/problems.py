@@ -20,7 +20,7 @@ class Problems:
         self._subject = subject
         self._unit = unit
         self._found: set[tuple[int, str]] = set()
-        self._knock_on: set[tuple[int, str]] = set()  # consequences of another problem, shown only if that one is not
+        self._secondary: set[tuple[int, str]] = set()  # consequences of another problem, shown only if that one is not
         self.places: dict[int, str] = {}  # labels for the places that a number alone does not identify
         self.refusals = 0  # repeats included
 
@@ -38,12 +38,12 @@ class Problems:
                 self.note(number, str(refusal))
             else:
                 self.refusals += 1
-                self._knock_on.add((number, "a value here is known only at run time. Write it out."))
+                self._secondary.add((number, "a value here is known only at run time. Write it out."))
         except ValidationError as error:
             detail = error.errors(include_input=False)[0]
             self.note(number, f"the {(*detail['loc'], self._unit)[0]} cannot be used. {detail['msg']}.")
 
     def raise_any(self) -> None:
-        if found := self._found or self._knock_on:
+        if found := self._found or self._secondary:
             lines = (f"  {self.places.get(n) or f'{self._unit} {n}'}: {message}" for n, message in sorted(found))
             raise BadInput("\n".join([f"This {self._subject} cannot be imported:", *dict.fromkeys(lines)]))

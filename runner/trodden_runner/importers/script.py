@@ -20,14 +20,14 @@ class Goto:
 
 @dataclass(frozen=True)
 class Change:
-    """Give the element this value, be it a text field, a select or a checkbox."""
+    """Sets the value of a text field, a select or a checkbox, whichever the element turns out to be."""
 
     value: str
 
 
 @dataclass(frozen=True)
 class TypeKeys:
-    """Type key by key after what is there: into the element, or into whatever has the focus."""
+    """Types key by key without clearing first, into the element or into whatever has the focus."""
 
     text: str
 
@@ -49,7 +49,7 @@ class DragTo:
 
 @dataclass(frozen=True)
 class SetFiles:
-    """On a file input, or on the control that opens the file chooser."""
+    """Uploads files through a file input, or through the control that opens the file chooser."""
 
     paths: tuple[str, ...]
 

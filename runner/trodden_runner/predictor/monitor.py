@@ -25,7 +25,7 @@ class RiskMonitor:
     def __init__(self, home: Home, ask: Ask, episode: str, site: str) -> None:
         self._home, self.ask, self._episode, self._site = home, ask, episode, site
         self._kept = settings.get("experience").lower()
-        self._predictor, self._style = model.load(home), styles.manner_in(home).style
+        self._predictor, self._style = model.load(home), styles.load_style(home).style
         self._kind = choice.chosen() if ask == "predicted" else "default"
         self._model: choice.Model = choice.larger(home, self._kind) or self._predictor
         self.examples: list[Example] = []

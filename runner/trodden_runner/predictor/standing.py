@@ -15,7 +15,7 @@ SOURCES = {
 
 
 @dataclass(frozen=True)
-class Standing:
+class PredictorStatus:
     examples: int
     needed: int
     sites: int
@@ -60,8 +60,8 @@ class Standing:
         return lines
 
 
-def standing_of(home: Home) -> Standing:
+def standing_of(home: Home) -> PredictorStatus:
     stored = model.load(home).stored
     lacking = "damaged" if model.path_in(home).exists() else "first-day"
     source, quality = (stored.source, stored.quality) if stored else (lacking, None)
-    return Standing(*home.experience.counts(), source, quality, styles.manner_in(home))
+    return PredictorStatus(*home.experience.counts(), source, quality, styles.load_style(home))

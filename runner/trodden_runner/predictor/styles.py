@@ -78,7 +78,7 @@ class UserStyle(NamedTuple):
         return self.chosen or (style_of(self.habits) if self.habits else None)
 
 
-def manner_in(home: Home) -> UserStyle:
+def load_style(home: Home) -> UserStyle:
     said = ""
     with suppress(OSError):
         said = (home.path / "style").read_bytes()[:100].decode("utf-8-sig", "replace").strip()

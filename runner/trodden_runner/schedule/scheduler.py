@@ -46,10 +46,6 @@ class Leave:
     settled: tuple[int, ...] = ()
 
 
-def _errors(result: Result | BatchResult) -> list[Failure]:
-    return [one.error for one in (result.rows if isinstance(result, BatchResult) else [result]) if one.error]
-
-
 class Scheduler:
     def __init__(
         self,
@@ -142,8 +138,10 @@ class Scheduler:
             kind = "browser" if isinstance(error, BrowserError) else kind
             said = str(error) if isinstance(error, TroddenError | OSError) else f"A fault: {type(error).__name__}."
             result = Result("failed", schedule.task, None, error=Failure(kind, said))
-        transient = any(one.kind in TRANSIENT for one in _errors(result)) and occurrence.tries < len(RETRY_SECONDS)
-        if transient and allowed is None and self._home.runs.fate(running.run_id) == "unsent":
+        parts = result.rows if isinstance(result, BatchResult) else [result]
+        transient = any(one.error and one.error.kind in TRANSIENT for one in parts)
+        may_retry = allowed is None and occurrence.tries < len(RETRY_SECONDS)
+        if transient and may_retry and self._home.runs.fate(running.run_id) == "unsent":
             wait = timedelta(seconds=RETRY_SECONDS[occurrence.tries])
             return replace(running, status="due", not_before=self._clock.now() + wait)
         return replace(running, status=result.status, lines=lines_of(result), told=False)

@@ -12,7 +12,7 @@ Network = IPv4Network | IPv6Network
 
 _NAT64 = IPv6Network("64:ff9b::/96")
 _GLOBAL_UNICAST = IPv6Network("2000::/3")
-# Some releases of Python, or all, call these global.
+# Python's `is_global` is true for these in some or all releases, but they are not public.
 _NOT_GLOBAL = (
     ip_network("192.0.0.0/24"),  # protocol assignments; one cloud serves its metadata here
     ip_network("192.88.99.0/24"),  # 6to4 relays

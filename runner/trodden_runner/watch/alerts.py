@@ -22,7 +22,7 @@ TONES = {"repaired": "info", "recovered": "success", "broken": "failure"}
 log = logging.getLogger("trodden.watch")
 
 
-def news(before: Check | None, finding: Finding) -> str | None:
+def change_to_report(before: Check | None, finding: Finding) -> str | None:
     was_healthy = before is None or before.state in HEALTHY
     if finding.state == "repaired":
         return "repaired"
@@ -48,7 +48,7 @@ class Alerts:
             self._channels[hashlib.sha256(address.encode()).hexdigest()[:32]] = channel
 
     def about(self, name: str, before: Check | None, finding: Finding) -> list[Alert]:
-        if (kind := news(before, finding)) is None:
+        if (kind := change_to_report(before, finding)) is None:
             return []
         title = f"{name} {TITLES[kind]}"
         return self.each(kind, title, f"{title}: {finding.summary}." if finding.summary else f"{title}.")

@@ -137,7 +137,7 @@ class Watcher:
         predictor, records = model.load(self._home), self._home.experience.records
         return sorted(tasks, key=lambda task: -max(outlook(predictor, task.version, records(task.id))))
 
-    async def _mine(self, due: list[Task], most: int) -> list[Task]:
+    async def _to_check(self, due: list[Task], most: int) -> list[Task]:
         def overdue(task: Task) -> bool:
             last = self.statuses[task.name].last
             longest = max(OWN_CHECK_INTERVAL, self._plan.every * 2)
@@ -158,7 +158,7 @@ class Watcher:
     async def once(self) -> list[Status]:
         tasks = self._tasks()
         await self._alerts.deliver()
-        checks = [asyncio.create_task(self._check(task)) for task in await self._mine(tasks, len(tasks))]
+        checks = [asyncio.create_task(self._check(task)) for task in await self._to_check(tasks, len(tasks))]
         try:
             await asyncio.gather(*checks)
         finally:
@@ -172,7 +172,7 @@ class Watcher:
                 await self._alerts.deliver()
                 waiting = {task.name: (self._due(task), task) for task in self._tasks() if task.name not in running}
                 due = [task for at, task in sorted(waiting.values(), key=lambda one: one[0]) if at <= now()]
-                for task in await self._mine(due, self._plan.jobs) if due else ():
+                for task in await self._to_check(due, self._plan.jobs) if due else ():
                     running[task.name] = asyncio.create_task(self._check(task))
                 later = {name: self._due(task) for name, (_, task) in waiting.items() if name not in running}
                 self.statuses |= {name: replace(self.statuses[name], due=at) for name, at in later.items()}

@@ -15,7 +15,7 @@ _EDITING_SHORTCUTS = {"a", "v", "x", "y", "z"}  # select all, paste, cut, redo, 
 
 
 def released_modifiers(steps: Sequence[object]) -> set[int]:
-    """The numbers of the steps that press a modifier whose release was recorded too.
+    """Returns the numbers of the steps that press a modifier whose release was recorded too.
 
     Switching windows with Alt+Tab loses the release, and must not turn every later click into Alt+click.
     """

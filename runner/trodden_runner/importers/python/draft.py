@@ -21,9 +21,7 @@ class TooBig(Exception):
 
 
 @dataclass(frozen=True)
-class Handler:
-    """A dialog handler that the script has registered."""
-
+class DialogHandler:
     answer: Answer
     tab: int | None  # None for every tab
     once: bool
@@ -45,7 +43,7 @@ class Draft:
     has_context: bool = False
     tabs: int = 0
     held: set[Modifier] = field(default_factory=set)
-    handlers: list[Handler] = field(default_factory=list)
+    handlers: list[DialogHandler] = field(default_factory=list)
 
     # The interpreter's position.
     line: int = 1

@@ -1,4 +1,4 @@
-"""Python's rules for names, as far as straight-line scripts rely on them."""
+"""Variable scopes, following Python's rules as far as simple scripts rely on them."""
 
 from __future__ import annotations
 

@@ -11,7 +11,7 @@ from trodden_runner.replay.downloads import type_of
 from trodden_runner.teach.builder import later_pages
 from trodden_runner.teach.builder.blanks import add_blanks, join_groups
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
-from trodden_runner.teach.builder.effects import Judgement, judge_effects
+from trodden_runner.teach.builder.effects import JudgedEffect, judge_effects
 from trodden_runner.teach.builder.fold import fold
 from trodden_runner.teach.builder.naming import Naming, Value
 from trodden_runner.teach.builder.occurrences import ValueOccurrences
@@ -205,7 +205,7 @@ class Builder:
         )  # fmt: skip
         return check.replace(expected=expected, locator=hops)
 
-    def _request(self, index: int, recorded: RecordedAction, judged: Judgement) -> RequestShape | None:
+    def _request(self, index: int, recorded: RecordedAction, judged: JudgedEffect) -> RequestShape | None:
         if judged.request is None:
             return None
         shape = shape_of(judged.request, self._site, self._occurrences.marker(index + 1), self._typed)
@@ -246,7 +246,7 @@ class Builder:
         return target_of(recorded.option, Meaning(role=recorded.option.element.role), marker, picks)
 
 
-def _answers_banner(recorded: RecordedAction, judged: Judgement) -> bool:
+def _answers_banner(recorded: RecordedAction, judged: JudgedEffect) -> bool:
     """Whether the click dismisses a cookie banner. Such a step is optional, since the banner does not always appear."""
     element = recorded.element
     if element is None or not element.layer or recorded.action.do != "click" or judged.effect == "commit":

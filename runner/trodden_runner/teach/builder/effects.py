@@ -22,7 +22,7 @@ PASSIVE = (Open, Navigate, Hover, Read, Call, Assert)
 
 
 @dataclass(frozen=True)
-class Judgement:
+class JudgedEffect:
     effect: Effect
     request: Exchange | None = None
     background: tuple[Exchange, ...] = ()  # writes that the site made by itself
@@ -91,40 +91,42 @@ def _only_queries(recorded: RecordedAction, request: Exchange, commit_follows: b
     return suggests or (commit_follows and not concepts(code_words(request.path), "grave", "plain"))
 
 
-def _judge(demonstration: Demonstration, recorded: RecordedAction, typed: list[str], commit_follows: bool) -> Judgement:
+def _judge(
+    demonstration: Demonstration, recorded: RecordedAction, typed: list[str], commit_follows: bool
+) -> JudgedEffect:
     writes, background = _writes(recorded)
     element, enters = recorded.element, isinstance(recorded.action, INPUTS)
     label = element.title if element and not enters else ""
     if recorded.by_person:
-        return Judgement("commit")
+        return JudgedEffect("commit")
     if writes:
         request = _main_write(writes, typed)
         if _only_queries(recorded, request, commit_follows):
-            return Judgement("input", None, (*writes, *background))
+            return JudgedEffect("input", None, (*writes, *background))
         repeatable = _logs_in(recorded, request) or _searches(recorded) or _logs_out(label)
         repeatable |= recorded.downloads and not concepts(label, "grave", "plain")
-        return Judgement("session" if repeatable else "commit", request, tuple(background))
+        return JudgedEffect("session" if repeatable else "commit", request, tuple(background))
     if enters:
-        return Judgement("input", None, tuple(background))
+        return JudgedEffect("input", None, tuple(background))
     pressed = _activates(recorded)
     url = recorded.snapshot.url
     fetched = next((one for one in recorded.exchanges if one.kind != "Ping" and related(one.url, url)), None)
     if recorded.downloads or (pressed and (_searches(recorded) or _logs_out(label))):
-        return Judgement("session", None, tuple(background))
+        return JudgedEffect("session", None, tuple(background))
     # A link or a script can change data with a GET. Assume that it did if its label says so and no commit follows.
     adds = "@add" in ideas(label) and element is not None and element.role == "button"
     consequential = concepts(label, "grave") - HARMLESS_WRITES or adds or SAVING.intersection(words(label))
     accepted = any(prompt.kind == "confirm" and prompt.accepted for prompt in recorded.dialogs)
     if pressed and (accepted or (not commit_follows and consequential)):
-        return Judgement("commit", fetched, tuple(background))
+        return JudgedEffect("commit", fetched, tuple(background))
     fetches_last = pressed and fetched is not None and not fetched.is_document and recorded is demonstration.actions[-1]
     by_script = fetches_last and bool(concepts(label, "plain"))
-    return Judgement("session" if by_script else "read", fetched if by_script else None, tuple(background))
+    return JudgedEffect("session" if by_script else "read", fetched if by_script else None, tuple(background))
 
 
 def _second_factors(
-    demonstration: Demonstration, judged: dict[RecordedAction, Judgement]
-) -> Iterator[tuple[RecordedAction, Judgement]]:
+    demonstration: Demonstration, judged: dict[RecordedAction, JudgedEffect]
+) -> Iterator[tuple[RecordedAction, JudgedEffect]]:
     """Treats a one-time code right after a log-in as part of the log-in. Elsewhere, a code may confirm a payment."""
     after_log_in = coded = False
     for recorded in demonstration.actions:
@@ -135,10 +137,10 @@ def _second_factors(
             after_log_in, coded = request is not None and _logs_in(recorded, request), False
 
 
-def judge_effects(demonstration: Demonstration) -> dict[RecordedAction, Judgement]:
+def judge_effects(demonstration: Demonstration) -> dict[RecordedAction, JudgedEffect]:
     fills = (recorded.action for recorded in demonstration.actions if isinstance(recorded.action, Fill))
     typed = [fill.value for fill in fills if len(fill.value) > 2]
-    judged: dict[RecordedAction, Judgement] = {}
+    judged: dict[RecordedAction, JudgedEffect] = {}
     for recorded in reversed(demonstration.actions):
         commit_follows = any(one.effect == "commit" for one in judged.values())
         judged[recorded] = _judge(demonstration, recorded, typed, commit_follows)

@@ -46,7 +46,6 @@ def _choice(actions: list[RecordedAction]) -> tuple[RecordedAction, int] | None:
     first, element = actions[0], actions[0].element
     if element is None or not _opens_list(element) or not (_plain_click(first) or isinstance(first.action, Fill)):
         return None
-    typing = [recorded for recorded in actions[:3] if isinstance(recorded.action, Fill)]
     size = 1
     while size < min(len(actions), 4) - 1 and actions[size].element and _searches(first, actions[size]):
         size += 1
@@ -57,9 +56,9 @@ def _choice(actions: list[RecordedAction]) -> tuple[RecordedAction, int] | None:
         return None  # a suggestion that leads to another page is a link, not a value
     if element.role != "combobox" and element.role not in TYPED and option.element.role not in OPTIONS:
         return None
-    typed = [recorded for recorded in typing if recorded in actions[:size]]
+    typed = any(isinstance(one.action, Fill) for one in actions[:size])
     choice = RecordedAction(Choose(do="choose", options=(option.element.name,)), first.capture, first.tab, first.at)
-    choice.option, choice.keystrokes, choice.optional = option.capture, bool(typed), first.optional
+    choice.option, choice.keystrokes, choice.optional = option.capture, typed, first.optional
     choice.chosen_at = option.at
     for recorded in actions[: size + 1]:
         choice.absorb(recorded)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
-from trodden_runner.teach.builder.effects import Judgement
+from trodden_runner.teach.builder.effects import JudgedEffect
 from trodden_taskgraph.format import actions
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.values.fields import holds_value
@@ -20,7 +20,7 @@ def _lost_value(action: actions.Action, field: LiveElement) -> bool:
     return isinstance(action, actions.Upload) and not field.value
 
 
-def is_consumed(demonstration: Demonstration, index: int, effects: Mapping[RecordedAction, Judgement]) -> bool:
+def is_consumed(demonstration: Demonstration, index: int, effects: Mapping[RecordedAction, JudgedEffect]) -> bool:
     """Whether the page takes the entered value out of its field before the form is sent, as a tag input does."""
     recorded = demonstration.actions[index]
     element, action = recorded.element, recorded.action

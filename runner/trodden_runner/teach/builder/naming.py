@@ -17,7 +17,7 @@ from trodden_taskgraph.values.fields import is_date, squeezed
 from trodden_taskgraph.values.typed import yes_or_no
 
 Kind = Literal["text", "number", "date", "choice", "file", "secret", "output"]
-SHORTEST = 3  # a shorter value turns up everywhere by chance
+SHORTEST = 3  # a shorter value appears in pages by chance
 DISTINCTIVE = 6  # a value this long is not typed twice by chance
 _ASIDES = re.compile(r"\(.*?\)|^((please|enter|type|choose|select|your|the) )+", re.I)
 

@@ -4,19 +4,11 @@ from dataclasses import replace
 
 from trodden_runner.importers import common
 from trodden_runner.importers.problems import Refusal
+from trodden_runner.importers.python import values
 from trodden_runner.importers.python.api import elements
 from trodden_runner.importers.python.arguments import Call, Function
-from trodden_runner.importers.python.draft import Draft, Handler
-from trodden_runner.importers.python.values import (
-    Dialog,
-    Download,
-    ExpectedEvent,
-    FileChooser,
-    Place,
-    Unknown,
-    Value,
-    unusable,
-)
+from trodden_runner.importers.python.draft import DialogHandler, Draft
+from trodden_runner.importers.python.values import Place, Unknown, Value, unusable
 from trodden_runner.importers.script import Answer, Wait
 from trodden_taskgraph.format.actions import Click, Press
 
@@ -41,15 +33,15 @@ def method(call: Call, tab: int | None) -> Value:
                 draft.handlers = [handler for handler in draft.handlers if handler.tab != tab]
             return None
         case "wait_for_event":
-            return outcome(draft, ExpectedEvent(call.text("event", 0), tab or 0, start=0))
+            return outcome(draft, values.ExpectedEvent(call.text("event", 0), tab or 0, start=0))
         case "expect_event":
             event = call.text("event", 0)
         case _:
             event = call.name.removeprefix("expect_").replace("_", "")
-    return ExpectedEvent(event, tab or 0, start=len(draft.instructions))
+    return values.ExpectedEvent(event, tab or 0, start=len(draft.instructions))
 
 
-def outcome(draft: Draft, expected: ExpectedEvent) -> Value:
+def outcome(draft: Draft, expected: values.ExpectedEvent) -> Value:
     """Returns the event's value. The first call also marks the action that causes the event."""
     if expected.value is None:
         expected.value = Unknown(reported=True)  # stays so if marking is refused
@@ -57,7 +49,7 @@ def outcome(draft: Draft, expected: ExpectedEvent) -> Value:
     return expected.value
 
 
-def set_files(chooser: FileChooser, call: Call) -> None:
+def set_files(chooser: values.FileChooser, call: Call) -> None:
     if call.name != "set_files":
         raise call.unsupported()
     instructions = call.draft.instructions
@@ -67,7 +59,7 @@ def set_files(chooser: FileChooser, call: Call) -> None:
     instructions[chooser.click] = replace(opener, operation=elements.files(call))
 
 
-def answer(dialog: Dialog, call: Call) -> None:
+def answer(dialog: values.Dialog, call: Call) -> None:
     if call.name not in ("accept", "dismiss"):
         raise call.unsupported()
     text = None if call.get("prompt_text", 0) is None else call.text("prompt_text", 0)
@@ -76,7 +68,7 @@ def answer(dialog: Dialog, call: Call) -> None:
         raise Refusal(_ONE_ANSWER)
 
 
-def _mark(draft: Draft, expected: ExpectedEvent) -> Value:
+def _mark(draft: Draft, expected: values.ExpectedEvent) -> Value:
     if expected.event == "dialog":
         raise Refusal("dialogs are answered by a handler. Register one with `page.once` before the action.")
     if expected.event not in _CAUSED_BY_AN_ACTION:
@@ -90,9 +82,9 @@ def _mark(draft: Draft, expected: ExpectedEvent) -> Value:
     match expected.event:
         case "download":
             draft.instructions[index] = replace(cause, download=True)
-            return Download()
+            return values.Download()
         case "filechooser":
-            return FileChooser(index)
+            return values.FileChooser(index)
     # The context and the page may both be watching for the same tab.
     tab = draft.new_tab().tab if cause.opens_tab is None else cause.opens_tab
     draft.instructions[index] = replace(cause, opens_tab=tab)
@@ -108,11 +100,11 @@ def _listen(call: Call, tab: int | None) -> None:
     handler = call.require("f", 1)
     if not isinstance(handler, Function):
         raise unusable(handler, "a lambda or a function")
-    dialog, start = Dialog(), len(draft.instructions)
+    dialog, start = values.Dialog(), len(draft.instructions)
     handler.call(Call(draft, "the dialog handler", [dialog], {}))
     if not dialog.answers or draft.is_tentative:
         raise Refusal(_ONE_ANSWER)
     if any(map(common.interacts, draft.instructions[start:])):
         raise Refusal("a dialog handler can only answer the dialog. Move its other steps out.")
     del draft.instructions[start:]
-    draft.handlers.append(Handler(dialog.answers[0], tab, once=call.name == "once"))
+    draft.handlers.append(DialogHandler(dialog.answers[0], tab, once=call.name == "once"))
