@@ -1,4 +1,4 @@
-"""What a user asks of a run or a batch. It is plain data, so that a schedule can keep it."""
+"""The user's options for a run or a batch. They are plain data, so that a schedule can store them."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -41,10 +41,10 @@ class Orders:
     decimal: str = ""
     batch: str = ""
     parallel: int = 1
-    periods: str = ""  # those that the name of `rows` was made from, with spaces between
+    periods: str = ""  # the periods that were filled into the name of `rows`, separated by spaces
 
     def settled(self) -> Self:
-        """With the settings filled in, and paths that mean the same from any folder."""
+        """Returns a copy with defaults from the settings and with absolute paths."""
 
         def whole(path: str) -> str:
             return path and str(Path(path).expanduser().absolute())
@@ -59,20 +59,14 @@ class Orders:
         )
 
     def on(self, today: date) -> Self:
-        """A file that is named for its period holds that period's rows, however like the last one's they are."""
-        rows = dated(self.rows, today)
-        return replace(
-            self,
-            downloads=dated(self.downloads, today),
-            save_as=dated(self.save_as, today),
-            output=dated(self.output, today),
-            rows=rows,
-            batch=dated(self.batch, today),
-            periods=self.periods or " ".join(_periods(self.rows, today)),
-        )
+        """Fills in the dates in names. It notes the periods too: equal rows in another period's file are new rows."""
+        keys = ("downloads", "save_as", "output", "rows", "batch")
+        names: dict[str, Any] = {key: dated(getattr(self, key), today) for key in keys}
+        periods = (label for one in re.findall(r"\{[^{}]*\}", self.rows) if (label := dated(one, today)) != one)
+        return replace(self, **names, periods=self.periods or " ".join(periods))
 
     def request(self) -> dict[str, Any]:
-        """Its share of a `Request`."""
+        """Returns the keyword arguments that these options contribute to a `Request`."""
         own = {name: getattr(self, name) for name in ("params", "sites", "profile", "save_as", "any_text")}
         return own | {"downloads": Path(self.downloads)}
 
@@ -83,7 +77,7 @@ class Orders:
 
         mark = {"point": ".", "comma": ","}.get(self.decimal, "")
         reading = Reading(Source(Path(self.rows), self.sheet, self.encoding), self.columns, self.dates, mark)
-        # The user's own Chrome is one browser, and its network guard serves one window.
+        # The user's own Chrome is a single browser, and its traffic guard serves one window.
         return Plan(reading, self.batch, 1 if self.cdp else self.parallel, settled, self.periods.split())
 
     def check_output(self) -> None:
@@ -91,7 +85,3 @@ class Orders:
             from trodden_runner.batch import writing
 
             writing.check_path(Path(self.output), Path(self.rows) if self.rows else None)
-
-
-def _periods(text: str, today: date) -> list[str]:
-    return [label for one in re.findall(r"\{[^{}]*\}", text) if (label := dated(one, today)) != one]

@@ -1,9 +1,9 @@
-"""The JavaScript that runs in pages, put together from js/."""
+"""Assembles the JavaScript that runs in pages from the files in js/."""
 
 from functools import cache
 from pathlib import Path
 
-PAGE = ("dom", "names", "context", "cover", "notes", "look", "capture", "read", "point")
+PAGE = ("dom", "names", "context", "cover", "notes", "snapshot", "capture", "read", "point")
 RECORDER = ("hover", "toolbar", "record")
 API = "globalThis[Symbol.for('trodden')]"
 

@@ -1,4 +1,4 @@
-"""Where a home's predictor stands, for the terminal and the dashboard alike."""
+"""The status of a home's predictor, as both the terminal and the dashboard show it."""
 
 from dataclasses import dataclass
 
@@ -15,13 +15,13 @@ SOURCES = {
 
 
 @dataclass(frozen=True)
-class Standing:
+class PredictorStatus:
     examples: int
     needed: int
     sites: int
     source: str
     quality: Quality | None
-    manner: styles.Manner
+    manner: styles.UserStyle
 
     def data(self) -> dict[str, object]:
         habits = self.manner.habits
@@ -60,8 +60,8 @@ class Standing:
         return lines
 
 
-def standing_of(home: Home) -> Standing:
+def standing_of(home: Home) -> PredictorStatus:
     stored = model.load(home).stored
     lacking = "damaged" if model.path_in(home).exists() else "first-day"
     source, quality = (stored.source, stored.quality) if stored else (lacking, None)
-    return Standing(*home.experience.counts(), source, quality, styles.manner_in(home))
+    return PredictorStatus(*home.experience.counts(), source, quality, styles.load_style(home))

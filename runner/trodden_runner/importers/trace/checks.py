@@ -1,11 +1,11 @@
-"""A trace's assertions. One that cannot be kept exactly is refused, since leaving it out would hide a regression."""
+"""Converts a trace's assertions. One that cannot be kept exactly is refused: dropping it could hide a regression."""
 
 import math
 import re
 from dataclasses import dataclass
 from typing import Any
 
-from trodden_runner.importers.common import as_rendered, at_least, literal, negated, nth
+from trodden_runner.importers.common import as_rendered, at_least, has_texts, literal, negated
 from trodden_runner.importers.problems import Refusal
 from trodden_runner.importers.trace import selectors
 from trodden_runner.importers.trace.archive import Call
@@ -32,13 +32,8 @@ def _check(that: str, locator: Locator, **more: Any) -> Assert:
 
 
 def of_state(state: str, locator: Locator) -> Assert:
-    """For a wait, which Playwright gives 30 seconds."""
+    """Returns the assertion that replaces a wait, with the 30 seconds that Playwright gives a wait."""
     return _check(state, locator, seconds=30)
-
-
-def _texts(locator: Locator, texts: list[Text]) -> list[Assert]:
-    each = (_check("text", nth(locator, index), expected=text) for index, text in enumerate(texts))
-    return [_check("count", locator, count=len(texts)), *each]
 
 
 def _expected(one: dict[str, Any]) -> Text:
@@ -48,12 +43,9 @@ def _expected(one: dict[str, Any]) -> Text:
 
 
 def _address(text: Text, origin: str) -> Text:
-    """On the main site it is a path, so that the test can run on another installation."""
-    return (
-        text.replace(text=text.text.removeprefix(origin))
-        if not text.regex and text.text.startswith(f"{origin}/")
-        else text
-    )
+    """Makes a URL on the main site a path, so that the test can run on another installation."""
+    on_site = not text.regex and text.text.startswith(f"{origin}/")
+    return text.replace(text=text.text.removeprefix(origin)) if on_site else text
 
 
 def _of_expression(params: dict[str, Any], locator: Locator, origin: str) -> list[Assert]:
@@ -61,9 +53,8 @@ def _of_expression(params: dict[str, Any], locator: Locator, origin: str) -> lis
     texts, partly = list(map(_expected, given)), any(one.get("matchSubstring") for one in given)
     match params["expression"].split(".")[1:]:
         case ["be", "checked"]:
-            options = {
-                one["k"]: one["v"].get("b") for one in params.get("expectedValue", {}).get("value", {}).get("o", ())
-            }
+            serialized = params.get("expectedValue", {}).get("value", {}).get("o", ())
+            options = {one["k"]: one["v"].get("b") for one in serialized}
             if not options.get("indeterminate"):
                 return [_check("unchecked" if options.get("checked") is False else "checked", locator)]
         case ["be", state] if state in STATES or state in OPPOSITES:
@@ -71,7 +62,7 @@ def _of_expression(params: dict[str, Any], locator: Locator, origin: str) -> lis
         case ["have", "text"]:
             return [_check("contains" if partly else "text", locator, expected=texts[0])]
         case ["have", "text", "array"] if not params["isNot"]:
-            return _texts(locator, texts)
+            return has_texts(locator, texts)
         case ["have", "value"]:
             return [_check("value", locator, expected=texts[0])]
         case ["have", "count"]:
@@ -104,7 +95,7 @@ def of_locator(call: Call, origin: str) -> list[Assert]:
 
 @dataclass(frozen=True)
 class Got:
-    """What a test has read from the page."""
+    """A value that the test read from the page."""
 
     what: str
     locator: Locator
@@ -123,7 +114,7 @@ class Got:
 
 
 def matcher_of(call: Call) -> tuple[str, bool]:
-    """Its name, and whether it is negated."""
+    """Returns the name of the call's matcher, such as `toBe`, and whether it is negated."""
     name = re.search(r"\bto[A-Z]\w*", call.title)
     return name[0] if name else "", re.search(r"\bnot\b", call.title) is not None
 
@@ -145,7 +136,7 @@ def _about_text(got: Got, matcher: str, no: bool, said: str) -> list[Assert]:
 
 
 def of_value(call: Call, got: Got) -> list[Assert]:
-    """`expect(value)` leaves only a sketch of what it expected. It is about `got` only if it is true of that."""
+    """Converts `expect(value)` if it holds for this value. The trace does not say which value was checked."""
     return as_rendered(_of_value(call, got)) if got.rendered else _of_value(call, got)
 
 
@@ -165,13 +156,13 @@ def _of_value(call: Call, got: Got) -> list[Assert]:
             return [at_least(least, got.locator)]
     elif isinstance(got.value, list):
         if matcher in EQUAL and not no and _tidy(said) == _tidy(f"[{', '.join(got.value)}]"):
-            return _texts(got.locator, [Text(text=literal(one)) for one in got.value])
+            return has_texts(got.locator, [Text(text=literal(one)) for one in got.value])
     elif isinstance(got.value, str):
         return _about_text(got, matcher, no, said)
     return []
 
 
 def of_address(call: Call, url: str, origin: str) -> list[Assert]:
-    """`page.url()` leaves no call. That some text is not in the address says nothing, since most text is not."""
+    """Converts an `expect` on `page.url()`, which leaves no call. A negated one holds for any URL, so is left out."""
     checks = [] if matcher_of(call)[1] or not url else of_value(call, Got("url", (), url))
     return [one.replace(expected=_address(one.expected, origin)) for one in checks if one.expected]

@@ -1,13 +1,13 @@
-"""What a script does to an element, and what it asks of one."""
+"""Converts the actions and queries on an element."""
 
 from dataclasses import replace
 from typing import Literal
 
 from trodden_runner.importers import common
 from trodden_runner.importers.problems import Refusal
-from trodden_runner.importers.python import locators
+from trodden_runner.importers.python.api import locators
 from trodden_runner.importers.python.arguments import Call, integer, several
-from trodden_runner.importers.python.values import Fact, Place, Reading, Unknown, Value
+from trodden_runner.importers.python.values import PageCheck, PageRead, Place, Unknown, Value
 from trodden_runner.importers.script import ChooseIndex, DragTo, Focus, Operation, SetFiles, TypeKeys, Wait
 from trodden_taskgraph.format.actions import Assert, Choose, Click, Fill, Hover, Press, Tick
 
@@ -38,7 +38,7 @@ STATES: dict[str, tuple[Literal["visible", "enabled", "editable", "checked"], bo
     "editable": ("editable", False),
     "checked": ("checked", False),
 }
-# The page has these too, with a selector as their first argument.
+# A page has these methods too, with a selector as their first argument.
 ON_A_SELECTOR = {*ACTIONS, *_READINGS, *(f"is_{state}" for state in STATES)}
 
 
@@ -46,14 +46,14 @@ def method(element: Place, call: Call) -> Value:
     draft = call.draft
     if call.name in ACTIONS:
         # A trial only waits until the action would be possible.
-        draft.add(Wait("visible") if call.flag("trial") else _deed(call), element)
+        draft.add(Wait("visible") if call.flag("trial") else _operation(call), element)
         return None
     if call.name in _READINGS:
         attribute = call.text("name", 0) if call.name == "get_attribute" else None
-        return Reading(element, _READINGS[call.name], draft.moment, attribute)
+        return PageRead(element, _READINGS[call.name], draft.moment, attribute)
     if state := STATES.get(call.name.removeprefix("is_")):
         check = Assert(do="assert", that=state[0], locator=element.hops, negated=state[1])
-        return Fact(check, element.tab, draft.moment)
+        return PageCheck(check, element.tab, draft.moment)
     if call.name in _IGNORED:
         return Unknown()
     raise call.unsupported()
@@ -63,10 +63,6 @@ def wait_for_selector(place: Place, call: Call) -> Place:
     element = locators.first_match(place, call)
     call.draft.add(_wait(call), element)
     return element
-
-
-def on_selector(place: Place, call: Call) -> Value:
-    return method(locators.first_match(place, call), call.after_first())
 
 
 def drag_and_drop(place: Place, call: Call) -> None:
@@ -85,7 +81,7 @@ def files(call: Call) -> SetFiles:
     return SetFiles(call.texts("files", 0))
 
 
-def _deed(call: Call) -> Operation:
+def _operation(call: Call) -> Operation:
     match call.name:
         case "click" | "dblclick" | "tap":
             return _click(call)
@@ -122,14 +118,10 @@ def _click(call: Call) -> Click:
         raise Refusal("a task clicks elements, not coordinates. Remove `position`, or click what is there.")
     count = 2 if call.name == "dblclick" else 1
     named = () if call.get("modifiers") is None else call.texts("modifiers")
-    return Click.model_validate(
-        {
-            "do": "click",
-            "button": "left" if call.get("button") is None else call.text("button"),
-            "count": count if call.get("click_count") is None else call.integer("click_count"),
-            "modifiers": sorted({*named, *call.draft.held}),
-        }
-    )
+    button = "left" if call.get("button") is None else call.text("button")
+    count = count if call.get("click_count") is None else call.integer("click_count")
+    modifiers = sorted({*named, *call.draft.held})
+    return Click.model_validate({"do": "click", "button": button, "count": count, "modifiers": modifiers})
 
 
 def _choice(call: Call) -> Choose | ChooseIndex:

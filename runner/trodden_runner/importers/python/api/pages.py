@@ -1,19 +1,13 @@
-"""The methods of a page or frame, and of the browser, context, keyboard and mouse around it."""
+"""Converts the methods of a page or frame, and of the browser, context, keyboard and mouse."""
+
+from dataclasses import replace
 
 from trodden_runner.importers import common
 from trodden_runner.importers.problems import Refusal
-from trodden_runner.importers.python import addresses, elements, events, locators
-from trodden_runner.importers.python.arguments import Call
+from trodden_runner.importers.python.api import addresses, elements, events, locators
+from trodden_runner.importers.python.arguments import Call, Function
 from trodden_runner.importers.python.draft import Draft
-from trodden_runner.importers.python.values import (
-    Function,
-    Part,
-    Place,
-    Reading,
-    Unknown,
-    Value,
-    unusable,
-)
+from trodden_runner.importers.python.values import PageRead, Part, Place, Unknown, Value, unusable
 from trodden_runner.importers.script import Goto, TypeKeys, Wait
 from trodden_taskgraph.format.actions import Navigate
 from trodden_taskgraph.format.locator import selector
@@ -59,7 +53,7 @@ def attribute(draft: Draft, owner: Place | Part, name: str) -> Value:
         return found
     match owner, name:
         case Place(hops=()), "url":
-            return Reading(Place(owner.tab), "url", draft.moment)
+            return PageRead(Place(owner.tab), "url", draft.moment)
         case Place(), "keyboard":
             return Part("keyboard", owner.tab)
         case Place(), "mouse" | "touchscreen":
@@ -100,7 +94,7 @@ def _page_method(page: Place, call: Call) -> Value:
         raise Refusal(f"`{call.name}` on a frame cannot be imported. Work through the frame's elements.")
     match call.name:
         case name if name in elements.ON_A_SELECTOR:
-            return elements.on_selector(page, call)
+            return elements.method(locators.first_match(page, call), replace(call, positional=call.positional[1:]))
         case name if name in events.METHODS:
             return events.method(call, page.tab)
         case name if name in _NAVIGATIONS:
@@ -111,9 +105,9 @@ def _page_method(page: Place, call: Call) -> Value:
         case "drag_and_drop":
             elements.drag_and_drop(page, call)
         case "title":
-            return Reading(page, "title", draft.moment)
+            return PageRead(page, "title", draft.moment)
         case "content":
-            return Reading(Place(page.tab, (*page.hops, selector("body"))), "html", draft.moment)
+            return PageRead(Place(page.tab, (*page.hops, selector("body"))), "html", draft.moment)
         case "set_viewport_size":
             set_viewport(draft, call.require("viewport_size", 0))
         case "wait_for_timeout":
@@ -136,7 +130,7 @@ def _part_method(part: Part, call: Call) -> Value:
         case "launcher", "launch":
             return Part("browser")
         case "launcher", name if name in _BORROWED_BROWSERS:
-            # Noted and not raised, so that the steps on this browser are still read.
+            # Noted rather than raised, so that problems in the steps on this browser are reported too.
             draft.problems.note(draft.line, SIGNED_IN.format(name))
             return Part("context" if name == "launch_persistent_context" else "browser")
         case "selectors", "set_test_id_attribute":

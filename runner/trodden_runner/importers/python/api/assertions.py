@@ -1,8 +1,8 @@
-"""`expect(...)`, as assertions."""
+"""Converts `expect(...)` calls to assertions."""
 
 from trodden_runner.importers import common
 from trodden_runner.importers.problems import Refusal
-from trodden_runner.importers.python import addresses, elements
+from trodden_runner.importers.python.api import addresses, elements
 from trodden_runner.importers.python.arguments import Call, pattern
 from trodden_runner.importers.python.values import Place, Value
 from trodden_taskgraph.format.actions import Assert
@@ -41,11 +41,7 @@ def _of_element(locator: Locator, name: str, call: Call) -> list[Assert]:
         case "to_be_attached" | "to_be_focused" | "to_be_empty":
             return [about.replace(that=state, negated=call.flag(state) is False)]
         case "to_have_text" if isinstance(texts := call.get("expected", 0), list):
-            each = [
-                about.replace(that="text", locator=common.nth(locator, index), expected=_expected(call, text))
-                for index, text in enumerate(texts)
-            ]
-            return [about.replace(that="count", count=len(texts)), *each]
+            return common.has_texts(locator, [_expected(call, text) for text in texts])
         case "to_have_text" | "to_contain_text":
             expected = _expected(call, call.require("expected", 0))
             return [about.replace(that="text" if name == "to_have_text" else "contains", expected=expected)]
