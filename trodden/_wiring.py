@@ -1,6 +1,6 @@
 """Joins the store, the browser and the ports, for the command line and the API alike.
 
-Imports are inside the functions: most commands need only a few, and a run loads its own while the browser starts.
+Imports are inside the functions, so that commands start quickly and a run's modules load while the browser starts.
 """
 
 from __future__ import annotations
@@ -78,7 +78,7 @@ def _check_names(name: str, named: Mapping[str, str]) -> None:
 
 
 def _starting(store: Home, name: str, profile: str | None, extend: bool) -> Starting:
-    """What rules out a new branch is said before the person has done the task for nothing."""
+    """Checks that the task can be extended before the person performs it, and returns the browser's start state."""
     from trodden_runner.teach.signing_in import Starting
     from trodden_taskgraph.editing.extending import check_extensible
 
@@ -101,7 +101,7 @@ async def import_file(
     test: str | None = None,
     fresh: Mapping[str, str] | None = None,
 ) -> Task | None:
-    """None if the person declines."""
+    """Teaches a task from a script, a recording or a task file. Returns None if the person declines."""
     from trodden_runner.browser.chromium import Chromium
     from trodden_runner.importers.sources import read_file
     from trodden_runner.teach import importing

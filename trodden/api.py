@@ -2,17 +2,19 @@
 
 import asyncio
 import os
-from collections.abc import Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
+from functools import wraps
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, ParamSpec, TypeVar
 
 from trodden import _wiring
 from trodden_runner.batch.orders import Orders
 from trodden_runner.result import Result
 from trodden_taskgraph.errors import BadInput
 
+P = ParamSpec("P")
 T = TypeVar("T")
 Place = str | os.PathLike[str]
 Params = Mapping[str, object]
@@ -40,6 +42,17 @@ def _in_thread(pool: ThreadPoolExecutor, work: Coroutine[Any, Any, T]) -> T:
     except KeyboardInterrupt:
         loop.call_soon_threadsafe(task.cancel)
         raise
+
+
+def _blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
+    """Returns the synchronous form of an async function, with the same signature. It works in notebooks too."""
+
+    @wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> T:
+        return _wait(function(*args, **kwargs))
+
+    call.__name__ = call.__qualname__ = function.__name__.removesuffix("_async")
+    return call
 
 
 def _texts(params: Params | None) -> dict[str, str]:
@@ -77,40 +90,7 @@ async def run_async(
     return await _wiring.run(_path(home), headed, orders.cdp, name=name, **options)
 
 
-def run(
-    name: str,
-    params: Params | None = None,
-    *,
-    site: str | Mapping[str, str] | None = None,
-    dry_run: bool = False,
-    headed: bool = False,
-    again: bool = False,
-    downloads: Place | None = None,
-    save_as: str = "",
-    today: date | None = None,
-    cdp: str = "",
-    video: Place | None = None,
-    profile: str | None = None,
-    home: Place | None = None,
-) -> Result:
-    """`run_async`, for code that is not async, notebooks included."""
-    return _wait(
-        run_async(
-            name,
-            params,
-            site=site,
-            dry_run=dry_run,
-            headed=headed,
-            again=again,
-            downloads=downloads,
-            save_as=save_as,
-            today=today,
-            cdp=cdp,
-            video=video,
-            profile=profile,
-            home=home,
-        )
-    )
+run = _blocking(run_async)
 
 
 async def import_task_async(
@@ -134,19 +114,7 @@ async def import_task_async(
     return task.number
 
 
-def import_task(
-    file: Place,
-    name: str,
-    params: Params | None = None,
-    *,
-    site: str | None = None,
-    headed: bool = False,
-    profile: str | None = None,
-    test: str | None = None,
-    home: Place | None = None,
-) -> int:
-    """`import_task_async`, for code that is not async."""
-    return _wait(import_task_async(file, name, params, site=site, headed=headed, profile=profile, test=test, home=home))
+import_task = _blocking(import_task_async)
 
 
 def tasks(*, home: Place | None = None) -> list[str]:

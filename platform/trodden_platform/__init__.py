@@ -1,1 +1,1 @@
-"""The servers: the hub that people share tasks through."""
+"""The web apps: the hub that people share tasks through, and the dashboard of `trodden ui`."""

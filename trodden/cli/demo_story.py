@@ -1,4 +1,4 @@
-"""What the demo does and says."""
+"""The guided tour that `trodden demo` gives."""
 
 from dataclasses import dataclass, replace
 from importlib.resources import files
@@ -141,7 +141,7 @@ class Story:
 
 
 async def tell(town: Town, community: Community, folder: Path, headed: bool) -> Member:
-    """Returns Ada, whose home then holds her runs."""
+    """Gives the tour, and returns the member Ada, whose home then holds her runs."""
     ada, ben, cleo = map(community.join, ("ada", "ben", "cleo"))
     async with Chromium(headed) as chromium:
         story = Story(town, chromium, folder, headed)

@@ -14,7 +14,7 @@ def pairs(_: click.Context, option: click.Parameter, given: Iterable[str]) -> di
     found: dict[str, str] = {}
     for pair in given:
         name, equals, value = pair.partition("=")
-        # The text is not repeated in the message: it may be a password that lost its name.
+        # The message does not repeat the text, which may be a password given without its name.
         if not equals or not name.strip():
             raise click.BadParameter(f"write it as {option.metavar}.")
         if found.setdefault(name.strip(), value) != value:

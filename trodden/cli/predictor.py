@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from trodden_runner.predictor.training import Evaluation
 
 T = TypeVar("T")
-MOST_FOR_LARGER = 10_000  # of the newest examples, whose pictures are all in memory
+MOST_FOR_LARGER = 10_000  # the newest examples; their screenshots must all fit in memory
 SHARES = ("accuracy", "precision", "recall", "asked")
 FIGURES = {"f1": "F1", "auc": "AUC", "calibration_error": "CALIB.", "timing": "TIMING", "log_loss": "LOSS"}
 

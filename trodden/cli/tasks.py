@@ -1,4 +1,4 @@
-"""Commands that look after stored tasks."""
+"""Commands that list, show, edit and export stored tasks."""
 
 from __future__ import annotations
 
@@ -152,7 +152,7 @@ def edit(
 
 
 def _renames(before: Version, after: Version) -> dict[str, str]:
-    """A review keeps the parameters in order. Where one was dropped beside one that was renamed, nothing is guessed."""
+    """Infers renamed parameters from their order. Where one was dropped next to a renamed one, nothing is guessed."""
     old, new = ([one.name for one in version.parameters] for version in (before, after))
     if len(old) == len(new):
         return dict(zip(old, new, strict=True))

@@ -1,1 +1,1 @@
-"""The whole story on a bundled site: teach a task, redesign the site, watch the repair."""
+"""The demo's bundled site, hub and simulated person."""

@@ -1,4 +1,4 @@
-"""Gets the user's yes to a commit. The model that calls the tool has no way to give it."""
+"""Gets the user's consent to a commit. The model that calls the tool has no way to give it."""
 
 import json
 import secrets
@@ -28,7 +28,7 @@ class NoConsent(TroddenError):
 
 
 def question(offer: Offer, values: Mapping[str, str]) -> str:
-    """Values are quoted, so that none can pass for a line of the question."""
+    """Returns the text that asks for consent. Values are quoted, so that none can pose as a line of the question."""
     task = offer.task
     given = task.defaults | dict(values)
     shown = {name: given[name] for name in offer.parameters if name in given}
@@ -43,7 +43,7 @@ def _quoted(value: str) -> str:
 
 
 def subject(offer: Offer, values: Mapping[str, str]) -> str:
-    """What a yes is to. If any of it changes, the user is asked again."""
+    """Returns everything that the consent covers. If any of it changes, the user is asked again."""
     return json.dumps([[[consent.scope(one.version), one.defaults] for one in offer.tasks], values], sort_keys=True)
 
 
@@ -56,7 +56,7 @@ def _is_yes(answer: object) -> bool:
 
 
 class ClientConsent:
-    """Asks through the client's own dialog."""
+    """Asks for consent through the MCP client's own dialog."""
 
     def __init__(self) -> None:
         self._asked: dict[str, tuple[str, float]] = {}
@@ -64,7 +64,7 @@ class ClientConsent:
     async def get(
         self, context: ServerRequestContext[Any], call: types.CallToolRequestParams, text: str, about: str
     ) -> types.InputRequiredResult | None:
-        """None for a yes. Since protocol 2026-07-28, the question is the result, and the client calls again."""
+        """Returns None on consent. Since protocol 2026-07-28, the question is returned and the client calls again."""
         can = context.session.client_capabilities
         if not can or not can.elicitation or (can.elicitation.url is not None and can.elicitation.form is None):
             raise NoConsent(
@@ -78,7 +78,7 @@ class ClientConsent:
                 answer = None
         else:
             self._asked = {key: one for key, one in self._asked.items() if one[1] > time.monotonic()}
-            # Each yes is good once.
+            # A consent can be used only once.
             if self._asked.pop(call.request_state or "", ("", 0))[0] != about:
                 self._asked[state := secrets.token_urlsafe(24)] = (about, time.monotonic() + ANSWER_SECONDS)
                 asking = types.ElicitRequest(params=types.ElicitRequestFormParams(message=text, requested_schema=FORM))

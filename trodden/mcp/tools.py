@@ -1,4 +1,4 @@
-"""What a caller is told of a task, and what it may give. Secrets, files and the account are neither."""
+"""Describes a task as an MCP tool. A caller is never shown, and cannot set, secrets, files or the account."""
 
 import math
 import re
@@ -35,7 +35,7 @@ SEARCH_TOOL = types.Tool(
 
 
 def tool_names(tasks: Iterable[str]) -> dict[str, str]:
-    """Each task by its tool's name, in the characters that every client takes."""
+    """Maps tool names, in the characters that every client accepts, to task names."""
     names: dict[str, str] = {}
     for task in tasks:
         wish = re.sub(r"[^A-Za-z0-9_-]+", "_", task)[:56]
@@ -47,7 +47,7 @@ def tool_names(tasks: Iterable[str]) -> dict[str, str]:
 class Offer:
     task: Task
     about: TaskDescription
-    tasks: tuple[Task, ...]  # with those that it calls
+    tasks: tuple[Task, ...]  # the task and those that it calls
 
     @classmethod
     def of(cls, home: Home, name: str) -> Self:
@@ -73,7 +73,7 @@ class Offer:
 
     @property
     def required(self) -> list[str]:
-        """A taught value is only an example, and a caller that forgets one must not get it unawares."""
+        """The parameters that a caller must give, so that a forgotten one never falls back to its taught value."""
         return [
             name
             for name, one in self.parameters.items()

@@ -1,4 +1,4 @@
-"""Work that the pages have started. An errand is the `Person` of its runner, and holds each question until answered."""
+"""Runs and teachings started from the dashboard. Each is its runner's `Person`, and holds a prompt until answered."""
 
 import asyncio
 import logging
@@ -6,14 +6,14 @@ import os
 import secrets
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from trodden_runner.browser.mirror import Mirror
 from trodden_runner.ports import Answer, Decision, Draft, Progress, Proposal, Question
 from trodden_taskgraph.errors import BadInput, TroddenError
 from trodden_taskgraph.format.version import Parameter
 
-MOST_AT_ONCE = 4  # each has a browser
+MOST_AT_ONCE = 4  # each one has its own browser
 MOST_KEPT = 50
 STOP_SECONDS = 15
 
@@ -28,9 +28,9 @@ class Ask:
     subject: Any
     answer: asyncio.Future[Any] = field(default_factory=asyncio.Future)
     id: str = field(default_factory=lambda: secrets.token_hex(8))
-    problem: str = ""  # with the last answer
-    typed: Mapping[str, str] = field(default_factory=dict)  # and that answer, for the form to show again
-    preview: object = None  # of a draft, as it would be shared
+    problem: str = ""  # why the last answer was refused
+    typed: Mapping[str, str] = field(default_factory=dict)  # the refused answer, for the form to show again
+    preview: object = None  # the draft as it would be published
     tries: int = 0
 
 
@@ -39,7 +39,7 @@ class Outcome:
     state: Literal["done", "repaired", "failed", "needs-person", "stopped"]
     title: str
     text: str = ""
-    links: Sequence[tuple[str, str, str]] = ()  # key, words and address
+    links: Sequence[tuple[str, str, str]] = ()  # shortcut key, label and URL
     outputs: Mapping[str, Any] = field(default_factory=dict)
 
 
@@ -48,14 +48,14 @@ class Activity:
 
     def __init__(self, errand_id: str, title: str, task_id: int | None, changed: Callable[[], None]) -> None:
         self.id, self.title, self.task_id, self._changed = errand_id, title, task_id, changed
-        self.teaching = 0  # its number, if a model proposes the steps
+        self.teaching = 0  # the teaching's id, if a model proposes the steps
         self.mirror = Mirror(self)
         self.events: list[Progress] = []
         self.pointing = False
         self.outcome: Outcome | None = None
         self.if_stopped = Outcome("stopped", "Stopped")
         self.job: asyncio.Task[None] | None = None
-        self._asks: list[Ask] = []  # a dialog may come up while the person has the browser
+        self._asks: list[Ask] = []  # a stack, since a dialog may open while the person controls the browser
 
     @property
     def ask(self) -> Ask | None:
@@ -63,7 +63,7 @@ class Activity:
 
     @property
     def mode(self) -> Literal["work", "point", "watch"]:
-        """What the person can do in the mirror."""
+        """Whether the person may control the mirrored page, point at an element in it, or only watch."""
         ask = self.ask
         if ask and (ask.kind == "wait" or (ask.kind == "question" and "retry" in ask.subject.choices)):
             return "work"
@@ -99,31 +99,26 @@ class Activity:
         return bool(await self._put("confirm", question))
 
     async def decide(self, question: Question) -> Answer:
-        answer: Answer = await self._put("question", question)
-        return answer
+        return cast(Answer, await self._put("question", question))
 
     async def approve(self, proposal: Proposal) -> Decision:
-        decision: Decision = await self._put("proposal", proposal)
-        return decision
+        return cast(Decision, await self._put("proposal", proposal))
 
     async def wait(self, instruction: str) -> None:
         await self._put("wait", instruction)
         await self.mirror.caught_up()
 
     async def review(self, draft: Draft) -> Draft | None:
-        reviewed: Draft | None = await self._put("review", draft)
-        return reviewed
+        return cast(Draft | None, await self._put("review", draft))
 
     async def answer_dialog(self, kind: str, message: str) -> tuple[bool, str | None]:
-        answer: tuple[bool, str | None] = await self._put("dialog", (kind, message))
-        return answer
+        return cast(tuple[bool, str | None], await self._put("dialog", (kind, message)))
 
     async def choose_files(self) -> Sequence[str]:
         return list(await self._put("files", None))
 
     async def choose_option(self, labels: Sequence[str]) -> int | None:
-        index: int | None = await self._put("option", labels)
-        return index
+        return cast(int | None, await self._put("option", labels))
 
     async def carry_out(self, work: Callable[["Activity"], Awaitable[Outcome]]) -> None:
         try:
@@ -133,7 +128,7 @@ class Activity:
         except TroddenError as error:
             self.outcome = self._failed(str(error))
         except Exception as error:
-            # Its message may hold what was typed.
+            # The error's message is left out, since it may hold what was typed.
             said = f"Trodden met a fault of its own ({type(error).__name__}). Set TRODDEN_TRACEBACK=1 to see where."
             log.error("%s", said, exc_info=bool(os.environ.get("TRODDEN_TRACEBACK")))
             self.outcome = self._failed(said)
@@ -146,7 +141,7 @@ class Activity:
         return Outcome("failed", "It could not go on", f"{why}\n{self.if_stopped.text}".strip(), self.if_stopped.links)
 
     def stop(self) -> None:
-        """Only once, or its browser would not get to close."""
+        """Cancels the activity at most once: a second cancellation would keep its browser from closing."""
         if self.job and not self.job.cancelling():
             self.job.cancel()
 
@@ -169,7 +164,7 @@ class Activities:
     def start(
         self, errand_id: str, title: str, task_id: int | None, work: Callable[[Activity], Awaitable[Outcome]]
     ) -> Activity:
-        """A form holds its errand's id, so sending it twice starts one errand."""
+        """Starts an activity, or returns the one with this id, so that a form sent twice starts only one."""
         if errand := self._all.get(errand_id):
             return errand
         if len(self.under_way) >= MOST_AT_ONCE:

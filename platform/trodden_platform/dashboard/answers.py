@@ -1,4 +1,4 @@
-"""Turns a form into the answer that a question waits for."""
+"""Turns a submitted form into the answer to a prompt."""
 
 import os
 from pathlib import Path
@@ -63,7 +63,7 @@ def reviewed(draft: Draft, form: Form) -> Draft:
     secret = {name for name in names if f"secret.{name}" in form}
     for name in secret:
         version = edits.make_secret(version, name)
-    # By way of spare names, so that two can swap.
+    # Rename through temporary names, so that two names can be swapped.
     spare = {name: template.fresh_name(f"spare{n}", {*names, *wanted.values()}) for n, name in enumerate(names)}
     changed = [name for name in names if wanted[name] != name]
     for old, new in (*((name, spare[name]) for name in changed), *((spare[name], wanted[name]) for name in changed)):
@@ -79,7 +79,7 @@ def _files(text: str) -> list[str]:
 
 
 def path_of(text: str, must_exist: bool = False) -> str:
-    """A file manager copies a path with quotes around it."""
+    """Returns the absolute path, without the quotes that a file manager adds when it copies one."""
     try:
         path = Path(text.strip().strip("\"'")).expanduser().absolute()
         if not must_exist or (path.is_file() and os.access(path, os.R_OK)):

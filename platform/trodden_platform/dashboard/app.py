@@ -1,4 +1,4 @@
-"""The local pages as an ASGI application."""
+"""The dashboard as an ASGI application."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress

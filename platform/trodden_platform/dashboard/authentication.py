@@ -1,4 +1,4 @@
-"""Lets in only the browser that was given the launch token, since these pages can drive a logged-in one."""
+"""Admits only the browser that was given the launch token, since the dashboard can drive a logged-in browser."""
 
 import re
 import secrets
@@ -10,21 +10,21 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from trodden_platform.web import pages, shield
 
-# Any other name may be a site that has pointed its own at this machine. Any port may be a tunnel's.
+# Any other host name may be a DNS rebinding attack. Any port is allowed, since it may be a tunnel's.
 LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?")
 
 
 class Key:
-    """It lasts as long as the process."""
+    """The secret that unlocks the dashboard, valid until the process ends."""
 
     def __init__(self) -> None:
         self.token = secrets.token_urlsafe(32)
-        # A browser sends a host's cookies to all its ports, so two of these must not share a name.
+        # A browser sends a host's cookies to all its ports, so each dashboard needs its own cookie name.
         self.cookie = f"trodden-{secrets.token_hex(4)}"
         self._spare = ""
 
     def for_once(self) -> str:
-        """A token for a browser's command line, which other users of the machine can read."""
+        """Returns a single-use token to pass on a browser's command line, which other local users can read."""
         self._spare = secrets.token_urlsafe(32)
         return self._spare
 

@@ -1,4 +1,4 @@
-"""What a route is given."""
+"""The dependencies of the dashboard's routes."""
 
 from dataclasses import dataclass, field
 from typing import Annotated, Any
@@ -36,7 +36,7 @@ class Services:
 
 
 class Visit:
-    """One request for a page."""
+    """What a route needs to answer one request for a page."""
 
     def __init__(self, request: Request) -> None:
         self.request = request
@@ -57,7 +57,7 @@ class Visit:
         return pages.Frame(True, links, ("Teach a task", "/teach"), csrf, self._stamp * live)
 
     def page(self, name: str, /, status: int = 200, live: bool = True, **facts: Any) -> HTMLResponse:
-        """The answer to a form is not live, since its address cannot be fetched again."""
+        """Renders a template. The response to a POST never updates itself, since it cannot be fetched again."""
         frame = self.frame(live and self.request.method == "GET")
         return pages.render(self.request, frame, name, status, **facts)
 

@@ -1,4 +1,4 @@
-"""Everything that waits for this person."""
+"""The inbox: everything that is waiting for the user."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ class Needs:
     errands: list[Activity]
     questions: list[Posted]
     runs: list[Wait]
-    tasks: list[Health]  # that a check has found in trouble, or a run that is no longer listed
+    tasks: list[Health]  # found in trouble by a check, or by a run that is no longer listed
 
     def __len__(self) -> int:
         return len(self.errands) + len(self.questions) + len(self.runs) + len(self.tasks)

@@ -1,4 +1,4 @@
-"""Makes the shared pages' views from a home."""
+"""Builds the shared templates' view objects from a home."""
 
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
@@ -27,7 +27,7 @@ WORKED = ("done", "checked", "passed-over", "skipped", "by-person", "logged-in")
 
 
 def stop_of(error: Mapping[str, Any]) -> str:
-    """Its message, less a remedy that sends the reader to a terminal: these pages have buttons for that."""
+    """Returns an error's message without any advice to use a terminal, since the pages have buttons for that."""
     message: str = error.get("message", "")
     remedy = REMEDIES.get(error.get("kind", ""), "")
     return message.removesuffix(remedy).strip() if "in a terminal" in remedy else message
@@ -66,7 +66,7 @@ def task_view(home: Home, task: Task) -> TaskView:
 
 
 def step_states(home: Home, task: Task, condition: str) -> list[StepState]:
-    """`condition` is the task's. A stop counts against its step only if it has counted against the task."""
+    """Returns each step's health. A stop marks its step as broken only if the task's `condition` is broken too."""
     last, grounds, states = home.runs.last_attempts(task), home.repairs.grounds(task.id), []
     for number, node in enumerate(task.version.body, 1):
         attempt = last.get(number)
@@ -88,7 +88,7 @@ def step_states(home: Home, task: Task, condition: str) -> list[StepState]:
 
 
 def own_repairs(home: Home, task: Task) -> Iterator[RepairView]:
-    """Those in the task, and those that were rejected."""
+    """Yields the repairs that are stored in the task, and those that the user rejected."""
     grounds, uses = home.repairs.grounds(task.id), home.repairs.uses(task.id, MOST_RUNS)
     rejected = home.repairs.rejected(task.id)
     for number, node in enumerate(task.version.body, 1):

@@ -1,4 +1,4 @@
-"""What each kind of errand does, and what it says at its end."""
+"""What each kind of activity does, and the outcome that it shows when it ends."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -65,7 +65,7 @@ def _ran(result: Result, task: Task, links: list[tuple[str, str, str]], dry_run:
 
 
 async def run(home: Home, task: Task, request: Request, film: bool, headed: bool, errand: Activity) -> Outcome:
-    """A run, a dry run, or a check in which the person is asked where a watcher would give up."""
+    """Performs a run, a dry run or a check. Unlike a watcher's, this check asks the person when it is stuck."""
     links: list[tuple[str, str, str]] = []
 
     def started(run_id: str) -> None:
@@ -85,11 +85,11 @@ async def run(home: Home, task: Task, request: Request, film: bool, headed: bool
             result = await run_task(
                 home, chromium, replace(request, downloads=Path(folder)) if request.check else request
             )
-            errand.if_stopped = _ran(result, task, links, request.dry_run)  # it is too late to stop it
+            errand.if_stopped = _ran(result, task, links, request.dry_run)  # too late to stop it
     if request.check:
         finding = finding_of(result, request.check)
         known = home.health.of(task.id)
-        if not (request.check.locked_out and known and known.condition == "broken"):  # it did not get to the break
+        if not (request.check.locked_out and known and known.condition == "broken"):  # it never reached the break
             home.health.tell(task.id, condition_of(finding.state), str(finding))
         if result.ok and finding.state == "needs-person":
             links.insert(0, ("r", "Run it with your values", f"/tasks/{task.id}/run"))

@@ -1,1 +1,1 @@
-"""The hub. `api/` holds thin routes; the rules are in the modules beside it, as functions of a connection."""
+"""The hub. `api/` and `site/` hold thin routes; the feature folders hold the rules, as functions of a connection."""

@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
 from starlette.exceptions import HTTPException
 
-from trodden_platform.hub.api import accounts, crowd, leases, predictor, probes, tasks
+from trodden_platform.hub.api import accounts, crowd, predictor, probes, tasks
 from trodden_platform.hub.api.bodies import LimitBodies
 from trodden_platform.hub.api.context import Services
 from trodden_platform.hub.api.observing import API, PROBES, Observe
@@ -55,7 +55,7 @@ def create_app(database: Database, settings: Settings) -> FastAPI:
         title="Trodden hub",
         version="1",
         openapi_url=f"{API}/openapi.json",
-        # Their pages load scripts from a CDN.
+        # Swagger UI and ReDoc load scripts from a CDN.
         docs_url=None,
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
@@ -65,7 +65,7 @@ def create_app(database: Database, settings: Settings) -> FastAPI:
     app.state.services = Services(
         settings, database, Rate(settings.requests_per_minute, 60), Rate(SIGN_UPS_PER_HOUR, 3600), metrics
     )
-    for router in (accounts.router, tasks.router, crowd.router, leases.router, predictor.router):
+    for router in (accounts.router, tasks.router, crowd.router, predictor.router):
         app.include_router(router, prefix=API, responses=REFUSALS)
     for router in (probes.router, pages.router, overview.router, task.router, account.router):
         app.include_router(router)

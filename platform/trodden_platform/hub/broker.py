@@ -11,7 +11,7 @@ from trodden_platform.hub.db.store import need_server_extra
 JOBS, BROWSERS = "trodden.jobs", "trodden.browsers"  # the queues
 WORK, SWEEP = "trodden.work", "trodden.sweep"  # the tasks
 MOST_QUEUED = 32  # more would wake nobody sooner, and would fill Redis while no worker runs
-NUDGE_SECONDS = 0.25
+WAKE_INTERVAL_SECONDS = 0.25
 RETRY_SECONDS = 5
 
 log = logging.getLogger("trodden.hub.jobs")
@@ -44,14 +44,14 @@ def wake(app: Any, browsers: bool = False, workers: int = 1) -> None:
             app.send_task(WORK, args=[browsers], queue=queue, producer=producer)
 
 
-class Nudger:
+class WorkerWaker:
     """Wakes workers from a thread of its own, so that no request waits for Redis."""
 
     def __init__(self, url: str) -> None:
         self._app, self._wanted = celery_app(url), threading.Event()
-        threading.Thread(target=self._send, name="nudger", daemon=True).start()
+        threading.Thread(target=self._send, name="waker", daemon=True).start()
 
-    def nudge(self) -> None:
+    def request_wake(self) -> None:
         self._wanted.set()
 
     def _send(self) -> None:
@@ -62,9 +62,7 @@ class Nudger:
             except Exception as error:  # kombu and redis each have errors of their own
                 log.warning("Redis cannot be reached (%s). Jobs wait in the database.", type(error).__name__)
                 time.sleep(RETRY_SECONDS)
-            time.sleep(NUDGE_SECONDS)
+            time.sleep(WAKE_INTERVAL_SECONDS)
 
 
-@cache
-def nudger(url: str) -> Nudger:
-    return Nudger(url)
+waker = cache(WorkerWaker)  # one for each process

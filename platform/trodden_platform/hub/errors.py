@@ -1,4 +1,4 @@
-"""What a hub refuses, each with its HTTP status."""
+"""The errors with which a hub refuses a request, each with its HTTP status."""
 
 from trodden_taskgraph.errors import BadInput
 

@@ -1,4 +1,4 @@
-"""The jobs table. A job is written with the change that calls for it, and is removed only once it is done."""
+"""The jobs table. A job is written in the transaction that needs it, and is deleted only once it is done."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ def _insert(connection: Connection, rows: list[dict[str, Any]]) -> list[Job]:
 
 
 def add(connection: Connection, kind: Kind, subjects: Collection[object], wait: timedelta = timedelta(0)) -> list[Job]:
-    """Always new rows: an equal job may be running, and have read too early to see this change."""
+    """Adds jobs even if equal ones exist: those may be running, and may have read too early to see this change."""
     row = {"kind": kind, "attempts": 0, "asked_at": now() + wait, "due_at": now() + wait}
     return _insert(connection, [row | {"subject": str(subject)} for subject in subjects])
 
@@ -39,7 +39,7 @@ def _unlocked(*columns: Any) -> Select[Any]:
 
 
 def take(connection: Connection, kind: Kind, most: int, hold: timedelta) -> list[Job]:
-    """Jobs that are due, each merged with its equals. Unless finished they come due again, later each time."""
+    """Claims due jobs, merging duplicates. One that is not finished within `hold` is due again, later each time."""
     due = _unlocked(jobs.c.subject, jobs.c.attempts).where(jobs.c.kind == kind, jobs.c.due_at <= now())
     first = connection.execute(due.order_by(jobs.c.due_at).limit(most)).all()
     if not first:
@@ -51,7 +51,7 @@ def take(connection: Connection, kind: Kind, most: int, hold: timedelta) -> list
     for row in connection.execute(delete(jobs).where(jobs.c.id.in_(equal)).returning(jobs)):
         attempts, asked_at = merged.get(row.subject, (0, row.asked_at))
         merged[row.subject] = max(attempts, row.attempts), min(asked_at, row.asked_at)
-    # Under a new id, so that a worker that took it earlier cannot finish what it has not seen.
+    # The job gets a new id, so that a worker that claimed it earlier cannot finish what was merged into it.
     return _insert(
         connection,
         [
@@ -63,7 +63,7 @@ def take(connection: Connection, kind: Kind, most: int, hold: timedelta) -> list
 
 
 def finish(connection: Connection, done: Collection[Job]) -> None:
-    # One that is locked is being merged into another, which will then be run.
+    # A locked job is being merged into another, which will then be run.
     own = _unlocked(jobs.c.id).where(among(connection, jobs.c.id, (job.id for job in done)))
     connection.execute(delete(jobs).where(jobs.c.id.in_(own)))
 
@@ -78,7 +78,7 @@ def any_due(connection: Connection, kind: Kind) -> bool:
 
 
 def backlog(connection: Connection) -> dict[str, Row[Any]]:
-    """For each kind that has unfinished jobs: how many are `waiting`, how many were `retried`, and the `oldest`."""
+    """Returns, for each kind with unfinished jobs, how many are `waiting` and were `retried`, and the `oldest`."""
     retried = func.count().filter(jobs.c.attempts >= SUSPECT_ATTEMPTS).label("retried")
     query = select(jobs.c.kind, func.count().label("waiting"), retried, func.min(jobs.c.asked_at).label("oldest"))
     return {row.kind: row for row in connection.execute(query.where(jobs.c.asked_at <= now()).group_by(jobs.c.kind))}

@@ -14,11 +14,11 @@ from trodden_taskgraph.api.predictor import SharedExample, Weights
 from trodden_taskgraph.store.database import Database, now
 from trodden_taskgraph.store.library.experience import MOST_READ, Example
 
-HELD_OUT = 4  # every fourth account, always the same, so that no model has been trained on what judges it
+HELD_OUT = 4  # every fourth account is always held out, so that no model is evaluated on its training data
 
 
 def take(connection: Connection, account: Account, shared: Sequence[SharedExample]) -> None:
-    """One that is sent again replaces itself: its label changes if its repair is rolled back."""
+    """Stores examples. One that is sent again is updated, since its label changes if its repair is rolled back."""
     rows = {one.id: {"id": one.id, "signs": signs.known(one.signs), "needed": one.needed} for one in shared}
     new = inserting(connection, examples).values(account_id=account.id, at=now())
     changes = {"needed": new.excluded.needed, "at": new.excluded.at}
@@ -39,7 +39,7 @@ def served(connection: Connection) -> Weights | None:
 
 
 def retrain(database: Database) -> bool:
-    """Whether the model was replaced. Only trusted accounts' examples count."""
+    """Trains on trusted accounts' examples. Returns whether the new model was better, and so replaced the old one."""
     from trodden_runner.predictor import training
 
     query = select(examples).join(accounts).where(accounts.c.trusted, ~accounts.c.suspended)

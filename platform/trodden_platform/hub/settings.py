@@ -1,4 +1,4 @@
-"""How an operator has set a hub up. Each setting is an environment variable, so that all its processes agree."""
+"""A hub's settings. Each is an environment variable, so that all of the hub's processes agree."""
 
 import ipaddress
 import os

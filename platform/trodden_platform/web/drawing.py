@@ -29,7 +29,7 @@ class Mark:
     condition: str
     commit: bool
     tasks: set[str] = field(default_factory=set)
-    workflows: list[int] = field(default_factory=list)  # their numbers
+    workflows: list[int] = field(default_factory=list)  # the numbers of the workflows that include the step
 
 
 @dataclass(eq=False)
@@ -83,7 +83,8 @@ def _gather(walks: Sequence[Walk], workflows: Sequence[Walk]) -> tuple[list[Box]
     edges: Edges = {}
     for walk in walks:
         trail = []
-        own = walk.version.body[1:] if walk in workflows else walk.version.body  # its first step only gets there
+        # A workflow's first step only navigates to its page.
+        own = walk.version.body[1:] if walk in workflows else walk.version.body
         for number, node in enumerate(own, len(walk.version.body) - len(own) + 1):
             if _place_of(node) not in boxes and len(boxes) >= MOST_PAGES:
                 continue
@@ -106,7 +107,7 @@ def _gather(walks: Sequence[Walk], workflows: Sequence[Walk]) -> tuple[list[Box]
 
 
 def _layer(boxes: Sequence[Box], edges: Edges) -> None:
-    """A page stands below all that lead to it, but for those that it leads back from."""
+    """Puts each page in a layer below all the pages that lead to it, ignoring the edges that close a cycle."""
     finished: list[Box] = []
     seen: set[Box] = set()
 
@@ -125,7 +126,7 @@ def _layer(boxes: Sequence[Box], edges: Edges) -> None:
 
 
 def _arrow(start: Box, end: Box, lane: float) -> str:
-    """Between neighbouring layers it goes straight down. Any other goes round by a lane of its own."""
+    """Returns an arrow's SVG path: straight down to the next layer, or else around the side in its own `lane`."""
     x, y, far_x, far_y = start.x + WIDTH / 2, start.y + start.height, end.x + WIDTH / 2, end.y - 2
     if not lane:
         return f"M{x},{y} V{far_y - GAP_Y + 2} C{x},{far_y - 20} {far_x},{far_y - 34} {far_x},{far_y - 8} V{far_y}"

@@ -1,4 +1,4 @@
-"""What a task's runs add up to, and the shapes of the charts."""
+"""Statistics of a task's runs, and the data for the charts."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from statistics import median
 
 from trodden_platform.web.views import DAYS, RunLine
 
-MOST_RUNS = 1_000  # that a task's figures are made of
+MOST_RUNS = 1_000  # the latest runs that a task's statistics are computed from
 MOST_POINTS = 200
 
 
@@ -16,10 +16,10 @@ MOST_POINTS = 200
 class Record:
     runs: int
     worked: int
-    curve: str  # points in a square of 100: the share that had worked, after each number of runs
-    breaks: int  # that were mended
-    on_the_spot: int  # of those, the ones that no run stopped for
-    time_to_repair: timedelta | None  # the median of the rest
+    curve: str  # SVG points in a 100 x 100 square: the success rate after each number of runs
+    breaks: int  # site changes that were repaired
+    on_the_spot: int  # the breaks that were repaired without any run stopping
+    time_to_repair: timedelta | None  # the median over the other breaks
     broken_since: datetime | None
 
 
@@ -32,7 +32,7 @@ def _curve(results: Sequence[bool]) -> str:
 
 
 def record_of(newest_first: Sequence[RunLine]) -> Record:
-    """A break lasts from the first run that stops for it to the next that works."""
+    """Summarizes runs. A break lasts from the first run that it stops until the next run that works."""
     runs = [run for run in reversed(newest_first) if run.ended not in ("running", "cut-off")]
     lengths, on_the_spot, since = list[timedelta](), 0, None
     for run in runs:

@@ -10,7 +10,7 @@ KEEP_ALIVE_SECONDS = 15
 
 
 def is_closing(request: Request) -> bool:
-    """A server waits for its responses to end before it stops."""
+    """Whether the server is shutting down. It waits for responses to end, so an endless stream must check this."""
     server = getattr(request.app.state, "server", None)
     return server is not None and bool(server.should_exit)
 
@@ -18,7 +18,7 @@ def is_closing(request: Request) -> bool:
 async def events(
     request: Request, stamps: Callable[[], Awaitable[Mapping[str, object]]], every: float
 ) -> AsyncIterator[str]:
-    """An event for each stamp at first, and again whenever it changes."""
+    """Polls `stamps`, and yields an event for each stamp at first and whenever it changes."""
     told: Mapping[str, object] = {}
     silent = 0.0
     yield "retry: 2000\n\n"

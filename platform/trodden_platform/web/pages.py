@@ -39,13 +39,13 @@ router = APIRouter(include_in_schema=False)
 
 @dataclass(frozen=True)
 class Frame:
-    """What stands around every page."""
+    """The navigation and other data that every page has."""
 
     local: bool
-    links: Sequence[tuple[str, str, int]] = ()  # words, address, and how many things wait there
+    links: Sequence[tuple[str, str, int]] = ()  # label, URL, and the number of items waiting there
     action: tuple[str, str] | None = None
     csrf: str = ""
-    stamp: str = ""  # of the store, from before the page was read; with none, the page is not live
+    stamp: str = ""  # the store's change stamp before the page was read; without one, the page does not update itself
 
 
 @cache
@@ -93,13 +93,13 @@ def _templates() -> Environment:
 
 
 def path_of(request: Request) -> str:
-    """With two slashes before it, it would name another site."""
+    """Returns the request's path with exactly one leading slash. With two, it would name another site."""
     return "/" + quote(request.scope["path"].lstrip("/"), errors="replace")
 
 
 def render(request: Request, frame: Frame, name: str, status: int = 200, /, **facts: Any) -> HTMLResponse:
     def here(**changes: object) -> str:
-        """This page's address, with other values in its query."""
+        """Returns this page's query string with these values changed."""
         query = {key: item for key, item in {**request.query_params, "page": None, **changes}.items() if item}
         return f"?{urlencode(query)}"
 
@@ -117,7 +117,7 @@ def problem(request: Request, frame: Frame, status: int, message: str) -> HTMLRe
 
 
 def see(address: str) -> RedirectResponse:
-    """After a form, so that a reload sends nothing again."""
+    """Redirects after a POST, so that a reload does not send the form again."""
     return RedirectResponse(address, 303)
 
 

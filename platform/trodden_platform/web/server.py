@@ -36,13 +36,13 @@ def _server(app: FastAPI) -> uvicorn.Server:
 
 
 def serve(app: FastAPI, listener: socket.socket) -> None:
-    gc.freeze()  # or each full collection would walk every imported module, in the middle of a request
+    gc.freeze()  # or each full garbage collection would scan every imported module, in the middle of a request
     _server(app).run([listener])
 
 
 @contextmanager
 def in_background(app: FastAPI, port: int = 0) -> Iterator[str]:
-    """Yields its address on loopback."""
+    """Serves the app on loopback in a thread, and yields its URL."""
     server = _server(app)
     with listen("127.0.0.1", port) as listener:
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)

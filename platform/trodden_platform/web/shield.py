@@ -1,4 +1,4 @@
-"""What keeps other sites, and strangers' text, from acting through the pages."""
+"""Security headers and CSRF protection, which keep other sites and untrusted text from acting through the pages."""
 
 import hashlib
 import hmac
@@ -28,7 +28,7 @@ Form = dict[str, str]
 
 
 class Shield:
-    """Adds the headers that a response has not set itself."""
+    """ASGI middleware that adds the security headers which a response has not set itself."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -49,12 +49,12 @@ def same_secret(given: str, secret: str) -> bool:
 
 
 def csrf_token(cookie: str) -> str:
-    """Only a page that was served to the holder of the cookie can have it."""
+    """Derives the CSRF token from the cookie, so that only a page served to the cookie's holder can have it."""
     return cookie and hmac.new(cookie.encode(errors="replace"), b"csrf", hashlib.sha256).hexdigest()
 
 
 def _is_foreign(request: Request) -> bool:
-    """Another port of the same host is another site. A proxy may change Host, but not what the browser says."""
+    """Whether the request is cross-origin, as from another port. A proxy may change Host, but not Sec-Fetch-Site."""
     if site := request.headers.get("sec-fetch-site"):
         return site != "same-origin"
     origin = request.headers.get("origin")
@@ -62,7 +62,7 @@ def _is_foreign(request: Request) -> bool:
 
 
 async def read_form(request: Request, cookie: str) -> Form:
-    """Every request that changes anything is a form, and passes here."""
+    """Parses a form and checks its origin and CSRF token. Every request that changes anything goes through this."""
     if _is_foreign(request):
         raise HTTPException(403, NOT_OURS)
     body = bytearray()

@@ -1,4 +1,4 @@
-"""Two pruned trees side by side, line against line."""
+"""Aligns the pruned page trees of a taught step and its repair, for a side-by-side diff."""
 
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -60,7 +60,7 @@ def lines_of(variant: Variant) -> list[Line]:
 
 
 def side_by_side(taught: Variant, repair: Variant) -> list[Pair]:
-    """The two targets always face each other, however unlike they are."""
+    """Pairs up the lines of two variants. The two targets are always paired, however much they differ."""
     old, new = lines_of(taught), lines_of(repair)
     ours, theirs = ([line.is_target or line for line in lines] for lines in (old, new))
     pairs = []

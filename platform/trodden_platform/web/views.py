@@ -1,4 +1,4 @@
-"""What the shared templates are filled with. Each app makes these from its own store."""
+"""The view objects that the shared templates render. Each app builds them from its own store."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -56,7 +56,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Overview:
-    counts: Mapping[str, int]  # of the tasks that the search finds, by condition, the worst first
+    counts: Mapping[str, int]  # how many matching tasks are in each condition, worst first
     rows: Sequence[Row]
     days: Mapping[date, tuple[int, int]]  # runs, and how many of them worked
     runners: tuple[str, str]  # a figure, and what it means
@@ -67,8 +67,8 @@ class StepState:
     condition: str
     seen_at: datetime | None = None
     note: str = ""
-    risk: float | None = None  # that its next run needs a person
-    risky: bool = False  # enough to be asked about
+    risk: float | None = None  # the probability that the step's next run needs a person
+    risky: bool = False  # the risk is high enough to ask the user first
 
 
 @dataclass(frozen=True)
@@ -123,9 +123,9 @@ class RepairView:
     confidence: float | None = None
     reason: str = ""
     checked_only: bool = False
-    is_own: bool = False  # and not a hub's
+    is_own: bool = False  # stored in the user's home, not on a hub
     run_href: str = ""
-    verdicts: Sequence[str] = ()  # those that this person can give
+    verdicts: Sequence[str] = ()  # the verdicts that this user may give
 
 
 def _likeness(taught: Variant, repair: Variant) -> float | None:
@@ -133,7 +133,7 @@ def _likeness(taught: Variant, repair: Variant) -> float | None:
 
 
 def offer_view(href: str, offer: Offer, version: Version, is_owner: bool) -> RepairView:
-    """A repair that a hub holds. The hub's own summary is not taken on trust."""
+    """Describes a repair from a hub. The summary is computed here, since the hub's own is not trusted."""
     node, approved = version.body[offer.step - 1], offer.approved_by and offer.status == "promoted"
     verdicts = ("approve",) * (not approved) + ("reject",) * (offer.status != "withdrawn")
     return RepairView(
@@ -155,7 +155,7 @@ def offer_view(href: str, offer: Offer, version: Version, is_owner: bool) -> Rep
 
 @dataclass(frozen=True)
 class Walk:
-    """A task or a workflow, as the drawing of a site needs it."""
+    """A task or a workflow, with what the drawing of a site's graph needs to know about it."""
 
     name: str
     href: str
@@ -171,7 +171,7 @@ class SiteLine:
 
 
 def site_lines(counted: Sequence[tuple[str, str, int]], order: Sequence[str]) -> list[SiteLine]:
-    """From the number of tasks of each site in each condition. The sites with the worst come first."""
+    """Groups (origin, condition, count) rows by site. The sites in the worst condition come first."""
     sites: dict[str, dict[str, int]] = {}
     for origin, condition, count in sorted(counted, key=lambda one: (order.index(one[1]), -one[2], one[0])):
         sites.setdefault(origin, {})[condition] = count

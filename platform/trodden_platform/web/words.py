@@ -1,4 +1,4 @@
-"""How the pages word and mark things. These are the templates' filters."""
+"""The templates' filters, and the label of each state."""
 
 from datetime import datetime, timedelta
 
@@ -8,7 +8,7 @@ from trodden_taskgraph.store.database import now
 from trodden_taskgraph.text import template
 from trodden_taskgraph.text.control_characters import CONTROL
 
-# Each state has words, a tone and a sign, so that colour is never all there is to go by.
+# Each state has a label, a colour and a symbol, so that no state is shown by colour alone.
 STATES = {
     "broken": ("Broken", "bad", "✕"),
     "needs-person": ("Needs you", "ask", "?"),
@@ -47,7 +47,7 @@ def count(number: int, noun: str) -> str:
 
 
 def percent(part: float, whole: float = 1) -> str:
-    """It is never rounded up to 100."""
+    """Formats a percentage, rounded down so that it never shows as 100% wrongly."""
     return f"{int(1000 * part / whole + 1e-9) / 10:g}%" if whole else "–"
 
 
@@ -66,7 +66,7 @@ def ago(moment: datetime | None) -> Markup:
 
 
 def marked(source: str) -> Markup:
-    """A template, with its parameters set off."""
+    """Renders a step's text as HTML, with its parameters highlighted."""
     return Markup().join(
         escape(harmless(literal)) + (Markup("<var>{}</var>").format(name) if name else "")
         for literal, name in template.parts(source)
@@ -74,7 +74,7 @@ def marked(source: str) -> Markup:
 
 
 def sentence(text: str) -> Markup:
-    """A message, with its commands set as code."""
+    """Renders a message as HTML, with the text in backticks as code."""
     parts = str(harmless(text[:1].upper() + text[1:])).split("`")
     if len(parts) % 2 == 0:
         return escape("`".join(parts))

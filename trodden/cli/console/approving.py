@@ -1,9 +1,9 @@
-"""Shows a proposal in the terminal, and takes the person's word on it."""
+"""Shows a proposed step in the terminal, and reads the person's decision."""
 
 from typing import cast
 
+from trodden.cli.console.keyboard import choose, read_line
 from trodden.cli.console.output import one_line, say
-from trodden.cli.console.terminal import choose, read_line
 from trodden_runner import replies
 from trodden_runner.ports import Decision, Edit, Proposal, Verb
 from trodden_runner.teach.builder.naming import is_secret_field

@@ -1,4 +1,4 @@
-"""Writing to the terminal. Results go to standard output, and all talk to standard error."""
+"""Terminal output. `show` prints results to standard output, and `say` prints messages to standard error."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ STATES = {
 
 
 def harmless(text: str) -> str:
-    """A site's text must not be able to steer the terminal."""
+    """Replaces control characters, so that a site's text cannot send escape sequences to the terminal."""
     return CONTROL.sub("\ufffd", text)
 
 
@@ -42,7 +42,7 @@ def show(text: str = "", bold: bool = False) -> None:
 
 
 def one_line(text: str) -> str:
-    """Or a stranger's text could pass for lines of Trodden's own."""
+    """Replaces line breaks, so that untrusted text cannot pose as lines of Trodden's own output."""
     return re.sub(r"[\t\n\u2028\u2029]", " ", text)
 
 

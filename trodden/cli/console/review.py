@@ -2,8 +2,8 @@
 
 from typing import cast
 
+from trodden.cli.console.keyboard import choose, read_line
 from trodden.cli.console.output import parameter_lines, say, summary
-from trodden.cli.console.terminal import choose, read_line
 from trodden_runner.ports import Draft
 from trodden_taskgraph.editing import edits
 from trodden_taskgraph.errors import BadInput

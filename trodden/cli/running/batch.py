@@ -32,7 +32,7 @@ def _line(row: RowResult) -> None:
 
 @contextmanager
 def _telling(rows: int) -> Iterator[Callable[[RowResult], None]]:
-    """In a terminal, a bar stands for the rows that have nothing to tell."""
+    """Yields a function that reports each row. In a terminal, uneventful rows only advance a progress bar."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
@@ -45,7 +45,7 @@ def _telling(rows: int) -> Iterator[Callable[[RowResult], None]]:
         if not console.is_terminal or row.error or row.repairs or row.downloads:
             bar.stop() if bar.live.is_started else None
             _line(row)
-        # Not before the first row has run, since that one may ask.
+        # The bar starts only after the first row has run, since that row may prompt the user.
         if console.is_terminal and (row.status == "done" or (row.error and row.error.step)):
             bar.start()
 
@@ -69,7 +69,7 @@ async def _run(batch: Batch, orders: Orders, headed: bool) -> None:
 
 
 def run_rows(orders: Orders, settled: tuple[int, ...], headed: bool, **request: Any) -> tuple[BatchResult, bool]:
-    """Also says whether it was interrupted."""
+    """Runs a batch, and returns its result and whether it was interrupted."""
     from trodden_runner.batch import writing
     from trodden_runner.batch.running import Batch
     from trodden_runner.runs.request import Request

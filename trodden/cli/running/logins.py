@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 import click
 
 from trodden import _wiring
+from trodden.cli.console.keyboard import read_line
 from trodden.cli.console.output import say, table
-from trodden.cli.console.terminal import Terminal, read_line
+from trodden.cli.console.terminal import Terminal
 from trodden_taskgraph.errors import BadInput, TroddenError
 
 if TYPE_CHECKING:

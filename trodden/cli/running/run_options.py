@@ -20,7 +20,7 @@ def _sites(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dic
 
 
 def _columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-    """A header may hold an equals sign, and a name cannot."""
+    """Splits each HEADER=NAME at its last equals sign, since a header may contain one and a name cannot."""
     pairs = [one.rpartition("=") for one in given]
     if not all(header for header, _, _ in pairs):
         raise click.BadParameter("write it as HEADER=NAME.")
@@ -73,7 +73,7 @@ def order_options(command: Callable[..., object]) -> Callable[..., object]:
 
 
 def take(given: dict[str, Any]) -> Orders:
-    """Takes its own out of a command's options."""
+    """Removes the shared options from a command's keyword arguments, and returns them."""
     own = {one.name: value for one in fields(Orders) if (value := given.pop(one.name, None)) is not None}
     if not own.get("rows") and (any(own.get(name) for name in OF_ROWS) or given.get("settled") or "rows" in own):
         raise click.UsageError(

@@ -35,7 +35,7 @@ def _shard(_: click.Context, __: click.Parameter, text: str) -> tuple[int, int]:
 
 
 def _check_names(paths: list[Path], given: Options) -> None:
-    """A name that no test has is a slip, and the tests would run without what was meant."""
+    """Refuses a parameter or site that no test has: it is probably a typo, and would be ignored silently."""
     from trodden_runner.suite.files import load
 
     params, slots = set(given.params), set(given.sites) - {"main"}

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import nullcontext
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
@@ -50,19 +50,10 @@ def _table(watcher: Watcher) -> Table:
     return table
 
 
-@contextmanager
-def _live(watcher: Watcher, wanted: bool) -> Iterator[None]:
-    if not wanted:
-        yield
-        return
+async def _watch(plan: Plan, once: bool) -> list[Status]:
     from rich.console import Console
     from rich.live import Live
 
-    with Live(console=Console(stderr=True), get_renderable=lambda: _table(watcher), refresh_per_second=2):
-        yield
-
-
-async def _watch(plan: Plan, once: bool) -> list[Status]:
     from trodden_runner.browser.pool import Browsers
     from trodden_runner.watch.watcher import Watcher
 
@@ -75,7 +66,8 @@ async def _watch(plan: Plan, once: bool) -> list[Status]:
             )
         async with Browsers(plan.jobs) as browsers:
             watcher = Watcher(home, browsers, plan, show)
-            with _live(watcher, live):
+            display = Live(console=Console(stderr=True), get_renderable=lambda: _table(watcher), refresh_per_second=2)
+            with display if live else nullcontext():
                 if once:
                     return await watcher.once()
                 await watcher.forever()

@@ -25,7 +25,7 @@ def serve(port: int, host: str, **given: Any) -> None:
     logs.configure()
     settings = Settings.from_environment(**{key: value for key, value in given.items() if value not in (None, ())})
     with (
-        suppress(KeyboardInterrupt),  # being told to stop is how a server ends well
+        suppress(KeyboardInterrupt),  # a signal is the normal way to stop a server
         closing(open_database()) as database,
         server.listen(host, port) as listener,
         workers.in_process(database, settings),

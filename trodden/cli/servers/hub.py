@@ -139,7 +139,7 @@ def take_down(name: str, reason: str, erase: bool, undo: bool) -> None:
         raise click.UsageError("Give --erase or --undo, not both.")
     with _connected() as connection:
         task = moderation.any_task(connection, name)
-        if erase:  # first, for the order of its locks
+        if erase:  # first, to keep the lock order
             publishing.erase(connection, _settings(), audit.OPERATOR, task, None)
         moderation.take_down(connection, task, None if undo else reason)
     say(f"{name} is {'back' if undo else 'erased' if erase else 'down'}.", "green")

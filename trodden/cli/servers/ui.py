@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def serve(home: "Home", hub: "Address | None", port: int, opens: bool) -> None:
-    """Until the user stops it."""
+    """Serves the dashboard until the user stops it."""
     from trodden_platform.dashboard.app import create_app
     from trodden_platform.dashboard.authentication import Key
     from trodden_platform.web import server

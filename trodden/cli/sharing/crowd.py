@@ -1,4 +1,4 @@
-"""Commands that show what the crowd has seen of a task, and let its owner rule on repairs."""
+"""Commands that show a shared task's health and audit trail, and let its owner review repairs."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def health(name: str, as_json: bool) -> None:
 
 
 def _tell(offer: Offer, version: Version) -> None:
-    """In this machine's own words: the hub's summary could say anything."""
+    """Prints a repair. Its description is computed here, since the hub's summary is not trusted."""
     from trodden_taskgraph.editing.changes import describe_variant
     from trodden_taskgraph.format.describe import describe_marked
 

@@ -1,4 +1,4 @@
-"""Commands that take and look after shared tasks."""
+"""Commands that pull and manage shared tasks."""
 
 from __future__ import annotations
 
@@ -164,7 +164,7 @@ def erase(name: str, number: int | None, yes: bool) -> None:
             for task in map(home.tasks.get, home.links.task_names()):
                 link = home.links.get(task.id)
                 if link and (link.hub, link.name) == (hub.address.url, shared) and number in (None, link.number):
-                    # Its terms stay, so that publishing again does not forget its audience.
+                    # The publishing options stay, so that publishing again keeps the same audience.
                     home.links.set(task.id, replace(link, scope=""))
                     home.outbox.discard(task.id)
 

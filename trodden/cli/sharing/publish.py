@@ -1,4 +1,4 @@
-"""`trodden publish`, and the terms that the anonymizer goes by."""
+"""`trodden publish`, and `trodden terms`, which sets the anonymizer's privacy rules."""
 
 from __future__ import annotations
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
@@ -15,19 +15,16 @@ from trodden_taskgraph.errors import BadInput
 
 if TYPE_CHECKING:
     from trodden_runner.hub.client import Hub
+    from trodden_taskgraph.api.accounts import Token
+    from trodden_taskgraph.api.crowd import Offer
 
 NEEDS_PERSON = 3
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 
-class Identified(Protocol):
-    @property
-    def id(self) -> str: ...
-
-
 T = TypeVar("T")
-WithId = TypeVar("WithId", bound=Identified)
+WithId = TypeVar("WithId", "Offer", "Token")
 
 
 def with_hub(work: Callable[[Hub], Awaitable[T]]) -> T:
@@ -41,7 +38,7 @@ def with_hub(work: Callable[[Hub], Awaitable[T]]) -> T:
 
 
 def shared_name(name: str) -> str:
-    """OWNER/NAME, or the name of one's own task that was published."""
+    """Returns the hub's OWNER/NAME for `name`, which is either that or the name of a task that was published."""
     if "/" in name:
         return name
     with _wiring.open_home() as home:

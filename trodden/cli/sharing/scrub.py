@@ -77,7 +77,7 @@ def scrub(
 
 
 def _read(file: str) -> str:
-    """The text, with every line ending in a line feed."""
+    """Returns a file's text, with line endings normalized to line feeds."""
     name = "Standard input" if file == "-" else file
     try:
         with click.open_file(file, "rb") as stream:

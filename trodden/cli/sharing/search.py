@@ -20,7 +20,7 @@ OWN = 10
 
 
 def _command(found: Recalled) -> str:
-    """A near miss is another job, so its command has no values of the goal's."""
+    """Returns the command that runs a task. It has the query's values only if the task matches it exactly."""
     values = found.values if found.matches else {}
     pairs = (word for name, value in values.items() for word in ("--param", f"{name}={value}"))
     return shlex.join(["trodden", "run", found.task.name, *pairs])

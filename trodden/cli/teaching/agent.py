@@ -1,4 +1,4 @@
-"""`trodden record --goal`, and the commands that look after what it leaves: teachings and workflows."""
+"""`trodden record --goal`, and the commands that list its teachings and workflows."""
 
 from __future__ import annotations
 

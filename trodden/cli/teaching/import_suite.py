@@ -86,7 +86,7 @@ async def _teach(
 
 
 def bring(sources: Sequence[Source], terms: ImportOptions, where: Path | str, reviewer: Callable[[], Person]) -> int:
-    """`where` is a folder for test files, or the name for stored tasks."""
+    """Imports several tests, and returns the exit status. `where` is a folder for test files, or a name for tasks."""
     from trodden_runner.runs.values import check_new_names
 
     check_new_names(terms.named)

@@ -1,4 +1,4 @@
-"""Fills a release's templates. A release has the files of the one before, unless it brings its own."""
+"""Renders the site's templates. A release uses the previous release's file unless it has its own."""
 
 from html import escape
 from importlib.resources import files

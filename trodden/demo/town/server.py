@@ -80,7 +80,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(Reply(HTTPStatus.BAD_REQUEST))
 
     def log_message(self, format: str, *args: object) -> None:
-        """Keep the terminal for the demo's own story."""
+        """Logs nothing, so that the terminal shows only the demo's output."""
 
     def _answer(self, form: str) -> None:
         cookie = SimpleCookie(self.headers.get("Cookie", "")).get(SESSION_COOKIE)

@@ -1,1 +1,1 @@
-"""A file for each part of the local pages."""
+"""The dashboard's routes, in one module for each area."""

@@ -1,4 +1,4 @@
-"""The approval page: an errand's live page, its question, and the person's answers and gestures."""
+"""The approval page: an activity's mirrored browser, its prompt, and the person's answers and gestures."""
 
 import asyncio
 from typing import Annotated, Any
@@ -61,7 +61,7 @@ async def _take(home: Home, ask: Ask, form: dict[str, str]) -> None:
 
 @router.post("/answer")
 async def answer(here: Here, form: Sent, errand: Which) -> Response:
-    """An answer names its question, so a late or a second one approves nothing that the person has not seen."""
+    """Takes an answer only for the prompt that it names, so that a late or repeated one approves nothing unseen."""
     if (ask := errand.ask) and ask.id == form.get("ask"):
         await _take(here.home, ask, form)
         here.errands.changed()

@@ -1,4 +1,4 @@
-"""What needs a person: errands, runs in other processes, and the tasks that a watcher could not mend."""
+"""The inbox page: waiting activities, runs in other processes, and tasks that a watcher could not repair."""
 
 from fastapi import APIRouter, HTTPException
 from fastapi.responses import Response

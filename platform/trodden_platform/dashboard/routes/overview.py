@@ -13,7 +13,7 @@ from trodden_platform.web.views import PAGE, RECENT
 from trodden_taskgraph.store.health import WORST_FIRST, Health
 from trodden_taskgraph.store.home import Home
 
-LOOK_SECONDS = 0.08  # the pace of the mirror, too
+LOOK_SECONDS = 0.08  # also the mirror's frame interval
 
 router = APIRouter()
 

@@ -1,4 +1,4 @@
-"""Shows what would leave the machine, and sends just that."""
+"""The publishing page, which previews what would leave the machine and sends exactly that."""
 
 import asyncio
 from dataclasses import replace
@@ -54,7 +54,7 @@ async def _page(here: Visit, task: Task, form: Form | None) -> Response:
     try:
         asked = _asked(form) if form else PublishOptions()
         terms = publishing.settle(home, task, asked)
-        if form:  # the form has every term, so one that was taken off it is gone
+        if form:  # the form lists all the privacy rules, so one that the user deleted there is dropped
             terms = replace(terms, site=asked.site, remove=asked.remove, keep=asked.keep)
         prepared = await asyncio.to_thread(_prepare, home, task, terms)
         if address and address.token:

@@ -14,7 +14,7 @@ from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.store.history import traces
 from trodden_taskgraph.store.history.runs import Attempt, Run
 
-# What became of a step, and what there is to say of that beside its evidence.
+# For each result of a step: the state that the timeline shows, and a note to add to its evidence.
 RESULTS = {
     "done": ("done", ""),
     "by-person": ("done", "You did this step"),
@@ -43,7 +43,7 @@ def _reasons(attempt: Attempt, run: Run) -> list[str]:
 
 
 def _moments(run: Run, attempts: Sequence[Attempt], version: Version, files: Collection[str]) -> Iterator[Moment]:
-    """In the order in which they ended; then the steps that the run did not get to."""
+    """Yields the steps in the order in which they ended, and then the steps that the run did not reach."""
     last, before = {attempt.step: attempt for attempt in attempts if attempt.step}, run.started_at
     for attempt in sorted(last.values(), key=lambda one: one.at):
         number, step = attempt.step, version.body[attempt.step - 1].step

@@ -1,4 +1,4 @@
-"""The forms that start an errand: teach, run and check."""
+"""The forms that start an activity: teach, run and check."""
 
 import re
 import secrets
@@ -108,7 +108,7 @@ def _run_form(here: Visit, task: Task, form: Form, problem: str = "", earlier: W
 
 @router.get("/tasks/{task_id}/run")
 def run_form(here: Here, task: Chosen, after: Words = "") -> Response:
-    """`after` is a run that has ended for want of a person."""
+    """Shows the run form, filled in from the run `after` if that one stopped because it needed a person."""
     earlier = _waiting(here, task, after)
     kept = {
         one.name for one in task.version.parameters if one.kind not in ("secret", "date") and not one.fresh
@@ -121,7 +121,7 @@ def run_form(here: Here, task: Chosen, after: Words = "") -> Response:
 
 
 def _values(task: Task, form: Form) -> dict[str, str]:
-    """A secret that is left empty comes from where it would in a terminal, or is asked for."""
+    """Returns the form's values. An empty secret is left out, so that the run looks it up or asks for it."""
     given = {}
     for one in task.version.parameters:
         check_value(one.name, value := form.get(f"value.{one.name}", ""))

@@ -11,7 +11,7 @@ from trodden_taskgraph import limits
 
 TOO_LARGE = f"A request can have {limits.BODY_BYTES // 1_000_000} MB. Send fewer reports at once, or split the task."
 _PAIR = re.compile(rb"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.I)
-# No database takes a NUL or half a surrogate pair as text.
+# Databases reject a NUL or a lone surrogate in text.
 _NOT_TEXT = re.compile(rb"\\u(?:0000|d[89a-f])|\x00", re.I)
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 

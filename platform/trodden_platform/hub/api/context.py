@@ -1,4 +1,4 @@
-"""What a route is given: the hub, the caller, the task's name and the part of a list."""
+"""The dependencies of the API's routes: the hub's services, the caller, the task's name and pagination."""
 
 from dataclasses import dataclass, field
 from typing import Annotated
@@ -51,7 +51,7 @@ def spend(rate: Rate, key: str) -> None:
 def _viewer(
     request: Request, hub: Hub, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 ) -> Account | None:
-    """An account has a rate of its own, so an office behind one address does not share one."""
+    """Identifies and rate-limits the caller: by account if there is one, since a whole office may share an address."""
     account = None
     try:
         if given:

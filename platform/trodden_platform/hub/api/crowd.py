@@ -1,13 +1,12 @@
-"""Routes for reports, repairs and health."""
+"""Routes for reports, repairs, health and leases."""
 
 from collections import Counter
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 
 from trodden_platform.hub.api.context import Caller, Hub, IdPath, Part, TaskName, Viewer
-from trodden_platform.hub.fleet import upkeep
-from trodden_platform.hub.health import health
+from trodden_platform.hub.health import health, leases, recompute
 from trodden_platform.hub.health.reports import Intake
 from trodden_platform.hub.repairs import repairs
 from trodden_platform.hub.tasks import access
@@ -15,6 +14,7 @@ from trodden_platform.hub.users import audit
 from trodden_taskgraph import limits
 from trodden_taskgraph.api.base import Paged
 from trodden_taskgraph.api.crowd import Event, Health, Offer, Receipts, Reports, Review, Status
+from trodden_taskgraph.api.leases import LeaseRequest, Leases
 
 router = APIRouter(tags=["crowd"])
 
@@ -50,7 +50,7 @@ def review(hub: Hub, caller: Caller, task: TaskName, repair: IdPath, body: Revie
     """The owner promotes a repair, or withdraws it."""
     with hub.database.transaction(write=True) as connection:
         repairs.review(connection, caller, access.owned(connection, caller, task), repair, body.verdict == "approve")
-        upkeep.follow_up(connection, hub.settings, repairs=[repair])
+        recompute.queue(connection, hub.settings, repairs=[repair])
 
 
 @router.get("/tasks/{owner}/{name}/health")
@@ -64,3 +64,13 @@ def list_events(hub: Hub, caller: Caller, task: TaskName, part: Part) -> Paged[E
     """The audit trail. It says who runs the task, so only the owner may read it."""
     with hub.database.transaction() as connection:
         return audit.trail(connection, access.owned(connection, caller, task).id, part)
+
+
+@router.post("/leases")
+def take_leases(hub: Hub, caller: Caller, body: LeaseRequest, response: Response) -> Leases:
+    """Those of the named tasks that are due, and that the caller should now check and report."""
+    with hub.database.transaction(write=True) as connection:
+        answer = leases.grant(connection, hub.settings, caller, body)
+    hub.metrics.leases.inc(len(answer.leases))
+    response.headers["Retry-After"] = str(answer.retry_after)
+    return answer

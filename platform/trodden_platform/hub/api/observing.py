@@ -18,7 +18,7 @@ def _template(scope: Scope) -> str:
     path: str | None = getattr(scope.get("route"), "path", None)
     if path is None:
         return "other"
-    # A route that was included does not know its prefix.
+    # An included router's route does not know its prefix.
     return API + path.removeprefix(API) if scope["path"].startswith(API) else path
 
 
@@ -38,7 +38,7 @@ class Observe:
 
         try:
             await self._app(scope, receive, noting)
-            # A caller who left before its body had arrived was never answered, and that is no fault of the hub.
+            # No response means that the client disconnected before its body arrived, which is not a server error.
             status = 499 if status == 500 else status
         finally:
             spent, route = time.perf_counter() - began, _template(scope)

@@ -1,4 +1,4 @@
-"""Routes for an orchestrator and for Prometheus. None spends a caller's rate, and none asks Redis."""
+"""Routes for an orchestrator and for Prometheus. They are not rate-limited, and do not use Redis."""
 
 import secrets
 

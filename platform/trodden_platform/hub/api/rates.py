@@ -1,4 +1,4 @@
-"""Limits on how often one caller may ask, kept by each process for itself."""
+"""Rate limits for each caller, kept in each process's own memory."""
 
 import math
 import threading
@@ -9,7 +9,7 @@ MOST_CALLERS = 100_000
 
 
 class Rate:
-    """A bucket that holds `most` requests and fills again in `seconds`."""
+    """A token bucket for each caller, which holds `most` requests and refills in `seconds`."""
 
     def __init__(self, most: int, seconds: float) -> None:
         self._most, self._per_second = most, most / seconds
@@ -17,7 +17,7 @@ class Rate:
         self._lock = threading.Lock()
 
     def take(self, caller: str) -> int:
-        """0, or the seconds that the caller must wait."""
+        """Counts one request. Returns 0 if it is allowed, or else the seconds that the caller must wait."""
         with self._lock:
             moment = time.monotonic()
             left, then = self._buckets.pop(caller, (self._most, moment))

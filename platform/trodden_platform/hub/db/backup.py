@@ -1,4 +1,4 @@
-"""Backups that either database can read: gzipped JSON lines, with a header, rows by the batch, and their counts."""
+"""Backups that SQLite and PostgreSQL can both read: gzipped JSON lines of a header, batches of rows, and row counts."""
 
 import base64
 import gzip
@@ -24,7 +24,7 @@ from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.store.database import Database
 
 HEADER = {"backup": "trodden-hub", "format": 1, "revision": REVISION}
-OLDER = ("0001", "0002", "0003")  # revisions whose rows fit this one as they are
+OLDER = ("0001", "0002", "0003")  # earlier schema revisions whose rows need no conversion
 BATCH = 500
 
 
@@ -34,7 +34,7 @@ def _snapshot(database: Database, folder: Path) -> Iterator[Connection]:
         with database.transaction() as connection:
             yield connection
         return
-    # On SQLite a reader keeps writers waiting, so it reads only for as long as copying the pages takes.
+    # On SQLite a reader blocks writers, so copy the database's pages quickly and read the rows from the copy.
     with database.transaction() as connection, closing(sqlite3.connect(folder / "copy.db")) as copy:
         connection.execute(select(jobs.c.id).limit(1)).all()
         connection.connection.backup(copy)
@@ -57,7 +57,7 @@ def _as_text(value: datetime | bytes) -> str:
 
 
 def write(database: Database, path: Path) -> int:
-    """Returns the number of rows. The file appears only when it is whole."""
+    """Writes a backup atomically, and returns the number of rows in it."""
     if isinstance(database.place, Path) and path.exists() and path.samefile(database.place):
         raise BadInput(f"{path} is the hub's own database. Give the backup another name.")
     if not path.parent.is_dir() or (path.exists() and not path.is_file()):
@@ -88,7 +88,7 @@ def _check_header(path: Path, file: gzip.GzipFile) -> None:
 def _check_empty(connection: Connection, database: Database) -> None:
     if connection.dialect.name == "postgresql":
         connection.exec_driver_sql(f"LOCK TABLE {', '.join(metadata.tables)} IN EXCLUSIVE MODE")
-    # A hub that has merely been started has its recurring jobs.
+    # A hub that has only been started already has its recurring jobs, and still counts as empty.
     connection.execute(delete(jobs))
     if any(connection.execute(select(table).limit(1)).first() for table in metadata.sorted_tables):
         raise BadInput(f"The database at {database} is not empty, so nothing was restored. Restore into a new one.")
@@ -110,7 +110,7 @@ def _load(connection: Connection, file: gzip.GzipFile) -> int:
     for record in map(json.loads, file):
         if "counts" not in record:
             rows = _rows(table := metadata.tables[record["table"]], record)
-            # A fork can come before its upstream.
+            # A fork's row can come before its upstream's, so that link is set at the end.
             for row in (row for row in rows if table is tasks and row["upstream_id"]):
                 forks.append({"id": row["id"], "upstream_id": row["upstream_id"]})
                 row["upstream_id"] = None
@@ -123,7 +123,7 @@ def _load(connection: Connection, file: gzip.GzipFile) -> int:
 
 
 def _settle_in(connection: Connection) -> None:
-    """Sequences go on from the restored ids, and the planner learns of the rows."""
+    """Moves PostgreSQL's sequences past the restored ids, and updates the query planner's statistics."""
     for table in metadata.sorted_tables:
         if (column := table.autoincrement_column) is not None:
             following = select(func.greatest(func.max(column), 0) + 1).scalar_subquery()
@@ -132,7 +132,7 @@ def _settle_in(connection: Connection) -> None:
 
 
 def restore(database: Database, path: Path) -> int:
-    """In one transaction. Returns the number of rows."""
+    """Loads a backup into an empty database in one transaction, and returns the number of rows."""
     with gzip.GzipFile(path) as file, database.transaction(write=True) as connection:
         try:
             _check_header(path, file)

@@ -28,14 +28,14 @@ def inserting(connection: Connection, table: Table) -> postgresql.Insert | sqlit
 
 
 def among(connection: Connection, column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:
-    """`IN` for hundreds of values, which PostgreSQL takes far more cheaply as one array."""
+    """Returns an `IN` condition for hundreds of values, which PostgreSQL takes far more cheaply as one array."""
     if connection.dialect.name == "postgresql":
         return column == any_(literal(list(values), ARRAY(column.type)))
     return column.in_(list(values))
 
 
 def _in_bulk(connection: Connection, table: Table, statement: str, rows: Rows) -> CursorResult[Any]:
-    """On PostgreSQL the rows go as one document, named `given`: binding each value costs more than storing it."""
+    """Sends the rows to PostgreSQL as one JSON document, `given`: binding each value costs more than storing it."""
     given = f"json_populate_recordset(NULL::{table.name}, %s::json) AS given"
     document = json.dumps(rows, default=lambda moment: moment.astimezone(UTC).isoformat())
     return connection.exec_driver_sql(statement.format(table=table.name, given=given), (document,))
@@ -71,7 +71,7 @@ def upsert(connection: Connection, table: Table, rows: Rows) -> None:
 
 
 def update_all(connection: Connection, table: Table, rows: Rows) -> None:
-    """Each row names by its `id` the one that it changes."""
+    """Updates many rows, each found by its `id`."""
     if not rows:
         return
     if connection.dialect.name == "postgresql":

@@ -1,4 +1,4 @@
-"""Opens a hub's database, and what its queries have in common."""
+"""Opens a hub's database, and holds the helpers that its queries share."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -42,7 +42,7 @@ def open_postgresql(address: str) -> Database:
         url = make_url(address)
     except (ArgumentError, ValueError):
         url = None
-    # With a bare @ in the password, the rest of it would pass for the host and be shown in messages.
+    # After an unescaped @, the rest of a password would be taken for the host and be shown in messages.
     if not url or url.get_backend_name() not in ("postgresql", "postgres") or "@" in f"{url.host}{url.database}":
         raise BadInput(
             "TRODDEN_HUB_DATABASE is not a PostgreSQL address. Set it to postgresql://USER:PASSWORD@HOST:PORT/NAME, "
@@ -57,7 +57,7 @@ def sqlite_file(folder: Path | None = None) -> Path:
 
 
 def open_database(folder: Path | None = None) -> Database:
-    """The one in that folder, or else the one that the environment names."""
+    """Opens the SQLite database in `folder`, or without one the database that the environment names."""
     if folder is None and (address := text_of("DATABASE")):
         return open_postgresql(address)
     path = sqlite_file(folder)
@@ -73,14 +73,14 @@ def open_database(folder: Path | None = None) -> Database:
 
 
 def insert_new(connection: Connection, table: Table, **row: Any) -> bool:
-    """False if the row was there already."""
+    """Inserts a row unless it exists, and returns whether it was inserted."""
     statement = inserting(connection, table).values(row).on_conflict_do_nothing()
     return connection.execute(statement.returning(*table.primary_key)).first() is not None
 
 
 @dataclass(frozen=True)
 class Window:
-    """The part of a list that is asked for."""
+    """The offset and size of one page of a list."""
 
     start: int = 0
     limit: int = 50

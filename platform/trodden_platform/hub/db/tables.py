@@ -31,7 +31,7 @@ metadata = MetaData(naming_convention=home.metadata.naming_convention)
 
 
 class Moment(TypeDecorator[datetime]):
-    """Always in UTC, which SQLite would forget."""
+    """A datetime that is always in UTC. SQLite does not store the time zone."""
 
     impl = DateTime(timezone=True)
     cache_ok = True
@@ -118,7 +118,7 @@ tasks = Table(
     _column("head", Integer),  # 0 once every version is erased
     _link("upstream_id", "tasks.id", nullable=True),
     _column("taken_down", Text, nullable=True),  # the operator's reason
-    _column("condition", Word),  # rolled up from sightings, for lists
+    _column("condition", Word),  # summarized from `sightings`, for lists
     _column("users", Integer),
     _column("seen_at", Moment),
     _column("updated_at", Moment),
@@ -126,7 +126,7 @@ tasks = Table(
     Index("ix_tasks_users", "users", "id"),
 )
 
-# Those who pulled a task before it was handed over still call it this.
+# The names that tasks had before they were handed over, which users who pulled them still use.
 former_names = Table(
     "former_names",
     metadata,
@@ -155,7 +155,7 @@ task_words = Table(
     _link("task_id", "tasks.id", primary_key=True, index=True),
 )
 
-# A row is replaced and never changed, and no id is used twice: so a process can ask for what is new to it.
+# Each task's embedding. Rows are replaced, never updated, and no id is reused, so a process can fetch only new rows.
 meanings = Table(
     "meanings",
     metadata,
@@ -197,7 +197,7 @@ repairs = Table(
     Index("ix_repairs_graph", "graph"),
 )
 
-# Each account's latest word on a repair.
+# Each account's latest vote on whether a repair works.
 votes = Table(
     "votes",
     metadata,
@@ -219,12 +219,12 @@ reports = Table(
     _column("stopped_step", Integer, nullable=True),
     _column("repairs", Integer),
     _column("at", Moment),
-    _column("kept_from", Moment, index=True),  # when it came, or the time that it claims if that is later
-    _column("steps", Text, nullable=True),  # the first letter of each one's result
+    _column("kept_from", Moment, index=True),  # when it arrived, or its own `at` if that is later
+    _column("steps", Text, nullable=True),  # the first letter of each step's result
     Index("ix_reports_task_id", "task_id", "at"),
 )
 
-# Runs of public tasks, for the overview. With a row for each account, no two writers wait for each other.
+# Daily run counts of public tasks. Each account has its own row, so that no two writers wait for each other.
 tallies = Table(
     "tallies",
     metadata,
@@ -242,7 +242,7 @@ sightings = Table(
     _link("account_id", "accounts.id", primary_key=True, index=True),
     _column("version", Integer),
     _column("steps", JSON),  # [result, seconds since 1970] for each step, or null
-    _column("troubled", Boolean),  # these two sum the steps up, so that most roll-ups need not read them
+    _column("troubled", Boolean),  # this and `seen_at` summarize `steps`, which most roll-ups then skip
     _column("seen_at", Moment, nullable=True),
     _column("at", Moment),
     Index("ix_sightings_task_id", "task_id", "at"),
@@ -269,7 +269,7 @@ events = Table(
     _column("at", Moment, index=True),
 )
 
-# Apart from `tasks`, so that reports and leases never wait for a roll-up.
+# When each task is next due for a check. Separate from `tasks`, so that reports and leases never wait for a roll-up.
 checks = Table(
     "checks",
     metadata,
@@ -277,15 +277,15 @@ checks = Table(
     _column("checked_at", Moment, nullable=True),
     _column("due_at", Moment),
     _column("troubled_since", Moment, nullable=True),
-    _link("suspect_id", "accounts.id", nullable=True),  # the one account that has stopped, until another has looked
-    _column("confirmed", Boolean),  # a second account has stopped
+    _link("suspect_id", "accounts.id", nullable=True),  # the only account whose run stopped, until a second one checks
+    _column("confirmed", Boolean),  # a second account's run has stopped too
     _link("holder_id", "accounts.id", nullable=True),
     _column("held_until", Moment, nullable=True),
     _column("spare_until", Moment, nullable=True),
     _column("hosted_after", Moment, index=True),  # when the hub's own browsers next consider it
 )
 
-# Those that no report has answered.
+# The leases that no report has answered yet.
 leases = Table(
     "leases",
     metadata,
@@ -313,7 +313,7 @@ jobs = Table(
     _column("due_at", Moment),
     Index("ix_jobs_kind", "kind", "due_at"),
     Index("ix_jobs_subject", "subject"),
-    sqlite_autoincrement=True,  # a slow worker's id must never come to mean another job
+    sqlite_autoincrement=True,  # ids are never reused, or a slow worker could finish the wrong job
 )
 
 examples = Table(

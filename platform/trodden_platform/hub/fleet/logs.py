@@ -1,4 +1,4 @@
-"""A hub's log: lines for a person, or with TRODDEN_HUB_LOG=json an object a line."""
+"""A hub's logging: plain lines, or one JSON object a line with TRODDEN_HUB_LOG=json."""
 
 import json
 import logging
@@ -10,7 +10,7 @@ from typing import Any
 from trodden_platform.hub.settings import text_of
 from trodden_taskgraph.errors import BadInput, StoreError
 
-NARRATORS = ("trodden.hub.requests", "trodden.hub.jobs")  # they tell of what went well too, in JSON only
+NARRATORS = ("trodden.hub.requests", "trodden.hub.jobs")  # these also log successes, but only in JSON
 
 
 def _entry(record: logging.LogRecord) -> dict[str, Any]:
@@ -22,7 +22,7 @@ def _entry(record: logging.LogRecord) -> dict[str, Any]:
         **getattr(record, "fields", {}),
     }
     if record.exc_info and (error := record.exc_info[1]):
-        # An error's own words may quote what was sent, so it is told by its type and place.
+        # An error's message may quote a request, so only its type and its traceback are logged.
         entry["error"] = str(error) if isinstance(error, StoreError) else type(error).__name__
         frames = traceback.extract_tb(error.__traceback__)[-8:]
         entry["trace"] = [f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames]
@@ -47,7 +47,7 @@ def configure() -> None:
         raise BadInput(f"TRODDEN_HUB_LOG is '{style}'. Set it to text or json.")
     handler = logging.StreamHandler()
     handler.setFormatter(_Json() if style == "json" else _Text())
-    # Other libraries get no voice: a browser's log may quote a page.
+    # Other libraries' logs are dropped, since a browser's log may quote a page.
     for name in ("trodden", "uvicorn", "celery"):
         logger = logging.getLogger(name)
         logger.handlers, logger.propagate = [handler], False
@@ -59,5 +59,5 @@ def configure() -> None:
 
 
 def announce(message: str) -> None:
-    """That a process has started."""
+    """Logs a process's start-up message, which is shown in either log style."""
     logging.getLogger("trodden.hub.life").info("%s", message)

@@ -1,4 +1,4 @@
-"""What Prometheus is told. Counts are each process's own; the jobs are read from the database."""
+"""Prometheus metrics. Counters are kept by each process; the job backlog is read from the database."""
 
 from collections.abc import Iterator
 from typing import get_args

@@ -1,4 +1,4 @@
-"""Removes what is too old to matter. Health and standings rest on sightings and votes, which stay."""
+"""Deletes old rows. Health and repair statuses are computed from sightings and votes, which are kept."""
 
 from datetime import datetime, timedelta
 
@@ -20,7 +20,7 @@ def _delete(connection: Connection, column: Column[datetime], before: datetime) 
 
 
 def prune(connection: Connection, settings: Settings) -> bool:
-    """Whether there may be more."""
+    """Deletes one batch of old rows from each table, and returns whether there may be more."""
     # A report's row is what marks it a duplicate, so it stays until the report would be refused as too old.
     keep_reports = max(settings.keep_reports, OLDEST_REPORT + CLOCKS_DIFFER)
     removed = [

@@ -1,4 +1,4 @@
-"""The hub as a watcher: which public tasks its own browsers check, under the same leases as anyone's."""
+"""Chooses the public tasks that the hub's own browsers check, under the same leases as any watcher."""
 
 from datetime import timedelta
 
@@ -14,7 +14,7 @@ from trodden_platform.hub.users import accounts
 from trodden_taskgraph.store.database import Database, now
 
 MOST_WAITING = 200
-CONSIDERED = 1_000  # in one round, those that have waited longest
+CONSIDERED = 1_000  # in one round; the tasks that have waited longest come first
 INELIGIBLE_REST = timedelta(days=30)  # or until it has a new version
 
 
@@ -25,7 +25,7 @@ def _put_off(connection: Connection, task_ids: list[int], wait: timedelta) -> No
 
 
 def schedule(database: Database, settings: Settings) -> None:
-    """Leases are taken only when a browser starts, so a job that waits keeps no watcher from its task."""
+    """Queues validations of due tasks. The lease is taken only as a job starts, so a queued one blocks no watcher."""
     from trodden_platform.hub.fleet import hosted
 
     with database.transaction(write=True) as connection:
@@ -51,7 +51,7 @@ def schedule(database: Database, settings: Settings) -> None:
 
 
 def check(database: Database, settings: Settings, task_id: int) -> None:
-    """Does nothing if a watcher was quicker or the site has had its visits: a later round schedules it again."""
+    """Validates a task, unless a watcher was quicker or the site's rate limit is reached. A later round retries."""
     from trodden_platform.hub.fleet import hosted
 
     with database.transaction(write=True) as connection:

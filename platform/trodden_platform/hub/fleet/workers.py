@@ -1,4 +1,4 @@
-"""What keeps jobs moving: Celery's workers and beat, or, with no Redis, threads of the hub itself."""
+"""Runs the background jobs: with Celery's workers and beat or, without Redis, in threads of the hub itself."""
 
 import logging
 import threading
@@ -16,7 +16,7 @@ from trodden_platform.hub.settings import Settings
 from trodden_taskgraph.errors import BadInput, StoreError
 from trodden_taskgraph.store.database import Database
 
-SHIFT_SECONDS = 2  # then a worker goes back to the queue, where a sweep or an order to stop may be waiting
+SHIFT_SECONDS = 2  # then a worker returns to the queue, where a sweep or a shutdown may be waiting
 
 log = logging.getLogger("trodden.hub.jobs")
 
@@ -53,7 +53,7 @@ def _fleet(settings: Settings) -> Any:
 
     def sweep() -> None:
         with _patiently():
-            upkeep.plan(_database())
+            upkeep.add_recurring(_database())
             with _database().transaction() as connection:
                 validations = jobs.any_due(connection, "validation")
             if validations:
@@ -66,7 +66,7 @@ def _fleet(settings: Settings) -> Any:
 
 
 def work(settings: Settings, browsers: bool, concurrency: int) -> int:
-    """Returns, with an exit status, when it is told to stop."""
+    """Runs a Celery worker until it is told to stop, and returns its exit status."""
     app = _fleet(settings)
     if browsers and not settings.hosted:
         raise BadInput("Hosted validation is off, so this worker would check nothing. Set TRODDEN_HUB_HOSTED=1.")
@@ -83,7 +83,7 @@ def beat(settings: Settings) -> None:
     app, every = _fleet(settings), upkeep.SWEEP_SECONDS
     app.conf.beat_schedule = {"sweep": {"task": broker.SWEEP, "schedule": every, "options": {"expires": 6 * every}}}
     logs.announce(f"Beat has the workers look for jobs every {every} s.")
-    # The default scheduler keeps a file, and this one has nothing to remember.
+    # The default scheduler keeps its state in a file, which is not needed here.
     app.Beat(scheduler="celery.beat:Scheduler", quiet=True, redirect_stdouts=False).run()
 
 
@@ -96,13 +96,13 @@ def in_process(database: Database, settings: Settings) -> Iterator[None]:
         while not stop.is_set():
             with _patiently():
                 if not browsers:
-                    upkeep.plan(database)
+                    upkeep.add_recurring(database)
                 while not stop.is_set() and upkeep.work(database, settings, browsers):
                     pass
             stop.wait(upkeep.SWEEP_SECONDS)
 
     if settings.redis:
-        broker.nudger(settings.redis).nudge()
+        broker.waker(settings.redis).request_wake()
     else:
         for browsers in {False, settings.hosted}:
             threading.Thread(target=sweep, args=[browsers], daemon=True).start()

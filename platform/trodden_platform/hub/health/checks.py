@@ -1,4 +1,4 @@
-"""When each task is next worth checking, as the reports of trusted accounts and of its owner have it."""
+"""Decides when each task is next due for a check, from the reports of trusted accounts and of its owner."""
 
 import random
 from collections.abc import Mapping, Sequence
@@ -14,9 +14,9 @@ from trodden_platform.hub.users.accounts import Account
 from trodden_taskgraph.stops import DRIFT, Kind
 from trodden_taskgraph.store.database import now
 
-JITTER = 0.1  # of the wait, added to it, so that tasks that were checked together drift apart
+JITTER = 0.1  # a share of the wait, added so that tasks that were checked together drift apart
 LONGEST_BACK_OFF = timedelta(days=1)
-AFTER_A_VAIN_CHECK = 0.25  # of the usual wait: one watcher's wrong password says nothing of the task
+AFTER_A_VAIN_CHECK = 0.25  # a share of the usual wait: one watcher's wrong password says nothing of the task
 
 UNTROUBLED: dict[str, Any] = {"troubled_since": None, "suspect_id": None, "confirmed": False}
 FREE: dict[str, Any] = {"holder_id": None, "held_until": None}
@@ -25,7 +25,7 @@ Run = tuple[datetime, Kind | None]
 
 
 def reset(connection: Connection, task_id: int) -> None:
-    """A new head has not been checked."""
+    """Makes a task due at once, since its new version has not been checked."""
     fresh = {"checked_at": None, "due_at": now(), "hosted_after": now(), "spare_until": None}
     upsert(connection, checks, [{"task_id": task_id} | fresh | UNTROUBLED | FREE])
 
@@ -36,7 +36,7 @@ def _after(check: dict[str, Any], settings: Settings, account_id: int, at: datet
         check |= UNTROUBLED
     elif stop in DRIFT or stop == "site-down":
         check["troubled_since"] = check["troubled_since"] or at
-        # To wait as long as the trouble has lasted doubles the wait, however many runs report it meanwhile.
+        # Waiting as long as the trouble has lasted doubles each wait, however many runs report it meanwhile.
         wait = max(wait, min(at - check["troubled_since"], LONGEST_BACK_OFF))
         if stop in DRIFT and not check["confirmed"]:
             check["confirmed"] = check["suspect_id"] not in (None, account_id)
@@ -49,7 +49,7 @@ def _after(check: dict[str, Any], settings: Settings, account_id: int, at: datet
 
 
 def note(connection: Connection, settings: Settings, account: Account, runs: Mapping[int, Sequence[Run]]) -> None:
-    """Takes in the account's runs of each task's head, and frees the tasks that it held."""
+    """Reschedules tasks after the account's runs of their latest versions, and releases those that it had leased."""
     if not runs:
         return
     query = select(checks).where(among(connection, checks.c.task_id, runs)).order_by(checks.c.task_id)

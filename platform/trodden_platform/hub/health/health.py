@@ -1,4 +1,4 @@
-"""Health: what each step looked like to each account, last time. No account but the owner can change it alone."""
+"""Computes tasks' health from each account's last result at each step. Only the owner can change it alone."""
 
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
@@ -22,7 +22,7 @@ MOST_WITNESSES = 100  # the latest; more would not change the verdict, only slow
 WORST_FIRST: tuple[Condition, ...] = ("broken", "drifting", "healthy", "stale")
 
 Witness = Row[Any, bool]
-Mended = dict[tuple[str, str], float]  # by graph and step, when a repair was last promoted
+Mended = dict[tuple[str, str], float]  # for each graph and step, when a repair was last promoted
 
 
 class Mark(NamedTuple):
@@ -34,7 +34,7 @@ class Mark(NamedTuple):
 class Finding(NamedTuple):
     condition: Condition
     last_seen: float
-    results: list[str]  # of each account that has seen it lately
+    results: list[str]  # one for each account that has reached the step recently
 
 
 def _agree(marks: Sequence[Mark]) -> bool:
@@ -42,7 +42,7 @@ def _agree(marks: Sequence[Mark]) -> bool:
 
 
 def _condition(marks: Sequence[Mark], mended_at: float | None) -> Condition:
-    """`mended_at` is when a repair of the step was last promoted: trouble from before then is over."""
+    """Judges one step. Trouble from before `promoted_at`, when a repair of it was last promoted, does not count."""
     stops = sorted(
         (mark for mark in marks if mark.result == "stopped" and (mended_at is None or mark.at > mended_at)),
         key=lambda mark: mark.at,
@@ -123,8 +123,8 @@ def assess(connection: Connection, settings: Settings, task: Task) -> Health:
 
 
 def roll_up(connection: Connection, settings: Settings, task_ids: Collection[int]) -> None:
-    """Keeps each verdict, and the count of users, on the task's own row, where lists read them."""
-    # Locked before anything is read, so that of two roll-ups the one that writes last has seen the most.
+    """Stores each task's condition and number of users on its own row, where lists read them."""
+    # Lock before reading, so that of two concurrent roll-ups the last to write has the newest data.
     chosen = among(connection, tasks.c.id, task_ids)
     connection.execute(select(tasks.c.id).where(chosen).order_by(tasks.c.id).with_for_update(key_share=True))
     horizon = now() - settings.stale_after
@@ -139,7 +139,7 @@ def roll_up(connection: Connection, settings: Settings, task_ids: Collection[int
     head = (versions.c.task_id == tasks.c.id) & (versions.c.number == tasks.c.head)
     query = select(tasks, versions.c.step_ids, versions.c.created_at).join(versions, head).where(chosen)
     found = connection.execute(query).all()
-    # Too few in trouble to agree on anything is the common case, and needs no look at the steps.
+    # Usually too few accounts are in trouble to reach the quorum, and then the steps need not be read.
     doubtful = {
         one.id: graph_at(one, one.origin) for one in found if one.id in summed and summed[one.id].voices >= QUORUM
     }
@@ -158,5 +158,5 @@ def listed_condition(settings: Settings, task: Task) -> Condition:
 
 
 def listed_conditions(settings: Settings) -> ColumnElement[str]:
-    """`listed_condition`, for a query."""
+    """Returns `listed_condition` as an SQL expression."""
     return case((tasks.c.seen_at < now() - settings.stale_after, "stale"), else_=tasks.c.condition)

@@ -1,7 +1,7 @@
-"""Leases: who checks a task that is due.
+"""Leases decide which watcher checks a task that is due.
 
-A lease keeps others from the task only if its holder is trusted or the owner, and reported after its last one.
-Anyone else gets a spare lease, which keeps away only other spare ones. So nobody can stop a task being checked.
+A lease is exclusive only if its holder is trusted or owns the task, and sent a report after its previous lease.
+Anyone else gets a spare lease, which excludes only other spare ones. So nobody can stop a task from being checked.
 """
 
 import math
@@ -25,14 +25,14 @@ from trodden_taskgraph.store.database import now
 
 TERM = timedelta(minutes=10)
 LONGEST_PAUSE = 300  # seconds between a watcher's requests: a failure can make a task due at any moment
-JITTER = 0.2  # of the pause, added to it, so that watchers do not come back together
+JITTER = 0.2  # a share of the pause, added so that watchers do not come back together
 URGENCY = {"stale": 0, "drifting": 1, "healthy": 2, "broken": 3}
 
 Prospect = Row[Any]
 
 
 def prospects(account: Account) -> Select[Any]:
-    """The tasks that the account may see, with all that decides whether it may check them."""
+    """Selects the tasks that the account may see, with the columns that decide whether it may check them."""
     head = (versions.c.task_id == tasks.c.id) & (versions.c.number == tasks.c.head)
     seen = (sightings.c.task_id == tasks.c.id) & (sightings.c.version == tasks.c.head)
     return (
@@ -80,11 +80,11 @@ def by_urgency(settings: Settings, account: Account, due: Sequence[Prospect]) ->
 
 
 def _claim(connection: Connection, settings: Settings, account: Account, task: Prospect, moment: datetime) -> bool:
-    """Of all who saw the task due, only one finds it so as it writes."""
+    """Takes the lease with a conditional UPDATE, so that only one of several concurrent callers succeeds."""
     still = (checks.c.task_id == task.id) & due_for(account, moment)
     hold: dict[str, Any] = {"holder_id": account.id, "held_until": moment + TERM}
     if _is_spare(account, task):
-        # It outlasts the report, which leaves the task due: else every untrusted watcher would follow in turn.
+        # An untrusted report leaves the task due, so this outlasts it; or all untrusted watchers would check in turn.
         still &= or_(checks.c.spare_until.is_(None), checks.c.spare_until <= moment)
         hold = {"spare_until": moment + min(TERM, settings.check_every)}
     row = select(checks.c.task_id).where(still).with_for_update(key_share=True, skip_locked=True).correlate(None)
@@ -97,11 +97,11 @@ def _claim(connection: Connection, settings: Settings, account: Account, task: P
 def share_out(
     connection: Connection, settings: Settings, account: Account, wanted: Sequence[Prospect], most: int
 ) -> tuple[list[Prospect], list[datetime]]:
-    """The tasks that the account now holds, and when it might have each of the others."""
+    """Leases up to `most` tasks to the account. Returns those, and when each of the others may become available."""
     moment, granted = now(), list[Prospect]()
     later = [at for task in wanted if (at := opens_at(settings, account, task)) > moment]
     due = by_urgency(settings, account, [task for task in wanted if opens_at(settings, account, task) <= moment])
-    # Anyone can own tasks on a site, so being an owner gives no claim on the visits of trusted accounts.
+    # Anyone can own a task on any site, so an owner may not use up the trusted accounts' allowance for that site.
     sites = {task.id: (task.origin, account.trusted and not _is_spare(account, task)) for task in due}
     visits = Visits(connection, settings, sites.values(), moment)
     for task in due:

@@ -1,4 +1,4 @@
-"""Takes in run reports, each exactly once."""
+"""Stores run reports, each exactly once."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -10,8 +10,7 @@ from trodden_platform.hub.db import locks
 from trodden_platform.hub.db.statements import among, insert_all, upsert
 from trodden_platform.hub.db.tables import reports, sightings, versions
 from trodden_platform.hub.errors import Missing, Refused
-from trodden_platform.hub.fleet import upkeep
-from trodden_platform.hub.health import checks, leases, tallies
+from trodden_platform.hub.health import checks, leases, recompute, tallies
 from trodden_platform.hub.repairs import repairs
 from trodden_platform.hub.settings import OLDEST_REPORT, Settings
 from trodden_platform.hub.tasks import access, screening
@@ -25,13 +24,13 @@ LATEST = datetime(9000, 1, 1, tzinfo=UTC)  # a later time may not fit into UTC
 
 
 class Intake:
-    """One batch from one account. What many reports need is read, and written, once for all of them."""
+    """Stores one account's batch of reports, reading and writing each table once for the whole batch."""
 
     def __init__(
         self, connection: Connection, settings: Settings, account: Account, batch: Sequence[RunReport]
     ) -> None:
         self._connection, self._settings, self._account, self._batch = connection, settings, account, batch
-        # One account's batches take turns, so that a report that is resent meanwhile is seen as a duplicate.
+        # One account's batches run one at a time, so that a report that is resent meanwhile is seen as a duplicate.
         locks.account(connection, account.id)
         own = select(reports.c.id).filter_by(account_id=account.id)
         self._known = set(connection.scalars(own.where(among(connection, reports.c.id, (one.id for one in batch)))))
@@ -58,7 +57,7 @@ class Intake:
         tallies.add(self._connection, self._account.id, self._public)
         leases.answer(self._connection, self._account, touched)
         checks.note(self._connection, self._settings, self._account, self._runs)
-        upkeep.follow_up(self._connection, self._settings, tasks=touched, repairs=self._voted)
+        recompute.queue(self._connection, self._settings, tasks=touched, repairs=self._voted)
         return receipts
 
     def _receipt(self, report: RunReport) -> Receipt:
@@ -102,7 +101,7 @@ class Intake:
         verdicts: dict[str, bool] = {}
         if report.repairs:
             version = access.version_of(connection, task, number)
-            for proposal in report.repairs:  # all of them first: a refused report leaves nothing behind
+            for proposal in report.repairs:  # check all first, so that a refused report stores nothing
                 repairs.check_fit(version, proposal)
                 screening.check_impersonal(proposal)
             proof: repairs.Proof = "validation" if report.validation else "run"

@@ -1,4 +1,4 @@
-"""How many runs of public tasks there were each day, and how many worked, of those that count for health."""
+"""Daily counts of public tasks' runs and successes. Only the runs that count for health are counted."""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""The limit on how often leases send browsers to one site, kept in the database so that all processes share it."""
+"""Limits how often leases send browsers to one site. The state is in the database, so that all processes share it."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
@@ -11,11 +11,11 @@ from trodden_platform.hub.settings import Settings
 
 MINUTE = timedelta(minutes=1)
 
-Site = tuple[str, bool]  # an origin, and whether this is the trusted accounts' allowance or the rest's
+Site = tuple[str, bool]  # an origin, and whether the allowance is the trusted accounts' or everyone else's
 
 
 class Visits:
-    """A bucket for each site that holds a minute's visits. The sites stay locked until the transaction ends."""
+    """A token bucket for each site that holds a minute's checks. The rows stay locked until the transaction ends."""
 
     def __init__(self, connection: Connection, settings: Settings, wanted: Iterable[Site], moment: datetime) -> None:
         self._connection, self._each = connection, MINUTE / settings.site_checks_per_minute

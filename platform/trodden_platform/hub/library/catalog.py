@@ -22,7 +22,7 @@ from trodden_taskgraph.search.keywords import query_words
 from trodden_taskgraph.sharing import crowd
 
 MOST_QUERY_WORDS = 12
-RARE = 1_000  # tasks with a word: up to here it is quicker to sort them than to look down the most used
+RARE = 1_000  # if fewer tasks have a word, sorting them is quicker than scanning all tasks by popularity
 
 
 def listing(settings: Settings, task: Task) -> Listing:
@@ -60,7 +60,7 @@ def search(
     window: Window,
     nearest: Nearest | None,
 ) -> Paged[Listing]:
-    """The tasks that have every word, the most used first; then those that are near in meaning, the nearest first."""
+    """Finds the tasks that have every word, most used first, and then those of similar meaning, nearest first."""
     words, most = query_words(text), window.start + window.limit + 1
     if len(words) > MOST_QUERY_WORDS and not (nearest and embedding.load()):
         raise Refused(f"A search by words alone can have {MOST_QUERY_WORDS} of them. Leave some out.")

@@ -9,7 +9,7 @@ from trodden_platform.hub.db.statements import upsert
 from trodden_platform.hub.db.store import insert_new
 from trodden_platform.hub.db.tables import accounts, flags, former_names, members, repairs, sightings, tasks, votes
 from trodden_platform.hub.errors import Conflict, Missing
-from trodden_platform.hub.fleet import upkeep
+from trodden_platform.hub.health import recompute
 from trodden_platform.hub.library import publishing
 from trodden_platform.hub.settings import Settings
 from trodden_platform.hub.tasks import access
@@ -48,19 +48,19 @@ def dismiss_flags(connection: Connection, task: Task) -> None:
 
 
 def take_down(connection: Connection, task: Task, reason: str | None) -> None:
-    """With no reason, puts it back."""
+    """Takes a task down, or with `reason=None` restores it."""
     connection.execute(update(tasks).filter_by(id=task.id).values(taken_down=reason))
     dismiss_flags(connection, task)
     audit.note(connection, audit.OPERATOR, "restored" if reason is None else "taken-down", reason or "", task.id)
 
 
 def set_account(connection: Connection, settings: Settings, name: str, **state: bool) -> None:
-    """Sets `trusted` or `suspended`, and counts again whatever the account had a say in."""
+    """Sets an account's `trusted` or `suspended`, and recomputes the health and repair statuses that it affected."""
     account = people.named(connection, name)
     connection.execute(update(accounts).filter_by(id=account.id).values(state))
     for key, on in state.items():
         audit.note(connection, audit.OPERATOR, key if on else f"not-{key}", name)
-    upkeep.follow_up(
+    recompute.queue(
         connection,
         settings,
         tasks=connection.scalars(select(sightings.c.task_id).filter_by(account_id=account.id)).all(),
@@ -69,7 +69,7 @@ def set_account(connection: Connection, settings: Settings, name: str, **state: 
 
 
 def hand_over(connection: Connection, settings: Settings, task: Task, heir_name: str) -> Task:
-    """The old name keeps working. Repairs go along with their votes, but not with the old owner's approval."""
+    """Gives a task a new owner. The old name keeps working. Repairs keep their votes, but lose their approval."""
     heir, new_name = people.named(connection, heir_name), f"{heir_name}/{task.name}"
     locks.copies(connection)
     locks.owners(connection, [task.owner_id, heir.id])
@@ -98,5 +98,5 @@ def hand_over(connection: Connection, settings: Settings, task: Task, heir_name:
                 connection.execute(insert(votes).values(dict(vote._mapping) | {"repair_id": new["id"]}))
     dismiss_flags(connection, task)
     audit.note(connection, audit.OPERATOR, "handed-over", f"from {task.full_name} to {heir.name}", task.id)
-    upkeep.follow_up(connection, settings, tasks=[task.id], repairs=copied)
+    recompute.queue(connection, settings, tasks=[task.id], repairs=copied)
     return moved

@@ -5,15 +5,15 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
+from trodden_platform.hub import job_queue
 from trodden_platform.hub.db import locks
 from trodden_platform.hub.db import tables as table
 from trodden_platform.hub.db.tables import task_words, tasks, versions
 from trodden_platform.hub.errors import Conflict, Forbidden, Refused
-from trodden_platform.hub.fleet import upkeep
-from trodden_platform.hub.health import checks, health
+from trodden_platform.hub.health import checks, health, recompute
 from trodden_platform.hub.repairs import repairs
 from trodden_platform.hub.settings import Settings
-from trodden_platform.hub.tasks import access, graph, screening
+from trodden_platform.hub.tasks import access, graph, meanings, screening
 from trodden_platform.hub.tasks.access import Task
 from trodden_platform.hub.users import audit, teams
 from trodden_platform.hub.users.accounts import Account
@@ -24,11 +24,11 @@ from trodden_taskgraph.sharing.inspection import inconsistency
 from trodden_taskgraph.store.database import now
 
 MOST_TASKS = 2_000  # for one account
-MOST_VERSIONS = 200  # that one task keeps; erased ones do not count
+MOST_VERSIONS = 200  # for one task; erased ones do not count
 
 
 def check(settings: Settings, publication: Publication) -> None:
-    """All that needs no database, so that no lock is held meanwhile."""
+    """Makes the checks that need no database, so that no lock is held while they run."""
     screening.check_origins(settings, publication.version)
     if problem := inconsistency(publication.version):
         raise Refused(f"Runners would refuse this task: {problem}. Teach it again.")
@@ -56,12 +56,12 @@ def refresh(connection: Connection, settings: Settings, task_id: int) -> Task:
         connection.execute(insert(task_words), [{"word": word, "task_id": task_id} for word in words])
     connection.execute(delete(table.meanings).filter_by(task_id=task_id))
     if version:
-        upkeep.index(connection, settings, task_id)
+        job_queue.enqueue(connection, settings, meanings.JOB, [task_id])
     return task
 
 
 def _own_task(connection: Connection, account: Account, name: str) -> Task | None:
-    # An account's changes take turns, so that two of them cannot pick one name or number.
+    # An account's changes run one at a time, so that two of them cannot pick the same name or number.
     locks.owners(connection, [account.id])
     task = access.lookup(connection, f"{account.name}/{name}")
     if task and task.owner_id != account.id:
@@ -96,7 +96,7 @@ def _append(connection: Connection, task_id: int, version: Version, copy: str, f
 
 
 def publish(connection: Connection, settings: Settings, account: Account, publication: Publication) -> Task:
-    """Publishing the head again changes only the description, the audience and the repairs."""
+    """Stores a task or a new version. If the version is unchanged, only description, audience and repairs change."""
     version, task = publication.version, _own_task(connection, account, publication.name)
     team_id = teams.find(connection, account, publication.team).id if publication.team else None
     details = {"description": publication.description, "visibility": publication.visibility, "team_id": team_id}
@@ -110,13 +110,13 @@ def publish(connection: Connection, settings: Settings, account: Account, public
     connection.execute(own.values(approver_id=account.id))
     copy = access.version_row(connection, task).copy
     connection.execute(own.filter_by(proposer_id=account.id).values(copy=copy))
-    health.roll_up(connection, settings, [task_id])  # at once, since the answer tells the condition
-    upkeep.follow_up(connection, settings, repairs=filter(None, proposed))
+    health.roll_up(connection, settings, [task_id])  # at once, since the response includes the condition
+    recompute.queue(connection, settings, repairs=filter(None, proposed))
     return access.find(connection, account, task.full_name)
 
 
 def roll_back(connection: Connection, settings: Settings, owner: Account, name: str, number: int, head: int) -> None:
-    """Adds a version that is like an older one, and is erased with it. `head` is the one that the owner saw."""
+    """Adds a copy of an older version, which is erased with it. `head` is the latest version that the owner saw."""
     locks.copies(connection, shared=True)
     locks.owners(connection, [owner.id])
     task = access.check_standing(access.owned(connection, owner, name))
@@ -132,7 +132,7 @@ def roll_back(connection: Connection, settings: Settings, owner: Account, name: 
 
 
 def fork(connection: Connection, settings: Settings, account: Account, upstream: Task, name: str) -> Task:
-    """A fork has its upstream's audience: a team's task does not become public by being copied."""
+    """Copies a task to the account, with the same audience: a team's task does not become public by being copied."""
     locks.copies(connection, shared=True)
     task = _own_task(connection, account, name)
     if task and task.head:
@@ -165,4 +165,4 @@ def erase(connection: Connection, settings: Settings, actor: str, task: Task, nu
     connection.execute(delete(table.repairs).where(table.repairs.c.copy.in_(copies)))
     for task_id in sorted(concerned):
         refresh(connection, settings, task_id)
-    upkeep.follow_up(connection, settings, tasks=concerned)
+    recompute.queue(connection, settings, tasks=concerned)

@@ -25,7 +25,7 @@ from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.sharing import crowd
 from trodden_taskgraph.store.database import now
 
-MOST_OPEN_CANDIDATES = 3  # of one account for one step, so that nobody can bury the others'
+MOST_OPEN_CANDIDATES = 3  # from one account for one step, so that nobody can crowd out the others' repairs
 MOST_OFFERS = 2_000
 
 Proof = Literal["run", "validation", "publication"]
@@ -41,7 +41,7 @@ def check_fit(version: Version, proposal: Proposal) -> None:
 def propose(
     connection: Connection, account: Account, task: Task, version: Version, proposal: Proposal, proof: Proof
 ) -> str | None:
-    """The id of the repair that this is, new or not. None if the account has proposed too many."""
+    """Stores a repair unless it is known, and returns its id. Returns None if the account has proposed too many."""
     place = {"graph": graph_of(task, version), "step_id": version.body[proposal.step - 1].step.digest()}
     way = crowd.way(proposal.variant)
     repair_id = digest(*place.values(), way)
@@ -79,7 +79,7 @@ def vote(connection: Connection, account: Account, task: Task, repair_id: str, w
 
 
 def of_task(connection: Connection, task: Task, ids: Collection[str]) -> list[str]:
-    """Those of the ids that belong to the task's own graph."""
+    """Returns the repair ids that belong to the task's own graph."""
     through = exists().where(
         edges.c.task_id == task.id, edges.c.graph == repairs.c.graph, edges.c.step_id == repairs.c.step_id
     )
@@ -98,7 +98,7 @@ def review(connection: Connection, owner: Account, task: Task, repair_id: str, a
 
 
 def _rows(connection: Connection, task: Task, version: Version, step_ids: Collection[str]) -> list[Row[Any]]:
-    """The graph's own repairs, then those that were promoted for a like step of other public tasks. Best first."""
+    """Returns the graph's own repairs, then those promoted for the same step in other public tasks, best first."""
     proposer, approver = accounts.alias("proposer"), accounts.alias("approver")
     own = repairs.c.graph == graph_of(task, version)
     in_public = (

@@ -1,4 +1,4 @@
-"""A repair's standing: what promotes it, and what withdraws it."""
+"""The rules by which votes promote or withdraw a repair."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class Vote:
 
 
 def counted_votes(connection: Connection, repair: Row[Any]) -> list[Vote]:
-    """Those of trusted accounts and of the owner. Whoever proposed it can speak against it, but not for it."""
+    """Returns the votes of trusted accounts and of the owner. The proposer's vote counts only against the repair."""
     query = (
         select(votes.c.account_id, votes.c.works, votes.c.at)
         .join(accounts)
@@ -56,7 +56,7 @@ def judge(repair: Row[Any], cast: Sequence[Vote], confirmations: int) -> Status:
 
 
 def settle(connection: Connection, settings: Settings, repair_id: str) -> list[int]:
-    """Brings the status into line with the votes. Returns the tasks that the change concerns."""
+    """Updates a repair's status from its votes, and returns the ids of the tasks that a change affects."""
     locks.owners(connection, connection.scalars(select(repairs.c.owner_id).filter_by(id=repair_id)).all())
     repair = connection.execute(select(repairs).filter_by(id=repair_id)).first()
     if repair is None:

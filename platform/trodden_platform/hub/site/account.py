@@ -31,7 +31,7 @@ def _name(text: str) -> str:
 
 
 def _log_in_page(here: Visit, problem: str = "", name: str = "") -> Response:
-    here.cookie = here.cookie or secrets.token_urlsafe(32)  # one who only reads is given none
+    here.cookie = here.cookie or secrets.token_urlsafe(32)  # visitors get no cookie until they open this form
     is_open = here.hub.settings.sign_up
     return here.page("hub/log-in", 422 if problem else 200, False, problem=problem, name=name, is_open=is_open)
 
@@ -45,7 +45,7 @@ def _account_page(here: Visit, problem: str = "", issued: IssuedToken | None = N
 
 
 def _change(here: Visit, change: Callable[[Connection, accounts.Account], object], team: str = "") -> Response:
-    """A token is shown in the answer itself, since it is not stored."""
+    """Applies a change to the account. A new token is not stored, so it is shown here and not after a redirect."""
     caller = here.caller
     try:
         with here.hub.database.transaction(write=True) as connection:

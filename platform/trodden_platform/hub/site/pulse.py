@@ -1,4 +1,4 @@
-"""Tells open pages that the hub has changed. However many there are, a process asks its database once a beat."""
+"""Tells open pages that the hub has changed. A process polls its database once for all of them."""
 
 import asyncio
 import hashlib
@@ -28,7 +28,7 @@ class Pulse:
         return self._listeners >= MOST_LISTENERS
 
     def _read(self) -> None:
-        """A job's going counts too: health is rolled up by one, after the report has been stored."""
+        """Updates the stamp. A finished job changes it too, since a job updates health after the report is stored."""
         latest = (
             select(func.max(reports.c.kept_from)).where(reports.c.kept_from <= now()),
             select(func.max(events.c.id)),

@@ -1,4 +1,4 @@
-"""Makes the shared pages' views from the hub's tables."""
+"""Builds the shared templates' view objects from the hub's tables."""
 
 from collections.abc import Sequence
 from typing import Any, get_args
@@ -25,7 +25,7 @@ from trodden_taskgraph.stops import DRIFT
 WORST_FIRST = ("broken", "drifting", "stale", "healthy")
 MOST_REPAIRS = 200
 
-# As for health, an untrusted account's word alone shows nowhere.
+# As with health, only the runs of trusted accounts and of the owner are shown.
 COUNTED_RUNS = (
     select(reports, accounts.c.name)
     .join(accounts, accounts.c.id == reports.c.account_id)
@@ -74,7 +74,7 @@ def worst_first(
 
 
 def run_line(task: Task, viewer: Account | None, row: Row[Any]) -> RunLine:
-    """Only its owner learns who runs a task."""
+    """Describes one run. Only the task's owner is told who ran it."""
     return RunLine(
         f"{href_of(task)}/runs/{row.id}",
         row.at,

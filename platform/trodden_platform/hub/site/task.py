@@ -12,8 +12,7 @@ from sqlalchemy import Connection, select
 from trodden_platform.hub.api.context import IdPath, TaskName
 from trodden_platform.hub.db.tables import reports, versions
 from trodden_platform.hub.errors import Missing, Refused
-from trodden_platform.hub.fleet import upkeep
-from trodden_platform.hub.health import health
+from trodden_platform.hub.health import health, recompute
 from trodden_platform.hub.library import catalog, publishing
 from trodden_platform.hub.repairs import repairs
 from trodden_platform.hub.site import reading
@@ -29,7 +28,7 @@ from trodden_taskgraph.editing.changes import changes
 from trodden_taskgraph.format.describe import describe_step
 from trodden_taskgraph.format.version import Version
 
-# By the first letter of a step's result.
+# The timeline's state and note for each first letter of a step's result.
 MOMENTS = {
     "f": ("done", "It was done as it was taught"),
     "a": ("repaired", "The page has changed, and it was done another way"),
@@ -121,7 +120,7 @@ def review(here: Here, form: Sent, task: TaskName, repair: IdPath) -> Response:
     with here.hub.database.transaction(write=True) as connection:
         owned = access.owned(connection, here.caller, task)
         repairs.review(connection, here.caller, owned, repair, form["verdict"] == "approve")
-        upkeep.follow_up(connection, here.hub.settings, repairs=[repair])
+        recompute.queue(connection, here.hub.settings, repairs=[repair])
     return pages.see(f"/tasks/{task}/repairs")
 
 

@@ -1,4 +1,4 @@
-"""One request for a page: who is asking, and what stands around the page."""
+"""The context of a request for a page: who is logged in, and the layout around the page."""
 
 import logging
 from typing import Annotated, Any
@@ -24,12 +24,12 @@ def _is_secure(request: Request) -> bool:
 
 
 def _cookie_name(request: Request) -> str:
-    """With that prefix, no other host can set it."""
+    """Returns the cookie's name. Over HTTPS, the `__Host-` prefix keeps other hosts from setting it."""
     return "__Host-" * _is_secure(request) + "trodden-hub"
 
 
 def cookie_of(request: Request) -> str:
-    """A session's secret or, before a log-in, a random text that the form's token is made from."""
+    """Returns the session's secret or, before a log-in, the random text that the CSRF token is derived from."""
     return request.cookies.get(_cookie_name(request), "")
 
 

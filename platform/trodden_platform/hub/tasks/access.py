@@ -1,4 +1,4 @@
-"""Finds a task, for those who may see it. To anyone else it does not exist."""
+"""Finds tasks for the accounts that may see them. To anyone else, a task does not exist."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -49,7 +49,7 @@ def lookup(connection: Connection, name: str, *conditions: ColumnElement[bool]) 
 
 
 def by_names(connection: Connection, query: Select[Any], names: Collection[str]) -> dict[str, Task]:
-    """Many at once, each under the name, present or former, that it was asked for by."""
+    """Looks up many tasks at once. Each is keyed by the name that was asked for, which may be a former name."""
     owners = {name.partition("/")[0] for name in names}
     known = select(accounts.c.name, accounts.c.id).where(among(connection, accounts.c.name, owners))
     ids = dict(connection.execute(known).all())
@@ -93,7 +93,7 @@ def find(connection: Connection, viewer: Account | None, name: str) -> Task:
 
 
 def owned(connection: Connection, account: Account, name: str) -> Task:
-    """Even if it was taken down: its owner can still erase it."""
+    """Returns a task that the account owns, even if it was taken down: its owner can still erase it."""
     if (task := lookup(connection, name, visible_to(account))) is None:
         raise _missing(name)
     if task.owner_id != account.id:

@@ -15,7 +15,7 @@ def digest(*parts: object) -> str:
 
 
 def graph_at(task: Task, origin: str) -> str:
-    """With the audience in it, what a team has seen never reaches a public task."""
+    """Returns a graph's id. It includes the audience, so that a team's repairs never reach a public task."""
     return digest(task.owner_id, task.visibility, task.team_id, origin)
 
 
@@ -24,7 +24,7 @@ def graph_of(task: Task, version: Version) -> str:
 
 
 def redraw(connection: Connection, task: Task) -> None:
-    """Makes the task's edges those of the versions that it has now."""
+    """Rebuilds a task's edges from its remaining versions, and deletes the repairs of steps that no task has."""
     before = set(connection.scalars(delete(edges).filter_by(task_id=task.id).returning(edges.c.graph)))
     documents = select(versions.c.document).where(versions.c.task_id == task.id, versions.c.id.is_not(None))
     drawn = {

@@ -1,4 +1,4 @@
-"""Makes the vectors that search by meaning goes by. A job does it, so that no lock is held while the model runs."""
+"""Computes the embeddings for search by meaning. A job does this, so that no lock is held while the model runs."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ from sqlalchemy import exists, select
 
 from trodden_platform.hub.db.store import insert_new
 from trodden_platform.hub.db.tables import meanings, tasks
+from trodden_platform.hub.job_queue import JobType
 from trodden_platform.hub.tasks import access
 from trodden_taskgraph.match import embedding
 from trodden_taskgraph.search.keywords import gist
@@ -17,7 +18,7 @@ _lacking = (tasks.c.head > 0) & ~exists().where(meanings.c.task_id == tasks.c.id
 
 
 def signs_of(vector: bytes) -> bytes:
-    """A bit for each dimension. The fewer bits two vectors differ in, the smaller the angle between them."""
+    """Returns one sign bit for each dimension. The fewer bits two vectors differ in, the smaller their angle."""
     import numpy
 
     return numpy.packbits(numpy.frombuffer(vector, numpy.int8) > 0).tobytes()
@@ -33,14 +34,17 @@ def make(database: Database, task_ids: Sequence[int]) -> None:
             version = access.version_of(connection, task)
         vector = model.packed(gist(task.name, task.description, version))
         with database.transaction(write=True) as connection:
-            # A task that was erased or reworded meanwhile must not get the vector of what it was.
+            # A task that was erased or reworded meanwhile must not get an outdated embedding.
             same = select(tasks.c.id).filter_by(id=task_id, head=task.head, description=task.description)
             if connection.execute(same.with_for_update(key_share=True)).first():
                 insert_new(connection, meanings, task_id=task_id, signs=signs_of(vector), vector=vector)
 
 
+JOB = JobType("meaning", lambda database, _, task_ids: make(database, list(map(int, task_ids))), batch=50)
+
+
 def catch_up(database: Database) -> bool:
-    """For tasks that were published, or restored, while there was no model. True if there may be more."""
+    """Embeds some tasks that were published or restored without a model. Returns whether there may be more."""
     with database.transaction() as connection:
         task_ids = connection.scalars(select(tasks.c.id).where(_lacking).limit(BATCH)).all()
     if not task_ids or embedding.load() is None:

@@ -1,7 +1,7 @@
-"""The tasks whose meaning is nearest to a text.
+"""Finds the tasks whose embeddings are nearest to a text's.
 
-Each process keeps the signs of every vector in memory, and uses them only to pick candidates. The database has the
-last word on how close a candidate is, and on who may see it.
+Each process keeps the sign bits of every embedding in memory, and uses them only to pick candidates. The database
+decides how close a candidate is, and who may see it.
 """
 
 import threading
@@ -20,9 +20,9 @@ from trodden_taskgraph.match import embedding
 from trodden_taskgraph.search.keywords import RELATED, sentence
 
 CANDIDATES = 200  # and so the most that a search finds by meaning
-LOOK_BACK = 200  # ids: on PostgreSQL a row can be committed after rows with later ids
+LOOK_BACK = 200  # ids to read again, since on PostgreSQL a row can be committed after rows with later ids
 WORDS = embedding.DIMENSIONS // 64
-# A column for each task id. Changing a task's audience or owner gives it a new row of `meanings`.
+# The rows of `_facts`, which has a column for each task id. A new audience or owner gives a task a new embedding row.
 ROW, PUBLIC, OWNER, TEAM = range(4)
 
 
@@ -34,7 +34,7 @@ class Nearest:
         self._latest = 0
 
     def find(self, connection: Connection, viewer: Account | None, text: str, owner: str | None) -> dict[int, float]:
-        """The cosine of each related task, by its id, nearest first."""
+        """Returns the cosine similarity of each related task by its id, nearest first."""
         if (model := embedding.load()) is None:
             return {}
         vector = model.packed(sentence(text))
@@ -49,7 +49,7 @@ class Nearest:
     def _candidates(
         self, connection: Connection, viewer: Account | None, vector: bytes, owner: str | None
     ) -> list[int]:
-        """Only among what the viewer may see, or other people's private tasks would crowd those out."""
+        """Picks candidates among the tasks that the viewer may see, so that private ones cannot crowd them out."""
         with self._lock:
             signs, facts = self._signs, self._facts
         wanted = facts[PUBLIC] > 0
@@ -78,7 +78,7 @@ class Nearest:
             room = ((0, 0), (0, missing + 1_000))
             self._signs, self._facts = numpy.pad(self._signs, room), numpy.pad(self._facts, room)
         for row_id, task_id, signs, visibility, owner_id, team_id in rows:
-            if row_id > self._facts[ROW, task_id]:  # a reader that began earlier may bring an older row
+            if row_id > self._facts[ROW, task_id]:  # an older transaction may read an older row
                 self._signs[:, task_id] = numpy.frombuffer(signs, numpy.uint64)
                 self._facts[:, task_id] = (row_id, visibility == "public", owner_id, team_id or 0)
         self._latest = max(self._latest, rows[-1].id)

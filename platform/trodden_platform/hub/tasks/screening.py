@@ -1,4 +1,4 @@
-"""The hub's own look at what it is sent. It does not trust a runner's anonymizer."""
+"""The hub's own checks for personal data and forbidden origins. It does not trust a runner's anonymizer."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,7 +10,7 @@ from trodden_platform.hub.settings import Settings
 from trodden_taskgraph.format.base import Frozen
 from trodden_taskgraph.format.version import Version
 
-# Made by Trodden, never read off a page. A site may well be known by its IP address.
+# These fields are never read from a page, so they are not screened. A site may well be known by its IP address.
 UNREAD = frozenset({"site", "follows", "parent"})
 
 
@@ -28,7 +28,7 @@ def _texts(value: Any, place: str) -> Iterator[tuple[str, str]]:
 
 
 def check_impersonal(document: Frozen) -> None:
-    """The refusal names the place and the kind, and does not repeat the text."""
+    """Refuses a document with personal data. The error names the field and the kind, but does not repeat the text."""
     seen: set[str] = set()
     for place, text in _texts(document.data(), ""):
         if text not in seen and (findings := certain(text)):

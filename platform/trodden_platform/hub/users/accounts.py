@@ -20,9 +20,9 @@ from trodden_taskgraph.api.base import ACCOUNT_NAME, Paged
 from trodden_taskgraph.store.database import now
 
 MOST_TOKENS = 100
-MOST_SESSIONS = 20  # of one token
+MOST_SESSIONS = 20  # for one token
 SESSION = timedelta(days=14)
-HUBS_OWN_ID = -1  # no sequence gives it out
+HUBS_OWN_ID = -1  # no sequence generates this id
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def _account(row: Row[Any]) -> Account:
 
 
 def _hash(token: str) -> str:
-    """A token is 256 random bits, so a slow or salted hash would add nothing."""
+    """Hashes a token. It has 256 random bits, so a slow or salted hash would add nothing."""
     return hashlib.sha256(token.encode()).hexdigest()
 
 
@@ -61,7 +61,7 @@ def create(connection: Connection, name: str, trusted: bool, actor: str) -> Acco
 
 
 def hubs_own(connection: Connection) -> Account:
-    """The account that hosted validation reports as. Its name ends at random, so that nobody can take it first."""
+    """Returns the account that hosted validation reports as. Its name is random, so that nobody can take it first."""
     row = {"id": HUBS_OWN_ID, "name": f"hub-{secrets.token_hex(4)}", "trusted": True, "suspended": False}
     if insert_new(connection, accounts, **row, created_at=now()):
         audit.note(connection, audit.OPERATOR, "account-added", f"{row['name']} (the hub's own)")

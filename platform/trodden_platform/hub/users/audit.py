@@ -1,4 +1,4 @@
-"""The audit trail. It names people, numbers and ids, and never quotes a page: so nothing in it needs erasing."""
+"""The audit trail. It holds names, numbers and ids but never a page's text, so nothing in it needs erasing."""
 
 from sqlalchemy import Connection, insert, select
 
@@ -8,7 +8,7 @@ from trodden_taskgraph.api.base import Paged
 from trodden_taskgraph.api.crowd import Event
 from trodden_taskgraph.store.database import now
 
-# No account can be called these.
+# These are not valid account names, so no account can pose as them.
 OPERATOR, CROWD = "(operator)", "(crowd)"
 
 
@@ -17,6 +17,6 @@ def note(connection: Connection, actor: str, what: str, detail: str = "", task_i
 
 
 def trail(connection: Connection, task_id: int | None, window: Window) -> Paged[Event]:
-    """A task's events, or with None those about accounts. Newest first."""
+    """Returns a task's events, or with `task_id=None` the events about accounts, newest first."""
     query = select(events).filter_by(task_id=task_id).order_by(events.c.id.desc())
     return window.read(connection, query, lambda row: Event(**row._mapping))

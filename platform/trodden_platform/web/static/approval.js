@@ -1,6 +1,6 @@
 // The approval page: shows the mirror, sends the person's gestures to it, and answers without a reload.
 
-const ARMING_MS = 700; // a key or a click that was meant for the last question must not answer a weighty one
+const ARMING_MS = 700; // a key or click meant for the previous question must not answer a consequential one
 const BUTTONS = ["left", "middle", "right"];
 const [mirror, keys] = ["mirror", "keys"].map((id) => document.getElementById(id));
 const panel = () => document.getElementById("ask");
@@ -59,7 +59,7 @@ mirror.addEventListener("wheel", (event) => {
   send({ do: "wheel", ...placed(event), by: [event.deltaX, event.deltaY] });
 }, { passive: false });
 
-// Text comes by the field's own input, so that pasting, accents and input methods work.
+// Text is read from the field's input events, so that pasting, accents and input methods work.
 const sendText = () => keys.value && (send({ do: "text", text: keys.value }), (keys.value = ""));
 keys.addEventListener("input", (event) => event.isComposing || sendText());
 keys.addEventListener("compositionend", sendText);

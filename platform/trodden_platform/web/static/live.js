@@ -1,13 +1,13 @@
-// Keeps a page up to date, and adds keys, copying and drafts. Every form and link works without it.
+// Keeps a page up to date, and adds keyboard shortcuts, copy buttons and form drafts. Forms and links work without it.
 
-const CALM_MS = 700; // between two fetches that the store has caused
-const CLOCK_MS = 60_000; // "3 minutes ago" grows old by itself
+const CALM_MS = 700; // the least time between two fetches caused by change events
+const CLOCK_MS = 60_000; // texts such as "3 minutes ago" go out of date without any event
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const served = new Map(all("[data-live]").map((part) => [part.id, part.outerHTML]));
 let stamp = document.body.dataset.stamp;
 let source, fetching, again;
 
-// What was typed into a form outlives a reload. A password does not.
+// What was typed into a form survives a reload, except for passwords.
 const drafts = (form) => [...form.elements].filter((one) => one.name && !/password|hidden|submit/.test(one.type) && !("secret" in one.dataset));
 const ticks = (field) => /checkbox|radio/.test(field.type);
 const draftOf = (form) => `draft ${location.pathname} ${form.dataset.draft}`;
@@ -55,7 +55,7 @@ async function refresh(pause = CALM_MS) {
     else if (response.status < 429) location.reload();
     await new Promise((resolve) => setTimeout(resolve, pause));
   } catch {
-    // The event source says so.
+    // The event source's onerror shows the offline notice.
   }
   fetching = false;
   if (again) (again = false), refresh(pause);
@@ -118,6 +118,6 @@ addEventListener("click", async (event) => {
 
 addEventListener("DOMContentLoaded", () => {
   prepare(document.body);
-  // Such a page answers a form, which a reload would send again.
+  // This page is the response to a POST, so replace its URL: a reload would send the form again.
   for (const one of all("[data-once]")) history.replaceState(null, "", one.dataset.once);
 });

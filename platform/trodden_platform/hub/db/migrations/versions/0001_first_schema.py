@@ -1,271 +1,205 @@
 """The first schema."""
 
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 
 revision = "0001"
 down_revision = None
 
+Hash, Name, Word, Time = sa.String(32), sa.String(80), sa.String(24), sa.DateTime(timezone=True)
+
+
+def _column(name: str, *arguments: Any, nullable: bool = False, **options: Any) -> sa.Column[Any]:
+    return sa.Column(name, *arguments, nullable=nullable, **options)
+
+
+def _link(name: str, kind: Any, to: str, **options: Any) -> sa.Column[Any]:
+    return _column(name, kind, sa.ForeignKey(to, ondelete="CASCADE"), **options)
+
 
 def upgrade() -> None:
     op.create_table(
         "accounts",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("name", sa.String(length=80), nullable=False),
-        sa.Column("trusted", sa.Boolean(), nullable=False),
-        sa.Column("suspended", sa.Boolean(), nullable=False),
-        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_accounts")),
-        sa.UniqueConstraint("name", name=op.f("uq_accounts_name")),
+        _column("id", sa.Integer, primary_key=True),
+        _column("name", Name, unique=True),
+        _column("trusted", sa.Boolean),
+        _column("suspended", sa.Boolean),
+        _column("created_at", Time),
     )
     op.create_table(
         "invitations",
-        sa.Column("hash", sa.String(length=64), nullable=False),
-        sa.Column("trusted", sa.Boolean(), nullable=False),
-        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
-        sa.PrimaryKeyConstraint("hash", name=op.f("pk_invitations")),
+        _column("hash", sa.String(64), primary_key=True),
+        _column("trusted", sa.Boolean),
+        _column("expires_at", Time),
     )
     op.create_table(
         "jobs",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("kind", sa.String(length=24), nullable=False),
-        sa.Column("subject", sa.String(length=32), nullable=False),
-        sa.Column("attempts", sa.Integer(), nullable=False),
-        sa.Column("asked_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("due_at", sa.DateTime(timezone=True), nullable=False),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
+        _column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+        _column("kind", Word),
+        _column("subject", Hash, index=True),
+        _column("attempts", sa.Integer),
+        _column("asked_at", Time),
+        _column("due_at", Time),
+        sa.Index("ix_jobs_kind", "kind", "due_at"),
         sqlite_autoincrement=True,
     )
-    op.create_index("ix_jobs_kind", "jobs", ["kind", "due_at"], unique=False)
-    op.create_index("ix_jobs_subject", "jobs", ["subject"], unique=False)
     op.create_table(
         "sites",
-        sa.Column("origin", sa.String(length=300), nullable=False),
-        sa.Column("trusted", sa.Boolean(), nullable=False),
-        sa.Column("full_at", sa.DateTime(timezone=True), nullable=False),
-        sa.PrimaryKeyConstraint("origin", "trusted", name=op.f("pk_sites")),
+        _column("origin", sa.String(300), primary_key=True),
+        _column("trusted", sa.Boolean, primary_key=True),
+        _column("full_at", Time),
     )
     op.create_table(
         "repairs",
-        sa.Column("id", sa.String(length=32), nullable=False),
-        sa.Column("graph", sa.String(length=32), nullable=False),
-        sa.Column("origin", sa.String(length=300), nullable=False),
-        sa.Column("step_id", sa.String(length=32), nullable=False),
-        sa.Column("way", sa.String(length=32), nullable=False),
-        sa.Column("variant", sa.JSON(), nullable=False),
-        sa.Column("status", sa.String(length=24), nullable=False),
-        sa.Column("proposer_id", sa.Integer(), nullable=False),
-        sa.Column("approver_id", sa.Integer(), nullable=True),
-        sa.Column("owner_id", sa.Integer(), nullable=False),
-        sa.Column("rejected", sa.Boolean(), nullable=False),
-        sa.Column("validation_only", sa.Boolean(), nullable=False),
-        sa.Column("copy", sa.String(length=32), nullable=True),
-        sa.Column("changed_at", sa.DateTime(timezone=True), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["approver_id"], ["accounts.id"], name=op.f("fk_repairs_approver_id"), ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(["owner_id"], ["accounts.id"], name=op.f("fk_repairs_owner_id"), ondelete="CASCADE"),
-        sa.ForeignKeyConstraint(
-            ["proposer_id"], ["accounts.id"], name=op.f("fk_repairs_proposer_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_repairs")),
+        _column("id", Hash, primary_key=True),
+        _column("graph", Hash, index=True),
+        _column("origin", sa.String(300)),
+        _column("step_id", Hash),
+        _column("way", Hash),
+        _column("variant", sa.JSON),
+        _column("status", Word),
+        _link("proposer_id", sa.Integer, "accounts.id", index=True),
+        _link("approver_id", sa.Integer, "accounts.id", nullable=True),
+        _link("owner_id", sa.Integer, "accounts.id"),
+        _column("rejected", sa.Boolean),
+        _column("validation_only", sa.Boolean),
+        _column("copy", Hash, nullable=True, index=True),
+        _column("changed_at", Time),
+        sa.Index("ix_repairs_step_id", "step_id", "origin"),
     )
-    op.create_index(op.f("ix_repairs_copy"), "repairs", ["copy"], unique=False)
-    op.create_index("ix_repairs_graph", "repairs", ["graph"], unique=False)
-    op.create_index(op.f("ix_repairs_proposer_id"), "repairs", ["proposer_id"], unique=False)
-    op.create_index("ix_repairs_step_id", "repairs", ["step_id", "origin"], unique=False)
     op.create_table(
         "teams",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("name", sa.String(length=80), nullable=False),
-        sa.Column("owner_id", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(["owner_id"], ["accounts.id"], name=op.f("fk_teams_owner_id"), ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_teams")),
-        sa.UniqueConstraint("name", name=op.f("uq_teams_name")),
+        _column("id", sa.Integer, primary_key=True),
+        _column("name", Name, unique=True),
+        _link("owner_id", sa.Integer, "accounts.id"),
     )
     op.create_table(
         "tokens",
-        sa.Column("id", sa.String(length=32), nullable=False),
-        sa.Column("account_id", sa.Integer(), nullable=False),
-        sa.Column("hash", sa.String(length=64), nullable=False),
-        sa.Column("label", sa.Text(), nullable=False),
-        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
-        sa.ForeignKeyConstraint(["account_id"], ["accounts.id"], name=op.f("fk_tokens_account_id"), ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_tokens")),
-        sa.UniqueConstraint("hash", name=op.f("uq_tokens_hash")),
+        _column("id", Hash, primary_key=True),
+        _link("account_id", sa.Integer, "accounts.id", index=True),
+        _column("hash", sa.String(64), unique=True),
+        _column("label", sa.Text),
+        _column("created_at", Time),
     )
-    op.create_index(op.f("ix_tokens_account_id"), "tokens", ["account_id"], unique=False)
     op.create_table(
         "members",
-        sa.Column("team_id", sa.Integer(), nullable=False),
-        sa.Column("account_id", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["account_id"], ["accounts.id"], name=op.f("fk_members_account_id"), ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(["team_id"], ["teams.id"], name=op.f("fk_members_team_id"), ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("team_id", "account_id", name=op.f("pk_members")),
+        _link("team_id", sa.Integer, "teams.id", primary_key=True),
+        _link("account_id", sa.Integer, "accounts.id", primary_key=True, index=True),
     )
-    op.create_index(op.f("ix_members_account_id"), "members", ["account_id"], unique=False)
     op.create_table(
         "tasks",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("owner_id", sa.Integer(), nullable=False),
-        sa.Column("name", sa.String(length=80), nullable=False),
-        sa.Column("description", sa.Text(), nullable=False),
-        sa.Column("visibility", sa.String(length=24), nullable=False),
-        sa.Column("team_id", sa.Integer(), nullable=True),
-        sa.Column("origin", sa.String(length=300), nullable=False),
-        sa.Column("head", sa.Integer(), nullable=False),
-        sa.Column("upstream_id", sa.Integer(), nullable=True),
-        sa.Column("taken_down", sa.Text(), nullable=True),
-        sa.Column("condition", sa.String(length=24), nullable=False),
-        sa.Column("users", sa.Integer(), nullable=False),
-        sa.Column("seen_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
-        sa.ForeignKeyConstraint(["owner_id"], ["accounts.id"], name=op.f("fk_tasks_owner_id"), ondelete="CASCADE"),
-        sa.ForeignKeyConstraint(["team_id"], ["teams.id"], name=op.f("fk_tasks_team_id"), ondelete="CASCADE"),
-        sa.ForeignKeyConstraint(["upstream_id"], ["tasks.id"], name=op.f("fk_tasks_upstream_id"), ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_tasks")),
-        sa.UniqueConstraint("owner_id", "name", name=op.f("uq_tasks_owner_id")),
+        _column("id", sa.Integer, primary_key=True),
+        _link("owner_id", sa.Integer, "accounts.id"),
+        _column("name", Name),
+        _column("description", sa.Text),
+        _column("visibility", Word),
+        _link("team_id", sa.Integer, "teams.id", nullable=True),
+        _column("origin", sa.String(300), index=True),
+        _column("head", sa.Integer),
+        _link("upstream_id", sa.Integer, "tasks.id", nullable=True),
+        _column("taken_down", sa.Text, nullable=True),
+        _column("condition", Word),
+        _column("users", sa.Integer),
+        _column("seen_at", Time),
+        _column("updated_at", Time),
+        sa.UniqueConstraint("owner_id", "name"),
+        sa.Index("ix_tasks_users", "users", "id"),
     )
-    op.create_index(op.f("ix_tasks_origin"), "tasks", ["origin"], unique=False)
-    op.create_index("ix_tasks_users", "tasks", ["users", "id"], unique=False)
     op.create_table(
         "votes",
-        sa.Column("repair_id", sa.String(length=32), nullable=False),
-        sa.Column("account_id", sa.Integer(), nullable=False),
-        sa.Column("works", sa.Boolean(), nullable=False),
-        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
-        sa.ForeignKeyConstraint(["account_id"], ["accounts.id"], name=op.f("fk_votes_account_id"), ondelete="CASCADE"),
-        sa.ForeignKeyConstraint(["repair_id"], ["repairs.id"], name=op.f("fk_votes_repair_id"), ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("repair_id", "account_id", name=op.f("pk_votes")),
+        _link("repair_id", Hash, "repairs.id", primary_key=True),
+        _link("account_id", sa.Integer, "accounts.id", primary_key=True, index=True),
+        _column("works", sa.Boolean),
+        _column("at", Time),
     )
-    op.create_index(op.f("ix_votes_account_id"), "votes", ["account_id"], unique=False)
     op.create_table(
         "checks",
-        sa.Column("task_id", sa.Integer(), nullable=False),
-        sa.Column("checked_at", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("due_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("troubled_since", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("suspect_id", sa.Integer(), nullable=True),
-        sa.Column("confirmed", sa.Boolean(), nullable=False),
-        sa.Column("holder_id", sa.Integer(), nullable=True),
-        sa.Column("held_until", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("spare_until", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("hosted_after", sa.DateTime(timezone=True), nullable=False),
-        sa.ForeignKeyConstraint(["holder_id"], ["accounts.id"], name=op.f("fk_checks_holder_id"), ondelete="CASCADE"),
-        sa.ForeignKeyConstraint(["suspect_id"], ["accounts.id"], name=op.f("fk_checks_suspect_id"), ondelete="CASCADE"),
-        sa.ForeignKeyConstraint(["task_id"], ["tasks.id"], name=op.f("fk_checks_task_id"), ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("task_id", name=op.f("pk_checks")),
+        _link("task_id", sa.Integer, "tasks.id", primary_key=True),
+        _column("checked_at", Time, nullable=True),
+        _column("due_at", Time),
+        _column("troubled_since", Time, nullable=True),
+        _link("suspect_id", sa.Integer, "accounts.id", nullable=True),
+        _column("confirmed", sa.Boolean),
+        _link("holder_id", sa.Integer, "accounts.id", nullable=True),
+        _column("held_until", Time, nullable=True),
+        _column("spare_until", Time, nullable=True),
+        _column("hosted_after", Time, index=True),
     )
-    op.create_index(op.f("ix_checks_hosted_after"), "checks", ["hosted_after"], unique=False)
     op.create_table(
         "edges",
-        sa.Column("task_id", sa.Integer(), nullable=False),
-        sa.Column("step_id", sa.String(length=32), nullable=False),
-        sa.Column("graph", sa.String(length=32), nullable=False),
-        sa.ForeignKeyConstraint(["task_id"], ["tasks.id"], name=op.f("fk_edges_task_id"), ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("task_id", "step_id", "graph", name=op.f("pk_edges")),
+        _link("task_id", sa.Integer, "tasks.id", primary_key=True),
+        _column("step_id", Hash, primary_key=True),
+        _column("graph", Hash, primary_key=True),
+        sa.Index("ix_edges_graph", "graph", "step_id"),
     )
-    op.create_index("ix_edges_graph", "edges", ["graph", "step_id"], unique=False)
     op.create_table(
         "events",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("task_id", sa.Integer(), nullable=True),
-        sa.Column("actor", sa.String(length=80), nullable=False),
-        sa.Column("what", sa.String(length=24), nullable=False),
-        sa.Column("detail", sa.Text(), nullable=False),
-        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
-        sa.ForeignKeyConstraint(["task_id"], ["tasks.id"], name=op.f("fk_events_task_id"), ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_events")),
+        _column("id", sa.Integer, primary_key=True),
+        _link("task_id", sa.Integer, "tasks.id", nullable=True, index=True),
+        _column("actor", Name),
+        _column("what", Word),
+        _column("detail", sa.Text),
+        _column("at", Time, index=True),
     )
-    op.create_index(op.f("ix_events_at"), "events", ["at"], unique=False)
-    op.create_index(op.f("ix_events_task_id"), "events", ["task_id"], unique=False)
     op.create_table(
         "flags",
-        sa.Column("task_id", sa.Integer(), nullable=False),
-        sa.Column("account_id", sa.Integer(), nullable=False),
-        sa.Column("kind", sa.String(length=24), nullable=False),
-        sa.Column("remark", sa.Text(), nullable=False),
-        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
-        sa.ForeignKeyConstraint(["account_id"], ["accounts.id"], name=op.f("fk_flags_account_id"), ondelete="CASCADE"),
-        sa.ForeignKeyConstraint(["task_id"], ["tasks.id"], name=op.f("fk_flags_task_id"), ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("task_id", "account_id", name=op.f("pk_flags")),
+        _link("task_id", sa.Integer, "tasks.id", primary_key=True),
+        _link("account_id", sa.Integer, "accounts.id", primary_key=True),
+        _column("kind", Word),
+        _column("remark", sa.Text),
+        _column("at", Time),
     )
     op.create_table(
-        "former_names",
-        sa.Column("name", sa.String(length=200), nullable=False),
-        sa.Column("task_id", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(["task_id"], ["tasks.id"], name=op.f("fk_former_names_task_id"), ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("name", name=op.f("pk_former_names")),
+        "former_names", _column("name", sa.String(200), primary_key=True), _link("task_id", sa.Integer, "tasks.id")
     )
     op.create_table(
         "reports",
-        sa.Column("account_id", sa.Integer(), nullable=False),
-        sa.Column("id", sa.String(length=32), nullable=False),
-        sa.Column("task_id", sa.Integer(), nullable=False),
-        sa.Column("version", sa.Integer(), nullable=False),
-        sa.Column("validation", sa.Boolean(), nullable=False),
-        sa.Column("stop", sa.String(length=24), nullable=True),
-        sa.Column("stopped_step", sa.Integer(), nullable=True),
-        sa.Column("repairs", sa.Integer(), nullable=False),
-        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("kept_from", sa.DateTime(timezone=True), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["account_id"], ["accounts.id"], name=op.f("fk_reports_account_id"), ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(["task_id"], ["tasks.id"], name=op.f("fk_reports_task_id"), ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("account_id", "id", name=op.f("pk_reports")),
+        _link("account_id", sa.Integer, "accounts.id", primary_key=True),
+        _column("id", Hash, primary_key=True),
+        _link("task_id", sa.Integer, "tasks.id"),
+        _column("version", sa.Integer),
+        _column("validation", sa.Boolean),
+        _column("stop", Word, nullable=True),
+        _column("stopped_step", sa.Integer, nullable=True),
+        _column("repairs", sa.Integer),
+        _column("at", Time),
+        _column("kept_from", Time, index=True),
     )
-    op.create_index(op.f("ix_reports_kept_from"), "reports", ["kept_from"], unique=False)
     op.create_table(
         "sightings",
-        sa.Column("task_id", sa.Integer(), nullable=False),
-        sa.Column("account_id", sa.Integer(), nullable=False),
-        sa.Column("version", sa.Integer(), nullable=False),
-        sa.Column("steps", sa.JSON(), nullable=False),
-        sa.Column("troubled", sa.Boolean(), nullable=False),
-        sa.Column("seen_at", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["account_id"], ["accounts.id"], name=op.f("fk_sightings_account_id"), ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(["task_id"], ["tasks.id"], name=op.f("fk_sightings_task_id"), ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("task_id", "account_id", name=op.f("pk_sightings")),
+        _link("task_id", sa.Integer, "tasks.id", primary_key=True),
+        _link("account_id", sa.Integer, "accounts.id", primary_key=True, index=True),
+        _column("version", sa.Integer),
+        _column("steps", sa.JSON),
+        _column("troubled", sa.Boolean),
+        _column("seen_at", Time, nullable=True),
+        _column("at", Time),
+        sa.Index("ix_sightings_task_id", "task_id", "at"),
     )
-    op.create_index(op.f("ix_sightings_account_id"), "sightings", ["account_id"], unique=False)
-    op.create_index("ix_sightings_task_id", "sightings", ["task_id", "at"], unique=False)
     op.create_table(
         "task_words",
-        sa.Column("word", sa.String(length=40), nullable=False),
-        sa.Column("task_id", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(["task_id"], ["tasks.id"], name=op.f("fk_task_words_task_id"), ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("word", "task_id", name=op.f("pk_task_words")),
+        _column("word", sa.String(40), primary_key=True),
+        _link("task_id", sa.Integer, "tasks.id", primary_key=True, index=True),
     )
-    op.create_index(op.f("ix_task_words_task_id"), "task_words", ["task_id"], unique=False)
     op.create_table(
         "versions",
-        sa.Column("task_id", sa.Integer(), nullable=False),
-        sa.Column("number", sa.Integer(), nullable=False),
-        sa.Column("id", sa.String(length=32), nullable=True),
-        sa.Column("document", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column("step_ids", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column("steps", sa.Integer(), nullable=False),
-        sa.Column("copy", sa.String(length=32), nullable=False),
-        sa.Column("forked", sa.Boolean(), nullable=False),
-        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
-        sa.ForeignKeyConstraint(["task_id"], ["tasks.id"], name=op.f("fk_versions_task_id"), ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("task_id", "number", name=op.f("pk_versions")),
+        _link("task_id", sa.Integer, "tasks.id", primary_key=True),
+        _column("number", sa.Integer, primary_key=True),
+        _column("id", Hash, nullable=True),
+        _column("document", sa.JSON(none_as_null=True), nullable=True),
+        _column("step_ids", sa.JSON(none_as_null=True), nullable=True),
+        _column("steps", sa.Integer),
+        _column("copy", Hash, index=True),
+        _column("forked", sa.Boolean),
+        _column("created_at", Time),
     )
-    op.create_index(op.f("ix_versions_copy"), "versions", ["copy"], unique=False)
     op.create_table(
         "leases",
-        sa.Column("account_id", sa.Integer(), nullable=False),
-        sa.Column("task_id", sa.Integer(), nullable=False),
-        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
-        sa.ForeignKeyConstraint(["account_id"], ["accounts.id"], name=op.f("fk_leases_account_id"), ondelete="CASCADE"),
-        sa.ForeignKeyConstraint(["task_id"], ["checks.task_id"], name=op.f("fk_leases_task_id"), ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("account_id", "task_id", name=op.f("pk_leases")),
+        _link("account_id", sa.Integer, "accounts.id", primary_key=True),
+        _link("task_id", sa.Integer, "checks.task_id", primary_key=True),
+        _column("expires_at", Time),
     )
     if op.get_bind().dialect.name == "postgresql":
         # A search is planned by how common its words are, and by default only a hundred of them are counted.
