@@ -77,7 +77,7 @@ def _check_names(name: str, named: Mapping[str, str]) -> None:
     check_new_names(named)
 
 
-def _starting(store: Home, name: str, profile: str | None, extend: bool) -> Starting:
+def _start_state(store: Home, name: str, profile: str | None, extend: bool) -> Starting:
     """Checks that the task can be extended before the person performs it, and returns the browser's start state."""
     from trodden_runner.teach.signing_in import Starting
     from trodden_taskgraph.editing.extending import check_extensible
@@ -111,7 +111,7 @@ async def import_file(
     _check_names(name, named)
     source, fresh = read_file(file, test), fresh or {}
     with open_home(home) as store:
-        start = _starting(store, name, profile, extend)
+        start = _start_state(store, name, profile, extend)
         if isinstance(source, TaskFile):
             if extend:
                 raise BadInput("--extend takes a script or a recording, since a task file holds no answers.")
@@ -146,7 +146,7 @@ async def record(
         await (teacher.wait("Do the task in the browser window.") if teacher.present else asyncio.Future())
 
     with open_home() as store:
-        start = _starting(store, name, profile, extend)
+        start = _start_state(store, name, profile, extend)
         async with Chromium(headed=True) as chromium:
             draft = await recording.record(chromium, address, named, finished, start)
         return await keep(store, name, draft, "taught by recording", reviewer, profile, extend)

@@ -16,7 +16,7 @@ from trodden_taskgraph.errors import BadInput
 
 P = ParamSpec("P")
 T = TypeVar("T")
-Place = str | os.PathLike[str]
+PathLike = str | os.PathLike[str]
 Params = Mapping[str, object]
 
 
@@ -62,8 +62,8 @@ def _texts(params: Params | None) -> dict[str, str]:
     return {name: str(value) for name, value in (params or {}).items()}
 
 
-def _path(place: Place | None) -> Path | None:
-    return None if place is None else Path(place).expanduser()
+def _path(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(path).expanduser()
 
 
 async def run_async(
@@ -74,13 +74,13 @@ async def run_async(
     dry_run: bool = False,
     headed: bool = False,
     again: bool = False,
-    downloads: Place | None = None,
+    downloads: PathLike | None = None,
     save_as: str = "",
     today: date | None = None,
     cdp: str = "",
-    video: Place | None = None,
+    video: PathLike | None = None,
     profile: str | None = None,
-    home: Place | None = None,
+    home: PathLike | None = None,
 ) -> Result:
     """Runs a task. A run that stops is a `Result` too; only bad input, or a broken browser or store, raises."""
     sites = {"main": site} if isinstance(site, str) else dict(site or {})
@@ -94,7 +94,7 @@ run = _blocking(run_async)
 
 
 async def import_task_async(
-    file: Place,
+    file: PathLike,
     name: str,
     params: Params | None = None,
     *,
@@ -102,7 +102,7 @@ async def import_task_async(
     headed: bool = False,
     profile: str | None = None,
     test: str | None = None,
-    home: Place | None = None,
+    home: PathLike | None = None,
 ) -> int:
     """Teaches a task by running a script or recording once, commits included. Returns the version's number."""
     from trodden_runner.ports import Approver
@@ -117,13 +117,13 @@ async def import_task_async(
 import_task = _blocking(import_task_async)
 
 
-def tasks(*, home: Place | None = None) -> list[str]:
+def tasks(*, home: PathLike | None = None) -> list[str]:
     """The names of the stored tasks."""
     with _wiring.open_home(_path(home)) as store:
         return store.tasks.names()
 
 
-def export(name: str, format: Literal["python", "pytest", "json"] = "python", *, home: Place | None = None) -> str:
+def export(name: str, format: Literal["python", "pytest", "json"] = "python", *, home: PathLike | None = None) -> str:
     """The task as a Playwright script, a pytest file or a task file. None holds a taught value or a secret."""
     with _wiring.open_home(_path(home)) as store:
         return _wiring.export(store.tasks.get(name), format)

@@ -104,14 +104,14 @@ class Test(pytest.Item):
     patch = ""
 
     def runtest(self) -> None:
-        from trodden.cli.console.output import harmless
+        from trodden.cli.console.output import sanitize
         from trodden_taskgraph.errors import TroddenError
 
         try:
             verdict = self.config.stash[RUNNER].run(self.path)
         except TroddenError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
-        self.patch, details = verdict.patch, harmless("\n".join(verdict.details))
+        self.patch, details = verdict.patch, sanitize("\n".join(verdict.details))
         if verdict.repairs:
             self.user_properties.append(("repairs", len(verdict.repairs)))
         if not verdict.ok:

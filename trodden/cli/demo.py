@@ -14,7 +14,7 @@ from trodden.cli.servers import ui
 from trodden_taskgraph.errors import BadInput
 
 
-def _practise(look: int, port: int) -> None:
+def _serve_town(release: int, port: int) -> None:
     from trodden.demo.town import ACCOUNTS, Town
 
     with ExitStack() as stack, suppress(KeyboardInterrupt):
@@ -22,28 +22,28 @@ def _practise(look: int, port: int) -> None:
             town = stack.enter_context(Town(port))
         except OSError as error:
             raise BadInput(f"The town cannot use port {port}: {error.strerror}. Choose another --port.") from None
-        town.release = look
+        town.release = release
         for one in ACCOUNTS:
             say(f"{one.email}, password {one.password}, has permits {', '.join(its.number for its in one.permits)}")
-        say(f"The town is at {town.url}/login, in look {look}. Ctrl-C stops it.")
+        say(f"The town is at {town.url}/login, in look {release}. Ctrl-C stops it.")
         threading.Event().wait()
 
 
 @click.command()
 @click.option("--headed", is_flag=True, help="Watch it in a browser window.")
 @click.option("--ui/--no-ui", "dashboard", default=None, help="End in the dashboard. [default: ask, in a terminal]")
-@click.option("--town", "look", type=click.IntRange(1, 3), help="Only serve the demo's site, in its look 1, 2 or 3.")
+@click.option("--town", "release", type=click.IntRange(1, 3), help="Only serve the demo's site, in its look 1, 2 or 3.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8740, show_default=True, help="For --town.")
-def demo(headed: bool, dashboard: bool | None, look: int | None, port: int) -> None:
+def demo(headed: bool, dashboard: bool | None, release: int | None, port: int) -> None:
     """See a task taught, repaired and shared, on a bundled site and hub. Your own tasks are not touched."""
-    if look:
-        return _practise(look, port)
-    from trodden.cli.demo_story import ADA, tell
+    if release:
+        return _serve_town(release, port)
+    from trodden.cli.demo_tour import ADA, give_tour
     from trodden.demo.community import Community
     from trodden.demo.town import Town
 
     with Town() as town, TemporaryDirectory(prefix="trodden-demo-") as folder, Community(Path(folder)) as community:
-        ada = asyncio.run(tell(town, community, Path(folder), headed))
+        ada = asyncio.run(give_tour(town, community, Path(folder), headed))
         if dashboard or (dashboard is None and asyncio.run(Terminal().confirm("\nOpen the dashboard on these runs?"))):
             say(f"\nThe town is at {town.url}, where Ada's password is {ADA.password}.")
             say(f"The hub's own site is at {community.url}, where her token is {ada.address.token}.")

@@ -12,7 +12,7 @@ import click
 
 from trodden import _wiring
 from trodden.cli.console.output import print_json, say, show, table
-from trodden.cli.sharing.remote import agreed, json_option, with_hub, yes_option
+from trodden.cli.sharing.remote import json_option, require_yes, with_hub, yes_option
 from trodden_taskgraph.errors import TroddenError
 
 if TYPE_CHECKING:
@@ -200,7 +200,7 @@ def share(dry_run: bool, withdraw: bool, yes: bool) -> None:
     batches = clear_examples(examples)
 
     async def send(hub: Hub) -> None:
-        await agreed(f"Send {len(examples):,} examples to {hub.address.url}?", yes)
+        await require_yes(f"Send {len(examples):,} examples to {hub.address.url}?", yes)
         for batch in _track(batches, "Sending"):
             await hub.share_examples(batch)
 

@@ -133,7 +133,7 @@ def edit(
             renames = [_renames(task.version, draft.version)]
         for names in renames:
             about = about.renamed(names)
-        about = _reworded(about, draft.version, description, goal)
+        about = _with_texts(about, draft.version, description, goal)
         if profile is not None:
             home.logins.set_profile(task.id, profile and home.profiles.get(profile).name)
         if rename is not None:
@@ -160,7 +160,7 @@ def _renames(before: Version, after: Version) -> dict[str, str]:
     return {was: now for _, a, b, c, d in blocks if b - a == d - c for was, now in zip(old[a:b], new[c:d], strict=True)}
 
 
-def _reworded(about: TaskDescription, version: Version, description: str | None, goal: str | None) -> TaskDescription:
+def _with_texts(about: TaskDescription, version: Version, description: str | None, goal: str | None) -> TaskDescription:
     from trodden_taskgraph import limits
     from trodden_taskgraph.search.keywords import sentence
     from trodden_taskgraph.text import template

@@ -25,10 +25,10 @@ class Member:
 
     async def publish(self, name: str, **asked: Any) -> str:
         task = self.home.tasks.get(name)
-        terms = publishing.settle(self.home, task, publishing.PublishOptions(**asked))
+        options = publishing.settle(self.home, task, publishing.PublishOptions(**asked))
         async with Hub(self.address) as hub:
-            prepared = publishing.prepare(self.home, task, terms, {})
-            return (await publishing.send(self.home, hub, task, terms, prepared)).name
+            prepared = publishing.prepare(self.home, task, options, {})
+            return (await publishing.send(self.home, hub, task, options, prepared)).name
 
     async def pull(self, name: str, number: int | None = None) -> Task:
         async with Hub(self.address) as hub:

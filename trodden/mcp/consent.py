@@ -9,7 +9,7 @@ from typing import Any
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 
-from trodden.mcp.tools import Offer
+from trodden.mcp.tools import TaskTool
 from trodden_taskgraph.errors import TroddenError
 from trodden_taskgraph.format import consent
 from trodden_taskgraph.format.describe import describe_step
@@ -27,13 +27,13 @@ class NoConsent(TroddenError):
     pass
 
 
-def question(offer: Offer, values: Mapping[str, str]) -> str:
+def question(task_tool: TaskTool, values: Mapping[str, str]) -> str:
     """Returns the text that asks for consent. Values are quoted, so that none can pose as a line of the question."""
-    task = offer.task
+    task = task_tool.task
     given = task.defaults | dict(values)
-    shown = {name: given[name] for name in offer.parameters if name in given}
+    shown = {name: given[name] for name in task_tool.parameters if name in given}
     lines = [f"An agent wants to run '{task.name}' on {task.version.site['main']}. It commits:"]
-    lines += [f"- {describe_step(node.step)}" for node in offer.commits]
+    lines += [f"- {describe_step(node.step)}" for node in task_tool.commits]
     lines += ["With:"] * bool(shown) + [f"- {name} = {_quoted(value)}" for name, value in shown.items()]
     return "\n".join([*lines, "Go ahead?"])
 
@@ -42,9 +42,9 @@ def _quoted(value: str) -> str:
     return json.dumps(value, ensure_ascii=not value.isprintable())
 
 
-def subject(offer: Offer, values: Mapping[str, str]) -> str:
+def scope_of(task_tool: TaskTool, values: Mapping[str, str]) -> str:
     """Returns everything that the consent covers. If any of it changes, the user is asked again."""
-    return json.dumps([[[consent.scope(one.version), one.defaults] for one in offer.tasks], values], sort_keys=True)
+    return json.dumps([[[consent.scope(one.version), one.defaults] for one in task_tool.tasks], values], sort_keys=True)
 
 
 def _is_yes(answer: object) -> bool:

@@ -15,7 +15,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from trodden.mcp import consent, tools
-from trodden.mcp.tools import Offer
+from trodden.mcp.tools import TaskTool
 from trodden_runner.browser.pool import Browsers
 from trodden_runner.mailbox import Mailbox
 from trodden_runner.ports import Nobody
@@ -49,15 +49,15 @@ def _reply(document: dict[str, Any], is_error: bool = False) -> types.CallToolRe
 
 
 class Toolbox:
-    def __init__(self, home: Home, browsers: Browsers, terms: ServerOptions) -> None:
-        self._home, self._browsers, self._terms = home, browsers, terms
-        self._names, self._consent = tools.tool_names(terms.tasks), consent.ClientConsent()
+    def __init__(self, home: Home, browsers: Browsers, options: ServerOptions) -> None:
+        self._home, self._browsers, self._options = home, browsers, options
+        self._names, self._consent = tools.tool_names(options.tasks), consent.ClientConsent()
 
     async def list_tools(self, *_: object) -> types.ListToolsResult:
         offered = [tools.SEARCH_TOOL]
         for tool, name in self._names.items():
             with suppress(BadInput):  # it, or a task that it calls, has been deleted since
-                offered.append(Offer.of(self._home, name).tool(tool))
+                offered.append(TaskTool.of(self._home, name).tool(tool))
         return types.ListToolsResult(tools=offered)
 
     async def call_tool(
@@ -91,7 +91,9 @@ class Toolbox:
                 "description": one.about.description,
                 "exact": one.matches,
                 "arguments": {
-                    key: value for key, value in one.values.items() if key in Offer(one.task, one.about, ()).parameters
+                    key: value
+                    for key, value in one.values.items()
+                    if key in TaskTool(one.task, one.about, ()).parameters
                 },
             }
             for one in recall(self._home, query, most=MOST_FOUND, among=named)
@@ -101,27 +103,27 @@ class Toolbox:
     async def _run(
         self, context: ServerRequestContext[Any], call: types.CallToolRequestParams, name: str
     ) -> Result | types.InputRequiredResult:
-        home, terms, offer = self._home, self._terms, Offer.of(self._home, name)
-        values = offer.values(call.arguments or {})
-        person = Nobody() if terms.wait is None else Mailbox(home, name, terms.wait, lambda: None)
-        about, asks = consent.subject(offer, values), offer.commits and name not in terms.allowed
+        home, options, task_tool = self._home, self._options, TaskTool.of(self._home, name)
+        values = task_tool.values(call.arguments or {})
+        person = Nobody() if options.wait is None else Mailbox(home, name, options.wait, lambda: None)
+        about, asks = consent.scope_of(task_tool, values), task_tool.commits and name not in options.allowed
         if asks and person.present:
-            if not await person.confirm(consent.question(offer, values)):
+            if not await person.confirm(consent.question(task_tool, values)):
                 raise consent.NoConsent(consent.DECLINED)
-        elif asks and (asking := await self._consent.get(context, call, consent.question(offer, values), about)):
+        elif asks and (asking := await self._consent.get(context, call, consent.question(task_tool, values), about)):
             return asking
         async with self._browsers.lend() as chromium:
-            if consent.subject(Offer.of(home, name), values) != about:
+            if consent.scope_of(TaskTool.of(home, name), values) != about:
                 raise consent.NoConsent("The task was changed meanwhile, so nothing was done. Call it again.")
-            withheld = withheld_among(home, terms.tasks)
-            request = Request(name, values, downloads=terms.downloads, person=person, withheld=withheld)
+            withheld = withheld_among(home, options.tasks)
+            request = Request(name, values, downloads=options.downloads, person=person, withheld=withheld)
             return await run_task(home, chromium, request)
 
 
-async def serve(home: Home, terms: ServerOptions) -> None:
+async def serve(home: Home, options: ServerOptions) -> None:
     # One run at a time: two could share a profile, or be the same commit.
     async with Browsers(1) as browsers, stdio_server() as (reading, writing):
-        toolbox = Toolbox(home, browsers, terms)
+        toolbox = Toolbox(home, browsers, options)
         server = Server(
             "trodden",
             version=version("trodden"),

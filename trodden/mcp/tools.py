@@ -44,7 +44,7 @@ def tool_names(tasks: Iterable[str]) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class Offer:
+class TaskTool:
     task: Task
     about: TaskDescription
     tasks: tuple[Task, ...]  # the task and those that it calls

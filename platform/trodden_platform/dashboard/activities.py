@@ -23,7 +23,7 @@ log = logging.getLogger("trodden.ui")
 
 
 @dataclass(eq=False)
-class Ask:
+class Prompt:
     kind: Kind
     subject: Any
     answer: asyncio.Future[Any] = field(default_factory=asyncio.Future)
@@ -46,8 +46,8 @@ class Outcome:
 class Activity:
     present = True
 
-    def __init__(self, errand_id: str, title: str, task_id: int | None, changed: Callable[[], None]) -> None:
-        self.id, self.title, self.task_id, self._changed = errand_id, title, task_id, changed
+    def __init__(self, activity_id: str, title: str, task_id: int | None, changed: Callable[[], None]) -> None:
+        self.id, self.title, self.task_id, self._changed = activity_id, title, task_id, changed
         self.teaching = 0  # the teaching's id, if a model proposes the steps
         self.mirror = Mirror(self)
         self.events: list[Progress] = []
@@ -55,72 +55,72 @@ class Activity:
         self.outcome: Outcome | None = None
         self.if_stopped = Outcome("stopped", "Stopped")
         self.job: asyncio.Task[None] | None = None
-        self._asks: list[Ask] = []  # a stack, since a dialog may open while the person controls the browser
+        self._prompts: list[Prompt] = []  # a stack, since a dialog may open while the person controls the browser
 
     @property
-    def ask(self) -> Ask | None:
-        return next((one for one in reversed(self._asks) if not one.answer.done()), None)
+    def prompt(self) -> Prompt | None:
+        return next((one for one in reversed(self._prompts) if not one.answer.done()), None)
 
     @property
     def mode(self) -> Literal["work", "point", "watch"]:
         """Whether the person may control the mirrored page, point at an element in it, or only watch."""
-        ask = self.ask
-        if ask and (ask.kind == "wait" or (ask.kind == "question" and "retry" in ask.subject.choices)):
+        prompt = self.prompt
+        if prompt and (prompt.kind == "wait" or (prompt.kind == "question" and "retry" in prompt.subject.choices)):
             return "work"
         return "point" if self.pointing else "watch"
 
-    def doubt(self, step: int) -> None:
+    def mark_in_doubt(self, step: int) -> None:
         said = f"Step {step} may have been sent. Check the site before you run this again."
         self.if_stopped = Outcome("failed", "Stopped", said, self.if_stopped.links)
 
-    def tell(self, event: Progress) -> None:
+    def on_progress(self, event: Progress) -> None:
         if event.state == "in-doubt":
-            self.doubt(event.step)
+            self.mark_in_doubt(event.step)
         self.events.append(event)
         self.pointing = False
         self._changed()
 
-    async def _put(self, kind: Kind, subject: object) -> Any:
-        self._asks.append(ask := Ask(kind, subject))
+    async def _ask_person(self, kind: Kind, subject: object) -> Any:
+        self._prompts.append(prompt := Prompt(kind, subject))
         self.pointing = False
         self._changed()
         try:
-            answer = await ask.answer
+            answer = await prompt.answer
             self.pointing = isinstance(answer, Answer | Decision) and answer.choice in ("point", "lead")
             return answer
         finally:
-            self._asks.remove(ask)
+            self._prompts.remove(prompt)
             self._changed()
 
     async def supply(self, parameter: Parameter) -> str | None:
-        return await self._put("supply", parameter) or None
+        return await self._ask_person("supply", parameter) or None
 
     async def confirm(self, question: str) -> bool:
-        return bool(await self._put("confirm", question))
+        return bool(await self._ask_person("confirm", question))
 
     async def decide(self, question: Question) -> Answer:
-        return cast(Answer, await self._put("question", question))
+        return cast(Answer, await self._ask_person("question", question))
 
     async def approve(self, proposal: Proposal) -> Decision:
-        return cast(Decision, await self._put("proposal", proposal))
+        return cast(Decision, await self._ask_person("proposal", proposal))
 
     async def wait(self, instruction: str) -> None:
-        await self._put("wait", instruction)
+        await self._ask_person("wait", instruction)
         await self.mirror.caught_up()
 
     async def review(self, draft: Draft) -> Draft | None:
-        return cast(Draft | None, await self._put("review", draft))
+        return cast(Draft | None, await self._ask_person("review", draft))
 
     async def answer_dialog(self, kind: str, message: str) -> tuple[bool, str | None]:
-        return cast(tuple[bool, str | None], await self._put("dialog", (kind, message)))
+        return cast(tuple[bool, str | None], await self._ask_person("dialog", (kind, message)))
 
     async def choose_files(self) -> Sequence[str]:
-        return list(await self._put("files", None))
+        return list(await self._ask_person("files", None))
 
     async def choose_option(self, labels: Sequence[str]) -> int | None:
-        return cast(int | None, await self._put("option", labels))
+        return cast(int | None, await self._ask_person("option", labels))
 
-    async def carry_out(self, work: Callable[["Activity"], Awaitable[Outcome]]) -> None:
+    async def run(self, work: Callable[["Activity"], Awaitable[Outcome]]) -> None:
         try:
             self.outcome = await work(self)
         except asyncio.CancelledError:
@@ -132,8 +132,8 @@ class Activity:
             said = f"Trodden met a fault of its own ({type(error).__name__}). Set TRODDEN_TRACEBACK=1 to see where."
             log.error("%s", said, exc_info=bool(os.environ.get("TRODDEN_TRACEBACK")))
             self.outcome = self._failed(said)
-        for ask in self._asks:
-            ask.answer.cancel()
+        for prompt in self._prompts:
+            prompt.answer.cancel()
         self.pointing = False
         self._changed()
 
@@ -154,30 +154,30 @@ class Activities:
     def changed(self) -> None:
         self.serial += 1
 
-    def get(self, errand_id: str) -> Activity | None:
-        return self._all.get(errand_id)
+    def get(self, activity_id: str) -> Activity | None:
+        return self._all.get(activity_id)
 
     @property
-    def under_way(self) -> list[Activity]:
+    def running(self) -> list[Activity]:
         return [one for one in list(self._all.values()) if one.outcome is None]
 
     def start(
-        self, errand_id: str, title: str, task_id: int | None, work: Callable[[Activity], Awaitable[Outcome]]
+        self, activity_id: str, title: str, task_id: int | None, work: Callable[[Activity], Awaitable[Outcome]]
     ) -> Activity:
         """Starts an activity, or returns the one with this id, so that a form sent twice starts only one."""
-        if errand := self._all.get(errand_id):
-            return errand
-        if len(self.under_way) >= MOST_AT_ONCE:
+        if activity := self._all.get(activity_id):
+            return activity
+        if len(self.running) >= MOST_AT_ONCE:
             raise BadInput(f"{MOST_AT_ONCE} jobs are under way, each with a browser. Finish one under 'Needs you'.")
         for old in [one for one in self._all.values() if one.outcome][:-MOST_KEPT]:
             del self._all[old.id]
-        errand = self._all[errand_id] = Activity(errand_id, title, task_id, self.changed)
-        errand.job = asyncio.ensure_future(errand.carry_out(work))
+        activity = self._all[activity_id] = Activity(activity_id, title, task_id, self.changed)
+        activity.job = asyncio.ensure_future(activity.run(work))
         self.changed()
-        return errand
+        return activity
 
     async def stop_all(self) -> None:
-        for errand in self.under_way:
-            errand.stop()
-        if jobs := [one.job for one in self.under_way if one.job]:
+        for activity in self.running:
+            activity.stop()
+        if jobs := [one.job for one in self.running if one.job]:
             await asyncio.wait(jobs, timeout=STOP_SECONDS)

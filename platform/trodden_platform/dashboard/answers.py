@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import cast, get_args
 
-from trodden_platform.dashboard.activities import Ask
+from trodden_platform.dashboard.activities import Prompt
 from trodden_platform.web.shield import Form, whole_number
 from trodden_runner import replies
 from trodden_runner.ports import Decision, Draft, Edit, Proposal, Verb
@@ -89,23 +89,23 @@ def path_of(text: str, must_exist: bool = False) -> str:
     raise BadInput(f"'{text.strip()[:200]}' cannot be read. Give the whole path of a file on this machine.")
 
 
-def answer_to(ask: Ask, form: Form) -> object:
+def answer_to(prompt: Prompt, form: Form) -> object:
     for name, value in form.items():
         check_value(name, value)
     reply, value = form.get("reply", ""), form.get("value", "")
-    match ask.kind:
+    match prompt.kind:
         case "proposal":
-            return _decision(ask.subject, form)
-        case "question" if offered := replies.to_question(ask.subject).get(reply):
+            return _decision(prompt.subject, form)
+        case "question" if offered := replies.to_question(prompt.subject).get(reply):
             return offered.value
         case "review" if reply in ("y", "q"):
-            return reviewed(ask.subject, form) if reply == "y" else None
+            return reviewed(prompt.subject, form) if reply == "y" else None
         case "confirm" | "wait":
             return reply == "y"
         case "supply":
             return value * (reply == "y")
         case "dialog":
-            return reply == "y", value if ask.subject[0] == "prompt" and reply == "y" else None
+            return reply == "y", value if prompt.subject[0] == "prompt" and reply == "y" else None
         case "files":
             return _files(value * (reply == "y"))
         case "option":

@@ -8,8 +8,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import Response
 from starlette.exceptions import HTTPException
 
-from trodden_platform.dashboard.authentication import Door, Key
-from trodden_platform.dashboard.context import Services, Visit
+from trodden_platform.dashboard.authentication import Key, RequireToken
+from trodden_platform.dashboard.context import PageContext, Services
 from trodden_platform.dashboard.routes import (
     approval,
     inbox,
@@ -23,7 +23,7 @@ from trodden_platform.dashboard.routes import (
     tasks,
 )
 from trodden_platform.web import pages
-from trodden_platform.web.shield import Shield
+from trodden_platform.web.shield import SecurityHeaders
 from trodden_runner.hub.transport import Address
 from trodden_taskgraph.errors import BadInput, StoreError, TroddenError, UnknownTask
 from trodden_taskgraph.store.home import Home
@@ -44,10 +44,10 @@ def _refuse(request: Request, error: Exception) -> Response:
                 500,
                 f"It was a {type(error).__name__}. Reload the page; if it comes again, please report it.",
             )
-    frame = pages.Frame(local=True)
+    layout = pages.Layout(is_dashboard=True)
     with suppress(StoreError, OSError):
-        frame = Visit(request).frame(live=False)
-    return pages.problem(request, frame, status, message)
+        layout = PageContext(request).layout(live=False)
+    return pages.problem(request, layout, status, message)
 
 
 def create_app(home: Home, key: Key, hub: Address | None) -> FastAPI:
@@ -56,7 +56,7 @@ def create_app(home: Home, key: Key, hub: Address | None) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
-        await services.errands.stop_all()
+        await services.activities.stop_all()
 
     app = FastAPI(openapi_url=None, lifespan=lifespan)
     app.state.services = services
@@ -64,6 +64,6 @@ def create_app(home: Home, key: Key, hub: Address | None) -> FastAPI:
         app.include_router(part.router)
     for kind in (TroddenError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _refuse)
-    app.add_middleware(Door, key=key)
-    app.add_middleware(Shield)
+    app.add_middleware(RequireToken, key=key)
+    app.add_middleware(SecurityHeaders)
     return app

@@ -21,41 +21,43 @@ class Key:
         self.token = secrets.token_urlsafe(32)
         # A browser sends a host's cookies to all its ports, so each dashboard needs its own cookie name.
         self.cookie = f"trodden-{secrets.token_hex(4)}"
-        self._spare = ""
+        self._single_use = ""
 
     def for_once(self) -> str:
         """Returns a single-use token to pass on a browser's command line, which other local users can read."""
-        self._spare = secrets.token_urlsafe(32)
-        return self._spare
+        self._single_use = secrets.token_urlsafe(32)
+        return self._single_use
 
-    def opens(self, token: str) -> bool:
-        if shield.same_secret(token, self._spare):
-            self._spare = ""
+    def accepts(self, token: str) -> bool:
+        if shield.same_secret(token, self._single_use):
+            self._single_use = ""
             return True
         return shield.same_secret(token, self.token)
 
 
-class Door:
+class RequireToken:
     def __init__(self, app: ASGIApp, key: Key) -> None:
         self._app, self._key = app, key
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        answer = self._turn_away(Request(scope)) if scope["type"] == "http" else None
+        answer = self._intercept(Request(scope)) if scope["type"] == "http" else None
         await (answer or self._app)(scope, receive, send)
 
-    def _turn_away(self, request: Request) -> Response | None:
+    def _intercept(self, request: Request) -> Response | None:
         def refusal(status: int, message: str) -> Response:
-            return pages.render(request, pages.Frame(local=True), "problem", status, title="Locked", message=message)
+            return pages.render(
+                request, pages.Layout(is_dashboard=True), "problem", status, title="Locked", message=message
+            )
 
         key, host, origin = self._key, request.headers.get("host", ""), request.headers.get("origin")
         if not LOOPBACK.fullmatch(host):
             return Response("These pages answer only to 127.0.0.1 and localhost.", 403, media_type="text/plain")
         if origin not in (None, f"http://{host}"):
-            return refusal(403, shield.NOT_OURS)
+            return refusal(403, shield.CSRF_REFUSED)
         known = shield.same_secret(request.cookies.get(key.cookie, ""), key.token)
-        if "token" in request.query_params and (key.opens(request.query_params["token"]) or known):
+        if "token" in request.query_params and (key.accepts(request.query_params["token"]) or known):
             rest = urlencode({name: value for name, value in request.query_params.items() if name != "token"})
-            welcome = pages.see(pages.path_of(request) + f"?{rest}" * bool(rest))
+            welcome = pages.redirect(pages.path_of(request) + f"?{rest}" * bool(rest))
             welcome.set_cookie(key.cookie, key.token, httponly=True, samesite="lax")
             return welcome
         if known or request.url.path.startswith("/static/"):

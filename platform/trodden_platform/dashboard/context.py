@@ -8,7 +8,7 @@ from fastapi.responses import HTMLResponse
 
 from trodden_platform.dashboard.activities import Activities
 from trodden_platform.dashboard.authentication import Key
-from trodden_platform.dashboard.pending import needs_of
+from trodden_platform.dashboard.pending import inbox_of
 from trodden_platform.web import pages, shield
 from trodden_runner.hub.client import Hub
 from trodden_runner.hub.transport import Address
@@ -24,10 +24,10 @@ class Services:
     home: Home
     key: Key
     address: Address | None
-    errands: Activities = field(default_factory=Activities)
+    activities: Activities = field(default_factory=Activities)
 
     def stamp(self) -> str:
-        return f"{self.home.stamp()}.{self.errands.serial}"
+        return f"{self.home.stamp()}.{self.activities.serial}"
 
     def hub(self) -> Hub:
         if self.address is None:
@@ -35,18 +35,18 @@ class Services:
         return Hub(self.address, HUB_SECONDS)
 
 
-class Visit:
+class PageContext:
     """What a route needs to answer one request for a page."""
 
     def __init__(self, request: Request) -> None:
         self.request = request
         self.services: Services = request.app.state.services
         self.home: Home = self.services.home
-        self.errands: Activities = self.services.errands
+        self.activities: Activities = self.services.activities
         self._stamp = self.services.stamp()
 
-    def frame(self, live: bool = True) -> pages.Frame:
-        waiting = len(needs_of(self.home, self.errands))
+    def layout(self, live: bool = True) -> pages.Layout:
+        waiting = len(inbox_of(self.home, self.activities))
         links = (
             ("Overview", "/", 0),
             ("Needs you", "/inbox", waiting),
@@ -54,25 +54,25 @@ class Visit:
             ("Library", "/library", 0),
         )
         csrf = shield.csrf_token(self.services.key.token)
-        return pages.Frame(True, links, ("Teach a task", "/teach"), csrf, self._stamp * live)
+        return pages.Layout(True, links, ("Teach a task", "/teach"), csrf, self._stamp * live)
 
-    def page(self, name: str, /, status: int = 200, live: bool = True, **facts: Any) -> HTMLResponse:
+    def render(self, name: str, /, status: int = 200, live: bool = True, **variables: Any) -> HTMLResponse:
         """Renders a template. The response to a POST never updates itself, since it cannot be fetched again."""
-        frame = self.frame(live and self.request.method == "GET")
-        return pages.render(self.request, frame, name, status, **facts)
+        layout = self.layout(live and self.request.method == "GET")
+        return pages.render(self.request, layout, name, status, **variables)
 
 
-Here = Annotated[Visit, Depends(Visit)]
+Context = Annotated[PageContext, Depends(PageContext)]
 
 
 async def _form(request: Request) -> shield.Form:
     return await shield.read_form(request, request.app.state.services.key.token)
 
 
-def _task(here: Here, task_id: Annotated[int, Path(ge=1, lt=2**31)]) -> Task:
-    return here.home.tasks.get(here.home.tasks.name_of(task_id))
+def _task(ctx: Context, task_id: Annotated[int, Path(ge=1, lt=2**31)]) -> Task:
+    return ctx.home.tasks.get(ctx.home.tasks.name_of(task_id))
 
 
-Sent = Annotated[shield.Form, Depends(_form)]
-Chosen = Annotated[Task, Depends(_task)]
+PostedForm = Annotated[shield.Form, Depends(_form)]
+StoredTask = Annotated[Task, Depends(_task)]
 Id = Annotated[str, Path(pattern="^[0-9a-f]{32}$")]

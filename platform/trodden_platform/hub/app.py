@@ -11,16 +11,16 @@ from starlette.exceptions import HTTPException
 from trodden_platform.hub.api import accounts, crowd, predictor, probes, tasks
 from trodden_platform.hub.api.bodies import LimitBodies
 from trodden_platform.hub.api.context import Services
-from trodden_platform.hub.api.observing import API, PROBES, Observe
 from trodden_platform.hub.api.rates import Rate
+from trodden_platform.hub.api.request_log import API, PROBES, RequestLog
 from trodden_platform.hub.errors import Refused
 from trodden_platform.hub.fleet.metrics import Metrics
 from trodden_platform.hub.settings import Settings
 from trodden_platform.hub.site import account, overview, task
-from trodden_platform.hub.site.pulse import Pulse
-from trodden_platform.hub.site.visit import refusal_page
+from trodden_platform.hub.site.change_feed import ChangeFeed
+from trodden_platform.hub.site.context import refusal_page
 from trodden_platform.web import pages
-from trodden_platform.web.shield import Shield
+from trodden_platform.web.shield import SecurityHeaders
 from trodden_taskgraph.api.base import Refusal
 from trodden_taskgraph.errors import StoreError
 from trodden_taskgraph.format.taskfile import explain_problems
@@ -61,7 +61,7 @@ def create_app(database: Database, settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     metrics = Metrics(database)
-    app.state.pulse = Pulse(database)
+    app.state.change_feed = ChangeFeed(database)
     app.state.services = Services(
         settings, database, Rate(settings.requests_per_minute, 60), Rate(SIGN_UPS_PER_HOUR, 3600), metrics
     )
@@ -72,6 +72,6 @@ def create_app(database: Database, settings: Settings) -> FastAPI:
     for kind in (Refused, RequestValidationError, HTTPException, StoreError):
         app.add_exception_handler(kind, _refuse)
     app.add_middleware(LimitBodies)
-    app.add_middleware(Shield)
-    app.add_middleware(Observe, metrics=metrics)
+    app.add_middleware(SecurityHeaders)
+    app.add_middleware(RequestLog, metrics=metrics)
     return app

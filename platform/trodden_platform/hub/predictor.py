@@ -17,7 +17,7 @@ from trodden_taskgraph.store.library.experience import MOST_READ, Example
 HELD_OUT = 4  # every fourth account is always held out, so that no model is evaluated on its training data
 
 
-def take(connection: Connection, account: Account, shared: Sequence[SharedExample]) -> None:
+def store_examples(connection: Connection, account: Account, shared: Sequence[SharedExample]) -> None:
     """Stores examples. One that is sent again is updated, since its label changes if its repair is rolled back."""
     rows = {one.id: {"id": one.id, "signs": signs.known(one.signs), "needed": one.needed} for one in shared}
     new = inserting(connection, examples).values(account_id=account.id, at=now())
@@ -45,7 +45,7 @@ def retrain(database: Database) -> bool:
     query = select(examples).join(accounts).where(accounts.c.trusted, ~accounts.c.suspended)
     learned, held_out = list[Example](), list[Example]()
     with database.transaction() as connection:
-        incumbent = Predictor(served(connection))
+        current = Predictor(served(connection))
         for row in connection.execute(query.order_by(examples.c.at.desc()).limit(MOST_READ)):
             example = Example(row.id, "", 0, row.signs, outcome="failed" if row.needed else "worked")
             (learned if row.account_id % HELD_OUT else held_out).append(example)
@@ -55,7 +55,7 @@ def retrain(database: Database) -> bool:
     except training.TooLittle:
         return False
     candidate = training.fit(learned, "hub")
-    new, old = (score(training.judged(one, held_out)) for one in (Predictor(candidate), incumbent))
+    new, old = (score(training.judged(one, held_out)) for one in (Predictor(candidate), current))
     if new.log_loss >= old.log_loss:
         return False
     document = candidate.replace(quality=training.quality_of(new, len(held_out), "account")).data()

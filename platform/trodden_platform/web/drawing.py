@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from trodden_platform.web.views import Walk
+from trodden_platform.web.views import GraphTask
 from trodden_taskgraph.format.describe import describe_step
 from trodden_taskgraph.format.taskfile import is_workflow
 from trodden_taskgraph.format.version import StepNode
 from trodden_taskgraph.page.outcome import path_shape
 
-MOST_WALKS = 60
+MOST_TASKS = 60
 MOST_PAGES = 80
 MOST_STEPS = 10  # in a box; those in the worst condition are kept
 WIDTH, HEAD, LINE, GAP_X, GAP_Y, LANE, MARGIN = 320, 48, 24, 28, 44, 12, 8
@@ -23,7 +23,7 @@ def _worse(one: str, other: str) -> str:
 
 
 @dataclass
-class Mark:
+class StepLine:
     text: str
     href: str
     condition: str
@@ -36,15 +36,15 @@ class Mark:
 class Box:
     title: str
     url: str
-    steps: dict[str, Mark] = field(default_factory=dict)
+    steps: dict[str, StepLine] = field(default_factory=dict)
     layer: int = 0
     x: float = 0
     y: float = 0
 
     @property
-    def shown(self) -> list[Mark]:
+    def shown(self) -> list[StepLine]:
         kept = sorted(self.steps, key=lambda key: WORST_FIRST.index(self.steps[key].condition))[:MOST_STEPS]
-        return [mark for key, mark in self.steps.items() if key in kept]
+        return [line for key, line in self.steps.items() if key in kept]
 
     @property
     def height(self) -> int:
@@ -52,7 +52,7 @@ class Box:
 
     @property
     def condition(self) -> str:
-        return min((mark.condition for mark in self.steps.values()), key=WORST_FIRST.index)
+        return min((line.condition for line in self.steps.values()), key=WORST_FIRST.index)
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Arrow:
 class Drawing:
     boxes: list[Box]
     arrows: list[Arrow]
-    workflows: list[Walk]
+    workflows: list[GraphTask]
     width: float
     height: float
     is_cut: bool
@@ -78,27 +78,27 @@ def _place_of(node: StepNode) -> tuple[str, str]:
     return node.taught.page.slot, path_shape(node.taught.page.url)
 
 
-def _gather(walks: Sequence[Walk], workflows: Sequence[Walk]) -> tuple[list[Box], Edges]:
+def _gather(tasks: Sequence[GraphTask], workflows: Sequence[GraphTask]) -> tuple[list[Box], Edges]:
     boxes: dict[tuple[str, str], Box] = {}
     edges: Edges = {}
-    for walk in walks:
+    for task in tasks:
         trail = []
         # A workflow's first step only navigates to its page.
-        own = walk.version.body[1:] if walk in workflows else walk.version.body
-        for number, node in enumerate(own, len(walk.version.body) - len(own) + 1):
+        own = task.version.body[1:] if task in workflows else task.version.body
+        for number, node in enumerate(own, len(task.version.body) - len(own) + 1):
             if _place_of(node) not in boxes and len(boxes) >= MOST_PAGES:
                 continue
             box = boxes.setdefault(_place_of(node), Box("", node.taught.page.url.partition("?")[0]))
-            box.title, condition = box.title or node.taught.tree.heading, walk.conditions[number - 1]
+            box.title, condition = box.title or node.taught.tree.heading, task.conditions[number - 1]
             text = describe_step(node.step)
-            new = Mark(text, f"{walk.href}#step-{number}", condition, node.step.effect == "commit")
-            mark = box.steps.setdefault(text, new)
-            if walk in workflows:
-                mark.workflows.append(workflows.index(walk) + 1)
+            new = StepLine(text, f"{task.href}#step-{number}", condition, node.step.effect == "commit")
+            line = box.steps.setdefault(text, new)
+            if task in workflows:
+                line.workflows.append(workflows.index(task) + 1)
             else:
-                mark.tasks.add(walk.name)
-            if _worse(mark.condition, condition) != mark.condition:
-                mark.condition, mark.href = condition, new.href
+                line.tasks.add(task.name)
+            if _worse(line.condition, condition) != line.condition:
+                line.condition, line.href = condition, new.href
             trail.append((box, condition))
         for (box, condition), (following, _) in pairwise(trail):
             if box is not following:
@@ -133,9 +133,9 @@ def _arrow(start: Box, end: Box, lane: float) -> str:
     return f"M{x + 40},{y} v{GAP_Y / 3:.0f} H{lane} V{far_y - GAP_Y / 2.4:.0f} H{far_x + 40} V{far_y}"
 
 
-def draw(walks: Sequence[Walk]) -> Drawing:
-    workflows = [walk for walk in walks[:MOST_WALKS] if is_workflow(walk.name)]
-    boxes, edges = _gather(sorted(walks[:MOST_WALKS], key=lambda walk: is_workflow(walk.name)), workflows)
+def draw(tasks: Sequence[GraphTask]) -> Drawing:
+    workflows = [task for task in tasks[:MOST_TASKS] if is_workflow(task.name)]
+    boxes, edges = _gather(sorted(tasks[:MOST_TASKS], key=lambda task: is_workflow(task.name)), workflows)
     _layer(boxes, edges)
     layers: dict[int, list[Box]] = defaultdict(list)
     for box in sorted(boxes, key=lambda box: box.layer):
@@ -150,5 +150,5 @@ def draw(walks: Sequence[Walk]) -> Drawing:
     far = [pair for pair in edges if pair[1].layer != pair[0].layer + 1]
     lanes = {pair: width + LANE * place for place, pair in enumerate(far, 1)}
     arrows = [Arrow(_arrow(*pair, lanes.get(pair, 0)), condition) for pair, condition in edges.items()]
-    is_cut = len(walks) > MOST_WALKS or len(boxes) >= MOST_PAGES
+    is_cut = len(tasks) > MOST_TASKS or len(boxes) >= MOST_PAGES
     return Drawing(boxes, arrows, workflows, width + LANE * (len(far) + bool(far)), y - GAP_Y / 2, is_cut)

@@ -13,7 +13,7 @@ MOST_POINTS = 200
 
 
 @dataclass(frozen=True)
-class Record:
+class RunStats:
     runs: int
     worked: int
     curve: str  # SVG points in a 100 x 100 square: the success rate after each number of runs
@@ -31,7 +31,7 @@ def _curve(results: Sequence[bool]) -> str:
     return " ".join(f"{100 * place / last:.1f},{100 * (1 - shares[place]):.1f}" for place in places)
 
 
-def record_of(newest_first: Sequence[RunLine]) -> Record:
+def run_stats(newest_first: Sequence[RunLine]) -> RunStats:
     """Summarizes runs. A break lasts from the first run that it stops until the next run that works."""
     runs = [run for run in reversed(newest_first) if run.ended not in ("running", "cut-off")]
     lengths, on_the_spot, since = list[timedelta](), 0, None
@@ -45,7 +45,7 @@ def record_of(newest_first: Sequence[RunLine]) -> Record:
             on_the_spot += 1
     results = [run.worked for run in runs]
     usual = timedelta(seconds=median(one.total_seconds() for one in lengths)) if lengths else None
-    return Record(len(runs), sum(results), _curve(results), len(lengths) + on_the_spot, on_the_spot, usual, since)
+    return RunStats(len(runs), sum(results), _curve(results), len(lengths) + on_the_spot, on_the_spot, usual, since)
 
 
 def first_day(today: date) -> date:

@@ -32,16 +32,16 @@ TITLES = {
 BAD_ADDRESS = "Something in this address is out of range. Follow a link instead."
 
 PageNumber = Annotated[int, Query(ge=1, le=20_000)]
-Words = Annotated[str, Query(max_length=300, pattern=r"^[^\x00]*$")]
+QueryText = Annotated[str, Query(max_length=300, pattern=r"^[^\x00]*$")]
 
 router = APIRouter(include_in_schema=False)
 
 
 @dataclass(frozen=True)
-class Frame:
+class Layout:
     """The navigation and other data that every page has."""
 
-    local: bool
+    is_dashboard: bool
     links: Sequence[tuple[str, str, int]] = ()  # label, URL, and the number of items waiting there
     action: tuple[str, str] | None = None
     csrf: str = ""
@@ -71,7 +71,7 @@ def _templates() -> Environment:
         loader=FileSystemLoader(FOLDER / "templates"),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=words.harmless,
+        finalize=words.sanitize,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
@@ -85,7 +85,7 @@ def _templates() -> Environment:
         "static": _address_of,
         "describe": describe,
         "cautions": inspection.cautions,
-        "record_of": figures.record_of,
+        "run_stats": figures.run_stats,
         "side_by_side": trees.side_by_side,
         "sizes": drawing,
     }
@@ -97,26 +97,30 @@ def path_of(request: Request) -> str:
     return "/" + quote(request.scope["path"].lstrip("/"), errors="replace")
 
 
-def render(request: Request, frame: Frame, name: str, status: int = 200, /, **facts: Any) -> HTMLResponse:
-    def here(**changes: object) -> str:
+def render(request: Request, layout: Layout, name: str, status: int = 200, /, **variables: Any) -> HTMLResponse:
+    def query_with(**changes: object) -> str:
         """Returns this page's query string with these values changed."""
         query = {key: item for key, item in {**request.query_params, "page": None, **changes}.items() if item}
         return f"?{urlencode(query)}"
 
-    text = _templates().get_template(f"{name}.html").render(frame=frame, path=path_of(request), here=here, **facts)
+    text = (
+        _templates()
+        .get_template(f"{name}.html")
+        .render(layout=layout, path=path_of(request), query_with=query_with, **variables)
+    )
     return HTMLResponse(text, status)
 
 
-def problem(request: Request, frame: Frame, status: int, message: str) -> HTMLResponse:
+def problem(request: Request, layout: Layout, status: int, message: str) -> HTMLResponse:
     title = TITLES.get(status, "That cannot be done")
     message = {
         "Not Found": "There is no page at this address.",
         "Method Not Allowed": "Use the page's own button.",
     }.get(message, message)
-    return render(request, frame, "problem", status, title=title, message=message)
+    return render(request, layout, "problem", status, title=title, message=message)
 
 
-def see(address: str) -> RedirectResponse:
+def redirect(address: str) -> RedirectResponse:
     """Redirects after a POST, so that a reload does not send the form again."""
     return RedirectResponse(address, 303)
 

@@ -22,26 +22,26 @@ HEADERS = {
 }
 FORM_BYTES = 2_000_000
 MOST_FIELDS = 5_000
-NOT_OURS = "That did not come from one of these pages, or the page is too old. Reload it, and try again."
+CSRF_REFUSED = "That did not come from one of these pages, or the page is too old. Reload it, and try again."
 
 Form = dict[str, str]
 
 
-class Shield:
+class SecurityHeaders:
     """ASGI middleware that adds the security headers which a response has not set itself."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def shielded(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 for name, value in HEADERS.items():
                     headers.setdefault(name, value)
             await send(message)
 
-        await self._app(scope, receive, shielded)
+        await self._app(scope, receive, send_with_headers)
 
 
 def same_secret(given: str, secret: str) -> bool:
@@ -53,7 +53,7 @@ def csrf_token(cookie: str) -> str:
     return cookie and hmac.new(cookie.encode(errors="replace"), b"csrf", hashlib.sha256).hexdigest()
 
 
-def _is_foreign(request: Request) -> bool:
+def _is_cross_origin(request: Request) -> bool:
     """Whether the request is cross-origin, as from another port. A proxy may change Host, but not Sec-Fetch-Site."""
     if site := request.headers.get("sec-fetch-site"):
         return site != "same-origin"
@@ -63,8 +63,8 @@ def _is_foreign(request: Request) -> bool:
 
 async def read_form(request: Request, cookie: str) -> Form:
     """Parses a form and checks its origin and CSRF token. Every request that changes anything goes through this."""
-    if _is_foreign(request):
-        raise HTTPException(403, NOT_OURS)
+    if _is_cross_origin(request):
+        raise HTTPException(403, CSRF_REFUSED)
     body = bytearray()
     async for chunk in request.stream():
         if len(body := body + chunk) > FORM_BYTES:
@@ -75,7 +75,7 @@ async def read_form(request: Request, cookie: str) -> Form:
         raise HTTPException(400, "That is not a form in UTF-8. Send it from the page.") from None
     form = {name: value.replace("\r\n", "\n") for name, value in fields}
     if not same_secret(form.pop("csrf", ""), csrf_token(cookie)):
-        raise HTTPException(403, NOT_OURS)
+        raise HTTPException(403, CSRF_REFUSED)
     if any("\0" in value for value in form.values()):
         raise HTTPException(400, "A value holds a NUL. Type it again.")
     return form

@@ -17,7 +17,7 @@ CARDS = 24
 DAYS = 30  # of the overview's chart
 RECENT = 20  # runs, in a row's strip
 
-OWNERS_WORD = (
+OWNER_REVIEW_HELP = (
     "Approving promotes it, so that runners try it first; each still checks it by its own rules. "
     "Rejecting withdraws it."
 )
@@ -97,7 +97,7 @@ class VersionLine:
 
 
 @dataclass(frozen=True)
-class Moment:
+class TimelineStep:
     """One step of a run."""
 
     number: int
@@ -154,7 +154,7 @@ def offer_view(href: str, offer: Offer, version: Version, is_owner: bool) -> Rep
 
 
 @dataclass(frozen=True)
-class Walk:
+class GraphTask:
     """A task or a workflow, with what the drawing of a site's graph needs to know about it."""
 
     name: str

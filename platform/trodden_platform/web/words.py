@@ -38,7 +38,7 @@ STATES = {
 UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1))
 
 
-def harmless(value: object) -> object:
+def sanitize(value: object) -> object:
     return CONTROL.sub("\ufffd", value) if type(value) is str else value
 
 
@@ -68,14 +68,14 @@ def ago(moment: datetime | None) -> Markup:
 def marked(source: str) -> Markup:
     """Renders a step's text as HTML, with its parameters highlighted."""
     return Markup().join(
-        escape(harmless(literal)) + (Markup("<var>{}</var>").format(name) if name else "")
+        escape(sanitize(literal)) + (Markup("<var>{}</var>").format(name) if name else "")
         for literal, name in template.parts(source)
     )
 
 
 def sentence(text: str) -> Markup:
     """Renders a message as HTML, with the text in backticks as code."""
-    parts = str(harmless(text[:1].upper() + text[1:])).split("`")
+    parts = str(sanitize(text[:1].upper() + text[1:])).split("`")
     if len(parts) % 2 == 0:
         return escape("`".join(parts))
     return Markup().join(Markup("<code>{}</code>").format(one) if n % 2 else one for n, one in enumerate(parts))

@@ -28,17 +28,17 @@ STATES = {
 }
 
 
-def harmless(text: str) -> str:
+def sanitize(text: str) -> str:
     """Replaces control characters, so that a site's text cannot send escape sequences to the terminal."""
     return CONTROL.sub("\ufffd", text)
 
 
 def say(text: str = "", colour: str | None = None, bold: bool = False, end: str = "\n") -> None:
-    click.secho(harmless(text) + end, fg=colour, bold=bold or None, err=True, nl=False)
+    click.secho(sanitize(text) + end, fg=colour, bold=bold or None, err=True, nl=False)
 
 
 def show(text: str = "", bold: bool = False) -> None:
-    click.secho(harmless(text), bold=bold or None)
+    click.secho(sanitize(text), bold=bold or None)
 
 
 def one_line(text: str) -> str:

@@ -31,7 +31,7 @@ def _line(row: RowResult) -> None:
 
 
 @contextmanager
-def _telling(rows: int) -> Iterator[Callable[[RowResult], None]]:
+def _row_reporter(rows: int) -> Iterator[Callable[[RowResult], None]]:
     """Yields a function that reports each row. In a terminal, uneventful rows only advance a progress bar."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
@@ -62,7 +62,7 @@ async def _run(batch: Batch, orders: Orders, headed: bool) -> None:
 
     try:
         async with Browsers(orders.parallel, partial(Chromium, headed, cdp=orders.cdp)) as browsers:
-            with _telling(len(batch.rows)) as tell:
+            with _row_reporter(len(batch.rows)) as tell:
                 await batch.run(browsers, tell)
     except WindowWanted:
         await _run(batch, orders, headed=True)

@@ -97,26 +97,26 @@ def test(paths: tuple[Path, ...], shard: tuple[int, int], junit: Path | None, pa
     from trodden_runner.suite.running import Options
     from trodden_taskgraph.format.site import web_address
 
-    chosen, terms, verdicts = files.collect(paths or [Path()], shard), Options(**given), list["Verdict"]()
-    for url in terms.sites.values():
+    chosen, settings, verdicts = files.collect(paths or [Path()], shard), Options(**given), list["Verdict"]()
+    for url in settings.sites.values():
         web_address(url)
-    _check_names(files.collect(paths or [Path()]), terms)
-    patch = patch or terms.results / ("repairs.patch" if shard[1] == 1 else f"repairs-{shard[0]}.patch")
+    _check_names(files.collect(paths or [Path()]), settings)
+    patch = patch or settings.results / ("repairs.patch" if shard[1] == 1 else f"repairs-{shard[0]}.patch")
     for folder in (one.parent for one in (junit, patch) if one):
         if taken := next((one for one in (folder, *folder.parents) if one.is_file()), None):
             raise BadInput(f"{taken} is a file, so results cannot be written into it. Name another folder.")
     began, clock = datetime.now().astimezone(), time.monotonic()
     try:
-        asyncio.run(_run_all(chosen, terms, verdicts))
+        asyncio.run(_run_all(chosen, settings, verdicts))
     finally:
         order = {path: place for place, path in enumerate(chosen)}
         verdicts.sort(key=lambda one: order[one.path])
         patched = patching.write(patch, (one.patch for one in verdicts))
     if junit:
         junit_xml.write(junit, verdicts, began, time.monotonic() - clock)
-    tally, ok = Counter[str](one.status for one in verdicts), all(one.ok for one in verdicts)
+    counted, ok = Counter[str](one.status for one in verdicts), all(one.ok for one in verdicts)
     words = {word: word for word in COLOURS} | {"error": "could not be run"}
-    counts = ", ".join(f"{tally[status]} {word}" for status, word in words.items() if tally[status])
+    counts = ", ".join(f"{counted[status]} {word}" for status, word in words.items() if counted[status])
     took = f"{counts}, in {time.monotonic() - clock:.0f} s." if counts else "No test is in this shard."
     say(f"\n{took}", "green" if ok else "red")
     if patched:

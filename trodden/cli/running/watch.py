@@ -13,7 +13,7 @@ import click
 
 from trodden import _wiring
 from trodden.cli import options
-from trodden.cli.console.output import harmless, one_line, print_json, say, when
+from trodden.cli.console.output import one_line, print_json, sanitize, say, when
 from trodden_taskgraph import settings
 from trodden_taskgraph.errors import BadInput
 
@@ -45,7 +45,7 @@ def _table(watcher: Watcher) -> Table:
             moment.astimezone().strftime("%a %H:%M") if moment else "" for moment in (one.last and one.last.at, one.due)
         )
         checked, due = times
-        detail = one_line(harmless(one.last.detail if one.last else ""))
+        detail = one_line(sanitize(one.last.detail if one.last else ""))
         table.add_row(Text(one.name), state, checked, Text(one.doing or due, "cyan" if one.doing else ""), Text(detail))
     return table
 

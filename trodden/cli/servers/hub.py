@@ -147,8 +147,8 @@ def take_down(name: str, reason: str, erase: bool, undo: bool) -> None:
 
 @hub.command("hand-over")
 @click.argument("name", metavar="OWNER/NAME")
-@click.argument("heir", metavar="ACCOUNT")
-def hand_over(name: str, heir: str) -> None:
+@click.argument("new_owner", metavar="ACCOUNT")
+def hand_over(name: str, new_owner: str) -> None:
     """Give an abandoned task to another account. Its old name keeps working."""
     from trodden_platform.hub.library import moderation
     from trodden_platform.hub.tasks import access
@@ -156,7 +156,7 @@ def hand_over(name: str, heir: str) -> None:
     with _connected() as connection:
         task = moderation.any_task(connection, name)
         access.version_row(connection, task)
-        moved = moderation.hand_over(connection, _settings(), task, heir)
+        moved = moderation.hand_over(connection, _settings(), task, new_owner)
     say(f"It is now {moved.full_name}.", "green")
 
 

@@ -28,13 +28,13 @@ def mcp(
     from platformdirs import user_downloads_path
 
     from trodden.mcp.server import ServerOptions, serve
-    from trodden.mcp.tools import Offer
+    from trodden.mcp.tools import TaskTool
 
     if not (names or every or allow):
         raise click.UsageError("Name the tasks that the agent may run, or give --all. `trodden list` shows them.")
     with _wiring.open_home() as home:
         for name in (*names, *allow):
-            Offer.of(home, name)
+            TaskTool.of(home, name)
         tasks = list(dict.fromkeys([*names, *allow, *(home.tasks.names() if every else ())]))
         seconds = None if wait is None else wait.total_seconds()
         asyncio.run(serve(home, ServerOptions(tasks, allow, seconds, (downloads or user_downloads_path()).absolute())))

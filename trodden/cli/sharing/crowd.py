@@ -32,7 +32,7 @@ def health(name: str, as_json: bool) -> None:
     return table(("STEP", "HEALTH", "AS TAUGHT", "REPAIRED", "STOPPED", "LAST SEEN", ""), rows)
 
 
-def _tell(offer: Offer, version: Version) -> None:
+def _print_offer(offer: Offer, version: Version) -> None:
     """Prints a repair. Its description is computed here, since the hub's summary is not trusted."""
     from trodden_taskgraph.editing.changes import describe_variant
     from trodden_taskgraph.format.describe import describe_marked
@@ -75,7 +75,7 @@ def repairs(name: str, approve: str | None, reject: str | None, everything: bool
     if as_json:
         return print_json({"items": [one.data() for one in offers]})
     for offer in sorted(offers, key=lambda one: one.status != "candidate"):
-        _tell(offer, version)
+        _print_offer(offer, version)
     return None if offers else say("There are no repairs.")
 
 

@@ -57,7 +57,7 @@ def pull(name: str, number: int | None, no_reports: bool, yes: bool) -> None:
             found = await pulling.look(home, hub, name, number)
             if found.is_new:
                 describe(found)
-                await remote.agreed("\nTake it, and let it do this whenever you run it?", yes)
+                await remote.require_yes("\nTake it, and let it do this whenever you run it?", yes)
             link = replace(found.link, reports=False) if no_reports else found.link
             await pulling.accept(home, hub, replace(found, link=link))
         state = "You have version" if not found.is_new else "Took version"
@@ -158,7 +158,7 @@ def erase(name: str, number: int | None, yes: bool) -> None:
     what = f"{'every version' if number is None else f'version {number}'} of {shared}"
 
     async def work(hub: Hub) -> None:
-        await remote.agreed(f"Erase {what} from the hub, and from its forks? This cannot be undone.", yes)
+        await remote.require_yes(f"Erase {what} from the hub, and from its forks? This cannot be undone.", yes)
         await hub.erase(shared, number)
         with _wiring.open_home() as home:
             for task in map(home.tasks.get, home.links.task_names()):

@@ -15,7 +15,7 @@ from trodden import _wiring
 from trodden.cli import options
 from trodden.cli.console.output import say, show, summary
 from trodden.cli.sharing import remote
-from trodden.cli.sharing.scrub import look_again
+from trodden.cli.sharing.scrub import run_second_look
 from trodden_taskgraph.errors import BadInput
 
 if TYPE_CHECKING:
@@ -92,18 +92,18 @@ def publish(name: str, as_name: str | None, second_look: bool, dry_run: bool, ye
 
         secrets = secrets_at_hand(task.version, keys_of(home.path, home.logins.profile_of(task.id)))
 
-        async def prepare(terms: publishing.PublishOptions) -> Prepared:
-            prepared = publishing.prepare(home, task, terms, secrets)
-            if second_look and (more := await look_again(texts_of(prepared.publication.value))):
-                prepared = publishing.prepare(home, task, replace(terms, remove=[*terms.remove, *more]), secrets)
+        async def prepare(chosen: publishing.PublishOptions) -> Prepared:
+            prepared = publishing.prepare(home, task, chosen, secrets)
+            if second_look and (more := await run_second_look(texts_of(prepared.publication.value))):
+                prepared = publishing.prepare(home, task, replace(chosen, remove=[*chosen.remove, *more]), secrets)
             preview(prepared, every_word=not (yes or dry_run))
             return prepared
 
         async def send(hub: Hub) -> Listing:
             owner = (await hub.profile()).name
-            prepared = await prepare(terms := await publishing.settle_with(hub, owner, home, task, wanted))
-            await remote.agreed(f"\nSend this to {hub.address.url} as {owner}/{terms.name}?", yes)
-            return await publishing.send(home, hub, task, terms, prepared)
+            prepared = await prepare(chosen := await publishing.settle_with(hub, owner, home, task, wanted))
+            await remote.require_yes(f"\nSend this to {hub.address.url} as {owner}/{chosen.name}?", yes)
+            return await publishing.send(home, hub, task, chosen, prepared)
 
         if dry_run:
             document = asyncio.run(prepare(publishing.settle(home, task, wanted))).publication.value.data()

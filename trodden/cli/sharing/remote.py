@@ -47,7 +47,7 @@ def shared_name(name: str) -> str:
     raise BadInput(f"'{name}' is not on a hub. Publish it with `trodden publish {name}`, or give OWNER/NAME.")
 
 
-async def agreed(question: str, yes: bool) -> None:
+async def require_yes(question: str, yes: bool) -> None:
     """Ends the command unless the user says yes."""
     if yes:
         return

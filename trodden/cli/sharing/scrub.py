@@ -23,7 +23,7 @@ _BINARY = re.compile(r"[\x00-\x06\x0e-\x19]")
 _PAGE = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--[^>]*>\s*)*<(?:!doctype\s+html|html[\s>])", re.I)
 
 
-async def look_again(texts: list[str]) -> list[str]:
+async def run_second_look(texts: list[str]) -> list[str]:
     from trodden_runner.llm.second_look import local_endpoint, second_look
 
     more, usage = await second_look(local_endpoint(), texts)
@@ -55,7 +55,7 @@ def scrub(
 
     text = _read(file)
     with _wiring.open_home() as home:
-        terms = home.terms.all()
+        rules = home.terms.all()
     if html is None:
         html = Path(file).suffix.lower() in (".html", ".htm", ".xhtml") or bool(_PAGE.match(text))
 
@@ -70,9 +70,9 @@ def scrub(
             lines.append(scrubber.scrub(line))
         return lines
 
-    lines = scrubbed(text, Explaining(remove=[*terms.remove, *remove], keep=[*terms.keep, *keep]))
-    if second_look and (more := asyncio.run(look_again(lines))):
-        lines = scrubbed(text, Explaining(remove=[*terms.remove, *remove, *more], keep=[*terms.keep, *keep]))
+    lines = scrubbed(text, Explaining(remove=[*rules.remove, *remove], keep=[*rules.keep, *keep]))
+    if second_look and (more := asyncio.run(run_second_look(lines))):
+        lines = scrubbed(text, Explaining(remove=[*rules.remove, *remove, *more], keep=[*rules.keep, *keep]))
     sys.stdout.buffer.write("\n".join(lines).encode(errors="replace"))
 
 

@@ -42,7 +42,9 @@ def _warn_exposed(name: str) -> None:
     )
 
 
-def with_model(url: str | None, goal: str | None, resume: int | None, yes: bool, headless: bool, **asked: Any) -> int:
+def teach_with_model(
+    url: str | None, goal: str | None, resume: int | None, yes: bool, headless: bool, **asked: Any
+) -> int:
     from trodden_runner.agent.context import Options
     from trodden_runner.agent.request import Asked, begin
     from trodden_runner.browser.chromium import has_display
@@ -97,7 +99,7 @@ def with_model(url: str | None, goal: str | None, resume: int | None, yes: bool,
     return {"paused": NEEDS_PERSON, "discarded": 1}.get(taught.kind, 0)
 
 
-def _turn(turn: dict[str, Any]) -> str:
+def _describe_turn(turn: dict[str, Any]) -> str:
     if proposal := turn.get("proposal"):
         said = f"{proposal['text']}: {turn['decision']} ({turn['by']})"
         correction = turn.get("correction") or ""
@@ -133,7 +135,7 @@ def teachings(number: int | None, delete: bool, as_json: bool) -> None:
             [(one.id, status, when(one.updated_at), one.goal[:80]) for one, status in states],
         )
         for turn in turns:
-            show(f"  {one_line(_turn(turn))}")
+            show(f"  {one_line(_describe_turn(turn))}")
 
 
 @click.command()

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from trodden_runner.suite.importing import ImportOptions
 
 
-def _tell(word: str, colour: str, text: str, detail: object = "") -> None:
+def _print_result(word: str, colour: str, text: str, detail: object = "") -> None:
     say(f"{word:<9}", colour, end="")
     say(one_line(text))
     if detail:
@@ -54,58 +54,60 @@ async def _keep(place: Path | str, draft: Draft, person: Person) -> bool:
 
 
 async def _teach(
-    todo: dict[Path | str, Source], terms: ImportOptions, where: Path | str, person: Person
+    todo: dict[Path | str, Source], options: ImportOptions, where: Path | str, person: Person
 ) -> Counter[str]:
     from trodden_runner.runs.values import variable_for
     from trodden_runner.suite.importing import secrets_in, teach_each
     from trodden_runner.suite.secrets import SecretNames
 
-    tally, places, used = Counter[str](), iter(todo), set[str]()
-    site = terms.site or "its site"
+    counted, places, used = Counter[str](), iter(todo), set[str]()
+    site = options.site or "its site"
     if not await person.confirm(
         f"Teaching carries out each of {len(todo)} tests on {site} for real, whatever it sends. Go on?"
     ):
         return Counter(declined=len(todo))
     secrets = SecretNames(secrets_in(where) if isinstance(where, Path) else ())
-    async for taught in teach_each(list(todo.values()), terms, person, secrets):
+    async for taught in teach_each(list(todo.values()), options, person, secrets):
         place = next(places)
         if isinstance(taught, TroddenError):
-            _tell("failed", "red", todo[place].title, taught)
-            tally["failed"] += 1
+            _print_result("failed", "red", todo[place].title, taught)
+            counted["failed"] += 1
         elif await _keep(place, taught, person):
-            _tell("ok", "green", str(place))
-            tally["imported"] += 1
+            _print_result("ok", "green", str(place))
+            counted["imported"] += 1
             used |= {one.name for one in taught.version.parameters}
         else:
-            tally["declined"] += 1
-    for name in sorted({*terms.named, *terms.fresh} - used) if tally["imported"] else ():
+            counted["declined"] += 1
+    for name in sorted({*options.named, *options.fresh} - used) if counted["imported"] else ():
         say(f"Warning: no test has a parameter '{name}'.", "yellow")
     if secrets.used:
         say(f"\nNo secret was written. To run them, set {', '.join(map(variable_for, sorted(secrets.used)))}.")
-    return tally
+    return counted
 
 
-def bring(sources: Sequence[Source], terms: ImportOptions, where: Path | str, reviewer: Callable[[], Person]) -> int:
+def import_tests(
+    sources: Sequence[Source], options: ImportOptions, where: Path | str, reviewer: Callable[[], Person]
+) -> int:
     """Imports several tests, and returns the exit status. `where` is a folder for test files, or a name for tasks."""
     from trodden_runner.runs.values import check_new_names
 
-    check_new_names(terms.named)
-    tally, todo = Counter[str](), {}
+    check_new_names(options.named)
+    counted, todo = Counter[str](), {}
     for source, place in zip(sources, _places(sources, where), strict=True):
         if isinstance(place, Path) and place.exists():
-            _tell("kept", "cyan", f"{place} is there already; delete it to import it again")
-            tally["kept"] += 1
+            _print_result("kept", "cyan", f"{place} is there already; delete it to import it again")
+            counted["kept"] += 1
         elif isinstance(source.content, BadInput):
-            _tell("refused", "red", source.title, source.content)
-            tally["refused"] += 1
+            _print_result("refused", "red", source.title, source.content)
+            counted["refused"] += 1
         else:
             todo[place] = source
     for _, helper in sorted({(one.group, helper) for one in sources for helper in one.helpers}):
-        _tell("helper", "cyan", f"{helper} does not stand alone, so it is part of the tests that run it")
+        _print_result("helper", "cyan", f"{helper} does not stand alone, so it is part of the tests that run it")
     if todo:
-        tally += asyncio.run(_teach(todo, terms, where, reviewer()))
-    status = 2 if tally["refused"] else 1 if tally["failed"] or tally["declined"] else 0
-    say(", ".join(f"{count} {word}" for word, count in (+tally).items()) + ".", "red" if status else "green")
-    if isinstance(where, Path) and tally["imported"]:
+        counted += asyncio.run(_teach(todo, options, where, reviewer()))
+    status = 2 if counted["refused"] else 1 if counted["failed"] or counted["declined"] else 0
+    say(", ".join(f"{count} {word}" for word, count in (+counted).items()) + ".", "red" if status else "green")
+    if isinstance(where, Path) and counted["imported"]:
         say(f"Run them with `trodden test {shlex.quote(str(where))}`.")
     return status

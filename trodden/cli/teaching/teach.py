@@ -14,8 +14,8 @@ from trodden.cli import options
 from trodden.cli.console.output import progress, say, summary
 from trodden.cli.console.terminal import Terminal
 from trodden.cli.sharing.remote import NEEDS_PERSON
-from trodden.cli.teaching.agent import with_model
-from trodden.cli.teaching.import_suite import bring
+from trodden.cli.teaching.agent import teach_with_model
+from trodden.cli.teaching.import_suite import import_tests
 from trodden_taskgraph.errors import BadInput
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def _reviewer(yes: bool) -> Person:
     return Approver() if yes else Terminal()
 
 
-def _named(name: str | None, extend: str | None) -> str:
+def _task_name(name: str | None, extend: str | None) -> str:
     if len(names := {name, extend} - {None}) != 1:
         raise click.UsageError("Give either --name NAME, or --extend NAME for a task that you have.")
     return names.pop() or ""
@@ -118,13 +118,13 @@ def record(
     if agent["goal"] is not None or agent["resume"] is not None:
         if extend:
             raise click.UsageError("A branch is taught by doing it. Leave out --goal.")
-        return with_model(url, yes=yes, name=name, params=params, profile=profile, **agent)
+        return teach_with_model(url, yes=yes, name=name, params=params, profile=profile, **agent)
     if any(agent.values()):
         raise click.UsageError(
             "--ask, --secret, --allow, --screenshots, --video, --headless and the budgets go with --goal."
         )
     if extend:
-        name, url = _named(name, extend), url or _start_of(extend)
+        name, url = _task_name(name, extend), url or _start_of(extend)
     if not url or not name:
         raise click.UsageError("Give the address to start on and --name NAME, or else say what you want with --goal.")
     task = asyncio.run(_wiring.record(url, name, params, Terminal(), _reviewer(yes), profile, bool(extend)))
@@ -168,14 +168,14 @@ def import_(
 
     if into and (name or extend):
         raise click.UsageError("With --into, each file is named after its test. Leave out --name and --extend.")
-    name = name if into else _named(name, extend)
+    name = name if into else _task_name(name, extend)
     sources = sources_in(file, test)
     if len(sources) == 1 and isinstance(fault := sources[0].content, BadInput):
         raise BadInput(f"{file}: {fault}")
     if into or len(sources) > 1 or state or (sources[0].had_cookies and not profile):
         if extend or profile:
             raise click.UsageError("--extend and --profile are for one stored task. Choose it with --test TITLE.")
-        return bring(
+        return import_tests(
             sources, ImportOptions(params, fresh, site, state, headed), into or name or "", lambda: _reviewer(yes)
         )
     assert name

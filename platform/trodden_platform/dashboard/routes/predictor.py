@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from fastapi.responses import Response
 
-from trodden_platform.dashboard.context import Here, Sent
+from trodden_platform.dashboard.context import Context, PostedForm
 from trodden_platform.web import pages
 from trodden_runner.predictor import styles
 from trodden_runner.predictor.standing import standing_of
@@ -12,11 +12,11 @@ router = APIRouter(prefix="/predictor")
 
 
 @router.get("")
-def standing(here: Here) -> Response:
-    return here.page("local/predictor", 200, False, standing=standing_of(here.home), meanings=styles.MEANINGS)
+def predictor_page(ctx: Context) -> Response:
+    return ctx.render("dashboard/predictor", 200, False, standing=standing_of(ctx.home), descriptions=styles.MEANINGS)
 
 
 @router.post("/style")
-def choose_style(here: Here, form: Sent) -> Response:
-    styles.choose(here.home, next((one for one in styles.STYLES if one == form.get("style")), None))
-    return pages.see("/predictor")
+def choose_style(ctx: Context, form: PostedForm) -> Response:
+    styles.choose(ctx.home, next((one for one in styles.STYLES if one == form.get("style")), None))
+    return pages.redirect("/predictor")

@@ -8,7 +8,7 @@ from fastapi import APIRouter
 from fastapi.responses import Response
 
 from trodden_anonymizer.gate.clear import Prepared
-from trodden_platform.dashboard.context import Chosen, Here, Sent, Visit
+from trodden_platform.dashboard.context import Context, PageContext, PostedForm, StoredTask
 from trodden_platform.web import pages
 from trodden_platform.web.shield import Form
 from trodden_runner.hub import publishing
@@ -26,8 +26,8 @@ CHANGED = "Your changes are in the preview now. Read it again, and then publish.
 router = APIRouter(prefix="/tasks/{task_id}/publish")
 
 
-def _asked(form: Form) -> PublishOptions:
-    def terms(name: str) -> list[str]:
+def _options_from(form: Form) -> PublishOptions:
+    def listed(name: str) -> list[str]:
         given = [line.strip() for line in form.get(name, "").splitlines() if line.strip()]
         return publishing.checked_terms(given)
 
@@ -39,51 +39,51 @@ def _asked(form: Form) -> PublishOptions:
         raise BadInput("Give the name of the team.")
     name, description, site = (form.get(key, "").strip() for key in ("name", "description", "site"))
     return PublishOptions(
-        name or None, description, cast(Visibility, visibility), team, site or None, terms("remove"), terms("keep")
+        name or None, description, cast(Visibility, visibility), team, site or None, listed("remove"), listed("keep")
     )
 
 
-def _prepare(home: Home, task: Task, terms: PublishOptions) -> Prepared:
+def _prepare(home: Home, task: Task, options: PublishOptions) -> Prepared:
     secrets = secrets_at_hand(task.version, keys_of(home.path, home.logins.profile_of(task.id)))
-    return publishing.prepare(home, task, terms, secrets)
+    return publishing.prepare(home, task, options, secrets)
 
 
-async def _page(here: Visit, task: Task, form: Form | None) -> Response:
-    home, address, terms = here.home, here.services.address, PublishOptions(task.name)
+async def _page(ctx: PageContext, task: Task, form: Form | None) -> Response:
+    home, address, options = ctx.home, ctx.services.address, PublishOptions(task.name)
     prepared, owner, problem = None, "", ""
     try:
-        asked = _asked(form) if form else PublishOptions()
-        terms = publishing.settle(home, task, asked)
+        asked = _options_from(form) if form else PublishOptions()
+        options = publishing.settle(home, task, asked)
         if form:  # the form lists all the privacy rules, so one that the user deleted there is dropped
-            terms = replace(terms, site=asked.site, remove=asked.remove, keep=asked.keep)
-        prepared = await asyncio.to_thread(_prepare, home, task, terms)
+            options = replace(options, site=asked.site, remove=asked.remove, keep=asked.keep)
+        prepared = await asyncio.to_thread(_prepare, home, task, options)
         if address and address.token:
-            async with here.services.hub() as hub:
+            async with ctx.services.hub() as hub:
                 owner = (await hub.profile()).name
-                if not form and (there := await publishing.settle_with(hub, owner, home, task, asked)) != terms:
-                    terms, prepared = there, await asyncio.to_thread(_prepare, home, task, there)
+                if not form and (there := await publishing.settle_with(hub, owner, home, task, asked)) != options:
+                    options, prepared = there, await asyncio.to_thread(_prepare, home, task, there)
                 if form and form.get("do") == "publish":
                     if form.get("previewed") == prepared.publication.value.digest():
-                        await publishing.send(home, hub, task, terms, prepared)
-                        return pages.see(f"/tasks/{task.id}?published=1")
+                        await publishing.send(home, hub, task, options, prepared)
+                        return pages.redirect(f"/tasks/{task.id}?published=1")
                     problem = CHANGED
     except (BadInput, HubError) as error:
         problem = str(error)
     shown = form or {
-        key: "\n".join(item) if isinstance(item, list | tuple) else item for key, item in vars(terms).items()
+        key: "\n".join(item) if isinstance(item, list | tuple) else item for key, item in vars(options).items()
     }
     texts = prepared and texts_of(prepared.publication.value)
-    return here.page(
-        "local/publish", live=False, task=task, form=shown, prepared=prepared, texts=texts, owner=owner,
+    return ctx.render(
+        "dashboard/publish", live=False, task=task, form=shown, prepared=prepared, texts=texts, owner=owner,
         address=address, problem=problem,
     )  # fmt: skip
 
 
 @router.get("")
-async def preview(here: Here, task: Chosen) -> Response:
-    return await _page(here, task, None)
+async def preview(ctx: Context, task: StoredTask) -> Response:
+    return await _page(ctx, task, None)
 
 
 @router.post("")
-async def publish(here: Here, form: Sent, task: Chosen) -> Response:
-    return await _page(here, task, form)
+async def publish(ctx: Context, form: PostedForm, task: StoredTask) -> Response:
+    return await _page(ctx, task, form)

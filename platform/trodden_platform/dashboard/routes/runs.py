@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator, Sequence
 from fastapi import APIRouter, HTTPException
 from fastapi.responses import FileResponse, Response
 
-from trodden_platform.dashboard import reading
-from trodden_platform.dashboard.context import Chosen, Here, Id
+from trodden_platform.dashboard import presenter
+from trodden_platform.dashboard.context import Context, Id, StoredTask
 from trodden_platform.web.pages import PageNumber
-from trodden_platform.web.views import PAGE, Moment
+from trodden_platform.web.views import PAGE, TimelineStep
 from trodden_taskgraph.format.describe import describe_step
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.store.history import traces
@@ -34,7 +34,7 @@ def _reasons(attempt: Attempt, run: Run) -> list[str]:
     reason = evidence.get("reason", "")
     if evidence.get("repair"):
         sure = f" (confidence {evidence['confidence']:.0%})" if 0 < evidence.get("confidence", 0) < 1 else ""
-        said = [evidence["repair"], reading.SOURCES[evidence["source"]] + f": {reason}" * bool(reason) + sure]
+        said = [evidence["repair"], presenter.SOURCES[evidence["source"]] + f": {reason}" * bool(reason) + sure]
     else:
         said = [reason]
     if attempt.result in RESULTS:
@@ -42,7 +42,9 @@ def _reasons(attempt: Attempt, run: Run) -> list[str]:
     return [f"{word}: {error[word]}" for word in ("expected", "found") if error.get(word)]
 
 
-def _moments(run: Run, attempts: Sequence[Attempt], version: Version, files: Collection[str]) -> Iterator[Moment]:
+def _timeline_steps(
+    run: Run, attempts: Sequence[Attempt], version: Version, files: Collection[str]
+) -> Iterator[TimelineStep]:
     """Yields the steps in the order in which they ended, and then the steps that the run did not reach."""
     last, before = {attempt.step: attempt for attempt in attempts if attempt.step}, run.started_at
     for attempt in sorted(last.values(), key=lambda one: one.at):
@@ -50,42 +52,42 @@ def _moments(run: Run, attempts: Sequence[Attempt], version: Version, files: Col
         state = "repaired" if attempt.evidence.get("repair") else RESULTS.get(attempt.result, ("stopped",))[0]
         name = traces.STOP if state == "stopped" and traces.STOP in files else f"{number}.png"
         picture, seconds = f"/runs/{run.id}/{name}" * (name in files), (attempt.at - before).total_seconds()
-        yield Moment(
+        yield TimelineStep(
             number, describe_step(step), state, _reasons(attempt, run), step.effect == "commit", seconds, picture
         )
         before = attempt.at
     for number, node in enumerate(version.body, 1):
         if number not in last:
-            yield Moment(number, describe_step(node.step), "not-reached", commit=node.step.effect == "commit")
+            yield TimelineStep(number, describe_step(node.step), "not-reached", commit=node.step.effect == "commit")
 
 
 @router.get("/tasks/{task_id}/runs")
-def runs(here: Here, task: Chosen, page: PageNumber = 1) -> Response:
-    alive = here.home.running_now()
-    lines = [reading.run_line(run, alive) for run in here.home.runs.newest(task.id, PAGE + 1, (page - 1) * PAGE)]
-    return here.page("runs", task=reading.task_view(here.home, task), runs=lines, page=page)
+def runs(ctx: Context, task: StoredTask, page: PageNumber = 1) -> Response:
+    alive = ctx.home.running_now()
+    lines = [presenter.run_line(run, alive) for run in ctx.home.runs.newest(task.id, PAGE + 1, (page - 1) * PAGE)]
+    return ctx.render("runs", task=presenter.task_view(ctx.home, task), runs=lines, page=page)
 
 
 @router.get("/runs/{run_id}")
-def timeline(here: Here, run_id: Id) -> Response:
-    home = here.home
+def timeline(ctx: Context, run_id: Id) -> Response:
+    home = ctx.home
     if (found := home.runs.get(run_id)) is None:
         raise HTTPException(404, "There is no such run. Its task may have been deleted.")
     run, attempts = found
     task, files = home.tasks.get(home.tasks.name_of(run.task_id)), home.traces.of(run.id)
-    return here.page(
+    return ctx.render(
         "run",
-        task=reading.task_view(home, task),
-        run=reading.run_line(run, home.running_now()),
-        message=reading.stop_of(run.error or {}),
+        task=presenter.task_view(home, task),
+        run=presenter.run_line(run, home.running_now()),
+        message=presenter.stop_message(run.error or {}),
         seconds=run.finished_at and (run.finished_at - run.started_at).total_seconds(),
-        moments=list(_moments(run, attempts, home.tasks.get(task.name, run.version).version, files)),
+        timeline=list(_timeline_steps(run, attempts, home.tasks.get(task.name, run.version).version, files)),
         video=f"/runs/{run.id}/{traces.VIDEO}" * (traces.VIDEO in files),
     )
 
 
 @router.get("/runs/{run_id}/{name}")
-def trace(here: Here, run_id: Id, name: str) -> Response:
-    if (path := here.home.traces.of(run_id).get(name)) is None:
+def trace(ctx: Context, run_id: Id, name: str) -> Response:
+    if (path := ctx.home.traces.of(run_id).get(name)) is None:
         raise HTTPException(404, "That picture is no longer kept.")
     return FileResponse(path)

@@ -9,11 +9,11 @@ from fastapi import APIRouter
 from fastapi.responses import Response
 from platformdirs import user_downloads_path
 
-from trodden_platform.dashboard import reading, work
+from trodden_platform.dashboard import operations, presenter
 from trodden_platform.dashboard.answers import path_of
-from trodden_platform.dashboard.context import Chosen, Here, Sent, Visit
+from trodden_platform.dashboard.context import Context, PageContext, PostedForm, StoredTask
 from trodden_platform.web import pages
-from trodden_platform.web.pages import Words
+from trodden_platform.web.pages import QueryText
 from trodden_platform.web.shield import Form, whole_number
 from trodden_runner.agent.context import Options
 from trodden_runner.agent.request import Asked, begin
@@ -34,90 +34,94 @@ from trodden_taskgraph.values.typed import check_value
 router = APIRouter()
 
 
-def _errand_id(form: Form) -> str:
+def _activity_id(form: Form) -> str:
     return given if re.fullmatch("[0-9a-f]{32}", given := form.get("errand", "")) else secrets.token_hex(16)
 
 
-def _form(here: Visit, name: str, form: Form, problem: str, **facts: object) -> Response:
-    common = {"errand": secrets.token_hex(16), "profiles": here.home.profiles.names(), "display": has_display()}
-    return here.page(f"local/{name}", 422 if problem else 200, False, form=form, problem=problem, **common, **facts)
+def _form(ctx: PageContext, name: str, form: Form, problem: str, **variables: object) -> Response:
+    common = {"activity_id": secrets.token_hex(16), "profiles": ctx.home.profiles.names(), "display": has_display()}
+    return ctx.render(
+        f"dashboard/{name}", 422 if problem else 200, False, form=form, problem=problem, **common, **variables
+    )
 
 
-def _teach_form(here: Visit, form: Form, problem: str = "") -> Response:
-    busy = {one.teaching for one in here.errands.under_way}
-    paused = [one for one in here.home.teachings.all() if one.status == "open" and one.id not in busy]
-    return _form(here, "teach", form, problem, endpoint=Endpoint.configured(), paused=paused)
+def _teach_form(ctx: PageContext, form: Form, problem: str = "") -> Response:
+    busy = {one.teaching for one in ctx.activities.running}
+    paused = [one for one in ctx.home.teachings.all() if one.status == "open" and one.id not in busy]
+    return _form(ctx, "teach", form, problem, endpoint=Endpoint.configured(), paused=paused)
 
 
-def _asked(here: Visit, form: Form) -> Asked:
+def _request_from(ctx: PageContext, form: Form) -> Asked:
     lines = [line.partition("=") for line in form.get("values", "").splitlines() if line.strip()]
     if not all(equals for _, equals, _ in lines):
         raise BadInput("Give each value as NAME=VALUE, on a line of its own.")
     named = {name.strip(): value.strip() for name, _, value in lines}
     values.check_new_names(named)
     name, profile = form.get("name", "").strip(), form.get("profile") or None
-    if name and here.home.tasks.exists(check_name(name)) and "again" not in form:
+    if name and ctx.home.tasks.exists(check_name(name)) and "again" not in form:
         raise BadInput(f"There is a task named '{name}' already. Choose another name, or teach it again under 'More'.")
     if profile:
-        here.home.profiles.get(profile)
+        ctx.home.profiles.get(profile)
     return Asked(web_address(form.get("url", "").strip()), form.get("goal", ""), name or None, named, profile=profile)
 
 
 @router.get("/teach")
-def teach_form(here: Here) -> Response:
-    return _teach_form(here, {})
+def teach_form(ctx: Context) -> Response:
+    return _teach_form(ctx, {})
 
 
 @router.post("/teach")
-async def teach(here: Here, form: Sent) -> Response:
-    home, headed, errand_id = here.home, "window" in form, _errand_id(form)
+async def teach(ctx: Context, form: PostedForm) -> Response:
+    home, headed, activity_id = ctx.home, "window" in form, _activity_id(form)
     try:
         if form.get("how") == "demonstrate":
-            if not (asked := _asked(here, form)).name:
+            if not (asked := _request_from(ctx, form)).name:
                 raise BadInput("Give the task a name, such as pay-invoice.")
-            here.errands.start(errand_id, f"Teach {asked.name}", None, partial(work.demonstrate, home, asked, headed))
+            ctx.activities.start(
+                activity_id, f"Teach {asked.name}", None, partial(operations.teach_by_recording, home, asked, headed)
+            )
         else:
             endpoint = Endpoint.required("A goal")
             paused = home.teachings.get(whole_number(form, "resume")) if "resume" in form else None
-            if paused and (paused.status != "open" or any(one.teaching == paused.id for one in here.errands.under_way)):
+            if paused and (paused.status != "open" or any(one.teaching == paused.id for one in ctx.activities.running)):
                 raise BadInput("That teaching is no longer paused.")
-            teaching, known = begin(home, Asked() if paused else _asked(here, form), paused, Options(Nobody()))
-            job = partial(work.pursue, home, teaching, known, endpoint, headed, "predicted" in form)
-            here.errands.start(errand_id, teaching.goal, None, job)
+            teaching, known = begin(home, Asked() if paused else _request_from(ctx, form), paused, Options(Nobody()))
+            job = partial(operations.teach_with_model, home, teaching, known, endpoint, headed, "predicted" in form)
+            ctx.activities.start(activity_id, teaching.goal, None, job)
     except BadInput as error:
-        return _teach_form(here, form, str(error))
-    return pages.see(f"/errands/{errand_id}")
+        return _teach_form(ctx, form, str(error))
+    return pages.redirect(f"/errands/{activity_id}")
 
 
-def _waiting(here: Visit, task: Task, run_id: str) -> Wait | None:
-    return next((one for one in here.home.waiting.runs() if (one.run_id, one.task_id) == (run_id, task.id)), None)
+def _waiting(ctx: PageContext, task: Task, run_id: str) -> Wait | None:
+    return next((one for one in ctx.home.waiting.runs() if (one.run_id, one.task_id) == (run_id, task.id)), None)
 
 
-def _run_form(here: Visit, task: Task, form: Form, problem: str = "", earlier: Wait | None = None) -> Response:
+def _run_form(ctx: PageContext, task: Task, form: Form, problem: str = "", earlier: Wait | None = None) -> Response:
     uses = {
         one.name: [node for node in task.version.body if one.name in names_needed(node)]
         for one in task.version.parameters
     }
-    facts = {
+    variables = {
         "earlier": earlier,
-        "stop": earlier and reading.stop_of(earlier.error),
+        "stop": earlier and presenter.stop_message(earlier.error),
         "scope": consent.scope(task.version),
     }
-    return _form(here, "run", form, problem, task=task, uses=uses, **facts)
+    return _form(ctx, "run", form, problem, task=task, uses=uses, **variables)
 
 
 @router.get("/tasks/{task_id}/run")
-def run_form(here: Here, task: Chosen, after: Words = "") -> Response:
+def run_form(ctx: Context, task: StoredTask, after: QueryText = "") -> Response:
     """Shows the run form, filled in from the run `after` if that one stopped because it needed a person."""
-    earlier = _waiting(here, task, after)
+    earlier = _waiting(ctx, task, after)
     kept = {
         one.name for one in task.version.parameters if one.kind not in ("secret", "date") and not one.fresh
     } & task.defaults.keys()
     given = earlier.values if earlier else {name: task.defaults[name] for name in kept}
-    profile = earlier.profile if earlier else here.home.logins.profile_of(task.id) or ""
+    profile = earlier.profile if earlier else ctx.home.logins.profile_of(task.id) or ""
     form = {f"value.{name}": value for name, value in given.items()}
     form |= {"predicted": "on"} if earlier and earlier.error["kind"] == "left-to-person" else {}
-    return _run_form(here, task, form | {"profile": profile, "downloads": str(user_downloads_path())}, earlier=earlier)
+    return _run_form(ctx, task, form | {"profile": profile, "downloads": str(user_downloads_path())}, earlier=earlier)
 
 
 def _values(task: Task, form: Form) -> dict[str, str]:
@@ -133,35 +137,35 @@ def _values(task: Task, form: Form) -> dict[str, str]:
 
 
 @router.post("/tasks/{task_id}/run")
-async def run(here: Here, form: Sent, task: Chosen) -> Response:
+async def run(ctx: Context, form: PostedForm, task: StoredTask) -> Response:
     try:
         if form.get("scope") != consent.scope(task.version):
             raise BadInput("The task has been changed since this form was shown. Read what it does now, and run it.")
         downloads = Path(path_of(form.get("downloads", "").strip() or str(user_downloads_path())))
         request = Request(
             task.name, _values(task, form), dry_run=form.get("do") == "dry-run", downloads=downloads,
-            hub=here.services.address, profile=form.get("profile"), ask="predicted" if "predicted" in form else "never",
+            hub=ctx.services.address, profile=form.get("profile"), ask="predicted" if "predicted" in form else "never",
         )  # fmt: skip
-        job = partial(work.run, here.home, task, request, "film" in form, "window" in form)
-        resumes = form.get("after") and not request.dry_run and not here.errands.get(_errand_id(form))
-        if resumes and not _waiting(here, task, form["after"]):
+        job = partial(operations.run, ctx.home, task, request, "film" in form, "window" in form)
+        resumes = form.get("after") and not request.dry_run and not ctx.activities.get(_activity_id(form))
+        if resumes and not _waiting(ctx, task, form["after"]):
             raise BadInput(
                 "That run has been gone on with already, or dismissed. See the task's runs before you run it."
             )
-        errand = here.errands.start(_errand_id(form), f"Run {task.name}", task.id, job)
+        activity = ctx.activities.start(_activity_id(form), f"Run {task.name}", task.id, job)
         if resumes:
-            here.home.waiting.dismiss(form["after"])
+            ctx.home.waiting.dismiss(form["after"])
     except BadInput as error:
-        return _run_form(here, task, form, str(error), _waiting(here, task, form.get("after", "")))
-    return pages.see(f"/errands/{errand.id}")
+        return _run_form(ctx, task, form, str(error), _waiting(ctx, task, form.get("after", "")))
+    return pages.redirect(f"/errands/{activity.id}")
 
 
 @router.post("/tasks/{task_id}/check")
-async def check(here: Here, form: Sent, task: Chosen) -> Response:
+async def check(ctx: Context, form: PostedForm, task: StoredTask) -> Response:
     title = f"Check {task.name}"
-    if (errand := next((one for one in here.errands.under_way if one.title == title), None)) is None:
-        request = Request(task.name, dry_run=True, hub=here.services.address, check=Checking())
-        errand = here.errands.start(
-            _errand_id(form), title, task.id, partial(work.run, here.home, task, request, False, False)
+    if (activity := next((one for one in ctx.activities.running if one.title == title), None)) is None:
+        request = Request(task.name, dry_run=True, hub=ctx.services.address, check=Checking())
+        activity = ctx.activities.start(
+            _activity_id(form), title, task.id, partial(operations.run, ctx.home, task, request, False, False)
         )
-    return pages.see(f"/errands/{errand.id}")
+    return pages.redirect(f"/errands/{activity.id}")

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request
 
-from trodden_platform.hub.api.context import AccountPath, Caller, Hub, IdPath, Part, address_of, spend
+from trodden_platform.hub.api.context import AccountPath, Caller, Hub, IdPath, Paging, address_of, rate_limit
 from trodden_platform.hub.users import accounts, teams
 from trodden_taskgraph.api.accounts import IssuedToken, NewTeam, NewToken, Profile, SignUp, Team, Token
 from trodden_taskgraph.api.base import Paged
@@ -13,7 +13,7 @@ router = APIRouter(tags=["accounts"])
 @router.post("/accounts", status_code=201)
 def sign_up(request: Request, hub: Hub, body: SignUp) -> IssuedToken:
     """Needs an invitation, unless the operator has opened sign-up."""
-    spend(hub.sign_ups, address_of(request))
+    rate_limit(hub.sign_ups, address_of(request))
     with hub.database.transaction(write=True) as connection:
         return accounts.sign_up(connection, hub.settings, body)
 
@@ -24,9 +24,9 @@ def get_account(caller: Caller) -> Profile:
 
 
 @router.get("/account/tokens")
-def list_tokens(hub: Hub, caller: Caller, part: Part) -> Paged[Token]:
+def list_tokens(hub: Hub, caller: Caller, paging: Paging) -> Paged[Token]:
     with hub.database.transaction() as connection:
-        return accounts.tokens_of(connection, caller, part)
+        return accounts.tokens_of(connection, caller, paging)
 
 
 @router.post("/account/tokens", status_code=201)
@@ -42,9 +42,9 @@ def revoke_token(hub: Hub, caller: Caller, token: IdPath) -> None:
 
 
 @router.get("/teams")
-def list_teams(hub: Hub, caller: Caller, part: Part) -> Paged[Team]:
+def list_teams(hub: Hub, caller: Caller, paging: Paging) -> Paged[Team]:
     with hub.database.transaction() as connection:
-        return teams.of(connection, caller, part)
+        return teams.of(connection, caller, paging)
 
 
 @router.post("/teams", status_code=201)

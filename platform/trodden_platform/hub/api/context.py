@@ -43,7 +43,7 @@ def address_of(request: Request) -> str:
     return request.client.host if request.client else ""
 
 
-def spend(rate: Rate, key: str) -> None:
+def rate_limit(rate: Rate, key: str) -> None:
     if wait := rate.take(key):
         raise HTTPException(429, f"Too many requests. Try again in {wait} s.", {"Retry-After": str(wait)})
 
@@ -58,9 +58,9 @@ def _viewer(
             with hub.database.transaction() as connection:
                 account = accounts.identify(connection, given.credentials)
     except Refused:
-        spend(hub.requests, address_of(request))
+        rate_limit(hub.requests, address_of(request))
         raise
-    spend(hub.requests, f"account {account.id}" if account else address_of(request))
+    rate_limit(hub.requests, f"account {account.id}" if account else address_of(request))
     return account
 
 
@@ -83,7 +83,7 @@ async def _name(owner: AccountPath, name: Annotated[str, Path(pattern=f"^{SHARED
     return f"{owner}/{name}"
 
 
-async def _window(
+async def _paging(
     start: Annotated[int, Query(ge=0, le=DEEPEST_START, description="The `next` of the page before.")] = 0,
     limit: Annotated[int, Query(ge=1, le=limits.PAGE_ITEMS)] = 50,
 ) -> Window:
@@ -91,4 +91,4 @@ async def _window(
 
 
 TaskName = Annotated[str, Depends(_name)]
-Part = Annotated[Window, Depends(_window)]
+Paging = Annotated[Window, Depends(_paging)]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from trodden_platform.hub.api.context import Caller, Hub, IdPath, Part, TaskName, Viewer
+from trodden_platform.hub.api.context import Caller, Hub, IdPath, Paging, TaskName, Viewer
 from trodden_platform.hub.health import health, leases, recompute
 from trodden_platform.hub.health.reports import Intake
 from trodden_platform.hub.repairs import repairs
@@ -34,7 +34,7 @@ def list_repairs(
     hub: Hub,
     viewer: Viewer,
     task: TaskName,
-    part: Part,
+    paging: Paging,
     version: Annotated[int | None, Query(ge=1, le=1_000_000)] = None,
     step: Annotated[int | None, Query(ge=1, le=limits.STEPS)] = None,
     status: Annotated[tuple[Status, ...], Query()] = ("promoted", "candidate"),
@@ -42,7 +42,7 @@ def list_repairs(
     """In the order in which a runner should try them."""
     with hub.database.transaction() as connection:
         found = access.find(connection, viewer, task)
-        return repairs.offers(connection, found, access.version_of(connection, found, version), step, status, part)
+        return repairs.offers(connection, found, access.version_of(connection, found, version), step, status, paging)
 
 
 @router.post("/tasks/{owner}/{name}/repairs/{repair}/review", status_code=204)
@@ -60,10 +60,10 @@ def get_health(hub: Hub, viewer: Viewer, task: TaskName) -> Health:
 
 
 @router.get("/tasks/{owner}/{name}/events")
-def list_events(hub: Hub, caller: Caller, task: TaskName, part: Part) -> Paged[Event]:
+def list_events(hub: Hub, caller: Caller, task: TaskName, paging: Paging) -> Paged[Event]:
     """The audit trail. It says who runs the task, so only the owner may read it."""
     with hub.database.transaction() as connection:
-        return audit.trail(connection, access.owned(connection, caller, task).id, part)
+        return audit.trail(connection, access.owned(connection, caller, task).id, paging)
 
 
 @router.post("/leases")

@@ -20,7 +20,7 @@ def get_predictor(hub: Hub, _: Viewer) -> Weights:
 @router.post("/examples", status_code=204)
 def share_examples(hub: Hub, caller: Caller, body: SharedExamples) -> None:
     with hub.database.transaction(write=True) as connection:
-        predictor.take(connection, caller, body.examples)
+        predictor.store_examples(connection, caller, body.examples)
 
 
 @router.delete("/examples", status_code=204)

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from fastapi.responses import PlainTextResponse
 
-from trodden_platform.hub.api.context import Caller, Hub, NumberPath, Part, TaskName, Viewer
+from trodden_platform.hub.api.context import Caller, Hub, NumberPath, Paging, TaskName, Viewer
 from trodden_platform.hub.library import catalog, moderation, publishing
 from trodden_platform.hub.tasks import access, screening
 from trodden_taskgraph.api.base import ACCOUNT_NAME, Paged
@@ -19,14 +19,14 @@ router = APIRouter(prefix="/tasks", tags=["tasks"])
 def search(
     hub: Hub,
     viewer: Viewer,
-    part: Part,
+    paging: Paging,
     q: Annotated[str, Query(max_length=300)] = "",
     owner: Annotated[str | None, Query(pattern=f"^{ACCOUNT_NAME}$")] = None,
     meaning: Annotated[bool, Query(description="False finds by words alone.")] = True,
 ) -> Paged[Listing]:
     """The tasks that have every word of `q`, the most used first; then those near it in meaning, the nearest first."""
     with hub.database.transaction() as connection:
-        return catalog.search(connection, hub.settings, viewer, q, owner, part, hub.nearest if meaning else None)
+        return catalog.search(connection, hub.settings, viewer, q, owner, paging, hub.nearest if meaning else None)
 
 
 @router.post("")
@@ -51,9 +51,9 @@ def erase_task(hub: Hub, caller: Caller, task: TaskName) -> None:
 
 
 @router.get("/{owner}/{name}/versions")
-def list_versions(hub: Hub, viewer: Viewer, task: TaskName, part: Part) -> Paged[VersionEntry]:
+def list_versions(hub: Hub, viewer: Viewer, task: TaskName, paging: Paging) -> Paged[VersionEntry]:
     with hub.database.transaction() as connection:
-        return catalog.history(connection, access.find(connection, viewer, task), part)
+        return catalog.history(connection, access.find(connection, viewer, task), paging)
 
 
 @router.get("/{owner}/{name}/versions/{number}", response_model_exclude_defaults=True)

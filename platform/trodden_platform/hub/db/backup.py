@@ -122,7 +122,7 @@ def _load(connection: Connection, file: gzip.GzipFile) -> int:
     return counts.total()
 
 
-def _settle_in(connection: Connection) -> None:
+def _reset_sequences(connection: Connection) -> None:
     """Moves PostgreSQL's sequences past the restored ids, and updates the query planner's statistics."""
     for table in metadata.sorted_tables:
         if (column := table.autoincrement_column) is not None:
@@ -141,5 +141,5 @@ def restore(database: Database, path: Path) -> int:
         except (EOFError, gzip.BadGzipFile, zlib.error, ValueError, LookupError, TypeError, DataError, IntegrityError):
             raise BadInput(f"{path} is cut short or damaged, so nothing was restored. Use another copy.") from None
         if connection.dialect.name == "postgresql":
-            _settle_in(connection)
+            _reset_sequences(connection)
     return restored

@@ -10,7 +10,7 @@ from typing import Any
 from trodden_platform.hub.settings import text_of
 from trodden_taskgraph.errors import BadInput, StoreError
 
-NARRATORS = ("trodden.hub.requests", "trodden.hub.jobs")  # these also log successes, but only in JSON
+VERBOSE_LOGGERS = ("trodden.hub.requests", "trodden.hub.jobs")  # these also log successes, but only in JSON
 
 
 def _entry(record: logging.LogRecord) -> dict[str, Any]:
@@ -52,7 +52,7 @@ def configure() -> None:
         logger = logging.getLogger(name)
         logger.handlers, logger.propagate = [handler], False
         logger.setLevel(logging.WARNING)
-    for name in NARRATORS:
+    for name in VERBOSE_LOGGERS:
         logging.getLogger(name).setLevel(logging.INFO if style == "json" else logging.WARNING)
     logging.getLogger("trodden.hub.life").setLevel(logging.INFO)
     logging.captureWarnings(True)

@@ -15,10 +15,10 @@ from trodden_taskgraph.store.database import Database, now
 
 MOST_WAITING = 200
 CONSIDERED = 1_000  # in one round; the tasks that have waited longest come first
-INELIGIBLE_REST = timedelta(days=30)  # or until it has a new version
+INELIGIBLE_WAIT = timedelta(days=30)  # or until it has a new version
 
 
-def _put_off(connection: Connection, task_ids: list[int], wait: timedelta) -> None:
+def _postpone(connection: Connection, task_ids: list[int], wait: timedelta) -> None:
     rows = select(checks.c.task_id).where(checks.c.task_id.in_(task_ids)).correlate(None)
     rows = rows.with_for_update(key_share=True, skip_locked=True)
     connection.execute(update(checks).where(checks.c.task_id.in_(rows)).values(hosted_after=now() + wait))
@@ -30,24 +30,24 @@ def schedule(database: Database, settings: Settings) -> None:
 
     with database.transaction(write=True) as connection:
         account = accounts.hubs_own(connection)
-    chosen, resting, unfit = list[int](), list[int](), list[int]()
+    chosen, not_due, ineligible = list[int](), list[int](), list[int]()
     with database.transaction() as connection:
         room = MOST_WAITING - jobs.count(connection, "validation")
-        query = leases.prospects(account).where(access.visible_to(None), leases.due_for(account, now()))
+        query = leases.candidates(account).where(access.visible_to(None), leases.due_for(account, now()))
         query = query.where(checks.c.hosted_after <= now()).order_by(checks.c.hosted_after).limit(CONSIDERED)
         for task in leases.by_urgency(settings, account, connection.execute(query).all() if room > 0 else []):
             if len(chosen) == room:
                 break
-            if leases.opens_at(settings, account, task) > now():
-                resting.append(task.id)
+            if leases.available_at(settings, account, task) > now():
+                not_due.append(task.id)
             elif settings.permits(task.origin) and hosted.eligible(access.version_of(connection, task)):
                 chosen.append(task.id)
             else:
-                unfit.append(task.id)
+                ineligible.append(task.id)
     with database.transaction(write=True) as connection:
         jobs.add(connection, "validation", chosen)
-        _put_off(connection, chosen + resting, min(leases.TERM, settings.check_every))
-        _put_off(connection, unfit, INELIGIBLE_REST)
+        _postpone(connection, chosen + not_due, min(leases.DURATION, settings.check_every))
+        _postpone(connection, ineligible, INELIGIBLE_WAIT)
 
 
 def check(database: Database, settings: Settings, task_id: int) -> None:
@@ -57,7 +57,7 @@ def check(database: Database, settings: Settings, task_id: int) -> None:
     with database.transaction(write=True) as connection:
         account = accounts.hubs_own(connection)
         locks.account(connection, account.id)
-        wanted = connection.execute(leases.prospects(account).where(tasks.c.id == task_id)).all()
-        granted, _ = leases.share_out(connection, settings, account, wanted, 1)
+        wanted = connection.execute(leases.candidates(account).where(tasks.c.id == task_id)).all()
+        granted, _ = leases.allocate(connection, settings, account, wanted, 1)
     if granted:
         hosted.validate(database, settings, task_id)

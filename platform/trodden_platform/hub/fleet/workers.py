@@ -16,7 +16,7 @@ from trodden_platform.hub.settings import Settings
 from trodden_taskgraph.errors import BadInput, StoreError
 from trodden_taskgraph.store.database import Database
 
-SHIFT_SECONDS = 2  # then a worker returns to the queue, where a sweep or a shutdown may be waiting
+WORK_SECONDS = 2  # then a worker returns to the queue, where a sweep or a shutdown may be waiting
 
 log = logging.getLogger("trodden.hub.jobs")
 
@@ -25,14 +25,14 @@ _database = cache(open_database)
 
 
 @contextmanager
-def _patiently() -> Iterator[None]:
+def _logging_store_errors() -> Iterator[None]:
     try:
         yield
     except StoreError as error:
         log.error("%s", error)
 
 
-def _fleet(settings: Settings) -> Any:
+def _worker_app(settings: Settings) -> Any:
     if not settings.redis:
         raise BadInput(
             "TRODDEN_HUB_REDIS is not set. Set it to an address such as redis://localhost:6379/0; "
@@ -44,15 +44,15 @@ def _fleet(settings: Settings) -> Any:
     setup_logging.connect(lambda **_: None, weak=False)  # with a listener, Celery leaves logging as it is
 
     def work(browsers: bool) -> None:
-        end = time.monotonic() + SHIFT_SECONDS
-        with _patiently():
+        end = time.monotonic() + WORK_SECONDS
+        with _logging_store_errors():
             while upkeep.work(_database(), settings, browsers):
                 if time.monotonic() > end:
                     broker.wake(app, browsers, workers=2)
                     return
 
     def sweep() -> None:
-        with _patiently():
+        with _logging_store_errors():
             upkeep.add_recurring(_database())
             with _database().transaction() as connection:
                 validations = jobs.any_due(connection, "validation")
@@ -61,13 +61,13 @@ def _fleet(settings: Settings) -> Any:
             work(browsers=False)
 
     for name, function in ((broker.WORK, work), (broker.SWEEP, sweep)):
-        app.task(name=name, time_limit=leases.TERM.total_seconds(), shared=False)(function)
+        app.task(name=name, time_limit=leases.DURATION.total_seconds(), shared=False)(function)
     return app
 
 
 def work(settings: Settings, browsers: bool, concurrency: int) -> int:
     """Runs a Celery worker until it is told to stop, and returns its exit status."""
-    app = _fleet(settings)
+    app = _worker_app(settings)
     if browsers and not settings.hosted:
         raise BadInput("Hosted validation is off, so this worker would check nothing. Set TRODDEN_HUB_HOSTED=1.")
     open_database().close()
@@ -80,7 +80,7 @@ def work(settings: Settings, browsers: bool, concurrency: int) -> int:
 
 
 def beat(settings: Settings) -> None:
-    app, every = _fleet(settings), upkeep.SWEEP_SECONDS
+    app, every = _worker_app(settings), upkeep.SWEEP_SECONDS
     app.conf.beat_schedule = {"sweep": {"task": broker.SWEEP, "schedule": every, "options": {"expires": 6 * every}}}
     logs.announce(f"Beat has the workers look for jobs every {every} s.")
     # The default scheduler keeps its state in a file, which is not needed here.
@@ -94,7 +94,7 @@ def in_process(database: Database, settings: Settings) -> Iterator[None]:
 
     def sweep(browsers: bool) -> None:
         while not stop.is_set():
-            with _patiently():
+            with _logging_store_errors():
                 if not browsers:
                     upkeep.add_recurring(database)
                 while not stop.is_set() and upkeep.work(database, settings, browsers):

@@ -16,7 +16,7 @@ from trodden_taskgraph.store.database import now
 
 JITTER = 0.1  # a share of the wait, added so that tasks that were checked together drift apart
 LONGEST_BACK_OFF = timedelta(days=1)
-AFTER_A_VAIN_CHECK = 0.25  # a share of the usual wait: one watcher's wrong password says nothing of the task
+AFTER_INCONCLUSIVE = 0.25  # a share of the usual wait: one watcher's wrong password says nothing of the task
 
 UNTROUBLED: dict[str, Any] = {"troubled_since": None, "suspect_id": None, "confirmed": False}
 FREE: dict[str, Any] = {"holder_id": None, "held_until": None}
@@ -30,7 +30,7 @@ def reset(connection: Connection, task_id: int) -> None:
     upsert(connection, checks, [{"task_id": task_id} | fresh | UNTROUBLED | FREE])
 
 
-def _after(check: dict[str, Any], settings: Settings, account_id: int, at: datetime, stop: Kind | None) -> None:
+def _reschedule(check: dict[str, Any], settings: Settings, account_id: int, at: datetime, stop: Kind | None) -> None:
     wait = settings.check_every
     if stop is None:
         check |= UNTROUBLED
@@ -42,13 +42,15 @@ def _after(check: dict[str, Any], settings: Settings, account_id: int, at: datet
             check["confirmed"] = check["suspect_id"] not in (None, account_id)
         check["suspect_id"] = account_id if stop in DRIFT and not check["confirmed"] else None
     elif check["holder_id"] == account_id:
-        wait, check["suspect_id"] = wait * AFTER_A_VAIN_CHECK, None
+        wait, check["suspect_id"] = wait * AFTER_INCONCLUSIVE, None
     else:
         return
     check["checked_at"], check["due_at"] = at, at + wait * random.uniform(1, 1 + JITTER)
 
 
-def note(connection: Connection, settings: Settings, account: Account, runs: Mapping[int, Sequence[Run]]) -> None:
+def record_runs(
+    connection: Connection, settings: Settings, account: Account, runs: Mapping[int, Sequence[Run]]
+) -> None:
     """Reschedules tasks after the account's runs of their latest versions, and releases those that it had leased."""
     if not runs:
         return
@@ -57,7 +59,7 @@ def note(connection: Connection, settings: Settings, account: Account, runs: Map
     for check in rows:
         for at, stop in sorted(runs[check["task_id"]], key=lambda run: run[0]):
             if check["checked_at"] is None or check["checked_at"] <= at:
-                _after(check, settings, account.id, at, stop)
+                _reschedule(check, settings, account.id, at, stop)
         if check["holder_id"] == account.id:
             check |= FREE
     upsert(connection, checks, rows)

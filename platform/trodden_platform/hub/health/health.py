@@ -18,14 +18,14 @@ from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.store.database import now
 
 QUORUM = 2
-MOST_WITNESSES = 100  # the latest; more would not change the verdict, only slow it
+MOST_SIGHTINGS = 100  # the latest; more would not change the verdict, only slow it
 WORST_FIRST: tuple[Condition, ...] = ("broken", "drifting", "healthy", "stale")
 
-Witness = Row[Any, bool]
-Mended = dict[tuple[str, str], float]  # for each graph and step, when a repair was last promoted
+Sighting = Row[Any, bool]
+Promotions = dict[tuple[str, str], float]  # for each graph and step, when a repair was last promoted
 
 
-class Mark(NamedTuple):
+class StepResult(NamedTuple):
     result: str
     at: float  # seconds since 1970
     by_owner: bool
@@ -37,59 +37,63 @@ class Finding(NamedTuple):
     results: list[str]  # one for each account that has reached the step recently
 
 
-def _agree(marks: Sequence[Mark]) -> bool:
+def _has_quorum(marks: Sequence[StepResult]) -> bool:
     return len(marks) >= QUORUM or any(mark.by_owner for mark in marks)
 
 
-def _condition(marks: Sequence[Mark], mended_at: float | None) -> Condition:
+def _condition(marks: Sequence[StepResult], promoted_at: float | None) -> Condition:
     """Judges one step. Trouble from before `promoted_at`, when a repair of it was last promoted, does not count."""
     stops = sorted(
-        (mark for mark in marks if mark.result == "stopped" and (mended_at is None or mark.at > mended_at)),
+        (mark for mark in marks if mark.result == "stopped" and (promoted_at is None or mark.at > promoted_at)),
         key=lambda mark: mark.at,
     )
     worked = [mark.at for mark in marks if mark.result != "stopped"]
-    if any(_agree(stops[n:]) and len(stops) - n > sum(at > stop.at for at in worked) for n, stop in enumerate(stops)):
+    if any(
+        _has_quorum(stops[n:]) and len(stops) - n > sum(at > stop.at for at in worked) for n, stop in enumerate(stops)
+    ):
         return "broken"
-    adapted = [mark for mark in marks if mark.result == "adapted" and mended_at is None]
-    return "drifting" if _agree([*stops, *adapted]) else "healthy"
+    adapted = [mark for mark in marks if mark.result == "adapted" and promoted_at is None]
+    return "drifting" if _has_quorum([*stops, *adapted]) else "healthy"
 
 
 _BY_OWNER = sightings.c.account_id == tasks.c.owner_id
 _COUNTED = (sightings.c.version == tasks.c.head) & ~accounts.c.suspended & (accounts.c.trusted | _BY_OWNER)
 _SEEN = sightings.join(tasks, tasks.c.id == sightings.c.task_id).join(accounts, accounts.c.id == sightings.c.account_id)
-_WITNESSES = (
+_RECENT_SIGHTINGS = (
     select(sightings.c.steps, _BY_OWNER.label("by_owner"))
     .select_from(_SEEN)
     .where(sightings.c.task_id == bindparam("task"), _COUNTED)
     .order_by(sightings.c.at.desc())
-    .limit(MOST_WITNESSES)
+    .limit(MOST_SIGHTINGS)
 )
 
 
-def _witnesses(connection: Connection, task_id: int) -> Sequence[Witness]:
-    return connection.execute(_WITNESSES, {"task": task_id}).all()
+def _recent_sightings(connection: Connection, task_id: int) -> Sequence[Sighting]:
+    return connection.execute(_RECENT_SIGHTINGS, {"task": task_id}).all()
 
 
-def _mended(connection: Connection, graphs: Collection[str]) -> Mended:
+def _last_promotions(connection: Connection, graphs: Collection[str]) -> Promotions:
     query = select(repairs.c.graph, repairs.c.step_id, func.max(repairs.c.changed_at)).filter_by(status="promoted")
     query = query.where(among(connection, repairs.c.graph, graphs)).group_by(repairs.c.graph, repairs.c.step_id)
     return {(graph, step_id): at.timestamp() for graph, step_id, at in connection.execute(query)}
 
 
 def _findings(
-    settings: Settings, graph: str, head: Row[Any], witnesses: Sequence[Witness], mended: Mended
+    settings: Settings, graph: str, head: Row[Any], recent: Sequence[Sighting], promotions: Promotions
 ) -> list[Finding]:
     horizon, findings = (now() - settings.stale_after).timestamp(), []
-    new, owners = head.created_at.timestamp() > horizon, [row.by_owner for row in witnesses]
-    columns = zip(*(row.steps for row in witnesses), strict=True) if witnesses else [()] * len(head.step_ids)
+    new, owners = head.created_at.timestamp() > horizon, [row.by_owner for row in recent]
+    columns = zip(*(row.steps for row in recent), strict=True) if recent else [()] * len(head.step_ids)
     for step_id, seen in zip(head.step_ids, columns, strict=True):
         results = [one[0] for one in seen if one and one[1] > horizon]
         condition: Condition = "healthy" if results or new else "stale"
         if results.count("followed") < len(results):
             marks = [
-                Mark(one[0], one[1], owns) for one, owns in zip(seen, owners, strict=True) if one and one[1] > horizon
+                StepResult(one[0], one[1], owns)
+                for one, owns in zip(seen, owners, strict=True)
+                if one and one[1] > horizon
             ]
-            condition = _condition(marks, mended.get((graph, step_id)))
+            condition = _condition(marks, promotions.get((graph, step_id)))
         findings.append(Finding(condition, max([one[1] for one in seen if one], default=0), results))
     return findings
 
@@ -105,7 +109,9 @@ def _moment(seconds: float) -> datetime | None:
 
 def assess(connection: Connection, settings: Settings, task: Task) -> Health:
     head, graph = access.version_row(connection, task), graph_at(task, task.origin)
-    findings = _findings(settings, graph, head, _witnesses(connection, task.id), _mended(connection, [graph]))
+    findings = _findings(
+        settings, graph, head, _recent_sightings(connection, task.id), _last_promotions(connection, [graph])
+    )
     steps = []
     for number, (node, found) in enumerate(zip(Version.model_validate(head.document).body, findings, strict=True), 1):
         steps.append(
@@ -143,12 +149,14 @@ def roll_up(connection: Connection, settings: Settings, task_ids: Collection[int
     doubtful = {
         one.id: graph_at(one, one.origin) for one in found if one.id in summed and summed[one.id].voices >= QUORUM
     }
-    mended, verdicts = _mended(connection, set(doubtful.values())) if doubtful else {}, []
+    promotions, verdicts = _last_promotions(connection, set(doubtful.values())) if doubtful else {}, []
     for task in found:
         users, seen_at = (row.users, row.seen_at) if (row := summed.get(task.id)) else (0, None)
         condition = "healthy" if max(seen_at or task.created_at, task.created_at) > horizon else "stale"
         if task.id in doubtful:
-            condition = _worst(_findings(settings, doubtful[task.id], task, _witnesses(connection, task.id), mended))
+            condition = _worst(
+                _findings(settings, doubtful[task.id], task, _recent_sightings(connection, task.id), promotions)
+            )
         verdicts.append({"id": task.id, "condition": condition, "seen_at": seen_at or task.seen_at, "users": users})
     update_all(connection, tasks, verdicts)
 

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from trodden_platform.hub.health import health
 from trodden_platform.hub.job_queue import JobType, enqueue
-from trodden_platform.hub.repairs import standing
+from trodden_platform.hub.repairs import promotion
 from trodden_platform.hub.settings import Settings
 from trodden_taskgraph.store.database import Database
 
@@ -22,7 +22,7 @@ def queue(
 def _promote(database: Database, settings: Settings, repair_ids: Sequence[str]) -> None:
     for repair_id in repair_ids:
         with database.transaction(write=True) as connection:
-            queue(connection, settings, tasks=standing.settle(connection, settings, repair_id))
+            queue(connection, settings, tasks=promotion.update_status(connection, settings, repair_id))
 
 
 def _roll_up(database: Database, settings: Settings, task_ids: Sequence[str]) -> None:

@@ -10,7 +10,7 @@ from trodden_platform.hub.db import locks
 from trodden_platform.hub.db.statements import among, insert_all, upsert
 from trodden_platform.hub.db.tables import reports, sightings, versions
 from trodden_platform.hub.errors import Missing, Refused
-from trodden_platform.hub.health import checks, leases, recompute, tallies
+from trodden_platform.hub.health import checks, daily_runs, leases, recompute
 from trodden_platform.hub.repairs import repairs
 from trodden_platform.hub.settings import OLDEST_REPORT, Settings
 from trodden_platform.hub.tasks import access, screening
@@ -54,9 +54,9 @@ class Intake:
         touched = {row["task_id"] for row in self._rows}
         insert_all(self._connection, reports, self._rows)
         upsert(self._connection, sightings, [self._sightings[task_id] for task_id in sorted(touched)])
-        tallies.add(self._connection, self._account.id, self._public)
-        leases.answer(self._connection, self._account, touched)
-        checks.note(self._connection, self._settings, self._account, self._runs)
+        daily_runs.add(self._connection, self._account.id, self._public)
+        leases.release(self._connection, self._account, touched)
+        checks.record_runs(self._connection, self._settings, self._account, self._runs)
         recompute.queue(self._connection, self._settings, tasks=touched, repairs=self._voted)
         return receipts
 
@@ -64,27 +64,27 @@ class Intake:
         if report.id in self._known:
             return Receipt(id=report.id, result="duplicate", reason="")
         try:
-            self._take(report)
+            self._store(report)
         except Refused as refusal:
             return Receipt(id=report.id, result="refused", reason=str(refusal))
         self._known.add(report.id)
         return Receipt(id=report.id, result="recorded", reason="")
 
-    def _subject(self, report: RunReport) -> tuple[Task, Row[*tuple[Any, ...]]]:
+    def _task_and_version(self, report: RunReport) -> tuple[Task, Row[*tuple[Any, ...]]]:
         if (task := self._tasks.get(report.task)) is None:
             raise Missing(f"This hub has no task '{report.task}' that you may see.")
-        version = self._versions.get((access.check_standing(task).id, report.version))
+        version = self._versions.get((access.check_available(task).id, report.version))
         if version is None or version.steps != len(report.steps):
             raise Missing(f"'{report.task}' has no such version. Pull it again.")
         if report.at < now() - OLDEST_REPORT:
             raise Refused(f"The report is more than {OLDEST_REPORT.days} days old.")
         return task, version
 
-    def _take(self, report: RunReport) -> None:
-        task, version = self._subject(report)
+    def _store(self, report: RunReport) -> None:
+        task, version = self._task_and_version(report)
         at = min(report.at, now())
-        self._votes(report, task, version.number, at)
-        self._sight(report, task.id, version.number, at)
+        self._record_votes(report, task, version.number, at)
+        self._update_sighting(report, task.id, version.number, at)
         if self._account.trusted or self._account.id == task.owner_id:
             self._runs.setdefault(task.id, []).extend([(at, report.stop)] * (version.number == task.head))
             self._public += [(at, report.stop is None)] * (task.visibility == "public")
@@ -96,7 +96,7 @@ class Intake:
             | {"steps": "".join(result[0] for result in report.steps)}
         )
 
-    def _votes(self, report: RunReport, task: Task, number: int, at: datetime) -> None:
+    def _record_votes(self, report: RunReport, task: Task, number: int, at: datetime) -> None:
         connection, account = self._connection, self._account
         verdicts: dict[str, bool] = {}
         if report.repairs:
@@ -113,20 +113,20 @@ class Intake:
             repairs.vote(connection, account, task, repair_id, works, at)
         self._voted.update(verdicts)
 
-    def _sight(self, report: RunReport, task_id: int, number: int, at: datetime) -> None:
+    def _update_sighting(self, report: RunReport, task_id: int, number: int, at: datetime) -> None:
         row = self._sightings.get(task_id)
         if row is None or row["version"] < number:
             row = {"task_id": task_id, "account_id": self._account.id, "version": number, "at": at}
             row = self._sightings[task_id] = row | {"steps": [None] * len(report.steps), "seen_at": None}
         if row["version"] > number:
             return
-        row["at"], seconds, told = max(row["at"], at), at.timestamp(), False
+        row["at"], seconds, changed = max(row["at"], at), at.timestamp(), False
         for index, result in enumerate(report.steps):
             # A wrong password, a dead network or a bot check says nothing about the step.
-            telling = result != "unseen" and (result != "stopped" or report.stop in DRIFT)
+            counts = result != "unseen" and (result != "stopped" or report.stop in DRIFT)
             earlier = row["steps"][index]
-            if telling and (earlier is None or earlier[1] <= seconds):
-                row["steps"][index], told = [result, seconds], True
+            if counts and (earlier is None or earlier[1] <= seconds):
+                row["steps"][index], changed = [result, seconds], True
         row["troubled"] = any(one and one[0] != "followed" for one in row["steps"])
-        if told:
+        if changed:
             row["seen_at"] = max(row["seen_at"] or at, at)

@@ -57,11 +57,11 @@ def search(
     viewer: Account | None,
     text: str,
     owner: str | None,
-    window: Window,
+    paging: Window,
     nearest: Nearest | None,
 ) -> Paged[Listing]:
     """Finds the tasks that have every word, most used first, and then those of similar meaning, nearest first."""
-    words, most = query_words(text), window.start + window.limit + 1
+    words, most = query_words(text), paging.start + paging.limit + 1
     if len(words) > MOST_QUERY_WORDS and not (nearest and embedding.load()):
         raise Refused(f"A search by words alone can have {MOST_QUERY_WORDS} of them. Leave some out.")
     ids = _by_words(connection, viewer, words, owner, most) if len(words) <= MOST_QUERY_WORDS else []
@@ -69,16 +69,16 @@ def search(
     for task_id in ids:
         near.pop(task_id, None)
     # Only ids are sorted; the rest of a listing is read for the few that are wanted.
-    page = window.of([*ids, *near])
+    page = paging.of([*ids, *near])
     rows = connection.execute(access.all_tasks().where(among(connection, tasks.c.id, page.items)))
     found = {task.id: listing(settings, task) for task in rows}
     items = (found[one].replace(closeness=round(near[one], 3)) if one in near else found[one] for one in page.items)
     return Paged(items=tuple(items), next=page.next)
 
 
-def history(connection: Connection, task: Task, window: Window) -> Paged[VersionEntry]:
+def history(connection: Connection, task: Task, paging: Window) -> Paged[VersionEntry]:
     query = select(versions.c.number, versions.c.id, versions.c.created_at).filter_by(task_id=task.id)
-    return window.read(connection, query.order_by(versions.c.number.desc()), lambda row: VersionEntry(**row._mapping))
+    return paging.read(connection, query.order_by(versions.c.number.desc()), lambda row: VersionEntry(**row._mapping))
 
 
 def script(connection: Connection, task: Task, number: int, repaired: bool) -> str:

@@ -51,7 +51,7 @@ def take_down(connection: Connection, task: Task, reason: str | None) -> None:
     """Takes a task down, or with `reason=None` restores it."""
     connection.execute(update(tasks).filter_by(id=task.id).values(taken_down=reason))
     dismiss_flags(connection, task)
-    audit.note(connection, audit.OPERATOR, "restored" if reason is None else "taken-down", reason or "", task.id)
+    audit.record(connection, audit.OPERATOR, "restored" if reason is None else "taken-down", reason or "", task.id)
 
 
 def set_account(connection: Connection, settings: Settings, name: str, **state: bool) -> None:
@@ -59,7 +59,7 @@ def set_account(connection: Connection, settings: Settings, name: str, **state: 
     account = people.named(connection, name)
     connection.execute(update(accounts).filter_by(id=account.id).values(state))
     for key, on in state.items():
-        audit.note(connection, audit.OPERATOR, key if on else f"not-{key}", name)
+        audit.record(connection, audit.OPERATOR, key if on else f"not-{key}", name)
     recompute.queue(
         connection,
         settings,
@@ -68,13 +68,13 @@ def set_account(connection: Connection, settings: Settings, name: str, **state: 
     )
 
 
-def hand_over(connection: Connection, settings: Settings, task: Task, heir_name: str) -> Task:
+def hand_over(connection: Connection, settings: Settings, task: Task, owner_name: str) -> Task:
     """Gives a task a new owner. The old name keeps working. Repairs keep their votes, but lose their approval."""
-    heir, new_name = people.named(connection, heir_name), f"{heir_name}/{task.name}"
+    new_owner, new_name = people.named(connection, owner_name), f"{owner_name}/{task.name}"
     locks.copies(connection)
-    locks.owners(connection, [task.owner_id, heir.id])
+    locks.owners(connection, [task.owner_id, new_owner.id])
     holder = access.lookup(connection, new_name)
-    if holder and (holder.id != task.id or task.owner_id == heir.id):
+    if holder and (holder.id != task.id or task.owner_id == new_owner.id):
         raise Conflict(f"There is a task '{new_name}' already. Hand it to another account.")
     version = access.version_of(connection, task)
     steps = [node.step.digest() for node in version.body]
@@ -83,20 +83,20 @@ def hand_over(connection: Connection, settings: Settings, task: Task, heir_name:
         (row, connection.execute(select(votes).filter_by(repair_id=row.id)).all())
         for row in connection.execute(theirs).all()
     ]
-    connection.execute(update(tasks).filter_by(id=task.id).values(owner_id=heir.id))
+    connection.execute(update(tasks).filter_by(id=task.id).values(owner_id=new_owner.id))
     connection.execute(delete(former_names).filter_by(name=new_name))
     insert_new(connection, former_names, name=task.full_name, task_id=task.id)
     if task.team_id:
-        insert_new(connection, members, team_id=task.team_id, account_id=heir.id)
+        insert_new(connection, members, team_id=task.team_id, account_id=new_owner.id)
     moved = publishing.refresh(connection, settings, task.id)
     graph, copied = graph_of(moved, version), []
-    for row, cast in inherited:
-        new = {"id": digest(graph, row.step_id, row.way), "graph": graph, "owner_id": heir.id, "approver_id": None}
+    for row, ballots in inherited:
+        new = {"id": digest(graph, row.step_id, row.way), "graph": graph, "owner_id": new_owner.id, "approver_id": None}
         if insert_new(connection, repairs, **(dict(row._mapping) | new)):
             copied.append(str(new["id"]))
-            for vote in cast:
+            for vote in ballots:
                 connection.execute(insert(votes).values(dict(vote._mapping) | {"repair_id": new["id"]}))
     dismiss_flags(connection, task)
-    audit.note(connection, audit.OPERATOR, "handed-over", f"from {task.full_name} to {heir.name}", task.id)
+    audit.record(connection, audit.OPERATOR, "handed-over", f"from {task.full_name} to {new_owner.name}", task.id)
     recompute.queue(connection, settings, tasks=[task.id], repairs=copied)
     return moved

@@ -50,7 +50,7 @@ def refresh(connection: Connection, settings: Settings, task_id: int) -> Task:
     if state["head"] != before:
         checks.reset(connection, task_id)
     task = connection.execute(access.all_tasks().where(tasks.c.id == task_id)).one()
-    graph.redraw(connection, task)
+    graph.rebuild_edges(connection, task)
     connection.execute(delete(task_words).filter_by(task_id=task_id))
     if version and (words := index_words(task.full_name, task.description, version)):
         connection.execute(insert(task_words), [{"word": word, "task_id": task_id} for word in words])
@@ -104,7 +104,7 @@ def publish(connection: Connection, settings: Settings, account: Account, public
     if not (task and task.head and access.version_row(connection, task).id == version.digest()):
         _append(connection, task_id, version, secrets.token_hex(16), forked=False)
     task = refresh(connection, settings, task_id)
-    audit.note(connection, account.name, "published", f"version {task.head}, {task.visibility}", task_id)
+    audit.record(connection, account.name, "published", f"version {task.head}, {task.visibility}", task_id)
     proposed = [repairs.propose(connection, account, task, version, one, "publication") for one in publication.repairs]
     own = update(table.repairs).where(table.repairs.c.id.in_(proposed), ~table.repairs.c.rejected)
     connection.execute(own.values(approver_id=account.id))
@@ -119,14 +119,14 @@ def roll_back(connection: Connection, settings: Settings, owner: Account, name: 
     """Adds a copy of an older version, which is erased with it. `head` is the latest version that the owner saw."""
     locks.copies(connection, shared=True)
     locks.owners(connection, [owner.id])
-    task = access.check_standing(access.owned(connection, owner, name))
+    task = access.check_available(access.owned(connection, owner, name))
     if task.head != head or number in (0, head):
         raise Conflict(f"'{name}' is at version {task.head}, so nothing was changed. Look at its versions again.")
     old = access.version_row(connection, task, number)
     version = Version.model_validate(old.document)
     screening.check_origins(settings, version)
     _append(connection, task.id, version, old.copy, old.forked)
-    audit.note(connection, owner.name, "rolled-back", f"to version {number}", task.id)
+    audit.record(connection, owner.name, "rolled-back", f"to version {number}", task.id)
     refresh(connection, settings, task.id)
     health.roll_up(connection, settings, [task.id])
 
@@ -141,7 +141,7 @@ def fork(connection: Connection, settings: Settings, account: Account, upstream:
     task_id = _save_task(connection, account, name, task, upstream_id=upstream.id, **details)
     head = access.version_row(connection, upstream)
     _append(connection, task_id, Version.model_validate(head.document), head.copy, forked=True)
-    audit.note(connection, account.name, "forked", f"from {upstream.full_name}, version {head.number}", task_id)
+    audit.record(connection, account.name, "forked", f"from {upstream.full_name}, version {head.number}", task_id)
     return refresh(connection, settings, task_id)
 
 
@@ -155,12 +155,12 @@ def erase(connection: Connection, settings: Settings, actor: str, task: Task, nu
     if number is not None:
         chosen &= versions.c.number == access.version_row(connection, task, number).number
     copies = list(connection.scalars(select(versions.c.copy).where(chosen, ~versions.c.forked)))
-    doomed = update(versions).where(chosen | (versions.c.copy.in_(copies) & versions.c.id.is_not(None)))
-    doomed = doomed.values(id=None, document=None, step_ids=None)
-    erased = connection.execute(doomed.returning(versions.c.task_id, versions.c.number))
+    erasure = update(versions).where(chosen | (versions.c.copy.in_(copies) & versions.c.id.is_not(None)))
+    erasure = erasure.values(id=None, document=None, step_ids=None)
+    erased = connection.execute(erasure.returning(versions.c.task_id, versions.c.number))
     concerned = set()
     for task_id, gone in erased.all():
-        audit.note(connection, actor, "erased", f"version {gone}", task_id)
+        audit.record(connection, actor, "erased", f"version {gone}", task_id)
         concerned.add(task_id)
     connection.execute(delete(table.repairs).where(table.repairs.c.copy.in_(copies)))
     for task_id in sorted(concerned):

@@ -11,7 +11,7 @@ from trodden_platform.hub.db.statements import upsert
 from trodden_platform.hub.db.store import Window, insert_new
 from trodden_platform.hub.db.tables import accounts, edges, repairs, tasks, votes
 from trodden_platform.hub.errors import Missing, Refused
-from trodden_platform.hub.repairs import standing
+from trodden_platform.hub.repairs import promotion
 from trodden_platform.hub.tasks import access
 from trodden_platform.hub.tasks.access import Task
 from trodden_platform.hub.tasks.graph import digest, graph_of
@@ -63,7 +63,7 @@ def propose(
     state = {"status": "candidate", "rejected": False, "validation_only": proof == "validation", "changed_at": now()}
     content = {"origin": version.site["main"], "way": way, "variant": crowd.lead(proposal.variant).data()}
     if insert_new(connection, repairs, id=repair_id, **place, **people, **state, **content):
-        audit.note(connection, account.name, "proposed", f"repair {repair_id[:8]} of step {proposal.step}", task.id)
+        audit.record(connection, account.name, "proposed", f"repair {repair_id[:8]} of step {proposal.step}", task.id)
     return repair_id
 
 
@@ -75,7 +75,7 @@ def vote(connection: Connection, account: Account, task: Task, repair_id: str, w
     upsert(connection, votes, [key | {"works": works, "at": at}])
     proposer = connection.scalar(select(repairs.c.proposer_id).filter_by(id=repair_id))
     if earlier.works != works if earlier else (proposer != account.id or not works):
-        audit.note(connection, account.name, "confirmed" if works else "failed", f"repair {repair_id[:8]}", task.id)
+        audit.record(connection, account.name, "confirmed" if works else "failed", f"repair {repair_id[:8]}", task.id)
 
 
 def of_task(connection: Connection, task: Task, ids: Collection[str]) -> list[str]:
@@ -94,7 +94,7 @@ def review(connection: Connection, owner: Account, task: Task, repair_id: str, a
     connection.execute(update(repairs).filter_by(id=repair_id).values(verdict))
     if approve:  # the owner overrules the failures so far, not those to come
         connection.execute(delete(votes).filter_by(repair_id=repair_id, works=False))
-    audit.note(connection, owner.name, "approved" if approve else "rejected", f"repair {repair_id[:8]}", task.id)
+    audit.record(connection, owner.name, "approved" if approve else "rejected", f"repair {repair_id[:8]}", task.id)
 
 
 def _rows(connection: Connection, task: Task, version: Version, step_ids: Collection[str]) -> list[Row[Any]]:
@@ -128,7 +128,7 @@ def _rows(connection: Connection, task: Task, version: Version, step_ids: Collec
 
 def _offer(connection: Connection, version: Version, step: int, row: Row[Any]) -> Offer:
     variant = Variant.model_validate(row.variant)
-    cast = standing.counted_votes(connection, row) if row.own else []
+    ballots = promotion.counted_votes(connection, row) if row.own else []
     return Offer(
         id=row.id,
         step=step,
@@ -137,14 +137,14 @@ def _offer(connection: Connection, version: Version, step: int, row: Row[Any]) -
         variant=variant,
         proposed_by=row.proposer,
         approved_by=row.approver if row.own else None,
-        confirmations=sum(vote.works for vote in cast),
-        failures=sum(not vote.works for vote in cast),
+        confirmations=sum(vote.works for vote in ballots),
+        failures=sum(not vote.works for vote in ballots),
         validation_only=row.validation_only,
     )
 
 
 def offers(
-    connection: Connection, task: Task, version: Version, step: int | None, statuses: Collection[Status], window: Window
+    connection: Connection, task: Task, version: Version, step: int | None, statuses: Collection[Status], paging: Window
 ) -> Paged[Offer]:
     numbers: dict[str, list[int]] = {}
     for number, node in enumerate(version.body, 1):
@@ -156,5 +156,5 @@ def offers(
         if (row.status if row.own else "candidate") in statuses
         for number in numbers[row.step_id]
     ]
-    page = window.of(rows)
+    page = paging.of(rows)
     return Paged(items=tuple(_offer(connection, version, *entry) for entry in page.items), next=page.next)

@@ -7,13 +7,13 @@ from fastapi.responses import Response
 
 from trodden_platform.hub.db.store import Window
 from trodden_platform.hub.db.tables import tasks
-from trodden_platform.hub.health import health, tallies
+from trodden_platform.hub.health import daily_runs, health
 from trodden_platform.hub.library import catalog
-from trodden_platform.hub.site import reading
-from trodden_platform.hub.site.visit import Here
+from trodden_platform.hub.site import presenter
+from trodden_platform.hub.site.context import Context
 from trodden_platform.hub.tasks import access
 from trodden_platform.web import drawing, figures, live, views
-from trodden_platform.web.pages import PageNumber, Words
+from trodden_platform.web.pages import PageNumber, QueryText
 from trodden_platform.web.views import CARDS, PAGE, RECENT
 from trodden_taskgraph.store.database import now
 
@@ -22,65 +22,72 @@ router = APIRouter(include_in_schema=False)
 
 @router.get("/")
 def overview(
-    here: Here, q: Words = "", site: Words = "", condition: Words = "", mine: Words = "", page: PageNumber = 1
+    ctx: Context,
+    q: QueryText = "",
+    site: QueryText = "",
+    condition: QueryText = "",
+    mine: QueryText = "",
+    page: PageNumber = 1,
 ) -> Response:
-    settings, viewer, today = here.hub.settings, here.viewer, now().date()
-    condition, wanted = condition * (condition in reading.WORST_FIRST), reading.chosen(viewer, q, site, bool(mine))
+    settings, viewer, today = ctx.hub.settings, ctx.viewer, now().date()
+    condition, wanted = condition * (condition in presenter.WORST_FIRST), presenter.filters(viewer, q, site, bool(mine))
     listed = [*wanted, *[health.listed_conditions(settings) == condition] * bool(condition)]
-    with here.hub.database.transaction() as connection:
+    with ctx.hub.database.transaction() as connection:
         rows = [
             views.Row(
                 task.full_name,
-                reading.href_of(task),
+                presenter.href_of(task),
                 task.origin,
                 health.listed_condition(settings, task),
                 task.description,
-                recent[0].at if (recent := reading.runs(connection, task, viewer, RECENT)) else None,
+                recent[0].at if (recent := presenter.runs(connection, task, viewer, RECENT)) else None,
                 recent,
                 task.users,
             )
-            for task in reading.worst_first(connection, settings, listed, Window((page - 1) * PAGE, PAGE))
+            for task in presenter.worst_first(connection, settings, listed, Window((page - 1) * PAGE, PAGE))
         ]
         view = views.Overview(
-            reading.counts(connection, settings, wanted),
+            presenter.counts(connection, settings, wanted),
             rows,
-            figures.every_day(tallies.days(connection, figures.first_day(today)), today),
+            figures.every_day(daily_runs.days(connection, figures.first_day(today)), today),
             (
-                f"{tallies.runners(connection, today - timedelta(days=6)):,}",
+                f"{daily_runs.runners(connection, today - timedelta(days=6)):,}",
                 "Accounts that ran a public task this week.",
             ),
         )
-    return here.page("overview", view=view, q=q, site=site, condition=condition, page=page, mine=viewer and mine)
+    return ctx.render("overview", view=view, q=q, site=site, condition=condition, page=page, mine=viewer and mine)
 
 
 @router.get("/sites")
-def sites(here: Here, page: PageNumber = 1) -> Response:
-    with here.hub.database.transaction() as connection:
-        lines = views.site_lines(reading.by_site(connection, here.hub.settings, here.viewer), reading.WORST_FIRST)
-    return here.page("sites", sites=lines[(page - 1) * PAGE :], page=page)
+def sites(ctx: Context, page: PageNumber = 1) -> Response:
+    with ctx.hub.database.transaction() as connection:
+        lines = views.site_lines(presenter.by_site(connection, ctx.hub.settings, ctx.viewer), presenter.WORST_FIRST)
+    return ctx.render("sites", sites=lines[(page - 1) * PAGE :], page=page)
 
 
 @router.get("/sites/graph")
-def graph(here: Here, origin: Words) -> Response:
-    settings, wanted, walks = here.hub.settings, [*reading.chosen(here.viewer), tasks.c.origin == origin], []
-    with here.hub.database.transaction() as connection:
-        for task in reading.worst_first(connection, settings, wanted, Window(0, drawing.MOST_WALKS + 1)):
-            conditions = [one.condition for one in reading.step_states(health.assess(connection, settings, task))]
+def graph(ctx: Context, origin: QueryText) -> Response:
+    settings, wanted, graph_tasks = ctx.hub.settings, [*presenter.filters(ctx.viewer), tasks.c.origin == origin], []
+    with ctx.hub.database.transaction() as connection:
+        for task in presenter.worst_first(connection, settings, wanted, Window(0, drawing.MOST_TASKS + 1)):
+            conditions = [one.condition for one in presenter.step_states(health.assess(connection, settings, task))]
             version = access.version_of(connection, task)
-            walks.append(views.Walk(task.full_name, reading.href_of(task), version, conditions, task.description))
-    return here.page("graph", live=False, origin=origin, drawing=drawing.draw(walks))
+            graph_tasks.append(
+                views.GraphTask(task.full_name, presenter.href_of(task), version, conditions, task.description)
+            )
+    return ctx.render("graph", live=False, origin=origin, drawing=drawing.draw(graph_tasks))
 
 
 @router.get("/library")
-def library(here: Here, q: Words = "", page: PageNumber = 1) -> Response:
-    hub, window = here.hub, Window((page - 1) * CARDS, CARDS)
+def library(ctx: Context, q: QueryText = "", page: PageNumber = 1) -> Response:
+    hub, paging = ctx.hub, Window((page - 1) * CARDS, CARDS)
     with hub.database.transaction() as connection:
-        found = catalog.search(connection, hub.settings, here.viewer, q, None, window, hub.nearest)
-    return here.page("library", live=False, q=q, page=page, problem="", found=found)
+        found = catalog.search(connection, hub.settings, ctx.viewer, q, None, paging, hub.nearest)
+    return ctx.render("library", live=False, q=q, page=page, problem="", found=found)
 
 
 @router.get("/events")
-async def events(request: Request, _: Here) -> Response:
-    if request.app.state.pulse.is_full:
+async def events(request: Request, _: Context) -> Response:
+    if request.app.state.change_feed.is_full:
         raise HTTPException(503, "Too many pages are open on this hub to keep them all live. Reload it to see news.")
-    return live.stream(request.app.state.pulse.listen(request))
+    return live.stream(request.app.state.change_feed.listen(request))

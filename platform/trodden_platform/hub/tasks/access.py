@@ -76,7 +76,7 @@ def _missing(name: str) -> Missing:
     return Missing(f"This hub has no task '{name}' that you may see. Check the name with `trodden search`.")
 
 
-def check_standing(task: Task) -> Task:
+def check_available(task: Task) -> Task:
     if not task.head:
         raise Gone(f"'{task.full_name}' was erased. Look for another with `trodden search`.")
     if task.taken_down is not None:
@@ -88,7 +88,7 @@ def check_standing(task: Task) -> Task:
 
 def find(connection: Connection, viewer: Account | None, name: str) -> Task:
     if task := lookup(connection, name, visible_to(viewer)):
-        return check_standing(task)
+        return check_available(task)
     raise _missing(name)
 
 

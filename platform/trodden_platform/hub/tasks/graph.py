@@ -23,7 +23,7 @@ def graph_of(task: Task, version: Version) -> str:
     return graph_at(task, version.site["main"])
 
 
-def redraw(connection: Connection, task: Task) -> None:
+def rebuild_edges(connection: Connection, task: Task) -> None:
     """Rebuilds a task's edges from its remaining versions, and deletes the repairs of steps that no task has."""
     before = set(connection.scalars(delete(edges).filter_by(task_id=task.id).returning(edges.c.graph)))
     documents = select(versions.c.document).where(versions.c.task_id == task.id, versions.c.id.is_not(None))
@@ -34,10 +34,10 @@ def redraw(connection: Connection, task: Task) -> None:
     }
     if drawn:
         connection.execute(insert(edges), [{"task_id": task.id, "step_id": s, "graph": g} for s, g in drawn])
-    _sweep(connection, before)
+    _delete_unused_repairs(connection, before)
 
 
-def _sweep(connection: Connection, graphs: Collection[str]) -> None:
+def _delete_unused_repairs(connection: Connection, graphs: Collection[str]) -> None:
     used = exists().where(edges.c.graph == repairs.c.graph, edges.c.step_id == repairs.c.step_id)
     connection.execute(delete(repairs).where(repairs.c.graph.in_(graphs), ~used))
 

@@ -38,7 +38,7 @@ class Nearest:
         if (model := embedding.load()) is None:
             return {}
         vector = model.packed(sentence(text))
-        self._take_in(connection)
+        self._load_new(connection)
         query = select(tasks.c.id, meanings.c.vector).join(meanings).join(accounts, accounts.c.id == tasks.c.owner_id)
         query = query.where(among(connection, tasks.c.id, self._candidates(connection, viewer, vector, owner)))
         query = query.where(access.visible_to(viewer), access.standing)
@@ -65,15 +65,15 @@ class Nearest:
             ids = ids[numpy.argpartition(apart, CANDIDATES)[:CANDIDATES]]
         return list(ids.tolist())
 
-    def _take_in(self, connection: Connection) -> None:
+    def _load_new(self, connection: Connection) -> None:
         columns = (meanings.c.id, meanings.c.task_id, meanings.c.signs, tasks.c.visibility, tasks.c.owner_id)
         query = select(*columns, tasks.c.team_id).join(tasks).order_by(meanings.c.id)
         with self._lock:
             recent = query.where(meanings.c.id > self._latest - LOOK_BACK).execution_options(yield_per=5_000)
             for rows in connection.execute(recent).partitions():
-                self._note(rows)
+                self._remember(rows)
 
-    def _note(self, rows: Sequence[Any]) -> None:
+    def _remember(self, rows: Sequence[Any]) -> None:
         if (missing := max(row.task_id for row in rows) + 1 - self._facts.shape[1]) > 0:
             room = ((0, 0), (0, missing + 1_000))
             self._signs, self._facts = numpy.pad(self._signs, room), numpy.pad(self._facts, room)

@@ -11,7 +11,7 @@ from trodden_taskgraph.format.base import Frozen
 from trodden_taskgraph.format.version import Version
 
 # These fields are never read from a page, so they are not screened. A site may well be known by its IP address.
-UNREAD = frozenset({"site", "follows", "parent"})
+NOT_FROM_PAGES = frozenset({"site", "follows", "parent"})
 
 
 def _texts(value: Any, place: str) -> Iterator[tuple[str, str]]:
@@ -23,7 +23,7 @@ def _texts(value: Any, place: str) -> Iterator[tuple[str, str]]:
     elif isinstance(value, dict):
         for key, item in value.items():
             yield place, key
-            if key not in UNREAD or place.endswith(".attributes"):
+            if key not in NOT_FROM_PAGES or place.endswith(".attributes"):
                 yield from _texts(item, f"{place}.{key}")
 
 

@@ -56,7 +56,7 @@ def create(connection: Connection, name: str, trusted: bool, actor: str) -> Acco
         raise Refused(f"'{name}' cannot name an account. Use up to 39 lower-case letters, digits, '-' and '_'.")
     if not insert_new(connection, accounts, name=name, trusted=trusted, suspended=False, created_at=now()):
         raise Conflict(f"There is an account named '{name}' already. Choose another name, or have its token reset.")
-    audit.note(connection, actor, "account-added", name + " (trusted)" * trusted)
+    audit.record(connection, actor, "account-added", name + " (trusted)" * trusted)
     return named(connection, name)
 
 
@@ -64,14 +64,14 @@ def hubs_own(connection: Connection) -> Account:
     """Returns the account that hosted validation reports as. Its name is random, so that nobody can take it first."""
     row = {"id": HUBS_OWN_ID, "name": f"hub-{secrets.token_hex(4)}", "trusted": True, "suspended": False}
     if insert_new(connection, accounts, **row, created_at=now()):
-        audit.note(connection, audit.OPERATOR, "account-added", f"{row['name']} (the hub's own)")
+        audit.record(connection, audit.OPERATOR, "account-added", f"{row['name']} (the hub's own)")
     return _account(connection.execute(select(accounts).filter_by(id=HUBS_OWN_ID)).one())
 
 
 def invite(connection: Connection, trusted: bool, lasts: timedelta) -> str:
     code = f"invite_{secrets.token_urlsafe(32)}"
     connection.execute(insert(invitations).values(hash=_hash(code), trusted=trusted, expires_at=now() + lasts))
-    audit.note(connection, audit.OPERATOR, "invited", "trusted" * trusted)
+    audit.record(connection, audit.OPERATOR, "invited", "trusted" * trusted)
     return code
 
 
@@ -103,9 +103,9 @@ def issue_token(connection: Connection, account: Account, label: str) -> IssuedT
     return token
 
 
-def tokens_of(connection: Connection, account: Account, window: Window) -> Paged[Token]:
+def tokens_of(connection: Connection, account: Account, paging: Window) -> Paged[Token]:
     query = select(tokens).filter_by(account_id=account.id).order_by(tokens.c.created_at)
-    return window.read(connection, query, lambda row: Token(**row._mapping))
+    return paging.read(connection, query, lambda row: Token(**row._mapping))
 
 
 def revoke_token(connection: Connection, account: Account, token_id: str) -> None:
@@ -116,7 +116,7 @@ def revoke_token(connection: Connection, account: Account, token_id: str) -> Non
 def revoke_all(connection: Connection, account: Account) -> None:
     locks.account(connection, account.id)
     connection.execute(delete(tokens).filter_by(account_id=account.id))
-    audit.note(connection, audit.OPERATOR, "tokens-revoked", account.name)
+    audit.record(connection, audit.OPERATOR, "tokens-revoked", account.name)
 
 
 def identify(connection: Connection, token: str) -> Account:

@@ -12,11 +12,11 @@ from trodden_taskgraph.store.database import now
 OPERATOR, CROWD = "(operator)", "(crowd)"
 
 
-def note(connection: Connection, actor: str, what: str, detail: str = "", task_id: int | None = None) -> None:
+def record(connection: Connection, actor: str, what: str, detail: str = "", task_id: int | None = None) -> None:
     connection.execute(insert(events).values(task_id=task_id, actor=actor, what=what, detail=detail, at=now()))
 
 
-def trail(connection: Connection, task_id: int | None, window: Window) -> Paged[Event]:
+def trail(connection: Connection, task_id: int | None, paging: Window) -> Paged[Event]:
     """Returns a task's events, or with `task_id=None` the events about accounts, newest first."""
     query = select(events).filter_by(task_id=task_id).order_by(events.c.id.desc())
-    return window.read(connection, query, lambda row: Event(**row._mapping))
+    return paging.read(connection, query, lambda row: Event(**row._mapping))

@@ -34,8 +34,8 @@ def _team(connection: Connection, row: Row[Any]) -> Team:
     return Team(name=row.name, owner=names[row.owner_id], members=tuple(names.values()))
 
 
-def of(connection: Connection, account: Account, window: Window) -> Paged[Team]:
-    return window.read(connection, _joined(account).order_by(teams.c.name), lambda row: _team(connection, row))
+def of(connection: Connection, account: Account, paging: Window) -> Paged[Team]:
+    return paging.read(connection, _joined(account).order_by(teams.c.name), lambda row: _team(connection, row))
 
 
 def create(connection: Connection, account: Account, name: str) -> Team:
@@ -57,7 +57,7 @@ def add(connection: Connection, account: Account, name: str, member: str) -> Tea
     if (connection.scalar(select(func.count()).where(members.c.team_id == team.id)) or 0) >= MOST_MEMBERS:
         raise Conflict(f"A team can have {MOST_MEMBERS:,} members. Remove one first.")
     if insert_new(connection, members, team_id=team.id, account_id=people.named(connection, member).id):
-        audit.note(connection, account.name, "member-added", f"{member} to {name}")
+        audit.record(connection, account.name, "member-added", f"{member} to {name}")
     return _team(connection, team)
 
 
@@ -69,4 +69,4 @@ def remove(connection: Connection, account: Account, name: str, member: str) -> 
     if leaving.id == team.owner_id:
         raise Conflict("A team's owner cannot leave it. Remove the other members instead.")
     if connection.execute(delete(members).filter_by(team_id=team.id, account_id=leaving.id)).rowcount:
-        audit.note(connection, account.name, "member-removed", f"{member} from {name}")
+        audit.record(connection, account.name, "member-removed", f"{member} from {name}")

@@ -35,28 +35,28 @@ function send(gesture) {
   sending ??= flush();
 }
 
-function placed(event) {
+function positionOf(event) {
   const { left, top, width, height } = mirror.getBoundingClientRect();
   const within = (fraction) => Math.min(Math.max(fraction, 0), 1);
   return { x: within((event.clientX - left) / width), y: within((event.clientY - top) / height) };
 }
-const isMine = () => panel().dataset.mode !== "watch";
-const pressed = (event) => ({ ...placed(event), button: BUTTONS[event.button] ?? "left", count: Math.min(event.detail || 1, 3) });
+const isControlling = () => panel().dataset.mode !== "watch";
+const pressed = (event) => ({ ...positionOf(event), button: BUTTONS[event.button] ?? "left", count: Math.min(event.detail || 1, 3) });
 let down = false;
-mirror.addEventListener("mousemove", (event) => isMine() && send({ do: "move", ...placed(event) }));
+mirror.addEventListener("mousemove", (event) => isControlling() && send({ do: "move", ...positionOf(event) }));
 mirror.addEventListener("mousedown", (event) => {
-  if (!isMine()) return;
+  if (!isControlling()) return;
   event.preventDefault();
   if (!keys.hidden) keys.focus({ preventScroll: true });
   down = true;
   send({ do: "down", ...pressed(event) });
 });
 addEventListener("mouseup", (event) => down && ((down = false), send({ do: "up", ...pressed(event) })));
-mirror.addEventListener("contextmenu", (event) => isMine() && event.preventDefault());
+mirror.addEventListener("contextmenu", (event) => isControlling() && event.preventDefault());
 mirror.addEventListener("wheel", (event) => {
-  if (event.ctrlKey || !(isMine() || panel().matches(".proposal"))) return;
+  if (event.ctrlKey || !(isControlling() || panel().matches(".proposal"))) return;
   event.preventDefault();
-  send({ do: "wheel", ...placed(event), by: [event.deltaX, event.deltaY] });
+  send({ do: "wheel", ...positionOf(event), by: [event.deltaX, event.deltaY] });
 }, { passive: false });
 
 // Text is read from the field's input events, so that pasting, accents and input methods work.
@@ -96,14 +96,14 @@ addEventListener("submit", async (event) => {
   if (response && !response.ok) location.reload();
 });
 
-function fitValue(element) {
+function maskValueField(element) {
   const value = element.form.elements.value;
   if (value.matches("input")) value.type = "hides" in element.selectedOptions[0].dataset ? "password" : "text";
 }
 addEventListener("change", ({ target }) => {
   if (target.id !== "element") return;
   target.form.elements.do.value = target.selectedOptions[0].dataset.do;
-  fitValue(target);
+  maskValueField(target);
 });
 addEventListener("toggle", ({ target }) => {
   if (!target.open || !target.matches(".edit")) return;
@@ -116,6 +116,6 @@ addEventListener("prepared", ({ target }) => {
   const shown = panel();
   setTimeout(() => shown.setAttribute("data-armed", ""), "weighty" in shown.dataset ? ARMING_MS : 0);
   keys.hidden = shown.dataset.mode !== "work";
-  for (const element of shown.querySelectorAll("#element")) fitValue(element);
+  for (const element of shown.querySelectorAll("#element")) maskValueField(element);
   if (document.activeElement !== keys || keys.hidden) (shown.querySelector("[data-first]") ?? shown.querySelector("h2"))?.focus({ preventScroll: true });
 });

@@ -1,6 +1,6 @@
 // Keeps a page up to date, and adds keyboard shortcuts, copy buttons and form drafts. Forms and links work without it.
 
-const CALM_MS = 700; // the least time between two fetches caused by change events
+const PAUSE_MS = 700; // the least time between two fetches caused by change events
 const CLOCK_MS = 60_000; // texts such as "3 minutes ago" go out of date without any event
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const served = new Map(all("[data-live]").map((part) => [part.id, part.outerHTML]));
@@ -8,34 +8,34 @@ let stamp = document.body.dataset.stamp;
 let source, fetching, again;
 
 // What was typed into a form survives a reload, except for passwords.
-const drafts = (form) => [...form.elements].filter((one) => one.name && !/password|hidden|submit/.test(one.type) && !("secret" in one.dataset));
-const ticks = (field) => /checkbox|radio/.test(field.type);
-const draftOf = (form) => `draft ${location.pathname} ${form.dataset.draft}`;
+const draftFields = (form) => [...form.elements].filter((one) => one.name && !/password|hidden|submit/.test(one.type) && !("secret" in one.dataset));
+const isCheckable = (field) => /checkbox|radio/.test(field.type);
+const draftKey = (form) => `draft ${location.pathname} ${form.dataset.draft}`;
 addEventListener("input", ({ target: { form } }) => {
-  if (form?.dataset.draft) sessionStorage.setItem(draftOf(form), JSON.stringify(drafts(form).map((one) => (ticks(one) ? one.checked : one.value))));
+  if (form?.dataset.draft) sessionStorage.setItem(draftKey(form), JSON.stringify(draftFields(form).map((one) => (isCheckable(one) ? one.checked : one.value))));
 });
 
 function prepare(root) {
   for (const button of all("[data-copy]", root)) button.hidden = !navigator.clipboard;
   for (const form of all("form[data-draft]", root)) {
-    const kept = JSON.parse(sessionStorage.getItem(draftOf(form)));
-    if (kept?.length !== drafts(form).length) continue;
-    drafts(form).forEach((one, place) => (one[ticks(one) ? "checked" : "value"] = kept[place]));
+    const kept = JSON.parse(sessionStorage.getItem(draftKey(form)));
+    if (kept?.length !== draftFields(form).length) continue;
+    draftFields(form).forEach((one, place) => (one[isCheckable(one) ? "checked" : "value"] = kept[place]));
     form.closest("details")?.setAttribute("open", "");
   }
   root.dispatchEvent(new Event("prepared", { bubbles: true }));
 }
 
 function swap(old, fresh) {
-  const stops = (root) => all("a, button, input, select, textarea, summary, [tabindex]", root);
+  const focusable = (root) => all("a, button, input, select, textarea, summary, [tabindex]", root);
   const focused = old.contains(document.activeElement) && document.activeElement;
   served.set(old.id, fresh.outerHTML);
   old.replaceWith(fresh);
-  if (focused && !fresh.dataset.key) stops(fresh).find((one) => one.tagName === focused.tagName && one.href === focused.href && one.textContent === focused.textContent)?.focus({ preventScroll: true });
+  if (focused && !fresh.dataset.key) focusable(fresh).find((one) => one.tagName === focused.tagName && one.href === focused.href && one.textContent === focused.textContent)?.focus({ preventScroll: true });
   prepare(fresh);
 }
 
-function take(text) {
+function applyPage(text) {
   const page = new DOMParser().parseFromString(text, "text/html");
   stamp = page.body.dataset.stamp;
   document.title = page.title;
@@ -46,12 +46,12 @@ function take(text) {
   }
 }
 
-async function refresh(pause = CALM_MS) {
+async function refresh(pause = PAUSE_MS) {
   if (fetching) return void (again = true);
   fetching = true;
   try {
     const response = await fetch(location.href);
-    if (response.ok) take(await response.text());
+    if (response.ok) applyPage(await response.text());
     else if (response.status < 429) location.reload();
     await new Promise((resolve) => setTimeout(resolve, pause));
   } catch {
@@ -72,7 +72,7 @@ function listen() {
     offline.hidden = false;
     if (source.readyState === EventSource.CLOSED) setTimeout(listen, 15_000);
   };
-  source.addEventListener("changed", ({ data }) => data !== stamp && refresh(document.getElementById("ask") ? 30 : CALM_MS));
+  source.addEventListener("changed", ({ data }) => data !== stamp && refresh(document.getElementById("ask") ? 30 : PAUSE_MS));
   source.addEventListener("picture", ({ data }) => dispatchEvent(new CustomEvent("picture", { detail: data })));
 }
 document.addEventListener("visibilitychange", listen);
@@ -84,7 +84,7 @@ addEventListener("submit", (event) => {
   const form = event.target;
   const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
   if (question && !confirm(question)) return event.preventDefault();
-  if (form.dataset.draft) sessionStorage.removeItem(draftOf(form));
+  if (form.dataset.draft) sessionStorage.removeItem(draftKey(form));
 });
 
 addEventListener("keydown", (event) => {

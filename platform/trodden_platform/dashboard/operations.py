@@ -28,7 +28,7 @@ DISCARDED = Outcome("stopped", "Nothing was stored", links=[("t", "Teach a task"
 PAUSED = Outcome("needs-person", "Paused", "The steps so far are kept.", [("t", "See paused teachings", "/teach")])
 
 
-def _saved(task: Task) -> Outcome:
+def _saved_outcome(task: Task) -> Outcome:
     href = f"/tasks/{task.id}"
     links = [
         ("p", "Review and publish", f"{href}/publish"),
@@ -40,7 +40,7 @@ def _saved(task: Task) -> Outcome:
     )
 
 
-def _ran(result: Result, task: Task, links: list[tuple[str, str, str]], dry_run: bool = False) -> Outcome:
+def _run_outcome(result: Result, task: Task, links: list[tuple[str, str, str]], dry_run: bool = False) -> Outcome:
     links = [*links, ("o", "Open the task", f"/tasks/{task.id}")]
     if error := result.error:
         text = (
@@ -64,28 +64,28 @@ def _ran(result: Result, task: Task, links: list[tuple[str, str, str]], dry_run:
     )
 
 
-async def run(home: Home, task: Task, request: Request, film: bool, headed: bool, errand: Activity) -> Outcome:
+async def run(home: Home, task: Task, request: Request, film: bool, headed: bool, activity: Activity) -> Outcome:
     """Performs a run, a dry run or a check. Unlike a watcher's, this check asks the person when it is stuck."""
     links: list[tuple[str, str, str]] = []
 
     def started(run_id: str) -> None:
         links.append(("t", "See its timeline", f"/runs/{run_id}"))
 
-    def tell(event: Progress) -> None:
+    def on_progress(event: Progress) -> None:
         commits = event.step > 0 and task.version.body[event.step - 1].step.effect == "commit"
         if commits and not request.dry_run and event.state not in ("skipped", "later"):
-            errand.doubt(event.step)
-        errand.tell(event)
+            activity.mark_in_doubt(event.step)
+        activity.on_progress(event)
 
-    errand.if_stopped = Outcome("stopped", "Stopped", "No commit had been sent.", links)
+    activity.if_stopped = Outcome("stopped", "Stopped", "No commit had been sent.", links)
     with TemporaryDirectory(prefix="trodden-run-") as folder:
-        request = replace(request, person=errand, events=tell, started=started, screenshots=True)
+        request = replace(request, person=activity, events=on_progress, started=started, screenshots=True)
         request = replace(request, video=Path(folder, "run.mp4") if film else None)
-        async with Chromium(headed, mirror=errand.mirror) as chromium:
+        async with Chromium(headed, mirror=activity.mirror) as chromium:
             result = await run_task(
                 home, chromium, replace(request, downloads=Path(folder)) if request.check else request
             )
-            errand.if_stopped = _ran(result, task, links, request.dry_run)  # too late to stop it
+            activity.if_stopped = _run_outcome(result, task, links, request.dry_run)  # too late to stop it
     if request.check:
         finding = finding_of(result, request.check)
         known = home.health.of(task.id)
@@ -96,37 +96,37 @@ async def run(home: Home, task: Task, request: Request, film: bool, headed: bool
             return Outcome("needs-person", "A check cannot log in", f"{finding.detail}.", links)
     elif result.ok and not request.dry_run:
         await inducing.after_run(home, task.name, request.model)
-    return errand.if_stopped
+    return activity.if_stopped
 
 
-async def demonstrate(home: Home, asked: Asked, headed: bool, errand: Activity) -> Outcome:
+async def teach_by_recording(home: Home, asked: Asked, headed: bool, activity: Activity) -> Outcome:
     assert asked.url and asked.name
-    errand.if_stopped = DISCARDED
-    async with Chromium(headed, mirror=errand.mirror) as chromium:
+    activity.if_stopped = DISCARDED
+    async with Chromium(headed, mirror=activity.mirror) as chromium:
         start = Starting(home, asked.profile)
         draft = await recording.record(
-            chromium, asked.url, asked.params, lambda: errand.wait("Do the task once."), start
+            chromium, asked.url, asked.params, lambda: activity.wait("Do the task once."), start
         )
-    task = await keep(home, asked.name, draft, "taught by recording", errand, asked.profile)
-    return _saved(task) if task else DISCARDED
+    task = await keep(home, asked.name, draft, "taught by recording", activity, asked.profile)
+    return _saved_outcome(task) if task else DISCARDED
 
 
-async def pursue(
+async def teach_with_model(
     home: Home,
     teaching: Teaching,
     secrets: Mapping[str, str],
     endpoint: Endpoint,
     headed: bool,
     predicted: bool,
-    errand: Activity,
+    activity: Activity,
 ) -> Outcome:
     home.teachings.save(teaching)
-    errand.teaching, errand.if_stopped = teaching.id, PAUSED
-    async with Chromium(headed, mirror=errand.mirror) as chromium:
-        options = Options(errand, errand.tell, visible=True, ask="predicted" if predicted else "always")
+    activity.teaching, activity.if_stopped = teaching.id, PAUSED
+    async with Chromium(headed, mirror=activity.mirror) as chromium:
+        options = Options(activity, activity.on_progress, visible=True, ask="predicted" if predicted else "always")
         taught = await agent.teach(home, chromium, teaching, secrets, endpoint, options)
     if taught.task:
-        return _ran(taught.result, taught.task, []) if taught.result else _saved(taught.task)
+        return _run_outcome(taught.result, taught.task, []) if taught.result else _saved_outcome(taught.task)
     if taught.kind == "answered":
         return Outcome("done", "The answer", taught.text, [("t", "Teach a task", "/teach")])
     return replace(PAUSED, text=f"{taught.text} {PAUSED.text}".strip()) if taught.kind == "paused" else DISCARDED

@@ -48,7 +48,7 @@ def _only_the_list(event: Progress) -> None:
 
 
 @dataclass
-class Story:
+class Tour:
     town: Town
     chromium: Chromium
     folder: Path
@@ -140,11 +140,11 @@ class Story:
         await self.run(ada, ADA, ON_PAPER, "AB12 CDE")
 
 
-async def tell(town: Town, community: Community, folder: Path, headed: bool) -> Member:
+async def give_tour(town: Town, community: Community, folder: Path, headed: bool) -> Member:
     """Gives the tour, and returns the member Ada, whose home then holds her runs."""
     ada, ben, cleo = map(community.join, ("ada", "ben", "cleo"))
     async with Chromium(headed) as chromium:
-        story = Story(town, chromium, folder, headed)
-        await story.alone(ada)
-        await story.together(ada, ben, cleo)
+        tour = Tour(town, chromium, folder, headed)
+        await tour.alone(ada)
+        await tour.together(ada, ben, cleo)
     return ada

@@ -39,7 +39,7 @@ def href_of(task: Task) -> str:
     return f"/tasks/{task.full_name}"
 
 
-def chosen(viewer: Account | None, text: str = "", origin: str = "", mine: bool = False) -> list[ColumnElement[bool]]:
+def filters(viewer: Account | None, text: str = "", origin: str = "", mine: bool = False) -> list[ColumnElement[bool]]:
     conditions = [access.visible_to(viewer), access.standing]
     for word in query_words(text)[:MOST_QUERY_WORDS]:
         conditions.append(exists().where(task_words.c.task_id == tasks.c.id, task_words.c.word == word))
@@ -51,8 +51,8 @@ def _among_tasks(*columns: Any) -> Select[*tuple[Any, ...]]:
     return select(*columns).select_from(tasks.join(accounts, accounts.c.id == tasks.c.owner_id))
 
 
-def counts(connection: Connection, settings: Settings, wanted: Sequence[ColumnElement[bool]]) -> dict[str, int]:
-    query = _among_tasks(health.listed_conditions(settings).label("verdict"), func.count()).where(*wanted)
+def counts(connection: Connection, settings: Settings, conditions: Sequence[ColumnElement[bool]]) -> dict[str, int]:
+    query = _among_tasks(health.listed_conditions(settings).label("verdict"), func.count()).where(*conditions)
     return dict.fromkeys(WORST_FIRST, 0) | {
         row.verdict: row[1] for row in connection.execute(query.group_by("verdict"))
     }
@@ -60,15 +60,15 @@ def counts(connection: Connection, settings: Settings, wanted: Sequence[ColumnEl
 
 def by_site(connection: Connection, settings: Settings, viewer: Account | None) -> list[tuple[str, str, int]]:
     query = _among_tasks(tasks.c.origin, health.listed_conditions(settings).label("verdict"), func.count())
-    return [tuple(row) for row in connection.execute(query.where(*chosen(viewer)).group_by(tasks.c.origin, "verdict"))]
+    return [tuple(row) for row in connection.execute(query.where(*filters(viewer)).group_by(tasks.c.origin, "verdict"))]
 
 
 def worst_first(
-    connection: Connection, settings: Settings, wanted: Sequence[ColumnElement[bool]], window: Window
+    connection: Connection, settings: Settings, conditions: Sequence[ColumnElement[bool]], paging: Window
 ) -> list[Task]:
     rank = case({name: place for place, name in enumerate(WORST_FIRST)}, value=health.listed_conditions(settings))
-    query = _among_tasks(tasks.c.id).where(*wanted).order_by(rank, tasks.c.users.desc(), tasks.c.id.desc())
-    ids = list(connection.scalars(query.offset(window.start).limit(window.limit)))
+    query = _among_tasks(tasks.c.id).where(*conditions).order_by(rank, tasks.c.users.desc(), tasks.c.id.desc())
+    ids = list(connection.scalars(query.offset(paging.start).limit(paging.limit)))
     found = {task.id: task for task in connection.execute(access.all_tasks().where(among(connection, tasks.c.id, ids)))}
     return [found[task_id] for task_id in ids]
 

@@ -14,13 +14,13 @@ from trodden_platform.web import live
 from trodden_taskgraph.errors import StoreError
 from trodden_taskgraph.store.database import Database, now
 
-BEAT_SECONDS = 3
+POLL_SECONDS = 3
 MOST_LISTENERS = 200
 
 
-class Pulse:
+class ChangeFeed:
     def __init__(self, database: Database) -> None:
-        self._database, self._read_at, self._listeners = database, -float(BEAT_SECONDS), 0
+        self._database, self._read_at, self._listeners = database, -float(POLL_SECONDS), 0
         self.stamp = "unread"
 
     @property
@@ -39,7 +39,7 @@ class Pulse:
             self.stamp = hashlib.sha256(found.encode()).hexdigest()[:12]
 
     async def _stamps(self) -> dict[str, str]:
-        if time.monotonic() - self._read_at >= BEAT_SECONDS:
+        if time.monotonic() - self._read_at >= POLL_SECONDS:
             self._read_at = time.monotonic()
             await asyncio.to_thread(self._read)
         return {"changed": self.stamp}

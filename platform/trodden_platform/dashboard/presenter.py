@@ -26,7 +26,7 @@ SOURCES = {
 WORKED = ("done", "checked", "passed-over", "skipped", "by-person", "logged-in")
 
 
-def stop_of(error: Mapping[str, Any]) -> str:
+def stop_message(error: Mapping[str, Any]) -> str:
     """Returns an error's message without any advice to use a terminal, since the pages have buttons for that."""
     message: str = error.get("message", "")
     remedy = REMEDIES.get(error.get("kind", ""), "")

@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import Response
 from starlette.exceptions import HTTPException
 
-from trodden_platform.hub.api.context import Services, address_of, spend
+from trodden_platform.hub.api.context import Services, address_of, rate_limit
 from trodden_platform.hub.errors import Refused, Unidentified
 from trodden_platform.hub.users import accounts
 from trodden_platform.hub.users.accounts import Account
@@ -41,16 +41,16 @@ def with_cookie(request: Request, response: Response, value: str) -> Response:
     return response
 
 
-class Visit:
+class PageContext:
     def __init__(self, request: Request) -> None:
         self.request, self.cookie = request, cookie_of(request)
         self.viewer: Account | None = None
         self.hub: Services = request.app.state.services
-        self._stamp = request.app.state.pulse.stamp
+        self._stamp = request.app.state.change_feed.stamp
         if self.cookie:
             with self.hub.database.transaction() as connection:
                 self.viewer = accounts.of_session(connection, self.cookie)
-        spend(self.hub.requests, f"account {self.viewer.id}" if self.viewer else address_of(request))
+        rate_limit(self.hub.requests, f"account {self.viewer.id}" if self.viewer else address_of(request))
 
     @property
     def caller(self) -> Account:
@@ -62,11 +62,11 @@ class Visit:
     def address(self) -> str:
         return f"http{'s' * _is_secure(self.request)}://{self.request.url.netloc}"
 
-    def page(self, name: str, /, status: int = 200, live: bool = True, **facts: Any) -> Response:
+    def render(self, name: str, /, status: int = 200, live: bool = True, **variables: Any) -> Response:
         action = (self.viewer.name, "/account") if self.viewer else ("Log in", "/log-in")
         stamp = self._stamp * (live and self.request.method == "GET")
-        frame = pages.Frame(False, LINKS, action, shield.csrf_token(self.cookie), stamp)
-        response = pages.render(self.request, frame, name, status, address=self.address, **facts)
+        layout = pages.Layout(False, LINKS, action, shield.csrf_token(self.cookie), stamp)
+        response = pages.render(self.request, layout, name, status, address=self.address, **variables)
         return response if self.cookie == cookie_of(self.request) else with_cookie(self.request, response, self.cookie)
 
 
@@ -74,14 +74,14 @@ async def _form(request: Request) -> shield.Form:
     return await shield.read_form(request, cookie_of(request))
 
 
-Here = Annotated[Visit, Depends(Visit)]
-Sent = Annotated[shield.Form, Depends(_form)]
+Context = Annotated[PageContext, Depends(PageContext)]
+PostedForm = Annotated[shield.Form, Depends(_form)]
 
 
 def refusal_page(request: Request, error: Exception) -> Response:
     match error:
         case Unidentified():
-            return pages.see("/log-in")
+            return pages.redirect("/log-in")
         case Refused():
             status, message = error.status, str(error)
         case HTTPException():
@@ -91,6 +91,6 @@ def refusal_page(request: Request, error: Exception) -> Response:
         case _:
             log.error("%s", error)
             status, message = 503, "The hub cannot reach its database. Try again later."
-    response = pages.problem(request, pages.Frame(False, LINKS, ("Account", "/account")), status, message)
+    response = pages.problem(request, pages.Layout(False, LINKS, ("Account", "/account")), status, message)
     response.headers.update(getattr(error, "headers", None) or {})
     return response

@@ -22,7 +22,7 @@ def _template(scope: Scope) -> str:
     return API + path.removeprefix(API) if scope["path"].startswith(API) else path
 
 
-class Observe:
+class RequestLog:
     def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
         self._app, self._metrics = app, metrics
 
@@ -31,13 +31,13 @@ class Observe:
             return await self._app(scope, receive, send)
         began, status = time.perf_counter(), 500
 
-        async def noting(message: Message) -> None:
+        async def note_status(message: Message) -> None:
             nonlocal status
             status = message.get("status", status)
             await send(message)
 
         try:
-            await self._app(scope, receive, noting)
+            await self._app(scope, receive, note_status)
             # No response means that the client disconnected before its body arrived, which is not a server error.
             status = 499 if status == 500 else status
         finally:

@@ -14,7 +14,7 @@ MINUTE = timedelta(minutes=1)
 Site = tuple[str, bool]  # an origin, and whether the allowance is the trusted accounts' or everyone else's
 
 
-class Visits:
+class SiteLimits:
     """A token bucket for each site that holds a minute's checks. The rows stay locked until the transaction ends."""
 
     def __init__(self, connection: Connection, settings: Settings, wanted: Iterable[Site], moment: datetime) -> None:

@@ -38,39 +38,39 @@ def counted_votes(connection: Connection, repair: Row[Any]) -> list[Vote]:
     return [Vote(*row) for row in connection.execute(query)]
 
 
-def _has_owners_word(repair: Row[Any], cast: Sequence[Vote]) -> bool:
-    return repair.approver_id is not None or any(vote.works and vote.account_id == repair.owner_id for vote in cast)
+def _owner_approves(repair: Row[Any], ballots: Sequence[Vote]) -> bool:
+    return repair.approver_id is not None or any(vote.works and vote.account_id == repair.owner_id for vote in ballots)
 
 
-def judge(repair: Row[Any], cast: Sequence[Vote], confirmations: int) -> Status:
-    working = [vote for vote in cast if vote.works]
+def status_from_votes(repair: Row[Any], ballots: Sequence[Vote], confirmations: int) -> Status:
+    working = [vote for vote in ballots if vote.works]
     # A thousand old confirmations say nothing about a repair that has started to fail.
-    failures = sorted(vote.at for vote in cast if not vote.works)
+    failures = sorted(vote.at for vote in ballots if not vote.works)
     failing = any(
         len(failures) - n >= LEAST_FAILURES and len(failures) - n > sum(vote.at > since for vote in working)
         for n, since in enumerate(failures)
     )
     if repair.rejected or failing:
         return "withdrawn"
-    return "promoted" if _has_owners_word(repair, cast) or len(working) >= confirmations else "candidate"
+    return "promoted" if _owner_approves(repair, ballots) or len(working) >= confirmations else "candidate"
 
 
-def settle(connection: Connection, settings: Settings, repair_id: str) -> list[int]:
+def update_status(connection: Connection, settings: Settings, repair_id: str) -> list[int]:
     """Updates a repair's status from its votes, and returns the ids of the tasks that a change affects."""
     locks.owners(connection, connection.scalars(select(repairs.c.owner_id).filter_by(id=repair_id)).all())
     repair = connection.execute(select(repairs).filter_by(id=repair_id)).first()
     if repair is None:
         return []
-    cast = counted_votes(connection, repair)
-    status = judge(repair, cast, settings.confirmations)
+    ballots = counted_votes(connection, repair)
+    status = status_from_votes(repair, ballots, settings.confirmations)
     if status == repair.status:
         return []
     connection.execute(update(repairs).filter_by(id=repair.id).values(status=status, changed_at=now()))
-    works = sum(vote.works for vote in cast)
-    detail = f"repair {repair.id[:8]}: {works} confirmed, {len(cast) - works} failed"
-    if repair.rejected or (status == "promoted" and _has_owners_word(repair, cast)):
+    works = sum(vote.works for vote in ballots)
+    detail = f"repair {repair.id[:8]}: {works} confirmed, {len(ballots) - works} failed"
+    if repair.rejected or (status == "promoted" and _owner_approves(repair, ballots)):
         detail += ", on its owner's word"
     concerned = graph.tasks_through(connection, repair.graph, repair.step_id)
     for task_id in concerned:
-        audit.note(connection, audit.CROWD, "demoted" if status == "candidate" else status, detail, task_id)
+        audit.record(connection, audit.CROWD, "demoted" if status == "candidate" else status, detail, task_id)
     return concerned
