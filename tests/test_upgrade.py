@@ -73,7 +73,7 @@ def test_a_home_keeps_all_its_data(release, old_home, lab):
     assert (task.version, task.version.parent) == (exported_version(release), taught.version.digest())
     assert (lab.steps("note"), task.defaults) == (STEPS, {"note": "Water the plants"})
     assert home.descriptions.get(task.id).description == "Save a note"
-    assert [one.source for one in home.repairs.grounds(task.id).values()] == ["local"]
+    assert home.repairs.to_review(task.id) == 1
     assert len(home.tasks.names(workflows=True)) == 1
 
     runs = home.runs.newest(task.id, 10)

@@ -40,10 +40,8 @@ def _refuse(request: Request, error: Exception) -> Response:
         case TroddenError():
             status, message = 503, str(error)
         case _:
-            status, message = (
-                500,
-                f"It was a {type(error).__name__}. Reload the page; if it comes again, please report it.",
-            )
+            status = 500
+            message = f"It was a {type(error).__name__}. Reload the page; if it comes again, please report it."
     layout = pages.Layout(is_dashboard=True)
     with suppress(StoreError, OSError):
         layout = PageContext(request).layout(live=False)

@@ -45,9 +45,8 @@ class RequireToken:
 
     def _intercept(self, request: Request) -> Response | None:
         def refusal(status: int, message: str) -> Response:
-            return pages.render(
-                request, pages.Layout(is_dashboard=True), "problem", status, title="Locked", message=message
-            )
+            layout = pages.Layout(is_dashboard=True)
+            return pages.render(request, layout, "problem", status, title="Locked", message=message)
 
         key, host, origin = self._key, request.headers.get("host", ""), request.headers.get("origin")
         if not LOOPBACK.fullmatch(host):

@@ -103,11 +103,8 @@ def render(request: Request, layout: Layout, name: str, status: int = 200, /, **
         query = {key: item for key, item in {**request.query_params, "page": None, **changes}.items() if item}
         return f"?{urlencode(query)}"
 
-    text = (
-        _templates()
-        .get_template(f"{name}.html")
-        .render(layout=layout, path=path_of(request), query_with=query_with, **variables)
-    )
+    template = _templates().get_template(f"{name}.html")
+    text = template.render(layout=layout, path=path_of(request), query_with=query_with, **variables)
     return HTMLResponse(text, status)
 
 

@@ -164,15 +164,9 @@ class GraphTask:
     description: str = ""
 
 
-@dataclass(frozen=True)
-class SiteLine:
-    origin: str
-    counts: Mapping[str, int]
-
-
-def site_lines(counted: Sequence[tuple[str, str, int]], order: Sequence[str]) -> list[SiteLine]:
+def site_lines(counted: Sequence[tuple[str, str, int]], order: Sequence[str]) -> list[tuple[str, dict[str, int]]]:
     """Groups (origin, condition, count) rows by site. The sites in the worst condition come first."""
     sites: dict[str, dict[str, int]] = {}
     for origin, condition, count in sorted(counted, key=lambda one: (order.index(one[1]), -one[2], one[0])):
         sites.setdefault(origin, {})[condition] = count
-    return [SiteLine(origin, counts) for origin, counts in sites.items()]
+    return list(sites.items())

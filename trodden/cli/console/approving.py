@@ -37,20 +37,16 @@ async def _element(proposal: Proposal, present: int | None) -> int | None:
         keep = "Enter for none" if present is None else f"Enter to keep {one_line(named[present])}"
         if not (wanted := (await read_line(f"  Element (words of its label, * for all, {keep}): ")).strip().casefold()):
             return present
-        found = [
-            n
-            for n, text in enumerate(named)
-            if wanted == "*" or all(word in text.casefold() for word in wanted.split())
-        ]
+        words = [] if wanted == "*" else wanted.split()
+        found = [n for n, text in enumerate(named) if all(word in text.casefold() for word in words)]
         for place, index in enumerate(found[:MOST_LISTED], 1):
             say(f"  {place:>3}  {one_line(named[index])}")
         if len(found) == 1:
             return found[0]
-        say(
-            "  Nothing has those words.\n" * (not found)
-            + f"  and {len(found) - MOST_LISTED} more\n" * (len(found) > MOST_LISTED),
-            end="",
-        )
+        if not found:
+            say("  Nothing has those words.")
+        elif len(found) > MOST_LISTED:
+            say(f"  and {len(found) - MOST_LISTED} more")
         place_text = (await read_line("  Its number: ")).strip() if found else ""
         if place_text.isdecimal() and 1 <= int(place_text[:5]) <= len(found[:MOST_LISTED]):
             return found[int(place_text) - 1]

@@ -36,11 +36,8 @@ class Review:
         say("\nSteps", bold=True)
         number = 1
         while number <= len(self._version.body):
-            step = self._version.body[number - 1].step
-            say(
-                f"{number:>3}. {describe_node(self._version.body[number - 1])}",
-                "yellow" if step.effect == "commit" else None,
-            )
+            node = self._version.body[number - 1]
+            say(f"{number:>3}. {describe_node(node)}", "yellow" if node.step.effect == "commit" else None)
             answer = await choose("    ", {"y": "approve", "e": "edit", "d": "drop", "a": "approve the rest"}, "y")
             try:
                 match answer:
@@ -56,7 +53,8 @@ class Review:
                 say(str(error), "red")
 
     async def _edit(self, number: int) -> None:
-        step = self._version.body[number - 1].step
+        node = self._version.body[number - 1]
+        step = node.step
         keys = {
             "e": "change its effect",
             "o": "make it required" if step.optional else "make it optional",
@@ -64,9 +62,7 @@ class Review:
             "v": "change its parameter",
             "b": "back",
         }
-        names = [
-            one.name for one in self._version.parameters if one.name in names_needed(self._version.body[number - 1])
-        ]
+        names = [one.name for one in self._version.parameters if one.name in names_needed(node)]
         names += outputs_of(step)
         match await choose("    ", {key: what for key, what in keys.items() if names or key != "v"}, "b"):
             case "e":
@@ -109,9 +105,8 @@ class Review:
             say("\nSteps that change something in the world", bold=True)
             commits = [(n, node.step) for n, node in enumerate(self._version.body, 1) if node.step.effect == "commit"]
             say("\n".join(f"{n:>3}. {describe_marked(step)}" for n, step in commits) or "  none")
-            if not (
-                answer := (await read_line("Enter to confirm, or the number of a step to add or remove: ")).strip()
-            ):
+            answer = (await read_line("Enter to confirm, or the number of a step to add or remove: ")).strip()
+            if not answer:
                 return
             try:
                 if not answer.isdecimal():

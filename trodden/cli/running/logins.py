@@ -46,16 +46,10 @@ def profiles() -> None:
     """List the profiles, with their sites and tasks."""
     with _wiring.open_home() as home:
         users = {name: home.logins.profile_of(home.tasks.get(name).id) for name in home.tasks.names()}
-        rows = [
-            (
-                name,
-                ", ".join(
-                    sorted({cookie["domain"].lstrip(".") for cookie in home.profiles.get(name).state["cookies"]})
-                ),
-                ", ".join(task for task, used in users.items() if used == name),
-            )
-            for name in home.profiles.names()
-        ]
+        rows = []
+        for name in home.profiles.names():
+            domains = sorted({cookie["domain"].lstrip(".") for cookie in home.profiles.get(name).state["cookies"]})
+            rows.append((name, ", ".join(domains), ", ".join(task for task, used in users.items() if used == name)))
     if rows:
         table(("PROFILE", "COOKIES OF", "TASKS"), rows)
     else:
@@ -85,12 +79,8 @@ def _value(parameter: Parameter, account: str, alone: bool) -> str:
     if Terminal().present:
         value = asyncio.run(read_line(f"{'The seed of ' * parameter.one_time}{account}: ", hidden=True))
     elif alone:
-        value = (
-            sys.stdin.buffer.read(1_000_000)
-            .decode("utf-8-sig", "surrogateescape")
-            .removesuffix("\n")
-            .removesuffix("\r")
-        )
+        text = sys.stdin.buffer.read(1_000_000).decode("utf-8-sig", "surrogateescape")
+        value = text.removesuffix("\n").removesuffix("\r")
     else:
         raise BadInput("The task has several secrets, and standard input holds one. Name it.")
     if not value:

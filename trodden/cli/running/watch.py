@@ -41,10 +41,8 @@ def _table(watcher: Watcher) -> Table:
     table = Table("Task", "State", "Checked", "Next", "", box=None, header_style="bold")
     for one in list(watcher.statuses.values()):
         state = Text(one.last.state, COLOURS[one.last.state]) if one.last else Text("new", "dim")
-        times = (
-            moment.astimezone().strftime("%a %H:%M") if moment else "" for moment in (one.last and one.last.at, one.due)
-        )
-        checked, due = times
+        times = (one.last and one.last.at, one.due)
+        checked, due = (moment.astimezone().strftime("%a %H:%M") if moment else "" for moment in times)
         detail = one_line(sanitize(one.last.detail if one.last else ""))
         table.add_row(Text(one.name), state, checked, Text(one.doing or due, "cyan" if one.doing else ""), Text(detail))
     return table

@@ -86,11 +86,8 @@ def users() -> None:
 
     with _connected() as connection:
         rows = accounts.everyone(connection)
-    states = ("suspended" if one.suspended else "trusted" if one.trusted else "untrusted" for one in rows)
-    table(
-        ("NAME", "STANDING", "JOINED"),
-        [(one.name, state, when(one.created_at)) for one, state in zip(rows, states, strict=True)],
-    )
+    states = {one.id: "suspended" if one.suspended else "trusted" if one.trusted else "untrusted" for one in rows}
+    table(("NAME", "STANDING", "JOINED"), [(one.name, states[one.id], when(one.created_at)) for one in rows])
 
 
 def _switch(name: str, key: str, help: str) -> None:
@@ -119,10 +116,8 @@ def flags(dismiss: str | None) -> None:
         if dismiss:
             moderation.dismiss_flags(connection, moderation.any_task(connection, dismiss))
         rows = moderation.open_flags(connection)
-    table(
-        ("WHEN", "TASK", "BY", "KIND", ""),
-        [(when(one.at), one.task, one.account, one.kind, one.remark) for one in rows],
-    )
+    cells = [(when(one.at), one.task, one.account, one.kind, one.remark) for one in rows]
+    table(("WHEN", "TASK", "BY", "KIND", ""), cells)
 
 
 @hub.command("take-down")

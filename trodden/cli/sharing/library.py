@@ -113,14 +113,10 @@ def sync() -> None:
             for task in map(home.tasks.get, home.links.task_names()):
                 if (link := offers.link_of(home, task)) and link.hub == hub.address.url and not link.pinned:
                     try:
-                        count, head = (
-                            await offers.take_promoted(home, hub, task, link),
-                            (await hub.listing(link.name)).head,
-                        )
-                        say(
-                            f"{task.name}: {count} promoted."
-                            + f" Version {head} is out: pull it." * (head > link.number)
-                        )
+                        count = await offers.take_promoted(home, hub, task, link)
+                        head = (await hub.listing(link.name)).head
+                        news = f" Version {head} is out: pull it." if head > link.number else ""
+                        say(f"{task.name}: {count} promoted.{news}")
                     except Refused as refusal:
                         say(f"{task.name}: {refusal}", "yellow")
 
@@ -142,10 +138,8 @@ def fork(name: str, new: str | None) -> None:
 def versions(name: str) -> None:
     """List a shared task's versions."""
     entries = remote.with_hub(lambda hub: hub.versions(remote.shared_name(name)))
-    table(
-        ("VERSION", "PUBLISHED", "ID"),
-        [(str(one.number), when(one.created_at), (one.id or "erased")[:8]) for one in entries],
-    )
+    rows = [(str(one.number), when(one.created_at), (one.id or "erased")[:8]) for one in entries]
+    table(("VERSION", "PUBLISHED", "ID"), rows)
 
 
 @click.command()

@@ -130,10 +130,8 @@ def teachings(number: int | None, delete: bool, as_json: bool) -> None:
     elif not found:
         say('There are none yet. Begin one with `trodden record URL --goal "..."`.')
     else:
-        table(
-            ("NUMBER", "STATUS", "WHEN", "GOAL"),
-            [(one.id, status, when(one.updated_at), one.goal[:80]) for one, status in states],
-        )
+        rows = [(one.id, status, when(one.updated_at), one.goal[:80]) for one, status in states]
+        table(("NUMBER", "STATUS", "WHEN", "GOAL"), rows)
         for turn in turns:
             show(f"  {one_line(_describe_turn(turn))}")
 
@@ -150,15 +148,10 @@ def workflows(learn: bool, by_model: bool) -> None:
 
             count, usage = asyncio.run(learn_all(home, Endpoint.required("--by-model") if by_model else None))
             say(f"Found {count} new." + f" Spent: {usage}" * bool(usage), "green")
-        rows = [
-            (
-                task.name,
-                len(task.version.body) - 1,
-                task.version.site["main"],
-                home.descriptions.get(task.id).description[:80],
-            )
-            for task in map(home.tasks.get, home.tasks.names(workflows=True))
-        ]
+        rows = []
+        for task in map(home.tasks.get, home.tasks.names(workflows=True)):
+            description = home.descriptions.get(task.id).description
+            rows.append((task.name, len(task.version.body) - 1, task.version.site["main"], description[:80]))
     if rows:
         table(("NAME", "STEPS", "SITE", "DOES"), rows)
     else:

@@ -112,13 +112,8 @@ def if_(name: str, steps: range, value: str, negated: bool, first: Any, **tests:
 
     if len(given := [test for test in TESTS if tests[test]]) != 1:
         raise click.UsageError(f"Give one kind of test: {', '.join(f'--{test}' for test in TESTS)}.")
-    block: dict[str, Any] = {
-        "node": "if",
-        "value": f"{{{value.strip('{}')}}}",
-        "test": given[0],
-        "others": tests[given[0]],
-    }
-    block |= {"negated": negated, "first": first}
+    condition = {"value": f"{{{value.strip('{}')}}}", "test": given[0], "others": tests[given[0]]}
+    block = {"node": "if", "negated": negated, "first": first, **condition}
     _edit(name, "a branch", lambda old: structure.enclose(old, steps, If.model_validate(block)))
 
 

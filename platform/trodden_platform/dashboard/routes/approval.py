@@ -44,9 +44,8 @@ async def page(ctx: Context, activity: Current) -> Response:
 
 @router.get("/picture")
 async def picture(activity: Current) -> Response:
-    return (
-        Response(activity.mirror.picture, media_type="image/jpeg") if activity.mirror.picture else Response(None, 204)
-    )
+    image = activity.mirror.picture
+    return Response(image, media_type="image/jpeg") if image else Response(None, 204)
 
 
 async def _apply_answer(home: Home, prompt: Prompt, form: dict[str, str]) -> None:
@@ -54,9 +53,8 @@ async def _apply_answer(home: Home, prompt: Prompt, form: dict[str, str]) -> Non
     try:
         if prompt.kind == "review" and form.get("reply") == "a":
             draft = answers.reviewed(prompt.subject, form)
-            prompt.preview = await asyncio.to_thread(
-                preview_of, home, draft.version, draft.defaults | prompt.subject.unkept
-            )
+            values = draft.defaults | prompt.subject.unkept
+            prompt.preview = await asyncio.to_thread(preview_of, home, draft.version, values)
         else:
             prompt.answer.set_result(answers.answer_to(prompt, form))
     except BadInput as error:

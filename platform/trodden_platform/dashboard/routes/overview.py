@@ -62,17 +62,17 @@ def sites(ctx: Context, page: PageNumber = 1) -> Response:
 
 @router.get("/sites/graph")
 def graph(ctx: Context, origin: QueryText) -> Response:
-    home, graph_tasks, seen = ctx.home, [], dict[str, str]()
+    home, drawn, seen = ctx.home, [], dict[str, str]()
     for health in home.health.worst_first(origin=origin or " ", most=drawing.MOST_TASKS + 1):
         task = home.tasks.get(health.name)
         conditions = [one.condition for one in presenter.step_states(home, task, health.condition)]
-        graph_tasks.append(views.GraphTask(task.name, f"/tasks/{task.id}", task.version, conditions))
+        drawn.append(views.GraphTask(task.name, f"/tasks/{task.id}", task.version, conditions))
         seen |= {node.step.digest(): one for node, one in zip(task.version.body, conditions, strict=True)}
     for task in map(home.tasks.get, home.tasks.names(workflows=True, origin=origin)[: drawing.MOST_TASKS]):
         conditions = [seen.get(node.step.digest(), "unseen") for node in task.version.body]
         about = home.descriptions.get(task.id).description
-        graph_tasks.append(views.GraphTask(task.name, f"/tasks/{task.id}", task.version, conditions, about))
-    return ctx.render("graph", origin=origin, drawing=drawing.draw(graph_tasks))
+        drawn.append(views.GraphTask(task.name, f"/tasks/{task.id}", task.version, conditions, about))
+    return ctx.render("graph", origin=origin, drawing=drawing.draw(drawn))
 
 
 @router.get("/events")

@@ -63,12 +63,8 @@ async def repairs(ctx: Context, task: StoredTask) -> Response:
 
 @router.get("/repairs/{step}/{key}")
 def own_repair(ctx: Context, task: StoredTask, step: int, key: Id) -> Response:
-    return ctx.render(
-        "repair",
-        task=presenter.task_view(ctx.home, task),
-        repair=_own(ctx, task, step, key),
-        review_help=OWN_REVIEW_HELP,
-    )
+    view, repair = presenter.task_view(ctx.home, task), _own(ctx, task, step, key)
+    return ctx.render("repair", task=view, repair=repair, review_help=OWN_REVIEW_HELP)
 
 
 @router.post("/repairs/{step}/{key}")
@@ -78,9 +74,8 @@ def review_own(ctx: Context, form: PostedForm, task: StoredTask, step: int, key:
         ctx.home.repairs.approve(task.id, repair.node.step, repair.variant)
     else:
         ctx.home.tasks.reject_repair(task.name, step - 1, repair.variant)
-    waiting = (
-        one.href for one in presenter.own_repairs(ctx.home, ctx.home.tasks.get(task.name)) if one.status == "candidate"
-    )
+    remaining = presenter.own_repairs(ctx.home, ctx.home.tasks.get(task.name))
+    waiting = (one.href for one in remaining if one.status == "candidate")
     return pages.redirect(next(waiting, f"/tasks/{task.id}/repairs"))
 
 

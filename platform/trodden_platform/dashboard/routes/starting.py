@@ -40,9 +40,8 @@ def _activity_id(form: Form) -> str:
 
 def _form(ctx: PageContext, name: str, form: Form, problem: str, **variables: object) -> Response:
     common = {"activity_id": secrets.token_hex(16), "profiles": ctx.home.profiles.names(), "display": has_display()}
-    return ctx.render(
-        f"dashboard/{name}", 422 if problem else 200, False, form=form, problem=problem, **common, **variables
-    )
+    status = 422 if problem else 200
+    return ctx.render(f"dashboard/{name}", status, live=False, form=form, problem=problem, **common, **variables)
 
 
 def _teach_form(ctx: PageContext, form: Form, problem: str = "") -> Response:
@@ -77,9 +76,8 @@ async def teach(ctx: Context, form: PostedForm) -> Response:
         if form.get("how") == "demonstrate":
             if not (asked := _request_from(ctx, form)).name:
                 raise BadInput("Give the task a name, such as pay-invoice.")
-            ctx.activities.start(
-                activity_id, f"Teach {asked.name}", None, partial(operations.teach_by_recording, home, asked, headed)
-            )
+            job = partial(operations.teach_by_recording, home, asked, headed)
+            ctx.activities.start(activity_id, f"Teach {asked.name}", None, job)
         else:
             endpoint = Endpoint.required("A goal")
             paused = home.teachings.get(whole_number(form, "resume")) if "resume" in form else None
@@ -102,12 +100,8 @@ def _run_form(ctx: PageContext, task: Task, form: Form, problem: str = "", earli
         one.name: [node for node in task.version.body if one.name in names_needed(node)]
         for one in task.version.parameters
     }
-    variables = {
-        "earlier": earlier,
-        "stop": earlier and presenter.stop_message(earlier.error),
-        "scope": consent.scope(task.version),
-    }
-    return _form(ctx, "run", form, problem, task=task, uses=uses, **variables)
+    stop, scope = earlier and presenter.stop_message(earlier.error), consent.scope(task.version)
+    return _form(ctx, "run", form, problem, task=task, uses=uses, earlier=earlier, stop=stop, scope=scope)
 
 
 @router.get("/tasks/{task_id}/run")
@@ -165,7 +159,6 @@ async def check(ctx: Context, form: PostedForm, task: StoredTask) -> Response:
     title = f"Check {task.name}"
     if (activity := next((one for one in ctx.activities.running if one.title == title), None)) is None:
         request = Request(task.name, dry_run=True, hub=ctx.services.address, check=Checking())
-        activity = ctx.activities.start(
-            _activity_id(form), title, task.id, partial(operations.run, ctx.home, task, request, False, False)
-        )
+        job = partial(operations.run, ctx.home, task, request, False, False)
+        activity = ctx.activities.start(_activity_id(form), title, task.id, job)
     return pages.redirect(f"/errands/{activity.id}")

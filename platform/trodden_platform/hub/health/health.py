@@ -21,7 +21,6 @@ QUORUM = 2
 MOST_SIGHTINGS = 100  # the latest; more would not change the verdict, only slow it
 WORST_FIRST: tuple[Condition, ...] = ("broken", "drifting", "healthy", "stale")
 
-Sighting = Row[Any, bool]
 Promotions = dict[tuple[str, str], float]  # for each graph and step, when a repair was last promoted
 
 
@@ -48,10 +47,10 @@ def _condition(marks: Sequence[StepResult], promoted_at: float | None) -> Condit
         key=lambda mark: mark.at,
     )
     worked = [mark.at for mark in marks if mark.result != "stopped"]
-    if any(
-        _has_quorum(stops[n:]) and len(stops) - n > sum(at > stop.at for at in worked) for n, stop in enumerate(stops)
-    ):
-        return "broken"
+    for n, stop in enumerate(stops):
+        # The stops from this one on must have a quorum, and outnumber the runs that have worked since.
+        if _has_quorum(stops[n:]) and len(stops) - n > sum(at > stop.at for at in worked):
+            return "broken"
     adapted = [mark for mark in marks if mark.result == "adapted" and promoted_at is None]
     return "drifting" if _has_quorum([*stops, *adapted]) else "healthy"
 
@@ -68,10 +67,6 @@ _RECENT_SIGHTINGS = (
 )
 
 
-def _recent_sightings(connection: Connection, task_id: int) -> Sequence[Sighting]:
-    return connection.execute(_RECENT_SIGHTINGS, {"task": task_id}).all()
-
-
 def _last_promotions(connection: Connection, graphs: Collection[str]) -> Promotions:
     query = select(repairs.c.graph, repairs.c.step_id, func.max(repairs.c.changed_at)).filter_by(status="promoted")
     query = query.where(among(connection, repairs.c.graph, graphs)).group_by(repairs.c.graph, repairs.c.step_id)
@@ -79,8 +74,10 @@ def _last_promotions(connection: Connection, graphs: Collection[str]) -> Promoti
 
 
 def _findings(
-    settings: Settings, graph: str, head: Row[Any], recent: Sequence[Sighting], promotions: Promotions
+    connection: Connection, settings: Settings, task: Task, head: Row[Any], promotions: Promotions
 ) -> list[Finding]:
+    """Judges each step of the task's latest version, `head`, by the accounts' recent sightings."""
+    graph, recent = graph_at(task, task.origin), connection.execute(_RECENT_SIGHTINGS, {"task": task.id}).all()
     horizon, findings = (now() - settings.stale_after).timestamp(), []
     new, owners = head.created_at.timestamp() > horizon, [row.by_owner for row in recent]
     columns = zip(*(row.steps for row in recent), strict=True) if recent else [()] * len(head.step_ids)
@@ -108,10 +105,8 @@ def _moment(seconds: float) -> datetime | None:
 
 
 def assess(connection: Connection, settings: Settings, task: Task) -> Health:
-    head, graph = access.version_row(connection, task), graph_at(task, task.origin)
-    findings = _findings(
-        settings, graph, head, _recent_sightings(connection, task.id), _last_promotions(connection, [graph])
-    )
+    head, promotions = access.version_row(connection, task), _last_promotions(connection, [graph_at(task, task.origin)])
+    findings = _findings(connection, settings, task, head, promotions)
     steps = []
     for number, (node, found) in enumerate(zip(Version.model_validate(head.document).body, findings, strict=True), 1):
         steps.append(
@@ -139,7 +134,7 @@ def roll_up(connection: Connection, settings: Settings, task_ids: Collection[int
         tasks.c.id,
         func.count().label("users"),
         func.max(sightings.c.seen_at).filter(_COUNTED).label("seen_at"),
-        func.sum(case((troubled & _BY_OWNER, QUORUM), (troubled, 1), else_=0)).label("voices"),
+        func.sum(case((troubled & _BY_OWNER, QUORUM), (troubled, 1), else_=0)).label("in_trouble"),
     )
     summed = {row.id: row for row in connection.execute(sums.select_from(_SEEN).where(chosen).group_by(tasks.c.id))}
     head = (versions.c.task_id == tasks.c.id) & (versions.c.number == tasks.c.head)
@@ -147,16 +142,14 @@ def roll_up(connection: Connection, settings: Settings, task_ids: Collection[int
     found = connection.execute(query).all()
     # Usually too few accounts are in trouble to reach the quorum, and then the steps need not be read.
     doubtful = {
-        one.id: graph_at(one, one.origin) for one in found if one.id in summed and summed[one.id].voices >= QUORUM
+        one.id: graph_at(one, one.origin) for one in found if one.id in summed and summed[one.id].in_trouble >= QUORUM
     }
     promotions, verdicts = _last_promotions(connection, set(doubtful.values())) if doubtful else {}, []
     for task in found:
         users, seen_at = (row.users, row.seen_at) if (row := summed.get(task.id)) else (0, None)
         condition = "healthy" if max(seen_at or task.created_at, task.created_at) > horizon else "stale"
         if task.id in doubtful:
-            condition = _worst(
-                _findings(settings, doubtful[task.id], task, _recent_sightings(connection, task.id), promotions)
-            )
+            condition = _worst(_findings(connection, settings, task, task, promotions))
         verdicts.append({"id": task.id, "condition": condition, "seen_at": seen_at or task.seen_at, "users": users})
     update_all(connection, tasks, verdicts)
 

@@ -79,10 +79,8 @@ def join(ctx: Context, form: PostedForm) -> Response:
         wanted = SignUp(name=_name(form.get("name", "")), invitation=form.get("invitation", "").strip()[:100] or None)
         with ctx.hub.database.transaction(write=True) as connection:
             issued = accounts.sign_up(connection, ctx.hub.settings, wanted)
-            ctx.cookie, ctx.viewer = (
-                accounts.log_in(connection, issued.token),
-                accounts.named(connection, wanted.name),
-            )
+            ctx.cookie = accounts.log_in(connection, issued.token)
+            ctx.viewer = accounts.named(connection, wanted.name)
     except Refused as refusal:
         return _log_in_page(ctx, str(refusal), form.get("name", ""))
     return _account_page(ctx, issued=issued)

@@ -46,15 +46,10 @@ def overview(
             )
             for task in presenter.worst_first(connection, settings, listed, Window((page - 1) * PAGE, PAGE))
         ]
-        view = views.Overview(
-            presenter.counts(connection, settings, wanted),
-            rows,
-            figures.every_day(daily_runs.days(connection, figures.first_day(today)), today),
-            (
-                f"{daily_runs.runners(connection, today - timedelta(days=6)):,}",
-                "Accounts that ran a public task this week.",
-            ),
-        )
+        days = figures.every_day(daily_runs.days(connection, figures.first_day(today)), today)
+        runners = daily_runs.runners(connection, today - timedelta(days=6))
+        counts = presenter.counts(connection, settings, wanted)
+    view = views.Overview(counts, rows, days, (f"{runners:,}", "Accounts that ran a public task this week."))
     return ctx.render("overview", view=view, q=q, site=site, condition=condition, page=page, mine=viewer and mine)
 
 
@@ -67,15 +62,15 @@ def sites(ctx: Context, page: PageNumber = 1) -> Response:
 
 @router.get("/sites/graph")
 def graph(ctx: Context, origin: QueryText) -> Response:
-    settings, wanted, graph_tasks = ctx.hub.settings, [*presenter.filters(ctx.viewer), tasks.c.origin == origin], []
+    settings, wanted, drawn = ctx.hub.settings, [*presenter.filters(ctx.viewer), tasks.c.origin == origin], []
     with ctx.hub.database.transaction() as connection:
         for task in presenter.worst_first(connection, settings, wanted, Window(0, drawing.MOST_TASKS + 1)):
             conditions = [one.condition for one in presenter.step_states(health.assess(connection, settings, task))]
             version = access.version_of(connection, task)
-            graph_tasks.append(
+            drawn.append(
                 views.GraphTask(task.full_name, presenter.href_of(task), version, conditions, task.description)
             )
-    return ctx.render("graph", live=False, origin=origin, drawing=drawing.draw(graph_tasks))
+    return ctx.render("graph", live=False, origin=origin, drawing=drawing.draw(drawn))
 
 
 @router.get("/library")
