@@ -1,6 +1,6 @@
 """Joins the store, the browser and the ports, for the command line and the API alike.
 
-Imports are inside the functions: most commands need only a few, and a run loads its own while the browser starts.
+Imports are inside the functions, so that commands start quickly and a run's modules load while the browser starts.
 """
 
 from __future__ import annotations
@@ -77,8 +77,8 @@ def _check_names(name: str, named: Mapping[str, str]) -> None:
     check_new_names(named)
 
 
-def _starting(store: Home, name: str, profile: str | None, extend: bool) -> Starting:
-    """What rules out a new branch is said before the person has done the task for nothing."""
+def _start_state(store: Home, name: str, profile: str | None, extend: bool) -> Starting:
+    """Checks that the task can be extended before the person performs it, and returns the browser's start state."""
     from trodden_runner.teach.signing_in import Starting
     from trodden_taskgraph.editing.extending import check_extensible
 
@@ -101,7 +101,7 @@ async def import_file(
     test: str | None = None,
     fresh: Mapping[str, str] | None = None,
 ) -> Task | None:
-    """None if the person declines."""
+    """Teaches a task from a script, a recording or a task file. Returns None if the person declines."""
     from trodden_runner.browser.chromium import Chromium
     from trodden_runner.importers.sources import read_file
     from trodden_runner.teach import importing
@@ -111,7 +111,7 @@ async def import_file(
     _check_names(name, named)
     source, fresh = read_file(file, test), fresh or {}
     with open_home(home) as store:
-        start = _starting(store, name, profile, extend)
+        start = _start_state(store, name, profile, extend)
         if isinstance(source, TaskFile):
             if extend:
                 raise BadInput("--extend takes a script or a recording, since a task file holds no answers.")
@@ -146,7 +146,7 @@ async def record(
         await (teacher.wait("Do the task in the browser window.") if teacher.present else asyncio.Future())
 
     with open_home() as store:
-        start = _starting(store, name, profile, extend)
+        start = _start_state(store, name, profile, extend)
         async with Chromium(headed=True) as chromium:
             draft = await recording.record(chromium, address, named, finished, start)
         return await keep(store, name, draft, "taught by recording", reviewer, profile, extend)

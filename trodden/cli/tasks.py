@@ -1,4 +1,4 @@
-"""Commands that look after stored tasks."""
+"""Commands that list, show, edit and export stored tasks."""
 
 from __future__ import annotations
 
@@ -133,7 +133,7 @@ def edit(
             renames = [_renames(task.version, draft.version)]
         for names in renames:
             about = about.renamed(names)
-        about = _reworded(about, draft.version, description, goal)
+        about = _with_texts(about, draft.version, description, goal)
         if profile is not None:
             home.logins.set_profile(task.id, profile and home.profiles.get(profile).name)
         if rename is not None:
@@ -152,7 +152,7 @@ def edit(
 
 
 def _renames(before: Version, after: Version) -> dict[str, str]:
-    """A review keeps the parameters in order. Where one was dropped beside one that was renamed, nothing is guessed."""
+    """Infers renamed parameters from their order. Where one was dropped next to a renamed one, nothing is guessed."""
     old, new = ([one.name for one in version.parameters] for version in (before, after))
     if len(old) == len(new):
         return dict(zip(old, new, strict=True))
@@ -160,7 +160,7 @@ def _renames(before: Version, after: Version) -> dict[str, str]:
     return {was: now for _, a, b, c, d in blocks if b - a == d - c for was, now in zip(old[a:b], new[c:d], strict=True)}
 
 
-def _reworded(about: TaskDescription, version: Version, description: str | None, goal: str | None) -> TaskDescription:
+def _with_texts(about: TaskDescription, version: Version, description: str | None, goal: str | None) -> TaskDescription:
     from trodden_taskgraph import limits
     from trodden_taskgraph.search.keywords import sentence
     from trodden_taskgraph.text import template

@@ -1,4 +1,4 @@
-"""Gets the user's yes to a commit. The model that calls the tool has no way to give it."""
+"""Gets the user's consent to a commit. The model that calls the tool has no way to give it."""
 
 import json
 import secrets
@@ -9,7 +9,7 @@ from typing import Any
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 
-from trodden.mcp.tools import Offer
+from trodden.mcp.tools import TaskTool
 from trodden_taskgraph.errors import TroddenError
 from trodden_taskgraph.format import consent
 from trodden_taskgraph.format.describe import describe_step
@@ -27,13 +27,13 @@ class NoConsent(TroddenError):
     pass
 
 
-def question(offer: Offer, values: Mapping[str, str]) -> str:
-    """Values are quoted, so that none can pass for a line of the question."""
-    task = offer.task
+def question(task_tool: TaskTool, values: Mapping[str, str]) -> str:
+    """Returns the text that asks for consent. Values are quoted, so that none can pose as a line of the question."""
+    task = task_tool.task
     given = task.defaults | dict(values)
-    shown = {name: given[name] for name in offer.parameters if name in given}
+    shown = {name: given[name] for name in task_tool.parameters if name in given}
     lines = [f"An agent wants to run '{task.name}' on {task.version.site['main']}. It commits:"]
-    lines += [f"- {describe_step(node.step)}" for node in offer.commits]
+    lines += [f"- {describe_step(node.step)}" for node in task_tool.commits]
     lines += ["With:"] * bool(shown) + [f"- {name} = {_quoted(value)}" for name, value in shown.items()]
     return "\n".join([*lines, "Go ahead?"])
 
@@ -42,9 +42,9 @@ def _quoted(value: str) -> str:
     return json.dumps(value, ensure_ascii=not value.isprintable())
 
 
-def subject(offer: Offer, values: Mapping[str, str]) -> str:
-    """What a yes is to. If any of it changes, the user is asked again."""
-    return json.dumps([[[consent.scope(one.version), one.defaults] for one in offer.tasks], values], sort_keys=True)
+def scope_of(task_tool: TaskTool, values: Mapping[str, str]) -> str:
+    """Returns everything that the consent covers. If any of it changes, the user is asked again."""
+    return json.dumps([[[consent.scope(one.version), one.defaults] for one in task_tool.tasks], values], sort_keys=True)
 
 
 def _is_yes(answer: object) -> bool:
@@ -56,7 +56,7 @@ def _is_yes(answer: object) -> bool:
 
 
 class ClientConsent:
-    """Asks through the client's own dialog."""
+    """Asks for consent through the MCP client's own dialog."""
 
     def __init__(self) -> None:
         self._asked: dict[str, tuple[str, float]] = {}
@@ -64,7 +64,7 @@ class ClientConsent:
     async def get(
         self, context: ServerRequestContext[Any], call: types.CallToolRequestParams, text: str, about: str
     ) -> types.InputRequiredResult | None:
-        """None for a yes. Since protocol 2026-07-28, the question is the result, and the client calls again."""
+        """Returns None on consent. Since protocol 2026-07-28, the question is returned and the client calls again."""
         can = context.session.client_capabilities
         if not can or not can.elicitation or (can.elicitation.url is not None and can.elicitation.form is None):
             raise NoConsent(
@@ -78,7 +78,7 @@ class ClientConsent:
                 answer = None
         else:
             self._asked = {key: one for key, one in self._asked.items() if one[1] > time.monotonic()}
-            # Each yes is good once.
+            # A consent can be used only once.
             if self._asked.pop(call.request_state or "", ("", 0))[0] != about:
                 self._asked[state := secrets.token_urlsafe(24)] = (about, time.monotonic() + ANSWER_SECONDS)
                 asking = types.ElicitRequest(params=types.ElicitRequestFormParams(message=text, requested_schema=FORM))

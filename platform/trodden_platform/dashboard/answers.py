@@ -1,10 +1,10 @@
-"""Turns a form into the answer that a question waits for."""
+"""Turns a submitted form into the answer to a prompt."""
 
 import os
 from pathlib import Path
 from typing import cast, get_args
 
-from trodden_platform.dashboard.activities import Ask
+from trodden_platform.dashboard.activities import Prompt
 from trodden_platform.web.shield import Form, whole_number
 from trodden_runner import replies
 from trodden_runner.ports import Decision, Draft, Edit, Proposal, Verb
@@ -63,7 +63,7 @@ def reviewed(draft: Draft, form: Form) -> Draft:
     secret = {name for name in names if f"secret.{name}" in form}
     for name in secret:
         version = edits.make_secret(version, name)
-    # By way of spare names, so that two can swap.
+    # Rename through temporary names, so that two names can be swapped.
     spare = {name: template.fresh_name(f"spare{n}", {*names, *wanted.values()}) for n, name in enumerate(names)}
     changed = [name for name in names if wanted[name] != name]
     for old, new in (*((name, spare[name]) for name in changed), *((spare[name], wanted[name]) for name in changed)):
@@ -79,7 +79,7 @@ def _files(text: str) -> list[str]:
 
 
 def path_of(text: str, must_exist: bool = False) -> str:
-    """A file manager copies a path with quotes around it."""
+    """Returns the absolute path, without the quotes that a file manager adds when it copies one."""
     try:
         path = Path(text.strip().strip("\"'")).expanduser().absolute()
         if not must_exist or (path.is_file() and os.access(path, os.R_OK)):
@@ -89,23 +89,23 @@ def path_of(text: str, must_exist: bool = False) -> str:
     raise BadInput(f"'{text.strip()[:200]}' cannot be read. Give the whole path of a file on this machine.")
 
 
-def answer_to(ask: Ask, form: Form) -> object:
+def answer_to(prompt: Prompt, form: Form) -> object:
     for name, value in form.items():
         check_value(name, value)
     reply, value = form.get("reply", ""), form.get("value", "")
-    match ask.kind:
+    match prompt.kind:
         case "proposal":
-            return _decision(ask.subject, form)
-        case "question" if offered := replies.to_question(ask.subject).get(reply):
+            return _decision(prompt.subject, form)
+        case "question" if offered := replies.to_question(prompt.subject).get(reply):
             return offered.value
         case "review" if reply in ("y", "q"):
-            return reviewed(ask.subject, form) if reply == "y" else None
+            return reviewed(prompt.subject, form) if reply == "y" else None
         case "confirm" | "wait":
             return reply == "y"
         case "supply":
             return value * (reply == "y")
         case "dialog":
-            return reply == "y", value if ask.subject[0] == "prompt" and reply == "y" else None
+            return reply == "y", value if prompt.subject[0] == "prompt" and reply == "y" else None
         case "files":
             return _files(value * (reply == "y"))
         case "option":

@@ -1,4 +1,4 @@
-"""What a task's runs add up to, and the shapes of the charts."""
+"""Statistics of a task's runs, and the data for the charts."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,18 +8,18 @@ from statistics import median
 
 from trodden_platform.web.views import DAYS, RunLine
 
-MOST_RUNS = 1_000  # that a task's figures are made of
+MOST_RUNS = 1_000  # the latest runs that a task's statistics are computed from
 MOST_POINTS = 200
 
 
 @dataclass(frozen=True)
-class Record:
+class RunStats:
     runs: int
     worked: int
-    curve: str  # points in a square of 100: the share that had worked, after each number of runs
-    breaks: int  # that were mended
-    on_the_spot: int  # of those, the ones that no run stopped for
-    time_to_repair: timedelta | None  # the median of the rest
+    curve: str  # SVG points in a 100 x 100 square: the success rate after each number of runs
+    breaks: int  # site changes that were repaired
+    on_the_spot: int  # the breaks that were repaired without any run stopping
+    time_to_repair: timedelta | None  # the median over the other breaks
     broken_since: datetime | None
 
 
@@ -31,8 +31,8 @@ def _curve(results: Sequence[bool]) -> str:
     return " ".join(f"{100 * place / last:.1f},{100 * (1 - shares[place]):.1f}" for place in places)
 
 
-def record_of(newest_first: Sequence[RunLine]) -> Record:
-    """A break lasts from the first run that stops for it to the next that works."""
+def run_stats(newest_first: Sequence[RunLine]) -> RunStats:
+    """Summarizes runs. A break lasts from the first run that it stops until the next run that works."""
     runs = [run for run in reversed(newest_first) if run.ended not in ("running", "cut-off")]
     lengths, on_the_spot, since = list[timedelta](), 0, None
     for run in runs:
@@ -45,7 +45,7 @@ def record_of(newest_first: Sequence[RunLine]) -> Record:
             on_the_spot += 1
     results = [run.worked for run in runs]
     usual = timedelta(seconds=median(one.total_seconds() for one in lengths)) if lengths else None
-    return Record(len(runs), sum(results), _curve(results), len(lengths) + on_the_spot, on_the_spot, usual, since)
+    return RunStats(len(runs), sum(results), _curve(results), len(lengths) + on_the_spot, on_the_spot, usual, since)
 
 
 def first_day(today: date) -> date:

@@ -1,4 +1,4 @@
-"""Commands that show what the crowd has seen of a task, and let its owner rule on repairs."""
+"""Commands that show a shared task's health and audit trail, and let its owner review repairs."""
 
 from __future__ import annotations
 
@@ -32,8 +32,8 @@ def health(name: str, as_json: bool) -> None:
     return table(("STEP", "HEALTH", "AS TAUGHT", "REPAIRED", "STOPPED", "LAST SEEN", ""), rows)
 
 
-def _tell(offer: Offer, version: Version) -> None:
-    """In this machine's own words: the hub's summary could say anything."""
+def _print_offer(offer: Offer, version: Version) -> None:
+    """Prints a repair. Its description is computed here, since the hub's summary is not trusted."""
     from trodden_taskgraph.editing.changes import describe_variant
     from trodden_taskgraph.format.describe import describe_marked
 
@@ -75,7 +75,7 @@ def repairs(name: str, approve: str | None, reject: str | None, everything: bool
     if as_json:
         return print_json({"items": [one.data() for one in offers]})
     for offer in sorted(offers, key=lambda one: one.status != "candidate"):
-        _tell(offer, version)
+        _print_offer(offer, version)
     return None if offers else say("There are no repairs.")
 
 

@@ -1,4 +1,4 @@
-"""What a route is given: the hub, the caller, the task's name and the part of a list."""
+"""The dependencies of the API's routes: the hub's services, the caller, the task's name and pagination."""
 
 from dataclasses import dataclass, field
 from typing import Annotated
@@ -43,7 +43,7 @@ def address_of(request: Request) -> str:
     return request.client.host if request.client else ""
 
 
-def spend(rate: Rate, key: str) -> None:
+def rate_limit(rate: Rate, key: str) -> None:
     if wait := rate.take(key):
         raise HTTPException(429, f"Too many requests. Try again in {wait} s.", {"Retry-After": str(wait)})
 
@@ -51,16 +51,16 @@ def spend(rate: Rate, key: str) -> None:
 def _viewer(
     request: Request, hub: Hub, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 ) -> Account | None:
-    """An account has a rate of its own, so an office behind one address does not share one."""
+    """Identifies and rate-limits the caller: by account if there is one, since a whole office may share an address."""
     account = None
     try:
         if given:
             with hub.database.transaction() as connection:
                 account = accounts.identify(connection, given.credentials)
     except Refused:
-        spend(hub.requests, address_of(request))
+        rate_limit(hub.requests, address_of(request))
         raise
-    spend(hub.requests, f"account {account.id}" if account else address_of(request))
+    rate_limit(hub.requests, f"account {account.id}" if account else address_of(request))
     return account
 
 
@@ -83,7 +83,7 @@ async def _name(owner: AccountPath, name: Annotated[str, Path(pattern=f"^{SHARED
     return f"{owner}/{name}"
 
 
-async def _window(
+async def _paging(
     start: Annotated[int, Query(ge=0, le=DEEPEST_START, description="The `next` of the page before.")] = 0,
     limit: Annotated[int, Query(ge=1, le=limits.PAGE_ITEMS)] = 50,
 ) -> Window:
@@ -91,4 +91,4 @@ async def _window(
 
 
 TaskName = Annotated[str, Depends(_name)]
-Part = Annotated[Window, Depends(_window)]
+Paging = Annotated[Window, Depends(_paging)]

@@ -1,4 +1,4 @@
-"""The hub's own look at what it is sent. It does not trust a runner's anonymizer."""
+"""The hub's own checks for personal data and forbidden origins. It does not trust a runner's anonymizer."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,8 +10,8 @@ from trodden_platform.hub.settings import Settings
 from trodden_taskgraph.format.base import Frozen
 from trodden_taskgraph.format.version import Version
 
-# Made by Trodden, never read off a page. A site may well be known by its IP address.
-UNREAD = frozenset({"site", "follows", "parent"})
+# These fields are never read from a page, so they are not screened. A site may well be known by its IP address.
+NOT_FROM_PAGES = frozenset({"site", "follows", "parent"})
 
 
 def _texts(value: Any, place: str) -> Iterator[tuple[str, str]]:
@@ -23,12 +23,12 @@ def _texts(value: Any, place: str) -> Iterator[tuple[str, str]]:
     elif isinstance(value, dict):
         for key, item in value.items():
             yield place, key
-            if key not in UNREAD or place.endswith(".attributes"):
+            if key not in NOT_FROM_PAGES or place.endswith(".attributes"):
                 yield from _texts(item, f"{place}.{key}")
 
 
 def check_impersonal(document: Frozen) -> None:
-    """The refusal names the place and the kind, and does not repeat the text."""
+    """Refuses a document with personal data. The error names the field and the kind, but does not repeat the text."""
     seen: set[str] = set()
     for place, text in _texts(document.data(), ""):
         if text not in seen and (findings := certain(text)):

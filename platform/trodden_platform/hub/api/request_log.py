@@ -18,11 +18,11 @@ def _template(scope: Scope) -> str:
     path: str | None = getattr(scope.get("route"), "path", None)
     if path is None:
         return "other"
-    # A route that was included does not know its prefix.
+    # An included router's route does not know its prefix.
     return API + path.removeprefix(API) if scope["path"].startswith(API) else path
 
 
-class Observe:
+class RequestLog:
     def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
         self._app, self._metrics = app, metrics
 
@@ -31,14 +31,14 @@ class Observe:
             return await self._app(scope, receive, send)
         began, status = time.perf_counter(), 500
 
-        async def noting(message: Message) -> None:
+        async def note_status(message: Message) -> None:
             nonlocal status
             status = message.get("status", status)
             await send(message)
 
         try:
-            await self._app(scope, receive, noting)
-            # A caller who left before its body had arrived was never answered, and that is no fault of the hub.
+            await self._app(scope, receive, note_status)
+            # No response means that the client disconnected before its body arrived, which is not a server error.
             status = 499 if status == 500 else status
         finally:
             spent, route = time.perf_counter() - began, _template(scope)
