@@ -1,4 +1,4 @@
-"""Acts on elements that have been seen, with real input events."""
+"""Acts on the elements of a snapshot, with real input events."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,7 +18,7 @@ class PageActor:
     def __init__(self, reader: PageReader) -> None:
         self._reader = reader
 
-    async def _aim(self, element: LiveElement, ref: str = "", typed: str = "") -> Locator:
+    async def _locator(self, element: LiveElement, ref: str = "", typed: str = "") -> Locator:
         locator = self._reader.locator(element, ref)
         if film := self._reader.window.film:
             await film.point(locator, typed)
@@ -26,7 +26,7 @@ class PageActor:
 
     async def point(self, element: LiveElement) -> None:
         """Shows the element in the video, if one is being made. Every action does so by itself."""
-        await self._aim(element, element.handle)
+        await self._locator(element, element.handle)
 
     async def conceal(self, fields: Sequence[LiveElement], secret: str) -> None:
         """Keeps a secret, and the fields that it is about to go into, out of the video."""
@@ -37,7 +37,7 @@ class PageActor:
 
     async def click(self, element: LiveElement, how: Click | None = None) -> None:
         how = how or Click(do="click")
-        locator = await self._aim(element, element.handle)
+        locator = await self._locator(element, element.handle)
         try:
             with translated():
                 if how.half:
@@ -46,13 +46,13 @@ class PageActor:
                 else:
                     await locator.click(button=how.button, click_count=how.count, modifiers=how.modifiers)
         except Closed:
-            # A pop-up may close itself at the click. If no tab is left, the next look says so.
+            # A pop-up may close itself at the click. If no tab is left, the next reading says so.
             if not locator.page.is_closed():
                 raise
 
     async def hover(self, element: LiveElement) -> None:
         with translated():
-            await (await self._aim(element)).hover(timeout=INPUT_MS)
+            await (await self._locator(element)).hover(timeout=INPUT_MS)
 
     async def focus(self, element: LiveElement) -> None:
         with translated():
@@ -60,10 +60,10 @@ class PageActor:
 
     async def fill(self, element: LiveElement, text: str) -> None:
         with translated():
-            await (await self._aim(element, typed=text)).fill(text, timeout=INPUT_MS)
+            await (await self._locator(element, typed=text)).fill(text, timeout=INPUT_MS)
 
     async def type(self, element: LiveElement, text: str, replace: bool = True) -> None:
-        locator = await self._aim(element, typed=text)
+        locator = await self._locator(element, typed=text)
         with translated():
             if replace and element.attributes.get("type") == "rich":
                 await locator.click(timeout=INPUT_MS)
@@ -78,13 +78,13 @@ class PageActor:
 
     async def press(self, key: str, element: LiveElement | None = None) -> None:
         with translated():
-            await (await self._aim(element) if element else self._reader.window.page.keyboard).press(key)
+            await (await self._locator(element) if element else self._reader.window.page.keyboard).press(key)
 
     async def select(self, element: LiveElement, values: Sequence[str], labels: Sequence[str]) -> None:
         # Values are exact, where Playwright's label matching is not; but they need not be unique.
         unique = len({option.value for option in element.options}) == len(element.options)
         ambiguous = {option.label for option in element.options if option.label != option.value} & set(values)
-        locator = await self._aim(element)
+        locator = await self._locator(element)
         with translated():
             if unique and not ambiguous:
                 await locator.select_option(value=values, timeout=INPUT_MS)
@@ -93,10 +93,10 @@ class PageActor:
 
     async def drag(self, element: LiveElement, onto: LiveElement) -> None:
         with translated():
-            await (await self._aim(element)).drag_to(self._reader.locator(onto), steps=DRAG_STEPS, timeout=INPUT_MS)
+            await (await self._locator(element)).drag_to(self._reader.locator(onto), steps=DRAG_STEPS, timeout=INPUT_MS)
 
     async def upload(self, element: LiveElement, paths: Sequence[str]) -> None:
-        locator = await self._aim(element)
+        locator = await self._locator(element)
         with translated():
             if element.role == "file":
                 await locator.set_input_files(paths)
@@ -106,5 +106,6 @@ class PageActor:
             await (await chooser.value).set_files(paths)
 
     async def show(self) -> None:
+        """Brings the tab to the front, for a person."""
         with suppress(Closed), translated():
             await self._reader.window.page.bring_to_front()

@@ -5,9 +5,9 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractAsyncContextManager, contextmanager, suppress
 from importlib import import_module
-from typing import TYPE_CHECKING, Self
+from typing import Any, Protocol, Self
 
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
@@ -15,9 +15,6 @@ from trodden_runner.browser import executable, preferences, scripts
 from trodden_runner.browser.switches import switches
 from trodden_runner.timeouts import Timeouts
 from trodden_taskgraph.errors import BrowserError
-
-if TYPE_CHECKING:
-    from trodden_runner.browser.mirror import Mirror
 
 CLOSE_SECONDS = 10
 ATTACH_SECONDS = 15
@@ -52,13 +49,19 @@ async def _attach(playwright: Playwright, said: str) -> Browser:
         ) from None
 
 
+class RemoteView(Protocol):
+    """Shows each window to a person who is not at its screen."""
+
+    def showing(self, window: Any, on_screen: bool, /) -> AbstractAsyncContextManager[None]: ...
+
+
 class Chromium:
     """Launches in the background on entry, and is gone on exit however the block ends."""
 
     timeouts = Timeouts()
 
     def __init__(
-        self, headed: bool = False, arguments: Sequence[str] = (), mirror: "Mirror | None" = None, cdp: str = ""
+        self, headed: bool = False, arguments: Sequence[str] = (), mirror: RemoteView | None = None, cdp: str = ""
     ) -> None:
         """With `cdp`, it attaches to the Chrome at that address, and leaves it running."""
         self.headed, self._arguments, self.mirror, self.cdp = headed, arguments, mirror, cdp

@@ -67,7 +67,7 @@ class Mirror:
     async def showing(self, window: Window, own_screen: bool) -> AsyncIterator[None]:
         """Streams the window during the block. With `own_screen`, it shows its own dialogs and file choosers."""
         if not own_screen:
-            window.stand_in = self._viewer.answer_dialog
+            window.remote_handler = self._viewer.answer_dialog
             window.context.on("page", lambda page: page.on("filechooser", self._fill_chooser))
             window.page.on("filechooser", self._fill_chooser)
         self._gestures, self._page = asyncio.Queue(MOST_WAITING), None

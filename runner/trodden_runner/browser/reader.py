@@ -1,4 +1,4 @@
-"""Looks at the current tab, frames and all."""
+"""Reads the current tab and its frames into snapshots, and waits for it to settle."""
 
 import asyncio
 import json
@@ -27,15 +27,17 @@ MOST_FRAMES = 30
 
 @dataclass(frozen=True)
 class Reach:
+    """Whether a click would reach an element."""
+
     clear: bool
     floats: bool  # an overlay is in the way
-    layer: int
+    layer: int  # that overlay's number
     bar: bool = False  # that overlay is only a strip along an edge
 
 
 @dataclass(frozen=True)
 class Openers:
-    """What may show a hidden element: controls that say they do, controls that stand by it, boxes to hover over."""
+    """What may reveal a hidden element: controls that say they do, controls near it, and boxes to hover over."""
 
     click: list[LiveElement]
     near: list[LiveElement]
@@ -46,7 +48,7 @@ class PageReader:
     def __init__(self, window: Window) -> None:
         self.window, self.timeouts = window, window.timeouts
         self._frames: dict[str, Frame] = {}
-        self._ever_busy = ""
+        self._always_busy = ""
         self._loads = 0
 
     async def call(self, frame: Frame, function: str, *arguments: object, seconds: float = 0) -> Any:
@@ -72,6 +74,7 @@ class PageReader:
         return frame.url.removeprefix("blob:")
 
     def loading(self) -> bool:
+        """Whether the page is waiting for a reply from its own site."""
         recent, url = time.monotonic() - self.timeouts.long_poll, self.window.page.url
         return any(
             one.pending and one.kind != "Ping" and related(one.url, url)
@@ -89,10 +92,11 @@ class PageReader:
         read: bool = False,
         only: Sequence[Element] | None = None,
     ) -> Snapshot:
-        """The page once the requests that it has just made are answered.
+        """A snapshot of the page, once the requests that it has just made are answered.
 
-        `content` adds plain elements, and `read` their labels. `only` leaves out all but the controls that could be
-        one of those, and their forms.
+        `notes` adds the page's prose, `content` adds plain elements like that tag, and `read` adds their labels.
+        `blur` first takes the focus out of a field. `only` prunes the snapshot to the controls that could be one of
+        those elements, and their forms.
         """
         options = {
             "content": content,
@@ -110,7 +114,7 @@ class PageReader:
             try:
                 if only:
                     self._warm_up(page.main_frame)
-                snapshot = await self._look_at(page.main_frame, options, self.timeouts.page)
+                snapshot = await self._read_frame(page.main_frame, options, self.timeouts.page)
             except Stale:
                 if time.monotonic() > deadline:
                     raise
@@ -122,7 +126,7 @@ class PageReader:
             if not self.loading() or time.monotonic() > patience:
                 break
         inner = page.frames[1 : MOST_FRAMES + 1] if frames else []
-        for part in await asyncio.gather(*(self._look_into(frame, options) for frame in inner)):
+        for part in await asyncio.gather(*(self._read_inner_frame(frame, options) for frame in inner)):
             snapshot = _joined(snapshot, part) if part else snapshot
         return snapshot
 
@@ -133,7 +137,7 @@ class PageReader:
             self._loads, self._warming = loads, asyncio.ensure_future(frame.locator("html").count())
             self._warming.add_done_callback(lambda done: done.cancelled() or done.exception())
 
-    async def _look_at(self, frame: Frame, options: dict[str, Any], seconds: float) -> Snapshot:
+    async def _read_frame(self, frame: Frame, options: dict[str, Any], seconds: float) -> Snapshot:
         try:
             snapshot = Snapshot.model_validate_json(await self.call(frame, "look", options, seconds=seconds))
         except ValidationError:
@@ -144,26 +148,26 @@ class PageReader:
         self._frames[snapshot.document] = frame
         return snapshot
 
-    async def _look_into(self, frame: Frame, options: dict[str, Any]) -> Snapshot | None:
+    async def _read_inner_frame(self, frame: Frame, options: dict[str, Any]) -> Snapshot | None:
         with suppress(PageError, Closed, TimeoutError):
-            chain, shown = await asyncio.wait_for(self._chain(frame), self.timeouts.frame)
-            return _framed(await self._look_at(frame, options, self.timeouts.frame), chain, shown)
+            chain, shown = await asyncio.wait_for(self._frame_path(frame), self.timeouts.frame)
+            return _framed(await self._read_frame(frame, options, self.timeouts.frame), chain, shown)
         return None
 
-    async def _chain(self, frame: Frame) -> tuple[tuple[str, ...], bool]:
+    async def _frame_path(self, frame: Frame) -> tuple[tuple[str, ...], bool]:
         if frame.parent_frame is None:
             return (), True
-        outer, shown = await self._chain(frame.parent_frame)
+        outer, shown = await self._frame_path(frame.parent_frame)
         with translated():
             owner = await (await frame.frame_element()).evaluate(f"(element) => {API}.frame(element)")
         return (*outer, owner["selector"]), shown and owner["shown"]
 
     async def adopt(self, frame: Frame, text: str) -> Capture:
-        """A capture that a frame made of itself, placed in its page."""
+        """Parses a capture that a frame's own script made, and adds the way to that frame."""
         capture = Capture.model_validate_json(text)
         self._frames[capture.snapshot.document] = frame
         try:
-            chain, _ = await self._chain(frame)
+            chain, _ = await self._frame_path(frame)
         except (PageError, Closed):
             chain = ("iframe",)  # the frame has gone since
         return capture.replace(snapshot=_framed(capture.snapshot, chain, True)) if chain else capture
@@ -175,30 +179,30 @@ class PageReader:
 
     async def settle(
         self,
-        look: Callable[[], Awaitable[Snapshot]] | None = None,
+        read: Callable[[], Awaitable[Snapshot]] | None = None,
         until: Callable[[Snapshot], object] = lambda _: False,
         quiet: float | None = None,
     ) -> Snapshot:
-        """The page once it has come to rest, or as soon as `until` holds."""
+        """A snapshot once the controls have not changed for `quiet` seconds, or as soon as `until` holds."""
         quiet = self.timeouts.quiet if quiet is None else quiet
-        began = stirred = time.monotonic()
+        began = changed = time.monotonic()
         signature = None
         while True:
-            snapshot = await (look or self.read_page)()
+            snapshot = await (read or self.read_page)()
             now = time.monotonic()
-            busy = (snapshot.busy and snapshot.document != self._ever_busy) or self.loading()
+            busy = (snapshot.busy and snapshot.document != self._always_busy) or self.loading()
             if busy or signature not in (None, snapshot.signature()):
-                stirred = now
+                changed = now
             signature = snapshot.signature()
             if busy and now - began > self.timeouts.busy:
-                self._ever_busy = snapshot.document
+                self._always_busy = snapshot.document
             if (
                 until(snapshot)
-                or now - stirred >= quiet
+                or now - changed >= quiet
                 or now - began > (self.timeouts.busy if busy else self.timeouts.restless)
             ):
                 return snapshot
-            await self.change(min(quiet - (now - stirred), self.timeouts.quiet / 2 if busy else quiet))
+            await self.change(min(quiet - (now - changed), self.timeouts.quiet / 2 if busy else quiet))
 
     async def viewport(self) -> tuple[int, int]:
         await self.read_page(frames=False)
@@ -210,6 +214,7 @@ class PageReader:
         return seen.replace(frame=element.frame)
 
     async def capture(self, snapshot: Snapshot, element: LiveElement) -> Capture:
+        """The element with its page and its selectors: all that a variant is made from."""
         found = ElementDetails.model_validate_json(await self.call(self.frame_of(element), "particulars", element.ref))
         if not snapshot.by_ref(element.ref):
             snapshot = snapshot.replace(elements=(*snapshot.elements, element))

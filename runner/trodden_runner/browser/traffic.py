@@ -24,6 +24,8 @@ _detaching: set[asyncio.Future[None]] = set()
 
 @dataclass
 class Exchange:
+    """A request, and what is known of its reply."""
+
     method: str
     url: str
     kind: str
@@ -72,10 +74,10 @@ class Traffic:
     def __init__(self, session: CDPSession) -> None:
         self.exchanges: list[Exchange] = []
         self.gate: Callable[[Exchange], Verdict] = lambda _: None
-        self.owns: Callable[[str], Awaitable[bool]] | None = None  # a frame, in a browser that others use too
+        self.owns: Callable[[str], Awaitable[bool]] | None = None  # in the user's own Chrome: whether a frame is ours
         self._session = session
         self._by_id: dict[str, Exchange] = {}
-        self._news = asyncio.Event()
+        self._activity = asyncio.Event()
         self._replies: set[asyncio.Future[None]] = set()
 
     @classmethod
@@ -104,10 +106,10 @@ class Traffic:
         while not condition():
             if (left := deadline - time.monotonic()) <= 0:
                 return False
-            self._news.clear()
+            self._activity.clear()
             # Conditions also depend on the age of requests.
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._news.wait(), min(left, 0.1))
+                await asyncio.wait_for(self._activity.wait(), min(left, 0.1))
         return True
 
     async def loads_tab(self, exchange: Exchange) -> bool:
@@ -122,7 +124,7 @@ class Traffic:
         reply = asyncio.ensure_future(sending)
         self._replies.add(reply)
         reply.add_done_callback(self._replies.discard)
-        self._news.set()
+        self._activity.set()
 
     async def _reply(self, request: str, reply: Reply | Awaitable[Reply]) -> None:
         with suppress(Exception):  # the page gave the request up, or the browser has gone
@@ -133,7 +135,7 @@ class Traffic:
         if self.owns and not await self.owns(event.get("frameId", "")):
             return "Fetch.continueRequest", {}
         reply = self._request(event)
-        self._news.set()
+        self._activity.set()
         return reply if isinstance(reply, tuple) else await reply
 
     def _request(self, event: dict[str, Any]) -> Reply | Awaitable[Reply]:
@@ -165,7 +167,7 @@ class Traffic:
         except Exception as error:
             reason = f"the guard failed ({type(error).__name__})"
         exchange.waiting = False
-        exchange.started = time.monotonic()  # or it passes for a long poll
+        exchange.started = time.monotonic()  # or it would be taken for a long poll
         return self._decided(event, exchange, reason)
 
     def _decided(self, event: dict[str, Any], exchange: Exchange, reason: str | None) -> Reply:

@@ -2,12 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, nullcontext, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import Protocol, cast
 
-from playwright.async_api import BrowserContext, Dialog, Download, Error, Page, ViewportSize
+from playwright.async_api import BrowserContext, Dialog, Download, Error, Locator, Page, ViewportSize
 
 from trodden_runner.browser import preferences, scripts
 from trodden_runner.browser.attached_tabs import AttachedTabs
@@ -16,9 +16,6 @@ from trodden_runner.browser.errors import Closed, TimedOut, translated
 from trodden_runner.browser.traffic import Exchange, Traffic
 from trodden_runner.timeouts import Timeouts
 from trodden_taskgraph.store.profiles import State
-
-if TYPE_CHECKING:
-    from trodden_runner.browser.recording.video import Film
 
 DOWNLOAD_SECONDS = 600
 MIRRORED_SIZE = (1280, 720)
@@ -39,7 +36,20 @@ DialogHandler = Callable[[str, str], tuple[bool, str | None] | Awaitable[tuple[b
 
 
 def decline_dialogs(kind: str, message: str) -> tuple[bool, str | None]:
+    """Says no to every question. An alert is acknowledged, and a page may be left."""
     return kind in ("alert", "beforeunload"), None
+
+
+class Recording(Protocol):
+    """A video that is being made of a window."""
+
+    def hide(self, value: str) -> None: ...
+
+    async def conceal(self, field: Locator) -> None: ...
+
+    async def point(self, target: Locator, typed: str = "") -> None: ...
+
+    def paused(self) -> AbstractAsyncContextManager[None]: ...
 
 
 class Window:
@@ -55,8 +65,8 @@ class Window:
         self.timeouts = timeouts
         self.headed = headed  # a person can see it and work it, on a screen or in a mirror
         self.dialog_handler: DialogHandler | None = decline_dialogs  # None leaves dialogs to the person
-        self.stand_in: DialogHandler | None = None  # asks a person who has only a mirror
-        self.film: Film | None = None  # while it is being filmed
+        self.remote_handler: DialogHandler | None = None  # asks a person who sees the window only in a mirror
+        self.film: Recording | None = None
         self.dialogs: list[AnsweredDialog] = []
         self.opened: list[Page] = []  # every tab there has been
         self.downloads: list[Download] = []
@@ -96,14 +106,14 @@ class Window:
             async with chromium.mirror.showing(window, chromium.headed) if chromium.mirror else nullcontext():
                 yield window
         finally:
-            # In this order: a page that is closing may still try to send something.
+            # The guard goes last, since a page that is closing may still try to send something.
             with suppress(Exception):
                 await (attached.move_out() if attached else context.close())
             await traffic.close(at_once=attached is None)
 
     @property
     def page(self) -> Page:
-        """The step's own tab or, if the site did not open that one or has closed it, the last that is open."""
+        """The current step's tab. If the site did not open that one, or has closed it, the last one that is open."""
         page = self._tabs.get(self._tab)
         if page is None or page.is_closed():
             page = next((one for one in reversed(self.opened) if not one.is_closed()), None)
@@ -156,6 +166,7 @@ class Window:
             await self.new_tab(self._tab)
 
     def name_newest(self, tab: int) -> None:
+        """Gives the latest tab the number by which steps refer to it."""
         self._tabs[tab] = self.opened[-1]
 
     def name_each_tab(self) -> None:
@@ -187,7 +198,7 @@ class Window:
                 )
 
     async def save_download(self, path: Path) -> str:
-        """Saves the latest, and gives the name that the site suggests for it."""
+        """Saves the latest download, and returns the name that the site suggests for it."""
         download = self.downloads[-1]
         with translated():
             try:
@@ -204,13 +215,13 @@ class Window:
             self._attached.pages.append(page)
 
     async def _answer(self, dialog: Dialog) -> None:
-        if (answerer := self.dialog_handler or self.stand_in) is None or (
+        if (handler := self.dialog_handler or self.remote_handler) is None or (
             self._attached and dialog.page not in self.opened
         ):
             return
-        answer = answerer(dialog.type, dialog.message)
+        answer = handler(dialog.type, dialog.message)
         accept, text = answer if isinstance(answer, tuple) else await answer
-        if answerer is not self.stand_in:
+        if handler is not self.remote_handler:
             self.dialogs.append(AnsweredDialog(dialog.type, dialog.message, accept, text))
         with suppress(Error):
             await (dialog.accept(dialog.default_value if text is None else text) if accept else dialog.dismiss())
