@@ -19,7 +19,7 @@ from sqlalchemy import insert, select
 from bench.hub_seed import World, form, vocabulary
 from tests.services import Hub, Postgres
 from trodden_platform.dashboard.app import create_app
-from trodden_platform.dashboard.authentication import Key
+from trodden_platform.dashboard.authentication import LaunchKey
 from trodden_platform.web import server
 from trodden_runner.browser.chromium import Chromium
 from trodden_taskgraph.store import tables
@@ -93,7 +93,7 @@ def main() -> None:
     given = parser.parse_args()
     if given.tasks < 100 or given.samples < 20 or given.runs < 1:
         parser.error("give at least 100 tasks, 20 samples and 1 run")
-    world, key = World(given.tasks, given.runs), Key()
+    world, key = World(given.tasks, given.runs), LaunchKey()
     with ExitStack() as stack:
         home = stack.enter_context(Home(Path(stack.enter_context(tempfile.TemporaryDirectory()))))
         seed_home(home, world)

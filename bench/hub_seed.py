@@ -11,7 +11,7 @@ import psycopg
 from wordfreq import top_n_list
 
 from trodden_platform.hub.db.store import open_postgresql
-from trodden_platform.hub.tasks.meanings import signs_of
+from trodden_platform.hub.tasks.embeddings import sign_bits
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.match.embedding import DIMENSIONS
 from trodden_taskgraph.search.keywords import index_words, query_words
@@ -135,7 +135,7 @@ def repair(site: int) -> dict[str, Any]:
 @cache
 def _form_row(site: int) -> tuple[Any, ...]:
     version = form(site)
-    way = crowd.way(version.body[1].taught.model_validate(repair(site)))
+    way = crowd.repair_key(version.body[1].taught.model_validate(repair(site)))
     documents = map(json.dumps, (version.data(), [node.step.digest() for node in version.body]))
     words = index_words("", "", version)
     return site, version.site["main"], digest(site), *documents, words, way, json.dumps(repair(site))
@@ -180,7 +180,7 @@ class World:
             with cursor.copy("COPY meanings (task_id, signs, vector) FROM STDIN") as copy:
                 for task in range(1, self.tasks + 1):
                     vector = random.Random(task).randbytes(DIMENSIONS)
-                    copy.write_row((task, signs_of(vector), vector))
+                    copy.write_row((task, sign_bits(vector), vector))
             for statement in (*rebuild, "DISCARD TEMP", "VACUUM (ANALYZE, PROCESS_TOAST false)", "CHECKPOINT"):
                 cursor.execute(statement)
 

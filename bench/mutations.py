@@ -25,7 +25,7 @@ from trodden_taskgraph.format.page import Page, Target
 from trodden_taskgraph.format.step import Step, Variant
 from trodden_taskgraph.format.version import StepNode
 from trodden_taskgraph.match import embedding
-from trodden_taskgraph.match.grounds import MatchContext
+from trodden_taskgraph.match.justification import MatchContext
 from trodden_taskgraph.match.query import CHOSEN, FIELDS, TICKED, TYPED, Query
 from trodden_taskgraph.match.relocate import Match, relocate
 from trodden_taskgraph.page.diff import Change, diff

@@ -17,7 +17,7 @@ from pathlib import Path
 from bench.serving import stay_on_loopback
 from trodden_runner.importers.script import Goto, Script
 from trodden_runner.importers.sources import Source, sources_in
-from trodden_runner.ports import Nobody
+from trodden_runner.ports import Unattended
 from trodden_runner.suite import importing
 from trodden_runner.suite.running import Options, Suite
 from trodden_runner.suite.secrets import SecretNames
@@ -62,7 +62,7 @@ async def replay(sources: list[Source], site: str, tally: Counter[str]) -> None:
         async with Suite.open(Options(home.path, strict=True)) as suite:
             waiting = iter(sources)
             async for taught in importing.teach_each(
-                sources, importing.ImportOptions(site=site), Nobody(), SecretNames()
+                sources, importing.ImportOptions(site=site), Unattended(), SecretNames()
             ):
                 source, path = next(waiting), home.path / "one.trodden.json"
                 if isinstance(taught, TroddenError):

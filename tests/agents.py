@@ -6,9 +6,9 @@ from bench.scripted_model import ScriptedModel
 from bench.server import Reply
 from tests.lab import form
 from trodden_runner.agent.context import Options
-from trodden_runner.agent.request import Asked, begin
+from trodden_runner.agent.request import TeachingRequest, begin
 from trodden_runner.agent.teaching import teach
-from trodden_runner.ports import Decision, Edit, Nobody
+from trodden_runner.ports import Decision, Edit, Unattended
 
 PASSWORD = "correct-horse-9"
 DONE = {"reason": "It says so", "do": "done"}
@@ -83,7 +83,7 @@ def edit(do, label="", value=""):
     return decide
 
 
-class Guide(Nobody):
+class Guide(Unattended):
     """A simulated person. They give these decisions in turn, and then approve whatever is proposed."""
 
     present = True
@@ -116,7 +116,7 @@ class Guide(Nobody):
 def pursue(lab, goal, *answers, person=None, resume=None, params=None, endpoint=None, asked=None, path="/", **options):
     """Returns what was taught, and the model with the calls that it got."""
     params = {"password": PASSWORD} if params is None else params
-    wanted = Asked(None if resume else lab.site.url + path, goal, params=params, **asked or {})
+    wanted = TeachingRequest(None if resume else lab.site.url + path, goal, params=params, **asked or {})
     options = Options(person or Guide(), lab.events.append, **options)
     teaching, secrets = begin(lab.home, wanted, resume and lab.home.teachings.get(resume), options)
     with ScriptedModel(*answers, otherwise=lambda call: {} if call.shape == "Description" else "") as model:

@@ -18,7 +18,7 @@ from bench.server import Reply, Server
 from tests.browsers import running_on_shared_loop
 from trodden import _wiring, cli
 from trodden_runner.importers.python import parse_python
-from trodden_runner.ports import Answer, Draft, Nobody
+from trodden_runner.ports import Answer, Draft, Unattended
 from trodden_runner.runs.request import Request
 from trodden_runner.runs.run import run_task
 from trodden_runner.teach import importing, recording
@@ -54,7 +54,7 @@ class Site(Server):
         return f"def test_it(page):\n{textwrap.indent(body, '    ')}\n"
 
 
-class Scripted(Nobody):
+class Scripted(Unattended):
     """A simulated person, who gives these answers in turn. One may be an async function of the question."""
 
     present = True
@@ -106,7 +106,7 @@ class Lab:
     def teach_source(self, source, name="task", /, **named):
         self.site.requests.clear()
         script = parse_python(source)
-        values = self.wait(importing.script_values(script, named, Nobody()))
+        values = self.wait(importing.script_values(script, named, Unattended()))
         script = importing.anchored(script, values, None, self.folder)
         return self._keep(
             name, self.wait(importing.run_script(self.chromium, script, values, lambda _: None, self.start))
@@ -155,7 +155,7 @@ class Lab:
             dry_run,
             again,
             self.folder / "downloads",
-            person or Nobody(),
+            person or Unattended(),
             self.events.append,
             hub=self.hub,
             profile=profile,

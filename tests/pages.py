@@ -14,8 +14,8 @@ import httpx2
 from playwright.async_api import expect
 
 from trodden_platform.dashboard.app import create_app
-from trodden_platform.dashboard.authentication import Key
-from trodden_platform.web import server, shield
+from trodden_platform.dashboard.authentication import LaunchKey
+from trodden_platform.web import security, server
 
 AXE = (files("axe_playwright_python") / "axe.min.js").read_text("utf-8")
 SCREENS = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 375, "height": 740}}
@@ -121,7 +121,7 @@ class Ui:
     """The local pages of a home, with an HTTP client that has come in by the launch token."""
 
     def __init__(self, home, hub=None):
-        self.key, self._stack = Key(), ExitStack()
+        self.key, self._stack = LaunchKey(), ExitStack()
         self.app = create_app(home, self.key, hub)
 
     def __enter__(self):
@@ -135,7 +135,7 @@ class Ui:
         self._stack.close()
 
     def post(self, path, **fields):
-        return self.http.post(path, data={"csrf": shield.csrf_token(self.key.token), **fields})
+        return self.http.post(path, data={"csrf": security.csrf_token(self.key.token), **fields})
 
 
 def field(page, name):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from trodden_runner.llm.endpoint import Endpoint
     from trodden_runner.ports import Events, Person
     from trodden_runner.result import Result
-    from trodden_runner.teach.signing_in import Starting
+    from trodden_runner.teach.signing_in import TeachingProfile
     from trodden_taskgraph.format.version import Version
     from trodden_taskgraph.store.home import Home
     from trodden_taskgraph.store.library.tasks import Task
@@ -77,14 +77,14 @@ def _check_names(name: str, named: Mapping[str, str]) -> None:
     check_new_names(named)
 
 
-def _start_state(store: Home, name: str, profile: str | None, extend: bool) -> Starting:
+def _start_state(store: Home, name: str, profile: str | None, extend: bool) -> TeachingProfile:
     """Checks that the task can be extended before the person performs it, and returns the browser's start state."""
-    from trodden_runner.teach.signing_in import Starting
+    from trodden_runner.teach.signing_in import TeachingProfile
     from trodden_taskgraph.editing.extending import check_extensible
 
     if extend:
         check_extensible(store.tasks.get(name).version)
-    return Starting(store, profile)
+    return TeachingProfile(store, profile)
 
 
 async def import_file(
@@ -105,7 +105,7 @@ async def import_file(
     from trodden_runner.browser.chromium import Chromium
     from trodden_runner.importers.sources import read_file
     from trodden_runner.teach import importing
-    from trodden_runner.teach.saving import keep
+    from trodden_runner.teach.saving import save_draft
     from trodden_taskgraph.format.taskfile import TaskFile
 
     _check_names(name, named)
@@ -116,13 +116,13 @@ async def import_file(
             if extend:
                 raise BadInput("--extend takes a script or a recording, since a task file holds no answers.")
             draft = importing.with_fresh(importing.adopt(source, named, site), fresh)
-            return await keep(store, name, draft, "imported from a task file", person, profile)
+            return await save_draft(store, name, draft, "imported from a task file", person, profile)
         script, values = await importing.prepared(source, named, fresh, site, file, person)
         if not await person.confirm(importing.warning(script, values)):
             return None
         async with Chromium(headed) as chromium:
             draft = importing.with_fresh(await importing.run_script(chromium, script, values, events, start), fresh)
-        return await keep(store, name, draft, "taught by import", person, profile, extend)
+        return await save_draft(store, name, draft, "taught by import", person, profile, extend)
 
 
 async def record(
@@ -136,7 +136,7 @@ async def record(
 ) -> Task | None:
     from trodden_runner.browser.chromium import Chromium
     from trodden_runner.teach import recording
-    from trodden_runner.teach.saving import keep
+    from trodden_runner.teach.saving import save_draft
     from trodden_taskgraph.format.site import web_address
 
     _check_names(name, named)
@@ -149,7 +149,7 @@ async def record(
         start = _start_state(store, name, profile, extend)
         async with Chromium(headed=True) as chromium:
             draft = await recording.record(chromium, address, named, finished, start)
-        return await keep(store, name, draft, "taught by recording", reviewer, profile, extend)
+        return await save_draft(store, name, draft, "taught by recording", reviewer, profile, extend)
 
 
 async def login(profile: str, url: str | None, person: Person) -> list[str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, ParamSpec, TypeVar
 
 from trodden import _wiring
-from trodden_runner.batch.orders import Orders
+from trodden_runner.batch.job_options import JobOptions
 from trodden_runner.result import Result
 from trodden_taskgraph.errors import BadInput
 
@@ -85,7 +85,7 @@ async def run_async(
     """Runs a task. A run that stops is a `Result` too; only bad input, or a broken browser or store, raises."""
     sites = {"main": site} if isinstance(site, str) else dict(site or {})
     day = today or date.today()
-    orders = Orders(_texts(params), sites, profile, os.fspath(downloads or ""), save_as, cdp=cdp).settled().on(day)
+    orders = JobOptions(_texts(params), sites, profile, os.fspath(downloads or ""), save_as, cdp=cdp).settled().on(day)
     options = orders.request() | {"dry_run": dry_run, "again": again, "video": _path(video), "today": day}
     return await _wiring.run(_path(home), headed, orders.cdp, name=name, **options)
 
@@ -105,10 +105,10 @@ async def import_task_async(
     home: PathLike | None = None,
 ) -> int:
     """Teaches a task by running a script or recording once, commits included. Returns the version's number."""
-    from trodden_runner.ports import Approver
+    from trodden_runner.ports import PreApproved
 
     task = await _wiring.import_file(
-        _path(home), Path(file), name, _texts(params), site, headed, Approver(), lambda _: None, profile, test=test
+        _path(home), Path(file), name, _texts(params), site, headed, PreApproved(), lambda _: None, profile, test=test
     )
     assert task, "an Approver declines nothing"
     return task.number

@@ -6,7 +6,7 @@ from typing import cast
 
 from bench.agent.course import Course, Move, filled, fit
 from trodden_runner.llm.outline import step_line
-from trodden_runner.ports import Answer, Decision, Draft, Edit, Nobody, Proposal, Question, Verb
+from trodden_runner.ports import Answer, Decision, Draft, Edit, Proposal, Question, Unattended, Verb
 from trodden_taskgraph.editing import workflows
 from trodden_taskgraph.format.version import Parameter, StepNode
 from trodden_taskgraph.match.query import CHOSEN, FIELDS, TICKED, TYPED
@@ -37,7 +37,7 @@ def _stored_move(node: StepNode) -> Move | None:
         return None
     line, taught = step_line(node), node.taught.target
     beside = tuple(cell for cell in (taught.element.nearby if taught else ()) if not template.names(cell))
-    return Move(line.do, target.name, target.row or beside, line.holds)
+    return Move(line.do, target.name, target.row or beside, line.value)
 
 
 def _correction(course: Course, elements: Sequence[LiveElement]) -> tuple[Move, int] | None:
@@ -61,7 +61,7 @@ class Count:
     accepted: int = 0  # as they stood
 
 
-class ScriptedApprover(Nobody):
+class ScriptedApprover(Unattended):
     present = True
 
     def __init__(self, course: Course, stored: Stored, spare: str = "") -> None:

@@ -11,7 +11,7 @@ from bench.agent.catalogue import Table
 from bench.agent.sites import Application, MiniWob
 from bench.agent.tally import Row
 from trodden_runner.agent.context import Options
-from trodden_runner.agent.request import Asked, begin
+from trodden_runner.agent.request import TeachingRequest, begin
 from trodden_runner.agent.teaching import teach
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.llm.endpoint import Endpoint
@@ -56,7 +56,7 @@ class Runner:
                     approver.log.append(f"{event.state}: {event.text}: {event.detail}")
 
             options = Options(approver, note, workflows=ARMS[arm][0], recall=ARMS[arm][1])
-            teaching, secrets = begin(home, Asked(job.url, job.goal, params=job.params), None, options)
+            teaching, secrets = begin(home, TeachingRequest(job.url, job.goal, params=job.params), None, options)
             try:
                 taught = await teach(home, self._chromium, teaching, secrets, endpoint, options)
             except Exception as error:  # one task's crash is a result, and must not cost the others

@@ -16,8 +16,8 @@ from bench.fleet.playing import play
 from trodden.demo.community import Community, Member
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.importers.python import parse_python
-from trodden_runner.ports import Nobody
-from trodden_runner.runs.request import Checking, Request
+from trodden_runner.ports import Unattended
+from trodden_runner.runs.request import Request, WatcherCheck
 from trodden_runner.runs.run import run_task
 from trodden_runner.teach import importing
 from trodden_taskgraph.format.version import Version
@@ -80,7 +80,7 @@ class Script:
 
 async def teach(chromium: Chromium, teacher: Member, name: str, source: str, named: Values) -> Version:
     """And publish."""
-    script, values = await importing.prepared(parse_python(source), named, {}, None, Path(), Nobody())
+    script, values = await importing.prepared(parse_python(source), named, {}, None, Path(), Unattended())
     draft = await importing.run_script(chromium, script, values, lambda _: None)
     teacher.home.tasks.save(name, draft.version, "taught by import", draft.defaults)
     await teacher.publish(name)
@@ -124,7 +124,7 @@ class Trodden:
             f"{OWNER}/{visit.job.name}",
             self._given(visit.job, values),
             dry_run=visit.watching,
-            check=Checking() if visit.watching else None,
+            check=WatcherCheck() if visit.watching else None,
             again=True,  # the database is put back after every run
             person=person,
             hub=member.address if self._sharing else None,

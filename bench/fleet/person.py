@@ -11,7 +11,7 @@ from bench.fleet.playing import play, target_of
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.mirror import Mirror
 from trodden_runner.browser.window import Window
-from trodden_runner.ports import Answer, Nobody, Question
+from trodden_runner.ports import Answer, Question, Unattended
 from trodden_taskgraph.stops import Stop
 
 MOST_ANSWERS = 5  # about one step; then they give up
@@ -30,7 +30,7 @@ class Screen(Mirror):
         return nullcontext()
 
 
-class ScriptedPerson(Nobody):
+class ScriptedPerson(Unattended):
     """Accepts what is put to them, points at the way, and does a step by hand only when pointing has not helped."""
 
     present = True

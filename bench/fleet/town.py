@@ -13,7 +13,7 @@ from bench.fleet.arms import OWNER, teach
 from bench.fleet.plan import users
 from bench.serving import LOOPBACK_ONLY
 from trodden.demo.community import Community
-from trodden.demo.neighbour import Neighbour
+from trodden.demo.resident import SimulatedResident
 from trodden.demo.town import ACCOUNTS, Town
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.runs.request import Request
@@ -28,7 +28,7 @@ async def trial(chromium: Chromium, runners: int, sharing: bool) -> tuple[int, i
         source = (files("trodden.demo") / "renew_permit.py.txt").read_text("utf-8").replace("@SITE", town.url)
         named = {"permit": ACCOUNTS[0].permits[0].number, "plate": "AB12 CDE", "months": "12"}
         await teach(chromium, community.join(OWNER), "renew", source, named)
-        town.release, errors, person = 3, 0, Neighbour("Motoring")
+        town.release, errors, person = 3, 0, SimulatedResident("Motoring")
         for number, (name, account) in enumerate(zip(users(runners), cycle(ACCOUNTS), strict=False), 10):
             member, before = community.join(name), len(town.renewals)
             task, permit, plate = await member.pull(f"{OWNER}/renew"), account.permits[-1].number, f"QR{number} STU"

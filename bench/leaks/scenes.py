@@ -21,7 +21,7 @@ from bench.leaks.witness import Witness
 from bench.serving import apps_cache, serving_release
 from trodden.demo.community import Member
 from trodden_runner.importers.sources import read_file
-from trodden_runner.ports import Nobody
+from trodden_runner.ports import Unattended
 from trodden_runner.runs import run
 from trodden_runner.runs.request import Request
 from trodden_runner.teach import importing
@@ -127,7 +127,7 @@ class Play:
         try:
             script = read_file(file)
             assert not isinstance(script, taskfile.TaskFile)
-            values = await importing.script_values(script, named, Nobody())
+            values = await importing.script_values(script, named, Unattended())
             script = importing.anchored(script, values, None, self._folder)
             draft = await importing.run_script(self._witness, script, values, lambda _: None)
             stored = user.home.tasks.save(name, draft.version, "taught by import", draft.defaults)

@@ -11,7 +11,7 @@ from bench.predictor import troubles
 from bench.predictor.erring import Erring
 from bench.scripted_model import ScriptedModel
 from trodden_runner.agent.context import Options
-from trodden_runner.agent.request import Asked, begin
+from trodden_runner.agent.request import TeachingRequest, begin
 from trodden_runner.agent.teaching import teach
 from trodden_runner.ports import Draft
 from trodden_runner.runs.request import Request
@@ -64,7 +64,7 @@ class Gatherer:
     async def _teach(self, job: Job, keep: bool) -> tuple[Task | None, dict[str, str]]:
         approver = (ScriptedApprover if keep else _Unsaving)(job.course, stored_in(self.home), job.spare)
         options = Options(approver, workflows=False, recall=False)
-        teaching, secrets = begin(self.home, Asked(job.url, job.goal, params=job.params), None, options)
+        teaching, secrets = begin(self.home, TeachingRequest(job.url, job.goal, params=job.params), None, options)
         erring = Erring(self.chance, self.chance.choice(ERROR_RATES), job.goal, lambda: approver.course)
         with ScriptedModel(otherwise=erring) as model:
             taught = await teach(self.home, self.chromium, teaching, secrets, model.endpoint(), options)

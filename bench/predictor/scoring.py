@@ -74,7 +74,7 @@ def of_ablation(examples: Sequence[Example]) -> None:
 
     _, seen, unseen = larger.split(examples)
     with tempfile.TemporaryDirectory() as folder:
-        eye = encoder.make_eye(IMAGE_ENCODER, Path(folder))
+        eye = encoder.export_image_encoder(IMAGE_ENCODER, Path(folder))
         trained_on, judged_on = (encoder.inputs_of(side, eye) for side in (seen, unseen))
     arms = {"all inputs": INPUTS, **{f"no {part}": INPUTS - {part} for part in sorted(INPUTS)}}
     print(f"\nThe encoder; means of {SEEDS} seeds\n{'':18}", *(f"{column[:9]:>9}" for column in COLUMNS))

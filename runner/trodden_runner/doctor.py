@@ -46,7 +46,7 @@ async def _home() -> Verdict:
     with Home() as home:
         tasks = [home.tasks.get(name) for name in home.tasks.names()]
         for task in tasks:
-            list(calling.called(home.tasks, task))
+            list(calling.called_tasks(home.tasks, task))
         return "ok", f"{home.path}, with {len(tasks):,} task{'s' * (len(tasks) != 1)}."
 
 
@@ -67,7 +67,7 @@ async def _secrets() -> Verdict:
         lacking = []
         for task in map(home.tasks.get, home.tasks.names()):
             profile = home.logins.profile_of(task.id)
-            at_hand = values.secrets_at_hand(task.version, keys_of(home.path, profile))
+            at_hand = values.available_secrets(task.version, keys_of(home.path, profile))
             lacking += [f"{task.name} {one.name}" for one in task.version.secrets if one.name not in at_hand]
         if lacking:
             return "note", f"Unattended runs will lack these. Give each to `trodden secret set`: {'; '.join(lacking)}."

@@ -5,7 +5,7 @@ import secrets
 import time
 from collections.abc import Callable
 
-from trodden_runner.ports import Answer, Nobody, Question
+from trodden_runner.ports import Answer, Question, Unattended
 from trodden_runner.replies import to_question
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.waiting import Posted
@@ -13,7 +13,7 @@ from trodden_taskgraph.store.waiting import Posted
 LOOK_SECONDS = 0.3
 
 
-class Mailbox(Nobody):
+class Mailbox(Unattended):
     """Asks for decisions but never for values, since a secret must not pass through a file."""
 
     present = True

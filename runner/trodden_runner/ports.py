@@ -161,7 +161,7 @@ class Person(Protocol):
         """The draft as the person approves it, or None."""
 
 
-class Nobody:
+class Unattended:
     """An unattended run: it stops wherever a person would be asked."""
 
     present = False
@@ -185,7 +185,7 @@ class Nobody:
         return None
 
 
-class Approver(Nobody):
+class PreApproved(Unattended):
     """Someone who has said yes beforehand to every step that is taught."""
 
     async def confirm(self, question: str) -> bool:

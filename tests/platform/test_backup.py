@@ -33,7 +33,7 @@ def fill(api):
     for who in ("ben", "cleo", "dev"):
         api.report(who, repair=variant("Licences"))
     with api.database.transaction(write=True) as connection:
-        accounts.hubs_own(connection)
+        accounts.hub_account(connection)
 
 
 @pytest.fixture

@@ -79,11 +79,11 @@ def test_a_check_goes_up_to_the_commit_and_counts_once_under_the_hubs_own_accoun
     town.api.token("hub")
     town.publish()
     (report,) = town.check()
-    assert report.validation and report.stop is None and report.account_id == accounts.HUBS_OWN_ID
+    assert report.validation and report.stop is None and report.account_id == accounts.HUB_ACCOUNT_ID
     assert [step["followed"] for step in town.api.health()["steps"]][:2] == [1, 1]
     assert not town.check() and not town.site.requests
 
-    (own,) = [row for row in town.rows(tables.accounts) if row.id == accounts.HUBS_OWN_ID]
+    (own,) = [row for row in town.rows(tables.accounts) if row.id == accounts.HUB_ACCOUNT_ID]
     assert own.trusted and own.name != "hub" and own.id not in [row.account_id for row in town.rows(tables.tokens)]
     with pytest.raises(accounts.Conflict):
         town.api.add_user(own.name)
@@ -166,7 +166,7 @@ def test_a_check_counts_even_if_the_hub_refuses_its_repair(town, monkeypatch):
 
     town.publish()
     town.site.pages["/"] = HOME.replace("Permits<", "Parking permits<")
-    monkeypatch.setattr(screening, "check_impersonal", refuse)
+    monkeypatch.setattr(screening, "check_no_personal_data", refuse)
     assert [(row.stop, row.repairs) for row in town.check()] == [(None, 0)]
     assert town.api.health()["steps"][1]["adapted"] == 1 and not town.api.repairs()
 

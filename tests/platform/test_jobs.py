@@ -11,8 +11,8 @@ from tests.services import Hub, until
 from trodden_platform.hub import jobs
 from trodden_platform.hub.db import tables
 from trodden_platform.hub.db.store import open_postgresql
-from trodden_platform.hub.fleet import retention, upkeep, workers
-from trodden_platform.hub.health import reports
+from trodden_platform.hub.fleet import job_types, retention, workers
+from trodden_platform.hub.health import recompute, reports
 from trodden_platform.hub.settings import Settings
 from trodden_platform.hub.users import accounts
 from trodden_runner.predictor.exporting import for_a_hub
@@ -30,7 +30,7 @@ def writing(database, function, *arguments):
 
 
 def drain(api, settings, browsers=False):
-    while upkeep.work(api.database, settings, browsers):
+    while job_types.run_due(api.database, settings, browsers):
         pass
 
 
@@ -40,7 +40,7 @@ def waiting(api, kind="health"):
 
 def test_a_change_that_is_rolled_back_leaves_no_job(api, settings):
     with pytest.raises(ZeroDivisionError), api.database.transaction(write=True) as connection:
-        upkeep.follow_up(connection, settings, tasks=[1])
+        recompute.queue(connection, settings, tasks=[1])
         raise ZeroDivisionError
     assert waiting(api) == []
 
@@ -157,7 +157,7 @@ def test_a_browser_worker_checks_a_due_task_under_a_lease(api, hub_env, redis, s
     writing(api.database, jobs.add, "scheduling", [""])
     with Hub(env, "worker", "--concurrency", 1), Hub(env, "worker", "--browsers"), Hub(env, "beat"):
         until(lambda: api.rows(tables.reports) and not waiting(api, "validation"), 180)
-    assert [(one.account_id, one.validation) for one in api.rows(tables.reports)] == [(accounts.HUBS_OWN_ID, True)]
+    assert [(one.account_id, one.validation) for one in api.rows(tables.reports)] == [(accounts.HUB_ACCOUNT_ID, True)]
     assert (api.rows(tables.leases), bool(site.requests)) == ([], True)
 
 

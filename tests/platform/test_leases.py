@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy import update
 
 from tests.hubs import ago, variant, version
-from trodden_platform.hub.db.tables import Moment, checks, leases, sightings, sites, tasks
+from trodden_platform.hub.db.tables import UtcDateTime, checks, leases, sightings, sites, tasks
 from trodden_platform.hub.library import moderation
 from trodden_platform.hub.settings import Settings
 from trodden_taskgraph.format.version import Version
@@ -36,7 +36,7 @@ def pass_time(api, **time):
             earlier = {
                 key: at - timedelta(**time)
                 for key, at in values.items()
-                if at and isinstance(table.c[key].type, Moment)
+                if at and isinstance(table.c[key].type, UtcDateTime)
             }
             api.change(update(table).where(*(key == values[key.name] for key in table.primary_key)).values(earlier))
 

@@ -9,7 +9,7 @@ from tests.hubs import Api
 from trodden_platform.hub.db import backup, tables
 from trodden_platform.hub.db.store import open_database
 from trodden_platform.hub.library import moderation
-from trodden_platform.hub.tasks import meanings, nearest
+from trodden_platform.hub.tasks import embeddings, nearest
 from trodden_taskgraph.match import embedding
 
 pytestmark = pytest.mark.skipif(embedding.load() is None, reason="the embedding model is not there")
@@ -66,8 +66,8 @@ def test_forks_are_found_until_they_are_taken_down_or_erased(api):
 def test_a_task_erased_while_the_model_runs_gets_no_vector(api, monkeypatch):
     task_id = api.publish("ada", "a", description=DENTIST) and api.rows(tables.tasks)[0].id
     api.change(delete(tables.meanings))
-    monkeypatch.setattr(meanings, "gist", lambda *_: api.ok("ada", "DELETE", "/tasks/ada/a") or DENTIST)
-    meanings.make(api.database, [task_id])
+    monkeypatch.setattr(embeddings, "gist", lambda *_: api.ok("ada", "DELETE", "/tasks/ada/a") or DENTIST)
+    embeddings.embed_tasks(api.database, [task_id])
     assert api.rows(tables.meanings) == []
 
 
@@ -85,8 +85,8 @@ def test_without_the_model_words_work_and_meaning_catches_up_later(api, monkeypa
     with monkeypatch.context() as patch:
         patch.setattr(embedding, "load", lambda: None)
         api.publish("ada", "a", description=DENTIST)
-        assert (names(api, "dentist"), names(api), meanings.catch_up(api.database)) == (["ada/a"], [], False)
-    meanings.catch_up(api.database)
+        assert (names(api, "dentist"), names(api), embeddings.embed_missing(api.database)) == (["ada/a"], [], False)
+    embeddings.embed_missing(api.database)
     assert names(api) == ["ada/a"]
 
 
@@ -103,5 +103,5 @@ def test_a_restored_hub_finds_by_meaning(api, tmp_path, older):
     with closing(open_database(tmp_path / "new")) as database, Api(tmp_path, database=database) as new:
         backup.restore(database, file)
         if older:
-            meanings.catch_up(database)
+            embeddings.embed_missing(database)
         assert names(new) == ["ada/a"]

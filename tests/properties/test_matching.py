@@ -3,10 +3,10 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trodden_taskgraph.match.grounds import MatchContext
-from trodden_taskgraph.match.likeness import compare
+from trodden_taskgraph.match.justification import MatchContext
 from trodden_taskgraph.match.query import Query, bind_open
 from trodden_taskgraph.match.relocate import Match, relocate
+from trodden_taskgraph.match.similarity import compare
 from trodden_taskgraph.page.diff import diff
 from trodden_taskgraph.page.marker import Marker
 from trodden_taskgraph.page.prune import prune

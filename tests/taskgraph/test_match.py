@@ -2,10 +2,10 @@ import pytest
 
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.match import embedding
-from trodden_taskgraph.match.grounds import MatchContext
+from trodden_taskgraph.match.justification import MatchContext
 from trodden_taskgraph.match.query import Query
 from trodden_taskgraph.match.relocate import Match, relocate
-from trodden_taskgraph.match.rows import holds
+from trodden_taskgraph.match.rows import contains_key
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.text import words
 from trodden_taskgraph.values.fields import for_field, holds_value
@@ -83,7 +83,7 @@ def test_a_model_that_cannot_be_had_is_done_without(monkeypatch, tmp_path, caplo
     ],
 )
 def test_a_row_is_matched_exactly(cell, key, same):
-    assert holds(cell, key, frozenset({"@invoice"})) == same
+    assert contains_key(cell, key, frozenset({"@invoice"})) == same
 
 
 @pytest.mark.parametrize(

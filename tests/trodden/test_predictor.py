@@ -7,7 +7,7 @@ from tests.examples import made_up
 from tests.hubs import Api, version
 from tests.lab import trodden
 from trodden_platform.hub import jobs, predictor
-from trodden_platform.hub.fleet import upkeep
+from trodden_platform.hub.fleet import job_types
 from trodden_platform.hub.settings import Settings
 from trodden_runner.predictor import model
 from trodden_runner.predictor.exporting import for_a_hub
@@ -96,7 +96,7 @@ def test_a_hub_gets_only_numbers_and_serves_what_it_learns(home, tmp_path):
         share(api, "dev", made_up(100, 2))  # the fourth account is held out
         with api.database.transaction(write=True) as connection:
             jobs.add(connection, "training", [""])
-        assert upkeep.work(api.database, Settings())
+        assert job_types.run_due(api.database, Settings())
         assert trodden("predictor", "pull", env=env).returncode == 0
         assert model.load(home).risk({"changed": 1}) > 0.5 and stats()["quality"]["examples"] == 100
 

@@ -39,8 +39,8 @@ def test_html_is_known_by_its_suffix_or_its_start_unless_an_option_says(tmp_path
 
 def test_terms_come_from_the_options_and_from_the_home():
     with _wiring.open_home() as home:
-        home.terms.set("blue", "remove")
-        home.terms.set("Zorblat", "keep")
+        home.privacy_rules.set("blue", "remove")
+        home.privacy_rules.set("Zorblat", "keep")
     left = run("-", "--remove", "table", "--keep", "Ada", given="Ada has a blue table from Zorblat").stdout
     assert left == "Ada has a <TERM> <TERM> from Zorblat"
 

@@ -8,12 +8,12 @@ from trodden import _wiring
 from trodden.cli.console.output import progress, say, summary
 from trodden.cli.running.run import report
 from trodden.demo.community import Community, Member
-from trodden.demo.neighbour import Neighbour
+from trodden.demo.resident import SimulatedResident
 from trodden.demo.town import ACCOUNTS, Town
 from trodden.demo.town.records import Account
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.hub.client import Hub
-from trodden_runner.ports import Approver, Events, Nobody, Person, Progress
+from trodden_runner.ports import Events, Person, PreApproved, Progress, Unattended
 from trodden_runner.result import Result
 from trodden_runner.runs.request import Request
 from trodden_runner.runs.run import run_task
@@ -60,7 +60,9 @@ class Tour:
             source = "".join(line for line in source.splitlines(keepends=True) if "Paperless" not in line)
         (script := self.folder / f"{name}.py").write_text(source, "utf-8")
         named = {"permit": ADA.permits[0].number, "plate": "AB12 CDE", "months": "12"}
-        await _wiring.import_file(member.home.path, script, name, named, None, self.headed, Approver(), lambda _: None)
+        await _wiring.import_file(
+            member.home.path, script, name, named, None, self.headed, PreApproved(), lambda _: None
+        )
         member.home.descriptions.set(member.home.tasks.get(name).id, TaskDescription(DESCRIPTIONS[name]))
 
     async def run(
@@ -84,7 +86,7 @@ class Tour:
             f"{member.name}$ trodden run {name} -p email={resident.email} -p permit={permit} -p 'plate={plate}' ...",
             bold=True,
         )
-        request = Request(name, params, person=person or Nobody(), events=events, hub=member.address)
+        request = Request(name, params, person=person or Unattended(), events=events, hub=member.address)
         request = replace(request, screenshots=member.name == "ada")  # hers are the runs that the dashboard shows
         report(result := await run_task(member.home, self.chromium, request))
         await inducing.after_success(member.home, name)
@@ -120,7 +122,7 @@ class Tour:
         _chapter(
             "5. A break that needs a person", "Permits move behind a tile called 'Motoring'. No rule could know that."
         )
-        await self.run(ben, BEN, renew, "QR78 STU", person=(neighbour := Neighbour("Motoring")))
+        await self.run(ben, BEN, renew, "QR78 STU", person=(neighbour := SimulatedResident("Motoring")))
         _expect(len(neighbour.asked) == 1, "Ben was not asked exactly once")
         say(f"Ben (simulated here) was asked once, at step {neighbour.asked[0].step}, and showed the way.")
 

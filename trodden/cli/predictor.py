@@ -43,10 +43,10 @@ def predictor() -> None:
 @json_option
 def stats(as_json: bool) -> None:
     """Show your examples, the model in use, and your style."""
-    from trodden_runner.predictor.standing import standing_of
+    from trodden_runner.predictor.status import status_of
 
     with _wiring.open_home() as home:
-        standing = standing_of(home)
+        standing = status_of(home)
     if as_json:
         print_json(standing.data())
     else:

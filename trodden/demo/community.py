@@ -25,14 +25,14 @@ class Member:
 
     async def publish(self, name: str, **asked: Any) -> str:
         task = self.home.tasks.get(name)
-        options = publishing.settle(self.home, task, publishing.PublishOptions(**asked))
+        options = publishing.complete_options(self.home, task, publishing.PublishOptions(**asked))
         async with Hub(self.address) as hub:
             prepared = publishing.prepare(self.home, task, options, {})
             return (await publishing.send(self.home, hub, task, options, prepared)).name
 
     async def pull(self, name: str, number: int | None = None) -> Task:
         async with Hub(self.address) as hub:
-            return await pulling.accept(self.home, hub, await pulling.look(self.home, hub, name, number))
+            return await pulling.accept(self.home, hub, await pulling.fetch(self.home, hub, name, number))
 
 
 class Community:

@@ -18,7 +18,7 @@ from trodden.mcp import consent, tools
 from trodden.mcp.tools import TaskTool
 from trodden_runner.browser.pool import Browsers
 from trodden_runner.mailbox import Mailbox
-from trodden_runner.ports import Nobody
+from trodden_runner.ports import Unattended
 from trodden_runner.result import Failure, Result
 from trodden_runner.runs.plan import withheld_among
 from trodden_runner.runs.request import Request
@@ -105,7 +105,7 @@ class Toolbox:
     ) -> Result | types.InputRequiredResult:
         home, options, task_tool = self._home, self._options, TaskTool.of(self._home, name)
         values = task_tool.values(call.arguments or {})
-        person = Nobody() if options.wait is None else Mailbox(home, name, options.wait, lambda: None)
+        person = Unattended() if options.wait is None else Mailbox(home, name, options.wait, lambda: None)
         about, asks = consent.scope_of(task_tool, values), task_tool.commits and name not in options.allowed
         if asks and person.present:
             if not await person.confirm(consent.question(task_tool, values)):

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from mcp import types
 
-from trodden_runner.replay.calling import called
+from trodden_runner.replay.calling import called_tasks
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.actions import Tick
 from trodden_taskgraph.format.version import Parameter, StepNode, names_needed
@@ -52,7 +52,7 @@ class TaskTool:
     @classmethod
     def of(cls, home: Home, name: str) -> Self:
         task = home.tasks.get(name)
-        return cls(task, home.descriptions.get(task.id), (task, *called(home.tasks, task)))
+        return cls(task, home.descriptions.get(task.id), (task, *called_tasks(home.tasks, task)))
 
     @property
     def commits(self) -> list[StepNode]:

@@ -76,7 +76,7 @@ def clear_publication(version: Version, known: "Known", *, name: str, descriptio
         Proposal(step=number, variant=variant)
         for number, node in enumerate(version.body, 1)
         for variant in node.variants[1:]
-        if crowd.is_news(node, variant) and not variant.provisional
+        if crowd.differs_from_taught(node, variant) and not variant.provisional
     ]
     publication = Publication(
         format=1,

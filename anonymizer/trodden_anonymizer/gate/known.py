@@ -7,7 +7,7 @@ from pathlib import PurePath
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.version import Version, names_needed
-from trodden_taskgraph.match.rows import whole
+from trodden_taskgraph.match.rows import value_pattern
 from trodden_taskgraph.page.prune import names_the_user
 from trodden_taskgraph.sharing.page_texts import texts_of
 from trodden_taskgraph.text import template
@@ -39,7 +39,7 @@ def is_common(value: str) -> bool:
 
 def _was_there_first(version: Version, name: str, value: str) -> bool:
     """Whether the site showed the value before the user typed it, as with 'admin' in /admin/login."""
-    pattern = whole(value)
+    pattern = value_pattern(value)
     for node in version.body:
         tree, target = node.taught.tree, node.taught.target
         titles = (one.title for one in (*tree.form, *([target.element] if target else ())) if not one.content)

@@ -16,7 +16,7 @@ from trodden_taskgraph.format.base import Frozen
 from trodden_taskgraph.format.locator import BySelector, Locator, Text
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.version import StepNode, Version
-from trodden_taskgraph.match.vetoes import SIDELINES
+from trodden_taskgraph.match.vetoes import SIDE_REGIONS
 from trodden_taskgraph.text import template
 from trodden_taskgraph.text.words import steady, words
 
@@ -61,7 +61,7 @@ def _of_target(texts: Texts, meaning: Meaning, element: Element, commit: bool) -
             columns = dict(zip(element.nearby, element.columns, strict=False))
             yield template.render(key, {}), texts.label(columns.get(key, "")) or "row"
     yield from _identifying(texts, meaning.under, dates=False) if meaning.name else ()
-    record = (element.content or element.listed) and element.region not in SIDELINES
+    record = (element.content or element.listed) and element.region not in SIDE_REGIONS
     needs = _identifying(texts, meaning.name, dates=element.content)
     by_id = not meaning.row and _names_a_record(element)
     if (needs or by_id) and record and element.content and meaning.name and not template.names(meaning.name):
@@ -69,7 +69,7 @@ def _of_target(texts: Texts, meaning: Meaning, element: Element, commit: bool) -
     else:
         # 'Signed in as Ada' may match whoever is signed in, but 'Pay Ada' must not match just anyone.
         yield from (
-            need for need in needs if commit or record or (need[1] == "number" and element.region not in SIDELINES)
+            need for need in needs if commit or record or (need[1] == "number" and element.region not in SIDE_REGIONS)
         )
 
 

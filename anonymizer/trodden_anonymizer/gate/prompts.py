@@ -72,7 +72,7 @@ def _compiled(source: str) -> jinja2.Template:
     return templates.from_string(source)
 
 
-class Veil:
+class PromptAnonymizer:
     """Anonymizes prompts. Without `known`, the model is on this machine, and only secrets are hidden from it."""
 
     def __init__(self, secrets: Redactor, known: Known | None) -> None:
@@ -92,7 +92,7 @@ class Veil:
     def knows(self, value: str) -> bool:
         return value in self._values.values()
 
-    def unveil(self, text: str, found_too: bool = True) -> str:
+    def restore(self, text: str, found_too: bool = True) -> str:
         """Fills in the placeholders of a model's reply, except secrets and, without `found_too`, page data."""
         texts = {name: text for text, name in self._placeholders.items() if found_too} | self._values
         texts |= {alias: texts.get(name, template.reference(name)) for name, alias in self._aliases.items()}

@@ -83,7 +83,7 @@ class Anonymizer:
         return self._pages.variant(variant, step.target.row if step.target else (), self._picked(index), onto)
 
     def repair(self, index: int, variant: Variant) -> Variant:
-        return map_text(self._variant(index, crowd.lead(variant)), self.names.to_shared)
+        return map_text(self._variant(index, crowd.as_hint(variant)), self.names.to_shared)
 
     def _meaning(self, meaning: Meaning, before: Target | None, after: Target | None) -> Meaning:
         assert before and after

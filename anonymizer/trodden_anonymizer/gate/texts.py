@@ -8,7 +8,7 @@ from urllib.parse import unquote, unquote_plus
 from trodden_anonymizer.findings import Finding, replace
 from trodden_anonymizer.scrubber import Scrubber, Style, is_ordinary
 from trodden_taskgraph.format import gaps
-from trodden_taskgraph.match.rows import whole
+from trodden_taskgraph.match.rows import value_pattern
 from trodden_taskgraph.text import template
 from trodden_taskgraph.text.words import DATE, DAY, MONEY, MONTH, meaningful, words
 
@@ -71,7 +71,7 @@ class Texts:
     def _find(self, text: str, style: Style) -> list[Finding]:
         if len(text) > LONGEST:
             return [Finding(0, len(text), "TEXT", "too long for a label", False)]
-        kept = [match.span() for phrase in self._keep for match in whole(phrase).finditer(text)]
+        kept = [match.span() for phrase in self._keep for match in value_pattern(phrase).finditer(text)]
         free = [match.span() for match in MONEY.finditer(text) if not re.search("[1-9]", match[0])]
         found = list(self.scrubber.find(text, style))
         for pattern, kind, reason in PATTERNS:
@@ -91,7 +91,7 @@ class Texts:
     def _each(self, source: str, change: Callable[[str], str]) -> str:
         """Marks the new parameters, and applies `change`, which returns a template, to each literal part."""
         for name, value in sorted(self.parameters.items(), key=lambda entry: -len(entry[1])):
-            source = template.mark(source, whole(value), name)
+            source = template.mark(source, value_pattern(value), name)
         return "".join(
             (change(literal) if literal.strip() else literal) + (template.reference(name) if name else "")
             for literal, name in template.parts(source)
@@ -115,7 +115,7 @@ class Texts:
         """Anonymizes one of the site's labels, removing only what is personal. `cells` are its row's data."""
 
         def change(text: str) -> str:
-            spans = [match.span() for cell in cells if cell != text for match in whole(cell).finditer(text)]
+            spans = [match.span() for cell in cells if cell != text for match in value_pattern(cell).finditer(text)]
             echoes = (Finding(*span, "TEXT", "data of its row", False) for span in spans)
             return self._cut(text, (*self.find(text), *echoes))
 

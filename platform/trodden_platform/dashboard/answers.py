@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import cast, get_args
 
 from trodden_platform.dashboard.activities import Prompt
-from trodden_platform.web.shield import Form, whole_number
+from trodden_platform.web.security import Form, whole_number
 from trodden_runner import replies
 from trodden_runner.ports import Decision, Draft, Edit, Proposal, Verb
 from trodden_taskgraph.editing import edits

@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import Response
 from starlette.exceptions import HTTPException
 
-from trodden_platform.dashboard.authentication import Key, RequireToken
+from trodden_platform.dashboard.authentication import LaunchKey, RequireToken
 from trodden_platform.dashboard.context import PageContext, Services
 from trodden_platform.dashboard.routes import (
     approval,
@@ -23,7 +23,7 @@ from trodden_platform.dashboard.routes import (
     tasks,
 )
 from trodden_platform.web import pages
-from trodden_platform.web.shield import SecurityHeaders
+from trodden_platform.web.security import SecurityHeaders
 from trodden_runner.hub.transport import Address
 from trodden_taskgraph.errors import BadInput, StoreError, TroddenError, UnknownTask
 from trodden_taskgraph.store.home import Home
@@ -48,7 +48,7 @@ def _refuse(request: Request, error: Exception) -> Response:
     return pages.problem(request, layout, status, message)
 
 
-def create_app(home: Home, key: Key, hub: Address | None) -> FastAPI:
+def create_app(home: Home, key: LaunchKey, hub: Address | None) -> FastAPI:
     services = Services(home, key, hub)
 
     @asynccontextmanager

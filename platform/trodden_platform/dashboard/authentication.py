@@ -8,13 +8,13 @@ from fastapi import Request
 from fastapi.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from trodden_platform.web import pages, shield
+from trodden_platform.web import pages, security
 
 # Any other host name may be a DNS rebinding attack. Any port is allowed, since it may be a tunnel's.
 LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?")
 
 
-class Key:
+class LaunchKey:
     """The secret that unlocks the dashboard, valid until the process ends."""
 
     def __init__(self) -> None:
@@ -23,20 +23,20 @@ class Key:
         self.cookie = f"trodden-{secrets.token_hex(4)}"
         self._single_use = ""
 
-    def for_once(self) -> str:
+    def single_use_token(self) -> str:
         """Returns a single-use token to pass on a browser's command line, which other local users can read."""
         self._single_use = secrets.token_urlsafe(32)
         return self._single_use
 
     def accepts(self, token: str) -> bool:
-        if shield.same_secret(token, self._single_use):
+        if security.same_secret(token, self._single_use):
             self._single_use = ""
             return True
-        return shield.same_secret(token, self.token)
+        return security.same_secret(token, self.token)
 
 
 class RequireToken:
-    def __init__(self, app: ASGIApp, key: Key) -> None:
+    def __init__(self, app: ASGIApp, key: LaunchKey) -> None:
         self._app, self._key = app, key
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -52,8 +52,8 @@ class RequireToken:
         if not LOOPBACK.fullmatch(host):
             return Response("These pages answer only to 127.0.0.1 and localhost.", 403, media_type="text/plain")
         if origin not in (None, f"http://{host}"):
-            return refusal(403, shield.CSRF_REFUSED)
-        known = shield.same_secret(request.cookies.get(key.cookie, ""), key.token)
+            return refusal(403, security.CSRF_REFUSED)
+        known = security.same_secret(request.cookies.get(key.cookie, ""), key.token)
         if "token" in request.query_params and (key.accepts(request.query_params["token"]) or known):
             rest = urlencode({name: value for name, value in request.query_params.items() if name != "token"})
             welcome = pages.redirect(pages.path_of(request) + f"?{rest}" * bool(rest))

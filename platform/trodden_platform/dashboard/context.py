@@ -7,9 +7,9 @@ from fastapi import Depends, Path, Request
 from fastapi.responses import HTMLResponse
 
 from trodden_platform.dashboard.activities import Activities
-from trodden_platform.dashboard.authentication import Key
+from trodden_platform.dashboard.authentication import LaunchKey
 from trodden_platform.dashboard.pending import inbox_of
-from trodden_platform.web import pages, shield
+from trodden_platform.web import pages, security
 from trodden_runner.hub.client import Hub
 from trodden_runner.hub.transport import Address
 from trodden_taskgraph.errors import BadInput
@@ -22,7 +22,7 @@ HUB_SECONDS = 20
 @dataclass(frozen=True)
 class Services:
     home: Home
-    key: Key
+    key: LaunchKey
     address: Address | None
     activities: Activities = field(default_factory=Activities)
 
@@ -53,7 +53,7 @@ class PageContext:
             ("Sites", "/sites", 0),
             ("Library", "/library", 0),
         )
-        csrf = shield.csrf_token(self.services.key.token)
+        csrf = security.csrf_token(self.services.key.token)
         return pages.Layout(True, links, ("Teach a task", "/teach"), csrf, self._stamp * live)
 
     def render(self, name: str, /, status: int = 200, live: bool = True, **variables: Any) -> HTMLResponse:
@@ -65,14 +65,14 @@ class PageContext:
 Context = Annotated[PageContext, Depends(PageContext)]
 
 
-async def _form(request: Request) -> shield.Form:
-    return await shield.read_form(request, request.app.state.services.key.token)
+async def _form(request: Request) -> security.Form:
+    return await security.read_form(request, request.app.state.services.key.token)
 
 
 def _task(ctx: Context, task_id: Annotated[int, Path(ge=1, lt=2**31)]) -> Task:
     return ctx.home.tasks.get(ctx.home.tasks.name_of(task_id))
 
 
-PostedForm = Annotated[shield.Form, Depends(_form)]
+PostedForm = Annotated[security.Form, Depends(_form)]
 StoredTask = Annotated[Task, Depends(_task)]
 Id = Annotated[str, Path(pattern="^[0-9a-f]{32}$")]

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from trodden_platform.dashboard.activities import Activity, Outcome
 from trodden_runner.agent import teaching as agent
 from trodden_runner.agent.context import Options
-from trodden_runner.agent.request import Asked
+from trodden_runner.agent.request import TeachingRequest
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.llm.endpoint import Endpoint
 from trodden_runner.ports import Progress
@@ -16,8 +16,8 @@ from trodden_runner.result import Result
 from trodden_runner.runs.request import Request
 from trodden_runner.runs.run import run_task
 from trodden_runner.teach import inducing, recording
-from trodden_runner.teach.saving import keep
-from trodden_runner.teach.signing_in import Starting
+from trodden_runner.teach.saving import save_draft
+from trodden_runner.teach.signing_in import TeachingProfile
 from trodden_runner.watch.checking import finding_of
 from trodden_taskgraph.store.history.checks import condition_of
 from trodden_taskgraph.store.home import Home
@@ -99,15 +99,15 @@ async def run(home: Home, task: Task, request: Request, film: bool, headed: bool
     return activity.if_stopped
 
 
-async def teach_by_recording(home: Home, asked: Asked, headed: bool, activity: Activity) -> Outcome:
+async def teach_by_recording(home: Home, asked: TeachingRequest, headed: bool, activity: Activity) -> Outcome:
     assert asked.url and asked.name
     activity.if_stopped = DISCARDED
     async with Chromium(headed, mirror=activity.mirror) as chromium:
-        start = Starting(home, asked.profile)
+        start = TeachingProfile(home, asked.profile)
         draft = await recording.record(
             chromium, asked.url, asked.params, lambda: activity.wait("Do the task once."), start
         )
-    task = await keep(home, asked.name, draft, "taught by recording", activity, asked.profile)
+    task = await save_draft(home, asked.name, draft, "taught by recording", activity, asked.profile)
     return _saved_outcome(task) if task else DISCARDED
 
 

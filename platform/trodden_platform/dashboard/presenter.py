@@ -13,7 +13,7 @@ from trodden_taskgraph.store.database import now
 from trodden_taskgraph.store.health import STALE_AFTER
 from trodden_taskgraph.store.history.runs import Run
 from trodden_taskgraph.store.home import Home
-from trodden_taskgraph.store.library.repairs import Grounds, repair_id
+from trodden_taskgraph.store.library.repairs import RepairInfo, repair_id
 from trodden_taskgraph.store.library.tasks import Task
 
 SOURCES = {
@@ -67,7 +67,7 @@ def task_view(home: Home, task: Task) -> TaskView:
 
 def step_states(home: Home, task: Task, condition: str) -> list[StepState]:
     """Returns each step's health. A stop marks its step as broken only if the task's `condition` is broken too."""
-    last, grounds, states = home.runs.last_attempts(task), home.repairs.grounds(task.id), []
+    last, grounds, states = home.runs.last_attempts(task), home.repairs.info(task.id), []
     for number, node in enumerate(task.version.body, 1):
         attempt = last.get(number)
         unreviewed = [one for one in node.variants[1:] if (said := grounds.get(repair_id(one))) and not said.verdict]
@@ -89,12 +89,12 @@ def step_states(home: Home, task: Task, condition: str) -> list[StepState]:
 
 def own_repairs(home: Home, task: Task) -> Iterator[RepairView]:
     """Yields the repairs that are stored in the task, and those that the user rejected."""
-    grounds, uses = home.repairs.grounds(task.id), home.repairs.uses(task.id, MOST_RUNS)
+    grounds, uses = home.repairs.info(task.id), home.repairs.uses(task.id, MOST_RUNS)
     rejected = home.repairs.rejected(task.id)
     for number, node in enumerate(task.version.body, 1):
         unwanted = [variant for step_id, variant in rejected if step_id == node.step.digest()]
         for variant in (*node.variants[1:], *unwanted):
-            said, key = grounds.get(repair_id(variant), Grounds(source="", verdict="approved")), repair_id(variant)
+            said, key = grounds.get(repair_id(variant), RepairInfo(source="", verdict="approved")), repair_id(variant)
             ids = {key, variant.digest()}
             yield RepairView(
                 f"/tasks/{task.id}/repairs/{number}/{key}",

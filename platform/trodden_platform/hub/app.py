@@ -20,7 +20,7 @@ from trodden_platform.hub.site import account, overview, task
 from trodden_platform.hub.site.change_feed import ChangeFeed
 from trodden_platform.hub.site.context import refusal_page
 from trodden_platform.web import pages
-from trodden_platform.web.shield import SecurityHeaders
+from trodden_platform.web.security import SecurityHeaders
 from trodden_taskgraph.api.base import Refusal
 from trodden_taskgraph.errors import StoreError
 from trodden_taskgraph.format.taskfile import explain_problems

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import zip_longest
 
-from trodden_taskgraph.format.describe import NOUNS
-from trodden_taskgraph.format.page import Element
+from trodden_taskgraph.format.page import NOUNS, Element
 from trodden_taskgraph.format.step import Variant
 
 MOST_CONTROLS = 60

@@ -9,7 +9,7 @@ from trodden_taskgraph.api.crowd import Offer
 from trodden_taskgraph.editing.changes import describe_variant
 from trodden_taskgraph.format.step import Variant
 from trodden_taskgraph.format.version import StepNode, Version
-from trodden_taskgraph.match.likeness import compare
+from trodden_taskgraph.match.similarity import compare
 
 PAGE = 50  # rows
 VERSIONS = 20  # on a page

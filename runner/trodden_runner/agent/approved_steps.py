@@ -26,9 +26,9 @@ class HistoryEntry:
 
 
 def _with_values(line: Line, values: Mapping[str, str]) -> Line:
-    name, holds = (template.render(text, values) for text in (line.name, line.holds))
+    name, value = (template.render(text, values) for text in (line.name, line.value))
     row = tuple(("", template.render(cell, values)) for _, cell in line.row)
-    return replace(line, name=name, holds=holds, row=row, is_data=line.is_data or bool(template.names(line.name)))
+    return replace(line, name=name, value=value, row=row, is_data=line.is_data or bool(template.names(line.name)))
 
 
 def _entered(piece: Demonstration | Draft) -> list[str]:
@@ -87,7 +87,7 @@ class ApprovedSteps:
         demonstration.end = end
         self.history += [HistoryEntry(lines)] * bool(lines)
 
-    def saw(self, page: Snapshot, exchanges: list[Exchange]) -> None:
+    def extend_last(self, page: Snapshot, exchanges: list[Exchange]) -> None:
         """Adds to the last action the requests and page changes that came after it had seemed to finish."""
         if self._pieces and isinstance(demonstration := self._pieces[-1], Demonstration):
             demonstration.actions[-1].exchanges += [one for one in exchanges if not one.blocked]

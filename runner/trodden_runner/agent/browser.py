@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trodden_runner.agent.context import AgentContext
+from trodden_runner.agent.guarded_page import GuardedPage
 from trodden_runner.agent.proposed_action import ProposedAction
 from trodden_runner.agent.proposed_step import ProposedStepStages
-from trodden_runner.agent.watched_page import WatchedPage
 from trodden_runner.browser.reader import PageReader
 from trodden_runner.browser.recording.recorder import Recorder
 from trodden_runner.engine.executor import Executor
@@ -48,17 +48,17 @@ class Replayed:
     in_doubt: bool = False
 
 
-class AgentBrowser(WatchedPage):
+class AgentBrowser(GuardedPage):
     def __init__(self, context: AgentContext, reader: PageReader, recorder: Recorder) -> None:
         super().__init__(context, reader)
         self._recorder, self._executor = recorder, Executor(reader, self.guard)
 
     async def read_page(self) -> Snapshot:
         page = await self.settle()
-        self._context.trail.saw(page, self.new_requests())
+        self._context.approved.extend_last(page, self.new_requests())
         return page
 
-    async def hear_late_writes(self) -> bool:
+    async def ask_about_late_writes(self) -> bool:
         """True if the person allowed one. It then belongs to the last step."""
         if sent := await self.approval.ask_about_late_writes():
             self._context.checkpoint((await self.read_page()).url)
@@ -80,7 +80,7 @@ class AgentBrowser(WatchedPage):
         exchanges = self.new_requests() if step else []
         if error or not step:
             raise StepFailed(str(error))
-        context.trail.add([step.recorded], exchanges, step.end, (proposed.line(),) * bool(context.trail.length))
+        context.approved.add([step.recorded], exchanges, step.end, (proposed.line(),) * bool(context.approved.length))
         context.checkpoint(step.end.url)
 
     async def replay(self, version: Version, values: Mapping[str, str], first: int = 0) -> Replayed:
@@ -114,7 +114,7 @@ class AgentBrowser(WatchedPage):
 
         def journal(attempts: Sequence[Attempt]) -> None:
             for attempt in (one for one in attempts if one.result == "sending"):
-                context.committing(describe_step(version.body[attempt.step - 1].step))
+                context.note_pending_commit(describe_step(version.body[attempt.step - 1].step))
 
         await self.reader.thaw()
         with tempfile.TemporaryDirectory() as folder:
@@ -140,25 +140,25 @@ class AgentBrowser(WatchedPage):
     async def take_over(self) -> int:
         """Records the person until they hand back. Returns how many things they did."""
         context, reader, window = self._context, self.reader, self.reader.window
-        context.trail.saw(page := await reader.read_page(notes=True), self.new_requests())
+        context.approved.extend_last(page := await reader.read_page(notes=True), self.new_requests())
         recording = Recording(window, RecordedAction(actions.Hover(do="hover"), at=0))  # a placeholder to start from
         recording.page = page
-        context.committing("whatever you did when you took over")
+        context.note_pending_commit("whatever you did when you took over")
         self.guard.grant(Permit(by_hand=True))
         await reader.thaw()
         await self._recorder.start("Hand back")
         await self._executor.tools.actor.show()
         try:
             # What a person types is not known to be a secret until they have typed it.
-            async with window.film.paused() if window.film else nullcontext():
+            async with window.video_recorder.paused() if window.video_recorder else nullcontext():
                 await follow(reader, self._recorder, recording, lambda: context.person.wait("The browser is yours."))
-                done = recording.acts[1:]
+                done = recording.actions[1:]
                 window.name_each_tab()
                 window.switch((done[-1].opens_tab or done[-1].tab) if done else window.opened.index(window.page))
                 await self._recorder.stop()
                 end = await self.settle()
                 if done:
-                    context.trail.add(done, self.new_requests(), end, tuple(map(_line_of, done[-10:])))
+                    context.approved.add(done, self.new_requests(), end, tuple(map(_line_of, done[-10:])))
                 context.checkpoint(end.url)
                 # The secrets that they typed may go to the sites that they have been to.
                 for name in context.secrets.keys() - self.guard.secrets.names:

@@ -54,12 +54,12 @@ class AgentContext:
             self.keep_secret(name, value)
         if password := from_environment("password"):  # the person may write it in a hint before any step needs it
             self.redactor.add("password", password)
-        self.asker = Asker(model, self.redactor, home.terms)
-        self.asker.veil.learn(teaching.named | teaching.values)
+        self.asker = Asker(model, self.redactor, home.privacy_rules)
+        self.asker.anonymizer.learn(teaching.named | teaching.values)
         for text in quoted(teaching.goal):
-            self.asker.veil.learn({"value": text})
+            self.asker.anonymizer.learn({"value": text})
         self.goal = template.render(teaching.goal, teaching.named)  # holds the real values, so it stays on this machine
-        self.trail = ApprovedSteps(self.goal, teaching.named, self.secrets)
+        self.approved = ApprovedSteps(self.goal, teaching.named, self.secrets)
 
     def keep_secret(self, name: str, value: str) -> None:
         self.secrets[name] = value
@@ -96,14 +96,14 @@ class AgentContext:
 
         self.home.teachings.log(self.teaching, {key: scrubbed(item) for key, item in turn.items()})
 
-    def committing(self, what: str) -> None:
+    def note_pending_commit(self, what: str) -> None:
         """Stores that a commit is about to be sent. An empty `what` clears that, when nothing was sent after all."""
         self.teaching.in_doubt = self.redactor.scrub(what)
         self.home.teachings.save(self.teaching)
 
     def checkpoint(self, url: str = "") -> None:
         """Stores the steps so far, so that the teaching can resume. `url` is the page that the last step led to."""
-        draft, teaching = self.trail.draft(ended=False), self.teaching
+        draft, teaching = self.approved.draft(ended=False), self.teaching
         hidden = {one.name for one in draft.version.secrets}
         for name in hidden & draft.values.keys():
             self.keep_secret(name, draft.values[name])
@@ -111,5 +111,5 @@ class AgentContext:
         teaching.values = {name: value for name, value in draft.values.items() if name not in hidden}
         if url and draft.version.body[-1].step.effect == "commit":
             teaching.after_commit = url * (not self.redactor.found_in(url))
-        self.asker.veil.learn(teaching.values)
+        self.asker.anonymizer.learn(teaching.values)
         self.home.teachings.save(teaching)

@@ -14,7 +14,7 @@ from trodden_runner.teach.builder.naming import sounds_secret
 from trodden_taskgraph.editing import edits
 from trodden_taskgraph.errors import ModelError
 from trodden_taskgraph.format.taskfile import is_workflow
-from trodden_taskgraph.match.rows import whole
+from trodden_taskgraph.match.rows import value_pattern
 from trodden_taskgraph.page import outcome
 from trodden_taskgraph.page.marker import Marker
 from trodden_taskgraph.snapshot import Note, Snapshot
@@ -61,17 +61,17 @@ def _shape(names: list[str]) -> type[Description]:
 
 def _success_messages(context: AgentContext, draft: Draft, end: Snapshot) -> list[Note]:
     """Returns the page's texts that could be the success message, or none if the task already has one."""
-    recorded, version = context.trail.actions, draft.version
-    if version.outcome.message or version.decisive < len(version.body) - 1 or not context.trail.last_is_recorded:
+    recorded, version = context.approved.actions, draft.version
+    if version.outcome.message or version.decisive < len(version.body) - 1 or not context.approved.last_is_recorded:
         return []
     fresh = outcome.fresh_notes(recorded[-1].snapshot, end) if recorded else []
-    calm = (note for note in fresh if not note.row and len(note.text) < 200 and not outcome.alarming(note))
+    calm = (note for note in fresh if not note.row and len(note.text) < 200 and not outcome.reports_error(note))
     return [note for note in calm if outcome.masked(note.text) and note.text != end.heading][:MOST_MESSAGES]
 
 
 def _generalized(context: AgentContext, draft: Draft, text: str) -> str:
     """Generalizes a model's sentence: taught values become references, and masked personal data stays out."""
-    said = Marker().only(context.redactor.scrub(context.asker.veil.unveil(text, found_too=False)), draft.values)
+    said = Marker().only(context.redactor.scrub(context.asker.anonymizer.restore(text, found_too=False)), draft.values)
     return " ".join(re.sub(r"\{\{\w+\}\}", "…", said).split())[:300]
 
 
@@ -85,15 +85,15 @@ def _free_name(context: AgentContext, preferred: str) -> str:
 def goal_template(goal: str, draft: Draft) -> str:
     """Replaces the draft's values in the goal with references. So far it has only those that the user wrote."""
     for name, value in sorted(draft.values.items(), key=lambda entry: -len(entry[1])):
-        goal = template.mark(goal, whole(value), name) if value.strip() else goal
+        goal = template.mark(goal, value_pattern(value), name) if value.strip() else goal
     return goal
 
 
 async def describe(context: AgentContext, end: Snapshot) -> Described:
-    draft, teaching, veil = context.trail.draft(), context.teaching, context.asker.veil
+    draft, teaching, anonymizer = context.approved.draft(), context.teaching, context.asker.anonymizer
     signs, problem = _success_messages(context, draft, end), ""
     # Parameters that came from a workflow keep their names, so that their steps keep their place in the graph.
-    fixed = {*teaching.named, *context.trail.stored_parameters, *(one.name for one in draft.version.secrets)}
+    fixed = {*teaching.named, *context.approved.stored_parameters, *(one.name for one in draft.version.secrets)}
     names = [one.name for one in draft.version.parameters if one.kind != "secret"]
     facts = {
         "goal": teaching.goal,
@@ -102,14 +102,18 @@ async def describe(context: AgentContext, end: Snapshot) -> Described:
         "signs": signs,
     }
     try:
-        said = await context.asker.ask("describe", facts, _shape(list(map(veil.named, names))), lambda answer: answer)
+        said = await context.asker.ask(
+            "describe", facts, _shape(list(map(anonymizer.named, names))), lambda answer: answer
+        )
     except ModelError as error:
         said, problem = Description(), str(error)
-    more = {template.slug(one.name): veil.unveil(one.value).strip() for one in said.more[:MOST_EXTRA_VALUES]}
-    if more := {name: text for name, text in more.items() if len(text) > 1 and whole(text).search(context.goal)}:
-        draft = context.trail.draft(more)
+    more = {template.slug(one.name): anonymizer.restore(one.value).strip() for one in said.more[:MOST_EXTRA_VALUES]}
+    if more := {
+        name: text for name, text in more.items() if len(text) > 1 and value_pattern(text).search(context.goal)
+    }:
+        draft = context.approved.draft(more)
     version, values, notes = draft.version, draft.values, {}
-    known = {veil.named(name): name for name in values}
+    known = {anonymizer.named(name): name for name in values}
     for one in said.parameters:
         if (name := known.pop(one.was.strip("{}<>"), None)) is None:
             continue

@@ -8,7 +8,7 @@ from trodden_runner.teach.builder.demonstration import RecordedAction
 from trodden_runner.teach.builder.naming import SHORTEST
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.actions import Click, Tick
-from trodden_taskgraph.match.rows import whole
+from trodden_taskgraph.match.rows import value_pattern
 from trodden_taskgraph.page.marker import Marker
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.text import template
@@ -71,7 +71,9 @@ def _uses_as_value(goal: str, text: str) -> bool:
     """Whether the goal uses the text as a value: verbatim, as a small part, and not as its opening verb."""
     if not SHORTEST <= len(text) <= len(goal) * 2 / 3 or all(meaningful(words(text))):
         return False
-    return any(match.start() and (match[0] == text or re.search(r"\d", text)) for match in whole(text).finditer(goal))
+    return any(
+        match.start() and (match[0] == text or re.search(r"\d", text)) for match in value_pattern(text).finditer(goal)
+    )
 
 
 def _data_of(recorded: RecordedAction, element: LiveElement) -> list[str]:

@@ -101,7 +101,7 @@ class Agent:
             notice = outcome
 
     async def _sent_late(self) -> bool:
-        if sent := await self._browser.hear_late_writes():
+        if sent := await self._browser.ask_about_late_writes():
             self._planner.note_progress(None, committed=True)
         return sent
 
@@ -130,7 +130,7 @@ class Agent:
                 case "approve" if suggestion.kind == "answer":
                     return Ending("answer", proposal.text)
                 case "approve" | "finish" if suggestion.kind == "done" or decision.choice == "finish":
-                    if context.trail.length > 1:
+                    if context.approved.length > 1:
                         return Ending("done")
                     if not context.person.present:
                         return Ending("paused", "The model took the goal for reached before any step was done.")
@@ -201,7 +201,7 @@ class Agent:
         return element
 
     async def _perform(self, suggestion: Suggestion, page: Snapshot) -> str:
-        context, number = self._context, self._context.trail.length + 1
+        context, number = self._context, self._context.approved.length + 1
         effect = effect_of(suggestion.proposed, page) if suggestion.proposed else "read"
         try:
             if suggestion.proposed:
@@ -229,7 +229,7 @@ class Agent:
         if offer.only_logs_in and not replayed.problem and offer.starts_on(page):
             raise StepFailed("the site asks for the log-in again. Check the user name and the secret")
         if replayed.done:
-            context.trail.add_stored(replayed.done, values | context.secrets, offer.task.name)
+            context.approved.add_stored(replayed.done, values | context.secrets, offer.task.name)
         context.checkpoint(page.url)
         if replayed.problem:
             raise (InDoubt if replayed.in_doubt else StepFailed)(replayed.problem)

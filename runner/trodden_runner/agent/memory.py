@@ -17,10 +17,10 @@ from trodden_taskgraph.format.describe import describe_step
 from trodden_taskgraph.format.taskfile import WORKFLOW, short_name
 from trodden_taskgraph.format.version import Version, names_needed
 from trodden_taskgraph.logins import log_ins
-from trodden_taskgraph.match.likeness import text_similarity
 from trodden_taskgraph.match.query import Query
-from trodden_taskgraph.match.refill import refill
-from trodden_taskgraph.match.rows import folded, whole
+from trodden_taskgraph.match.refill import fill_gaps
+from trodden_taskgraph.match.rows import folded, value_pattern
+from trodden_taskgraph.match.similarity import text_similarity
 from trodden_taskgraph.page.diff import diff
 from trodden_taskgraph.page.outcome import path_shape
 from trodden_taskgraph.search.recall import Recalled
@@ -68,7 +68,7 @@ class Offer:
         if names_in(first.step.target):  # the target depends on values that are not known yet, so compare the URL
             url = template.render(first.taught.page.url, dict.fromkeys(names_in(first.taught.page), "0"))
             return path_shape(url) == path_shape(page.url)
-        return any(diff(refill(Query.of(first.step, one, {}), page), page).element for one in first.variants)
+        return any(diff(fill_gaps(Query.of(first.step, one, {}), page), page).element for one in first.variants)
 
 
 def known_workflows(context: AgentContext) -> list[Offer]:
@@ -160,15 +160,15 @@ def _spans(goal: str) -> list[str]:
 def _use_of(offer: Offer, name: str) -> Line:
     node = next(node for node in offer.version.body if name in names_needed(node))
     line = step_line(node)
-    return line if name in template.names(line.holds) else replace(line, holds="")
+    return line if name in template.names(line.value) else replace(line, value="")
 
 
 async def _filled_in(
     context: AgentContext, offer: Offer, values: dict[str, str], judging: bool = False
 ) -> tuple[bool, dict[str, str]]:
-    veil, blanks = context.asker.veil, [name for name in offer.blanks if not values[name]]
-    spans = _spans(veil.said(context.teaching.goal))
-    fields: dict[str, Any] = {f"v{n}": (str, one_of(spans, veil.named(name))) for n, name in enumerate(blanks)}
+    anonymizer, blanks = context.asker.anonymizer, [name for name in offer.blanks if not values[name]]
+    spans = _spans(anonymizer.said(context.teaching.goal))
+    fields: dict[str, Any] = {f"v{n}": (str, one_of(spans, anonymizer.named(name))) for n, name in enumerate(blanks)}
     fields |= {"fits": (bool, Field(False, alias="does all of the goal"))} if judging else {}
     shape = create_model("Values", __config__={"coerce_numbers_to_str": True}, **fields)
     facts = {
@@ -180,8 +180,8 @@ async def _filled_in(
     answers = await context.asker.ask("values", facts, shape, lambda answer: list(answer.model_dump().values()))
     fits = not judging or answers.pop()
     for name, answer in zip(blanks, answers, strict=True):
-        text = veil.unveil(answer).strip()
-        said = text and whole(text).search(context.goal)
+        text = anonymizer.restore(answer).strip()
+        said = text and value_pattern(text).search(context.goal)
         option = next((label for label in _options(offer, name) if text and folded(label) == folded(text)), "")
         values[name] = option or (said[0] if said else text * (text in context.teaching.named.values()))
     return fits, values

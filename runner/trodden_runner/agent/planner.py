@@ -123,23 +123,23 @@ class Planner:
             "goal": teaching.goal,
             "values": [name for name in (*teaching.named, *teaching.secrets) if name not in in_goal],
             "examples": self._examples,
-            "history": context.trail.history[-REMEMBERED:],
+            "history": context.approved.history[-REMEMBERED:],
             "outline": shown,
             "workflows": offers,
             "failed_attempts": self._failed_attempts[-4:],
         }
-        veil = context.asker.veil
-        veil.said(teaching.goal)  # the goal's words decide which parts of a row are masked
-        labels = [(veil.content if line.is_data else veil.label)(line.name) for line in shown.lines]
-        label = one_of([*(veil.taught_data(one.title) for one in offers), *labels])
+        anonymizer = context.asker.anonymizer
+        anonymizer.said(teaching.goal)  # the goal's words decide which parts of a row are masked
+        labels = [(anonymizer.content if line.is_data else anonymizer.label)(line.name) for line in shown.lines]
+        label = one_of([*(anonymizer.taught_data(one.title) for one in offers), *labels])
         shape = create_model("Reply", __base__=Reply, label=(str, label))
         accept = partial(self._to_suggestion, shown=shown, offers=offers)
         return await context.asker.ask("next_step", facts, shape, accept, picture)
 
     def _to_suggestion(self, reply: Reply, shown: Outline, offers: list[Offer]) -> Suggestion:
-        veil = self._context.asker.veil
-        reason, value = " ".join(veil.unveil(reply.reason).split())[:300], veil.unveil(reply.value)
-        named = [one for one in offers if veil.taught_data(one.title) == reply.label]
+        anonymizer = self._context.asker.anonymizer
+        reason, value = " ".join(anonymizer.restore(reply.reason).split())[:300], anonymizer.restore(reply.value)
+        named = [one for one in offers if anonymizer.taught_data(one.title) == reply.label]
         if len(named) == 1 and (reply.do == "workflow" or not shown.element(0, reply.label)):
             return Suggestion("workflow", reason, offer=named[0])
         if reply.do == "workflow" and not shown.element(0, reply.label):
@@ -152,6 +152,6 @@ class Planner:
             text = {"answer": value[:5_000], "done": "", "stuck": "The model sees no way to the goal from here."}
             return Suggestion(reply.do, reason, text[reply.do])
         do = "click" if reply.do == "workflow" else reply.do
-        element = shown.element(reply.target, veil.unveil(reply.label))
+        element = shown.element(reply.target, anonymizer.restore(reply.label))
         proposed = propose_action(do, element, value, shown.snapshot, self._context.teaching.secrets, by_person=False)
         return Suggestion("step", reason, proposed=proposed)

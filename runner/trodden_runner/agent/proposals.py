@@ -13,7 +13,7 @@ from trodden_runner.llm.outline import usable
 from trodden_runner.ports import Edit, Proposal
 from trodden_taskgraph.format.base import map_text
 from trodden_taskgraph.format.site import origin_of
-from trodden_taskgraph.match.groups import form_mates
+from trodden_taskgraph.match.groups import form_controls
 from trodden_taskgraph.match.query import FIELDS, TICKED
 from trodden_taskgraph.page.form_changes import terms_near
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
@@ -24,7 +24,7 @@ AGAIN = "This has been done once already for this goal."
 
 
 def _sent_with(page: Snapshot, target: LiveElement) -> list[str]:
-    fields = [one for one in (*form_mates(page, target), target) if one.role in FIELDS and one.shown]
+    fields = [one for one in (*form_controls(page, target), target) if one.role in FIELDS and one.shown]
     held = [(one, "ticked" * (one.state == "on") if one.role in TICKED else one.value or one.state) for one in fields]
     lines = [
         f"{one.title.rstrip(': *') or ''.join(one.nearby[:1])}: {text[:200]}" for one, text in held if text.strip("- ")
@@ -52,7 +52,7 @@ def offer_proposal(context: AgentContext, suggestion: Suggestion, number: int = 
     offer = suggestion.offer
     assert offer
     missing = [name for name in offer.blanks if not suggestion.values.get(name)]
-    again = offer.commits and any(entry.workflow == offer.task.name for entry in context.trail.history)
+    again = offer.commits and any(entry.workflow == offer.task.name for entry in context.approved.history)
     description = context.home.descriptions.get(offer.task.id).description
     return Proposal(
         suggestion.kind,
@@ -71,7 +71,7 @@ def proposal_of(
     context: AgentContext, browser: AgentBrowser, suggestion: Suggestion, page: Snapshot, problem: str
 ) -> Proposal:
     """Builds the proposal, with secrets masked. `problem` says what was wrong with the person's last answer."""
-    number, elements = context.trail.length + 1, usable(page)
+    number, elements = context.approved.length + 1, usable(page)
     proposed, scrub = suggestion.proposed, context.redactor.scrub
     if suggestion.offer:
         summary = offer_proposal(context, suggestion, number)
@@ -82,7 +82,7 @@ def proposal_of(
         index = next((n for n, one in enumerate(elements) if one.ref == ref), None)
         edit = Edit(proposed.do, index, template.reference(proposed.secret) if proposed.secret else proposed.value)
         warnings = _warnings(context, browser, proposed, page)
-        warnings += [AGAIN] * (commit and any(proposed.line() in entry.lines for entry in context.trail.history))
+        warnings += [AGAIN] * (commit and any(proposed.line() in entry.lines for entry in context.approved.history))
         summary = Proposal(
             "step", number, str(proposed), suggestion.reason, commit, tuple(warnings), tuple(details), edit
         )

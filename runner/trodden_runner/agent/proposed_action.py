@@ -45,7 +45,7 @@ class ProposedAction:
 
     def line(self) -> Line:
         line = line_of(self.element, placed=self.placed) if self.element else Line("page", "")
-        return replace(line, do=self.do, holds="****" if self.secret else self.value, state="", options=())
+        return replace(line, do=self.do, value="****" if self.secret else self.value, state="", options=())
 
     def same_as(self, other: "ProposedAction") -> bool:
         """Whether both do the same to the same element, even if the page was reloaded between them."""

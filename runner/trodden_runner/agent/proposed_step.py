@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field, replace
 
 from trodden_runner.agent.context import AgentContext
+from trodden_runner.agent.guarded_page import GuardedPage
 from trodden_runner.agent.proposed_action import ProposedAction
-from trodden_runner.agent.watched_page import WatchedPage
 from trodden_runner.browser.errors import PageError, TimedOut
 from trodden_runner.browser.traffic import Exchange
 from trodden_runner.engine.command import Command, JournalEntry
@@ -12,7 +12,7 @@ from trodden_runner.engine.executor import Performed
 from trodden_runner.teach.builder.demonstration import RecordedAction
 from trodden_runner.teach.builder.effects import expected_effect
 from trodden_runner.teach.performing import as_performed, command_for, with_effects
-from trodden_runner.teach.recording import opening
+from trodden_runner.teach.recording import open_action
 from trodden_runner.traffic.guard import Permit
 from trodden_taskgraph.format import actions
 from trodden_taskgraph.format.site import origin_of
@@ -33,7 +33,7 @@ class TakenStep:
 @dataclass(frozen=True)
 class ProposedStepStages:
     context: AgentContext
-    page: WatchedPage
+    page: GuardedPage
     proposed: ProposedAction
     effect: Effect
 
@@ -42,8 +42,8 @@ class ProposedStepStages:
         proposed, reader = self.proposed, self.page.reader
         tab = reader.window.opened.index(reader.window.page)
         if proposed.do == "open":
-            before = await reader.read_page(notes=True) if self.context.trail.length else None
-            return TakenStep(opening(proposed.value, tab, before))
+            before = await reader.read_page(notes=True) if self.context.approved.length else None
+            return TakenStep(open_action(proposed.value, tab, before))
         if proposed.secret and proposed.element:
             await self._bind_secret(proposed.secret, proposed.element)
         await reader.thaw()
@@ -61,9 +61,9 @@ class ProposedStepStages:
     async def check_page(self, step: TakenStep) -> tuple[TakenStep, Command]:
         """The person has approved the step, so nothing is left to check."""
         context, page = self.context, self.page
-        context.trail.saw(step.recorded.snapshot, page.new_requests())
+        context.approved.extend_last(step.recorded.snapshot, page.new_requests())
         command = command_for(step.recorded, dict(context.secrets), context.redactor)
-        commit = JournalEntry(self._journal, lambda: context.committing(""), _is_write)
+        commit = JournalEntry(self._journal, lambda: context.note_pending_commit(""), _is_write)
         return step, replace(command, permit=Permit(self.effect), dialog_handler=page.answer_dialog, commit=commit)
 
     async def wait_for_effects(self, step: TakenStep, performed: Performed) -> TakenStep:
@@ -101,7 +101,7 @@ class ProposedStepStages:
 
     def _journal(self) -> None:
         if self.effect == "commit":  # any other write is journaled when the person allows it
-            self.context.committing(str(self.proposed))
+            self.context.note_pending_commit(str(self.proposed))
 
     async def _bind_secret(self, name: str, field: LiveElement) -> None:
         places = self.page.destinations(field)

@@ -16,7 +16,7 @@ from trodden_taskgraph.store.library.teachings import Teaching
 
 
 @dataclass(frozen=True)
-class Asked:
+class TeachingRequest:
     url: str | None = None
     goal: str | None = None
     name: str | None = None
@@ -28,7 +28,7 @@ class Asked:
 
 def begin(
     home: Home,
-    request: Asked,
+    request: TeachingRequest,
     paused: Teaching | None,
     options: Options,
     exposed: Callable[[str], None] = lambda _: None,

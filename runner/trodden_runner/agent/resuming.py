@@ -39,7 +39,7 @@ async def catch_up(context: AgentContext, browser: AgentBrowser) -> str:
             await browser.open(teaching.url)
             problem = problem or "the page that the last commit led to cannot be opened by its address"
         problem = problem or await _replay(context, browser, version, range(commits[-1] + 1, len(version.body)))
-    context.trail.add_stored(version, teaching.values | context.secrets)
+    context.approved.add_stored(version, teaching.values | context.secrets)
     doubt = f"This may have been sent when the teaching ended: {in_doubt}. Check the site before you go on."
     failure = f"The steps so far could not all be retraced: {problem}. {REMEDY}"
     return " ".join(notice for notice, applies in ((doubt, in_doubt), (failure, problem)) if applies)

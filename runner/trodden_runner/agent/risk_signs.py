@@ -8,10 +8,10 @@ from trodden_runner.agent.goal import quoted
 from trodden_runner.agent.planner import Suggestion
 from trodden_runner.agent.proposed_action import ProposedAction
 from trodden_runner.ports import Proposal
-from trodden_runner.predictor import reading
-from trodden_taskgraph.match.groups import form_mates
+from trodden_runner.predictor import step_signs
+from trodden_taskgraph.match.groups import form_controls
 from trodden_taskgraph.match.query import FIELDS, PRESSED, TICKED, TYPED
-from trodden_taskgraph.match.vetoes import FINAL
+from trodden_taskgraph.match.vetoes import FINAL_ACTIONS
 from trodden_taskgraph.signs import Signs
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.store.library.experience import Example
@@ -23,8 +23,8 @@ REMEMBERED = 5
 
 def assess_proposal(context: AgentContext, suggestion: Suggestion, proposal: Proposal, page: Snapshot) -> Example:
     before, proposed = context.monitor.examples, suggestion.proposed
-    done = [line for entry in context.trail.history for line in entry.lines]
-    used = plain(" ".join(text for line in done for text in (line.name, line.holds, *(cell for _, cell in line.row))))
+    done = [line for entry in context.approved.history for line in entry.lines]
+    used = plain(" ".join(text for line in done for text in (line.name, line.value, *(cell for _, cell in line.row))))
     values = (*quoted(context.goal), *re.findall(r"\d+(?:[.,]\d+)*", context.goal))
     entered_last = any(line.do in ("fill", "choose", "tick", "untick") for line in done[-1:])
     signs: Signs = {
@@ -40,13 +40,13 @@ def assess_proposal(context: AgentContext, suggestion: Suggestion, proposal: Pro
         "value-off-goal": not all(_in_goal(context, value) for value in suggestion.values.values()),
         "corrected-last": any(one.needed for one in before[-1:]),
         "corrected-rate": sum(one.needed for one in before) / (len(before) + 1),
-        **reading.of_page(page, proposed.element if proposed else None),
+        **step_signs.of_page(page, proposed.element if proposed else None),
         **(_action_signs(context, proposed, page) if proposed else {}),
     }
     words = {
         "goal": [context.goal],
         "history": [f"{line.do} {line.noun} '{line.name}'" for line in done[-REMEMBERED:]],
-        "page": reading.page_lines(page, proposed.element if proposed else None),
+        "page": step_signs.page_lines(page, proposed.element if proposed else None),
         "action": [proposal.text],
     }
     scrubbed = {part: list(map(context.redactor.scrub, lines)) for part, lines in words.items()}
@@ -65,13 +65,13 @@ def _in_goal(context: AgentContext, value: str) -> bool:
 
 def _typed_here(context: AgentContext, page: Snapshot) -> Sequence[str]:
     """Returns the values that this teaching has typed into the page's fields."""
-    entered = {line.holds for entry in context.trail.history for line in entry.lines if line.holds}
+    entered = {line.value for entry in context.approved.history for line in entry.lines if line.value}
     return [one.value for one in page.elements if one.role in TYPED and one.shown and one.value in entered]
 
 
 def _fields_left(context: AgentContext, page: Snapshot, button: LiveElement) -> bool:
     """Whether the button's form has an empty field that the goal names, or has only empty fields."""
-    fields = [one for one in form_mates(page, button) if one.role in FIELDS and one.shown and not one.disabled]
+    fields = [one for one in form_controls(page, button) if one.role in FIELDS and one.shown and not one.disabled]
     blank = [one for one in fields if (one.state != "on" if one.role in TICKED else not one.value)]
     named = (one for one in blank if (label := ideas(one.title)) and label <= ideas(context.goal))
     return bool(blank) and (len(blank) == len(fields) or any(named))
@@ -91,7 +91,7 @@ def _is_filler_word(context: AgentContext, value: str) -> bool:
 
 def _action_signs(context: AgentContext, proposed: ProposedAction, page: Snapshot) -> Signs:
     element, typed = proposed.element, _typed_here(context, page)
-    repeats = any(proposed.line() in entry.lines for entry in context.trail.history)
+    repeats = any(proposed.line() in entry.lines for entry in context.approved.history)
     if element is None:
         navigates = proposed.do != "read"
         moves = {"navigates": navigates, "off-goal": navigates, "leaves-form": navigates and bool(typed)}
@@ -112,5 +112,5 @@ def _action_signs(context: AgentContext, proposed: ProposedAction, page: Snapsho
         "value-reused": valued and proposed.value in typed,
         "overwrites": proposed.do == "fill" and bool(element.value),
         "leaves-form": element.role == "link" and bool(typed),
-        "grave": bool(ideas(element.title) & FINAL - meant),
+        "grave": bool(ideas(element.title) & FINAL_ACTIONS - meant),
     }

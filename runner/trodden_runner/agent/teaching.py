@@ -17,7 +17,7 @@ from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.errors import Closed, PageError
 from trodden_runner.browser.reader import PageReader
 from trodden_runner.browser.recording.recorder import Recorder
-from trodden_runner.browser.recording.video import filming
+from trodden_runner.browser.recording.video import record_video
 from trodden_runner.llm.client import Model
 from trodden_runner.llm.endpoint import Endpoint
 from trodden_runner.llm.usage import Usage
@@ -26,7 +26,7 @@ from trodden_runner.result import Result
 from trodden_runner.runs.request import Request
 from trodden_runner.runs.run import run_task
 from trodden_runner.teach import inducing
-from trodden_runner.teach.signing_in import Starting
+from trodden_runner.teach.signing_in import TeachingProfile
 from trodden_taskgraph.errors import ModelError, TroddenError
 from trodden_taskgraph.search.recall import Recalled, recall
 from trodden_taskgraph.snapshot import Snapshot
@@ -79,10 +79,10 @@ async def _teach(context: AgentContext, chromium: Chromium) -> Taught:
         return taught
     if options.workflows:
         inducing.catch_up(home, context.origin)
-    start = Starting(home, teaching.profile)
+    start = TeachingProfile(home, teaching.profile)
     async with (
         start.window(chromium, VIEWPORT, recording=options.visible) as window,
-        filming(window, options.video, context.secrets.values),
+        record_video(window, options.video, context.secrets.values),
     ):
         reader = PageReader(window)
         browser = AgentBrowser(context, reader, await Recorder.listen(reader))
@@ -151,7 +151,7 @@ async def _offer(context: AgentContext, chromium: Chromium, match: Recalled) -> 
 
 
 async def _conclude(
-    context: AgentContext, chromium: Chromium, start: Starting, ending: Ending, end: Snapshot
+    context: AgentContext, chromium: Chromium, start: TeachingProfile, ending: Ending, end: Snapshot
 ) -> Taught:
     if ending.kind != "done":
         return Taught("answered" if ending.kind == "answer" else ending.kind, ending.text)

@@ -156,7 +156,7 @@ def _check_runs(
         if number in faults.rows or not any(own.values()):
             continue
         known = task.defaults | dict(given) | own
-        unused = values.off_the_way(version, known)
+        unused = values.unused_parameters(version, known)
         for name, parameter in parameters.items():
             try:
                 if own.get(name):

@@ -10,7 +10,7 @@ from trodden_runner.batch.ledger import Ledger
 from trodden_runner.batch.results import BatchResult, RowResult, RowStatus
 from trodden_runner.batch.rows import Row
 from trodden_runner.browser.pool import Browsers
-from trodden_runner.ports import Nobody
+from trodden_runner.ports import Unattended
 from trodden_runner.result import Failure, Result
 from trodden_runner.runs.plan import gather_values, set_up
 from trodden_runner.runs.request import Request
@@ -72,7 +72,7 @@ class Batch:
             try:
                 async with asyncio.TaskGroup() as group:
                     for _ in range(self._plan.parallel):
-                        group.create_task(work(replace(request, person=Nobody()), len(queue)))
+                        group.create_task(work(replace(request, person=Unattended()), len(queue)))
             except ExceptionGroup as errors:
                 raise errors.exceptions[0] from None
             if not (structure.commits(self._task.version) or self._halt or request.dry_run):

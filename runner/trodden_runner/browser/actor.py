@@ -20,7 +20,7 @@ class PageActor:
 
     async def _locator(self, element: LiveElement, ref: str = "", typed: str = "") -> Locator:
         locator = self._reader.locator(element, ref)
-        if film := self._reader.window.film:
+        if film := self._reader.window.video_recorder:
             await film.point(locator, typed)
         return locator
 
@@ -30,7 +30,7 @@ class PageActor:
 
     async def conceal(self, fields: Sequence[LiveElement], secret: str) -> None:
         """Keeps a secret, and the fields that it is about to go into, out of the video."""
-        if film := self._reader.window.film:
+        if film := self._reader.window.video_recorder:
             film.hide(secret)
             for field in fields:
                 await film.conceal(self._reader.locator(field))

@@ -19,7 +19,7 @@ class AttachedTabs:
         self.pages: list[Page] = []
         self._frames: dict[str, bool] = {}
 
-    async def move_in(self, page: Page) -> None:
+    async def claim(self, page: Page) -> None:
         session = await self._context.new_cdp_session(page)
         self._frames[(await session.send("Target.getTargetInfo"))["targetInfo"]["targetId"]] = True
 
@@ -45,7 +45,7 @@ class AttachedTabs:
                     return True
         return False
 
-    async def move_out(self) -> None:
+    async def close_tabs(self) -> None:
         for page in self.pages:
             with suppress(Error):
                 await page.close()

@@ -66,7 +66,7 @@ class Window:
         self.headed = headed  # a person can see it and work it, on a screen or in a mirror
         self.dialog_handler: DialogHandler | None = decline_dialogs  # None leaves dialogs to the person
         self.remote_handler: DialogHandler | None = None  # asks a person who sees the window only in a mirror
-        self.film: Recording | None = None
+        self.video_recorder: Recording | None = None
         self.dialogs: list[AnsweredDialog] = []
         self.opened: list[Page] = []  # every tab there has been
         self.downloads: list[Download] = []
@@ -108,7 +108,7 @@ class Window:
         finally:
             # The guard goes last, since a page that is closing may still try to send something.
             with suppress(Exception):
-                await (attached.move_out() if attached else context.close())
+                await (attached.close_tabs() if attached else context.close())
             await traffic.close(at_once=attached is None)
 
     @property
@@ -159,7 +159,7 @@ class Window:
             self._tabs[tab] = page = await self.context.new_page()
             if self._attached:
                 self._adopt(page)
-                await self._attached.move_in(page)
+                await self._attached.claim(page)
 
     async def ensure_tab(self) -> None:
         if not self.has_tab(self._tab):

@@ -61,12 +61,12 @@ def check_seed(value: str) -> "pyotp.TOTP":
     raise BadInput("That is not the seed of a one-time code. Give the set-up key, or the otpauth://totp address.")
 
 
-async def code_from(value: str, claim: Callable[[int], int] = lambda period: period) -> str:
+async def code_from(value: str, claim_period: Callable[[int], int] = lambda period: period) -> str:
     """The code for a seed or an otpauth:// address; a code is returned as it is. `claim` gives an unused period."""
     if not is_seed(value.strip()):
         return "".join(value.split())
     totp = check_seed(value)
-    period = claim(int((time.time() + LEAST_SECONDS) // totp.interval))
+    period = claim_period(int((time.time() + LEAST_SECONDS) // totp.interval))
     await asyncio.sleep(max(period * totp.interval - time.time(), 0))
     return totp.generate_otp(period)
 

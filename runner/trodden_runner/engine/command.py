@@ -32,7 +32,7 @@ class Tools:
 
 
 @dataclass(frozen=True)
-class StoredStep:
+class ReplayInfo:
     """What is known about a step that is being replayed. An action uses it to cope with a changed widget."""
 
     node: StepNode
@@ -60,7 +60,7 @@ class Command:
     url: str = ""  # to open
     items: str = ""  # the selector of a list's items, inside the target
     keystrokes: bool = False  # type key by key
-    stored: StoredStep | None = None  # None while the step is being taught
+    stored: ReplayInfo | None = None  # None while the step is being taught
     permit: Permit = field(default_factory=Permit)
     dialog_handler: DialogHandler | None = decline_dialogs  # None leaves dialogs to the person
     commit: JournalEntry | None = None

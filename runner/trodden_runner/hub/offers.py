@@ -21,7 +21,7 @@ def link_of(home: Home, task: Task) -> Link | None:
 async def fetch(hub: Hub, task: Task, link: Link, statuses: Sequence[Status]) -> list[Offer]:
     body = task.version.body
     offers = (
-        one.replace(variant=map_text(crowd.lead(one.variant), link.names.to_local))
+        one.replace(variant=map_text(crowd.as_hint(one.variant), link.names.to_local))
         for one in await hub.offers(link.name, link.number, statuses)
         if one.status in statuses and one.step <= len(body)
     )

@@ -55,7 +55,7 @@ def checked_terms(given: Sequence[str]) -> list[str]:
     return [term.strip() for term in given]
 
 
-def settle(home: Home, task: Task, asked: PublishOptions) -> PublishOptions:
+def complete_options(home: Home, task: Task, asked: PublishOptions) -> PublishOptions:
     link = home.links.get(task.id)
     description = home.descriptions.get(task.id).description or None
     last: Mapping[str, Any] = link.terms if link else {"description": description}
@@ -69,16 +69,18 @@ def settle(home: Home, task: Task, asked: PublishOptions) -> PublishOptions:
     return options
 
 
-async def settle_with(hub: Hub, owner: str, home: Home, task: Task, asked: PublishOptions) -> PublishOptions:
+async def complete_options_with(hub: Hub, owner: str, home: Home, task: Task, asked: PublishOptions) -> PublishOptions:
     """Completes the options. A task already on the hub keeps its audience, even if another machine published it."""
-    name = settle(home, task, asked).name
+    name = complete_options(home, task, asked).name
     try:
         there = await hub.listing(f"{owner}/{name}")
     except Refused as refusal:
         if refusal.status not in (404, 410):
             raise
-        return settle(home, task, asked)
-    return settle(home, task, asked.following(PublishOptions(name, there.description, there.visibility, there.team)))
+        return complete_options(home, task, asked)
+    return complete_options(
+        home, task, asked.following(PublishOptions(name, there.description, there.visibility, there.team))
+    )
 
 
 def prepare(home: Home, task: Task, options: PublishOptions, secrets: Mapping[str, str]) -> Prepared:

@@ -31,7 +31,7 @@ class Pull:
         return self.present.version.replace(parent=None, body=body) != self.version
 
 
-async def look(home: Home, hub: Hub, name: str, number: int | None) -> Pull:
+async def fetch(home: Home, hub: Hub, name: str, number: int | None) -> Pull:
     listing = await hub.listing(name)
     version = (await hub.version(name, number or listing.head)).version
     if problem := inconsistency(version):

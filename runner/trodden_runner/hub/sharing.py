@@ -36,8 +36,8 @@ def reports_are_on() -> bool:
 
 
 def known_to(home: Home, values: Mapping[str, str], remove: Sequence[str] = (), keep: Sequence[str] = ()) -> Known:
-    rules = home.terms.all()
-    return Known(values, home.terms.typed(), [*rules.remove, *remove], [*rules.keep, *keep])
+    rules = home.privacy_rules.all()
+    return Known(values, home.privacy_rules.typed(), [*rules.remove, *remove], [*rules.keep, *keep])
 
 
 class Sharing:

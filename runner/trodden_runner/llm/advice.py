@@ -48,7 +48,7 @@ def _taught(node: StepNode, query: Query) -> dict[str, Any]:
 
 
 def _unmasked(asker: Asker, reason: str) -> str:
-    return " ".join(asker.veil.unveil(reason).split())[:200].rstrip(".")
+    return " ".join(asker.anonymizer.restore(reason).split())[:200].rstrip(".")
 
 
 async def judge(asker: Asker, node: StepNode, query: Query, heading: str, element: Element) -> Advice:

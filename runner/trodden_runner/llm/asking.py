@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, Field
 
 from trodden_anonymizer.gate.known import Known
-from trodden_anonymizer.gate.prompts import Veil
+from trodden_anonymizer.gate.prompts import PromptAnonymizer
 from trodden_anonymizer.redactor import Redactor
 from trodden_runner.llm.client import Model
 from trodden_taskgraph.store.privacy_rules import PrivacyRules, Rules
@@ -48,7 +48,7 @@ class Asker:
         known = None
         if not model.endpoint.local:
             known = Known({}, privacy.typed() if privacy else (), rules.remove, rules.keep)
-        self.model, self.veil = model, Veil(secrets, known)
+        self.model, self.anonymizer = model, PromptAnonymizer(secrets, known)
 
     async def ask(
         self,
@@ -60,4 +60,4 @@ class Asker:
     ) -> T:
         """Renders and sends a prompt. Its file has the instructions, then a line of dashes, then the facts."""
         system, user = _source(prompt).split("\n---\n")
-        return await self.model.ask(self.veil.clear(system, user, facts, picture), shape, accept)
+        return await self.model.ask(self.anonymizer.clear(system, user, facts, picture), shape, accept)

@@ -4,13 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from trodden_taskgraph.format import actions
-from trodden_taskgraph.format.describe import NOUNS
-from trodden_taskgraph.format.page import Element
+from trodden_taskgraph.format.page import NOUNS, Element
 from trodden_taskgraph.format.site import local_part
 from trodden_taskgraph.format.version import StepNode
 from trodden_taskgraph.match.query import CONTROLS, FIELDS, TICKED
-from trodden_taskgraph.match.rows import folded, whole
-from trodden_taskgraph.match.vetoes import SIDELINES
+from trodden_taskgraph.match.rows import folded, value_pattern
+from trodden_taskgraph.match.vetoes import SIDE_REGIONS
 from trodden_taskgraph.page.prune import names_the_user
 from trodden_taskgraph.snapshot import LiveElement, Note, Snapshot
 from trodden_taskgraph.text.words import code_words, ideas, plain
@@ -29,7 +28,7 @@ class Line:
     name: str
     is_data: bool = False
     number: int = 0
-    holds: str = ""
+    value: str = ""
     state: str = ""  # "on" or "off"
     options: tuple[str, ...] = ()
     row: tuple[tuple[str, str], ...] = ()  # column and cell
@@ -38,7 +37,7 @@ class Line:
 
     @property
     def size(self) -> int:
-        texts = (self.name, self.holds, self.under, *self.options, *(text for cell in self.row for text in cell))
+        texts = (self.name, self.value, self.under, *self.options, *(text for cell in self.row for text in cell))
         return OVERHEAD + sum(min(len(text), 300) + 2 for text in texts if text)
 
 
@@ -84,9 +83,9 @@ def line_of(element: Element, number: int = 0, about: str = "", placed: bool = T
     marks = element.attributes
     name = element.title or code_words(marks.get("icon") or marks.get("name") or marks.get("id", ""))
     ticks = element.state in ("on", "off")
-    holds, labels = "" if ticks else element.state, list[str]()
+    value, labels = "" if ticks else element.state, list[str]()
     if isinstance(element, LiveElement):
-        holds = holds or element.value
+        value = value or element.value
         labels = sorted((one.label for one in element.options), key=lambda one: folded(one) not in folded(about))
     columns = (*element.columns, *[""] * len(element.nearby))
     cells = [(column, cell) for column, cell in zip(columns, element.nearby, strict=False) if cell and cell != name]
@@ -96,7 +95,7 @@ def line_of(element: Element, number: int = 0, about: str = "", placed: bool = T
         name,
         _is_data(element),
         number,
-        holds,
+        value,
         element.state * ticks,
         tuple(labels[:MOST_OPTIONS]),
         tuple(cells[:MOST_CELLS]) if in_row else (),
@@ -118,16 +117,17 @@ def step_line(node: StepNode) -> Line:
         case actions.Tick(on=False):
             do = "untick"
     if target is None:
-        return Line("page", "", holds=value, do=do)
+        return Line("page", "", value=value, do=do)
     noun = NOUNS.get(target.role, target.role) if target.role in CONTROLS else "text"
     row = tuple(("", cell) for cell in target.row)
-    return Line(noun, target.name, bool(taught and _is_data(taught.element)), holds=value, row=row, do=do)
+    return Line(noun, target.name, bool(taught and _is_data(taught.element)), value=value, row=row, do=do)
 
 
 def _mentions_any(about: str, texts: Iterable[str]) -> bool:
     """Whether `about` contains one of the texts as whole words."""
     return any(
-        2 < len(text) < 200 and text.casefold() in about.casefold() and whole(text).search(about) for text in texts
+        2 < len(text) < 200 and text.casefold() in about.casefold() and value_pattern(text).search(about)
+        for text in texts
     )
 
 
@@ -143,7 +143,7 @@ def _weights(snapshot: Snapshot, elements: Sequence[LiveElement], about: str) ->
             + 3 * _mentions_any(about, (one.title, *one.nearby * record))
             + 2 * (not record and len(own & wanted) / max(len(own), 1))
             + 1.5 * ((one.role in FIELDS or one.submits) and not record)
-            - (one.region in SIDELINES)
+            - (one.region in SIDE_REGIONS)
             - (record and one.row not in rows)
             - 0.5 * (not one.title)
         )
@@ -154,7 +154,9 @@ def _weights(snapshot: Snapshot, elements: Sequence[LiveElement], about: str) ->
 def _notes(snapshot: Snapshot, about: str, characters: int) -> tuple[Note, ...]:
     wanted, with_controls = ideas(about), {one.row for one in snapshot.elements if one.listed}
     prose = [note for note in snapshot.notes if note.text.strip() and note.text != snapshot.heading]
-    prose = [one for one in prose if one.tone or not (one.label or one.row in with_controls or one.region in SIDELINES)]
+    prose = [
+        one for one in prose if one.tone or not (one.label or one.row in with_controls or one.region in SIDE_REGIONS)
+    ]
     kept = set[int]()
     for index, note in sorted(enumerate(prose), key=lambda one: (not one[1].tone, -len(ideas(one[1].text) & wanted))):
         if (characters := characters - min(len(note.text), 300) - 3) >= 0 or (note.tone and len(kept) < 3):

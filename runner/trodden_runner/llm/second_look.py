@@ -12,7 +12,7 @@ from trodden_runner.llm.endpoint import Endpoint
 from trodden_runner.llm.usage import Usage
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format import gaps
-from trodden_taskgraph.match.rows import whole
+from trodden_taskgraph.match.rows import value_pattern
 from trodden_taskgraph.text.words import meaningful, words
 
 OVERLAP = 60  # between the pieces of a long text, so that no name is cut in two
@@ -52,6 +52,10 @@ async def second_look(endpoint: Endpoint, texts: Sequence[str]) -> tuple[list[st
         for batch in _batches(worded, min(endpoint.page_characters, 3_000)):
             named = await asker.ask("personal", {"texts": batch}, Findings, lambda answer: answer.personal)
             for term in (piece.strip() for text in named for piece in gaps.GAP.sub("\0", text).split("\0")):
-                if 1 < len(term) <= 200 and not all(meaningful(words(term))) and any(map(whole(term).search, batch)):
+                if (
+                    1 < len(term) <= 200
+                    and not all(meaningful(words(term)))
+                    and any(map(value_pattern(term).search, batch))
+                ):
                     found.append(term)
     return list(dict.fromkeys(found)), model.usage

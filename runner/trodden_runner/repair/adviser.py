@@ -24,7 +24,7 @@ class Adviser:
         if self._failed:
             return None
         self._asker = self._asker or self._connect()
-        self._asker.veil.learn(values)
+        self._asker.anonymizer.learn(values)
         try:
             return await question(self._asker)
         except ModelError as error:

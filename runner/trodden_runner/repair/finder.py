@@ -23,7 +23,7 @@ from trodden_runner.traffic.guard import Permit
 from trodden_taskgraph import limits
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.match.query import FIELDS
-from trodden_taskgraph.match.rows import bears_name, in_row
+from trodden_taskgraph.match.rows import in_row, name_has_values
 from trodden_taskgraph.page import blockers
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
@@ -218,4 +218,4 @@ def _lacks_only_the_value(search: Search) -> bool:
     query, elements = search.query, search.snapshot.elements
     if not (query.row or query.named) or not search.page.has_taught_heading:
         return False
-    return not any(query.fits(one) and in_row(query, one) and bears_name(query, one) for one in elements)
+    return not any(query.fits(one) and in_row(query, one) and name_has_values(query, one) for one in elements)

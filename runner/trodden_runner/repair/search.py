@@ -18,9 +18,9 @@ from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.step import Move, Step, Variant
 from trodden_taskgraph.format.version import StepNode
 from trodden_taskgraph.match import embedding
-from trodden_taskgraph.match.grounds import MatchContext
+from trodden_taskgraph.match.justification import MatchContext
 from trodden_taskgraph.match.query import FIELDS, Query, bind
-from trodden_taskgraph.match.refill import refill
+from trodden_taskgraph.match.refill import fill_gaps
 from trodden_taskgraph.match.relocate import Match, Miss, relocate
 from trodden_taskgraph.page.diff import Change, can_be_seen, diff
 from trodden_taskgraph.snapshot import Capture, LiveElement, Snapshot
@@ -104,7 +104,7 @@ class Search:
 
     def find_aside(self, element: Element, row: tuple[str, ...]) -> LiveElement | None:
         """Finds a stored element other than the step's target, such as a move's, if it is unchanged."""
-        return diff(refill(Query.aside(element, row, self.page.values), self.snapshot), self.snapshot).element
+        return diff(fill_gaps(Query.aside(element, row, self.page.values), self.snapshot), self.snapshot).element
 
     async def read_pruned(self) -> Snapshot:
         """Reads only what the stored variants depend on. On an unchanged page, this is the only reading."""

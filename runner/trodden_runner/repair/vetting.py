@@ -12,7 +12,7 @@ from trodden_taskgraph.format.site import ids_in
 from trodden_taskgraph.format.step import Move, RequestShape
 from trodden_taskgraph.match.query import PRESSED
 from trodden_taskgraph.match.relocate import Match, equivalent
-from trodden_taskgraph.match.vetoes import FINAL, veto
+from trodden_taskgraph.match.vetoes import FINAL_ACTIONS, veto
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.text.words import code_words, concepts, ideas
 
@@ -21,7 +21,7 @@ def allowed_concepts(search: Search) -> frozenset[str]:
     """The actions that a link on the way may name: those of the task itself, unless they cannot be undone."""
     later = (node for _, node in search.page.upcoming if node.step.target)
     about = (ideas(f"{node.step.target.name} {node.taught.tree.heading}") for node in later if node.step.target)
-    return (search.query.topic.union(*about) - FINAL) | ideas(search.query.element.title)
+    return (search.query.topic.union(*about) - FINAL_ACTIONS) | ideas(search.query.element.title)
 
 
 def names_other_action(text: str, allowed: Collection[str]) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from trodden_taskgraph.format.step import Step, Variant
 from trodden_taskgraph.format.version import StepNode
 from trodden_taskgraph.match.query import Query
-from trodden_taskgraph.match.refill import refill
+from trodden_taskgraph.match.refill import fill_gaps
 from trodden_taskgraph.snapshot import Snapshot
 from trodden_taskgraph.text.words import steady
 
@@ -43,6 +43,6 @@ class PageView:
                 return refilled
         else:
             query = Query.of(step or self.step, variant, self.values, self.picked)
-        refilled = refill(query, self.snapshot)
+        refilled = fill_gaps(query, self.snapshot)
         self._queries[id(variant)] = variant, query, self.snapshot, refilled
         return refilled

@@ -18,7 +18,7 @@ from trodden_runner.traffic.guard import Permit
 from trodden_taskgraph.errors import TroddenError
 from trodden_taskgraph.format.describe import describe_element, describe_step
 from trodden_taskgraph.match.query import PRESSED
-from trodden_taskgraph.match.vetoes import SIDELINES
+from trodden_taskgraph.match.vetoes import SIDE_REGIONS
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.stops import LOST, Stop
 
@@ -101,7 +101,7 @@ def _links(snapshot: Snapshot) -> list[LiveElement]:
     """The links and menus that might lead to the target: first the page's own, then those of the site's navigation."""
     pressable = (one for one in snapshot.elements if one.shown and one.title and one.role in PRESSED)
     links = {one.title: one for one in pressable if is_harmless(one) or leaves_page(one, snapshot.url)}
-    return sorted(links.values(), key=lambda one: one.region in SIDELINES)[:MOST_LINKS]
+    return sorted(links.values(), key=lambda one: one.region in SIDE_REGIONS)[:MOST_LINKS]
 
 
 def _chosen(element: LiveElement) -> Found:

@@ -18,7 +18,7 @@ from trodden_taskgraph.store.library.tasks import Task, Tasks
 from trodden_taskgraph.text import template
 
 
-def called(tasks: Tasks, task: Task, above: Sequence[str] = (), seen: set[str] | None = None) -> Iterator[Task]:
+def called_tasks(tasks: Tasks, task: Task, above: Sequence[str] = (), seen: set[str] | None = None) -> Iterator[Task]:
     """Every task that this one calls, directly or not. Raises if any call cannot be made as it was approved."""
     path, seen = (*above, task.name), set() if seen is None else seen
     for number, node in enumerate(task.version.body, 1):
@@ -37,7 +37,7 @@ def called(tasks: Tasks, task: Task, above: Sequence[str] = (), seen: set[str] |
         if (key := f"{len(path)} {theirs.name}") not in seen:
             seen.add(key)
             yield theirs
-            yield from called(tasks, theirs, path, seen)
+            yield from called_tasks(tasks, theirs, path, seen)
 
 
 async def call_task(runtime: Runtime, state: StepState, action: Call) -> StepState:

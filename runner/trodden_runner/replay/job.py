@@ -6,7 +6,7 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from trodden_anonymizer.redactor import Redactor
-from trodden_runner.ports import Events, Hint, Nobody, Person, no_hints
+from trodden_runner.ports import Events, Hint, Person, Unattended, no_hints
 from trodden_runner.replay.downloads import DownloadFolder
 from trodden_runner.result import Result
 from trodden_taskgraph import limits
@@ -42,7 +42,7 @@ class Job:
     site: Site
     values: Mapping[str, str]  # parameters and secrets
     downloads: DownloadFolder
-    person: Person = field(default_factory=Nobody)
+    person: Person = field(default_factory=Unattended)
     events: Events = lambda _: None
     today: date = field(default_factory=date.today)
     taught_values: Mapping[str, str] = field(default_factory=dict)  # as far as this machine knows them

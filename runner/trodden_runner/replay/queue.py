@@ -14,8 +14,8 @@ from trodden_runner.replay.state import QueuedStep, Round, RunState
 from trodden_taskgraph.format.blocks import REMARK, Each, If
 from trodden_taskgraph.format.describe import describe_block
 from trodden_taskgraph.format.version import StepNode, outputs_of
-from trodden_taskgraph.match.likeness import text_similarity
 from trodden_taskgraph.match.rows import folded
+from trodden_taskgraph.match.similarity import text_similarity
 from trodden_taskgraph.stops import Stop
 from trodden_taskgraph.text import template
 from trodden_taskgraph.values import conditions

@@ -66,7 +66,7 @@ class Report:
         proposals = [
             Proposal(step=one.index + 1, variant=one.variant, follows=_hint_proved(one))
             for one in repairs
-            if crowd.is_news(one.state.node, one.variant)
+            if crowd.differs_from_taught(one.state.node, one.variant)
         ]
         # A hint is also blamed if the run stopped at its step or at the next.
         near_stop = (self.by_index.get(index) for index in (self.stopped_at - 1, self.stopped_at) if self.stop)
@@ -91,4 +91,4 @@ class Report:
 def _hint_proved(repair: NewVariant) -> str | None:
     """The id of the hint that the repair followed. If it took more moves than the hint had, it is a new repair."""
     hint = repair.state.located.hint
-    return hint.id if hint and len(crowd.lead(repair.variant).moves) <= len(hint.variant.moves) else None
+    return hint.id if hint and len(crowd.as_hint(repair.variant).moves) <= len(hint.variant.moves) else None

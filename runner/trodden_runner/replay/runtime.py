@@ -6,7 +6,7 @@ from functools import partial
 from trodden_runner.browser.errors import PageError
 from trodden_runner.browser.reader import PageReader
 from trodden_runner.browser.window import Window
-from trodden_runner.engine.command import StoredStep
+from trodden_runner.engine.command import ReplayInfo
 from trodden_runner.engine.executor import Executor
 from trodden_runner.repair.adviser import Adviser
 from trodden_runner.replay.job import Job
@@ -45,9 +45,9 @@ class Runtime:
         open_ended = self.job.excerpt and version.outcome == Outcome()
         return step.node.outcome is not None or (step.index == version.decisive and not open_ended)
 
-    def stored_step(self, node: StepNode, variant: Variant) -> StoredStep:
+    def replay_info(self, node: StepNode, variant: Variant) -> ReplayInfo:
         job = self.job
-        return StoredStep(node, variant, job.version.parameters, job.taught_values, job.claim_code_period)
+        return ReplayInfo(node, variant, job.version.parameters, job.taught_values, job.claim_code_period)
 
     def url_of(self, page: Page, values: Mapping[str, str]) -> str:
         """Raises if the URL would take a secret to a site that it is not bound to."""

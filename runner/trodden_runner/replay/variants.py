@@ -90,7 +90,9 @@ def refuse_if_rejected(runtime: Runtime, state: StepState) -> None:
         return
     variant, step_id, found = repair.variant, state.step.digest(), state.located.found
     for unwanted in (one for theirs, one in runtime.job.rejected if theirs == step_id):
-        same_for_crowd = crowd.is_news(state.node, unwanted) and crowd.way(variant) == crowd.way(unwanted)
+        same_for_crowd = crowd.differs_from_taught(state.node, unwanted) and crowd.repair_key(
+            variant
+        ) == crowd.repair_key(unwanted)
         if variant.same_way(unwanted) or same_for_crowd:
             said = f"that {repair.summary}, which is a repair that you have rejected"
             raise Stop("meaning-changed", said, nearest=(found.element,) if found else ())

@@ -13,7 +13,7 @@ from trodden_taskgraph.format.describe import describe_step
 from trodden_taskgraph.stops import Kind, Stop
 from trodden_taskgraph.store.history.runs import Findings
 from trodden_taskgraph.store.home import Home
-from trodden_taskgraph.store.library.repairs import Grounds
+from trodden_taskgraph.store.library.repairs import RepairInfo
 
 REMEDIES: dict[Kind, str] = {
     "target-gone": "Run it with --headed in a terminal to point at the element, or teach the task again.",
@@ -67,18 +67,18 @@ def _store_repairs(home: Home, plan: Plan, run_id: str, report: Report, scrub: C
         return plan.task.number
     states = {one.index: one.state for one in reversed(repairs)}
 
-    def grounds(index: int) -> Grounds:
+    def info(index: int) -> RepairInfo:
         source, located = states[index].source, states[index].located
         if source == "person":
-            return Grounds(source, run_id=run_id, verdict="approved")
+            return RepairInfo(source, run_id=run_id, verdict="approved")
         found = located.found if located.capture else None
-        return Grounds(source, scrub(found.reason) if found else "", (found and found.confidence) or None, run_id)
+        return RepairInfo(source, scrub(found.reason) if found else "", (found and found.confidence) or None, run_id)
 
     variants = [(one.index, one.state.step, one.variant) for one in repairs]
     typed = {name: scrub(value) for name, value in report.values.items()}
     note = "repaired by a check" if not report.proved else "repaired" if report.repairs else "proved by a run"
     name, origin = home.tasks.name_of(plan.task.id), plan.site.origins["main"]
-    return home.tasks.add_repairs(name, origin, variants, typed, note, grounds)
+    return home.tasks.add_repairs(name, origin, variants, typed, note, info)
 
 
 def _findings(plan: Plan, runtime: Runtime, report: Report, result: Result) -> Findings:

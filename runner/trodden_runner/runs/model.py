@@ -32,7 +32,7 @@ class LazyModel:
 
         assert self._endpoint
         self._model = self._model or Model(self._endpoint, MOST_TOKENS)
-        return Asker(self._model, secrets, self._home.terms)
+        return Asker(self._model, secrets, self._home.privacy_rules)
 
     @property
     def usage(self) -> Usage | None:

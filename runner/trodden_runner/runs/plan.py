@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from trodden_runner.keys import keys_of
-from trodden_runner.replay.calling import called
+from trodden_runner.replay.calling import called_tasks
 from trodden_runner.replay.downloads import check_template
 from trodden_runner.result import Failure, Result
 from trodden_runner.runs import values
@@ -44,12 +44,14 @@ def set_up(home: Home, request: Request, attached: bool = False) -> Setup:
     task = home.tasks.get(request.name)
     moved = {slot: request.moved[origin] for slot, origin in task.version.site.items() if origin in request.moved}
     site = Site.bind(task.version.site, moved | dict(request.sites))
-    tasks = [task, *called(home.tasks, task)]
+    tasks = [task, *called_tasks(home.tasks, task)]
     _check_save_as(request, tasks)
     name = home.logins.profile_of(task.id) if request.profile is None else request.profile
     # The user's own Chrome has its own sessions, and none of them belongs in a profile.
     profile = RunProfile(home, task, site, home.profiles.get(name) if name and not attached else None, attached)
-    return Setup(replace(request, withheld=request.withheld | values.of_several_sites(tasks)), task, site, profile)
+    return Setup(
+        replace(request, withheld=request.withheld | values.secrets_of_several_sites(tasks)), task, site, profile
+    )
 
 
 async def prepare(home: Home, request: Request, attached: bool) -> Plan | Result:
@@ -85,7 +87,7 @@ def withheld_among(home: Home, names: Collection[str]) -> frozenset[str]:
         if (name := waiting.pop()) not in tasks and home.tasks.exists(name):
             tasks[name] = task = home.tasks.get(name)
             waiting += [node.step.action.task for node in task.version.body if node.step.action.do == "call"]
-    return values.of_several_sites(tasks.values())
+    return values.secrets_of_several_sites(tasks.values())
 
 
 def _check_save_as(request: Request, tasks: list[Task]) -> None:

@@ -13,7 +13,7 @@ from trodden_taskgraph.format.actions import Fill
 from trodden_taskgraph.format.site import Site
 from trodden_taskgraph.format.version import Version, names_needed
 from trodden_taskgraph.logins import LogIn, log_ins
-from trodden_taskgraph.match.rows import whole
+from trodden_taskgraph.match.rows import value_pattern
 from trodden_taskgraph.page import blockers
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.tasks import Task
@@ -84,7 +84,7 @@ class RunProfile:
             for name in user_names(self._version, log_in) & taught.keys():
                 greetings = (text for text in texts if len(text.split()) > 1 and len(taught[name]) > 2)
                 if any(
-                    reference(name) in text or ("@login" in ideas(text) and whole(taught[name]).search(text))
+                    reference(name) in text or ("@login" in ideas(text) and value_pattern(taught[name]).search(text))
                     for text in greetings
                 ):
                     found.add(name)

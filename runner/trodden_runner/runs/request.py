@@ -7,12 +7,12 @@ from pathlib import Path
 
 from trodden_runner.hub.transport import Address
 from trodden_runner.llm.endpoint import Endpoint
-from trodden_runner.ports import Ask, Events, Nobody, Person
+from trodden_runner.ports import Ask, Events, Person, Unattended
 from trodden_runner.replay.job import Budget
 
 
 @dataclass
-class Checking:
+class WatcherCheck:
     """Makes a run a watcher's check. The watcher sets `report_stop`, and the run fills in the rest."""
 
     report_stop: bool = True  # whether the hub is told of a stop
@@ -30,12 +30,12 @@ class Request:
     dry_run: bool = False
     again: bool = False
     downloads: Path = Path()
-    person: Person = field(default_factory=Nobody)
+    person: Person = field(default_factory=Unattended)
     events: Events = lambda _: None
     exposed: Callable[[str], None] = lambda _: None  # called with the name of each secret that was given in `params`
     hub: Address | None = field(default_factory=Address.configured)
     profile: str | None = None  # None for the task's own, "" for none at all
-    check: Checking | None = None  # makes it a validation run
+    check: WatcherCheck | None = None  # makes it a validation run
     ask: Ask = "never"
     video: Path | None = None
     trace: Path | None = None  # where to save a Playwright trace

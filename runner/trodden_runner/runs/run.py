@@ -90,10 +90,10 @@ class Run:
         self._runtime = Runtime(job, window)
         async with AsyncExitStack() as recordings:
             if request.video:  # a run without a video does not even load the camera
-                from trodden_runner.browser.recording.video import filming
+                from trodden_runner.browser.recording.video import record_video
 
                 await recordings.enter_async_context(
-                    filming(window, request.video, lambda: self._runtime.secrets.values.values())
+                    record_video(window, request.video, lambda: self._runtime.secrets.values.values())
                 )
             if request.trace:
                 await recordings.enter_async_context(tracing(window, partial(self._keep_trace, request.trace)))

@@ -31,7 +31,7 @@ def from_environment(secret: str) -> str | None:
     return os.environ.get(variable_for(secret)) or None
 
 
-def of_several_sites(tasks: Iterable[Task]) -> frozenset[str]:
+def secrets_of_several_sites(tasks: Iterable[Task]) -> frozenset[str]:
     """The names of the secrets that these tasks use on different sites.
 
     A variable such as TRODDEN_SECRET_PASSWORD names no site, so one site's password would be typed into all.
@@ -43,15 +43,15 @@ def of_several_sites(tasks: Iterable[Task]) -> frozenset[str]:
     return frozenset(name for name in sites if len(sites[name]) > 1)
 
 
-def account_of(secret: Parameter, site: Site) -> str:
+def keyring_account(secret: Parameter, site: Site) -> str:
     """The secret's key in the keyring. It names the origin, so that another --site never gets this one's secret."""
     return f"{secret.name}@{site.origins[secret.slots[0] if secret.slots else 'main']}"
 
 
-def secrets_at_hand(version: Version, keys: Keys) -> dict[str, str]:
+def available_secrets(version: Version, keys: Keys) -> dict[str, str]:
     """Those of a task's secrets that can be had without asking."""
     site = Site(dict(version.site))
-    found = {one.name: from_environment(one.name) or keys.get(account_of(one, site)) for one in version.secrets}
+    found = {one.name: from_environment(one.name) or keys.get(keyring_account(one, site)) for one in version.secrets}
     return {name: value for name, value in found.items() if value}
 
 
@@ -91,7 +91,7 @@ async def gather(task: Task, request: Request, site: Site, keys: Keys, optional:
     given, person = request.params, request.person
     check_names(task.name, task.version, given)
     values, missing = {}, []
-    unused = off_the_way(task.version, task.defaults | dict(given))
+    unused = unused_parameters(task.version, task.defaults | dict(given))
     for parameter in task.version.parameters:
         name, value = parameter.name, given.get(parameter.name)
         if name in unused and not value:
@@ -100,7 +100,7 @@ async def gather(task: Task, request: Request, site: Site, keys: Keys, optional:
             value = fresh.made(parameter.fresh)
         elif value is None and parameter.kind == "secret":
             value = None if name in request.withheld else from_environment(name)
-            value = value or await asyncio.to_thread(keys.get, account_of(parameter, site))
+            value = value or await asyncio.to_thread(keys.get, keyring_account(parameter, site))
         elif value is None and parameter.kind != "date":
             value = task.defaults.get(name)
         # A code that was typed now would be out of date by the time that the site asks for it.
@@ -129,7 +129,7 @@ def check_picks(version: Version, values: Mapping[str, str]) -> None:
             raise BadInput(f"'{name}' chooses what the task acts on, so it cannot be empty. Give it a value.")
 
 
-def off_the_way(version: Version, values: Mapping[str, str]) -> set[str]:
+def unused_parameters(version: Version, values: Mapping[str, str]) -> set[str]:
     """The parameters that are needed only in branches which these values do not take."""
     if version.is_plain:
         return set()

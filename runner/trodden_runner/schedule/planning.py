@@ -5,7 +5,7 @@ from datetime import date, datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from trodden_runner.batch.orders import Orders
+from trodden_runner.batch.job_options import JobOptions
 from trodden_runner.batch.running import Batch
 from trodden_runner.runs import values
 from trodden_runner.runs.plan import set_up
@@ -25,14 +25,14 @@ def day_of(schedule: Schedule, due: datetime) -> date:
     return due.astimezone(ZoneInfo(schedule.zone)).date()
 
 
-def orders_of(schedule: Schedule, due: datetime) -> Orders:
-    return Orders(**schedule.orders["run"]).on(day_of(schedule, due))
+def orders_of(schedule: Schedule, due: datetime) -> JobOptions:
+    return JobOptions(**schedule.orders["run"]).on(day_of(schedule, due))
 
 
-def _check_values(task: Task, orders: Orders, today: date) -> dict[str, str]:
+def _check_values(task: Task, orders: JobOptions, today: date) -> dict[str, str]:
     """Checks the values, and returns them as they are to be stored: a file by its absolute path."""
     values.check_names(task.name, task.version, orders.params)
-    kept, unused = dict(orders.params), values.off_the_way(task.version, task.defaults | orders.params)
+    kept, unused = dict(orders.params), values.unused_parameters(task.version, task.defaults | orders.params)
     for parameter in task.version.parameters:
         name = parameter.name
         if name in kept and parameter.kind == "secret":
@@ -46,7 +46,7 @@ def _check_values(task: Task, orders: Orders, today: date) -> dict[str, str]:
     return kept
 
 
-def add(home: Home, schedule: Schedule, orders: Orders, missed: str) -> Schedule:
+def add(home: Home, schedule: Schedule, orders: JobOptions, missed: str) -> Schedule:
     """Stores the schedule. Whatever would fail later, with nobody there, is refused now."""
     task = home.tasks.get(schedule.task)
     today = day_of(schedule, calendar.next_due(schedule, schedule.since) or schedule.since)

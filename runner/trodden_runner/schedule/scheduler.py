@@ -39,7 +39,7 @@ class Clock:
 
 
 @dataclass(frozen=True)
-class Leave:
+class RetryOptions:
     """What the user allows when retrying a run: sending a commit again, and the rows that they have settled."""
 
     again: bool = False
@@ -70,7 +70,7 @@ class Scheduler:
                     tell(summary)
                 await self._clock.sleep(LOOK_SECONDS)
 
-    async def retry(self, name: str, allowed: Leave) -> Summary:
+    async def retry(self, name: str, allowed: RetryOptions) -> Summary:
         """Runs again the schedule's latest occurrence that failed or needs a person."""
         schedules, schedule = self._home.schedules, self._home.schedules.get(name)
         with self._home.alone("schedule", "`trodden schedule run`"):
@@ -121,7 +121,7 @@ class Scheduler:
                 one = replace(one, status="needs-person", lines=lines, told=False)
             self._home.schedules.set(one)
 
-    async def _run(self, schedule: Schedule, occurrence: Occurrence, allowed: Leave | None = None) -> Occurrence:
+    async def _run(self, schedule: Schedule, occurrence: Occurrence, allowed: RetryOptions | None = None) -> Occurrence:
         self._starting(occurrence)
         running = replace(occurrence, status="running", run_id=None, tries=occurrence.tries + 1)
         self._home.schedules.set(running)
@@ -132,7 +132,7 @@ class Scheduler:
 
         result: Result | BatchResult
         try:
-            result = await self._perform(schedule, occurrence.due, allowed or Leave(), started)
+            result = await self._perform(schedule, occurrence.due, allowed or RetryOptions(), started)
         except Exception as error:  # one job's failure must not keep the others from running
             kind = "bad-input" if isinstance(error, BadInput) else "error"
             kind = "browser" if isinstance(error, BrowserError) else kind
@@ -147,7 +147,7 @@ class Scheduler:
         return replace(running, status=result.status, lines=lines_of(result), told=False)
 
     async def _perform(
-        self, schedule: Schedule, due: datetime, allowed: Leave, started: Callable[[str], None]
+        self, schedule: Schedule, due: datetime, allowed: RetryOptions, started: Callable[[str], None]
     ) -> Result | BatchResult:
         """Runs the task or batch. A batch does not call `started`, since its ledger records its progress."""
         options, today = planning.orders_of(schedule, due), planning.day_of(schedule, due)

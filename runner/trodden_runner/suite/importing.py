@@ -14,7 +14,7 @@ from trodden_runner.ports import Draft, Person
 from trodden_runner.suite import files
 from trodden_runner.suite.secrets import SecretNames
 from trodden_runner.teach import importing
-from trodden_runner.teach.signing_in import Starting
+from trodden_runner.teach.signing_in import TeachingProfile
 from trodden_taskgraph.errors import BadInput, BrowserError, TroddenError
 from trodden_taskgraph.format import testfile
 from trodden_taskgraph.store.home import Home
@@ -67,7 +67,9 @@ def scratch_home() -> Iterator[Home]:
         yield home
 
 
-async def _draft(chromium: Chromium, source: Source, options: ImportOptions, person: Person, start: Starting) -> Draft:
+async def _draft(
+    chromium: Chromium, source: Source, options: ImportOptions, person: Person, start: TeachingProfile
+) -> Draft:
     if isinstance(source.content, BadInput):
         raise source.content
     if not isinstance(source.content, Script):
@@ -85,7 +87,7 @@ async def teach_each(
     with scratch_home() as home:
         async with Chromium(options.headed) as chromium:
             for number, source in enumerate(sources):
-                start = Starting(home, files.profile_with(home, options.state, number))
+                start = TeachingProfile(home, files.profile_with(home, options.state, number))
                 try:
                     draft = secrets.settled(await _draft(chromium, source, options, person, start))
                     draft = importing.with_fresh(draft, options.fresh)

@@ -17,7 +17,7 @@ from trodden_runner.teach.builder.demonstration import Demonstration
 from trodden_runner.teach.builder.naming import sounds_secret
 from trodden_runner.teach.builder.refusals import refusal_of
 from trodden_runner.teach.script_run import ScriptFailed, ScriptRun
-from trodden_runner.teach.signing_in import LOGGED_OUT, Starting
+from trodden_runner.teach.signing_in import LOGGED_OUT, TeachingProfile
 from trodden_taskgraph.editing import edits
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.site import local_part, origin_of, web_address
@@ -113,7 +113,7 @@ def _upload(instruction: Instruction, source: str, values: Mapping[str, str], fo
 
 
 async def run_script(
-    chromium: Chromium, script: Script, values: Mapping[str, str], events: Events, start: Starting = LOGGED_OUT
+    chromium: Chromium, script: Script, values: Mapping[str, str], events: Events, start: TeachingProfile = LOGGED_OUT
 ) -> Draft:
     redactor = Redactor()
     secrets = {name for name in values if name in script.secrets or sounds_secret(name)}

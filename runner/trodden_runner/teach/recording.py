@@ -12,7 +12,7 @@ from trodden_runner.browser.window import AnsweredDialog, Window
 from trodden_runner.ports import Draft
 from trodden_runner.teach.builder.build import build
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
-from trodden_runner.teach.signing_in import LOGGED_OUT, Starting
+from trodden_runner.teach.signing_in import LOGGED_OUT, TeachingProfile
 from trodden_taskgraph import limits
 from trodden_taskgraph.errors import TroddenError
 from trodden_taskgraph.format import actions
@@ -28,7 +28,7 @@ from trodden_taskgraph.text import template
 CAUSE_SECONDS = 5  # a tab that opens this soon after a click or key press was opened by it
 
 
-def opening(url: str, tab: int, page: Snapshot | None) -> RecordedAction:
+def open_action(url: str, tab: int, page: Snapshot | None) -> RecordedAction:
     return RecordedAction(actions.Open(do="open", page=Page(url="/")), tab=tab, url=url, page=page)
 
 
@@ -37,7 +37,7 @@ class Recording:
 
     def __init__(self, window: Window, first: RecordedAction) -> None:
         self._window = window
-        self.acts = [first]
+        self.actions = [first]
         self.page = Snapshot()  # the latest snapshot of any tab
         self._navigating = {0} if first.url else set()  # tabs whose next navigation is not from the address bar
 
@@ -86,7 +86,7 @@ class Recording:
         return None
 
     def _add(self, recorded: RecordedAction, message: Message) -> None:
-        last, details = self.acts[-1], message.details
+        last, details = self.actions[-1], message.details
         again = last.element is not None and recorded.element is not None and last.element.ref == recorded.element.ref
         double_click = isinstance(recorded.action, actions.Click) and recorded.action.count > 1
         if double_click and again and last.action.do == "click":
@@ -95,7 +95,7 @@ class Recording:
         if isinstance(recorded.action, actions.Upload):
             recorded.files = tuple(details["names"])
             if again and last.action.do == "click":
-                recorded.capture, recorded.at = last.capture, self.acts.pop().at
+                recorded.capture, recorded.at = last.capture, self.actions.pop().at
         if isinstance(recorded.action, actions.Assert):
             recorded.capture, recorded.page = None, recorded.snapshot
         if isinstance(recorded.action, actions.Navigate):
@@ -103,14 +103,14 @@ class Recording:
             self._navigating.add(recorded.tab)
         recorded.by_person = message.type == "leave"
         recorded.value = details.get("text") if message.type == "value" else None
-        self.acts.append(recorded)
+        self.actions.append(recorded)
 
     def _note(self, message: Message) -> None:
-        last, details = self.acts[-1], message.details
+        last, details = self.actions[-1], message.details
         caused = message.at - last.at < CAUSE_SECONDS and last.action.do in ("click", "press")
         match message.type:
             case "text":
-                fills = (one for one in reversed(self.acts) if one.action.do == "fill")
+                fills = (one for one in reversed(self.actions) if one.action.do == "fill")
                 if typed := next((one for one in fills if one.element and one.element.ref == details["ref"]), None):
                     typed.action = actions.Fill(do="fill", value=details["text"])
             case "dialog":
@@ -139,9 +139,9 @@ class Recording:
         if message.details["how"] == "reload":
             recorded = RecordedAction(actions.Navigate(do="reload"), tab=message.tab, page=self.page)
         else:
-            recorded = opening(first.url if first and first is not load else message.url, message.tab, self.page)
+            recorded = open_action(first.url if first and first is not load else message.url, message.tab, self.page)
         recorded.at = first.started if first else message.at
-        self.acts.append(recorded)
+        self.actions.append(recorded)
 
 
 async def follow(
@@ -157,7 +157,7 @@ async def follow(
     waiting = asyncio.ensure_future(told_to_finish())
     waiting.add_done_callback(lambda _: recorder.finish())
     try:
-        while len(recording.acts) <= 10 * limits.STEPS:
+        while len(recording.actions) <= 10 * limits.STEPS:
             message = await recorder.next()
             with suppress(ValueError, KeyError, TypeError):  # the page itself may call the binding with invalid data
                 recording.take(message)
@@ -172,13 +172,13 @@ async def record(
     url: str,
     named: Mapping[str, str],
     finished: Callable[[], Awaitable[object]],
-    start: Starting = LOGGED_OUT,
+    start: TeachingProfile = LOGGED_OUT,
 ) -> Draft:
     async with start.window(chromium, None, recording=True) as window:
         reader = PageReader(window)
         recorder = await Recorder.listen(reader)
         await recorder.start()
-        recording = Recording(window, opening(url, 0, None))
+        recording = Recording(window, open_action(url, 0, None))
         try:
             await window.goto(url)
             viewport = await reader.viewport()
@@ -190,9 +190,9 @@ async def record(
         end = recording.page
         with suppress(Closed, PageError):
             window.name_each_tab()
-            window.switch(recording.acts[-1].opens_tab or recording.acts[-1].tab)
+            window.switch(recording.actions[-1].opens_tab or recording.actions[-1].tab)
             end = await reader.settle(lambda: reader.read_page(notes=True))
-        demonstration = Demonstration(recording.acts, end, viewport)
+        demonstration = Demonstration(recording.actions, end, viewport)
         demonstration.attribute(window.traffic.exchanges)
     if len(demonstration.actions) == 1:
         raise TroddenError("Nothing was done in the window, so there is no task. Record again, and do the task there.")

@@ -6,7 +6,7 @@ from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.tasks import Task
 
 
-async def keep(
+async def save_draft(
     home: Home, name: str, draft: Draft, note: str, person: Person, profile: str | None, extend: bool = False
 ) -> Task | None:
     """Reviews and saves the draft. With `extend`, it becomes a branch of the stored task, taken for another answer."""

@@ -41,7 +41,7 @@ async def sign_in(
     return list(dict.fromkeys(origin_of(one.url) for one in exchanges if one.is_document))
 
 
-class Starting:
+class TeachingProfile:
     """The log-in profile that teaching starts from, if any. Opens the window with it, and keeps it up to date."""
 
     def __init__(self, home: Home | None = None, name: str | None = None) -> None:
@@ -69,4 +69,4 @@ class Starting:
         return draft
 
 
-LOGGED_OUT = Starting()
+LOGGED_OUT = TeachingProfile()

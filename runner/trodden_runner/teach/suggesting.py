@@ -35,7 +35,7 @@ class Workflows(BaseModel):
 async def suggest_routines(
     home: Home, model: Model, tasks: Sequence[Task]
 ) -> AsyncIterator[tuple[Task, list[Routine]]]:
-    asker = Asker(model, Redactor(), home.terms)
+    asker = Asker(model, Redactor(), home.privacy_rules)
     for start in range(0, len(tasks), TASKS_PER_CALL):
         batch = tasks[start : start + TASKS_PER_CALL]
         shown = [

@@ -11,7 +11,7 @@ from trodden_runner.browser.errors import Closed
 from trodden_runner.browser.pool import Browsers
 from trodden_runner.hub.transport import Address
 from trodden_runner.result import Result
-from trodden_runner.runs.request import Checking, Request
+from trodden_runner.runs.request import Request, WatcherCheck
 from trodden_runner.runs.run import run_task
 from trodden_taskgraph.errors import BadInput, StoreError
 from trodden_taskgraph.stops import DRIFT
@@ -43,7 +43,7 @@ def _seconds(retry_after: str) -> float:
     return min(max(wait, 0), LONGEST_WAIT)
 
 
-def finding_of(result: Result, checking: Checking) -> Finding:
+def finding_of(result: Result, checking: WatcherCheck) -> Finding:
     if error := result.error:
         summary = f"step {error.step}: {error.kind.replace('-', ' ')}" if error.step else error.kind.replace("-", " ")
         broken = (error.kind in DRIFT or error.kind == "check-failed") and not checking.about_values
@@ -66,7 +66,7 @@ class Checker:
     hub: Address | None
     recheck_seconds: float
 
-    async def _once(self, name: str, withheld: frozenset[str], checking: Checking) -> Finding:
+    async def _once(self, name: str, withheld: frozenset[str], checking: WatcherCheck) -> Finding:
         try:
             async with self.browsers.lend() as chromium, asyncio.timeout(CHECK_SECONDS):
                 with TemporaryDirectory(prefix="trodden-check-") as downloads:
@@ -84,8 +84,8 @@ class Checker:
 
     async def check(self, name: str, withheld: frozenset[str]) -> Finding:
         """Checks the task, twice if it fails, since one bad response may be chance. A longer Retry-After stops that."""
-        finding = await self._once(name, withheld, Checking(report_stop=False))
+        finding = await self._once(name, withheld, WatcherCheck(report_stop=False))
         if finding.state not in ("broken", "down") or finding.retry_after > self.recheck_seconds:
             return finding
         await asyncio.sleep(self.recheck_seconds)
-        return await self._once(name, withheld, Checking())
+        return await self._once(name, withheld, WatcherCheck())

@@ -11,8 +11,8 @@ from datetime import datetime, timedelta
 from trodden_runner.browser.pool import Browsers
 from trodden_runner.hub.transport import Address
 from trodden_runner.predictor import model
-from trodden_runner.predictor.reading import outlook
-from trodden_runner.runs.values import from_environment, of_several_sites
+from trodden_runner.predictor.step_signs import step_risks
+from trodden_runner.runs.values import from_environment, secrets_of_several_sites
 from trodden_runner.watch.alerts import HEALTHY, Alerts
 from trodden_runner.watch.checking import Checker, Finding
 from trodden_runner.watch.leases import Leases
@@ -82,7 +82,7 @@ class Watcher:
             task.name: self.statuses.get(task.name) or Status(task.name, self._home.checks.last(task.id))
             for task in tasks
         }
-        self._withheld = frozenset(filter(from_environment, of_several_sites(tasks)))
+        self._withheld = frozenset(filter(from_environment, secrets_of_several_sites(tasks)))
         return tasks
 
     def _set(self, status: Status) -> None:
@@ -135,7 +135,7 @@ class Watcher:
 
     def _riskiest_first(self, tasks: list[Task]) -> list[Task]:
         predictor, records = model.load(self._home), self._home.experience.records
-        return sorted(tasks, key=lambda task: -max(outlook(predictor, task.version, records(task.id))))
+        return sorted(tasks, key=lambda task: -max(step_risks(predictor, task.version, records(task.id))))
 
     async def _to_check(self, due: list[Task], most: int) -> list[Task]:
         def overdue(task: Task) -> bool:

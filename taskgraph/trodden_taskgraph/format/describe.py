@@ -2,8 +2,7 @@
 
 from trodden_taskgraph.format.blocks import Block, Each
 from trodden_taskgraph.format.gaps import UNKNOWN
-from trodden_taskgraph.format.page import NOUNS as NOUNS
-from trodden_taskgraph.format.page import Element
+from trodden_taskgraph.format.page import NOUNS, Element
 from trodden_taskgraph.format.step import Step
 from trodden_taskgraph.format.version import Outcome, Parameter, StepNode, Version
 

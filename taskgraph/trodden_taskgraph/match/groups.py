@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.match.query import CONTROLS
 from trodden_taskgraph.match.rows import folded
-from trodden_taskgraph.match.vetoes import SIDELINES
+from trodden_taskgraph.match.vetoes import SIDE_REGIONS
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 
 
@@ -24,7 +24,7 @@ def spellings(option: Element) -> list[str]:
     return [folded(text) for text in (option.title, option.attributes.get("value", ""), beside)]
 
 
-def called(group: Sequence[LiveElement], answer: str) -> LiveElement | None:
+def option_named(group: Sequence[LiveElement], answer: str) -> LiveElement | None:
     wanted = folded(answer)
     for turn in range(3):
         # Long texts are cut short when a page is read.
@@ -35,10 +35,10 @@ def called(group: Sequence[LiveElement], answer: str) -> LiveElement | None:
     return None
 
 
-def form_mates(snapshot: Snapshot, target: LiveElement) -> list[LiveElement]:
+def form_controls(snapshot: Snapshot, target: LiveElement) -> list[LiveElement]:
     """Returns the other controls of the target's form or dialog or, failing that, of its part of the page."""
     controls = [one for one in snapshot.elements if one.shares_form(target) and one.role in CONTROLS]
     if not target.group:
-        aside = target.region in SIDELINES
-        controls = [one for one in controls if one.layer == target.layer and (one.region in SIDELINES) == aside]
+        aside = target.region in SIDE_REGIONS
+        controls = [one for one in controls if one.layer == target.layer and (one.region in SIDE_REGIONS) == aside]
     return [one for one in controls if one.ref != target.ref]

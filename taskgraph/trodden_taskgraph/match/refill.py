@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.page import Element, PageTree
-from trodden_taskgraph.match.likeness import ANCHORS
 from trodden_taskgraph.match.query import Query
+from trodden_taskgraph.match.similarity import ANCHORS
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.text.words import binds, plain, steady
 
@@ -104,7 +104,7 @@ def _tree(tree: PageTree, snapshot: Snapshot, live: Sequence[LiveElement]) -> Pa
     )
 
 
-def refill(query: Query, snapshot: Snapshot) -> Query:
+def fill_gaps(query: Query, snapshot: Snapshot) -> Query:
     if not (gaps.has_gaps(query.element) or gaps.has_gaps(query.tree)):
         return query
     # Each peer is compared with every element here, so cap them: a long list's later rows add nothing.

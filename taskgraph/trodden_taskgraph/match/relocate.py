@@ -11,10 +11,10 @@ from rapidfuzz import fuzz, process
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.match.embedding import Embedder
-from trodden_taskgraph.match.grounds import MORE_WORDS, Grounds, MatchContext, grounds
-from trodden_taskgraph.match.likeness import ANCHORS, Likeness, compare, label_similarity
+from trodden_taskgraph.match.justification import MORE_WORDS, Justification, MatchContext, justify
 from trodden_taskgraph.match.query import FIELDS, Query
 from trodden_taskgraph.match.rows import in_row
+from trodden_taskgraph.match.similarity import ANCHORS, Similarity, compare, label_similarity
 from trodden_taskgraph.match.vetoes import Veto, same_link, veto
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.text.words import ideas, plain
@@ -32,14 +32,14 @@ E = TypeVar("E", bound=Element)
 @dataclass(frozen=True)
 class Ranked(Generic[E]):
     element: E
-    scores: Likeness
+    scores: Similarity
 
 
 @dataclass(frozen=True)
 class Match:
     element: LiveElement
     confidence: float
-    grounds: Grounds
+    justification: Justification
 
 
 @dataclass(frozen=True)
@@ -142,12 +142,12 @@ def relocate(
     query = context.query
     fitting = [one for one in candidates if query.fits(one) and (not query.row or in_row(query, one))]
     ranked = rank(query.element, fitting, embedder)
-    accepted: dict[str, Grounds] = {}
+    accepted: dict[str, Justification] = {}
     refused: list[tuple[Ranked[LiveElement], Veto]] = []
     for one in ranked[:SHORTLIST]:
         if objection := veto(query, one.element):
             refused.append((one, objection))
-        elif one.scores.total >= LEAST_SCORE and (reason := grounds(context, one.element, one.scores)):
+        elif one.scores.total >= LEAST_SCORE and (reason := justify(context, one.element, one.scores)):
             accepted[one.element.ref] = reason
     vetoed = {one.element.ref for one, _ in refused}
     if not accepted:

@@ -12,7 +12,7 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def whole(value: str) -> re.Pattern[str]:
+def value_pattern(value: str) -> re.Pattern[str]:
     """Returns a pattern that finds the value where it is not part of a longer word, number, code or address."""
     return re.compile(rf"(?<!\w)(?<!\w[-./@,]){re.escape(value)}(?![-./@,]?\w)", re.I)
 
@@ -21,20 +21,20 @@ def is_exactly(text: str, key: str) -> bool:
     return folded(key) in (folded(text), *map(folded, re.split(r"[·•|]", text)))
 
 
-def holds(text: str, key: str, expected: frozenset[str]) -> bool:
+def contains_key(text: str, key: str, expected: frozenset[str]) -> bool:
     """Whether the text is the key, perhaps among expected words: 'Invoice INV-7' is, but 'Report (copy)' is not."""
     if folded(key) not in folded(text):
         return False
     if is_exactly(text, key):
         return True
-    rest, found = whole(folded(key)).subn(" ", folded(text))
+    rest, found = value_pattern(folded(key)).subn(" ", folded(text))
     return bool(found) and all(idea in expected or mentions(idea, "generic") for idea in ideas(rest))
 
 
 def _wrong_column(query: Query, candidate: Element, key: str) -> bool:
     """Whether the key is in another column than the taught one, as a price or a manager's name might be."""
     taught, cells = query.element, candidate.nearby
-    pattern = whole(folded(key))
+    pattern = value_pattern(folded(key))
     was = dict(zip(query.row, query.cells, strict=False)).get(key, ())
     places = [was, [n for n, cell in enumerate(cells) if pattern.search(folded(cell))]]
     if not all(places):
@@ -64,18 +64,18 @@ def in_row(query: Query, candidate: Element) -> bool:
         own = [cell for cell in query.element.nearby if folded(key) in folded(cell)]
         expected = query.topic.union(*map(ideas, own))
         texts = (*candidate.nearby, candidate.name, *candidate.section[:1])
-        if not any(holds(text, key, expected) for text in texts) or _wrong_column(query, candidate, key):
+        if not any(contains_key(text, key, expected) for text in texts) or _wrong_column(query, candidate, key):
             return False
     return True
 
 
-def bears_name(query: Query, candidate: Element) -> bool:
+def name_has_values(query: Query, candidate: Element) -> bool:
     """Whether the candidate's name contains the parameter values that the taught name did."""
     expected = query.topic | ideas(query.element.title)
-    return all(holds(candidate.title, value, expected) for value in query.named)
+    return all(contains_key(candidate.title, value, expected) for value in query.named)
 
 
 def in_cells(value: str, cells: tuple[str, ...]) -> str | None:
     """Returns the cell that equals the value, or else the first that contains it."""
     exact = (cell for cell in cells if is_exactly(cell, value))
-    return next(exact, None) or next((cell for cell in cells if whole(value).search(cell)), None)
+    return next(exact, None) or next((cell for cell in cells if value_pattern(value).search(cell)), None)

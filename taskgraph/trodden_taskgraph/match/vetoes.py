@@ -6,20 +6,20 @@ from dataclasses import dataclass
 from typing import Literal
 
 from trodden_taskgraph.format.page import Element
-from trodden_taskgraph.match.likeness import compare, label_similarity, text_similarity
 from trodden_taskgraph.match.query import FIELDS, Query
-from trodden_taskgraph.match.rows import bears_name, in_row
+from trodden_taskgraph.match.rows import in_row, name_has_values
+from trodden_taskgraph.match.similarity import compare, label_similarity, text_similarity
 from trodden_taskgraph.text import words
 from trodden_taskgraph.text.words import code_words, concepts, ideas, mentions, plain, steady
 
 # A commit may be reworded as one of these; any other action is a different one.
 MILD_ACTIONS = frozenset({"@add", "@edit", "@choose"})
 # Actions so consequential that mere rewording would never introduce them.
-FINAL = frozenset(
+FINAL_ACTIONS = frozenset(
     {"@delete", "@cancel", "@unsubscribe", "@disable", "@reject", "@refund"}
     | {"@publish", "@transfer", "@sell", "@upgrade", "@downgrade"}
 )
-SIDELINES = frozenset({"nav", "header", "footer", "aside", "search"})
+SIDE_REGIONS = frozenset({"nav", "header", "footer", "aside", "search"})
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Veto:
 def veto(query: Query, candidate: Element) -> Veto | None:
     if not in_row(query, candidate):
         return Veto("row", "it belongs to another row")
-    if not bears_name(query, candidate):
+    if not name_has_values(query, candidate):
         return Veto("row", f"it is not '{', '.join(query.named)}'")
     if reason := _another_control(query, candidate) or _another_place(query, candidate):
         return Veto("other", reason)
@@ -98,7 +98,7 @@ def _another_place(query: Query, candidate: Element) -> str | None:
     if not (query.commit or taught.role in FIELDS) or query.row or query.need == "read":
         return None
     same_request = taught.sends == candidate.sends
-    if candidate.region in SIDELINES and taught.region not in SIDELINES and not same_request:
+    if candidate.region in SIDE_REGIONS and taught.region not in SIDE_REGIONS and not same_request:
         return f"it belongs to a form in the page's {candidate.region}"
     if query.commit and not query.picked and not (same_request and taught.sends) and _another_record(query, candidate):
         return f"it is under '{candidate.section[0]}', not '{taught.section[0]}'"
@@ -145,7 +145,7 @@ def _another_question(query: Query, candidate: Element) -> str | None:
     )
     if steady(before) == steady(now) or (query.picked and not before):
         return None
-    gained = (concepts(now, "grave") & FINAL) - query.context
+    gained = (concepts(now, "grave") & FINAL_ACTIONS) - query.context
     lost = concepts(before, "grave") - concepts(f"{now} {' '.join(candidate.section)}", "grave")
     widened = _gained(before, now, "lasting" if has_fields else "wider")
     if gained or widened or (lost and not has_fields and not concepts(taught.title, "grave")):
@@ -206,7 +206,7 @@ def _another_thing(query: Query, candidate: Element) -> str | None:
         # A currency sign on a label that had no unit only spells out what was implied.
         if new_units - old_units - (set() if old_units else set("$€£¥")):
             return "it asks for another unit"
-        gained |= concepts(now, "grave") & (FINAL | {"@share"}) - query.context
+        gained |= concepts(now, "grave") & (FINAL_ACTIONS | {"@share"}) - query.context
         if ours and " or " not in now and "/" not in now:
             gained |= theirs - ours - query.context
     return f"it now speaks of {_quote(gained)}" if gained else None

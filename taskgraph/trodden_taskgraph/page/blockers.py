@@ -2,7 +2,7 @@
 
 from trodden_taskgraph.format.page import PageTree
 from trodden_taskgraph.match.query import FIELDS, TYPED
-from trodden_taskgraph.match.vetoes import SIDELINES
+from trodden_taskgraph.match.vetoes import SIDE_REGIONS
 from trodden_taskgraph.snapshot import Snapshot
 from trodden_taskgraph.stops import Stop
 from trodden_taskgraph.text.words import ideas, mentions
@@ -11,7 +11,7 @@ SPARSE = 8  # on a page with no more lines than this, each line counts as a head
 
 
 def _headlines(snapshot: Snapshot, taught: PageTree) -> list[str]:
-    body = [note for note in snapshot.notes if note.region not in SIDELINES]
+    body = [note for note in snapshot.notes if note.region not in SIDE_REGIONS]
     lines = [snapshot.heading, *(note.text for note in body if len(body) <= SPARSE or note.region == "dialog")]
     return [line for line in lines if line and line != taught.heading]
 
@@ -29,7 +29,7 @@ def outage(snapshot: Snapshot, taught: PageTree, status: int) -> Stop | None:
     if status >= 500 or status == 429:
         return Stop("site-down", f"the site answered with HTTP {status}")
     # Above a working form, a line about maintenance is only a notice.
-    working = any(one.shown and one.role in FIELDS and one.region not in SIDELINES for one in snapshot.elements)
+    working = any(one.shown and one.role in FIELDS and one.region not in SIDE_REGIONS for one in snapshot.elements)
     lines = [line for line in _headlines(snapshot, taught) if line == snapshot.heading or not working]
     topic = ideas(taught.heading) - ideas("service")
     line = next((line for line in lines if mentions(line, "outage") and not ideas(line) & topic), None)
@@ -43,7 +43,7 @@ def is_missing(snapshot: Snapshot, taught: PageTree, status: int) -> bool:
 
 
 def log_in(snapshot: Snapshot, taught: PageTree, status: int) -> Stop | None:
-    shown = [one for one in snapshot.elements if one.shown and one.region not in SIDELINES]
+    shown = [one for one in snapshot.elements if one.shown and one.region not in SIDE_REGIONS]
     fields = [one for one in shown if one.role in TYPED]
     asks = any(one.attributes.get("type") == "password" for one in fields) and len(fields) <= 3
     titled = "@login" in ideas(snapshot.heading) - ideas(taught.heading)
@@ -55,7 +55,9 @@ def log_in(snapshot: Snapshot, taught: PageTree, status: int) -> Stop | None:
 def second_factor(snapshot: Snapshot) -> Stop | None:
     if any(one.shown and one.attributes.get("type") == "password" for one in snapshot.elements):
         return None  # a log-in page, which may well offer a passkey too
-    fields = [one.title for one in snapshot.elements if one.shown and one.role in TYPED and one.region not in SIDELINES]
+    fields = [
+        one.title for one in snapshot.elements if one.shown and one.role in TYPED and one.region not in SIDE_REGIONS
+    ]
     lines = (*_headlines(snapshot, PageTree()), *fields[:1])
     line = next((line for line in lines if mentions(line, "one_time") or mentions(line, "approval")), None)
     return Stop("log-in-needed", f"a second factor ('{line}')") if line else None

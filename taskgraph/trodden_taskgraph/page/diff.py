@@ -6,11 +6,11 @@ from typing import Literal
 
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.format.page import Element
-from trodden_taskgraph.match.likeness import compare
 from trodden_taskgraph.match.query import Query
 from trodden_taskgraph.match.records import by_name
 from trodden_taskgraph.match.relocate import Ranked, clear_winner
 from trodden_taskgraph.match.rows import in_row
+from trodden_taskgraph.match.similarity import compare
 from trodden_taskgraph.match.vetoes import veto
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.text.words import plain, steady
@@ -56,7 +56,7 @@ def _same_marks(taught: Element, candidate: Element) -> bool:
     return unmarked and ("class" in ours or taught.path == candidate.path or taught.role in ("table", "list"))
 
 
-def namesakes(query: Query, candidates: Sequence[LiveElement]) -> list[LiveElement]:
+def same_name_elements(query: Query, candidates: Sequence[LiveElement]) -> list[LiveElement]:
     """Returns the elements with the taught role and name in the right row, visible or not."""
     role = query.element.role
     return [one for one in candidates if one.role == role and _same_name(query, one) and in_row(query, one)]
@@ -73,7 +73,7 @@ def diff(query: Query, snapshot: Snapshot) -> Change:
 
 def _by_label(query: Query, snapshot: Snapshot) -> Change:
     taught = query.element
-    named = namesakes(query, snapshot.elements)
+    named = same_name_elements(query, snapshot.elements)
     visible = [one for one in named if can_be_seen(query, one) and bool(one.frame) == bool(taught.frame)]
     if not visible:
         where = "is not where it can be seen" if named else "is not on the page"

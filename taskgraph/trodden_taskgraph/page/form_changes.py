@@ -5,10 +5,10 @@ from collections.abc import Collection
 
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.format.page import Element
-from trodden_taskgraph.match.groups import form_mates
-from trodden_taskgraph.match.likeness import text_similarity
+from trodden_taskgraph.match.groups import form_controls
 from trodden_taskgraph.match.query import CHOSEN, CONTROLS, FIELDS, TICKED, Query
-from trodden_taskgraph.match.vetoes import SIDELINES
+from trodden_taskgraph.match.similarity import text_similarity
+from trodden_taskgraph.match.vetoes import SIDE_REGIONS
 from trodden_taskgraph.snapshot import LiveElement, Note, Snapshot
 from trodden_taskgraph.stops import Stop
 from trodden_taskgraph.text.words import DATE, MONEY, binds, code_words, concepts, ideas, mentions, plain, spelled
@@ -26,7 +26,7 @@ def terms_near(snapshot: Snapshot, target: LiveElement) -> list[Note]:
         inside = bool(target.group) and note.group == target.group
         if (note.row in records and note.row != target.row) or (note.group and not inside and note.region != "dialog"):
             continue
-        if inside or note.region not in SIDELINES:
+        if inside or note.region not in SIDE_REGIONS:
             found.append(note)
     return found
 
@@ -133,7 +133,7 @@ def _new_preset(query: Query, field: LiveElement) -> str | None:
 
 def missing_input(query: Query, snapshot: Snapshot, target: LiveElement, filled: Collection[str]) -> Stop | None:
     """Returns a stop if the form needs a value that no step provides, or rejects one that was entered."""
-    for field in form_mates(snapshot, target):
+    for field in form_controls(snapshot, target):
         if field.role not in FIELDS or field.hidden or field.disabled:
             continue
         new = _counterpart(query, field) is None and field.ref not in filled
@@ -169,7 +169,7 @@ def unapproved_change(
 
     `any_text` means that the user has declared the text on a record's page to be data, not the site's terms.
     """
-    mates = form_mates(snapshot, target)
+    mates = form_controls(snapshot, target)
     if not target.group:
         # Without a form element, assume that the fields near the button or the filled fields are sent.
         reach = min((one.closeness(target) for one in mates if one.ref in filled), default=len(target.path))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import quote, quote_plus
 
-from trodden_taskgraph.match.rows import whole
+from trodden_taskgraph.match.rows import value_pattern
 from trodden_taskgraph.text import template
 
 _MARKED = re.compile(rf"\0({template.NAME})\0")
@@ -33,7 +33,9 @@ class Marker:
         return self.only(text, {**self.values, **picks})
 
     def only(self, text: str, values: Mapping[str, str]) -> str:
-        return self._mark(text, [(name, value, whole(value)) for name, value in values.items() if value.strip()])
+        return self._mark(
+            text, [(name, value, value_pattern(value)) for name, value in values.items() if value.strip()]
+        )
 
     def address(self, text: str) -> str:
         patterns = []

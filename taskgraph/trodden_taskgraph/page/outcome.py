@@ -9,9 +9,9 @@ from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.base import map_text
 from trodden_taskgraph.format.describe import describe_outcome
 from trodden_taskgraph.format.version import Outcome
-from trodden_taskgraph.match.likeness import text_similarity
 from trodden_taskgraph.match.query import bind_open
-from trodden_taskgraph.match.rows import folded, whole
+from trodden_taskgraph.match.rows import folded, value_pattern
+from trodden_taskgraph.match.similarity import text_similarity
 from trodden_taskgraph.page.blockers import SPARSE
 from trodden_taskgraph.page.marker import Marker
 from trodden_taskgraph.snapshot import Note, Snapshot
@@ -51,12 +51,12 @@ def fresh_notes(before: Snapshot, after: Snapshot) -> list[Note]:
 def _sentences(note: Note, values: Iterable[str]) -> list[str]:
     text = note.text
     for value in values:
-        text = whole(value).sub(" ", text) if len(value) > 2 else text
+        text = value_pattern(value).sub(" ", text) if len(value) > 2 else text
     text = re.sub(r"[“\"][^”\"]*[”\"]", " ", text)
     return [part for part in re.split(r"(?<=[.!?])\s+", text) if not _CONDITIONAL.match(part)]
 
 
-def alarming(note: Note, values: Iterable[str] = (), topic: frozenset[str] = frozenset()) -> bool:
+def reports_error(note: Note, values: Iterable[str] = (), topic: frozenset[str] = frozenset()) -> bool:
     """Whether a line reports an error, or denies what success would say."""
     if note.tone == "error":
         return any(map(str.isalpha, note.text))
@@ -74,22 +74,22 @@ def alarming(note: Note, values: Iterable[str] = (), topic: frozenset[str] = fro
     return False
 
 
-def complaint(before: Snapshot, after: Snapshot, values: Iterable[str] = ()) -> str | None:
+def new_error(before: Snapshot, after: Snapshot, values: Iterable[str] = ()) -> str | None:
     """Returns an error message that was not on the page before, if there is one."""
     notes = (note for note in fresh_notes(before, after) if note.tone or note.heading)
-    return next((note.text for note in notes if alarming(note, values)), None)
+    return next((note.text for note in notes if reports_error(note, values)), None)
 
 
 def refusal(before: Snapshot, after: Snapshot, values: Iterable[str] = ()) -> str | None:
     """Returns a new error message, unless the page shows a new success message too."""
     succeeded = any(note.tone == "success" for note in fresh_notes(before, after))
-    return None if succeeded else complaint(before, after, values)
+    return None if succeeded else new_error(before, after, values)
 
 
 def learn(before: Snapshot, after: Snapshot, marker: Marker) -> Outcome:
     values = list(marker.values.values())
     fresh = fresh_notes(before, after)
-    calm = [note for note in fresh if not alarming(note, values) and masked(note.text)]
+    calm = [note for note in fresh if not reports_error(note, values) and masked(note.text)]
     choices = (
         [note for note in calm if note.tone == "success"],
         [note for note in calm if note.tone and says(note.text, "success")],
@@ -97,7 +97,7 @@ def learn(before: Snapshot, after: Snapshot, marker: Marker) -> Outcome:
         [note for note in calm if says(note.text, "success") and not note.row and len(note.text) < 160],
     )
     sign = next((notes[0] for notes in choices if notes), Note(text=""))
-    odd = (note.text for note in fresh if alarming(note, values) or mentions(note.text, "unfinished"))
+    odd = (note.text for note in fresh if reports_error(note, values) or mentions(note.text, "unfinished"))
     return Outcome(
         message=marker.content(sign.text),
         frame=tuple(map(marker.label, sign.frame)),
@@ -132,7 +132,7 @@ def judge(taught: Outcome, evidence: Evidence) -> Stop | None:
         for note in fresh
     ):
         return None
-    alarms = [note for note in fresh if alarming(note, values, topic)]
+    alarms = [note for note in fresh if reports_error(note, values, topic)]
     said = not outcome.exact and outcome.message and any(masked(note.text) == masked(outcome.message) for note in fresh)
     # If the taught message appeared, only an error that is styled as one outweighs it.
     alarm = next((note for note in alarms if note.tone or note.heading or not said), None)

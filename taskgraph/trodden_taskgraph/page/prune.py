@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 
 from trodden_taskgraph.format.actions import Meaning
 from trodden_taskgraph.format.page import Element, PageTree, Term
-from trodden_taskgraph.match.groups import form_mates
-from trodden_taskgraph.match.likeness import text_similarity
+from trodden_taskgraph.match.groups import form_controls
 from trodden_taskgraph.match.query import CONTROLS, FIELDS, PRESSED, TYPED
-from trodden_taskgraph.match.rows import folded, whole
-from trodden_taskgraph.match.vetoes import SIDELINES
+from trodden_taskgraph.match.rows import folded, value_pattern
+from trodden_taskgraph.match.similarity import text_similarity
+from trodden_taskgraph.match.vetoes import SIDE_REGIONS
 from trodden_taskgraph.page.form_changes import intents, terms_near
 from trodden_taskgraph.page.marker import Marker
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
@@ -28,7 +28,11 @@ KEPT_ATTRIBUTES = ("name", "id", "type", "value", "href", "testid", "icon")
 def names_the_user(element: Element) -> bool:
     """Whether the element is an account menu that is labelled with the user's name, which may be any word."""
     marks = code_words(" ".join(element.attributes.get(key, "") for key in ("class", "id", "testid", "icon"))).lower()
-    if element.role not in PRESSED or element.region not in SIDELINES or not ACCOUNT_MENU.intersection(marks.split()):
+    if (
+        element.role not in PRESSED
+        or element.region not in SIDE_REGIONS
+        or not ACCOUNT_MENU.intersection(marks.split())
+    ):
         return False
     said = words(element.title)
     is_menu_label = any(meaningful(said)) or any(word.rstrip("s") in ACCOUNT_MENU for word in said)
@@ -79,7 +83,7 @@ def prune(snapshot: Snapshot, target: LiveElement | None, marker: Marker) -> Pag
     if target is None:
         return tree
     controls = [one for one in snapshot.elements if one.role in CONTROLS and one.ref != target.ref]
-    mates = form_mates(snapshot, target)
+    mates = form_controls(snapshot, target)
     same_role = (one for one in controls if not one.hidden and one.role == target.role)
     twins = [one for one in same_role if steady(one.title) == steady(target.title)]
     labelled = (one for one in controls if one.shown and not one.content and one not in twins[:50])
@@ -130,7 +134,7 @@ def meaning_of(
     row = tuple(
         reference(key)
         for key, value in picks.items()
-        if reference(key) not in name and any(whole(value).search(cell) for cell in cells)
+        if reference(key) not in name and any(value_pattern(value).search(cell) for cell in cells)
     )
     needs_row = not row and name == marker.label(title) and (title or not reading)
     if needs_row and (key := _row_key(snapshot, target, reading)):

@@ -19,7 +19,7 @@ def _dismisses(move: Move) -> bool:
     return bool(closes) or bool(mentions(" ".join(element.section[:1]), "consent"))
 
 
-def lead(variant: Variant) -> Variant:
+def as_hint(variant: Variant) -> Variant:
     """Reduces a variant to a hint of where to look for the target.
 
     Everything that would vouch for the variant, or let a step be skipped, is dropped. So are the moves that closed a
@@ -34,21 +34,21 @@ def _mark(element: Element) -> list[object]:
     return [element.role, steady(element.title), bool(element.frame), *unnamed]
 
 
-def way(variant: Variant) -> str:
+def repair_key(variant: Variant) -> str:
     """Returns a hash that identifies a repair. It covers the moves, or a wrong route could block the right one."""
-    hint = lead(variant)
+    hint = as_hint(variant)
     moves = [[move.do, *_mark(move.target.element)] for move in hint.moves if move.target]
     aim = _mark(hint.target.element) if hint.target else [hint.page.slot, hint.page.url]
     return hashlib.sha256(json.dumps([aim, moves]).encode()).hexdigest()[:32]
 
 
-def is_news(node: StepNode, variant: Variant) -> bool:
+def differs_from_taught(node: StepNode, variant: Variant) -> bool:
     """Whether the variant tells another runner anything that the taught one does not."""
     if not fits(node, variant):
         return False
     if variant.target and node.taught.target and variant.target.element.section != node.taught.target.element.section:
         return True
-    return way(variant) != way(node.taught)
+    return repair_key(variant) != repair_key(node.taught)
 
 
 def fits(node: StepNode, variant: Variant) -> bool:

@@ -5,7 +5,7 @@ from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.actions import Drag, Fill, Open, Read
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.version import StepNode, Version
-from trodden_taskgraph.match.vetoes import FINAL
+from trodden_taskgraph.match.vetoes import FINAL_ACTIONS
 from trodden_taskgraph.text.words import code_words, concepts, mentions
 
 
@@ -51,7 +51,7 @@ def _cautions(version: Version, node: StepNode) -> list[str]:
         path = step.request.path if step.request else ""
         actions = concepts(f"{label} {code_words(address)} {code_words(path)}", "grave")
         if element and element.role == "link" and not step.request and structure.commits(version):
-            actions &= FINAL  # a link called 'Renew' leads to the form that renews
+            actions &= FINAL_ACTIONS  # a link called 'Renew' leads to the form that renews
         said += [f"speaks of '{min(actions)[1:]}', but is not marked as a commit"] if actions else []
     for name in sorted(names_in((step.action, step.dialogs)) & {secret.name for secret in version.secrets}):
         hidden = isinstance(step.action, Fill) and element and element.attributes.get("type") == "password"

@@ -56,7 +56,8 @@ class Home:
             raise StoreError(
                 f"{self.path} cannot be Trodden's home: {error.strerror}. Set TRODDEN_HOME to a folder you can write."
             ) from None
-        self.tasks, self.runs, self.terms = Tasks(self._database), Runs(self._database), PrivacyRules(self._database)
+        self.tasks, self.runs = Tasks(self._database), Runs(self._database)
+        self.privacy_rules = PrivacyRules(self._database)
         self.links, self.outbox = Links(self._database), Outbox(self._database)
         self.logins, self.checks = LogIns(self._database), Checks(self._database)
         self.descriptions = Descriptions(self._database)

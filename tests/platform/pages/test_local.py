@@ -77,7 +77,7 @@ def test_every_route_needs_the_token_the_host_and_the_origin(ui, task):
 def test_the_token_leaves_the_address_and_a_browsers_own_works_once(ui):
     answer = httpx2.get(f"{ui.url}//elsewhere.example/?token={ui.key.token}&q=1")
     assert answer.headers["location"] == "/elsewhere.example/?q=1" and "HttpOnly" in answer.headers["set-cookie"]
-    spare = ui.key.for_once()
+    spare = ui.key.single_use_token()
     assert [httpx2.get(f"{ui.url}/?token={spare}").status_code for _ in range(2)] == [303, 403]
 
 

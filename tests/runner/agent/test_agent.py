@@ -9,7 +9,7 @@ from bench.scripted_model import fault
 from tests.agents import ADDING, DONE, LOGGING_IN, PASSWORD, PRODUCT_FORM, Guide, does, edit, pursue, shop
 from tests.lab import form
 from trodden_runner.llm import client
-from trodden_runner.ports import Decision, Nobody
+from trodden_runner.ports import Decision, Unattended
 from trodden_taskgraph.errors import TroddenError
 
 GOAL = "As keeper, add the product Lamp for 19.50"
@@ -152,7 +152,7 @@ def test_what_is_read_becomes_an_output(lab, site):
 def test_a_loop_is_noticed(lab, site):
     site.pages["/"] = "<h1>Start</h1><a href=/>Again</a>"
     again = does("click", "Again")
-    taught, model = pursue(lab, "Get on", again, again, again, person=Nobody(), trusting=True)
+    taught, model = pursue(lab, "Get on", again, again, again, person=Unattended(), trusting=True)
     assert taught.kind == "paused" and "going in circles" in taught.text
     assert "You are going in circles" in model.calls[2].text
 
@@ -161,7 +161,7 @@ def test_a_loop_is_noticed(lab, site):
     ("budget", "said"), [({"most_steps": 1}, "--max-steps"), ({"most_tokens": 50}, "--max-tokens")]
 )
 def test_a_budget_pauses_the_teaching(lab, one_form, budget, said):
-    taught, _ = pursue(lab, "Add Lamp", FILL, person=Nobody(), trusting=True, **budget)
+    taught, _ = pursue(lab, "Add Lamp", FILL, person=Unattended(), trusting=True, **budget)
     assert taught.kind == "paused" and said in taught.text
 
 
@@ -195,7 +195,7 @@ def test_a_commit_that_was_cut_off_is_told_of_on_resuming(lab, site, one_form):
     site.pages["POST /products/add"] = interrupt
     with pytest.raises(asyncio.CancelledError):
         pursue(lab, "Add Lamp", FILL, SAVE)
-    taught, _ = pursue(lab, None, resume=1, person=Nobody(), trusting=True)
+    taught, _ = pursue(lab, None, resume=1, person=Unattended(), trusting=True)
     assert "may have been sent" in taught.text and len(site.posts) == 1
 
 

@@ -6,7 +6,7 @@ from bench.scripted_model import ScriptedModel
 from tests.agents import ADDING, DONE, LOG_IN_FORM, LOGGING_IN, PASSWORD, Guide, does, pursue, shop, takes
 from tests.lab import trodden
 from trodden.demo.community import Community
-from trodden_runner.ports import Decision, Nobody
+from trodden_runner.ports import Decision, Unattended
 from trodden_runner.teach import inducing
 from trodden_taskgraph.editing import edits
 
@@ -95,7 +95,7 @@ def test_a_value_that_the_goal_lacks_is_never_made_up(lab, site, imported):
 
 def test_a_workflow_that_commits_needs_a_person(lab, site, imported):
     taught, _ = pursue(
-        lab, "Stock a Desk at 80", takes("add"), {"name": "Desk", "price": "80"}, person=Nobody(), trusting=True
+        lab, "Stock a Desk at 80", takes("add"), {"name": "Desk", "price": "80"}, person=Unattended(), trusting=True
     )
     assert taught.kind == "paused" and not commits(site)
 
@@ -159,7 +159,7 @@ def test_a_workflow_does_not_outlive_what_it_was_cut_from(lab, site, imported, c
         lab.home.delete_task("add")
     else:
         lab.home.tasks.save("add", edits.make_secret(imported.version, "username"), "edited", {})
-    assert workflows(lab) == [] and "keeper" not in lab.home.terms.typed()
+    assert workflows(lab) == [] and "keeper" not in lab.home.privacy_rules.typed()
 
 
 def test_a_published_workflow_serves_somebody_elses_goal(lab, site, imported, tmp_path):

@@ -8,9 +8,9 @@ import pytest
 from tests.agents import DONE, LOG_IN_FORM, LOGGING_IN, PASSWORD, PRODUCT_FORM, Guide, does, pursue, shop
 from tests.lab import Site, form
 from trodden_runner.agent.goal import account_in, read_goal
-from trodden_runner.ports import Decision, Nobody
+from trodden_runner.ports import Decision, Unattended
 
-UNATTENDED = {"person": Nobody(), "trusting": True}
+UNATTENDED = {"person": Unattended(), "trusting": True}
 STUCK = {"do": "stuck"}
 
 

@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from trodden_runner.batch import rows
-from trodden_runner.batch.orders import Orders
+from trodden_runner.batch.job_options import JobOptions
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.values import typed
 
@@ -89,7 +89,7 @@ REFUSED = {
 def sent(lab, data, **orders):
     (path := lab.folder / "rows").write_bytes(data if isinstance(data, bytes) else data.encode())
     task = lab.home.tasks.get("task")
-    found = rows.read(task, Orders(rows=str(path), **orders).plan().reading, {}, TODAY, set())
+    found = rows.read(task, JobOptions(rows=str(path), **orders).plan().reading, {}, TODAY, set())
     return [[typed.for_site(one, row.values[one.name], TODAY) for one in task.version.parameters] for row in found]
 
 

@@ -22,7 +22,7 @@ BEN = {"name": "Ben Marrowgate", "account": "90417", "other": "Yuki Tanaka", "ma
 def leaving(lab, **terms):
     task = lab.home.tasks.get("task")
     prepared = publishing.prepare(
-        lab.home, task, publishing.settle(lab.home, task, publishing.PublishOptions(**terms)), {}
+        lab.home, task, publishing.complete_options(lab.home, task, publishing.PublishOptions(**terms)), {}
     )
     return json.dumps(prepared.publication.value.data(), ensure_ascii=False)
 
@@ -212,7 +212,7 @@ def test_terms_are_always_or_never_removed(lab):
     lab.site.pages["/"] = form("<a href=/x>Project Falcon</a>", "Pay with Zorblex")
     lab.teach("page.click('#go')")
     assert ("Falcon" in leaving(lab), "Zorblex" in leaving(lab)) == (True, False)
-    lab.home.terms.set("falcon", "remove")
+    lab.home.privacy_rules.set("falcon", "remove")
     shared = leaving(lab, keep=["zorblex"])
     assert ("Falcon" in shared, "Pay with Zorblex" in shared) == (False, True)
 

@@ -305,7 +305,7 @@ def test_a_task_that_hides_a_deed_behind_a_step_is_not_pulled(lab, liar, variant
 
     async def look():
         async with Hub(Address(liar.url)) as hub:
-            await pulling.look(lab.home, hub, "ada/renew", None)
+            await pulling.fetch(lab.home, hub, "ada/renew", None)
 
     with pytest.raises(error, match=r"step 2|newer format"):
         lab.wait(look())

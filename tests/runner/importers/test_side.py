@@ -5,7 +5,7 @@ import pytest
 from bench.server import Reply
 from tests.lab import form, ok, trodden
 from trodden_runner.importers.sources import read_file, sources_in
-from trodden_runner.ports import Nobody
+from trodden_runner.ports import Unattended
 from trodden_runner.teach import importing
 from trodden_taskgraph.errors import BadInput
 
@@ -25,7 +25,7 @@ def project(folder, url="http://127.0.0.1:1", **tests):
 
 def teach(lab, *commands):
     file = project(lab.folder, lab.site.url, only=["open|/", *commands])
-    script, values = lab.wait(importing.prepared(read_file(file), {}, {}, None, file, Nobody()))
+    script, values = lab.wait(importing.prepared(read_file(file), {}, {}, None, file, Unattended()))
     lab._keep("task", lab.wait(importing.run_script(lab.chromium, script, values, lambda _: None)))
 
 

@@ -15,8 +15,8 @@ from trodden_runner.browser.window import Window
 from trodden_runner.importers.sources import read_file, sources_in
 from trodden_runner.importers.trace import selectors
 from trodden_runner.importers.trace.archive import Call
-from trodden_runner.importers.trace.checks import Got, of_value
-from trodden_runner.ports import Nobody
+from trodden_runner.importers.trace.checks import PageValue, of_value
+from trodden_runner.ports import Unattended
 from trodden_runner.teach import importing
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.locator import selector
@@ -37,7 +37,7 @@ def traced(lab, test, name="trace.zip", title=None, **options):
 
 
 def teach(lab, file):
-    script, values = lab.wait(importing.prepared(read_file(file), {}, {}, None, file, Nobody()))
+    script, values = lab.wait(importing.prepared(read_file(file), {}, {}, None, file, Unattended()))
     lab.site.requests.clear()
     return lab._keep("task", lab.wait(importing.run_script(lab.chromium, script, values, lambda _: None)))
 
@@ -148,7 +148,7 @@ def test_an_assertion_on_a_value_is_kept_if_the_trace_shows_the_value(lab, site)
 )
 def test_value_matchers(what, value, matcher, expected, kept):
     call = Call("Test", "expect", 0, {"expected": expected}, f'Expect "{matcher}"')
-    assert [(one.that, one.negated) for one in of_value(call, Got(what, (selector("p"),), value))] == kept
+    assert [(one.that, one.negated) for one in of_value(call, PageValue(what, (selector("p"),), value))] == kept
 
 
 def test_what_a_task_cannot_do_is_named_by_its_line(lab, site):

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from bench.scripted_model import ScriptedModel, completion, fault
 from bench.server import Reply
 from tests.real_model import real_model
-from trodden_anonymizer.gate.prompts import Veil
+from trodden_anonymizer.gate.prompts import PromptAnonymizer
 from trodden_anonymizer.redactor import Redactor
 from trodden_runner.llm import client
 from trodden_runner.llm.client import Model, Unusable
@@ -31,7 +31,7 @@ def no_pauses(monkeypatch):
 def ask(endpoint, accept=lambda answer: answer.colour):
     async def work():
         async with Model(endpoint) as model:
-            prompt = Veil(Redactor(), None).clear("Name a colour.", "Go on.", {})
+            prompt = PromptAnonymizer(Redactor(), None).clear("Name a colour.", "Go on.", {})
             return await model.ask(prompt, Answer, accept), model.usage
 
     loop = asyncio.new_event_loop()
@@ -200,7 +200,7 @@ def test_a_key_alone_turns_no_model_on(monkeypatch):
 def test_a_real_small_model_is_asked_for_a_step_and_nothing_is_done_unapproved(lab, site, monkeypatch):
     from tests.agents import PRODUCT_FORM, Guide, edit
     from trodden_runner.agent.context import Options
-    from trodden_runner.agent.request import Asked, begin
+    from trodden_runner.agent.request import TeachingRequest, begin
     from trodden_runner.agent.teaching import teach
 
     monkeypatch.setattr(client, "REPLY_TOKENS", 60)  # it tends to go on
@@ -208,7 +208,7 @@ def test_a_real_small_model_is_asked_for_a_step_and_nothing_is_done_unapproved(l
     # It is too small to be right, so its one turn is corrected, and the budget ends its part there.
     person = Guide(edit("fill", "Name", "Lamp"), edit("click", "Save"), "approve", "finish")
     options = Options(person, most_tokens=1)
-    teaching, secrets = begin(lab.home, Asked(site.url, "Add the product Lamp", "add"), None, options)
+    teaching, secrets = begin(lab.home, TeachingRequest(site.url, "Add the product Lamp", "add"), None, options)
     with real_model() as (url, name):
         taught = lab.wait(
             teach(lab.home, lab.chromium, teaching, secrets, Endpoint(name, url, local=True, seconds=300), options)

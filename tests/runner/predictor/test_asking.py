@@ -9,7 +9,7 @@ from tests.lab import Scripted, form, trodden
 from tests.pages import Ui, words
 from trodden.demo.community import Community
 from trodden_runner.browser.pool import Browsers
-from trodden_runner.ports import Answer, Nobody
+from trodden_runner.ports import Answer, Unattended
 from trodden_runner.predictor import model, styles
 from trodden_runner.watch.watcher import Plan, Watcher
 from trodden_taskgraph.api.predictor import Weights
@@ -181,7 +181,7 @@ class TestTeaching:
     def test_no_model_passes_a_commit(self, lab, site):
         model.save(lab.home, RECKLESS)
         styles.choose(lab.home, "hands-off")
-        taught, _ = pursue(lab, ADD, *LOGGING_IN, *ADDING, person=Nobody(), ask="predicted")
+        taught, _ = pursue(lab, ADD, *LOGGING_IN, *ADDING, person=Unattended(), ask="predicted")
         assert taught.kind == "paused" and "It commits" in taught.text
         assert [post["path"] for post in site.posts] == ["/login"]
         assert not labels(lab), "nobody saw those steps, and nothing has shown that they were right"

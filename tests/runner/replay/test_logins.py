@@ -11,7 +11,7 @@ from bench.server import Reply
 from tests.lab import Scripted, form, trodden
 from tests.sso import FACTORS, LOG_IN, PASSWORD, SEED, WORK, to
 from trodden_runner.engine import codes
-from trodden_runner.teach.signing_in import Starting, sign_in
+from trodden_runner.teach.signing_in import TeachingProfile, sign_in
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.store.profiles import Profile
 
@@ -128,13 +128,13 @@ class TestGuestsAndOtherUsers:
         assert (self.paths(lab), shop.user) == (["/login", "/order"], "ada")
 
     def test_a_task_that_was_taught_logged_in_does_not_go_on_as_a_guest(self, lab, shop):
-        lab.start = Starting(lab.home, "work")
+        lab.start = TeachingProfile(lab.home, "work")
         lab.teach("page.get_by_text('Order').click()")
         shop.user = None
         assert (lab.run(profile="work").error.kind, self.paths(lab)) == ("log-in-needed", [])
 
     def test_teaching_as_another_user_makes_the_profile_theirs(self, lab, shop):
-        lab.start = Starting(lab.home, "work")
+        lab.start = TeachingProfile(lab.home, "work")
         lab.teach(shop.steps.replace("'ada'", "'ben'"), "bens")
         with pytest.raises(BadInput, match="as somebody else"):
             lab.run(profile="work", password=PASSWORD)
@@ -156,7 +156,7 @@ def test_a_person_logs_in_by_hand_and_teaching_starts_from_there(lab, provider, 
         await asyncio.Future()
 
     assert lab.wait(sign_in(lab.home, lab.chromium, "work", wiki.url, by_hand)) == [wiki.url, provider.url]
-    lab.start = Starting(lab.home, "work")
+    lab.start = TeachingProfile(lab.home, "work")
     assert lab.teach_source(diary.script(WORK)).version.secrets == ()
     assert lab.run(profile="work", title="mine").ok and diary.saved[-1] == ("ada", "mine")
     assert "trodden login PROFILE" in lab.run().error.message

@@ -109,7 +109,7 @@ def test_a_run_that_was_killed_between_two_commits_is_in_doubt(taught):
 def test_a_parameter_that_becomes_a_secret_keeps_its_value_under_no_name(taught):
     taught.home.tasks.set_defaults("task", {"note": "hunter-77"})
     ok("edit", "task", "--rename-param", "note=pin", "--secret", "pin")
-    assert "hunter-77" not in taught.home.terms.typed()
+    assert "hunter-77" not in taught.home.privacy_rules.typed()
 
 
 def test_a_refused_commit_may_be_sent_again(taught):

@@ -10,7 +10,7 @@ import pytest
 from bench.server import Reply
 from tests.lab import command, form, ok, trodden
 from tests.runner.schedule.clocks import Simulated
-from trodden_runner.batch.orders import Orders
+from trodden_runner.batch.job_options import JobOptions
 from trodden_runner.schedule import planning
 from trodden_runner.schedule.scheduler import Scheduler
 from trodden_taskgraph.store.history.schedules import Schedule
@@ -28,7 +28,7 @@ def reports(lab):
 
 def add(lab, month="last-month", missed="distinct", cron="0 7 1 * *", since=JANUARY):
     planning.add(
-        lab.home, Schedule("report", "task", cron, "UTC", {}, since), Orders({"month": month}).settled(), missed
+        lab.home, Schedule("report", "task", cron, "UTC", {}, since), JobOptions({"month": month}).settled(), missed
     )
 
 
@@ -96,7 +96,7 @@ def test_a_run_that_is_killed_during_its_commit_is_left_to_a_person(reports):
 def test_a_run_whose_output_could_not_be_written_is_not_sent_again(reports):
     output = reports.folder / "sent.json"
     reports.site.pages["POST /save"] = lambda _: output.mkdir() or Reply("", 303, {"Location": "/done"})
-    orders = Orders({"month": "last-month"}, output=str(output)).settled()
+    orders = JobOptions({"month": "last-month"}, output=str(output)).settled()
     planning.add(reports.home, Schedule("report", "task", "0 7 1 * *", "UTC", {}, JANUARY), orders, "last")
     assert wake(reports, Simulated(APRIL)).status == "failed"
     output.rmdir()

@@ -13,7 +13,7 @@ from trodden import _wiring
 from trodden.cli.console.output import print_files, say
 
 if TYPE_CHECKING:
-    from trodden_runner.batch.orders import Orders
+    from trodden_runner.batch.job_options import JobOptions
     from trodden_runner.batch.results import BatchResult, RowResult
     from trodden_runner.batch.running import Batch
 
@@ -55,7 +55,7 @@ def _row_reporter(rows: int) -> Iterator[Callable[[RowResult], None]]:
         bar.stop() if bar.live.is_started else None
 
 
-async def _run(batch: Batch, orders: Orders, headed: bool) -> None:
+async def _run(batch: Batch, orders: JobOptions, headed: bool) -> None:
     from trodden_runner.browser.chromium import Chromium
     from trodden_runner.browser.pool import Browsers
     from trodden_runner.replay.asking import WindowWanted
@@ -68,7 +68,7 @@ async def _run(batch: Batch, orders: Orders, headed: bool) -> None:
         await _run(batch, orders, headed=True)
 
 
-def run_rows(orders: Orders, settled: tuple[int, ...], headed: bool, **request: Any) -> tuple[BatchResult, bool]:
+def run_rows(orders: JobOptions, settled: tuple[int, ...], headed: bool, **request: Any) -> tuple[BatchResult, bool]:
     """Runs a batch, and returns its result and whether it was interrupted."""
     from trodden_runner.batch import writing
     from trodden_runner.batch.running import Batch

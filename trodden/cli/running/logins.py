@@ -98,7 +98,7 @@ def _value(parameter: Parameter, account: str, alone: bool) -> str:
 def set_(task_name: str, name: str | None, site: str | None) -> None:
     """Keep a secret of a task, or each of them. It is asked for, or read from standard input."""
     from trodden_runner.keys import keys_of
-    from trodden_runner.runs.values import account_of
+    from trodden_runner.runs.values import keyring_account
     from trodden_taskgraph.format.site import Site
 
     with _wiring.open_home() as home:
@@ -106,7 +106,7 @@ def set_(task_name: str, name: str | None, site: str | None) -> None:
         keys = keys_of(home.path, home.logins.profile_of(task.id))
         bound, chosen = Site.bind(task.version.site, {"main": site} if site else {}), _chosen(task, name)
         for parameter in chosen:
-            had = keys.get(account := account_of(parameter, bound))
+            had = keys.get(account := keyring_account(parameter, bound))
             keys.set(account, _value(parameter, account, len(chosen) == 1))
             for slot in parameter.slots:
                 home.logins.mark(bound.origins[slot], None, only_if="refused")
@@ -122,14 +122,14 @@ def set_(task_name: str, name: str | None, site: str | None) -> None:
 def delete(task_name: str, name: str | None, site: str | None) -> None:
     """Forget a secret of a task, or each of them."""
     from trodden_runner.keys import keys_of
-    from trodden_runner.runs.values import account_of
+    from trodden_runner.runs.values import keyring_account
     from trodden_taskgraph.format.site import Site
 
     with _wiring.open_home() as home:
         task = home.tasks.get(task_name)
         keys = keys_of(home.path, home.logins.profile_of(task.id))
         for parameter in _chosen(task, name):
-            account = account_of(parameter, Site.bind(task.version.site, {"main": site} if site else {}))
+            account = keyring_account(parameter, Site.bind(task.version.site, {"main": site} if site else {}))
             if was_kept := keys.get(account) is not None:
                 keys.set(account, None)
             say(f"{account} {'is gone from' if was_kept else 'was not in'} {keys.name}.")
@@ -139,7 +139,7 @@ def delete(task_name: str, name: str | None, site: str | None) -> None:
 def list_() -> None:
     """List the secrets that tasks need, and where each is found. No value is shown."""
     from trodden_runner.keys import keys_of
-    from trodden_runner.runs.values import account_of, from_environment
+    from trodden_runner.runs.values import from_environment, keyring_account
     from trodden_taskgraph.format.site import Site
 
     with _wiring.open_home() as home:
@@ -147,7 +147,7 @@ def list_() -> None:
         for task in map(home.tasks.get, home.tasks.names()):
             keys = keys_of(home.path, home.logins.profile_of(task.id))
             for one in task.version.secrets:
-                account = account_of(one, Site(task.version.site))
+                account = keyring_account(one, Site(task.version.site))
                 place = (
                     "the environment" if from_environment(one.name) else keys.name if keys.get(account) else "nowhere"
                 )

@@ -16,7 +16,7 @@ from trodden.cli.console.output import print_files, print_json, progress, say, s
 from trodden.cli.console.terminal import Terminal
 from trodden.cli.running import run_options
 from trodden.cli.running.batch import run_rows
-from trodden_runner.batch.orders import Orders
+from trodden_runner.batch.job_options import JobOptions
 from trodden_runner.result import Failure, Result
 from trodden_taskgraph.text import dates
 
@@ -98,7 +98,7 @@ def run(wait: timedelta | None, no_model: bool, as_json: bool, verbose: bool, **
     return INTERRUPTED if interrupted else EXIT[result.status]
 
 
-def _once(orders: Orders, verbose: bool, headed: bool, **request: Any) -> tuple[Result, bool]:
+def _once(orders: JobOptions, verbose: bool, headed: bool, **request: Any) -> tuple[Result, bool]:
     in_doubt: list[int] = []
 
     def events(event: "Progress") -> None:

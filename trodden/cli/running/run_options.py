@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from trodden.cli import options
-from trodden_runner.batch.orders import Orders
+from trodden_runner.batch.job_options import JobOptions
 from trodden_taskgraph import limits
 
 OF_ROWS = ("columns", "sheet", "encoding", "dates", "decimal", "batch", "parallel")
@@ -72,12 +72,12 @@ def order_options(command: Callable[..., object]) -> Callable[..., object]:
     return command
 
 
-def take(given: dict[str, Any]) -> Orders:
+def take(given: dict[str, Any]) -> JobOptions:
     """Removes the shared options from a command's keyword arguments, and returns them."""
-    own = {one.name: value for one in fields(Orders) if (value := given.pop(one.name, None)) is not None}
+    own = {one.name: value for one in fields(JobOptions) if (value := given.pop(one.name, None)) is not None}
     if not own.get("rows") and (any(own.get(name) for name in OF_ROWS) or given.get("settled") or "rows" in own):
         raise click.UsageError(
             "Give --rows a file. --column, --sheet, --encoding, --dates, --decimal, --batch, --parallel and "
             "--settled go with it."
         )
-    return Orders(**own).settled()
+    return JobOptions(**own).settled()

@@ -149,10 +149,10 @@ def run(once: bool, alerts: tuple[str, ...], as_json: bool) -> int:
 @run_options.settled
 def retry(name: str, again: bool, settled: tuple[int, ...]) -> int:
     """Do a schedule's latest run that did not end well, with the dates that it had."""
-    from trodden_runner.schedule.scheduler import Leave, Scheduler
+    from trodden_runner.schedule.scheduler import RetryOptions, Scheduler
 
     with _wiring.open_home() as home:
-        summary = asyncio.run(Scheduler(home, starting=_starting).retry(name, Leave(again, settled)))
+        summary = asyncio.run(Scheduler(home, starting=_starting).retry(name, RetryOptions(again, settled)))
     _show(summary)
     return EXIT[summary.status]
 

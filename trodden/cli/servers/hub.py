@@ -160,11 +160,11 @@ def hand_over(name: str, new_owner: str) -> None:
 @click.option("--last", type=click.IntRange(1), default=100, show_default=True)
 def audit_(name: str | None, last: int) -> None:
     """Show a task's audit trail, or that of the accounts."""
-    from trodden_platform.hub.db.store import Window
+    from trodden_platform.hub.db.store import PageRange
     from trodden_platform.hub.library import moderation
     from trodden_platform.hub.users import audit
 
     with _connected() as connection:
         task_id = moderation.any_task(connection, name).id if name else None
-        events = audit.trail(connection, task_id, Window(0, last)).items
+        events = audit.trail(connection, task_id, PageRange(0, last)).items
     table(("WHEN", "WHO", "WHAT", ""), [(when(one.at), one.actor, one.what, one.detail) for one in events])

@@ -18,17 +18,19 @@ if TYPE_CHECKING:
 def serve(home: "Home", hub: "Address | None", port: int, opens: bool) -> None:
     """Serves the dashboard until the user stops it."""
     from trodden_platform.dashboard.app import create_app
-    from trodden_platform.dashboard.authentication import Key
+    from trodden_platform.dashboard.authentication import LaunchKey
     from trodden_platform.web import server
     from trodden_runner.browser.chromium import has_display
 
-    key = Key()
+    key = LaunchKey()
     with suppress(KeyboardInterrupt), server.listen("127.0.0.1", port) as listener:
         app, address = create_app(home, key, hub), server.address(listener)
         say("The dashboard is at this address. Whoever has it can act as you, so keep it to yourself. Ctrl-C stops it.")
         show(f"{address}/?token={key.token}")
         if opens and has_display():
-            threading.Thread(target=webbrowser.open, args=(f"{address}/?token={key.for_once()}",), daemon=True).start()
+            threading.Thread(
+                target=webbrowser.open, args=(f"{address}/?token={key.single_use_token()}",), daemon=True
+            ).start()
         server.serve(app, listener)
 
 

@@ -54,7 +54,7 @@ def pull(name: str, number: int | None, no_reports: bool, yes: bool) -> None:
 
     async def work(hub: Hub) -> None:
         with _wiring.open_home() as home:
-            found = await pulling.look(home, hub, name, number)
+            found = await pulling.fetch(home, hub, name, number)
             if found.is_new:
                 describe(found)
                 await remote.require_yes("\nTake it, and let it do this whenever you run it?", yes)

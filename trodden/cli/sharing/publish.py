@@ -83,14 +83,14 @@ def publish(name: str, as_name: str | None, second_look: bool, dry_run: bool, ye
     """
     from trodden_runner.hub import publishing
     from trodden_runner.keys import keys_of
-    from trodden_runner.runs.values import secrets_at_hand
+    from trodden_runner.runs.values import available_secrets
     from trodden_taskgraph.sharing.page_texts import texts_of
 
     with _wiring.open_home() as home:
         task = home.tasks.get(name)
         wanted = publishing.PublishOptions(as_name, **asked)
 
-        secrets = secrets_at_hand(task.version, keys_of(home.path, home.logins.profile_of(task.id)))
+        secrets = available_secrets(task.version, keys_of(home.path, home.logins.profile_of(task.id)))
 
         async def prepare(chosen: publishing.PublishOptions) -> Prepared:
             prepared = publishing.prepare(home, task, chosen, secrets)
@@ -101,12 +101,12 @@ def publish(name: str, as_name: str | None, second_look: bool, dry_run: bool, ye
 
         async def send(hub: Hub) -> Listing:
             owner = (await hub.profile()).name
-            prepared = await prepare(chosen := await publishing.settle_with(hub, owner, home, task, wanted))
+            prepared = await prepare(chosen := await publishing.complete_options_with(hub, owner, home, task, wanted))
             await remote.require_yes(f"\nSend this to {hub.address.url} as {owner}/{chosen.name}?", yes)
             return await publishing.send(home, hub, task, chosen, prepared)
 
         if dry_run:
-            document = asyncio.run(prepare(publishing.settle(home, task, wanted))).publication.value.data()
+            document = asyncio.run(prepare(publishing.complete_options(home, task, wanted))).publication.value.data()
             show(json.dumps(document, indent=2, ensure_ascii=False))
             return
         listing = remote.with_hub(send)
@@ -124,11 +124,11 @@ def terms(remove: list[str], keep: list[str], forget: list[str]) -> None:
         raise BadInput(f"'{min(both)}' cannot be both removed and kept. Give it once.")
     with _wiring.open_home() as home:
         for term in forget:
-            if not home.terms.set(term, None):
+            if not home.privacy_rules.set(term, None):
                 raise BadInput(f"There is no rule for '{term}'. `trodden terms` lists them.")
         for term in (*remove, *keep):
-            home.terms.set(term, "remove" if term in remove else "keep")
-        rules = home.terms.all()
+            home.privacy_rules.set(term, "remove" if term in remove else "keep")
+        rules = home.privacy_rules.all()
     for rule, listed in vars(rules).items():
         for term in listed:
             show(f"{rule:<6}  {term}")

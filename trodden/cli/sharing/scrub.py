@@ -55,7 +55,7 @@ def scrub(
 
     text = _read(file)
     with _wiring.open_home() as home:
-        rules = home.terms.all()
+        rules = home.privacy_rules.all()
     if html is None:
         html = Path(file).suffix.lower() in (".html", ".htm", ".xhtml") or bool(_PAGE.match(text))
 

@@ -46,7 +46,7 @@ def teach_with_model(
     url: str | None, goal: str | None, resume: int | None, yes: bool, headless: bool, **asked: Any
 ) -> int:
     from trodden_runner.agent.context import Options
-    from trodden_runner.agent.request import Asked, begin
+    from trodden_runner.agent.request import TeachingRequest, begin
     from trodden_runner.browser.chromium import has_display
     from trodden_runner.llm.endpoint import Endpoint
 
@@ -54,7 +54,7 @@ def teach_with_model(
     if not yes and not person.present:
         say("A person must approve the task, and there is no terminal. Run this in one, or add --yes.", "red")
         return NEEDS_PERSON
-    wanted = Asked(url, goal, *map(asked.pop, ("name", "params", "secrets", "origins", "profile")))
+    wanted = TeachingRequest(url, goal, *map(asked.pop, ("name", "params", "secrets", "origins", "profile")))
     visible = person.present and has_display() and not headless
     options = Options(
         person, progress, yes, visible, **{key: value for key, value in asked.items() if value is not None}

@@ -34,7 +34,7 @@ steps_argument = click.argument("steps", callback=_range)
 def _change(name: str, note: str, change: Callable[[Home, Version | None], Version], new: bool = False) -> None:
     from pydantic import ValidationError
 
-    from trodden_runner.replay.calling import called
+    from trodden_runner.replay.calling import called_tasks
     from trodden_taskgraph.format import taskfile
 
     with _wiring.open_home() as home:
@@ -44,7 +44,7 @@ def _change(name: str, note: str, change: Callable[[Home, Version | None], Versi
         except ValidationError as error:
             raise BadInput(f"That cannot be stored:\n{taskfile.explain(error)}") from None
         if old:
-            list(called(home.tasks, replace(old, version=version)))
+            list(called_tasks(home.tasks, replace(old, version=version)))
         else:
             taskfile.check_name(name)
         task = home.tasks.save(name, version, note, old.defaults if old else {}, based_on=old.number if old else None)

@@ -44,13 +44,13 @@ def _places(sources: Sequence[Source], where: Path | str) -> list[Path | str]:
 
 async def _keep(place: Path | str, draft: Draft, person: Person) -> bool:
     from trodden_runner.suite.importing import write
-    from trodden_runner.teach.saving import keep
+    from trodden_runner.teach.saving import save_draft
 
     if isinstance(place, Path):
         write(place, draft)
         return True
     with _wiring.open_home() as home:
-        return await keep(home, place, draft, "taught by import", person, None) is not None
+        return await save_draft(home, place, draft, "taught by import", person, None) is not None
 
 
 async def _teach(

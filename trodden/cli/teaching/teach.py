@@ -33,12 +33,12 @@ yes_option = click.option("--yes", "-y", is_flag=True, help="Approve every step 
 
 
 def _reviewer(yes: bool) -> Person:
-    from trodden_runner.ports import Approver
+    from trodden_runner.ports import PreApproved
 
     if not yes and not Terminal().present:
         say("A person must approve each step, and there is no terminal. Run this in one, or add --yes.", "red")
         raise click.exceptions.Exit(NEEDS_PERSON)
-    return Approver() if yes else Terminal()
+    return PreApproved() if yes else Terminal()
 
 
 def _task_name(name: str | None, extend: str | None) -> str:

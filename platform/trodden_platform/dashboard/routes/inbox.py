@@ -6,7 +6,7 @@ from fastapi.responses import Response
 from trodden_platform.dashboard.context import Context, Id, PostedForm
 from trodden_platform.dashboard.pending import inbox_of
 from trodden_platform.web import pages
-from trodden_platform.web.shield import whole_number
+from trodden_platform.web.security import whole_number
 
 router = APIRouter(prefix="/inbox")
 

@@ -30,7 +30,7 @@ async def search(ctx: Context, q: QueryText = "", page: PageNumber = 1) -> Respo
 @router.get("/{owner}/{name}")
 async def preview(ctx: Context, owner: str, name: str) -> Response:
     async with ctx.services.hub() as hub:
-        pull = await pulling.look(ctx.home, hub, f"{owner}/{name}", None)
+        pull = await pulling.fetch(ctx.home, hub, f"{owner}/{name}", None)
     lines = changes(pull.present.version, pull.version) if pull.present and pull.is_new else []
     return ctx.render("dashboard/preview", live=False, pull=pull, changed=lines)
 
@@ -38,7 +38,7 @@ async def preview(ctx: Context, owner: str, name: str) -> Response:
 @router.post("/{owner}/{name}")
 async def pull(ctx: Context, form: PostedForm, owner: str, name: str) -> Response:
     async with ctx.services.hub() as hub:
-        found = await pulling.look(ctx.home, hub, f"{owner}/{name}", None)
+        found = await pulling.fetch(ctx.home, hub, f"{owner}/{name}", None)
         if found.link.version != form.get("version"):
             raise BadInput("The task has changed since you looked at it, so it was not taken. Look at it again.")
         task = await pulling.accept(ctx.home, hub, found)

@@ -6,14 +6,14 @@ from fastapi.responses import Response
 from trodden_platform.dashboard.context import Context, PostedForm
 from trodden_platform.web import pages
 from trodden_runner.predictor import styles
-from trodden_runner.predictor.standing import standing_of
+from trodden_runner.predictor.status import status_of
 
 router = APIRouter(prefix="/predictor")
 
 
 @router.get("")
 def predictor_page(ctx: Context) -> Response:
-    return ctx.render("dashboard/predictor", 200, False, standing=standing_of(ctx.home), descriptions=styles.MEANINGS)
+    return ctx.render("dashboard/predictor", 200, False, standing=status_of(ctx.home), descriptions=styles.MEANINGS)
 
 
 @router.post("/style")

@@ -10,11 +10,11 @@ from fastapi.responses import Response
 from trodden_anonymizer.gate.clear import Prepared
 from trodden_platform.dashboard.context import Context, PageContext, PostedForm, StoredTask
 from trodden_platform.web import pages
-from trodden_platform.web.shield import Form
+from trodden_platform.web.security import Form
 from trodden_runner.hub import publishing
 from trodden_runner.hub.publishing import PublishOptions
 from trodden_runner.keys import keys_of
-from trodden_runner.runs.values import secrets_at_hand
+from trodden_runner.runs.values import available_secrets
 from trodden_taskgraph.api.tasks import Visibility
 from trodden_taskgraph.errors import BadInput, HubError
 from trodden_taskgraph.sharing.page_texts import texts_of
@@ -44,7 +44,7 @@ def _options_from(form: Form) -> PublishOptions:
 
 
 def _prepare(home: Home, task: Task, options: PublishOptions) -> Prepared:
-    secrets = secrets_at_hand(task.version, keys_of(home.path, home.logins.profile_of(task.id)))
+    secrets = available_secrets(task.version, keys_of(home.path, home.logins.profile_of(task.id)))
     return publishing.prepare(home, task, options, secrets)
 
 
@@ -53,14 +53,17 @@ async def _page(ctx: PageContext, task: Task, form: Form | None) -> Response:
     prepared, owner, problem = None, "", ""
     try:
         asked = _options_from(form) if form else PublishOptions()
-        options = publishing.settle(home, task, asked)
+        options = publishing.complete_options(home, task, asked)
         if form:  # the form lists all the privacy rules, so one that the user deleted there is dropped
             options = replace(options, site=asked.site, remove=asked.remove, keep=asked.keep)
         prepared = await asyncio.to_thread(_prepare, home, task, options)
         if address and address.token:
             async with ctx.services.hub() as hub:
                 owner = (await hub.profile()).name
-                if not form and (there := await publishing.settle_with(hub, owner, home, task, asked)) != options:
+                if (
+                    not form
+                    and (there := await publishing.complete_options_with(hub, owner, home, task, asked)) != options
+                ):
                     options, prepared = there, await asyncio.to_thread(_prepare, home, task, there)
                 if form and form.get("do") == "publish":
                     if form.get("previewed") == prepared.publication.value.digest():

@@ -6,7 +6,7 @@ from fastapi.responses import Response
 from trodden_platform.dashboard import presenter
 from trodden_platform.dashboard.context import Context, Id, PageContext, PostedForm, StoredTask
 from trodden_platform.web import pages, views
-from trodden_platform.web.shield import whole_number
+from trodden_platform.web.security import whole_number
 from trodden_platform.web.views import RepairView
 from trodden_runner.hub import offers
 from trodden_taskgraph.api.crowd import Offer

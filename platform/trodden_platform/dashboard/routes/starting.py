@@ -14,14 +14,14 @@ from trodden_platform.dashboard.answers import path_of
 from trodden_platform.dashboard.context import Context, PageContext, PostedForm, StoredTask
 from trodden_platform.web import pages
 from trodden_platform.web.pages import QueryText
-from trodden_platform.web.shield import Form, whole_number
+from trodden_platform.web.security import Form, whole_number
 from trodden_runner.agent.context import Options
-from trodden_runner.agent.request import Asked, begin
+from trodden_runner.agent.request import TeachingRequest, begin
 from trodden_runner.browser.chromium import has_display
 from trodden_runner.llm.endpoint import Endpoint
-from trodden_runner.ports import Nobody
+from trodden_runner.ports import Unattended
 from trodden_runner.runs import values
-from trodden_runner.runs.request import Checking, Request
+from trodden_runner.runs.request import Request, WatcherCheck
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format import consent
 from trodden_taskgraph.format.site import web_address
@@ -50,7 +50,7 @@ def _teach_form(ctx: PageContext, form: Form, problem: str = "") -> Response:
     return _form(ctx, "teach", form, problem, endpoint=Endpoint.configured(), paused=paused)
 
 
-def _request_from(ctx: PageContext, form: Form) -> Asked:
+def _request_from(ctx: PageContext, form: Form) -> TeachingRequest:
     lines = [line.partition("=") for line in form.get("values", "").splitlines() if line.strip()]
     if not all(equals for _, equals, _ in lines):
         raise BadInput("Give each value as NAME=VALUE, on a line of its own.")
@@ -61,7 +61,9 @@ def _request_from(ctx: PageContext, form: Form) -> Asked:
         raise BadInput(f"There is a task named '{name}' already. Choose another name, or teach it again under 'More'.")
     if profile:
         ctx.home.profiles.get(profile)
-    return Asked(web_address(form.get("url", "").strip()), form.get("goal", ""), name or None, named, profile=profile)
+    return TeachingRequest(
+        web_address(form.get("url", "").strip()), form.get("goal", ""), name or None, named, profile=profile
+    )
 
 
 @router.get("/teach")
@@ -83,7 +85,9 @@ async def teach(ctx: Context, form: PostedForm) -> Response:
             paused = home.teachings.get(whole_number(form, "resume")) if "resume" in form else None
             if paused and (paused.status != "open" or any(one.teaching == paused.id for one in ctx.activities.running)):
                 raise BadInput("That teaching is no longer paused.")
-            teaching, known = begin(home, Asked() if paused else _request_from(ctx, form), paused, Options(Nobody()))
+            teaching, known = begin(
+                home, TeachingRequest() if paused else _request_from(ctx, form), paused, Options(Unattended())
+            )
             job = partial(operations.teach_with_model, home, teaching, known, endpoint, headed, "predicted" in form)
             ctx.activities.start(activity_id, teaching.goal, None, job)
     except BadInput as error:
@@ -158,7 +162,7 @@ async def run(ctx: Context, form: PostedForm, task: StoredTask) -> Response:
 async def check(ctx: Context, form: PostedForm, task: StoredTask) -> Response:
     title = f"Check {task.name}"
     if (activity := next((one for one in ctx.activities.running if one.title == title), None)) is None:
-        request = Request(task.name, dry_run=True, hub=ctx.services.address, check=Checking())
+        request = Request(task.name, dry_run=True, hub=ctx.services.address, check=WatcherCheck())
         job = partial(operations.run, ctx.home, task, request, False, False)
         activity = ctx.activities.start(_activity_id(form), title, task.id, job)
     return pages.redirect(f"/errands/{activity.id}")

@@ -9,9 +9,9 @@ from trodden_platform.dashboard import presenter
 from trodden_platform.dashboard.context import Context, PostedForm, StoredTask
 from trodden_platform.web import pages, views
 from trodden_platform.web.pages import PageNumber
-from trodden_platform.web.shield import whole_number
+from trodden_platform.web.security import whole_number
 from trodden_runner.predictor import model
-from trodden_runner.predictor.reading import outlook
+from trodden_runner.predictor.step_signs import step_risks
 from trodden_taskgraph.editing.changes import changes
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.taskfile import short_name
@@ -25,7 +25,7 @@ def steps(ctx: Context, task: StoredTask, published: bool = False) -> Response:
     view, link = presenter.task_view(ctx.home, task), ctx.home.links.get(task.id)
     view = replace(view, news=f"Published as {link.name}.") if published and link else view
     public = link and link.terms.get("visibility") == "public" and f"{link.hub}/tasks/{link.name}"
-    risks = outlook(model.load(ctx.home), task.version, ctx.home.experience.records(task.id))
+    risks = step_risks(model.load(ctx.home), task.version, ctx.home.experience.records(task.id))
     states = zip(presenter.step_states(ctx.home, task, view.condition), risks, strict=True)
     weighed = [replace(one, risk=risk, risky=risk >= model.ASK_FROM) for one, risk in states]
     return ctx.render("steps", task=view, states=weighed, public_badge=public)

@@ -7,7 +7,7 @@ from fastapi import Depends, HTTPException, Path, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from trodden_platform.hub.api.rates import Rate
-from trodden_platform.hub.db.store import Window
+from trodden_platform.hub.db.store import PageRange
 from trodden_platform.hub.errors import Refused, Unidentified
 from trodden_platform.hub.fleet.metrics import Metrics
 from trodden_platform.hub.settings import Settings
@@ -86,9 +86,9 @@ async def _name(owner: AccountPath, name: Annotated[str, Path(pattern=f"^{SHARED
 async def _paging(
     start: Annotated[int, Query(ge=0, le=DEEPEST_START, description="The `next` of the page before.")] = 0,
     limit: Annotated[int, Query(ge=1, le=limits.PAGE_ITEMS)] = 50,
-) -> Window:
-    return Window(start, limit)
+) -> PageRange:
+    return PageRange(start, limit)
 
 
 TaskName = Annotated[str, Depends(_name)]
-Paging = Annotated[Window, Depends(_paging)]
+Paging = Annotated[PageRange, Depends(_paging)]

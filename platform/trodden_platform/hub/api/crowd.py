@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Response
 
 from trodden_platform.hub.api.context import Caller, Hub, IdPath, Paging, TaskName, Viewer
 from trodden_platform.hub.health import health, leases, recompute
-from trodden_platform.hub.health.reports import Intake
+from trodden_platform.hub.health.reports import ReportBatch
 from trodden_platform.hub.repairs import repairs
 from trodden_platform.hub.tasks import access
 from trodden_platform.hub.users import audit
@@ -23,7 +23,7 @@ router = APIRouter(tags=["crowd"])
 def report(hub: Hub, caller: Caller, body: Reports) -> Receipts:
     """Each report has a receipt of its own. One that was recorded before is a `duplicate`, and counts once."""
     with hub.database.transaction(write=True) as connection:
-        receipts = Intake(connection, hub.settings, caller, body.reports).run()
+        receipts = ReportBatch(connection, hub.settings, caller, body.reports).run()
     for result, count in Counter(receipt.result for receipt in receipts).items():
         hub.metrics.reports.labels(result).inc(count)
     return Receipts(receipts=tuple(receipts))

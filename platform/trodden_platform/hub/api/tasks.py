@@ -79,7 +79,7 @@ def get_script(hub: Hub, viewer: Viewer, task: TaskName, number: NumberPath, rep
 
 @router.post("/{owner}/{name}/forks", status_code=201)
 def fork(hub: Hub, caller: Caller, task: TaskName, body: Fork) -> Listing:
-    screening.check_impersonal(body)
+    screening.check_no_personal_data(body)
     with hub.database.transaction(write=True) as connection:
         upstream = access.find(connection, caller, task)
         copy = publishing.fork(connection, hub.settings, caller, upstream, body.name or upstream.name)
@@ -89,6 +89,6 @@ def fork(hub: Hub, caller: Caller, task: TaskName, body: Fork) -> Listing:
 @router.post("/{owner}/{name}/flags", status_code=204)
 def flag(hub: Hub, caller: Caller, task: TaskName, body: Flag) -> None:
     """Asks the operator to look at the task."""
-    screening.check_impersonal(body)
+    screening.check_no_personal_data(body)
     with hub.database.transaction(write=True) as connection:
         moderation.flag(connection, caller, access.find(connection, caller, task), body)

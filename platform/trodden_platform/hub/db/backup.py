@@ -19,7 +19,7 @@ from sqlalchemy.exc import DataError, IntegrityError
 
 from trodden_platform.hub.db.statements import update_all
 from trodden_platform.hub.db.store import SCHEMA
-from trodden_platform.hub.db.tables import REVISION, Moment, jobs, metadata, tasks
+from trodden_platform.hub.db.tables import REVISION, UtcDateTime, jobs, metadata, tasks
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.store.database import Database
 
@@ -96,7 +96,7 @@ def _check_empty(connection: Connection, database: Database) -> None:
 
 def _rows(table: Table, record: dict[str, Any]) -> list[dict[str, Any]]:
     rows = [dict(zip(record["columns"], row, strict=True)) for row in record["rows"]]
-    for name in (column.name for column in table.columns if isinstance(column.type, Moment)):
+    for name in (column.name for column in table.columns if isinstance(column.type, UtcDateTime)):
         for row in rows:
             row[name] = row[name] and datetime.fromisoformat(row[name])
     for name in (column.name for column in table.columns if isinstance(column.type, LargeBinary)):

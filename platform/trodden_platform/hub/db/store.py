@@ -79,7 +79,7 @@ def insert_new(connection: Connection, table: Table, **row: Any) -> bool:
 
 
 @dataclass(frozen=True)
-class Window:
+class PageRange:
     """The offset and size of one page of a list."""
 
     start: int = 0

@@ -30,7 +30,7 @@ LONGEST_ORIGIN = 300
 metadata = MetaData(naming_convention=home.metadata.naming_convention)
 
 
-class Moment(TypeDecorator[datetime]):
+class UtcDateTime(TypeDecorator[datetime]):
     """A datetime that is always in UTC. SQLite does not store the time zone."""
 
     impl = DateTime(timezone=True)
@@ -60,7 +60,7 @@ accounts = Table(
     _column("name", Name, unique=True),
     _column("trusted", Boolean),
     _column("suspended", Boolean),
-    _column("created_at", Moment),
+    _column("created_at", UtcDateTime),
 )
 
 tokens = Table(
@@ -70,7 +70,7 @@ tokens = Table(
     _link("account_id", "accounts.id", index=True),
     _column("hash", String(64), unique=True),
     _column("label", Text),
-    _column("created_at", Moment),
+    _column("created_at", UtcDateTime),
 )
 
 # A browser that has logged in with a token. Revoking the token ends it.
@@ -79,7 +79,7 @@ sessions = Table(
     metadata,
     _column("hash", String(64), primary_key=True),
     _link("token_id", "tokens.id", index=True),
-    _column("expires_at", Moment),
+    _column("expires_at", UtcDateTime),
 )
 
 invitations = Table(
@@ -87,7 +87,7 @@ invitations = Table(
     metadata,
     _column("hash", String(64), primary_key=True),
     _column("trusted", Boolean),
-    _column("expires_at", Moment),
+    _column("expires_at", UtcDateTime),
 )
 
 teams = Table(
@@ -120,8 +120,8 @@ tasks = Table(
     _column("taken_down", Text, nullable=True),  # the operator's reason
     _column("condition", Word),  # summarized from `sightings`, for lists
     _column("users", Integer),
-    _column("seen_at", Moment),
-    _column("updated_at", Moment),
+    _column("seen_at", UtcDateTime),
+    _column("updated_at", UtcDateTime),
     UniqueConstraint("owner_id", "name"),
     Index("ix_tasks_users", "users", "id"),
 )
@@ -145,7 +145,7 @@ versions = Table(
     _column("steps", Integer),
     _column("copy", Hash, index=True),  # shared with the forks of this version, which are erased with it
     _column("forked", Boolean),
-    _column("created_at", Moment),
+    _column("created_at", UtcDateTime),
 )
 
 task_words = Table(
@@ -192,7 +192,7 @@ repairs = Table(
     _column("rejected", Boolean),
     _column("validation_only", Boolean),
     _column("copy", Hash, nullable=True, index=True),  # of the version that it was published with
-    _column("changed_at", Moment),
+    _column("changed_at", UtcDateTime),
     Index("ix_repairs_step_id", "step_id", "origin"),
     Index("ix_repairs_graph", "graph"),
 )
@@ -204,7 +204,7 @@ votes = Table(
     _link("repair_id", "repairs.id", primary_key=True),
     _link("account_id", "accounts.id", primary_key=True, index=True),
     _column("works", Boolean),
-    _column("at", Moment),
+    _column("at", UtcDateTime),
 )
 
 reports = Table(
@@ -218,8 +218,8 @@ reports = Table(
     _column("stop", Word, nullable=True),
     _column("stopped_step", Integer, nullable=True),
     _column("repairs", Integer),
-    _column("at", Moment),
-    _column("kept_from", Moment, index=True),  # when it arrived, or its own `at` if that is later
+    _column("at", UtcDateTime),
+    _column("kept_from", UtcDateTime, index=True),  # when it arrived, or its own `at` if that is later
     _column("steps", Text, nullable=True),  # the first letter of each step's result
     Index("ix_reports_task_id", "task_id", "at"),
 )
@@ -228,7 +228,7 @@ reports = Table(
 tallies = Table(
     "tallies",
     metadata,
-    _column("day", Moment, primary_key=True),
+    _column("day", UtcDateTime, primary_key=True),
     _link("account_id", "accounts.id", primary_key=True),
     _column("runs", Integer),
     _column("done", Integer),
@@ -243,8 +243,8 @@ sightings = Table(
     _column("version", Integer),
     _column("steps", JSON),  # [result, seconds since 1970] for each step, or null
     _column("troubled", Boolean),  # this and `seen_at` summarize `steps`, which most roll-ups then skip
-    _column("seen_at", Moment, nullable=True),
-    _column("at", Moment),
+    _column("seen_at", UtcDateTime, nullable=True),
+    _column("at", UtcDateTime),
     Index("ix_sightings_task_id", "task_id", "at"),
 )
 
@@ -255,7 +255,7 @@ flags = Table(
     _link("account_id", "accounts.id", primary_key=True),
     _column("kind", Word),
     _column("remark", Text),
-    _column("at", Moment),
+    _column("at", UtcDateTime),
 )
 
 events = Table(
@@ -266,7 +266,7 @@ events = Table(
     _column("actor", Name),
     _column("what", Word),
     _column("detail", Text),
-    _column("at", Moment, index=True),
+    _column("at", UtcDateTime, index=True),
 )
 
 # When each task is next due for a check. Separate from `tasks`, so that reports and leases never wait for a roll-up.
@@ -274,15 +274,15 @@ checks = Table(
     "checks",
     metadata,
     _link("task_id", "tasks.id", primary_key=True),
-    _column("checked_at", Moment, nullable=True),
-    _column("due_at", Moment),
-    _column("troubled_since", Moment, nullable=True),
+    _column("checked_at", UtcDateTime, nullable=True),
+    _column("due_at", UtcDateTime),
+    _column("troubled_since", UtcDateTime, nullable=True),
     _link("suspect_id", "accounts.id", nullable=True),  # the only account whose run stopped, until a second one checks
     _column("confirmed", Boolean),  # a second account's run has stopped too
     _link("holder_id", "accounts.id", nullable=True),
-    _column("held_until", Moment, nullable=True),
-    _column("spare_until", Moment, nullable=True),
-    _column("hosted_after", Moment, index=True),  # when the hub's own browsers next consider it
+    _column("held_until", UtcDateTime, nullable=True),
+    _column("spare_until", UtcDateTime, nullable=True),
+    _column("hosted_after", UtcDateTime, index=True),  # when the hub's own browsers next consider it
 )
 
 # The leases that no report has answered yet.
@@ -291,7 +291,7 @@ leases = Table(
     metadata,
     _link("account_id", "accounts.id", primary_key=True),
     _link("task_id", "checks.task_id", primary_key=True),
-    _column("expires_at", Moment),
+    _column("expires_at", UtcDateTime),
 )
 
 sites = Table(
@@ -299,7 +299,7 @@ sites = Table(
     metadata,
     _column("origin", String(LONGEST_ORIGIN), primary_key=True),
     _column("trusted", Boolean, primary_key=True),
-    _column("full_at", Moment),
+    _column("full_at", UtcDateTime),
 )
 
 jobs = Table(
@@ -309,8 +309,8 @@ jobs = Table(
     _column("kind", Word),
     _column("subject", Hash),
     _column("attempts", Integer),
-    _column("asked_at", Moment),
-    _column("due_at", Moment),
+    _column("asked_at", UtcDateTime),
+    _column("due_at", UtcDateTime),
     Index("ix_jobs_kind", "kind", "due_at"),
     Index("ix_jobs_subject", "subject"),
     sqlite_autoincrement=True,  # ids are never reused, or a slow worker could finish the wrong job
@@ -323,13 +323,13 @@ examples = Table(
     _column("id", Hash, primary_key=True),
     _column("signs", JSON),
     _column("needed", Boolean),
-    _column("at", Moment),
+    _column("at", UtcDateTime),
 )
 
 # At most one row: the model that the hub serves.
 predictors = Table(
     "predictors",
     metadata,
-    _column("at", Moment, primary_key=True),
+    _column("at", UtcDateTime, primary_key=True),
     _column("document", JSON),
 )

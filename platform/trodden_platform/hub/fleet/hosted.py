@@ -12,7 +12,7 @@ from sqlalchemy import Connection, select
 
 from trodden_anonymizer.gate.clear import clear_report
 from trodden_anonymizer.gate.known import Known
-from trodden_platform.hub.db.store import Window as Part
+from trodden_platform.hub.db.store import PageRange
 from trodden_platform.hub.db.tables import sightings, tasks
 from trodden_platform.hub.health import reports
 from trodden_platform.hub.repairs import repairs
@@ -55,7 +55,7 @@ class _Subject:
     known_steps: frozenset[int]  # the indexes of those that the hub's browser has had a true look at
 
     async def hints(self, index: int) -> list[Hint]:
-        offered = ((one.id, crowd.lead(one.variant)) for one in self.offers if one.step == index + 1)
+        offered = ((one.id, crowd.as_hint(one.variant)) for one in self.offers if one.step == index + 1)
         return [Hint(*one) for one in offered if crowd.fits(self.version.body[index], one[1])][:MOST_HINTS]
 
 
@@ -73,21 +73,23 @@ def validate(database: Database, settings: Settings, task_id: int, resolver: Res
     # Should the hub refuse a repair, the rest of the report still counts.
     for attempt in (cleared.value, cleared.value.replace(repairs=())):
         with database.transaction(write=True) as connection:
-            (receipt,) = reports.Intake(connection, settings, accounts.hubs_own(connection), [attempt]).run()
+            (receipt,) = reports.ReportBatch(connection, settings, accounts.hub_account(connection), [attempt]).run()
         if receipt.result != "refused" or not attempt.repairs:
             break
     log.info("Checked a task.", extra={"fields": {"subject": task_id, "stop": report.stop, "result": receipt.result}})
 
 
 def _subject(connection: Connection, settings: Settings, task_id: int) -> _Subject | None:
-    query = access.all_tasks().where(tasks.c.id == task_id, access.visible_to(None), access.standing)
+    query = access.all_tasks().where(tasks.c.id == task_id, access.visible_to(None), access.available)
     if (task := connection.execute(query).first()) is None:
         return None
     version = access.version_of(connection, task)
     if not eligible(version) or not all(map(settings.permits, version.site.values())):
         return None
-    offers = repairs.offers(connection, task, version, None, ("promoted", "candidate"), Part(limit=repairs.MOST_OFFERS))
-    own = select(sightings).filter_by(task_id=task_id, account_id=accounts.HUBS_OWN_ID, version=task.head)
+    offers = repairs.offers(
+        connection, task, version, None, ("promoted", "candidate"), PageRange(limit=repairs.MOST_OFFERS)
+    )
+    own = select(sightings).filter_by(task_id=task_id, account_id=accounts.HUB_ACCOUNT_ID, version=task.head)
     seen = connection.execute(own).first()
     known = frozenset(index for index, mark in enumerate(seen.steps if seen else ()) if mark)
     return _Subject(task.full_name, version, offers.items, seen.at if seen else None, known)

@@ -29,7 +29,7 @@ def schedule(database: Database, settings: Settings) -> None:
     from trodden_platform.hub.fleet import hosted
 
     with database.transaction(write=True) as connection:
-        account = accounts.hubs_own(connection)
+        account = accounts.hub_account(connection)
     chosen, not_due, ineligible = list[int](), list[int](), list[int]()
     with database.transaction() as connection:
         room = MOST_WAITING - jobs.count(connection, "validation")
@@ -55,7 +55,7 @@ def check(database: Database, settings: Settings, task_id: int) -> None:
     from trodden_platform.hub.fleet import hosted
 
     with database.transaction(write=True) as connection:
-        account = accounts.hubs_own(connection)
+        account = accounts.hub_account(connection)
         locks.account(connection, account.id)
         wanted = connection.execute(leases.candidates(account).where(tasks.c.id == task_id)).all()
         granted, _ = leases.allocate(connection, settings, account, wanted, 1)

@@ -10,7 +10,7 @@ from typing import Any
 
 from trodden_platform.hub import broker, jobs
 from trodden_platform.hub.db.store import open_database
-from trodden_platform.hub.fleet import logs, upkeep
+from trodden_platform.hub.fleet import job_types, logs
 from trodden_platform.hub.health import leases
 from trodden_platform.hub.settings import Settings
 from trodden_taskgraph.errors import BadInput, StoreError
@@ -46,14 +46,14 @@ def _worker_app(settings: Settings) -> Any:
     def work(browsers: bool) -> None:
         end = time.monotonic() + WORK_SECONDS
         with _logging_store_errors():
-            while upkeep.work(_database(), settings, browsers):
+            while job_types.run_due(_database(), settings, browsers):
                 if time.monotonic() > end:
                     broker.wake(app, browsers, workers=2)
                     return
 
     def sweep() -> None:
         with _logging_store_errors():
-            upkeep.add_recurring(_database())
+            job_types.add_recurring(_database())
             with _database().transaction() as connection:
                 validations = jobs.any_due(connection, "validation")
             if validations:
@@ -80,7 +80,7 @@ def work(settings: Settings, browsers: bool, concurrency: int) -> int:
 
 
 def beat(settings: Settings) -> None:
-    app, every = _worker_app(settings), upkeep.SWEEP_SECONDS
+    app, every = _worker_app(settings), job_types.SWEEP_SECONDS
     app.conf.beat_schedule = {"sweep": {"task": broker.SWEEP, "schedule": every, "options": {"expires": 6 * every}}}
     logs.announce(f"Beat has the workers look for jobs every {every} s.")
     # The default scheduler keeps its state in a file, which is not needed here.
@@ -96,10 +96,10 @@ def in_process(database: Database, settings: Settings) -> Iterator[None]:
         while not stop.is_set():
             with _logging_store_errors():
                 if not browsers:
-                    upkeep.add_recurring(database)
-                while not stop.is_set() and upkeep.work(database, settings, browsers):
+                    job_types.add_recurring(database)
+                while not stop.is_set() and job_types.run_due(database, settings, browsers):
                     pass
-            stop.wait(upkeep.SWEEP_SECONDS)
+            stop.wait(job_types.SWEEP_SECONDS)
 
     if settings.redis:
         broker.waker(settings.redis).request_wake()

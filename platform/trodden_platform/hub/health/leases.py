@@ -43,7 +43,7 @@ def candidates(account: Account) -> Select[Any]:
         .join(versions, head)
         .outerjoin(sightings, seen & (sightings.c.account_id == account.id))
         .outerjoin(leases, (leases.c.task_id == tasks.c.id) & (leases.c.account_id == account.id))
-        .where(access.visible_to(account), access.standing)
+        .where(access.visible_to(account), access.available)
     )
 
 

@@ -23,7 +23,7 @@ from trodden_taskgraph.store.database import now
 LATEST = datetime(9000, 1, 1, tzinfo=UTC)  # a later time may not fit into UTC
 
 
-class Intake:
+class ReportBatch:
     """Stores one account's batch of reports, reading and writing each table once for the whole batch."""
 
     def __init__(
@@ -103,7 +103,7 @@ class Intake:
             version = access.version_of(connection, task, number)
             for proposal in report.repairs:  # check all first, so that a refused report stores nothing
                 repairs.check_fit(version, proposal)
-                screening.check_impersonal(proposal)
+                screening.check_no_personal_data(proposal)
             proof: repairs.Proof = "validation" if report.validation else "run"
             made = (repairs.propose(connection, account, task, version, one, proof) for one in report.repairs)
             verdicts = dict.fromkeys(filter(None, made), True)

@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, exists, func, select
 
 from trodden_platform.hub.db.statements import among
-from trodden_platform.hub.db.store import Window
+from trodden_platform.hub.db.store import PageRange
 from trodden_platform.hub.db.tables import accounts, task_words, tasks, versions
 from trodden_platform.hub.errors import Refused
 from trodden_platform.hub.health import health
@@ -39,7 +39,7 @@ def _by_words(
     connection: Connection, viewer: Account | None, words: list[str], owner: str | None, most: int
 ) -> list[int]:
     query = select(tasks.c.id).join(accounts, accounts.c.id == tasks.c.owner_id)
-    query = query.where(access.visible_to(viewer), access.standing)
+    query = query.where(access.visible_to(viewer), access.available)
     frequencies = {word: _frequency(connection, word) for word in words}
     words.sort(key=frequencies.__getitem__)
     if words and frequencies[words[0]] < RARE:
@@ -57,7 +57,7 @@ def search(
     viewer: Account | None,
     text: str,
     owner: str | None,
-    paging: Window,
+    paging: PageRange,
     nearest: Nearest | None,
 ) -> Paged[Listing]:
     """Finds the tasks that have every word, most used first, and then those of similar meaning, nearest first."""
@@ -76,7 +76,7 @@ def search(
     return Paged(items=tuple(items), next=page.next)
 
 
-def history(connection: Connection, task: Task, paging: Window) -> Paged[VersionEntry]:
+def history(connection: Connection, task: Task, paging: PageRange) -> Paged[VersionEntry]:
     query = select(versions.c.number, versions.c.id, versions.c.created_at).filter_by(task_id=task.id)
     return paging.read(connection, query.order_by(versions.c.number.desc()), lambda row: VersionEntry(**row._mapping))
 
@@ -85,7 +85,7 @@ def script(connection: Connection, task: Task, number: int, repaired: bool) -> s
     version = access.version_of(connection, task, number)
     if repaired:
         body = list(version.body)
-        promoted = repairs.offers(connection, task, version, None, ["promoted"], Window(0, limits.STEPS))
+        promoted = repairs.offers(connection, task, version, None, ["promoted"], PageRange(0, limits.STEPS))
         for offer in reversed(promoted.items):
             node = body[offer.step - 1]
             # A script makes none of a runner's checks, so it takes only what the owner has read and approved.

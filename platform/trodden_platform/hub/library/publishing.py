@@ -13,7 +13,7 @@ from trodden_platform.hub.errors import Conflict, Forbidden, Refused
 from trodden_platform.hub.health import checks, health, recompute
 from trodden_platform.hub.repairs import repairs
 from trodden_platform.hub.settings import Settings
-from trodden_platform.hub.tasks import access, graph, meanings, screening
+from trodden_platform.hub.tasks import access, embeddings, graph, screening
 from trodden_platform.hub.tasks.access import Task
 from trodden_platform.hub.users import audit, teams
 from trodden_platform.hub.users.accounts import Account
@@ -34,7 +34,7 @@ def check(settings: Settings, publication: Publication) -> None:
         raise Refused(f"Runners would refuse this task: {problem}. Teach it again.")
     for proposal in publication.repairs:
         repairs.check_fit(publication.version, proposal)
-    screening.check_impersonal(publication)
+    screening.check_no_personal_data(publication)
 
 
 def refresh(connection: Connection, settings: Settings, task_id: int) -> Task:
@@ -56,7 +56,7 @@ def refresh(connection: Connection, settings: Settings, task_id: int) -> Task:
         connection.execute(insert(task_words), [{"word": word, "task_id": task_id} for word in words])
     connection.execute(delete(table.meanings).filter_by(task_id=task_id))
     if version:
-        job_queue.enqueue(connection, settings, meanings.JOB, [task_id])
+        job_queue.enqueue(connection, settings, embeddings.JOB, [task_id])
     return task
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, case, delete, exists, func, select, upda
 
 from trodden_platform.hub.db import locks
 from trodden_platform.hub.db.statements import upsert
-from trodden_platform.hub.db.store import Window, insert_new
+from trodden_platform.hub.db.store import PageRange, insert_new
 from trodden_platform.hub.db.tables import accounts, edges, repairs, tasks, votes
 from trodden_platform.hub.errors import Missing, Refused
 from trodden_platform.hub.repairs import promotion
@@ -43,7 +43,7 @@ def propose(
 ) -> str | None:
     """Stores a repair unless it is known, and returns its id. Returns None if the account has proposed too many."""
     place = {"graph": graph_of(task, version), "step_id": version.body[proposal.step - 1].step.digest()}
-    way = crowd.way(proposal.variant)
+    way = crowd.repair_key(proposal.variant)
     repair_id = digest(*place.values(), way)
     known = connection.scalars(
         select(repairs.c.id).filter_by(**place).where(repairs.c.id.in_([repair_id, proposal.follows]))
@@ -61,7 +61,7 @@ def propose(
         return None
     people = {"proposer_id": account.id, "owner_id": task.owner_id}
     state = {"status": "candidate", "rejected": False, "validation_only": proof == "validation", "changed_at": now()}
-    content = {"origin": version.site["main"], "way": way, "variant": crowd.lead(proposal.variant).data()}
+    content = {"origin": version.site["main"], "way": way, "variant": crowd.as_hint(proposal.variant).data()}
     if insert_new(connection, repairs, id=repair_id, **place, **people, **state, **content):
         audit.record(connection, account.name, "proposed", f"repair {repair_id[:8]} of step {proposal.step}", task.id)
     return repair_id
@@ -106,7 +106,7 @@ def _rows(connection: Connection, task: Task, version: Version, step_ids: Collec
         .join_from(edges, tasks)
         .join(accounts, accounts.c.id == tasks.c.owner_id)
         .where(edges.c.graph == repairs.c.graph, edges.c.step_id == repairs.c.step_id)
-        .where(access.visible_to(None), access.standing)
+        .where(access.visible_to(None), access.available)
         .correlate(repairs)
         .exists()
     )
@@ -144,7 +144,12 @@ def _offer(connection: Connection, version: Version, step: int, row: Row[Any]) -
 
 
 def offers(
-    connection: Connection, task: Task, version: Version, step: int | None, statuses: Collection[Status], paging: Window
+    connection: Connection,
+    task: Task,
+    version: Version,
+    step: int | None,
+    statuses: Collection[Status],
+    paging: PageRange,
 ) -> Paged[Offer]:
     numbers: dict[str, list[int]] = {}
     for number, node in enumerate(version.body, 1):

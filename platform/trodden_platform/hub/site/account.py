@@ -10,7 +10,7 @@ from fastapi.responses import Response
 from sqlalchemy import Connection
 
 from trodden_platform.hub.api.context import AccountPath, IdPath, address_of, rate_limit
-from trodden_platform.hub.db.store import Window
+from trodden_platform.hub.db.store import PageRange
 from trodden_platform.hub.errors import Refused, Unidentified
 from trodden_platform.hub.site.context import Context, PageContext, PostedForm, with_cookie
 from trodden_platform.hub.users import accounts, teams
@@ -19,7 +19,7 @@ from trodden_taskgraph.api.accounts import IssuedToken, SignUp
 from trodden_taskgraph.api.base import ACCOUNT_NAME
 
 LONGEST_LABEL = 100
-EVERYTHING = Window(0, 500)
+EVERYTHING = PageRange(0, 500)
 
 router = APIRouter(include_in_schema=False)
 

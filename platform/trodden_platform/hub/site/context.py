@@ -12,7 +12,7 @@ from trodden_platform.hub.api.context import Services, address_of, rate_limit
 from trodden_platform.hub.errors import Refused, Unidentified
 from trodden_platform.hub.users import accounts
 from trodden_platform.hub.users.accounts import Account
-from trodden_platform.web import pages, shield
+from trodden_platform.web import pages, security
 
 LINKS = (("Overview", "/", 0), ("Sites", "/sites", 0), ("Library", "/library", 0))
 
@@ -65,17 +65,17 @@ class PageContext:
     def render(self, name: str, /, status: int = 200, live: bool = True, **variables: Any) -> Response:
         action = (self.viewer.name, "/account") if self.viewer else ("Log in", "/log-in")
         stamp = self._stamp * (live and self.request.method == "GET")
-        layout = pages.Layout(False, LINKS, action, shield.csrf_token(self.cookie), stamp)
+        layout = pages.Layout(False, LINKS, action, security.csrf_token(self.cookie), stamp)
         response = pages.render(self.request, layout, name, status, address=self.address, **variables)
         return response if self.cookie == cookie_of(self.request) else with_cookie(self.request, response, self.cookie)
 
 
-async def _form(request: Request) -> shield.Form:
-    return await shield.read_form(request, cookie_of(request))
+async def _form(request: Request) -> security.Form:
+    return await security.read_form(request, cookie_of(request))
 
 
 Context = Annotated[PageContext, Depends(PageContext)]
-PostedForm = Annotated[shield.Form, Depends(_form)]
+PostedForm = Annotated[security.Form, Depends(_form)]
 
 
 def refusal_page(request: Request, error: Exception) -> Response:

@@ -5,7 +5,7 @@ from datetime import timedelta
 from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import Response
 
-from trodden_platform.hub.db.store import Window
+from trodden_platform.hub.db.store import PageRange
 from trodden_platform.hub.db.tables import tasks
 from trodden_platform.hub.health import daily_runs, health
 from trodden_platform.hub.library import catalog
@@ -44,7 +44,7 @@ def overview(
                 recent,
                 task.users,
             )
-            for task in presenter.worst_first(connection, settings, listed, Window((page - 1) * PAGE, PAGE))
+            for task in presenter.worst_first(connection, settings, listed, PageRange((page - 1) * PAGE, PAGE))
         ]
         days = figures.every_day(daily_runs.days(connection, figures.first_day(today)), today)
         runners = daily_runs.runners(connection, today - timedelta(days=6))
@@ -64,7 +64,7 @@ def sites(ctx: Context, page: PageNumber = 1) -> Response:
 def graph(ctx: Context, origin: QueryText) -> Response:
     settings, wanted, drawn = ctx.hub.settings, [*presenter.filters(ctx.viewer), tasks.c.origin == origin], []
     with ctx.hub.database.transaction() as connection:
-        for task in presenter.worst_first(connection, settings, wanted, Window(0, drawing.MOST_TASKS + 1)):
+        for task in presenter.worst_first(connection, settings, wanted, PageRange(0, drawing.MOST_TASKS + 1)):
             conditions = [one.condition for one in presenter.step_states(health.assess(connection, settings, task))]
             version = access.version_of(connection, task)
             drawn.append(
@@ -75,7 +75,7 @@ def graph(ctx: Context, origin: QueryText) -> Response:
 
 @router.get("/library")
 def library(ctx: Context, q: QueryText = "", page: PageNumber = 1) -> Response:
-    hub, paging = ctx.hub, Window((page - 1) * CARDS, CARDS)
+    hub, paging = ctx.hub, PageRange((page - 1) * CARDS, CARDS)
     with hub.database.transaction() as connection:
         found = catalog.search(connection, hub.settings, ctx.viewer, q, None, paging, hub.nearest)
     return ctx.render("library", live=False, q=q, page=page, problem="", found=found)

@@ -6,7 +6,7 @@ from typing import Any, get_args
 from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, case, exists, func, select
 
 from trodden_platform.hub.db.statements import among
-from trodden_platform.hub.db.store import Window
+from trodden_platform.hub.db.store import PageRange
 from trodden_platform.hub.db.tables import accounts, reports, task_words, tasks
 from trodden_platform.hub.health import health
 from trodden_platform.hub.library.catalog import MOST_QUERY_WORDS
@@ -40,7 +40,7 @@ def href_of(task: Task) -> str:
 
 
 def filters(viewer: Account | None, text: str = "", origin: str = "", mine: bool = False) -> list[ColumnElement[bool]]:
-    conditions = [access.visible_to(viewer), access.standing]
+    conditions = [access.visible_to(viewer), access.available]
     for word in query_words(text)[:MOST_QUERY_WORDS]:
         conditions.append(exists().where(task_words.c.task_id == tasks.c.id, task_words.c.word == word))
     conditions += [tasks.c.origin == origin] * bool(origin)
@@ -64,7 +64,7 @@ def by_site(connection: Connection, settings: Settings, viewer: Account | None) 
 
 
 def worst_first(
-    connection: Connection, settings: Settings, conditions: Sequence[ColumnElement[bool]], paging: Window
+    connection: Connection, settings: Settings, conditions: Sequence[ColumnElement[bool]], paging: PageRange
 ) -> list[Task]:
     rank = case({name: place for place, name in enumerate(WORST_FIRST)}, value=health.listed_conditions(settings))
     query = _among_tasks(tasks.c.id).where(*conditions).order_by(rank, tasks.c.users.desc(), tasks.c.id.desc())
@@ -95,7 +95,7 @@ def runs(connection: Connection, task: Task, viewer: Account | None, most: int, 
 def offers(connection: Connection, task: Task) -> Sequence[Offer]:
     statuses = get_args(Status)
     return repairs.offers(
-        connection, task, access.version_of(connection, task), None, statuses, Window(0, MOST_REPAIRS)
+        connection, task, access.version_of(connection, task), None, statuses, PageRange(0, MOST_REPAIRS)
     ).items
 
 

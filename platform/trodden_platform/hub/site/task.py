@@ -21,7 +21,7 @@ from trodden_platform.hub.tasks import access
 from trodden_platform.hub.tasks.access import Task
 from trodden_platform.web import pages, views
 from trodden_platform.web.pages import PageNumber
-from trodden_platform.web.shield import whole_number
+from trodden_platform.web.security import whole_number
 from trodden_platform.web.views import PAGE, VERSIONS
 from trodden_taskgraph.api.crowd import Health
 from trodden_taskgraph.editing.changes import changes

@@ -15,7 +15,7 @@ Task = Row[Any]
 
 full_name = accounts.c.name + "/" + tasks.c.name
 # Not erased, not taken down, and not a suspended account's. The query must join `accounts` to the task's owner.
-standing = (tasks.c.head > 0) & tasks.c.taken_down.is_(None) & ~accounts.c.suspended
+available = (tasks.c.head > 0) & tasks.c.taken_down.is_(None) & ~accounts.c.suspended
 
 
 def all_tasks() -> Select[Any]:

@@ -14,7 +14,7 @@ from sqlalchemy import Connection, select
 from trodden_platform.hub.db.statements import among
 from trodden_platform.hub.db.tables import accounts, meanings, members, tasks
 from trodden_platform.hub.tasks import access
-from trodden_platform.hub.tasks.meanings import signs_of
+from trodden_platform.hub.tasks.embeddings import sign_bits
 from trodden_platform.hub.users.accounts import Account
 from trodden_taskgraph.match import embedding
 from trodden_taskgraph.search.keywords import RELATED, sentence
@@ -41,7 +41,7 @@ class Nearest:
         self._load_new(connection)
         query = select(tasks.c.id, meanings.c.vector).join(meanings).join(accounts, accounts.c.id == tasks.c.owner_id)
         query = query.where(among(connection, tasks.c.id, self._candidates(connection, viewer, vector, owner)))
-        query = query.where(access.visible_to(viewer), access.standing)
+        query = query.where(access.visible_to(viewer), access.available)
         rows = connection.execute(query if owner is None else query.where(accounts.c.name == owner)).all()
         close = zip(embedding.cosines(vector, [row.vector for row in rows]), (row.id for row in rows), strict=True)
         return {task_id: cosine for cosine, task_id in sorted(close, reverse=True) if cosine >= RELATED}
@@ -60,7 +60,7 @@ class Nearest:
             wanted &= facts[OWNER] == (connection.scalar(select(accounts.c.id).filter_by(name=owner)) or -1)
         ids = numpy.flatnonzero(wanted)
         if len(ids) > CANDIDATES:
-            asked = numpy.frombuffer(signs_of(vector), numpy.uint64)[:, None]
+            asked = numpy.frombuffer(sign_bits(vector), numpy.uint64)[:, None]
             apart = numpy.bitwise_count(signs ^ asked).sum(axis=0, dtype=numpy.int32)[ids]
             ids = ids[numpy.argpartition(apart, CANDIDATES)[:CANDIDATES]]
         return list(ids.tolist())

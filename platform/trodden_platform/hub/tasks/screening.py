@@ -27,7 +27,7 @@ def _texts(value: Any, place: str) -> Iterator[tuple[str, str]]:
                 yield from _texts(item, f"{place}.{key}")
 
 
-def check_impersonal(document: Frozen) -> None:
+def check_no_personal_data(document: Frozen) -> None:
     """Refuses a document with personal data. The error names the field and the kind, but does not repeat the text."""
     seen: set[str] = set()
     for place, text in _texts(document.data(), ""):

@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, func, insert, select
 
 from trodden_platform.hub.db import locks
-from trodden_platform.hub.db.store import Window, insert_new
+from trodden_platform.hub.db.store import PageRange, insert_new
 from trodden_platform.hub.db.tables import accounts, invitations, sessions, tokens
 from trodden_platform.hub.errors import Conflict, Forbidden, Missing, Refused, Unidentified
 from trodden_platform.hub.settings import Settings
@@ -22,7 +22,7 @@ from trodden_taskgraph.store.database import now
 MOST_TOKENS = 100
 MOST_SESSIONS = 20  # for one token
 SESSION = timedelta(days=14)
-HUBS_OWN_ID = -1  # no sequence generates this id
+HUB_ACCOUNT_ID = -1  # no sequence generates this id
 
 
 @dataclass(frozen=True)
@@ -60,12 +60,12 @@ def create(connection: Connection, name: str, trusted: bool, actor: str) -> Acco
     return named(connection, name)
 
 
-def hubs_own(connection: Connection) -> Account:
+def hub_account(connection: Connection) -> Account:
     """Returns the account that hosted validation reports as. Its name is random, so that nobody can take it first."""
-    row = {"id": HUBS_OWN_ID, "name": f"hub-{secrets.token_hex(4)}", "trusted": True, "suspended": False}
+    row = {"id": HUB_ACCOUNT_ID, "name": f"hub-{secrets.token_hex(4)}", "trusted": True, "suspended": False}
     if insert_new(connection, accounts, **row, created_at=now()):
         audit.record(connection, audit.OPERATOR, "account-added", f"{row['name']} (the hub's own)")
-    return _account(connection.execute(select(accounts).filter_by(id=HUBS_OWN_ID)).one())
+    return _account(connection.execute(select(accounts).filter_by(id=HUB_ACCOUNT_ID)).one())
 
 
 def invite(connection: Connection, trusted: bool, lasts: timedelta) -> str:
@@ -89,7 +89,7 @@ def sign_up(connection: Connection, settings: Settings, request: SignUp) -> Issu
 
 
 def issue_token(connection: Connection, account: Account, label: str) -> IssuedToken:
-    if account.id == HUBS_OWN_ID:
+    if account.id == HUB_ACCOUNT_ID:
         raise Forbidden("That is the hub's own account, which has no token. Add another with `trodden hub add-user`.")
     locks.account(connection, account.id)
     held = connection.scalar(select(func.count()).where(tokens.c.account_id == account.id)) or 0
@@ -103,7 +103,7 @@ def issue_token(connection: Connection, account: Account, label: str) -> IssuedT
     return token
 
 
-def tokens_of(connection: Connection, account: Account, paging: Window) -> Paged[Token]:
+def tokens_of(connection: Connection, account: Account, paging: PageRange) -> Paged[Token]:
     query = select(tokens).filter_by(account_id=account.id).order_by(tokens.c.created_at)
     return paging.read(connection, query, lambda row: Token(**row._mapping))
 

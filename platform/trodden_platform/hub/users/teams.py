@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, delete, func, select
 
 from trodden_platform.hub.db import locks
-from trodden_platform.hub.db.store import Window, insert_new
+from trodden_platform.hub.db.store import PageRange, insert_new
 from trodden_platform.hub.db.tables import accounts, members, teams
 from trodden_platform.hub.errors import Conflict, Forbidden, Missing
 from trodden_platform.hub.users import accounts as people
@@ -34,7 +34,7 @@ def _team(connection: Connection, row: Row[Any]) -> Team:
     return Team(name=row.name, owner=names[row.owner_id], members=tuple(names.values()))
 
 
-def of(connection: Connection, account: Account, paging: Window) -> Paged[Team]:
+def of(connection: Connection, account: Account, paging: PageRange) -> Paged[Team]:
     return paging.read(connection, _joined(account).order_by(teams.c.name), lambda row: _team(connection, row))
 
 

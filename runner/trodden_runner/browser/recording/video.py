@@ -45,7 +45,7 @@ def check_path(path: Path) -> None:
         ) from None
 
 
-class Film:
+class VideoRecorder:
     def __init__(self, window: Window, studio: JSHandle, secrets: Known) -> None:
         self._window, self._studio, self._secrets = window, studio, secrets
         self._camera = Camera()
@@ -110,7 +110,7 @@ class Film:
 
 
 @asynccontextmanager
-async def filming(window: Window, path: Path | None, secrets: Known) -> AsyncIterator[Film | None]:
+async def record_video(window: Window, path: Path | None, secrets: Known) -> AsyncIterator[VideoRecorder | None]:
     """Records the block, however it ends. `secrets` returns the values known so far. Without a path, does nothing."""
     if path is None:
         yield None
@@ -130,12 +130,12 @@ async def filming(window: Window, path: Path | None, secrets: Known) -> AsyncIte
             raise BrowserError(
                 "This browser cannot record an MP4. Set TRODDEN_BROWSER to a newer Chromium, or leave out --video."
             ) from None
-        window.film, stop = Film(window, studio, secrets), asyncio.Event()
-        running = asyncio.ensure_future(window.film.run(stop))
+        window.video_recorder, stop = VideoRecorder(window, studio, secrets), asyncio.Event()
+        running = asyncio.ensure_future(window.video_recorder.run(stop))
         try:
-            yield window.film
+            yield window.video_recorder
         finally:
-            window.film = None
+            window.video_recorder = None
             stop.set()
             await running
             try:

@@ -1,7 +1,7 @@
 """Puts a text into a field, or into whatever widget has replaced the field."""
 
 from trodden_runner.engine import codes
-from trodden_runner.engine.command import ActionResult, Command, StoredStep, Tools, perform
+from trodden_runner.engine.command import ActionResult, Command, ReplayInfo, Tools, perform
 from trodden_runner.engine.widgets import Entered
 from trodden_taskgraph.format.actions import Fill
 from trodden_taskgraph.format.base import names_in
@@ -47,7 +47,7 @@ async def _type_as_given(field: LiveElement, text: str, keystrokes: bool, tools:
     return None
 
 
-async def _fill_code(action: Fill, field: LiveElement, value: str, stored: StoredStep, tools: Tools) -> Entered | None:
+async def _fill_code(action: Fill, field: LiveElement, value: str, stored: ReplayInfo, tools: Tools) -> Entered | None:
     """Enters a one-time code, or any value that is asked for in a row of boxes. None if the value is neither."""
     name = template.sole_name(action.value) or ""
     one_time = any(one.name == name and one.kind == "secret" and one.one_time for one in stored.parameters)

@@ -7,7 +7,7 @@ from trodden_runner.engine.command import ActionResult, Command, Tools, perform
 from trodden_runner.engine.widgets import Entered
 from trodden_taskgraph.format.actions import Tick
 from trodden_taskgraph.format.describe import describe_element
-from trodden_taskgraph.match.groups import called, group_of, spellings
+from trodden_taskgraph.match.groups import group_of, option_named, spellings
 from trodden_taskgraph.match.query import CHOSEN, bind
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
@@ -39,7 +39,7 @@ async def _answer_group(action: Tick, field: LiveElement, answer: str, taught: s
         return await tick(_option(group, answer), True)
     if len(group) == 1:
         return await tick(field, _means_tick(action, field, answer, taught))
-    parts = [answer] if called(group, answer) else [one for one in re.split(r"\s*[|;]\s*", answer.strip()) if one]
+    parts = [answer] if option_named(group, answer) else [one for one in re.split(r"\s*[|;]\s*", answer.strip()) if one]
     wanted = {_option(group, one).ref for one in parts}
     entered = {one.ref: await tick(one, one.ref in wanted) for one in group if not one.disabled and not one.hidden}
     return replace(entered.get(field.ref, Entered(field)), others=tuple(group))
@@ -48,7 +48,7 @@ async def _answer_group(action: Tick, field: LiveElement, answer: str, taught: s
 def _option(group: list[LiveElement], answer: str) -> LiveElement:
     said = yes_or_no(answer)
     alike = [one for one in group if said is not None and said in map(yes_or_no, spellings(one)[:1])]
-    option = called(group, answer) or (alike[0] if len(alike) == 1 else None)
+    option = option_named(group, answer) or (alike[0] if len(alike) == 1 else None)
     if option is None or option.hidden or option.disabled:
         offered = ", ".join(f"'{one.title or one.attributes.get('value', '')}'" for one in group[:12] if not one.hidden)
         offered += "…" * (len(group) > 12)
@@ -58,7 +58,7 @@ def _option(group: list[LiveElement], answer: str) -> LiveElement:
 
 def _means_tick(action: Tick, box: LiveElement, answer: str, taught: str | None) -> bool:
     """Whether this answer ticks a checkbox that stands alone."""
-    said, named = yes_or_no(answer) if answer.strip() else False, called([box], answer) is not None
+    said, named = yes_or_no(answer) if answer.strip() else False, option_named([box], answer) is not None
     if said is None and not named:
         raise Stop("value-not-accepted", f"{describe_element(box)} takes yes or no, not '{answer[:80]}'")
     if said is not False or not named or not answer.strip():

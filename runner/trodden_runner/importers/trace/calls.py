@@ -15,7 +15,7 @@ from trodden_runner.importers.reading import TRACE_REMEDY
 from trodden_runner.importers.script import Answer, Instruction, Operation, Script, Wait
 from trodden_runner.importers.trace import checks, selectors
 from trodden_runner.importers.trace.archive import Call, Trace
-from trodden_runner.importers.trace.checks import Got
+from trodden_runner.importers.trace.checks import PageValue
 from trodden_taskgraph import limits
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format import actions
@@ -52,8 +52,10 @@ class _Reader:
         self._base, self._origin = trace.base_url, ""
         self._tabs: dict[str, int] = {}
         self._tab, self._url, self._where = 0, "", ""
-        self._values: list[tuple[Got, int]] = []  # values read since the last interaction, each with its tab
-        self._unasserted: list[tuple[Got, Instruction, int]] = []  # each with its read step and that step's position
+        self._values: list[tuple[PageValue, int]] = []  # values read since the last interaction, each with its tab
+        self._unasserted: list[
+            tuple[PageValue, Instruction, int]
+        ] = []  # each with its read step and that step's position
         self._dialog = ""  # the message of the open dialog
         self._asserted = False  # whether the test has asserted that message
 
@@ -77,7 +79,7 @@ class _Reader:
         instruction = Instruction(self._where, operation, (locator,) if locator else (), self._tab)
         if common.interacts(instruction):
             # `if (await banner.isVisible()) await banner.click()`
-            optional = any(got == Got("visible", locator, True) for got, _ in self._values)
+            optional = any(got == PageValue("visible", locator, True) for got, _ in self._values)
             instruction, self._values = replace(instruction, optional=optional), []
         self.instructions.append(instruction)
 
@@ -108,7 +110,7 @@ class _Reader:
     def _expect_value(self, call: Call) -> None:
         if checks.matcher_of(call)[0] == "toPass":
             return
-        if self._dialog and checks.of_value(call, Got("title", (), self._dialog)):
+        if self._dialog and checks.of_value(call, PageValue("title", (), self._dialog)):
             self._asserted = True
             return
         for got, tab in reversed(self._values):
@@ -147,7 +149,7 @@ class _Reader:
                 if self.instructions and self.instructions[-1].operation != Wait("rest"):
                     self._add(Wait("rest"))
             case "title":
-                self._values.append((Got("title", (), call.result), self._tab))
+                self._values.append((PageValue("title", (), call.result), self._tab))
             case "setInputFiles" if call.kind == "ElementHandle":  # of a file chooser
                 common.amend_last_interaction(self.instructions, operation=_files(params))
             case _:
@@ -161,7 +163,7 @@ class _Reader:
         locator = selectors.parse(written)
         if not params.get("strict") and call.method not in ("queryCount", "evalOnSelectorAll"):
             locator = common.nth(locator, 0)
-        if got := Got.by(call, locator):
+        if got := PageValue.by(call, locator):
             self._values.append((got, self._tab))
             if got.what in ("text", "value", "attribute") and len((got.value or "").strip()) >= SHORTEST_CARRIED:
                 read = actions.Read(do="read", output="value", attribute=got.attribute)

@@ -94,7 +94,7 @@ def of_locator(call: Call, origin: str) -> list[Assert]:
 
 
 @dataclass(frozen=True)
-class Got:
+class PageValue:
     """A value that the test read from the page."""
 
     what: str
@@ -104,7 +104,7 @@ class Got:
     rendered: bool = False
 
     @classmethod
-    def by(cls, call: Call, locator: Locator) -> "Got | None":
+    def by(cls, call: Call, locator: Locator) -> "PageValue | None":
         if call.method == "evalOnSelectorAll" and (texts := ALL_TEXTS.fullmatch(call.params["expression"])):
             return cls("texts", locator, [one["s"] for one in call.result["a"]], rendered=texts[1] == "innerText")
         if call.method not in GETTERS:
@@ -123,7 +123,7 @@ def _tidy(text: object) -> str:
     return " ".join(str(text).split())
 
 
-def _about_text(got: Got, matcher: str, no: bool, said: str) -> list[Assert]:
+def _about_text(got: PageValue, matcher: str, no: bool, said: str) -> list[Assert]:
     equal, within = _tidy(got.value) == _tidy(said), bool(said) and said in got.value
     if matcher in EQUAL and equal != no:
         return [_check(got.what, got.locator, attribute=got.attribute, expected=Text(text=literal(said)), negated=no)]
@@ -135,12 +135,12 @@ def _about_text(got: Got, matcher: str, no: bool, said: str) -> list[Assert]:
     return []
 
 
-def of_value(call: Call, got: Got) -> list[Assert]:
+def of_value(call: Call, got: PageValue) -> list[Assert]:
     """Converts `expect(value)` if it holds for this value. The trace does not say which value was checked."""
     return as_rendered(_of_value(call, got)) if got.rendered else _of_value(call, got)
 
 
-def _of_value(call: Call, got: Got) -> list[Assert]:
+def _of_value(call: Call, got: PageValue) -> list[Assert]:
     (matcher, no), said = matcher_of(call), str(call.params.get("expected") or "")
     if isinstance(got.value, bool):
         true = matcher == "toBeTruthy" or (matcher in EQUAL and said == "true")
@@ -164,5 +164,5 @@ def _of_value(call: Call, got: Got) -> list[Assert]:
 
 def of_address(call: Call, url: str, origin: str) -> list[Assert]:
     """Converts an `expect` on `page.url()`, which leaves no call. A negated one holds for any URL, so is left out."""
-    checks = [] if matcher_of(call)[1] or not url else of_value(call, Got("url", (), url))
+    checks = [] if matcher_of(call)[1] or not url else of_value(call, PageValue("url", (), url))
     return [one.replace(expected=_address(one.expected, origin)) for one in checks if one.expected]

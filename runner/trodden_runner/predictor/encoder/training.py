@@ -43,7 +43,7 @@ def _export(module: nn.Module, sample: Inputs, path: Path) -> None:
         torch.onnx.export(module.eval(), inputs, path, input_names=list(sample), external_data=False, verbose=False)
 
 
-def make_eye(base: str, folder: Path) -> ImageEncoder:
+def export_image_encoder(base: str, folder: Path) -> ImageEncoder:
     _export(_VisionModel(base), {"pixels": torch.zeros(1, 3, SIDE, SIDE)}, folder / IMAGE_ENCODER)
     return ImageEncoder(folder)
 
@@ -99,7 +99,7 @@ def train(
     examples: Sequence[Example], held_out: Sequence[Example], folder: Path, base: str, track: Track
 ) -> list[float]:
     """Writes the model into `folder`, and returns its risks for the held-out examples."""
-    inputs = inputs_of(examples, make_eye(base or BASE, folder), track)
+    inputs = inputs_of(examples, export_image_encoder(base or BASE, folder), track)
     network = fit(inputs, [one.needed for one in examples], track)
     _export(network, {name: array[:1] for name, array in inputs.items()}, folder / NETWORK)
     encoder = Encoder(folder)

@@ -14,10 +14,10 @@ from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.site import ids_in
-from trodden_taskgraph.match.grounds import SAME_WORDS
-from trodden_taskgraph.match.likeness import label_similarity
+from trodden_taskgraph.match.justification import SAME_WORDS
 from trodden_taskgraph.match.query import PRESSED, bind
 from trodden_taskgraph.match.rows import in_row
+from trodden_taskgraph.match.similarity import label_similarity
 from trodden_taskgraph.match.vetoes import same_link, veto
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.stops import LOST, Stop

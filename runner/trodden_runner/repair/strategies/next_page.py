@@ -5,7 +5,7 @@ from trodden_runner.repair.proposals import PageChanged, Proposal
 from trodden_runner.repair.search import Search
 from trodden_runner.traffic.guard import Permit
 from trodden_taskgraph.match.query import PRESSED
-from trodden_taskgraph.match.vetoes import SIDELINES
+from trodden_taskgraph.match.vetoes import SIDE_REGIONS
 from trodden_taskgraph.page.form_changes import missing_input, unapproved_change
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.text.words import means_continue, mentions
@@ -37,7 +37,7 @@ async def go_on(search: Search) -> Proposal:
         return None
     controls = [
         one for one in search.untried("click", snapshot.elements)
-        if one.role in PRESSED and one.shown and not one.disabled and one.region not in SIDELINES
+        if one.role in PRESSED and one.shown and not one.disabled and one.region not in SIDE_REGIONS
         and one.attributes.get("rel") != "next"
     ]  # fmt: skip
     # On an offer, 'Continue' accepts it and 'No thanks' is the way on.

@@ -7,9 +7,9 @@ from trodden_runner.repair.search import Search
 from trodden_taskgraph.format.actions import INPUTS, Fill
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.version import StepNode
-from trodden_taskgraph.match.likeness import text_similarity
 from trodden_taskgraph.match.query import bind
-from trodden_taskgraph.page.diff import namesakes
+from trodden_taskgraph.match.similarity import text_similarity
+from trodden_taskgraph.page.diff import same_name_elements
 from trodden_taskgraph.text.words import ideas, means_continue, steady
 
 LOOKAHEAD = 12
@@ -31,7 +31,9 @@ async def dropped(search: Search) -> Proposal:
     chooses = meaning.row or names_in(meaning) or search.query.element.role == "option"
     # An unnamed toggle is not looked for: what it showed is, by the next step.
     toggles = leads and not step.target.name and following.step.target is not None
-    hidden = toggles and namesakes(search.page.query_for(following.taught, following.step), search.snapshot.elements)
+    hidden = toggles and same_name_elements(
+        search.page.query_for(following.taught, following.step), search.snapshot.elements
+    )
     if chooses or not (leads or turns_page) or not (hidden or search.offers(following)):
         return None
     # A link or a tab chose what the next step acts on, so the page must be the one that it led to.

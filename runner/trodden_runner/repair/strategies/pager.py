@@ -7,7 +7,7 @@ from trodden_runner.repair.proposals import PageChanged, Proposal
 from trodden_runner.repair.search import Search
 from trodden_taskgraph import limits
 from trodden_taskgraph.match.query import PRESSED, TICKED
-from trodden_taskgraph.match.rows import bears_name, in_row
+from trodden_taskgraph.match.rows import in_row, name_has_values
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
 from trodden_taskgraph.text.words import concepts, mentions, plain
@@ -51,7 +51,8 @@ async def turn_page(search: Search) -> Proposal:
     if not (query.row or by_name) or (search.miss and search.miss.kind != "target-gone"):
         return None
     if (query.row or query.named) and any(
-        one.shown and in_row(query, one) and bears_name(query, one) and one.role in PRESSED | TICKED for one in elements
+        one.shown and in_row(query, one) and name_has_values(query, one) and one.role in PRESSED | TICKED
+        for one in elements
     ):
         return None  # the row is here; it is the control that has changed
     if any(one.listed and one.role in TICKED for one in search.filled):

@@ -4,19 +4,19 @@ from dataclasses import replace
 
 from trodden_runner.repair.proposals import Found, Proposal
 from trodden_runner.repair.search import Search
-from trodden_taskgraph.match.likeness import label_similarity
 from trodden_taskgraph.match.relocate import Match
-from trodden_taskgraph.page.diff import namesakes
+from trodden_taskgraph.match.similarity import label_similarity
+from trodden_taskgraph.page.diff import same_name_elements
 
 
 def found(match: Match) -> Found:
-    return Found(match.element, match.grounds.reason, None, match.confidence, match.grounds.on_probation)
+    return Found(match.element, match.justification.reason, None, match.confidence, match.justification.on_probation)
 
 
 async def by_same_words(search: Search) -> Proposal:
     """Matches by fingerprint. If a hidden element has the taught name, only an almost equal name is accepted."""
     result = await by_fingerprint(search)
-    hidden = [one for one in namesakes(search.query, search.snapshot.elements) if not one.shown]
+    hidden = [one for one in same_name_elements(search.query, search.snapshot.elements) if not one.shown]
     if isinstance(result, Found) and hidden and label_similarity(search.query.element, result.element) < 0.9:
         return None
     return result

@@ -6,12 +6,12 @@ from trodden_runner.browser.errors import PageError
 from trodden_runner.repair.harmless import is_harmless, label_of, leaves_page
 from trodden_runner.repair.proposals import PageChanged, Proposal
 from trodden_runner.repair.search import Search
-from trodden_taskgraph.match.likeness import text_similarity
 from trodden_taskgraph.match.query import FIELDS
 from trodden_taskgraph.match.relocate import Match
 from trodden_taskgraph.match.rows import in_row
+from trodden_taskgraph.match.similarity import text_similarity
 from trodden_taskgraph.match.vetoes import veto
-from trodden_taskgraph.page.diff import namesakes
+from trodden_taskgraph.page.diff import same_name_elements
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.text.words import concepts, ideas, mentions, words
 
@@ -38,7 +38,7 @@ def _distance(one: LiveElement, other: tuple[int, ...]) -> float:
 
 def _hidden_target(search: Search) -> LiveElement | None:
     unseen = [one for one in search.snapshot.elements if not one.shown]
-    named = [one for one in namesakes(search.query, unseen) if not veto(search.query, one)]
+    named = [one for one in same_name_elements(search.query, unseen) if not veto(search.query, one)]
     result = search.match(named or unseen)
     return result.element if isinstance(result, Match) else named[0] if named else None
 

@@ -6,12 +6,12 @@ from trodden_runner.repair.proposals import Found, Proposal
 from trodden_runner.repair.search import Search
 from trodden_runner.repair.strategies.relocation import found
 from trodden_taskgraph.format.actions import Choose, Fill, Tick
-from trodden_taskgraph.match.likeness import text_similarity
 from trodden_taskgraph.match.query import CHOSEN, TYPED, Need, bind
 from trodden_taskgraph.match.relocate import Match
 from trodden_taskgraph.match.rows import folded
+from trodden_taskgraph.match.similarity import text_similarity
 from trodden_taskgraph.match.vetoes import veto
-from trodden_taskgraph.page.diff import namesakes
+from trodden_taskgraph.page.diff import same_name_elements
 from trodden_taskgraph.snapshot import LiveElement
 
 
@@ -84,7 +84,9 @@ def _stand_in(search: Search) -> Found | None:
 def _editor(search: Search) -> Found | None:
     """Filling a text area that an editor has replaced would succeed, and the text would be lost."""
     replaced = [
-        one for one in namesakes(search.query, search.snapshot.elements) if one.tag == "textarea" and not one.shown
+        one
+        for one in same_name_elements(search.query, search.snapshot.elements)
+        if one.tag == "textarea" and not one.shown
     ]
     editors = [one for one in search.candidates() if one.attributes.get("type") == "rich"]
     if len(replaced) == 1 and len(editors) == 1:

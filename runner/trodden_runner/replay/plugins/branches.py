@@ -16,10 +16,10 @@ from trodden_taskgraph.format.actions import Choose, Tick
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.blocks import If
 from trodden_taskgraph.format.describe import describe_element
-from trodden_taskgraph.match.groups import form_mates
+from trodden_taskgraph.match.groups import form_controls
 from trodden_taskgraph.match.query import FIELDS
 from trodden_taskgraph.match.relocate import Miss
-from trodden_taskgraph.page.diff import namesakes
+from trodden_taskgraph.page.diff import same_name_elements
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.stops import LOST, Stop
 from trodden_taskgraph.text import template
@@ -66,7 +66,7 @@ class UntaughtBranches(Plugin):
         choices = [one for one in self._choices if one.before.document == target.document]
         if not choices:
             return None
-        mates = form_mates(page.snapshot, target)
+        mates = form_controls(page.snapshot, target)
         taught = (one for variant in page.node.approved for one in variant.tree.form if one.box[2])
         known = {one.attributes.get("name") or one.title for one in (*taught, *(m for m in mates if m.ref in filled))}
         for field in (one for one in mates if one.role in FIELDS and one.shown and not (one.disabled or one.readonly)):
@@ -85,7 +85,7 @@ class UntaughtBranches(Plugin):
             if choice.before.document != search.snapshot.document or search.step.optional:
                 continue
             came_with_taught = choice.step.node.taught.reveals and step.index == choice.step.index + 1
-            was_there = any(one.shown for one in namesakes(search.query, choice.before.elements))
+            was_there = any(one.shown for one in same_name_elements(search.query, choice.before.elements))
             if (came_with_taught or was_there) and isinstance(search.match(), Miss):
                 return choice.stop(f"the page has no {describe_element(search.query.element)}")
         return None

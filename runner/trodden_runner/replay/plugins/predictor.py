@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from trodden_runner.ports import Answer
-from trodden_runner.predictor import reading
+from trodden_runner.predictor import step_signs
 from trodden_runner.predictor.monitor import RiskMonitor
 from trodden_runner.repair.view import PageView
 from trodden_runner.replay.plugin import Plugin
@@ -73,14 +73,14 @@ class Prediction(Plugin):
         runtime, index, page = self.runtime, state.queued.index, state.page
         version, step_id = runtime.job.version, state.step.digest()
         target = state.located.found.element if state.located.found else None
-        signs = reading.of_stored(version, index, self._records.get(step_id, Record())) | {
+        signs = step_signs.of_stored(version, index, self._records.get(step_id, Record())) | {
             "objection": objection,
             "crowd-failure-rate": self._failure_rates.get(index, 0),
             "after-repair": self._after_repair,
             "odd-value": _has_odd_value(state, runtime.job.taught_values),
-            **({**reading.of_page(page.snapshot, target), **_signs_of_search(state, page)} if page else {}),
+            **({**step_signs.of_page(page.snapshot, target), **_signs_of_search(state, page)} if page else {}),
         }
-        lines = reading.page_lines(page.snapshot, target) if page else []
+        lines = step_signs.page_lines(page.snapshot, target) if page else []
         words = {
             "history": [describe_step(node.step) for node in version.body[:index][-STEPS_OF_HISTORY:]],
             "page": runtime.scrub("\n".join(lines)).splitlines(),

@@ -22,7 +22,7 @@ from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.version import StepNode
 from trodden_taskgraph.logins import LogIn
 from trodden_taskgraph.match.query import PRESSED, bind
-from trodden_taskgraph.match.rows import whole
+from trodden_taskgraph.match.rows import value_pattern
 from trodden_taskgraph.page import blockers
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.stops import Stop
@@ -168,7 +168,7 @@ class LogInProbe:
             return False
         could_log_out = any("@logout" in ideas(label) for label in self._labels_beyond)
         texts = " ".join((*(one.title for one in snapshot.elements), *(note.text for note in snapshot.notes)))
-        greets = all(whole(self._values[name]).search(texts) for name in self._greeted & self._values.keys())
+        greets = all(value_pattern(self._values[name]).search(texts) for name in self._greeted & self._values.keys())
         return greets and (_can_log_out(snapshot) or not could_log_out)
 
 

@@ -17,9 +17,9 @@ from trodden_runner.replay.stages.requests import is_own_write
 from trodden_runner.replay.state import StepState
 from trodden_taskgraph.format.actions import Drag, Open
 from trodden_taskgraph.format.describe import describe_element
-from trodden_taskgraph.match.grounds import MatchContext
+from trodden_taskgraph.match.justification import MatchContext
 from trodden_taskgraph.match.query import Query
-from trodden_taskgraph.match.refill import refill
+from trodden_taskgraph.match.refill import fill_gaps
 from trodden_taskgraph.match.relocate import Miss, relocate
 from trodden_taskgraph.page.diff import diff
 from trodden_taskgraph.snapshot import Capture, LiveElement, Snapshot
@@ -62,7 +62,7 @@ async def prepare_command(runtime: Runtime, state: StepState) -> tuple[StepState
         onto,
         url,
         items=template.render(state.variant.items or state.node.taught.items, values),
-        stored=runtime.stored_step(state.node, state.variant),
+        stored=runtime.replay_info(state.node, state.variant),
         permit=permit,
         dialog_handler=TaughtDialogs(state.step, values, runtime.secrets.values, permit.topic),
         commit=journal_entry(runtime, state),
@@ -128,7 +128,7 @@ async def _find_drop_target(runtime: Runtime, state: StepState, action: Drag) ->
     values = state.run.values
     queries = [Query.aside(one.onto.element, action.onto.row, values) for one in state.node.variants if one.onto]
     snapshot = await runtime.reader.read_page(content=queries[-1].element.tag)
-    queries = [refill(query, snapshot) for query in queries]
+    queries = [fill_gaps(query, snapshot) for query in queries]
     if place := next(filter(None, (diff(query, snapshot).element for query in queries)), None):
         return place, None
     result = relocate(MatchContext(queries[0], snapshot), [one for one in snapshot.elements if one.shown])

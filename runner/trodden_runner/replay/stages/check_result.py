@@ -97,7 +97,7 @@ async def _check_reply(runtime: Runtime, state: StepState, requests: StepRequest
     last, commits = await requests.reply_to(request), state.step.effect == "commit"
     if 400 <= request.status < 500:
         await runtime.reader.settle()
-        said = outcome.complaint(state.run.before_send or Snapshot(), await runtime.reader.read_page(notes=True))
+        said = outcome.new_error(state.run.before_send or Snapshot(), await runtime.reader.read_page(notes=True))
         kind: Kind = "log-in-needed" if request.status == 401 and commits else "site-refused"
         raise Stop(kind, f"the site answered with HTTP {request.status}" + (f": '{said}'" if said else ""))
     kind = "result-unknown" if commits else "site-down"
@@ -170,7 +170,7 @@ async def _check_sign_of_success(
 async def _check_not_refused(runtime: Runtime, state: StepState, requests: StepRequests) -> None:
     """A commit that is not the last has no sign of success of its own, but the site must not have refused it."""
     step, now = state.step, await runtime.reader.read_page(notes=True)
-    said = outcome.complaint(state.before, now, state.run.values.values())
+    said = outcome.new_error(state.before, now, state.run.values.values())
     harmless = {outcome.masked(gaps.fill(line, [said or ""])) for line in runtime.job.version.outcome.harmless}
     if said and outcome.masked(said) not in harmless:
         raise Stop("site-refused", f"the page says '{said}'")

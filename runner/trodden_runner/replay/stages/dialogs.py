@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from trodden_runner.browser.window import decline_dialogs
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.step import Step
-from trodden_taskgraph.match.likeness import text_similarity
+from trodden_taskgraph.match.similarity import text_similarity
 from trodden_taskgraph.page.outcome import masked
 from trodden_taskgraph.text import template
 from trodden_taskgraph.text.words import MONEY, concepts, mentions

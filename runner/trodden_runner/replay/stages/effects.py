@@ -15,7 +15,7 @@ from trodden_runner.replay.state import StepState
 from trodden_taskgraph.format.actions import Open, Read
 from trodden_taskgraph.format.page import PageTree
 from trodden_taskgraph.match.query import PRESSED
-from trodden_taskgraph.match.vetoes import SIDELINES, veto
+from trodden_taskgraph.match.vetoes import SIDE_REGIONS, veto
 from trodden_taskgraph.page import outcome
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.stops import Stop
@@ -76,7 +76,7 @@ async def _wait_for_request(runtime: Runtime, state: StepState, page: PageView, 
     await runtime.window.traffic.until(decided, PROMPT_SECONDS)
     while not decided() and time.monotonic() - began < reader.timeouts.request:
         now = await reader.settle(lambda: reader.read_page(notes=True), decided)
-        if decided() or outcome.complaint(page.snapshot, now, state.run.values.values()):
+        if decided() or outcome.new_error(page.snapshot, now, state.run.values.values()):
             break
         may_confirm = step.effect == "commit" and step.action.do in ("click", "press") and not state.observed.confirm
         if may_confirm and (button := _confirm_button(page, now)):
@@ -101,7 +101,7 @@ def _confirm_button(page: PageView, now: Snapshot) -> LiveElement | None:
     affirming = [
         one for one in now.elements
         if one.shown and one.ref not in old and one.title not in there_before
-        and one.role in PRESSED and one.region not in SIDELINES and not one.listed
+        and one.role in PRESSED and one.region not in SIDE_REGIONS and not one.listed
         and (concepts(one.title, "plain") or concepts(one.title, "grave", "actions") & ideas(query.element.title))
         and not mentions(one.title, "negation") and not veto(query, one)
     ]  # fmt: skip

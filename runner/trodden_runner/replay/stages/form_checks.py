@@ -11,7 +11,7 @@ from trodden_runner.replay.state import FormEntry, RunState, StepState
 from trodden_runner.traffic.guard import Permit
 from trodden_taskgraph.format.actions import Fill
 from trodden_taskgraph.format.describe import describe_element
-from trodden_taskgraph.match.grounds import MatchContext
+from trodden_taskgraph.match.justification import MatchContext
 from trodden_taskgraph.match.query import Query
 from trodden_taskgraph.match.rows import folded
 from trodden_taskgraph.page.form_changes import missing_input, unapproved_change
@@ -63,7 +63,7 @@ async def retype(runtime: Runtime, state: StepState) -> StepState | None:
         node, entered = entry.queued.node, entry.entered
         field = entered and not entered.keystrokes and snapshot.by_ref(entered.field.ref)
         if isinstance(node.step.action, Fill) and field and field.shown:
-            stored = runtime.stored_step(node, entry.variant)
+            stored = runtime.replay_info(node, entry.variant)
             command = Command(node.step.action, run.values, field, keystrokes=True, stored=stored)
             result = await perform(command.action, command, runtime.executor.tools)
             assert result and result.entered

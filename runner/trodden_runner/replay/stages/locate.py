@@ -120,7 +120,7 @@ def _explain_absence(plugins: Sequence[Plugin], state: StepState, search: Search
     # A page's script may start its request only after the click has returned.
     if not search.moves and not search.tried and (stop := run.held_back()):
         return Stop(stop.kind, f"that the step before made {stop.found}")
-    if run.before_send and (said := outcome.complaint(run.before_send, search.snapshot, run.values.values())):
+    if run.before_send and (said := outcome.new_error(run.before_send, search.snapshot, run.values.values())):
         return Stop("site-refused", f"the page says '{said}'")
     return next(filter(None, (plugin.explain_absence(state.queued, search) for plugin in plugins)), None)
 

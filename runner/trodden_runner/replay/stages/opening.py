@@ -13,9 +13,9 @@ from trodden_taskgraph.format.actions import Open
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.page import PageTree
 from trodden_taskgraph.format.site import local_part
-from trodden_taskgraph.match.likeness import text_similarity
 from trodden_taskgraph.match.query import bind
-from trodden_taskgraph.match.vetoes import FINAL
+from trodden_taskgraph.match.similarity import text_similarity
+from trodden_taskgraph.match.vetoes import FINAL_ACTIONS
 from trodden_taskgraph.page import blockers
 from trodden_taskgraph.snapshot import Snapshot
 from trodden_taskgraph.stops import Stop
@@ -64,7 +64,7 @@ async def _open_hint(runtime: Runtime, hint: Hint, tree: PageTree, linked: set[s
     page, body = hint.variant.page, runtime.job.version.body
     url = runtime.job.site.url(page, {})
     about = ideas(" ".join(f"{node.taught.tree.heading} {code_words(node.taught.page.url)}" for node in body))
-    if gaps.has_gaps(page) or names_other_action(code_words(page.url), about - FINAL):
+    if gaps.has_gaps(page) or names_other_action(code_words(page.url), about - FINAL_ACTIONS):
         return None
     if not (hint.vouched or local_part(url) in linked):
         return None

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
 from trodden_runner.teach.builder.naming import Value, is_named_for
 from trodden_taskgraph.format.actions import INPUTS, Action, Choose, Fill, Tick
-from trodden_taskgraph.match.groups import form_mates
+from trodden_taskgraph.match.groups import form_controls
 from trodden_taskgraph.match.query import FIELDS, TICKED
 from trodden_taskgraph.snapshot import Capture, LiveElement
 from trodden_taskgraph.values.typed import yes_or_no
@@ -30,7 +30,7 @@ def add_blanks(demonstration: Demonstration, named: Mapping[str, str]) -> None:
     entered = {field.ref for field in filled}
     for sender in [recorded for recorded in demonstration.actions if recorded.element and recorded.writes]:
         assert sender.element
-        for field in form_mates(sender.snapshot, sender.element):
+        for field in form_controls(sender.snapshot, sender.element):
             name = field.attributes.get("name")
             usable = name and field.role in FIELDS and not (field.readonly or field.disabled or field.ref in entered)
             value = next((one for one in values if usable and is_named_for(one, field)), None)

@@ -10,9 +10,9 @@ from trodden_runner.traffic.requests import carries, sounds_like_tracking
 from trodden_taskgraph.format.actions import INPUTS, Assert, Call, Click, Fill, Hover, Navigate, Open, Press, Read
 from trodden_taskgraph.format.site import related
 from trodden_taskgraph.format.step import Effect
-from trodden_taskgraph.match.groups import form_mates
+from trodden_taskgraph.match.groups import form_controls
 from trodden_taskgraph.match.query import TYPED
-from trodden_taskgraph.match.vetoes import FINAL
+from trodden_taskgraph.match.vetoes import FINAL_ACTIONS
 from trodden_taskgraph.text.words import code_words, concepts, ideas, words
 
 HARMLESS_WRITES = frozenset({"@login", "@logout", "@search"})
@@ -56,7 +56,7 @@ def _logs_in(recorded: RecordedAction, request: Exchange) -> bool:
     element = recorded.element
     if element is None:
         return False
-    fields = [one for one in (element, *form_mates(recorded.snapshot, element)) if one.role in TYPED and one.shown]
+    fields = [one for one in (element, *form_controls(recorded.snapshot, element)) if one.role in TYPED and one.shown]
     passwords = [one for one in fields if one.attributes.get("type") == "password"]
     label = element.title if isinstance(recorded.action, Click) else ""
     page_says = "@login" in ideas(f"{recorded.snapshot.heading} {code_words(request.path)}")
@@ -161,6 +161,6 @@ def expected_effect(recorded: RecordedAction) -> Effect:
         return "commit"
     if element.role == "link" and leaves_page(element, recorded.snapshot.url):
         # A link called 'Renew' leads to a form and changes nothing. One called 'Delete' may act at once.
-        return "commit" if concepts(label, "grave") & FINAL and not element.content else "read"
+        return "commit" if concepts(label, "grave") & FINAL_ACTIONS and not element.content else "read"
     consequential = concepts(label, "grave") - HARMLESS_WRITES or SAVING.intersection(words(label))
     return "commit" if consequential and element.role != "tab" and element.expanded is None else "read"

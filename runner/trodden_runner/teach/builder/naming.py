@@ -7,8 +7,8 @@ from typing import Literal
 
 from trodden_runner.teach.builder.demonstration import RecordedAction
 from trodden_taskgraph.format.actions import Choose, Fill, Read, Tick
-from trodden_taskgraph.match.groups import called, group_of
-from trodden_taskgraph.match.likeness import text_similarity
+from trodden_taskgraph.match.groups import group_of, option_named
+from trodden_taskgraph.match.similarity import text_similarity
 from trodden_taskgraph.page.marker import Marker
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.text import template
@@ -76,9 +76,9 @@ def _fits(value: Value, recorded: RecordedAction, element: LiveElement, text: st
     group, named = group_of(recorded.snapshot, element), is_named_for(value, element)
     if element.role == "radio":
         a_record = element.listed and len(element.nearby) > 1 and len({one.row for one in group}) > 1
-        return (named or not a_record) and (called(group, value.text) is element or (named and not value.text))
+        return (named or not a_record) and (option_named(group, value.text) is element or (named and not value.text))
     says_so = not value.text or yes_or_no(value.text) == recorded.action.on
-    return named and (len(group) > 1 or says_so or called(group, value.text) is element)
+    return named and (len(group) > 1 or says_so or option_named(group, value.text) is element)
 
 
 def _kind(recorded: RecordedAction, element: LiveElement, text: str) -> Kind:

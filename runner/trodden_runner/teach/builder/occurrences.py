@@ -8,7 +8,7 @@ from trodden_runner.teach.builder.demonstration import RecordedAction
 from trodden_runner.teach.builder.naming import SHORTEST, Value
 from trodden_taskgraph.format.actions import Read
 from trodden_taskgraph.match.query import FIELDS, TICKED
-from trodden_taskgraph.match.rows import folded, is_exactly, whole
+from trodden_taskgraph.match.rows import folded, is_exactly, value_pattern
 from trodden_taskgraph.page.marker import Marker, marked
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.text.words import plain
@@ -29,7 +29,7 @@ class ValueOccurrences:
         """Whether the site showed this word before it was entered, as with 'admin', so finding it means nothing."""
         if value.entered is None or not value.text.replace(" ", "").isalpha():
             return False
-        pattern = whole(value.text)
+        pattern = value_pattern(value.text)
         for recorded in self._actions[: max(value.entered, 0) + 1]:
             path = unquote(urlsplit(recorded.url or recorded.snapshot.url).path).replace("/", " ")
             if any(map(pattern.search, (path, *(one.title for one in recorded.snapshot.elements if not one.content)))):
@@ -72,7 +72,7 @@ class ValueOccurrences:
 
     def _named_in(self, value: Value, element: LiveElement, in_record: bool) -> tuple[bool, bool]:
         """Whether a value that was named but never typed is in the element's label, and whether it is in its row."""
-        holds = whole(value.text).search
+        holds = value_pattern(value.text).search
         explained = value.name in self._picked or any(one.element and holds(one.element.title) for one in self._actions)
         beside = any(map(holds, element.nearby)) and (in_record or (element.role not in FIELDS and not explained))
         return bool(holds(element.title)), beside
@@ -94,5 +94,5 @@ class ValueOccurrences:
             by_name = folded(element.title) == folded(value.text)
         else:
             ours = element.role not in FIELDS and value.name not in self._site_words
-            by_name = ours and bool(whole(value.text).search(element.title))
+            by_name = ours and bool(value_pattern(value.text).search(element.title))
         return by_name, rivals is not None and has_cell(element) and not any(map(has_cell, rivals))

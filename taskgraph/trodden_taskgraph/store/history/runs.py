@@ -67,7 +67,7 @@ NOTHING = Findings()
 
 
 @dataclass(frozen=True)
-class Doubt:
+class UnresolvedCommit:
     """A commit that an earlier run of the same job sent, without going on to finish the job."""
 
     step: int
@@ -172,7 +172,7 @@ class Runs(Repository):
         begun = frozenset(key for run in made for one in _sent(run) if (key := one.evidence.get("round")))
         return Rounds(finished, begun)
 
-    def doubt(self, task: Task, job: str, alive: Callable[[str], bool]) -> Doubt | None:
+    def doubt(self, task: Task, job: str, alive: Callable[[str], bool]) -> UnresolvedCommit | None:
         """Returns the job's last commit if the user may not know its result, so that a rerun could repeat it."""
         sent = exists().where(attempts.c.run_id == runs.c.id, attempts.c.result == "sending")
         query = select(runs).filter_by(task_id=task.id, job=job).where(sent).order_by(runs.c.started_at.desc())
@@ -187,4 +187,4 @@ class Runs(Repository):
         # A loop iteration or call has a record of its own either way.
         told = run.status is not None or ("round" in last.evidence and not last.evidence.get("decisive"))
         settled = set(NOT_ACCEPTED) | ({"done"} if told else set())
-        return None if settled.intersection(after) else Doubt(last.step, last.at.replace(tzinfo=UTC))
+        return None if settled.intersection(after) else UnresolvedCommit(last.step, last.at.replace(tzinfo=UTC))

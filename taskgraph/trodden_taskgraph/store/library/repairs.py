@@ -15,7 +15,7 @@ Verdict = Literal["approved", "rejected"]
 
 
 @dataclass(frozen=True)
-class Grounds:
+class RepairInfo:
     source: str = "local"
     reason: str = ""
     confidence: float | None = None
@@ -33,14 +33,14 @@ def ids_in(version: Version) -> set[str]:
     return {repair_id(variant) for node in version.body for variant in node.variants[1:]}
 
 
-def note(connection: Connection, task_id: int, step: Step, variant: Variant, info: Grounds) -> None:
+def note(connection: Connection, task_id: int, step: Step, variant: Variant, info: RepairInfo) -> None:
     key = {"task_id": task_id, "id": repair_id(variant)}
     if not connection.execute(select(repairs.c.id).filter_by(**key)).first():
         connection.execute(insert(repairs).values(**key, step_id=step.digest(), **asdict(info)))
 
 
 def reject(connection: Connection, task_id: int, step: Step, variant: Variant) -> None:
-    note(connection, task_id, step, variant, Grounds(source=""))
+    note(connection, task_id, step, variant, RepairInfo(source=""))
     row = update(repairs).filter_by(task_id=task_id, id=repair_id(variant))
     connection.execute(row.values(verdict="rejected", variant=variant.data()))
 
@@ -54,11 +54,13 @@ def follow(connection: Connection, task_id: int, version: Version) -> None:
 
 
 class Repairs(Repository):
-    def grounds(self, task_id: int) -> dict[str, Grounds]:
+    def info(self, task_id: int) -> dict[str, RepairInfo]:
         """Returns how each repair came about, by repair id. One that came with an imported file has no entry."""
         rows = self._rows(select(repairs).filter_by(task_id=task_id))
         return {
-            row.id: Grounds(row.source, row.reason, row.confidence, row.run_id, row.at.replace(tzinfo=UTC), row.verdict)
+            row.id: RepairInfo(
+                row.source, row.reason, row.confidence, row.run_id, row.at.replace(tzinfo=UTC), row.verdict
+            )
             for row in rows
         }
 
@@ -72,7 +74,7 @@ class Repairs(Repository):
 
     def approve(self, task_id: int, step: Step, variant: Variant) -> None:
         with self._database.transaction(write=True) as connection:
-            note(connection, task_id, step, variant, Grounds(source=""))
+            note(connection, task_id, step, variant, RepairInfo(source=""))
             row = update(repairs).filter_by(task_id=task_id, id=repair_id(variant), verdict=None)
             connection.execute(row.values(verdict="approved"))
 

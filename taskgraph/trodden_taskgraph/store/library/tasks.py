@@ -146,7 +146,7 @@ class Tasks(Repository):
         made: Sequence[tuple[int, Step, Variant]],
         values: Mapping[str, str],
         note: str,
-        info: Callable[[int], repairs.Grounds] = lambda _: repairs.Grounds(),
+        info: Callable[[int], repairs.RepairInfo] = lambda _: repairs.RepairInfo(),
     ) -> int:
         """Adds proved variants to the head, whatever it has become since the run began. Returns its number."""
         with self._database.transaction(write=True) as connection:

@@ -1,9 +1,9 @@
 """The demo's simulated person."""
 
-from trodden_runner.ports import Answer, Nobody, Question
+from trodden_runner.ports import Answer, Question, Unattended
 
 
-class Neighbour(Nobody):
+class SimulatedResident(Unattended):
     """Knows where the town has put its permits, as a person who looked at the page would."""
 
     present = True

@@ -17,14 +17,14 @@ BATCH = 200
 _lacking = (tasks.c.head > 0) & ~exists().where(meanings.c.task_id == tasks.c.id)
 
 
-def signs_of(vector: bytes) -> bytes:
+def sign_bits(vector: bytes) -> bytes:
     """Returns one sign bit for each dimension. The fewer bits two vectors differ in, the smaller their angle."""
     import numpy
 
     return numpy.packbits(numpy.frombuffer(vector, numpy.int8) > 0).tobytes()
 
 
-def make(database: Database, task_ids: Sequence[int]) -> None:
+def embed_tasks(database: Database, task_ids: Sequence[int]) -> None:
     if (model := embedding.load()) is None:
         return
     for task_id in task_ids:
@@ -37,17 +37,17 @@ def make(database: Database, task_ids: Sequence[int]) -> None:
             # A task that was erased or reworded meanwhile must not get an outdated embedding.
             same = select(tasks.c.id).filter_by(id=task_id, head=task.head, description=task.description)
             if connection.execute(same.with_for_update(key_share=True)).first():
-                insert_new(connection, meanings, task_id=task_id, signs=signs_of(vector), vector=vector)
+                insert_new(connection, meanings, task_id=task_id, signs=sign_bits(vector), vector=vector)
 
 
-JOB = JobType("meaning", lambda database, _, task_ids: make(database, list(map(int, task_ids))), batch=50)
+JOB = JobType("meaning", lambda database, _, task_ids: embed_tasks(database, list(map(int, task_ids))), batch=50)
 
 
-def catch_up(database: Database) -> bool:
+def embed_missing(database: Database) -> bool:
     """Embeds some tasks that were published or restored without a model. Returns whether there may be more."""
     with database.transaction() as connection:
         task_ids = connection.scalars(select(tasks.c.id).where(_lacking).limit(BATCH)).all()
     if not task_ids or embedding.load() is None:
         return False
-    make(database, task_ids)
+    embed_tasks(database, task_ids)
     return len(task_ids) == BATCH

@@ -7,7 +7,7 @@ from trodden_taskgraph.format.actions import INPUTS
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.match.query import CONTROLS, FIELDS
-from trodden_taskgraph.match.vetoes import SIDELINES
+from trodden_taskgraph.match.vetoes import SIDE_REGIONS
 from trodden_taskgraph.signs import Signs
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.store.library.experience import Record
@@ -26,7 +26,7 @@ def of_page(page: Snapshot, target: LiveElement | None) -> Signs:
         "form-invalid": target.submits and any(one.invalid for one in fields),
         "twins": any((one.role, one.title) == (target.role, target.title) for one in shown),
         "unnamed": not target.title,
-        "sidelines": target.region in SIDELINES,
+        "sidelines": target.region in SIDE_REGIONS,
     }
 
 
@@ -60,7 +60,7 @@ def of_stored(version: Version, index: int, record: Record) -> Signs:
     }
 
 
-def outlook(predictor: Predictor, version: Version, records: Mapping[str, Record]) -> list[float]:
+def step_risks(predictor: Predictor, version: Version, records: Mapping[str, Record]) -> list[float]:
     """Returns each step's risk, assuming that its page has not changed."""
     known = (records.get(node.step.digest(), Record()) for node in version.body)
     return [predictor.risk(of_stored(version, index, record)) for index, record in enumerate(known)]

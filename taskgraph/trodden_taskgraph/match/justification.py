@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from trodden_taskgraph.match.likeness import ANCHORS, Likeness, text_similarity
 from trodden_taskgraph.match.query import FIELDS, Query
+from trodden_taskgraph.match.similarity import ANCHORS, Similarity, text_similarity
 from trodden_taskgraph.match.vetoes import same_link
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.text.words import code_words, concepts, ideas, mentions, plain, steady
@@ -18,7 +18,7 @@ SHOWING = frozenset({"@view", "@edit"})
 
 
 @dataclass(frozen=True)
-class Grounds:
+class Justification:
     reason: str
     on_probation: bool = False  # only a request of the taught shape may leave the browser
 
@@ -70,20 +70,20 @@ class MatchContext:
         return all(plain(one.title) == plain(candidate.title) for one in rivals)
 
 
-def grounds(context: MatchContext, candidate: LiveElement, scores: Likeness) -> Grounds | None:
+def justify(context: MatchContext, candidate: LiveElement, scores: Similarity) -> Justification | None:
     """Returns why the candidate may be accepted in place of the taught element, or None if nothing shows that."""
     query = context.query
     kept = scores.kept(*ANCHORS)
     if context.translated and kept and _same_request(query, candidate) and scores.kept("kind"):
-        return Grounds(f"the page's language changed, and its {kept[0]} did not", query.commit)
+        return Justification(f"the page's language changed, and its {kept[0]} did not", query.commit)
     if query.need == "read":
         return _for_reading(query, scores, kept)
     if not query.element.title or not candidate.title:
         return _without_labels(context, candidate, scores, kept)
     if scores.label >= SAME_WORDS:
-        return Grounds("its label says the same")
+        return Justification("its label says the same")
     if query.named:
-        return Grounds("it bears the same value")
+        return Justification("it bears the same value")
     if candidate.role in FIELDS:
         return _for_field(context, candidate, scores, kept)
     return _for_commit(context, candidate, scores) if query.commit else _for_click(context, candidate, scores, kept)
@@ -113,40 +113,44 @@ def _swaps_a_word(before: str, now: str) -> bool:
     return own(before, now) and own(now, before)
 
 
-def _for_reading(query: Query, scores: Likeness, kept: list[str]) -> Grounds | None:
+def _for_reading(query: Query, scores: Similarity, kept: list[str]) -> Justification | None:
     if scores.label >= SAME_WORDS or (scores.label >= RELATED and kept):
-        return Grounds("the label beside it says the same")
+        return Justification("the label beside it says the same")
     if query.element.title and scores.label < MORE_WORDS:
         return None
     if kept or scores.kept("class"):
-        return Grounds(f"its {(kept or ['class'])[0]} is unchanged")
+        return Justification(f"its {(kept or ['class'])[0]} is unchanged")
     if query.element.role in ("table", "list") and scores.kept("kind") and scores.parts.get("section", 0) > 0.6:
-        return Grounds(f"it is the {query.element.role} under the same heading")
+        return Justification(f"it is the {query.element.role} under the same heading")
     return None
 
 
-def _without_labels(context: MatchContext, candidate: LiveElement, scores: Likeness, kept: list[str]) -> Grounds | None:
+def _without_labels(
+    context: MatchContext, candidate: LiveElement, scores: Similarity, kept: list[str]
+) -> Justification | None:
     query, taught = context.query, context.query.element
     if kept and (not query.commit or _same_request(query, candidate)):
-        return Grounds(f"its {kept[0]} is unchanged", query.commit)
+        return Justification(f"its {kept[0]} is unchanged", query.commit)
     hints = [
         one.title
         or code_words(one.attributes.get("icon") or one.attributes.get("name") or one.attributes.get("class", ""))
         for one in (taught, candidate)
     ]
     if text_similarity(*hints) >= (SAME_WORDS if query.commit else MORE_WORDS):
-        return Grounds("its icon or name says the same", query.commit)
+        return Justification("its icon or name says the same", query.commit)
     if query.row and taught.role == candidate.role and taught.role in FIELDS:
-        return Grounds(f"it is the {taught.role} of the same row")
+        return Justification(f"it is the {taught.role} of the same row")
     heading = candidate.section[0] if candidate.section else ""
     if candidate.role in FIELDS and not candidate.title and text_similarity(taught.title, heading) >= SAME_WORDS:
         fitting = (one for one in context.snapshot.elements if one.shown and query.fits(one))
         under = [one for one in fitting if one.section == candidate.section]
-        return Grounds("it is the only field under a heading of that name") if under == [candidate] else None
+        return Justification("it is the only field under a heading of that name") if under == [candidate] else None
     return None
 
 
-def _for_field(context: MatchContext, candidate: LiveElement, scores: Likeness, kept: list[str]) -> Grounds | None:
+def _for_field(
+    context: MatchContext, candidate: LiveElement, scores: Similarity, kept: list[str]
+) -> Justification | None:
     query = context.query
     before, now = ideas(query.element.title), ideas(candidate.title)
     # 'Phone' and 'Emergency phone' share a word, an id and a place, and are still two things.
@@ -156,11 +160,11 @@ def _for_field(context: MatchContext, candidate: LiveElement, scores: Likeness, 
         if not (scores.label >= CLOSE and kept and "name" in kept and same_thing):
             return None
     if scores.label >= RELATED and kept:
-        return Grounds(f"its label is related and its {kept[0]} is unchanged")
+        return Justification(f"its label is related and its {kept[0]} is unchanged")
     if scores.label >= MORE_WORDS and before <= now:
-        return Grounds("its label says the same in more words")
+        return Justification("its label says the same in more words")
     if scores.label >= CLOSE and context.keeps_position(candidate):
-        return Grounds("its label is close and it has the same place in its form")
+        return Justification("its label is close and it has the same place in its form")
     distinctive = [
         key for key in kept if text_similarity(code_words(candidate.attributes[key]), query.element.title) >= MORE_WORDS
     ]
@@ -170,14 +174,16 @@ def _for_field(context: MatchContext, candidate: LiveElement, scores: Likeness, 
         and context.keeps_position(candidate)
         and not concepts(candidate.title, "things") - before
     ):
-        return Grounds(f"its {(distinctive or ['type'])[0]} still says what it is for")
+        return Justification(f"its {(distinctive or ['type'])[0]} still says what it is for")
     return None
 
 
-def _for_click(context: MatchContext, candidate: LiveElement, scores: Likeness, kept: list[str]) -> Grounds | None:
+def _for_click(
+    context: MatchContext, candidate: LiveElement, scores: Similarity, kept: list[str]
+) -> Justification | None:
     query, taught = context.query, context.query.element
     if same_link(taught, candidate):
-        return Grounds("it leads to the same address")
+        return Justification("it leads to the same address")
     if taught.content and not query.row:
         return None
     if candidate.role == "tab" and concepts(taught.title, "actions", "grave") - SHOWING - ideas(candidate.title):
@@ -185,29 +191,31 @@ def _for_click(context: MatchContext, candidate: LiveElement, scores: Likeness, 
     wordings = (candidate.title, candidate.attributes.get("text", candidate.title))  # with and without aria-label
     swapped = all(_swaps_a_word(taught.title, one) for one in wordings)
     if scores.label >= MORE_WORDS and (kept or not (_added(query, candidate) or swapped)):
-        return Grounds("its label says the same in other words")
+        return Justification("its label says the same in other words")
     if scores.label >= RELATED and kept:
-        return Grounds(f"its label is related and its {kept[0]} is unchanged")
+        return Justification(f"its label is related and its {kept[0]} is unchanged")
     if concepts(taught.title, "plain") and concepts(candidate.title, "plain") and not _added(query, candidate):
-        return Grounds("it also goes on from here", on_probation=True)
+        return Justification("it also goes on from here", on_probation=True)
     return _for_commit(context, candidate, scores)
 
 
-def _for_commit(context: MatchContext, candidate: LiveElement, scores: Likeness) -> Grounds | None:
+def _for_commit(context: MatchContext, candidate: LiveElement, scores: Similarity) -> Justification | None:
     query, taught = context.query, context.query.element
     same_request = bool(taught.sends) and _same_request(query, candidate)
     swapped = not query.commit and _swaps_a_word(taught.title, candidate.title)
     if scores.label >= MORE_WORDS and not _added(query, candidate) and not swapped:
-        return Grounds("its label says the same in other words")
+        return Justification("its label says the same in other words")
     if "@next" in ideas(candidate.title) - ideas(taught.title) and not same_request:
         return None  # it more likely leads to another page than submits the form
     if context.is_only_submit(candidate):
         if same_request:
-            return Grounds("it alone submits the fields just filled, and sends the same request")
+            return Justification("it alone submits the fields just filled, and sends the same request")
         if not _added(query, candidate):
-            return Grounds("it alone submits the fields just filled", not concepts(candidate.title, "plain", "grave"))
+            return Justification(
+                "it alone submits the fields just filled", not concepts(candidate.title, "plain", "grave")
+            )
     if same_request and candidate.submits and scores.label >= (MORE_WORDS if _added(query, candidate) else 0):
-        return Grounds("its label is related and it sends the same request", on_probation=True)
+        return Justification("its label is related and it sends the same request", on_probation=True)
     if not candidate.sends and context.filled and concepts(candidate.title, "plain") and not _added(query, candidate):
-        return Grounds("it submits the fields just filled", on_probation=True)
+        return Justification("it submits the fields just filled", on_probation=True)
     return None

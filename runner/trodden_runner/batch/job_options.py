@@ -24,7 +24,7 @@ def dated(text: str, today: date) -> str:
 
 
 @dataclass(frozen=True)
-class Orders:
+class JobOptions:
     params: dict[str, str] = field(default_factory=dict)
     sites: dict[str, str] = field(default_factory=dict)
     profile: str | None = None

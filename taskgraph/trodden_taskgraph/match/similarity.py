@@ -111,7 +111,7 @@ def _ratio(one: float, other: float) -> float:
 
 
 @dataclass(frozen=True)
-class Likeness:
+class Similarity:
     parts: dict[str, float]
 
     def _mean(self, without: frozenset[str]) -> float:
@@ -136,7 +136,7 @@ class Likeness:
         return [key for key in keys if self.parts.get(key) == 1.0]
 
 
-def compare(taught: Element, candidate: Element, closeness: float = 0.0) -> Likeness:
+def compare(taught: Element, candidate: Element, closeness: float = 0.0) -> Similarity:
     """Scores each property. `closeness` is the embedding model's cosine similarity of the two labels."""
     parts = {
         "kind": float(taught.tag == candidate.tag and taught.role == candidate.role)
@@ -170,4 +170,4 @@ def compare(taught: Element, candidate: Element, closeness: float = 0.0) -> Like
         parts["size"] = (_ratio(width, width2) + _ratio(height, height2)) / 2
     if taught.path:
         parts["path"] = fuzz.ratio(taught.path, candidate.path) / 100
-    return Likeness(parts)
+    return Similarity(parts)

@@ -17,14 +17,14 @@ T = TypeVar("T")
 QUIET_SECONDS = 0.3
 
 
-class WatchedPage:
+class GuardedPage:
     def __init__(self, context: AgentContext, reader: PageReader) -> None:
         self._context, self.reader, self._traffic = context, reader, reader.window.traffic
         self._seen, self._waiting = 0, list[Exchange]()
         site = Site({})
         for origin in (context.origin, *context.teaching.origins):
             site.admit(origin)
-        self.approval = ApprovalRules(self._traffic, site, self._confirm, context.committing)
+        self.approval = ApprovalRules(self._traffic, site, self._confirm, context.note_pending_commit)
         self.guard = Guard(self._traffic, site, Secrets((), {}, site), self.approval)
         self.guard.end_step()
         reader.window.dialog_handler = self.answer_dialog

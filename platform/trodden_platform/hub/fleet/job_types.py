@@ -9,7 +9,7 @@ from trodden_platform.hub.fleet import retention, scheduling
 from trodden_platform.hub.health import recompute
 from trodden_platform.hub.job_queue import JobType
 from trodden_platform.hub.settings import Settings
-from trodden_platform.hub.tasks import meanings
+from trodden_platform.hub.tasks import embeddings
 from trodden_taskgraph.store.database import Database
 
 SWEEP_SECONDS = 5
@@ -18,7 +18,7 @@ log = logging.getLogger("trodden.hub.jobs")
 
 
 def _catch_up(database: Database, settings: Settings, _: Sequence[str]) -> None:
-    if meanings.catch_up(database):
+    if embeddings.embed_missing(database):
         with database.transaction(write=True) as connection:
             jobs.add(connection, "catch-up", [""])
 
@@ -47,7 +47,7 @@ def _validate(database: Database, settings: Settings, task_ids: Sequence[str]) -
 JOB_TYPES = (
     recompute.PROMOTION_JOB,
     recompute.HEALTH_JOB,
-    meanings.JOB,
+    embeddings.JOB,
     JobType("catch-up", _catch_up, hold=timedelta(minutes=1), every=timedelta(minutes=1)),
     JobType("scheduling", _schedule, every=timedelta(seconds=10)),
     JobType("retention", _retain, hold=timedelta(minutes=1), every=timedelta(minutes=10)),
@@ -56,7 +56,7 @@ JOB_TYPES = (
 )
 
 
-def work(database: Database, settings: Settings, browsers: bool = False) -> bool:
+def run_due(database: Database, settings: Settings, browsers: bool = False) -> bool:
     """Runs one batch of each type, so that no type starves another. Returns whether any job was due."""
     worked = False
     for job_type in JOB_TYPES:

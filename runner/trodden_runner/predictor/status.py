@@ -21,19 +21,19 @@ class PredictorStatus:
     sites: int
     source: str
     quality: Quality | None
-    manner: styles.UserStyle
+    user_style: styles.UserStyle
 
     def data(self) -> dict[str, object]:
-        habits = self.manner.habits
+        habits = self.user_style.habits
         return {
             **{name: getattr(self, name) for name in ("examples", "needed", "sites", "source")},
             "quality": self.quality and self.quality.data(),
-            "style": self.manner.style,
+            "style": self.user_style.style,
             "habits": habits and habits._asdict(),
         }
 
     def lines(self) -> dict[str, str]:
-        quality, habits, style = self.quality, self.manner.habits, self.manner.style
+        quality, habits, style = self.quality, self.user_style.habits, self.user_style.style
         sites = f"{self.sites:,} site{'s' * (self.sites != 1)}"
         steps = f"{self.examples:,} step{'s' * (self.examples != 1)}"
         lines = {
@@ -48,7 +48,7 @@ class PredictorStatus:
                 f"of all (AUC {quality.auc:.2f}; {quality.examples:,} steps, held out by {quality.held_out_by})"
             )
         lines["Style"] = (
-            f"{style}, {'as you set it' if self.manner.chosen else 'by your habits'}. {styles.MEANINGS[style]}"
+            f"{style}, {'as you set it' if self.user_style.chosen else 'by your habits'}. {styles.MEANINGS[style]}"
             if style
             else f"not known until you have answered in {styles.FEWEST_EPISODES} teachings or runs"
         )
@@ -60,7 +60,7 @@ class PredictorStatus:
         return lines
 
 
-def standing_of(home: Home) -> PredictorStatus:
+def status_of(home: Home) -> PredictorStatus:
     stored = model.load(home).stored
     lacking = "damaged" if model.path_in(home).exists() else "first-day"
     source, quality = (stored.source, stored.quality) if stored else (lacking, None)
