@@ -1,4 +1,4 @@
-"""The rung that asks a model, with scripted models that are right and wrong."""
+"""The repair strategy that asks a model, with scripted models that are right and wrong."""
 
 import json
 
