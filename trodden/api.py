@@ -2,19 +2,21 @@
 
 import asyncio
 import os
-from collections.abc import Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
+from functools import wraps
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, ParamSpec, TypeVar
 
 from trodden import _wiring
-from trodden_runner.batch.orders import Orders
+from trodden_runner.batch.job_options import JobOptions
 from trodden_runner.result import Result
 from trodden_taskgraph.errors import BadInput
 
+P = ParamSpec("P")
 T = TypeVar("T")
-Place = str | os.PathLike[str]
+PathLike = str | os.PathLike[str]
 Params = Mapping[str, object]
 
 
@@ -42,6 +44,17 @@ def _in_thread(pool: ThreadPoolExecutor, work: Coroutine[Any, Any, T]) -> T:
         raise
 
 
+def _blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
+    """Returns the synchronous form of an async function, with the same signature. It works in notebooks too."""
+
+    @wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> T:
+        return _wait(function(*args, **kwargs))
+
+    call.__name__ = call.__qualname__ = function.__name__.removesuffix("_async")
+    return call
+
+
 def _texts(params: Params | None) -> dict[str, str]:
     for name, value in (params or {}).items():
         if value is None or isinstance(value, bytes | list | tuple | dict | set):
@@ -49,8 +62,8 @@ def _texts(params: Params | None) -> dict[str, str]:
     return {name: str(value) for name, value in (params or {}).items()}
 
 
-def _path(place: Place | None) -> Path | None:
-    return None if place is None else Path(place).expanduser()
+def _path(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(path).expanduser()
 
 
 async def run_async(
@@ -61,60 +74,27 @@ async def run_async(
     dry_run: bool = False,
     headed: bool = False,
     again: bool = False,
-    downloads: Place | None = None,
+    downloads: PathLike | None = None,
     save_as: str = "",
     today: date | None = None,
     cdp: str = "",
-    video: Place | None = None,
+    video: PathLike | None = None,
     profile: str | None = None,
-    home: Place | None = None,
+    home: PathLike | None = None,
 ) -> Result:
     """Runs a task. A run that stops is a `Result` too; only bad input, or a broken browser or store, raises."""
     sites = {"main": site} if isinstance(site, str) else dict(site or {})
     day = today or date.today()
-    orders = Orders(_texts(params), sites, profile, os.fspath(downloads or ""), save_as, cdp=cdp).settled().on(day)
+    orders = JobOptions(_texts(params), sites, profile, os.fspath(downloads or ""), save_as, cdp=cdp).settled().on(day)
     options = orders.request() | {"dry_run": dry_run, "again": again, "video": _path(video), "today": day}
     return await _wiring.run(_path(home), headed, orders.cdp, name=name, **options)
 
 
-def run(
-    name: str,
-    params: Params | None = None,
-    *,
-    site: str | Mapping[str, str] | None = None,
-    dry_run: bool = False,
-    headed: bool = False,
-    again: bool = False,
-    downloads: Place | None = None,
-    save_as: str = "",
-    today: date | None = None,
-    cdp: str = "",
-    video: Place | None = None,
-    profile: str | None = None,
-    home: Place | None = None,
-) -> Result:
-    """`run_async`, for code that is not async, notebooks included."""
-    return _wait(
-        run_async(
-            name,
-            params,
-            site=site,
-            dry_run=dry_run,
-            headed=headed,
-            again=again,
-            downloads=downloads,
-            save_as=save_as,
-            today=today,
-            cdp=cdp,
-            video=video,
-            profile=profile,
-            home=home,
-        )
-    )
+run = _blocking(run_async)
 
 
 async def import_task_async(
-    file: Place,
+    file: PathLike,
     name: str,
     params: Params | None = None,
     *,
@@ -122,40 +102,28 @@ async def import_task_async(
     headed: bool = False,
     profile: str | None = None,
     test: str | None = None,
-    home: Place | None = None,
+    home: PathLike | None = None,
 ) -> int:
     """Teaches a task by running a script or recording once, commits included. Returns the version's number."""
-    from trodden_runner.ports import Approver
+    from trodden_runner.ports import PreApproved
 
     task = await _wiring.import_file(
-        _path(home), Path(file), name, _texts(params), site, headed, Approver(), lambda _: None, profile, test=test
+        _path(home), Path(file), name, _texts(params), site, headed, PreApproved(), lambda _: None, profile, test=test
     )
     assert task, "an Approver declines nothing"
     return task.number
 
 
-def import_task(
-    file: Place,
-    name: str,
-    params: Params | None = None,
-    *,
-    site: str | None = None,
-    headed: bool = False,
-    profile: str | None = None,
-    test: str | None = None,
-    home: Place | None = None,
-) -> int:
-    """`import_task_async`, for code that is not async."""
-    return _wait(import_task_async(file, name, params, site=site, headed=headed, profile=profile, test=test, home=home))
+import_task = _blocking(import_task_async)
 
 
-def tasks(*, home: Place | None = None) -> list[str]:
+def tasks(*, home: PathLike | None = None) -> list[str]:
     """The names of the stored tasks."""
     with _wiring.open_home(_path(home)) as store:
         return store.tasks.names()
 
 
-def export(name: str, format: Literal["python", "pytest", "json"] = "python", *, home: Place | None = None) -> str:
+def export(name: str, format: Literal["python", "pytest", "json"] = "python", *, home: PathLike | None = None) -> str:
     """The task as a Playwright script, a pytest file or a task file. None holds a taught value or a secret."""
     with _wiring.open_home(_path(home)) as store:
         return _wiring.export(store.tasks.get(name), format)

@@ -1,4 +1,4 @@
-"""Looks over all that Trodden depends on, and says what to mend. It visits no task's site."""
+"""Checks everything that Trodden depends on, and says what to fix. It visits no task's site."""
 
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -46,7 +46,7 @@ async def _home() -> Verdict:
     with Home() as home:
         tasks = [home.tasks.get(name) for name in home.tasks.names()]
         for task in tasks:
-            list(calling.called(home.tasks, task))
+            list(calling.called_tasks(home.tasks, task))
         return "ok", f"{home.path}, with {len(tasks):,} task{'s' * (len(tasks) != 1)}."
 
 
@@ -67,7 +67,7 @@ async def _secrets() -> Verdict:
         lacking = []
         for task in map(home.tasks.get, home.tasks.names()):
             profile = home.logins.profile_of(task.id)
-            at_hand = values.secrets_at_hand(task.version, keys_of(home.path, profile))
+            at_hand = values.available_secrets(task.version, keys_of(home.path, profile))
             lacking += [f"{task.name} {one.name}" for one in task.version.secrets if one.name not in at_hand]
         if lacking:
             return "note", f"Unattended runs will lack these. Give each to `trodden secret set`: {'; '.join(lacking)}."
@@ -86,7 +86,7 @@ async def _language_model() -> Verdict:
     if (endpoint := Endpoint.configured()) is None:
         return "ok", "None is set, and only --goal needs one."
     async with Model(endpoint) as model:
-        await model.greet(SECONDS)
+        await model.check_connection(SECONDS)
     return "ok", f"The endpoint of {endpoint.model} answers."
 
 
@@ -129,10 +129,8 @@ async def examine() -> AsyncIterator[Finding]:
         try:
             yield Finding(about, *await check())
         except TroddenError as error:
-            again = str(error) in said
+            if str(error) in said:
+                yield Finding(about, "note", "It waits for the fault above.")
+            else:
+                yield Finding(about, "fault", str(error))
             said.add(str(error))
-            yield (
-                Finding(about, "note", "It waits for the fault above.")
-                if again
-                else Finding(about, "fault", str(error))
-            )

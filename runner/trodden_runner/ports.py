@@ -9,13 +9,15 @@ from trodden_taskgraph.format.version import Parameter, Version
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
 
+StepStatus = Literal["done", "repaired", "skipped", "checked", "later", "stopped", "in-doubt"]
+
 
 @dataclass(frozen=True)
 class Progress:
     step: int  # 0 for news that is about no step
     steps: int  # 0 while that is not known
     text: str
-    state: Literal["done", "repaired", "skipped", "checked", "later", "stopped", "in-doubt"]
+    state: StepStatus
     detail: str = ""
 
 
@@ -159,7 +161,7 @@ class Person(Protocol):
         """The draft as the person approves it, or None."""
 
 
-class Nobody:
+class Unattended:
     """An unattended run: it stops wherever a person would be asked."""
 
     present = False
@@ -183,7 +185,7 @@ class Nobody:
         return None
 
 
-class Approver(Nobody):
+class PreApproved(Unattended):
     """Someone who has said yes beforehand to every step that is taught."""
 
     async def confirm(self, question: str) -> bool:

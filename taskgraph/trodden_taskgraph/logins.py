@@ -10,7 +10,7 @@ from trodden_taskgraph.text.words import code_words, ideas, mentions
 
 @dataclass(frozen=True)
 class LogIn:
-    steps: range  # indexes. The first opens a page, if the log-in is all that happens there
+    steps: range  # step indexes; they include opening the page, if only the log-in happens there
     sends: int  # the first step that sends a secret
     second_factor: bool
     own_values: frozenset[str]  # the parameters and secrets that no other step needs
@@ -41,7 +41,7 @@ def _start(version: Version, first_secret: int) -> int:
 
 
 def _rounds(version: Version, start: int) -> list[int]:
-    """The steps, from here on and without a break, that each send a form with a secret in it."""
+    """Returns the steps that submit a secret, from `start` until a step that is no part of logging in."""
     secrets, typed, found = {one.name for one in version.secrets}, False, []
     for index, node in list(enumerate(version.body))[start:]:
         typed = typed or bool(names_needed(node) & secrets)
@@ -64,8 +64,7 @@ def log_ins(version: Version) -> list[LogIn]:
             used = set().union(*(names_needed(body[n]) for n in steps))
             elsewhere = set().union(*(names_needed(one) for n, one in enumerate(body) if n not in steps))
             code = any(secrets[name].one_time for name in used & secrets.keys())
-            waits = any(
-                one.step.by_person and one.step.effect != "commit" for one in body[steps.start : steps.stop + 1]
-            )
+            nearby = (one.step for one in body[steps.start : steps.stop + 1])
+            waits = any(step.by_person and step.effect != "commit" for step in nearby)
             found.append(LogIn(steps, rounds[0], code or waits, frozenset(used - elsewhere)))
     return found

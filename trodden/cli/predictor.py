@@ -12,7 +12,7 @@ import click
 
 from trodden import _wiring
 from trodden.cli.console.output import print_json, say, show, table
-from trodden.cli.sharing.remote import agreed, json_option, with_hub, yes_option
+from trodden.cli.sharing.remote import json_option, require_yes, with_hub, yes_option
 from trodden_taskgraph.errors import TroddenError
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from trodden_runner.predictor.training import Evaluation
 
 T = TypeVar("T")
-MOST_FOR_LARGER = 10_000  # of the newest examples, whose pictures are all in memory
+MOST_FOR_LARGER = 10_000  # the newest examples; their screenshots must all fit in memory
 SHARES = ("accuracy", "precision", "recall", "asked")
 FIGURES = {"f1": "F1", "auc": "AUC", "calibration_error": "CALIB.", "timing": "TIMING", "log_loss": "LOSS"}
 
@@ -43,10 +43,10 @@ def predictor() -> None:
 @json_option
 def stats(as_json: bool) -> None:
     """Show your examples, the model in use, and your style."""
-    from trodden_runner.predictor.standing import standing_of
+    from trodden_runner.predictor.status import status_of
 
     with _wiring.open_home() as home:
-        standing = standing_of(home)
+        standing = status_of(home)
     if as_json:
         print_json(standing.data())
     else:
@@ -200,7 +200,7 @@ def share(dry_run: bool, withdraw: bool, yes: bool) -> None:
     batches = clear_examples(examples)
 
     async def send(hub: Hub) -> None:
-        await agreed(f"Send {len(examples):,} examples to {hub.address.url}?", yes)
+        await require_yes(f"Send {len(examples):,} examples to {hub.address.url}?", yes)
         for batch in _track(batches, "Sending"):
             await hub.share_examples(batch)
 

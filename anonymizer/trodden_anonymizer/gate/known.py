@@ -7,33 +7,17 @@ from pathlib import PurePath
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.version import Version, names_needed
-from trodden_taskgraph.match.rows import whole
+from trodden_taskgraph.match.rows import value_pattern
 from trodden_taskgraph.page.prune import names_the_user
 from trodden_taskgraph.sharing.page_texts import texts_of
 from trodden_taskgraph.text import template
 from trodden_taskgraph.text.words import code_words, meaningful, words
 
 SHORTEST = 3  # '2' or 'no' is in every page, and says nothing about anyone
-MOST_WORDS = 12  # of a long text, a page echoes the start
+MOST_WORDS = 12  # a page shows only the start of a long text
 FUNCTION_WORDS = frozenset(
-    [
-        "this",
-        "that",
-        "these",
-        "those",
-        "with",
-        "from",
-        "your",
-        "have",
-        "will",
-        "would",
-        "about",
-        "after",
-        "before",
-        "when",
-        "what",
-        "there",
-    ]
+    {"this", "that", "these", "those", "your", "what", "there"}
+    | {"with", "from", "about", "after", "before", "when", "have", "will", "would"}
 )
 
 
@@ -54,8 +38,8 @@ def is_common(value: str) -> bool:
 
 
 def _was_there_first(version: Version, name: str, value: str) -> bool:
-    """The site showed the word before the user typed it, as 'admin' in /admin/login."""
-    pattern = whole(value)
+    """Whether the site showed the value before the user typed it, as with 'admin' in /admin/login."""
+    pattern = value_pattern(value)
     for node in version.body:
         tree, target = node.taught.tree, node.taught.target
         titles = (one.title for one in (*tree.form, *([target.element] if target else ())) if not one.content)
@@ -66,8 +50,8 @@ def _was_there_first(version: Version, name: str, value: str) -> bool:
     return False
 
 
-def telling_values(known: Known, version: Version, chosen: bool = True) -> list[str]:
-    """Common words are left out where they are the site's as much as the user's: 'Save draft' must keep its 'draft'."""
+def values_to_remove(known: Known, version: Version, chosen: bool = True) -> list[str]:
+    """Returns the values to remove, without common words that the site uses too: 'Save draft' keeps its 'draft'."""
     kinds = {one.name: one.kind for one in version.parameters}
     own = {name: value for name, value in known.values.items() if chosen or kinds.get(name) != "choice"}
     found = [value for value in known.elsewhere if not is_common(value) and value not in known.values.values()]
@@ -82,7 +66,7 @@ def telling_values(known: Known, version: Version, chosen: bool = True) -> list[
 
 
 def _sites_words(version: Version, name: str) -> set[str]:
-    """Those that the site had shown by the time that the value was typed."""
+    """Returns the words that the site had shown by the time that the value was typed."""
     texts: list[str] = []
     for node in version.body:
         texts += texts_of(node.taught)
@@ -92,16 +76,15 @@ def _sites_words(version: Version, name: str) -> set[str]:
 
 
 def fragments(known: Known, version: Version) -> set[str]:
-    """What a page may make of a typed text: a class of its first word, a title cut short, initials."""
+    """Returns the parts of typed texts that a page may show: a word in a class name or short title, or initials."""
     found: set[str] = set()
     for one in version.parameters:
         value = known.values.get(one.name, "")
         if one.kind not in ("text", "secret") or len(said := words(value)[:MOST_WORDS]) < 2:
             continue
         own = (word for word, lexical in zip(said, meaningful(said), strict=True) if not lexical and word.isalpha())
-        found |= {word for word in own if len(word) > SHORTEST and word not in FUNCTION_WORDS} - _sites_words(
-            version, one.name
-        )
+        distinctive = {word for word in own if len(word) > SHORTEST and word not in FUNCTION_WORDS}
+        found |= distinctive - _sites_words(version, one.name)
         if len(parts := value.split()) <= 3 and all(part[0].isupper() for part in parts):
             initials = "".join(part[0] for part in parts)
             found |= {initials, ".".join(initials)}
@@ -113,17 +96,13 @@ def field_name(element: Element) -> str:
 
 
 def answered_fields(version: Version) -> set[str]:
-    """Those that the user's values go into, each by the name that its form sends, or else by its label."""
+    """Returns the fields that the user's values go into, each by its `name` attribute or else by its label."""
     nodes = (node for node in version.body if names_in(node.step.action))
     targets = (one.target for node in nodes for one in node.variants if one.target)
     return {field_name(one.element) for one in targets} - {""}
 
 
 def account_names(version: Version) -> list[str]:
-    targets = (
-        target
-        for node in version.body
-        for one in node.variants
-        for target in (one.target, *(m.target for m in one.moves))
-    )
+    variants = (variant for node in version.body for variant in node.variants)
+    targets = (target for one in variants for target in (one.target, *(move.target for move in one.moves)))
     return [template.render(one.element.title, {}) for one in targets if one and names_the_user(one.element)]

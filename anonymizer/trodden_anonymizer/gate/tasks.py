@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from trodden_anonymizer.gate.known import Known, account_names, answered_fields, fragments, is_common, telling_values
-from trodden_anonymizer.gate.lifting import lift
+from trodden_anonymizer.gate.known import Known, account_names, answered_fields, fragments, is_common, values_to_remove
 from trodden_anonymizer.gate.pages import Pages
+from trodden_anonymizer.gate.parameters import find_parameters
 from trodden_anonymizer.gate.texts import Texts
 from trodden_taskgraph.editing import edits
 from trodden_taskgraph.format import actions
@@ -25,7 +25,7 @@ IMPERSONAL = ("effect", "download", "file_type", "tab", "opens_tab", "optional",
 
 @dataclass
 class Anonymizer:
-    """For one task. `names` is how its parameters were mapped when it was shared."""
+    """Anonymizes one task. `names` is how its parameters were mapped when it was shared."""
 
     version: Version
     known: Known
@@ -33,24 +33,26 @@ class Anonymizer:
 
     def __post_init__(self) -> None:
         known, version = self.known, self.version
-        terms = (known.remove, known.keep, self.names.lifted, fragments(known, version))
-        self.values, user = telling_values(known, version), account_names(version)
-        self.texts = Texts([*self.values, *user], *terms, answered_fields(version))
-        self._options = Texts([*telling_values(known, version, chosen=False), *user], *terms)
+        rules = (known.remove, known.keep, self.names.lifted, fragments(known, version))
+        self.values, user = values_to_remove(known, version), account_names(version)
+        self.texts = Texts([*self.values, *user], *rules, answered_fields(version))
+        self._options = Texts([*values_to_remove(known, version, chosen=False), *user], *rules)
         self._chosen = {known.values.get(one.name, "") for one in version.parameters if one.kind == "choice"}
         self._pages = Pages(self.texts, self._options, self._chosen - {"on", "off"})
 
     def is_a_plain_option(self, value: str) -> bool:
-        """Such as '12 months', which stays in its list among the others."""
+        """Whether the value is an impersonal choice such as '12 months', which stays in its list of options."""
         return value in self._chosen and not self._options.find(value)
 
     @classmethod
-    def anew(cls, version: Version, known: Known) -> "Anonymizer":
+    def for_publishing(cls, version: Version, known: Known) -> "Anonymizer":
         plain = cls(version, known, Names())
-        return cls(version, known, Names(dict(plain._new_names()), lift(plain.texts, version, dict(known.values))))
+        return cls(
+            version, known, Names(dict(plain._new_names()), find_parameters(plain.texts, version, dict(known.values)))
+        )
 
     def _new_names(self) -> Iterator[tuple[str, str]]:
-        """A parameter is named after its field's label, and so may be called `message_to_ada`."""
+        """Yields new names for those that took personal words from a field's label, such as `message_to_ada`."""
         labels = (node.step.target.name for node in self.version.body if node.step.target)
         removed = [label[one.start : one.end] for label in labels for one in self.texts.find(label)]
         personal = {
@@ -81,7 +83,7 @@ class Anonymizer:
         return self._pages.variant(variant, step.target.row if step.target else (), self._picked(index), onto)
 
     def repair(self, index: int, variant: Variant) -> Variant:
-        return map_text(self._variant(index, crowd.lead(variant)), self.names.to_shared)
+        return map_text(self._variant(index, crowd.as_hint(variant)), self.names.to_shared)
 
     def _meaning(self, meaning: Meaning, before: Target | None, after: Target | None) -> Meaning:
         assert before and after
@@ -103,38 +105,26 @@ class Anonymizer:
         match action:
             case actions.Open(page=page):
                 return action.replace(page=self._pages.page(page))
-            case actions.Fill(value=value):
-                return action.replace(value=texts.label(value))
-            case actions.Choose(options=options):
-                return action.replace(options=tuple(map(texts.label, options)))
-            case actions.Tick(answer=answer):
-                return action.replace(answer=texts.label(answer))
             case actions.Drag(onto=onto):
                 return action.replace(onto=self._meaning(onto, node.taught.onto, variant.onto))
             case actions.Assert(expected=expected):
                 change = texts.address if action.that == "url" else texts.label
                 expected = expected and expected.replace(text=change(expected.text))
                 return action.replace(locator=self._pages.locator(action.locator), expected=expected)
-        return action
+        return action.scrub(texts.label)
+
+    def _dialog(self, dialog: Dialog) -> Dialog:
+        message, text = self.texts.label(dialog.message), dialog.text and self.texts.label(dialog.text)
+        return Dialog(kind=dialog.kind, accept=dialog.accept, exact=dialog.exact, message=message, text=text)
 
     def _node(self, index: int, node: StepNode) -> StepNode:
         step, variant = node.step, self._variant(index, node.taught)
-        dialogs = (
-            Dialog(
-                kind=one.kind,
-                accept=one.accept,
-                exact=one.exact,
-                message=self.texts.label(one.message),
-                text=one.text and self.texts.label(one.text),
-            )
-            for one in step.dialogs
-        )
         clean = Step(
             **{key: getattr(step, key) for key in IMPERSONAL},
             action=self._action(node, variant),
             target=step.target and self._meaning(step.target, node.taught.target, variant.target),
             request=step.request and self._request(step.request),
-            dialogs=tuple(dialogs),
+            dialogs=tuple(map(self._dialog, step.dialogs)),
         )
         within, outcome = tuple(map(self._block, node.within)), node.outcome and self._outcome(node.outcome)
         return StepNode(node="step", step=clean, variants=(variant,), within=within, outcome=outcome)
@@ -157,7 +147,7 @@ class Anonymizer:
         )
 
     def shared(self) -> Version:
-        """It has no parent and no repair: its id is made of nothing but what is shared."""
+        """Returns the version to share. It has no parent and no repair, so its id depends only on what is shared."""
         declared = {one.name for one in self.version.parameters}
         version = Version(
             site=self.version.site,

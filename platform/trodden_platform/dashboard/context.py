@@ -1,4 +1,4 @@
-"""What a route is given."""
+"""The dependencies of the dashboard's routes."""
 
 from dataclasses import dataclass, field
 from typing import Annotated, Any
@@ -7,9 +7,9 @@ from fastapi import Depends, Path, Request
 from fastapi.responses import HTMLResponse
 
 from trodden_platform.dashboard.activities import Activities
-from trodden_platform.dashboard.authentication import Key
-from trodden_platform.dashboard.pending import needs_of
-from trodden_platform.web import pages, shield
+from trodden_platform.dashboard.authentication import LaunchKey
+from trodden_platform.dashboard.pending import inbox_of
+from trodden_platform.web import pages, security
 from trodden_runner.hub.client import Hub
 from trodden_runner.hub.transport import Address
 from trodden_taskgraph.errors import BadInput
@@ -22,12 +22,12 @@ HUB_SECONDS = 20
 @dataclass(frozen=True)
 class Services:
     home: Home
-    key: Key
+    key: LaunchKey
     address: Address | None
-    errands: Activities = field(default_factory=Activities)
+    activities: Activities = field(default_factory=Activities)
 
     def stamp(self) -> str:
-        return f"{self.home.stamp()}.{self.errands.serial}"
+        return f"{self.home.stamp()}.{self.activities.serial}"
 
     def hub(self) -> Hub:
         if self.address is None:
@@ -35,44 +35,44 @@ class Services:
         return Hub(self.address, HUB_SECONDS)
 
 
-class Visit:
-    """One request for a page."""
+class PageContext:
+    """What a route needs to answer one request for a page."""
 
     def __init__(self, request: Request) -> None:
         self.request = request
         self.services: Services = request.app.state.services
         self.home: Home = self.services.home
-        self.errands: Activities = self.services.errands
+        self.activities: Activities = self.services.activities
         self._stamp = self.services.stamp()
 
-    def frame(self, live: bool = True) -> pages.Frame:
-        waiting = len(needs_of(self.home, self.errands))
+    def layout(self, live: bool = True) -> pages.Layout:
+        waiting = len(inbox_of(self.home, self.activities))
         links = (
             ("Overview", "/", 0),
             ("Needs you", "/inbox", waiting),
             ("Sites", "/sites", 0),
             ("Library", "/library", 0),
         )
-        csrf = shield.csrf_token(self.services.key.token)
-        return pages.Frame(True, links, ("Teach a task", "/teach"), csrf, self._stamp * live)
+        csrf = security.csrf_token(self.services.key.token)
+        return pages.Layout(True, links, ("Teach a task", "/teach"), csrf, self._stamp * live)
 
-    def page(self, name: str, /, status: int = 200, live: bool = True, **facts: Any) -> HTMLResponse:
-        """The answer to a form is not live, since its address cannot be fetched again."""
-        frame = self.frame(live and self.request.method == "GET")
-        return pages.render(self.request, frame, name, status, **facts)
-
-
-Here = Annotated[Visit, Depends(Visit)]
+    def render(self, name: str, /, status: int = 200, live: bool = True, **variables: Any) -> HTMLResponse:
+        """Renders a template. The response to a POST never updates itself, since it cannot be fetched again."""
+        layout = self.layout(live and self.request.method == "GET")
+        return pages.render(self.request, layout, name, status, **variables)
 
 
-async def _form(request: Request) -> shield.Form:
-    return await shield.read_form(request, request.app.state.services.key.token)
+Context = Annotated[PageContext, Depends(PageContext)]
 
 
-def _task(here: Here, task_id: Annotated[int, Path(ge=1, lt=2**31)]) -> Task:
-    return here.home.tasks.get(here.home.tasks.name_of(task_id))
+async def _form(request: Request) -> security.Form:
+    return await security.read_form(request, request.app.state.services.key.token)
 
 
-Sent = Annotated[shield.Form, Depends(_form)]
-Chosen = Annotated[Task, Depends(_task)]
+def _task(ctx: Context, task_id: Annotated[int, Path(ge=1, lt=2**31)]) -> Task:
+    return ctx.home.tasks.get(ctx.home.tasks.name_of(task_id))
+
+
+PostedForm = Annotated[security.Form, Depends(_form)]
+StoredTask = Annotated[Task, Depends(_task)]
 Id = Annotated[str, Path(pattern="^[0-9a-f]{32}$")]

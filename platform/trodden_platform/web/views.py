@@ -1,4 +1,4 @@
-"""What the shared templates are filled with. Each app makes these from its own store."""
+"""The view objects that the shared templates render. Each app builds them from its own store."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from trodden_taskgraph.api.crowd import Offer
 from trodden_taskgraph.editing.changes import describe_variant
 from trodden_taskgraph.format.step import Variant
 from trodden_taskgraph.format.version import StepNode, Version
-from trodden_taskgraph.match.likeness import compare
+from trodden_taskgraph.match.similarity import compare
 
 PAGE = 50  # rows
 VERSIONS = 20  # on a page
@@ -17,7 +17,7 @@ CARDS = 24
 DAYS = 30  # of the overview's chart
 RECENT = 20  # runs, in a row's strip
 
-OWNERS_WORD = (
+OWNER_REVIEW_HELP = (
     "Approving promotes it, so that runners try it first; each still checks it by its own rules. "
     "Rejecting withdraws it."
 )
@@ -56,7 +56,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Overview:
-    counts: Mapping[str, int]  # of the tasks that the search finds, by condition, the worst first
+    counts: Mapping[str, int]  # how many matching tasks are in each condition, worst first
     rows: Sequence[Row]
     days: Mapping[date, tuple[int, int]]  # runs, and how many of them worked
     runners: tuple[str, str]  # a figure, and what it means
@@ -67,8 +67,8 @@ class StepState:
     condition: str
     seen_at: datetime | None = None
     note: str = ""
-    risk: float | None = None  # that its next run needs a person
-    risky: bool = False  # enough to be asked about
+    risk: float | None = None  # the probability that the step's next run needs a person
+    risky: bool = False  # the risk is high enough to ask the user first
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class VersionLine:
 
 
 @dataclass(frozen=True)
-class Moment:
+class TimelineStep:
     """One step of a run."""
 
     number: int
@@ -123,9 +123,9 @@ class RepairView:
     confidence: float | None = None
     reason: str = ""
     checked_only: bool = False
-    is_own: bool = False  # and not a hub's
+    is_own: bool = False  # stored in the user's home, not on a hub
     run_href: str = ""
-    verdicts: Sequence[str] = ()  # those that this person can give
+    verdicts: Sequence[str] = ()  # the verdicts that this user may give
 
 
 def _likeness(taught: Variant, repair: Variant) -> float | None:
@@ -133,7 +133,7 @@ def _likeness(taught: Variant, repair: Variant) -> float | None:
 
 
 def offer_view(href: str, offer: Offer, version: Version, is_owner: bool) -> RepairView:
-    """A repair that a hub holds. The hub's own summary is not taken on trust."""
+    """Describes a repair from a hub. The summary is computed here, since the hub's own is not trusted."""
     node, approved = version.body[offer.step - 1], offer.approved_by and offer.status == "promoted"
     verdicts = ("approve",) * (not approved) + ("reject",) * (offer.status != "withdrawn")
     return RepairView(
@@ -154,8 +154,8 @@ def offer_view(href: str, offer: Offer, version: Version, is_owner: bool) -> Rep
 
 
 @dataclass(frozen=True)
-class Walk:
-    """A task or a workflow, as the drawing of a site needs it."""
+class GraphTask:
+    """A task or a workflow, with what the drawing of a site's graph needs to know about it."""
 
     name: str
     href: str
@@ -164,15 +164,9 @@ class Walk:
     description: str = ""
 
 
-@dataclass(frozen=True)
-class SiteLine:
-    origin: str
-    counts: Mapping[str, int]
-
-
-def site_lines(counted: Sequence[tuple[str, str, int]], order: Sequence[str]) -> list[SiteLine]:
-    """From the number of tasks of each site in each condition. The sites with the worst come first."""
+def site_lines(counted: Sequence[tuple[str, str, int]], order: Sequence[str]) -> list[tuple[str, dict[str, int]]]:
+    """Groups (origin, condition, count) rows by site. The sites in the worst condition come first."""
     sites: dict[str, dict[str, int]] = {}
     for origin, condition, count in sorted(counted, key=lambda one: (order.index(one[1]), -one[2], one[0])):
         sites.setdefault(origin, {})[condition] = count
-    return [SiteLine(origin, counts) for origin, counts in sites.items()]
+    return list(sites.items())

@@ -1,8 +1,8 @@
-"""The routes of `/api/v1`. Whatever may hold page data is taken only as `Cleared`."""
+"""A client for the hub's `/api/v1`. Anything that may contain page data is accepted only as `Cleared`."""
 
 import json
 import re
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Self, TypeVar
 
 from pydantic import ValidationError
@@ -20,7 +20,7 @@ from trodden_taskgraph.errors import BadInput, HubError
 from trodden_taskgraph.format.base import Frozen
 from trodden_taskgraph.format.taskfile import FORMAT, explain
 
-MOST_PAGES = 20  # of one list: a hub that never ends it must not hold a run up
+MOST_PAGES = 20  # per list, so that a hub that never ends a list cannot stall a run
 
 T = TypeVar("T", bound=Frozen)
 
@@ -37,7 +37,7 @@ def _name(name: str) -> str:
     return name
 
 
-def _opened(cleared: Cleared[T]) -> dict[str, Any]:
+def _payload(cleared: Cleared[T]) -> dict[str, Any]:
     if not isinstance(cleared, Cleared):
         raise TypeError("Only what the anonymizer has cleared is sent to a hub.")
     return cleared.value.data()
@@ -75,29 +75,30 @@ class Hub:
     async def _post(self, kind: type[T], path: str, body: Any) -> T:
         return self._parse(kind, await self._call("POST", path, body))
 
-    async def _all(self, kind: type[T], path: str, **query: Any) -> AsyncIterator[T]:
+    async def _all(self, kind: type[T], path: str, **query: Any) -> list[T]:
+        items: list[T] = []
         start: int | None = 0
         for _ in range(MOST_PAGES):
             page = await self._get(Paged[kind], path, start=start, limit=limits.PAGE_ITEMS, **query)  # type: ignore[valid-type]
-            for item in page.items:
-                yield item
+            items += page.items
             if (start := page.next) is None:
-                return
+                break
+        return items
 
     async def publish(self, publication: Cleared[Publication]) -> Listing:
-        return await self._post(Listing, "/tasks", _opened(publication))
+        return await self._post(Listing, "/tasks", _payload(publication))
 
     async def report(self, reports: Sequence[Cleared[RunReport]]) -> tuple[Receipt, ...]:
-        return (await self._post(Receipts, "/reports", {"reports": list(map(_opened, reports))})).receipts
+        return (await self._post(Receipts, "/reports", {"reports": list(map(_payload, reports))})).receipts
 
     async def flag(self, name: str, flag: Cleared[Flag]) -> None:
-        await self._call("POST", f"{_task(name)}/flags", _opened(flag))
+        await self._call("POST", f"{_task(name)}/flags", _payload(flag))
 
     async def leases(self, request: LeaseRequest) -> Leases:
         return await self._post(Leases, "/leases", request.data())
 
     async def share_examples(self, examples: Cleared[SharedExamples]) -> None:
-        await self._call("POST", "/predictor/examples", _opened(examples))
+        await self._call("POST", "/predictor/examples", _payload(examples))
 
     async def withdraw_examples(self) -> None:
         await self._call("DELETE", "/predictor/examples")
@@ -122,7 +123,7 @@ class Hub:
         return self._parse(SharedVersion, content)
 
     async def versions(self, name: str) -> list[VersionEntry]:
-        return [one async for one in self._all(VersionEntry, f"{_task(name)}/versions")]
+        return await self._all(VersionEntry, f"{_task(name)}/versions")
 
     async def fork(self, name: str, new: str | None) -> Listing:
         return await self._post(Listing, f"{_task(name)}/forks", {"name": new})
@@ -131,7 +132,7 @@ class Hub:
         await self._call("DELETE", _task(name) + ("" if number is None else f"/versions/{number}"))
 
     async def offers(self, name: str, number: int | None, statuses: Sequence[Status]) -> list[Offer]:
-        return [one async for one in self._all(Offer, f"{_task(name)}/repairs", version=number, status=list(statuses))]
+        return await self._all(Offer, f"{_task(name)}/repairs", version=number, status=list(statuses))
 
     async def review(self, name: str, offer: Offer, verdict: str) -> None:
         await self._call("POST", f"{_task(name)}/repairs/{offer.id}/review", {"verdict": verdict})
@@ -140,7 +141,7 @@ class Hub:
         return await self._get(Health, f"{_task(name)}/health")
 
     async def events(self, name: str) -> list[Event]:
-        return [one async for one in self._all(Event, f"{_task(name)}/events")]
+        return await self._all(Event, f"{_task(name)}/events")
 
     async def sign_up(self, name: str, invitation: str | None) -> IssuedToken:
         return await self._post(IssuedToken, "/accounts", {"name": _name(name), "invitation": invitation})
@@ -149,7 +150,7 @@ class Hub:
         return await self._get(Profile, "/account")
 
     async def tokens(self) -> list[Token]:
-        return [one async for one in self._all(Token, "/account/tokens")]
+        return await self._all(Token, "/account/tokens")
 
     async def issue_token(self, label: str) -> IssuedToken:
         return await self._post(IssuedToken, "/account/tokens", {"label": label})
@@ -158,7 +159,7 @@ class Hub:
         await self._call("DELETE", f"/account/tokens/{token.id}")
 
     async def teams(self) -> list[Team]:
-        return [one async for one in self._all(Team, "/teams")]
+        return await self._all(Team, "/teams")
 
     async def create_team(self, team: str) -> Team:
         return await self._post(Team, "/teams", {"name": _name(team)})

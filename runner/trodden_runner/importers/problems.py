@@ -1,4 +1,4 @@
-"""What cannot be imported, gathered so that the user can mend it all in one go.
+"""Collects everything that cannot be imported, so that the user can fix it all at once.
 
 No message quotes a string from the file: any of them may be a password.
 """
@@ -20,9 +20,9 @@ class Problems:
         self._subject = subject
         self._unit = unit
         self._found: set[tuple[int, str]] = set()
-        self._knock_on: set[tuple[int, str]] = set()  # shown only if their cause is not
-        self.places: dict[int, str] = {}  # where a number alone would not say
-        self.refusals = 0  # counting repeats
+        self._secondary: set[tuple[int, str]] = set()  # consequences of another problem, shown only if that one is not
+        self.places: dict[int, str] = {}  # labels for the places that a number alone does not identify
+        self.refusals = 0  # repeats included
 
     def note(self, number: int, message: str) -> None:
         self.refusals += 1
@@ -30,7 +30,7 @@ class Problems:
 
     @contextmanager
     def at(self, number: int) -> Iterator[None]:
-        """Note a refusal against this line or step, and carry on after the block."""
+        """Records a `Refusal` raised in the block against this line or step, and continues after the block."""
         try:
             yield
         except Refusal as refusal:
@@ -38,12 +38,12 @@ class Problems:
                 self.note(number, str(refusal))
             else:
                 self.refusals += 1
-                self._knock_on.add((number, "a value here is known only at run time. Write it out."))
+                self._secondary.add((number, "a value here is known only at run time. Write it out."))
         except ValidationError as error:
             detail = error.errors(include_input=False)[0]
             self.note(number, f"the {(*detail['loc'], self._unit)[0]} cannot be used. {detail['msg']}.")
 
     def raise_any(self) -> None:
-        if found := self._found or self._knock_on:
+        if found := self._found or self._secondary:
             lines = (f"  {self.places.get(n) or f'{self._unit} {n}'}: {message}" for n, message in sorted(found))
             raise BadInput("\n".join([f"This {self._subject} cannot be imported:", *dict.fromkeys(lines)]))

@@ -1,4 +1,4 @@
-"""A local model reads what the anonymizer has let through. All that it can do is name more to remove."""
+"""Has a local model review text that the anonymizer has passed. The model can only name more to remove."""
 
 from collections.abc import Iterator, Sequence
 
@@ -12,7 +12,7 @@ from trodden_runner.llm.endpoint import Endpoint
 from trodden_runner.llm.usage import Usage
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format import gaps
-from trodden_taskgraph.match.rows import whole
+from trodden_taskgraph.match.rows import value_pattern
 from trodden_taskgraph.text.words import meaningful, words
 
 OVERLAP = 60  # between the pieces of a long text, so that no name is cut in two
@@ -42,7 +42,7 @@ def _batches(texts: Sequence[str], characters: int) -> Iterator[list[str]]:
 
 
 async def second_look(endpoint: Endpoint, texts: Sequence[str]) -> tuple[list[str], Usage]:
-    """The terms to remove. If the model fails, so does this: nothing may pass for having been looked at."""
+    """Returns more terms to remove. A failure of the model is raised, so that no text passes as reviewed."""
     if sum(map(len, texts)) > MOST_CHARACTERS:
         raise BadInput(f"A second look takes up to {MOST_CHARACTERS:,} characters. Split the text, or do without.")
     found = []
@@ -52,6 +52,10 @@ async def second_look(endpoint: Endpoint, texts: Sequence[str]) -> tuple[list[st
         for batch in _batches(worded, min(endpoint.page_characters, 3_000)):
             named = await asker.ask("personal", {"texts": batch}, Findings, lambda answer: answer.personal)
             for term in (piece.strip() for text in named for piece in gaps.GAP.sub("\0", text).split("\0")):
-                if 1 < len(term) <= 200 and not all(meaningful(words(term))) and any(map(whole(term).search, batch)):
+                if (
+                    1 < len(term) <= 200
+                    and not all(meaningful(words(term)))
+                    and any(map(value_pattern(term).search, batch))
+                ):
                     found.append(term)
     return list(dict.fromkeys(found)), model.usage

@@ -1,4 +1,4 @@
-"""One check of one task: a validation run and, if it fails, a second before anyone is told."""
+"""Checks one task with a validation run, and repeats a failed check once before it is reported."""
 
 import asyncio
 import re
@@ -11,7 +11,7 @@ from trodden_runner.browser.errors import Closed
 from trodden_runner.browser.pool import Browsers
 from trodden_runner.hub.transport import Address
 from trodden_runner.result import Result
-from trodden_runner.runs.request import Checking, Request
+from trodden_runner.runs.request import Request, WatcherCheck
 from trodden_runner.runs.run import run_task
 from trodden_taskgraph.errors import BadInput, StoreError
 from trodden_taskgraph.stops import DRIFT
@@ -20,13 +20,13 @@ from trodden_taskgraph.store.history.checks import State
 from trodden_taskgraph.store.home import Home
 
 CHECK_SECONDS = 600
-LONGEST_WAIT = 24 * 3600  # that a site can ask for
+LONGEST_WAIT = 24 * 3600  # the longest Retry-After that is honoured
 
 
 @dataclass(frozen=True)
 class Finding:
     state: State
-    summary: str  # holds nothing from the page, since alerts carry it to other services
+    summary: str  # has no page data, since alerts carry it to other services
     detail: str = ""
     retry_after: float = 0
 
@@ -43,7 +43,7 @@ def _seconds(retry_after: str) -> float:
     return min(max(wait, 0), LONGEST_WAIT)
 
 
-def finding_of(result: Result, checking: Checking) -> Finding:
+def finding_of(result: Result, checking: WatcherCheck) -> Finding:
     if error := result.error:
         summary = f"step {error.step}: {error.kind.replace('-', ' ')}" if error.step else error.kind.replace("-", " ")
         broken = (error.kind in DRIFT or error.kind == "check-failed") and not checking.about_values
@@ -66,7 +66,7 @@ class Checker:
     hub: Address | None
     recheck_seconds: float
 
-    async def _once(self, name: str, withheld: frozenset[str], checking: Checking) -> Finding:
+    async def _once(self, name: str, withheld: frozenset[str], checking: WatcherCheck) -> Finding:
         try:
             async with self.browsers.lend() as chromium, asyncio.timeout(CHECK_SECONDS):
                 with TemporaryDirectory(prefix="trodden-check-") as downloads:
@@ -83,9 +83,9 @@ class Checker:
             return Finding("down", "the browser went away, or the check took too long")
 
     async def check(self, name: str, withheld: frozenset[str]) -> Finding:
-        """One blank or slow answer is no news. A site that has asked for patience is not asked again."""
-        finding = await self._once(name, withheld, Checking(report_stop=False))
+        """Checks the task, twice if it fails, since one bad response may be chance. A longer Retry-After stops that."""
+        finding = await self._once(name, withheld, WatcherCheck(report_stop=False))
         if finding.state not in ("broken", "down") or finding.retry_after > self.recheck_seconds:
             return finding
         await asyncio.sleep(self.recheck_seconds)
-        return await self._once(name, withheld, Checking())
+        return await self._once(name, withheld, WatcherCheck())

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from trodden_taskgraph.errors import BadInput
-from trodden_taskgraph.format.actions import Call, Read, Tick, Upload
+from trodden_taskgraph.format.actions import Read, Tick
 from trodden_taskgraph.format.base import map_text
 from trodden_taskgraph.format.blocks import Each
 from trodden_taskgraph.format.step import Effect
@@ -33,11 +33,11 @@ def _change(version: Version, number: int, **changes: Any) -> Version:
     node = node_at(version, number)
     body = list(version.body)
     body[number - 1] = node.replace(step=node.step.replace(**changes))
-    return _keep_outcome_honest(version, version.replace(body=tuple(body)))
+    return _drop_stale_outcome(version, version.replace(body=tuple(body)))
 
 
-def _keep_outcome_honest(before: Version, after: Version) -> Version:
-    """A learned sign of success belongs to the step that it was seen after."""
+def _drop_stale_outcome(before: Version, after: Version) -> Version:
+    """Drops a learned sign of success if the edit changed which step it would be checked after."""
     moved = after.body and before.body[before.decisive].variants != after.body[after.decisive].variants
     return checked(after.replace(outcome=Outcome()) if moved and not before.outcome.exact else after)
 
@@ -50,7 +50,7 @@ def drop(version: Version, *numbers: int) -> Version:
         raise BadInput("A task needs at least one step. To remove the task, use `trodden delete`.")
     used = set().union(*map(names_needed, body))
     kept = tuple(parameter for parameter in version.parameters if parameter.name in used)
-    return _keep_outcome_honest(version, version.replace(body=body, parameters=kept))
+    return _drop_stale_outcome(version, version.replace(body=body, parameters=kept))
 
 
 def set_effect(version: Version, number: int, effect: Effect) -> Version:
@@ -66,17 +66,16 @@ def leave_to_person(version: Version, number: int, left: bool) -> Version:
 
 
 def set_refused(version: Version, number: int, refused: bool) -> Version:
-    if node_at(version, number).step.action.do not in ("click", "press"):
+    if not node_at(version, number).step.action.activates_target:
         raise BadInput(f"Step {number} sends nothing that a site could refuse. Give the step that sends the form.")
     changed = _change(version, number, refused=refused)
     # What was learned as success was the refusal, or came after it.
-    return (
-        changed.replace(outcome=Outcome()) if number - 1 == version.decisive and not version.outcome.exact else changed
-    )
+    stale = number - 1 == version.decisive and not version.outcome.exact
+    return changed.replace(outcome=Outcome()) if stale else changed
 
 
 def set_fresh(version: Version, name: str, pattern: str) -> Version:
-    """An empty pattern undoes it."""
+    """Makes each run generate the parameter's value from a pattern. An empty pattern turns that off."""
     _check_parameter(version, name)
     pattern = pattern and fresh.check(name, pattern)
     parameters = tuple(one.replace(fresh=pattern) if one.name == name else one for one in version.parameters)
@@ -91,18 +90,14 @@ def read_every_page(version: Version, number: int, every: bool) -> Version:
 
 
 def ask_for(version: Version, number: int, name: str) -> tuple[Version, str]:
-    """Makes a tick into a parameter. Gives the taught answer too."""
+    """Turns a tick into a parameter. Returns the new version and the taught answer."""
     node = node_at(version, number)
     if not isinstance(action := node.step.action, Tick) or not node.taught.target:
         raise BadInput(f"Step {number} ticks nothing. `trodden show` has the steps' numbers.")
     element = node.taught.target.element
-    taught = (
-        element.title or element.attributes.get("value", "")
-        if element.role == "radio"
-        else "yes"
-        if action.on
-        else "no"
-    )
+    taught = "yes" if action.on else "no"
+    if element.role == "radio":
+        taught = element.title or element.attributes.get("value", "")
     version = version.replace(parameters=(*version.parameters, Parameter.model_construct(name=name, kind="choice")))
     answered = _change(version, number, action=action.replace(answer=template.reference(name)))
     return answered, template.render(taught, {})
@@ -130,7 +125,7 @@ def make_secret(version: Version, name: str) -> Version:
 
 
 def set_success(version: Version, message: str) -> Version:
-    """The message may refer to parameters as {name}."""
+    """Sets the exact message that means success. It may refer to parameters as {name}."""
     if unknown := set(template.names(message)) - {one.name for one in version.parameters} - set(version.outputs):
         raise BadInput(f"The task has no parameter '{min(unknown)}'. Write a literal brace twice: '{{{{'.")
     if not message.strip():
@@ -150,17 +145,9 @@ def rename(version: Version, old: str, new: str) -> Version:
         return new if name == old else name
 
     def renamed(node: StepNode) -> StepNode:
-        step, action = node.step, node.step.action
-        if isinstance(action, Upload):
-            action = action.replace(files=tuple(map(swap, action.files)))
-        elif isinstance(action, Read):
-            action = action.replace(output=swap(action.output))
-        elif isinstance(action, Call):
-            action = action.replace(keep={swap(ours): theirs for ours, theirs in action.keep.items()})
+        action, download = node.step.action.rename(swap), node.step.download and swap(node.step.download)
         within = tuple(one.replace(over=swap(one.over)) if isinstance(one, Each) else one for one in node.within)
-        return node.replace(
-            step=step.replace(action=action, download=step.download and swap(step.download)), within=within
-        )
+        return node.replace(step=node.step.replace(action=action, download=download), within=within)
 
     version = map_text(version, lambda text: template.rename(text, old, new))
     parameters = tuple(parameter.replace(name=swap(parameter.name)) for parameter in version.parameters)

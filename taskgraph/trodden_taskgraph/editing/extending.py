@@ -1,4 +1,4 @@
-"""Merges a second teaching of a task, made with another answer, into the first. Where they differ are the branches."""
+"""Merges a second teaching of a task, made with another answer, into the first. Differing steps become branches."""
 
 from collections.abc import Hashable, Mapping
 from difflib import SequenceMatcher
@@ -18,14 +18,14 @@ AGAIN = "Do the whole task again, and give one question another answer."
 
 
 def _asked(node: StepNode) -> str | None:
-    """The parameter that answers the step's question."""
+    """Returns the parameter that gives the step's choice or tick, if one does."""
     action = node.step.action
     texts = action.options if isinstance(action, Choose) else (action.answer,) if isinstance(action, Tick) else ()
     return template.sole_name(texts[0]) if len(texts) == 1 else None
 
 
 def _key(node: StepNode) -> Hashable:
-    """The same for two teachings of one step, whatever its values."""
+    """Returns a key that is equal for two teachings of one step, whatever their values."""
     step, element = node.step, node.taught.target and node.taught.target.element
     if element and element.role == "radio":
         return "radio", element.attributes.get("name", element.section)
@@ -34,7 +34,7 @@ def _key(node: StepNode) -> Hashable:
 
 
 def _sends(node: StepNode) -> Hashable:
-    """A form that has gained fields is another form, though its button is the same."""
+    """Identifies the step's request and fields. A form with more fields differs, though its button is the same."""
     fields = frozenset(one.attributes.get("name", one.title) for one in node.taught.tree.form if one.role in FIELDS)
     return node.step.request and (node.step.request.replace(carries=()), fields)
 
@@ -53,16 +53,15 @@ def _pairs(old: Version, new: Version) -> list[tuple[int | None, int | None]]:
     pairs: list[tuple[int | None, int | None]] = []
     for tag, a, b, c, d in matcher.get_opcodes():
         ours, theirs = range(a, b), range(c, d)
-        pairs += (
-            zip(ours, theirs, strict=True)
-            if tag == "equal"
-            else [*((n, None) for n in ours), *((None, n) for n in theirs)]
-        )
+        if tag == "equal":
+            pairs += zip(ours, theirs, strict=True)
+        else:
+            pairs += [*((n, None) for n in ours), *((None, n) for n in theirs)]
     return pairs
 
 
-def _with_box(old: Version, new: Version) -> Version:
-    """A checkbox that the first teaching left alone was a question too."""
+def _with_checkbox(old: Version, new: Version) -> Version:
+    """Adds a step to the first teaching for a checkbox that it left alone and the second teaching changed."""
     place = 0
     for ours, theirs in _pairs(old, new):
         if ours is not None:
@@ -77,7 +76,7 @@ def _with_box(old: Version, new: Version) -> Version:
 
 
 def _question(old: Version, before: Values, new: Version, now: Values) -> tuple[int, int] | None:
-    """The last one answered in another way before the two part."""
+    """Finds, in both teachings, the last step that was answered differently before they diverge."""
     found = None
     for ours, theirs in _pairs(old, new):
         if ours is None or theirs is None:
@@ -91,7 +90,7 @@ def _question(old: Version, before: Values, new: Version, now: Values) -> tuple[
 
 
 def _in_old_names(old: Version, new: Version, now: Values) -> tuple[Version, dict[str, str]]:
-    """A value of a shared step keeps its name, and no other value takes it."""
+    """Renames the new teaching's values: those of shared steps get their old names, and the rest unused ones."""
     names: dict[str, str] = {}
     for ours, theirs in _pairs(old, new):
         if ours is not None and theirs is not None:
@@ -110,7 +109,7 @@ def _in_old_names(old: Version, new: Version, now: Values) -> tuple[Version, dic
 
 
 def _only_if(node: StepNode, block: If) -> StepNode:
-    """A step that is for no taught answer of this question is not for the new one either."""
+    """Puts a step under a branch. If it already depends on this question, a negated test gains the new answer."""
     for depth, one in enumerate(node.within):
         if isinstance(one, If) and (one.value, one.test) == (block.value, "is"):
             wider = one.replace(others=(*one.others, *block.others)) if one.negated else one
@@ -124,12 +123,12 @@ def check_extensible(version: Version) -> None:
 
 
 def extend(old: Version, before: Values, new: Version, now: Values) -> tuple[Version, dict[str, str]]:
-    """`before` and `now` are the values that each was taught with. Gives the task and its defaults."""
+    """Returns the merged task and its defaults. `before` and `now` are the values of the two teachings."""
     if old.site["main"] != new.site["main"]:
         raise BadInput(f"The task was taught on {old.site['main']}. Teach its branch there too.")
     check_extensible(old)
     new, now = _in_old_names(old, compose.on_site(new, old.site), now)
-    old = old if _question(old, before, new, now) else _with_box(old, new)
+    old = old if _question(old, before, new, now) else _with_checkbox(old, new)
     if not (question := _question(old, before, new, now)):
         raise BadInput(
             f"No list, radio button or checkbox was answered in another way, so nothing was changed. {AGAIN}"
@@ -138,10 +137,8 @@ def extend(old: Version, before: Values, new: Version, now: Values) -> tuple[Ver
     answer = _answer(new.body[question[1]], now) or ""
     if not (name := _asked(node)):
         assert node.taught.target
-        element, taken = (
-            node.taught.target.element,
-            {*defaults, *(one.name for one in (*old.parameters, *new.parameters))},
-        )
+        element = node.taught.target.element
+        taken = {*defaults, *(one.name for one in (*old.parameters, *new.parameters))}
         label = element.attributes.get("name") or element.title
         name = _asked(new.body[question[1]]) or template.fresh_name(template.slug(label, "answer"), taken)
         old, defaults[name] = edits.ask_for(old, question[0] + 1, name)
@@ -156,11 +153,10 @@ def _merged(old: Version, new: Version, question: int, branch: If) -> Version:
 
     body, parted, around = list[StepNode](), False, old.body[question].within
     for ours, theirs in _pairs(old, new):
-        both = ours is not None and theirs is not None
-        shared = (
-            both and not old.body[ours or 0].within and _sends(old.body[ours or 0]) == _sends(new.body[theirs or 0])
-        )
-        shared = shared and (old.outcome == new.outcome or ours != old.decisive)
+        shared = False
+        if ours is not None and theirs is not None and not old.body[ours].within:
+            same_ending = old.outcome == new.outcome or ours != old.decisive
+            shared = same_ending and _sends(old.body[ours]) == _sends(new.body[theirs])
         if ours is not None:
             keep = not parted or shared
             body.append(old.body[ours] if keep else _only_if(ending(old, ours), branch.replace(negated=True)))
@@ -169,15 +165,10 @@ def _merged(old: Version, new: Version, question: int, branch: If) -> Version:
         elif ours is None and not parted:
             raise BadInput(f"The two teachings differ before the question. {AGAIN}")
         parted |= ours == question
-    if len(body) == len(old.body) and tuple(body) == old.body:
+    if tuple(body) == old.body:
         return old
     parameters = {one.name: one for one in (*new.parameters, *old.parameters)}
     used = dict.fromkeys(name for node in body for name in sorted(names_needed(node)) if name in parameters)
-    return edits.checked(
-        old.replace(
-            site=new.site,
-            parameters=tuple(parameters[name] for name in used),
-            safe_writes=tuple(dict.fromkeys((*old.safe_writes, *new.safe_writes))),
-            body=tuple(body),
-        )
-    )
+    kept = tuple(parameters[name] for name in used)
+    safe_writes = tuple(dict.fromkeys((*old.safe_writes, *new.safe_writes)))
+    return edits.checked(old.replace(site=new.site, parameters=kept, safe_writes=safe_writes, body=tuple(body)))

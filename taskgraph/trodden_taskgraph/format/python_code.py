@@ -8,6 +8,7 @@ from trodden_taskgraph.format import locator as hops
 from trodden_taskgraph.format.locator import Locator, Text
 from trodden_taskgraph.text import template
 
+ONLY_AS_JSON = "A plain script cannot {}. Export it with --format json, or export the tasks that it is made of."
 # Names that the script itself uses.
 TAKEN = frozenset({
     "page", "site", "outputs", "downloads", "download", "popup", "chooser", "expect", "quote", "re", "os", "json",
@@ -17,7 +18,7 @@ TAKEN = frozenset({
 
 
 def string(text: str) -> str:
-    """A literal in double quotes, where `repr` would pick single ones."""
+    """Returns a Python string literal, in double quotes where possible."""
     literal = repr(text)
     return f'"{literal[1:-1]}"' if literal[0] == "'" and '"' not in text else literal
 
@@ -25,6 +26,10 @@ def string(text: str) -> str:
 def variable(name: str) -> str:
     clashes = keyword.iskeyword(name) or name in TAKEN or re.fullmatch(r"(page|site)\d+(_site)?", name)
     return f"{name}_" if clashes else name
+
+
+def site_variable(slot: str) -> str:
+    return "site" if slot == "main" else f"{slot}_site"
 
 
 def call(function: str, *arguments: str, **options: str | None) -> str:
@@ -41,25 +46,17 @@ class Expressions:
         self._parameters, self._outputs = parameters, outputs
 
     def _reference(self, name: str) -> str | None:
-        return (
-            variable(name)
-            if name in self._parameters
-            else f"outputs[{string(name)}]"
-            if name in self._outputs
-            else None
-        )
+        if name in self._parameters:
+            return variable(name)
+        return f"outputs[{string(name)}]" if name in self._outputs else None
 
     def value(self, source: str, wrap: str = "{}", start: str | None = None) -> str:
-        """`wrap` is applied to each value, and `start` is an expression to begin with."""
+        """Compiles a template to an expression. `wrap` formats each reference; the expression `start` is prefixed."""
         pieces: list[tuple[str, str | None]] = [("", start)] if start else []
         for literal, name in template.parts(source):
             reference = self._reference(name) if name else None
-            pieces.append(
-                (
-                    literal + (template.reference(name) if name and not reference else ""),
-                    reference and wrap.format(reference),
-                )
-            )
+            unresolved = template.reference(name) if name and not reference else ""
+            pieces.append((literal + unresolved, reference and wrap.format(reference)))
         if not any(expression for _, expression in pieces):
             return string("".join(literal for literal, _ in pieces))
         if len(pieces) == 1 and not pieces[0][0]:
@@ -88,18 +85,11 @@ class Expressions:
             case hops.ByRole():
                 states = {str(state): str(value) for state, value in hop.states.items()}
                 level = None if hop.level is None else str(hop.level)
-                return call(
-                    "get_by_role",
-                    string(hop.role),
-                    name=self.text(hop.name),
-                    exact="True" * hop.exact,
-                    level=level,
-                    **states,
-                )
+                name, exact = self.text(hop.name), "True" * hop.exact
+                return call("get_by_role", string(hop.role), name=name, exact=exact, level=level, **states)
             case hops.ByText():
-                return call(
-                    f"get_by_{hop.by}", str(self.text(hop.text)), exact="True" * (hop.exact and hop.by != "test_id")
-                )
+                exact = "True" * (hop.exact and hop.by != "test_id")
+                return call(f"get_by_{hop.by}", str(self.text(hop.text)), exact=exact)
             case hops.BySelector():
                 return call("locator", self.value(hop.selector))
             case hops.IntoFrame():

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from trodden_taskgraph import limits
-from trodden_taskgraph.format.actions import Call, Drag, Fill, Open, Read, Upload
+from trodden_taskgraph.format.actions import Call, Drag, Open
 from trodden_taskgraph.format.base import Frozen, Name, Template, names_in
 from trodden_taskgraph.format.blocks import Block, Each
 from trodden_taskgraph.format.step import RequestShape, Step, Variant
@@ -13,19 +13,19 @@ from trodden_taskgraph.text.dates import LAYOUT
 from trodden_taskgraph.text.fresh import LONGEST, MAKERS, PART
 
 Origin = Annotated[str, Field(pattern=r"^https?://[A-Za-z0-9._:\[\]-]+$")]
+Pixels = Annotated[int, Field(ge=100, le=8000)]
+Layout = Annotated[str, Field(pattern=f"^{LAYOUT}$", max_length=20)]
 
 
 class Parameter(Frozen):
     name: Name
     kind: Literal["text", "number", "date", "choice", "file", "secret"] = "text"
     # A number's decimal mark, or a date's layout: two if the taught date could be read both ways.
-    written: Annotated[
-        tuple[Annotated[str, Field(pattern=f"^{LAYOUT}$", max_length=20)], ...], Field(max_length=2)
-    ] = ()
+    written: Annotated[tuple[Layout, ...], Field(max_length=2)] = ()
     language: Annotated[str, Field(pattern="^[a-z]{0,3}$")] = ""  # of a month's name, if not English
     slots: tuple[Name, ...] = ()  # the only origins that a secret may reach
     one_time: bool = False  # a secret that is a second factor's code, or the seed that makes it
-    fresh: Annotated[str, Field(max_length=LONGEST)] = ""  # the pattern of a value that each run makes anew
+    fresh: Annotated[str, Field(max_length=LONGEST)] = ""  # the pattern from which each run generates a new value
 
     @model_validator(mode="after")
     def _can_be_fresh(self) -> Self:
@@ -40,8 +40,8 @@ class Outcome(Frozen):
     message: Template = ""
     heading: Template = ""
     url: Template = ""
-    frame: tuple[Template, ...] = ()  # where the message stood; only exported scripts need to know
-    exact: bool = False  # a person wrote the message, so no rewording of it passes
+    frame: tuple[Template, ...] = ()  # the frame that showed the message; only exported scripts use it
+    exact: bool = False  # the user wrote the message, so a reworded one does not pass
     harmless: tuple[Template, ...] = ()  # lines that sound like errors, but were there when it worked
 
 
@@ -50,11 +50,11 @@ class StepNode(Frozen):
     step: Step
     variants: Annotated[tuple[Variant, ...], Field(min_length=1, max_length=limits.VARIANTS_PER_STEP)]
     within: Annotated[tuple[Block, ...], Field(max_length=limits.BLOCKS_DEEP)] = ()  # outermost first
-    outcome: Outcome | None = None  # of a step that ends a branch
+    outcome: Outcome | None = None  # set on a step that ends a branch
 
     @property
     def taken(self) -> list[str]:
-        """The names that its loops give to each item."""
+        """The loop variables that the enclosing loops provide to this step."""
         return [name for block in self.within if isinstance(block, Each) for name in block.take]
 
     @property
@@ -83,10 +83,7 @@ class StepNode(Frozen):
 class Version(Frozen):
     parent: str | None = None
     site: dict[Name, Origin]  # each slot's origin when taught
-    viewport: tuple[Annotated[int, Field(ge=100, le=8000)], Annotated[int, Field(ge=100, le=8000)]] = (
-        1280,
-        720,
-    )
+    viewport: tuple[Pixels, Pixels] = (1280, 720)
     parameters: Annotated[tuple[Parameter, ...], Field(max_length=limits.PARAMETERS)] = ()
     outcome: Outcome = Outcome.model_construct()
     safe_writes: tuple[RequestShape, ...] = ()  # what the site sent by itself while it was taught
@@ -102,7 +99,7 @@ class Version(Frozen):
 
     @property
     def is_plain(self) -> bool:
-        """Whether it is one row of steps, with no block and no call."""
+        """Whether the task is a plain sequence of steps, with no block and no call."""
         return not any(node.within or isinstance(node.step.action, Call) for node in self.body)
 
     @property
@@ -111,13 +108,11 @@ class Version(Frozen):
 
     @property
     def decisive(self) -> int:
-        """The index of the step after which the outcome is checked: the last commit, or else the last deed."""
+        """The index of the step that the outcome follows: the last commit, or else the last change to the page."""
         steps = [node.step for node in self.body]
         commits = [index for index, step in enumerate(steps) if step.effect == "commit"]
-        deeds = [
-            index for index, step in enumerate(steps) if step.action.do not in ("read", "assert", "close-tab", "call")
-        ]
-        return (commits or deeds or [0])[-1]
+        changes = [n for n, step in enumerate(steps) if step.action.changes_page and step.action.do != "close-tab"]
+        return (commits or changes or [0])[-1]
 
     @model_validator(mode="after")
     def _references_resolve(self) -> Self:
@@ -134,11 +129,11 @@ class Version(Frozen):
             self._check_blocks(number, node, known, secrets)
             if unknown := names_in(action) - known - set(node.taken):
                 raise ValueError(f"step {number} uses {{{min(unknown)}}}, which nothing before it provides")
-            if not isinstance(action, Fill | Open) and names_in(action) & secrets:
+            if not action.may_hold_secrets and names_in(action) & secrets:
                 raise ValueError(
                     f"step {number} uses a secret, which can only be typed or be in an address. Leave that step out"
                 )
-            if isinstance(action, Upload) and any(kinds.get(name) != "file" for name in action.files):
+            if any(kinds.get(name) != "file" for name in action.file_parameters()):
                 raise ValueError(f"step {number} uploads something that is not a file parameter")
             if isinstance(action, Open):
                 for page in (action.page, *(variant.page for variant in node.variants)):
@@ -164,13 +159,9 @@ class Version(Frozen):
 
 
 def outputs_of(step: Step) -> list[str]:
-    action = step.action
-    read = [action.output] if isinstance(action, Read) else list(action.keep) if isinstance(action, Call) else []
-    return [*read, step.download] if step.download else read
+    return step.action.output_names() + ([step.download] if step.download else [])
 
 
 def names_needed(node: StepNode) -> set[str]:
-    action = node.step.action
-    return names_in((action, node.step.target, node.step.dialogs, node.within)) | set(
-        action.files if isinstance(action, Upload) else ()
-    )
+    step = node.step
+    return names_in((step.action, step.target, step.dialogs, node.within)).union(step.action.file_parameters())

@@ -6,16 +6,16 @@ from typing import Literal
 
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.format.page import Element
-from trodden_taskgraph.match.likeness import compare
 from trodden_taskgraph.match.query import Query
 from trodden_taskgraph.match.records import by_name
 from trodden_taskgraph.match.relocate import Ranked, clear_winner
 from trodden_taskgraph.match.rows import in_row
+from trodden_taskgraph.match.similarity import compare
 from trodden_taskgraph.match.vetoes import veto
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.text.words import plain, steady
 
-MOST_TWINS = 200  # past this many of one name, only an unchanged place can single one out
+MOST_TWINS = 200  # among more elements of one name, only an unchanged position identifies the target
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Change:
 
 
 def can_be_seen(query: Query, candidate: LiveElement) -> bool:
-    """A file input is driven unseen; anything else must be as visible as it was when taught."""
+    """Whether the candidate is as visible as the target was when taught. A file input may be hidden."""
     if query.need == "file" and candidate.role == "file":
         return True
     return not candidate.hidden and (not candidate.faint or query.element.faint)
@@ -37,9 +37,7 @@ def _same_name(query: Query, candidate: Element) -> bool:
     if query.need == "read":
         same_label = steady(taught.label) == steady(candidate.label) and taught.tag == candidate.tag
         return same_label and (bool(taught.label) or _same_marks(taught, candidate) or bool(query.row))
-    if taught.title and (
-        plain(taught.title) == plain(candidate.title) or steady(taught.title) == steady(candidate.title)
-    ):
+    if taught.title and any(form(taught.title) == form(candidate.title) for form in (plain, steady)):
         return True
     if taught.title or candidate.title:
         # The text beside a field comes and goes with the layout; its placeholder is its own.
@@ -48,7 +46,7 @@ def _same_name(query: Query, candidate: Element) -> bool:
 
 
 def _same_marks(taught: Element, candidate: Element) -> bool:
-    """For elements without a label: the same icon, and the same telling attribute or else the same place."""
+    """Compares unlabelled elements: they need the same icon, and a distinctive attribute or their place in common."""
     ours, theirs = taught.attributes, candidate.attributes
     if ours.get("icon") != theirs.get("icon"):
         return False
@@ -58,8 +56,8 @@ def _same_marks(taught: Element, candidate: Element) -> bool:
     return unmarked and ("class" in ours or taught.path == candidate.path or taught.role in ("table", "list"))
 
 
-def namesakes(query: Query, candidates: Sequence[LiveElement]) -> list[LiveElement]:
-    """The elements of the taught kind and name, in the right row, whether or not they can be seen."""
+def same_name_elements(query: Query, candidates: Sequence[LiveElement]) -> list[LiveElement]:
+    """Returns the elements with the taught role and name in the right row, visible or not."""
     role = query.element.role
     return [one for one in candidates if one.role == role and _same_name(query, one) and in_row(query, one)]
 
@@ -67,16 +65,15 @@ def namesakes(query: Query, candidates: Sequence[LiveElement]) -> list[LiveEleme
 def diff(query: Query, snapshot: Snapshot) -> Change:
     change = _by_label(query, snapshot)
     name = query.element.attributes.get("name")
-    if (change.element is None or change.element.attributes.get("name") != name) and (
-        field := by_name(query, snapshot)
-    ):
+    unmatched = change.element is None or change.element.attributes.get("name") != name
+    if unmatched and (field := by_name(query, snapshot)):
         return Change("insignificant", "it is the same field of the same form; only the data around it changed", field)
     return change
 
 
 def _by_label(query: Query, snapshot: Snapshot) -> Change:
     taught = query.element
-    named = namesakes(query, snapshot.elements)
+    named = same_name_elements(query, snapshot.elements)
     visible = [one for one in named if can_be_seen(query, one) and bool(one.frame) == bool(taught.frame)]
     if not visible:
         where = "is not where it can be seen" if named else "is not on the page"

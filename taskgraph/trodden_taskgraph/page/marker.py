@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import quote, quote_plus
 
-from trodden_taskgraph.match.rows import whole
+from trodden_taskgraph.match.rows import value_pattern
 from trodden_taskgraph.text import template
 
 _MARKED = re.compile(rf"\0({template.NAME})\0")
@@ -22,18 +22,20 @@ class Marker:
     hide: Callable[[str], str] = str  # replaces each secret with `marked(name)`
 
     def label(self, text: str) -> str:
-        """For the site's own words: 'Save draft' does not depend on a parameter that happens to be 'draft'."""
+        """Marks only secrets, for the site's own labels: 'Save draft' must not depend on a value 'draft'."""
         return self.only(text, {})
 
     def content(self, text: str) -> str:
         return self.only(text, self.values)
 
     def cell(self, text: str, picks: Mapping[str, str]) -> str:
-        """A value that chose the row is marked in it, however short."""
+        """Marks values in a row's cell, including those that picked the row, however short they are."""
         return self.only(text, {**self.values, **picks})
 
     def only(self, text: str, values: Mapping[str, str]) -> str:
-        return self._mark(text, [(name, value, whole(value)) for name, value in values.items() if value.strip()])
+        return self._mark(
+            text, [(name, value, value_pattern(value)) for name, value in values.items() if value.strip()]
+        )
 
     def address(self, text: str) -> str:
         patterns = []

@@ -2,13 +2,11 @@
 
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.blocks import REMARK, Block, Each
-from trodden_taskgraph.format.python_code import Expressions, string, variable
-
-ONLY_AS_JSON = "A plain script cannot {}. Export it with --format json, or export the tasks that it is made of."
+from trodden_taskgraph.format.python_code import ONLY_AS_JSON, Expressions, string, variable
 
 
 def opening(block: Block, code: Expressions) -> list[str]:
-    """The first line is the block's own, and the rest are inside it."""
+    """Returns the `for` or `if` line, followed by any lines that begin its body."""
     if isinstance(block, Each):
         taken = [
             f"{variable(name)} = item" + f"[{code.value(column)}]" * bool(column) for name, column in block.take.items()

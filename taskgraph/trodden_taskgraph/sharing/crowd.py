@@ -1,4 +1,4 @@
-"""What of a repair can travel between people, and when two repairs are the same one."""
+"""Which parts of a repair are shared with other users, and when two repairs count as the same."""
 
 import hashlib
 import json
@@ -19,11 +19,11 @@ def _dismisses(move: Move) -> bool:
     return bool(closes) or bool(mentions(" ".join(element.section[:1]), "consent"))
 
 
-def lead(variant: Variant) -> Variant:
-    """A variant as a hint of where to look.
+def as_hint(variant: Variant) -> Variant:
+    """Reduces a variant to a hint of where to look for the target.
 
-    Whatever would vouch for it, or let a step be skipped, stays behind. So do the moves that closed a banner:
-    not everyone is shown one, and each runner closes its own.
+    Everything that would vouch for the variant, or let a step be skipped, is dropped. So are the moves that closed a
+    banner: not everyone is shown one, and each runner closes its own.
     """
     moves = tuple(move for move in variant.moves if not _dismisses(move))
     return Variant(page=variant.page, moves=moves, target=variant.target, tree=variant.tree)
@@ -34,25 +34,25 @@ def _mark(element: Element) -> list[object]:
     return [element.role, steady(element.title), bool(element.frame), *unnamed]
 
 
-def way(variant: Variant) -> str:
-    """Equal for equal repairs. The moves count too, or a wrong way to the right target would hold its place."""
-    hint = lead(variant)
+def repair_key(variant: Variant) -> str:
+    """Returns a hash that identifies a repair. It covers the moves, or a wrong route could block the right one."""
+    hint = as_hint(variant)
     moves = [[move.do, *_mark(move.target.element)] for move in hint.moves if move.target]
     aim = _mark(hint.target.element) if hint.target else [hint.page.slot, hint.page.url]
     return hashlib.sha256(json.dumps([aim, moves]).encode()).hexdigest()[:32]
 
 
-def is_news(node: StepNode, variant: Variant) -> bool:
+def differs_from_taught(node: StepNode, variant: Variant) -> bool:
     """Whether the variant tells another runner anything that the taught one does not."""
     if not fits(node, variant):
         return False
     if variant.target and node.taught.target and variant.target.element.section != node.taught.target.element.section:
         return True
-    return way(variant) != way(node.taught)
+    return repair_key(variant) != repair_key(node.taught)
 
 
 def fits(node: StepNode, variant: Variant) -> bool:
-    """Whether it could be a way to do this step at all."""
+    """Whether the variant could be a way to perform this step at all."""
     action = node.step.action
     if isinstance(action, Open):
         same_place = variant.page.slot == action.page.slot and variant.page.url.startswith("/")

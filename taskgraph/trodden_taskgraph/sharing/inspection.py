@@ -5,7 +5,7 @@ from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.actions import Drag, Fill, Open, Read
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.version import StepNode, Version
-from trodden_taskgraph.match.vetoes import FINAL
+from trodden_taskgraph.match.vetoes import FINAL_ACTIONS
 from trodden_taskgraph.text.words import code_words, concepts, mentions
 
 
@@ -17,11 +17,8 @@ def _inconsistency(node: StepNode) -> str | None:
         return "carries actions that nobody taught"
     if gaps.has_gaps((step.action.replace(onto=None) if isinstance(step.action, Drag) else step.action, node.within)):
         return "has a gap where it needs a value"
-    aims = [
-        (step.target, taught.target),
-        (step.action.onto, taught.onto) if isinstance(step.action, Drag) else (None, None),
-    ]
-    for meaning, target in aims:
+    onto = step.action.onto if isinstance(step.action, Drag) else None
+    for meaning, target in ((step.target, taught.target), (onto, taught.onto)):
         if meaning and target:
             names = (target.element.title, *[target.element.label] * isinstance(step.action, Read))
             if meaning.role != target.element.role or meaning.name not in names:
@@ -30,7 +27,7 @@ def _inconsistency(node: StepNode) -> str | None:
 
 
 def inconsistency(version: Version) -> str | None:
-    """A person consents to the steps as they are told, so a variant must not hide another deed behind one."""
+    """Finds a step whose variant does something other than its description, which is what a user consents to."""
     found = ((number, _inconsistency(node)) for number, node in enumerate(version.body, 1))
     return next((f"step {number} {problem}" for number, problem in found if problem), None)
 
@@ -45,21 +42,17 @@ def _cautions(version: Version, node: StepNode) -> list[str]:
         # These words widen what a repair may take the step to mean.
         places = dict.fromkeys(filter(None, (*(element.section if element else ()), taught.tree.heading)))
         said += ["under " + ", ".join(f"'{place}'" for place in places)] * bool(places)
-        terms = (
-            *(term.text for term in taught.tree.terms),
-            *(one.title for one in taught.tree.form if one.state == "on"),
-        )
+        terms = [term.text for term in taught.tree.terms] + [one.title for one in taught.tree.form if one.state == "on"]
         duties = dict.fromkeys(duty for text in terms for duty in mentions(text, "obligation"))
         said += ["accepts terms that speak of " + ", ".join(duties)] * bool(duties)
     else:
         address = step.action.page.url if isinstance(step.action, Open) else ""
-        label = step.target.name if step.target and step.action.do in ("click", "press") else ""
-        deeds = concepts(
-            f"{label} {code_words(address)} {code_words(step.request.path) if step.request else ''}", "grave"
-        )
+        label = step.target.name if step.target and step.action.activates_target else ""
+        path = step.request.path if step.request else ""
+        actions = concepts(f"{label} {code_words(address)} {code_words(path)}", "grave")
         if element and element.role == "link" and not step.request and structure.commits(version):
-            deeds &= FINAL  # a link called 'Renew' leads to the form that renews
-        said += [f"speaks of '{min(deeds)[1:]}', but is not marked as a commit"] if deeds else []
+            actions &= FINAL_ACTIONS  # a link called 'Renew' leads to the form that renews
+        said += [f"speaks of '{min(actions)[1:]}', but is not marked as a commit"] if actions else []
     for name in sorted(names_in((step.action, step.dialogs)) & {secret.name for secret in version.secrets}):
         hidden = isinstance(step.action, Fill) and element and element.attributes.get("type") == "password"
         said += [] if hidden else [f"puts the secret {{{name}}} somewhere other than a password field"]
@@ -67,6 +60,6 @@ def _cautions(version: Version, node: StepNode) -> list[str]:
 
 
 def cautions(version: Version) -> list[tuple[int, str]]:
-    """For each step that sends something or calls for care, its number and why."""
+    """Returns the number of each step that sends something or calls for care, with the reasons."""
     found = ((number, _cautions(version, node)) for number, node in enumerate(version.body, 1))
     return [(number, "; ".join(said)) for number, said in found if said]

@@ -13,7 +13,7 @@ from trodden import _wiring
 from trodden.cli.console.output import print_files, say
 
 if TYPE_CHECKING:
-    from trodden_runner.batch.orders import Orders
+    from trodden_runner.batch.job_options import JobOptions
     from trodden_runner.batch.results import BatchResult, RowResult
     from trodden_runner.batch.running import Batch
 
@@ -31,8 +31,8 @@ def _line(row: RowResult) -> None:
 
 
 @contextmanager
-def _telling(rows: int) -> Iterator[Callable[[RowResult], None]]:
-    """In a terminal, a bar stands for the rows that have nothing to tell."""
+def _row_reporter(rows: int) -> Iterator[Callable[[RowResult], None]]:
+    """Yields a function that reports each row. In a terminal, uneventful rows only advance a progress bar."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
@@ -45,7 +45,7 @@ def _telling(rows: int) -> Iterator[Callable[[RowResult], None]]:
         if not console.is_terminal or row.error or row.repairs or row.downloads:
             bar.stop() if bar.live.is_started else None
             _line(row)
-        # Not before the first row has run, since that one may ask.
+        # The bar starts only after the first row has run, since that row may prompt the user.
         if console.is_terminal and (row.status == "done" or (row.error and row.error.step)):
             bar.start()
 
@@ -55,21 +55,21 @@ def _telling(rows: int) -> Iterator[Callable[[RowResult], None]]:
         bar.stop() if bar.live.is_started else None
 
 
-async def _run(batch: Batch, orders: Orders, headed: bool) -> None:
+async def _run(batch: Batch, orders: JobOptions, headed: bool) -> None:
     from trodden_runner.browser.chromium import Chromium
     from trodden_runner.browser.pool import Browsers
     from trodden_runner.replay.asking import WindowWanted
 
     try:
         async with Browsers(orders.parallel, partial(Chromium, headed, cdp=orders.cdp)) as browsers:
-            with _telling(len(batch.rows)) as tell:
+            with _row_reporter(len(batch.rows)) as tell:
                 await batch.run(browsers, tell)
     except WindowWanted:
         await _run(batch, orders, headed=True)
 
 
-def run_rows(orders: Orders, settled: tuple[int, ...], headed: bool, **request: Any) -> tuple[BatchResult, bool]:
-    """Also says whether it was interrupted."""
+def run_rows(orders: JobOptions, settled: tuple[int, ...], headed: bool, **request: Any) -> tuple[BatchResult, bool]:
+    """Runs a batch, and returns its result and whether it was interrupted."""
     from trodden_runner.batch import writing
     from trodden_runner.batch.running import Batch
     from trodden_runner.runs.request import Request

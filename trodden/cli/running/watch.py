@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import nullcontext
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,7 @@ import click
 
 from trodden import _wiring
 from trodden.cli import options
-from trodden.cli.console.output import harmless, one_line, print_json, say, when
+from trodden.cli.console.output import one_line, print_json, sanitize, say, when
 from trodden_taskgraph import settings
 from trodden_taskgraph.errors import BadInput
 
@@ -41,28 +41,17 @@ def _table(watcher: Watcher) -> Table:
     table = Table("Task", "State", "Checked", "Next", "", box=None, header_style="bold")
     for one in list(watcher.statuses.values()):
         state = Text(one.last.state, COLOURS[one.last.state]) if one.last else Text("new", "dim")
-        times = (
-            moment.astimezone().strftime("%a %H:%M") if moment else "" for moment in (one.last and one.last.at, one.due)
-        )
-        checked, due = times
-        detail = one_line(harmless(one.last.detail if one.last else ""))
+        times = (one.last and one.last.at, one.due)
+        checked, due = (moment.astimezone().strftime("%a %H:%M") if moment else "" for moment in times)
+        detail = one_line(sanitize(one.last.detail if one.last else ""))
         table.add_row(Text(one.name), state, checked, Text(one.doing or due, "cyan" if one.doing else ""), Text(detail))
     return table
 
 
-@contextmanager
-def _live(watcher: Watcher, wanted: bool) -> Iterator[None]:
-    if not wanted:
-        yield
-        return
+async def _watch(plan: Plan, once: bool) -> list[Status]:
     from rich.console import Console
     from rich.live import Live
 
-    with Live(console=Console(stderr=True), get_renderable=lambda: _table(watcher), refresh_per_second=2):
-        yield
-
-
-async def _watch(plan: Plan, once: bool) -> list[Status]:
     from trodden_runner.browser.pool import Browsers
     from trodden_runner.watch.watcher import Watcher
 
@@ -75,7 +64,8 @@ async def _watch(plan: Plan, once: bool) -> list[Status]:
             )
         async with Browsers(plan.jobs) as browsers:
             watcher = Watcher(home, browsers, plan, show)
-            with _live(watcher, live):
+            display = Live(console=Console(stderr=True), get_renderable=lambda: _table(watcher), refresh_per_second=2)
+            with display if live else nullcontext():
                 if once:
                     return await watcher.once()
                 await watcher.forever()

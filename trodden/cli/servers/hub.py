@@ -86,11 +86,8 @@ def users() -> None:
 
     with _connected() as connection:
         rows = accounts.everyone(connection)
-    states = ("suspended" if one.suspended else "trusted" if one.trusted else "untrusted" for one in rows)
-    table(
-        ("NAME", "STANDING", "JOINED"),
-        [(one.name, state, when(one.created_at)) for one, state in zip(rows, states, strict=True)],
-    )
+    states = {one.id: "suspended" if one.suspended else "trusted" if one.trusted else "untrusted" for one in rows}
+    table(("NAME", "STANDING", "JOINED"), [(one.name, states[one.id], when(one.created_at)) for one in rows])
 
 
 def _switch(name: str, key: str, help: str) -> None:
@@ -119,10 +116,8 @@ def flags(dismiss: str | None) -> None:
         if dismiss:
             moderation.dismiss_flags(connection, moderation.any_task(connection, dismiss))
         rows = moderation.open_flags(connection)
-    table(
-        ("WHEN", "TASK", "BY", "KIND", ""),
-        [(when(one.at), one.task, one.account, one.kind, one.remark) for one in rows],
-    )
+    cells = [(when(one.at), one.task, one.account, one.kind, one.remark) for one in rows]
+    table(("WHEN", "TASK", "BY", "KIND", ""), cells)
 
 
 @hub.command("take-down")
@@ -139,7 +134,7 @@ def take_down(name: str, reason: str, erase: bool, undo: bool) -> None:
         raise click.UsageError("Give --erase or --undo, not both.")
     with _connected() as connection:
         task = moderation.any_task(connection, name)
-        if erase:  # first, for the order of its locks
+        if erase:  # first, to keep the lock order
             publishing.erase(connection, _settings(), audit.OPERATOR, task, None)
         moderation.take_down(connection, task, None if undo else reason)
     say(f"{name} is {'back' if undo else 'erased' if erase else 'down'}.", "green")
@@ -147,8 +142,8 @@ def take_down(name: str, reason: str, erase: bool, undo: bool) -> None:
 
 @hub.command("hand-over")
 @click.argument("name", metavar="OWNER/NAME")
-@click.argument("heir", metavar="ACCOUNT")
-def hand_over(name: str, heir: str) -> None:
+@click.argument("new_owner", metavar="ACCOUNT")
+def hand_over(name: str, new_owner: str) -> None:
     """Give an abandoned task to another account. Its old name keeps working."""
     from trodden_platform.hub.library import moderation
     from trodden_platform.hub.tasks import access
@@ -156,7 +151,7 @@ def hand_over(name: str, heir: str) -> None:
     with _connected() as connection:
         task = moderation.any_task(connection, name)
         access.version_row(connection, task)
-        moved = moderation.hand_over(connection, _settings(), task, heir)
+        moved = moderation.hand_over(connection, _settings(), task, new_owner)
     say(f"It is now {moved.full_name}.", "green")
 
 
@@ -165,11 +160,11 @@ def hand_over(name: str, heir: str) -> None:
 @click.option("--last", type=click.IntRange(1), default=100, show_default=True)
 def audit_(name: str | None, last: int) -> None:
     """Show a task's audit trail, or that of the accounts."""
-    from trodden_platform.hub.db.store import Window
+    from trodden_platform.hub.db.store import PageRange
     from trodden_platform.hub.library import moderation
     from trodden_platform.hub.users import audit
 
     with _connected() as connection:
         task_id = moderation.any_task(connection, name).id if name else None
-        events = audit.trail(connection, task_id, Window(0, last)).items
+        events = audit.trail(connection, task_id, PageRange(0, last)).items
     table(("WHEN", "WHO", "WHAT", ""), [(when(one.at), one.actor, one.what, one.detail) for one in events])

@@ -1,4 +1,4 @@
-"""Commands that take and look after shared tasks."""
+"""Commands that pull and manage shared tasks."""
 
 from __future__ import annotations
 
@@ -54,10 +54,10 @@ def pull(name: str, number: int | None, no_reports: bool, yes: bool) -> None:
 
     async def work(hub: Hub) -> None:
         with _wiring.open_home() as home:
-            found = await pulling.look(home, hub, name, number)
+            found = await pulling.fetch(home, hub, name, number)
             if found.is_new:
                 describe(found)
-                await remote.agreed("\nTake it, and let it do this whenever you run it?", yes)
+                await remote.require_yes("\nTake it, and let it do this whenever you run it?", yes)
             link = replace(found.link, reports=False) if no_reports else found.link
             await pulling.accept(home, hub, replace(found, link=link))
         state = "You have version" if not found.is_new else "Took version"
@@ -113,14 +113,10 @@ def sync() -> None:
             for task in map(home.tasks.get, home.links.task_names()):
                 if (link := offers.link_of(home, task)) and link.hub == hub.address.url and not link.pinned:
                     try:
-                        count, head = (
-                            await offers.take_promoted(home, hub, task, link),
-                            (await hub.listing(link.name)).head,
-                        )
-                        say(
-                            f"{task.name}: {count} promoted."
-                            + f" Version {head} is out: pull it." * (head > link.number)
-                        )
+                        count = await offers.take_promoted(home, hub, task, link)
+                        head = (await hub.listing(link.name)).head
+                        news = f" Version {head} is out: pull it." if head > link.number else ""
+                        say(f"{task.name}: {count} promoted.{news}")
                     except Refused as refusal:
                         say(f"{task.name}: {refusal}", "yellow")
 
@@ -142,10 +138,8 @@ def fork(name: str, new: str | None) -> None:
 def versions(name: str) -> None:
     """List a shared task's versions."""
     entries = remote.with_hub(lambda hub: hub.versions(remote.shared_name(name)))
-    table(
-        ("VERSION", "PUBLISHED", "ID"),
-        [(str(one.number), when(one.created_at), (one.id or "erased")[:8]) for one in entries],
-    )
+    rows = [(str(one.number), when(one.created_at), (one.id or "erased")[:8]) for one in entries]
+    table(("VERSION", "PUBLISHED", "ID"), rows)
 
 
 @click.command()
@@ -158,13 +152,13 @@ def erase(name: str, number: int | None, yes: bool) -> None:
     what = f"{'every version' if number is None else f'version {number}'} of {shared}"
 
     async def work(hub: Hub) -> None:
-        await remote.agreed(f"Erase {what} from the hub, and from its forks? This cannot be undone.", yes)
+        await remote.require_yes(f"Erase {what} from the hub, and from its forks? This cannot be undone.", yes)
         await hub.erase(shared, number)
         with _wiring.open_home() as home:
             for task in map(home.tasks.get, home.links.task_names()):
                 link = home.links.get(task.id)
                 if link and (link.hub, link.name) == (hub.address.url, shared) and number in (None, link.number):
-                    # Its terms stay, so that publishing again does not forget its audience.
+                    # The publishing options stay, so that publishing again keeps the same audience.
                     home.links.set(task.id, replace(link, scope=""))
                     home.outbox.discard(task.id)
 

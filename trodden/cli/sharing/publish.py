@@ -1,4 +1,4 @@
-"""`trodden publish`, and the terms that the anonymizer goes by."""
+"""`trodden publish`, and `trodden terms`, which sets the anonymizer's privacy rules."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from trodden import _wiring
 from trodden.cli import options
 from trodden.cli.console.output import say, show, summary
 from trodden.cli.sharing import remote
-from trodden.cli.sharing.scrub import look_again
+from trodden.cli.sharing.scrub import run_second_look
 from trodden_taskgraph.errors import BadInput
 
 if TYPE_CHECKING:
@@ -83,30 +83,30 @@ def publish(name: str, as_name: str | None, second_look: bool, dry_run: bool, ye
     """
     from trodden_runner.hub import publishing
     from trodden_runner.keys import keys_of
-    from trodden_runner.runs.values import secrets_at_hand
+    from trodden_runner.runs.values import available_secrets
     from trodden_taskgraph.sharing.page_texts import texts_of
 
     with _wiring.open_home() as home:
         task = home.tasks.get(name)
         wanted = publishing.PublishOptions(as_name, **asked)
 
-        secrets = secrets_at_hand(task.version, keys_of(home.path, home.logins.profile_of(task.id)))
+        secrets = available_secrets(task.version, keys_of(home.path, home.logins.profile_of(task.id)))
 
-        async def prepare(terms: publishing.PublishOptions) -> Prepared:
-            prepared = publishing.prepare(home, task, terms, secrets)
-            if second_look and (more := await look_again(texts_of(prepared.publication.value))):
-                prepared = publishing.prepare(home, task, replace(terms, remove=[*terms.remove, *more]), secrets)
+        async def prepare(chosen: publishing.PublishOptions) -> Prepared:
+            prepared = publishing.prepare(home, task, chosen, secrets)
+            if second_look and (more := await run_second_look(texts_of(prepared.publication.value))):
+                prepared = publishing.prepare(home, task, replace(chosen, remove=[*chosen.remove, *more]), secrets)
             preview(prepared, every_word=not (yes or dry_run))
             return prepared
 
         async def send(hub: Hub) -> Listing:
             owner = (await hub.profile()).name
-            prepared = await prepare(terms := await publishing.settle_with(hub, owner, home, task, wanted))
-            await remote.agreed(f"\nSend this to {hub.address.url} as {owner}/{terms.name}?", yes)
-            return await publishing.send(home, hub, task, terms, prepared)
+            prepared = await prepare(chosen := await publishing.complete_options_with(hub, owner, home, task, wanted))
+            await remote.require_yes(f"\nSend this to {hub.address.url} as {owner}/{chosen.name}?", yes)
+            return await publishing.send(home, hub, task, chosen, prepared)
 
         if dry_run:
-            document = asyncio.run(prepare(publishing.settle(home, task, wanted))).publication.value.data()
+            document = asyncio.run(prepare(publishing.complete_options(home, task, wanted))).publication.value.data()
             show(json.dumps(document, indent=2, ensure_ascii=False))
             return
         listing = remote.with_hub(send)
@@ -124,11 +124,11 @@ def terms(remove: list[str], keep: list[str], forget: list[str]) -> None:
         raise BadInput(f"'{min(both)}' cannot be both removed and kept. Give it once.")
     with _wiring.open_home() as home:
         for term in forget:
-            if not home.terms.set(term, None):
+            if not home.privacy_rules.set(term, None):
                 raise BadInput(f"There is no rule for '{term}'. `trodden terms` lists them.")
         for term in (*remove, *keep):
-            home.terms.set(term, "remove" if term in remove else "keep")
-        rules = home.terms.all()
+            home.privacy_rules.set(term, "remove" if term in remove else "keep")
+        rules = home.privacy_rules.all()
     for rule, listed in vars(rules).items():
         for term in listed:
             show(f"{rule:<6}  {term}")

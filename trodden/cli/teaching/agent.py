@@ -1,4 +1,4 @@
-"""`trodden record --goal`, and the commands that look after what it leaves: teachings and workflows."""
+"""`trodden record --goal`, and the commands that list its teachings and workflows."""
 
 from __future__ import annotations
 
@@ -42,9 +42,11 @@ def _warn_exposed(name: str) -> None:
     )
 
 
-def with_model(url: str | None, goal: str | None, resume: int | None, yes: bool, headless: bool, **asked: Any) -> int:
+def teach_with_model(
+    url: str | None, goal: str | None, resume: int | None, yes: bool, headless: bool, **asked: Any
+) -> int:
     from trodden_runner.agent.context import Options
-    from trodden_runner.agent.request import Asked, begin
+    from trodden_runner.agent.request import TeachingRequest, begin
     from trodden_runner.browser.chromium import has_display
     from trodden_runner.llm.endpoint import Endpoint
 
@@ -52,7 +54,7 @@ def with_model(url: str | None, goal: str | None, resume: int | None, yes: bool,
     if not yes and not person.present:
         say("A person must approve the task, and there is no terminal. Run this in one, or add --yes.", "red")
         return NEEDS_PERSON
-    wanted = Asked(url, goal, *map(asked.pop, ("name", "params", "secrets", "origins", "profile")))
+    wanted = TeachingRequest(url, goal, *map(asked.pop, ("name", "params", "secrets", "origins", "profile")))
     visible = person.present and has_display() and not headless
     options = Options(
         person, progress, yes, visible, **{key: value for key, value in asked.items() if value is not None}
@@ -97,7 +99,7 @@ def with_model(url: str | None, goal: str | None, resume: int | None, yes: bool,
     return {"paused": NEEDS_PERSON, "discarded": 1}.get(taught.kind, 0)
 
 
-def _turn(turn: dict[str, Any]) -> str:
+def _describe_turn(turn: dict[str, Any]) -> str:
     if proposal := turn.get("proposal"):
         said = f"{proposal['text']}: {turn['decision']} ({turn['by']})"
         correction = turn.get("correction") or ""
@@ -128,12 +130,10 @@ def teachings(number: int | None, delete: bool, as_json: bool) -> None:
     elif not found:
         say('There are none yet. Begin one with `trodden record URL --goal "..."`.')
     else:
-        table(
-            ("NUMBER", "STATUS", "WHEN", "GOAL"),
-            [(one.id, status, when(one.updated_at), one.goal[:80]) for one, status in states],
-        )
+        rows = [(one.id, status, when(one.updated_at), one.goal[:80]) for one, status in states]
+        table(("NUMBER", "STATUS", "WHEN", "GOAL"), rows)
         for turn in turns:
-            show(f"  {one_line(_turn(turn))}")
+            show(f"  {one_line(_describe_turn(turn))}")
 
 
 @click.command()
@@ -148,15 +148,10 @@ def workflows(learn: bool, by_model: bool) -> None:
 
             count, usage = asyncio.run(learn_all(home, Endpoint.required("--by-model") if by_model else None))
             say(f"Found {count} new." + f" Spent: {usage}" * bool(usage), "green")
-        rows = [
-            (
-                task.name,
-                len(task.version.body) - 1,
-                task.version.site["main"],
-                home.descriptions.get(task.id).description[:80],
-            )
-            for task in map(home.tasks.get, home.tasks.names(workflows=True))
-        ]
+        rows = []
+        for task in map(home.tasks.get, home.tasks.names(workflows=True)):
+            description = home.descriptions.get(task.id).description
+            rows.append((task.name, len(task.version.body) - 1, task.version.site["main"], description[:80]))
     if rows:
         table(("NAME", "STEPS", "SITE", "DOES"), rows)
     else:

@@ -34,7 +34,7 @@ steps_argument = click.argument("steps", callback=_range)
 def _change(name: str, note: str, change: Callable[[Home, Version | None], Version], new: bool = False) -> None:
     from pydantic import ValidationError
 
-    from trodden_runner.replay.calling import called
+    from trodden_runner.replay.calling import called_tasks
     from trodden_taskgraph.format import taskfile
 
     with _wiring.open_home() as home:
@@ -44,7 +44,7 @@ def _change(name: str, note: str, change: Callable[[Home, Version | None], Versi
         except ValidationError as error:
             raise BadInput(f"That cannot be stored:\n{taskfile.explain(error)}") from None
         if old:
-            list(called(home.tasks, replace(old, version=version)))
+            list(called_tasks(home.tasks, replace(old, version=version)))
         else:
             taskfile.check_name(name)
         task = home.tasks.save(name, version, note, old.defaults if old else {}, based_on=old.number if old else None)
@@ -112,13 +112,8 @@ def if_(name: str, steps: range, value: str, negated: bool, first: Any, **tests:
 
     if len(given := [test for test in TESTS if tests[test]]) != 1:
         raise click.UsageError(f"Give one kind of test: {', '.join(f'--{test}' for test in TESTS)}.")
-    block: dict[str, Any] = {
-        "node": "if",
-        "value": f"{{{value.strip('{}')}}}",
-        "test": given[0],
-        "others": tests[given[0]],
-    }
-    block |= {"negated": negated, "first": first}
+    condition = {"value": f"{{{value.strip('{}')}}}", "test": given[0], "others": tests[given[0]]}
+    block = {"node": "if", "negated": negated, "first": first, **condition}
     _edit(name, "a branch", lambda old: structure.enclose(old, steps, If.model_validate(block)))
 
 

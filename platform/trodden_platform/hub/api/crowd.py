@@ -1,20 +1,20 @@
-"""Routes for reports, repairs and health."""
+"""Routes for reports, repairs, health and leases."""
 
 from collections import Counter
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 
-from trodden_platform.hub.api.context import Caller, Hub, IdPath, Part, TaskName, Viewer
-from trodden_platform.hub.fleet import upkeep
-from trodden_platform.hub.health import health
-from trodden_platform.hub.health.reports import Intake
+from trodden_platform.hub.api.context import Caller, Hub, IdPath, Paging, TaskName, Viewer
+from trodden_platform.hub.health import health, leases, recompute
+from trodden_platform.hub.health.reports import ReportBatch
 from trodden_platform.hub.repairs import repairs
 from trodden_platform.hub.tasks import access
 from trodden_platform.hub.users import audit
 from trodden_taskgraph import limits
 from trodden_taskgraph.api.base import Paged
 from trodden_taskgraph.api.crowd import Event, Health, Offer, Receipts, Reports, Review, Status
+from trodden_taskgraph.api.leases import LeaseRequest, Leases
 
 router = APIRouter(tags=["crowd"])
 
@@ -23,7 +23,7 @@ router = APIRouter(tags=["crowd"])
 def report(hub: Hub, caller: Caller, body: Reports) -> Receipts:
     """Each report has a receipt of its own. One that was recorded before is a `duplicate`, and counts once."""
     with hub.database.transaction(write=True) as connection:
-        receipts = Intake(connection, hub.settings, caller, body.reports).run()
+        receipts = ReportBatch(connection, hub.settings, caller, body.reports).run()
     for result, count in Counter(receipt.result for receipt in receipts).items():
         hub.metrics.reports.labels(result).inc(count)
     return Receipts(receipts=tuple(receipts))
@@ -34,7 +34,7 @@ def list_repairs(
     hub: Hub,
     viewer: Viewer,
     task: TaskName,
-    part: Part,
+    paging: Paging,
     version: Annotated[int | None, Query(ge=1, le=1_000_000)] = None,
     step: Annotated[int | None, Query(ge=1, le=limits.STEPS)] = None,
     status: Annotated[tuple[Status, ...], Query()] = ("promoted", "candidate"),
@@ -42,7 +42,7 @@ def list_repairs(
     """In the order in which a runner should try them."""
     with hub.database.transaction() as connection:
         found = access.find(connection, viewer, task)
-        return repairs.offers(connection, found, access.version_of(connection, found, version), step, status, part)
+        return repairs.offers(connection, found, access.version_of(connection, found, version), step, status, paging)
 
 
 @router.post("/tasks/{owner}/{name}/repairs/{repair}/review", status_code=204)
@@ -50,7 +50,7 @@ def review(hub: Hub, caller: Caller, task: TaskName, repair: IdPath, body: Revie
     """The owner promotes a repair, or withdraws it."""
     with hub.database.transaction(write=True) as connection:
         repairs.review(connection, caller, access.owned(connection, caller, task), repair, body.verdict == "approve")
-        upkeep.follow_up(connection, hub.settings, repairs=[repair])
+        recompute.queue(connection, hub.settings, repairs=[repair])
 
 
 @router.get("/tasks/{owner}/{name}/health")
@@ -60,7 +60,17 @@ def get_health(hub: Hub, viewer: Viewer, task: TaskName) -> Health:
 
 
 @router.get("/tasks/{owner}/{name}/events")
-def list_events(hub: Hub, caller: Caller, task: TaskName, part: Part) -> Paged[Event]:
+def list_events(hub: Hub, caller: Caller, task: TaskName, paging: Paging) -> Paged[Event]:
     """The audit trail. It says who runs the task, so only the owner may read it."""
     with hub.database.transaction() as connection:
-        return audit.trail(connection, access.owned(connection, caller, task).id, part)
+        return audit.trail(connection, access.owned(connection, caller, task).id, paging)
+
+
+@router.post("/leases")
+def take_leases(hub: Hub, caller: Caller, body: LeaseRequest, response: Response) -> Leases:
+    """Those of the named tasks that are due, and that the caller should now check and report."""
+    with hub.database.transaction(write=True) as connection:
+        answer = leases.grant(connection, hub.settings, caller, body)
+    hub.metrics.leases.inc(len(answer.leases))
+    response.headers["Retry-After"] = str(answer.retry_after)
+    return answer

@@ -1,4 +1,4 @@
-"""When each task is next worth checking, as the reports of trusted accounts and of its owner have it."""
+"""Decides when each task is next due for a check, from the reports of trusted accounts and of its owner."""
 
 import random
 from collections.abc import Mapping, Sequence
@@ -14,9 +14,9 @@ from trodden_platform.hub.users.accounts import Account
 from trodden_taskgraph.stops import DRIFT, Kind
 from trodden_taskgraph.store.database import now
 
-JITTER = 0.1  # of the wait, added to it, so that tasks that were checked together drift apart
+JITTER = 0.1  # a share of the wait, added so that tasks that were checked together drift apart
 LONGEST_BACK_OFF = timedelta(days=1)
-AFTER_A_VAIN_CHECK = 0.25  # of the usual wait: one watcher's wrong password says nothing of the task
+AFTER_INCONCLUSIVE = 0.25  # a share of the usual wait: one watcher's wrong password says nothing of the task
 
 UNTROUBLED: dict[str, Any] = {"troubled_since": None, "suspect_id": None, "confirmed": False}
 FREE: dict[str, Any] = {"holder_id": None, "held_until": None}
@@ -25,31 +25,33 @@ Run = tuple[datetime, Kind | None]
 
 
 def reset(connection: Connection, task_id: int) -> None:
-    """A new head has not been checked."""
+    """Makes a task due at once, since its new version has not been checked."""
     fresh = {"checked_at": None, "due_at": now(), "hosted_after": now(), "spare_until": None}
     upsert(connection, checks, [{"task_id": task_id} | fresh | UNTROUBLED | FREE])
 
 
-def _after(check: dict[str, Any], settings: Settings, account_id: int, at: datetime, stop: Kind | None) -> None:
+def _reschedule(check: dict[str, Any], settings: Settings, account_id: int, at: datetime, stop: Kind | None) -> None:
     wait = settings.check_every
     if stop is None:
         check |= UNTROUBLED
     elif stop in DRIFT or stop == "site-down":
         check["troubled_since"] = check["troubled_since"] or at
-        # To wait as long as the trouble has lasted doubles the wait, however many runs report it meanwhile.
+        # Waiting as long as the trouble has lasted doubles each wait, however many runs report it meanwhile.
         wait = max(wait, min(at - check["troubled_since"], LONGEST_BACK_OFF))
         if stop in DRIFT and not check["confirmed"]:
             check["confirmed"] = check["suspect_id"] not in (None, account_id)
         check["suspect_id"] = account_id if stop in DRIFT and not check["confirmed"] else None
     elif check["holder_id"] == account_id:
-        wait, check["suspect_id"] = wait * AFTER_A_VAIN_CHECK, None
+        wait, check["suspect_id"] = wait * AFTER_INCONCLUSIVE, None
     else:
         return
     check["checked_at"], check["due_at"] = at, at + wait * random.uniform(1, 1 + JITTER)
 
 
-def note(connection: Connection, settings: Settings, account: Account, runs: Mapping[int, Sequence[Run]]) -> None:
-    """Takes in the account's runs of each task's head, and frees the tasks that it held."""
+def record_runs(
+    connection: Connection, settings: Settings, account: Account, runs: Mapping[int, Sequence[Run]]
+) -> None:
+    """Reschedules tasks after the account's runs of their latest versions, and releases those that it had leased."""
     if not runs:
         return
     query = select(checks).where(among(connection, checks.c.task_id, runs)).order_by(checks.c.task_id)
@@ -57,7 +59,7 @@ def note(connection: Connection, settings: Settings, account: Account, runs: Map
     for check in rows:
         for at, stop in sorted(runs[check["task_id"]], key=lambda run: run[0]):
             if check["checked_at"] is None or check["checked_at"] <= at:
-                _after(check, settings, account.id, at, stop)
+                _reschedule(check, settings, account.id, at, stop)
         if check["holder_id"] == account.id:
             check |= FREE
     upsert(connection, checks, rows)

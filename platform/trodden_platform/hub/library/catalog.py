@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, exists, func, select
 
 from trodden_platform.hub.db.statements import among
-from trodden_platform.hub.db.store import Window
+from trodden_platform.hub.db.store import PageRange
 from trodden_platform.hub.db.tables import accounts, task_words, tasks, versions
 from trodden_platform.hub.errors import Refused
 from trodden_platform.hub.health import health
@@ -22,7 +22,7 @@ from trodden_taskgraph.search.keywords import query_words
 from trodden_taskgraph.sharing import crowd
 
 MOST_QUERY_WORDS = 12
-RARE = 1_000  # tasks with a word: up to here it is quicker to sort them than to look down the most used
+RARE = 1_000  # if fewer tasks have a word, sorting them is quicker than scanning all tasks by popularity
 
 
 def listing(settings: Settings, task: Task) -> Listing:
@@ -39,7 +39,7 @@ def _by_words(
     connection: Connection, viewer: Account | None, words: list[str], owner: str | None, most: int
 ) -> list[int]:
     query = select(tasks.c.id).join(accounts, accounts.c.id == tasks.c.owner_id)
-    query = query.where(access.visible_to(viewer), access.standing)
+    query = query.where(access.visible_to(viewer), access.available)
     frequencies = {word: _frequency(connection, word) for word in words}
     words.sort(key=frequencies.__getitem__)
     if words and frequencies[words[0]] < RARE:
@@ -57,11 +57,11 @@ def search(
     viewer: Account | None,
     text: str,
     owner: str | None,
-    window: Window,
+    paging: PageRange,
     nearest: Nearest | None,
 ) -> Paged[Listing]:
-    """The tasks that have every word, the most used first; then those that are near in meaning, the nearest first."""
-    words, most = query_words(text), window.start + window.limit + 1
+    """Finds the tasks that have every word, most used first, and then those of similar meaning, nearest first."""
+    words, most = query_words(text), paging.start + paging.limit + 1
     if len(words) > MOST_QUERY_WORDS and not (nearest and embedding.load()):
         raise Refused(f"A search by words alone can have {MOST_QUERY_WORDS} of them. Leave some out.")
     ids = _by_words(connection, viewer, words, owner, most) if len(words) <= MOST_QUERY_WORDS else []
@@ -69,23 +69,23 @@ def search(
     for task_id in ids:
         near.pop(task_id, None)
     # Only ids are sorted; the rest of a listing is read for the few that are wanted.
-    page = window.of([*ids, *near])
+    page = paging.of([*ids, *near])
     rows = connection.execute(access.all_tasks().where(among(connection, tasks.c.id, page.items)))
     found = {task.id: listing(settings, task) for task in rows}
     items = (found[one].replace(closeness=round(near[one], 3)) if one in near else found[one] for one in page.items)
     return Paged(items=tuple(items), next=page.next)
 
 
-def history(connection: Connection, task: Task, window: Window) -> Paged[VersionEntry]:
+def history(connection: Connection, task: Task, paging: PageRange) -> Paged[VersionEntry]:
     query = select(versions.c.number, versions.c.id, versions.c.created_at).filter_by(task_id=task.id)
-    return window.read(connection, query.order_by(versions.c.number.desc()), lambda row: VersionEntry(**row._mapping))
+    return paging.read(connection, query.order_by(versions.c.number.desc()), lambda row: VersionEntry(**row._mapping))
 
 
 def script(connection: Connection, task: Task, number: int, repaired: bool) -> str:
     version = access.version_of(connection, task, number)
     if repaired:
         body = list(version.body)
-        promoted = repairs.offers(connection, task, version, None, ["promoted"], Window(0, limits.STEPS))
+        promoted = repairs.offers(connection, task, version, None, ["promoted"], PageRange(0, limits.STEPS))
         for offer in reversed(promoted.items):
             node = body[offer.step - 1]
             # A script makes none of a runner's checks, so it takes only what the owner has read and approved.

@@ -5,15 +5,15 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
+from trodden_platform.hub import job_queue
 from trodden_platform.hub.db import locks
 from trodden_platform.hub.db import tables as table
 from trodden_platform.hub.db.tables import task_words, tasks, versions
 from trodden_platform.hub.errors import Conflict, Forbidden, Refused
-from trodden_platform.hub.fleet import upkeep
-from trodden_platform.hub.health import checks, health
+from trodden_platform.hub.health import checks, health, recompute
 from trodden_platform.hub.repairs import repairs
 from trodden_platform.hub.settings import Settings
-from trodden_platform.hub.tasks import access, graph, screening
+from trodden_platform.hub.tasks import access, embeddings, graph, screening
 from trodden_platform.hub.tasks.access import Task
 from trodden_platform.hub.users import audit, teams
 from trodden_platform.hub.users.accounts import Account
@@ -24,17 +24,17 @@ from trodden_taskgraph.sharing.inspection import inconsistency
 from trodden_taskgraph.store.database import now
 
 MOST_TASKS = 2_000  # for one account
-MOST_VERSIONS = 200  # that one task keeps; erased ones do not count
+MOST_VERSIONS = 200  # for one task; erased ones do not count
 
 
 def check(settings: Settings, publication: Publication) -> None:
-    """All that needs no database, so that no lock is held meanwhile."""
+    """Makes the checks that need no database, so that no lock is held while they run."""
     screening.check_origins(settings, publication.version)
     if problem := inconsistency(publication.version):
         raise Refused(f"Runners would refuse this task: {problem}. Teach it again.")
     for proposal in publication.repairs:
         repairs.check_fit(publication.version, proposal)
-    screening.check_impersonal(publication)
+    screening.check_no_personal_data(publication)
 
 
 def refresh(connection: Connection, settings: Settings, task_id: int) -> Task:
@@ -50,18 +50,18 @@ def refresh(connection: Connection, settings: Settings, task_id: int) -> Task:
     if state["head"] != before:
         checks.reset(connection, task_id)
     task = connection.execute(access.all_tasks().where(tasks.c.id == task_id)).one()
-    graph.redraw(connection, task)
+    graph.rebuild_edges(connection, task)
     connection.execute(delete(task_words).filter_by(task_id=task_id))
     if version and (words := index_words(task.full_name, task.description, version)):
         connection.execute(insert(task_words), [{"word": word, "task_id": task_id} for word in words])
     connection.execute(delete(table.meanings).filter_by(task_id=task_id))
     if version:
-        upkeep.index(connection, settings, task_id)
+        job_queue.enqueue(connection, settings, embeddings.JOB, [task_id])
     return task
 
 
 def _own_task(connection: Connection, account: Account, name: str) -> Task | None:
-    # An account's changes take turns, so that two of them cannot pick one name or number.
+    # An account's changes run one at a time, so that two of them cannot pick the same name or number.
     locks.owners(connection, [account.id])
     task = access.lookup(connection, f"{account.name}/{name}")
     if task and task.owner_id != account.id:
@@ -96,7 +96,7 @@ def _append(connection: Connection, task_id: int, version: Version, copy: str, f
 
 
 def publish(connection: Connection, settings: Settings, account: Account, publication: Publication) -> Task:
-    """Publishing the head again changes only the description, the audience and the repairs."""
+    """Stores a task or a new version. If the version is unchanged, only description, audience and repairs change."""
     version, task = publication.version, _own_task(connection, account, publication.name)
     team_id = teams.find(connection, account, publication.team).id if publication.team else None
     details = {"description": publication.description, "visibility": publication.visibility, "team_id": team_id}
@@ -104,35 +104,35 @@ def publish(connection: Connection, settings: Settings, account: Account, public
     if not (task and task.head and access.version_row(connection, task).id == version.digest()):
         _append(connection, task_id, version, secrets.token_hex(16), forked=False)
     task = refresh(connection, settings, task_id)
-    audit.note(connection, account.name, "published", f"version {task.head}, {task.visibility}", task_id)
+    audit.record(connection, account.name, "published", f"version {task.head}, {task.visibility}", task_id)
     proposed = [repairs.propose(connection, account, task, version, one, "publication") for one in publication.repairs]
     own = update(table.repairs).where(table.repairs.c.id.in_(proposed), ~table.repairs.c.rejected)
     connection.execute(own.values(approver_id=account.id))
     copy = access.version_row(connection, task).copy
     connection.execute(own.filter_by(proposer_id=account.id).values(copy=copy))
-    health.roll_up(connection, settings, [task_id])  # at once, since the answer tells the condition
-    upkeep.follow_up(connection, settings, repairs=filter(None, proposed))
+    health.roll_up(connection, settings, [task_id])  # at once, since the response includes the condition
+    recompute.queue(connection, settings, repairs=filter(None, proposed))
     return access.find(connection, account, task.full_name)
 
 
 def roll_back(connection: Connection, settings: Settings, owner: Account, name: str, number: int, head: int) -> None:
-    """Adds a version that is like an older one, and is erased with it. `head` is the one that the owner saw."""
+    """Adds a copy of an older version, which is erased with it. `head` is the latest version that the owner saw."""
     locks.copies(connection, shared=True)
     locks.owners(connection, [owner.id])
-    task = access.check_standing(access.owned(connection, owner, name))
+    task = access.check_available(access.owned(connection, owner, name))
     if task.head != head or number in (0, head):
         raise Conflict(f"'{name}' is at version {task.head}, so nothing was changed. Look at its versions again.")
     old = access.version_row(connection, task, number)
     version = Version.model_validate(old.document)
     screening.check_origins(settings, version)
     _append(connection, task.id, version, old.copy, old.forked)
-    audit.note(connection, owner.name, "rolled-back", f"to version {number}", task.id)
+    audit.record(connection, owner.name, "rolled-back", f"to version {number}", task.id)
     refresh(connection, settings, task.id)
     health.roll_up(connection, settings, [task.id])
 
 
 def fork(connection: Connection, settings: Settings, account: Account, upstream: Task, name: str) -> Task:
-    """A fork has its upstream's audience: a team's task does not become public by being copied."""
+    """Copies a task to the account, with the same audience: a team's task does not become public by being copied."""
     locks.copies(connection, shared=True)
     task = _own_task(connection, account, name)
     if task and task.head:
@@ -141,7 +141,7 @@ def fork(connection: Connection, settings: Settings, account: Account, upstream:
     task_id = _save_task(connection, account, name, task, upstream_id=upstream.id, **details)
     head = access.version_row(connection, upstream)
     _append(connection, task_id, Version.model_validate(head.document), head.copy, forked=True)
-    audit.note(connection, account.name, "forked", f"from {upstream.full_name}, version {head.number}", task_id)
+    audit.record(connection, account.name, "forked", f"from {upstream.full_name}, version {head.number}", task_id)
     return refresh(connection, settings, task_id)
 
 
@@ -155,14 +155,14 @@ def erase(connection: Connection, settings: Settings, actor: str, task: Task, nu
     if number is not None:
         chosen &= versions.c.number == access.version_row(connection, task, number).number
     copies = list(connection.scalars(select(versions.c.copy).where(chosen, ~versions.c.forked)))
-    doomed = update(versions).where(chosen | (versions.c.copy.in_(copies) & versions.c.id.is_not(None)))
-    doomed = doomed.values(id=None, document=None, step_ids=None)
-    erased = connection.execute(doomed.returning(versions.c.task_id, versions.c.number))
+    erasure = update(versions).where(chosen | (versions.c.copy.in_(copies) & versions.c.id.is_not(None)))
+    erasure = erasure.values(id=None, document=None, step_ids=None)
+    erased = connection.execute(erasure.returning(versions.c.task_id, versions.c.number))
     concerned = set()
     for task_id, gone in erased.all():
-        audit.note(connection, actor, "erased", f"version {gone}", task_id)
+        audit.record(connection, actor, "erased", f"version {gone}", task_id)
         concerned.add(task_id)
     connection.execute(delete(table.repairs).where(table.repairs.c.copy.in_(copies)))
     for task_id in sorted(concerned):
         refresh(connection, settings, task_id)
-    upkeep.follow_up(connection, settings, tasks=concerned)
+    recompute.queue(connection, settings, tasks=concerned)

@@ -1,4 +1,4 @@
-"""Finds a task, for those who may see it. To anyone else it does not exist."""
+"""Finds tasks for the accounts that may see them. To anyone else, a task does not exist."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -15,7 +15,7 @@ Task = Row[Any]
 
 full_name = accounts.c.name + "/" + tasks.c.name
 # Not erased, not taken down, and not a suspended account's. The query must join `accounts` to the task's owner.
-standing = (tasks.c.head > 0) & tasks.c.taken_down.is_(None) & ~accounts.c.suspended
+available = (tasks.c.head > 0) & tasks.c.taken_down.is_(None) & ~accounts.c.suspended
 
 
 def all_tasks() -> Select[Any]:
@@ -49,7 +49,7 @@ def lookup(connection: Connection, name: str, *conditions: ColumnElement[bool]) 
 
 
 def by_names(connection: Connection, query: Select[Any], names: Collection[str]) -> dict[str, Task]:
-    """Many at once, each under the name, present or former, that it was asked for by."""
+    """Looks up many tasks at once. Each is keyed by the name that was asked for, which may be a former name."""
     owners = {name.partition("/")[0] for name in names}
     known = select(accounts.c.name, accounts.c.id).where(among(connection, accounts.c.name, owners))
     ids = dict(connection.execute(known).all())
@@ -76,7 +76,7 @@ def _missing(name: str) -> Missing:
     return Missing(f"This hub has no task '{name}' that you may see. Check the name with `trodden search`.")
 
 
-def check_standing(task: Task) -> Task:
+def check_available(task: Task) -> Task:
     if not task.head:
         raise Gone(f"'{task.full_name}' was erased. Look for another with `trodden search`.")
     if task.taken_down is not None:
@@ -88,12 +88,12 @@ def check_standing(task: Task) -> Task:
 
 def find(connection: Connection, viewer: Account | None, name: str) -> Task:
     if task := lookup(connection, name, visible_to(viewer)):
-        return check_standing(task)
+        return check_available(task)
     raise _missing(name)
 
 
 def owned(connection: Connection, account: Account, name: str) -> Task:
-    """Even if it was taken down: its owner can still erase it."""
+    """Returns a task that the account owns, even if it was taken down: its owner can still erase it."""
     if (task := lookup(connection, name, visible_to(account))) is None:
         raise _missing(name)
     if task.owner_id != account.id:

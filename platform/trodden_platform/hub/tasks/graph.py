@@ -15,7 +15,7 @@ def digest(*parts: object) -> str:
 
 
 def graph_at(task: Task, origin: str) -> str:
-    """With the audience in it, what a team has seen never reaches a public task."""
+    """Returns a graph's id. It includes the audience, so that a team's repairs never reach a public task."""
     return digest(task.owner_id, task.visibility, task.team_id, origin)
 
 
@@ -23,8 +23,8 @@ def graph_of(task: Task, version: Version) -> str:
     return graph_at(task, version.site["main"])
 
 
-def redraw(connection: Connection, task: Task) -> None:
-    """Makes the task's edges those of the versions that it has now."""
+def rebuild_edges(connection: Connection, task: Task) -> None:
+    """Rebuilds a task's edges from its remaining versions, and deletes the repairs of steps that no task has."""
     before = set(connection.scalars(delete(edges).filter_by(task_id=task.id).returning(edges.c.graph)))
     documents = select(versions.c.document).where(versions.c.task_id == task.id, versions.c.id.is_not(None))
     drawn = {
@@ -34,10 +34,10 @@ def redraw(connection: Connection, task: Task) -> None:
     }
     if drawn:
         connection.execute(insert(edges), [{"task_id": task.id, "step_id": s, "graph": g} for s, g in drawn])
-    _sweep(connection, before)
+    _delete_unused_repairs(connection, before)
 
 
-def _sweep(connection: Connection, graphs: Collection[str]) -> None:
+def _delete_unused_repairs(connection: Connection, graphs: Collection[str]) -> None:
     used = exists().where(edges.c.graph == repairs.c.graph, edges.c.step_id == repairs.c.step_id)
     connection.execute(delete(repairs).where(repairs.c.graph.in_(graphs), ~used))
 

@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, func, insert, select
 
 from trodden_platform.hub.db import locks
-from trodden_platform.hub.db.store import Window, insert_new
+from trodden_platform.hub.db.store import PageRange, insert_new
 from trodden_platform.hub.db.tables import accounts, invitations, sessions, tokens
 from trodden_platform.hub.errors import Conflict, Forbidden, Missing, Refused, Unidentified
 from trodden_platform.hub.settings import Settings
@@ -20,9 +20,9 @@ from trodden_taskgraph.api.base import ACCOUNT_NAME, Paged
 from trodden_taskgraph.store.database import now
 
 MOST_TOKENS = 100
-MOST_SESSIONS = 20  # of one token
+MOST_SESSIONS = 20  # for one token
 SESSION = timedelta(days=14)
-HUBS_OWN_ID = -1  # no sequence gives it out
+HUB_ACCOUNT_ID = -1  # no sequence generates this id
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def _account(row: Row[Any]) -> Account:
 
 
 def _hash(token: str) -> str:
-    """A token is 256 random bits, so a slow or salted hash would add nothing."""
+    """Hashes a token. It has 256 random bits, so a slow or salted hash would add nothing."""
     return hashlib.sha256(token.encode()).hexdigest()
 
 
@@ -56,22 +56,22 @@ def create(connection: Connection, name: str, trusted: bool, actor: str) -> Acco
         raise Refused(f"'{name}' cannot name an account. Use up to 39 lower-case letters, digits, '-' and '_'.")
     if not insert_new(connection, accounts, name=name, trusted=trusted, suspended=False, created_at=now()):
         raise Conflict(f"There is an account named '{name}' already. Choose another name, or have its token reset.")
-    audit.note(connection, actor, "account-added", name + " (trusted)" * trusted)
+    audit.record(connection, actor, "account-added", name + " (trusted)" * trusted)
     return named(connection, name)
 
 
-def hubs_own(connection: Connection) -> Account:
-    """The account that hosted validation reports as. Its name ends at random, so that nobody can take it first."""
-    row = {"id": HUBS_OWN_ID, "name": f"hub-{secrets.token_hex(4)}", "trusted": True, "suspended": False}
+def hub_account(connection: Connection) -> Account:
+    """Returns the account that hosted validation reports as. Its name is random, so that nobody can take it first."""
+    row = {"id": HUB_ACCOUNT_ID, "name": f"hub-{secrets.token_hex(4)}", "trusted": True, "suspended": False}
     if insert_new(connection, accounts, **row, created_at=now()):
-        audit.note(connection, audit.OPERATOR, "account-added", f"{row['name']} (the hub's own)")
-    return _account(connection.execute(select(accounts).filter_by(id=HUBS_OWN_ID)).one())
+        audit.record(connection, audit.OPERATOR, "account-added", f"{row['name']} (the hub's own)")
+    return _account(connection.execute(select(accounts).filter_by(id=HUB_ACCOUNT_ID)).one())
 
 
 def invite(connection: Connection, trusted: bool, lasts: timedelta) -> str:
     code = f"invite_{secrets.token_urlsafe(32)}"
     connection.execute(insert(invitations).values(hash=_hash(code), trusted=trusted, expires_at=now() + lasts))
-    audit.note(connection, audit.OPERATOR, "invited", "trusted" * trusted)
+    audit.record(connection, audit.OPERATOR, "invited", "trusted" * trusted)
     return code
 
 
@@ -89,7 +89,7 @@ def sign_up(connection: Connection, settings: Settings, request: SignUp) -> Issu
 
 
 def issue_token(connection: Connection, account: Account, label: str) -> IssuedToken:
-    if account.id == HUBS_OWN_ID:
+    if account.id == HUB_ACCOUNT_ID:
         raise Forbidden("That is the hub's own account, which has no token. Add another with `trodden hub add-user`.")
     locks.account(connection, account.id)
     held = connection.scalar(select(func.count()).where(tokens.c.account_id == account.id)) or 0
@@ -103,9 +103,9 @@ def issue_token(connection: Connection, account: Account, label: str) -> IssuedT
     return token
 
 
-def tokens_of(connection: Connection, account: Account, window: Window) -> Paged[Token]:
+def tokens_of(connection: Connection, account: Account, paging: PageRange) -> Paged[Token]:
     query = select(tokens).filter_by(account_id=account.id).order_by(tokens.c.created_at)
-    return window.read(connection, query, lambda row: Token(**row._mapping))
+    return paging.read(connection, query, lambda row: Token(**row._mapping))
 
 
 def revoke_token(connection: Connection, account: Account, token_id: str) -> None:
@@ -116,7 +116,7 @@ def revoke_token(connection: Connection, account: Account, token_id: str) -> Non
 def revoke_all(connection: Connection, account: Account) -> None:
     locks.account(connection, account.id)
     connection.execute(delete(tokens).filter_by(account_id=account.id))
-    audit.note(connection, audit.OPERATOR, "tokens-revoked", account.name)
+    audit.record(connection, audit.OPERATOR, "tokens-revoked", account.name)
 
 
 def identify(connection: Connection, token: str) -> Account:

@@ -1,13 +1,13 @@
-"""The file's own functions, whose bodies are read afresh at each call."""
+"""The functions that the file defines. Their bodies are interpreted again at each call."""
 
 import ast
 from collections.abc import Callable
 
 from trodden_runner.importers.problems import Refusal
 from trodden_runner.importers.python import naming
-from trodden_runner.importers.python.arguments import SPREAD, Call
+from trodden_runner.importers.python.arguments import SPREAD, Call, Function
 from trodden_runner.importers.python.scope import Scope
-from trodden_runner.importers.python.values import Function, Value
+from trodden_runner.importers.python.values import Value
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -29,7 +29,7 @@ def define(
             raise Refusal(f"functions call each other more than {_DEEPEST} deep. Write the steps out.")
         inner = scope.inner()
         for name, value in _bind(node.args, defaults, call).items():
-            inner.bind(name, naming.settle(draft, value, name))
+            inner.bind(name, naming.keep(draft, value, name))
         line = draft.line
         draft.calling.append(node)
         try:
@@ -61,12 +61,8 @@ def _bind(parameters: ast.arguments, defaults: dict[str, Value], call: Call) -> 
     bound |= {name: value for name, value in call.keywords.items() if name in names}
     extra = call.positional[len(positional) :]
     extra_keywords = {name: value for name, value in call.keywords.items() if name not in names}
-    if (
-        len(bound) < len(names)
-        or SPREAD in call.keywords
-        or (extra and not parameters.vararg)
-        or (extra_keywords and not parameters.kwarg)
-    ):
+    surplus = (extra and not parameters.vararg) or (extra_keywords and not parameters.kwarg)
+    if len(bound) < len(names) or SPREAD in call.keywords or surplus:
         raise Refusal(f"the arguments do not fit the parameters of `{call.name}`. Pass each one by itself.")
     if parameters.vararg:
         bound[parameters.vararg.arg] = extra

@@ -9,12 +9,13 @@ from typing import Any, Literal
 from sqlalchemy import Row, exists, func, insert, select, update
 
 from trodden_taskgraph.store import health, waiting
-from trodden_taskgraph.store.database import Database, now
+from trodden_taskgraph.store.database import Repository, now
 from trodden_taskgraph.store.library.tasks import Task
 from trodden_taskgraph.store.tables import attempts, runs, versions
 
 RUNS_LOOKED_AT = 50
-ROUND_DONE = "round-done"  # an attempt at step 0, which is none
+NOT_ACCEPTED = ("site-refused", "not-sent")
+ROUND_DONE = "round-done"  # marks a finished loop iteration or call; recorded at step 0, which does not exist
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def _attempt(row: Row[Any]) -> Attempt:
 
 @dataclass(frozen=True)
 class Findings:
-    """What a run that has ended says of its task."""
+    """What a finished run shows about its task's health."""
 
     repaired: int = 0
     broke: bool = False
@@ -66,8 +67,8 @@ NOTHING = Findings()
 
 
 @dataclass(frozen=True)
-class Doubt:
-    """An earlier run of the same job sent a commit and did not see the job through."""
+class UnresolvedCommit:
+    """A commit that an earlier run of the same job sent, without going on to finish the job."""
 
     step: int
     at: datetime
@@ -75,43 +76,27 @@ class Doubt:
 
 @dataclass(frozen=True)
 class Rounds:
-    """Of a job that has not been seen through: its rounds of loops, and its calls, that committed."""
+    """The loop iterations and calls of an unfinished job that have committed."""
 
     finished: dict[str, dict[str, Any]] = field(default_factory=dict)  # each with its outputs
     begun: frozenset[str] = frozenset()
 
 
 def _sent(made: Sequence[Attempt]) -> list[Attempt]:
-    """The commits that the site may have taken."""
+    """Returns the commits that the site may have accepted."""
     sent: list[Attempt] = []
     for one in made:
         if one.result == "sending":
             sent.append(one)
-        elif (
-            one.result in ("site-refused", "not-sent")
-            and sent
-            and sent[-1].step == one.step
-            and "unsent" not in one.evidence
-        ):
+        elif sent and sent[-1].step == one.step and one.result in NOT_ACCEPTED and "unsent" not in one.evidence:
             sent.pop()
     return sent
 
 
-class Runs:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Runs(Repository):
     def start(self, run_id: str, task: Task, job: str, dry_run: bool, checking: bool = False) -> None:
-        row = {
-            "task_id": task.id,
-            "version": task.number,
-            "job": job,
-            "dry_run": dry_run,
-            "checking": checking,
-            "started_at": now(),
-        }
-        with self._database.transaction(write=True) as connection:
-            connection.execute(insert(runs).values(id=run_id, **row))
+        row = {"task_id": task.id, "version": task.number, "job": job, "dry_run": dry_run, "checking": checking}
+        self._write(insert(runs).values(id=run_id, started_at=now(), **row))
 
     def record(
         self,
@@ -142,8 +127,7 @@ class Runs:
 
     def newest(self, task_id: int, most: int, start: int = 0) -> list[Run]:
         query = select(runs).filter_by(task_id=task_id).order_by(runs.c.started_at.desc())
-        with self._database.transaction() as connection:
-            return list(map(_run, connection.execute(query.offset(start).limit(most))))
+        return list(map(_run, self._rows(query.offset(start).limit(most))))
 
     def get(self, run_id: str) -> tuple[Run, list[Attempt]] | None:
         with self._database.transaction() as connection:
@@ -152,7 +136,7 @@ class Runs:
             return (_run(row), list(map(_attempt, made))) if row else None
 
     def last_attempts(self, task: Task) -> dict[int, Attempt]:
-        """At each step, among the latest runs of versions with the same steps. Only a real run passes a commit."""
+        """Returns each step's last attempt in recent runs of the same steps. Dry runs stop at the first commit."""
         steps = [node.step.digest() for node in task.version.body]
         with self._database.transaction() as connection:
             documents = connection.execute(select(versions.c.number, versions.c.document).filter_by(task_id=task.id))
@@ -165,11 +149,10 @@ class Runs:
             return {row.step: _attempt(row) for row in rows if row.step}
 
     def ids(self, task: Task) -> list[str]:
-        with self._database.transaction() as connection:
-            return list(connection.scalars(select(runs.c.id).filter_by(task_id=task.id)))
+        return self._values(select(runs.c.id).filter_by(task_id=task.id))
 
     def fate(self, run_id: str | None) -> Literal["done", "unsent", "unknown"]:
-        """Of a run that is over, however it ended."""
+        """Says whether an ended or killed run succeeded, sent nothing, or may have sent a commit."""
         run, made = (run_id and self.get(run_id)) or (None, [])
         if run and run.status == "done":
             return "done"
@@ -186,11 +169,11 @@ class Runs:
         finished = {
             one.evidence["round"]: one.evidence["outputs"] for run in made for one in run if one.result == ROUND_DONE
         }
-        return Rounds(
-            finished, frozenset(key for run in made for one in _sent(run) if (key := one.evidence.get("round")))
-        )
+        begun = frozenset(key for run in made for one in _sent(run) if (key := one.evidence.get("round")))
+        return Rounds(finished, begun)
 
-    def doubt(self, task: Task, job: str, alive: Callable[[str], bool]) -> Doubt | None:
+    def doubt(self, task: Task, job: str, alive: Callable[[str], bool]) -> UnresolvedCommit | None:
+        """Returns the job's last commit if the user may not know its result, so that a rerun could repeat it."""
         sent = exists().where(attempts.c.run_id == runs.c.id, attempts.c.result == "sending")
         query = select(runs).filter_by(task_id=task.id, job=job).where(sent).order_by(runs.c.started_at.desc())
         with self._database.transaction() as connection:
@@ -200,8 +183,8 @@ class Runs:
             made = connection.execute(select(attempts).filter_by(run_id=run.id).order_by(attempts.c.id)).all()
         last = [attempt for attempt in made if attempt.result == "sending"][-1]
         after = [attempt.result for attempt in made if attempt.id > last.id and attempt.step == last.step]
-        # A run that ended has told its user of a commit that went through; one that was killed has not.
-        # A round, at least, is on record by itself.
+        # A run that ended has told its user about a commit that went through; one that was killed has not.
+        # A loop iteration or call has a record of its own either way.
         told = run.status is not None or ("round" in last.evidence and not last.evidence.get("decisive"))
-        settled = {"site-refused", "not-sent"} | ({"done"} if told else set())
-        return None if settled.intersection(after) else Doubt(last.step, last.at.replace(tzinfo=UTC))
+        settled = set(NOT_ACCEPTED) | ({"done"} if told else set())
+        return None if settled.intersection(after) else UnresolvedCommit(last.step, last.at.replace(tzinfo=UTC))

@@ -2,26 +2,22 @@
 
 from sqlalchemy import Connection, delete, insert, select
 
-from trodden_taskgraph.store.database import Database
+from trodden_taskgraph.store.database import Repository
 from trodden_taskgraph.store.tables import inductions, links, tasks, workflow_sources
 
 
 def forget(connection: Connection, task_id: int) -> None:
-    """A workflow holds its task's pages and values, so it goes when that is changed or deleted, unless it is shared."""
+    """Deletes the unshared workflows of a changed or deleted task, since they hold its pages and values."""
     theirs = select(workflow_sources.c.task_id).filter_by(source_id=task_id)
     gone = delete(tasks).where(tasks.c.id.in_(theirs), tasks.c.id.not_in(select(links.c.task_id)))
-    # Other tasks may have the same routines, and left them to this one.
+    # Other tasks may have skipped the same workflows as duplicates, so they must be searched again.
     others = connection.execute(gone).rowcount
     connection.execute(delete(inductions) if others else delete(inductions).filter_by(task_id=task_id))
 
 
-class Inductions:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Inductions(Repository):
     def is_done(self, name: str) -> bool:
-        with self._database.transaction() as connection:
-            return connection.execute(select(inductions).join(tasks).where(tasks.c.name == name)).first() is not None
+        return self._row(select(inductions).join(tasks).where(tasks.c.name == name)) is not None
 
     def note(self, task_id: int, scope: str, workflow_ids: list[int]) -> None:
         with self._database.transaction(write=True) as connection:

@@ -15,7 +15,7 @@ from trodden_taskgraph.format.step import Step, Variant
 from trodden_taskgraph.format.taskfile import check_name, is_workflow
 from trodden_taskgraph.format.version import StepNode, Version
 from trodden_taskgraph.store import health, privacy_rules, waiting
-from trodden_taskgraph.store.database import Database, now
+from trodden_taskgraph.store.database import Repository, now
 from trodden_taskgraph.store.library import experience, graph, inductions, repairs
 from trodden_taskgraph.store.tables import consents, defaults, deleted_tasks, tasks, versions
 
@@ -57,19 +57,14 @@ def _load(connection: Connection, name: str, number: int | None = None) -> Task:
 def _append(connection: Connection, task_id: int, head: int, version: Version, note: str) -> None:
     parent = connection.scalar(select(versions.c.id).filter_by(task_id=task_id, number=head))
     version = version.replace(parent=parent)
-    row = {
-        "id": version.digest(),
-        "document": graph.fold(connection, version),
-        "note": note,
-        "created_at": now(),
-    }
+    row = {"id": version.digest(), "document": graph.fold(connection, version), "note": note, "created_at": now()}
     connection.execute(insert(versions).values(task_id=task_id, number=head + 1, **row))
     connection.execute(update(tasks).filter_by(id=task_id).values(head=head + 1))
     repairs.follow(connection, task_id, version)
 
 
 def _with_variant(node: StepNode, variant: Variant) -> StepNode:
-    """Variants live side by side. Past the limit the oldest repair goes, never the taught one."""
+    """Adds a variant beside the others. Past the limit, the oldest repair is dropped, never the taught variant."""
     same = [one for one in node.variants if variant.same_way(one)]
     if same and (variant.provisional or not all(one.provisional for one in same)):
         return node
@@ -77,29 +72,23 @@ def _with_variant(node: StepNode, variant: Variant) -> StepNode:
     return node.replace(variants=(node.taught, *repairs[1 - limits.VARIANTS_PER_STEP :]))
 
 
-class Tasks:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Tasks(Repository):
     def names(self, workflows: bool = False, origin: str | None = None) -> list[str]:
-        """Of the tasks, or else of the workflows. With an origin, only of those on that site."""
+        """Returns the names of the tasks, or of the workflows. An origin selects those on that site."""
         query = select(tasks.c.name).order_by(tasks.c.name)
         if origin is not None:
             query = query.join(versions, (versions.c.task_id == tasks.c.id) & (versions.c.number == tasks.c.head))
             query = query.where(versions.c.document[("site", "main")].as_string() == origin)
-        with self._database.transaction() as connection:
-            return [name for name in connection.scalars(query) if is_workflow(name) == workflows]
+        return [name for name in self._values(query) if is_workflow(name) == workflows]
 
     def name_of(self, task_id: int) -> str:
-        with self._database.transaction() as connection:
-            name: str | None = connection.scalar(select(tasks.c.name).filter_by(id=task_id))
+        name: str | None = self._value(select(tasks.c.name).filter_by(id=task_id))
         if name is None:
             raise UnknownTask("There is no such task. It may have been deleted.")
         return name
 
     def exists(self, name: str) -> bool:
-        with self._database.transaction() as connection:
-            return connection.execute(select(tasks.c.id).filter_by(name=name)).first() is not None
+        return self._row(select(tasks.c.id).filter_by(name=name)) is not None
 
     def get(self, name: str, number: int | None = None) -> Task:
         with self._database.transaction() as connection:
@@ -157,7 +146,7 @@ class Tasks:
         made: Sequence[tuple[int, Step, Variant]],
         values: Mapping[str, str],
         note: str,
-        grounds: Callable[[int], repairs.Grounds] = lambda _: repairs.Grounds(),
+        info: Callable[[int], repairs.RepairInfo] = lambda _: repairs.RepairInfo(),
     ) -> int:
         """Adds proved variants to the head, whatever it has become since the run began. Returns its number."""
         with self._database.transaction(write=True) as connection:
@@ -174,11 +163,11 @@ class Tasks:
                 if after is not before:
                     status = "candidate" if after.latest.provisional else "promoted"
                     graph.set_standing(connection, after.step, after.latest, origin, status)
-                    repairs.note(connection, task.id, after.step, after.latest, grounds(index))
+                    repairs.note(connection, task.id, after.step, after.latest, info(index))
             return task.number + 1
 
     def reject_repair(self, name: str, index: int, variant: Variant) -> None:
-        """Takes it out of the task and the graph. A run that would make it again asks a person instead."""
+        """Removes a repair from the task and the graph. A run that would make it again asks a person instead."""
         with self._database.transaction(write=True) as connection:
             task = _load(connection, name)
             body = list(task.version.body)
@@ -207,7 +196,7 @@ class Tasks:
             _append(connection, head.id, head.number, old.version, f"rolled back to version {old.number}")
             self._accept(connection, head.id, old.version, {})
             health.begin(connection, head.id, old.version.site["main"])
-            # Or the graph would offer the unwanted repair again on the next run.
+            # Withdraw the undone repairs, or the graph would offer them again on the next run.
             kept = {variant.digest() for node in old.version.body for variant in node.variants}
             for node in head.version.body:
                 for variant in node.variants:

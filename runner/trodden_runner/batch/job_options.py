@@ -1,0 +1,87 @@
+"""The user's options for a run or a batch. They are plain data, so that a schedule can store them."""
+
+import re
+from dataclasses import dataclass, field, replace
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from trodden_taskgraph import settings
+from trodden_taskgraph.text import dates
+
+if TYPE_CHECKING:
+    from trodden_runner.batch.running import Plan
+
+
+def dated(text: str, today: date) -> str:
+    """`hours-{last-month}.csv` becomes `hours-2026-11.csv`. Other braces are left as they are."""
+
+    def written(found: re.Match[str]) -> str:
+        period = dates.relative(found[1], today)
+        return period.label if period else found[0]
+
+    return re.sub(r"\{([^{}]{1,40})\}", written, text)
+
+
+@dataclass(frozen=True)
+class JobOptions:
+    params: dict[str, str] = field(default_factory=dict)
+    sites: dict[str, str] = field(default_factory=dict)
+    profile: str | None = None
+    downloads: str = ""
+    save_as: str = ""
+    output: str = ""
+    cdp: str = ""
+    any_text: bool = False
+    rows: str = ""
+    columns: dict[str, str] = field(default_factory=dict)
+    sheet: str = ""
+    encoding: str = ""
+    dates: str = ""
+    decimal: str = ""
+    batch: str = ""
+    parallel: int = 1
+    periods: str = ""  # the periods that were filled into the name of `rows`, separated by spaces
+
+    def settled(self) -> Self:
+        """Returns a copy with defaults from the settings and with absolute paths."""
+
+        def whole(path: str) -> str:
+            return path and str(Path(path).expanduser().absolute())
+
+        return replace(
+            self,
+            downloads=whole(self.downloads or settings.get("downloads") or "."),
+            save_as=self.save_as or settings.get("save_as"),
+            cdp=self.cdp or settings.get("cdp"),
+            output=whole(self.output),
+            rows=whole(self.rows),
+        )
+
+    def on(self, today: date) -> Self:
+        """Fills in the dates in names. It notes the periods too: equal rows in another period's file are new rows."""
+        keys = ("downloads", "save_as", "output", "rows", "batch")
+        names: dict[str, Any] = {key: dated(getattr(self, key), today) for key in keys}
+        periods = (label for one in re.findall(r"\{[^{}]*\}", self.rows) if (label := dated(one, today)) != one)
+        return replace(self, **names, periods=self.periods or " ".join(periods))
+
+    def request(self) -> dict[str, Any]:
+        """Returns the keyword arguments that these options contribute to a `Request`."""
+        own = {name: getattr(self, name) for name in ("params", "sites", "profile", "save_as", "any_text")}
+        return own | {"downloads": Path(self.downloads)}
+
+    def plan(self, settled: tuple[int, ...] = ()) -> "Plan":
+        from trodden_runner.batch.rows import Reading
+        from trodden_runner.batch.running import Plan
+        from trodden_runner.batch.sheets import Source
+
+        mark = {"point": ".", "comma": ","}.get(self.decimal, "")
+        reading = Reading(Source(Path(self.rows), self.sheet, self.encoding), self.columns, self.dates, mark)
+        # The user's own Chrome is a single browser, and its traffic guard serves one window.
+        return Plan(reading, self.batch, 1 if self.cdp else self.parallel, settled, self.periods.split())
+
+    def check_output(self) -> None:
+        if self.output:
+            from trodden_runner.batch import writing
+
+            writing.check_path(Path(self.output), Path(self.rows) if self.rows else None)
