@@ -106,7 +106,7 @@ def selenium(folder, commands):
         ("click|css=#a; answerPrompt|Ada", "page.once('dialog', lambda dialog: dialog.accept('Ada')); a.click()"),
         ("click|css=#a; assertValue|css=#b|x", "a.click(); expect(b.first).to_have_value('x')"),
         ("click|css=#a; assertChecked|css=#b", "a.click(); expect(b.first).to_be_checked()"),
-        ("click|css=#a; waitForElementVisible|css=#b|8000", "a.click(); expect(b.first).to_be_visible(timeout=8000)"),
+        ("click|css=#a; waitForElementVisible|css=#b|5000", "a.click(); expect(b.first).to_be_visible()"),
         ("click|css=#a; storeTitle||title; assert|title|Shop", "a.click(); expect(page).to_have_title('Shop')"),
     ],
 )
