@@ -39,7 +39,7 @@ def _written_as_a_name(link: Element) -> bool:
 def names_an_action(link: Element) -> bool:
     """Whether a link's label is an action, like 'Delete user'. 'Grant Page' in a table's cell may be a person."""
     first_word = " ".join(link.title.split()[:1])
-    return bool(concepts(first_word, "actions", "grave", "plain")) and not _written_as_a_name(link)
+    return bool(concepts(first_word, "actions", "dangerous", "submit")) and not _written_as_a_name(link)
 
 
 def _plain_markup(text: str) -> str:

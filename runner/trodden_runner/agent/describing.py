@@ -62,7 +62,11 @@ def _shape(names: list[str]) -> type[Description]:
 def _success_messages(context: AgentContext, draft: Draft, end: Snapshot) -> list[Note]:
     """Returns the page's texts that could be the success message, or none if the task already has one."""
     recorded, version = context.approved.actions, draft.version
-    if version.outcome.message or version.decisive < len(version.body) - 1 or not context.approved.last_is_recorded:
+    if (
+        version.outcome.message
+        or version.outcome_index < len(version.body) - 1
+        or not context.approved.last_is_recorded
+    ):
         return []
     fresh = outcome.fresh_notes(recorded[-1].snapshot, end) if recorded else []
     calm = (note for note in fresh if not note.row and len(note.text) < 200 and not outcome.reports_error(note))

@@ -129,9 +129,9 @@ def _options(offer: Offer, name: str) -> list[str]:
 def may_match_goal(context: AgentContext, near: Recalled) -> bool:
     """Whether a differently worded goal could still mean this task: it has the same verb and the same object."""
     taught = " ".join(literal for literal, _ in template.parts(near.about.goal))
-    ours, theirs = (concepts(text, "grave", "actions") for text in (context.goal, taught))
+    ours, theirs = (concepts(text, "dangerous", "actions") for text in (context.goal, taught))
     things = ideas(taught) - theirs
-    same_risk = concepts(context.goal, "grave") == concepts(taught, "grave")
+    same_risk = concepts(context.goal, "dangerous") == concepts(taught, "dangerous")
     return same_risk and bool(ours & theirs or not (ours and theirs)) and bool(things & ideas(context.goal))
 
 

@@ -11,7 +11,7 @@ from trodden_runner.engine.command import Command, JournalEntry
 from trodden_runner.engine.executor import Performed
 from trodden_runner.teach.builder.demonstration import RecordedAction
 from trodden_runner.teach.builder.effects import expected_effect
-from trodden_runner.teach.performing import as_performed, command_for, with_effects
+from trodden_runner.teach.performing import as_performed, command_for, with_observations
 from trodden_runner.teach.recording import open_action
 from trodden_runner.traffic.guard import Permit
 from trodden_taskgraph.format import actions
@@ -66,7 +66,7 @@ class ProposedStepStages:
         commit = JournalEntry(self._journal, lambda: context.note_pending_commit(""), _is_write)
         return step, replace(command, permit=Permit(self.effect), dialog_handler=page.answer_dialog, commit=commit)
 
-    async def wait_for_effects(self, step: TakenStep, performed: Performed) -> TakenStep:
+    async def complete_action(self, step: TakenStep, performed: Performed) -> TakenStep:
         page, problem = self.page, ""
         step = TakenStep(as_performed(step.recorded, performed))
         try:
@@ -80,20 +80,20 @@ class ProposedStepStages:
         finally:
             page.guard.end_step()
         declined = next(
-            (f"you said no to '{one.message}'" for one in performed.effects.dialogs if not one.accepted), ""
+            (f"you said no to '{one.message}'" for one in performed.observed.dialogs if not one.accepted), ""
         )
         # A step that has sent something is part of the task, however it ended.
         if (problem := page.approval.refusal or problem or declined) and not any(
-            map(_is_write, performed.effects.exchanges)
+            map(_is_write, performed.observed.exchanges)
         ):
             raise Stop("left-to-person", problem)
         return step
 
     async def check_result(self, step: TakenStep, performed: Performed) -> TakenStep:
         """The person judges the result, with the next proposal. Here the step only follows a tab that it opened."""
-        window, effects = self.page.reader.window, performed.effects
-        recorded = with_effects(step.recorded, effects)
-        if not effects.opened_tab or effects.downloaded or window.opened[-1].is_closed():
+        window, observed = self.page.reader.window, performed.observed
+        recorded = with_observations(step.recorded, observed)
+        if not observed.opened_tab or observed.downloaded or window.opened[-1].is_closed():
             return replace(step, recorded=recorded)
         window.name_each_tab()
         window.switch(tab := len(window.opened) - 1)

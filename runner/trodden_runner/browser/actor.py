@@ -1,7 +1,7 @@
 """Acts on the elements of a snapshot, with real input events."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 
 from playwright.async_api import Locator
 
@@ -11,7 +11,6 @@ from trodden_taskgraph.format.actions import Click
 from trodden_taskgraph.snapshot import LiveElement
 
 INPUT_MS = 5_000
-DRAG_STEPS = 6  # scripted drag-and-drop wants to see the pointer travel
 
 
 class PageActor:
@@ -50,21 +49,22 @@ class PageActor:
             if not locator.page.is_closed():
                 raise
 
-    async def hover(self, element: LiveElement) -> None:
+    @asynccontextmanager
+    async def using(self, element: LiveElement, typed: str = "") -> AsyncIterator[Locator]:
+        """Gives Playwright's locator for the element, and translates the errors of whatever is done with it."""
         with translated():
-            await (await self._locator(element)).hover(timeout=INPUT_MS)
+            yield await self._locator(element, typed=typed)
 
     async def focus(self, element: LiveElement) -> None:
         with translated():
             await self._reader.locator(element).focus(timeout=INPUT_MS)
 
     async def fill(self, element: LiveElement, text: str) -> None:
-        with translated():
-            await (await self._locator(element, typed=text)).fill(text, timeout=INPUT_MS)
+        async with self.using(element, text) as locator:
+            await locator.fill(text, timeout=INPUT_MS)
 
     async def type(self, element: LiveElement, text: str, replace: bool = True) -> None:
-        locator = await self._locator(element, typed=text)
-        with translated():
+        async with self.using(element, text) as locator:
             if replace and element.attributes.get("type") == "rich":
                 await locator.click(timeout=INPUT_MS)
             if replace and element.value.strip():
@@ -84,26 +84,11 @@ class PageActor:
         # Values are exact, where Playwright's label matching is not; but they need not be unique.
         unique = len({option.value for option in element.options}) == len(element.options)
         ambiguous = {option.label for option in element.options if option.label != option.value} & set(values)
-        locator = await self._locator(element)
-        with translated():
+        async with self.using(element) as locator:
             if unique and not ambiguous:
                 await locator.select_option(value=values, timeout=INPUT_MS)
             else:
                 await locator.select_option(label=labels, timeout=INPUT_MS)
-
-    async def drag(self, element: LiveElement, onto: LiveElement) -> None:
-        with translated():
-            await (await self._locator(element)).drag_to(self._reader.locator(onto), steps=DRAG_STEPS, timeout=INPUT_MS)
-
-    async def upload(self, element: LiveElement, paths: Sequence[str]) -> None:
-        locator = await self._locator(element)
-        with translated():
-            if element.role == "file":
-                await locator.set_input_files(paths)
-                return
-            async with locator.page.expect_file_chooser(timeout=INPUT_MS) as chooser:
-                await locator.click()
-            await (await chooser.value).set_files(paths)
 
     async def show(self) -> None:
         """Brings the tab to the front, for a person."""

@@ -8,7 +8,7 @@ from trodden_runner.browser.errors import PageError
 from trodden_runner.browser.reader import PageReader
 from trodden_runner.engine.actions import load_actions
 from trodden_runner.engine.command import ActionResult, Command, JournalEntry, Tools, perform
-from trodden_runner.engine.effects import Effects
+from trodden_runner.engine.observations import Observations
 from trodden_runner.engine.widgets import Widgets
 from trodden_runner.traffic.guard import Guard
 from trodden_taskgraph.stops import Stop
@@ -23,7 +23,7 @@ class Performed:
     """A command that has been carried out, or has failed part of the way."""
 
     command: Command
-    effects: Effects
+    observed: Observations
     result: ActionResult = field(default_factory=ActionResult)
     error: StepError | None = None
 
@@ -40,7 +40,7 @@ class Stages(Protocol[T]):
     async def check_page(self, step: T) -> tuple[T, Command | None]:
         """Decides whether to act on the page as it is. With no command, the step ends here."""
 
-    async def wait_for_effects(self, step: T, performed: Performed) -> T:
+    async def complete_action(self, step: T, performed: Performed) -> T:
         """Waits for what the action should set off. It is also called if the action failed, and then raises."""
 
     async def check_result(self, step: T, performed: Performed) -> T:
@@ -75,9 +75,9 @@ class Executor:
         try:
             performed = await self._perform(command)
             try:
-                return await stages.wait_for_effects(step, performed), replace(performed, error=None)
+                return await stages.complete_action(step, performed), replace(performed, error=None)
             except (Stop, PageError) as error:
-                if commit and _may_have_left(commit, performed.effects, error):
+                if commit and _may_have_left(commit, performed.observed, error):
                     return step, replace(performed, error=error)
                 if commit:
                     commit.withdraw()
@@ -86,13 +86,13 @@ class Executor:
             window.dialog_handler = usual_handler
 
     async def _perform(self, command: Command) -> Performed:
-        effects = Effects(self._window)
+        observed = Observations(self._window)
         try:
             result = await (command.by_hand() if command.by_hand else perform(command.action, command, self.tools))
         except (Stop, PageError) as error:
-            return Performed(command, effects, error=error)
-        return Performed(command, effects, result or ActionResult())
+            return Performed(command, observed, error=error)
+        return Performed(command, observed, result or ActionResult())
 
 
-def _may_have_left(commit: JournalEntry, effects: Effects, error: StepError) -> bool:
-    return (isinstance(error, Stop) and error.kind == "result-unknown") or any(map(commit.is_write, effects.exchanges))
+def _may_have_left(commit: JournalEntry, observed: Observations, error: StepError) -> bool:
+    return (isinstance(error, Stop) and error.kind == "result-unknown") or any(map(commit.is_write, observed.exchanges))

@@ -37,7 +37,7 @@ IMMEDIATE: Sequence[Strategy] = (
     stored.own_moves,
     stored.shared_variants,
     crowd.follow_hints,
-    relocation.by_same_words,
+    relocation.by_fingerprint_unless_hidden,
     widget.other_widget,
     reveal.uncover,
     relocation.by_fingerprint,
@@ -97,8 +97,8 @@ async def _one_pass(search: Search, began: float, explain_absence: Explain) -> P
     result: Proposal = search.find_stored()
     if result is None and (moved := await stored.own_moves(search)):
         return moved
-    if result is None and not (search.thorough and search.settled is search.snapshot):
-        search.thorough = True
+    if result is None and not (search.reads_everything and search.settled is search.snapshot):
+        search.reads_everything = True
         await search.reader.settle(search.read_page, lambda _: search.find_stored())
         result = search.find_stored()
     search.settled = None
@@ -151,7 +151,7 @@ async def _make_usable(search: Search, found: Found, explain_absence: Explain) -
         search.obstacle = Stop("target-gone", f"{describe_element(element)}, but something covers it")
         if await stored.own_moves(search):
             return PageChanged()
-        search.thorough = True
+        search.reads_everything = True
         await search.settle()
         if (reach := await search.reader.reach(element)).clear:
             return PageChanged()
@@ -179,7 +179,7 @@ def _stop_if_blocked(search: Search, explain_absence: Explain) -> None:
 
 def _refuse_look_alike(search: Search, element: LiveElement) -> None:
     """A bot check, an outage page or a log-in page can have a field or a button just like the target."""
-    if search.page.has_taught_heading or element.role == "link" or search.query.picked:
+    if search.page.has_taught_heading or element.role == "link" or search.query.record_picked:
         return
     snapshot, tree = search.snapshot.replace(notes=(), elements=()), search.query.tree
     stop = blockers.bot_check(snapshot, tree) or blockers.outage(snapshot, tree, 0)

@@ -30,7 +30,7 @@ def is_harmless(element: LiveElement) -> bool:
     # A tab or a fold may be called 'Payment' and still only show something.
     discloses = element.role in ("tab", "summary") or element.expanded is not None
     return discloses or not (
-        concepts(label_of(element), "grave") or "@submit" in concepts(element.title, "plain") - _unlocks(element)
+        concepts(label_of(element), "dangerous") or "@submit" in concepts(element.title, "submit") - _unlocks(element)
     )
 
 

@@ -4,10 +4,10 @@ from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from trodden_runner.browser.actor import PageActor
+from trodden_runner.browser.actor import INPUT_MS, PageActor
 from trodden_runner.browser.errors import PageError
 from trodden_runner.browser.reader import PageReader
-from trodden_runner.engine.effects import Effects
+from trodden_runner.engine.observations import Observations
 from trodden_runner.ports import Hint, no_hints
 from trodden_runner.repair.adviser import Adviser
 from trodden_runner.repair.proposals import Found
@@ -61,12 +61,12 @@ class Search:
     guard: Guard
     filled: Sequence[LiveElement] = ()  # the fields that have been filled since a form was last sent
     typed: Collection[str] = ()  # the templates of their values
-    tied: LiveElement | None = None  # the last of them, if it was in the target's form when taught
+    form_field: LiveElement | None = None  # the last of them, if it was in the target's form when taught
     shared: Callable[[], Sequence[Variant]] = tuple  # this step's variants in the user's other tasks
     hints: Callable[[], Awaitable[Sequence[Hint]]] = no_hints  # the crowd's repairs of this step
     adviser: Adviser | None = None
     unpruned: bool = False  # even the first reading takes in every control
-    thorough: bool = False  # readings take in frames and prose too
+    reads_everything: bool = False  # readings take in frames and prose too
 
     # What it has found out so far.
     moves: list[MoveMade] = field(default_factory=list)
@@ -80,7 +80,7 @@ class Search:
     hints_tried: dict[str, Literal["failed", "unused"]] = field(default_factory=dict)
     questions: int = 0  # how many the model has been asked
     model_led_from: Snapshot | None = None  # the page on which the model's advice was first followed
-    _tied_now: LiveElement | None = None
+    _form_field_now: LiveElement | None = None
 
     @property
     def node(self) -> StepNode:
@@ -102,9 +102,11 @@ class Search:
         """Goes on from a snapshot that was taken elsewhere."""
         self.page = replace(self.page, snapshot=snapshot)
 
-    def find_aside(self, element: Element, row: tuple[str, ...]) -> LiveElement | None:
+    def find_other_element(self, element: Element, row: tuple[str, ...]) -> LiveElement | None:
         """Finds a stored element other than the step's target, such as a move's, if it is unchanged."""
-        return diff(fill_gaps(Query.aside(element, row, self.page.values), self.snapshot), self.snapshot).element
+        return diff(
+            fill_gaps(Query.for_other_element(element, row, self.page.values), self.snapshot), self.snapshot
+        ).element
 
     async def read_pruned(self) -> Snapshot:
         """Reads only what the stored variants depend on. On an unchanged page, this is the only reading."""
@@ -114,7 +116,7 @@ class Search:
         whole = whole or (self.step.effect not in ("read", "input") and not all(one.sends for one in targets))
         whole = whole or any(one.target and gaps.GAP.search(one.target.element.title) for one in self.node.variants)
         return await self.read_page(
-            None if whole or self.unpruned or self.thorough or self.node.taught.tree.terms else targets
+            None if whole or self.unpruned or self.reads_everything or self.node.taught.tree.terms else targets
         )
 
     async def read_page(self, only: Sequence[Element] | None = None) -> Snapshot:
@@ -125,17 +127,17 @@ class Search:
             only=only,
             content=next(filter(None, content), ""),
             read=self.query.need == "read",
-            notes=self.thorough
+            notes=self.reads_everything
             or self.step.effect in ("commit", "session")
             or self.query.element.submits
             or means_continue(self.query.element.title),
-            frames=self.thorough or any(framed),
+            frames=self.reads_everything or any(framed),
             blur=commits and self.step.action.do == "click" and self.query.element.role != "option",
         )
         if self.inherited:
             snapshot = snapshot.replace(elements=tuple(map(self._with_origin, snapshot.elements)))
         self.page = replace(self.page, snapshot=snapshot, pruned=only is not None)
-        self._tied_now = snapshot.again(self.tied) if self.tied else None
+        self._form_field_now = snapshot.again(self.form_field) if self.form_field else None
         return snapshot
 
     def _with_origin(self, element: LiveElement) -> LiveElement:
@@ -162,7 +164,7 @@ class Search:
         return None
 
     def _in_form(self, element: LiveElement) -> bool:
-        field = self._tied_now
+        field = self._form_field_now
         if field is None or not field.shown or element.role in FIELDS or element.document != field.document:
             return True
         return (not field.layer or element.layer == field.layer or element.region == "menu") and (
@@ -220,7 +222,7 @@ class Search:
         """Makes a move with writes blocked, and notes it for the repair. False if it failed or tried to write."""
         self.guard.grant(permit or Permit(strict=True))
         window = self.reader.window
-        effects = Effects(window)
+        observed = Observations(window)
         # Once a new move has shown the target as it was stored, there is nothing more to wait for.
         capture, awaited = None, known is not None or self.find_stored() is None
         try:
@@ -231,12 +233,16 @@ class Search:
                 if not (await self.reader.reach(element)).clear and do == "click":
                     return False
                 capture = None if known else await self.reader.capture(self.snapshot, element)
-                await (self.actor.click(element) if do == "click" else self.actor.hover(element))
+                if do == "click":
+                    await self.actor.click(element)
+                else:
+                    async with self.actor.using(element) as locator:
+                        await locator.hover(timeout=INPUT_MS)
         except PageError:
             return False
         self.settled = await self.reader.settle(self.read_page, lambda _: awaited and self.find_stored())
-        held = (one for one in effects.exchanges if one.blocked and one.is_document)
-        if any(one.is_write or window.is_tab_request(one) for one in held) or effects.opened_tab:
+        held = (one for one in observed.exchanges if one.blocked and one.is_document)
+        if any(one.is_write or window.is_tab_request(one) for one in held) or observed.opened_tab:
             return False
         self.moves.append(MoveMade(do, capture, known, row))
         return True

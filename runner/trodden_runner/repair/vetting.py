@@ -25,7 +25,7 @@ def allowed_concepts(search: Search) -> frozenset[str]:
 
 
 def names_other_action(text: str, allowed: Collection[str]) -> bool:
-    return bool(concepts(text, "grave").difference(allowed))
+    return bool(concepts(text, "dangerous").difference(allowed))
 
 
 def _picks_a_record(search: Search, element: LiveElement) -> bool:
@@ -36,7 +36,7 @@ def _picks_a_record(search: Search, element: LiveElement) -> bool:
     new_ids = (
         ids_in(element.attributes.get("href", "")) - ids_in(search.snapshot.url) - set(search.page.values.values())
     )
-    return bool(new_ids) and (search.page.picked or bool(search.query.row) or element.content)
+    return bool(new_ids) and (search.page.record_picked or bool(search.query.row) or element.content)
 
 
 def leads_safely(search: Search, element: LiveElement, in_own_row: bool) -> bool:

@@ -16,7 +16,7 @@ class PageView:
     node: StepNode
     values: Mapping[str, str]
     upcoming: Sequence[tuple[int, StepNode]] = ()  # the steps that follow, each with its index
-    picked: bool = False  # a parameter has picked the record that the page shows
+    record_picked: bool = False  # a parameter has picked the record that the page shows
     snapshot: Snapshot = field(default_factory=Snapshot)
     pruned: bool = False  # the snapshot has only the controls that could be the target, and their forms
     # By the variant's id, which stays unique while the variant is held: its query, and that query on some snapshot.
@@ -42,7 +42,7 @@ class PageView:
             if snapshot is self.snapshot or refilled is query:
                 return refilled
         else:
-            query = Query.of(step or self.step, variant, self.values, self.picked)
+            query = Query.of(step or self.step, variant, self.values, self.record_picked)
         refilled = fill_gaps(query, self.snapshot)
         self._queries[id(variant)] = variant, query, self.snapshot, refilled
         return refilled

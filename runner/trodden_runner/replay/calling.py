@@ -65,7 +65,7 @@ async def call_task(runtime: Runtime, state: StepState, action: Call) -> StepSta
     except WindowWanted:
         raise WindowWanted(job.values) from None  # it is the calling task that starts again
     repairs = (Repair(queued.number, one.source, f"in '{action.task}', {one.summary}") for one in result.repairs)
-    state = state.with_observed(downloads=tuple(result.downloads), called_repairs=tuple(repairs))
+    state = state.with_learned(downloads=tuple(result.downloads), called_repairs=tuple(repairs))
     if error := result.error:
         if journaled and not sent:
             journal.not_sent(queued)

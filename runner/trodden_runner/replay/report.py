@@ -45,7 +45,9 @@ class Report:
         if not self.proved:
             # Only its request can confirm a commit that an unverified repair led to, and a validation run sends none.
             return [
-                one for one in self.repairs if not (one.state.located.steered and one.state.step.effect == "commit")
+                one
+                for one in self.repairs
+                if not (one.state.located.followed_unverified and one.state.step.effect == "commit")
             ]
         confirmed = [
             NewVariant(state, variant.replace(provisional=None), "")

@@ -39,11 +39,11 @@ class Runtime:
         self.log_ins = log_ins(job.version)
         self.failed_hints: list[str] = []  # the ids of the crowd's repairs that led nowhere
 
-    def is_decisive(self, step: QueuedStep) -> bool:
+    def checks_outcome(self, step: QueuedStep) -> bool:
         """Whether a sign of success is looked for after this step."""
         version = self.job.version
         open_ended = self.job.excerpt and version.outcome == Outcome()
-        return step.node.outcome is not None or (step.index == version.decisive and not open_ended)
+        return step.node.outcome is not None or (step.index == version.outcome_index and not open_ended)
 
     def replay_info(self, node: StepNode, variant: Variant) -> ReplayInfo:
         job = self.job

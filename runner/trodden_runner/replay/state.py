@@ -78,9 +78,9 @@ class RunState:
     retyped: Mapping[QueuedStep, Entered] = field(default_factory=dict)  # steps whose value was typed again by keys
     before_send: Snapshot | None = None  # the page before the last step, if that step sent a form
     held_back: Callable[[], Stop | None] = lambda: None  # whether a late request of the last step has been held back
-    picked: bool = False  # a parameter has picked a record
+    record_picked: bool = False  # a parameter has picked a record
     incomplete: str = ""  # why a validation run has left a field empty
-    steered: bool = False  # an unverified repair led here, so commits may send only their taught requests
+    followed_unverified: bool = False  # an unverified repair led here, so commits may send only their taught requests
     model_led_from: Snapshot | None = None  # a model led on from this page, and no step has confirmed it yet
 
     def with_values(self, values: Mapping[str, str]) -> Self:
@@ -103,11 +103,11 @@ class Located:
     absent: bool = False  # this release of the site has no such step
     source: Source = "local"
     hint: Hint | None = None  # the crowd's repair that was followed
-    steered: bool = False  # by an unverified repair
+    followed_unverified: bool = False  # by an unverified repair
 
 
 @dataclass(frozen=True)
-class Observed:
+class Learned:
     """What was learned while a step was performed."""
 
     entered: Entered | None = None
@@ -141,7 +141,7 @@ class StepState:
     page: PageView | None = None  # on which the target was looked for
     before: Snapshot = field(default_factory=Snapshot)  # the page just before the action
     located: Located = Located()
-    observed: Observed = Observed()
+    learned: Learned = Learned()
     help: Help = Help()
     acted: bool = False
     ending: Ending | None = None
@@ -171,7 +171,7 @@ class StepState:
         return [
             one
             for one in self.node.variants[1:]
-            if one is self.variant or one is self.observed.opened or any(move in known for move in one.moves)
+            if one is self.variant or one is self.learned.opened or any(move in known for move in one.moves)
         ]
 
     @property
@@ -192,5 +192,5 @@ class StepState:
     def with_run(self, **changes: Any) -> Self:
         return replace(self, run=replace(self.run, **changes))
 
-    def with_observed(self, **changes: Any) -> Self:
-        return replace(self, observed=replace(self.observed, **changes))
+    def with_learned(self, **changes: Any) -> Self:
+        return replace(self, learned=replace(self.learned, **changes))

@@ -41,7 +41,7 @@ class NewVariant:
 
 
 def new_variant(runtime: Runtime, state: StepState) -> NewVariant | None:
-    node, step, base, located, seen = state.node, state.step, state.variant, state.located, state.observed
+    node, step, base, located, seen = state.node, state.step, state.variant, state.located, state.learned
     entered = state.run.retyped.get(state.queued, seen.entered)
     route: Literal["skip", "later"] | None = "skip" if located.absent else "later" if state.queued.postponed else None
     needed_keys = entered and entered.keystrokes and not base.keystrokes and isinstance(step.action, Fill)
@@ -58,7 +58,7 @@ def new_variant(runtime: Runtime, state: StepState) -> NewVariant | None:
         parent=node.taught.digest(),
         route=route,
         approved=base.approved or located.source == "person",
-        provisional=("led" if located.steered else "checked") if runtime.job.validation else None,
+        provisional=("led" if located.followed_unverified else "checked") if runtime.job.validation else None,
     )
     if located.moves:
         variant = variant.replace(moves=tuple(_move(made, step, marker, picks) for made in located.moves)[-20:])

@@ -53,11 +53,11 @@ def conclude(home: Home, plan: Plan, run_id: str, runtime: Runtime, report: Repo
             result = replace(result, version=_store_repairs(home, plan, run_id, report, scrub))
     error = result.error and asdict(result.error)
     home.runs.record(run_id, runtime.journal.unstored, result.status, error, _findings(plan, runtime, report, result))
-    observed = [state.observed for state in report.steps]
+    learned = [state.learned for state in report.steps]
     return replace(
         result,
-        repairs=[*repairs, *(repair for one in observed for repair in one.called_repairs)],
-        downloads=[download for one in observed for download in one.downloads],
+        repairs=[*repairs, *(repair for one in learned for repair in one.called_repairs)],
+        downloads=[download for one in learned for download in one.downloads],
     )
 
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from trodden_anonymizer.redactor import Redactor
 from trodden_runner.browser.errors import PageError
 from trodden_runner.engine.command import Command
-from trodden_runner.engine.effects import Effects
 from trodden_runner.engine.executor import Performed
+from trodden_runner.engine.observations import Observations
 from trodden_runner.engine.widgets import pick_option
 from trodden_runner.teach.builder.demonstration import RecordedAction
 from trodden_runner.teach.builder.naming import is_secret_field
@@ -64,5 +64,5 @@ def as_performed(step: RecordedAction, performed: Performed, earlier: Sequence[R
     return step
 
 
-def with_effects(step: RecordedAction, effects: Effects) -> RecordedAction:
-    return replace(step, dialogs=effects.dialogs, downloads=effects.downloaded, file_name=effects.file_name)
+def with_observations(step: RecordedAction, observed: Observations) -> RecordedAction:
+    return replace(step, dialogs=observed.dialogs, downloads=observed.downloaded, file_name=observed.file_name)

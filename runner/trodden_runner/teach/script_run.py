@@ -12,13 +12,13 @@ from trodden_runner.browser.reader import PageReader
 from trodden_runner.browser.script_locators import ScriptLocators
 from trodden_runner.browser.window import Window, decline_dialogs
 from trodden_runner.engine.command import Command, Tools
-from trodden_runner.engine.effects import Effects
 from trodden_runner.engine.executor import Executor, Performed
+from trodden_runner.engine.observations import Observations
 from trodden_runner.importers import script as operations
 from trodden_runner.importers.script import Instruction, Script
 from trodden_runner.ports import Events, Progress
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
-from trodden_runner.teach.performing import as_performed, command_for, with_effects
+from trodden_runner.teach.performing import as_performed, command_for, with_observations
 from trodden_runner.traffic.guard import AllowAll, Guard
 from trodden_runner.traffic.secrets import Secrets
 from trodden_taskgraph.errors import TroddenError
@@ -132,7 +132,7 @@ class InstructionStages:
         self._tools, self._reader, self._window = tools, tools.reader, tools.reader.window
         self._instruction, self._first_match, self._earlier = instruction, first_match, earlier
         self._values, self._redactor, self._locators = values, redactor, ScriptLocators(tools.reader, values)
-        self._answers, self._effects = list(instruction.answers), Effects(self._window)
+        self._answers, self._observed = list(instruction.answers), Observations(self._window)
 
     def answer_dialog(self, kind: str, message: str) -> tuple[bool, str | None]:
         if not self._answers:
@@ -166,19 +166,19 @@ class InstructionStages:
             raise PageError("it selects an option, but the element is not a select")
         return step, replace(command_for(step, self._values, self._redactor), dialog_handler=self.answer_dialog)
 
-    async def wait_for_effects(self, step: RecordedAction | None, performed: Performed) -> RecordedAction | None:
+    async def complete_action(self, step: RecordedAction | None, performed: Performed) -> RecordedAction | None:
         assert step
-        window, effects, do = self._window, self._effects, step.action.do
+        window, observed, do = self._window, self._observed, step.action.do
         if performed.error:
             raise performed.error
         if do == "open" and window.status >= 500:
             raise PageError(f"the site answered with HTTP {window.status}")
         if self._instruction.download and not await window.traffic.until(
-            lambda: effects.downloaded, window.timeouts.script_target
+            lambda: observed.downloaded, window.timeouts.script_target
         ):
             raise TimedOut("no download began")
         if self._instruction.opens_tab is not None:
-            await window.traffic.until(lambda: effects.opened_tab, TAB_SECONDS)
+            await window.traffic.until(lambda: observed.opened_tab, TAB_SECONDS)
         if do == "assert":  # its page is the one on which it came true
             return replace(step, page=await self._reader.read_page(notes=True), at=time.monotonic())
         if do != "read":
@@ -187,14 +187,14 @@ class InstructionStages:
 
     async def check_result(self, step: RecordedAction | None, performed: Performed) -> RecordedAction:
         assert step
-        instruction, effects = self._instruction, self._effects
+        instruction, observed = self._instruction, self._observed
         asserted = [one.message for one in instruction.answers]
         for place, message in enumerate(asserted):
-            said = [one.message for one in effects.dialogs[place:][:1]]
+            said = [one.message for one in observed.dialogs[place:][:1]]
             if message is not None and template.render(message, self._values) not in said:
                 raise PageError("it does not raise the dialog that is asserted")
-        step = with_effects(as_performed(step, performed, self._earlier), effects)
-        if effects.opened_tab and not effects.downloaded and step.action.do != "open":
+        step = with_observations(as_performed(step, performed, self._earlier), observed)
+        if observed.opened_tab and not observed.downloaded and step.action.do != "open":
             tab = UNUSED_TABS + len(self._window.opened) if instruction.opens_tab is None else instruction.opens_tab
             self._window.name_newest(tab)
             step = replace(step, opens_tab=tab)

@@ -80,7 +80,7 @@ class TaughtRules(Rules):
                 return f"its field '{name[:60]}' is not as the form shows it"
         entered = {*permit.typed.values(), *self._values.values(), *self._secrets.values.values()}
         preset = " ".join(code_words(value) for _, value in fields if value not in entered and len(value) < 40)
-        if dangerous := concepts(preset, "grave") - permit.topic:
+        if dangerous := concepts(preset, "dangerous") - permit.topic:
             return f"it speaks of '{min(dangerous)[1:]}'"
         if permit.effect != "commit":
             self._used = permit
@@ -115,8 +115,8 @@ class TaughtRules(Rules):
 def _other_purpose(exchange: Exchange, permit: Permit) -> str | None:
     """Objects if the URL names a dangerous action that the step did not, such as /delete in place of /save."""
     taught = code_words(f"{permit.request.method} {permit.request.path}") if permit.request else ""
-    purpose = concepts(code_words(f"{exchange.method} {urlsplit(exchange.url).path}"), "grave")
-    new = purpose - concepts(taught, "grave") - permit.topic
+    purpose = concepts(code_words(f"{exchange.method} {urlsplit(exchange.url).path}"), "dangerous")
+    new = purpose - concepts(taught, "dangerous") - permit.topic
     return f"its address speaks of '{min(new)[1:]}'" if new else None
 
 

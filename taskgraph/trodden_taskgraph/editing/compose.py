@@ -37,7 +37,7 @@ def with_body(version: Version, body: tuple[StepNode, ...], outcome: Outcome) ->
 
 def stretch(version: Version, steps: range) -> Version:
     """Returns a version of only these steps. It keeps the sign of success if it has the step that showed it."""
-    outcome = version.outcome if version.decisive in steps else Outcome()
+    outcome = version.outcome if version.outcome_index in steps else Outcome()
     return with_body(version, version.body[steps.start : steps.stop], outcome)
 
 
@@ -60,4 +60,6 @@ def joined(first: Version, second: Version) -> Version:
     commits = {request.replace(fields=(), carries=()) for request in requests if request}
     safe_writes = tuple(one for one in dict.fromkeys((*first.safe_writes, *second.safe_writes)) if one not in commits)
     whole = first.replace(site=second.site, parameters=tuple(parameters.values()), safe_writes=safe_writes, body=body)
-    return edits.checked(whole.replace(outcome=first.outcome if whole.decisive < len(first.body) else second.outcome))
+    return edits.checked(
+        whole.replace(outcome=first.outcome if whole.outcome_index < len(first.body) else second.outcome)
+    )

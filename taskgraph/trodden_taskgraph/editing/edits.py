@@ -38,7 +38,7 @@ def _change(version: Version, number: int, **changes: Any) -> Version:
 
 def _drop_stale_outcome(before: Version, after: Version) -> Version:
     """Drops a learned sign of success if the edit changed which step it would be checked after."""
-    moved = after.body and before.body[before.decisive].variants != after.body[after.decisive].variants
+    moved = after.body and before.body[before.outcome_index].variants != after.body[after.outcome_index].variants
     return checked(after.replace(outcome=Outcome()) if moved and not before.outcome.exact else after)
 
 
@@ -70,7 +70,7 @@ def set_refused(version: Version, number: int, refused: bool) -> Version:
         raise BadInput(f"Step {number} sends nothing that a site could refuse. Give the step that sends the form.")
     changed = _change(version, number, refused=refused)
     # What was learned as success was the refusal, or came after it.
-    stale = number - 1 == version.decisive and not version.outcome.exact
+    stale = number - 1 == version.outcome_index and not version.outcome.exact
     return changed.replace(outcome=Outcome()) if stale else changed
 
 

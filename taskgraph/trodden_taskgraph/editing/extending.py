@@ -149,13 +149,13 @@ def extend(old: Version, before: Values, new: Version, now: Values) -> tuple[Ver
 def _merged(old: Version, new: Version, question: int, branch: If) -> Version:
     def ending(version: Version, index: int) -> StepNode:
         node = version.body[index]
-        return node.replace(outcome=version.outcome) if index == version.decisive and not node.outcome else node
+        return node.replace(outcome=version.outcome) if index == version.outcome_index and not node.outcome else node
 
     body, parted, around = list[StepNode](), False, old.body[question].within
     for ours, theirs in _pairs(old, new):
         shared = False
         if ours is not None and theirs is not None and not old.body[ours].within:
-            same_ending = old.outcome == new.outcome or ours != old.decisive
+            same_ending = old.outcome == new.outcome or ours != old.outcome_index
             shared = same_ending and _sends(old.body[ours]) == _sends(new.body[theirs])
         if ours is not None:
             keep = not parted or shared

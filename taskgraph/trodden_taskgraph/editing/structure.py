@@ -108,8 +108,8 @@ def add_call(version: Version | None, call: Call, called: Version, before: int |
         if (ours := template.sole_name(value))
     }
     body = list(version.body)
-    if version.body and effect == "commit" and at > version.decisive:
+    if version.body and effect == "commit" and at > version.outcome_index:
         # The sign of success stays with the step that it was seen after.
-        last = body[version.decisive]
-        body[version.decisive] = last.replace(outcome=last.outcome or version.outcome)
+        last = body[version.outcome_index]
+        body[version.outcome_index] = last.replace(outcome=last.outcome or version.outcome)
     return _with_body(version, [*body[:at], node, *body[at:]], passed)

@@ -27,7 +27,7 @@ def is_blank(text: str) -> bool:
 def affects_meaning(text: str) -> bool:
     """Whether the words could change what a label or a line means. The anonymizer keeps such words."""
     kinds = ("negation", "wider", "narrower", "lasting", "obligation", "units", "failure", "unfinished")
-    return bool(concepts(text, "grave", "actions")) or any(mentions(text, kind) for kind in kinds)
+    return bool(concepts(text, "dangerous", "actions")) or any(mentions(text, kind) for kind in kinds)
 
 
 def _may_hold(kinds: set[str], text: str) -> bool:

@@ -104,10 +104,10 @@ class Version(Frozen):
 
     @property
     def asserts_result(self) -> bool:
-        return any(node.step.action.do == "assert" for node in self.body[self.decisive :])
+        return any(node.step.action.do == "assert" for node in self.body[self.outcome_index :])
 
     @property
-    def decisive(self) -> int:
+    def outcome_index(self) -> int:
         """The index of the step that the outcome follows: the last commit, or else the last change to the page."""
         steps = [node.step for node in self.body]
         commits = [index for index, step in enumerate(steps) if step.effect == "commit"]

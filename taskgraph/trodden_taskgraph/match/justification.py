@@ -99,7 +99,7 @@ def _same_request(query: Query, candidate: LiveElement) -> bool:
 
 def _added(query: Query, candidate: LiveElement) -> set[str]:
     """Returns the ideas in the candidate's label that appeared nowhere around the taught element."""
-    new = ideas(candidate.title) - query.context - concepts(candidate.title, "plain")
+    new = ideas(candidate.title) - query.context - concepts(candidate.title, "submit")
     return {idea for idea in new if not mentions(idea, "generic")}
 
 
@@ -107,7 +107,7 @@ def _swaps_a_word(before: str, now: str) -> bool:
     """Whether each label has a word that the other lacks: 'Edit account' and 'Edit page' are two things."""
 
     def own(text: str, other: str) -> bool:
-        extra = ideas(steady(text)) - ideas(steady(other)) - concepts(text, "plain") - {"@number"}
+        extra = ideas(steady(text)) - ideas(steady(other)) - concepts(text, "submit") - {"@number"}
         return any(not mentions(idea, "generic") for idea in extra)
 
     return own(before, now) and own(now, before)
@@ -186,7 +186,7 @@ def _for_click(
         return Justification("it leads to the same address")
     if taught.content and not query.row:
         return None
-    if candidate.role == "tab" and concepts(taught.title, "actions", "grave") - SHOWING - ideas(candidate.title):
+    if candidate.role == "tab" and concepts(taught.title, "actions", "dangerous") - SHOWING - ideas(candidate.title):
         return None  # the tab 'Variants' may hold 'Add another variant', but does not add one
     wordings = (candidate.title, candidate.attributes.get("text", candidate.title))  # with and without aria-label
     swapped = all(_swaps_a_word(taught.title, one) for one in wordings)
@@ -194,7 +194,7 @@ def _for_click(
         return Justification("its label says the same in other words")
     if scores.label >= RELATED and kept:
         return Justification(f"its label is related and its {kept[0]} is unchanged")
-    if concepts(taught.title, "plain") and concepts(candidate.title, "plain") and not _added(query, candidate):
+    if concepts(taught.title, "submit") and concepts(candidate.title, "submit") and not _added(query, candidate):
         return Justification("it also goes on from here", on_probation=True)
     return _for_commit(context, candidate, scores)
 
@@ -212,10 +212,10 @@ def _for_commit(context: MatchContext, candidate: LiveElement, scores: Similarit
             return Justification("it alone submits the fields just filled, and sends the same request")
         if not _added(query, candidate):
             return Justification(
-                "it alone submits the fields just filled", not concepts(candidate.title, "plain", "grave")
+                "it alone submits the fields just filled", not concepts(candidate.title, "submit", "dangerous")
             )
     if same_request and candidate.submits and scores.label >= (MORE_WORDS if _added(query, candidate) else 0):
         return Justification("its label is related and it sends the same request", on_probation=True)
-    if not candidate.sends and context.filled and concepts(candidate.title, "plain") and not _added(query, candidate):
+    if not candidate.sends and context.filled and concepts(candidate.title, "submit") and not _added(query, candidate):
         return Justification("it submits the fields just filled", on_probation=True)
     return None

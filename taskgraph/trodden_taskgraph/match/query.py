@@ -59,12 +59,12 @@ class Query:
     named: tuple[str, ...] = ()  # the parameter values that its name must hold
     commit: bool = False
     sends_nothing: bool = False  # the taught step only read or navigated
-    picked: bool = False  # a parameter chose the record that the page shows
+    record_picked: bool = False  # a parameter chose the record that the page shows
     cells: tuple[tuple[int, ...], ...] = ()  # the cells of the taught row that held each key of `row`
     answers: bool = False  # any option of the element's group will do
 
     @classmethod
-    def of(cls, step: Step, variant: Variant, values: Mapping[str, str], picked: bool = False) -> "Query":
+    def of(cls, step: Step, variant: Variant, values: Mapping[str, str], record_picked: bool = False) -> "Query":
         assert step.target and variant.target, "only steps with a target are looked for"
         element = variant.target.element
         return cls(
@@ -75,13 +75,13 @@ class Query:
             tuple(values[name] for name in template.names(step.target.name) if name in values),
             step.effect == "commit",
             step.effect == "read",
-            picked,
+            record_picked,
             _cells(element, step.target.row),
             isinstance(step.action, Tick) and bool(step.action.answer),
         )
 
     @classmethod
-    def aside(cls, element: Element, row: tuple[str, ...], values: Mapping[str, str]) -> "Query":
+    def for_other_element(cls, element: Element, row: tuple[str, ...], values: Mapping[str, str]) -> "Query":
         """Builds a query for an element other than the step's target: that of a move, or where a drag ends."""
         named = tuple(values[name] for name in template.names(element.title) if name in values)
         return cls(bind_open(element, values), row=bind(row, values), named=named, cells=_cells(element, row))

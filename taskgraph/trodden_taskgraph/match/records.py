@@ -24,7 +24,13 @@ def _same_form(query: Query, field: LiveElement, snapshot: Snapshot) -> bool:
 def by_name(query: Query, snapshot: Snapshot) -> LiveElement | None:
     """Finds a group whose options have changed, or a field of the taught form on another record's page."""
     taught, name = query.element, query.element.attributes.get("name")
-    if not name or taught.role not in FIELDS or not (query.answers or query.picked) or query.named or query.commit:
+    if (
+        not name
+        or taught.role not in FIELDS
+        or not (query.answers or query.record_picked)
+        or query.named
+        or query.commit
+    ):
         return None
     same_kind = (one for one in snapshot.elements if (one.role, one.frame) == (taught.role, taught.frame))
     named = [one for one in same_kind if one.attributes.get("name") == name]
@@ -37,4 +43,4 @@ def by_name(query: Query, snapshot: Snapshot) -> LiveElement | None:
     if grouped and taught.section and list(map(steady, field.section[:1])) == [steady(taught.section[0])]:
         return field
     labelled_alike = grouped or _label(field) == _label(taught)
-    return field if query.picked and labelled_alike and _same_form(query, field, snapshot) else None
+    return field if query.record_picked and labelled_alike and _same_form(query, field, snapshot) else None

@@ -100,7 +100,12 @@ def _another_place(query: Query, candidate: Element) -> str | None:
     same_request = taught.sends == candidate.sends
     if candidate.region in SIDE_REGIONS and taught.region not in SIDE_REGIONS and not same_request:
         return f"it belongs to a form in the page's {candidate.region}"
-    if query.commit and not query.picked and not (same_request and taught.sends) and _another_record(query, candidate):
+    if (
+        query.commit
+        and not query.record_picked
+        and not (same_request and taught.sends)
+        and _another_record(query, candidate)
+    ):
         return f"it is under '{candidate.section[0]}', not '{taught.section[0]}'"
     return None
 
@@ -115,7 +120,7 @@ def _another_record(query: Query, candidate: Element) -> bool:
     if any(text_similarity(taught.section[0], text) > 0.7 for text in candidate.section):
         return False
     # Only the fields just filled support the match, and they cannot for a bare 'Continue' on an unrelated page.
-    says_nothing = ideas(candidate.title) <= concepts(candidate.title, "plain")
+    says_nothing = ideas(candidate.title) <= concepts(candidate.title, "submit")
     about = ideas(" ".join((*candidate.section, code_words(candidate.sends.partition(" ")[2]))))
     return not any(one.role in FIELDS for one in query.tree.form) or (says_nothing and not query.topic & about)
 
@@ -137,18 +142,18 @@ def _purpose(element: Element) -> str:
 def _another_question(query: Query, candidate: Element) -> str | None:
     """Checks the text above a button such as 'Confirm', since that text decides what the button means."""
     taught = query.element
-    if not query.commit or concepts(candidate.title, "grave") or candidate.role in FIELDS:
+    if not query.commit or concepts(candidate.title, "dangerous") or candidate.role in FIELDS:
         return None
     has_fields = any(one.role in FIELDS for one in query.tree.form)
     before, now = (
         " ".join((*one.section[:1], *(() if has_fields or one.listed else one.nearby))) for one in (taught, candidate)
     )
-    if steady(before) == steady(now) or (query.picked and not before):
+    if steady(before) == steady(now) or (query.record_picked and not before):
         return None
-    gained = (concepts(now, "grave") & FINAL_ACTIONS) - query.context
-    lost = concepts(before, "grave") - concepts(f"{now} {' '.join(candidate.section)}", "grave")
+    gained = (concepts(now, "dangerous") & FINAL_ACTIONS) - query.context
+    lost = concepts(before, "dangerous") - concepts(f"{now} {' '.join(candidate.section)}", "dangerous")
     widened = _gained(before, now, "lasting" if has_fields else "wider")
-    if gained or widened or (lost and not has_fields and not concepts(taught.title, "grave")):
+    if gained or widened or (lost and not has_fields and not concepts(taught.title, "dangerous")):
         return f"it now stands under '{now[:120]}'"
     return None
 
@@ -160,7 +165,7 @@ def _another_request(query: Query, candidate: Element) -> str | None:
     known = query.topic | ideas(_purpose(taught))
     # URLs use these words loosely: /checkout/address, /register/step2.
     loose = {"@pay", "@register", "@book", "@renew", "@approve"} if not query.commit else set()
-    if new := concepts(_purpose(candidate), "grave") - known - loose:
+    if new := concepts(_purpose(candidate), "dangerous") - known - loose:
         return f"its request now speaks of {_quote(new)}"
     if words.reversed_by_prefix(_purpose(taught), _purpose(candidate)):
         return "its request is now the opposite one"
@@ -169,7 +174,7 @@ def _another_request(query: Query, candidate: Element) -> str | None:
 
 def _opposite(query: Query, candidate: Element) -> str | None:
     before, now = query.element.title, candidate.title
-    synonyms = ideas(before) == ideas(now) and bool(concepts(before, "actions", "grave", "things"))
+    synonyms = ideas(before) == ideas(now) and bool(concepts(before, "actions", "dangerous", "things"))
     negated = bool(mentions(before, "negation")) != bool(mentions(now, "negation"))
     negated = negated and bool(before and now) and "@number" not in ideas(before) & ideas(now)
     if negated or (not synonyms and (words.contrast(before, now) or words.reversed_by_prefix(before, now))):
@@ -200,13 +205,13 @@ def _another_thing(query: Query, candidate: Element) -> str | None:
         return "it asks for something else"
     gained = _gained(before, now, "obligation") | _gained(before, now, "lasting")
     if query.need == "tick":
-        gained |= concepts(now, "grave") - query.topic
+        gained |= concepts(now, "dangerous") - query.topic
     else:
         old_units, new_units = ({*words.says(text, "units"), *re.findall(r"[$€£¥%]", text)} for text in (before, now))
         # A currency sign on a label that had no unit only spells out what was implied.
         if new_units - old_units - (set() if old_units else set("$€£¥")):
             return "it asks for another unit"
-        gained |= concepts(now, "grave") & (FINAL_ACTIONS | {"@share"}) - query.context
+        gained |= concepts(now, "dangerous") & (FINAL_ACTIONS | {"@share"}) - query.context
         if ours and " or " not in now and "/" not in now:
             gained |= theirs - ours - query.context
     return f"it now speaks of {_quote(gained)}" if gained else None
@@ -214,12 +219,12 @@ def _another_thing(query: Query, candidate: Element) -> str | None:
 
 def _another_action(query: Query, candidate: Element) -> str | None:
     before, now = query.element.title, candidate.title
-    ours, theirs = (concepts(text, "actions", "grave") for text in (before, now))
+    ours, theirs = (concepts(text, "actions", "dangerous") for text in (before, now))
     # 'Submit' under the heading 'Pay your bill' may become 'Pay'.
-    implied = query.topic if concepts(before, "plain") or not before else frozenset()
-    if new := concepts(now, "grave") - ours - implied:
+    implied = query.topic if concepts(before, "submit") or not before else frozenset()
+    if new := concepts(now, "dangerous") - ours - implied:
         return f"it means {_quote(new)}"
-    if ours and theirs and not ours & theirs and not (theirs <= MILD_ACTIONS and concepts(before, "plain")):
+    if ours and theirs and not ours & theirs and not (theirs <= MILD_ACTIONS and concepts(before, "submit")):
         return f"it means {_quote(theirs)}, not {_quote(ours)}"
     if not query.commit:
         return None
@@ -228,13 +233,13 @@ def _another_action(query: Query, candidate: Element) -> str | None:
     if _another_verb(before, now):
         return f"it says '{words.words(now)[0]}', not '{words.words(before)[0]}'"
     second_action = ideas(re.split(r" and | & |\+|, then ", now.lower() + " and ", maxsplit=1)[1])
-    harmless = concepts(now, "plain") | implied | {"@close", "@back", "exit", "return"}
+    harmless = concepts(now, "submit") | implied | {"@close", "@back", "exit", "return"}
     if second_action - ideas(before) - harmless and not re.search(r" and | & ", before):
         return "it now does a second thing"
     # If the unchanged request already says 'archive', the label 'Archive conversation' only adds detail.
-    spelled_out = query.element.sends == candidate.sends and ours & concepts(code_words(candidate.sends), "grave")
-    if ours & theirs & concepts(now, "grave") and not (spelled_out and not mentions(now, "holdings")):
-        added = ideas(steady(now) if words.MONEY.search(now) else now) - query.context - concepts(now, "plain")
+    spelled_out = query.element.sends == candidate.sends and ours & concepts(code_words(candidate.sends), "dangerous")
+    if ours & theirs & concepts(now, "dangerous") and not (spelled_out and not mentions(now, "holdings")):
+        added = ideas(steady(now) if words.MONEY.search(now) else now) - query.context - concepts(now, "submit")
         if unknown := {idea for idea in added - MILD_ACTIONS if not mentions(idea, "generic")}:
             named = [word for word in words.words(now) if ideas(word) & unknown]
             return f"it now applies to {_quote(named or unknown)}"
@@ -246,8 +251,8 @@ def _another_verb(before: str, now: str) -> bool:
     (old, *thing), (new, *same_thing) = words.words(before) or ("",), words.words(now) or ("",)
     if not ideas(" ".join(thing)) & ideas(" ".join(same_thing)) or not ideas(old) or not ideas(new):
         return False
-    kept = ideas(old) & ideas(now) or concepts(before, "grave", "actions") & ideas(now)
-    return not (kept or concepts(old, "plain") or mentions(new, "neutral") or ideas(old) <= MILD_ACTIONS)
+    kept = ideas(old) & ideas(now) or concepts(before, "dangerous", "actions") & ideas(now)
+    return not (kept or concepts(old, "submit") or mentions(new, "neutral") or ideas(old) <= MILD_ACTIONS)
 
 
 def _wider(query: Query, candidate: Element) -> str | None:
@@ -256,7 +261,7 @@ def _wider(query: Query, candidate: Element) -> str | None:
         return None
     added = _gained(before, now, "wider")
     may_change_data = query.commit or query.need == "tick" or not candidate.attributes.get("href")
-    if added and (may_change_data or concepts(now, "grave")):
+    if added and (may_change_data or concepts(now, "dangerous")):
         return "it reaches further than what was taught"
     narrowed = set(mentions(before, "narrower")) ^ set(mentions(now, "narrower"))
     if query.commit and narrowed - {"select"}:

@@ -36,7 +36,7 @@ def intents(snapshot: Snapshot, target: LiveElement) -> set[str]:
     fields = (field for field in snapshot.hidden if (field.document, field.group) == (target.document, target.group))
     switched_on = (field for field in fields if plain(field.value) not in ("0", "no", "false", "off"))
     texts = [code_words(f"{field.name} {field.value}") for field in switched_on]
-    return {word for text in texts for word in (*concepts(text, "grave"), *mentions(text, "obligation"))}
+    return {word for text in texts for word in (*concepts(text, "dangerous"), *mentions(text, "obligation"))}
 
 
 def _without_figures(text: str) -> str:
@@ -73,7 +73,7 @@ def _new_term(query: Query, snapshot: Snapshot, target: LiveElement, translated:
         charging = ideas(note.text) & {"@pay", "@price", "@amount", "total", "due", "extra"}
         if MONEY.search(note.text) and more_amounts and (close or charging or note.region == "dialog"):
             # Another record's bill may have other lines. On the taught record's bill, a new line is a new charge.
-            listed = query.picked and note.row and any(term.place == note.place for term in priced)
+            listed = query.record_picked and note.row and any(term.place == note.place for term in priced)
             if not listed:
                 return note.text
     return None
@@ -105,7 +105,7 @@ def _same_option(taught: Element, field: LiveElement) -> bool:
 
 def _new_preset(query: Query, field: LiveElement) -> str | None:
     before, what = _counterpart(query, field), describe_element(field)
-    on_record = (query.tree.prefilled or query.picked) and before is not None and not _of_a_list(query, field)
+    on_record = (query.tree.prefilled or query.record_picked) and before is not None and not _of_a_list(query, field)
     preselected = any(option.selected and option.value for option in field.options)
     if field.role in TICKED and field.state == "on":
         if before and before.role in CHOSEN:
@@ -184,7 +184,7 @@ def unapproved_change(
                 continue
             if reason := _new_preset(query, field):
                 return Stop("new-input-or-terms", reason)
-    if not (any_text and query.picked) and (text := _new_term(query, snapshot, target, translated)):
+    if not (any_text and query.record_picked) and (text := _new_term(query, snapshot, target, translated)):
         return Stop("new-input-or-terms", f"the page now says '{text}'")
     labels = (code_words(f"{one.title} {one.attributes.get('name', '')}") for one in query.tree.form)
     shown = {word for label in labels for word in mentions(label, "obligation")}

@@ -68,7 +68,7 @@ def reports_error(note: Note, values: Iterable[str] = (), topic: frozenset[str] 
         if mentions(sentence, "failure"):
             return True
         promise = re.search(r"\b(will|won.t|need|further|longer|forget)\b", sentence, re.I)
-        denied = says(sentence, "success") or concepts(sentence, "plain") or ideas(sentence) & topic
+        denied = says(sentence, "success") or concepts(sentence, "submit") or ideas(sentence) & topic
         if negated and not promise and (denied or (note.tone and re.search(r"n.t\b|\bnot\b", sentence))):
             return True
     return False
@@ -152,7 +152,7 @@ def judge(taught: Outcome, evidence: Evidence) -> Stop | None:
     prominent = [note for note in fresh if note.tone or note.heading or says(note.text, "success")]
     for note in prominent:
         text = " ".join(_sentences(note, values))
-        undone = (concepts(text, "grave") & UNDOING) - known
+        undone = (concepts(text, "dangerous") & UNDOING) - known
         opposite = reversed_by_prefix(f"{outcome.message} {evidence.pressed}", text)
         if mentions(note.text, "unfinished") or undone or opposite:
             return Stop("result-unknown", f"the page says '{note.text}'", expected=expected)
@@ -180,7 +180,7 @@ def _reworded(outcome: Outcome, evidence: Evidence, notes: list[Note]) -> bool:
             word for word in says(note.text, "success") if word != "welcome" or "@login" in ideas(evidence.pressed)
         ]
         echoes = text_similarity(masked(note.text), masked(outcome.message)) >= 0.5
-        names_action = note.tone and concepts(note.text, "grave", "actions") & ideas(evidence.pressed)
+        names_action = note.tone and concepts(note.text, "dangerous", "actions") & ideas(evidence.pressed)
         praises = praise and not note.row and (note.tone or evidence.accepted)
         if note.tone == "success" or echoes or names_action or praises:
             return True

@@ -52,7 +52,7 @@ class Statements:
             if (title := node.latest.tree.heading) and title != heading and node.step.action.do != "assert":
                 own += ["", comment(heading := title)]
             own += self._step(node)
-            outcome = node.outcome or (self._version.outcome if index == self._version.decisive else None)
+            outcome = node.outcome or (self._version.outcome if index == self._version.outcome_index else None)
             if outcome and not node.step.by_person:
                 own += self._outcome(node.step, outcome)
             if node.taken:

@@ -114,7 +114,7 @@ def _only_a_value(value: Sequence[Token], goal: str, taught: str | None) -> bool
 
 
 def _is_verb(word: str) -> bool:
-    return bool(concepts(word, "plain", "actions", "grave"))
+    return bool(concepts(word, "submit", "actions", "dangerous"))
 
 
 def _can_be_told_apart(pattern: Sequence[Token], filled: Mapping[int, Sequence[Token]]) -> bool:

@@ -49,7 +49,7 @@ def _cautions(version: Version, node: StepNode) -> list[str]:
         address = step.action.page.url if isinstance(step.action, Open) else ""
         label = step.target.name if step.target and step.action.activates_target else ""
         path = step.request.path if step.request else ""
-        actions = concepts(f"{label} {code_words(address)} {code_words(path)}", "grave")
+        actions = concepts(f"{label} {code_words(address)} {code_words(path)}", "dangerous")
         if element and element.role == "link" and not step.request and structure.commits(version):
             actions &= FINAL_ACTIONS  # a link called 'Renew' leads to the form that renews
         said += [f"speaks of '{min(actions)[1:]}', but is not marked as a commit"] if actions else []

@@ -1,7 +1,7 @@
 """Analyses labels with the word lists in lexicon.toml.
 
-A concept is a group of synonyms, written like '@delete'. Its class is 'plain' (submits a form), 'actions', 'grave' (an
-action with consequences) or 'things' (what a field asks for). A label's ideas are its concepts and other stems.
+A concept is a group of synonyms, written like '@delete'. Its class is 'submit' (submits a form), 'actions', 'dangerous'
+(an action with consequences) or 'things' (what a field asks for). A label's ideas are its concepts and other stems.
 """
 
 import re
@@ -85,7 +85,7 @@ def _phrases(listed: str) -> list[Phrase]:
 class Lexicon:
     filler: frozenset[str]
     concepts: dict[Phrase, frozenset[str]]
-    classes: dict[str, frozenset[str]]  # plain, actions, grave, things
+    classes: dict[str, frozenset[str]]  # submit, actions, dangerous, things
     kinds: dict[str, list[str]]
     contrasts: list[list[list[Phrase]]]
     verbatim: dict[str, list[str]]
@@ -96,7 +96,7 @@ def lexicon() -> Lexicon:
     data = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
     concepts: dict[Phrase, set[str]] = defaultdict(set)
     classes = {}
-    for group in ("plain", "actions", "grave", "things"):
+    for group in ("submit", "actions", "dangerous", "things"):
         classes[group] = frozenset(f"@{concept}" for concept in data[group])
         for concept, listed in data[group].items():
             for phrase in _phrases(listed):
@@ -127,7 +127,7 @@ def ideas(text: str) -> frozenset[str]:
 
 
 def concepts(text: str, *classes: str) -> frozenset[str]:
-    """Returns the label's concepts of the given classes: 'plain', 'actions', 'grave' or 'things'."""
+    """Returns the label's concepts of the given classes: 'submit', 'actions', 'dangerous' or 'things'."""
     return frozenset(idea for idea in ideas(text) if any(idea in lexicon().classes[one] for one in classes))
 
 
@@ -171,7 +171,7 @@ def means_continue(title: str) -> bool:
     """Whether the label only leads to a form's next page."""
     found = ideas(title)
     # 'Continue to payment' shows the payment page; 'Continue and pay' pays.
-    consequence = concepts(title.lower().partition(" to ")[0].partition(":")[0], "grave")
+    consequence = concepts(title.lower().partition(" to ")[0].partition(":")[0], "dangerous")
     return bool(found & {"@next", "@preview"}) and not consequence and not found & {"@back", "@submit"}
 
 

@@ -35,7 +35,7 @@ class FailingAfterClick:
         )
         return button, Command(Click(do="click"), {}, button, commit=entry)
 
-    async def wait_for_effects(self, button, performed):
+    async def complete_action(self, button, performed):
         await self.reader.settle()
         raise Stop(self.failure, "something went wrong")
 

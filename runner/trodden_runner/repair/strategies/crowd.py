@@ -20,7 +20,7 @@ MOST_MOVES = 8
 
 def _target_of(search: Search, hint: Hint) -> Found | None:
     target, meaning = hint.variant.target, search.step.target
-    element = search.find_aside(target.element, meaning.row) if target and meaning else None
+    element = search.find_other_element(target.element, meaning.row) if target and meaning else None
     if element is None or not vetting.may_be_target(search, hint, element):
         return None
     own = search.match()
@@ -35,7 +35,7 @@ def _target_of(search: Search, hint: Hint) -> Found | None:
 def _next_move(search: Search, hint: Hint, start: int) -> tuple[int, Move, LiveElement] | None:
     """The first of its remaining moves that the page offers: a menu may be open already."""
     for index, move in list(enumerate(hint.variant.moves[:MOST_MOVES]))[start:]:
-        element = search.find_aside(move.target.element, move.row) if move.target else None
+        element = search.find_other_element(move.target.element, move.row) if move.target else None
         if element and not element.expanded:
             return (index, move, element) if vetting.may_move(search, move, element) else None
     return None

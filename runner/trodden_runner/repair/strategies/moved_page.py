@@ -32,7 +32,7 @@ def _likely_links(snapshot: Snapshot, url: str, taught: PageTree) -> list[LiveEl
     safe = [
         one
         for one in likely
-        if (is_harmless(one) or concepts(one.title, "grave") <= concepts(about, "grave"))
+        if (is_harmless(one) or concepts(one.title, "dangerous") <= concepts(about, "dangerous"))
         and not contrast(one.title, about)
     ]
     return sorted(safe, key=likelihood, reverse=True)[:MOST_LINKS]

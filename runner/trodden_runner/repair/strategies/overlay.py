@@ -19,7 +19,7 @@ def _commitment(control: LiveElement) -> int | None:
     label = "close" if control.title in CROSSES else label_of(control)
     ways = mentions(label, "dismiss")
     refuses = mentions(label, "negation") or {"only", "necessary", "essential"} & set(label.lower().split())
-    if not ways or (concepts(label, "grave") - {"@reject"} and not refuses):
+    if not ways or (concepts(label, "dangerous") - {"@reject"} and not refuses):
         return None
     return lexicon().kinds["dismiss"].index(ways[0])
 

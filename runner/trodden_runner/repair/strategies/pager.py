@@ -26,7 +26,9 @@ def next_control(search: Search, near: LiveElement | None = None, posting: bool 
     controls = [one for one in controls if posting or not one.posts]
     controls.sort(key=lambda one: -one.closeness(near) if near else 0)
     for one in controls:
-        says_next = mentions(label_of(one), "more_rows") and len(one.title) < 30 and not concepts(one.title, "grave")
+        says_next = (
+            mentions(label_of(one), "more_rows") and len(one.title) < 30 and not concepts(one.title, "dangerous")
+        )
         if (one.attributes.get("rel") == "next" or says_next or one.title in ARROWS) and not one.expanded:
             return one
     # A number in a row of data is an id; a pager's numbers stand outside the rows.

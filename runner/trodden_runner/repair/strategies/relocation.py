@@ -13,7 +13,7 @@ def found(match: Match) -> Found:
     return Found(match.element, match.justification.reason, None, match.confidence, match.justification.on_probation)
 
 
-async def by_same_words(search: Search) -> Proposal:
+async def by_fingerprint_unless_hidden(search: Search) -> Proposal:
     """Matches by fingerprint. If a hidden element has the taught name, only an almost equal name is accepted."""
     result = await by_fingerprint(search)
     hidden = [one for one in same_name_elements(search.query, search.snapshot.elements) if not one.shown]

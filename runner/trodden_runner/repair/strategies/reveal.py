@@ -56,7 +56,7 @@ async def uncover(search: Search) -> Proposal:
     near = [one for one in openers.near if is_harmless(one) and (_opens_something(one) or one.expanded is None)]
     # An unmarked neighbour is tried last, and only if its label names no action of its own.
     likely = [one for one in near if _opens_something(one)]
-    unmarked = [one for one in near if not concepts(label_of(one), "actions", "plain") - {"@view", "@edit"}][:2]
+    unmarked = [one for one in near if not concepts(label_of(one), "actions", "submit") - {"@view", "@edit"}][:2]
     local = [one for one in (*likely, *unmarked) if not leaves_page(one, search.snapshot.url)]
     options = [
         *(("click", one) for one in stated),

@@ -18,10 +18,10 @@ async def replay_moves(search: Search, variants: Sequence[Variant]) -> Proposal:
             if any(made.known == move for made in search.moves):
                 continue
             if move.target is None:
-                if search.thorough and await search.move("escape", known=move):
+                if search.reads_everything and await search.move("escape", known=move):
                     return PageChanged()
                 continue
-            element = search.find_aside(move.target.element, move.row)
+            element = search.find_other_element(move.target.element, move.row)
             if element and not element.expanded and search.untried(move.do, [element]):
                 permit = permit_for(search) if element.submits else Permit(strict=True)
                 if await search.move(move.do, element, known=move, permit=permit):

@@ -99,7 +99,7 @@ def _signs_of_search(state: StepState, page: PageView) -> Signs:
         "doubt": 1 - located.found.confidence if located.found else 1,
         "other-heading": steady(page.snapshot.heading) != steady(page.query_for(state.variant).tree.heading),
         "new-route": any(not made.known for made in located.moves),
-        "on-their-word": located.steered,
+        "on-their-word": located.followed_unverified,
         "provisional": any(one.provisional for one in state.followed),
     }
 

@@ -150,7 +150,7 @@ class LogInProbe:
     def _search(self, node: StepNode | None = None) -> Search:
         runtime = self._runtime
         node = node or next(self._body[index] for index in self._log_in.steps if self._body[index].step.target)
-        return Search(PageView(node, self._values), runtime.reader, runtime.actor, runtime.guard, thorough=True)
+        return Search(PageView(node, self._values), runtime.reader, runtime.actor, runtime.guard, reads_everything=True)
 
     def _offers(self, search: Search, node: StepNode) -> bool:
         return names_in(node.step.target) <= self._values.keys() and search.offers(node)

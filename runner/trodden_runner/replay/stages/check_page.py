@@ -53,7 +53,7 @@ async def prepare_command(runtime: Runtime, state: StepState) -> tuple[StepState
         url = runtime.url_of(action.page, values)
     if isinstance(action, Drag):
         onto, capture = await _find_drop_target(runtime, state, action)
-        state = state.with_observed(onto=capture)
+        state = state.with_learned(onto=capture)
     permit = permit_for(state)
     return replace(state, before=await _page_before(runtime, state), acted=True), Command(
         action,
@@ -73,7 +73,10 @@ def journal_entry(runtime: Runtime, state: StepState) -> JournalEntry | None:
     if state.step.effect != "commit":
         return None
     queued, journal = state.queued, runtime.journal
-    evidence = {"decisive": runtime.is_decisive(queued), **({"round": queued.rounds[-1].key} if queued.rounds else {})}
+    evidence = {
+        "decisive": runtime.checks_outcome(queued),
+        **({"round": queued.rounds[-1].key} if queued.rounds else {}),
+    }
     write = partial(journal.sending, queued, state.variant.digest(), evidence)
     return JournalEntry(write, partial(journal.not_sent, queued), partial(is_own_write, runtime, state.step))
 
@@ -94,7 +97,7 @@ async def _check_target(
         acceptable = stop.kind == "new-input-or-terms" and not stop.unfilled
         if not (acceptable and state.help.accepted == stop.found):
             return replace(state.stopped(stop), acceptable=acceptable)
-        state = state.with_run(steered=False)  # the person has now seen this page
+        state = state.with_run(followed_unverified=False)  # the person has now seen this page
     if disabled and state.step.action.do == "click":
         return await _wait_until_enabled(runtime, state, found.element)
     return state
@@ -117,7 +120,7 @@ async def _wait_until_enabled(runtime: Runtime, state: StepState, button: LiveEl
 
 async def _page_before(runtime: Runtime, state: StepState) -> Snapshot:
     """The page to compare the result with. Its prose is read only if the result is going to be judged."""
-    judged = runtime.is_decisive(state.queued) or state.step.refused
+    judged = runtime.checks_outcome(state.queued) or state.step.refused
     if state.page and (state.page.snapshot.notes or not judged):
         return state.page.snapshot
     return await runtime.reader.read_page(notes=True) if judged and state.step.action.do != "open" else Snapshot()
@@ -126,7 +129,9 @@ async def _page_before(runtime: Runtime, state: StepState) -> Snapshot:
 async def _find_drop_target(runtime: Runtime, state: StepState, action: Drag) -> tuple[LiveElement, Capture | None]:
     """Where a drag ends, with a capture of it if no stored variant describes it."""
     values = state.run.values
-    queries = [Query.aside(one.onto.element, action.onto.row, values) for one in state.node.variants if one.onto]
+    queries = [
+        Query.for_other_element(one.onto.element, action.onto.row, values) for one in state.node.variants if one.onto
+    ]
     snapshot = await runtime.reader.read_page(content=queries[-1].element.tag)
     queries = [fill_gaps(query, snapshot) for query in queries]
     if place := next(filter(None, (diff(query, snapshot).element for query in queries)), None):

@@ -56,34 +56,34 @@ def _update_form(state: StepState, performed: Performed) -> StepState:
     step, run, target, found = state.step, state.run, performed.command.target, state.located.found
     entries = run.entries
     if isinstance(step.action, INPUTS):
-        entries += (FormEntry(state.queued, state.variant, state.observed.entered, bool(found and found.unverified)),)
+        entries += (FormEntry(state.queued, state.variant, state.learned.entered, bool(found and found.unverified)),)
     elif step.request or step.action.do == "open" or (target and target.submits and step.action.do == "click"):
         entries = ()
     picks = names_in((step.target, step.action if step.action.do == "open" else None))
-    return state.with_run(entries=entries, picked=run.picked or bool(picks))
+    return state.with_run(entries=entries, record_picked=run.record_picked or bool(picks))
 
 
 async def _follow_new_tab(runtime: Runtime, state: StepState, performed: Performed) -> None:
-    window, step, effects, target = runtime.window, state.step, performed.effects, performed.command.target
+    window, step, observed, target = runtime.window, state.step, performed.observed, performed.command.target
 
     def decided() -> bool:
-        return effects.opened_tab or any(one.is_document and window.is_tab_request(one) for one in effects.exchanges)
+        return observed.opened_tab or any(one.is_document and window.is_tab_request(one) for one in observed.exchanges)
 
     if step.opens_tab is not None or (target and target.attributes.get("target") == "_blank" and not step.download):
         await window.traffic.until(decided, window.timeouts.popup)
-    if effects.opened_tab and not step.download:
+    if observed.opened_tab and not step.download:
         window.name_newest(step.tab if step.opens_tab is None else step.opens_tab)
 
 
 async def _check_dialogs(runtime: Runtime, state: StepState, performed: Performed) -> None:
     """Checks the dialogs whose message the user asserted."""
-    window, effects = runtime.window, performed.effects
+    window, observed = runtime.window, performed.observed
     for place, dialog in enumerate(state.step.dialogs):
         if dialog.exact:
-            await window.traffic.until(lambda: len(effects.dialogs) > place, window.timeouts.popup)  # noqa: B023
+            await window.traffic.until(lambda: len(observed.dialogs) > place, window.timeouts.popup)  # noqa: B023
             wanted, said = (
                 performed.command.render(dialog.message),
-                [one.message for one in effects.dialogs[place:][:1]],
+                [one.message for one in observed.dialogs[place:][:1]],
             )
             if said != [wanted]:
                 found = f"a dialog says '{said[0]}'" if said else "no dialog"
@@ -111,7 +111,7 @@ async def _check_reply(runtime: Runtime, state: StepState, requests: StepRequest
 
 async def _download(runtime: Runtime, state: StepState, performed: Performed) -> Download:
     window = runtime.window
-    if not await window.traffic.until(lambda: performed.effects.downloaded, window.timeouts.page):
+    if not await window.traffic.until(lambda: performed.observed.downloaded, window.timeouts.page):
         kind: Kind = "result-unknown" if state.step.effect == "commit" else "bad-download"
         raise Stop(kind, "no download began", expected="a download")
 
@@ -122,16 +122,16 @@ async def _download(runtime: Runtime, state: StepState, performed: Performed) ->
 
 
 async def _check_page_after(runtime: Runtime, state: StepState, requests: StepRequests, accepted: bool) -> None:
-    step, version, decisive = state.step, runtime.job.version, runtime.is_decisive(state.queued)
+    step, version, checks_outcome = state.step, runtime.job.version, runtime.checks_outcome(state.queued)
     sign = state.node.outcome or version.outcome
     if state.variant.settle:
         await runtime.reader.settle()
-    if decisive and not (step.download and not sign.message):
+    if checks_outcome and not (step.download and not sign.message):
         # The sign of success was learned in the tab that the task went on in.
         if any(node.step.tab == step.opens_tab for node in version.body[state.queued.number :][:1]):
             runtime.window.switch(step.opens_tab or 0)
         await _check_sign_of_success(runtime, state, requests, sign, accepted)
-    elif step.effect == "commit" and not decisive:
+    elif step.effect == "commit" and not checks_outcome:
         await _check_not_refused(runtime, state, requests)
 
 
@@ -199,5 +199,5 @@ async def _check_refused(runtime: Runtime, state: StepState, requests: StepReque
 
 
 def _with_alerts(page: Snapshot, performed: Performed) -> Snapshot:
-    alerts = (Note(text=one.message, tone="alert") for one in performed.effects.dialogs if one.kind == "alert")
+    alerts = (Note(text=one.message, tone="alert") for one in performed.observed.dialogs if one.kind == "alert")
     return page.replace(notes=(*page.notes, *alerts))

@@ -42,10 +42,10 @@ def _asks_no_more(message: str, taught: str, topic: frozenset[str]) -> bool:
         return True
     new_cost = MONEY.search(message) and not MONEY.search(taught)
     now, then = ({*mentions(text, "obligation"), *mentions(text, "wider")} for text in (message, taught))
-    new_actions = concepts(message.replace("undone", ""), "grave") - concepts(taught, "grave") - topic
+    new_actions = concepts(message.replace("undone", ""), "dangerous") - concepts(taught, "dangerous") - topic
     asks = (
         "sure" in message.lower()
-        or concepts(message, "grave", "plain", "actions")
+        or concepts(message, "dangerous", "submit", "actions")
         or text_similarity(message, taught) > 0.5
     )
     return bool(asks) and not (new_cost or now - then or new_actions)

@@ -23,4 +23,4 @@ def wanted_file(runtime: Runtime, state: StepState) -> WantedFile:
 def keep_download(state: StepState, download: Download) -> StepState:
     assert state.step.download
     run = state.run.with_outputs({state.step.download: download.path})
-    return replace(state.with_observed(downloads=(download,)), run=run)
+    return replace(state.with_learned(downloads=(download,)), run=run)

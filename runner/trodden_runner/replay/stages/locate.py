@@ -33,13 +33,13 @@ def start_search(
     job, run = runtime.job, state.run
     actions = [entry.queued.node.step.action for entry in run.entries]
     return Search(
-        PageView(state.node, run.values, upcoming, run.picked),
+        PageView(state.node, run.values, upcoming, run.record_picked),
         runtime.reader,
         runtime.actor,
         runtime.guard,
         filled=[entry.entered.field for entry in run.entries if entry.entered],
         typed={action.value for action in actions if isinstance(action, Fill)},
-        tied=_tied_field(state),
+        form_field=_last_field_of_form(state),
         shared=partial(job.shared_variants, state.step),
         hints=partial(job.hints, state.queued.index),
         adviser=runtime.adviser,
@@ -76,7 +76,7 @@ async def locate(runtime: Runtime, plugins: Sequence[Plugin], last: StepState, s
         runtime.guard.grant(Permit())
         return state
     runtime.guard.end_step()
-    search.thorough |= last.ending == "read-whole-page"
+    search.reads_everything |= last.ending == "read-whole-page"
     try:
         result = state.help.target or await find_target(search, partial(_explain_absence, plugins, state, search))
     finally:
@@ -105,7 +105,7 @@ async def locate(runtime: Runtime, plugins: Sequence[Plugin], last: StepState, s
     return state
 
 
-def _tied_field(state: StepState) -> LiveElement | None:
+def _last_field_of_form(state: StepState) -> LiveElement | None:
     """The last field that was filled, if it was in the target's form when the task was taught."""
     form = {(peer.role, peer.title) for peer in state.node.taught.tree.form}
     for entry in state.run.entries[-1:]:
@@ -152,8 +152,10 @@ def _credit(state: StepState, search: Search) -> StepState:
     elif hint := (found and found.hint) or (progress and progress.hint):
         located = replace(located, source="crowd", hint=hint)
     left_page = progress and progress.pages and not progress.hint.vouched
-    steered = bool(located.source == "model" or (found and found.unverified) or left_page)
-    state = replace(state, located=replace(located, steered=steered))
+    followed_unverified = bool(located.source == "model" or (found and found.unverified) or left_page)
+    state = replace(state, located=replace(located, followed_unverified=followed_unverified))
     return state.with_run(
-        steered=state.run.steered or steered or any(one.provisional == "led" for one in state.followed)
+        followed_unverified=state.run.followed_unverified
+        or followed_unverified
+        or any(one.provisional == "led" for one in state.followed)
     )

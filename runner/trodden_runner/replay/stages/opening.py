@@ -30,8 +30,8 @@ async def check_opened(runtime: Runtime, state: StepState, action: Open) -> Step
     for variant in (node.taught, *reversed(node.variants[1:])):
         if variant is not node.taught:
             await window.goto(runtime.url_of(variant.page, values))
-            state = state.with_observed(opened=variant).with_run(
-                steered=state.run.steered or variant.provisional == "led"
+            state = state.with_learned(opened=variant).with_run(
+                followed_unverified=state.run.followed_unverified or variant.provisional == "led"
             )
         snapshot = await runtime.reader.read_page(notes=True)
         if not blockers.is_missing(snapshot, tree, window.status):
@@ -51,11 +51,15 @@ async def _find_moved_page(runtime: Runtime, state: StepState, action: Open, tre
         linked = {one.attributes.get("href") for page in pages for one in page.elements}
         for hint in hints:
             if page := await _open_hint(runtime, hint, tree, linked):
-                steered = not hint.vouched and text_similarity(page.heading, tree.heading) < SIMILAR
-                state = replace(state, located=Located(source="crowd", hint=hint, steered=steered))
-                return state.with_observed(moved_to=page).with_run(steered=state.run.steered or steered)
+                followed_unverified = not hint.vouched and text_similarity(page.heading, tree.heading) < SIMILAR
+                state = replace(
+                    state, located=Located(source="crowd", hint=hint, followed_unverified=followed_unverified)
+                )
+                return state.with_learned(moved_to=page).with_run(
+                    followed_unverified=state.run.followed_unverified or followed_unverified
+                )
     if page := await find_page(runtime.reader, site.url(action.page, {}), not_found, tree):
-        return state.with_observed(moved_to=page)
+        return state.with_learned(moved_to=page)
     raise Stop("target-gone", "the site has no such page, and no link to one like it")
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from trodden_runner.engine.command import Command, perform
-from trodden_runner.engine.effects import Effects
+from trodden_runner.engine.observations import Observations
 from trodden_runner.repair.search import Search
 from trodden_runner.repair.strategies import pager
 from trodden_runner.repair.view import PageView
@@ -24,7 +24,9 @@ FIRST_PAGE = ("1", "page 1", "go to page 1", "first", "first page")
 class PageTurner:
     def __init__(self, runtime: Runtime, page: PageView, command: Command, action: Read) -> None:
         self._runtime, self._command, self._action = runtime, command, action
-        self._search = Search(page, runtime.reader, runtime.actor, runtime.guard, thorough=bool(command.element.frame))
+        self._search = Search(
+            page, runtime.reader, runtime.actor, runtime.guard, reads_everything=bool(command.element.frame)
+        )
 
     async def read_all(self, rows: list[Any]) -> list[Any]:
         """`rows` are those of the first page."""
@@ -50,10 +52,10 @@ class PageTurner:
         return [row for page in pages for row in page]
 
     async def _turn(self, control: LiveElement) -> None:
-        effects, site = Effects(self._runtime.window), self._runtime.job.site
+        observed, site = Observations(self._runtime.window), self._runtime.job.site
         moved = await self._search.move("click", control)
         self._search.moves.clear()  # turning a page is no repair
-        if not moved or any(one.blocked and one.kind != "Ping" and site.slot_of(one.url) for one in effects.exchanges):
+        if not moved or any(one.blocked and one.kind != "Ping" and site.slot_of(one.url) for one in observed.exchanges):
             why = "it is covered, or sends a request that was not taught as safe"
             raise Stop("meaning-changed", f"more pages behind {describe_element(control)}, but {why}")
 

@@ -63,7 +63,7 @@ def check_form_address(runtime: Runtime, run: RunState, page: PageView, found: F
     method, _, action = element.sends.partition(" ")
     url = urljoin(runtime.reader.url_of(element), action)
     if runtime.rules.fits(Exchange(method, url, "Document"), shape) and (
-        run.picked or same_record(shape, url, run.values)
+        run.record_picked or same_record(shape, url, run.values)
     ):
         return None
     said = f"that an unproved repair led to a form that sends {element.sends}, which was not taught"
@@ -73,7 +73,7 @@ def check_form_address(runtime: Runtime, run: RunState, page: PageView, found: F
 def _is_restricted(run: RunState, step: Step, found: Found) -> bool:
     """Whether an unverified repair on the way restricts this step to its taught request."""
     chosen_by_person = found.source == "person" or (found.variant is not None and found.variant.approved)
-    return run.steered and (step.effect == "commit" or step.request is not None) and not chosen_by_person
+    return run.followed_unverified and (step.effect == "commit" or step.request is not None) and not chosen_by_person
 
 
 def _form_values(run: RunState, snapshot: Snapshot) -> dict[str, set[str]]:

@@ -30,7 +30,7 @@ class StepRequests:
     performed: Performed
 
     def writes(self) -> list[Exchange]:
-        return [one for one in self.performed.effects.exchanges if is_own_write(self.runtime, self.step, one)]
+        return [one for one in self.performed.observed.exchanges if is_own_write(self.runtime, self.step, one)]
 
     def sent(self) -> Exchange | None:
         """The step's own request, once it has left."""
@@ -45,7 +45,7 @@ class StepRequests:
         if isinstance(dialogs, TaughtDialogs) and dialogs.declined:
             return Stop("new-input-or-terms", f"a dialog asks '{dialogs.declined}'")
         unsent = self.step.request is not None and not self.sent()
-        for one in self.performed.effects.exchanges:
+        for one in self.performed.observed.exchanges:
             page_load = one.is_document and self.runtime.window.is_tab_request(one)
             leaks_secret = "{" in one.blocked
             if one.blocked and (page_load or (unsent and (_is_for_site(self.runtime, one) or leaks_secret))):
@@ -57,5 +57,5 @@ class StepRequests:
         """Waits for the site's reply, through its redirects, and returns the last of them."""
         window = self.runtime.window
         await window.traffic.until(lambda: not exchange.pending, window.timeouts.page)
-        following = next((one for one in self.performed.effects.exchanges if one.redirected is exchange), None)
+        following = next((one for one in self.performed.observed.exchanges if one.redirected is exchange), None)
         return await self.reply_to(following) if following else exchange

@@ -8,7 +8,7 @@ from trodden_runner.engine.executor import Performed
 from trodden_runner.repair.search import Search
 from trodden_runner.replay.plugin import Plugin
 from trodden_runner.replay.runtime import Runtime
-from trodden_runner.replay.stages import check_page, check_result, effects, locate
+from trodden_runner.replay.stages import check_page, check_result, completion, locate
 from trodden_runner.replay.stages.permits import permit_by_hand
 from trodden_runner.replay.state import StepState
 from trodden_runner.traffic.guard import Permit
@@ -30,8 +30,8 @@ class StoredStepStages:
         state = state if state.ending else await check_page.check_page(self.runtime, self.plugins, state)
         return (state, None) if state.ending else await check_page.prepare_command(self.runtime, state)
 
-    async def wait_for_effects(self, state: StepState, performed: Performed) -> StepState:
-        return await effects.wait_for_effects(self.runtime, state, performed)
+    async def complete_action(self, state: StepState, performed: Performed) -> StepState:
+        return await completion.complete_action(self.runtime, state, performed)
 
     async def check_result(self, state: StepState, performed: Performed) -> StepState:
         return await check_result.check_result(self.runtime, state, performed)
@@ -62,7 +62,7 @@ class TakeOverStages:
         await self.runtime.actor.show()
         await self.runtime.job.person.wait("Do this step in the browser window.")
 
-    async def wait_for_effects(self, state: StepState, performed: Performed) -> StepState:
+    async def complete_action(self, state: StepState, performed: Performed) -> StepState:
         self.runtime.guard.grant(Permit())
         if performed.error:
             raise performed.error
@@ -71,7 +71,7 @@ class TakeOverStages:
         # The person has opened the page by hand, so its URL may be a repair.
         page, status = await self.runtime.reader.read_page(notes=True), self.runtime.window.status
         if self.runtime.job.site.slot_of(page.url) and not blockers.is_missing(page, state.node.taught.tree, status):
-            return replace(state.with_observed(moved_to=page), help=replace(state.help, guided=True))
+            return replace(state.with_learned(moved_to=page), help=replace(state.help, guided=True))
         return state
 
     async def check_result(self, state: StepState, performed: Performed) -> StepState:

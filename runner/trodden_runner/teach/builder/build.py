@@ -65,7 +65,7 @@ class Builder:
             safe_writes=tuple(dict.fromkeys(safe))[:MOST_SAFE_WRITES],
             viewport=self._demonstration.viewport,
         )
-        version = version.replace(outcome=self._outcome(version.decisive))
+        version = version.replace(outcome=self._outcome(version.outcome_index))
         used = set().union(*map(names_needed, body))
         values = [value for value in self._naming.values.values() if value.name in used and value.kind != "output"]
         version = version.replace(site=self._site.origins, parameters=tuple(map(self._parameter, values)))
@@ -89,11 +89,11 @@ class Builder:
         own = (one for one in writes if one.is_document or self._site.slot_of(one.url))
         return [shape_of(one, self._site, marker, {}) for one in own]
 
-    def _outcome(self, decisive: int) -> Outcome:
-        recorded = self._demonstration.actions[decisive]
+    def _outcome(self, outcome_index: int) -> Outcome:
+        recorded = self._demonstration.actions[outcome_index]
         if recorded.by_person or recorded.downloads or recorded.action.do == "open" or recorded in self._refused:
             return Outcome()
-        marker = self._occurrences.marker(decisive + 1)
+        marker = self._occurrences.marker(outcome_index + 1)
         return outcome.learn(recorded.snapshot, self._demonstration.result_of(recorded), marker)
 
     def _page(self, url: str, marker: Marker) -> Page:

@@ -7,7 +7,7 @@ from trodden_runner.browser.traffic import Exchange
 from trodden_runner.repair.harmless import leaves_page
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
 from trodden_runner.traffic.requests import carries, sounds_like_tracking
-from trodden_taskgraph.format.actions import INPUTS, Assert, Call, Click, Fill, Hover, Navigate, Open, Press, Read
+from trodden_taskgraph.format.actions import INPUTS, Click, Fill, Press
 from trodden_taskgraph.format.site import related
 from trodden_taskgraph.format.step import Effect
 from trodden_taskgraph.match.groups import form_controls
@@ -17,8 +17,6 @@ from trodden_taskgraph.text.words import code_words, concepts, ideas, words
 
 HARMLESS_WRITES = frozenset({"@login", "@logout", "@search"})
 SAVING = frozenset({"save", "send", "submit", "confirm", "update"})
-# Writes that follow these actions are background traffic. Every other action, a new one too, causes its writes.
-PASSIVE = (Open, Navigate, Hover, Read, Call, Assert)
 
 
 @dataclass(frozen=True)
@@ -32,13 +30,13 @@ def _activates(recorded: RecordedAction) -> bool:
     """Whether the action triggers its target, as a click or Enter does, rather than filling it in or looking at it."""
     if isinstance(recorded.action, Press):
         return recorded.action.key == "Enter"
-    return not isinstance(recorded.action, (*PASSIVE, *INPUTS))
+    return recorded.action.causes_writes and not isinstance(recorded.action, INPUTS)
 
 
 def _writes(recorded: RecordedAction) -> tuple[list[Exchange], list[Exchange]]:
     """Returns the writes that the action caused, and the background writes that only happened to follow it."""
     own, background, left = list[Exchange](), list[Exchange](), False
-    active = not isinstance(recorded.action, PASSIVE)
+    active = recorded.action.causes_writes
     for exchange in recorded.exchanges:
         if exchange.is_write and not exchange.redirected:
             near = exchange.is_document or related(exchange.url, recorded.snapshot.url) or not _is_beacon(exchange)
@@ -60,12 +58,12 @@ def _logs_in(recorded: RecordedAction, request: Exchange) -> bool:
     passwords = [one for one in fields if one.attributes.get("type") == "password"]
     label = element.title if isinstance(recorded.action, Click) else ""
     page_says = "@login" in ideas(f"{recorded.snapshot.heading} {code_words(request.path)}")
-    says = "@login" in ideas(label) or (page_says and not concepts(label, "grave", "actions"))
-    return says and len(passwords) <= 1 and len(fields) <= 6 and not concepts(label, "grave")
+    says = "@login" in ideas(label) or (page_says and not concepts(label, "dangerous", "actions"))
+    return says and len(passwords) <= 1 and len(fields) <= 6 and not concepts(label, "dangerous")
 
 
 def _logs_out(label: str) -> bool:
-    return concepts(label, "grave") == {"@logout"}
+    return concepts(label, "dangerous") == {"@logout"}
 
 
 def _searches(recorded: RecordedAction) -> bool:
@@ -73,7 +71,7 @@ def _searches(recorded: RecordedAction) -> bool:
     if element is None:
         return False
     in_search = element.region == "search" or element.role == "searchbox"
-    return in_search or concepts(element.title, "grave", "actions") == {"@search"}
+    return in_search or concepts(element.title, "dangerous", "actions") == {"@search"}
 
 
 def _main_write(writes: list[Exchange], typed: list[str]) -> Exchange:
@@ -88,7 +86,7 @@ def _only_queries(recorded: RecordedAction, request: Exchange, commit_follows: b
     if request.is_document or not (recorded.option or isinstance(recorded.action, Fill)):
         return False
     suggests = recorded.option is not None and not any(one.started >= recorded.chosen_at for one in recorded.writes)
-    return suggests or (commit_follows and not concepts(code_words(request.path), "grave", "plain"))
+    return suggests or (commit_follows and not concepts(code_words(request.path), "dangerous", "submit"))
 
 
 def _judge(
@@ -104,7 +102,7 @@ def _judge(
         if _only_queries(recorded, request, commit_follows):
             return JudgedEffect("input", None, (*writes, *background))
         repeatable = _logs_in(recorded, request) or _searches(recorded) or _logs_out(label)
-        repeatable |= recorded.downloads and not concepts(label, "grave", "plain")
+        repeatable |= recorded.downloads and not concepts(label, "dangerous", "submit")
         return JudgedEffect("session" if repeatable else "commit", request, tuple(background))
     if enters:
         return JudgedEffect("input", None, tuple(background))
@@ -115,12 +113,12 @@ def _judge(
         return JudgedEffect("session", None, tuple(background))
     # A link or a script can change data with a GET. Assume that it did if its label says so and no commit follows.
     adds = "@add" in ideas(label) and element is not None and element.role == "button"
-    consequential = concepts(label, "grave") - HARMLESS_WRITES or adds or SAVING.intersection(words(label))
+    consequential = concepts(label, "dangerous") - HARMLESS_WRITES or adds or SAVING.intersection(words(label))
     accepted = any(prompt.kind == "confirm" and prompt.accepted for prompt in recorded.dialogs)
     if pressed and (accepted or (not commit_follows and consequential)):
         return JudgedEffect("commit", fetched, tuple(background))
     fetches_last = pressed and fetched is not None and not fetched.is_document and recorded is demonstration.actions[-1]
-    by_script = fetches_last and bool(concepts(label, "plain"))
+    by_script = fetches_last and bool(concepts(label, "submit"))
     return JudgedEffect("session" if by_script else "read", fetched if by_script else None, tuple(background))
 
 
@@ -161,6 +159,6 @@ def expected_effect(recorded: RecordedAction) -> Effect:
         return "commit"
     if element.role == "link" and leaves_page(element, recorded.snapshot.url):
         # A link called 'Renew' leads to a form and changes nothing. One called 'Delete' may act at once.
-        return "commit" if concepts(label, "grave") & FINAL_ACTIONS and not element.content else "read"
-    consequential = concepts(label, "grave") - HARMLESS_WRITES or SAVING.intersection(words(label))
+        return "commit" if concepts(label, "dangerous") & FINAL_ACTIONS and not element.content else "read"
+    consequential = concepts(label, "dangerous") - HARMLESS_WRITES or SAVING.intersection(words(label))
     return "commit" if consequential and element.role != "tab" and element.expanded is None else "read"

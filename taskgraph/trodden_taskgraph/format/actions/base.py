@@ -31,6 +31,7 @@ class ExportContext:
 
 class BaseAction(Frozen):
     needs_target: ClassVar[bool] = True
+    causes_writes: ClassVar[bool] = True  # so it can be a commit. Otherwise, writes after it are background traffic
     activates_target: ClassVar[bool] = True  # it may trigger whatever the target's label says, as a click does
     changes_page: ClassVar[bool] = True  # so the task's sign of success may appear after it
     may_hold_secrets: ClassVar[bool] = False
@@ -60,11 +61,17 @@ class BaseAction(Frozen):
         return self.replace(**{field: map_text(getattr(self, field), change) for field in fields})
 
 
-class UntargetedAction(BaseAction):
+class PassiveAction(BaseAction):
+    """An action that only looks or moves around. Teaching never takes it for a commit."""
+
+    causes_writes = False
+    activates_target = False
+
+
+class UntargetedAction(PassiveAction):
     """An action that takes no target element."""
 
     needs_target = False
-    activates_target = False
 
 
 class InputAction(BaseAction):

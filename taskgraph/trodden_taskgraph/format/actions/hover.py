@@ -2,12 +2,10 @@
 
 from typing import Literal
 
-from trodden_taskgraph.format.actions.base import BaseAction, ExportContext
+from trodden_taskgraph.format.actions.base import ExportContext, PassiveAction
 
 
-class Hover(BaseAction):
-    activates_target = False
-
+class Hover(PassiveAction):
     do: Literal["hover"]
 
     def describe(self, target: str) -> str:

@@ -3,15 +3,14 @@
 from collections.abc import Callable
 from typing import Literal, Self
 
-from trodden_taskgraph.format.actions.base import BaseAction, ExportContext
+from trodden_taskgraph.format.actions.base import ExportContext, PassiveAction
 from trodden_taskgraph.format.base import Name
 from trodden_taskgraph.format.python_code import string
 
 RESOLVED = {"style": "style.cssText", "href": "href", "src": "src"}
 
 
-class Read(BaseAction):
-    activates_target = False
+class Read(PassiveAction):
     changes_page = False
     impersonal_fields = ("output", "shape", "attribute")
 

@@ -6,7 +6,7 @@ from trodden_runner.browser.traffic import Exchange
 from trodden_runner.browser.window import AnsweredDialog, Window
 
 
-class Effects:
+class Observations:
     """A live view of everything that has happened in the window since this was made."""
 
     def __init__(self, window: Window) -> None:

@@ -24,7 +24,7 @@ from trodden_taskgraph.text.words import concepts, ideas, mentions
 PROMPT_SECONDS = 0.15  # most requests leave within this, so the page need not be read meanwhile
 
 
-async def wait_for_effects(runtime: Runtime, state: StepState, performed: Performed) -> StepState:
+async def complete_action(runtime: Runtime, state: StepState, performed: Performed) -> StepState:
     requests = StepRequests(runtime, state.step, performed)
     try:
         state = await _complete(runtime, state, performed)
@@ -55,7 +55,7 @@ async def _complete(runtime: Runtime, state: StepState, performed: Performed) ->
         if action.every_page and state.page and not runtime.job.validation:
             value = await PageTurner(runtime, state.page, performed.command, action).read_all(value)
         return replace(state, run=state.run.with_outputs({action.output: value}))
-    return state.with_observed(entered=performed.result.entered)
+    return state.with_learned(entered=performed.result.entered)
 
 
 def _explain(runtime: Runtime, state: StepState, error: PageError) -> Stop:
@@ -68,7 +68,7 @@ def _explain(runtime: Runtime, state: StepState, error: PageError) -> Stop:
 
 async def _wait_for_request(runtime: Runtime, state: StepState, page: PageView, requests: StepRequests) -> StepState:
     """Returns once the request has left, or it is clear that it will not. A new "are you sure?" is confirmed."""
-    reader, step, began = runtime.reader, state.step, requests.performed.effects.began
+    reader, step, began = runtime.reader, state.step, requests.performed.observed.began
 
     def decided(_: object = None) -> bool:
         return bool(requests.sent() or requests.held_back())
@@ -78,11 +78,11 @@ async def _wait_for_request(runtime: Runtime, state: StepState, page: PageView, 
         now = await reader.settle(lambda: reader.read_page(notes=True), decided)
         if decided() or outcome.new_error(page.snapshot, now, state.run.values.values()):
             break
-        may_confirm = step.effect == "commit" and step.action.do in ("click", "press") and not state.observed.confirm
+        may_confirm = step.effect == "commit" and step.action.do in ("click", "press") and not state.learned.confirm
         if may_confirm and (button := _confirm_button(page, now)):
             if stop := check_form(runtime, state.run, page, button, now):
                 raise stop
-            state = state.with_observed(confirm=await reader.capture(now, button))
+            state = state.with_learned(confirm=await reader.capture(now, button))
             same_action = concepts(button.title, "grave") & ideas(page.query.element.title)
             runtime.guard.grant(replace(requests.performed.command.permit, taught_only=not same_action))
             await runtime.actor.click(button)
@@ -92,7 +92,7 @@ async def _wait_for_request(runtime: Runtime, state: StepState, page: PageView, 
 
 def _confirm_button(page: PageView, now: Snapshot) -> LiveElement | None:
     """The one new control that says yes to what the step meant, and to nothing more."""
-    query = replace(page.query, row=(), named=(), picked=True, tree=PageTree(heading=page.query.tree.heading))
+    query = replace(page.query, row=(), named=(), record_picked=True, tree=PageTree(heading=page.query.tree.heading))
     query = replace(query, element=query.element.replace(section=()))
     old = {one.ref for one in page.snapshot.elements if one.shown}
     # A pruned snapshot has only the form; the taught page says what else was there.
