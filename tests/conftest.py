@@ -22,7 +22,10 @@ os.environ |= {
     "HF_HUB_OFFLINE": "1",
     "OPENBLAS_NUM_THREADS": "1",  # NumPy's idle threads spin, and the test workers already fill the cores
     "PYTHON_KEYRING_BACKEND": "keyring.backends.null.Keyring",
+    # No test speaks HTTPS to the world, and loading the system's certificates costs each HTTP client 50 ms.
+    "SSL_CERT_DIR": str(Path(__file__).parent),
 }
+os.environ.pop("SSL_CERT_FILE", None)
 for setting in [name for name in os.environ if name.startswith("TRODDEN_")]:
     if setting not in ("TRODDEN_BROWSER", "TRODDEN_BROWSER_ARGS", "TRODDEN_GALLERY"):
         del os.environ[setting]
