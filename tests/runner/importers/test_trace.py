@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 import time
 import zipfile
 
@@ -12,6 +13,7 @@ from tests.lab import form, pdf
 from trodden_runner.browser.reader import PageReader
 from trodden_runner.browser.script_locators import ScriptLocators
 from trodden_runner.browser.window import Window
+from trodden_runner.importers.python import parse_python
 from trodden_runner.importers.sources import read_file, sources_in
 from trodden_runner.importers.trace import selectors
 from trodden_runner.importers.trace.archive import Call
@@ -219,3 +221,39 @@ def test_source_code_and_other_zips_say_what_to_give(tmp_path):
     for file in (code, other):
         with pytest.raises(BadInput, match="--trace on"):
             read_file(file)
+
+
+CONTROLS = """<title>Shop</title><input id=a class='big red' value=x><input id=b type=checkbox checked>
+<select id=c><option>S<option>M</select><p id=d>Hello</p>"""
+CALLS = """
+await page.set_viewport_size({'width': 900, 'height': 700})
+a, b, c, d = page.locator('#a'), page.locator('#b'), page.locator('#c'), page.locator('#d')
+await expect(a).to_have_value('x')
+await expect(a).to_have_count(1)
+await expect(a).to_have_attribute('value', 'x')
+await expect(a).to_have_class('big red')
+await expect(a).to_be_enabled()
+await expect(b).to_be_checked()
+await expect(d).to_have_text(re.compile('^Hel'))
+await a.focus()
+await a.press_sequentially('y')
+await a.press('Home')
+await page.keyboard.press('End')
+await page.keyboard.type('z')
+await d.hover()
+await c.select_option(index=1)
+await d.wait_for(state='visible')
+await d.drag_to(a)
+await page.reload()
+"""
+
+
+def test_a_trace_gives_the_same_steps_as_the_script_that_made_it(lab, site):
+    site.pages["/"] = CONTROLS
+    source = f"import re\nasync def test_it(page):\n{textwrap.indent(CALLS, '    ')}"
+    exec(source, names := {"expect": expect})
+    of_trace, of_script = read_file(traced(lab, names["test_it"])), parse_python(source)
+    assert of_trace.viewport == (900, 700)
+    assert [(one.operation, one.locators) for one in of_trace.instructions[1:]] == [
+        (one.operation, one.locators) for one in of_script.instructions
+    ]
