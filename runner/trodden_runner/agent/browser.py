@@ -165,6 +165,7 @@ class AgentBrowser(GuardedPage):
                     self.guard.secrets.bind(name, context.secrets[name], list(self.guard.site.origins.values()))
         finally:
             self.guard.end_step()
+            window.dialog_handler = self.answer_dialog  # the recorder had left dialogs to the person
         return len(done)
 
 

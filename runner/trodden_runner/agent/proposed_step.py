@@ -1,5 +1,6 @@
 """The executor's stages for a step that a model proposed and a person approved."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from trodden_runner.agent.context import AgentContext
@@ -97,7 +98,10 @@ class ProposedStepStages:
             return replace(step, recorded=recorded)
         window.name_each_tab()
         window.switch(tab := len(window.opened) - 1)
-        return TakenStep(replace(recorded, opens_tab=tab), await self.page.settle())
+        step = replace(step, recorded=replace(recorded, opens_tab=tab))
+        with suppress(PageError, Stop):  # the step has been done, whether or not its new tab can be read yet
+            step = replace(step, end=await self.page.settle())
+        return step
 
     def _journal(self) -> None:
         if self.effect == "commit":  # any other write is journaled when the person allows it

@@ -96,10 +96,8 @@ class Batch:
 
     def _unsent(self) -> list[tuple[Row, Entry | None]]:
         """The rows to run, each with its ledger entry if it is being sent again. The others get their results."""
-        earlier, unsent = (
-            self._ledger.earlier(self.rows, () if self._plan.label else self._plan.periods),
-            list[tuple[Row, Entry | None]](),
-        )
+        earlier = self._ledger.earlier(self.rows, () if self._plan.label else self._plan.periods)
+        unsent = list[tuple[Row, Entry | None]]()
         if stray := set(self._plan.settled) - earlier.keys():
             raise BadInput(f"Row {min(stray)} has not been sent, so it cannot be settled. Check its number.")
         for row in self.rows:

@@ -66,6 +66,10 @@ class Executor:
             return step, error
         return step, None
 
+    async def perform(self, command: Command) -> ActionResult:
+        """Does just the action, under the guard's current permit. A stage uses it to type again or to read on."""
+        return await perform(command.action, command, self.tools) or ActionResult()
+
     async def _act(self, stages: Stages[T], step: T, command: Command) -> tuple[T, Performed]:
         window, commit = self._window, command.commit
         self._guard.grant(command.permit)
@@ -73,7 +77,7 @@ class Executor:
             commit.write()
         usual_handler, window.dialog_handler = window.dialog_handler, command.dialog_handler
         try:
-            performed = await self._perform(command)
+            performed = await self._attempt_action(command)
             try:
                 return await stages.complete_action(step, performed), replace(performed, error=None)
             except (Stop, PageError) as error:
@@ -85,10 +89,10 @@ class Executor:
         finally:
             window.dialog_handler = usual_handler
 
-    async def _perform(self, command: Command) -> Performed:
+    async def _attempt_action(self, command: Command) -> Performed:
         observed = Observations(self._window)
         try:
-            result = await (command.by_hand() if command.by_hand else perform(command.action, command, self.tools))
+            result = await (command.by_hand() if command.by_hand else self.perform(command))
         except (Stop, PageError) as error:
             return Performed(command, observed, error=error)
         return Performed(command, observed, result or ActionResult())

@@ -78,5 +78,4 @@ async def call_task(runtime: Runtime, state: StepState, action: Call) -> StepSta
 
 
 def _keep(state: StepState, action: Call, outputs: Mapping[str, object]) -> StepState:
-    kept = {ours: outputs[theirs] for ours, theirs in action.keep.items() if theirs in outputs}
-    return replace(state, run=state.run.with_outputs(kept))
+    return state.with_outputs({ours: outputs[theirs] for ours, theirs in action.keep.items() if theirs in outputs})

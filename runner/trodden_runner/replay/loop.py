@@ -12,7 +12,7 @@ from trodden_runner.replay.plugin import Omission, Plugin
 from trodden_runner.replay.queue import StepQueue
 from trodden_runner.replay.report import Report
 from trodden_runner.replay.runtime import Runtime
-from trodden_runner.replay.state import RunState, StepState
+from trodden_runner.replay.state import Help, QueuedStep, RunState, StepState
 from trodden_runner.replay.step import run_step
 from trodden_runner.replay.variants import NewVariant, new_variant
 from trodden_taskgraph.format.actions import Call
@@ -30,6 +30,7 @@ class Replay:
         )
         self._ended: list[tuple[StepState, NewVariant | None]] = []
         self._cut_short = ""
+        self._earlier_help: dict[QueuedStep, Help] = {}  # for steps that were postponed
         runtime.rules.use_values(self._run.values)
 
     async def run(self) -> Report:
@@ -49,7 +50,7 @@ class Replay:
             if omission := await self._next_omission():
                 self._omit(omission)
                 return True
-            state = StepState(queue.steps[0], self._run)
+            state = StepState(queue.steps[0], self._run, help=self._earlier_help.get(queue.steps[0], Help()))
             if reason := missing_values.why_not_searchable(runtime, state):
                 self._cut_short = reason
                 return False
@@ -65,6 +66,7 @@ class Replay:
         if state.ending == "later":
             for plugin in self._plugins:
                 plugin.step_postponed(state.queued)
+            self._earlier_help[state.queued] = Help(guided=state.help.guided, needed=state.help.needed)
             queue.postpone(in_favour_of=state.first)
             return True
         await self._end_step(state)

@@ -86,11 +86,6 @@ class RunState:
     def with_values(self, values: Mapping[str, str]) -> Self:
         return replace(self, values={**self.values, **values}) if values else self
 
-    def with_outputs(self, outputs: Mapping[str, Any]) -> Self:
-        """Later steps can use an output as a value, if it is a text."""
-        texts = {name: value for name, value in outputs.items() if isinstance(value, str)}
-        return replace(self.with_values(texts), outputs={**self.outputs, **outputs})
-
 
 @dataclass(frozen=True)
 class Located:
@@ -185,12 +180,21 @@ class StepState:
     def stopped(self, stop: Stop) -> Self:
         return replace(self, ending="stopped", stop=stop)
 
+    def next_attempt(self) -> "StepState":
+        """Only the run's state, the person's help and whether the step has acted carry over to another attempt."""
+        return StepState(self.queued, self.run, help=self.help, acted=self.acted)
+
     def summary(self) -> Self:
         """The step without its snapshots and the run's state, so that a long loop does not keep them all."""
         return replace(self, run=RunState({}), page=None, before=Snapshot())
 
     def with_run(self, **changes: Any) -> Self:
         return replace(self, run=replace(self.run, **changes))
+
+    def with_outputs(self, outputs: Mapping[str, Any]) -> Self:
+        """Later steps can use an output as a value, if it is a text."""
+        texts = {name: value for name, value in outputs.items() if isinstance(value, str)}
+        return self.with_run(values={**self.run.values, **texts}, outputs={**self.run.outputs, **outputs})
 
     def with_learned(self, **changes: Any) -> Self:
         return replace(self, learned=replace(self.learned, **changes))

@@ -35,11 +35,17 @@ async def run_step(
             if state.stop:
                 return state
             if state.help.take_over:
-                return await _attempt(runtime, TakeOverStages(runtime, state), state, None)
+                return await _take_over(runtime, state)
         elif state.ending not in ("retry", "read-whole-page"):
             return state
         elif (retries := retries + 1) >= MOST_RETRIES:
             return state.stopped(Stop("target-gone", "the page kept replacing it"))
+
+
+async def _take_over(runtime: Runtime, state: StepState) -> StepState:
+    """A person is given a step only once, so a failure is final."""
+    state = await _attempt(runtime, TakeOverStages(runtime, state), state, None)
+    return state.stopped(Stop("site-down", "the page changed meanwhile")) if state.ending == "retry" else state
 
 
 async def _attempt(runtime: Runtime, stages: Stages[StepState], last: StepState, search: Search | None) -> StepState:
@@ -48,7 +54,7 @@ async def _attempt(runtime: Runtime, stages: Stages[StepState], last: StepState,
     state, error = await runtime.executor.execute(stages)
     if state is None:  # no target was found
         page, moves = (search.page, tuple(search.moves)) if search else (None, ())
-        state = StepState(last.queued, last.run, page, located=Located(moves=moves), help=last.help, acted=last.acted)
+        state = replace(last.next_attempt(), page=page, located=Located(moves=moves))
     sent = runtime.journal.is_sent(state.queued)
     if isinstance(error, Stale) and not sent:
         return state.ended("retry")
@@ -73,4 +79,4 @@ async def _ask_for_help(
     if search:
         search.tried.clear()
         search.obstacle = search.miss = None
-    return StepState(state.queued, replace(state.run, held_back=lambda: None), state.page, help=help, acted=state.acted)
+    return replace(state.next_attempt(), page=state.page, help=help).with_run(held_back=lambda: None)

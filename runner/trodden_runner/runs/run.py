@@ -51,13 +51,11 @@ class Run:
     _screenshots: Screenshots
 
     def __init__(self, home: Home, chromium: Chromium, plan: Plan) -> None:
-        self._home, self._chromium, self._plan, self._request, self._task = (
-            home,
-            chromium,
-            plan,
-            plan.request,
-            plan.task,
-        )
+        self._home = home
+        self._chromium = chromium
+        self._plan = plan
+        self._request = plan.request
+        self._task = plan.task
         self._id = f"{time.time_ns():016x}{secrets.token_hex(8)}"
         self._monitor = RiskMonitor(home, plan.request.ask, self._id, plan.site.origins["main"])
         self._budget = plan.request.budget or Budget()
@@ -145,10 +143,8 @@ class Run:
 
     def _job(self, sharing: "Sharing | None", model: LazyModel) -> Job:
         home, plan, request, task = self._home, self._plan, self._request, self._task
-        origin, labels = (
-            plan.site.origins["main"],
-            {"today": str(request.today), **request.labels, "task": short_name(task.name)},
-        )
+        origin = plan.site.origins["main"]
+        labels = {"today": str(request.today), **request.labels, "task": short_name(task.name)}
         ledger = None if request.dry_run else home.downloads
         return Job(
             task.version,

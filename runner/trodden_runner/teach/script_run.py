@@ -87,13 +87,13 @@ class ScriptRun:
             step, error = await self._executor.execute(stages)
             if not isinstance(error, Stale):
                 break
-        if not isinstance(error, Stop) or error.kind != "check-failed":
-            if error:
-                raise error
-            return step
-        if not instruction.optional:
+        if isinstance(error, Stop) and error.kind == "check-failed":
+            if instruction.optional:
+                return None
             raise PageError(f"its assertion does not hold; found {error.found}")
-        return None
+        if error:
+            raise error
+        return step
 
     async def _wait(self, instruction: Instruction, wait: operations.Wait) -> None:
         locators = ScriptLocators(self._reader, self._values)
@@ -168,9 +168,15 @@ class InstructionStages:
 
     async def complete_action(self, step: RecordedAction | None, performed: Performed) -> RecordedAction | None:
         assert step
-        window, observed, do = self._window, self._observed, step.action.do
         if performed.error:
             raise performed.error
+        try:
+            return await self._wait_for_page(step)
+        except Stale as error:  # the action is done, so it must not be tried again
+            raise PageError(str(error)) from None
+
+    async def _wait_for_page(self, step: RecordedAction) -> RecordedAction:
+        window, observed, do = self._window, self._observed, step.action.do
         if do == "open" and window.status >= 500:
             raise PageError(f"the site answered with HTTP {window.status}")
         if self._instruction.download and not await window.traffic.until(

@@ -15,6 +15,7 @@ from trodden_runner.replay.stages.form_checks import check_form, retype
 from trodden_runner.replay.stages.permits import check_form_address, permit_for
 from trodden_runner.replay.stages.requests import is_own_write
 from trodden_runner.replay.state import StepState
+from trodden_runner.replay.variants import refuse_if_rejected
 from trodden_taskgraph.format.actions import Drag, Open
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.match.justification import MatchContext
@@ -33,6 +34,7 @@ async def check_page(runtime: Runtime, plugins: Sequence[Plugin], state: StepSta
         state = await _check_target(runtime, plugins, state, state.page, state.located.found)
         if state.ending:
             return state
+        refuse_if_rejected(runtime, state)
     for plugin in plugins:
         await plugin.page_checked(state)
     if state.step.effect == "commit" and runtime.job.dry_run:

@@ -3,6 +3,7 @@
 import time
 from pathlib import Path
 
+from trodden_runner.browser.errors import PageError
 from trodden_runner.engine.executor import Performed
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.stages.files import keep_download, wanted_file
@@ -44,10 +45,13 @@ async def check_result(runtime: Runtime, state: StepState, performed: Performed)
                 state = keep_download(state, await _download(runtime, state, performed))
             await _check_page_after(runtime, state, requests, accepted)
             state = _update_form(state, performed)
-        if not runtime.journal.is_sent(state.queued):  # a new URL, or a new way of typing, shows only now
+        # A new URL, or a new way of typing, shows only now.
+        if not (runtime.journal.is_sent(state.queued) or performed.command.by_hand):
             refuse_if_rejected(runtime, state)
     except Stop as stop:
         return state.stopped(stop)
+    except PageError as error:  # the action is done, so it is not tried again even if the page went stale
+        return state.stopped(runtime.stop_for(state.queued, error))
     return state.ended("by-person" if performed.command.by_hand else "done")
 
 
@@ -81,10 +85,8 @@ async def _check_dialogs(runtime: Runtime, state: StepState, performed: Performe
     for place, dialog in enumerate(state.step.dialogs):
         if dialog.exact:
             await window.traffic.until(lambda: len(observed.dialogs) > place, window.timeouts.popup)  # noqa: B023
-            wanted, said = (
-                performed.command.render(dialog.message),
-                [one.message for one in observed.dialogs[place:][:1]],
-            )
+            wanted = performed.command.render(dialog.message)
+            said = [one.message for one in observed.dialogs[place:][:1]]
             if said != [wanted]:
                 found = f"a dialog says '{said[0]}'" if said else "no dialog"
                 raise Stop("check-failed", found, expected=f"a dialog that says '{wanted}'")

@@ -1,11 +1,13 @@
 """The stage straight after the action: completes it, and waits until its request has left or has been held back."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 
 from trodden_runner.browser.errors import PageError, Stale, TimedOut, Unreachable
 from trodden_runner.engine.executor import Performed
 from trodden_runner.repair.view import PageView
+from trodden_runner.replay.plugin import Plugin
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.stages.form_checks import check_form
 from trodden_runner.replay.stages.opening import check_opened
@@ -24,7 +26,9 @@ from trodden_taskgraph.text.words import concepts, ideas, mentions
 PROMPT_SECONDS = 0.15  # most requests leave within this, so the page need not be read meanwhile
 
 
-async def complete_action(runtime: Runtime, state: StepState, performed: Performed) -> StepState:
+async def complete_action(
+    runtime: Runtime, plugins: Sequence[Plugin], state: StepState, performed: Performed
+) -> StepState:
     requests = StepRequests(runtime, state.step, performed)
     try:
         state = await _complete(runtime, state, performed)
@@ -34,7 +38,7 @@ async def complete_action(runtime: Runtime, state: StepState, performed: Perform
         raise requests.held_back() or _explain(runtime, state, error) from None
     if state.step.request and state.page:
         try:
-            state = await _wait_for_request(runtime, state, state.page, requests)
+            state = await _wait_for_request(plugins, state, state.page, requests)
         except Stale:
             raise
         except PageError as error:  # the request may yet leave
@@ -54,7 +58,7 @@ async def _complete(runtime: Runtime, state: StepState, performed: Performed) ->
     if isinstance(action, Read):
         if action.every_page and state.page and not runtime.job.validation:
             value = await PageTurner(runtime, state.page, performed.command, action).read_all(value)
-        return replace(state, run=state.run.with_outputs({action.output: value}))
+        return state.with_outputs({action.output: value})
     return state.with_learned(entered=performed.result.entered)
 
 
@@ -66,8 +70,11 @@ def _explain(runtime: Runtime, state: StepState, error: PageError) -> Stop:
     return Stop("target-gone", f"it could not be used: {error}")
 
 
-async def _wait_for_request(runtime: Runtime, state: StepState, page: PageView, requests: StepRequests) -> StepState:
+async def _wait_for_request(
+    plugins: Sequence[Plugin], state: StepState, page: PageView, requests: StepRequests
+) -> StepState:
     """Returns once the request has left, or it is clear that it will not. A new "are you sure?" is confirmed."""
+    runtime = requests.runtime
     reader, step, began = runtime.reader, state.step, requests.performed.observed.began
 
     def decided(_: object = None) -> bool:
@@ -80,7 +87,7 @@ async def _wait_for_request(runtime: Runtime, state: StepState, page: PageView, 
             break
         may_confirm = step.effect == "commit" and step.action.do in ("click", "press") and not state.learned.confirm
         if may_confirm and (button := _confirm_button(page, now)):
-            if stop := check_form(runtime, state.run, page, button, now):
+            if stop := check_form(runtime, state.run, page, button, now, plugins):
                 raise stop
             state = state.with_learned(confirm=await reader.capture(now, button))
             same_action = concepts(button.title, "grave") & ideas(page.query.element.title)

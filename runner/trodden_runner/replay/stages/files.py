@@ -1,7 +1,5 @@
 """The file that a step downloads."""
 
-from dataclasses import replace
-
 from trodden_runner.replay.downloads import WantedFile
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.state import StepState
@@ -22,5 +20,4 @@ def wanted_file(runtime: Runtime, state: StepState) -> WantedFile:
 
 def keep_download(state: StepState, download: Download) -> StepState:
     assert state.step.download
-    run = state.run.with_outputs({state.step.download: download.path})
-    return replace(state.with_learned(downloads=(download,)), run=run)
+    return state.with_outputs({state.step.download: download.path}).with_learned(downloads=(download,))

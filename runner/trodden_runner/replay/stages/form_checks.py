@@ -1,9 +1,11 @@
 """Before a form is sent: its fields must still hold their values, and it must ask for nothing new."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from trodden_runner.engine.command import Command, perform
+from trodden_runner.browser.errors import Stale
+from trodden_runner.engine.command import Command
 from trodden_runner.repair.view import PageView
 from trodden_runner.replay.plugin import Plugin
 from trodden_runner.replay.runtime import Runtime
@@ -27,7 +29,7 @@ def check_form(
     page: PageView,
     target: LiveElement,
     snapshot: Snapshot,
-    plugins: Sequence[Plugin] = (),
+    plugins: Sequence[Plugin],
 ) -> Stop | None:
     """Why pressing the target must not send its form, if there is a reason."""
     step = page.step
@@ -58,21 +60,19 @@ async def retype(runtime: Runtime, state: StepState) -> StepState | None:
     """Types the form's texts again key by key, since some pages only listen to keys. None if there are none."""
     runtime.guard.grant(Permit(strict=True))
     run, snapshot = state.run, await runtime.reader.read_page()
-    entries, retyped = list(run.entries), dict(run.retyped)
+    entries, retyped, tried = list(run.entries), dict(run.retyped), False
     for place, entry in enumerate(entries):
         node, entered = entry.queued.node, entry.entered
         field = entered and not entered.keystrokes and snapshot.by_ref(entered.field.ref)
         if isinstance(node.step.action, Fill) and field and field.shown:
-            stored = runtime.replay_info(node, entry.variant)
+            stored, tried = runtime.replay_info(node, entry.variant), True
             command = Command(node.step.action, run.values, field, keystrokes=True, stored=stored)
-            result = await perform(command.action, command, runtime.executor.tools)
-            assert result and result.entered
-            retyped[entry.queued] = replace(result.entered, keystrokes=True)
-            entries[place] = replace(entry, entered=retyped[entry.queued])
-            await runtime.actor.leave(field)
-    if tuple(entries) == run.entries:
-        return None
-    return state.with_run(entries=tuple(entries), retyped=retyped).ended("retry")
+            with suppress(Stale):  # the page may redraw the field at each key; the next attempt reads it back
+                if entered := (await runtime.executor.perform(command)).entered:
+                    retyped[entry.queued] = replace(entered, keystrokes=True)
+                    entries[place] = replace(entry, entered=retyped[entry.queued])
+                await runtime.actor.leave(field)
+    return state.with_run(entries=tuple(entries), retyped=retyped).ended("retry") if tried else None
 
 
 def _read_back(entries: Sequence[FormEntry], snapshot: Snapshot) -> tuple[set[str], Stop | None]:

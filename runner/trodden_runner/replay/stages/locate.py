@@ -13,7 +13,6 @@ from trodden_runner.replay.plugin import Plugin
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.stages.files import keep_download, wanted_file
 from trodden_runner.replay.state import Located, StepState
-from trodden_runner.replay.variants import refuse_if_rejected
 from trodden_runner.traffic.guard import Permit
 from trodden_taskgraph.format.actions import INPUTS, Fill
 from trodden_taskgraph.format.base import names_in
@@ -71,7 +70,7 @@ async def skip_if_needless(runtime: Runtime, state: StepState, search: Search | 
 
 async def locate(runtime: Runtime, plugins: Sequence[Plugin], last: StepState, search: Search | None) -> StepState:
     """`last` is the step as its previous attempt left it, if there was one."""
-    state = StepState(last.queued, last.run, help=last.help, acted=last.acted)
+    state = last.next_attempt()
     if search is None:
         runtime.guard.grant(Permit())
         return state
@@ -101,7 +100,6 @@ async def locate(runtime: Runtime, plugins: Sequence[Plugin], last: StepState, s
     if result.variant is None or state.located.source == "person":
         capture = await runtime.reader.capture(search.snapshot, result.element)
         state = replace(state, located=replace(state.located, capture=capture))
-    refuse_if_rejected(runtime, state)
     return state
 
 
@@ -145,17 +143,16 @@ def _credit(state: StepState, search: Search) -> StepState:
     """Notes whose repair was followed, and whether it went beyond what this runner could verify."""
     located, found = state.located, state.located.found
     progress = search.progress if search.progress and search.progress.next_move else None
-    if (found and found.source == "person") or state.help.accepted:
+    if found and found.source == "person":
         located = replace(located, source="person")
     elif search.model_led_from:
         located = replace(located, source="model")
     elif hint := (found and found.hint) or (progress and progress.hint):
         located = replace(located, source="crowd", hint=hint)
+    if state.help.accepted:  # the variant becomes the person's, but a hint that led to it still limits its requests
+        located = replace(located, source="person")
     left_page = progress and progress.pages and not progress.hint.vouched
-    followed_unverified = bool(located.source == "model" or (found and found.unverified) or left_page)
-    state = replace(state, located=replace(located, followed_unverified=followed_unverified))
-    return state.with_run(
-        followed_unverified=state.run.followed_unverified
-        or followed_unverified
-        or any(one.provisional == "led" for one in state.followed)
-    )
+    unverified = bool(located.source == "model" or (found and found.unverified) or left_page)
+    state = replace(state, located=replace(located, followed_unverified=unverified))
+    unverified |= any(one.provisional == "led" for one in state.followed)
+    return state.with_run(followed_unverified=state.run.followed_unverified or unverified)

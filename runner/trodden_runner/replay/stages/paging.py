@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from trodden_runner.engine.command import Command, perform
+from trodden_runner.engine.command import Command
 from trodden_runner.engine.observations import Observations
 from trodden_runner.repair.search import Search
 from trodden_runner.repair.strategies import pager
@@ -66,8 +66,7 @@ class PageTurner:
         if element is None:
             said = f"a further page, '{search.snapshot.heading}', without such a {self._action.shape}"
             raise Stop("target-gone", said)
-        result = await perform(self._action, replace(self._command, target=element), self._runtime.executor.tools)
-        return element, result.value if result else []
+        return element, (await self._runtime.executor.perform(replace(self._command, target=element))).value
 
     async def _return_to(self, start: str) -> None:
         """The steps that follow were taught on the first page."""

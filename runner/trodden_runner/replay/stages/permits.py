@@ -36,7 +36,7 @@ def permit_for(state: StepState) -> Permit:
         strict=found is not None and found.variant is not state.node.taught and found.source != "person",
         taught_only=found is not None and (found.on_probation or _is_restricted(run, step, found)),
         exact_fields=_form_values(run, page.snapshot) if page and unverified else None,
-        same_site=state.located.source in ("crowd", "model") and step.request is None,
+        same_site=(state.located.hint is not None or state.located.source == "model") and step.request is None,
         topic=page.query.context if page else frozenset(),
         typed=typed,
     )

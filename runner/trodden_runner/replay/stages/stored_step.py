@@ -31,7 +31,7 @@ class StoredStepStages:
         return (state, None) if state.ending else await check_page.prepare_command(self.runtime, state)
 
     async def complete_action(self, state: StepState, performed: Performed) -> StepState:
-        return await completion.complete_action(self.runtime, state, performed)
+        return await completion.complete_action(self.runtime, self.plugins, state, performed)
 
     async def check_result(self, state: StepState, performed: Performed) -> StepState:
         return await check_result.check_result(self.runtime, state, performed)
