@@ -1,4 +1,4 @@
-"""The review of a draft at the terminal. The person's answers are scripted."""
+"""The review of a draft, and of a proposed step, at the terminal. The person's answers are scripted."""
 
 import asyncio
 import json
@@ -6,9 +6,10 @@ import json
 import pytest
 
 from tests.lab import FIXTURES
-from trodden.cli.console import keyboard, review
-from trodden_runner.ports import Draft
+from trodden.cli.console import approving, keyboard, review
+from trodden_runner.ports import Decision, Draft, Edit, Proposal
 from trodden_taskgraph.format import taskfile
+from trodden_taskgraph.snapshot import LiveElement
 
 VERSION = taskfile.parse(json.loads((FIXTURES / "format-1" / "task.json").read_text(encoding="utf-8"))).version
 DEFAULTS = {"email": "ada@town.example", "plate": "AB12 CDE"}
@@ -16,22 +17,27 @@ ENTER = ""
 
 
 @pytest.fixture
-def reviewed(monkeypatch):
-    """Reviews the draft with these lines typed, and then Enter for every other question."""
+def typing(monkeypatch):
+    """Runs a dialogue with these lines typed, and then Enter for every other question."""
 
-    def run(*lines):
+    def run(dialogue, lines):
         left = list(lines)
 
         async def read_line(prompt, hidden=False):
             return left.pop(0) if left else ENTER
 
-        for module in (keyboard, review):
+        for module in (approving, keyboard, review):
             monkeypatch.setattr(module, "read_line", read_line)
-        draft = asyncio.run(review.Review(Draft(VERSION, DEFAULTS)).run())
+        result = asyncio.run(dialogue)
         assert left == []
-        return draft
+        return result
 
     return run
+
+
+@pytest.fixture
+def reviewed(typing):
+    return lambda *lines: typing(review.Review(Draft(VERSION, DEFAULTS)).run(), lines)
 
 
 def up_to(step):
@@ -74,3 +80,27 @@ def test_commits_and_the_sign_of_success_are_changed(reviewed, capsys):
     assert [number for number, node in enumerate(draft.version.body, 1) if node.step.effect == "commit"] == [7, 11]
     assert draft.version.outcome.message == "Renewed"
     assert "Give a step's number." in capsys.readouterr().err
+
+
+ELEMENTS = tuple(
+    LiveElement(ref=f"0:{number}", role="button", tag="button", name=name)
+    for number, name in enumerate(("Help", "Save draft", "Save and send"))
+)
+STEP = Proposal("step", 1, "Click 'Help'", step=Edit("click", 0), elements=ELEMENTS, visible=True, doubt="a new page")
+WORKFLOW = Proposal("workflow", 1, "Log in", values={"user": "ada", "desk": "7"})
+
+
+@pytest.mark.parametrize(
+    ("proposal", "lines", "decision"),
+    [
+        (STEP, ["e", "zebra", "save", "9", "save", "2", "wiggle", "click"], Decision("edit", step=Edit("click", 2))),
+        (STEP, ["e", ENTER, "press", "Escape"], Decision("edit", step=Edit("press", 0, "Escape"))),
+        (STEP, ["r", " Save it "], Decision("reject", "Save it")),
+        (STEP, ["o"], Decision("point")),
+        (STEP, ["q", "n"], Decision("pause")),
+        (STEP, ["q", "y"], Decision("discard")),
+        (WORKFLOW, ["e", "ben", ENTER], Decision("edit", values={"user": "ben", "desk": "7"})),
+    ],
+)
+def test_a_proposal_is_answered(typing, proposal, lines, decision):
+    assert typing(approving.approve(proposal), lines) == decision

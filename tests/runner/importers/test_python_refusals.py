@@ -44,6 +44,16 @@ def refusal(source):
         ('page.on("dialog", lambda d: d.accept() if "canary" in d.message else d.dismiss())', "same answer"),
         ("with page.expect_popup(): pass", "no action here"),
         ("again = lambda: again(); again()", "calls itself"),
+        ("page.frames[1].click('canary')", "known only at run time"),
+        ("a.locator(a.first).click()", "nested locator"),
+        ("a.fill(range(5000))", "this range has more than"),
+        ("['canary'].sort()", "on a list or dict"),
+        ("page.on('dialog', lambda d: d.wiggle('canary'))", "not something that a task can do"),
+        ("context.wiggle('canary')", "not something that a task can do"),
+        ("assert a.inner_text().isdigit(), 'canary'", "not a simple check"),
+        ("a.fill(a.inner_text().lower())", "does not run"),
+        ("a.fill('{missing} canary'.format(other=1))", "does not run"),
+        ("a.fill(f'{1:s} canary')", "does not run"),
         ('a.click() if make("canary") else a.hover()', "depends on a condition"),
         ('make("canary") and a.click()', "depends on a condition"),
         ("[row.click() for row in a.all()]", "this loop"),
@@ -120,6 +130,9 @@ def test_no_steps(source):
     assert "has no steps" in refusal(source)
 
 
+@pytest.mark.sample(
+    "file", "list", "locator", "long chain", "long sum", "parentheses", "repeated string", "steps", "string"
+)
 @pytest.mark.parametrize(
     ("source", "cause"),
     [
