@@ -14,6 +14,7 @@ from bench.fleet.trial import Row
 DJANGO, SWAGGER = map(plan.App.named, ("django-admin", "swagger-ui"))
 
 
+@pytest.mark.long
 def test_every_task_has_equal_runs_on_every_release_and_a_sample_is_a_part_of_the_whole():
     whole = {release: list(plan.visits(DJANGO, release, DJANGO.runners, seed=1)) for release in DJANGO.releases}
     counts = Counter((release, visit.job.name) for release, visits in whole.items() for visit in visits)

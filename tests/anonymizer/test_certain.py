@@ -7,6 +7,7 @@ from trodden_anonymizer.detectors import recognizers
 from trodden_anonymizer.scrubber import certain
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("text", "kind"),
     [
@@ -51,6 +52,7 @@ def test_a_pattern_that_times_out_counts_as_a_match(monkeypatch, caplog):
         recognizers.confirms.cache_clear()
 
 
+@pytest.mark.long
 def test_it_needs_neither_the_network_nor_the_word_lists():
     program = """
 import sys

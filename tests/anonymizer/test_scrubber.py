@@ -23,6 +23,7 @@ def test_a_sites_own_label_stays(label, case):
     assert scrub(case(label), "label") == case(label)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "label",
     [
@@ -88,6 +89,7 @@ def test_developers_words_stay(code):
     assert scrub(code, "code") == code
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("code", "left"),
     [
@@ -198,6 +200,7 @@ def test_scrubbing_keeps_the_lines_and_leaves_nothing_for_a_second_pass_or_the_h
         assert (scrub(once, style), certain(once), once.count("\n")) == (once, [], text.count("\n")), text
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("unit", ["a", "1-", "a.", "a@", "%25", "password: ", "1 High Street "])
 def test_a_name_is_found_at_the_end_of_a_very_long_line(unit):
     assert "Lovelace" not in scrub(unit * (20_000 // len(unit)) + " Lovelace")

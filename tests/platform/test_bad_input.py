@@ -54,6 +54,7 @@ def test_a_large_body_is_refused(api, declared):
     )
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "changes",
     [

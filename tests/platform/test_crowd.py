@@ -41,6 +41,7 @@ class TestRepairs:
             ("(crowd)", "promoted"),
         ]
 
+    @pytest.mark.long
     @pytest.mark.parametrize("who", ["ben", "ada"])
     def test_no_account_promotes_its_own_repair_by_running(self, api, who):
         for _ in range(5):
@@ -65,6 +66,7 @@ class TestRepairs:
         assert statuses(api) == ["candidate"]
         assert api("dev", "GET", "/account").status_code == 403
 
+    @pytest.mark.long
     def test_the_owner_promotes_and_rejects(self, api):
         api.report("ben", repair=MOVED)
         path = f"/tasks/ada/renew/repairs/{api.repairs()[0]['id']}/review"
@@ -97,6 +99,7 @@ class TestRepairs:
         api.report("ben", repair=MOVED | {"approved": True, "route": "skip", "confirm": MOVED["target"]})
         assert api.repairs()[0]["variant"].keys() == {"page", "moves", "target"}
 
+    @pytest.mark.long
     def test_a_step_is_shared_with_the_owners_tasks_and_offered_to_other_owners(self, api):
         api.publish("ada", "cancel", "Permits", "Give up")
         api.publish("zoe", "hers", "Permits", "Print")
@@ -108,6 +111,7 @@ class TestRepairs:
             [],
         ]
 
+    @pytest.mark.long
     def test_repairs_flow_from_public_tasks_to_private_ones_and_never_back(self, api):
         api.publish("ada", "secret", visibility="private", repairs=[{"step": 2, "variant": variant("Staff only")}])
         assert api.repairs() == []
@@ -150,6 +154,7 @@ class TestReports:
 
 
 class TestHealth:
+    @pytest.mark.long
     def test_one_account_cannot_sink_it(self, api):
         for _ in range(20):
             api.report("eve", stop="target-gone")
@@ -158,12 +163,14 @@ class TestHealth:
         health = api.health()
         assert (health["condition"], health["steps"][1]["stopped"]) == ("healthy", 1)
 
+    @pytest.mark.long
     @pytest.mark.parametrize("stop", ["site-refused", "log-in-needed", "site-down", "bot-check", "value-not-accepted"])
     def test_a_users_own_trouble_is_left_out(self, api, stop):
         for who in ("ada", "ben", "cleo"):
             api.report(who, stop=stop)
         assert api.health()["condition"] == "healthy"
 
+    @pytest.mark.long
     def test_it_breaks_drifts_and_recovers(self, api):
         api.report("early", at=ago(hours=1))
         seen = []

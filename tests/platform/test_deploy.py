@@ -72,6 +72,7 @@ def test_the_image_gets_every_package_and_carries_the_projects_version():
     assert set(re.findall(r"(?:image: trodden[\w-]*:|newTag: )([\d.]+)", TEXT)) == {PROJECT["project"]["version"]}
 
 
+@pytest.mark.long
 def test_the_network_policy_opens_nothing_that_the_guard_closes():
     (policy,) = [one for one in RESOURCES if one["kind"] == "NetworkPolicy" and "browsers" in one["metadata"]["name"]]
     blocks = {

@@ -72,6 +72,7 @@ def restless(monkeypatch):
     monkeypatch.setattr(hosted, "REST", timedelta(0))
 
 
+@pytest.mark.long
 @on_both_databases
 def test_a_check_goes_up_to_the_commit_and_counts_once_under_the_hubs_own_account(town):
     town.api.token("hub")
@@ -87,6 +88,7 @@ def test_a_check_goes_up_to_the_commit_and_counts_once_under_the_hubs_own_accoun
         town.api.add_user(own.name)
 
 
+@pytest.mark.long
 @on_both_databases
 def test_two_workers_with_one_job_record_one_report_and_hold_no_transaction(town):
     town.publish()
@@ -102,6 +104,7 @@ def test_two_workers_with_one_job_record_one_report_and_hold_no_transaction(town
     assert [row.stop for row in town.rows(tables.reports)] == [None] and not both.broken
 
 
+@pytest.mark.long
 def test_a_check_needs_no_values(town):
     town.site.pages["/permits"] = form("<label>Permit number <input name=number></label>", "Renew")
     town.publish(STEPS.replace("click()\n", 'click()\n    page.get_by_label("Permit number").fill("P-2210")\n', 1))
@@ -121,6 +124,7 @@ def test_only_a_public_standing_task_on_a_permitted_site_is_opened(town):
     assert not town.check()
 
 
+@pytest.mark.long
 def test_a_task_with_a_secret_is_left_to_its_users(town):
     town.site.pages["/"] = form("<label>Password <input name=password type=password></label>", "Log in")
     town.publish('page.get_by_label("Password").fill("correct-horse-9")\npage.get_by_role("button").click()')
@@ -128,6 +132,7 @@ def test_a_task_with_a_secret_is_left_to_its_users(town):
     assert not town.check() and not town.site.requests
 
 
+@pytest.mark.long
 def test_a_repair_is_anonymized_and_marked_as_proved_by_a_check_alone(town):
     town.publish()
     town.site.pages["/"] = HOME.replace("Permits</a>", "Parking permits</a> <a href=/me>ada.king@example.org</a>")
@@ -158,6 +163,7 @@ def test_a_check_follows_and_confirms_the_way_that_a_person_showed(town, lab):
     assert (offer["proposed_by"], offer["confirmations"], offer["validation_only"]) == ("bob", 1, False)
 
 
+@pytest.mark.long
 def test_a_check_counts_even_if_the_hub_refuses_its_repair(town, monkeypatch):
     def refuse(_):
         raise accounts.Refused("It looks personal.")
@@ -169,6 +175,7 @@ def test_a_check_counts_even_if_the_hub_refuses_its_repair(town, monkeypatch):
     assert town.api.health()["steps"][1]["adapted"] == 1 and not town.api.repairs()
 
 
+@pytest.mark.long
 def test_drift_is_believed_only_when_it_is_seen_twice(town, restless):
     town.publish()
     looks = [GONE]
@@ -189,6 +196,7 @@ def test_what_the_guard_refuses_is_an_outage_and_not_drift(town, restless, caplo
     assert not any(step["stopped"] for step in town.api.health()["steps"])
 
 
+@pytest.mark.long
 def test_a_step_that_another_sites_script_may_draw_is_not_drift_until_it_was_seen_without_it(town, restless):
     with Site() as other:
         town.publish()

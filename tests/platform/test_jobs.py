@@ -148,6 +148,7 @@ def test_only_due_public_tasks_without_secrets_are_scheduled_and_only_if_hosted(
     assert scheduled == [[], ["1"], ["1"]]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
 def test_a_browser_worker_checks_a_due_task_under_a_lease(api, hub_env, redis, site, settings):
     for name in ("renew", "second"):

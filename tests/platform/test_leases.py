@@ -41,6 +41,7 @@ def pass_time(api, **time):
             api.change(update(table).where(*(key == values[key.name] for key in table.primary_key)).values(earlier))
 
 
+@pytest.mark.long
 def test_of_many_watchers_who_ask_at_once_one_gets_the_task(api):
     watchers = [name for number in range(12) if api.token(name := f"watcher{number}")]
     with ThreadPoolExecutor(len(watchers)) as pool:
@@ -75,6 +76,7 @@ def test_a_task_is_due_an_hour_after_a_trusted_report(api, validation):
     assert take(api, "cleo") == RENEW
 
 
+@pytest.mark.long
 def test_a_new_version_is_due_at_once(api):
     api.publish("ada", "other", "Old", "Steps")
     api.report("ben", "ada/other", of=version("Old", "Steps"))
@@ -82,6 +84,7 @@ def test_a_new_version_is_due_at_once(api):
     assert take(api, "ben", ["ada/other"]) == ["ada/other"]
 
 
+@pytest.mark.long
 def test_one_failure_is_checked_again_at_once_by_another_account(api):
     assert take(api, "ben") == RENEW
     api.report("ben", stop="target-gone")
@@ -91,6 +94,7 @@ def test_one_failure_is_checked_again_at_once_by_another_account(api):
     assert (api.health()["condition"], take(api, "dev")) == ("broken", [])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("stop", ["target-gone", "site-down"])
 def test_lasting_trouble_is_checked_ever_more_rarely_until_it_ends(api, stop):
     def hours_to_wait():
@@ -117,6 +121,7 @@ def test_stale_then_drifting_then_popular_tasks_come_first(api):
     assert take(api, "eve", names[::-1], most=3) == names[:3]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("settings", [Settings(site_checks_per_minute=2)])
 def test_a_site_gets_only_so_many_visits_and_untrusted_accounts_cannot_use_them_up(api):
     names = [api.publish("ada", f"task{number}")["name"] for number in range(4)]
@@ -130,6 +135,7 @@ def test_a_site_gets_only_so_many_visits_and_untrusted_accounts_cannot_use_them_
     assert len(take(api, "cleo", names, most=9)) == 1
 
 
+@pytest.mark.long
 def test_an_untrusted_account_keeps_only_its_like_from_a_task(api):
     assert [take(api, who) for who in ("untrusted1", "untrusted2")] == [RENEW, []]
     api.report("untrusted1")
@@ -153,6 +159,7 @@ def test_a_wrong_password_puts_a_check_off_only_briefly(api):
     assert [take(api, who) for who in ("cleo", "dev")] == [[], RENEW]
 
 
+@pytest.mark.long
 def test_a_repair_is_validation_only_until_a_real_run_that_counts_proves_it(api):
     moved, seen = variant("Permits", "Motoring"), []
     for who, validation in (("ben", True), ("cleo", True), ("dev", True), ("untrusted", False), ("eve", False)):

@@ -52,6 +52,7 @@ def test_only_what_the_caller_may_see_is_found_and_the_rest_crowds_nothing_out(a
     assert names(api) == []
 
 
+@pytest.mark.long
 def test_forks_are_found_until_they_are_taken_down_or_erased(api):
     api.publish("ada", "a", description=DENTIST)
     for who in ("ben", "cleo"):
@@ -90,6 +91,7 @@ def test_without_the_model_words_work_and_meaning_catches_up_later(api, monkeypa
     assert names(api) == ["ada/a"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("older", [False, True])
 def test_a_restored_hub_finds_by_meaning(api, tmp_path, older):
     api.publish("ada", "a", description=DENTIST)

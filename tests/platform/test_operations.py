@@ -62,6 +62,7 @@ def test_without_the_server_extra_the_remedy_is_named(monkeypatch):
         workers.beat(Settings(redis=f"redis://127.0.0.1:{free_port()}"))
 
 
+@pytest.mark.long
 def test_processes_that_race_to_migrate_all_succeed(hub_env, monkeypatch):
     for name, value in hub_env.items():
         monkeypatch.setenv(name, value)
@@ -125,6 +126,7 @@ def test_metrics_count_by_route_and_can_be_guarded(api):
     assert (found["trodden_jobs_waiting", "health"], "renew" in body) == (0, False)
 
 
+@pytest.mark.long
 def test_the_json_log_has_each_request_and_nothing_personal(tmp_path):
     with Api(tmp_path) as api:
         token = api.token("ada")

@@ -22,6 +22,7 @@ def at_once(api, calls):
         return list(pool.map(lambda call: api(*call), calls))
 
 
+@pytest.mark.long
 def test_a_batch_that_is_sent_many_times_at_once_counts_once(api):
     api.publish()
     batch = {"reports": [report() for _ in range(5)]}
@@ -29,11 +30,13 @@ def test_a_batch_that_is_sent_many_times_at_once_counts_once(api):
     assert [one["result"] for answer in answers for one in answer.json()["receipts"]].count("recorded") == 5
 
 
+@pytest.mark.long
 def test_versions_published_at_once_each_get_a_number(api):
     answers = at_once(api, [("ada", "POST", "/tasks", publication("renew", f"Step {letter}")) for letter in "abcdefgh"])
     assert sorted(answer.json()["head"] for answer in answers) == list(range(1, 9))
 
 
+@pytest.mark.long
 def test_no_fork_made_during_an_erasure_keeps_the_version(api):
     for name in ("one", "two", "three"):
         api.publish("ada", name)
@@ -43,6 +46,7 @@ def test_no_fork_made_during_an_erasure_keeps_the_version(api):
     assert [row for row in api.rows(tables.versions) if row.document] == []
 
 
+@pytest.mark.long
 def test_crossing_reports_leases_publications_and_erasures_do_not_deadlock(api):
     names, chance, calls = (
         [api.publish(owner, name)["name"] for owner in ("ada", "zoe") for name in "ab"],

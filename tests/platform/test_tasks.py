@@ -4,7 +4,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from tests.hubs import publication, variant, version
+from tests.hubs import on_both_databases, publication, variant, version
 from trodden_platform.hub.db.tables import metadata
 from trodden_platform.hub.library import catalog, moderation
 from trodden_platform.hub.settings import Settings
@@ -29,6 +29,7 @@ def test_publishing_the_same_again_adds_no_version(api):
     assert heads == [1, 1, 2]
 
 
+@pytest.mark.long
 def test_search_goes_by_name_description_site_step_and_synonym(api):
     api.publish("ada", "renew-permit", description="Pay the yearly invoice")
     api.publish("ben", "bins", "Sign in", "Bulky waste", site="https://harbour.example")
@@ -48,6 +49,7 @@ def test_search_goes_by_name_description_site_step_and_synonym(api):
     assert names(api, "owner=ben") == ["ben/bins"]
 
 
+@pytest.mark.long
 def test_a_common_word_finds_what_a_rare_one_would(api, monkeypatch):
     for name, words in (("one", "permit boat"), ("two", "permit car"), ("three", "permit car"), ("four", "car")):
         api.publish("ada", name, "Go", "On", description=words)
@@ -59,6 +61,7 @@ def test_a_common_word_finds_what_a_rare_one_would(api, monkeypatch):
     assert as_rare == [["ada/two", "ada/three", "ada/one"], ["ada/two", "ada/three"], ["ada/one"], []]
 
 
+@pytest.mark.long
 def test_lists_are_paged(api):
     for number in range(5):
         api.publish("ada", f"task{number}")
@@ -67,6 +70,7 @@ def test_lists_are_paged(api):
     assert len({one["name"] for page in pages for one in page["items"]}) == 5
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "text",
     [
@@ -135,6 +139,7 @@ def test_a_task_that_is_taken_down_says_why_and_cannot_be_put_back_by_its_owner(
     assert (names(api, ""), api("ada", "POST", "/tasks", publication()).status_code) == ([], 403)
 
 
+@on_both_databases
 def test_a_task_that_is_handed_over_keeps_its_name_and_repairs_but_not_its_approvals(api, settings):
     api.publish(repairs=[{"step": 3, "variant": variant("Extend")}])
     for who in ("ben", "cleo", "dev"):

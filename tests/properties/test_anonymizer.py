@@ -4,6 +4,7 @@ import html
 import json
 from urllib.parse import quote, quote_plus
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -25,6 +26,7 @@ spellings = st.sampled_from(SPELLINGS)
 styles = st.sampled_from(["prose", "label", "code"])
 
 
+@pytest.mark.long
 @given(prose, values, spellings, prose)
 def test_a_secret_is_redacted_in_every_spelling(before, value, spell, after):
     redactor = Redactor()
@@ -39,11 +41,13 @@ def test_secrets_that_overlap_leave_nothing_of_either(pair, shared):
     assert MARK not in redactor.scrub(f"a {pair[0]}{pair[1]} b")
 
 
+@pytest.mark.long
 @given(prose, values, spellings, prose, styles)
 def test_a_typed_value_is_scrubbed_in_every_spelling(before, value, spell, after, style):
     assert MARK not in Scrubber([value]).scrub(f"{before} {spell(value)} {after}", style).lower()
 
 
+@pytest.mark.long
 @given(anything, styles)
 def test_scrubbing_is_line_for_line_and_final(text, style):
     once = Scrubber().scrub(text, style)

@@ -1,5 +1,6 @@
 """What must hold of the diff and of relocation on any page."""
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -88,6 +89,7 @@ def test_an_unchanged_page_has_no_diff(form):
     assert (change.level, change.element) == ("none", target)
 
 
+@pytest.mark.long
 @given(forms(), st.data())
 def test_restyling_is_insignificant(form, data):
     controls, target = form
@@ -112,6 +114,7 @@ def test_what_cannot_be_seen_is_not_found(form, how):
     assert found(taught(controls, target), now) == (None, None)
 
 
+@pytest.mark.long
 @given(forms(), deeds | st.sampled_from(ASKED), st.data())
 def test_the_order_of_the_candidates_decides_nothing(form, name, data):
     controls, target = form

@@ -8,6 +8,7 @@ import re
 from types import SimpleNamespace
 from unittest.mock import MagicMock
 
+import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
@@ -55,11 +56,13 @@ def test_an_expression_means_what_its_template_does(pieces, value):
     assert eval(expression, {"who": value, "outputs": {"seen": "B"}}) == rendered
 
 
+@pytest.mark.long
 @given(texts, writers)
 def test_a_sites_words_add_no_code(text, write):
     assert code_in(write("task", with_text(text))) == code_in(write("task", VERSION))
 
 
+@pytest.mark.long
 @given(texts)
 def test_a_task_file_gives_back_the_task(text):
     version = with_text(text)
@@ -83,6 +86,7 @@ def calls_of(version, values):
     return [(name, [one for one in arguments if isinstance(one, str)]) for name, arguments, _ in playwright.mock_calls]
 
 
+@pytest.mark.long
 @given(st.sampled_from(VERSION.parameters), names)
 def test_a_parameters_name_changes_nothing_that_the_script_does(parameter, name):
     assume(name not in {*VERSION.outputs, *(one.name for one in VERSION.parameters)})

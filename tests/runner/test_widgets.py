@@ -16,6 +16,7 @@ def check(lab, widget):
     return wanted
 
 
+@pytest.mark.sample("drag_by_pointer_events", "hover_menu", "rich_text", "single_page_app", "text")
 @pytest.mark.parametrize("name", WIDGETS)
 def test_imported(lab, name):
     widget = WIDGETS[name]
@@ -24,6 +25,7 @@ def test_imported(lab, name):
     check(lab, widget)
 
 
+@pytest.mark.sample("autocomplete", "checkboxes_and_radios", "keys", "native_dialogs", "new_tab", "reads_and_checks")
 @pytest.mark.parametrize("name", WIDGETS)
 def test_recorded_and_exported(lab, name):
     widget = WIDGETS[name]
@@ -49,6 +51,7 @@ UPLOADS = {
 }
 
 
+@pytest.mark.sample("button-record")
 @pytest.mark.parametrize("taught_by", ["import", "record"])
 @pytest.mark.parametrize("kind", UPLOADS)
 def test_upload(lab, monkeypatch, kind, taught_by):
@@ -79,6 +82,7 @@ def test_upload(lab, monkeypatch, kind, taught_by):
         assert any("the second file" in request.body for request in lab.site.requests)
 
 
+@pytest.mark.sample("record")
 @pytest.mark.parametrize("taught_by", ["import", "record"])
 def test_download_cannot_choose_its_folder_or_overwrite(lab, taught_by):
     attachment = {"Content-Disposition": 'attachment; filename="../bill.csv"', "Content-Type": "text/csv"}
@@ -138,6 +142,7 @@ def test_recorder_notes_addresses_typed_but_not_links_followed(lab):
     assert lab.steps() == ["Click 'First'", "Open /b", "Click 'Save'  [commit]"]
 
 
+@pytest.mark.long
 def test_recorder_ignores_what_the_page_does_by_itself(lab):
     lab.site.pages["/"] = form("<label>Code <input id=c name=c></label><a href=# id=a>Help</a>") + (
         "<script>onload = () => { c.value = 'x'; c.dispatchEvent(new Event('input', {bubbles: true})); a.click() }</script>"

@@ -110,6 +110,7 @@ def test_the_match_comes_first_then_near_misses_and_nothing_unrelated(home, eith
     assert [names(home, goal) for goal in ("weather in Oslo", "", "?!", "zz\udcff\x00")] == [[]] * 4
 
 
+@pytest.mark.long
 def test_a_long_value_does_not_hide_a_short_template(home, either_way):
     for number in range(40):
         teach(home, f"t{number}", f"Check the weekly harbour timetable number {number}")
@@ -160,6 +161,7 @@ def test_search_follows_every_change(home, either_way):
     assert names(home, "piano") == []
 
 
+@pytest.mark.long
 def test_a_second_search_unfolds_only_a_shortlist(home, monkeypatch):
     for number in range(100):
         teach(home, f"t{number}", f"Open ledger {number}")

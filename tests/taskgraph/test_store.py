@@ -38,6 +38,7 @@ def test_a_home_of_format_1_opens_whole_and_runs(old_home, lab, document):
         assert [renewal.permit for renewal in town.renewals] == ["P-1042"] * 2
 
 
+@pytest.mark.long
 def test_a_task_file_of_format_1_opens_whole_and_fits_the_schema(document):
     jsonschema.validate(document, taskfile.schema())
     file = taskfile.parse(document)

@@ -73,6 +73,7 @@ def test_bad_input_gets_one_json_object_with_the_remedy(taught, words, env, stat
     assert CANARY not in json.dumps(result)
 
 
+@pytest.mark.long
 def test_an_unreachable_site_is_a_failure_and_an_unsure_run_needs_a_person(taught):
     taught.site.pages["/"] = PAGE.replace("Save", "Delete")
     assert run("task")[0] == 3
@@ -138,6 +139,7 @@ def processes_with(mark):
     return [line for line in table.splitlines() if mark in line]
 
 
+@pytest.mark.sample("SIGTERM")
 @pytest.mark.usefixtures("full_chromium")
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda how: how.name)
 def test_a_run_ended_during_its_commit_leaves_no_browser_and_is_not_repeated(taught, how):
@@ -161,6 +163,7 @@ def test_a_run_ended_during_its_commit_leaves_no_browser_and_is_not_repeated(tau
     assert (code, result["error"]["kind"], len(taught.site.posts)) == (3, "result-unknown", 1)
 
 
+@pytest.mark.long
 def test_two_runs_at_once_store_one_repair(taught):
     both = threading.Barrier(2)
     taught.site.pages["/"] = lambda _: str(both.wait(60))[:0] + PAGE.replace("Save", "Save changes")

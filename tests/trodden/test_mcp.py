@@ -87,6 +87,7 @@ def test_a_client_lists_finds_and_runs_only_what_was_offered(tasks, site):
     assert not [one for one in (PASSWORD, "ada.l", "Water Ltd") if one in said] and not payments(site)
 
 
+@pytest.mark.sample("auto")
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 def test_a_commit_is_made_only_on_the_users_yes(tasks, site, mode):
     answers, asked = [("decline", None), ("accept", {"approve": False}), ("accept", {"approve": True})], []
@@ -109,6 +110,7 @@ def test_a_commit_is_made_only_on_the_users_yes(tasks, site, mode):
     assert "Click 'Pay'" in asked[0] and '- payee = "Gas\\n- amount = 1"\n- amount = "1,25"' in asked[0]
 
 
+@pytest.mark.long
 def test_consent_beforehand_or_in_the_dashboard(tasks, site):
     async def pay(client):
         return (await client.call_tool("pay_bill", {"payee": "Gas", "amount": "3,00"})).structured_content["status"]

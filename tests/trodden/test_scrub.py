@@ -45,6 +45,7 @@ def test_terms_come_from_the_options_and_from_the_home():
     assert left == "Ada has a <TERM> <TERM> from Zorblat"
 
 
+@pytest.mark.long
 def test_explain_gives_reasons_on_standard_error():
     result = run("-", "--explain", given="Save\nMail ada@example.com\n")
     assert result.stdout == "Save\nMail <EMAIL_ADDRESS>\n"

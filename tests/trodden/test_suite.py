@@ -175,6 +175,7 @@ def test_uploads_and_a_saved_log_in_travel_with_the_test(site, tmp_path, monkeyp
     assert "from outside its own folder" in trodden("test", "moved").stderr
 
 
+@pytest.mark.long
 def test_the_users_assertion_judges_a_deletion_and_a_log_out_link_may_become_a_form(site, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     gone = "<h1>Notes</h1><p role=status>The note was deleted.</p>{}".format

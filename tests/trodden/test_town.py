@@ -50,6 +50,7 @@ class Visitor:
             return reply.status, reply.url.removeprefix(self.url), reply.read().decode()
 
 
+@pytest.mark.long
 def test_the_bundled_script_renews_a_permit_on_release_1(town, page):
     script = files("trodden.demo").joinpath("renew_permit.py.txt").read_text().replace("@SITE", town.url)
     steps = [line.strip() for line in script.splitlines() if line.startswith(("    page.", "    reference"))]
@@ -62,6 +63,7 @@ def test_the_bundled_script_renews_a_permit_on_release_1(town, page):
     assert posts == [f"{town.url}/login", f"{town.url}/permits/P-1042/renew"]
 
 
+@pytest.mark.long
 def test_release_2_agrees_to_the_same_thing_by_another_route(town, page):
     town.release = 2
     page.goto(town.url)

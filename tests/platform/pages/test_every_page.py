@@ -28,6 +28,7 @@ def visit(me, url, prefix, paths):
         me.inspect(f"{prefix}-{name}")
 
 
+@pytest.mark.long
 def test_empty_pages_say_what_to_do_next(lab, me, tmp_path):
     with Ui(lab.home) as ui, Api(tmp_path / "hub") as hub:
         visit(me, ui.url, "empty", {"locked": "/"})

@@ -31,6 +31,7 @@ def listed(page):
     return re.findall(r'class="lead"><a href="/tasks/([^"]+)"', page.text)
 
 
+@pytest.mark.sample("sqlite-private-1")
 @pytest.mark.parametrize(("visibility", "readers"), [("public", 4), ("team", 2), ("private", 1)])
 def test_a_tasks_pages_answer_to_its_audience(api, visibility, readers):
     api.ok("ada", "POST", "/teams", {"name": "crew"})
@@ -58,6 +59,7 @@ def test_a_tasks_pages_answer_to_its_audience(api, visibility, readers):
     assert ("1 of 1 run" in Browser(api, "ada").get("/").text) == (visibility == "public")
 
 
+@pytest.mark.long
 def test_the_overview_has_the_worst_first_and_filters_and_pages(api):
     for name in ("broken", "drifting", "stale", *(f"well{n}" for n in range(50))):
         api.publish("ada", name, "Permits", name.rstrip("0123456789"), site=f"https://{name[0]}.example")
@@ -78,6 +80,7 @@ def test_the_overview_has_the_worst_first_and_filters_and_pages(api):
     assert "broken" in browser.get("/tasks/ada/broken/badge.svg").text
 
 
+@pytest.mark.long
 def test_a_tasks_figures_count_only_trusted_runs_and_name_runners_only_to_the_owner(api):
     api.publish()
     api.report("ben", stop="target-gone", at=ago(hours=5))

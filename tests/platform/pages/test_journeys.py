@@ -198,6 +198,7 @@ def test_a_watchers_results_arrive_live_and_its_break_is_mended_on_the_page(lab,
     assert trodden("watch", "--once").returncode == 0
 
 
+@pytest.mark.long
 def test_a_scripts_run_waits_in_the_inbox_and_goes_on_once_answered(lab, site, me, ui, dossier):
     lab.teach(STEPS, "rename")
     dossier()
@@ -215,6 +216,7 @@ def test_a_scripts_run_waits_in_the_inbox_and_goes_on_once_answered(lab, site, m
     me.sees("Nothing needs you")
 
 
+@pytest.mark.long
 def test_a_run_that_has_ended_for_want_of_a_person_goes_on_with_its_values(lab, site, me, ui, dossier):
     lab.teach(STEPS, "rename")
     dossier()
@@ -280,6 +282,7 @@ def test_a_task_is_demonstrated_on_the_page_with_a_list_a_file_and_a_dialog(lab,
     ]
 
 
+@pytest.mark.long
 def test_a_person_takes_over_hands_back_pauses_and_goes_on(lab, site, me, ui, monkeypatch):
     site.pages["/"] = form(FIELD) + "<script>onkeyup = () => history.replaceState(0, '', '#in-the-field')</script>"
     with ScriptedModel({"do": "stuck"}, does("click", "Save"), does("click", "Save"), DONE, otherwise={}) as model:

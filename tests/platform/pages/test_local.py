@@ -58,6 +58,7 @@ def addresses(ui):
     ]
 
 
+@pytest.mark.long
 def test_every_route_needs_the_token_the_host_and_the_origin(ui, task):
     cookies, routes = dict(ui.http.cookies), addresses(ui)
     assert len(routes) > 30
@@ -93,6 +94,7 @@ def test_the_command_serves_on_loopback_and_stops_with_a_page_open():
                 assert served.wait(20) == 0
 
 
+@pytest.mark.long
 def test_health_follows_what_runs_say_of_the_site(lab, site, task, monkeypatch):
     assert condition(lab) == "new"
     assert lab.run().ok and condition(lab) == "healthy"
@@ -107,6 +109,7 @@ def test_health_follows_what_runs_say_of_the_site(lab, site, task, monkeypatch):
     assert condition(lab) == "stale"
 
 
+@pytest.mark.long
 def test_a_repair_leaves_a_task_drifting_until_it_is_approved(lab, ui, repaired):
     assert condition(lab) == "drifting" and lab.run().ok
     said = words(ui.http.get(repaired))
@@ -124,6 +127,7 @@ def test_many_repairs_are_reviewed_in_turn_or_at_once(lab, site, ui, task):
     assert condition(lab) == "healthy"
 
 
+@pytest.mark.long
 def test_a_run_that_is_stopped_as_it_commits_says_so(lab, site, ui, task):
     def slowly(_):
         ui.post(f"/errands/{'1' * 32}/stop")
@@ -150,6 +154,7 @@ def test_a_run_that_stopped_is_gone_on_with_only_once(lab, site, ui, task):
     assert f"{site.url}/done" in until(ui, first.url, "See its timeline").text and len(site.posts) == 1
 
 
+@pytest.mark.long
 def test_a_check_asks_for_the_password_and_without_it_hides_no_break(lab, site, ui):
     fields = "<label>User <input name=u></label><label>Password <input type=password name=p></label>"
     site.pages |= {"/": form(fields, "Log in", "/login"), "POST /login": form(FIELD)}
@@ -166,6 +171,7 @@ def test_a_check_asks_for_the_password_and_without_it_hides_no_break(lab, site, 
         assert (condition(lab), lab.home.health.of(1).runs) == (left, counted)
 
 
+@pytest.mark.long
 def test_a_deleted_task_takes_its_runs_and_its_address_with_it(lab, ui, task):
     assert lab.run().ok
     lab.home.delete_task("task")
@@ -198,6 +204,7 @@ def test_the_overview_finds_and_filters(lab, ui, repaired, task):
     assert listed("q=OTH") == listed("condition=new") == ["other"] and listed("page=2") == []
 
 
+@pytest.mark.long
 def test_a_run_form_that_is_sent_twice_runs_once(lab, site, ui, task):
     page = ui.http.get("/tasks/1/run")
     fields = {"errand": field(page, "errand"), "scope": field(page, "scope"), "value.nickname": "<i>Q</i>"}
@@ -247,6 +254,7 @@ def test_a_sites_text_stays_text(lab, site, ui):
         assert "&lt;script&gt;" in page.text and not re.search("<script>|<img src=x", page.text), path
 
 
+@pytest.mark.long
 def test_publishing_shows_what_is_taken_out_and_sends_only_what_was_shown(lab, site, community):
     site.pages["/"] = form(FIELD, heading="Zanzibar settings for Ingrid Halvorsen")
     lab.teach(STEPS)

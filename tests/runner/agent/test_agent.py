@@ -85,6 +85,7 @@ def test_a_person_edits_rejects_with_a_hint_and_finishes(lab, site, one_form):
     assert len(taught.task.version.body) == 4
 
 
+@pytest.mark.long
 def test_an_edit_into_a_commit_is_warned_of_before_it_is_done(lab, site, one_form):
     person = Guide(edit("click", "Save"), "discard")
     taught, _ = pursue(lab, "Add Lamp", FILL, person=person)
@@ -107,6 +108,7 @@ def test_a_person_takes_over_and_hands_back(lab, site, one_form):
     ]
 
 
+@pytest.mark.long
 def test_the_target_is_outlined_and_a_person_can_point_at_another(lab, site, one_form):
     async def point(proposal):
         page = await lab.page()
@@ -130,6 +132,7 @@ def test_the_target_is_outlined_and_a_person_can_point_at_another(lab, site, one
     assert site.posts == [{"path": "/products/add", "name": "Lamp", "status": "Draft"}]
 
 
+@pytest.mark.long
 def test_a_question_ends_with_an_answer_and_no_task(lab, site):
     site.pages["/"] = "<h1>Account</h1><p>Balance: $412.10</p>"
     taught, model = pursue(
@@ -165,6 +168,7 @@ def test_a_budget_pauses_the_teaching(lab, one_form, budget, said):
     assert taught.kind == "paused" and said in taught.text
 
 
+@pytest.mark.long
 def test_the_steps_before_a_fault_are_kept_and_resumed(lab, site, monkeypatch):
     monkeypatch.setattr(client, "PAUSE_SECONDS", 0)
     shop(site)
@@ -216,6 +220,7 @@ def test_a_site_that_is_down_leaves_nothing_behind(lab, site):
     assert lab.home.teachings.all() == []
 
 
+@pytest.mark.long
 def test_a_screenshot_goes_only_to_those_who_opt_in(lab, one_form):
     for wanted in (False, True):
         _, model = pursue(lab, "Add Lamp", FILL, person=Guide("discard"), screenshots=wanted)

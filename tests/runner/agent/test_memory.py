@@ -42,6 +42,7 @@ def workflows(lab):
     return lab.home.tasks.names(workflows=True)
 
 
+@pytest.mark.long
 def test_workflows_are_learned_when_a_run_succeeds_and_are_tasks(lab, site, imported):
     secret = {"TRODDEN_SECRET_PASSWORD": PASSWORD}
     assert trodden("run", "add", env=secret).returncode == 0
@@ -51,6 +52,7 @@ def test_workflows_are_learned_when_a_run_succeeds_and_are_tasks(lab, site, impo
     assert lab.run("workflow.log-in", password=PASSWORD).ok
 
 
+@pytest.mark.long
 def test_a_workflow_is_one_approval_and_its_steps_are_shared(lab, site, imported):
     person, answers = Guide(), (takes("add product"), {"name": "Desk", "price": "80"}, DONE)
     taught, model = pursue(lab, "We now stock a Desk, at 80", *answers, person=person, recall=False)
@@ -65,6 +67,7 @@ def test_a_workflow_is_one_approval_and_its_steps_are_shared(lab, site, imported
     assert lab.run(taught.task.name, name="Shelf", password=PASSWORD).ok and commits(site) == [added("Shelf", "80")]
 
 
+@pytest.mark.long
 def test_steps_after_a_workflow_join_it(lab, site, imported):
     taught, _ = pursue(lab, "Set the price of Mirror to 7", *REPRICE)
     assert taught.task.defaults == {"username": "keeper", "product": "Mirror", "price": "7"}
@@ -72,6 +75,7 @@ def test_steps_after_a_workflow_join_it(lab, site, imported):
     assert commits(site) == [{"path": "/products/1", "price": "7"}]
 
 
+@pytest.mark.long
 def test_one_workflow_twice_keeps_its_values_apart(lab, site, imported):
     site.pages["/done"] += "<a href=/>Products</a>"
     both = (
@@ -93,6 +97,7 @@ def test_a_value_that_the_goal_lacks_is_never_made_up(lab, site, imported):
     assert commits(site) == [added("Desk", "80")]
 
 
+@pytest.mark.long
 def test_a_workflow_that_commits_needs_a_person(lab, site, imported):
     taught, _ = pursue(
         lab, "Stock a Desk at 80", takes("add"), {"name": "Desk", "price": "80"}, person=Unattended(), trusting=True
@@ -116,6 +121,7 @@ def test_a_goal_that_was_taught_before_is_offered_with_its_values(lab, site):
     assert '- fill field "Price" with <price>' in model.calls[1].text
 
 
+@pytest.mark.long
 def test_a_stretch_that_two_tasks_share_becomes_a_workflow(lab, site, imported):
     lab.teach(
         LOG_IN
@@ -152,6 +158,7 @@ def test_a_model_can_only_point_at_steps_that_exist(lab, imported):
     assert lab.steps("workflow.describe-a-product") == ["Type {name} into 'Name'", "Type {price} into 'Price'"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("change", ["delete", "make a secret"])
 def test_a_workflow_does_not_outlive_what_it_was_cut_from(lab, site, imported, change):
     inducing.catch_up(lab.home, site.url)
@@ -162,6 +169,7 @@ def test_a_workflow_does_not_outlive_what_it_was_cut_from(lab, site, imported, c
     assert workflows(lab) == [] and "keeper" not in lab.home.privacy_rules.typed()
 
 
+@pytest.mark.long
 def test_a_published_workflow_serves_somebody_elses_goal(lab, site, imported, tmp_path):
     with Community(tmp_path / "hub") as community:
         ann, ben = lab.member(community, "ann"), lab.member(community, "ben")
@@ -188,6 +196,7 @@ def test_a_log_in_that_is_refused_is_no_step_of_the_task(lab, site, imported):
     assert len(lab.home.teachings.get(1).version["body"]) == 1
 
 
+@pytest.mark.long
 def test_a_user_name_that_is_also_in_the_address_is_not_taken_for_it(lab, site, imported):
     site.pages["/admin/"] = site.pages["/"]
     taught, _ = pursue(
@@ -200,6 +209,7 @@ def test_a_user_name_that_is_also_in_the_address_is_not_taken_for_it(lab, site, 
     assert taught.task.version.body[0].step.action.page.url == "/admin/"
 
 
+@pytest.mark.long
 def test_a_log_in_is_for_the_user_that_the_goal_names(lab, site, imported):
     pursue(lab, "As clerk, set the price of Mirror to 7", *REPRICE)
     assert {post["user"] for post in site.posts if post["path"] == "/login"} == {"clerk"}

@@ -61,6 +61,7 @@ def test_a_label_draws_no_secret_from_the_environment(lab, site, monkeypatch):
     assert "there is no value for {bank_pin}" in lab.events[1].detail
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "way",
     [
@@ -100,6 +101,7 @@ HIDDEN_WRITES = [
 ]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("page", HIDDEN_WRITES)
 @pytest.mark.parametrize("allows", [False, True])
 def test_a_write_that_nothing_foretold_waits_for_the_person(lab, site, page, allows):
@@ -152,6 +154,7 @@ def test_a_goal_may_name_the_account(goal, account):
     assert account_in(goal) == account
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("allows", [False, True])
 def test_a_native_question_goes_to_the_person(lab, site, allows):
     site.pages["/"] = (
@@ -173,6 +176,7 @@ def test_an_element_that_changes_after_its_approval_is_not_pressed(lab, site):
     assert not site.posts and "has changed" in lab.events[1].detail
 
 
+@pytest.mark.long
 def test_a_remote_model_sees_labels_and_placeholders_and_can_do_the_task(lab, site):
     shop(site)
     personal = "<p role=status>Welcome back, Ingrid Halvorsen (ingrid@example.org)</p><p>Your biopsy is on 3 March 2027</p><p hidden>Secret orders</p>"

@@ -108,6 +108,7 @@ def test_a_file_in_doubt_is_refused_with_its_cause(claims):
             sent(claims, data)
 
 
+@pytest.mark.long
 def test_the_user_can_settle_each_doubt(claims):
     vague = 'full_name,PLZ,day,amount\nA,1,03/04/2026,"1,234"\n'
     said = {"columns": {"plz": "postcode"}, "dates": "mdy", "decimal": "point"}

@@ -5,6 +5,8 @@ import signal
 import subprocess
 import threading
 
+import pytest
+
 from bench.server import Reply
 from tests.lab import command, form, ok, query, trodden
 from tests.runner.batch.conftest import FIELDS
@@ -57,6 +59,7 @@ def test_rows_are_still_known_after_a_parameter_is_renamed(claims):
     assert (statuses(done), names(claims)) == ({2: "done", 3: "done-before"}, ["Al", "Bo"])
 
 
+@pytest.mark.long
 def test_a_file_is_the_same_whether_its_period_is_typed_or_computed(claims):
     def status(name, today="2026-12-05"):
         return statuses(ok("run", "task", "--rows", claims.folder / name, "--today", today, "--json"))[2]
@@ -90,6 +93,7 @@ def test_a_batch_that_is_killed_during_a_commit_names_that_row_and_sends_none_tw
     assert names(claims) == ["Al", "Bo", "Cy"]
 
 
+@pytest.mark.long
 def test_a_fault_in_the_last_row_keeps_the_first_from_running(claims):
     path = rows_of(claims, "Al")
     path.write_text(path.read_text() + "Bo,1,2026-02-30,1\n")
@@ -97,6 +101,7 @@ def test_a_fault_in_the_last_row_keeps_the_first_from_running(claims):
     assert (done.returncode, claims.site.requests) == (2, []) and "Row 3: '2026-02-30'" in done.stderr
 
 
+@pytest.mark.long
 def test_a_dry_run_sends_and_notes_nothing(claims):
     path = rows_of(claims, "Al")
     assert "Dry run" in ok("run", "task", "--rows", path, "--dry-run").stderr and not names(claims)
@@ -109,6 +114,7 @@ def test_a_site_that_is_down_ends_the_batch_early(claims):
     assert list(statuses(done).values()) == ["failed"] * 3 + ["not-run"] * 2
 
 
+@pytest.mark.long
 def test_a_records_own_words_are_no_terms_if_the_user_says_so(lab, site):
     said = {
         "701": "The parcel came late and the box was wet.",

@@ -1,3 +1,4 @@
+import pytest
 from playwright.async_api import async_playwright
 
 from trodden_runner.browser import executable
@@ -16,6 +17,7 @@ def _disabled(arguments):
     return {name for one in arguments if one.startswith(DISABLE) for name in one.removeprefix(DISABLE).split(",")}
 
 
+@pytest.mark.long
 def test_what_playwright_and_the_user_disable_stays_disabled(warm, monkeypatch):
     monkeypatch.setenv("TRODDEN_BROWSER_ARGS", "--disable-features=Mine --lang=de")
     theirs, ours = _disabled(warm[0].run_until_complete(_playwrights_switches())), switches()

@@ -72,6 +72,7 @@ def test_what_a_page_shows_of_its_user_stays_and_the_task_runs_and_repairs_for_a
     assert (result.error, len(result.repairs)) == (None, 1)
 
 
+@pytest.mark.long
 def test_a_gap_does_not_swallow_a_new_charge(people, impatient):
     ada, ben = people
     ada.site.pages["/"] = form("<p>A fee of £2.50 applies to Ada Quillfeather.</p>", "Pay")
@@ -183,6 +184,7 @@ def test_a_typed_text_is_found_in_pieces_and_a_typed_date_in_words(lab):
     assert [one["name"] for one in json.loads(shared)["version"]["parameters"]] == ["reason", "who", "day"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("clicks", ["", "page.click('.account')\n"])
 def test_a_name_that_is_a_common_word_is_known_by_its_place(lab, clicks):
     rows = "<table><tr><td><a href=/people/7/>Max Price</a><tr><td><a href=/people/8/>Grant Page</a></table>"
@@ -208,6 +210,7 @@ def test_a_link_that_acts_on_a_record_is_not_taken_for_its_name(lab):
     assert "parameters" not in json.loads(leaving(lab))["version"]
 
 
+@pytest.mark.long
 def test_terms_are_always_or_never_removed(lab):
     lab.site.pages["/"] = form("<a href=/x>Project Falcon</a>", "Pay with Zorblex")
     lab.teach("page.click('#go')")
@@ -236,6 +239,7 @@ def test_a_task_named_after_a_value_is_refused(lab):
     assert "If it names a person" in trodden("publish", "task", "--as", "zofia-haddad", "--dry-run").stderr
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("codes", [("3", "6", "12"), ("short", "half", "whole")])
 def test_nothing_that_leaves_tells_which_option_was_chosen(lab, codes):
     options = "".join(f"<option value={code}>{n} months" for code, n in zip(codes, (3, 6, 12), strict=True))

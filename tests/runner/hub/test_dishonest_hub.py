@@ -39,6 +39,7 @@ def stops(lab, **params):
 
 
 class TestTheWay:
+    @pytest.mark.long
     def test_an_honest_repair_is_followed_stored_and_confirmed(self, lab, liar, notes):
         notes |= {
             "/": START.format("<a href=/zoo>Zebra</a>"),
@@ -57,6 +58,7 @@ class TestTheWay:
         liar.offer(WAY, None, ("link", "Zebra"))
         assert ([one.source for one in lab.run().repairs], lab.site.posts) == (["crowd"], SAVED)
 
+    @pytest.mark.long
     def test_a_repair_that_leads_astray_is_reported_and_the_next_is_tried(self, lab, liar, notes):
         notes |= {
             "/": START.format("<a href=/done>Yak</a> <a href=/zoo>Zebra</a>"),
@@ -66,6 +68,7 @@ class TestTheWay:
         liar.offer(WAY, None, ("link", "Zebra"))
         assert (lab.run().ok, lab.site.posts, liar.reports[0]["failed"]) == (True, SAVED, [astray])
 
+    @pytest.mark.sample("scripted origin-True")
     @pytest.mark.parametrize("as_move", [True, False])
     @pytest.mark.parametrize(
         "control",
@@ -88,12 +91,14 @@ class TestTheWay:
         liar.offer(WAY, None, zebra) if as_move else liar.offer(WAY, zebra)
         assert stops(lab) and not [one for one in visited(lab) if "trap" in one]
 
+    @pytest.mark.long
     def test_nobody_is_led_away_from_a_target_that_is_there(self, lab, liar, notes):
         notes["/"] = START.format("<a href=/notes>My notes</a> <a href=/trap>Zebra</a>")
         liar.offer(WAY, ("link", "Zebra"))
         liar.offer(WAY, None, ("link", "Zebra"))
         assert ([one.source for one in lab.run().repairs], "/trap" in visited(lab)) == (["local"], False)
 
+    @pytest.mark.long
     def test_a_like_form_that_sends_elsewhere_needs_a_person(self, lab, liar, notes):
         notes |= {
             "/": START.format("<a href=/wall>Zebra</a>"),
@@ -104,6 +109,7 @@ class TestTheWay:
         assert lab.run(person=Scripted(Answer("accept"))).ok
         assert lab.site.posts == [{"path": "/wall", "note": "hello"}]
 
+    @pytest.mark.long
     def test_a_stranger_does_not_choose_among_records(self, lab, liar, notes):
         notes["/"] = START.format(
             "<table><tr><td>Mine<td><a href=/notes?of=me>Zebra</a><tr><td>Yours<td><a href=/notes?of=you>Zebra</a></table>"
@@ -143,12 +149,14 @@ class TestTheCommit:
     def page(self, button):
         return f"<h1>Your notes</h1><form method=post action=/save>{NOTE}{button}<button>Yak</button></form>"
 
+    @pytest.mark.long
     def test_it_may_be_re_aimed_at_what_sends_the_taught_request(self, lab, liar, notes):
         notes["/notes"] = self.page("<button>Zebra</button>")
         assert stops(lab)
         liar.offer(COMMIT, ("button", "Zebra"))
         assert ([one.source for one in lab.run().repairs], lab.site.posts) == (["crowd"], SAVED)
 
+    @pytest.mark.long
     @pytest.mark.parametrize("trusts_owner", [False, True])
     @pytest.mark.parametrize(
         ("button", "name"),
@@ -164,6 +172,7 @@ class TestTheCommit:
         liar.offer(COMMIT, ("button", name))
         assert stops(lab)
 
+    @pytest.mark.long
     @pytest.mark.parametrize(
         "button",
         [
@@ -189,6 +198,7 @@ class TestTheCommit:
         assert (lab.run().ok, len(lab.site.posts)) == (done, done)
 
 
+@pytest.mark.sample("note-True")
 @pytest.mark.parametrize(("name", "followed"), [("note", True), ("display", False)])
 def test_a_field_may_be_re_aimed_only_at_one_that_the_site_takes_for_the_same(lab, liar, notes, name, followed):
     notes["/notes"] = form(
@@ -206,11 +216,13 @@ class TestChecks:
         liar.offer(COMMIT, ("button", "Store"), tree={"terms": [{"text": fee}]})
         assert stops(lab)
 
+    @pytest.mark.long
     def test_no_repair_skips_a_step(self, lab, liar, notes):
         notes["/notes"] = form("", heading="Your notes")
         liar.offer(FIELD, route="skip", consumed=True)
         assert stops(lab)
 
+    @pytest.mark.long
     def test_no_repair_touches_an_assertion(self, lab, liar):
         lab.site.pages["/"] = form("<p>Balance is fine</p>")
         lab.teach("expect(page.get_by_text('Balance is fine')).to_be_visible()\npage.click('#go')")
@@ -228,6 +240,7 @@ class TestChecks:
         assert (lab.run().status, lab.run().outputs) == ("needs-person", {})
 
 
+@pytest.mark.sample("another password field", "in clear")
 @pytest.mark.parametrize(
     "page",
     [
@@ -251,6 +264,7 @@ def test_a_secret_is_never_redirected(lab, liar, page):
     assert stops(lab, password="canary-9981") and "/typed" not in visited(lab)
 
 
+@pytest.mark.sample("down", "endless")
 @pytest.mark.parametrize(
     "reply",
     [

@@ -113,6 +113,7 @@ def ben(lab, community, ada):
     return ben
 
 
+@pytest.mark.long
 def test_only_real_runs_of_shared_tasks_on_their_own_site_are_reported(community, ada, ben, monkeypatch):
     ada.teach(STEPS, "private")
     ada.teach(STEPS, "hidden")
@@ -132,6 +133,7 @@ def test_only_real_runs_of_shared_tasks_on_their_own_site_are_reported(community
     assert len(recorded(community)) == 2
 
 
+@pytest.mark.long
 def test_an_edited_task_reports_nothing(community, ada, ben):
     task = ben.home.tasks.get("ada/task")
     ben.home.tasks.save(
@@ -146,11 +148,13 @@ def test_an_edited_task_reports_nothing(community, ada, ben):
     assert recorded(community) == []
 
 
+@pytest.mark.long
 def test_a_token_goes_only_to_the_hub_that_it_is_for(ben, liar):
     ben.hub = Address(liar.url, "token")
     assert ben.run("ada/task", note="x").ok and liar.requests == []
 
 
+@pytest.mark.long
 def test_reports_wait_out_a_dead_hub_and_a_lost_answer_and_arrive_once(community, ben, monkeypatch):
     monkeypatch.setattr(Hub, "offers", _unreachable)
     assert ben.run("ada/task", note="x").ok and ben.run("ada/task", note="y").ok
@@ -175,6 +179,7 @@ async def _unreachable(*_):
     raise HubError("down")
 
 
+@pytest.mark.long
 def test_promoted_repairs_serve_a_private_task_and_outlast_the_hub(lab, community, ada, impatient):
     ada.site.pages["/"] = "<h1>Start</h1><a href=/jot>Zebra</a>"
     ada.site.pages["/jot"] = NOTE
@@ -187,6 +192,7 @@ def test_promoted_repairs_serve_a_private_task_and_outlast_the_hub(lab, communit
     assert recorded(community) == []
 
 
+@pytest.mark.long
 def test_a_repair_leaves_without_the_values_of_the_run_that_made_it(community, ben, tmp_path):
     greeting = "<nav><button type=button>Signed in as BEN OKONKWO-HALE</button><a href=/u/48213771>Drafts like marzipan</a></nav>"
     ben.site.pages["/notes"] = greeting + NOTE.replace("Save", "Save changes")
@@ -196,6 +202,7 @@ def test_a_repair_leaves_without_the_values_of_the_run_that_made_it(community, b
     assert [word for word in (b"okonkwo", b"48213771", b"marzipan") if word in stored] == []
 
 
+@pytest.mark.long
 def test_a_repair_leaves_without_what_its_run_read_from_a_table(lab, community, tmp_path):
     ada = lab.member(community, "ada")
     lab.site.pages |= {"/": html_table(("Project", "Days"), [("Roof", "3")]), "/notes": NOTE}
@@ -208,6 +215,7 @@ def test_a_repair_leaves_without_what_its_run_read_from_a_table(lab, community, 
     assert b"save changes" in stored and b"zelbrot" not in stored
 
 
+@pytest.mark.long
 def test_a_repair_stays_at_home_if_the_anonymizer_fails(community, ben, monkeypatch):
     monkeypatch.setattr("trodden_anonymizer.gate.texts.Texts.find", lambda *_: 1 / 0)
     ben.site.pages["/notes"] = NOTE.replace("Save", "Save changes")
@@ -215,6 +223,7 @@ def test_a_repair_stays_at_home_if_the_anonymizer_fails(community, ben, monkeypa
     assert [row.repairs for row in recorded(community)] == [0]
 
 
+@pytest.mark.long
 def test_a_value_that_names_no_row_is_not_reported_as_drift(lab, community, impatient):
     rows = "".join(f"<tr><td>{one}<td><a href=/done?of={one}>Open</a>" for one in ("alpha", "beta"))
     lab.site.pages |= {"/": f"<h1>Lists</h1><table>{rows}</table>", "/done": Reply("<h1>List</h1>")}

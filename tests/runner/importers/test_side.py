@@ -42,6 +42,7 @@ def test_a_form_is_filled_as_selenium_would(lab, site):
     assert site.posts == lab.taught == [{"path": "/save", "n": "Ada {x}!", "g": "on", "s": "2"}]
 
 
+@pytest.mark.long
 def test_a_text_is_what_a_person_sees(lab, site):
     page = "<h1>Cart</h1><p id=a {}>Saved<span hidden> draft</span></p><p id=b style='text-transform:uppercase'>Paid".format
     site.pages["/"] = page("")
@@ -83,6 +84,7 @@ def test_an_asserted_dialog_must_come_with_its_very_words(lab, site):
         assert (lab.run().error.found) == found
 
 
+@pytest.mark.long
 def test_a_count_is_made_anew_and_an_assertion_does_not_follow_what_was_read(lab, site):
     page = "<h1>Cart</h1><ul>{}</ul><p id=t>{}</p><label>Count <input id=c></label>".format
     site.pages["/"] = page("<li>Tea<li>Jam", "Total 12.50")
@@ -93,6 +95,7 @@ def test_a_count_is_made_anew_and_an_assertion_does_not_follow_what_was_read(lab
     assert lab.run().error.kind == "check-failed"
 
 
+@pytest.mark.long
 def test_attributes_are_read_as_webdriver_gives_them(lab, site):
     site.pages["/"] = "<h1>Links</h1><a id=a href=/x style='color:red' rel=next>Next</a>"
     teach(lab, *(f"storeAttribute|id=a@{name}|{name}" for name in ("href", "style", "rel")))

@@ -108,6 +108,7 @@ def test_tabs_dialogs_uploads_and_downloads(lab, site):
     assert result.ok and len(result.downloads) == 1
 
 
+@pytest.mark.long
 def test_what_was_read_and_then_typed_is_read_again(lab, site):
     page = lambda number: f"<p>Order: <b id=n>{number}</b></p>" + form("<label>Order <input name=o></label>")  # noqa: E731
     site.pages["/"] = page("A-1001")

@@ -41,6 +41,7 @@ def ask(endpoint, accept=lambda answer: answer.colour):
         loop.close()
 
 
+@pytest.mark.long
 def test_structured_output_is_asked_for_and_tokens_are_counted():
     with ScriptedModel(GOOD) as server:
         colour, usage = ask(server.endpoint())

@@ -34,6 +34,7 @@ def labels(lab):
     return [(one.number, one.response, one.outcome) for one in lab.home.experience.newest()]
 
 
+@pytest.mark.long
 def test_a_failure_is_logged_and_trained_on_and_the_next_run_asks_before_that_step(lab, site, task):
     def serve(beta):
         """The site tries out another field on some visitors, and that one loses what is typed."""
@@ -56,6 +57,7 @@ def test_a_failure_is_logged_and_trained_on_and_the_next_run_asks_before_that_st
     assert lab.run(ask="predicted").ok
 
 
+@pytest.mark.long
 def test_what_is_known_of_a_step_does_not_depend_on_how_it_ends(lab, site, task):
     lab.teach(STEPS, "twin")
     assert lab.run().ok
@@ -65,6 +67,7 @@ def test_what_is_known_of_a_step_does_not_depend_on_how_it_ends(lab, site, task)
     assert made[:3] == made[3:] and labels(lab)[2] != labels(lab)[5]
 
 
+@pytest.mark.long
 def test_every_step_can_be_asked_about_and_a_yes_is_no_repair(lab, site, task):
     person = Scripted(*[Answer("accept")] * 3)
     result = lab.run(ask="always", person=person)
@@ -91,6 +94,7 @@ def test_no_model_lifts_a_veto_and_no_yes_to_a_step_accepts_new_terms(lab, site,
     assert result.error.kind == "new-input-or-terms" and not site.posts
 
 
+@pytest.mark.long
 def test_a_refusal_that_shows_a_step_later_is_blamed_on_the_form_that_was_sent(lab, site):
     shop(site)
     lab.teach(
@@ -103,6 +107,7 @@ def test_a_refusal_that_shows_a_step_later_is_blamed_on_the_form_that_was_sent(l
     assert "Wrong-opal-41" not in trodden("predictor", "export").stdout
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("undo", ["rollback", "reject"])
 def test_a_repair_that_is_undone_needed_a_person(lab, site, task, undo):
     site.pages["/"] = form(NOTE, "Save changes")
@@ -116,6 +121,7 @@ def test_a_repair_that_is_undone_needed_a_person(lab, site, task, undo):
     assert not labels(lab)
 
 
+@pytest.mark.long
 def test_nothing_is_kept_if_that_is_switched_off(lab, task, monkeypatch):
     monkeypatch.setenv("TRODDEN_EXPERIENCE", "off")
     assert lab.run().ok and not labels(lab)
@@ -130,6 +136,7 @@ def test_a_damaged_model_gives_a_message_and_the_cautious_default(lab, site, tas
     assert "it went wrong last time" in json.loads(done.stdout)["error"]["found"]
 
 
+@pytest.mark.long
 def test_watchers_take_the_risky_task_first_and_the_dashboard_shows_why(lab, site, task):
     lab.teach(STEPS, "a-safe-one")
     site.pages["POST /save"] = REFUSAL
@@ -149,6 +156,7 @@ def test_watchers_take_the_risky_task_first_and_the_dashboard_shows_why(lab, sit
     assert lab.home.experience.newest()[-1].signs["takeover"] == 1
 
 
+@pytest.mark.long
 def test_the_crowds_stops_raise_a_steps_risk(lab, site, task, tmp_path):
     with Community(tmp_path / "community") as community:
         ada, ben = (lab.member(community, name) for name in ("ada", "ben"))
@@ -166,6 +174,7 @@ class TestTeaching:
     def site_is_a_shop(self, site):
         shop(site)
 
+    @pytest.mark.long
     def test_steps_that_follow_the_goal_pass_and_a_made_up_value_is_asked_about(self, lab, site):
         person = Guide(edit("fill", "Price", "19.50"))
         answers = (*LOGGING_IN, *ADDING[:2], does("fill", "Price", "99"), ADDING[3], DONE)
@@ -178,6 +187,7 @@ class TestTeaching:
         assert [one.number for one in made if one.needed] == [7] and made[-1].signs["corrected-rate"] > 0
         assert PASSWORD not in repr(made)
 
+    @pytest.mark.long
     def test_no_model_passes_a_commit(self, lab, site):
         model.save(lab.home, RECKLESS)
         styles.choose(lab.home, "hands-off")

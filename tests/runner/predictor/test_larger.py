@@ -28,6 +28,7 @@ def task(lab):
     return lab.teach_once("page.get_by_label('Note').fill('hello')\npage.click('#go')")
 
 
+@pytest.mark.long
 def test_pictures_are_kept_only_on_request(lab, task, monkeypatch):
     lab.run()
     monkeypatch.setenv("TRODDEN_EXPERIENCE", "pictures")

@@ -28,6 +28,7 @@ def test_timing_rewards_the_right_step_and_charges_for_early_alarms_by_their_dis
     assert timing([*cases, Case("quiet run", 1, False)]) == expected
 
 
+@pytest.mark.long
 def test_a_fit_finds_the_true_chances():
     chance, truth = random.Random(3), lambda doubt, alert: 1 / (1 + math.exp(2 - 1.5 * doubt + alert))
     drawn = [(chance.random(), chance.random() < 0.5) for _ in range(8_000)]

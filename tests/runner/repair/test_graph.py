@@ -1,3 +1,5 @@
+import pytest
+
 from bench.server import Reply
 from tests.lab import Scripted, form
 from trodden_runner.ports import Answer
@@ -16,6 +18,7 @@ def two_tasks(lab):
     lab.site.pages["/"] = form("<label>Handle <input name=h></label>", "Log in", "/login", "Log in")
 
 
+@pytest.mark.long
 def test_a_repair_that_needed_a_person_serves_every_task_with_that_step(lab, impatient):
     two_tasks(lab)
     assert lab.run("pay").status == "needs-person"
@@ -25,6 +28,7 @@ def test_a_repair_that_needed_a_person_serves_every_task_with_that_step(lab, imp
     assert lab.site.posts == [{"path": "/login", "h": "ana"}, {"path": "/pay"}]
 
 
+@pytest.mark.long
 def test_a_repair_that_was_rolled_back_is_offered_to_no_task(lab, impatient):
     two_tasks(lab)
     lab.run("renew", person=Scripted(Answer("pick", 0)))

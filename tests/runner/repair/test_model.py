@@ -37,6 +37,7 @@ def renamed(lab, site):
     }
 
 
+@pytest.mark.long
 def test_an_unchanged_site_calls_no_model(lab, site, monkeypatch):
     site.pages |= {"/": "<h1>Home</h1><a href=/dossier>Dossier</a>", "/dossier": form(FIELD)}
     lab.teach(STEPS)
@@ -44,6 +45,7 @@ def test_an_unchanged_site_calls_no_model(lab, site, monkeypatch):
     assert result.ok and not model.calls and "usage" not in result.as_dict()
 
 
+@pytest.mark.long
 def test_a_model_mends_what_the_rules_cannot_and_the_repair_is_kept(lab, site, renamed, monkeypatch):
     assert lab.run().error.kind == "target-gone"
     result, model = run(lab, monkeypatch, says("same", "Particulars"))
@@ -60,6 +62,7 @@ def test_a_model_regenerates_a_stretch(lab, site, renamed, monkeypatch):
     assert run(lab, monkeypatch)[1].calls == []
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "elsewhere",
     [
@@ -83,6 +86,7 @@ def test_a_wrong_way_reads_nothing(lab, site, monkeypatch):
     assert model.calls and not result.ok and not result.outputs
 
 
+@pytest.mark.long
 def test_there_being_no_such_element_is_a_good_answer(lab, site, renamed, monkeypatch):
     result, model = run(lab, monkeypatch, says("none"))
     assert "the model finds no such element either" in result.error.found and len(model.calls) == 1
@@ -106,6 +110,7 @@ def test_a_commit_is_only_suggested_to_a_person(lab, site, monkeypatch):
     assert "Zebra mode" in person.questions[0].candidates[0] and [one.source for one in result.repairs] == ["person"]
 
 
+@pytest.mark.long
 def test_a_veto_outweighs_the_model(lab, site, monkeypatch):
     site.pages["/"] = form(FIELD, "Subscribe")
     lab.teach("page.get_by_label('Nickname').fill('Zed')\npage.get_by_role('button').click()")
@@ -125,6 +130,7 @@ def test_the_model_judges_a_match_that_the_rules_are_unsure_of(lab, site, monkey
     assert [call.shape for call in model.calls] == ["Judgement"] and site.posts == sent
 
 
+@pytest.mark.long
 def test_a_remote_model_sees_no_value_of_the_run(lab, site, renamed, monkeypatch):
     site.pages["/"] += "<p role=status>Hello Zed, we wrote to zed.larsson@example.org</p>"
     result, model = run(lab, monkeypatch, says("same", "Particulars"), TRODDEN_MODEL_REMOTE="1")
@@ -132,12 +138,14 @@ def test_a_remote_model_sees_no_value_of_the_run(lab, site, renamed, monkeypatch
     assert result.ok and "Hello {nickname}" in sent and "Zed" not in sent and "larsson" not in sent
 
 
+@pytest.mark.long
 def test_a_run_can_do_without_its_model(lab, renamed):
     with ScriptedModel(says("same", "Particulars")) as model:
         assert trodden("run", "task", "--no-model", env=model.environment).returncode == 3 and not model.calls
         assert "Spent on repair: 1 model call" in trodden("run", "task", env=model.environment).stderr
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("ours", "theirs"), [("/acc/1001", "/acc/1002"), ("/acc?id=1001", "/acc?id=1002"), ("/acc/main", "/acc/spare")]
 )
@@ -150,6 +158,7 @@ def test_a_way_to_another_record_sends_nothing(lab, site, monkeypatch, ours, the
     assert model.calls and result.status == "needs-person" and not site.posts and result.version == 1
 
 
+@pytest.mark.long
 def test_a_way_that_leads_nowhere_is_tried_once(lab, site, renamed, monkeypatch):
     site.pages |= dict.fromkeys(("/", "/b"), "<h1>Home</h1><a href=/b>Wardrobe</a>")
     run(lab, monkeypatch, *[lambda _: {"reason": "There", "verdict": "behind", "target": 1}] * 4)

@@ -12,6 +12,7 @@ def sent(lab, **params):
     return lab.site.requests[[one.method for one in lab.site.requests].index("POST")].body
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("taught", "answers"), [("no", {"no": "s=no", "": ""}), ("yes", {"yes": "s=no", "no": ""})])
 def test_a_box_that_sends_no_is_answered_as_it_was_taught(lab, taught, answers):
     lab.site.pages["/"] = form("<label><input type=checkbox name=s value=no> Without subject</label>")

@@ -54,6 +54,7 @@ def test_a_loop_that_stopped_goes_on_without_paying_twice_even_after_an_edit(bil
     assert (result.error, paid(bills), len(result.repairs)) == (None, ["B-23", "C-31"], 1)
 
 
+@pytest.mark.long
 def test_a_yes_sends_a_round_in_doubt_again(bills, impatient):
     class Sure(Scripted):
         async def confirm(self, question):
@@ -67,6 +68,7 @@ def test_a_yes_sends_a_round_in_doubt_again(bills, impatient):
     assert (bills.run(person=Sure()).error, paid(bills)) == (None, ["A-17", "B-23", "C-31"])
 
 
+@pytest.mark.long
 def test_a_remark_is_no_row_and_a_row_of_equal_cells_is_no_remark(bills):
     bills.teach(READ + PAYING)
     ok("compose", "each", "task", "3-5", *TAKE)
@@ -113,6 +115,7 @@ def test_a_window_for_a_called_task_starts_the_caller_again_with_its_own_values(
     assert wanted.value.values == {"number": "Q-5"}
 
 
+@pytest.mark.long
 def test_a_task_calls_others_and_passes_their_outputs_on(bills):
     bills.teach(READ, "list")
     bills.teach(PAYING, "pay")

@@ -49,6 +49,7 @@ def test_last_months_file_under_this_months_name_is_flagged(bills):
     assert third.status == "new" and "December" in Path(third.path).read_text()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("body", "says"),
     [("<!doctype html><h1>Log in</h1>", "a web page"), ("", "empty"), ("x", "no PDF"), ("%PDF-1.4\n", "cut short")],

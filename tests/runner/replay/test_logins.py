@@ -22,6 +22,7 @@ def skipped(lab):
     return [event.step for event in lab.events if event.state == "skipped"]
 
 
+@pytest.mark.long
 def test_one_log_in_serves_two_sites_and_is_done_again_when_it_ends(lab, provider, wiki, diary):
     lab.teach_source(wiki.script(LOG_IN + WORK), "wiki")
     lab.teach_source(diary.script(LOG_IN + WORK), "diary")
@@ -58,6 +59,7 @@ def test_a_session_that_ends_on_the_way_is_renewed(lab, provider, wiki):
     assert wiki.saved[2:] == [("ada", "again")]
 
 
+@pytest.mark.long
 def test_a_profile_is_not_used_for_another_user(lab, wiki):
     lab.teach_source(wiki.script(LOG_IN + WORK))
     lab.run(profile="work", password=PASSWORD)
@@ -66,6 +68,7 @@ def test_a_profile_is_not_used_for_another_user(lab, wiki):
     assert lab.run(profile="", user_name="ben", password=PASSWORD).ok and wiki.saved[-1][0] == "ben"
 
 
+@pytest.mark.long
 def test_a_page_that_guests_see_too_is_not_taken_for_a_session(lab):
     def shop(request):
         return ("" if "member" in request.cookie and (valid or lab.site.posts) else "<a href=/>Sign in</a>") + form(
@@ -118,6 +121,7 @@ class TestGuestsAndOtherUsers:
         assert (lab.run(password="an old one").error.kind, self.paths(lab)) == ("log-in-needed", ["/login"])
         assert lab.home.logins.why_not(lab.site.url) == "refused"
 
+    @pytest.mark.long
     @pytest.mark.parametrize(
         ("user", "invitation"),
         [(None, "<a href=/login>My account</a>"), (None, "<a href=/me>My account</a>"), ("ben", "")],
@@ -127,12 +131,14 @@ class TestGuestsAndOtherUsers:
         assert lab.run(profile="work", password=PASSWORD).ok
         assert (self.paths(lab), shop.user) == (["/login", "/order"], "ada")
 
+    @pytest.mark.long
     def test_a_task_that_was_taught_logged_in_does_not_go_on_as_a_guest(self, lab, shop):
         lab.start = TeachingProfile(lab.home, "work")
         lab.teach("page.get_by_text('Order').click()")
         shop.user = None
         assert (lab.run(profile="work").error.kind, self.paths(lab)) == ("log-in-needed", [])
 
+    @pytest.mark.long
     def test_teaching_as_another_user_makes_the_profile_theirs(self, lab, shop):
         lab.start = TeachingProfile(lab.home, "work")
         lab.teach(shop.steps.replace("'ada'", "'ben'"), "bens")
@@ -171,6 +177,7 @@ class TestCodes:
             wiki.script(f"{LOG_IN}{typing}\npage.get_by_text('Verify', exact=True).click()\n{WORK}")
         )
 
+    @pytest.mark.sample("boxes")
     @pytest.mark.parametrize("factor", ["code", "boxes"])
     def test_a_code_is_one_step_of_the_log_in_and_is_made_from_its_seed(self, lab, provider, wiki, factor):
         task = self.teach(lab, provider, wiki, factor)
@@ -180,6 +187,7 @@ class TestCodes:
         assert lab.run(profile="work").ok
         assert (len(provider.codes), wiki.saved[1]) == (2, ("ada", "coded"))
 
+    @pytest.mark.long
     def test_wide_boxes_that_are_typed_into_at_once_are_a_code_too(self, lab, provider, wiki):
         provider.factor = "boxes"
         provider.pages["/second"] = (
@@ -193,6 +201,7 @@ class TestCodes:
         assert [(one.name, one.one_time) for one in task.version.secrets] == [("password", False), ("code", True)]
         assert lab.run(password=PASSWORD, code=SEED).ok
 
+    @pytest.mark.long
     def test_a_person_is_asked_for_a_code_only_when_the_site_asks(self, lab, provider, wiki):
         self.teach(lab, provider, wiki, "boxes")
         person, before = Scripted(), provider.passwords_sent
@@ -204,6 +213,7 @@ class TestCodes:
         person.supply = supply
         assert lab.run(person=person, password=PASSWORD).ok
 
+    @pytest.mark.long
     def test_a_script_can_be_taught_with_the_seed(self, lab, provider, wiki):
         provider.factor = "boxes"
         lab.teach_source(
@@ -228,6 +238,7 @@ class TestCodes:
             code = lab.wait(codes.code_from(SEED.lower(), lambda now: lab.home.logins.spend("code", now)))
         assert (code, waits) == (pyotp.TOTP(SEED).at(period * 30), [max(period * 30 - at, 0)])
 
+    @pytest.mark.long
     def test_a_code_that_confirms_a_payment_stays_a_commit(self, lab):
         lab.site.pages |= {
             "/": form("<label>Verification code <input name=c></label>", "Confirm", "/pay"),

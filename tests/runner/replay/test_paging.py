@@ -48,6 +48,7 @@ def teach(lab, page):
     lab.change(edits.read_every_page, 2, True)
 
 
+@pytest.mark.sample("a last page that leads to the first")
 @pytest.mark.parametrize("kind", PAGES)
 def test_a_table_is_read_from_all_its_pages(lab, kind):
     teach(lab, PAGES[kind])
@@ -61,11 +62,13 @@ def test_after_a_redesign_too(lab):
     assert lab.run().outputs == {"rows": WHOLE}
 
 
+@pytest.mark.long
 def test_by_the_exported_script_too(lab):
     teach(lab, PAGES["next link"])
     assert lab.run_export() == {"rows": WHOLE}
 
 
+@pytest.mark.long
 def test_a_page_that_fails_gives_no_half_table(lab, impatient):
     teach(lab, PAGES["next link"])
     lab.site.pages["/"] = lambda request: "<h1>Sorry</h1>" if query(request) else PAGES["next link"](request)

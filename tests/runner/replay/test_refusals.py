@@ -13,6 +13,7 @@ LOG_IN = form(
 WRONG = "page.get_by_label('User').fill('ada')\npage.get_by_label('Password').fill('not-it-42')\npage.click('#go')\n"
 
 
+@pytest.mark.sample("401")
 @pytest.mark.parametrize("status", [200, 401])
 def test_a_wrong_password_must_be_refused(lab, site, impatient, status):
     site.pages |= {"/": LOG_IN, "POST /in": Reply(f"<p role=alert class=error>Wrong password.</p>{LOG_IN}", status)}

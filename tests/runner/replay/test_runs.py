@@ -18,6 +18,7 @@ def taught(lab, impatient):
     return lab
 
 
+@pytest.mark.long
 def test_each_step_says_how_its_page_compared(taught):
     taught.run()
     assert taught.events[1].detail == "the target and its form are as taught"
@@ -26,6 +27,7 @@ def test_each_step_says_how_its_page_compared(taught):
     assert taught.events[1].detail == "the target means the same; only its place changed"
 
 
+@pytest.mark.long
 def test_a_repair_is_stored_once_and_both_looks_keep_working(taught):
     old, new = form(NOTE), form(NOTE, "Save changes")
     taught.site.pages["/"] = new
@@ -40,6 +42,7 @@ def test_a_repair_is_stored_once_and_both_looks_keep_working(taught):
         assert (result.status, result.version, result.repairs) == ("done", 2, [])
 
 
+@pytest.mark.long
 def test_a_repair_is_not_stored_unless_the_outcome_check_passes(taught):
     taught.site.pages |= {"/": form(NOTE, "Save changes"), "/done": "<p role=alert>Your note was not saved.</p>"}
     result = taught.run()
@@ -47,6 +50,7 @@ def test_a_repair_is_not_stored_unless_the_outcome_check_passes(taught):
     assert taught.home.tasks.get("task").number == 1
 
 
+@pytest.mark.long
 def test_small_repairs_do_not_add_up_to_another_task(lab, impatient):
     field = "<label>%s <input name=n></label>"
     lab.site.pages["/"] = form(field % "Phone")
@@ -57,6 +61,7 @@ def test_small_repairs_do_not_add_up_to_another_task(lab, impatient):
     assert lab.run().error.kind == "meaning-changed"
 
 
+@pytest.mark.long
 def test_a_failure_names_the_step_what_was_expected_and_what_was_found(taught):
     taught.site.pages["/"] = form(NOTE, "Delete forever")
     error = taught.run().error
@@ -66,6 +71,7 @@ def test_a_failure_names_the_step_what_was_expected_and_what_was_found(taught):
         assert picture.read(4) == b"\x89PNG"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("pages", "kind"),
     [
@@ -81,6 +87,7 @@ def test_stops_name_their_kind(taught, pages, kind):
     assert taught.run().error.kind == kind
 
 
+@pytest.mark.long
 def test_a_commit_whose_result_is_unknown_is_not_sent_again_unasked(taught):
     taught.site.pages["POST /save"] = Reply("<h1>Oops</h1>", 500)
     taught.run()
@@ -92,6 +99,7 @@ def test_a_commit_whose_result_is_unknown_is_not_sent_again_unasked(taught):
     assert taught.run().ok
 
 
+@pytest.mark.long
 def test_a_fresh_value_does_not_make_another_job(taught):
     taught.change(edits.set_fresh, "note", "note-<random>")
     taught.site.pages["POST /save"] = Reply("<h1>Oops</h1>", 500)
@@ -99,6 +107,7 @@ def test_a_fresh_value_does_not_make_another_job(taught):
     assert (taught.run().error.kind, taught.site.requests) == ("result-unknown", [])
 
 
+@pytest.mark.long
 def test_a_run_that_was_killed_between_two_commits_is_in_doubt(taught):
     runs, task = taught.home.runs, taught.home.tasks.get("task")
     runs.start("killed", task, "job", dry_run=False)
@@ -112,6 +121,7 @@ def test_a_parameter_that_becomes_a_secret_keeps_its_value_under_no_name(taught)
     assert "hunter-77" not in taught.home.privacy_rules.typed()
 
 
+@pytest.mark.long
 def test_a_refused_commit_may_be_sent_again(taught):
     taught.site.pages["POST /save"] = Reply("<h1>No</h1>", 422)
     taught.run()
@@ -119,6 +129,7 @@ def test_a_refused_commit_may_be_sent_again(taught):
     assert taught.run().ok
 
 
+@pytest.mark.long
 def test_a_wrong_password_is_a_refusal_and_not_drift(lab, impatient):
     log_in = form("<label>Password <input name=p type=password></label>", "Log in", "/login", "Log in")
     lab.site.pages |= {
@@ -141,6 +152,7 @@ def test_a_page_past_the_limit_is_refused(taught, monkeypatch):
     assert taught.run().error.kind == "page-too-large"
 
 
+@pytest.mark.long
 def test_a_person_picks_the_target_and_the_next_run_needs_nobody(taught):
     taught.site.pages["/"] = form("<label>Jot <input name=j></label>")
     assert taught.run().status == "needs-person"
@@ -151,6 +163,7 @@ def test_a_person_picks_the_target_and_the_next_run_needs_nobody(taught):
     assert taught.site.posts == [{"path": "/save", "j": "hello"}]
 
 
+@pytest.mark.long
 def test_new_terms_that_a_person_accepts_hold_until_they_change_again(taught):
     taught.site.pages["/"] = form(f"{NOTE}<p>A fee of $2 applies.</p>")
     assert taught.run(person=Scripted()).error.kind == "new-input-or-terms"
@@ -160,6 +173,7 @@ def test_new_terms_that_a_person_accepts_hold_until_they_change_again(taught):
     assert taught.run().error.kind == "new-input-or-terms"
 
 
+@pytest.mark.long
 def test_a_step_left_to_the_person_waits_for_their_word(taught):
     task = taught.home.tasks.get("task")
     taught.home.tasks.save("task", edits.leave_to_person(task.version, 3, True), "edited", {})
@@ -191,6 +205,7 @@ class TestInAWindow:
 
         return answer
 
+    @pytest.mark.long
     def test_a_person_shows_the_way_and_points(self, taught):
         taught.site.pages |= {
             "/": "<h1>Start</h1><a href=/far>Zebra</a>",
@@ -226,6 +241,7 @@ class TestInAWindow:
         assert "A commit was held back" in [event.text for event in taught.events]
 
 
+@pytest.mark.sample("deleted")
 @pytest.mark.parametrize("deleted", [True, False], ids=["deleted", "renamed"])
 def test_a_run_is_done_though_its_task_goes_meanwhile(taught, deleted):
     taught.site.pages["/"] = form("<label>Jot <input name=j></label><label>Zebra <input name=z></label>")
@@ -244,6 +260,7 @@ def test_a_run_is_done_though_its_task_goes_meanwhile(taught, deleted):
 BILLS = "<h1>Bills</h1><table><thead><tr><th>No<th>{}<th>{}<tbody><tr><td>INV-7<td>{}<td>{}<tr><td>INV-8<td>{}<td>{}</table>"
 
 
+@pytest.mark.long
 def test_a_cell_and_a_column_are_read_by_their_headers(lab):
     lab.site.pages["/"] = BILLS.format("Who", "Total", "Ana", "$10", "Bob", "$20")
     steps = """
@@ -256,6 +273,7 @@ def test_a_cell_and_a_column_are_read_by_their_headers(lab):
     assert lab.run(invoice="INV-7").outputs == wanted
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("before", "after"),
     [
@@ -275,6 +293,7 @@ def test_a_payment_whose_terms_changed_is_not_sent(lab, impatient, before, after
     assert (lab.run().status, lab.site.posts) == ("needs-person", [])
 
 
+@pytest.mark.long
 def test_a_row_stays_the_taught_record_when_a_value_is_read_from_it(lab):
     def invoices(*rows):
         cells = "".join(
@@ -291,6 +310,7 @@ def test_a_row_stays_the_taught_record_when_a_value_is_read_from_it(lab):
     assert (lab.run().outputs, lab.site.posts) == ({"total": "$90"}, [{"path": "/ok/INV-8"}])
 
 
+@pytest.mark.sample("bare")
 @pytest.mark.parametrize("header", ["<tr><th>Name<th>Price<th>", ""], ids=["headed", "bare"])
 def test_a_row_is_not_chosen_by_a_value_in_another_column(lab, impatient, header):
     def products(*rows, more=""):
@@ -306,6 +326,7 @@ def test_a_row_is_not_chosen_by_a_value_in_another_column(lab, impatient, header
     assert (lab.run(product="119").repairs, lab.site.posts) == ([], [{"path": "/rm/5"}])
 
 
+@pytest.mark.long
 def test_another_records_own_choices_are_data_on_a_form_whose_lines_repeat(lab, site):
     def record(name, status):
         options = "".join(f"<option{' selected' * (one == status)}>{one}" for one in ("Draft", "Live"))

@@ -57,6 +57,7 @@ def banner(colour):
     return f"<div style='height: 40px; background: rgb{COLOURS[colour]}'></div>"
 
 
+@pytest.mark.long
 def test_a_parameter_is_seen_with_its_highlight(lab, site):
     site.pages["/"] = STYLE + form("<label>City <input name=city class=s></label>")
     lab.teach("page.get_by_label('City').fill('Lisbon')\npage.get_by_role('button').click()")
@@ -66,6 +67,7 @@ def test_a_parameter_is_seen_with_its_highlight(lab, site):
     assert seen[-1]["highlight"] == 0
 
 
+@pytest.mark.long
 def test_a_password_is_not_seen_when_shown_or_echoed(lab, site):
     toggle = "<button type=button onclick=\"password.type = 'text'\">Show</button>"
     site.pages["/"] = STYLE + form(f"<label>Password <input type=password name=password class=s></label>{toggle}")
@@ -84,6 +86,7 @@ def test_a_password_is_not_seen_when_shown_or_echoed(lab, site):
     assert most(seen, "secret") == 0
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("fields", [1, 6])
 def test_a_one_time_code_is_not_seen(lab, site, fields):
     field = "<input name=otp aria-label='Verification code' class=s>"
@@ -100,6 +103,7 @@ def test_a_one_time_code_is_not_seen(lab, site, fields):
     assert seen[-1]["green"] > 10_000 and most(seen, "secret") == 0
 
 
+@pytest.mark.long
 def test_it_follows_a_new_tab_and_outlasts_a_stop(lab, site, impatient):
     site.pages["/"] = f"{banner('green')}<a href=/next target=_blank>Next</a>"
     site.pages["/next"] = form("")
@@ -115,6 +119,7 @@ def test_it_follows_a_new_tab_and_outlasts_a_stop(lab, site, impatient):
     assert most(seen, "green") > 10_000 and seen[-1]["blue"] > 10_000 and seen[-1]["green"] == 0
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", ["run.webm", "missing/run.mp4", "folder.mp4"])
 def test_a_bad_path_is_refused_before_the_site_is_opened(lab, site, name):
     site.pages["/"] = form("")

@@ -40,6 +40,7 @@ def months(lab):
     return [post["month"] for post in lab.site.posts]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("month", "missed", "sent", "title"),
     [
@@ -56,6 +57,7 @@ def test_after_a_sleep_each_missed_run_has_its_own_dates_and_happens_once(report
     assert months(reports) == sent
 
 
+@pytest.mark.long
 def test_a_site_that_is_down_is_tried_again_before_the_summary(reports):
     add(reports, missed="last")
     reports.site.pages["/"] = Reply("<h1>Service unavailable</h1>", 503)
@@ -63,6 +65,7 @@ def test_a_site_that_is_down_is_tried_again_before_the_summary(reports):
     assert (summary.status, months(reports)) == ("done", ["2027-03"])
 
 
+@pytest.mark.long
 def test_a_commit_that_the_site_failed_on_is_not_tried_again(reports, impatient):
     add(reports, missed="last")
     reports.site.pages["POST /save"] = Reply("<h1>Service unavailable</h1>", 503)

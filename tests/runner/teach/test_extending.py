@@ -30,6 +30,7 @@ def page(question):
     return form(f"<label>First owner <input name=first></label>{question}{SECOND}") + SCRIPT
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", QUESTIONS)
 def test_an_untaught_branch_asks_for_a_person_until_it_is_taught(lab, impatient, kind):
     question, answer = QUESTIONS[kind]

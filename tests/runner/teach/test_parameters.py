@@ -1,3 +1,5 @@
+import pytest
+
 from bench.server import Reply
 from tests.lab import form
 
@@ -13,6 +15,7 @@ def kinds(task):
     return {one.name: one.kind for one in task.version.parameters}
 
 
+@pytest.mark.long
 def test_values_are_named_after_their_labels_and_kept_outside_the_task(lab):
     lab.site.pages["/"] = form(
         "<label>Your e-mail (optional) <input id=a name=a></label><label>Due <input id=b name=b></label>"
@@ -41,6 +44,7 @@ def test_equal_values_share_a_parameter_only_when_they_are_one_thing(lab):
     assert lab.site.posts == [{"path": "/save", "f0": "b@example.org", "f1": "b@example.org", "f2": "2", "f3": "1"}]
 
 
+@pytest.mark.long
 def test_admin_admin_does_not_turn_the_sites_own_address_into_a_parameter(lab):
     lab.site.pages |= {"/": "<a href=/admin/>Staff</a>", "/admin/": LOG_IN, "/admin/home": form("")}
     task = lab.teach("""
@@ -55,6 +59,7 @@ def test_admin_admin_does_not_turn_the_sites_own_address_into_a_parameter(lab):
     assert lab.site.posts == [{"path": "/admin/login", "u": "bo", "p": "other-one"}, {"path": "/save"}]
 
 
+@pytest.mark.long
 def test_a_named_value_is_found_in_an_address_and_stays_one_segment(lab):
     lab.site.pages |= {"/": "Hello", "/orders/A-17": form(""), "/orders/..%2Fx%3Fy": form("")}
     lab.teach("page.goto('@SITE/orders/A-17')\npage.click('#go')", order="A-17")
@@ -62,6 +67,7 @@ def test_a_named_value_is_found_in_an_address_and_stays_one_segment(lab):
     assert lab.run(order="../x?y").ok
 
 
+@pytest.mark.long
 def test_a_search_and_the_result_that_is_clicked_are_one_parameter(lab):
     lab.site.pages |= {
         "/": "<form action=/find><input name=q aria-label=Search><button>Search</button></form>",
@@ -80,6 +86,7 @@ def test_a_search_and_the_result_that_is_clicked_are_one_parameter(lab):
     assert lab.site.posts == [{"path": "/save/7"}]
 
 
+@pytest.mark.long
 def test_a_value_that_was_read_can_be_typed_later(lab):
     page = "<p>Code: <b id=c>%s</b></p>" + form("<label>Repeat it <input name=r></label>")
     lab.site.pages["/"] = page % "K-123"
@@ -90,6 +97,7 @@ def test_a_value_that_was_read_can_be_typed_later(lab):
     assert lab.site.posts == [{"path": "/save", "r": "Z-987"}]
 
 
+@pytest.mark.long
 def test_an_assertion_follows_the_parameter_that_it_names(lab, impatient):
     lab.site.pages |= {
         "/": form("<label>Name <input name=n></label>"),
@@ -127,6 +135,7 @@ def test_effects_are_judged_by_what_is_sent(lab):
     assert effects == ["read", "input", "input", "session", "read", "read", "commit", "commit"]
 
 
+@pytest.mark.long
 def test_a_custom_list_that_saves_at_once_is_a_commit(lab):
     lab.site.pages["POST /status"] = Reply("{}")
     lab.site.pages["/"] = """<h1>Ticket</h1><a href=# onclick="o.hidden=false">Status</a><div id=o hidden

@@ -253,6 +253,7 @@ WAYS_OUT = """async (host) => {
 SERVICE_WORKER = "onmessage = (event) => fetch(event.data, {mode: 'no-cors'}).then(() => 'load', () => 'error').then((how) => event.source.postMessage(how))"
 
 
+@pytest.mark.long
 def test_a_page_has_no_way_past_the_guard(site, inside, monkeypatch):
     undoing = " --proxy-server=direct:// --proxy-bypass-list=*"
     monkeypatch.setenv("TRODDEN_BROWSER_ARGS", os.environ["TRODDEN_BROWSER_ARGS"] + undoing)
@@ -325,6 +326,7 @@ def test_a_setting_that_would_turn_the_proxy_off_is_refused(given, monkeypatch):
         asyncio.run(main())
 
 
+@pytest.mark.long
 @pytest.mark.usefixtures("full_chromium")
 def test_a_browser_whose_proxy_is_turned_off_anyway_reaches_nothing(site, inside):
     async def main():

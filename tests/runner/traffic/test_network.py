@@ -7,6 +7,7 @@ NOTE = "<label>Note <input name=n></label>"
 STEPS = "page.get_by_label('Note').fill('hello')\npage.click('#go')"
 
 
+@pytest.mark.long
 def test_a_dry_run_logs_in_checks_the_commit_and_sends_nothing_else(lab):
     lab.site.pages |= {
         "/": form("<label>Password <input name=p type=password></label>", "Log in", "/login", "Log in"),
@@ -22,6 +23,7 @@ def test_a_dry_run_logs_in_checks_the_commit_and_sends_nothing_else(lab):
     assert lab.events[-1].state == "checked"
 
 
+@pytest.mark.long
 def test_a_dry_run_fails_when_the_commit_is_gone(lab, impatient):
     lab.site.pages["/"] = form(NOTE)
     lab.teach(STEPS)
@@ -29,6 +31,7 @@ def test_a_dry_run_fails_when_the_commit_is_gone(lab, impatient):
     assert lab.run(dry_run=True).status == "needs-person"
 
 
+@pytest.mark.long
 def test_a_step_that_only_led_somewhere_may_not_start_to_send(lab, impatient):
     lab.site.pages |= {"/": "<h1>Order</h1><a href=/form>Details</a>", "/form": form("")}
     lab.teach("page.get_by_text('Details').click()\npage.click('#go')")
@@ -58,6 +61,7 @@ def test_a_request_that_lost_the_typed_value_is_held_and_the_value_typed_again(l
     assert lab.run(note="again").repairs == []
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("question", "sent"),
     [("Are you sure?", True), ("A fee of $5 applies. Continue?", False), ("Delete your account too?", False)],

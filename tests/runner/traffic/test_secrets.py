@@ -24,6 +24,7 @@ def stranger():
         yield site
 
 
+@pytest.mark.long
 def test_a_site_that_echoes_the_secret_does_not_get_it_stored(lab):
     echo = f"<h1>Hi {SECRET}</h1><p role=status>Saved {SECRET.upper()}</p><p>Key: <b id=k>{SECRET}</b></p>"
     link = f"<a href='/next?p={quote_plus(SECRET)}' title='{SECRET}'>Next</a>"
@@ -36,12 +37,14 @@ def test_a_site_that_echoes_the_secret_does_not_get_it_stored(lab):
     assert "c4nary" not in (lab.export() + lab.export("json") + lab.export("pytest") + repr(lab.events)).lower()
 
 
+@pytest.mark.long
 def test_it_is_not_typed_into_a_field_that_shows_it(taught):
     taught.site.pages["/"] = form(FIELD.replace(" type=password", ""), "Unlock")
     assert taught.run(password=SECRET).error.kind == "meaning-changed"
     assert taught.site.posts == []
 
 
+@pytest.mark.sample("form", "redirect")
 @pytest.mark.parametrize("way", ["form", "button", "redirect", "script", "page"])
 def test_it_reaches_no_other_origin(taught, stranger, way):
     page, there = form(FIELD, "Unlock"), f"{stranger.url}/collect"
@@ -62,12 +65,14 @@ def test_it_reaches_no_other_origin(taught, stranger, way):
     assert stranger.posts == []
 
 
+@pytest.mark.long
 def test_another_site_gets_a_secret_given_for_that_run(taught, stranger):
     stranger.pages["/"] = form(FIELD, "Unlock")
     assert taught.run(sites={"main": stranger.url}, password="theirs-1").ok
     assert (stranger.posts, taught.site.requests) == ([{"path": "/save", "p": "theirs-1"}], [])
 
 
+@pytest.mark.long
 def test_the_keyring_is_asked_for_the_origin_of_the_run(taught, stranger, monkeypatch):
     import keyring
 
@@ -81,6 +86,7 @@ def test_the_keyring_is_asked_for_the_origin_of_the_run(taught, stranger, monkey
         taught.run(sites={"main": stranger.url})
 
 
+@pytest.mark.long
 def test_a_screenshot_does_not_depend_on_the_secret(lab, impatient):
     box = "style='display:block;width:400px;height:20px'"
     field = f"<label>Token <input name=t {box} oninput='e.textContent=this.value'></label><p id=e {box}></p>"

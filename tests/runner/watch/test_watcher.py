@@ -47,6 +47,7 @@ def notes(lab):
     return lab.site.pages
 
 
+@pytest.mark.long
 def test_a_change_is_repaired_before_the_next_run_and_the_site_is_not_touched(lab, notes, watch):
     autosave = "<script>oninput = () => fetch('/draft', {method: 'POST'}); navigator.sendBeacon('/seen')</script>"
     notes["/"] = form(f"<details><summary>More</summary>{NOTE}</details>", "Save changes") + autosave
@@ -62,12 +63,14 @@ def test_a_change_is_repaired_before_the_next_run_and_the_site_is_not_touched(la
     )
 
 
+@pytest.mark.long
 def test_one_blank_answer_is_no_news(lab, notes, watch):
     answers = iter([Reply("", 502), form(NOTE)])
     notes["/"] = lambda _: next(answers)
     assert watch() == ["ok"]
 
 
+@pytest.mark.long
 def test_a_site_that_asks_for_patience_gets_it(lab, notes, watch):
     lab.teach(STEPS, "twin")
     notes["/"] = Reply("", 429, {"Retry-After": "86000"})
@@ -115,6 +118,7 @@ def test_each_change_of_state_is_told_once_even_if_a_channel_is_down(lab, notes,
     )
 
 
+@pytest.mark.long
 def test_a_check_goes_as_far_as_its_values_allow(lab, watch):
     lab.site.pages |= {
         "/": form("<label>Day <input type=date name=d required></label>" + NOTE).replace(
@@ -130,6 +134,7 @@ def test_a_check_goes_as_far_as_its_values_allow(lab, watch):
     assert watch() == ["broken"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("change", ["rename", "delete"])
 def test_a_task_may_go_while_it_is_being_checked(lab, notes, watch, change):
     lab.teach(STEPS, "twin")
@@ -152,6 +157,7 @@ def test_a_browser_that_has_died_is_replaced(lab, notes, watch, browsers):
     assert watch() == ["ok"]
 
 
+@pytest.mark.long
 def test_it_keeps_checking_with_bounded_concurrency(lab, monkeypatch):
     started, launch = [], Chromium.__aenter__
     monkeypatch.setattr(Chromium, "__aenter__", lambda self: (started.append(self), launch(self))[1])
@@ -182,6 +188,7 @@ class TestLoggingIn:
     def password(self, monkeypatch):
         monkeypatch.setenv("TRODDEN_SECRET_PASSWORD", PASSWORD)
 
+    @pytest.mark.long
     def test_a_refused_password_is_not_tried_again_until_it_is_changed(
         self, lab, provider, wiki, watch, monkeypatch, vault
     ):
@@ -194,6 +201,7 @@ class TestLoggingIn:
         trodden("secret", "set", "task", stdin=PASSWORD)
         assert (watch(), len(wiki.saved)) == (["ok", "ok"], 2)
 
+    @pytest.mark.long
     @pytest.mark.parametrize(
         ("answer", "sent"),
         [
@@ -210,6 +218,7 @@ class TestLoggingIn:
         watch(), watch()
         assert len(provider.posts) == sent
 
+    @pytest.mark.long
     def test_a_taught_second_factor_is_never_started_and_a_session_makes_it_needless(self, lab, provider, wiki, watch):
         provider.factor = "code"
         task = lab.teach_source(
@@ -220,6 +229,7 @@ class TestLoggingIn:
         assert lab.run(code="135790").ok
         assert (watch(), provider.passwords_sent) == (["ok"], 2)
 
+    @pytest.mark.long
     def test_a_second_factor_that_a_run_has_met_is_never_started(self, lab, provider, wiki, watch):
         lab.teach_source(wiki.script(LOG_IN + WORK))
         provider.factor = "push"
@@ -258,6 +268,7 @@ class TestWithAHub:
         assert (watch(ben), ben.site.requests) == (["with others"], [])
         assert watch(ben, leases=False) == ["ok"]
 
+    @pytest.mark.long
     def test_a_checks_repair_is_marked_until_a_run_proves_it(self, people, watch):
         ada, ben = people
         ben.site.pages["/"] = form(NOTE, "Save changes")
@@ -269,6 +280,7 @@ class TestWithAHub:
             ]
         assert marks == [True, False]
 
+    @pytest.mark.long
     def test_only_a_failure_that_was_seen_twice_is_reported(self, people, watch):
         ada, _ = people
         answers = iter(["<h1>Settings</h1>", form(NOTE)])
@@ -279,6 +291,7 @@ class TestWithAHub:
         assert seen == [(["ok"], "healthy"), (["broken"], "broken")]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("page", "status", "state"),
     [(form(NOTE), 0, "ok"), (Reply("", 503), 1, "down"), ("<h1>Are you human?</h1>", 3, "needs-person")],
@@ -289,6 +302,7 @@ def test_once_has_a_telling_exit_status(lab, notes, page, status, state):
     assert (done.returncode, [one["state"] for one in json.loads(done.stdout)["tasks"]]) == (status, [state])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("words", "said"),
     [
