@@ -21,7 +21,7 @@ def helps(group, context):
 
 
 def commands():
-    root = click.Context(trodden, info_name="trodden", terminal_width=110, max_content_width=110)
+    root = click.Context(trodden, info_name="trodden", terminal_width=110, **trodden.context_settings)
     return "# Commands\n" + "".join(f"\n## {name}\n\n```\n{text}\n```\n" for name, text in helps(trodden, root))
 
 

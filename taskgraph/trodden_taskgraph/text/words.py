@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import Literal
 
 _CURRENCY = r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|chf|cad|aud|sek|nok|dkk|pln|kr)\b)"
 _NUMBER = r"\d+(?:[.,]\d+)*"
@@ -126,7 +127,7 @@ def ideas(text: str) -> frozenset[str]:
     return frozenset(found)
 
 
-def concepts(text: str, *classes: str) -> frozenset[str]:
+def concepts(text: str, *classes: Literal["submit", "actions", "dangerous", "things"]) -> frozenset[str]:
     """Returns the label's concepts of the given classes: 'submit', 'actions', 'dangerous' or 'things'."""
     return frozenset(idea for idea in ideas(text) if any(idea in lexicon().classes[one] for one in classes))
 

@@ -90,7 +90,7 @@ async def _wait_for_request(
             if stop := check_form(runtime, state.run, page, button, now, plugins):
                 raise stop
             state = state.with_learned(confirm=await reader.capture(now, button))
-            same_action = concepts(button.title, "grave") & ideas(page.query.element.title)
+            same_action = concepts(button.title, "dangerous") & ideas(page.query.element.title)
             runtime.guard.grant(replace(requests.performed.command.permit, taught_only=not same_action))
             await runtime.actor.click(button)
             began = time.monotonic()
@@ -109,7 +109,7 @@ def _confirm_button(page: PageView, now: Snapshot) -> LiveElement | None:
         one for one in now.elements
         if one.shown and one.ref not in old and one.title not in there_before
         and one.role in PRESSED and one.region not in SIDE_REGIONS and not one.listed
-        and (concepts(one.title, "plain") or concepts(one.title, "grave", "actions") & ideas(query.element.title))
+        and (concepts(one.title, "submit") or concepts(one.title, "dangerous", "actions") & ideas(query.element.title))
         and not mentions(one.title, "negation") and not veto(query, one)
     ]  # fmt: skip
     # In a dialog about cancelling, a bare 'Cancel' is the way out.
