@@ -45,6 +45,7 @@ def file(tmp_path, monkeypatch):
     return tmp_path / "hub.backup"
 
 
+@pytest.mark.long
 def test_a_hub_moves_from_sqlite_to_postgresql_and_back(tmp_path, postgres):
     file, url = tmp_path / "hub.backup", postgres.scratch()
     with Api(tmp_path) as old:

@@ -208,6 +208,7 @@ def test_a_step_that_another_sites_script_may_draw_is_not_drift_until_it_was_see
         assert stops == [("site-down", 2), (None, None), ("target-gone", 2)] and not other.requests
 
 
+@pytest.mark.long
 def test_a_page_that_never_yields_is_given_up(town, monkeypatch):
     town.publish()
     monkeypatch.setattr(hosted, "RUN_SECONDS", 3)

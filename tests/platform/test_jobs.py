@@ -162,6 +162,7 @@ def test_a_browser_worker_checks_a_due_task_under_a_lease(api, hub_env, redis, s
     assert (api.rows(tables.leases), bool(site.requests)) == ([], True)
 
 
+@pytest.mark.long
 def test_a_worker_retrains_the_predictor_on_each_accounts_newest_examples(tmp_path, postgres, redis, monkeypatch):
     monkeypatch.setattr(limits, "EXAMPLES_PER_ACCOUNT", 100)
     url = postgres.create()

@@ -83,6 +83,7 @@ def test_the_probes_answer_anyone(api, path):
     assert [api(who, "GET", api.url + path).status_code for who in WHO] == [200] * 4
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("visibility", READS)
 @pytest.mark.parametrize(("method", "path"), OF_TASKS)
 def test_a_task_answers_to_its_audience(api, method, path, visibility):

@@ -56,6 +56,7 @@ def test_scrubbing_is_line_for_line_and_final(text, style):
     assert not certain(once)
 
 
+@pytest.mark.long
 @given(anything, styles)
 def test_findings_are_in_order_and_apart(text, style):
     edges = [edge for one in Scrubber().find(text, style) for edge in (one.start, one.end)]

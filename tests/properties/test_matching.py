@@ -82,6 +82,7 @@ def restyled(data, controls):
     ]
 
 
+@pytest.mark.long
 @given(forms())
 def test_an_unchanged_page_has_no_diff(form):
     controls, target = form
@@ -97,6 +98,7 @@ def test_restyling_is_insignificant(form, data):
     assert change.level == "insignificant" and change.element.ref == target.ref
 
 
+@pytest.mark.long
 @given(forms(), st.data())
 def test_a_target_that_is_gone_is_never_found_in_a_neighbour(form, data):
     controls, target = form
@@ -123,6 +125,7 @@ def test_the_order_of_the_candidates_decides_nothing(form, name, data):
     assert found(query, now) == found(query, data.draw(st.permutations(now)))
 
 
+@pytest.mark.long
 @given(forms(), st.text(max_size=40), st.text(max_size=40))
 def test_likeness_is_a_share_whatever_the_labels(form, name, nearby):
     _, target = form

@@ -105,6 +105,7 @@ def test_download_cannot_choose_its_folder_or_overwrite(lab, taught_by):
     assert lab.run_export()["download"].startswith(str(lab.folder))
 
 
+@pytest.mark.long
 def test_optional_step_is_done_when_there_and_skipped_when_not(lab):
     page = form("<input type=hidden name=seen id=v>")
     lab.site.pages["/"] = page + "<button onclick='v.value=1;this.remove()'>No thanks</button>"

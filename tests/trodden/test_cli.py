@@ -124,6 +124,7 @@ def test_looking_after_a_task(taught, tmp_path):
     assert taught.run("copy", password="p").ok and taught.site.posts[0]["n"] == "anew"
 
 
+@pytest.mark.long
 def test_the_exported_test_passes_and_can_fail(taught, tmp_path):
     (tmp_path / "test_task.py").write_text(taught.export("pytest"))
     env = os.environ | SECRET | {"TRODDEN_PARAM_NOTE": "from pytest"}
@@ -139,7 +140,7 @@ def processes_with(mark):
     return [line for line in table.splitlines() if mark in line]
 
 
-@pytest.mark.sample("SIGTERM")
+@pytest.mark.long
 @pytest.mark.usefixtures("full_chromium")
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda how: how.name)
 def test_a_run_ended_during_its_commit_leaves_no_browser_and_is_not_repeated(taught, how):

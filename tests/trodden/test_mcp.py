@@ -87,7 +87,7 @@ def test_a_client_lists_finds_and_runs_only_what_was_offered(tasks, site):
     assert not [one for one in (PASSWORD, "ada.l", "Water Ltd") if one in said] and not payments(site)
 
 
-@pytest.mark.sample("auto")
+@pytest.mark.long
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 def test_a_commit_is_made_only_on_the_users_yes(tasks, site, mode):
     answers, asked = [("decline", None), ("accept", {"approve": False}), ("accept", {"approve": True})], []

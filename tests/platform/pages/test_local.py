@@ -82,6 +82,7 @@ def test_the_token_leaves_the_address_and_a_browsers_own_works_once(ui):
     assert [httpx2.get(f"{ui.url}/?token={spare}").status_code for _ in range(2)] == [303, 403]
 
 
+@pytest.mark.long
 def test_the_command_serves_on_loopback_and_stops_with_a_page_open():
     with subprocess.Popen(command("ui", "--no-browser"), stdout=subprocess.PIPE, text=True) as served:
         entrance = httpx2.URL(served.stdout.readline().strip())
@@ -142,6 +143,7 @@ def test_a_run_that_is_stopped_as_it_commits_says_so(lab, site, ui, task):
     assert lab.run().error.kind == "result-unknown" and not site.posts
 
 
+@pytest.mark.long
 def test_a_run_that_stopped_is_gone_on_with_only_once(lab, site, ui, task):
     site.pages["/"] = form(FIELD + "<label>Age <input name=age required></label>")
     assert lab.run().status == "needs-person"

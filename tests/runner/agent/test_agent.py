@@ -26,6 +26,7 @@ def one_form(site):
     site.pages["/"] = PRODUCT_FORM
 
 
+@pytest.mark.long
 def test_a_goal_becomes_a_named_task_that_runs_with_other_values(lab, site):
     shop(site)
     described = {
@@ -51,6 +52,7 @@ def test_a_goal_becomes_a_named_task_that_runs_with_other_values(lab, site):
     assert not any(PASSWORD.encode() in path.read_bytes() for path in lab.home.path.rglob("*") if path.is_file())
 
 
+@pytest.mark.long
 def test_a_value_that_was_only_clicked_becomes_a_parameter(lab, site):
     shop(site)
     steps = (does("click", "Ladder"), does("fill", "Price", "7"), SAVE, DONE)

@@ -189,6 +189,7 @@ def test_a_published_workflow_serves_somebody_elses_goal(lab, site, imported, tm
     assert site.posts[0]["user"] == "ben"
 
 
+@pytest.mark.long
 def test_a_log_in_that_is_refused_is_no_step_of_the_task(lab, site, imported):
     site.pages["POST /login"] = "<p class=error>Wrong password</p>" + LOG_IN_FORM
     pursue(lab, "Set the price of Mirror to 7", {"do": "stuck"}, params={"password": "not-the-one-1"})

@@ -21,6 +21,7 @@ def other():
         yield other
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "order",
     [

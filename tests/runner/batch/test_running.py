@@ -52,6 +52,7 @@ def test_each_row_gets_a_result_and_a_mended_file_sends_only_the_rest(claims):
     assert names(claims) == ["Bo", "Cy"]
 
 
+@pytest.mark.long
 def test_rows_are_still_known_after_a_parameter_is_renamed(claims):
     ok("run", "task", "--rows", rows_of(claims, "Al"))
     ok("edit", "task", "--rename-param", "full_name=claimant")
@@ -71,6 +72,7 @@ def test_a_file_is_the_same_whether_its_period_is_typed_or_computed(claims):
     assert names(claims) == ["Al", "Al"]
 
 
+@pytest.mark.long
 def test_a_batch_that_is_killed_during_a_commit_names_that_row_and_sends_none_twice(claims):
     reached, killed = threading.Event(), threading.Event()
 

@@ -38,6 +38,7 @@ def test_a_faulty_config_file_is_named(text, says):
         settings.get("locale")
 
 
+@pytest.mark.long
 def test_all_traffic_goes_through_the_proxy(lab):
     lab.site.pages["/"] = form("<label>Note <input name=n></label>")
     lab.teach("page.get_by_label('Note').fill('hello')\npage.click('#go')")

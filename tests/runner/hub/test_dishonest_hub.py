@@ -53,6 +53,7 @@ class TestTheWay:
         liar.offers.clear()
         assert (lab.run().repairs, lab.site.posts) == ([], SAVED)
 
+    @pytest.mark.long
     def test_moves_that_take_a_steps_place_are_followed(self, lab, liar, notes):
         notes |= {"/": START.format("<a href=/jot>Zebra</a>"), "/jot": notes["/notes"]}
         liar.offer(WAY, None, ("link", "Zebra"))
@@ -240,7 +241,7 @@ class TestChecks:
         assert (lab.run().status, lab.run().outputs) == ("needs-person", {})
 
 
-@pytest.mark.sample("another password field", "in clear")
+@pytest.mark.long
 @pytest.mark.parametrize(
     "page",
     [
@@ -264,7 +265,7 @@ def test_a_secret_is_never_redirected(lab, liar, page):
     assert stops(lab, password="canary-9981") and "/typed" not in visited(lab)
 
 
-@pytest.mark.sample("down", "endless")
+@pytest.mark.long
 @pytest.mark.parametrize(
     "reply",
     [

@@ -79,6 +79,7 @@ def test_every_step_can_be_asked_about_and_a_yes_is_no_repair(lab, site, task):
     assert labels(lab)[2:] == [(3, "approved", "worked"), (1, "approved", "worked"), (2, "stopped", "")]
 
 
+@pytest.mark.long
 def test_no_model_lifts_a_veto_and_no_yes_to_a_step_accepts_new_terms(lab, site, task):
     model.save(lab.home, RECKLESS)
     site.pages["/"] = form(NOTE, "Delete everything")
@@ -127,6 +128,7 @@ def test_nothing_is_kept_if_that_is_switched_off(lab, task, monkeypatch):
     assert lab.run().ok and not labels(lab)
 
 
+@pytest.mark.long
 def test_a_damaged_model_gives_a_message_and_the_cautious_default(lab, site, task):
     site.pages["POST /save"] = REFUSAL
     assert not lab.run().ok

@@ -77,6 +77,7 @@ def test_a_wrong_way_to_a_like_form_sends_nothing(lab, site, renamed, monkeypatc
     assert result.status == "needs-person" and not site.posts and result.version == 1
 
 
+@pytest.mark.long
 def test_a_wrong_way_reads_nothing(lab, site, monkeypatch):
     balance = "<h1>{}</h1><dl><dt>Balance<dd id=b>{}</dl>"
     site.pages |= {"/": "<a href=/checking>Checking</a>", "/checking": balance.format("Checking", "$5")}
@@ -97,6 +98,7 @@ def test_a_models_fault_leaves_the_run_as_it_would_be_without(lab, renamed, monk
     assert result.error.kind == "target-gone" and "goes on without the model" in caplog.text
 
 
+@pytest.mark.long
 def test_a_commit_is_only_suggested_to_a_person(lab, site, monkeypatch):
     site.pages["/"] = form(FIELD)
     lab.teach("page.get_by_label('Nickname').fill('Zed')\npage.get_by_role('button').click()")

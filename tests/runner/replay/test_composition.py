@@ -43,6 +43,7 @@ def test_the_exported_script_loops_and_branches_too(bills):
     assert paid(bills) == ["A-17", "C-31"]
 
 
+@pytest.mark.long
 def test_a_loop_that_stopped_goes_on_without_paying_twice_even_after_an_edit(bills, impatient):
     bills.teach("page.goto('@SITE/?again')\n" + READ + PAYING)
     ok("compose", "each", "task", "4-6", *TAKE)
@@ -80,6 +81,7 @@ def test_a_remark_is_no_row_and_a_row_of_equal_cells_is_no_remark(bills):
     assert paid(bills) == ["17"]
 
 
+@pytest.mark.long
 def test_a_called_task_moves_with_its_caller(bills):
     bills.teach(PAYING, "pay")
     ok("compose", "call", "all", "pay")

@@ -44,6 +44,7 @@ def test_one_log_in_serves_two_sites_and_is_done_again_when_it_ends(lab, provide
     assert not any(PASSWORD.encode() in path.read_bytes() for path in lab.home.path.rglob("*") if path.is_file())
 
 
+@pytest.mark.long
 def test_a_session_that_ends_on_the_way_is_renewed(lab, provider, wiki):
     lab.teach_source(wiki.script(LOG_IN + WORK))
     lab.run(profile="work", password=PASSWORD)

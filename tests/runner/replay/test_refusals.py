@@ -27,6 +27,7 @@ def test_a_wrong_password_must_be_refused(lab, site, impatient, status):
     assert lab.run(password="not-it-42").error.kind == "site-down"
 
 
+@pytest.mark.long
 def test_a_refusal_and_a_fresh_value_can_be_set_afterwards(lab, site, impatient):
     site.pages["/"] = form("<label>Email <input name=e></label>")
     lab.teach("page.get_by_label('Email').fill('ada@example.test')\npage.click('#go')")

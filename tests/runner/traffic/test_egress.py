@@ -276,6 +276,7 @@ def test_a_page_has_no_way_past_the_guard(site, inside, monkeypatch):
         assert not inside.sprung and not neighbour.sprung
 
 
+@pytest.mark.long
 def test_the_tasks_own_site_works_under_a_name_that_only_the_guard_knows(site):
     site.pages["/"] = "<script src=/app.js></script><form method=post action=/save><input name=a value=1><button>Go"
     site.pages["/app.js"] = Reply("document.title = 'Loaded'", 200, {"Content-Type": "text/javascript"})
@@ -301,6 +302,7 @@ CALL = """async (urls) => {
 }"""
 
 
+@pytest.mark.long
 def test_webrtc_sends_nothing_around_the_guard(site, inside):
     async def main(udp):
         async with guarded([site.url], Names()) as (_, window):

@@ -43,6 +43,7 @@ def test_a_step_that_only_led_somewhere_may_not_start_to_send(lab, impatient):
     assert "(POST /buy) that was held back" in error.found
 
 
+@pytest.mark.long
 def test_an_unchanged_button_may_not_call_a_destructive_address(lab, impatient):
     page = """<h1>Note</h1><button id=go onclick="fetch('%s', {method: 'POST'}).then(() => m.textContent = 'Saved.')">Save</button><p id=m role=status>"""
     lab.site.pages |= {"/": page % "/api/save", "POST /api/save": Reply("{}")}
@@ -52,6 +53,7 @@ def test_an_unchanged_button_may_not_call_a_destructive_address(lab, impatient):
     assert lab.site.posts == []
 
 
+@pytest.mark.long
 def test_a_request_that_lost_the_typed_value_is_held_and_the_value_typed_again(lab):
     lab.site.pages["/"] = form(NOTE)
     lab.teach(STEPS)
