@@ -33,7 +33,7 @@ class Quiet(SimpleHTTPRequestHandler):
 
 def is_local(source: Source) -> bool:
     assert isinstance(source.content, Script)
-    urls = [one.operation.url for one in source.content.instructions if isinstance(one.deed, Goto)]
+    urls = [one.operation.url for one in source.content.instructions if isinstance(one.operation, Goto)]
     return bool(urls) and all(url.startswith("http://localhost:") for url in urls)
 
 
