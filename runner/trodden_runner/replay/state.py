@@ -98,7 +98,7 @@ class Located:
     absent: bool = False  # this release of the site has no such step
     source: Source = "local"
     hint: Hint | None = None  # the crowd's repair that was followed
-    followed_unverified: bool = False  # by an unverified repair
+    followed_unverified: bool = False  # the crowd or a model chose the way, and this runner could not verify it
 
 
 @dataclass(frozen=True)
