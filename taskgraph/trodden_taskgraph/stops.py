@@ -27,6 +27,7 @@ class Stop(TroddenError):
         self.kind, self.found, self.expected, self.nearest = kind, found, expected, nearest
         self.about_values = False  # no row of the page has the value that the run was given
         self.unfilled = False  # the form needs a value, so approving the change would not help
+        self.not_made = kind == "site-refused"  # the site itself has shown that it did not make the step's commit
 
     @property
     def needs_person(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from trodden_runner.agent.goal import picked
-from trodden_runner.browser.traffic import Exchange
+from trodden_runner.browser.exchange import Exchange
 from trodden_runner.llm.outline import Line, step_line
 from trodden_runner.ports import Draft
 from trodden_runner.teach.builder.build import build

@@ -5,8 +5,8 @@ from typing import TypeVar
 
 from trodden_runner.agent.context import AgentContext
 from trodden_runner.browser.errors import TimedOut
+from trodden_runner.browser.exchange import Exchange
 from trodden_runner.browser.reader import PageReader
-from trodden_runner.browser.traffic import Exchange
 from trodden_runner.traffic.approval import ApprovalRules
 from trodden_runner.traffic.guard import Guard
 from trodden_runner.traffic.secrets import Secrets

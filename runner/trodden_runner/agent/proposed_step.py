@@ -7,7 +7,7 @@ from trodden_runner.agent.context import AgentContext
 from trodden_runner.agent.guarded_page import GuardedPage
 from trodden_runner.agent.proposed_action import ProposedAction
 from trodden_runner.browser.errors import PageError, TimedOut
-from trodden_runner.browser.traffic import Exchange
+from trodden_runner.browser.exchange import Exchange
 from trodden_runner.engine.command import Command, JournalEntry
 from trodden_runner.engine.executor import Performed
 from trodden_runner.teach.builder.demonstration import RecordedAction

@@ -6,57 +6,18 @@ leaves images and scripts alone, and shows redirects. The price is one window at
 
 import asyncio
 import base64
-import re
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any, Self
-from urllib.parse import urlsplit
 
 from playwright.async_api import Browser, CDPSession, Error
 
+from trodden_runner.browser.exchange import Exchange
+
 WATCHED = ("Document", "XHR", "Fetch", "Ping")
 REDIRECT_SECONDS = 1.0  # how long a redirect counts as unfinished before its next hop is seen
-_GRAPHQL_QUERY = re.compile(r'"query"\s*:\s*"(\s|\\n)*(query\b|\{)')
 _detaching: set[asyncio.Future[None]] = set()
-
-
-@dataclass
-class Exchange:
-    """A request, and what is known of its reply."""
-
-    method: str
-    url: str
-    kind: str
-    body: str = field(default="", repr=False)
-    headers: dict[str, str] = field(default_factory=dict, repr=False)
-    frame: str = ""
-    redirected: "Exchange | None" = field(default=None, repr=False)  # the hop before this one
-    started: float = field(default_factory=time.monotonic)
-    ends: float | None = None
-    status: int = 0
-    failure: str = ""
-    retry_after: str = ""
-    blocked: str = ""  # why it was held back
-    waiting: bool = False  # for the gate's answer
-
-    @property
-    def path(self) -> str:
-        return urlsplit(self.url).path
-
-    @property
-    def is_document(self) -> bool:
-        return self.kind == "Document"
-
-    @property
-    def is_write(self) -> bool:
-        reads = _GRAPHQL_QUERY.search(self.body) and "mutation" not in self.body
-        return self.method not in ("GET", "HEAD", "OPTIONS") and not reads
-
-    @property
-    def pending(self) -> bool:
-        return self.ends is None or self.ends > time.monotonic()
 
 
 # Why a request is held back, or None to let it leave. If the verdict takes time, the request waits.
@@ -143,7 +104,7 @@ class Traffic:
         before = self._by_id.pop(event.get("redirectedRequestId", ""), None)
         exchange = Exchange(
             request["method"], request["url"], event["resourceType"], _body(request), request["headers"],
-            event.get("frameId", ""), before,
+            event.get("frameId", ""), redirected=before,
         )  # fmt: skip
         # A redirect ends its first hop. A new page abandons what the old one was still fetching.
         for key, other in list(self._by_id.items()):

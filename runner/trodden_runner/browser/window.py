@@ -13,7 +13,8 @@ from trodden_runner.browser import preferences, scripts
 from trodden_runner.browser.attached_tabs import AttachedTabs
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.errors import Closed, TimedOut, translated
-from trodden_runner.browser.traffic import Exchange, Traffic
+from trodden_runner.browser.exchange import Exchange
+from trodden_runner.browser.traffic import Traffic
 from trodden_runner.timeouts import Timeouts
 from trodden_taskgraph.store.profiles import State
 

@@ -6,8 +6,8 @@ from functools import singledispatch
 from typing import Any
 
 from trodden_runner.browser.actor import PageActor
+from trodden_runner.browser.exchange import Exchange
 from trodden_runner.browser.reader import PageReader
-from trodden_runner.browser.traffic import Exchange
 from trodden_runner.browser.window import DialogHandler, decline_dialogs
 from trodden_runner.engine.widgets import Entered, Widgets
 from trodden_runner.traffic.guard import Permit

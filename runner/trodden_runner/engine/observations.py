@@ -2,7 +2,7 @@
 
 import time
 
-from trodden_runner.browser.traffic import Exchange
+from trodden_runner.browser.exchange import Exchange
 from trodden_runner.browser.window import AnsweredDialog, Window
 
 

@@ -4,7 +4,8 @@ import asyncio
 import inspect
 from collections.abc import Awaitable, Callable
 
-from trodden_runner.browser.traffic import Exchange, Traffic, Verdict
+from trodden_runner.browser.exchange import Exchange
+from trodden_runner.browser.traffic import Traffic, Verdict
 from trodden_runner.traffic.guard import Permit, Rules
 from trodden_runner.traffic.requests import is_single_sign_on, sounds_like_tracking
 from trodden_taskgraph.format.site import Site, origin_of

@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, field, replace
 
-from trodden_runner.browser.traffic import Exchange, Traffic, Verdict
+from trodden_runner.browser.exchange import Exchange
+from trodden_runner.browser.traffic import Traffic, Verdict
 from trodden_runner.traffic.secrets import Secrets
 from trodden_taskgraph.format.site import Site, origin_of
 from trodden_taskgraph.format.step import Effect, RequestShape

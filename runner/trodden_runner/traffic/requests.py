@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from trodden_runner.browser.traffic import Exchange
+from trodden_runner.browser.exchange import Exchange
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.site import Site
 from trodden_taskgraph.format.step import RequestShape

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 from trodden_anonymizer.redactor import SHORT, Redactor
-from trodden_runner.browser.traffic import Exchange
+from trodden_runner.browser.exchange import Exchange
 from trodden_runner.traffic.requests import fields_of
 from trodden_taskgraph.format.site import Site, origin_of
 from trodden_taskgraph.format.version import Parameter

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from trodden_runner.browser.traffic import Exchange
+from trodden_runner.browser.exchange import Exchange
 from trodden_runner.traffic.guard import Permit, Rules, other_site
 from trodden_runner.traffic.requests import carries, fields_of, has_shape, is_single_sign_on, new_field
 from trodden_runner.traffic.secrets import Secrets

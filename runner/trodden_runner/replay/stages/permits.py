@@ -2,7 +2,7 @@
 
 from urllib.parse import urljoin
 
-from trodden_runner.browser.traffic import Exchange
+from trodden_runner.browser.exchange import Exchange
 from trodden_runner.ports import Progress
 from trodden_runner.repair.proposals import Found
 from trodden_runner.repair.view import PageView

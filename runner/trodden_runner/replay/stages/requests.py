@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from trodden_runner.browser.traffic import Exchange
+from trodden_runner.browser.exchange import Exchange
 from trodden_runner.engine.executor import Performed
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.stages.dialogs import TaughtDialogs

@@ -4,7 +4,7 @@ import re
 import time
 from dataclasses import dataclass, field
 
-from trodden_runner.browser.traffic import Exchange
+from trodden_runner.browser.exchange import Exchange
 from trodden_runner.browser.window import AnsweredDialog
 from trodden_runner.engine.codes import boxes_from, is_code_field
 from trodden_taskgraph.format.actions import Action

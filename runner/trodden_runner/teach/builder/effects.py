@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from trodden_runner.browser.traffic import Exchange
+from trodden_runner.browser.exchange import Exchange
 from trodden_runner.repair.harmless import leaves_page
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
 from trodden_runner.traffic.requests import carries, sounds_like_tracking
