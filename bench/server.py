@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -32,6 +32,7 @@ class Reply:
     body: str = ""
     status: int = 200
     headers: dict[str, str] = field(default_factory=dict)
+    more: Iterable[str] | None = None  # sent after the body, part by part, in a reply of unknown length
 
 
 HANG_UP = Reply(status=0)  # closes the connection without a reply
@@ -82,12 +83,15 @@ class Server:
                     return
                 data = reply.body.encode()
                 usual = {"Content-Type": "text/html; charset=utf-8", "Cache-Control": "no-store"}
+                length = {"Content-Length": str(len(data))} if reply.more is None else {"Connection": "close"}
                 with suppress(ConnectionError):
                     self.send_response(reply.status)
-                    for name, value in (usual | reply.headers | {"Content-Length": str(len(data))}).items():
+                    for name, value in (usual | reply.headers | length).items():
                         self.send_header(name, value)
                     self.end_headers()
                     self.wfile.write(data)
+                    for part in reply.more or ():
+                        self.wfile.write(part.encode())
 
             do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
 

@@ -17,6 +17,9 @@ TRACE_BYTES = 100_000_000  # of one list of events in a Playwright trace
 ROWS = 100_000
 COLUMNS = 1_000
 UNPACKED_BYTES = 300_000_000
+REPLY_BYTES = 1_000_000  # a larger reply or socket message reaches the page, but is not read
+SOCKET_REPLIES = 50  # incoming messages that are kept for each one that a page sends
+SOCKET_REPLY_SECONDS = 60
 
 # Between a runner and a hub.
 BODY_BYTES = 10_000_000

@@ -14,6 +14,7 @@ from trodden_runner.browser.attached_tabs import AttachedTabs
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.errors import Closed, TimedOut, translated
 from trodden_runner.browser.exchange import Exchange
+from trodden_runner.browser.interception import Interception
 from trodden_runner.browser.traffic import Traffic
 from trodden_runner.timeouts import Timeouts
 from trodden_taskgraph.store.profiles import State
@@ -92,17 +93,19 @@ class Window:
             if chromium.cdp:
                 context = browser.contexts[0]
                 attached = AttachedTabs(context, await browser.new_browser_cdp_session())
-                traffic = await Traffic.watch(browser, attached.owns)
+                session = await browser.new_browser_cdp_session()
             else:
                 attached = None
-                context, traffic = await asyncio.gather(browser.new_context(**options), Traffic.watch(browser))
+                context, session = await asyncio.gather(
+                    browser.new_context(**options), browser.new_browser_cdp_session()
+                )
+        interception = Interception(session, attached)
         try:
             context.set_default_timeout(chromium.timeouts.page * 1000)
-            window = cls(
-                context, traffic, chromium.timeouts, bool(chromium.headed or chromium.mirror or chromium.cdp), attached
-            )
+            headed = bool(chromium.headed or chromium.mirror or chromium.cdp)
+            window = cls(context, interception.traffic, chromium.timeouts, headed, attached)
             with translated():
-                await context.add_init_script(scripts.bundle(recording))
+                await interception.start(context, scripts.bundle(recording))
                 await window.new_tab(0)
             async with chromium.mirror.showing(window, chromium.headed) if chromium.mirror else nullcontext():
                 yield window
@@ -110,7 +113,7 @@ class Window:
             # The guard goes last, since a page that is closing may still try to send something.
             with suppress(Exception):
                 await (attached.close_tabs() if attached else context.close())
-            await traffic.close(at_once=attached is None)
+            await interception.close()
 
     @property
     def page(self) -> Page:
@@ -176,6 +179,8 @@ class Window:
     async def goto(self, url: str) -> None:
         downloads, exchanges = len(self.downloads), len(self.traffic.exchanges)
         with translated():
+            if self._attached:
+                await self._attached.visit(url)  # a service worker may answer, and then no request shows the address
             try:
                 await self.page.goto(url, wait_until="commit")
             except Error as error:
@@ -213,7 +218,7 @@ class Window:
         page.on("download", lambda download: self.downloads.append(download))
         if self._attached:
             page.on("popup", self._adopt)
-            self._attached.pages.append(page)
+            self._attached.add(page)
 
     async def _answer(self, dialog: Dialog) -> None:
         if (handler := self.dialog_handler or self.remote_handler) is None or (

@@ -1,14 +1,9 @@
 import json
-import os
-import shlex
-import subprocess
-import time
 
 import httpx2
 import pytest
 
 from tests.lab import Site, form, ok, trodden
-from trodden_runner.browser import executable
 from trodden_taskgraph import settings
 from trodden_taskgraph.errors import BadInput
 
@@ -46,29 +41,6 @@ def test_all_traffic_goes_through_the_proxy(lab):
         proxy.pages = lab.site.pages
         ok("run", "task", env={"TRODDEN_PROXY": proxy.url})
     assert {"path": f"{lab.site.url}/save", "n": "hello"} in proxy.posts and not lab.site.requests
-
-
-@pytest.fixture
-def own_chrome(full_chromium, site, tmp_path):
-    """With a tab in which the user has logged in, and which keeps saving their work."""
-    site.pages["/mine"] = (
-        "<script>document.cookie = 'who=ada'; setInterval(() => fetch('/draft', {method: 'PUT'}), 100)</script>"
-    )
-    folder, switches = tmp_path / "chrome", ("--headless", "--no-sandbox", "--remote-debugging-port=0")
-    words = [
-        executable.find(""),
-        *switches,
-        f"--user-data-dir={folder}",
-        *shlex.split(os.environ["TRODDEN_BROWSER_ARGS"]),
-    ]
-    with subprocess.Popen([*words, f"{site.url}/mine"], stderr=subprocess.DEVNULL) as process:
-        try:
-            while not any(request.path == "/draft" for request in site.requests):
-                assert process.poll() is None
-                time.sleep(0.1)
-            yield (folder / "DevToolsActivePort").read_text().split()[0]
-        finally:
-            process.terminate()
 
 
 def test_a_run_in_ones_own_chrome_has_its_session_and_leaves_its_tabs_alone(lab, request):
