@@ -50,7 +50,9 @@ class Channels:
             "receivedMessages": limits.SOCKET_REPLIES,
             "receivedSeconds": limits.SOCKET_REPLY_SECONDS,
         }
-        return f"({scripts.source(f'channels_{place}')})({scripts.source('channels')}, {json.dumps(settings)});"
+        more = [scripts.source("channels_worker")] if place == "page" else []
+        arguments = ", ".join([scripts.source("channels"), json.dumps(settings), *more])
+        return f"({scripts.source(f'channels_{place}')})({arguments});"
 
     def expect_reply(self, exchange: Exchange) -> str:
         """Returns the mark by which the page will report the reply's body."""

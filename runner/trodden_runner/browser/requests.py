@@ -16,6 +16,7 @@ from trodden_runner.browser import bodies
 from trodden_runner.browser.attached_tabs import AttachedTabs
 from trodden_runner.browser.channels import REPLY_HEADER, Channels
 from trodden_runner.browser.exchange import Exchange
+from trodden_runner.browser.resends import EXPECTATION_FAILED, Resends
 from trodden_runner.browser.traffic import Traffic
 from trodden_runner.browser.workers import Workers
 
@@ -35,6 +36,9 @@ class Requests:
         self._session, self._traffic, self._attached = session, traffic, attached
         self._channels, self._workers = channels, workers
         self._by_id: dict[str, Exchange] = {}
+        self._resends = Resends()
+        self._expecting: set[str] = set()  # requests that asked for an interim reply
+        self._repeating: dict[str, Exchange] = {}  # those that were refused for asking
         self._answering: set[asyncio.Future[None]] = set()
 
     async def start(self) -> None:
@@ -82,6 +86,8 @@ class Requests:
 
     def _request(self, event: Event) -> Command | Awaitable[Command]:
         request = event["request"]
+        if repeated := self._repeating.pop(event.get("redirectedRequestId", ""), None):
+            return self._decided(event, repeated, allowed=True)
         before = self._by_id.pop(event.get("redirectedRequestId", ""), None)
         body, binary = bodies.request_body(request)
         exchange = Exchange(
@@ -105,6 +111,9 @@ class Requests:
     def _decided(self, event: Event, exchange: Exchange, allowed: bool) -> Command:
         if allowed:
             self._by_id[event["requestId"]] = exchange
+            if headers := self._resends.headers_for(exchange):
+                self._expecting.add(event["requestId"])
+                return "Fetch.continueRequest", {"interceptResponse": True, "headers": headers}
             return "Fetch.continueRequest", {"interceptResponse": True}
         if exchange.is_document:
             return "Fetch.fulfillRequest", {"responseCode": 204}  # no content: the page stays as it is
@@ -113,6 +122,15 @@ class Requests:
     def _response(self, event: Event) -> Command | Awaitable[Command]:
         if not (exchange := self._by_id.get(event["requestId"])):
             return CONTINUE
+        if event["requestId"] in self._expecting:
+            if event.get("responseStatusCode") == EXPECTATION_FAILED:
+                return self._repeat(event)
+            # When the connection closes after the interim reply, Chromium makes up an empty 200 with no headers.
+            if event.get("responseStatusCode") == 200 and not event.get("responseHeaders"):
+                del self._by_id[event["requestId"]]
+                exchange.failure, exchange.ends = "ConnectionClosed", time.monotonic()
+                return "Fetch.failRequest", {"errorReason": exchange.failure}
+        self._resends.note_reply(exchange, event.get("responseHeaders", []))
         exchange.status, exchange.failure = event.get("responseStatusCode", 0), event.get("responseErrorReason", "")
         headers = {one["name"].lower(): one["value"] for one in event.get("responseHeaders", ())}
         bodies.note_headers(exchange, headers)
@@ -126,6 +144,16 @@ class Requests:
         if bodies.reply_length(headers) is None:
             return self._copy_in_page(event, exchange)
         return self._read_reply(event, exchange, headers)
+
+    def _repeat(self, event: Event) -> Command:
+        """The server has not acted on the request, and says that it must come without the Expect header."""
+        self._repeating[event["requestId"]] = exchange = self._by_id.pop(event["requestId"])
+        self._resends.note_refusal(exchange)
+        origin = exchange.headers.get("Origin", "*")
+        headers = {"Location": exchange.url, "Access-Control-Allow-Origin": origin}
+        headers["Access-Control-Allow-Credentials"] = "true"
+        entries = [{"name": name, "value": value} for name, value in headers.items()]
+        return "Fetch.fulfillRequest", {"responseCode": 307, "responseHeaders": entries, "body": ""}
 
     async def _read_reply(self, event: Event, exchange: Exchange, headers: dict[str, str]) -> Command:
         with suppress(Error):

@@ -29,7 +29,7 @@ class Workers:
 
     async def start(self) -> None:
         self._session.on("Target.targetCreated", self._created)
-        self._session.on("Target.targetDestroyed", lambda event: self._others.pop(event["targetId"], None))
+        self._session.on("Target.targetDestroyed", self._destroyed)
         self._session.on("Target.detachedFromTarget", lambda event: self._sessions.discard(event["sessionId"]))
         self._session.on("Target.receivedMessageFromTarget", self._received)
         if self._attached:
@@ -58,6 +58,9 @@ class Workers:
             self._older.add(target["targetId"])
         if not target["url"].startswith("chrome"):  # the browser's own pages and extensions
             self._spawn(self._consider(target), self._preparing)
+
+    def _destroyed(self, event: dict[str, Any]) -> None:
+        self._others.pop(event["targetId"], None)
 
     async def _reconsider(self) -> None:
         await self.prepared()

@@ -5,8 +5,9 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from bench.server import Reply
+from bench.server import HANG_UP, Reply
 from tests.browsers import LOOP
+from tests.lab import Site
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.window import Window
 from trodden_taskgraph import limits
@@ -28,6 +29,12 @@ WORKERS = {
     "shared": "new SharedWorker('/work.js')",
     "service": "navigator.serviceWorker.register('/work.js')",
 }
+
+
+@pytest.fixture
+def site():
+    with Site(keep_alive=True) as site:
+        yield site
 
 
 def refuse_bad(exchange):
@@ -265,6 +272,53 @@ def test_what_a_page_sends_as_it_goes_is_guarded(site, visit):
     visit(journey)
     LOOP.run_until_complete(asyncio.sleep(0.3))
     assert not written(site)
+
+
+def send_once(exchange):
+    exchange.once = exchange.method == "POST"
+
+
+def test_a_commit_is_not_sent_again_when_the_server_hangs_up(site, visit):
+    site.pages |= {"/": "<form method=post action=/order><button>Go</button></form>", "POST /order": HANG_UP}
+    post = "await fetch('/order', {method: 'POST', body}).catch(() => {})"
+
+    async def journey(window):
+        await run_in(window.page, post, body="plain")
+        window.traffic.gate = send_once
+        await run_in(window.page, "await fetch('/done');" + post, body="once")
+        assert last(window, "/order").failure
+        await run_in(window.page, "await fetch('/done'); document.forms[0].submit()")
+        assert await window.traffic.until(lambda: (one := last(window, "/order")).is_document and one.failure, 5)
+
+    visit(journey)
+    assert written(site).count("plain") > 1
+    assert [body for body in written(site) if body != "plain"] == ["once", ""]
+
+
+def test_a_commit_that_is_sent_once_is_otherwise_the_same(site, visit, tmp_path):
+    (file := tmp_path / "note.txt").write_text("the file's text")
+    upload = "<form method=post action=/form enctype=multipart/form-data><input type=file name=f><button>Go</button>"
+    refusals = [Reply("{}", headers=JSON), Reply(status=417)]
+    site.pages |= {
+        "/": Reply(upload, headers={"Set-Cookie": "step=1"}),
+        "POST /form": Reply("", 303, {"Location": "/done", "Set-Cookie": "step=2"}),
+        "POST /open": Reply("{}", headers=JSON | {"Access-Control-Allow-Origin": "*"}),  # would fail a preflight
+        "POST /old": lambda _: refusals.pop(),
+    }
+    post = "return (await fetch(url, {method: 'POST', body: 'x'})).status"
+
+    async def journey(window):
+        window.traffic.gate = send_once
+        await window.page.set_input_files("input", file)
+        await window.page.click("button")
+        await window.page.wait_for_url("**/done")
+        for url in (f"http://localhost:{site.port}/open", "/old"):
+            assert await run_in(window.page, post, url=url) == 200
+
+    assert [(one.status, one.reply) for one in visit(journey) if one.path == "/old"] == [(200, "{}")]
+    got = {one.path: one for one in site.requests}
+    assert "the file's text" in got["/form"].body and got["/old"].body == "x"
+    assert "step=1" in got["/form"].cookie and "step=2" in got["/done"].cookie
 
 
 @pytest.mark.long

@@ -1,7 +1,11 @@
 (install, settings) => {
   const key = Symbol.for(settings.binding);
-  if (globalThis[key]) return;
-  const send = globalThis[settings.binding];
+  if (globalThis[key]) return globalThis[key].connect();
+  // As a blob's preface this runs before there is a binding. The runner then runs it again.
+  const unsent = [];
+  const connect = () => {
+    while (globalThis[settings.binding] && unsent.length) globalThis[settings.binding](unsent.shift());
+  };
   const questions = new Map();
   let count = 0;
   const post = (text) =>
@@ -9,10 +13,12 @@
       // In the user's own Chrome a worker outlives the run, and must carry on even if the runner was killed.
       const timer = settings.attached && setTimeout(api.release, settings.goneSeconds * 1000);
       questions.set(++count, { resolve, timer });
-      send(`${count} ${text}`);
+      unsent.push(`${count} ${text}`);
+      connect();
     });
   const release = install(post, settings);
   const api = {
+    connect,
     hear(number) {
       clearTimeout(questions.get(number)?.timer);
       Object.assign(questions.get(number) ?? {}, { isHeard: true });
