@@ -69,10 +69,13 @@ class Server:
             protocol_version = "HTTP/1.1" if keep_alive else "HTTP/1.0"
             disable_nagle_algorithm = True
 
+            def handle(self) -> None:
+                with suppress(ConnectionError):
+                    super().handle()
+
             def do_GET(self) -> None:
                 if self.headers.get("Upgrade", "").lower() == "websocket":
-                    with suppress(ConnectionError):
-                        self._serve_socket()
+                    self._serve_socket()
                     return
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode(errors="replace")
                 request = Request(self.command, self.path, body, self.headers.get("Cookie", ""))
@@ -84,14 +87,13 @@ class Server:
                 data = reply.body.encode()
                 usual = {"Content-Type": "text/html; charset=utf-8", "Cache-Control": "no-store"}
                 length = {"Content-Length": str(len(data))} if reply.more is None else {"Connection": "close"}
-                with suppress(ConnectionError):
-                    self.send_response(reply.status)
-                    for name, value in (usual | reply.headers | length).items():
-                        self.send_header(name, value)
-                    self.end_headers()
-                    self.wfile.write(data)
-                    for part in reply.more or ():
-                        self.wfile.write(part.encode())
+                self.send_response(reply.status)
+                for name, value in (usual | reply.headers | length).items():
+                    self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(data)
+                for part in reply.more or ():
+                    self.wfile.write(part.encode())
 
             do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
 
