@@ -105,6 +105,7 @@ async def import_file(
     from trodden_runner.browser.chromium import Chromium
     from trodden_runner.importers.sources import read_file
     from trodden_runner.teach import importing
+    from trodden_runner.teach.journaling import journaled
     from trodden_runner.teach.saving import save_draft
     from trodden_taskgraph.format.taskfile import TaskFile
 
@@ -120,7 +121,7 @@ async def import_file(
         script, values = await importing.prepared(source, named, fresh, site, file, person)
         if not await person.confirm(importing.warning(script, values)):
             return None
-        async with Chromium(headed) as chromium:
+        async with journaled(store, name, start, person), Chromium(headed) as chromium:
             draft = importing.with_fresh(await importing.run_script(chromium, script, values, events, start), fresh)
         return await save_draft(store, name, draft, "taught by import", person, profile, extend)
 
@@ -136,6 +137,7 @@ async def record(
 ) -> Task | None:
     from trodden_runner.browser.chromium import Chromium
     from trodden_runner.teach import recording
+    from trodden_runner.teach.journaling import journaled
     from trodden_runner.teach.saving import save_draft
     from trodden_taskgraph.format.site import web_address
 
@@ -147,7 +149,7 @@ async def record(
 
     with open_home() as store:
         start = _start_state(store, name, profile, extend)
-        async with Chromium(headed=True) as chromium:
+        async with journaled(store, name, start, teacher), Chromium(headed=True) as chromium:
             draft = await recording.record(chromium, address, named, finished, start)
         return await save_draft(store, name, draft, "taught by recording", reviewer, profile, extend)
 

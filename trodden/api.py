@@ -74,6 +74,7 @@ async def run_async(
     dry_run: bool = False,
     headed: bool = False,
     again: bool = False,
+    resume: bool = False,
     downloads: PathLike | None = None,
     save_as: str = "",
     today: date | None = None,
@@ -86,7 +87,8 @@ async def run_async(
     sites = {"main": site} if isinstance(site, str) else dict(site or {})
     day = today or date.today()
     orders = JobOptions(_texts(params), sites, profile, os.fspath(downloads or ""), save_as, cdp=cdp).settled().on(day)
-    options = orders.request() | {"dry_run": dry_run, "again": again, "video": _path(video), "today": day}
+    options = orders.request() | {"dry_run": dry_run, "again": again, "resume": resume}
+    options |= {"video": _path(video), "today": day}
     return await _wiring.run(_path(home), headed, orders.cdp, name=name, **options)
 
 

@@ -12,7 +12,7 @@ import click
 
 from trodden.cli import demo, doctor, predictor, tasks
 from trodden.cli.console.output import print_json, say
-from trodden.cli.running import logins, run, schedule, suite, watch
+from trodden.cli.running import logins, run, schedule, settle, suite, watch
 from trodden.cli.servers import hub, mcp, ui
 from trodden.cli.sharing import account, crowd, library, publish, scrub
 from trodden.cli.teaching import agent, compose, teach
@@ -27,7 +27,7 @@ def trodden() -> None:
 
 
 for command in (
-    *(demo.demo, teach.record, teach.import_, run.run, *tasks.COMMANDS, *agent.COMMANDS),
+    *(demo.demo, teach.record, teach.import_, run.run, settle.settle, *tasks.COMMANDS, *agent.COMMANDS),
     *(*logins.COMMANDS, compose.compose, schedule.schedule, watch.watch, doctor.doctor, ui.ui, predictor.predictor),
     *(suite.test, mcp.mcp),
     *(scrub.scrub, publish.terms, publish.publish, *library.COMMANDS, *crowd.COMMANDS),

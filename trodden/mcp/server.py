@@ -31,7 +31,8 @@ from trodden_taskgraph.store.home import Home
 MOST_FOUND = 5
 INSTRUCTIONS = (
     "Each tool is a browser task that the user has approved. It logs in by itself: never ask for or pass a password. "
-    "If a result is 'needs-person', tell the user, and do not call again: the task may already have been carried out."
+    "If a result is 'needs-person', tell the user, and do not call again: the task may already have been carried out. "
+    "Only the user can check that on the site and settle it; never do that for them."
 )
 
 

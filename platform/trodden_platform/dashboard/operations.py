@@ -13,9 +13,11 @@ from trodden_runner.browser.chromium import Chromium
 from trodden_runner.llm.endpoint import Endpoint
 from trodden_runner.ports import Progress
 from trodden_runner.result import Result
+from trodden_runner.runs.doubts import without_commands
 from trodden_runner.runs.request import Request
 from trodden_runner.runs.run import run_task
 from trodden_runner.teach import inducing, recording
+from trodden_runner.teach.journaling import journaled
 from trodden_runner.teach.saving import save_draft
 from trodden_runner.teach.signing_in import TeachingProfile
 from trodden_runner.watch.checking import finding_of
@@ -46,7 +48,7 @@ def _run_outcome(result: Result, task: Task, links: list[tuple[str, str, str]], 
         text = (
             f"It stopped at step {error.step}. Found: {error.found}."
             if error.found and error.kind != "log-in-needed"
-            else error.message
+            else without_commands(error.message)
         )
         sent = [line for line in error.message.splitlines() if line.startswith("Already sent") and line not in text]
         title = error.kind.replace("-", " ").capitalize()
@@ -71,6 +73,9 @@ async def run(home: Home, task: Task, request: Request, film: bool, headed: bool
     def started(run_id: str) -> None:
         links.append(("t", "See its timeline", f"/runs/{run_id}"))
 
+    def blocked(run_id: str) -> None:
+        links.append(("t", "See that run", f"/runs/{run_id}"))
+
     def on_progress(event: Progress) -> None:
         commits = event.step > 0 and task.version.body[event.step - 1].step.effect == "commit"
         if commits and not request.dry_run and event.state not in ("skipped", "later"):
@@ -79,8 +84,8 @@ async def run(home: Home, task: Task, request: Request, film: bool, headed: bool
 
     activity.if_stopped = Outcome("stopped", "Stopped", "No commit had been sent.", links)
     with TemporaryDirectory(prefix="trodden-run-") as folder:
-        request = replace(request, person=activity, events=on_progress, started=started, screenshots=True)
-        request = replace(request, video=Path(folder, "run.mp4") if film else None)
+        request = replace(request, person=activity, events=on_progress, started=started, blocked=blocked)
+        request = replace(request, screenshots=True, video=Path(folder, "run.mp4") if film else None)
         async with Chromium(headed, mirror=activity.mirror) as chromium:
             result = await run_task(
                 home, chromium, replace(request, downloads=Path(folder)) if request.check else request
@@ -102,8 +107,8 @@ async def run(home: Home, task: Task, request: Request, film: bool, headed: bool
 async def teach_by_recording(home: Home, asked: TeachingRequest, headed: bool, activity: Activity) -> Outcome:
     assert asked.url and asked.name
     activity.if_stopped = DISCARDED
-    async with Chromium(headed, mirror=activity.mirror) as chromium:
-        start = TeachingProfile(home, asked.profile)
+    start = TeachingProfile(home, asked.profile)
+    async with journaled(home, asked.name, start, activity), Chromium(headed, mirror=activity.mirror) as chromium:
         draft = await recording.record(
             chromium, asked.url, asked.params, lambda: activity.wait("Do the task once."), start
         )

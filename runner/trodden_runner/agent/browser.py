@@ -1,7 +1,7 @@
 """What the agent can do in the browser: an approved step, a stretch of stored steps, or letting the person work."""
 
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,12 +25,10 @@ from trodden_runner.traffic.guard import Permit
 from trodden_taskgraph import limits
 from trodden_taskgraph.editing import compose
 from trodden_taskgraph.format import actions
-from trodden_taskgraph.format.describe import describe_step
 from trodden_taskgraph.format.site import Site
 from trodden_taskgraph.format.step import Effect
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.snapshot import Snapshot
-from trodden_taskgraph.store.history.runs import Attempt
 
 
 class StepFailed(Exception):
@@ -79,6 +77,7 @@ class AgentBrowser(GuardedPage):
         step, error = await self._executor.execute(ProposedStepStages(context, self, proposed, effect))
         exchanges = self.new_requests() if step else []
         if error or not step:
+            context.end_pending_commits("unknown")
             raise StepFailed(str(error))
         context.approved.add([step.recorded], exchanges, step.end, (proposed.line(),) * bool(context.approved.length))
         context.checkpoint(step.end.url)
@@ -112,10 +111,6 @@ class AgentBrowser(GuardedPage):
     async def _run_stored(self, version: Version, values: Mapping[str, str]) -> Report:
         context = self._context
 
-        def journal(attempts: Sequence[Attempt]) -> None:
-            for attempt in (one for one in attempts if one.result == "sending"):
-                context.note_pending_commit(describe_step(version.body[attempt.step - 1].step))
-
         await self.reader.thaw()
         with tempfile.TemporaryDirectory() as folder:
             job = Job(
@@ -126,7 +121,7 @@ class AgentBrowser(GuardedPage):
                 events=context.options.events,
                 excerpt=True,
                 shared_variants=lambda step: context.home.tasks.shared_variants(step, context.origin),
-                store_attempts=journal,
+                journal=context.journal,
             )
             runtime = Runtime(job, self.reader.window)
             try:

@@ -14,9 +14,11 @@ from trodden_runner.llm.asking import Asker
 from trodden_runner.llm.client import Model
 from trodden_runner.ports import Ask, Events, Person
 from trodden_runner.predictor.monitor import RiskMonitor
+from trodden_runner.replay.journal import JournalWriter
 from trodden_runner.runs.values import from_environment
 from trodden_taskgraph.format.site import origin_of
 from trodden_taskgraph.format.version import Parameter
+from trodden_taskgraph.store.history.commits import Commit, CommitResult, Sender
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.teachings import Teaching
 from trodden_taskgraph.text import template
@@ -48,7 +50,9 @@ class AgentContext:
         self.home, self.teaching, self.options, self.person = home, teaching, options, options.person
         self.origin = origin_of(teaching.url)
         ask = options.ask or ("never" if options.trusting else "always")
-        self.monitor = RiskMonitor(home, ask, uuid4().hex, self.origin)
+        self.run_id = uuid4().hex
+        self.monitor = RiskMonitor(home, ask, self.run_id, self.origin)
+        self._pending: list[int] = []  # the journal entries of the step that is under way
         self.redactor, self.secrets = Redactor(), dict[str, str]()
         for name, value in secrets.items():
             self.keep_secret(name, value)
@@ -60,6 +64,12 @@ class AgentContext:
             self.asker.anonymizer.learn({"value": text})
         self.goal = template.render(teaching.goal, teaching.named)  # holds the real values, so it stays on this machine
         self.approved = ApprovedSteps(self.goal, teaching.named, self.secrets)
+
+    @property
+    def journal(self) -> JournalWriter:
+        teaching = self.teaching
+        sender = Sender(self.run_id, teaching.chain, teaching=f"teaching-{teaching.id}", teaching_id=teaching.id)
+        return JournalWriter(self.home.journal, sender)
 
     def keep_secret(self, name: str, value: str) -> None:
         self.secrets[name] = value
@@ -98,8 +108,14 @@ class AgentContext:
 
     def note_pending_commit(self, what: str) -> None:
         """Stores that a commit is about to be sent. An empty `what` clears that, when nothing was sent after all."""
-        self.teaching.in_doubt = self.redactor.scrub(what)
-        self.home.teachings.save(self.teaching)
+        if what:
+            self._pending.append(self.journal.add(Commit(0, self.redactor.scrub(what))))
+        elif self._pending:
+            self.journal.withdraw(self._pending.pop())
+
+    def end_pending_commits(self, result: CommitResult) -> None:
+        while self._pending:
+            self.journal.set_result(self._pending.pop(), result)
 
     def checkpoint(self, url: str = "") -> None:
         """Stores the steps so far, so that the teaching can resume. `url` is the page that the last step led to."""
@@ -107,9 +123,10 @@ class AgentContext:
         hidden = {one.name for one in draft.version.secrets}
         for name in hidden & draft.values.keys():
             self.keep_secret(name, draft.values[name])
-        teaching.version, teaching.in_doubt = draft.version.data(), ""
+        teaching.version = draft.version.data()
         teaching.values = {name: value for name, value in draft.values.items() if name not in hidden}
         if url and draft.version.body[-1].step.effect == "commit":
             teaching.after_commit = url * (not self.redactor.found_in(url))
         self.asker.anonymizer.learn(teaching.values)
         self.home.teachings.save(teaching)
+        self.end_pending_commits("accepted")

@@ -2,11 +2,11 @@
 
 from trodden_runner.agent.browser import AgentBrowser
 from trodden_runner.agent.context import AgentContext
+from trodden_runner.replay.checkpoints import resembles_get_commit
 from trodden_taskgraph.editing import compose
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.version import Outcome, Version
 from trodden_taskgraph.logins import log_ins
-from trodden_taskgraph.page.outcome import path_shape
 
 REMEDY = "Finish here to keep them as a task, or discard them and begin again."
 
@@ -24,16 +24,16 @@ async def _replay(context: AgentContext, browser: AgentBrowser, version: Version
 async def catch_up(context: AgentContext, browser: AgentBrowser) -> str:
     """Replays the approved steps that are safe to repeat. Returns a notice for the person, or an empty string."""
     teaching = context.teaching
-    version, in_doubt = Version.model_validate(teaching.version), teaching.in_doubt
+    version = Version.model_validate(teaching.version)
+    sent = context.home.journal.chain_of(teaching.chain).commits
+    in_doubt = "; ".join(one.what for one in sent if one.result != "accepted")
     commits = [index for index, node in enumerate(version.body) if node.step.effect == "commit"]
     if not commits:
         problem = await _replay(context, browser, version, range(len(version.body)))
     else:
         entered = max((one.steps.stop for one in log_ins(version) if one.steps.stop <= commits[0]), default=0)
         problem = await _replay(context, browser, version, range(entered))
-        sent = version.body[commits[-1]].step.request
-        # If the commit was a GET of this URL, opening the URL would send it again.
-        again = sent is not None and sent.method == "GET" and path_shape(sent.path) == path_shape(teaching.after_commit)
+        again = resembles_get_commit(version, teaching.after_commit)
         await browser.open(teaching.after_commit if teaching.after_commit and not again else teaching.url)
         if browser.reader.window.status >= 400:
             await browser.open(teaching.url)

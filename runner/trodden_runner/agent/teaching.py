@@ -57,13 +57,15 @@ async def teach(
         context = AgentContext(home, teaching, secrets, model, options)
         home.teachings.save(teaching)
         try:
-            taught = await _teach(context, chromium)
+            with home.running(context.run_id):
+                taught = await _teach(context, chromium)
         except (Closed, PageError, Stop) as error:
             taught = Taught("paused", context.redactor.scrub(f"The page cannot be worked: {error}".rstrip(".") + "."))
         if taught.kind != "paused":
             teaching.status, teaching.version, teaching.values = taught.kind, None, {}
             teaching.task_id = taught.task.id if taught.task else None
             home.teachings.save(teaching)
+            home.journal.finish(teaching.chain)
         context.note(ended=taught.kind, text=taught.text, spent=str(model.usage))
         return replace(taught, usage=model.usage)
 

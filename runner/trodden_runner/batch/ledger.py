@@ -1,4 +1,4 @@
-"""Records which rows have been sent, so that none is sent twice."""
+"""Records which run each row was given to. Whether that run sent anything is for the commit journal to say."""
 
 import hashlib
 import json
@@ -41,11 +41,11 @@ class Ledger:
         """Returns the entries that were or may have been sent, the finished ones first."""
         batches, entries = self._home.batches, []
         for entry in batches.entries(self._task.id, self._batch):
-            fate = self._home.runs.fate(entry.run_id) if entry.outputs is None else None
-            if fate == "unsent":
+            chain = self._home.journal.chain_of(entry.run_id) if entry.outputs is None else None
+            if chain and chain.status == "unsent":
                 batches.forget([entry.run_id])
             else:
-                entries.append(replace(entry, outputs={}) if fate == "done" else entry)
+                entries.append(replace(entry, outputs={}) if chain and chain.status == "done" else entry)
         return sorted(entries, key=lambda entry: entry.outputs is None)
 
     def earlier(self, rows: Sequence[Row], periods: Collection[str] = ()) -> dict[int, Entry]:

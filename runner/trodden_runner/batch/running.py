@@ -12,6 +12,7 @@ from trodden_runner.batch.rows import Row
 from trodden_runner.browser.pool import Browsers
 from trodden_runner.ports import Unattended
 from trodden_runner.result import Failure, Result
+from trodden_runner.runs.doubts import SETTLE, advice, describe
 from trodden_runner.runs.plan import gather_values, set_up
 from trodden_runner.runs.request import Request
 from trodden_runner.runs.run import run_task
@@ -21,11 +22,11 @@ from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.logins import log_ins
 from trodden_taskgraph.stops import LOST
 from trodden_taskgraph.store.history.batches import Entry
+from trodden_taskgraph.store.history.commits import Chain
 from trodden_taskgraph.store.home import Home
 
 MOST_ALIKE = 3  # failures in a row, after which the fault is taken for the site's or the task's
 OWN_FAULTS = ("value-not-accepted", "site-refused", "untaught-branch", "bad-input")  # these are about one row's values
-UNKNOWN = "Check the site. If it went through, add --settled {row}; to send it again, add --again."
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,10 @@ class Plan:
 class Batch:
     def __init__(self, home: Home, request: Request, plan: Plan, attached: bool = False) -> None:
         """Reads and checks all the rows."""
+        if request.resume and (request.again or request.dry_run):
+            raise BadInput("--resume goes on after a commit, so it does not go with --again or --dry-run.")
         self._home, self._request, self._plan = home, request, plan
+        self._runs: set[str] = set()  # of its rows. Two equal rows are both meant, so neither blocks the other
         self._setup = setup = set_up(home, replace(request, labels={"row": ""}), attached)
         self._task = task = setup.task
         self.rows = rows.read(task, plan.reading, request.params, request.today, setup.profile.optional)
@@ -90,27 +94,33 @@ class Batch:
             else plain
         )
 
-    def _in_doubt(self, row: Row, cause: Failure) -> RowResult:
-        message = f"{cause.message}\n{UNKNOWN.format(row=row.number)}"
-        return replace(self._of(row, "unknown"), error=replace(cause, message=message))
+    def _in_doubt(self, row: Row, chain: Chain, cause: Failure) -> RowResult:
+        said = [line for line in cause.message.splitlines() if SETTLE not in line or "--url" in line]
+        said += [advice(chain, resume="add --resume"), f"If the whole row is on the site, add --settled {row.number}."]
+        return replace(self._of(row, "unknown"), error=replace(cause, message="\n".join(said)))
 
     def _unsent(self) -> list[tuple[Row, Entry | None]]:
-        """The rows to run, each with its ledger entry if it is being sent again. The others get their results."""
+        """The rows to run, each with its ledger entry if it has been begun before. The others get their results."""
         earlier = self._ledger.earlier(self.rows, () if self._plan.label else self._plan.periods)
-        unsent = list[tuple[Row, Entry | None]]()
+        request, journal, unsent = self._request, self._home.journal, list[tuple[Row, Entry | None]]()
         if stray := set(self._plan.settled) - earlier.keys():
             raise BadInput(f"Row {min(stray)} has not been sent, so it cannot be settled. Check its number.")
+        self._runs.update(entry.run_id for entry in earlier.values())
         for row in self.rows:
-            entry = earlier.get(row.number)
-            if entry and (entry.outputs is not None or row.number in self._plan.settled):
-                if entry.outputs is None and not self._request.dry_run:
-                    self._home.batches.settle(entry.run_id, {})
+            if (entry := earlier.get(row.number)) is None:
+                unsent.append((row, None))
+                continue
+            chain = journal.chain_of(entry.run_id) if entry.outputs is None else None
+            if chain and row.number in self._plan.settled:
+                if not request.dry_run:
+                    journal.settle(chain.id, "finished")
+                chain = None
+            if chain is None or (chain.all_made and not request.resume):
                 self._results[row.number] = replace(self._of(row, "done-before"), outputs=entry.outputs or {})
-            elif entry and not self._request.again:
-                said = f"It may have been sent at {entry.at.astimezone():%Y-%m-%d %H:%M}, and its result is unknown."
-                self._results[row.number] = self._in_doubt(row, Failure("result-unknown", said))
-            else:
+            elif request.again or (request.resume and chain.status == "unfinished"):
                 unsent.append((row, entry))
+            else:
+                self._results[row.number] = self._in_doubt(row, chain, Failure("result-unknown", describe(chain)))
         return unsent
 
     async def _with_secrets(self, first: Row) -> Request:
@@ -126,7 +136,7 @@ class Batch:
         return replace(request, params={**request.params, **shared}, exposed=lambda _: None)
 
     async def _run(self, browsers: Browsers, request: Request, row: Row, before: Entry | None) -> RowResult:
-        home, run_ids = self._home, list[str]()
+        home, run_ids, blockers = self._home, list[str](), list[str]()
 
         def started(run_id: str) -> None:
             if not request.dry_run:
@@ -134,13 +144,22 @@ class Batch:
                 self._ledger.enter(row, run_id)
                 run_ids.append(run_id)
 
-        # The ledger knows which rows are in doubt; a run alone would take a like row for the same one.
+        def blocked(run_id: str) -> None:
+            """The run that has these values, from outside the batch, stands for this row from now on."""
+            if before is None and run_id not in self._runs:
+                self._ledger.enter(row, run_id)
+                self._runs.add(run_id)
+            blockers.append(run_id)
+
         own = replace(
             request,
             params={**request.params, **row.values},
             labels={"row": str(row.number)},
             started=started,
-            again=True,
+            blocked=blocked,
+            resume=request.resume and before is not None,
+            continues=before.run_id if before else None,
+            siblings=self._runs,
         )
         result = Result("failed", request.name, None, error=Failure("interrupted", "It was interrupted."))
         try:
@@ -150,19 +169,21 @@ class Batch:
             kind = "bad-input" if isinstance(error, BadInput) else "browser"
             result = replace(result, error=Failure(kind, str(error)))
         finally:
-            self._results[row.number] = self._ended(row, result, run_ids[0] if run_ids else None)
+            run_id = next(iter(run_ids or blockers), before.run_id if before else None)
+            self._results[row.number] = self._ended(row, result, run_id, was_blocked=bool(blockers))
         return self._results[row.number]
 
-    def _ended(self, row: Row, result: Result, run_id: str | None) -> RowResult:
-        fate = self._home.runs.fate(run_id)
-        if result.error is None or fate == "done":
+    def _ended(self, row: Row, result: Result, run_id: str | None, was_blocked: bool) -> RowResult:
+        chain = self._home.journal.chain_of(run_id)
+        if result.error is None or chain.status == "done":
             self._streak.clear()
             if run_id:
-                self._home.batches.settle(run_id, result.outputs)
+                self._home.batches.keep_outputs(run_id, result.outputs)
             return self._of(row, "done", replace(result, error=None))
-        self._consider_halting(row, result.error)
-        if fate == "unknown":
-            return self._in_doubt(row, result.error)
+        if not was_blocked:
+            self._consider_halting(row, result.error)
+        if chain.status != "unsent" and not chain.running:
+            return self._in_doubt(row, chain, result.error)
         return self._of(row, "not-run") if result.error.kind == "interrupted" else self._of(row, result.status, result)
 
     def _picks(self, row: Row, error: Failure) -> bool:

@@ -50,19 +50,20 @@ async def call_task(runtime: Runtime, state: StepState, action: Call) -> StepSta
     # A call is identified by its content, and not by its number, which editing other steps may change.
     equal_before = sum(node.step == state.step for node in job.version.body[: queued.index])
     key = f"{queued.rounds[-1].key if queued.rounds else ''}:{state.step.digest()}:{equal_before}"
-    if key in job.earlier_rounds.finished:
-        return _keep(state, action, job.earlier_rounds.finished[key]).ended("skipped", "an earlier run has done this")
+    if key in job.finished_rounds:
+        return _keep(state, action, job.finished_rounds[key]).ended("skipped", "an earlier run has done this")
     if state.step.by_person and not await job.person.confirm(f"Run '{action.task}'?"):
         raise Stop("left-to-person", "a step that is left to you")
     job.budget.spend(1)
 
     commits = state.step.effect == "commit"
     if journaled := commits and not job.dry_run:
-        journal.sending(queued, None, {"decisive": True})
+        journal.sending(queued, None, {"call": key})
     given = {name: template.render(value, values) for name, value in action.values.items()}
     try:
         result, sent = await job.caller(action.task, given, runtime.file_labels(values))
     except WindowWanted:
+        journal.not_sent(queued)  # a window is offered only while starting again repeats nothing
         raise WindowWanted(job.values) from None  # it is the calling task that starts again
     repairs = (Repair(queued.number, one.source, f"in '{action.task}', {one.summary}") for one in result.repairs)
     state = state.with_learned(downloads=tuple(result.downloads), called_repairs=tuple(repairs))

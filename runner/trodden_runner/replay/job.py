@@ -3,11 +3,13 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from trodden_anonymizer.redactor import Redactor
 from trodden_runner.ports import Events, Hint, Person, Unattended, no_hints
+from trodden_runner.replay.checkpoints import Checkpoint
 from trodden_runner.replay.downloads import DownloadFolder
+from trodden_runner.replay.journal import JournalWriter
 from trodden_runner.result import Result
 from trodden_taskgraph import limits
 from trodden_taskgraph.format.site import Site
@@ -15,7 +17,6 @@ from trodden_taskgraph.format.step import Step, Variant
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.logins import LogIn
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.store.history.runs import Attempt, Rounds
 
 if TYPE_CHECKING:
     from trodden_runner.llm.asking import Asker
@@ -57,8 +58,9 @@ class Job:
     asker: Callable[[Redactor], "Asker"] | None = None  # connects to a model, which never sees those secrets
     rejected: Sequence[tuple[str, Variant]] = ()  # repairs that the user has turned down, each with its step's id
 
-    store_attempts: Callable[[Sequence[Attempt]], None] = lambda _: None  # durable by the time it returns
-    earlier_rounds: Rounds = field(default_factory=Rounds)  # what failed runs of the same job got through
+    journal: JournalWriter | None = None  # only a dry run may do without
+    finished_rounds: Mapping[str, Any] = field(default_factory=dict)  # by earlier runs of the job, with their outputs
+    resume: Checkpoint | None = None  # go on after this commit of an earlier run
     budget: Budget = field(default_factory=Budget)
     caller: Caller | None = None
     claim_code_period: Callable[[str, int], int] = lambda _, period: period  # so that no one-time code is used twice

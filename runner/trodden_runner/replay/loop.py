@@ -8,6 +8,7 @@ from typing import Any
 from trodden_runner.browser.errors import Closed, PageError
 from trodden_runner.replay import missing_values
 from trodden_runner.replay.calling import call_task
+from trodden_runner.replay.entries import Entries
 from trodden_runner.replay.plugin import Omission, Plugin
 from trodden_runner.replay.queue import StepQueue
 from trodden_runner.replay.report import Report
@@ -31,6 +32,12 @@ class Replay:
         self._ended: list[tuple[StepState, NewVariant | None]] = []
         self._cut_short = ""
         self._earlier_help: dict[QueuedStep, Help] = {}  # for steps that were postponed
+        self._entries = Entries(runtime, self._queue)
+        runtime.journal.describe = lambda step: self._entries.before_sending(step, self._run)
+        if checkpoint := runtime.job.resume:
+            # A page that is opened anew may not be in the state that it had, so commits may send only what was taught.
+            values = {**self._run.values, **checkpoint.values}
+            self._run = RunState(values, checkpoint.outputs, followed_unverified=True)
         runtime.rules.use_values(self._run.values)
 
     async def run(self) -> Report:
@@ -54,6 +61,7 @@ class Replay:
             if reason := missing_values.why_not_searchable(runtime, state):
                 self._cut_short = reason
                 return False
+            self._entries.step_began()
             if isinstance(state.step.action, Call):
                 state = await call_task(runtime, state, state.step.action)
             else:
@@ -84,9 +92,8 @@ class Replay:
     def _omit(self, omission: Omission) -> None:
         for place, step in enumerate(omission.steps[: omission.reported]):
             reason = "" if place else omission.reason
-            self.runtime.journal.add(
-                step, Attempt(step.number, omission.result, None, {"reason": reason} if reason else {})
-            )
+            evidence = {"reason": reason} if reason else {}
+            self.runtime.journal.unstored.append(Attempt(step.number, omission.result, None, evidence))
             for plugin in self._plugins:
                 plugin.step_omitted(step, reason)
         self._run = self._queue.omit(omission.steps, self._run)
@@ -95,8 +102,10 @@ class Replay:
         if state.stop and not state.stop.expected and (target := state.node.taught.target):
             in_row = state.step.target is not None and bool(state.step.target.row)
             state.stop.expected = describe_element(bind(target.element, state.run.values), placed=not in_row)
+        if self.runtime.journal.is_sent(state.queued):
+            self.runtime.journal.ended(state, self._entries.checkpoint_after(state))
         repair = None if state.stop else new_variant(self.runtime, state)
-        self.runtime.journal.add(state.queued, self._attempt(state, repair))
+        self.runtime.journal.unstored.append(self._attempt(state, repair))
         self._ended.append((state.summary(), repair))
         if state.ending == "checked":
             self._cut_short = state.cut_short or state.run.incomplete
@@ -113,8 +122,6 @@ class Replay:
             evidence |= {"change": located.change, "confidence": round(located.found.confidence, 3)}
         if repair:
             evidence |= {"repair": repair.summary, "source": repair.source}
-        if result == "site-refused" and not self.runtime.journal.is_sent(state.queued):
-            evidence["unsent"] = True
         variant_id = None if located.capture else state.variant.digest()
         return Attempt(state.queued.number, result, variant_id, self.runtime.secrets.scrubbed(evidence))
 

@@ -8,12 +8,14 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
+from trodden_runner.replay.checkpoints import Checkpoint
 from trodden_runner.replay.plugin import Omission
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.state import QueuedStep, Round, RunState
 from trodden_taskgraph.format.blocks import REMARK, Each, If
 from trodden_taskgraph.format.describe import describe_block
-from trodden_taskgraph.format.version import StepNode, outputs_of
+from trodden_taskgraph.format.version import StepNode, Version, outputs_of
+from trodden_taskgraph.logins import log_ins
 from trodden_taskgraph.match.rows import folded
 from trodden_taskgraph.match.similarity import text_similarity
 from trodden_taskgraph.stops import Stop
@@ -31,10 +33,15 @@ class StepQueue:
         self._items_seen = Counter[str]()  # equal items each get a round
         self._round_outputs: dict[Round, dict[str, Any]] = {}  # of the rounds that have begun
         self._committed: set[Round] = set()
+        self._resumed_after: QueuedStep | None = None
 
     def resolve(self, run: RunState) -> Omission | None:
         """Unrolls the loops that begin at the first step. Returns the steps at the front that are not to be done."""
+        if self._job.resume and self._resumed_after is None:
+            self._skip_to(self._job.resume, run)
         first, loops = self.steps[0], 0
+        if first == self._resumed_after:
+            return None
         for depth, block in enumerate(first.node.within):
             if isinstance(block, If):
                 if not self._holds(block, first, run):
@@ -70,10 +77,7 @@ class StepQueue:
     def finish(self, run: RunState) -> RunState:
         """Takes the first step off the queue, now that it is done."""
         step = self.steps.pop(0)
-        for name in outputs_of(step.node.step) if step.rounds else ():
-            if name in run.outputs:
-                self.gathered[name].append(run.outputs[name])
-                self._round_outputs[step.rounds[-1]][name] = run.outputs[name]
+        self._gather(step, run)
         if self._runtime.journal.is_sent(step):
             self._committed.update(step.rounds)
         return self._close_rounds(step, run)
@@ -82,6 +86,41 @@ class StepQueue:
         for step in steps:
             self.steps.remove(step)
         return self._close_rounds(steps[-1], run)
+
+    def outputs_of_rounds(self, step: QueuedStep) -> list[dict[str, Any]]:
+        return [self._round_outputs[one] for one in step.rounds]
+
+    def _gather(self, step: QueuedStep, run: RunState) -> None:
+        for name in outputs_of(step.node.step) if step.rounds else ():
+            if name in run.outputs:
+                self.gathered[name].append(run.outputs[name])
+                self._round_outputs[step.rounds[-1]][name] = run.outputs[name]
+
+    def _skip_to(self, checkpoint: Checkpoint, run: RunState) -> None:
+        """Drops the steps before an earlier run's commit, except log-ins. The commit stays, for `Resuming` to omit."""
+        index, all_steps = checkpoint.index_in(self._job.version), list(self.steps)
+        while self.steps:
+            first = self.steps[0]
+            keys = [one.key for one in first.rounds]
+            if first.index == index and keys == list(checkpoint.rounds):
+                break
+            loops = [(depth, one) for depth, one in enumerate(first.node.within) if isinstance(one, Each)][len(keys) :]
+            on_the_way = loops and keys == list(checkpoint.rounds[: len(keys)])
+            if on_the_way and (items := _items(loops[0][1], run.outputs.get(loops[0][1].over))):
+                self._unroll(self._block(loops[0][0]), items)
+            else:
+                self.steps.pop(0)
+        else:
+            self.steps = all_steps
+            raise Stop(
+                "left-to-person", "that the run cannot go on: the task's loops have been edited since it stopped"
+            )
+        self._resumed_after = commit = self.steps[0]
+        self.gathered.update({name: list(values) for name, values in checkpoint.gathered.items()})
+        self._round_outputs.update(zip(commit.rounds, map(dict, checkpoint.round_outputs), strict=True))
+        self._committed.update(commit.rounds)
+        self._gather(commit, run)
+        self.steps[:0] = _log_in_steps(self._job.version, all_steps[: commit.index])
 
     def _close_rounds(self, step: QueuedStep, run: RunState) -> RunState:
         """Ends the rounds that this step was the last of."""
@@ -134,18 +173,27 @@ class StepQueue:
 
     def _done_by_earlier_run(self, step: QueuedStep) -> Omission | None:
         """A run that goes on from a failed one does not commit again what that one did."""
-        earlier = self._job.earlier_rounds
+        finished = self._job.finished_rounds
         for new in (one for one in step.rounds if one not in self._round_outputs):
             self._round_outputs[new] = {}
-            if new.key in earlier.finished:
-                for name, value in earlier.finished[new.key].items():
+            if new.key in finished:
+                for name, value in finished[new.key].items():
                     self.gathered[name].append(value)
                 return Omission([one for one in self.steps if new in one.rounds], "an earlier run has done this round")
-            if new.key in earlier.begun:
-                said = ", ".join(new.item.values())
-                found = f"that an earlier run got part of the way through '{said}'; --again starts it anew"
-                raise Stop("result-unknown", found)
         return None
+
+
+def _log_in_steps(version: Version, done: Sequence[QueuedStep]) -> list[QueuedStep]:
+    """Those of the steps that a new window must repeat to be logged in. None of them is a commit."""
+    first_commit = next(index for index, node in enumerate(version.body) if node.step.effect == "commit")
+    needed = set[int]()
+    for steps in (one.steps for one in log_ins(version) if one.steps.stop <= len(done)):
+        if steps.stop <= first_commit:
+            needed.update(range(steps.stop))  # with the way to the log-in page
+        elif version.body[steps.start].step.action.do == "open":
+            needed.update(steps)
+    plain = (one for one in done if not any(isinstance(block, Each) for block in one.node.within))
+    return [one for one in plain if one.index in needed and one.node.step.effect != "commit"]
 
 
 def _items(loop: Each, source: Any) -> list[dict[str, str]]:

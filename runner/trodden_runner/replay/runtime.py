@@ -34,7 +34,7 @@ class Runtime:
         self.guard = Guard(window.traffic, job.site, self.secrets, self.rules)
         self.executor = Executor(self.reader, self.guard)
         self.actor = self.executor.tools.actor
-        self.journal = Journal(job.store_attempts)
+        self.journal = Journal(job.journal)
         self.adviser = Adviser(partial(job.asker, self.secrets.redactor)) if job.asker else None
         self.log_ins = log_ins(job.version)
         self.failed_hints: list[str] = []  # the ids of the crowd's repairs that led nowhere

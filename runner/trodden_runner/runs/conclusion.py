@@ -7,10 +7,12 @@ from dataclasses import asdict, replace
 from trodden_runner.replay.report import Report
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.result import Failure, Repair, Result
+from trodden_runner.runs.doubts import advice
 from trodden_runner.runs.plan import Plan
 from trodden_taskgraph.errors import UnknownTask
 from trodden_taskgraph.format.describe import describe_step
 from trodden_taskgraph.stops import Kind, Stop
+from trodden_taskgraph.store.history.commits import Chain
 from trodden_taskgraph.store.history.runs import Findings
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.repairs import RepairInfo
@@ -46,7 +48,8 @@ def conclude(home: Home, plan: Plan, run_id: str, runtime: Runtime, report: Repo
     )
     if stop := report.stop:
         picture = str(home.traces.keep_stop(run_id, screenshot)) if screenshot else None
-        failure = replace(_failure(plan, report, stop, scrub), screenshot=picture)
+        chain = replace(home.journal.chain_of(run_id), running=False)
+        failure = replace(_failure(plan, report, stop, chain, scrub), screenshot=picture)
         result = replace(result, status="needs-person" if stop.needs_person else "failed", error=failure)
     elif report.proved or runtime.job.validation:
         with suppress(UnknownTask):  # it was deleted meanwhile, and the run is done all the same
@@ -98,11 +101,16 @@ def _findings(plan: Plan, runtime: Runtime, report: Report, result: Result) -> F
     return replace(found, condition=stop.condition, detail=detail, given=given if stop.needs_person else None)
 
 
-def _failure(plan: Plan, report: Report, stop: Stop, scrub: Callable[[str], str]) -> Failure:
+def _failure(plan: Plan, report: Report, stop: Stop, chain: Chain, scrub: Callable[[str], str]) -> Failure:
     task, queued, committed = plan.task, report.steps[-1].queued, report.committed
     expected, found = scrub(stop.expected), scrub(stop.found)
     earlier = [str(step) for step in dict.fromkeys(committed) if step != queued.number or committed.count(step) > 1]
     remedy = "" if queued.node.step.action.do == "call" else REMEDIES.get(stop.kind, "")
+    at_resumed_commit = plan.start.resume is not None and queued.index == plan.start.resume.index_in(task.version)
+    if at_resumed_commit and stop.kind == "left-to-person" and not report.steps[-1].located.found:
+        remedy = f"If you know that page: `trodden settle {task.name} {chain.short_id} --made --url URL`."
+    elif stop.kind == "result-unknown" and chain.repeatable:
+        remedy = ""
     lines = (
         f"Step {queued.number} ({describe_step(queued.node.step)}): {stop.kind.replace('-', ' ')}.",
         expected and f"Expected: {expected}",
@@ -110,5 +118,6 @@ def _failure(plan: Plan, report: Report, stop: Stop, scrub: Callable[[str], str]
         f"With: {scrub(queued.describe_items())}" if queued.rounds else "",
         f"Already sent: step {', '.join(earlier)}." if earlier else "",
         remedy.format(task=task.name, profile=plan.profile.name or "PROFILE", site=task.version.site["main"]),
+        advice(chain) if chain.repeatable else "",
     )
     return Failure(stop.kind, "\n".join(filter(None, lines)), queued.number, expected or None, found)

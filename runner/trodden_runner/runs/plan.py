@@ -10,10 +10,10 @@ from trodden_runner.replay.calling import called_tasks
 from trodden_runner.replay.downloads import check_template
 from trodden_runner.result import Failure, Result
 from trodden_runner.runs import values
+from trodden_runner.runs.earlier import Start, check_earlier_runs
 from trodden_runner.runs.profile import RunProfile
 from trodden_runner.runs.request import Request
 from trodden_taskgraph.format.site import Site
-from trodden_taskgraph.store.history.runs import Rounds
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.tasks import Task
 
@@ -31,8 +31,7 @@ class Setup:
 @dataclass(frozen=True)
 class Plan(Setup):
     values: Mapping[str, str]  # parameters and secrets
-    job_key: str  # the same for all runs of this task with these values on this site
-    earlier_rounds: Rounds
+    start: Start
 
 
 def set_up(home: Home, request: Request, attached: bool = False) -> Setup:
@@ -61,14 +60,13 @@ async def prepare(home: Home, request: Request, attached: bool) -> Plan | Result
     optional = {one.name for one in task.version.parameters} if request.check else profile.optional
     given = await gather_values(home, setup, optional)
     profile.check_user(given)
-    key = _job_key(setup, given)
     if not task.consented:
         message = f"'{task.name}' has steps that you have not approved. Review them with `trodden edit {task.name}`."
         return Result("needs-person", task.name, task.number, error=Failure("left-to-person", message))
-    rounds = await _check_earlier_runs(home, setup, key)
-    if isinstance(rounds, Failure):
-        return Result("needs-person", task.name, task.number, error=rounds)
-    return Plan(request, task, site, profile, given, key, rounds)
+    start = await check_earlier_runs(home, request, task, site, _job_key(setup, given))
+    if isinstance(start, Failure):
+        return Result("needs-person", task.name, task.number, error=start)
+    return Plan(request, task, site, profile, given, start)
 
 
 async def gather_values(home: Home, setup: Setup, optional: Collection[str]) -> dict[str, str]:
@@ -108,21 +106,3 @@ def _job_key(setup: Setup, given: Mapping[str, str]) -> str:
     }
     plain = {name: value for name, value in given.items() if name not in left_out}
     return hashlib.sha256(json.dumps([setup.site.origins, plain], sort_keys=True).encode()).hexdigest()[:32]
-
-
-async def _check_earlier_runs(home: Home, setup: Setup, key: str) -> Rounds | Failure:
-    """The rounds that earlier runs of this job got through, or a failure if one left a commit in doubt."""
-    request, task = setup.request, setup.task
-    if request.dry_run:
-        return Rounds()
-    rounds = Rounds() if task.version.is_plain else home.runs.rounds(task, key)
-    if not request.again:
-        if not (doubt := home.runs.doubt(task, key, home.is_running)):
-            return rounds
-        when = doubt.at.astimezone().strftime("%Y-%m-%d %H:%M")
-        what = f"A run with these values at {when} got as far as sending step {doubt.step}, and its result is unknown."
-        if not await request.person.confirm(f"{what} Have you checked the site, and do you want to send it again?"):
-            unasked = "Check the site; to send it again, add --again."
-            remedy = "Nothing was sent this time." if request.person.present else unasked
-            return Failure("result-unknown", f"{what} {remedy}", doubt.step)
-    return replace(rounds, begun=frozenset())

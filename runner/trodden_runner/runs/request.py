@@ -47,6 +47,10 @@ class Request:
     any_text: bool = False
     withheld: frozenset[str] = frozenset()  # secrets that must not come from the environment
     labels: Mapping[str, str] = field(default_factory=dict)  # more names for `save_as`, such as a batch's row
+    resume: bool = False  # go on after the last commit of an earlier run
+    continues: str | None = None  # that run's id, if the caller knows it; otherwise it is found by its values
+    blocked: Callable[[str], None] = lambda _: None  # called with the id of an earlier run that keeps it from starting
+    siblings: set[str] | None = None  # the runs of a batch's other rows, which never block it. It adds its own id
     # These come from the task that calls this one.
     moved: Mapping[str, str] = field(default_factory=dict)  # its `sites`, by taught origin
     budget: Budget | None = None

@@ -18,6 +18,7 @@ from trodden_runner.ports import Progress, no_hints
 from trodden_runner.predictor.monitor import RiskMonitor
 from trodden_runner.replay.downloads import DownloadFolder
 from trodden_runner.replay.job import Budget, Job
+from trodden_runner.replay.journal import JournalWriter
 from trodden_runner.replay.plugins.predictor import Prediction
 from trodden_runner.replay.plugins.screenshots import Screenshots
 from trodden_runner.replay.plugins.session import LogInSession
@@ -27,11 +28,14 @@ from trodden_runner.replay.runtime import Runtime
 from trodden_runner.result import Failure, Result
 from trodden_runner.runs import trace_scrubbing
 from trodden_runner.runs.conclusion import conclude
+from trodden_runner.runs.earlier import blocked_by, ignored_runs
 from trodden_runner.runs.model import LazyModel
 from trodden_runner.runs.plan import Plan, prepare
 from trodden_runner.runs.request import Request
+from trodden_taskgraph.editing import structure
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.taskfile import short_name
+from trodden_taskgraph.store.history.commits import Sender
 from trodden_taskgraph.store.home import Home
 
 if TYPE_CHECKING:
@@ -57,6 +61,9 @@ class Run:
         self._request = plan.request
         self._task = plan.task
         self._id = f"{time.time_ns():016x}{secrets.token_hex(8)}"
+        self._sender = Sender(
+            self._id, plan.start.chain.id if plan.start.chain else self._id, plan.task.id, plan.start.job
+        )
         self._monitor = RiskMonitor(home, plan.request.ask, self._id, plan.site.origins["main"])
         self._budget = plan.request.budget or Budget()
         self._failure_rates: Mapping[int, float] = {}
@@ -67,6 +74,8 @@ class Run:
             sharing = await self._connect_to_hub(services)
             model = await services.enter_async_context(LazyModel(home, request.model))
             with home.running(self._id):
+                if refusal := self._start():
+                    return Result("needs-person", self._task.name, self._task.number, error=refusal)
                 async with Window.open(self._chromium, self._task.version.viewport, state=plan.profile.state) as window:
                     report, result = await self._run_in(window, self._job(sharing, model))
             self._monitor.keep(self._task.id)
@@ -83,6 +92,22 @@ class Run:
                 await sharing.report(values, report.outputs, validation=check is not None, **report.for_hub())
         return replace(result, usage=model.usage)
 
+    def _start(self) -> Failure | None:
+        """Puts the run on record. A failure if another with the same values has come between its plan and now."""
+        home, request, task, start = self._home, self._request, self._task, self._plan.start
+        if request.dry_run or not structure.commits(task.version):
+            home.runs.start(self._id, task, start.job, request.dry_run, request.check is not None)
+        elif not home.journal.claim(self._sender, task.number, start.rivals, ignored := ignored_runs(request)):
+            if rivals := home.journal.rivals(task.id, start.job, ignored):
+                return blocked_by(request, rivals[-1])
+            return Failure(
+                "result-unknown", "Another run with these values has just ended. Nothing was sent this time."
+            )
+        if request.siblings is not None:
+            request.siblings.add(self._id)
+        request.started(self._id)
+        return None
+
     async def _run_in(self, window: Window, job: Job) -> tuple[Report, Result]:
         home, plan, request = self._home, self._plan, self._request
         self._runtime = Runtime(job, window)
@@ -95,8 +120,6 @@ class Run:
                 )
             if request.trace:
                 await recordings.enter_async_context(tracing(window, partial(self._keep_trace, request.trace)))
-            home.runs.start(self._id, self._task, plan.job_key, request.dry_run, job.validation)
-            request.started(self._id)
             report = await self._replay(trust_session=True)
             if self._session_expired(report):
                 self._runtime = Runtime(job, window)
@@ -119,7 +142,9 @@ class Run:
                     self._id, runtime.journal.unstored, "failed", {"kind": "browser", "message": str(error)}
                 )
             for step in runtime.journal.sent[-1:]:
-                doubt = f"a run was cut off, and step {step.number} may have been sent. Check the site"
+                doubt = (
+                    f"a run was cut off, and step {step.number} may have been sent. Check the site, and settle that run"
+                )
                 home.health.tell(task.id, "needs-person", doubt)
             raise
 
@@ -162,8 +187,9 @@ class Run:
             hints=sharing.hints if sharing else no_hints,
             asker=model.asker if request.model else None,
             rejected=home.repairs.rejected(task.id),
-            store_attempts=partial(home.runs.record, self._id),
-            earlier_rounds=plan.earlier_rounds,
+            journal=JournalWriter(home.journal, self._sender, plan.start.replaces),
+            finished_rounds=plan.start.chain.finished_rounds if plan.start.chain else {},
+            resume=plan.start.resume,
             budget=self._budget,
             caller=None if request.check else self._call,
             claim_code_period=lambda name, period: home.logins.spend(f"{name}@{origin}", period),
@@ -185,6 +211,9 @@ class Run:
             labels={**ours.labels, **labels},
             events=lambda event: ours.events(replace(event, text=f"{name}: {event.text}")),
             started=run_ids.append,
+            resume=False,
+            continues=None,
+            blocked=lambda _: None,
             budget=self._budget,
         )
         try:
@@ -192,7 +221,7 @@ class Run:
                 result = await run_task(self._home, chromium, request)
         except BadInput as error:
             result = Result("failed", name, None, error=Failure("bad-input", str(error)))
-        return result, any(self._home.runs.fate(one) != "unsent" for one in run_ids)
+        return result, any(commit.result != "refused" for one in run_ids for commit in self._home.journal.sent_by(one))
 
     def _keep_trace(self, path: Path, raw: Path) -> None:
         try:

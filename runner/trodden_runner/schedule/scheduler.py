@@ -13,6 +13,7 @@ from trodden_runner.batch.running import Batch
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.pool import Browsers
 from trodden_runner.result import Failure, Result
+from trodden_runner.runs.doubts import advice
 from trodden_runner.runs.plan import withheld_among
 from trodden_runner.runs.request import Request
 from trodden_runner.runs.run import run_task
@@ -40,10 +41,11 @@ class Clock:
 
 @dataclass(frozen=True)
 class RetryOptions:
-    """What the user allows when retrying a run: sending a commit again, and the rows that they have settled."""
+    """What the user allows when retrying a run: to send a commit again, to go on after one, and the settled rows."""
 
     again: bool = False
     settled: tuple[int, ...] = ()
+    resume: bool = False
 
 
 class Scheduler:
@@ -78,11 +80,8 @@ class Scheduler:
             if not (stopped := schedules.occurrences("failed", "needs-person", schedule=name, most=1)):
                 raise BadInput(f"No run of '{name}' has failed or waits for you. See `trodden schedule log {name}`.")
             commits = structure.commits(self._home.tasks.get(schedule.task).version)
-            if commits and not allowed.again and self._home.runs.fate(stopped[0].run_id) == "done":
-                raise BadInput(
-                    f"That run of '{name}' went through on the site, and failed only afterwards. "
-                    "To send it a second time, add --again."
-                )
+            if commits and not allowed.again and self._home.journal.chain_of(stopped[0].run_id).status == "done":
+                raise BadInput(f"That run of '{name}' went through on the site. To send it a second time, add --again.")
             ended = replace(await self._run(schedule, stopped[0], allowed), told=True)
             schedules.set(ended)
             return Summary([ended])
@@ -110,20 +109,28 @@ class Scheduler:
     def _recover_interrupted(self) -> None:
         """Resolves the occurrences still marked as running. This process has the lock, so theirs must have died."""
         for one in self._home.schedules.occurrences("running"):
-            fate = self._home.runs.fate(one.run_id)
-            if fate == "unsent" and one.tries < MOST_TRIES:
+            chain = self._home.journal.chain_of(one.run_id)
+            if chain.status == "unsent" and one.tries < MOST_TRIES:
                 one = replace(one, status="due")
-            elif fate == "done":
+            elif chain.status == "done":
                 one = replace(one, status="done", lines=["it was cut off after its last step"], told=False)
             else:
-                remedy = f"Check the site. To send it again: `trodden schedule retry {one.schedule} --again`."
-                lines = ["it was cut off, and its result is unknown", remedy]
+                retry = f"use `trodden schedule retry {one.schedule}"
+                remedy = (
+                    advice(chain, f"{retry} --again`", f"{retry} --resume`")
+                    if chain.commits
+                    else f"To try again, {retry}`."
+                )
+                how = {"unknown": "and its result is unknown", "unfinished": "after a commit"}.get(
+                    chain.status, "too often"
+                )
+                lines = [f"it was cut off, {how}", remedy]
                 one = replace(one, status="needs-person", lines=lines, told=False)
             self._home.schedules.set(one)
 
     async def _run(self, schedule: Schedule, occurrence: Occurrence, allowed: RetryOptions | None = None) -> Occurrence:
         self._starting(occurrence)
-        running = replace(occurrence, status="running", run_id=None, tries=occurrence.tries + 1)
+        running = replace(occurrence, status="running", tries=occurrence.tries + 1)
         self._home.schedules.set(running)
 
         def started(run_id: str) -> None:
@@ -132,7 +139,7 @@ class Scheduler:
 
         result: Result | BatchResult
         try:
-            result = await self._perform(schedule, occurrence.due, allowed or RetryOptions(), started)
+            result = await self._perform(schedule, occurrence, allowed or RetryOptions(), started)
         except Exception as error:  # one job's failure must not keep the others from running
             kind = "bad-input" if isinstance(error, BadInput) else "error"
             kind = "browser" if isinstance(error, BrowserError) else kind
@@ -141,17 +148,24 @@ class Scheduler:
         parts = result.rows if isinstance(result, BatchResult) else [result]
         transient = any(one.error and one.error.kind in TRANSIENT for one in parts)
         may_retry = allowed is None and occurrence.tries < len(RETRY_SECONDS)
-        if transient and may_retry and self._home.runs.fate(running.run_id) == "unsent":
+        if transient and may_retry and self._home.journal.chain_of(running.run_id).status == "unsent":
             wait = timedelta(seconds=RETRY_SECONDS[occurrence.tries])
             return replace(running, status="due", not_before=self._clock.now() + wait)
         return replace(running, status=result.status, lines=lines_of(result), told=False)
 
     async def _perform(
-        self, schedule: Schedule, due: datetime, allowed: RetryOptions, started: Callable[[str], None]
+        self, schedule: Schedule, occurrence: Occurrence, allowed: RetryOptions, started: Callable[[str], None]
     ) -> Result | BatchResult:
         """Runs the task or batch. A batch does not call `started`, since its ledger records its progress."""
-        options, today = planning.orders_of(schedule, due), planning.day_of(schedule, due)
-        request = Request(schedule.task, **options.request(), today=today, again=allowed.again, started=started)
+        options, today = planning.orders_of(schedule, occurrence.due), planning.day_of(schedule, occurrence.due)
+        request = Request(schedule.task, **options.request(), today=today, again=allowed.again, resume=allowed.resume)
+
+        def blocked(run_id: str) -> None:
+            """A run with these values from outside the schedules stands for this occurrence from now on."""
+            if not (occurrence.run_id or self._home.schedules.occurrences(run_id=run_id)):
+                started(run_id)
+
+        request = replace(request, started=started, blocked=blocked, continues=occurrence.run_id)
         withheld = withheld_among(self._home, [one.task for one in self._home.schedules.all()])
         request = replace(request, withheld=withheld)
         options.check_output()

@@ -17,6 +17,7 @@ from trodden_runner.browser.pool import Browsers
 from trodden_runner.ports import Progress
 from trodden_runner.result import Repair, Result
 from trodden_runner.runs.conclusion import REMEDIES
+from trodden_runner.runs.doubts import SETTLE
 from trodden_runner.runs.request import Request
 from trodden_runner.runs.run import run_task
 from trodden_runner.runs.values import from_environment, variable_for
@@ -152,4 +153,6 @@ def _failure_message(result: Result) -> str:
     """Returns the error's message without its remedies, which are about stored tasks and terminals."""
     assert result.error
     remedies = tuple(one.partition("{")[0] for one in REMEDIES.values())
-    return "\n".join(line for line in result.error.message.splitlines() if not line.startswith(remedies))
+    return "\n".join(
+        line for line in result.error.message.splitlines() if not (line.startswith(remedies) or SETTLE in line)
+    )

@@ -1,11 +1,12 @@
 """Lets a person log in by hand, and saves the browser's cookies and storage in a profile."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.errors import Closed, PageError
+from trodden_runner.browser.exchange import Exchange
 from trodden_runner.browser.window import Window
 from trodden_runner.ports import Draft
 from trodden_runner.runs.profile import origin_of_form, user_of
@@ -46,6 +47,7 @@ class TeachingProfile:
 
     def __init__(self, home: Home | None = None, name: str | None = None) -> None:
         self._home, self._profile = home, home.profiles.get(name) if home and name else None
+        self.exchanges: Sequence[Exchange] = ()  # of its latest window
 
     @asynccontextmanager
     async def window(
@@ -53,6 +55,7 @@ class TeachingProfile:
     ) -> AsyncIterator[Window]:
         profile = self._profile
         async with Window.open(chromium, viewport, recording, profile.state if profile else None) as window:
+            self.exchanges = window.traffic.exchanges
             yield window
             if self._home and profile:  # a site may have renewed its session
                 with suppress(Closed, PageError):

@@ -43,7 +43,10 @@ def after_commit(connection: Connection, action: Callable[["Database"], None]) -
 def _configure(connection: Any, _: object) -> None:
     # The driver's own transactions leave DDL and reads outside; `transaction` begins them instead.
     connection.isolation_level = None
-    for pragma in ("foreign_keys = ON", "synchronous = FULL", "secure_delete = ON"):
+    # The store uses SQLite's default rollback journal, where a transaction commits by deleting the journal file. Only
+    # EXTRA syncs the folder after that; with FULL, a power cut could undo the entry of a commit that has been sent.
+    # On macOS a sync reaches the disk itself only with fullfsync, which other systems ignore.
+    for pragma in ("foreign_keys = ON", "synchronous = EXTRA", "fullfsync = ON", "secure_delete = ON"):
         connection.execute(f"PRAGMA {pragma}")
 
 

@@ -14,6 +14,7 @@ from trodden_taskgraph.store.health import HealthRecords
 from trodden_taskgraph.store.history.batches import Batches
 from trodden_taskgraph.store.history.checks import Checks
 from trodden_taskgraph.store.history.downloads import Downloads
+from trodden_taskgraph.store.history.journal import CommitJournal
 from trodden_taskgraph.store.history.outbox import Outbox
 from trodden_taskgraph.store.history.runs import Runs
 from trodden_taskgraph.store.history.schedules import Schedules
@@ -57,6 +58,7 @@ class Home:
                 f"{self.path} cannot be Trodden's home: {error.strerror}. Set TRODDEN_HOME to a folder you can write."
             ) from None
         self.tasks, self.runs = Tasks(self._database), Runs(self._database)
+        self.journal = CommitJournal(self._database, self.is_running)
         self.privacy_rules = PrivacyRules(self._database)
         self.links, self.outbox = Links(self._database), Outbox(self._database)
         self.logins, self.checks = LogIns(self._database), Checks(self._database)

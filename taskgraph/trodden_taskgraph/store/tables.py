@@ -17,7 +17,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0007"
+REVISION = "0008"
 
 metadata = MetaData(
     naming_convention={
@@ -100,6 +100,7 @@ runs = Table(
     Column("repaired", Integer, nullable=False, server_default="0"),  # how many steps
     Column("broke", Boolean, nullable=False, server_default="0"),  # it stopped because the site has changed
     Column("counted", Boolean, nullable=False, server_default="0"),  # in the tallies
+    Column("chain", String(32)),  # the id of the first run that it continues, or its own; null if it cannot commit
     Index("ix_runs_task_id", "task_id", "started_at"),
     Index("ix_runs_job", "task_id", "job", "started_at"),
 )
@@ -114,6 +115,31 @@ attempts = Table(
     Column("result", String(32), nullable=False),
     Column("evidence", JSON, nullable=False),
     Column("at", DateTime(timezone=True), nullable=False),
+)
+
+# The commit journal.
+commits = Table(
+    "commits",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("run_id", String(32), nullable=False, index=True),  # of a run or a teaching
+    Column("chain", String(32), nullable=False, index=True),
+    Column("task_id", Integer, ForeignKey("tasks.id", ondelete="CASCADE")),
+    Column("job", String(32), nullable=False),
+    Column("teaching", String(200)),  # its name; a teaching has no task yet
+    Column("teaching_id", Integer, ForeignKey("teachings.id", ondelete="CASCADE"), index=True),
+    Column("step", Integer, nullable=False),
+    Column("what", Text, nullable=False),
+    Column("rounds", JSON, nullable=False),
+    Column("remaining", String(16), nullable=False),
+    Column("result", String(16), nullable=False),
+    Column("settled", Boolean, nullable=False),
+    Column("state", String(16), nullable=False),  # "open", "finished" with its chain, or "replaced" by sending it again
+    Column("checkpoint", JSON(none_as_null=True)),
+    Column("finished_rounds", JSON, nullable=False),
+    Column("at", DateTime(timezone=True), nullable=False),
+    Index("ix_commits_job", "task_id", "job", "state"),
+    sqlite_autoincrement=True,
 )
 
 links = Table("links", metadata, _task(), Column("document", JSON, nullable=False))

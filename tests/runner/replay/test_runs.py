@@ -5,7 +5,6 @@ from tests.lab import Scripted, form, ok
 from trodden_runner.ports import Answer
 from trodden_taskgraph import limits
 from trodden_taskgraph.editing import edits
-from trodden_taskgraph.store.history.runs import Attempt
 
 NOTE = "<label>Note <input name=n></label>"
 STEPS = "page.get_by_label('Note').fill('hello')\npage.click('#go')"
@@ -105,14 +104,6 @@ def test_a_fresh_value_does_not_make_another_job(taught):
     taught.site.pages["POST /save"] = Reply("<h1>Oops</h1>", 500)
     taught.run()
     assert (taught.run().error.kind, taught.site.requests) == ("result-unknown", [])
-
-
-@pytest.mark.long
-def test_a_run_that_was_killed_between_two_commits_is_in_doubt(taught):
-    runs, task = taught.home.runs, taught.home.tasks.get("task")
-    runs.start("killed", task, "job", dry_run=False)
-    runs.record("killed", [Attempt(2, "sending", None, {"decisive": False}), Attempt(2, "done")])
-    assert runs.doubt(task, "job", alive=lambda _: False).step == 2
 
 
 def test_a_parameter_that_becomes_a_secret_keeps_its_value_under_no_name(taught):

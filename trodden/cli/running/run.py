@@ -65,7 +65,8 @@ def _day(_: click.Context, __: click.Parameter, text: str | None) -> date:
 @run_options.settled
 @click.option("--dry-run", is_flag=True, help="Go up to the first commit, check it, and stop. Writes are blocked.")
 @click.option("--headed", is_flag=True, help="Show the browser window.")
-@click.option("--again", is_flag=True, help="Send the commit although an earlier run's result is unknown.")
+@click.option("--again", is_flag=True, help="Send the commit although an earlier run with these values did not finish.")
+@click.option("--resume", is_flag=True, help="Go on after the last commit of an earlier run with these values.")
 @click.option(
     "--video", type=click.Path(path_type=Path), metavar="FILE", help="Film the run as an MP4, secrets hidden."
 )
@@ -110,7 +111,8 @@ def _once(orders: JobOptions, verbose: bool, headed: bool, **request: Any) -> tu
     except KeyboardInterrupt:
         if not in_doubt:
             raise
-        message = f"Interrupted after step {in_doubt[0]} may have been sent. Check the site before you run this again."
+        remedy = f"Check the site before you run this again, and see `trodden settle {request['name']}`."
+        message = f"Interrupted after step {in_doubt[0]} may have been sent. {remedy}"
         result = Result("failed", request["name"], None, error=Failure("interrupted", message, in_doubt[0]))
     if orders.output and result.ok:
         from trodden_runner.batch import writing

@@ -6,9 +6,12 @@ from fastapi import APIRouter, HTTPException
 from fastapi.responses import FileResponse, Response
 
 from trodden_platform.dashboard import presenter
-from trodden_platform.dashboard.context import Context, Id, StoredTask
+from trodden_platform.dashboard.context import Context, Id, PostedForm, StoredTask
+from trodden_platform.web import pages
 from trodden_platform.web.pages import PageNumber
 from trodden_platform.web.views import PAGE, TimelineStep
+from trodden_runner.runs import doubts, settling
+from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.describe import describe_step
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.store.history import traces
@@ -22,8 +25,11 @@ RESULTS = {
     "logged-in": ("skipped", "The site did not ask for the log-in"),
     "checked": ("checked", "The run ended here, with nothing committed"),
     "passed-over": ("checked", "Found, and left as it was"),
+    # These come from the journal, for a run that was cut off before it could store its attempts.
     "sending": ("in-doubt", "It may have been sent"),
-    "not-sent": ("stopped", "It was not sent"),
+    "unknown": ("in-doubt", "Its result is unknown"),
+    "accepted": ("done", ""),
+    "refused": ("stopped", "The site did not make it"),
 }
 
 router = APIRouter()
@@ -46,7 +52,7 @@ def _timeline_steps(
     run: Run, attempts: Sequence[Attempt], version: Version, files: Collection[str]
 ) -> Iterator[TimelineStep]:
     """Yields the steps in the order in which they ended, and then the steps that the run did not reach."""
-    last, before = {attempt.step: attempt for attempt in attempts if attempt.step}, run.started_at
+    last, before = {attempt.step: attempt for attempt in attempts}, run.started_at
     for attempt in sorted(last.values(), key=lambda one: one.at):
         number, step = attempt.step, version.body[attempt.step - 1].step
         state = "repaired" if attempt.evidence.get("repair") else RESULTS.get(attempt.result, ("stopped",))[0]
@@ -74,6 +80,9 @@ def timeline(ctx: Context, run_id: Id) -> Response:
     if (found := home.runs.get(run_id)) is None:
         raise HTTPException(404, "There is no such run. Its task may have been deleted.")
     run, attempts = found
+    attempts = attempts or [Attempt(one.step, one.result, at=one.at) for one in home.journal.sent_by(run.id)]
+    chain = home.journal.chain_of(run.id)
+    unsettled = chain.status in ("unknown", "unfinished") and not chain.running
     task, files = home.tasks.get(home.tasks.name_of(run.task_id)), home.traces.of(run.id)
     return ctx.render(
         "run",
@@ -83,7 +92,18 @@ def timeline(ctx: Context, run_id: Id) -> Response:
         seconds=run.finished_at and (run.finished_at - run.started_at).total_seconds(),
         timeline=list(_timeline_steps(run, attempts, home.tasks.get(task.name, run.version).version, files)),
         video=f"/runs/{run.id}/{traces.VIDEO}" * (traces.VIDEO in files),
+        doubt=unsettled and {"run_id": run.id, "text": doubts.describe(chain), "chain": chain},
     )
+
+
+@router.post("/runs/{run_id}/settle")
+def settle(ctx: Context, form: PostedForm, run_id: Id) -> Response:
+    verdict = next((one for one in settling.VERDICTS if one == form.get("verdict")), None)
+    commit = ctx.home.journal.chain_of(run_id).in_doubt
+    if verdict is None or form.get("commit", "") != (str(commit.id) if commit else ""):
+        raise BadInput("That run has changed since this page was shown. Open it again, and see what is in doubt now.")
+    settling.settle(ctx.home, run_id, verdict, form.get("url", "").strip() if verdict == "made" else "")
+    return pages.redirect(f"/runs/{run_id}")
 
 
 @router.get("/runs/{run_id}/{name}")

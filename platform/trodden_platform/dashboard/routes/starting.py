@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -96,7 +97,19 @@ async def teach(ctx: Context, form: PostedForm) -> Response:
 
 
 def _waiting(ctx: PageContext, task: Task, run_id: str) -> Wait | None:
-    return next((one for one in ctx.home.waiting.runs() if (one.run_id, one.task_id) == (run_id, task.id)), None)
+    """The run, if it can be gone on with: it waits for a person, or it has committed and did not finish."""
+    home = ctx.home
+    if wait := next((one for one in home.waiting.runs() if (one.run_id, one.task_id) == (run_id, task.id)), None):
+        return wait
+    chain = home.journal.chain_of(run_id)
+    if chain.name != task.name or chain.is_teaching or chain.running or chain.status != "unfinished":
+        return None
+    given = (chain.commits[-1].checkpoint or {}).get("values", {})
+    return Wait(task.id, task.name, run_id, chain.commits[-1].at, {}, given, home.logins.profile_of(task.id) or "")
+
+
+def _has_committed(ctx: PageContext, run_id: str) -> bool:
+    return ctx.home.journal.chain_of(run_id).status != "unsent"
 
 
 def _run_form(ctx: PageContext, task: Task, form: Form, problem: str = "", earlier: Wait | None = None) -> Response:
@@ -105,12 +118,17 @@ def _run_form(ctx: PageContext, task: Task, form: Form, problem: str = "", earli
         for one in task.version.parameters
     }
     stop, scope = earlier and presenter.stop_message(earlier.error), consent.scope(task.version)
-    return _form(ctx, "run", form, problem, task=task, uses=uses, earlier=earlier, stop=stop, scope=scope)
+    committed = earlier is not None and _has_committed(ctx, earlier.run_id)
+    return _form(
+        ctx, "run", form, problem, task=task, uses=uses, earlier=earlier, stop=stop, scope=scope, committed=committed
+    )
 
 
 @router.get("/tasks/{task_id}/run")
 def run_form(ctx: Context, task: StoredTask, after: QueryText = "") -> Response:
     """Shows the run form, filled in from the run `after` if that one stopped because it needed a person."""
+    if after and ctx.home.journal.chain_of(after).status == "unknown":
+        return pages.redirect(f"/runs/{after}")  # it must be settled first
     earlier = _waiting(ctx, task, after)
     kept = {
         one.name for one in task.version.parameters if one.kind not in ("secret", "date") and not one.fresh
@@ -118,7 +136,7 @@ def run_form(ctx: Context, task: StoredTask, after: QueryText = "") -> Response:
     given = earlier.values if earlier else {name: task.defaults[name] for name in kept}
     profile = earlier.profile if earlier else ctx.home.logins.profile_of(task.id) or ""
     form = {f"value.{name}": value for name, value in given.items()}
-    form |= {"predicted": "on"} if earlier and earlier.error["kind"] == "left-to-person" else {}
+    form |= {"predicted": "on"} if earlier and earlier.error.get("kind") == "left-to-person" else {}
     return _run_form(ctx, task, form | {"profile": profile, "downloads": str(user_downloads_path())}, earlier=earlier)
 
 
@@ -144,6 +162,8 @@ async def run(ctx: Context, form: PostedForm, task: StoredTask) -> Response:
             task.name, _values(task, form), dry_run=form.get("do") == "dry-run", downloads=downloads,
             hub=ctx.services.address, profile=form.get("profile"), ask="predicted" if "predicted" in form else "never",
         )  # fmt: skip
+        if form.get("after") and not request.dry_run and _has_committed(ctx, form["after"]):
+            request = replace(request, resume=True, continues=form["after"])
         job = partial(operations.run, ctx.home, task, request, "film" in form, "window" in form)
         resumes = form.get("after") and not request.dry_run and not ctx.activities.get(_activity_id(form))
         if resumes and not _waiting(ctx, task, form["after"]):

@@ -27,7 +27,7 @@ class ProgressEvents(Plugin):
 
     def interrupted(self) -> None:
         for step in self.runtime.journal.sent[-1:]:
-            self._tell(step, "in-doubt", "it may have been sent; check the site before you run this again")
+            self._tell(step, "in-doubt", "it may have been sent; check the site, and see `trodden settle`")
 
     def _tell(self, step: QueuedStep, status: StepStatus, detail: str) -> None:
         job, scrub = self.runtime.job, self.runtime.scrub

@@ -27,9 +27,12 @@ class Batches(Repository):
         return [Entry(row.run_id, row.marks, row.at.replace(tzinfo=UTC), row.outputs) for row in rows]
 
     def enter(self, task_id: int, batch: str, entry: Entry) -> None:
-        self._write(insert(batch_rows).values(task_id=task_id, batch=batch, **vars(entry)))
+        """A run stands for one row at most, so this does nothing if the run has a row already."""
+        with self._database.transaction(write=True) as connection:
+            if not connection.scalar(select(batch_rows.c.run_id).filter_by(run_id=entry.run_id)):
+                connection.execute(insert(batch_rows).values(task_id=task_id, batch=batch, **vars(entry)))
 
-    def settle(self, run_id: str, outputs: dict[str, Any]) -> None:
+    def keep_outputs(self, run_id: str, outputs: dict[str, Any]) -> None:
         self._write(update(batch_rows).filter_by(run_id=run_id).values(outputs=outputs))
 
     def rename(self, task_id: int, names: Mapping[str, str]) -> None:

@@ -82,8 +82,6 @@ class Repairs(Repository):
         """Counts how many of the latest runs followed each stored variant, by whether the step then worked."""
         latest = select(runs.c.id).filter_by(task_id=task_id).order_by(runs.c.started_at.desc()).limit(most_runs)
         worked = attempts.c.result.in_(("done", "checked", "skipped")).label("worked")
-        query = select(attempts.c.variant_id, worked, func.count()).where(
-            attempts.c.run_id.in_(latest), attempts.c.result.not_in(("sending", "not-sent"))
-        )
+        query = select(attempts.c.variant_id, worked, func.count()).where(attempts.c.run_id.in_(latest))
         rows = self._rows(query.group_by(attempts.c.variant_id, worked))
         return {(variant_id, bool(well)): number for variant_id, well, number in rows}

@@ -27,11 +27,15 @@ class Teaching:
     version: dict[str, Any] | None = None  # the steps approved so far
     values: dict[str, str] = field(default_factory=dict)
     after_commit: str = ""  # the address that the last commit led to
-    in_doubt: str = ""  # a commit that was being sent, and was not seen to end
     task_id: int | None = None
     status: Status = "open"
     id: int = 0
     updated_at: datetime = field(default_factory=now)
+
+    @property
+    def chain(self) -> str:
+        """Its id in the commit journal, the same however often it is resumed."""
+        return f"{self.id:032}"
 
 
 def _teaching(row: Row[Any]) -> Teaching:

@@ -1,0 +1,39 @@
+"""Journals an import or a recording.
+
+Which of its steps are commits is judged only once it has ended, so it has one entry for all that it sends.
+"""
+
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from trodden_runner.ports import Person, PreApproved
+from trodden_runner.runs.doubts import advice, describe
+from trodden_runner.teach.signing_in import TeachingProfile
+from trodden_taskgraph.errors import TroddenError
+from trodden_taskgraph.store.history.commits import Commit, Sender
+from trodden_taskgraph.store.home import Home
+
+
+@asynccontextmanager
+async def journaled(home: Home, name: str, start: TeachingProfile, person: Person) -> AsyncIterator[None]:
+    """Wraps the part of a teaching that works on the site, in a window that `start` opens."""
+    journal, run_id = home.journal, secrets.token_hex(16)
+    for chain in (one for one in journal.unfinished(name) if one.is_teaching):
+        # A yes that was given in advance knew nothing of this.
+        may_ask = not (chain.running or isinstance(person, PreApproved))
+        if not (may_ask and await person.confirm(f"{describe(chain)} Have you checked the site, and shall it go on?")):
+            raise TroddenError(f"{describe(chain)} Nothing was sent this time.\n{advice(chain)}")
+        journal.finish(chain.id)
+    with home.running(run_id):
+        entry = journal.add(Sender(run_id, run_id, teaching=name), Commit(0, "its requests", remaining="nothing"))
+        try:
+            yield
+        except BaseException:
+            if any(one.is_write and not one.blocked for one in start.exchanges):
+                journal.set_result(entry, "unknown")
+            else:
+                journal.withdraw(entry)
+            raise
+        journal.set_result(entry, "accepted")
+        journal.finish(run_id)
