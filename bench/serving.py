@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import signal
 import socket
 import subprocess
@@ -13,12 +14,30 @@ from pathlib import Path
 
 TRODDEN = (sys.executable, "-m", "trodden")
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+CHEAP_SWITCHES = (
+    "--disable-gpu --disable-software-rasterizer --in-process-gpu --disable-features=RenderDocument "
+    "--enable-features=CDPScreenshotNewSurface,NetworkServiceInProcess2"
+)
 START_SECONDS = 600  # the first start of a release installs it
 
 
 def stay_on_loopback() -> None:
     """For every browser that Trodden starts from here on, in this process or in a command."""
     os.environ["TRODDEN_BROWSER_ARGS"] = shlex.quote(LOOPBACK_ONLY)
+
+
+def use_cheap_browser() -> None:
+    """Stays on loopback too. Uses Chromium's headless shell as the tests do, unless TRODDEN_BROWSER names a browser."""
+    stay_on_loopback()
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # NumPy's idle threads spin
+    if (shell := shutil.which("chromium-headless-shell")) and os.environ.get("TRODDEN_BROWSER", "") in ("", shell):
+        os.environ["TRODDEN_BROWSER"] = shell
+        os.environ["TRODDEN_BROWSER_ARGS"] += f" {CHEAP_SWITCHES}"
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
 
 
 def apps_cache() -> Path:

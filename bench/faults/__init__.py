@@ -1,0 +1,1 @@
+"""Injects faults between Trodden and an application, and judges each run by the database."""
