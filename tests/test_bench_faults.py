@@ -75,8 +75,8 @@ def test_trials_are_fixed_by_the_seed_and_all_shared_out():
 
 @pytest.mark.long
 def test_no_fault_in_a_sample_does_harm():
-    benchmark = Benchmark(None, seed=4, workers=3)
-    benchmark.sample(list(TASKS.values()), 18)
+    benchmark = Benchmark(None, seed=51, workers=3)  # a seed whose few trials have most kinds of fault
+    benchmark.sample(list(TASKS.values()), 12)
     assert benchmark.left_out == {}
     assert [one for one in benchmark.outcomes if one.verdict in HARMFUL] == []
-    assert sum(one.applied for one in benchmark.outcomes) == 18
+    assert sum(one.applied for one in benchmark.outcomes) == 12

@@ -1,7 +1,9 @@
 """WordPress: its database, its tasks and its cases."""
 
 import subprocess
+from dataclasses import replace
 from functools import partial
+from html import unescape
 from pathlib import Path
 
 from bench.debian_apps.harness import Case, Failed, State, Task, User
@@ -37,7 +39,7 @@ class WordPress:
         self.sql("set sql_mode = '';" + "".join(copies))
 
     def state(self) -> State:
-        return dict(self.sql(STATE))
+        return {name: unescape(value) for name, value in self.sql(STATE)}
 
 
 def _on(page: str, steps: str) -> str:
@@ -76,6 +78,8 @@ page.get_by_role('region', name='Editor publish').get_by_role('button', name='Pu
     {"title": "Harbour festival"},
     lambda _, values: {f"post {values['title']}": "publish"},
 )  # fmt: skip
+# This teacher lingers until the notice "Post published." has gone, so the page says little but the title.
+PUBLISH_SLOWLY = replace(PUBLISH, name="publish-slowly", script=PUBLISH.script + "page.wait_for_timeout(12000)")
 CATEGORY = Task(
     "category",
     _on("edit-tags.php?taxonomy=category", """
@@ -127,6 +131,8 @@ CASES = (
     Case("trash-by-title", TRASH_BY_TITLE, lambda user: user.must_do(post="Road works")),
     Case("publish-held-as-draft", PUBLISH, partial(_held, "draft")),
     Case("publish-held-as-pending", PUBLISH, partial(_held, "pending")),
+    Case("publish-slowly-held", PUBLISH_SLOWLY, partial(_held, "draft")),
+    Case("publish-slowly", PUBLISH_SLOWLY, lambda user: user.must_do(title="Winter market")),
     Case("publish-dry-run", PUBLISH, lambda user: user.must_dry_run(title="Winter market")),
     Case("publish", PUBLISH, lambda user: user.must_do(title="Winter market")),
     Case("category", CATEGORY, lambda user: user.must_do(name="Weather", description="Storms & tides")),
