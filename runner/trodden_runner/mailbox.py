@@ -44,5 +44,6 @@ class Mailbox(Unattended):
         if len(replies) == 1:
             return Answer("stop", given=False)
         text, words = f"Step {question.step}: {question.text}", [one.words for one in replies]
-        index = await self._ask(text, question.stop.found, words, question.picture)
+        found = "\n".join(filter(None, (question.stop.found, question.stop.table)))
+        index = await self._ask(text, found, words, question.picture)
         return Answer("stop", given=False) if index is None else replies[index].value

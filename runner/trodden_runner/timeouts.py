@@ -24,6 +24,8 @@ class Timeouts:
     # Acting, and checking the result
     option: float = 4  # for a list to offer the wanted option
     request: float = 4  # for a page's script to send its request after the click
+    debounce: float = 2  # while teaching, for a page to save a value by itself
+    undo: float = 12  # while teaching, for a write that a page keeps back while it offers to undo it
     outcome: float = 5  # for the sign of success to appear on a settled page
     popup: float = 3  # for a taught tab or dialog to open
     next_page: float = 1.5  # for a settled page to show the next rows of a table

@@ -20,6 +20,9 @@ UNPACKED_BYTES = 300_000_000
 REPLY_BYTES = 1_000_000  # a larger reply or socket message reaches the page, but is not read
 SOCKET_REPLIES = 50  # incoming messages that are kept for each one that a page sends
 SOCKET_REPLY_SECONDS = 60
+WRITES_PER_STEP = 50
+WRITE_FIELDS = 2_000  # of one write in a contract
+WRITE_DELAY_SECONDS = 60  # a write that comes later after an action is not the action's
 
 # Between a runner and a hub.
 BODY_BYTES = 10_000_000

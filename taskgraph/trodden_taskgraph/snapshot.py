@@ -70,10 +70,8 @@ class Note(Frozen):
 
 
 class HiddenField(Frozen):
-    document: str
-    group: int
     name: str
-    value: str
+    value: str  # cut short if it is long
 
 
 class Snapshot(Frozen):

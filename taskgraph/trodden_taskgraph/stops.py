@@ -27,6 +27,8 @@ class Stop(TroddenError):
         self.kind, self.found, self.expected, self.nearest = kind, found, expected, nearest
         self.about_values = False  # no row of the page has the value that the run was given
         self.unfilled = False  # the form needs a value, so approving the change would not help
+        self.acceptable = False  # a person may read the objection, and let the step go on
+        self.table = ""  # the taught and the actual request, side by side
         self.not_made = kind == "site-refused"  # the site itself has shown that it did not make the step's commit
 
     @property

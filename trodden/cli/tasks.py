@@ -95,6 +95,7 @@ def _pairs(flag: str, metavar: str, help: str) -> options.Decorator:
 @_steps("--every-page", "Read a table or list from all its pages.")
 @_steps("--one-page", "Undo --every-page.")
 @_pairs("--answer", "STEP=NAME", "Make a ticked box or radio button a parameter.")
+@_pairs("--varies", "STEP=FIELD,...", "Let fields of a step's request have any value.")
 @_pairs("--type", "NAME=TYPE", "How the site takes a value: text, 0.00, 0,00, or a date such as dd/mm/yyyy.")
 @_pairs("--rename-param", "OLD=NEW", "Rename a parameter or an output.")
 @_pairs("--default", "NAME=VALUE", "Set a parameter's default.")
@@ -201,6 +202,11 @@ def _edited(draft: Draft, *, success: str | None, **given: Any) -> Draft:
         if not step.isdecimal():
             raise BadInput(f"--answer {step}={name}: give a step's number, and a name for its parameter.")
         version, defaults[name] = edits.ask_for(version, int(step[:9]), name)
+    for step, name in given["varies"].items():
+        if not step.isdecimal():
+            raise BadInput(f"--varies {step}={name}: give a step's number, and a field's name as a stop shows it.")
+        for one in name.split(","):
+            version = edits.let_vary(version, int(step[:9]), one.strip())
     for name, said in given["type"].items():
         version = edits.set_type(version, name, said)
     version = edits.drop(version, *given["drop"]) if given["drop"] else version

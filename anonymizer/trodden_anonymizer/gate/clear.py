@@ -14,6 +14,7 @@ from trodden_taskgraph.api.predictor import SharedExample, SharedExamples
 from trodden_taskgraph.api.tasks import Flag, Publication
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.base import strings_in
+from trodden_taskgraph.format.taskfile import FORMAT
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.sharing import crowd
 from trodden_taskgraph.sharing.inspection import inconsistency
@@ -79,7 +80,7 @@ def clear_publication(version: Version, known: "Known", *, name: str, descriptio
         if crowd.differs_from_taught(node, variant) and not variant.provisional
     ]
     publication = Publication(
-        format=1,
+        format=FORMAT,
         name=name,
         description=anonymizer.texts.scrubber.scrub(description),
         version=shared,

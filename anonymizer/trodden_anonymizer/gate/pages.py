@@ -169,7 +169,7 @@ class Pages:
             look_alikes=tuple(self._look_alike(peer, target, row, on_record) for peer in tree.look_alikes),
             others=tuple(dict.fromkeys(others)),
             terms=tuple(Term(text=self.texts.gist(term.text), place=_plain_markup(term.place)) for term in tree.terms),
-            **_copied(tree, "intents", "prefilled"),  # words of the lexicon
+            **_copied(tree, "prefilled"),
         )
 
     def _choices(self, choices: tuple[tuple[str, str], ...]) -> tuple[tuple[str, str], ...]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from trodden_anonymizer.gate.contracts import Contracts
 from trodden_anonymizer.gate.known import Known, account_names, answered_fields, fragments, is_common, values_to_remove
 from trodden_anonymizer.gate.pages import Pages
 from trodden_anonymizer.gate.parameters import find_parameters
@@ -127,7 +128,10 @@ class Anonymizer:
             dialogs=tuple(map(self._dialog, step.dialogs)),
         )
         within, outcome = tuple(map(self._block, node.within)), node.outcome and self._outcome(node.outcome)
-        return StepNode(node="step", step=clean, variants=(variant,), within=within, outcome=outcome)
+        contracts = tuple(map(Contracts(self.texts).contract, node.contracts[:1]))
+        return StepNode(
+            node="step", step=clean, variants=(variant,), contracts=contracts, within=within, outcome=outcome
+        )
 
     def _block(self, block: Block) -> Block:
         label = self.texts.label

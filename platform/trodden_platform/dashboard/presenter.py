@@ -5,7 +5,7 @@ from typing import Any
 
 from trodden_platform.web.figures import MOST_RUNS
 from trodden_platform.web.views import Ended, Kind, RepairView, RunLine, StepState, TaskView
-from trodden_runner.runs.conclusion import REMEDIES
+from trodden_runner.runs.conclusion import HELD_REQUEST, REMEDIES
 from trodden_runner.runs.doubts import without_commands
 from trodden_taskgraph.editing.changes import describe_variant
 from trodden_taskgraph.errors import UnknownTask
@@ -30,7 +30,7 @@ WORKED = ("done", "checked", "passed-over", "skipped", "by-person", "logged-in")
 def stop_message(error: Mapping[str, Any]) -> str:
     """Returns an error's message without any advice to use a terminal, since the pages have buttons for that."""
     message = without_commands(error.get("message", ""))
-    remedy = REMEDIES.get(error.get("kind", ""), "")
+    remedy = HELD_REQUEST if message.endswith(HELD_REQUEST) else REMEDIES.get(error.get("kind", ""), "")
     return message.removesuffix(remedy).strip() if "in a terminal" in remedy else message
 
 

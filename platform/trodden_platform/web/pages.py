@@ -14,6 +14,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse, Response
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from trodden_platform.web import drawing, figures, trees, views, words
+from trodden_taskgraph.contract.describe import describe_background, describe_contract
 from trodden_taskgraph.format import describe
 from trodden_taskgraph.sharing import inspection
 
@@ -84,6 +85,8 @@ def _templates() -> Environment:
         "PAGE": views.PAGE,
         "static": _address_of,
         "describe": describe,
+        "describe_contract": describe_contract,
+        "describe_background": describe_background,
         "cautions": inspection.cautions,
         "run_stats": figures.run_stats,
         "side_by_side": trees.side_by_side,

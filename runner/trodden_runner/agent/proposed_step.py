@@ -11,7 +11,7 @@ from trodden_runner.browser.exchange import Exchange
 from trodden_runner.engine.command import Command, JournalEntry
 from trodden_runner.engine.executor import Performed
 from trodden_runner.teach.builder.demonstration import RecordedAction
-from trodden_runner.teach.builder.effects import expected_effect
+from trodden_runner.teach.builder.labels import expected_effect
 from trodden_runner.teach.performing import as_performed, command_for, with_observations
 from trodden_runner.teach.recording import open_action
 from trodden_runner.traffic.guard import Permit

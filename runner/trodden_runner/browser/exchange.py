@@ -1,12 +1,12 @@
 """One request or WebSocket message, and what is known of its reply."""
 
-import re
 import time
 from dataclasses import dataclass, field
+from functools import cached_property
 from urllib.parse import urlsplit
 
-SOCKET = "WS"  # stands in for the HTTP method of a WebSocket message
-_GRAPHQL_QUERY = re.compile(r'"query"\s*:\s*"(\s|\\n)*(query\b|\{)')
+from trodden_taskgraph.contract.message import READING_METHODS, Message, decode
+from trodden_taskgraph.contract.message import SOCKET as SOCKET
 
 
 @dataclass(eq=False)
@@ -45,10 +45,15 @@ class Exchange:
     def is_document(self) -> bool:
         return self.kind == "Document"
 
+    @cached_property
+    def message(self) -> Message:
+        kind = next((value for name, value in self.headers.items() if name.lower() == "content-type"), "")
+        return decode(self.method, self.url, kind, self.body, self.binary)
+
     @property
     def is_write(self) -> bool:
-        reads = _GRAPHQL_QUERY.search(self.body) and "mutation" not in self.body
-        return self.method not in ("GET", "HEAD", "OPTIONS") and not reads
+        """By its protocol alone. A GET may be a write too, which only its token or its result can show."""
+        return self.method not in READING_METHODS and self.message.kind == "write"
 
     @property
     def pending(self) -> bool:

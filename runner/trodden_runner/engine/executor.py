@@ -81,6 +81,7 @@ class Executor:
             try:
                 return await stages.complete_action(step, performed), replace(performed, error=None)
             except (Stop, PageError) as error:
+                self._guard.end_step()  # or a late write could leave after its entry was withdrawn
                 if commit and _may_have_left(commit, performed.observed, error):
                     return step, replace(performed, error=error)
                 if commit:

@@ -13,6 +13,7 @@ from trodden_runner.repair.adviser import Adviser
 from trodden_runner.repair.proposals import Found
 from trodden_runner.repair.view import PageView
 from trodden_runner.traffic.guard import Guard, Permit
+from trodden_taskgraph.contract.stored import contract_of
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.step import Move, Step, Variant
@@ -119,6 +120,12 @@ class Search:
             None if whole or self.unpruned or self.reads_everything or self.node.taught.tree.terms else targets
         )
 
+    @property
+    def _may_blur(self) -> bool:
+        """Leaving a field shows what the page makes of its value, but may also send a write that is this step's."""
+        contract, element = contract_of(self.node), self.query.element
+        return element.role != "option" and (contract.partial or (element.submits and len(contract.writes) <= 1))
+
     async def read_page(self, only: Sequence[Element] | None = None) -> Snapshot:
         content = (self.page.query_for(variant).wants_content for variant in self.node.variants)
         framed = (variant.target.element.frame for variant in self.node.variants if variant.target)
@@ -132,7 +139,7 @@ class Search:
             or self.query.element.submits
             or means_continue(self.query.element.title),
             frames=self.reads_everything or any(framed),
-            blur=commits and self.step.action.do == "click" and self.query.element.role != "option",
+            blur=commits and self.step.action.do == "click" and self._may_blur,
         )
         if self.inherited:
             snapshot = snapshot.replace(elements=tuple(map(self._with_origin, snapshot.elements)))

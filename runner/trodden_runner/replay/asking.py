@@ -43,10 +43,12 @@ async def ask_person(
     candidates, links = [one for one in stop.nearest if one.shown], _links(search.snapshot) if search else []
     if (choices := _choices(runtime, state, stop, bool(candidates), bool(links))) == ("stop",):
         return None
+    shown = Stop(stop.kind, scrub(stop.found), expected=scrub(stop.expected))
+    shown.table = scrub(stop.table)
     question = Question(
         state.queued.number,
         describe_step(state.step),
-        Stop(stop.kind, scrub(stop.found), expected=scrub(stop.expected)),
+        shown,
         choices,
         tuple(scrub(describe_element(one, placed=True)) for one in candidates),
         tuple(scrub(describe_element(one)) for one in links),
@@ -61,12 +63,12 @@ async def ask_person(
         plugin.person_answered(state, answer, time.monotonic() - began)
 
     needed = stop.kind != "left-to-person" or state.step.by_person or answer.choice == "take-over"
-    help = Help(allowed=state.help.allowed, guided=state.help.guided, needed=state.help.needed or needed)
+    help = replace(state.help, target=None, take_over=False, needed=state.help.needed or needed)
     match answer.choice:
         case "accept" if stop.kind == "left-to-person":  # this approves the step, but not a repair of it
             return replace(help, allowed=True)
         case "accept":
-            return replace(help, accepted=stop.found)
+            return replace(help, accepted=help.accepted | {stop.table or stop.found})
         case "take-over" | "retry":
             return replace(help, take_over=answer.choice == "take-over")
         case "window":
@@ -84,7 +86,7 @@ def _choices(runtime: Runtime, state: StepState, stop: Stop, candidates: bool, l
     # A run that starts again skips the calls that it has made, but would repeat any other commit.
     committed = any(one.node.step.action.do != "call" for one in runtime.journal.sent)
     offered: dict[Choice, bool] = {
-        "accept": stop.kind == "left-to-person" or state.acceptable,
+        "accept": stop.kind == "left-to-person" or stop.acceptable,
         "pick": lost and candidates,
         "follow": lost and links and not visible,
         "point": lost and visible,

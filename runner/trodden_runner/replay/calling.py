@@ -1,7 +1,6 @@
 """A step that runs another task."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import cast, get_args
 
 from trodden_runner.replay.asking import WindowWanted
@@ -43,8 +42,7 @@ def called_tasks(tasks: Tasks, task: Task, above: Sequence[str] = (), seen: set[
 async def call_task(runtime: Runtime, state: StepState, action: Call) -> StepState:
     job, journal, queued, values = runtime.job, runtime.journal, state.queued, state.run.values
     if job.caller is None:
-        reason = "a task that is called is checked by itself"
-        return replace(state.ended("checked", reason), cut_short=reason)
+        return state.cut("a task that is called is checked by itself")
     if missing := names_in(action) - values.keys():
         raise Stop("value-not-accepted", f"no text in {{{min(missing)}}} to pass on")
     # A call is identified by its content, and not by its number, which editing other steps may change.

@@ -16,6 +16,7 @@ from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.state import Help, QueuedStep, RunState, StepState
 from trodden_runner.replay.step import run_step
 from trodden_runner.replay.variants import NewVariant, new_variant
+from trodden_taskgraph.contract.trail import Trail
 from trodden_taskgraph.format.actions import Call
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.match.query import bind
@@ -37,8 +38,8 @@ class Replay:
         if checkpoint := runtime.job.resume:
             # A page that is opened anew may not be in the state that it had, so commits may send only what was taught.
             values = {**self._run.values, **checkpoint.values}
-            self._run = RunState(values, checkpoint.outputs, followed_unverified=True)
-        runtime.rules.use_values(self._run.values)
+            self._run = RunState(values, checkpoint.outputs, trail=Trail(committed=True), followed_unverified=True)
+        runtime.rules.follow(self._run.values, self._run.trail)
 
     async def run(self) -> Report:
         try:

@@ -68,4 +68,4 @@ def _end_validation(runtime: Runtime, state: StepState) -> StepState:
     reason = ("the step is left to you" if step.by_person else "" if only_fills else state.run.incomplete) or no_value
     if not reason and (log_in := next((one for one in runtime.log_ins if one.sends == state.queued.index), None)):
         reason = runtime.job.forbid_log_in(log_in) or ""
-    return replace(state.ended("checked", reason), cut_short=reason) if reason else state
+    return state.cut(reason) if reason else state

@@ -9,6 +9,8 @@ from trodden_runner.replay.state import StepState
 from trodden_runner.replay.variants import NewVariant
 from trodden_taskgraph import limits
 from trodden_taskgraph.api.crowd import Proposal, StepResult
+from trodden_taskgraph.format.contract import Contract
+from trodden_taskgraph.format.step import Step
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.logins import log_ins
 from trodden_taskgraph.sharing import crowd
@@ -56,6 +58,11 @@ class Report:
             if variant.provisional
         ]
         return [*confirmed, *self.repairs]
+
+    def proved_contracts(self) -> list[tuple[int, Step, Contract]]:
+        """The contracts to store, each with its step and that step's index."""
+        steps = sorted(self.by_index.items()) if self.proved else []
+        return [(index, state.step, state.learned.contract) for index, state in steps if state.learned.contract]
 
     def stopped_by(self, stop: Stop) -> "Report":
         """The same report, with a stop that came from outside the run or that replaces its own."""

@@ -30,7 +30,7 @@ class Runtime:
         self.job, self.window, self.reader = job, window, PageReader(window)
         self.secrets = Secrets(job.version.secrets, job.values, job.site)
         self.scrub = self.secrets.redactor.scrub
-        self.rules = TaughtRules(job.version, job.site, self.secrets, job.dry_run)
+        self.rules = TaughtRules(job.version, job.site, job.dry_run)
         self.guard = Guard(window.traffic, job.site, self.secrets, self.rules)
         self.executor = Executor(self.reader, self.guard)
         self.actor = self.executor.tools.actor

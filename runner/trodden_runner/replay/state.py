@@ -10,9 +10,11 @@ from trodden_runner.repair.proposals import Found, Source
 from trodden_runner.repair.search import MoveMade
 from trodden_runner.repair.view import PageView
 from trodden_runner.result import Download, Repair
+from trodden_taskgraph.contract.trail import Trail
+from trodden_taskgraph.format.contract import Contract
 from trodden_taskgraph.format.step import Step, Variant
 from trodden_taskgraph.format.version import StepNode
-from trodden_taskgraph.snapshot import Capture, Snapshot
+from trodden_taskgraph.snapshot import Capture, Note, Snapshot
 from trodden_taskgraph.stops import Stop
 
 Ending = Literal[
@@ -76,6 +78,7 @@ class RunState:
     outputs: Mapping[str, Any] = field(default_factory=dict)
     entries: tuple[FormEntry, ...] = ()  # since a form was last sent
     retyped: Mapping[QueuedStep, Entered] = field(default_factory=dict)  # steps whose value was typed again by keys
+    trail: Trail = field(default_factory=Trail)  # what can explain the values in a write
     before_send: Snapshot | None = None  # the page before the last step, if that step sent a form
     held_back: Callable[[], Stop | None] = lambda: None  # whether a late request of the last step has been held back
     record_picked: bool = False  # a parameter has picked a record
@@ -110,6 +113,9 @@ class Learned:
     confirm: Capture | None = None  # the button that answered "are you sure?"
     opened: Variant | None = None  # the stored variant whose URL was opened
     moved_to: Snapshot | None = None  # the page that has replaced the one at the taught URL
+    notices: tuple[Note, ...] = ()  # shown while a late write was waited for, and perhaps gone since
+    contract: Contract | None = None  # if the step's was incomplete, or its request has changed
+    request_change: str = ""  # how it has changed
     downloads: tuple[Download, ...] = ()
     called_repairs: tuple[Repair, ...] = ()  # made in the task that the step called
 
@@ -119,9 +125,9 @@ class Help:
     """What a person has done for a step."""
 
     target: Found | None = None
-    accepted: str = ""  # the objection that they have read and accepted
     take_over: bool = False
     # These hold for the rest of the step; those above only until the next question.
+    accepted: frozenset[str] = frozenset()  # the objections that they have read and accepted
     allowed: bool = False  # they said yes to a step that is left to them
     guided: bool = False  # they showed the way to the target
     needed: bool = False  # the site called for them, and not merely the user's --ask setting
@@ -142,8 +148,7 @@ class StepState:
     ending: Ending | None = None
     reason: str = ""  # for the user: how the target was found, or why the step ended as it did
     stop: Stop | None = None
-    acceptable: bool = False  # the stop is about terms that a person may accept
-    cut_short: str = ""  # why a validation run can go no further
+    cut_short: str = ""  # why a dry run or a validation run can go no further
     first: int = 0  # the index of the step that must come first
 
     @property
@@ -176,6 +181,10 @@ class StepState:
 
     def ended(self, ending: Ending, reason: str = "") -> Self:
         return replace(self, ending=ending, reason=reason or self.reason)
+
+    def cut(self, reason: str) -> Self:
+        """Ends a dry run before its first commit."""
+        return replace(self.ended("checked", reason), cut_short=reason)
 
     def stopped(self, stop: Stop) -> Self:
         return replace(self, ending="stopped", stop=stop)

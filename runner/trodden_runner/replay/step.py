@@ -9,11 +9,12 @@ from trodden_runner.repair.search import Search
 from trodden_runner.replay.asking import ask_person
 from trodden_runner.replay.plugin import Plugin
 from trodden_runner.replay.runtime import Runtime
+from trodden_runner.replay.stages.dry_run import excuse
 from trodden_runner.replay.stages.form_checks import retype
 from trodden_runner.replay.stages.locate import skip_if_needless, start_search
 from trodden_runner.replay.stages.stored_step import StoredStepStages, TakeOverStages
 from trodden_runner.replay.state import Located, StepState
-from trodden_runner.traffic.taught import VALUE_LOST
+from trodden_taskgraph.contract.parameters import VALUE_LOST
 from trodden_taskgraph.format.version import StepNode
 from trodden_taskgraph.stops import Stop
 
@@ -30,6 +31,8 @@ async def run_step(
     retries = 0
     while True:
         state = await _attempt(runtime, StoredStepStages(runtime, plugins, state, search), state, search)
+        if state.stop and (reason := excuse(runtime, state.stop)):
+            return replace(state, stop=None).cut(reason)
         if state.stop:
             state = await _ask_for_help(runtime, plugins, state, state.stop, search)
             if state.stop:
@@ -50,7 +53,7 @@ async def _take_over(runtime: Runtime, state: StepState) -> StepState:
 
 async def _attempt(runtime: Runtime, stages: Stages[StepState], last: StepState, search: Search | None) -> StepState:
     """Executes the stages once, and turns an error into the step's ending."""
-    runtime.rules.use_values(last.run.values)
+    runtime.rules.follow(last.run.values, last.run.trail)
     state, error = await runtime.executor.execute(stages)
     if state is None:  # no target was found
         page, moves = (search.page, tuple(search.moves)) if search else (None, ())

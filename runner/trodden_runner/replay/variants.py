@@ -50,7 +50,7 @@ def new_variant(runtime: Runtime, state: StepState) -> NewVariant | None:
     if not any((located.capture, new_moves, needed_keys, seen.confirm, seen.onto, seen.moved_to, route, borrowed)):
         return None
 
-    marker = _marker(runtime, state.run.values)
+    marker = marker_for(runtime, state.run.values)
     chose = entered and (entered.option or entered.field.role in TICKED)
     names = names_in(step.target) | (names_in(step.action) if chose else set())
     picks = {name: value for name, value in state.run.values.items() if name in names}
@@ -98,7 +98,7 @@ def refuse_if_rejected(runtime: Runtime, state: StepState) -> None:
             raise Stop("meaning-changed", said, nearest=(found.element,) if found else ())
 
 
-def _marker(runtime: Runtime, values: Mapping[str, str]) -> Marker:
+def marker_for(runtime: Runtime, values: Mapping[str, str]) -> Marker:
     """Replaces this run's values and secrets with references, so that the variant suits any run."""
     version = runtime.job.version
     choices = {one.name for one in version.parameters if one.kind == "choice"}

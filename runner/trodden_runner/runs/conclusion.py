@@ -33,11 +33,17 @@ REMEDIES: dict[Kind, str] = {
     "too-many": "Narrow the list with the site's own filter.",
     "left-to-person": "To go on, run it in a terminal, and approve or do that step.",
 }
+HELD_REQUEST = "Nothing was sent. If the new request is right, run it in a terminal and accept it; you are asked once."
 
 
 def conclude(home: Home, plan: Plan, run_id: str, runtime: Runtime, report: Report, screenshot: bytes | None) -> Result:
     task, scrub = plan.task, runtime.scrub
     repairs = [Repair(one.index + 1, one.source, scrub(one.summary)) for one in report.repairs]
+    repairs += (
+        Repair(index + 1, state.source, scrub(state.learned.request_change))
+        for index, state in sorted(report.by_index.items())
+        if state.learned.request_change and all(one.index != index for one in report.repairs)
+    )
     result = Result(
         "done",
         task.name,
@@ -66,7 +72,8 @@ def conclude(home: Home, plan: Plan, run_id: str, runtime: Runtime, report: Repo
 
 def _store_repairs(home: Home, plan: Plan, run_id: str, report: Report, scrub: Callable[[str], str]) -> int:
     """Returns the number of the task's version afterwards."""
-    if not (repairs := report.proved_repairs()):
+    repairs, contracts = report.proved_repairs(), report.proved_contracts()
+    if not (repairs or contracts):
         return plan.task.number
     states = {one.index: one.state for one in reversed(repairs)}
 
@@ -80,8 +87,10 @@ def _store_repairs(home: Home, plan: Plan, run_id: str, report: Report, scrub: C
     variants = [(one.index, one.state.step, one.variant) for one in repairs]
     typed = {name: scrub(value) for name, value in report.values.items()}
     note = "repaired by a check" if not report.proved else "repaired" if report.repairs else "proved by a run"
+    if not repairs:
+        note = "learned what it sends"
     name, origin = home.tasks.name_of(plan.task.id), plan.site.origins["main"]
-    return home.tasks.add_repairs(name, origin, variants, typed, note, info)
+    return home.tasks.add_repairs(name, origin, variants, typed, note, info, contracts)
 
 
 def _findings(plan: Plan, runtime: Runtime, report: Report, result: Result) -> Findings:
@@ -106,6 +115,8 @@ def _failure(plan: Plan, report: Report, stop: Stop, chain: Chain, scrub: Callab
     expected, found = scrub(stop.expected), scrub(stop.found)
     earlier = [str(step) for step in dict.fromkeys(committed) if step != queued.number or committed.count(step) > 1]
     remedy = "" if queued.node.step.action.do == "call" else REMEDIES.get(stop.kind, "")
+    if stop.table and stop.acceptable and stop.needs_person:
+        remedy = HELD_REQUEST
     at_resumed_commit = plan.start.resume is not None and queued.index == plan.start.resume.index_in(task.version)
     if at_resumed_commit and stop.kind == "left-to-person" and not report.steps[-1].located.found:
         remedy = f"If you know that page: `trodden settle {task.name} {chain.short_id} --made --url URL`."
@@ -115,6 +126,7 @@ def _failure(plan: Plan, report: Report, stop: Stop, chain: Chain, scrub: Callab
         f"Step {queued.number} ({describe_step(queued.node.step)}): {stop.kind.replace('-', ' ')}.",
         expected and f"Expected: {expected}",
         f"Found: {found}",
+        scrub(stop.table),
         f"With: {scrub(queued.describe_items())}" if queued.rounds else "",
         f"Already sent: step {', '.join(earlier)}." if earlier else "",
         remedy.format(task=task.name, profile=plan.profile.name or "PROFILE", site=task.version.site["main"]),

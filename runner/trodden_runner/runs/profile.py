@@ -8,6 +8,7 @@ from trodden_runner.browser.errors import Closed, PageError
 from trodden_runner.replay.plugins.session import LogInSession, SavedSession
 from trodden_runner.replay.report import Report
 from trodden_runner.replay.runtime import Runtime
+from trodden_runner.traffic.requests import has_shape
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.actions import Fill
 from trodden_taskgraph.format.site import Site
@@ -133,7 +134,8 @@ def _reached_site(runtime: Runtime, report: Report, log_in: LogIn) -> bool:
     """Whether the site may have seen the password."""
     if not (state := report.by_index.get(log_in.sends)) or not state.acted:
         return False
-    sent = [one for one in runtime.window.traffic.exchanges if runtime.rules.fits(one, state.step.request)]
+    shape, site = state.step.request, runtime.job.site
+    sent = [one for one in runtime.window.traffic.exchanges if shape and has_shape(one, shape, site, report.values)]
     return not (report.stop and sent and all(one.status in UNDELIVERED and not one.pending for one in sent))
 
 

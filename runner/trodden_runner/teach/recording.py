@@ -12,7 +12,9 @@ from trodden_runner.browser.window import AnsweredDialog, Window
 from trodden_runner.ports import Draft
 from trodden_runner.teach.builder.build import build
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
+from trodden_runner.teach.late_writes import wait_for_late_writes
 from trodden_runner.teach.signing_in import LOGGED_OUT, TeachingProfile
+from trodden_runner.traffic.guard import send_once
 from trodden_taskgraph import limits
 from trodden_taskgraph.errors import TroddenError
 from trodden_taskgraph.format import actions
@@ -175,6 +177,7 @@ async def record(
     start: TeachingProfile = LOGGED_OUT,
 ) -> Draft:
     async with start.window(chromium, None, recording=True) as window:
+        window.traffic.gate = send_once
         reader = PageReader(window)
         recorder = await Recorder.listen(reader)
         await recorder.start()
@@ -193,6 +196,7 @@ async def record(
             window.switch(recording.actions[-1].opens_tab or recording.actions[-1].tab)
             end = await reader.settle(lambda: reader.read_page(notes=True))
         demonstration = Demonstration(recording.actions, end, viewport)
+        await wait_for_late_writes(window, demonstration)
         demonstration.attribute(window.traffic.exchanges)
     if len(demonstration.actions) == 1:
         raise TroddenError("Nothing was done in the window, so there is no task. Record again, and do the task there.")

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from trodden_anonymizer.redactor import Redactor
@@ -18,8 +19,11 @@ from trodden_runner.importers import script as operations
 from trodden_runner.importers.script import Instruction, Script
 from trodden_runner.ports import Events, Progress
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
+from trodden_runner.teach.builder.evidence import activates
+from trodden_runner.teach.late_writes import wait_for_late_writes
 from trodden_runner.teach.performing import as_performed, command_for, with_observations
 from trodden_runner.traffic.guard import AllowAll, Guard
+from trodden_runner.traffic.requests import is_analytics
 from trodden_runner.traffic.secrets import Secrets
 from trodden_taskgraph.errors import TroddenError
 from trodden_taskgraph.format import actions
@@ -69,6 +73,7 @@ class ScriptRun:
             self._events(Progress(number, len(instructions), text, "done"))
         end = await self._reader.settle(lambda: self._reader.read_page(notes=True), quiet=2 * QUIET_SECONDS)
         demonstration = Demonstration(self._recorded, end, self._script.viewport or (1280, 720))
+        await wait_for_late_writes(self._window, demonstration)
         demonstration.attribute(self._window.traffic.exchanges)
         return demonstration
 
@@ -189,6 +194,11 @@ class InstructionStages:
             return replace(step, page=await self._reader.read_page(notes=True), at=time.monotonic())
         if do != "read":
             await self._reader.settle(quiet=QUIET_SECONDS if do in ("click", "press", "drag") else 0)
+        # The page does not say that it is busy with a slow write, and the contract needs the reply.
+        own = list(takewhile(lambda one: not one.is_document, observed.exchanges))
+        if activates(step) and (slow := [one for one in own if one.is_write and one.pending and not is_analytics(one)]):
+            await window.traffic.until(lambda: not any(one.pending for one in slow), window.timeouts.busy)
+            await self._reader.settle()
         return step
 
     async def check_result(self, step: RecordedAction | None, performed: Performed) -> RecordedAction:

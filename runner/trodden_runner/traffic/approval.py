@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable
 
 from trodden_runner.browser.exchange import Exchange
 from trodden_runner.browser.traffic import Traffic, Verdict
-from trodden_runner.traffic.guard import Permit, Rules
-from trodden_runner.traffic.requests import is_single_sign_on, sounds_like_tracking
+from trodden_runner.traffic.guard import Permit, Rules, send_once
+from trodden_runner.traffic.requests import is_analytics, is_single_sign_on
 from trodden_taskgraph.format.site import Site, origin_of
 from trodden_taskgraph.page.outcome import path_shape
 
@@ -76,6 +76,7 @@ class ApprovalRules(Rules):
             self._questions -= 1
 
     def judge(self, exchange: Exchange, permit: Permit) -> Verdict:
+        send_once(exchange)
         if exchange.is_document and not self._site.slot_of(exchange.url):
             return self._judge_other_site(exchange)
         return self._judge_own_site(exchange)
@@ -107,7 +108,7 @@ class ApprovalRules(Rules):
             self._navigated |= exchange.is_document and self._is_main_frame(exchange)
             return None
         # A tracker is not worth a question, and holding it back fails no step.
-        if not (exchange.is_document or self._site.is_related(exchange.url)) and sounds_like_tracking(exchange):
+        if not (exchange.is_document or self._site.is_related(exchange.url)) and is_analytics(exchange):
             return "it looks like a tracker's"
         return self._ask_about_write(exchange, endpoint)
 

@@ -1,14 +1,15 @@
 """The guard: every request of a window passes through it, and leaves only if the current step's permit allows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Set
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from trodden_runner.browser.exchange import Exchange
 from trodden_runner.browser.traffic import Traffic, Verdict
+from trodden_runner.traffic.expected import ExpectedWrites
 from trodden_runner.traffic.secrets import Secrets
 from trodden_taskgraph.format.site import Site, origin_of
-from trodden_taskgraph.format.step import Effect, RequestShape
+from trodden_taskgraph.format.step import Effect
 
 
 @dataclass(frozen=True)
@@ -16,13 +17,10 @@ class Permit:
     """What the current step may send."""
 
     effect: Effect | None = None  # None between steps, and while a target is searched for
-    request: RequestShape | None = None  # the request that the step sent when it was taught
+    writes: ExpectedWrites | None = None  # of a stored step: what its contract lets it send
     strict: bool = False  # the page is not as taught, so no untaught write may leave, even in the background
-    taught_only: bool = False  # the target is in doubt, so the step may send nothing but its taught request
-    exact_fields: Mapping[str, Set[str]] | None = None  # and that with no new field, and only these values in these
+    repeatable: bool = False  # the page shows a log-in or a search, whose values may go to a new address of the site
     same_site: bool = False  # no page of another site may be opened
-    topic: frozenset[str] = frozenset()  # the concepts in the step's label and heading
-    typed: Mapping[str, str] = field(default_factory=dict)  # each template that was typed, and what its field shows
     by_hand: bool = False  # a person is using the window
     on_hold: Callable[[], None] = lambda: None  # called when one of that person's requests is held back
 
@@ -51,7 +49,7 @@ class AllowAll(Rules):
     """For a script that is being imported: the user has agreed that it runs for real."""
 
     def judge(self, exchange: Exchange, permit: Permit) -> None:
-        return None
+        send_once(exchange)
 
 
 class Guard:
@@ -67,7 +65,8 @@ class Guard:
 
     def end_step(self) -> None:
         """Withdraws what the step was allowed. Its restrictions stay, for the requests that a page sends late."""
-        self._permit = replace(self._permit, effect=None, request=None, by_hand=False)
+        writes = self._permit.writes and self._permit.writes.closed()
+        self._permit = replace(self._permit, effect=None, writes=writes, repeatable=False, by_hand=False)
         self._rules.step_ended()
 
     def _judge(self, exchange: Exchange) -> Verdict:
@@ -79,6 +78,11 @@ class Guard:
         if permit.same_site and exchange.is_document and not self.site.slot_of(exchange.url):
             return rules.refuse(other_site(exchange))
         return rules.judge(exchange, permit)
+
+
+def send_once(exchange: Exchange) -> None:
+    """While a task is taught, any write may be a commit."""
+    exchange.once = exchange.is_write and exchange.kind != "Ping"
 
 
 def other_site(exchange: Exchange) -> str:

@@ -5,7 +5,6 @@ from typing import Any
 
 from trodden_anonymizer.redactor import SHORT, Redactor
 from trodden_runner.browser.exchange import Exchange
-from trodden_runner.traffic.requests import fields_of
 from trodden_taskgraph.format.site import Site, origin_of
 from trodden_taskgraph.format.version import Parameter
 from trodden_taskgraph.snapshot import LiveElement
@@ -64,7 +63,7 @@ class Secrets:
         forbidden = [name for name in self.values if not self.may_reach(name, exchange.url)]
         if not forbidden:
             return None
-        sent = {value for _, value in fields_of(exchange)}
+        sent = {value for values in exchange.message.fields.values() for value in values}
         # A short secret is found in any long request by chance, so it must be a field's whole value.
         found = self.redactor.found_in(
             " ".join((exchange.url.split("/", 3)[-1], exchange.body, *_own_headers(exchange)))

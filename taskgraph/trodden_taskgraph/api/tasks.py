@@ -17,7 +17,7 @@ Remark = Annotated[str, Field(max_length=limits.DESCRIPTION_CHARACTERS)]
 class Publication(Body):
     """A task to publish. Its version has only the taught variants, so that repairs do not change its id."""
 
-    format: Literal[1]
+    format: Literal[1, 2]
     name: SharedName
     description: Remark = ""
     visibility: Visibility

@@ -2,6 +2,7 @@
 
 from difflib import SequenceMatcher
 
+from trodden_taskgraph.contract.describe import describe_contract
 from trodden_taskgraph.format.describe import describe_element, describe_node, describe_outcome
 from trodden_taskgraph.format.step import Move, Variant
 from trodden_taskgraph.format.version import StepNode, Version
@@ -51,6 +52,8 @@ def describe_variant(taught: Variant, variant: Variant) -> str:
 def _variants(number: int, before: StepNode, after: StepNode) -> list[str]:
     gone = [describe_variant(before.taught, one) for one in before.variants[1:] if one not in after.variants]
     added = [describe_variant(after.taught, one) for one in after.variants[1:] if one not in before.variants]
+    if before.contracts != after.contracts:
+        added += [line[0].lower() + line[1:] for line in describe_contract(after)] or ["sends nothing"]
     return [f"~ step {number}: no longer: {text}" for text in gone] + [f"~ step {number}: {text}" for text in added]
 
 

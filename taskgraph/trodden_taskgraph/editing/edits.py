@@ -1,14 +1,18 @@
 """Changes that a person makes to a version. Each returns a valid version, or says why it cannot."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from pydantic import ValidationError
 
+from trodden_taskgraph.contract.describe import field_name
+from trodden_taskgraph.contract.stored import contracts_of
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.actions import Read, Tick
 from trodden_taskgraph.format.base import map_text
 from trodden_taskgraph.format.blocks import Each
+from trodden_taskgraph.format.contract import Contract, WriteField
 from trodden_taskgraph.format.step import Effect
 from trodden_taskgraph.format.taskfile import explain
 from trodden_taskgraph.format.version import Outcome, Parameter, StepNode, Version, names_needed
@@ -54,7 +58,50 @@ def drop(version: Version, *numbers: int) -> Version:
 
 
 def set_effect(version: Version, number: int, effect: Effect) -> Version:
+    """The user's word that a step only reads, or is safe to repeat, lets a dry run send its writes."""
+    node = node_at(version, number)
+    if effect != "input" and node.step.action.causes_writes and node.step.action.do != "call":
+        safe = effect != "commit"
+
+        def marked(contract: Contract) -> Contract:
+            # Few of a safe write's fields are known, so as a commit it is learned anew.
+            partial = contract.partial or (not safe and any(one.safe for one in contract.required))
+            writes = tuple(one if one.optional and not safe else one.replace(safe=safe) for one in contract.writes)
+            return contract.replace(writes=writes, partial=partial)
+
+        version = _with_contracts(version, number, marked)
     return _change(version, number, effect=effect)
+
+
+def let_vary(version: Version, number: int, name: str) -> Version:
+    """Lets a field of the step's request have any value, unless a step enters it or it names the operation."""
+    writes = (write for contract in contracts_of(node_at(version, number)) for write in contract.writes)
+    fields = (one for write in writes for one in write.fields if one.source not in ("parameter", "operation"))
+    if name not in (names := list(dict.fromkeys(field_name(one.path) for one in fields))):
+        known = ", ".join(names[:30]) or "none"
+        raise BadInput(f"Step {number} sends no field '{name}' that could vary. Those that could: {known}.")
+
+    def loosened(field: WriteField) -> WriteField:
+        varies = field_name(field.path) == name and field.source not in ("parameter", "operation")
+        return WriteField(path=field.path, source="generated") if varies else field
+
+    return _with_fields(version, number, loosened)
+
+
+def _with_contracts(version: Version, number: int, change: Callable[[Contract], Contract]) -> Version:
+    """The first contract becomes the user's own, even if a run had learned it."""
+    node, body = node_at(version, number), list(version.body)
+    first, *others = map(change, node.contracts or contracts_of(node))
+    body[number - 1] = node.replace(contracts=(first.replace(learned=False), *others))
+    return version.replace(body=tuple(body))
+
+
+def _with_fields(version: Version, number: int, change: Callable[[WriteField], WriteField]) -> Version:
+    def changed(contract: Contract) -> Contract:
+        writes = (one.replace(fields=tuple(map(change, one.fields))) for one in contract.writes)
+        return contract.replace(writes=tuple(writes))
+
+    return _with_contracts(version, number, changed)
 
 
 def set_optional(version: Version, number: int, optional: bool) -> Version:
@@ -100,7 +147,15 @@ def ask_for(version: Version, number: int, name: str) -> tuple[Version, str]:
         taught = element.title or element.attributes.get("value", "")
     version = version.replace(parameters=(*version.parameters, Parameter.model_construct(name=name, kind="choice")))
     answered = _change(version, number, action=action.replace(answer=template.reference(name)))
+    # A script may send the answer in any field of the next write, where it was learned as a constant.
+    senders = (n for n, one in enumerate(version.body, 1) if n >= number and one.contracts and one.step.request)
+    if "name" not in element.attributes and (sender := next(senders, None)):
+        answered = _with_fields(answered, sender, _as_answer)
     return answered, template.render(taught, {})
+
+
+def _as_answer(field: WriteField) -> WriteField:
+    return field.replace(source="picked") if field.source == "constant" else field
 
 
 def set_type(version: Version, name: str, said: str) -> Version:

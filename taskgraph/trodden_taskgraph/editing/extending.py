@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Mapping
 from difflib import SequenceMatcher
 
+from trodden_taskgraph.contract.conventions import key_of
+from trodden_taskgraph.contract.stored import contract_of
 from trodden_taskgraph.editing import compose, edits
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.actions import Choose, Tick
@@ -36,7 +38,10 @@ def _key(node: StepNode) -> Hashable:
 def _sends(node: StepNode) -> Hashable:
     """Identifies the step's request and fields. A form with more fields differs, though its button is the same."""
     fields = frozenset(one.attributes.get("name", one.title) for one in node.taught.tree.form if one.role in FIELDS)
-    return node.step.request and (node.step.request.replace(carries=()), fields)
+    writes = contract_of(node).required
+    sent = frozenset(one.path for write in writes for one in write.fields if not one.path.startswith("/"))
+    request = node.step.request
+    return request and (request.method, request.slot, request.path, fields, frozenset(map(key_of, sent)))
 
 
 def _answer(node: StepNode, values: Values) -> str | None:

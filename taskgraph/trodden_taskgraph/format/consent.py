@@ -4,6 +4,9 @@ from trodden_taskgraph.format.version import Version
 
 
 def scope(version: Version) -> str:
-    """Returns a hash of the steps, parameters, origins and checks, leaving out the variants."""
-    bare = tuple(node.replace(variants=()) for node in version.body)
+    """Returns a hash of the steps, parameters, origins and checks, leaving out the variants and learned contracts."""
+    bare = tuple(
+        node.replace(variants=(), contracts=tuple(one for one in node.contracts if not one.learned))
+        for node in version.body
+    )
     return version.replace(parent=None, body=bare).digest()

@@ -89,5 +89,5 @@ class PageTree(Frozen):
     look_alikes: tuple[Element, ...] = ()
     others: tuple[Template, ...] = ()  # the labels of all other controls: none of them is the target
     terms: tuple[Term, ...] = ()
-    intents: tuple[str, ...] = ()  # consequential words in the form's hidden fields, such as "subscribe"
+    intents: tuple[str, ...] = ()  # unused; format 1 stored it, and it is part of a variant's hash
     prefilled: bool = False  # the form edits a record, so its default values are that record's data

@@ -13,11 +13,12 @@ Tab = Annotated[int, Field(ge=0, le=1000)]
 
 
 class RequestShape(Frozen):
-    """The method, path and field names of a request, without its values."""
+    """The method and path of a request, without its values."""
 
     method: str
     slot: Name = "main"
     path: Template
+    # Only a step from format 1 has these two. Now its contract says more.
     fields: tuple[Template, ...] = ()
     carries: tuple[Template, ...] = ()  # the typed values that were seen in it
 
@@ -36,7 +37,7 @@ class Step(Frozen):
     action: Action
     target: Meaning | None = None
     effect: Effect
-    request: RequestShape | None = None  # must be sent, and accepted by the site
+    request: RequestShape | None = None  # its main write
     dialogs: tuple[Dialog, ...] = ()
     download: Name | None = None  # the output that gets the file's path
     file_type: Annotated[str, Field(pattern=r"^[a-z0-9]{0,8}$")] = ""  # of that download, such as "pdf"

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Final, Literal, Self
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
@@ -11,13 +11,13 @@ from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.base import Frozen, Name, Template
 from trodden_taskgraph.format.version import Version
 
-FORMAT = 1
+FORMAT: Final = 2
 WORKFLOW = "workflow."
 TASK_NAME = r"^\w[\w.-]{0,79}$"
 
 
 class TaskFile(Frozen):
-    format: Literal[1]
+    format: Literal[1, 2]  # 2 added contracts
     name: Annotated[str, Field(pattern=TASK_NAME)]
     values: dict[Name, Template] = Field(default={})  # only in test files; upload paths are relative to the file
     version: Version
@@ -64,7 +64,7 @@ def check_name(name: str, shared: bool = False) -> str:
 
 
 def dump(name: str, version: Version) -> str:
-    return json.dumps(TaskFile(format=1, name=name, version=version).data(), indent=2, ensure_ascii=False) + "\n"
+    return json.dumps(TaskFile(format=FORMAT, name=name, version=version).data(), indent=2, ensure_ascii=False) + "\n"
 
 
 def is_task_file(document: object) -> bool:

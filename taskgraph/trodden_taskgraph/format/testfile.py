@@ -8,7 +8,7 @@ from typing import Any
 
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.actions import Call
-from trodden_taskgraph.format.taskfile import TaskFile
+from trodden_taskgraph.format.taskfile import FORMAT, TaskFile
 from trodden_taskgraph.format.version import Outcome, Version
 
 SUFFIX = ".trodden.json"
@@ -46,5 +46,5 @@ def _lines(value: Any, lead: str, depth: int, is_open: bool = False) -> list[str
 def dump(name: str, version: Version, values: Mapping[str, str]) -> str:
     """Serializes a test. The same test always gives the same text, which keeps diffs small."""
     kept = {one.name: values[one.name] for one in version.parameters if one.name in values and one.kind != "secret"}
-    file = TaskFile(format=1, name=name, values=kept, version=version.replace(parent=None))
+    file = TaskFile(format=FORMAT, name=name, values=kept, version=version.replace(parent=None))
     return "\n".join(_lines(file.data(), "", 0, is_open=True)) + "\n"

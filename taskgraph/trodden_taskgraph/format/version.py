@@ -8,6 +8,7 @@ from trodden_taskgraph import limits
 from trodden_taskgraph.format.actions import Call, Drag, Open
 from trodden_taskgraph.format.base import Frozen, Name, Template, names_in
 from trodden_taskgraph.format.blocks import Block, Each
+from trodden_taskgraph.format.contract import Contract
 from trodden_taskgraph.format.step import RequestShape, Step, Variant
 from trodden_taskgraph.text.dates import LAYOUT
 from trodden_taskgraph.text.fresh import LONGEST, MAKERS, PART
@@ -49,6 +50,8 @@ class StepNode(Frozen):
     node: Literal["step"]
     step: Step
     variants: Annotated[tuple[Variant, ...], Field(min_length=1, max_length=limits.VARIANTS_PER_STEP)]
+    # The taught one comes first. They are not part of the variants, since a site's API and its pages change apart.
+    contracts: Annotated[tuple[Contract, ...], Field(max_length=limits.VARIANTS_PER_STEP)] = ()
     within: Annotated[tuple[Block, ...], Field(max_length=limits.BLOCKS_DEEP)] = ()  # outermost first
     outcome: Outcome | None = None  # set on a step that ends a branch
 
@@ -86,7 +89,7 @@ class Version(Frozen):
     viewport: tuple[Pixels, Pixels] = (1280, 720)
     parameters: Annotated[tuple[Parameter, ...], Field(max_length=limits.PARAMETERS)] = ()
     outcome: Outcome = Outcome.model_construct()
-    safe_writes: tuple[RequestShape, ...] = ()  # what the site sent by itself while it was taught
+    safe_writes: tuple[RequestShape, ...] = ()  # only from format 1; now a contract has them, as its background
     body: Annotated[tuple[StepNode, ...], Field(min_length=1, max_length=limits.STEPS)]
 
     @property

@@ -11,7 +11,7 @@ from trodden_taskgraph.match.similarity import text_similarity
 from trodden_taskgraph.match.vetoes import SIDE_REGIONS
 from trodden_taskgraph.snapshot import LiveElement, Note, Snapshot
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.text.words import DATE, MONEY, binds, code_words, concepts, ideas, mentions, plain, spelled
+from trodden_taskgraph.text.words import DATE, MONEY, binds, code_words, ideas, mentions, plain
 
 
 def terms_near(snapshot: Snapshot, target: LiveElement) -> list[Note]:
@@ -29,14 +29,6 @@ def terms_near(snapshot: Snapshot, target: LiveElement) -> list[Note]:
         if inside or note.region not in SIDE_REGIONS:
             found.append(note)
     return found
-
-
-def intents(snapshot: Snapshot, target: LiveElement) -> set[str]:
-    """Returns the consequential words, such as 'subscribe', in the hidden fields of the target's form."""
-    fields = (field for field in snapshot.hidden if (field.document, field.group) == (target.document, target.group))
-    switched_on = (field for field in fields if plain(field.value) not in ("0", "no", "false", "off"))
-    texts = [code_words(f"{field.name} {field.value}") for field in switched_on]
-    return {word for text in texts for word in (*concepts(text, "dangerous"), *mentions(text, "obligation"))}
 
 
 def _without_figures(text: str) -> str:
@@ -165,7 +157,7 @@ def unapproved_change(
     translated: bool = False,
     any_text: bool = False,
 ) -> Stop | None:
-    """Returns a stop if the form has a default, a term or a hidden field that the user has not approved.
+    """Returns a stop if the form has a default or a term that the user has not approved.
 
     `any_text` means that the user has declared the text on a record's page to be data, not the site's terms.
     """
@@ -186,8 +178,4 @@ def unapproved_change(
                 return Stop("new-input-or-terms", reason)
     if not (any_text and query.record_picked) and (text := _new_term(query, snapshot, target, translated)):
         return Stop("new-input-or-terms", f"the page now says '{text}'")
-    labels = (code_words(f"{one.title} {one.attributes.get('name', '')}") for one in query.tree.form)
-    shown = {word for label in labels for word in mentions(label, "obligation")}
-    if new := intents(snapshot, target) - set(query.tree.intents) - query.context - shown:
-        return Stop("new-input-or-terms", f"a hidden field of the form now speaks of '{spelled(min(new))}'")
     return None

@@ -17,8 +17,18 @@ from trodden_taskgraph.page.marker import Marker
 from trodden_taskgraph.snapshot import Note, Snapshot
 from trodden_taskgraph.stops import Stop
 from trodden_taskgraph.text import template
-from trodden_taskgraph.text.words import DATE, concepts, ideas, mentions, plain, reversed_by_prefix, says, words
-from trodden_taskgraph.values.fields import as_number, squeezed
+from trodden_taskgraph.text.words import (
+    DATE,
+    concepts,
+    ideas,
+    meaningful,
+    mentions,
+    plain,
+    reversed_by_prefix,
+    says,
+    words,
+)
+from trodden_taskgraph.values.fields import number_in, squeezed
 
 # These announce that something was undone, however positive the rest of the message sounds.
 UNDOING = frozenset({"@cancel", "@delete", "@reject", "@refund", "@logout", "@unsubscribe", "@disable"})
@@ -48,7 +58,7 @@ def fresh_notes(before: Snapshot, after: Snapshot) -> list[Note]:
     ]  # fmt: skip
 
 
-def _sentences(note: Note, values: Iterable[str]) -> list[str]:
+def sentences(note: Note, values: Iterable[str]) -> list[str]:
     text = note.text
     for value in values:
         text = value_pattern(value).sub(" ", text) if len(value) > 2 else text
@@ -62,7 +72,7 @@ def reports_error(note: Note, values: Iterable[str] = (), topic: frozenset[str] 
         return any(map(str.isalpha, note.text))
     if note.row and not note.tone:
         return False
-    for said in _sentences(note, values):
+    for said in sentences(note, values):
         sentence = _ALL_CLEAR.sub(" ", said)
         negated = bool(mentions(sentence, "negation") or _ZERO.search(sentence))
         if mentions(sentence, "failure"):
@@ -111,10 +121,13 @@ def learn(before: Snapshot, after: Snapshot, marker: Marker) -> Outcome:
 class Evidence:
     before: Snapshot
     after: Snapshot
-    accepted: bool  # the step sent its request, and the site did not answer with an error
+    accepted: bool  # the step sent its writes, and the replies were as taught
     values: Mapping[str, str]
     pressed: str = ""  # the label of the control that was pressed
     asserted: bool = False  # the user's own assertions follow
+    confirmed: bool = False  # a reply had a sign of success, which a refusal would lack
+    unlike: bool = False  # a reply was not as taught, so the page must show success clearly
+    translated: bool = False  # the page is in another language than when it was taught
 
 
 def judge(taught: Outcome, evidence: Evidence) -> Stop | None:
@@ -151,7 +164,7 @@ def judge(taught: Outcome, evidence: Evidence) -> Stop | None:
     known = topic | ideas(outcome.heading) | ideas(evidence.pressed)
     prominent = [note for note in fresh if note.tone or note.heading or says(note.text, "success")]
     for note in prominent:
-        text = " ".join(_sentences(note, values))
+        text = " ".join(sentences(note, values))
         undone = (concepts(text, "dangerous") & UNDOING) - known
         opposite = reversed_by_prefix(f"{outcome.message} {evidence.pressed}", text)
         if mentions(note.text, "unfinished") or undone or opposite:
@@ -166,7 +179,7 @@ def _about_another(taught: Outcome, evidence: Evidence, fresh: list[Note]) -> st
     """Finds the taught message with some other name or number where this run's value should be."""
     frame = {word for literal, _ in template.parts(gaps.close(taught.message)) for word in words(masked(literal))}
     values = [evidence.values[name] for name in template.names(taught.message) if name in evidence.values]
-    wanted = [squeezed(value)[:20] for value in values if not DATE.search(value) and as_number(value) is None]
+    wanted = [squeezed(value)[:20] for value in values if not DATE.search(value) and number_in(value) is None]
     shown = squeezed(" ".join(note.text for note in fresh))
     if all(value in shown for value in wanted):
         return None
@@ -174,19 +187,27 @@ def _about_another(taught: Outcome, evidence: Evidence, fresh: list[Note]) -> st
 
 
 def _reworded(outcome: Outcome, evidence: Evidence, notes: list[Note]) -> bool:
-    translated = evidence.after.language not in ("", "en")
+    """A word that cannot be read may be a "not", so a message with new ones needs the reply on its side."""
+    before, after = evidence.before, evidence.after
+    led_on = before.document != after.document and path_shape(before.url) != path_shape(after.url)
     for note in notes:
         praise = [
             word for word in says(note.text, "success") if word != "welcome" or "@login" in ideas(evidence.pressed)
         ]
         echoes = text_similarity(masked(note.text), masked(outcome.message)) >= 0.5
+        echoes &= evidence.confirmed or all(meaningful(_added_words(outcome.message, note, evidence)))
         names_action = note.tone and concepts(note.text, "dangerous", "actions") & ideas(evidence.pressed)
         praises = praise and not note.row and (note.tone or evidence.accepted)
         if note.tone == "success" or echoes or names_action or praises:
             return True
-        if translated and note.tone == "status" and evidence.accepted:
+        if evidence.translated and note.tone == "status" and evidence.accepted and (evidence.confirmed or led_on):
             return True
     return False
+
+
+def _added_words(taught: str, note: Note, evidence: Evidence) -> list[str]:
+    said = words(masked(" ".join(sentences(note, evidence.values.values()))))
+    return [word for word in said if word not in words(taught) and ideas(word)]
 
 
 def _same_page(outcome: Outcome, evidence: Evidence) -> bool:
@@ -198,6 +219,8 @@ def _same_page(outcome: Outcome, evidence: Evidence) -> bool:
 
 def _quiet_success(outcome: Outcome, evidence: Evidence) -> bool:
     if not outcome.message:
+        if evidence.unlike and masked(evidence.before.heading) == masked(evidence.after.heading):
+            return False
         return not (outcome.heading or outcome.url) or _same_page(outcome, evidence)
     # The message is gone, but the site accepted the request and went on to the same page as when taught.
     led_on = path_shape(evidence.before.url) != path_shape(evidence.after.url)

@@ -10,7 +10,7 @@ from trodden_taskgraph.match.query import CONTROLS, FIELDS, PRESSED, TYPED
 from trodden_taskgraph.match.rows import folded, value_pattern
 from trodden_taskgraph.match.similarity import text_similarity
 from trodden_taskgraph.match.vetoes import SIDE_REGIONS
-from trodden_taskgraph.page.form_changes import intents, terms_near
+from trodden_taskgraph.page.form_changes import terms_near
 from trodden_taskgraph.page.marker import Marker
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.text.template import reference
@@ -99,7 +99,6 @@ def prune(snapshot: Snapshot, target: LiveElement | None, marker: Marker) -> Pag
         look_alikes=tuple(_peer(one, marker, twin=True) for one in [*twins, *_sample(near)][:MOST_LOOK_ALIKES]),
         others=tuple(map(marker.label, labels))[:MOST_OTHERS],
         terms=tuple(Term(text=marker.content(note.text), place=note.place) for note in terms),
-        intents=tuple(sorted(intents(snapshot, target))),
         prefilled=any(one.role in TYPED and one.defaulted for one in mates),
     )
 

@@ -2,6 +2,7 @@
 
 import re
 
+from trodden_taskgraph.contract.message import SOCKET
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.actions import Open
 from trodden_taskgraph.format.actions.base import ExportContext
@@ -104,7 +105,10 @@ class Statements:
         elif step.opens_tab is not None and any(later.step.tab == step.opens_tab for later in self._version.body):
             self._tabs[step.opens_tab] = name = f"page{len(self._tabs) + 1}"
             lines = [f"with {page}.context.expect_page() as popup:", *indented(lines), f"{name} = popup.value"]
-        elif step.request and step.effect == "commit" and variant.target and not variant.target.element.submits:
+        elif (
+            step.request and step.request.method != SOCKET and step.effect == "commit"
+            and variant.target and not variant.target.element.submits
+        ):  # fmt: skip
             # Playwright's click waits for a form's navigation, but not for a request that a script sends.
             is_reply = f"lambda response: response.request.method == {string(step.request.method)}"
             lines = [f"with {page}.expect_response({is_reply}):", *indented(lines)]

@@ -1,5 +1,6 @@
 """Reads a task that somebody else wrote: does it do what its steps say, and what should its user know first?"""
 
+from trodden_taskgraph.contract.stored import contract_of
 from trodden_taskgraph.editing import structure
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.actions import Drag, Fill, Open, Read
@@ -15,6 +16,8 @@ def _inconsistency(node: StepNode) -> str | None:
         return "calls another task, which only a task of one's own may do"
     if len(node.variants) > 1 or taught.moves or taught.confirm or taught.route or taught.approved:
         return "carries actions that nobody taught"
+    if len(node.contracts) > 1 or any(one.learned for one in node.contracts):
+        return "carries requests that nobody taught"
     if gaps.has_gaps((step.action.replace(onto=None) if isinstance(step.action, Drag) else step.action, node.within)):
         return "has a gap where it needs a value"
     onto = step.action.onto if isinstance(step.action, Drag) else None
@@ -35,9 +38,9 @@ def inconsistency(version: Version) -> str | None:
 def _cautions(version: Version, node: StepNode) -> list[str]:
     step, taught, said = node.step, node.taught, []
     element = taught.target.element if taught.target else None
-    if step.request:
-        origin = version.site.get(step.request.slot, "an unknown site")
-        said.append(f"sends {step.request.method} {origin}{step.request.path}")
+    writes = [(one.method, one.slot, one.path) for one in (step.request, *contract_of(node).writes) if one]
+    for method, slot, path in dict.fromkeys(writes):
+        said.append(f"sends {method} {version.site.get(slot, 'an unknown site')}{path}")
     if step.effect == "commit":
         # These words widen what a repair may take the step to mean.
         places = dict.fromkeys(filter(None, (*(element.section if element else ()), taught.tree.heading)))
@@ -48,8 +51,8 @@ def _cautions(version: Version, node: StepNode) -> list[str]:
     else:
         address = step.action.page.url if isinstance(step.action, Open) else ""
         label = step.target.name if step.target and step.action.activates_target else ""
-        path = step.request.path if step.request else ""
-        actions = concepts(f"{label} {code_words(address)} {code_words(path)}", "dangerous")
+        paths = code_words(" ".join((address, *(path for _, _, path in writes))))
+        actions = concepts(f"{label} {paths}", "dangerous")
         if element and element.role == "link" and not step.request and structure.commits(version):
             actions &= FINAL_ACTIONS  # a link called 'Renew' leads to the form that renews
         said += [f"speaks of '{min(actions)[1:]}', but is not marked as a commit"] if actions else []

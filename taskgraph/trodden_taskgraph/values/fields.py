@@ -1,12 +1,18 @@
 """Checks whether a field accepted a value, given that sites change the spacing, case and format of what is typed."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 
 from trodden_taskgraph.format.page import Element
+from trodden_taskgraph.text import amounts
 
+SHORTEST_PHONE = 7
+_TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---", "\u200b\ufeff")
+_DECIMAL = re.compile(r"(?<![\d.,])(\d+)[.,](\d+)(?![.,]?\d)")
+_NEGATIVE = re.compile(r"(?<!\S)-(\d+)")
 _DATE_HINT = re.compile(r"(dd|mm|yyyy)([./-])(dd|mm)\2(dd|yyyy)", re.I)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _DATE = re.compile(
@@ -18,9 +24,39 @@ def squeezed(text: str) -> str:
     return re.sub(r"[\W_]+", "", text.casefold())
 
 
-def as_number(text: str) -> Decimal | None:
-    bare = re.sub(r"[$€£¥\s%]|,(?=\d{3}\b)", "", text[:60])
-    return Decimal(bare.replace(",", ".")) if re.fullmatch(r"-?\d+([.,]\d+)?", bare) else None
+def number_in(text: str) -> Decimal | None:
+    """The number that the text is. If it can be read in two ways, as `1,250` can, a point is its decimal mark."""
+    return next(iter(_numbers(text)), None)
+
+
+def _numbers(text: str) -> list[Decimal]:
+    return list(amounts.readings(text.rstrip("% ")).values()) if len(text) <= 60 else []
+
+
+def same_value(typed: str, written: str) -> bool:
+    """Whether a site has only written the value in its own way: in another case, or with other spacing or grouping."""
+    if _normal(typed) == _normal(written):
+        return True
+    number, is_code = number_in(typed), re.fullmatch(r"0\d{2,}|\+[\d ]+", typed)  # leading zeros count
+    if number is not None and not is_code and number in _numbers(written):
+        return True
+    if "@" in typed or not re.search(r"\d", typed) or _marks(typed) != _marks(written):
+        return False
+    if number is not None and _numbers(written) and not is_code and not written.startswith("+"):
+        return False
+    ours, theirs = (re.sub(r"[\s()/_.,:+-]", "", _normal(one)) for one in (typed, written))
+    # A phone mask may add the country's code.
+    is_phone = written.startswith("+") and ours.isdigit() and len(ours) >= SHORTEST_PHONE
+    return ours == theirs or (is_phone and theirs.endswith(ours.lstrip("0")))
+
+
+def _normal(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_TYPOGRAPHY).split())
+
+
+def _marks(text: str) -> list[tuple[str, str]]:
+    """The decimals and negative numbers in a text, whose marks cannot be left out."""
+    return _DECIMAL.findall(re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)) + [("-", one) for one in _NEGATIVE.findall(text)]
 
 
 def is_date(text: str, field: Element) -> bool:
@@ -30,16 +66,11 @@ def is_date(text: str, field: Element) -> bool:
 def holds_value(typed: str, field: Element, shown: str) -> bool:
     if field.attributes.get("type") == "password":
         return len(shown) == len(typed.encode("utf-16-le")) // 2
-    if typed == shown:
-        return True
-    number = as_number(typed)
-    is_code = field.attributes.get("type") == "tel" or re.fullmatch(r"0\d{2,}", typed)  # leading zeros count
-    if number is not None and as_number(shown) is not None and not is_code:
-        return number == as_number(shown)
-    if not squeezed(typed):
-        return typed.strip() == shown.strip()
-    # A phone mask may add the country's code.
-    return squeezed(typed) == squeezed(shown) or (shown.startswith("+") and squeezed(shown).endswith(squeezed(typed)))
+    if field.attributes.get("type") == "tel":
+        return squeezed(typed) == squeezed(shown) or (shown.startswith("+") and same_value(typed, shown))
+    # An editor turns marks such as `*` into formatting.
+    formatted = field.attributes.get("type") == "rich" and squeezed(typed) == squeezed(shown) != ""
+    return same_value(typed, shown) or (formatted and _marks(typed) == _marks(shown))
 
 
 def date_layout(field: Element) -> str | None:

@@ -80,12 +80,14 @@ def progress(event: Progress, verbose: bool = False) -> None:
 
 
 def step_lines(version: Version) -> list[str]:
+    from trodden_taskgraph.contract.describe import describe_contract
     from trodden_taskgraph.format.describe import describe_marked, opened_blocks
 
     lines = []
     for number, (node, opened) in enumerate(zip(version.body, opened_blocks(version), strict=True), 1):
         lines += [f"     {'  ' * depth}{text}:" for depth, text in opened]
         lines.append(f"{number:>3}. {'  ' * len(node.within)}{describe_marked(node.step)}")
+        lines += [f"       {'  ' * len(node.within)}{line}" for line in describe_contract(node)]
     return lines
 
 

@@ -3,8 +3,9 @@
 from typing import cast
 
 from trodden.cli.console.keyboard import choose, read_line
-from trodden.cli.console.output import parameter_lines, say, summary
+from trodden.cli.console.output import one_line, parameter_lines, say, summary
 from trodden_runner.ports import Draft
+from trodden_taskgraph.contract.describe import describe_contract
 from trodden_taskgraph.editing import edits
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.describe import describe_marked, describe_node, describe_outcome
@@ -38,6 +39,8 @@ class Review:
         while number <= len(self._version.body):
             node = self._version.body[number - 1]
             say(f"{number:>3}. {describe_node(node)}", "yellow" if node.step.effect == "commit" else None)
+            for line in describe_contract(node):
+                say(one_line(f"       {line}"))
             answer = await choose("    ", {"y": "approve", "e": "edit", "d": "drop", "a": "approve the rest"}, "y")
             try:
                 match answer:

@@ -33,7 +33,7 @@ class Terminal:
         from trodden_runner.replies import to_question
 
         say(f"\nStep {question.step} needs you: {question.text}", "yellow", bold=True)
-        say(f"Found: {question.stop.found}")
+        say("\n".join(filter(None, (f"Found: {question.stop.found}", question.stop.table))))
         replies = to_question(question)
         for key, reply in replies.items():
             say(f"  {key}  {reply.words}")

@@ -21,6 +21,7 @@ number_type = click.IntRange(1, 1_000_000)
 
 
 def describe(pull: Pull) -> None:
+    from trodden_taskgraph.contract.describe import describe_background
     from trodden_taskgraph.editing.changes import changes
     from trodden_taskgraph.sharing.inspection import cautions
 
@@ -35,9 +36,8 @@ def describe(pull: Pull) -> None:
     )
     for number, caution in cautions(version):
         say(f"{number:>3}. {one_line(caution)}", "yellow")
-    for shape in version.safe_writes:
-        if all(shape.path != node.step.request.path for node in version.body if node.step.request):
-            say(one_line(f"     any step may send {shape.method} {shape.path}"), "yellow")
+    for write in describe_background(version):
+        say(one_line(f"     any step may send {write}"), "yellow")
     if pull.present:
         lines = changes(pull.present.version, version) or ["the same steps, on other pages"]
         say("\n".join(["\nAgainst the version that you have:", *(f"  {one_line(line)}" for line in lines)]))

@@ -11,7 +11,7 @@ const toneOf = memo((element) => {
   if (!element || element.matches("body, main, form, a, button, label")) return "";
   const role = attr(element, "role");
   const live = role === "status" || role === "alert" || element.localName === "output" || element.hasAttribute("aria-live");
-  const marks = `${attr(element, "class")} ${attr(element, "id")}`;
+  const marks = `${attr(element, "class")} ${attr(element, "id")}`.replace(/([a-z])([A-Z])/g, "$1-$2");
   const own = TONES.find(([, pattern]) => pattern.test(marks))?.[0] ?? (live ? (role === "alert" ? "alert" : "status") : "");
   const outer = toneOf(parentOf(element));
   return own === "error" || own === "success" ? own : outer || own;
@@ -60,9 +60,9 @@ function notesOf(elements) {
       section: sectionOf(block)[0] ?? "", document: documentId,
     });
   }
-  // Short hidden values say what a form is for; long ones are tokens, and stay in the page.
   const hidden = elements
-    .filter((element) => element.matches("input[type=hidden]") && element.form && /^[\w -]{1,24}$/.test(element.value))
-    .map((element) => ({ document: documentId, group: refOf(element.form), name: tidy(element.name), value: element.value }));
+    .filter((element) => element.matches("input[type=hidden][name]"))
+    .slice(0, MOST_NOTES)
+    .map((element) => ({ name: tidy(element.name), value: tidy(element.value) }));
   return { notes, hidden };
 }

@@ -23,7 +23,7 @@ def permit_for(search: Search) -> Permit:
     senders = (step for step in (search.step, *(node.step for _, node in search.page.upcoming)) if step.request)
     sender = next(senders, None)
     if sender and sender.effect == "session":
-        return Permit("session", sender.request, strict=True)
+        return Permit("session", strict=True, repeatable=True)
     return Permit(strict=True)
 
 

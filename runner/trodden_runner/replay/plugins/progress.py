@@ -22,6 +22,8 @@ class ProgressEvents(Plugin):
             self._tell(state.queued, "stopped", "")
         elif repair:
             self._tell(state.queued, "repaired", repair.summary + _evidence(state))
+        elif state.learned.request_change:
+            self._tell(state.queued, "repaired", state.learned.request_change)
         else:
             self._tell(state.queued, STATUSES.get(state.ending, "done"), state.reason)
 

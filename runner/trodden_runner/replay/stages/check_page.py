@@ -11,11 +11,15 @@ from trodden_runner.replay.missing_values import check_values
 from trodden_runner.replay.plugin import Plugin
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.stages.dialogs import TaughtDialogs
+from trodden_runner.replay.stages.dry_run import why_not_performed
 from trodden_runner.replay.stages.form_checks import check_form, retype
 from trodden_runner.replay.stages.permits import check_form_address, permit_for
 from trodden_runner.replay.stages.requests import is_own_write
 from trodden_runner.replay.state import StepState
 from trodden_runner.replay.variants import refuse_if_rejected
+from trodden_runner.traffic.guard import Permit
+from trodden_taskgraph.contract.stored import contract_of
+from trodden_taskgraph.contract.trail import needs_row
 from trodden_taskgraph.format.actions import Drag, Open
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.match.justification import MatchContext
@@ -39,6 +43,8 @@ async def check_page(runtime: Runtime, plugins: Sequence[Plugin], state: StepSta
         await plugin.page_checked(state)
     if state.step.effect == "commit" and runtime.job.dry_run:
         return state.ended("checked")
+    if runtime.job.dry_run and (reason := why_not_performed(runtime.job.version, state.queued.index)):
+        return state.cut(reason)
     state = await check_values(runtime, state)
     if state.ending:
         return state
@@ -56,8 +62,10 @@ async def prepare_command(runtime: Runtime, state: StepState) -> tuple[StepState
     if isinstance(action, Drag):
         onto, capture = await _find_drop_target(runtime, state, action)
         state = state.with_learned(onto=capture)
-    permit = permit_for(state)
-    return replace(state, before=await _page_before(runtime, state), acted=True), Command(
+    state = replace(state, before=await _page_before(runtime, state), acted=True)
+    permit = permit_for(runtime, state)
+    topic = state.page.query.context if state.page else frozenset()
+    return state, Command(
         action,
         values,
         found.element if found else None,
@@ -66,12 +74,12 @@ async def prepare_command(runtime: Runtime, state: StepState) -> tuple[StepState
         items=template.render(state.variant.items or state.node.taught.items, values),
         stored=runtime.replay_info(state.node, state.variant),
         permit=permit,
-        dialog_handler=TaughtDialogs(state.step, values, runtime.secrets.values, permit.topic),
-        commit=journal_entry(runtime, state),
+        dialog_handler=TaughtDialogs(state.step, values, runtime.secrets.values, topic),
+        commit=journal_entry(runtime, state, permit),
     )
 
 
-def journal_entry(runtime: Runtime, state: StepState) -> JournalEntry | None:
+def journal_entry(runtime: Runtime, state: StepState, permit: Permit) -> JournalEntry | None:
     if state.step.effect != "commit":
         return None
     queued, journal = state.queued, runtime.journal
@@ -80,7 +88,7 @@ def journal_entry(runtime: Runtime, state: StepState) -> JournalEntry | None:
         **({"round": queued.rounds[-1].key} if queued.rounds else {}),
     }
     write = partial(journal.sending, queued, state.variant.digest(), evidence)
-    return JournalEntry(write, partial(journal.not_sent, queued), partial(is_own_write, runtime, state.step))
+    return JournalEntry(write, partial(journal.not_sent, queued), partial(is_own_write, permit))
 
 
 async def _check_target(
@@ -96,9 +104,9 @@ async def _check_target(
     if stop:
         if stop.kind == "value-not-accepted" and (retyped := await retype(runtime, state)):
             return retyped
-        acceptable = stop.kind == "new-input-or-terms" and not stop.unfilled
-        if not (acceptable and state.help.accepted == stop.found):
-            return replace(state.stopped(stop), acceptable=acceptable)
+        stop.acceptable = stop.kind == "new-input-or-terms" and not stop.unfilled
+        if not (stop.acceptable and stop.found in state.help.accepted):
+            return state.stopped(stop)
         state = state.with_run(followed_unverified=False)  # the person has now seen this page
     if disabled and state.step.action.do == "click":
         return await _wait_until_enabled(runtime, state, found.element)
@@ -121,8 +129,13 @@ async def _wait_until_enabled(runtime: Runtime, state: StepState, button: LiveEl
 
 
 async def _page_before(runtime: Runtime, state: StepState) -> Snapshot:
-    """The page to compare the result with. Its prose is read only if the result is going to be judged."""
-    judged = runtime.checks_outcome(state.queued) or state.step.refused
+    """The page that explains the step's writes, and that its result is compared with. It is read only as needed."""
+    judged, found = runtime.checks_outcome(state.queued) or state.step.refused, state.located.found
+    if state.page and found:
+        # A pruned page lacks the fields that a script may send from outside a form, and the rest of the target's row.
+        by_script = not found.element.submits and any(not one.safe for one in contract_of(state.node).required)
+        if state.page.pruned and (by_script or needs_row(state.step, found.element)):
+            return await runtime.reader.read_page(notes=True)
     if state.page and (state.page.snapshot.notes or not judged):
         return state.page.snapshot
     return await runtime.reader.read_page(notes=True) if judged and state.step.action.do != "open" else Snapshot()

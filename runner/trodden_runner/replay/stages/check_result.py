@@ -6,17 +6,21 @@ from pathlib import Path
 from trodden_runner.browser.errors import PageError
 from trodden_runner.engine.executor import Performed
 from trodden_runner.replay.runtime import Runtime
+from trodden_runner.replay.stages.contracts import learn_contract, trail_after
 from trodden_runner.replay.stages.files import keep_download, wanted_file
+from trodden_runner.replay.stages.replies import check_replies
 from trodden_runner.replay.stages.requests import StepRequests
 from trodden_runner.replay.state import FormEntry, StepState
 from trodden_runner.replay.variants import refuse_if_rejected
 from trodden_runner.result import Download
+from trodden_taskgraph.contract.describe import address_of
+from trodden_taskgraph.contract.replies import Verdict
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.actions import INPUTS
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.page import PageTree
 from trodden_taskgraph.format.version import Outcome
-from trodden_taskgraph.page import blockers, outcome
+from trodden_taskgraph.page import blockers, outcome, refusals
 from trodden_taskgraph.snapshot import Note, Snapshot
 from trodden_taskgraph.stops import Kind, Stop
 
@@ -26,6 +30,7 @@ async def check_result(runtime: Runtime, state: StepState, performed: Performed)
     # A target that went stale once its commit had left has done its job. Any other failure leaves the commit in doubt.
     if isinstance(error, Stop):
         unknown = Stop("result-unknown", f"{error.found}, after a request was sent")
+        unknown.table = error.table
         raise error if error.kind == "result-unknown" else unknown
     requests = StepRequests(runtime, step, performed)
     await _follow_new_tab(runtime, state, performed)
@@ -38,13 +43,13 @@ async def check_result(runtime: Runtime, state: StepState, performed: Performed)
         await _check_dialogs(runtime, state, performed)
         if step.refused:
             await _check_refused(runtime, state, requests)
-            state = state.with_run(entries=())
+            state = state.with_run(entries=(), trail=trail_after(state, performed))
         else:
-            accepted = await _check_reply(runtime, state, requests)
+            reply = await check_replies(state, requests)
             if step.download:
                 state = keep_download(state, await _download(runtime, state, performed))
-            await _check_page_after(runtime, state, requests, accepted)
-            state = _update_form(state, performed)
+            await _check_page_after(runtime, state, requests, reply)
+            state = _update_form(await learn_contract(runtime, state, performed), performed)
         # A new URL, or a new way of typing, shows only now.
         if not (runtime.journal.is_sent(state.queued) or performed.command.by_hand):
             refuse_if_rejected(runtime, state)
@@ -64,7 +69,8 @@ def _update_form(state: StepState, performed: Performed) -> StepState:
     elif step.request or step.action.do == "open" or (target and target.submits and step.action.do == "click"):
         entries = ()
     picks = names_in((step.target, step.action if step.action.do == "open" else None))
-    return state.with_run(entries=entries, record_picked=run.record_picked or bool(picks))
+    trail = trail_after(state, performed)
+    return state.with_run(entries=entries, trail=trail, record_picked=run.record_picked or bool(picks))
 
 
 async def _follow_new_tab(runtime: Runtime, state: StepState, performed: Performed) -> None:
@@ -92,25 +98,6 @@ async def _check_dialogs(runtime: Runtime, state: StepState, performed: Performe
                 raise Stop("check-failed", found, expected=f"a dialog that says '{wanted}'")
 
 
-async def _check_reply(runtime: Runtime, state: StepState, requests: StepRequests) -> bool:
-    """Whether the site accepted the step's request. Raises if it refused, or if its reply was lost."""
-    if (request := requests.sent()) is None:
-        return False
-    last, commits = await requests.reply_to(request), state.step.effect == "commit"
-    if 400 <= request.status < 500:
-        await runtime.reader.settle()
-        said = outcome.new_error(state.run.before_send or Snapshot(), await runtime.reader.read_page(notes=True))
-        kind: Kind = "log-in-needed" if request.status == 401 and commits else "site-refused"
-        raise Stop(kind, f"the site answered with HTTP {request.status}" + (f": '{said}'" if said else ""))
-    kind = "result-unknown" if commits else "site-down"
-    if request.status >= 500 or (request.failure and request.failure != "Aborted") or last.status >= 500:
-        what = f"HTTP {max(request.status, last.status)}" if request.status else "a broken connection"
-        raise Stop(kind, f"{what} in answer to the request")
-    if request.pending and request.is_document:
-        raise Stop(kind, "no answer to the request")
-    return 0 < request.status < 400
-
-
 async def _download(runtime: Runtime, state: StepState, performed: Performed) -> Download:
     window = runtime.window
     if not await window.traffic.until(lambda: performed.observed.downloaded, window.timeouts.page):
@@ -123,31 +110,65 @@ async def _download(runtime: Runtime, state: StepState, performed: Performed) ->
     return await runtime.job.downloads.fetch(wanted_file(runtime, state), save)
 
 
-async def _check_page_after(runtime: Runtime, state: StepState, requests: StepRequests, accepted: bool) -> None:
+async def _check_page_after(runtime: Runtime, state: StepState, requests: StepRequests, reply: Verdict) -> None:
     step, version, checks_outcome = state.step, runtime.job.version, runtime.checks_outcome(state.queued)
     sign = state.node.outcome or version.outcome
-    if state.variant.settle:
+    # A script may announce success at once, and take that back when it has read the reply.
+    by_script = step.effect == "commit" and any(not one.exchange.is_document for one in requests.sent)
+    if state.variant.settle or (by_script and not reply.confirmed):
         await runtime.reader.settle()
+    if requests.pending and (step.effect == "commit" or step.action.do == "fill"):
+        raise await _nothing_sent(runtime, state, requests)
     if checks_outcome and not (step.download and not sign.message):
         # The sign of success was learned in the tab that the task went on in.
         if any(node.step.tab == step.opens_tab for node in version.body[state.queued.number :][:1]):
             runtime.window.switch(step.opens_tab or 0)
-        await _check_sign_of_success(runtime, state, requests, sign, accepted)
+        await _check_sign_of_success(runtime, state, requests, sign, reply)
     elif step.effect == "commit" and not checks_outcome:
-        await _check_not_refused(runtime, state, requests)
+        await _check_not_refused(runtime, state, requests, reply)
+    if step.effect == "commit" and (stop := requests.held_back(waited=True)):
+        raise Stop("result-unknown", f"{stop.found}, after a request was sent") if requests.sent else _not_made(stop)
+
+
+async def _nothing_sent(runtime: Runtime, state: StepState, requests: StepRequests) -> Stop:
+    """A taught write has not left, so nothing that the page says can mean success."""
+    runtime.guard.end_step()
+    now, missing = _with_notices(await runtime.reader.read_page(notes=True), state, requests), requests.pending[0]
+    said = outcome.new_error(state.before, now, state.run.values.values())
+    if said and not requests.sent:
+        return Stop("site-refused", f"the page says '{said}'")
+    if not requests.sent and (blocked := _blocker(state, now)):
+        return _not_made(blocked)
+    found = "only some of the step's requests left the browser" if requests.sent else "no request left the browser"
+    kind: Kind = "result-unknown" if state.step.effect == "commit" else "value-not-accepted"
+    return Stop(kind, found + f", and the page says '{said}'" * bool(said), expected=address_of(missing))
+
+
+def _not_made(stop: Stop) -> Stop:
+    stop.not_made, stop.acceptable = True, False
+    return stop
 
 
 async def _check_sign_of_success(
-    runtime: Runtime, state: StepState, requests: StepRequests, sign: Outcome, accepted: bool
+    runtime: Runtime, state: StepState, requests: StepRequests, sign: Outcome, reply: Verdict
 ) -> None:
     reader, target = runtime.reader, requests.performed.command.target
-    label, asserted = target.title if target else "", runtime.job.version.asserts_result
     stop: Stop | None = None
 
     def succeeded(after: Snapshot) -> bool:
         nonlocal stop
-        after = _with_alerts(after, requests.performed)
-        stop = outcome.judge(sign, outcome.Evidence(state.before, after, accepted, state.run.values, label, asserted))
+        evidence = outcome.Evidence(
+            state.before,
+            _with_notices(after, state, requests),
+            reply.result == "accepted",
+            state.run.values,
+            target.title if target else "",
+            runtime.job.version.asserts_result,
+            confirmed=reply.confirmed,
+            unlike=reply.result == "unlike" and bool(requests.sent) and state.step.effect == "commit",
+            translated=after.language not in ("", state.node.taught.tree.language or "en"),
+        )
+        stop = outcome.judge(sign, evidence)
         # With no message to wait for, a page that is still loading may yet show an error.
         return stop is None and (bool(sign.message) or not after.busy)
 
@@ -160,30 +181,45 @@ async def _check_sign_of_success(
             return
         if stop.kind == "site-refused" or time.monotonic() > deadline:
             break
-    tree = PageTree(heading=state.before.heading)
-    blocked = blockers.bot_check(after, tree) or (
-        blockers.log_in(after, tree, 0) if stop.kind != "site-refused" else None
-    )
-    if blocked and requests.writes():
+    blocked = _blocker(state, after, log_in=stop.kind != "site-refused")
+    if blocked and requests.sent:
         raise Stop("result-unknown", f"{blocked.found}, after the request was sent")
-    raise blocked or stop
+    raise blocked or _weigh_refusal(state, requests, reply, after, stop)
 
 
-async def _check_not_refused(runtime: Runtime, state: StepState, requests: StepRequests) -> None:
+def _blocker(state: StepState, page: Snapshot, log_in: bool = True) -> Stop | None:
+    tree = PageTree(heading=state.before.heading)
+    return blockers.bot_check(page, tree) or (blockers.log_in(page, tree, 0) if log_in else None)
+
+
+async def _check_not_refused(runtime: Runtime, state: StepState, requests: StepRequests, reply: Verdict) -> None:
     """A commit that is not the last has no sign of success of its own, but the site must not have refused it."""
-    step, now = state.step, await runtime.reader.read_page(notes=True)
+    now, target = await runtime.reader.read_page(notes=True), requests.performed.command.target
     said = outcome.new_error(state.before, now, state.run.values.values())
     harmless = {outcome.masked(gaps.fill(line, [said or ""])) for line in runtime.job.version.outcome.harmless}
     if said and outcome.masked(said) not in harmless:
-        raise Stop("site-refused", f"the page says '{said}'")
-    if step.request and step.action.do == "click" and not requests.sent() and not requests.performed.command.by_hand:
-        raise Stop("result-unknown", "no request left the browser", expected=f"a {step.request.method} request")
+        raise _weigh_refusal(state, requests, reply, now, Stop("site-refused", f"the page says '{said}'"))
+    led_on = any(one.write and one.write.reply and one.write.reply.redirect for one in requests.sent)
+    if led_on and reply.result == "unlike" and target and refusals.form_is_back(state.before, now, target):
+        raise Stop("result-unknown", "that the site answered with the same form, and not as when it was taught")
+
+
+def _weigh_refusal(state: StepState, requests: StepRequests, reply: Verdict, page: Snapshot, stop: Stop) -> Stop:
+    """An error on the page does not show by itself that a commit which has left was not made."""
+    if stop.kind != "site-refused" or state.step.effect != "commit" or not requests.sent:
+        return stop
+    target, by_form = requests.performed.command.target, all(one.exchange.is_document for one in requests.sent)
+    # A form that is answered with a page may be refused with a page too. A script's reply would differ.
+    may_be_refusal = reply.result == "unlike" or (by_form and not any(one.exchange.location for one in requests.sent))
+    if may_be_refusal and target and refusals.was_turned_back(state.before, page, target, state.run.values.values()):
+        return stop
+    return Stop("result-unknown", stop.found, expected=stop.expected)
 
 
 async def _check_refused(runtime: Runtime, state: StepState, requests: StepRequests) -> None:
     """For a step that the site must refuse, such as a wrong password. A server error is not a refusal."""
     try:
-        await _check_reply(runtime, state, requests)
+        await check_replies(state, requests)
     except Stop as stop:
         if stop.kind in ("site-refused", "log-in-needed"):
             return
@@ -192,7 +228,7 @@ async def _check_refused(runtime: Runtime, state: StepState, requests: StepReque
     def refuses(after: Snapshot) -> bool:
         # A new page may complain in the very words of the old one.
         earlier = state.before if state.before.document == after.document else Snapshot()
-        return bool(outcome.refusal(earlier, _with_alerts(after, requests.performed), state.run.values.values()))
+        return bool(outcome.refusal(earlier, _with_notices(after, state, requests), state.run.values.values()))
 
     reader, deadline = runtime.reader, time.monotonic() + runtime.window.timeouts.outcome
     while not refuses(await reader.settle(lambda: reader.read_page(notes=True), refuses)):
@@ -200,6 +236,8 @@ async def _check_refused(runtime: Runtime, state: StepState, requests: StepReque
             raise Stop("check-failed", "no sign that the site refused it", expected="a refusal")
 
 
-def _with_alerts(page: Snapshot, performed: Performed) -> Snapshot:
-    alerts = (Note(text=one.message, tone="alert") for one in performed.observed.dialogs if one.kind == "alert")
-    return page.replace(notes=(*page.notes, *alerts))
+def _with_notices(page: Snapshot, state: StepState, requests: StepRequests) -> Snapshot:
+    """The page with what the site has said since the action, and that is no longer on it."""
+    dialogs = requests.performed.observed.dialogs
+    alerts = (Note(text=one.message, tone="alert") for one in dialogs if one.kind == "alert")
+    return page.replace(notes=(*page.notes, *state.learned.notices, *alerts))

@@ -1,7 +1,8 @@
-"""The stage straight after the action: completes it, and waits until its request has left or has been held back."""
+"""The stage straight after the action: completes it, and waits until its writes have left or have been held back."""
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from trodden_runner.browser.errors import PageError, Stale, TimedOut, Unreachable
@@ -14,7 +15,8 @@ from trodden_runner.replay.stages.opening import check_opened
 from trodden_runner.replay.stages.paging import PageTurner
 from trodden_runner.replay.stages.requests import StepRequests
 from trodden_runner.replay.state import StepState
-from trodden_taskgraph.format.actions import Open, Read
+from trodden_runner.traffic.guard import Permit
+from trodden_taskgraph.format.actions import Fill, Open, Read
 from trodden_taskgraph.format.page import PageTree
 from trodden_taskgraph.match.query import PRESSED
 from trodden_taskgraph.match.vetoes import SIDE_REGIONS, veto
@@ -36,14 +38,14 @@ async def complete_action(
         raise
     except PageError as error:
         raise requests.held_back() or _explain(runtime, state, error) from None
-    if state.step.request and state.page:
+    if requests.pending or state.step.effect == "commit":
         try:
-            state = await _wait_for_request(plugins, state, state.page, requests)
+            state = await _wait_for_writes(plugins, state, requests)
         except Stale:
             raise
         except PageError as error:  # the request may yet leave
             raise runtime.stop_for(state.queued, error) from None
-    if stop := requests.held_back():
+    if stop := requests.held_back(waited=True):
         raise stop
     return state
 
@@ -70,30 +72,53 @@ def _explain(runtime: Runtime, state: StepState, error: PageError) -> Stop:
     return Stop("target-gone", f"it could not be used: {error}")
 
 
-async def _wait_for_request(
-    plugins: Sequence[Plugin], state: StepState, page: PageView, requests: StepRequests
-) -> StepState:
-    """Returns once the request has left, or it is clear that it will not. A new "are you sure?" is confirmed."""
-    runtime = requests.runtime
-    reader, step, began = runtime.reader, state.step, requests.performed.observed.began
+async def _wait_for_writes(plugins: Sequence[Plugin], state: StepState, requests: StepRequests) -> StepState:
+    """Returns once the writes have left, or it is clear that they will not. A new "are you sure?" is confirmed."""
+    runtime, step, command = requests.runtime, state.step, requests.performed.command
+    reader, began = runtime.reader, requests.performed.observed.began
+    delay = max((one.delay for one in requests.pending), default=0)
 
     def decided(_: object = None) -> bool:
-        return bool(requests.sent() or requests.held_back())
+        turned_away = any(one.exchange.status >= 400 or one.exchange.failure for one in requests.sent[-1:])
+        return not requests.pending or turned_away or requests.held_back() is not None
 
-    await runtime.window.traffic.until(decided, PROMPT_SECONDS)
-    while not decided() and time.monotonic() - began < reader.timeouts.request:
+    def is_overdue() -> bool:
+        """A write may wait for the reply to the one before it."""
+        now, timeouts = time.monotonic(), reader.timeouts
+        last = max((began, *(one.exchange.ends or now for one in requests.sent)))
+        return now - last > timeouts.request + 2 * delay or now - began > timeouts.page + 2 * delay
+
+    await runtime.window.traffic.until(lambda: requests.sent or requests.held_back(), PROMPT_SECONDS)
+    if not decided() and isinstance(step.action, Fill) and command.target:
+        with suppress(Stale):  # some fields are saved only when they are left
+            await runtime.actor.leave(command.target)
+    while not decided() and not is_overdue():
         now = await reader.settle(lambda: reader.read_page(notes=True), decided)
-        if decided() or outcome.new_error(page.snapshot, now, state.run.values.values()):
+        if delay and (shown := [one for one in outcome.fresh_notes(state.before, now) if one.tone]):
+            state = state.with_learned(notices=tuple(dict.fromkeys((*state.learned.notices, *shown))))
+        if decided() or (state.before.notes and outcome.new_error(state.before, now, state.run.values.values())):
             break
-        may_confirm = step.effect == "commit" and step.action.do in ("click", "press") and not state.learned.confirm
-        if may_confirm and (button := _confirm_button(page, now)):
-            if stop := check_form(runtime, state.run, page, button, now, plugins):
-                raise stop
-            state = state.with_learned(confirm=await reader.capture(now, button))
-            same_action = concepts(button.title, "dangerous") & ideas(page.query.element.title)
-            runtime.guard.grant(replace(requests.performed.command.permit, taught_only=not same_action))
-            await runtime.actor.click(button)
-            began = time.monotonic()
+        may_confirm = step.effect == "commit" and step.action.do in ("click", "press") and delay < 1
+        if may_confirm and state.page and not (state.learned.confirm or requests.sent):
+            state = await _confirm(runtime, plugins, state, state.page, now, command.permit)
+            began = time.monotonic() if state.learned.confirm else began
+    return state
+
+
+async def _confirm(
+    runtime: Runtime, plugins: Sequence[Plugin], state: StepState, page: PageView, now: Snapshot, permit: Permit
+) -> StepState:
+    if (button := _confirm_button(page, now)) is None:
+        return state
+    if stop := check_form(runtime, state.run, page, button, now, plugins):
+        raise stop
+    state = state.with_learned(confirm=await runtime.reader.capture(now, button))
+    if permit.writes:
+        same_action = concepts(button.title, "dangerous") & ideas(page.query.element.title)
+        permit.writes.may_move &= bool(same_action)
+        permit.writes.context = permit.writes.context.confirmed_on(now)
+    runtime.guard.grant(permit)
+    await runtime.actor.click(button)
     return state
 
 

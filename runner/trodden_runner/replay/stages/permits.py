@@ -7,47 +7,62 @@ from trodden_runner.ports import Progress
 from trodden_runner.repair.proposals import Found
 from trodden_runner.repair.view import PageView
 from trodden_runner.replay.runtime import Runtime
+from trodden_runner.replay.stages.contracts import context_for
 from trodden_runner.replay.state import RunState, StepState
+from trodden_runner.traffic.expected import ExpectedWrites
 from trodden_runner.traffic.guard import Permit
-from trodden_runner.traffic.requests import same_path, same_record
-from trodden_taskgraph.format.actions import Fill
+from trodden_runner.traffic.requests import has_shape, same_path, same_record
+from trodden_taskgraph.contract.context import Context
+from trodden_taskgraph.contract.stored import contracts_of, is_search_control
 from trodden_taskgraph.format.step import Step
-from trodden_taskgraph.match.query import TICKED
-from trodden_taskgraph.snapshot import Snapshot
+from trodden_taskgraph.match.groups import form_controls
 from trodden_taskgraph.stops import Stop
 
 HELD = "Let Trodden send it, or choose to do that step yourself, so that it is on record and never sent twice."
 
 
-def permit_for(state: StepState) -> Permit:
-    run, step, page, found = state.run, state.step, state.page, state.located.found
-    typed = {
-        action.value: entry.entered.field.value
-        for entry in run.entries
-        if isinstance(action := entry.queued.node.step.action, Fill)
-        and entry.entered
-        and entry.entered.field.tag != "select"
-        and not entry.entered.option
-    }
-    unverified = (found and found.unverified) or any(entry.unverified for entry in run.entries)
+def permit_for(runtime: Runtime, state: StepState) -> Permit:
+    run, step, found = state.run, state.step, state.located.found
+    unverified = bool(found and found.unverified) or any(entry.unverified for entry in run.entries)
+    in_doubt = found is not None and (found.on_probation or _is_restricted(run, step, found))
+    context = context_for(runtime, state)
+    runtime.rules.follow(run.values, context.trail)
+    writes = ExpectedWrites(
+        contracts_of(state.node),
+        context,
+        runtime.job.site,
+        may_move=not (in_doubt or unverified),
+        exact=unverified,
+        accepted=state.help.accepted,
+    )
     return Permit(
         step.effect,
-        step.request,
+        writes,
         strict=found is not None and found.variant is not state.node.taught and found.source != "person",
-        taught_only=found is not None and (found.on_probation or _is_restricted(run, step, found)),
-        exact_fields=_form_values(run, page.snapshot) if page and unverified else None,
+        repeatable=step.effect == "session" and writes.may_move and _logs_in_or_searches(state, context),
         same_site=(state.located.hint is not None or state.located.source == "model") and step.request is None,
-        topic=page.query.context if page else frozenset(),
-        typed=typed,
     )
 
 
-def permit_by_hand(runtime: Runtime, step: Step | None = None) -> Permit:
+def permit_by_hand(runtime: Runtime, state: StepState | None = None) -> Permit:
     """For a person who is using the window: to do this step or, with none, only to put things right."""
     if runtime.job.dry_run:
         return Permit()
     news = Progress(0, 0, "A commit was held back", "stopped", HELD)
-    return Permit(request=step.request if step else None, by_hand=True, on_hold=lambda: runtime.job.events(news))
+    writes = None
+    if state:
+        context = Context(state.before, None, state.run.trail, state.run.values)
+        writes = ExpectedWrites(contracts_of(state.node), context, runtime.job.site)
+    return Permit(writes=writes, by_hand=True, on_hold=lambda: runtime.job.events(news))
+
+
+def _logs_in_or_searches(state: StepState, context: Context) -> bool:
+    """Whether the form's markup shows it: by a password, by a search role, or by going where the taught GET went."""
+    if (target := context.target) is None or (taught := state.node.taught.target) is None:
+        return False
+    controls = (target, *form_controls(context.page, target))
+    same_action = taught.element.sends == f"GET {target.sends.partition(' ')[2]}"
+    return same_action or any(is_search_control(one) or one.attributes.get("type") == "password" for one in controls)
 
 
 def check_form_address(runtime: Runtime, run: RunState, page: PageView, found: Found) -> Stop | None:
@@ -62,7 +77,7 @@ def check_form_address(runtime: Runtime, run: RunState, page: PageView, found: F
         return None
     method, _, action = element.sends.partition(" ")
     url = urljoin(runtime.reader.url_of(element), action)
-    if runtime.rules.fits(Exchange(method, url, "Document"), shape) and (
+    if has_shape(Exchange(method, url, "Document"), shape, runtime.job.site, run.values) and (
         run.record_picked or same_record(shape, url, run.values)
     ):
         return None
@@ -74,13 +89,3 @@ def _is_restricted(run: RunState, step: Step, found: Found) -> bool:
     """Whether an unverified repair on the way restricts this step to its taught request."""
     chosen_by_person = found.source == "person" or (found.variant is not None and found.variant.approved)
     return run.followed_unverified and (step.effect == "commit" or step.request is not None) and not chosen_by_person
-
-
-def _form_values(run: RunState, snapshot: Snapshot) -> dict[str, set[str]]:
-    """What the named fields that the run has set, and the short hidden ones, would send."""
-    values = {one.name: {one.value} for one in snapshot.hidden if len(one.value) < 20}
-    for entry in run.entries:
-        field = entry.entered and snapshot.again(entry.entered.field)
-        if field and field.role not in TICKED | {"file"} and (name := field.attributes.get("name")):
-            values[name] = {one.value for one in field.options if one.selected} or {field.value}
-    return values

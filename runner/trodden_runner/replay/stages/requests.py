@@ -1,4 +1,4 @@
-"""Tells a stored step's own request from the rest of the page's traffic."""
+"""What a stored step has sent, and what the guard has held back."""
 
 from dataclasses import dataclass
 
@@ -6,19 +6,20 @@ from trodden_runner.browser.exchange import Exchange
 from trodden_runner.engine.executor import Performed
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.stages.dialogs import TaughtDialogs
-from trodden_runner.traffic.taught import VALUE_LOST
+from trodden_runner.traffic.expected import SENT_ALREADY, Objection, Sent
+from trodden_runner.traffic.guard import Permit
+from trodden_runner.traffic.requests import carries, is_analytics
+from trodden_taskgraph.contract.describe import address_of
+from trodden_taskgraph.contract.parameters import VALUE_LOST
+from trodden_taskgraph.format.actions import INPUTS
+from trodden_taskgraph.format.contract import Write
 from trodden_taskgraph.format.step import Step
 from trodden_taskgraph.stops import Kind, Stop
 
 
-def is_own_write(runtime: Runtime, step: Step, exchange: Exchange) -> bool:
-    """Whether it left the browser, and is the taught request or a write that the site does not send by itself."""
-    other_write = exchange.is_write and _is_for_site(runtime, exchange) and not runtime.rules.is_safe(exchange)
-    return not exchange.blocked and (runtime.rules.fits(exchange, step.request) or other_write)
-
-
-def _is_for_site(runtime: Runtime, exchange: Exchange) -> bool:
-    return exchange.is_document or (exchange.kind != "Ping" and runtime.job.site.is_related(exchange.url))
+def is_own_write(permit: Permit, exchange: Exchange) -> bool:
+    """Whether it left the browser as one of the step's writes."""
+    return permit.writes is not None and any(one.exchange is exchange for one in permit.writes.main)
 
 
 @dataclass(frozen=True)
@@ -29,33 +30,74 @@ class StepRequests:
     step: Step
     performed: Performed
 
-    def writes(self) -> list[Exchange]:
-        return [one for one in self.performed.observed.exchanges if is_own_write(self.runtime, self.step, one)]
+    @property
+    def sent(self) -> list[Sent]:
+        expected = self.performed.command.permit.writes
+        return expected.main if expected else []
 
-    def sent(self) -> Exchange | None:
-        """The step's own request, once it has left."""
-        writes = self.writes() if self.step.request else []
-        return next(
-            (one for one in writes if self.runtime.rules.fits(one, self.step.request)), next(iter(writes), None)
-        )
+    @property
+    def pending(self) -> list[Write]:
+        """The taught writes that have not left. A person may have done the step in another way."""
+        expected = self.performed.command.permit.writes
+        return expected.pending if expected and not self.performed.command.by_hand else []
 
-    def held_back(self) -> Stop | None:
-        """Why the step did not happen, if a dialog was declined or the guard held its request back."""
+    @property
+    def is_partial(self) -> bool:
+        expected = self.performed.command.permit.writes
+        return expected is None or expected.contract.partial
+
+    @property
+    def objections(self) -> list[Objection]:
+        expected = self.performed.command.permit.writes
+        found = (one for one in expected.objections if one.why != SENT_ALREADY) if expected else ()
+        return [one for one in found if one.final or not is_analytics(one.exchange)]
+
+    def held_back(self, waited: bool = False) -> Stop | None:
+        """Why the step did not happen, if a dialog was declined or the guard held its request back.
+
+        `waited` means that its taught writes are no longer expected, so that whatever came in their place counts.
+        """
         dialogs = self.performed.command.dialog_handler
         if isinstance(dialogs, TaughtDialogs) and dialogs.declined:
             return Stop("new-input-or-terms", f"a dialog asks '{dialogs.declined}'")
-        unsent = self.step.request is not None and not self.sent()
+        decisive = [one for one in self.objections if self._is_decisive(one, waited)]
+        if objection := max(decisive, key=lambda one: (one.final, bool(one.differences)), default=None):
+            stop = _held(objection.exchange, objection.why)
+            stop.table, stop.acceptable = objection.table, self._is_acceptable(objection)
+            return stop
         for one in self.performed.observed.exchanges:
-            page_load = one.is_document and self.runtime.window.is_tab_request(one)
-            leaks_secret = "{" in one.blocked
-            if one.blocked and (page_load or (unsent and (_is_for_site(self.runtime, one) or leaks_secret))):
-                kind: Kind = "value-not-accepted" if one.blocked.startswith(VALUE_LOST) else "meaning-changed"
-                return Stop(kind, f"a request ({one.method} {one.path}) that was held back, because {one.blocked}")
+            leaks_secret = "{" in one.blocked and self.runtime.secrets.leak(one) is not None
+            if (
+                one.blocked
+                and one.blocked != SENT_ALREADY
+                and (self._loads_tab(one) or (self.pending and leaks_secret))
+            ):
+                return _held(one, one.blocked)
         return None
 
-    async def reply_to(self, exchange: Exchange) -> Exchange:
-        """Waits for the site's reply, through its redirects, and returns the last of them."""
-        window = self.runtime.window
-        await window.traffic.until(lambda: not exchange.pending, window.timeouts.page)
-        following = next((one for one in self.performed.observed.exchanges if one.redirected is exchange), None)
-        return await self.reply_to(following) if following else exchange
+    def _is_decisive(self, objection: Objection, waited: bool) -> bool:
+        if self._loads_tab(objection.exchange):
+            return True
+        if self.pending:  # a field may send half of its value before it sends the whole
+            return waited or (objection.final and not isinstance(self.step.action, INPUTS))
+        if not self.step.action.activates_target:
+            return False
+        if self.step.effect == "commit" and (not self.sent or objection.exchange.method != "POST"):
+            return True
+        return carries(objection.exchange, self.runtime.rules.entered) or self._continues(objection.exchange)
+
+    def _continues(self, exchange: Exchange) -> bool:
+        """Whether it may be the second half of the commit, by having the first one's address in its own."""
+        first = (one.exchange.path.rstrip("/") for one in self.sent if self.step.effect == "commit")
+        return any(path and exchange.path.startswith(f"{path}/") for path in first)
+
+    def _is_acceptable(self, objection: Objection) -> bool:
+        return not self.runtime.job.dry_run and self.runtime.job.site.slot_of(objection.exchange.url) is not None
+
+    def _loads_tab(self, exchange: Exchange) -> bool:
+        return exchange.is_document and self.runtime.window.is_tab_request(exchange)
+
+
+def _held(exchange: Exchange, why: str) -> Stop:
+    kind: Kind = "value-not-accepted" if why.startswith(VALUE_LOST) else "meaning-changed"
+    return Stop(kind, f"a request ({address_of(exchange.message)}) that was held back, because {why}")

@@ -49,12 +49,14 @@ class TakeOverStages:
 
     async def check_page(self, state: StepState) -> tuple[StepState, Command]:
         runtime = self.runtime
-        return replace(state, before=await runtime.reader.read_page(notes=True)), Command(
+        state = replace(state, before=await runtime.reader.read_page(notes=True))
+        permit = permit_by_hand(runtime, state)
+        return state, Command(
             state.step.action,
             state.run.values,
-            permit=permit_by_hand(runtime, state.step),
+            permit=permit,
             dialog_handler=None,
-            commit=check_page.journal_entry(runtime, state),
+            commit=check_page.journal_entry(runtime, state, permit),
             by_hand=self._wait_for_person,
         )
 

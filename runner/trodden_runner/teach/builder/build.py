@@ -6,17 +6,18 @@ from dataclasses import replace
 from typing import Any, cast
 
 from trodden_anonymizer.redactor import SHORT
+from trodden_runner.browser.exchange import Exchange
 from trodden_runner.ports import Draft
 from trodden_runner.replay.downloads import type_of
 from trodden_runner.teach.builder import later_pages
 from trodden_runner.teach.builder.blanks import add_blanks, join_groups
+from trodden_runner.teach.builder.contracts import Contracts
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
 from trodden_runner.teach.builder.effects import JudgedEffect, judge_effects
 from trodden_runner.teach.builder.fold import fold
 from trodden_runner.teach.builder.naming import Naming, Value
 from trodden_runner.teach.builder.occurrences import ValueOccurrences
 from trodden_runner.teach.builder.refusals import expected_refusals
-from trodden_runner.traffic.requests import fields_of, shape_of
 from trodden_taskgraph import limits
 from trodden_taskgraph.editing import compose, edits
 from trodden_taskgraph.errors import BadInput, TroddenError
@@ -37,7 +38,6 @@ from trodden_taskgraph.text import template
 from trodden_taskgraph.values import typed
 
 MOST_CHOICES = 300
-MOST_SAFE_WRITES = 50
 
 
 class Builder:
@@ -46,25 +46,15 @@ class Builder:
         self._occurrences = ValueOccurrences(demonstration.actions, self._naming.values.values())
         self._effects = judge_effects(demonstration)
         self._refused = expected_refusals(demonstration, [value.text for value in naming.values.values()])
-        self._typed: dict[str, str] = {}
+        # No write holds the secret that a one-time code is made from.
+        sent = {one.name: one.text for one in naming.values.values() if not one.one_time}
+        secrets = {one.name for one in naming.values.values() if one.kind == "secret"}
+        self._contracts = Contracts(demonstration, self._effects, site, sent, secrets)
         self._slots: dict[str, set[str]] = {}  # where each parameter was typed or sent
 
     def build(self) -> Draft:
         body = tuple(self._node(index, recorded) for index, recorded in enumerate(self._demonstration.actions))
-        sent = [(node.step.effect, node.step.request) for node in body if node.step.request]
-        sessions = [one for effect, one in sent if effect == "session"]
-        commits = {(one.method, one.slot, one.path) for effect, one in sent if effect == "commit"}
-        safe = [
-            one.replace(fields=(), carries=())
-            for one in (*self._background(), *sessions)
-            if (one.method, one.slot, one.path) not in commits
-        ]
-        version = Version.model_construct(
-            site={},
-            body=body,
-            safe_writes=tuple(dict.fromkeys(safe))[:MOST_SAFE_WRITES],
-            viewport=self._demonstration.viewport,
-        )
+        version = Version.model_construct(site={}, body=body, viewport=self._demonstration.viewport)
         version = version.replace(outcome=self._outcome(version.outcome_index))
         used = set().union(*map(names_needed, body))
         values = [value for value in self._naming.values.values() if value.name in used and value.kind != "output"]
@@ -81,13 +71,6 @@ class Builder:
         if value.is_answer or value.entered == -1:
             return parameter
         return typed.learn(parameter, value.text, next(iter(value.fields), None), self._demonstration.end.language)
-
-    def _background(self) -> list[RequestShape]:
-        marker = self._occurrences.marker(len(self._demonstration.actions))
-        writes = (one for judged in self._effects.values() for one in judged.background)
-        # A tracker's origin is not added to the task: its requests need no permission, except during a repair.
-        own = (one for one in writes if one.is_document or self._site.slot_of(one.url))
-        return [shape_of(one, self._site, marker, {}) for one in own]
 
     def _outcome(self, outcome_index: int) -> Outcome:
         recorded = self._demonstration.actions[outcome_index]
@@ -121,7 +104,7 @@ class Builder:
             action=action,
             target=meaning,
             effect=judged.effect,
-            request=self._request(index, recorded, judged),
+            request=self._request(judged.request, self._occurrences.marker(index + 1)),
             dialogs=self._dialogs(recorded, marker),
             download=self._naming.outputs[recorded] if recorded.downloads else None,
             file_type=type_of(recorded.file_name),
@@ -149,7 +132,8 @@ class Builder:
             settle=recorded.settle or later_pages.awaits_suggestions(self._demonstration, index),
             reveals=later_pages.reveals(self._demonstration, index),
         )
-        return StepNode.model_construct(node="step", step=step, variants=(variant,))
+        contracts = self._contracts.learn(recorded, step, self._occurrences.marker(index + 1))
+        return StepNode.model_construct(node="step", step=step, variants=(variant,), contracts=contracts)
 
     def _action(self, recorded: RecordedAction, page: Page, marker: Marker, onto: Meaning | None) -> actions.Action:
         """Returns the action with references in place of its values. An action with no case here is kept as it is."""
@@ -158,7 +142,6 @@ class Builder:
             case actions.Open():
                 return action.replace(page=page)
             case actions.Fill():
-                self._typed[templates[0]] = action.value
                 return action.replace(value=templates[0])
             case actions.Choose():
                 return action.replace(options=templates[: len(action.options)])
@@ -205,12 +188,13 @@ class Builder:
         )  # fmt: skip
         return check.replace(expected=expected, locator=hops)
 
-    def _request(self, index: int, recorded: RecordedAction, judged: JudgedEffect) -> RequestShape | None:
-        if judged.request is None:
+    def _request(self, request: Exchange | None, marker: Marker) -> RequestShape | None:
+        if request is None:
             return None
-        shape = shape_of(judged.request, self._site, self._occurrences.marker(index + 1), self._typed)
-        self._typed = {}
-        return shape
+        message = request.message
+        return RequestShape(
+            method=message.method, slot=self._site.admit(request.url), path=marker.address(message.path)
+        )
 
     def _note_recipients(self, recorded: RecordedAction) -> None:
         """Binds each secret to the origins that it was sent to: a log-in may post to another origin than its page's."""
@@ -218,7 +202,7 @@ class Builder:
             for exchange in recorded.exchanges if value.kind == "secret" else ():
                 request = self._effects[recorded].request
                 own = exchange is request or exchange.is_document or "authorization" in map(str.lower, exchange.headers)
-                sent = (*(text for _, text in fields_of(exchange)), *exchange.headers.values())
+                sent = (*exchange.message.values, *exchange.headers.values())
                 long_enough = len(value.text) >= SHORT
                 if own and any(value.text == text or (long_enough and value.text in text) for text in sent):
                     self._slots.setdefault(value.name, set()).add(self._site.admit(exchange.url))

@@ -3,123 +3,188 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from trodden_runner.browser.exchange import Exchange
-from trodden_runner.repair.harmless import leaves_page
+from trodden_runner.browser.exchange import SOCKET, Exchange
+from trodden_runner.teach.builder import evidence, labels
+from trodden_runner.teach.builder.attribution import Operation, attribute, operation
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
-from trodden_runner.traffic.requests import carries, sounds_like_tracking
-from trodden_taskgraph.format.actions import INPUTS, Click, Fill, Press
+from trodden_runner.traffic.learning import Observed, looks_opaque
+from trodden_runner.traffic.requests import carries, is_analytics
+from trodden_taskgraph.contract.stored import is_search_control
+from trodden_taskgraph.format.actions import INPUTS, Fill, Upload
+from trodden_taskgraph.format.page import PageTree
 from trodden_taskgraph.format.site import related
 from trodden_taskgraph.format.step import Effect
-from trodden_taskgraph.match.groups import form_controls
-from trodden_taskgraph.match.query import TYPED
-from trodden_taskgraph.match.vetoes import FINAL_ACTIONS
-from trodden_taskgraph.text.words import code_words, concepts, ideas, words
-
-HARMLESS_WRITES = frozenset({"@login", "@logout", "@search"})
-SAVING = frozenset({"save", "send", "submit", "confirm", "update"})
+from trodden_taskgraph.page import blockers
+from trodden_taskgraph.text.words import code_words, concepts, ideas
 
 
 @dataclass(frozen=True)
 class JudgedEffect:
     effect: Effect
-    request: Exchange | None = None
-    background: tuple[Exchange, ...] = ()  # writes that the site made by itself
+    request: Exchange | None = None  # its main write
+    writes: tuple[Observed, ...] = ()
+    background: tuple[Observed, ...] = ()  # writes that the site made by itself
 
 
-def _activates(recorded: RecordedAction) -> bool:
-    """Whether the action triggers its target, as a click or Enter does, rather than filling it in or looking at it."""
-    if isinstance(recorded.action, Press):
-        return recorded.action.key == "Enter"
-    return recorded.action.causes_writes and not isinstance(recorded.action, INPUTS)
+def judge_effects(demonstration: Demonstration) -> dict[RecordedAction, JudgedEffect]:
+    judge = _Judge(demonstration)
+    for recorded in reversed(demonstration.actions):
+        judge.judged[recorded] = replace(judge.effect_of(recorded), background=judge.background_of(recorded))
+    return judge.judged | dict(_second_factors(demonstration, judge.judged))
 
 
-def _writes(recorded: RecordedAction) -> tuple[list[Exchange], list[Exchange]]:
-    """Returns the writes that the action caused, and the background writes that only happened to follow it."""
-    own, background, left = list[Exchange](), list[Exchange](), False
-    active = recorded.action.causes_writes
-    for exchange in recorded.exchanges:
-        if exchange.is_write and not exchange.redirected:
-            near = exchange.is_document or related(exchange.url, recorded.snapshot.url) or not _is_beacon(exchange)
-            (own if active and not left and near and exchange.kind != "Ping" else background).append(exchange)
-        left |= exchange.is_document and exchange.status not in (204, 0)
-    return own, background
+class _Judge:
+    """Goes from the last action to the first, since what a write was for shows in the steps after it."""
 
+    def __init__(self, demonstration: Demonstration) -> None:
+        self._demonstration, self._writes = demonstration, attribute(demonstration)
+        self._typed = [value for one in demonstration.actions for value in evidence.entered_by(one)]
+        self._on_load = {operation(one) for writes in self._writes.values() for one in writes.on_load}
+        self._shared_events = self._events_of_several_targets()
+        self.judged: dict[RecordedAction, JudgedEffect] = {}
 
-def _is_beacon(exchange: Exchange) -> bool:
-    """Whether a cross-site request is analytics rather than the site's own API. An empty reply suggests analytics."""
-    return exchange.status in (0, 204) or sounds_like_tracking(exchange)
+    @property
+    def _commit_follows(self) -> bool:
+        return any(one.effect == "commit" for one in self.judged.values())
 
+    def background_of(self, recorded: RecordedAction) -> tuple[Observed, ...]:
+        """One that fetches what a page shows, each time that it is opened, is safe to repeat."""
+        writes, after = self._writes[recorded], self._demonstration.after(recorded)
 
-def _logs_in(recorded: RecordedAction, request: Exchange) -> bool:
-    element = recorded.element
-    if element is None:
-        return False
-    fields = [one for one in (element, *form_controls(recorded.snapshot, element)) if one.role in TYPED and one.shown]
-    passwords = [one for one in fields if one.attributes.get("type") == "password"]
-    label = element.title if isinstance(recorded.action, Click) else ""
-    page_says = "@login" in ideas(f"{recorded.snapshot.heading} {code_words(request.path)}")
-    says = "@login" in ideas(label) or (page_says and not concepts(label, "dangerous", "actions"))
-    return says and len(passwords) <= 1 and len(fields) <= 6 and not concepts(label, "dangerous")
+        def is_read(one: Exchange) -> bool:
+            fetches = evidence.is_query(one) or (one.method in ("POST", SOCKET) and evidence.is_displayed(one, after))
+            return operation(one) in self._on_load and fetches and not is_analytics(one)
 
+        return tuple(Observed(one, safe=is_read(one)) for one in (*writes.on_load, *writes.other))
 
-def _logs_out(label: str) -> bool:
-    return concepts(label, "dangerous") == {"@logout"}
+    def effect_of(self, recorded: RecordedAction) -> JudgedEffect:
+        writes = self._writes[recorded].own
+        if recorded.by_person:
+            return JudgedEffect("commit")
+        if not writes:
+            return JudgedEffect("input") if isinstance(recorded.action, INPUTS) else self._without_writes(recorded)
+        if all(map(self._is_opaque, writes)):
+            return self._with_events(recorded, writes)
+        if isinstance(recorded.action, INPUTS) and (judged := self._as_input(recorded, writes)):
+            return judged
+        main = max(reversed(writes), key=lambda one: (one.is_document, sum(carries(one, [v]) for v in self._typed)))
+        safe = self._is_repeatable(recorded, main)
+        observed = tuple(
+            # A page may check a field just before its form is sent, and leave before it has the answer.
+            self._observed(recorded, one, safe=safe, optional=main.is_document and not one.is_document)
+            for one in writes
+        )
+        return JudgedEffect("session" if safe else "commit", main, observed)
 
+    def _observed(self, recorded: RecordedAction, exchange: Exchange, **marks: bool) -> Observed:
+        delay = 0 if recorded.dialogs else exchange.started - max(recorded.at, recorded.chosen_at)
+        return Observed(exchange, opaque=self._is_opaque(exchange), delay=delay, **marks)
 
-def _searches(recorded: RecordedAction) -> bool:
-    element = recorded.element
-    if element is None:
-        return False
-    in_search = element.region == "search" or element.role == "searchbox"
-    return in_search or concepts(element.title, "dangerous", "actions") == {"@search"}
+    def _events_of_several_targets(self) -> set[Operation]:
+        """Socket messages that are the same for different kinds of control, apart from ids and what was typed."""
+        senders: dict[tuple[Operation, frozenset[str]], set[str]] = {}
+        for recorded, writes in self._writes.items():
+            for one in (one for one in writes.own if one.message.method == SOCKET):
+                named = (value for value in one.message.values if value.isalpha() and value not in self._typed)
+                key = (operation(one), frozenset(named) - {"true", "false"})
+                senders.setdefault(key, set()).add(recorded.element.role if recorded.element else "")
+        return {key[0] for key, roles in senders.items() if len(roles) > 1}
 
+    def _is_opaque(self, exchange: Exchange) -> bool:
+        if exchange.message.method != SOCKET:
+            return False
+        return looks_opaque(exchange) or operation(exchange) in self._shared_events
 
-def _main_write(writes: list[Exchange], typed: list[str]) -> Exchange:
-    def weight(exchange: Exchange) -> tuple[bool, int]:
-        return exchange.is_document, sum(carries(exchange, value) for value in typed)
+    def _with_events(self, recorded: RecordedAction, writes: list[Exchange]) -> JudgedEffect:
+        """Every action sends such a message, so the page decides."""
+        observed = tuple(self._observed(recorded, one) for one in writes)
+        effect, later = labels.expected_effect(recorded), (one for one in self.judged.values() if one.writes)
+        announced = evidence.reports_success(self._demonstration, recorded)
+        if effect != "session" and (announced or not any(later)):
+            effect = "commit"
+        return JudgedEffect(effect, writes[0] if effect == "commit" else None, observed)
 
-    return max(reversed(writes), key=weight)
+    def _as_input(self, recorded: RecordedAction, writes: list[Exchange]) -> JudgedEffect | None:
+        """A field's write is no commit if it only fetches a list, or if a later commit sends the same field again."""
+        after, by_script = self._demonstration.after(recorded), not any(one.is_document for one in writes)
+        suggests = recorded.option is not None and all(one.started < recorded.chosen_at for one in writes)
+        filters = isinstance(recorded.action, Fill) and not evidence.reports_success(self._demonstration, recorded)
+        if by_script and (suggests or filters) and all(map(evidence.is_query, writes)):
+            lists = suggests or any(evidence.is_displayed(one, after) for one in writes) or labels.searches(recorded)
+            if lists:
+                return JudgedEffect("input", None, tuple(Observed(one, safe=True, optional=True) for one in writes))
+        if not (suggests or self._is_sent_again(recorded)):
+            return None
+        # The steps after it need the new page, or the file.
+        needed = not by_script or isinstance(recorded.action, Upload)
+        observed = tuple(self._observed(recorded, one, optional=not needed) for one in writes)
+        return JudgedEffect("input", writes[-1] if needed else None, observed)
 
+    def _is_sent_again(self, recorded: RecordedAction) -> bool:
+        name = recorded.element.attributes.get("name", "") if recorded.element else ""
+        later = (one for one in self.judged.values() if one.effect in ("commit", "session"))
+        sent = (one.exchange for judged in later for one in judged.writes)
+        return any(name in one.message.fields or carries(one, evidence.entered_by(recorded)) for one in sent)
 
-def _only_queries(recorded: RecordedAction, request: Exchange, commit_follows: bool) -> bool:
-    """Whether the write is only a field's request for suggestions, validation or a preview."""
-    if request.is_document or not (recorded.option or isinstance(recorded.action, Fill)):
-        return False
-    suggests = recorded.option is not None and not any(one.started >= recorded.chosen_at for one in recorded.writes)
-    return suggests or (commit_follows and not concepts(code_words(request.path), "dangerous", "submit"))
+    def _is_repeatable(self, recorded: RecordedAction, request: Exchange) -> bool:
+        label, after = labels.label_of(recorded), self._demonstration.after(recorded)
+        if labels.logs_in(recorded, request.path) or (
+            recorded.downloads and not concepts(label, "dangerous", "submit")
+        ):
+            return True
+        if labels.logs_out(label):
+            return labels.logs_out(code_words(request.path)) or blockers.log_in(after, PageTree(), 0) is not None
+        return self._searches(recorded, request)
 
+    def _searches(self, recorded: RecordedAction, request: Exchange) -> bool:
+        """A label such as "Find" is not enough: results must come back, and no notice that something was done."""
+        element, after = recorded.element, self._demonstration.after(recorded)
+        if element is None or request.method not in ("GET", "POST", SOCKET):
+            return False
+        if evidence.reports_success(self._demonstration, recorded):
+            return False
+        if is_search_control(element):
+            return True
+        if not request.is_document:
+            is_known_read = operation(request) in self._on_load and labels.expected_effect(recorded) != "commit"
+            return evidence.is_query(request) and (labels.speaks_of_searching(recorded) or is_known_read)
+        shows_form = any((one.role, one.title) == (element.role, element.title) for one in after.elements)
+        has_rows = any(one.row for one in after.notes) or any(one.listed and one.content for one in after.elements)
+        redirected = bool(request.location) and request.method != "GET"
+        return labels.speaks_of_searching(recorded) and (shows_form or (has_rows and not redirected))
 
-def _judge(
-    demonstration: Demonstration, recorded: RecordedAction, typed: list[str], commit_follows: bool
-) -> JudgedEffect:
-    writes, background = _writes(recorded)
-    element, enters = recorded.element, isinstance(recorded.action, INPUTS)
-    label = element.title if element and not enters else ""
-    if recorded.by_person:
-        return JudgedEffect("commit")
-    if writes:
-        request = _main_write(writes, typed)
-        if _only_queries(recorded, request, commit_follows):
-            return JudgedEffect("input", None, (*writes, *background))
-        repeatable = _logs_in(recorded, request) or _searches(recorded) or _logs_out(label)
-        repeatable |= recorded.downloads and not concepts(label, "dangerous", "submit")
-        return JudgedEffect("session" if repeatable else "commit", request, tuple(background))
-    if enters:
-        return JudgedEffect("input", None, tuple(background))
-    pressed = _activates(recorded)
-    url = recorded.snapshot.url
-    fetched = next((one for one in recorded.exchanges if one.kind != "Ping" and related(one.url, url)), None)
-    if recorded.downloads or (pressed and (_searches(recorded) or _logs_out(label))):
-        return JudgedEffect("session", None, tuple(background))
-    # A link or a script can change data with a GET. Assume that it did if its label says so and no commit follows.
-    adds = "@add" in ideas(label) and element is not None and element.role == "button"
-    consequential = concepts(label, "dangerous") - HARMLESS_WRITES or adds or SAVING.intersection(words(label))
-    accepted = any(prompt.kind == "confirm" and prompt.accepted for prompt in recorded.dialogs)
-    if pressed and (accepted or (not commit_follows and consequential)):
-        return JudgedEffect("commit", fetched, tuple(background))
-    fetches_last = pressed and fetched is not None and not fetched.is_document and recorded is demonstration.actions[-1]
-    by_script = fetches_last and bool(concepts(label, "submit"))
-    return JudgedEffect("session" if by_script else "read", fetched if by_script else None, tuple(background))
+    def _without_writes(self, recorded: RecordedAction) -> JudgedEffect:
+        """A link, a form or a script can change data with a GET too."""
+        element, label, url = recorded.element, labels.label_of(recorded), recorded.snapshot.url
+        if not (evidence.activates(recorded) or recorded.downloads):
+            return JudgedEffect("read")
+        gets = [one for one in recorded.exchanges if one.method == "GET" and related(one.url, url) and not one.blocked]
+        gets = [one for one in gets if one.kind != "Ping"]
+        fetched = next(iter(gets), None)
+
+        def sending(effect: Effect, request: Exchange | None) -> JudgedEffect:
+            writes = (self._observed(recorded, request, safe=effect == "session"),) if request else ()
+            return JudgedEffect(effect, request, writes)
+
+        if fetched and self._has_own_token(fetched):
+            return sending("session" if self._is_repeatable(recorded, fetched) else "commit", fetched)
+        if recorded.downloads or labels.searches(recorded) or labels.logs_out(label):
+            return JudgedEffect("session")
+        adds = "@add" in ideas(label) and element is not None and element.role == "button"
+        # With no other sign, a label counts only on the last such step: an earlier one leads to the form.
+        by_label = not self._commit_follows and (adds or labels.is_consequential(label))
+        accepted = any(prompt.kind == "confirm" and prompt.accepted for prompt in recorded.dialogs)
+        if accepted or by_label or (fetched and evidence.reports_action(self._demonstration, recorded, fetched)):
+            return sending("commit", fetched)
+        is_last = recorded is self._demonstration.actions[-1]
+        by_script = is_last and fetched is not None and not fetched.is_document and concepts(label, "submit")
+        return sending("session", fetched) if by_script else JudgedEffect("read")
+
+    def _has_own_token(self, request: Exchange) -> bool:
+        """Some sites put a token into every request of their scripts, and there it means nothing."""
+        opened = (one for recorded in self._demonstration.actions if recorded.url for one in recorded.exchanges)
+        everywhere = not request.is_document and any(one.message.has_token and not one.is_write for one in opened)
+        return request.message.has_token and not everywhere
 
 
 def _second_factors(
@@ -130,35 +195,7 @@ def _second_factors(
     for recorded in demonstration.actions:
         coded, request = coded or recorded.enters_code, judged[recorded].request
         if request and after_log_in and coded:
-            yield recorded, replace(judged[recorded], effect="session")
+            writes = tuple(replace(one, safe=True) for one in judged[recorded].writes)
+            yield recorded, replace(judged[recorded], effect="session", writes=writes)
         if request or not (isinstance(recorded.action, INPUTS) or coded):
-            after_log_in, coded = request is not None and _logs_in(recorded, request), False
-
-
-def judge_effects(demonstration: Demonstration) -> dict[RecordedAction, JudgedEffect]:
-    fills = (recorded.action for recorded in demonstration.actions if isinstance(recorded.action, Fill))
-    typed = [fill.value for fill in fills if len(fill.value) > 2]
-    judged: dict[RecordedAction, JudgedEffect] = {}
-    for recorded in reversed(demonstration.actions):
-        commit_follows = any(one.effect == "commit" for one in judged.values())
-        judged[recorded] = _judge(demonstration, recorded, typed, commit_follows)
-    return judged | dict(_second_factors(demonstration, judged))
-
-
-def expected_effect(recorded: RecordedAction) -> Effect:
-    """Predicts an action's effect from the page alone. Once it is performed, its requests decide instead."""
-    element, enters = recorded.element, isinstance(recorded.action, Press)
-    if element is None or not _activates(recorded):
-        return "input" if isinstance(recorded.action, INPUTS) else "read"
-    method, _, path = element.sends.partition(" ")
-    sends, label = element.submits or (enters and element.role in TYPED), element.title * (element.role not in TYPED)
-    request = Exchange(method, path, "Document")
-    if (sends or element.role == "button") and (_logs_in(recorded, request) or _searches(recorded)):
-        return "session"
-    if sends and method == "POST":
-        return "commit"
-    if element.role == "link" and leaves_page(element, recorded.snapshot.url):
-        # A link called 'Renew' leads to a form and changes nothing. One called 'Delete' may act at once.
-        return "commit" if concepts(label, "dangerous") & FINAL_ACTIONS and not element.content else "read"
-    consequential = concepts(label, "dangerous") - HARMLESS_WRITES or SAVING.intersection(words(label))
-    return "commit" if consequential and element.role != "tab" and element.expanded is None else "read"
+            after_log_in, coded = request is not None and labels.logs_in(recorded, request.path), False

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Row, delete, func, insert, select, update
 from trodden_taskgraph import limits
 from trodden_taskgraph.errors import BadInput, UnknownTask
 from trodden_taskgraph.format import consent
+from trodden_taskgraph.format.contract import Contract
 from trodden_taskgraph.format.step import Step, Variant
 from trodden_taskgraph.format.taskfile import check_name, is_workflow
 from trodden_taskgraph.format.version import StepNode, Version
@@ -70,6 +71,14 @@ def _with_variant(node: StepNode, variant: Variant) -> StepNode:
         return node
     repairs = [*(one for one in node.variants[1:] if one not in same), variant]
     return node.replace(variants=(node.taught, *repairs[1 - limits.VARIANTS_PER_STEP :]))
+
+
+def _with_contract(node: StepNode, contract: Contract) -> StepNode:
+    """Past the limit, the oldest learned contract is dropped, never the first."""
+    if contract in node.contracts:
+        return node
+    others = (*node.contracts[1:], contract)[1 - limits.VARIANTS_PER_STEP :]
+    return node.replace(contracts=(*node.contracts[:1], *others))
 
 
 class Tasks(Repository):
@@ -147,20 +156,27 @@ class Tasks(Repository):
         values: Mapping[str, str],
         note: str,
         info: Callable[[int], repairs.RepairInfo] = lambda _: repairs.RepairInfo(),
+        contracts: Sequence[tuple[int, Step, Contract]] = (),
     ) -> int:
-        """Adds proved variants to the head, whatever it has become since the run began. Returns its number."""
+        """Adds proved variants and contracts to the head, whatever it has become since the run began.
+
+        Returns its number.
+        """
         with self._database.transaction(write=True) as connection:
             task = _load(connection, name)
             body = list(task.version.body)
             for index, step, variant in made:
                 if index < len(body) and body[index].step == step:
                     body[index] = _with_variant(body[index], variant)
+            for index, step, contract in contracts:
+                if index < len(body) and body[index].step == step:
+                    body[index] = _with_contract(body[index], contract)
             if tuple(body) == task.version.body:
                 return task.number
             _append(connection, task.id, task.number, task.version.replace(body=tuple(body)), note)
             privacy_rules.remember(connection, task.id, values)
             for index, (before, after) in enumerate(zip(task.version.body, body, strict=True)):
-                if after is not before:
+                if after.variants != before.variants:
                     status = "candidate" if after.latest.provisional else "promoted"
                     graph.set_standing(connection, after.step, after.latest, origin, status)
                     repairs.note(connection, task.id, after.step, after.latest, info(index))

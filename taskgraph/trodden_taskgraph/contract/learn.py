@@ -1,0 +1,225 @@
+"""Learns a write's fields, and where each value came from."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+from trodden_taskgraph import limits
+from trodden_taskgraph.contract import conventions
+from trodden_taskgraph.contract.context import Context, meanings
+from trodden_taskgraph.contract.encodings import encoding_of
+from trodden_taskgraph.contract.message import Message
+from trodden_taskgraph.contract.trail import Entry, parts_of
+from trodden_taskgraph.format.contract import Source, Write, WriteField
+from trodden_taskgraph.match.query import TICKED
+from trodden_taskgraph.match.rows import folded
+from trodden_taskgraph.page.marker import Marker
+from trodden_taskgraph.snapshot import Snapshot
+from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import words
+from trodden_taskgraph.values.fields import squeezed
+
+DISTINCTIVE = 4  # a shorter value from an earlier form is in a later one by chance
+WITH_VALUE: tuple[Source, ...] = ("operation", "constant", "form", "shown", "record", "picked")
+
+
+def learn_write(message: Message, base: Write, context: Context, after: Snapshot, marker: Marker) -> Write:
+    """Adds the fields to `base`, which is the message's operation. `after` is the page that followed."""
+    placed, carried = _place_entries(message, context)
+    if base.opaque:  # it is known only by the value that its own step enters
+        own = {one.source for one in context.entries if one.control is context.target and not (one.sent or one.chosen)}
+        return base.replace(
+            carries=tuple(sorted(own.intersection((*carried, *(one.value for one in placed.values())))))
+        )
+    learner = _Learner(message, context, after, unplaced(context, (one.value for one in placed.values())))
+    fields = list(placed.values())
+    for path, values in message.fields.items():
+        fields += (learner.field(path, value, marker) for value in dict.fromkeys(values) if (path, value) not in placed)
+    fields = [one if _matters(one, base) else WriteField(path=one.path, source="generated") for one in fields]
+    unchecked = ("generated",) if base.optional else ()
+    fields = [one.replace(path=marker.label(one.path)) for one in dict.fromkeys(fields) if one.source not in unchecked]
+    fields.sort(key=lambda one: one.source in ("generated", "form"))  # these are the first to go at the limit
+    return base.replace(
+        fields=tuple(fields[: limits.WRITE_FIELDS]),
+        carries=() if base.optional else tuple(carried),
+        picks=context.trail.digest(learner.unplaced) if any(one.source == "picked" for one in fields) else "",
+    )
+
+
+def _matters(field: WriteField, write: Write) -> bool:
+    """An optional write may hold a half-filled form, so only its record matters. Of a safe one, only its values do."""
+    if field.source == "operation":
+        return True
+    if write.optional:
+        return not write.safe and field.source in ("address", "constant") and conventions.names_id(field.path)
+    return not write.safe or field.source in ("parameter", "address")
+
+
+def operation_of(message: Message, slot: str, marker: Marker) -> Write:
+    """The write with only what names its operation."""
+    named = [
+        WriteField(path=marker.label(path), source="operation", value=marker.label(values[0]))
+        for path, values in message.fields.items()
+        if conventions.names_call(path) and len(values[0]) <= conventions.LONGEST_CONSTANT
+    ]
+    path, call = marker.address(message.path), marker.label(message.call)
+    return Write(method=message.method, slot=slot, path=path, call=call, fields=tuple(named), opaque=message.opaque)
+
+
+def unplaced(context: Context, placed: Iterable[str]) -> list[Entry]:
+    """The entries of the current form that no field is known to hold. `placed` are the templates of the others."""
+    known = set(placed)
+    return [one for one in context.entries if not one.sent and one.source not in known]
+
+
+def _place_entries(message: Message, context: Context) -> tuple[dict[tuple[str, str], WriteField], list[str]]:
+    """Finds the field of each entry. Also returns the entries that several fields hold, none of them surely its own."""
+    placed: dict[tuple[str, str], WriteField] = {}
+    carried: dict[str, None] = {}
+    holders = [(one, list(_holders(one, message, context))) for one in reversed(context.entries)]
+    # A field that is called as the control is belongs to it, whatever else has the same value.
+    for turn in ("same name", "like name", "only one"):
+        for entry, found in holders:
+            free = [one for one in found if one[:2] not in placed]
+            if turn == "same name":
+                free = [one for one in free if one[0].removeprefix("?") == entry.name]
+            elif turn == "like name":
+                free = [one for one in free if entry.is_named(one[0])]
+            else:
+                free = [one for one in free if entry.value and _may_be_by_value(entry, one[0], context)]
+                free = [one for one in free if one[2] != "inside"] or free
+            if len(free) == 1:
+                path, value, encoding = free[0]
+                placed[path, value] = WriteField(path=path, source="parameter", value=entry.source, encoding=encoding)
+                found.clear()
+            elif free and turn == "only one":
+                carried[entry.source] = None
+    return placed, list(carried)
+
+
+def _holders(entry: Entry, message: Message, context: Context) -> Iterator[tuple[str, str, str]]:
+    """Each field that holds the entry: its path, its value, and the encoding."""
+    if entry.sent and (len(entry.value) < DISTINCTIVE or entry.chosen or entry.value in context.trail.values):
+        return
+    if entry.control and entry.control.role in TICKED - {
+        "radio"
+    }:  # the form explains it, and it may not be sent at all
+        return
+    spellings = context.spellings(entry)
+    segments = {path: (part,) for path, part in message.segments.items() if not entry.chosen}
+    for path, values in {**segments, **message.fields}.items():
+        for value in dict.fromkeys(values):
+            encoding = encoding_of(entry.value, spellings, value)
+            if encoding == "" or (encoding and not (entry.sent or conventions.is_return_address(path, value))):
+                yield path, value, encoding
+
+
+def _may_be_by_value(entry: Entry, path: str, context: Context) -> bool:
+    """Whether a field with another name may be the entry's. Where forms are sent as they are, it would be chance."""
+    if context.is_pressed(path) or (entry.sent and path.startswith("/")):
+        return False
+    name = path.removeprefix("?")
+    return name == entry.name or not any(one.attributes.get("name") == name for one in context.controls)
+
+
+@dataclass(frozen=True)
+class _Learner:
+    message: Message
+    context: Context
+    after: Snapshot
+    unplaced: Collection[Entry]
+
+    def field(self, path: str, value: str, marker: Marker) -> WriteField:
+        source, stored = self._source(path, value), marker.label(value)
+        if source != "operation" and template.names(stored):  # a secret in a form of its own, such as a one-time code
+            return WriteField(path=path, source="generated")
+        field = WriteField(path=path, source=source, value=stored if source in WITH_VALUE else "")
+        entered = any(folded(one.value) == folded(value) for one in self.context.entries) or self._is_derived(value)
+        if source in ("form", "record") and (entered or len(value) > conventions.LONGEST_CONSTANT):
+            return field.replace(value="")
+        if source == "address":
+            names = (name for name, one in self.context.values.items() if one == value in self.context.trail.values)
+            return field.replace(value=next(map(template.reference, names), ""))
+        if source == "shown" and (shown := self._shown(path, value)):
+            return field.replace(line=marker.label(shown[0]), encoding=shown[1])
+        return field
+
+    def _source(self, path: str, value: str) -> Source:
+        context = self.context
+        if context.is_pressed(path):
+            is_label = context.is_label(path, value)
+            return "generated" if path.endswith((".x", ".y")) else "form" if is_label else "operation"
+        if not path.startswith("/") and context.in_form(path, value):
+            return "form"
+        if conventions.names_call(path) and not context.in_record(path, value) and not self._chose(named=path):
+            return "operation" if len(value) <= conventions.LONGEST_CONSTANT else "generated"
+        if self._is_key(path, value):
+            return "address"
+        if conventions.is_generated(path, value, context.is_served(value)) or self._is_reserved(path, value):
+            return "generated"
+        if self._shown(path, value):
+            return "shown"
+        if self._is_derived(value) or context.was_worked_out(path, value):
+            return "generated"
+        if context.is_data(path, value, self.message.ids_besides(path)):
+            return "record"
+        return "picked" if self._chose() or (context.trail.inputs and self._may_vary(path, value)) else "constant"
+
+    def _is_key(self, path: str, value: str) -> bool:
+        """A small number is in an address by chance, unless the field is for an id."""
+        if value not in self.context.keys:
+            return False
+        if conventions.names_id(path) or value in self.context.trail.values:
+            return True
+        return conventions.is_id(value) and value not in ("0", "1")
+
+    def _chose(self, named: str = "") -> bool:
+        """Whether an option was chosen whose code is not known. Any field may hold that code."""
+        unknown = (one for one in self.unplaced if one.chosen and not (one.name and one.name in self.message.fields))
+        return any(not named or one.is_named(named) for one in unknown)
+
+    def _may_vary(self, path: str, value: str) -> bool:
+        """Hidden fields and ids go with the record. What the page's script adds says what is done to it."""
+        if self.context.is_hidden(path):
+            return not re.fullmatch(r"[a-z_.-]+", value, re.I) or conventions.names_id(path)
+        others = ((key, one) for key, values in self.message.fields.items() for one in values if key != path)
+        identified = any(self._is_key(*pair) for pair in others)
+        return conventions.is_id(value) and (path.startswith("/") or not identified)
+
+    def _shown(self, path: str, value: str) -> tuple[str, str] | None:
+        """The words of the line that shows the value as an amount or a date, and the value's encoding."""
+        is_flag = value.isdigit() and len(value) < 2  # or a count, which equals an amount by chance
+        if conventions.names_id(path) or conventions.is_unset(value) or is_flag:
+            return None
+        meant = {encoding: meanings(value, encoding) for encoding in ("", "times 100")}
+        found = ((line, one) for one in meant for line, shown in self.context.figures if shown & meant[one])
+        return next(found, None)
+
+    def _is_derived(self, value: str) -> bool:
+        """Whether the page made the value out of an entered one, as it does a slug or the parts of a date."""
+        mine = squeezed(value)
+        for entry in self.context.entries:
+            theirs = squeezed(entry.value)
+            if len(mine) >= 3 and not mine.isdigit() and len(theirs) >= 3 and not entry.chosen:
+                shared = set(words(value)) & set(words(entry.value))
+                if theirs in mine or (len(shared) > 1 and shared == set(words(value))) or theirs.startswith(mine[:40]):
+                    return True
+            if entry in self.unplaced and not entry.chosen and mine:
+                pieces = [piece.lstrip("0") for piece in words(entry.value)]
+                if mine.lstrip("0") in pieces or (len(mine) > 2 and mine in theirs):
+                    return True
+        return False
+
+    def _is_reserved(self, path: str, value: str) -> bool:
+        """Whether the site reserved this id for the new record when it opened the blank form.
+
+        Then the id is in the page's address only afterwards, and that page is the editor of what was just entered.
+        """
+        context = self.context
+        if not (conventions.names_id(path) and value in parts_of(self.after.url)) or value in parts_of(
+            context.page.url
+        ):
+            return False
+        typed = [folded(one.value) for one in context.entries if not (one.sent or one.chosen) and one.value]
+        editors = {folded(one.value) for one in self.after.elements}
+        return any(one in editors for one in typed) or (bool(typed) and self.after.document == context.page.document)

@@ -1,0 +1,83 @@
+"""Whether a message is the operation of a taught write, at its taught address or at a new one."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from trodden_taskgraph.contract import conventions
+from trodden_taskgraph.contract.context import Context
+from trodden_taskgraph.contract.message import SOCKET, Message, segments_of
+from trodden_taskgraph.contract.trail import parts_of
+from trodden_taskgraph.format import gaps
+from trodden_taskgraph.format.contract import Write
+from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import code_words, concepts, ideas, lexicon
+
+# Words of an address that say how a site is built, and not what a request does.
+PLUMBING = ideas("api rest ajax json rpc graphql index php aspx cgi html form post handler endpoint")
+
+
+def same_text(taught: str, sent: str, values: Mapping[str, str]) -> bool:
+    """Whether a stored text is the sent one. A gap that anonymizing left stands for any."""
+    return template.render(taught, values) == sent or gaps.GAP.search(taught) is not None
+
+
+def same_address(write: Write, message: Message, context: Context, prefix: str = "") -> bool:
+    """Whether the method and path are the taught ones. Ids and parameters may differ; they are checked as fields."""
+    if write.method != message.method:
+        return False
+    if write.method == SOCKET:  # the rest of a socket's address is often made up for each connection
+        return _same_segment(segments_of(write.path).get("/-1", ""), message.segments.get("/-1", ""), context)
+    for path in {write.path, prefix + write.path}:
+        taught, sent = segments_of(path), message.segments
+        if taught.keys() == sent.keys() and all(_same_segment(taught[key], sent[key], context) for key in sent):
+            return True
+    return False
+
+
+def _same_segment(taught: str, sent: str, context: Context) -> bool:
+    if taught == sent or template.names(taught) or (conventions.is_id(taught) and conventions.is_id(sent)):
+        return True
+    if gaps.GAP.search(taught):
+        return gaps.fits(taught, sent) or (taught == "<NUMBER>" and conventions.is_id(sent))
+    # A record may be known by a word. Then the address of its page has changed in the same way.
+    link = context.target.attributes.get("href", "") if context.target else ""
+    renamed = zip(parts_of(context.taught_url), parts_of(link or context.page.url), strict=False)
+    return bool(context.trail.values or context.trail.committed) and (taught, sent) in renamed
+
+
+def same_call(write: Write, message: Message, values: Mapping[str, str]) -> bool:
+    """Whether nothing in the message names another operation than the write's."""
+    if write.call and not same_text(write.call, message.call, values):
+        return False
+    named = (one for one in write.fields if one.source == "operation" and message.get(one.path))
+    return all(any(same_text(one.value, sent, values) for sent in message.get(one.path)) for one in named)
+
+
+def has_most_fields(write: Write, message: Message) -> bool:
+    taught = {conventions.key_of(one.path) for one in write.fields}
+    return len(taught.intersection(map(conventions.key_of, message.fields))) * 2 >= len(taught)
+
+
+def has_moved(write: Write, message: Message, label: str, heading: str) -> bool:
+    """Whether a message to another address, or with another call, is still called what the taught one was.
+
+    Each word of its name must be known from the taught write or the page. A word that cannot be read is no evidence.
+    """
+    operations = [one.value for one in write.fields if one.source == "operation"]
+    sent = [value for path, values in message.fields.items() if conventions.names_call(path) for value in values]
+    old_name, old_words = _name(write.method, write.path, [write.call, *operations])
+    new_name, new_words = _name(message.method, message.path, [message.call, *sent])
+    on_page = ideas(label) | (ideas(heading) - concepts(heading, "dangerous"))
+    if not new_name <= old_words | on_page or (new_words - old_words - ideas(label)) & lexicon().classes["dangerous"]:
+        return False
+    lost = old_name - new_words
+    return not lost or bool(new_name & on_page and not lost & lexicon().classes["dangerous"])
+
+
+def _name(method: str, path: str, calls: Iterable[str]) -> tuple[frozenset[str], frozenset[str]]:
+    """The ideas that name an operation, and all the ideas in its address."""
+    neutral = PLUMBING | lexicon().classes["submit"] | {"@add", "@edit"}
+    texts = (re.sub(r"\{\w+\}|<\w+>", " ", one) for one in segments_of(path).values() if not re.search(r"\d", one))
+    parts = [found for text in texts if (found := ideas(code_words(text)) - neutral)]
+    called = ideas(code_words(" ".join((*calls, "delete" * (method == "DELETE"))))) - neutral
+    return called.union(*parts[-1:]), called.union(*parts)

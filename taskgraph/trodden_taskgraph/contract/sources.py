@@ -1,0 +1,99 @@
+"""Checks that each taught field of a write, other than a parameter, is explained by its source."""
+
+from collections.abc import Iterator
+
+from trodden_taskgraph.contract import conventions
+from trodden_taskgraph.contract.comparison import Comparison, Difference, label_of
+from trodden_taskgraph.contract.context import meanings
+from trodden_taskgraph.contract.operations import same_text
+from trodden_taskgraph.format import gaps
+from trodden_taskgraph.format.contract import WriteField
+from trodden_taskgraph.match.query import PRESSED
+from trodden_taskgraph.values.fields import number_in, same_value
+
+OTHER_OPERATION = "it is another operation"
+
+
+def unexplained(comparison: Comparison) -> Iterator[Difference]:
+    for path, fields in comparison.taught.items():
+        for value in comparison.message.get(path):
+            if (path, value) not in comparison.settled:
+                reasons = [_objection(comparison, one, path, value) for one in fields]
+                if all(reasons):
+                    yield Difference(fields[0].path, comparison.render(fields[0].value), value, reasons[0])
+    for field in comparison.missing:
+        if why := _why_needed(comparison, field):
+            yield Difference(field.path, comparison.render(field.value), "", why)
+
+
+def _objection(comparison: Comparison, field: WriteField, path: str, value: str) -> str:
+    context, name = comparison.context, label_of(field.path)
+    as_taught = same_text(field.value, value, context.values) or _is_equal(comparison.render(field.value), value)
+    match field.source:
+        case "generated":
+            return ""
+        case "parameter":  # the step that enters it was left out, or the field has more values than this one
+            left_out = field.value not in comparison.entries or not value
+            return "" if left_out or context.in_form(path, value) else f"{name} has a value that no step entered"
+        case "address":
+            known = value in context.keys or not context.keys or context.in_record(path, value)
+            return "" if known else f"{name} is not that of the record that was picked"
+        case "shown":
+            return "" if _is_shown(comparison, field, value, as_taught) else f"{name} is not what the page shows"
+        case "operation":
+            return "" if as_taught else OTHER_OPERATION
+        case "form":
+            shown = context.in_form(path, value) or context.is_label(path, value)
+            return (
+                "" if shown or as_taught or _is_data(comparison, path, value) else f"{name} is not as the form has it"
+            )
+    varies = _is_data(comparison, path, value) if field.source == "record" else False
+    varies |= field.source == "picked" and comparison.picks_differ
+    # A hidden field may have become a control, whose preset the check of the form has seen.
+    now_shown = context.in_form(path, value) and not context.is_hidden(path)
+    return "" if as_taught or varies or now_shown else f"{name} is not as it was taught"
+
+
+def _is_equal(taught: str, value: str) -> bool:
+    """Whether the value is the taught one in another notation, as 20 is 20.00."""
+    if number_in(taught) is not None and same_value(taught, value):
+        return True
+    return (conventions.is_unset(taught) and conventions.is_unset(value)) or {taught, value} <= {"on", "true", "1"}
+
+
+def _is_data(comparison: Comparison, path: str, value: str) -> bool:
+    context = comparison.context
+    return context.is_data(path, value, comparison.message.ids_besides(path)) or bool(
+        context.trail.values and not value
+    )
+
+
+def _is_shown(comparison: Comparison, field: WriteField, value: str, as_taught: bool) -> bool:
+    """The value must stand where it stood, if that line is still there, and otherwise anywhere on the page."""
+    figures, meant = comparison.context.figures, meanings(value, field.encoding)
+    same_line = [shown for line, shown in figures if same_text(field.line, line, comparison.context.values)]
+    if same_line:
+        return any(meant & shown for shown in same_line)
+    return (as_taught and not gaps.has_gaps(field.value)) or any(meant & shown for _, shown in figures)
+
+
+def _why_needed(comparison: Comparison, field: WriteField) -> str:
+    """Sites drop bookkeeping fields. What names the operation or the record must still be somewhere."""
+    context, taught, sent = comparison.context, comparison.render(field.value), comparison.message.values
+    if field.source == "address" and comparison.moved and context.keys:
+        named = any((conventions.is_id(one) and one in context.keys) or context.in_record("id", one) for one in sent)
+        return "" if named or taught in sent else "it does not name the record that was picked"
+    if conventions.is_unset(taught) or taught in sent or gaps.GAP.search(taught):
+        return ""
+    if comparison.moved:
+        is_fixed = field.source == "constant" or (field.source == "picked" and not comparison.picks_differ)
+        return "it does not name the taught record" if is_fixed and conventions.names_id(field.path) else ""
+    if field.source not in ("operation", "form") or (target := context.target) is None:
+        return ""
+    if field.source == "operation" and conventions.names_call(field.path) and not target.submits:
+        return OTHER_OPERATION
+    rivals = (one.attributes for one in context.page.elements if one.role in PRESSED and one.ref != target.ref)
+    is_a_rivals = any(
+        (one.get("name"), one.get("value", "")) == (field.path.removeprefix("?"), taught) for one in rivals
+    )
+    return OTHER_OPERATION if is_a_rivals and target.role in PRESSED else ""

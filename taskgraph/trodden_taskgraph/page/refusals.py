@@ -1,0 +1,38 @@
+"""Whether a page shows that a form was turned back, so that sending it again repeats nothing."""
+
+import re
+from collections.abc import Collection, Iterable
+
+from trodden_taskgraph.match.groups import form_controls
+from trodden_taskgraph.match.query import TYPED
+from trodden_taskgraph.page.outcome import fresh_notes, reports_error, sentences
+from trodden_taskgraph.snapshot import LiveElement, Note, Snapshot
+from trodden_taskgraph.text.words import mentions, says
+
+CLAUSES = r"[,;:]| but | however | although "
+
+
+def form_is_back(before: Snapshot, after: Snapshot, button: LiveElement) -> bool:
+    fields = {one.attributes.get("name") for one in form_controls(before, button) if one.role in TYPED and one.shown}
+    has_button = any((one.role, one.title) == (button.role, button.title) for one in after.elements)
+    return has_button and fields <= {one.attributes.get("name") for one in after.elements}
+
+
+def was_turned_back(before: Snapshot, after: Snapshot, button: LiveElement, values: Collection[str]) -> bool:
+    """The form must be there again with an error, and nothing may say that a part of the work was done.
+
+    The error must be one that can be read, unless the form has kept its values: a blank form may be for the next one.
+    """
+    fresh = [one for one in fresh_notes(before, after) if one.tone or one.heading]
+    if not form_is_back(before, after, button) or any(_claims_success(one, values) for one in fresh):
+        return False
+    typed = (one.value for one in form_controls(before, button) if one.role in TYPED and one.shown)
+    kept = {one for one in typed if one and one in values} & {one.value for one in after.elements}
+    return bool(kept) or any(reports_error(one.replace(tone="status"), values) for one in fresh)
+
+
+def _claims_success(note: Note, values: Iterable[str]) -> bool:
+    """As "Order 17 was saved, but ..." does, and "It must be saved first" does not."""
+    clauses = (clause for one in sentences(note, values) for clause in re.split(CLAUSES, one))
+    claims = (one for one in clauses if says(one, "success") and not mentions(one, "negation"))
+    return note.tone == "success" or any(not re.search(r"\b(be|being|before)\b", one) for one in claims)
