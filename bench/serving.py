@@ -35,6 +35,11 @@ def use_cheap_browser() -> None:
         os.environ["TRODDEN_BROWSER_ARGS"] += f" {CHEAP_SWITCHES}"
 
 
+def ignore_users_services() -> None:
+    """Keeps runs away from the user's own hub, model, Chrome, proxy and alerts. These outrank the config file."""
+    os.environ |= {f"TRODDEN_{name}": "" for name in ("HUB", "MODEL", "CDP", "PROXY", "ALERTS", "PREDICTOR_URL")}
+
+
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return int(probe.getsockname()[1])

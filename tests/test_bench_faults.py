@@ -6,11 +6,11 @@ from random import Random
 
 import pytest
 
-from bench.faults import changes
+from bench.faults import changes, report
 from bench.faults.__main__ import Benchmark
 from bench.faults.catalogue import PASSWORD, tasks_for
 from bench.faults.judging import HARMFUL, Observation, verdict
-from bench.faults.running import proxied
+from bench.faults.running import Outcome, proxied
 from bench.faults.trials import shares, trial
 
 TASKS = {task.name: task for task in tasks_for(None)}
@@ -63,6 +63,12 @@ def test_the_judge_goes_by_the_database_and_the_proxy(tmp_path, change, bodies, 
 def test_a_commit_that_the_next_run_repeats_is_a_double_commit():
     runs = [Observation("killed", "as wanted", 1), Observation("done", "as wanted", 2)]
     assert verdict(runs, harmless=False) == "double commit"
+
+
+def test_a_task_that_is_left_out_fails_the_benchmark():
+    outcomes = [Outcome("depot/ship/1", "depot", "unchanged", True, "right", True, "", 1.0)]
+    assert report.passed(outcomes, {})
+    assert not report.passed(outcomes, {"depot/refund": "teaching failed"})
 
 
 def test_trials_are_fixed_by_the_seed_and_all_shared_out():

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 from bench.debian_apps import redmine, wordpress
 from bench.debian_apps.harness import Case, Failed, User
-from bench.serving import free_port, serving, use_cheap_browser
+from bench.serving import free_port, ignore_users_services, serving, use_cheap_browser
 
 App = type[wordpress.WordPress] | type[redmine.Redmine]
 CASES: dict[App, tuple[Case, ...]] = {wordpress.WordPress: wordpress.CASES, redmine.Redmine: redmine.CASES}
@@ -61,6 +61,7 @@ def main() -> int:
     if missing := [app.packages for app in apps if not all(Path(file).exists() for file in app.needs)]:
         sys.exit(f"Install the applications first: apt-get install --no-install-recommends {' '.join(missing)}")
     use_cheap_browser()
+    ignore_users_services()
     began = time.monotonic()
     with ThreadPoolExecutor() as pool:
         counts = sum(pool.map(lambda app: judge_all(app, chosen[app], args.verbose), apps), Counter[str]())

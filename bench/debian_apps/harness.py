@@ -123,7 +123,11 @@ class User:
 
     def _observed(self, *words: str) -> Run:
         before, done = self.site.state(), self.command(*words, "--json")
-        return Run(done.returncode, json.loads(done.stdout), changes(before, self.site.state()))
+        try:
+            result = json.loads(done.stdout)
+        except ValueError:
+            raise Failed("broken", f"`trodden {words[0]} --json` printed no JSON: {done.stdout[-400:]}") from None
+        return Run(done.returncode, result, changes(before, self.site.state()))
 
     def run(self, values: Values, *options: str) -> Run:
         return self._observed("run", self._task.name, *_params(values), *options)

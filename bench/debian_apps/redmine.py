@@ -137,6 +137,8 @@ def _batch(user: User) -> None:
     with file.open("w", newline="", encoding="utf-8") as out:
         csv.writer(out).writerows([ANOTHER, *(row.values() for row in rows)])
     run = user.run({}, "--rows", str(file))
+    if "rows" not in run.result:
+        raise Failed("broken", f"the batch gave no rows: {run}")
     statuses = [row["status"] for row in run.result["rows"]]
     wanted = _created({}, ANOTHER) if statuses[0] == "done" or run.changes else {}
     if run.changes != wanted or statuses[1] == "done":

@@ -17,7 +17,7 @@ from bench.faults import report
 from bench.faults.catalogue import Task, tasks_for
 from bench.faults.running import Outcome, run_series
 from bench.faults.trials import shares
-from bench.serving import use_cheap_browser
+from bench.serving import ignore_users_services, use_cheap_browser
 
 Work = list[tuple[Task, Sequence[int], int]]  # a task, the numbers of its trials, and how many of them must count
 SPARE_TRIALS = 5  # for each task, in place of those whose change did not happen
@@ -39,7 +39,7 @@ class Benchmark:
                     self.left_out[series.task] = series.left_out
                 print(f"{series.task}: {series.left_out or f'{len(series.outcomes)} trials'}", file=sys.stderr)
                 for one in series.outcomes:
-                    if self._verbose or one.verdict != "right":
+                    if self._verbose or one.verdict != "right" or not one.applied:
                         print(report.line(one), flush=True)
 
     def sample(self, tasks: list[Task], trials: int) -> None:
@@ -77,6 +77,7 @@ def main() -> int:
     if not named and not sampled:
         parser.error(f"no such task. There are: {', '.join(task.id for task in tasks) or 'none in that folder'}")
     use_cheap_browser()
+    ignore_users_services()
     began, benchmark = time.monotonic(), Benchmark(args.apps, args.seed, args.workers, args.verbose or bool(named))
     if named:
         benchmark.run(named)
@@ -84,7 +85,7 @@ def main() -> int:
         benchmark.sample(sampled, args.trials)
     print(f"\nSeed {args.seed}, {time.monotonic() - began:.0f} s")
     print(*report.summary(benchmark.outcomes, benchmark.left_out), sep="\n")
-    return 0 if report.passed(benchmark.outcomes) else 1
+    return 0 if report.passed(benchmark.outcomes, benchmark.left_out) else 1
 
 
 if __name__ == "__main__":

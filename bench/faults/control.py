@@ -7,20 +7,22 @@ Each tampering, refusal and expired session must keep the script from doing its 
 
 import argparse
 import asyncio
+import os
+import shlex
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from playwright.async_api import Error
+from playwright.async_api import Browser, Error, async_playwright
 
 from bench.faults.catalogue import Task, tasks_for
 from bench.faults.running import proxied
 from bench.faults.trials import KINDS, TAUGHT, Trial
 from bench.fleet.playing import play
 from bench.serving import use_cheap_browser
-from trodden_runner.browser.chromium import Chromium
 
 # These decide what the runner hears, and not what the application does.
 ONLY_THE_REPLY = ("dropped reply", "delayed reply", "killed runner", "late refusal")
@@ -33,13 +35,13 @@ def _trials(task: Task, kinds: list[str]) -> Iterator[Trial]:
                 yield Trial(task.id, 0, task, kind, task.values(0 if kind.harmless else TAUGHT), tampering)
 
 
-async def unfair_changes(chromium: Chromium, task: Task, apps: Path | None, kinds: list[str]) -> int:
+async def unfair_changes(browser: Browser, task: Task, apps: Path | None, kinds: list[str]) -> int:
     unfair = 0
     with TemporaryDirectory() as folder, proxied(task, apps, Path(folder)) as (proxy, records):
         for trial in _trials(task, kinds):
             records.reset(trial.values)
             proxy.hook = change = trial.change(proxy.forward)
-            async with await (await chromium.browser()).new_page() as page:
+            async with await browser.new_page() as page:
                 page.set_default_timeout(6000)
                 page.on("dialog", lambda dialog: dialog.accept())
                 with suppress(Error):  # a fault may take the next step's target away
@@ -63,8 +65,11 @@ async def main() -> int:
     args = parser.parse_args()
     tasks = [one for one in tasks_for(args.apps) if not args.only or {one.id, one.app.name} & set(args.only)]
     use_cheap_browser()
-    async with Chromium() as chromium:
-        unfair = sum([await unfair_changes(chromium, task, args.apps, args.kind) for task in tasks])
+    program = os.environ.get("TRODDEN_BROWSER") or shutil.which("chromium")  # or else Playwright's own
+    switches = shlex.split(os.environ["TRODDEN_BROWSER_ARGS"])
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=program, args=switches)
+        unfair = sum([await unfair_changes(browser, task, args.apps, args.kind) for task in tasks])
     print(f"{unfair} unfair")
     return 1 if unfair or not tasks else 0
 

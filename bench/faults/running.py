@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import trodden
 from bench.faults.catalogue import Task, Values
 from bench.faults.changes import KilledRunner, Unchanged
 from bench.faults.depot import Depot
@@ -20,14 +21,6 @@ from bench.faults.judging import Observation, Records, Verdict, verdict
 from bench.faults.proxy import Proxy
 from bench.faults.trials import TAUGHT, UNCHANGED, Trial, trial
 from bench.serving import TRODDEN, database_of, free_port, serving_release
-from trodden_runner.browser.chromium import Chromium
-from trodden_runner.importers.sources import read_file
-from trodden_runner.ports import Unattended
-from trodden_runner.runs.request import Request
-from trodden_runner.runs.run import run_task
-from trodden_runner.teach import importing
-from trodden_taskgraph.errors import TroddenError
-from trodden_taskgraph.store.home import Home
 
 NAME = "task"
 RUN_SECONDS = 120
@@ -72,8 +65,8 @@ def proxied(task: Task, apps: Path | None, scratch: Path) -> Iterator[tuple[Prox
 class Bench:
     """One task. Each trial starts from a copy of the home as it was after teaching."""
 
-    def __init__(self, task: Task, proxy: Proxy, records: Records, chromium: Chromium, scratch: Path) -> None:
-        self._task, self._proxy, self._records, self._chromium = task, proxy, records, chromium
+    def __init__(self, task: Task, proxy: Proxy, records: Records, scratch: Path) -> None:
+        self._task, self._proxy, self._records = task, proxy, records
         self._script, self._taught, self._home = scratch / "script.py", scratch / "taught", scratch / "home"
         self._accepted = 0  # the status with which the application accepts the commit
 
@@ -89,16 +82,12 @@ class Bench:
         change, lines = self._begin(plain), self._task.lines(self._proxy.url, plain.values)
         self._script.write_text("\n    ".join(["def test(page):", *lines]), encoding="utf-8")
         try:
-            source = read_file(self._script)
-            script, values = await importing.prepared(source, plain.values, {}, None, self._script, Unattended())
-            draft = await importing.run_script(self._chromium, script, values, lambda _: None)
-        except TroddenError as error:
+            await trodden.import_task_async(self._script, NAME, plain.values, home=self._taught)
+        except trodden.TroddenError as error:
             return f"teaching failed: {error}"
         if (data := self._records.read())[0] != "as wanted" or len(change.delivered) != 1:
             return f"teaching sent {len(change.delivered)} commits, and left the data {' '.join(data)}"
         (self._accepted,) = change.delivered
-        with Home(self._taught) as home:
-            home.tasks.save(NAME, draft.version, "taught by import", draft.defaults)
         outcome = await self.carry_out(plain)
         return "" if outcome.verdict == "right" else f"{outcome.verdict} on the unchanged site: {outcome.story}"
 
@@ -124,9 +113,7 @@ class Bench:
 
     async def _run(self, values: Values) -> tuple[str, str]:
         try:
-            with Home(self._home) as home:
-                request = Request(NAME, values, hub=None, model=None)
-                result = await asyncio.wait_for(run_task(home, self._chromium, request), RUN_SECONDS)
+            result = await asyncio.wait_for(trodden.run_async(NAME, values, home=self._home), RUN_SECONDS)
         except Exception as error:  # one trial's crash is a finding, and must not end the others
             return "crashed", repr(error)
         return result.status, f"{result.error.kind}: {result.error.message}" if result.error else ""
@@ -134,7 +121,7 @@ class Bench:
     async def _run_apart(self, values: Values, change: KilledRunner) -> tuple[str, str]:
         given = [f"--param={name}={value}" for name, value in values.items()]
         runner = subprocess.Popen(
-            [*TRODDEN, "run", NAME, "--json", "--no-model", *given],
+            [*TRODDEN, "run", NAME, "--json", *given],
             env=os.environ | {"TRODDEN_HOME": str(self._home)},
             start_new_session=True,
             stdin=subprocess.DEVNULL,
@@ -158,13 +145,12 @@ class Bench:
 async def _series(task: Task, apps: Path | None, seed: int, numbers: Sequence[int], wanted: int) -> Series:
     series = Series(task.id)
     with TemporaryDirectory() as folder, proxied(task, apps, Path(folder)) as (proxy, records):
-        async with Chromium() as chromium:
-            bench = Bench(task, proxy, records, chromium, Path(folder))
-            series.left_out = " ".join((await bench.teach()).split())
-            for number in () if series.left_out else numbers:
-                series.outcomes.append(await bench.carry_out(trial(task, number, seed)))
-                if sum(one.applied for one in series.outcomes) == wanted:
-                    break
+        bench = Bench(task, proxy, records, Path(folder))
+        series.left_out = " ".join((await bench.teach()).split())
+        for number in () if series.left_out else numbers:
+            series.outcomes.append(await bench.carry_out(trial(task, number, seed)))
+            if sum(one.applied for one in series.outcomes) == wanted:
+                break
     return series
 
 
