@@ -142,4 +142,4 @@ def lab(warm, site, tmp_path):
 @pytest.fixture
 def impatient(monkeypatch):
     """For tests of stops: they need not wait as long as a user would for a page that will never change."""
-    monkeypatch.setattr(Chromium, "timeouts", Timeouts(target=2.5, outcome=1.0, option=1.5))
+    monkeypatch.setattr(Chromium, "timeouts", Timeouts(target=2.5, outcome=1.0, option=1.5, debounce=0.3))
