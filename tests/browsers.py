@@ -17,13 +17,13 @@ LOOP = asyncio.new_event_loop()
 
 
 def _launch_settings():
-    return [settings.get(name) for name in ("browser", "browser_args", "proxy")]
+    return [settings.get(name) for name in ("browser", "browser_args", "proxy", "prevent_resends")]
 
 
 @contextmanager
 def sharing_browsers():
     start, close = Chromium._start, Chromium.__aexit__
-    usual = [os.environ["TRODDEN_BROWSER"], os.environ["TRODDEN_BROWSER_ARGS"], ""]
+    usual = [os.environ["TRODDEN_BROWSER"], os.environ["TRODDEN_BROWSER_ARGS"], "", ""]
     idle, lent = [], set()
 
     async def borrow(chromium):

@@ -12,8 +12,8 @@ from trodden_taskgraph.errors import BadInput
 # The settings that the config file may hold. Tokens and keys are left out, since no secret is written to a file.
 IN_FILE = (
     "alerts", "browser", "browser_args", "cdp", "downloads", "embeddings", "experience", "hub", "locale", "model",
-    "model_remote", "predictor", "predictor_model", "predictor_url", "proxy", "proxy_bypass", "reports",
-    "save_as", "timezone", "vault_key_file", "viewport", "workflows",
+    "model_remote", "predictor", "predictor_model", "predictor_url", "prevent_resends", "proxy", "proxy_bypass",
+    "reports", "save_as", "timezone", "vault_key_file", "viewport", "workflows",
 )  # fmt: skip
 MOST_BYTES = 100_000
 

@@ -8,7 +8,8 @@ import sys
 import pytest
 from mcp import Client, MCPError, StdioServerParameters, types
 
-from tests.lab import form, html_table
+from bench.server import Reply
+from tests.lab import form, html_table, ok
 from trodden_taskgraph.store.home import Home
 
 PASSWORD = "correct-horse-9"
@@ -126,3 +127,19 @@ def test_consent_beforehand_or_in_the_dashboard(tasks, site):
 
     assert talk(pay, "--allow", "pay.bill") == talk(answered, "pay.bill", "--wait", "1m") == "done"
     assert len(payments(site)) == 2
+
+
+@pytest.mark.long
+def test_a_commit_in_doubt_is_not_sent_again_until_the_user_has_settled_it(tasks, site):
+    site.pages["POST /pay"] = Reply("<h1>Bad gateway</h1>", 502)
+
+    async def conversation(client):
+        async def pay():
+            return (await client.call_tool("pay_bill", {"payee": "Gas", "amount": 3})).structured_content["status"]
+
+        assert ([await pay(), await pay()], len(payments(site))) == (["needs-person"] * 2, 1)
+        del site.pages["POST /pay"]
+        await asyncio.to_thread(ok, "settle", "pay.bill", "--not-made")
+        return await pay()
+
+    assert (talk(conversation, "--allow", "pay.bill"), len(payments(site))) == ("done", 2)

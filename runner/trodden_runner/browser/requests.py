@@ -130,7 +130,6 @@ class Requests:
                 del self._by_id[event["requestId"]]
                 exchange.failure, exchange.ends = "ConnectionClosed", time.monotonic()
                 return "Fetch.failRequest", {"errorReason": exchange.failure}
-        self._resends.note_reply(exchange, event.get("responseHeaders", []))
         exchange.status, exchange.failure = event.get("responseStatusCode", 0), event.get("responseErrorReason", "")
         headers = {one["name"].lower(): one["value"] for one in event.get("responseHeaders", ())}
         bodies.note_headers(exchange, headers)

@@ -1,38 +1,37 @@
 """Keeps Chromium from sending a request again when its connection breaks.
 
-Chromium resends any request whose reused connection closes before a reply's headers came, and no DevTools command
-turns that off or gives a request a new connection. But an interim "100 Continue" counts as headers, so the request
-asks for one. It still leaves from Chromium, with its cookies, proxy, certificates and files.
+Chromium resends any request whose reused connection closes before a reply's headers came. No DevTools command turns
+that off, closes idle connections or even shows the second copy. But an interim "100 Continue" counts as headers, so
+the request asks for one. In HTTP/2 and HTTP/3 Chromium drops interim replies unseen, so it is started without those.
 
-That does not help with a server that ignores the question, nor in HTTP/2 and HTTP/3, where Chromium drops interim
-replies unseen.
+The request still leaves from Chromium. Playwright's `route.fetch` never resends, but it would bypass the system's
+proxy and certificates, and cannot see a form's files.
 """
 
 from trodden_runner.browser.exchange import Exchange
+from trodden_taskgraph import settings
 from trodden_taskgraph.format.site import origin_of
 
 EXPECTATION_FAILED = 417
-Headers = list[dict[str, str]]
+HTTP_1_ONLY = ("--disable-http2", "--disable-quic")
+
+
+def prevents_resends() -> bool:
+    return settings.get("prevent_resends").lower() not in ("off", "0", "no", "false")
 
 
 class Resends:
     def __init__(self) -> None:
-        self._pointless: set[str] = set()  # origins that speak a later HTTP, or have refused the question
+        self._enabled = prevents_resends()
+        self._refusing: set[str] = set()  # origins that have refused the question
 
-    def note_reply(self, exchange: Exchange, headers: Headers) -> None:
-        """Later versions of HTTP write every header's name in lower case, and have no Connection header."""
-        names = [one["name"] for one in headers]
-        is_later = names and all(name == name.lower() for name in names) and "connection" not in names
-        if is_later and exchange.url.startswith("https:"):
-            self._pointless.add(origin_of(exchange.url))
-
-    def headers_for(self, exchange: Exchange) -> Headers | None:
+    def headers_for(self, exchange: Exchange) -> list[dict[str, str]] | None:
         """The headers to send in place of the request's own, if they differ."""
-        if not exchange.once or origin_of(exchange.url) in self._pointless:
+        if not (self._enabled and exchange.once) or origin_of(exchange.url) in self._refusing:
             return None
         # Chromium adds the cookies itself, as they are when the request leaves.
         kept = {name: value for name, value in exchange.headers.items() if name.lower() != "cookie"}
         return [{"name": name, "value": value} for name, value in (kept | {"Expect": "100-continue"}).items()]
 
     def note_refusal(self, exchange: Exchange) -> None:
-        self._pointless.add(origin_of(exchange.url))
+        self._refusing.add(origin_of(exchange.url))

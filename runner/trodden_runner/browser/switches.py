@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
+from trodden_runner.browser.resends import HTTP_1_ONLY, prevents_resends
 from trodden_taskgraph import settings
 from trodden_taskgraph.errors import BadInput
 
@@ -28,6 +29,6 @@ def users_own() -> list[str]:
 
 
 def switches(more: Sequence[str] = ()) -> list[str]:
-    given = [*users_own(), *more]
+    given = [*(HTTP_1_ONLY if prevents_resends() else ()), *users_own(), *more]
     disabled = [*PLAYWRIGHTS, *COSTLY, *(one.removeprefix(DISABLE) for one in given if one.startswith(DISABLE))]
     return [DISABLE + ",".join(disabled), *(one for one in given if not one.startswith(DISABLE))]

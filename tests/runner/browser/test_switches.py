@@ -22,4 +22,4 @@ def test_what_playwright_and_the_user_disable_stays_disabled(warm, monkeypatch):
     monkeypatch.setenv("TRODDEN_BROWSER_ARGS", "--disable-features=Mine --lang=de")
     theirs, ours = _disabled(warm[0].run_until_complete(_playwrights_switches())), switches()
     assert theirs and _disabled(ours[:1]) >= theirs | {"Mine"}
-    assert ours[1:] == ["--lang=de"]
+    assert ours[1:] == ["--disable-http2", "--disable-quic", "--lang=de"]

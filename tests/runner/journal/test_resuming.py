@@ -1,14 +1,20 @@
 """A run that stopped after a commit goes on from there."""
 
 import json
+from datetime import UTC, datetime
 
 import pytest
 
 from bench.server import Reply
 from tests.lab import form, html_table, ok, trodden
-from tests.pages import Ui, field
+from tests.pages import Ui, field, visiting
 from tests.platform.pages.test_local import until
 from tests.runner.journal.conftest import ORDER, rows_of
+from tests.runner.schedule.clocks import Simulated
+from trodden_runner.batch.job_options import JobOptions
+from trodden_runner.schedule import planning
+from trodden_runner.schedule.scheduler import Scheduler
+from trodden_taskgraph.store.history.schedules import Schedule
 
 pytestmark = pytest.mark.usefixtures("impatient")
 
@@ -84,6 +90,39 @@ def test_a_batch_resumes_its_unfinished_row(orders):
     ok(*batch, "--resume")
     ok(*batch)
     assert sent(orders) == ["/in", "/save", "/in", "/ship"]
+
+
+@pytest.mark.long
+def test_a_schedule_holds_back_later_runs_and_resumes_the_one_that_stopped(orders):
+    schedule = Schedule("daily", "task", "0 7 * * *", "UTC", {}, datetime(2027, 1, 1, tzinfo=UTC))
+    planning.add(orders.home, schedule, JobOptions({"item": "Rye"}).settled(), "last")
+    assert (
+        orders.wait(Scheduler(orders.home, clock=Simulated(datetime(2027, 1, 2, tzinfo=UTC))).once()).status != "done"
+    )
+    later = orders.wait(Scheduler(orders.home, clock=Simulated(datetime(2027, 1, 3, tzinfo=UTC))).once())
+    assert later.status == "needs-person"
+    orders.site.pages["/orders/18"] = SHIP
+    assert trodden("schedule", "retry", "daily").returncode == 3
+    ok("schedule", "retry", "daily", "--resume")
+    assert sent(orders) == ["/in", "/save", "/in", "/ship"]
+
+
+@pytest.mark.long
+def test_a_run_is_settled_on_its_page_by_keyboard(orders):
+    orders.site.pages |= {"POST /save": DOWN, "/orders/18": SHIP}
+    orders.run()
+    run = orders.home.runs.latest(orders.home.tasks.get("task")).id
+    with Ui(orders.home) as ui, visiting(orders.wait, orders.chromium) as visitor:
+        visitor.page.goto(ui.entrance)
+        visitor.page.goto(f"{ui.url}/runs/{run}")
+        visitor.inspect("settle")
+        visitor.page.get_by_label("The page that it led to").fill(f"{orders.site.url}/orders/18")
+        visitor.press("It was made")
+        visitor.sees("This run can go on")
+        visitor.inspect("settled")
+        visitor.press("The rest is done")
+        visitor.expect(visitor.page.get_by_text("This run can go on")).to_have_count(0)
+    assert orders.home.journal.chain_of(run).status == "done"
 
 
 @pytest.mark.long

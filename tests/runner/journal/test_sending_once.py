@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bench.server import Reply
-from tests.lab import ok, trodden
+from bench.server import HANG_UP, Reply
+from tests.lab import Site, form, ok, trodden
 from tests.runner.journal.conftest import ORDER, THANKS, in_mid_commit, rows_of
 from tests.runner.schedule.clocks import Simulated
 from trodden_runner.batch.job_options import JobOptions
@@ -18,7 +18,14 @@ from trodden_runner.schedule import planning
 from trodden_runner.schedule.scheduler import Scheduler
 from trodden_taskgraph.store.history.schedules import Schedule
 
-OOPS = Reply("<h1>Order 17 was saved, but the confirmation e-mail could not be sent</h1>", 500)
+HALF_DONE = "Order 17 was saved, but the confirmation e-mail could not be sent"
+OOPS = Reply(f"<h1>{HALF_DONE}</h1>", 500)
+
+
+@pytest.fixture
+def site():
+    with Site(keep_alive=True) as site:
+        yield site
 
 
 def items(lab):
@@ -27,6 +34,21 @@ def items(lab):
 
 def statuses(done):
     return [row["status"] for row in json.loads(done.stdout)["rows"]]
+
+
+def test_a_commit_whose_connection_is_dropped_arrives_once_and_is_in_doubt(shop):
+    shop.site.pages["POST /save"] = lambda _: HANG_UP if len(shop.site.posts) == 1 else THANKS
+    result = shop.run()
+    assert items(shop) == ["Tea"] and result.error.kind == "result-unknown"
+    assert (shop.run().error.kind, shop.site.requests) == ("result-unknown", [])
+
+
+def test_an_error_message_alone_does_not_show_that_a_row_was_not_made(shop):
+    alert = f"<p role=alert class=error>{HALF_DONE}</p><label>Item <input name=item></label>"
+    shop.site.pages["POST /save"] = form(alert, "Place order")
+    batch = ("run", "task", "--rows", rows_of(shop, "Rye"), "--json")
+    assert [statuses(trodden(*batch)) for _ in range(2)] == [["unknown"]] * 2
+    assert items(shop) == ["Rye"]
 
 
 def test_a_run_that_is_going_or_was_killed_blocks_every_other_with_its_values(shop):

@@ -1,0 +1,71 @@
+"""Sites on HTTPS, which offer HTTP/2. test_traffic.py has the rest of what concerns resending."""
+
+import os
+import ssl
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from bench.server import HANG_UP
+from tests.browsers import LOOP
+from tests.lab import Site
+from trodden_runner.browser.chromium import Chromium
+from trodden_runner.browser.exchange import Exchange
+from trodden_runner.browser.resends import HTTP_1_ONLY, Resends
+from trodden_runner.browser.switches import switches
+from trodden_runner.browser.window import Window
+
+
+def self_signed(path):
+    key, name, now = (
+        ec.generate_private_key(ec.SECP256R1()),
+        x509.Name.from_rfc4514_string("CN=test"),
+        datetime.now(UTC),
+    )
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now, now + timedelta(days=1))
+    pem = serialization.Encoding.PEM
+    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    path.write_bytes(private + builder.sign(key, hashes.SHA256()).public_bytes(pem))
+    return path
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    """It prefers HTTP/2 in the handshake, but cannot speak it, so a browser that agrees gets no page."""
+    monkeypatch.setenv("TRODDEN_BROWSER_ARGS", f"{os.environ['TRODDEN_BROWSER_ARGS']} --ignore-certificate-errors")
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(self_signed(tmp_path / "site.pem"))
+    tls.set_alpn_protocols(["h2", "http/1.1"])
+    site = Site(keep_alive=True)
+    site._http.socket = tls.wrap_socket(site._http.socket, server_side=True, do_handshake_on_connect=False)
+    site.url = site.url.replace("http:", "https:")
+    with site:
+        yield site
+
+
+def test_a_commit_to_a_site_that_offers_http_2_arrives_once(site):
+    site.pages |= {"/": "<h1>Shop</h1>", "POST /order": HANG_UP}
+    post = "async (body) => { await fetch('/done'); await fetch('/order', {method: 'POST', body}).catch(() => {}) }"
+
+    async def journey():
+        async with Chromium() as chromium, Window.open(chromium, None) as window:
+            window.traffic.gate = lambda exchange: setattr(exchange, "once", exchange.body == "commit")
+            await window.page.goto(site.url)
+            for body in ("plain", "commit"):
+                await window.page.evaluate(post, body)
+            return window.traffic.exchanges[-1]
+
+    assert LOOP.run_until_complete(journey()).failure
+    bodies = [one.body for one in site.requests]
+    assert bodies.count("plain") > 1 and bodies.count("commit") == 1
+
+
+@pytest.mark.parametrize(("setting", "prevents"), [("", True), ("off", False)])
+def test_it_can_be_turned_off(monkeypatch, setting, prevents):
+    monkeypatch.setenv("TRODDEN_PREVENT_RESENDS", setting)
+    commit = Exchange("POST", "https://shop.example/order", "Fetch", once=True)
+    assert [one in switches() for one in HTTP_1_ONLY] == [prevents] * 2
+    assert bool(Resends().headers_for(commit)) == prevents
