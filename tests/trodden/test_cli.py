@@ -44,7 +44,7 @@ def test_a_canary_password_is_nowhere_after_teaching_repairing_failing_and_expor
     site.pages["/done"] = f"<p role=alert>Error: {CANARY} is wrong</p>"
     said.append(trodden("run", "task", "-v", "--json", env=noisy | SECRET))
     said += [trodden("export", "task", "--format", format) for format in ("python", "pytest", "json")]
-    assert [done.returncode for done in said] == [0, 0, 1, 0, 0, 0]
+    assert [done.returncode for done in said] == [0, 0, 3, 0, 0, 0]
     assert [post["p"] for post in site.posts] == [CANARY] * 3
     assert "Warning" in said[1].stderr
     repair = {"step": 4, "source": "local", "summary": "button 'Save' is now 'Save changes'"}
@@ -87,7 +87,7 @@ def test_an_unreachable_site_is_a_failure_and_an_unsure_run_needs_a_person(taugh
     [
         ("a.json", "{", "not valid JSON"),
         ("a.json", "[" * 100_000, "nested too deeply"),
-        ("a.json", '{"format": 2, "name": "a", "version": {}}', "Upgrade Trodden"),
+        ("a.json", '{"format": 3, "name": "a", "version": {}}', "Upgrade Trodden"),
         ("a.json", '{"format": 1, "name": "a", "version": {"body": 3}}', "version.body"),
         ("a.py", "def test(page):\n    page.goto('http://127.0.0.1/')\n    page.evaluate('1')", "line 3"),
     ],

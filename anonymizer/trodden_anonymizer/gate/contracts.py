@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from trodden_anonymizer.gate.texts import Texts
 from trodden_taskgraph.contract import conventions
 from trodden_taskgraph.format import gaps
-from trodden_taskgraph.format.contract import UNKNOWN_SENTENCE, Contract, Reply, Write, WriteField
+from trodden_taskgraph.format.contract import UNKNOWN_LINE, Contract, Reply, Write, WriteField
 from trodden_taskgraph.text import template
 from trodden_taskgraph.text.words import code_words, meaningful
 
@@ -22,7 +22,7 @@ class Contracts:
         return Contract(
             writes=tuple(map(self._write, contract.writes)),
             background=tuple(dict.fromkeys(map(self._write, contract.background))),
-            prose=(UNKNOWN_SENTENCE,) * len(contract.prose),
+            prose=(UNKNOWN_LINE,) * len(contract.prose),
             partial=contract.partial,
         )
 

@@ -48,7 +48,7 @@ def wants_reply(exchange: Exchange, headers: dict[str, str]) -> bool:
     length, kind = reply_length(headers), exchange.reply_type
     if _STREAMED.fullmatch(kind) or (length is not None and not 0 < length <= limits.REPLY_BYTES):
         return False
-    return bool(_JSON.fullmatch(kind) or (exchange.keep_reply and _TEXT.fullmatch(kind)))
+    return bool(_JSON.fullmatch(kind) or (exchange.is_write and _TEXT.fullmatch(kind)))
 
 
 def reply_text(body: dict[str, Any], headers: dict[str, str]) -> str:

@@ -25,7 +25,6 @@ class Exchange:
     blocked: str = ""  # why it was held back
     waiting: bool = False  # for the guard's answer
     once: bool = False  # the browser must not send it again by itself, even if its connection breaks
-    keep_reply: bool = False  # keep the reply's body, whatever kind of text it is
 
     # The reply
     ends: float | None = None
@@ -34,7 +33,9 @@ class Exchange:
     retry_after: str = ""
     location: str = ""  # where it redirects to, as an absolute URL
     reply_type: str = ""  # its media type, such as application/json
-    reply: str = field(default="", repr=False)  # its body, if that was kept
+    reply: str = field(
+        default="", repr=False
+    )  # its body, if it is a script's JSON, or any text that answers a script's write
     received: list[str] = field(default_factory=list, repr=False)  # what came over the socket after this message
 
     @property

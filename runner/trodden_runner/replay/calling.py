@@ -56,7 +56,7 @@ async def call_task(runtime: Runtime, state: StepState, action: Call) -> StepSta
 
     commits = state.step.effect == "commit"
     if journaled := commits and not job.dry_run:
-        journal.sending(queued, None, {"call": key})
+        journal.sending(queued, key)
     given = {name: template.render(value, values) for name, value in action.values.items()}
     try:
         result, sent = await job.caller(action.task, given, runtime.file_labels(values))

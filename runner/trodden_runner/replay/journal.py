@@ -50,13 +50,13 @@ class Journal:
     def is_sent(self, step: QueuedStep) -> bool:
         return step in self._sent
 
-    def sending(self, step: QueuedStep, variant_id: str | None, evidence: dict[str, Any]) -> None:
-        """Returns once the entry is on the disk. A call's `evidence` has its key under "call"."""
+    def sending(self, step: QueuedStep, call: str = "") -> None:
+        """Returns once the entry is on the disk. `call` is the key of a step that calls another task."""
         if self.is_sent(step):
             return
         commit = self.describe(step)
-        if "call" in evidence:
-            commit = replace(commit, rounds=(*commit.rounds, evidence["call"]))
+        if call:
+            commit = replace(commit, rounds=(*commit.rounds, call))
         self._sent[step] = self._writer.add(commit) if self._writer else 0
 
     def not_sent(self, step: QueuedStep) -> None:

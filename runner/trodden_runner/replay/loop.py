@@ -100,10 +100,11 @@ class Replay:
         self._run = self._queue.omit(omission.steps, self._run)
 
     async def _end_step(self, state: StepState) -> None:
-        if state.stop and not state.stop.expected and (target := state.node.taught.target):
+        was_sent, target = self.runtime.journal.is_sent(state.queued), state.node.taught.target
+        if state.stop and target and not (state.stop.expected or state.stop.table or was_sent):
             in_row = state.step.target is not None and bool(state.step.target.row)
             state.stop.expected = describe_element(bind(target.element, state.run.values), placed=not in_row)
-        if self.runtime.journal.is_sent(state.queued):
+        if was_sent:
             self.runtime.journal.ended(state, self._entries.checkpoint_after(state))
         repair = None if state.stop else new_variant(self.runtime, state)
         self.runtime.journal.unstored.append(self._attempt(state, repair))

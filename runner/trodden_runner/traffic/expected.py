@@ -44,6 +44,7 @@ class ExpectedWrites:
     context: Context
     site: Site
     may_move: bool = False  # the page clearly means what it did, so a write may have a new address
+    vouched: bool = False  # an owner whom the user trusts has approved the target, so that address may have any name
     exact: bool = False  # nobody has verified the target, so it may send only its taught request, with no new field
     accepted: Collection[str] = ()  # the tables of the objections that a person has overruled
 
@@ -104,7 +105,8 @@ class ExpectedWrites:
         write = next(iter(self.pending if self.main else contract.required), None)
         target, heading = self.context.target, self.context.page.heading
         may_move = self.may_move and self.site.slot_of(exchange.url) == (write and write.slot)
-        if write and may_move and has_moved(write, exchange.message, target.title if target else "", heading):
+        label = target.title if target else ""
+        if write and may_move and (self.vouched or has_moved(write, exchange.message, label, heading)):
             result = self._check(contract, write, exchange, moved=True)
             self.contract = contract if isinstance(result, Sent) else self.contract
             return replace(result, final=False) if isinstance(result, Objection) else result

@@ -14,12 +14,13 @@ from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.match.groups import form_controls
 from trodden_taskgraph.match.query import FIELDS, PRESSED, TICKED
 from trodden_taskgraph.match.rows import folded, value_pattern
+from trodden_taskgraph.page.form_changes import lines_beside
 from trodden_taskgraph.page.outcome import masked
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.text import amounts, dates
 from trodden_taskgraph.text.words import DATE, MONEY
 
-SHORTEST_SENTENCE = 30  # in bytes, so that it suits any script
+MOST_LINES = 200
 DEEPEST_RECORD = 8
 _FIGURE = re.compile(r"(?<![\w.,])-?\d+(?:[.,'’\u00a0\u202f]\d+)*(?!\w)")
 
@@ -156,17 +157,9 @@ class Context:
 
     @cached_property
     def prose(self) -> dict[str, str]:
-        """The sentences in the target's form, or in its part of the page, by their hashes."""
-        if (target := self.target) is None:
-            return {}
-        place = (target.region, "".join(target.section[:1]))
-        near = (
-            note for note in self.page.notes
-            if note.document in ("", target.document) and not (note.heading or note.tone or note.label)
-            and (note.group == target.group != 0 or (note.region, note.section) == place)
-        )  # fmt: skip
-        texts = (note.text for note in near if len(note.text.encode()) >= SHORTEST_SENTENCE)
-        return {short_hash(masked(text)): text for text in texts}
+        """The lines beside the target, by their hashes."""
+        lines = lines_beside(self.page, self.target) if self.target else []
+        return {short_hash(masked(one.text)): one.text for one in lines[:MOST_LINES]}
 
     def new_choice(self) -> LiveElement | None:
         """A box that is ticked in advance, was not in the taught form, and has no field of its own."""

@@ -146,6 +146,8 @@ class _Learner:
 
     def _source(self, path: str, value: str) -> Source:
         context = self.context
+        if context.is_pressed(path) and self._names_its_row(value):
+            return "address"
         if context.is_pressed(path):
             is_label = context.is_label(path, value)
             return "generated" if path.endswith((".x", ".y")) else "form" if is_label else "operation"
@@ -164,6 +166,14 @@ class _Learner:
         if context.is_data(path, value, self.message.ids_besides(path)):
             return "record"
         return "picked" if self._chose() or (context.trail.inputs and self._may_vary(path, value)) else "constant"
+
+    def _names_its_row(self, value: str) -> bool:
+        """Whether the pressed button has a value of its own in each row of a list."""
+        target = self.context.target
+        if target is None or value not in self.context.trail.keys:
+            return False
+        twins = (one for one in self.context.page.elements if one.title == target.title and one.row != target.row)
+        return conventions.is_id(value) or any(one.attributes.get("value", value) != value for one in twins)
 
     def _is_key(self, path: str, value: str) -> bool:
         """A small number is in an address by chance, unless the field is for an id."""

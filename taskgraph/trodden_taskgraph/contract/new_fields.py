@@ -6,9 +6,11 @@ from trodden_taskgraph.contract import conventions
 from trodden_taskgraph.contract.comparison import Comparison, label_of
 from trodden_taskgraph.contract.encodings import encoding_of, without_places
 from trodden_taskgraph.contract.sources import OTHER_OPERATION
-from trodden_taskgraph.format.contract import UNKNOWN_SENTENCE, Contract
+from trodden_taskgraph.format.contract import UNKNOWN_LINE, Contract
 from trodden_taskgraph.match.query import PRESSED
 from trodden_taskgraph.text.words import code_words, concepts, ideas, mentions, spelled
+
+SHORTEST_SENTENCE = 25  # in bytes, so that it suits any script
 
 
 def new_fields(comparison: Comparison) -> Iterator[tuple[str, str]]:
@@ -42,8 +44,9 @@ def objection(comparison: Comparison, contract: Contract, path: str, value: str)
     if conventions.names_call(path) and overrides and not (comparison.moved or context.is_pressed(path)):
         return OTHER_OPERATION
     news = [text for key, text in context.prose.items() if key not in contract.prose]
-    if len(news) > contract.prose.count(UNKNOWN_SENTENCE) and not contract.partial:
-        return f"it has a new field, {name}, and the page now says '{news[-1]}'"
+    sentences = [text for text in news if len(text.encode()) >= SHORTEST_SENTENCE]
+    if sentences and len(news) > contract.prose.count(UNKNOWN_LINE) and not contract.partial:
+        return f"it has a new field, {name}, and the page now says '{sentences[-1]}'"
     if choice := context.new_choice():
         return f"it has a new field, {name}, and '{choice.title}' is now ticked in advance"
     label = ideas(context.target.title if context.target else "")

@@ -51,6 +51,7 @@ def _partial_write(node: StepNode, shape: RequestShape) -> Write:
     element = taught.target.element if taught.target else Element(role="", tag="")
     name, value = element.attributes.get("name"), element.attributes.get("value", "")
     is_operation = element.submits and name in shape.fields and folded(value) != folded(element.title)
+    is_operation &= not (node.step.target and node.step.target.row)  # there its value may name the row
     fields = [WriteField(path=name, source="operation", value=value)] if name and is_operation else []
     fields += [WriteField(path=one, source="generated") for one in shape.fields if not (is_operation and one == name)]
     # An id that the page's own address or form had says which record is meant. Any other may be made for each run.

@@ -22,7 +22,7 @@ Source = Literal[
 Encoding = Annotated[str, Field(pattern=r"^(|inside|times (0\.01|100|1000)|date [dmy ,./-]{0,20})$")]
 Hash = Annotated[str, Field(max_length=8)]
 Pairs = tuple[tuple[Template, Template], ...]
-UNKNOWN_SENTENCE = "?"  # stands in a shared contract for a sentence's hash
+UNKNOWN_LINE = "?"  # stands in a shared contract for a line's hash
 
 
 class WriteField(Frozen):
@@ -62,7 +62,7 @@ Writes = Annotated[tuple[Write, ...], Field(max_length=limits.WRITES_PER_STEP)]
 class Contract(Frozen):
     writes: Writes = ()
     background: Writes = ()  # what the page sent by itself meanwhile
-    prose: tuple[Hash, ...] = ()  # of the sentences beside the target, by which a new one is noticed
+    prose: tuple[Hash, ...] = ()  # of the lines beside the target, by which a new one is noticed
     partial: bool = False  # the step may have other writes; its next successful run completes the contract
     learned: bool = False  # by a run, and not while teaching
 

@@ -11,7 +11,9 @@ from trodden_taskgraph.match.similarity import text_similarity
 from trodden_taskgraph.match.vetoes import SIDE_REGIONS
 from trodden_taskgraph.snapshot import LiveElement, Note, Snapshot
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.text.words import DATE, MONEY, binds, code_words, ideas, mentions, plain
+from trodden_taskgraph.text.words import DATE, MONEY, binds, code_words, ideas, mentions, plain, words
+
+SHORTEST_PROSE = 5  # words; a shorter line, such as "Late fee $5", is an item of a bill
 
 
 def terms_near(snapshot: Snapshot, target: LiveElement) -> list[Note]:
@@ -31,6 +33,29 @@ def terms_near(snapshot: Snapshot, target: LiveElement) -> list[Note]:
     return found
 
 
+def lines_beside(snapshot: Snapshot, target: LiveElement) -> list[Note]:
+    """Returns the plain lines in the target's form, or under its heading."""
+    plain_lines = (one for one in snapshot.notes if not (one.heading or one.tone or one.label))
+    worded = (one for one in plain_lines if any(map(str.isalpha, one.text)) and (one.group or not one.row))
+    return [one for one in worded if _is_beside(one, target)]
+
+
+def _is_beside(note: Note, target: LiveElement) -> bool:
+    place = (target.region, "".join(target.section[:1]))
+    in_place = note.group == target.group != 0 or (note.region, note.section) == place
+    return note.document in ("", target.document) and in_place
+
+
+def _is_record_text(note: Note, target: LiveElement, same_length: bool) -> bool:
+    """Whether a line on a picked record's page is that record's own, such as a ticket's description or a comment.
+
+    `same_length` means that there are no more lines beside the target than when it was taught.
+    """
+    if note.tone or note.region == "dialog" or len(words(note.text)) < SHORTEST_PROSE:
+        return False
+    return not _is_beside(note, target) or (bool(note.row) and not note.group) or same_length
+
+
 def _without_figures(text: str) -> str:
     return plain(re.sub(r"\d+", "0", DATE.sub("0", MONEY.sub("0", text))))
 
@@ -39,7 +64,7 @@ def _is_zero(text: str) -> bool:
     return not re.search(r"[1-9]", "".join(MONEY.findall(text)))
 
 
-def _new_term(query: Query, snapshot: Snapshot, target: LiveElement, translated: bool) -> str | None:
+def _new_term(query: Query, snapshot: Snapshot, target: LiveElement, translated: bool, lines: int) -> str | None:
     taught = query.tree.terms
     known: dict[str, list[str]] = {}
     for term in taught:
@@ -51,11 +76,14 @@ def _new_term(query: Query, snapshot: Snapshot, target: LiveElement, translated:
     priced = [term for term in taught if MONEY.search(term.text)]
     amounts = sum(len(MONEY.findall(note.text)) for note in live)
     more_amounts = amounts > sum(len(MONEY.findall(term.text)) for term in priced)
+    same_length = len(lines_beside(snapshot, target)) <= lines
     for note in live:
         if earlier := known.get(_without_figures(note.text)):
             was_free = all(map(_is_zero, earlier))
             if was_free and not _is_zero(note.text) and mentions(note.text, "obligation"):
                 return note.text
+            continue
+        if query.record_picked and _is_record_text(note, target, same_length):
             continue
         close = note.group == target.group and (target.group or note.section in target.section[:1])
         # Away from the form, 'Tip: ...' or an advert for a trial is no obligation.
@@ -156,10 +184,12 @@ def unapproved_change(
     filled: Collection[str],
     translated: bool = False,
     any_text: bool = False,
+    lines: int = 0,
 ) -> Stop | None:
     """Returns a stop if the form has a default or a term that the user has not approved.
 
     `any_text` means that the user has declared the text on a record's page to be data, not the site's terms.
+    `lines` is how many there were beside the target when it was taught.
     """
     mates = form_controls(snapshot, target)
     if not target.group:
@@ -176,6 +206,6 @@ def unapproved_change(
                 continue
             if reason := _new_preset(query, field):
                 return Stop("new-input-or-terms", reason)
-    if not (any_text and query.record_picked) and (text := _new_term(query, snapshot, target, translated)):
+    if not (any_text and query.record_picked) and (text := _new_term(query, snapshot, target, translated, lines)):
         return Stop("new-input-or-terms", f"the page now says '{text}'")
     return None

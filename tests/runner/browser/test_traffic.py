@@ -107,8 +107,8 @@ def test_replies_are_kept_whether_or_not_their_length_is_known(site, visit):
         assert "seen=1" in await window.page.evaluate("document.cookie")
         assert await reply("/old") == await reply("/text") == ""
         assert last(window, "/old").location == f"{site.url}/sized"
-        window.traffic.gate = lambda exchange: setattr(exchange, "keep_reply", True)
-        assert (await reply("/text")).endswith("Refused")
+        site.pages["POST /text"] = site.pages["/text"]
+        assert (await reply("/text", "await (await fetch(url, {method: 'POST'})).text()")).endswith("Refused")
         await run_in(window.page, "await (await fetch('/unsized')).json(); location = '/done'")
         await window.page.wait_for_url("**/done")
         assert await window.traffic.until(lambda: last(window, "/unsized").reply, 2)
@@ -124,10 +124,9 @@ def test_a_reply_that_does_not_end_reaches_the_page_at_once(site, visit):
         yield ""
 
     async def journey(window):
-        window.traffic.gate = lambda exchange: setattr(exchange, "keep_reply", True)
         for kind in ("application/json", "application/x-ndjson", "text/event-stream"):
-            site.pages["/feed"] = Reply("[1,", headers={"Content-Type": kind}, more=endless())
-            first = "return (await (await fetch('/feed')).body.getReader().read()).value.length"
+            site.pages["POST /feed"] = Reply("[1,", headers={"Content-Type": kind}, more=endless())
+            first = "return (await (await fetch('/feed', {method: 'POST'})).body.getReader().read()).value.length"
             assert await run_in(window.page, first) == 3
 
     try:

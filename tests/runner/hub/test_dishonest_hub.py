@@ -298,7 +298,7 @@ def test_a_pinned_task_takes_no_repair(lab, liar, notes):
         ([hubs.variant("Delete account")], 1, HubError),
         ([hubs.variant("Permits", "Close account")], 1, HubError),
         ([hubs.variant("Permits"), hubs.variant("Delete account")], 1, HubError),
-        ([hubs.variant("Permits")], 2, BadInput),
+        ([hubs.variant("Permits")], 3, BadInput),
     ],
 )
 def test_a_task_that_hides_a_deed_behind_a_step_is_not_pulled(lab, liar, variants, format, error):

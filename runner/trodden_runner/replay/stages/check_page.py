@@ -83,11 +83,7 @@ def journal_entry(runtime: Runtime, state: StepState, permit: Permit) -> Journal
     if state.step.effect != "commit":
         return None
     queued, journal = state.queued, runtime.journal
-    evidence = {
-        "decisive": runtime.checks_outcome(queued),
-        **({"round": queued.rounds[-1].key} if queued.rounds else {}),
-    }
-    write = partial(journal.sending, queued, state.variant.digest(), evidence)
+    write = partial(journal.sending, queued)
     return JournalEntry(write, partial(journal.not_sent, queued), partial(is_own_write, permit))
 
 

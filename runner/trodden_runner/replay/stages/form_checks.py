@@ -11,6 +11,7 @@ from trodden_runner.replay.plugin import Plugin
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.state import FormEntry, RunState, StepState
 from trodden_runner.traffic.guard import Permit
+from trodden_taskgraph.contract.stored import contract_of
 from trodden_taskgraph.format.actions import Fill
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.match.justification import MatchContext
@@ -47,7 +48,7 @@ def check_form(
         query = page.query_for(variant)
         stop = missing_input(query, snapshot, target, filled)
         if not stop and (commits or leads_to_commit):
-            how = MatchContext(query, snapshot).translated, runtime.job.any_text
+            how = MatchContext(query, snapshot).translated, runtime.job.any_text, len(contract_of(page.node).prose)
             if stop := unapproved_change(query, snapshot, target, filled, *how):
                 # The change may be something that was approved on another page of the task.
                 stop = unapproved_change(query.knowing(_other_pages(runtime, page)), snapshot, target, filled, *how)

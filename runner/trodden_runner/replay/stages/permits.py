@@ -32,6 +32,7 @@ def permit_for(runtime: Runtime, state: StepState) -> Permit:
         context,
         runtime.job.site,
         may_move=not (in_doubt or unverified),
+        vouched=bool(found and found.hint and found.hint.vouched),
         exact=unverified,
         accepted=state.help.accepted,
     )
