@@ -115,7 +115,10 @@ def _of_a_list(query: Query, field: LiveElement) -> bool:
     # A custom widget shares its field's label but has no name. Merging other pages may list a field twice.
     peers = {(one.title, one.attributes["name"], one.box) for one in query.tree.form if "name" in one.attributes}
     own = [(title, key) for title, key, _ in peers if title == field.title or key == name] == [(field.title, name)]
-    return field.listed and not (own and field.title and name and len(field.nearby) <= 2)
+    # A record's row shows data. A section of a form shows the labels of its fields.
+    labels = {plain(title) for title, _, _ in peers}.intersection(map(plain, field.nearby))
+    is_in_form = len(field.nearby) <= 2 or len(labels) > 2
+    return field.listed and not (own and field.title and name and is_in_form)
 
 
 def _same_option(taught: Element, field: LiveElement) -> bool:

@@ -108,7 +108,7 @@ def test_replies_are_kept_whether_or_not_their_length_is_known(site, visit):
         assert await reply("/old") == await reply("/text") == ""
         assert last(window, "/old").location == f"{site.url}/sized"
         site.pages["POST /text"] = site.pages["/text"]
-        assert (await reply("/text", "await (await fetch(url, {method: 'POST'})).text()")).endswith("Refused")
+        assert (await reply("/text", by_fetch.replace("url", "url, {method: 'POST'}"))).endswith("Refused")
         await run_in(window.page, "await (await fetch('/unsized')).json(); location = '/done'")
         await window.page.wait_for_url("**/done")
         assert await window.traffic.until(lambda: last(window, "/unsized").reply, 2)

@@ -8,6 +8,7 @@ from typing import Literal
 from trodden_runner.teach.builder.demonstration import RecordedAction
 from trodden_taskgraph.format.actions import Choose, Fill, Read, Tick
 from trodden_taskgraph.match.groups import group_of, option_named
+from trodden_taskgraph.match.rows import value_pattern
 from trodden_taskgraph.match.similarity import text_similarity
 from trodden_taskgraph.page.marker import Marker
 from trodden_taskgraph.snapshot import LiveElement
@@ -77,6 +78,8 @@ def _fits(value: Value, recorded: RecordedAction, element: LiveElement, text: st
     if element.role == "radio":
         a_record = element.listed and len(element.nearby) > 1 and len({one.row for one in group}) > 1
         return (named or not a_record) and (option_named(group, value.text) is element or (named and not value.text))
+    if value.text and option_named(group, value.text) is None and value_pattern(value.text).search(element.title):
+        return False  # it is a part of the label, as in "Select {post}", so it picks the box and is no answer
     says_so = not value.text or yes_or_no(value.text) == recorded.action.on
     return named and (len(group) > 1 or says_so or option_named(group, value.text) is element)
 
