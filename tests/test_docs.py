@@ -16,7 +16,7 @@ def test_the_formats_example_is_a_valid_task():
 
 
 def test_every_link_leads_to_a_page_and_a_heading_that_exist():
-    pages = [DOCS.parent / "README.md", *DOCS.rglob("*.md")]
+    pages = [DOCS.parent / "README.md", DOCS.parent / "CHANGELOG.md", *DOCS.rglob("*.md")]
     texts = {page: re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.S) for page in pages}
 
     def anchors(page):

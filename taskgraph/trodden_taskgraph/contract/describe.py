@@ -53,17 +53,22 @@ def _action(write: Write) -> str:
     """What the write does, as far as its own names say."""
     called = [write.call.partition(" ")[0], *(one.value for one in write.fields if one.source == "operation")]
     named = next((conventions.name_words(one) for one in called if re.search(r"[^\W\d]{2}", one)), "")
-    ids = {one.path: one.value or "that was picked" for one in write.fields if one.source == "address"}
+    ids = {one.path: one.value for one in write.fields if one.source == "address"}
     names, record = list[str](), ""
     for key, part in segments_of(write.path).items():
         if conventions.is_id(part) or template.names(part) or gaps.has_gaps(part):
-            record = f"{names[-1].removesuffix('s') if names else 'record'} {ids.get(key, part)}"
-            names = []
+            named = named or (names.pop() if names and _is_verb(names[-1]) else "")
+            noun, names = names[-1].removesuffix("s") if names else "record", []
+            record = f"the {noun} that was picked" if ids.get(key) == "" else f"{noun} {ids.get(key, part)}"
         elif ideas(words := conventions.name_words(part)) - PLUMBING and not re.fullmatch(r"v[\d.]+", part):
             names.append(words)
-    if not named and names and (record or concepts(names[-1], "submit", "actions", "dangerous")):
+    if not named and names and (record or _is_verb(names[-1])):
         named = names.pop()
     return " ".join(filter(None, (named or VERBS.get(write.method, "submit"), record or "".join(names[-1:]))))
+
+
+def _is_verb(name: str) -> bool:
+    return not name.endswith("s") and bool(concepts(name, "submit", "actions", "dangerous"))
 
 
 def describe_reply(reply: Reply) -> str:

@@ -43,7 +43,7 @@ def report(result: Result, dry_run: bool = False) -> None:
         if result.error.screenshot:
             say(f"Screenshot: {result.error.screenshot}")
     elif dry_run:
-        say("Dry run passed: nothing was committed, and nothing was stored.", "green")
+        say("Dry run passed as far as it could go: nothing was committed, and nothing was stored.", "green")
     elif count := len(result.repairs):
         say(f"Done, with {count} repair{'s' * (count > 1)}; now at version {result.version}.", "green")
     else:

@@ -117,8 +117,11 @@ async def _check_page_after(runtime: Runtime, state: StepState, requests: StepRe
     by_script = step.effect == "commit" and any(not one.exchange.is_document for one in requests.sent)
     if state.variant.settle or (by_script and not reply.confirmed):
         await runtime.reader.settle()
-    if requests.pending and (step.effect == "commit" or step.action.do == "fill"):
-        raise await _nothing_sent(runtime, state, requests)
+    if requests.pending and step.effect == "commit":  # so nothing that the page says can mean success
+        runtime.guard.end_step()
+        said = outcome.new_error(state.before, await runtime.reader.read_page(notes=True), state.run.values.values())
+        found = "that only some of the step's requests left the browser" + f", and the page says '{said}'" * bool(said)
+        raise Stop("result-unknown", found, expected=address_of(requests.pending[0]))
     if checks_outcome and not (step.download and not sign.message):
         # The sign of success was learned in the tab that the task went on in.
         if any(node.step.tab == step.opens_tab for node in version.body[state.queued.number :][:1]):
@@ -128,20 +131,6 @@ async def _check_page_after(runtime: Runtime, state: StepState, requests: StepRe
         await _check_not_refused(runtime, state, requests, reply)
     if step.effect == "commit" and (stop := requests.held_back(waited=True)):
         raise Stop("result-unknown", f"{stop.found}, after a request was sent") if requests.sent else _not_made(stop)
-
-
-async def _nothing_sent(runtime: Runtime, state: StepState, requests: StepRequests) -> Stop:
-    """A taught write has not left, so nothing that the page says can mean success."""
-    runtime.guard.end_step()
-    now, missing = _with_notices(await runtime.reader.read_page(notes=True), state, requests), requests.pending[0]
-    said = outcome.new_error(state.before, now, state.run.values.values())
-    if said and not requests.sent:
-        return Stop("site-refused", f"the page says '{said}'")
-    if not requests.sent and (blocked := _blocker(state, now)):
-        return _not_made(blocked)
-    found = "only some of the step's requests left the browser" if requests.sent else "no request left the browser"
-    kind: Kind = "result-unknown" if state.step.effect == "commit" else "value-not-accepted"
-    return Stop(kind, found + f", and the page says '{said}'" * bool(said), expected=address_of(missing))
 
 
 def _not_made(stop: Stop) -> Stop:
@@ -181,15 +170,11 @@ async def _check_sign_of_success(
             return
         if stop.kind == "site-refused" or time.monotonic() > deadline:
             break
-    blocked = _blocker(state, after, log_in=stop.kind != "site-refused")
+    tree = PageTree(heading=state.before.heading)
+    blocked = blockers.bot_check(after, tree) or (stop.kind != "site-refused" and blockers.log_in(after, tree, 0))
     if blocked and requests.sent:
         raise Stop("result-unknown", f"{blocked.found}, after the request was sent")
     raise blocked or _weigh_refusal(state, requests, reply, after, stop)
-
-
-def _blocker(state: StepState, page: Snapshot, log_in: bool = True) -> Stop | None:
-    tree = PageTree(heading=state.before.heading)
-    return blockers.bot_check(page, tree) or (blockers.log_in(page, tree, 0) if log_in else None)
 
 
 async def _check_not_refused(runtime: Runtime, state: StepState, requests: StepRequests, reply: Verdict) -> None:

@@ -16,13 +16,15 @@ from trodden_runner.replay.stages.paging import PageTurner
 from trodden_runner.replay.stages.requests import StepRequests
 from trodden_runner.replay.state import StepState
 from trodden_runner.traffic.guard import Permit
+from trodden_runner.traffic.requests import is_analytics
+from trodden_taskgraph.contract.describe import address_of
 from trodden_taskgraph.format.actions import Fill, Open, Read
 from trodden_taskgraph.format.page import PageTree
 from trodden_taskgraph.match.query import PRESSED
 from trodden_taskgraph.match.vetoes import SIDE_REGIONS, veto
-from trodden_taskgraph.page import outcome
-from trodden_taskgraph.snapshot import LiveElement, Snapshot
-from trodden_taskgraph.stops import Stop
+from trodden_taskgraph.page import blockers, outcome
+from trodden_taskgraph.snapshot import LiveElement, Note, Snapshot
+from trodden_taskgraph.stops import Kind, Stop
 from trodden_taskgraph.text.words import concepts, ideas, mentions
 
 PROMPT_SECONDS = 0.15  # most requests leave within this, so the page need not be read meanwhile
@@ -47,7 +49,28 @@ async def complete_action(
             raise runtime.stop_for(state.queued, error) from None
     if stop := requests.held_back(waited=True):
         raise stop
+    must_send = state.step.effect in ("commit", "input") and not state.step.refused
+    if must_send and requests.pending and not requests.sent:
+        raise await _nothing_sent(state, requests)
     return state
+
+
+async def _nothing_sent(state: StepState, requests: StepRequests) -> Stop:
+    """Explains why none of the step's writes has left, whatever the page claims."""
+    runtime, observed = requests.runtime, requests.performed.observed
+    runtime.guard.end_step()
+    now, expected = await runtime.reader.read_page(notes=True), address_of(requests.pending[0])
+    alerts = tuple(Note(text=one.message, tone="alert") for one in observed.dialogs if one.kind == "alert")
+    now, tree = now.replace(notes=now.notes + alerts), PageTree(heading=state.before.heading)
+    # If the commit was a GET, any other GET may have taken its place.
+    fetched = (one for one in observed.exchanges if not one.blocked and runtime.job.site.slot_of(one.url))
+    if requests.pending[0].method == "GET" and any(not is_analytics(one) for one in fetched):
+        return Stop("result-unknown", "that the page made another request than the taught one", expected=expected)
+    if state.before.notes and (said := outcome.new_error(state.before, now, state.run.values.values())):
+        return Stop("site-refused", f"the page says '{said}'")
+    blocked = now.document != state.before.document and blockers.log_in(now, tree, 0)
+    kind: Kind = "meaning-changed" if state.step.effect == "commit" else "value-not-accepted"
+    return blockers.bot_check(now, tree) or blocked or Stop(kind, "that no request left the browser", expected=expected)
 
 
 async def _complete(runtime: Runtime, state: StepState, performed: Performed) -> StepState:
