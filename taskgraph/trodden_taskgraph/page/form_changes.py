@@ -41,8 +41,8 @@ def lines_beside(snapshot: Snapshot, target: LiveElement) -> list[Note]:
 
 
 def _is_beside(note: Note, target: LiveElement) -> bool:
-    place = (target.region, "".join(target.section[:1]))
-    in_place = note.group == target.group != 0 or (note.region, note.section) == place
+    same_section = note.section == "".join(target.section[:1]) and note.region not in SIDE_REGIONS
+    in_place = note.group == target.group != 0 or same_section
     return note.document in ("", target.document) and in_place
 
 

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable
 
 from trodden_taskgraph.match.groups import form_controls
 from trodden_taskgraph.match.query import TYPED
-from trodden_taskgraph.page.outcome import fresh_notes, reports_error, sentences
+from trodden_taskgraph.page.outcome import fresh_notes, masked, reports_error, sentences
 from trodden_taskgraph.snapshot import LiveElement, Note, Snapshot
-from trodden_taskgraph.text.words import mentions, says
+from trodden_taskgraph.text.words import mentions, says, words
 
 CLAUSES = r"[,;:]| but | however | although "
 
@@ -29,6 +29,16 @@ def was_turned_back(before: Snapshot, after: Snapshot, button: LiveElement, valu
     typed = (one.value for one in form_controls(before, button) if one.role in TYPED and one.shown)
     kept = {one for one in typed if one and one in values} & {one.value for one in after.elements}
     return bool(kept) or any(reports_error(one.replace(tone="status"), values) for one in fresh)
+
+
+def denies_success(before: Snapshot, after: Snapshot, taught: str) -> bool:
+    """Whether the page shows the taught sign of success, word for word, with a "not" in it."""
+    sign = words(masked(taught))
+    for note in fresh_notes(before, after):
+        said = words(masked(note.text))
+        if sign and said != sign and tuple(word for word in said if not mentions(word, "negation")) == sign:
+            return True
+    return False
 
 
 def _claims_success(note: Note, values: Iterable[str]) -> bool:

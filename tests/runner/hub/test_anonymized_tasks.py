@@ -250,3 +250,23 @@ def test_nothing_that_leaves_tells_which_option_was_chosen(lab, codes):
         lab.teach(f"page.get_by_label('Term').select_option(label='{chosen}')\npage.click('button')\npage.click('#go')")
         left.append(json.loads(leaving(lab)))
     assert left[0] == left[1] and "12 months" in str(left[0])
+
+
+def test_a_shared_contract_has_no_data_and_is_completed_by_its_first_run(people, impatient):
+    ada, ben = people
+
+    def page(account, nickname, action="hold"):
+        hidden = {"account": account, "nickname": nickname, "action": action}
+        inputs = "".join(f"<input type=hidden name={name} value={value}>" for name, value in hidden.items())
+        return form(f"<label>Note <input name=note></label><label>Town <input name=town value=Hull></label>{inputs}")
+
+    ada.site.pages["/"] = page("48213771", "sunflower")
+    ada.teach("page.get_by_label('Note').fill('hello there')\npage.get_by_role('button').click()")
+    assert leaks(leaving(ada), "48213771 sunflower Hull") == []
+    ben.pull(ada.publish())
+    ada.site.pages["/"] = page("90417", "pebble", "close")
+    assert not ben.run("ada/task", note="hi").ok and ben.site.posts == []
+    ada.site.pages["/"] = page("90417", "pebble")
+    assert ben.run("ada/task", note="hi").ok
+    ada.site.pages["/"] = page("55555", "pebble")
+    assert not ben.run("ada/task", note="hi").ok and ben.site.posts == []

@@ -23,6 +23,7 @@ from trodden_taskgraph.format.version import Outcome
 from trodden_taskgraph.page import blockers, outcome, refusals
 from trodden_taskgraph.snapshot import Note, Snapshot
 from trodden_taskgraph.stops import Kind, Stop
+from trodden_taskgraph.text import template
 
 
 async def check_result(runtime: Runtime, state: StepState, performed: Performed) -> StepState:
@@ -174,7 +175,8 @@ async def _check_sign_of_success(
     blocked = blockers.bot_check(after, tree) or (stop.kind != "site-refused" and blockers.log_in(after, tree, 0))
     if blocked and requests.sent:
         raise Stop("result-unknown", f"{blocked.found}, after the request was sent")
-    raise blocked or _weigh_refusal(state, requests, reply, after, stop)
+    denied = refusals.denies_success(state.before, after, template.render(sign.message, state.run.values))
+    raise blocked or (stop if denied else _weigh_refusal(state, requests, reply, after, stop))
 
 
 async def _check_not_refused(runtime: Runtime, state: StepState, requests: StepRequests, reply: Verdict) -> None:
