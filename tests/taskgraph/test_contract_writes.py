@@ -199,3 +199,60 @@ def test_a_contract_and_a_difference_are_put_in_plain_words():
     assert describe_write(write) == said
     table = side_by_side(write, sent, check_write(contract, write, sent, then).differences)
     assert table.splitlines()[-1].split() == ["notify", "team", "all"]
+
+
+def test_a_phoenix_message_has_its_event_and_its_number():
+    message = decode("WS", f"{SITE}/socket", "", '["1", "5", "room:sales", "new_msg", {"body": "Hi"}]')
+    assert (message.call, message.id, message.get("body")) == ("new_msg", "5", ("Hi",))
+    assert decode("WS", f"{SITE}/socket", "", '[null, "6", "phoenix", "heartbeat", {}]').kind == "control"
+
+
+@pytest.mark.parametrize(("tags", "passes"), [(["vip", "south"], True), (["vip"], False), ([], False), (None, False)])
+def test_a_record_that_is_sent_back_must_keep_its_lists(tags, passes):
+    records = [{"id": 17, "tags": ["north"]}, {"id": 88, "tags": ["south", "vip"]}]
+    contract = taught(as_json(records[0], "/tickets/17", "PUT"), context(ticket="17", received=records))
+    sent = as_json({"id": 88} | ({} if tags is None else {"tags": tags}), "/tickets/88", "PUT")
+    assert (objections(contract, sent, context(ticket="88", received=records)) == []) == passes
+
+
+@pytest.mark.parametrize(("header", "passes"), [("Cedar", True), ("Alder", False)])
+def test_a_parameter_may_be_in_a_header(header, passes):
+    contract = taught(replace(as_json({}), headers={"@x-team": "Birch"}), context(team="Birch"))
+    assert (
+        objections(contract, replace(as_json({}), headers={"@x-team": header}), context(team="Cedar")) == []
+    ) == passes
+
+
+@pytest.mark.parametrize(("sent", "passes"), [("6", True), ("1", False)])
+def test_a_short_value_is_followed_through_a_page_that_confirms_it(sent, passes):
+    def confirming(typed, hidden):
+        entry = Entry("{guests}", typed, LiveElement(role="textbox", tag="input", ref="c:1", attributes={"name": "n"}))
+        return replace(context(hidden={"n": hidden}), trail=Trail((replace(entry, sent=True),), committed=True))
+
+    contract = taught(as_form(n="4"), confirming("4", "4"))
+    assert (objections(contract, as_form(n=sent), confirming("6", sent)) == []) == passes
+
+
+def test_nothing_of_an_uploaded_file_but_its_name_is_kept():
+    def uploading(name):
+        return replace(context(), trail=Trail((Entry("{file}", name, is_file=True),)))
+
+    contract = taught(as_json({"name": "a.txt", "byte_size": 5, "type": "text/plain"}), uploading("a.txt"))
+    assert (
+        objections(contract, as_json({"name": "b.pdf", "byte_size": 90, "type": "application/pdf"}), uploading("b.pdf"))
+        == []
+    )
+    assert (
+        "private"
+        not in taught(decode("PUT", f"{SITE}/blob", "text/plain", "private"), uploading("a.txt")).model_dump_json()
+    )
+
+
+def test_a_buttons_label_names_the_operation_if_its_name_does_not():
+    def pressing(name, label):
+        button = BUTTON.replace(name=label, attributes={"name": name, "value": label})
+        return replace(context(), target=button)
+
+    for name, expected in (("_save", []), ("op", ["another operation"])):
+        contract = taught(as_form(**{name: "Onboard"}), pressing(name, "Onboard"))
+        assert objections(contract, as_form(**{name: "Offboard"}), pressing(name, "Offboard")) == expected

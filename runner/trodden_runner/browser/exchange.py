@@ -1,7 +1,7 @@
 """One request or WebSocket message, and what is known of its reply."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from urllib.parse import urlsplit
 
@@ -48,8 +48,9 @@ class Exchange:
 
     @cached_property
     def message(self) -> Message:
-        kind = next((value for name, value in self.headers.items() if name.lower() == "content-type"), "")
-        return decode(self.method, self.url, kind, self.body, self.binary)
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        message = decode(self.method, self.url, headers.get("content-type", ""), self.body, self.binary)
+        return replace(message, headers={f"@{name}": value for name, value in headers.items() if name.startswith("x-")})
 
     @property
     def is_write(self) -> bool:

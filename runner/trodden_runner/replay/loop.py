@@ -38,7 +38,9 @@ class Replay:
         if checkpoint := runtime.job.resume:
             # A page that is opened anew may not be in the state that it had, so commits may send only what was taught.
             values = {**self._run.values, **checkpoint.values}
-            self._run = RunState(values, checkpoint.outputs, trail=Trail(committed=True), followed_unverified=True)
+            self._run = RunState(
+                values, checkpoint.outputs, trail=Trail(committed=True), record_picked=True, followed_unverified=True
+            )
         runtime.rules.follow(self._run.values, self._run.trail)
 
     async def run(self) -> Report:

@@ -26,7 +26,7 @@ REMEDIES: dict[Kind, str] = {
     "log-in-needed": "Log in with `trodden login {profile} {site}`, and run it with --profile {profile}.",
     "bot-check": "Run it with --headed in a terminal and pass the check yourself.",
     "site-down": "Try again later.",
-    "site-refused": "Check the values that you gave, and any secret.",
+    "site-refused": "Check the values that you gave against what the site says.",
     "result-unknown": "Check on the site whether it went through before you run this again.",
     "untaught-branch": "Teach what follows that answer with `trodden record --extend {task}`.",
     "bad-download": "Look at what the site gives for that download.",

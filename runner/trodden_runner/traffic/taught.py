@@ -7,7 +7,8 @@ from dataclasses import replace
 from trodden_runner.browser.exchange import SOCKET, Exchange
 from trodden_runner.traffic.expected import NOT_TAUGHT, SENT_ALREADY, ExpectedWrites, Objection, Sent
 from trodden_runner.traffic.guard import Permit, Rules, other_site
-from trodden_runner.traffic.requests import carries, is_analytics, is_single_sign_on
+from trodden_runner.traffic.requests import RECENT_REPLIES, carries, is_analytics, is_single_sign_on
+from trodden_taskgraph.contract import conventions
 from trodden_taskgraph.contract.context import Context
 from trodden_taskgraph.contract.operations import has_most_fields
 from trodden_taskgraph.contract.stored import background_of, contracts_of
@@ -19,18 +20,21 @@ from trodden_taskgraph.text.words import code_words, concepts
 
 OTHER_COMMIT = "it is the request of a commit"
 NOT_SAFE = "it is not known to be safe to repeat"
+RENEWAL_SECONDS = 5
 REMEMBERED_STEPS = 50  # whose optional writes may still come
 
 
 class TaughtRules(Rules):
     def __init__(self, version: Version, site: Site, dry_run: bool) -> None:
         self._site, self._dry_run, self._background = site, dry_run, background_of(version)
+        self._unnamed = [one for one in self._background if not one.fields]
         writes = [(node, one) for node in version.body for contract in contracts_of(node) for one in contract.writes]
         self._opaque = [one for _, one in writes if one.opaque]
         self._commits = [
             one for node, one in writes if node.step.effect == "commit" and not (one.optional or one.opaque)
         ]
         self._earlier: deque[ExpectedWrites] = deque(maxlen=REMEMBERED_STEPS)
+        self._recent: deque[Exchange] = deque(maxlen=RECENT_REPLIES)
         self._untouched: set[str] = set()  # the frames that no step has acted in since they were loaded
         self.withheld: Exchange | None = None  # by a dry run from this page, which may not work without it
         self.follow({}, Trail())
@@ -51,6 +55,7 @@ class TaughtRules(Rules):
 
     def judge(self, exchange: Exchange, permit: Permit) -> str | None:
         result = self._judge(exchange, permit)
+        self._recent.append(exchange)
         if isinstance(result, Objection) and permit.writes:
             if result.table in permit.writes.accepted and result.why != SENT_ALREADY:
                 result = permit.writes.as_changed(exchange, result.write)
@@ -93,11 +98,11 @@ class TaughtRules(Rules):
             return own or Objection(exchange, None, OTHER_COMMIT)
         if not exchange.is_write:
             return self._judge_read(exchange, permit)
-        if is_single_sign_on(exchange):
+        if is_single_sign_on(exchange) or self._renews_log_in(exchange):
             return None
         # A move to find a target is not a step, so what it sends is not known to be harmless.
         opaque = None if permit.strict and not permit.effect else self._among(self._opaque, exchange)
-        if known := self._among(self._background, exchange) or self._late_optional(exchange) or opaque:
+        if known := self._among(self._unnamed, exchange) or self._late_optional(exchange) or opaque:
             return self._if_safe(exchange, known)
         return self._judge_untaught(exchange, permit)
 
@@ -155,6 +160,14 @@ class TaughtRules(Rules):
         if exchange.message.method == SOCKET:
             return True
         return permit.effect == "commit" and not expected.pending and not is_analytics(exchange)
+
+    def _renews_log_in(self, exchange: Exchange) -> bool:
+        """Whether it trades a refresh token for a new log-in, or asks for one just after an HTTP 401."""
+        if exchange.method != "POST" or exchange.is_document or carries(exchange, self.entered):
+            return False
+        has_grant = any(conventions.name_words(one) == "refresh token" for one in exchange.message.fields)
+        lapsed = any(one.status == 401 and exchange.started - (one.ends or 0) < RENEWAL_SECONDS for one in self._recent)
+        return conventions.names_renewal(exchange.path) and (has_grant or lapsed)
 
     def _is_for_site(self, exchange: Exchange) -> bool:
         return exchange.is_document or (exchange.kind != "Ping" and self._site.is_related(exchange.url))

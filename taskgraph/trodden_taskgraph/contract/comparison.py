@@ -58,7 +58,7 @@ class Comparison:
         path = self.render(field.path)
         if path.startswith("/"):
             return [path] if path in self.message.segments and not self.moved else []
-        if path in self.message.fields:
+        if self.message.get(path):
             return [path]
         if gaps.GAP.search(path):
             return [one for paths in self._untaught.values() for one in paths if gaps.fits(path, one)]

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
+from urllib.parse import unquote
 
 from trodden_taskgraph.contract import conventions
-from trodden_taskgraph.contract.message import as_text, parse_json
+from trodden_taskgraph.contract.message import as_text, leaves, parse_json
 from trodden_taskgraph.contract.trail import Entry, Trail, parts_of, short_hash
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.match.groups import form_controls
@@ -68,10 +69,13 @@ class Context:
                 found.setdefault(key, []).append(one)
         return found
 
+    def controls_named(self, path: str) -> list[LiveElement]:
+        name = path.removeprefix("?")
+        return self._controls_by_key.get(name) or self._controls_by_key.get(conventions.key_of(name), [])
+
     def in_form(self, path: str, value: str) -> bool:
         """Whether a control of that name holds the value or, if none has the name, any control that has no name."""
-        name = path.removeprefix("?")
-        if named := self._controls_by_key.get(name) or self._controls_by_key.get(conventions.key_of(name)):
+        if named := self.controls_named(path):
             return any(_holds(one, value, own=one is self.target) for one in named)
         unnamed = (one for one in self.controls if "name" not in one.attributes and one.role not in TICKED)
         return len(value) > 1 and not self.is_hidden(path) and any(one.shown and _holds(one, value) for one in unnamed)
@@ -104,27 +108,35 @@ class Context:
             return frozenset()
         return self.trail.keys.union(parts_of(self.page.url), self.trail.values)
 
+    def in_target(self, value: str) -> bool:
+        """Whether the target's own markup has the value, as a link that posts its row's name does."""
+        marks = self.target.attributes.values() if self.target else ()
+        return len(value) > 3 and any(value in unquote(one) for one in marks)
+
     def in_record(self, path: str, value: str, ids: Iterable[str] = ()) -> bool:
         """Whether the site sent the value as part of a record that the run has named, or that has one of `ids`."""
+        if any(record.named and value in record.ids for record in self._records):
+            return True
+        return any(value in values for values in self.record_values(path, ids))
+
+    def record_values(self, path: str, ids: Iterable[str]) -> list[tuple[str, ...]]:
+        """What each copy of that record has at the path. A list has several values."""
         known, key = {*ids, *self.keys}, conventions.key_of(path)
-        for fields, own_ids, named in self._records:
-            if (named and value in own_ids) or ((named or own_ids & known) and fields.get(key) == value):
-                return True
-        return False
+        records = (one for one in self._records if one.named or one.ids & known)
+        return [
+            values
+            for record in records
+            for inner, values in record.leaves.items()
+            if inner in (key, path) or path.endswith(f".{inner}")
+        ]
 
     @cached_property
-    def _records(self) -> list[tuple[dict[str, str], set[str], bool]]:
-        """Each object that the site has sent: its plain values, its ids, and whether the run has named it."""
+    def _records(self) -> list["_Record"]:
         entered = (text for one in self.entries if not one.sent for text in (one.value, *one.spellings))
         names = {folded(one) for one in (*self.trail.values, *entered) if len(one) > 1}
         if self.trail.picks and self.target and self.target.listed:
             names |= {folded(cell) for cell in self.target.nearby if len(cell) > 3}
-        found = []
-        for record in (one for body in self.received() for one in _objects(parse_json(body))):
-            fields = {name: as_text(item) for name, item in record.items() if not isinstance(item, dict | list)}
-            ids = {item for name, item in fields.items() if name.lower().strip("_") in ("id", "pk", "uuid", "value")}
-            found.append((fields, ids, not names.isdisjoint(map(folded, fields.values()))))
-        return found
+        return [_Record(one, names) for body in self.received() for one in _objects(parse_json(body))]
 
     def is_served(self, value: str) -> bool:
         """Whether the value came from the site, rather than being made up by the page's script."""
@@ -132,14 +144,14 @@ class Context:
         marks = (target.sends, *target.attributes.values()) if target else ()
         if value in self._hidden.values() or any(value in text for text in (self.page.url, *marks, *self.trail.keys)):
             return True
-        return any(value in fields.values() for fields, _, _ in self._records)
+        return any(value in record.plain for record in self._records)
 
     def is_data(self, path: str, value: str, ids: Iterable[str]) -> bool:
         """Whether the value belongs to the record that is acted on. `ids` are the parts of the write's own address."""
         if self.in_record(path, value, ids) or (self.trail.picks and self._in_text(value)):
             return True
         is_new_id = self.trail.committed and conventions.is_id(value) and not self.is_hidden(path)
-        return is_new_id and any(value in own_ids for _, own_ids, _ in self._records)
+        return is_new_id and any(value in record.ids for record in self._records)
 
     def _in_text(self, value: str) -> bool:
         """Whether the page's prose shows the value. The labels of buttons and links do not count."""
@@ -167,6 +179,24 @@ class Context:
         controls = form_controls(self.page, self.target) if self.target else []
         ticked = (one for one in controls if one.role in TICKED and one.state == "on" and "name" not in one.attributes)
         return next((one for one in ticked if one.title not in taught), None)
+
+
+class _Record:
+    """An object in one of the site's replies."""
+
+    def __init__(self, document: dict[str, Any], names: set[str]) -> None:
+        self._document = document
+        fields = {name: as_text(item) for name, item in document.items() if not isinstance(item, dict | list)}
+        self.plain = set(fields.values())
+        self.ids = {item for name, item in fields.items() if name.lower().strip("_") in ("id", "pk", "uuid", "value")}
+        self.named = not names.isdisjoint(map(folded, self.plain))  # by something that the run entered or picked
+
+    @cached_property
+    def leaves(self) -> dict[str, tuple[str, ...]]:
+        found: dict[str, tuple[str, ...]] = {}
+        for path, value in leaves(self._document):
+            found[path] = (*found.get(path, ()), value)
+        return found
 
 
 def meanings(value: str, encoding: str) -> set[object]:

@@ -26,6 +26,7 @@ _CALL = re.compile(r"action|op|operation|method|cmd|command|do|task|intent|event
 _RESULT = re.compile(r"ok|success(ful)?|status|state|result|outcome|(err(or)? ?|status )?code|errno|message|msg")
 _ERROR = re.compile(r"(user |validation |field )?errors?( message| msg)?|err|fault|exception")
 _TRACKING = re.compile(r"\b(collect|track(ing)?|analytics?|events?|logs?|metrics?|telemetry|beacon|rum|stats)\b")
+_FILE_FACT = re.compile(r"\b(size|length|bytes|checksum|hash|md5|mime|ext(ension)?|width|height|modified|chunks?)\b")
 _HEARTBEAT = re.compile(r"\W*(|ping|pong|heartbeat|keep.?alive|handshake|connection.init|ack)\W*", re.I)
 
 
@@ -60,6 +61,16 @@ def names_result(path: str) -> bool:
 
 def names_error(key: str) -> bool:
     return _ERROR.fullmatch(name_words(key)) is not None
+
+
+def describes_file(path: str, value: str) -> bool:
+    is_media_type = re.fullmatch(r"[a-z]+/[\w.+-]+", value) is not None
+    return is_media_type or _FILE_FACT.search(name_words(key_of(path))) is not None
+
+
+def names_renewal(path: str) -> bool:
+    """Whether an address is one at which a page renews its log-in."""
+    return re.search(r"\b(refresh|token|auth|session)\b", name_words(path)) is not None
 
 
 def names_cents(path: str) -> bool:

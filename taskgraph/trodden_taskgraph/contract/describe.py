@@ -16,6 +16,7 @@ from trodden_taskgraph.text.words import concepts, ideas
 
 MOST_SHOWN = 8  # of a write's fields
 WIDEST = 48
+VARYING = ("address", "record", "picked", "generated")
 VERBS = {"PUT": "update", "PATCH": "update", "DELETE": "delete"}
 
 
@@ -37,6 +38,8 @@ def describe_write(write: Write) -> str:
         *(f"{name} {one.value}" for name, one in fields if one.source in ("parameter", "address")),
         *write.carries,
     ]
+    picked = (one for one in write.fields if one.source == "address" and not (one.value or one.path.startswith("/")))
+    details += [f"the picked record's {_name(one.path)}" for one in picked]
     details += [f"{name} as the page shows it" for name, one in fields if one.source == "shown"]
     fixed = ((name, one.value) for name, one in fields if one.source == "constant" and not gaps.has_gaps(one.value))
     details += [f"{name} '{value[:WIDEST]}'" for name, value in fixed if not conventions.is_unset(value)]
@@ -53,7 +56,7 @@ def _action(write: Write) -> str:
     """What the write does, as far as its own names say."""
     called = [write.call.partition(" ")[0], *(one.value for one in write.fields if one.source == "operation")]
     named = next((conventions.name_words(one) for one in called if re.search(r"[^\W\d]{2}", one)), "")
-    ids = {one.path: one.value for one in write.fields if one.source == "address"}
+    ids = {one.path: one.value * (one.source == "address") for one in write.fields if one.source in VARYING}
     names, record = list[str](), ""
     for key, part in segments_of(write.path).items():
         if conventions.is_id(part) or template.names(part) or gaps.has_gaps(part):
@@ -75,9 +78,17 @@ def describe_reply(reply: Reply) -> str:
     signs = [f"{_name(path)} '{value}'" for path, value in reply.signs if value]
     signs += [f"the {_name(path)} that was sent" for path, _ in reply.echoes if conventions.names_result(path)]
     what = (
-        f"a redirect to {reply.redirect}" if reply.redirect else f"HTTP {reply.status}" if reply.status else "an answer"
+        f"a redirect to {_without_ids(reply.redirect)}"
+        if reply.redirect
+        else f"HTTP {reply.status}"
+        if reply.status
+        else "an answer"
     )
     return what + f" with {', '.join(signs[:MOST_SHOWN])}" * bool(signs)
+
+
+def _without_ids(path: str) -> str:
+    return "/".join("…" if conventions.is_id(part) and not template.names(part) else part for part in path.split("/"))
 
 
 def describe_contract(node: StepNode) -> list[str]:
@@ -101,7 +112,9 @@ def describe_background(version: Version) -> list[str]:
 def side_by_side(write: Write | None, message: Message, differences: Sequence[Difference]) -> str:
     """A table of what was taught and what was about to be sent."""
     rows = [("", "Taught", "Now"), ("request", address_of(write) if write else "none", address_of(message))]
-    for one in differences[:MOST_SHOWN]:
+    named = (one for one in (write.fields if write else ()) if one.source == "operation" and not differences)
+    calls = (Difference(one.path, one.value, ", ".join(message.get(one.path)), "") for one in named)
+    for one in (*differences, *(one for one in calls if one.expected != one.sent))[:MOST_SHOWN]:
         rows.append((field_name(one.path) or "a value", one.expected or "(none)", one.sent or "(none)"))
     cells = [[_cut(" ".join(cell.split())) for cell in row] for row in rows]
     widths = [max(len(row[column]) for row in cells) for column in (0, 1)]

@@ -24,7 +24,8 @@ def encoding_of(value: str, spellings: Iterable[str], sent: str) -> str | None:
     layouts = ["", *dates.layouts_of(sent)] if dates.readings(value) else []
     others = [*(f"date {one}" for one in layouts), *(f"times {one}" for one in SCALES if number_in(value))]
     others += ["inside"] * (len(value) >= SHORTEST_INSIDE and number_in(value) is None)
-    return next((one for one in others if is_encoded(value, (), sent, one)), None)
+    found = next((one for one in others if is_encoded(value, (), sent, one)), None)
+    return found or ("inside" if _has_code((one for one in spellings if len(one) >= SHORTEST_INSIDE), sent) else None)
 
 
 def is_encoded(value: str, spellings: Iterable[str], sent: str, encoding: str) -> bool:
@@ -38,9 +39,15 @@ def is_encoded(value: str, spellings: Iterable[str], sent: str, encoding: str) -
             return period.start in meant
         if meant & _days_of(sent):
             return True
-    return (
-        same_value(value, sent) or (bool(sent) and sent in spellings) or (kind == "inside" and is_inside(value, sent))
-    )
+    if same_value(value, sent) or (sent and sent in spellings):
+        return True
+    return kind == "inside" and (is_inside(value, sent) or _has_code(spellings, sent))
+
+
+def _has_code(spellings: Iterable[str], sent: str) -> bool:
+    """Whether an option's code is a part of a longer one, as in `room:sales`."""
+    parts = re.split(r"[:/]", sent)
+    return len(parts) > 1 and any(one and one in parts for one in spellings)
 
 
 def is_inside(value: str, sent: str) -> bool:

@@ -26,11 +26,10 @@ WITH_VALUE: tuple[Source, ...] = ("operation", "constant", "form", "shown", "rec
 def learn_write(message: Message, base: Write, context: Context, after: Snapshot, marker: Marker) -> Write:
     """Adds the fields to `base`, which is the message's operation. `after` is the page that followed."""
     placed, carried = _place_entries(message, context)
-    if base.opaque:  # it is known only by the value that its own step enters
+    if base.opaque or _is_a_file(message, context):  # it is known only by the value that its own step enters
         own = {one.source for one in context.entries if one.control is context.target and not (one.sent or one.chosen)}
-        return base.replace(
-            carries=tuple(sorted(own.intersection((*carried, *(one.value for one in placed.values())))))
-        )
+        found = {*carried, *(one.value for one in placed.values())}
+        return base.replace(opaque=True, carries=tuple(sorted(own & found)))
     learner = _Learner(message, context, after, unplaced(context, (one.value for one in placed.values())))
     fields = list(placed.values())
     for path, values in message.fields.items():
@@ -44,6 +43,10 @@ def learn_write(message: Message, base: Write, context: Context, after: Snapshot
         carries=() if base.optional else tuple(carried),
         picks=context.trail.digest(learner.unplaced) if any(one.source == "picked" for one in fields) else "",
     )
+
+
+def _is_a_file(message: Message, context: Context) -> bool:
+    return "body" in message.fields and any(one.is_file and not one.sent for one in context.entries)
 
 
 def _matters(field: WriteField, write: Write) -> bool:
@@ -99,16 +102,16 @@ def _place_entries(message: Message, context: Context) -> tuple[dict[tuple[str, 
 
 def _holders(entry: Entry, message: Message, context: Context) -> Iterator[tuple[str, str, str]]:
     """Each field that holds the entry: its path, its value, and the encoding."""
-    if entry.sent and (len(entry.value) < DISTINCTIVE or entry.chosen or entry.value in context.trail.values):
-        return
-    if entry.control and entry.control.role in TICKED - {
-        "radio"
-    }:  # the form explains it, and it may not be sent at all
-        return
+    if entry.control and entry.control.role in TICKED - {"radio"}:
+        return  # the form explains a checkbox, which may not be sent at all
+    by_chance = entry.sent and (len(entry.value) < DISTINCTIVE or entry.chosen or entry.value in context.trail.values)
     spellings = context.spellings(entry)
-    segments = {path: (part,) for path, part in message.segments.items() if not entry.chosen}
-    for path, values in {**segments, **message.fields}.items():
-        for value in dict.fromkeys(values):
+    for path in message.paths:
+        # A page that asks "is this right?" hands the last form's values on in hidden fields.
+        handed_on = path.removeprefix("?") == entry.name and context.is_hidden(path)
+        if (by_chance and not handed_on) or (entry.chosen and path.startswith("/")):
+            continue
+        for value in dict.fromkeys(message.get(path)):
             encoding = encoding_of(entry.value, spellings, value)
             if encoding == "" or (encoding and not (entry.sent or conventions.is_return_address(path, value))):
                 yield path, value, encoding
@@ -116,6 +119,8 @@ def _holders(entry: Entry, message: Message, context: Context) -> Iterator[tuple
 
 def _may_be_by_value(entry: Entry, path: str, context: Context) -> bool:
     """Whether a field with another name may be the entry's. Where forms are sent as they are, it would be chance."""
+    if path.startswith("@") and len(entry.value) < DISTINCTIVE:
+        return False
     if context.is_pressed(path) or (entry.sent and path.startswith("/")):
         return False
     name = path.removeprefix("?")
@@ -149,10 +154,15 @@ class _Learner:
         if context.is_pressed(path) and self._names_its_row(value):
             return "address"
         if context.is_pressed(path):
-            is_label = context.is_label(path, value)
+            # Its name alone may say which button it is, and then its label may be reworded.
+            is_label = context.is_label(path, value) and not self._is_shared_name(path)
             return "generated" if path.endswith((".x", ".y")) else "form" if is_label else "operation"
         if not path.startswith("/") and context.in_form(path, value):
             return "form"
+        if any(one.is_file for one in context.entries) and conventions.describes_file(path, value):
+            return "generated"
+        if conventions.names_call(path) and conventions.is_id(value) and self._is_in_picked_row():
+            return "address" if context.in_target(value) else "picked"
         if conventions.names_call(path) and not context.in_record(path, value) and not self._chose(named=path):
             return "operation" if len(value) <= conventions.LONGEST_CONSTANT else "generated"
         if self._is_key(path, value):
@@ -166,6 +176,17 @@ class _Learner:
         if context.is_data(path, value, self.message.ids_besides(path)):
             return "record"
         return "picked" if self._chose() or (context.trail.inputs and self._may_vary(path, value)) else "constant"
+
+    def _is_shared_name(self, path: str) -> bool:
+        target = self.context.target
+        rivals = (one for one in self.context.page.elements if target and one.title != target.title)
+        return conventions.names_call(path) or any(
+            one.attributes.get("name") == path.removeprefix("?") for one in rivals
+        )
+
+    def _is_in_picked_row(self) -> bool:
+        target = self.context.target
+        return target is not None and target.listed and bool(self.context.trail.values)
 
     def _names_its_row(self, value: str) -> bool:
         """Whether the pressed button has a value of its own in each row of a list."""

@@ -32,13 +32,20 @@ class Message:
     fields: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by path, as in `WriteField`
     id: str = ""  # by which its answer refers to it
     opaque: bool = False  # its body could not be read
+    headers: Mapping[str, str] = field(default_factory=dict)  # the page's own, by paths such as `@x-account`
 
     @cached_property
     def segments(self) -> dict[str, str]:
         return segments_of(self.path)
 
     def get(self, path: str) -> tuple[str, ...]:
-        return (self.segments[path],) if path in self.segments else self.fields.get(path, ())
+        single = self.segments.get(path, self.headers.get(path))
+        return self.fields.get(path, ()) if single is None else (single,)
+
+    @property
+    def paths(self) -> list[str]:
+        """Everywhere that an entered value may be."""
+        return list(dict.fromkeys((*self.segments, *self.fields, *self.headers)))
 
     def ids_besides(self, path: str) -> list[str]:
         """What its address may identify a record by."""
@@ -84,6 +91,8 @@ def leaves(value: Any, path: str = "", depth: int = 0) -> Iterator[tuple[str, st
     if isinstance(value, dict) and depth < DEEPEST:
         for key, item in value.items():
             yield from leaves(item, f"{path}.{key}" if path else key, depth + 1)
+    elif value == []:
+        yield f"{path}[]", ""
     elif isinstance(value, list) and depth < DEEPEST:
         for place, item in enumerate(value):
             yield from leaves(item, f"{path}[{place if isinstance(item, dict | list) else ''}]", depth + 1)
@@ -150,7 +159,13 @@ def _from_text(message: Message, body: str) -> Message:
 
 def _from_socket(message: Message, body: str, engine_io: bool) -> Message:
     if not engine_io:
-        message = _from_text(message, body)
+        match parse_json(body):
+            case [_, number, str(topic), str(name), dict(payload)]:  # a Phoenix channel's message
+                message = replace(_with(message, leaves({"topic": topic, **payload})), call=name, id=as_text(number))
+            case [str(name), *arguments] if name.isidentifier():
+                message = replace(_with(message, _arguments(arguments)), call=name)
+            case _:
+                message = _from_text(message, body)
         return replace(message, kind="control") if message.is_heartbeat or conventions.is_heartbeat(body) else message
     packets = [one for one in body.split("\x1e") if not _SOCKET_IO_CONTROL.fullmatch(one)]
     calls = []

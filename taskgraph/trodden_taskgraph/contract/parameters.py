@@ -70,7 +70,7 @@ def _look_elsewhere(comparison: Comparison, entry: Entry, field: WriteField, pat
 def _holders(comparison: Comparison, entry: Entry, taught: str) -> Iterator[tuple[str, str]]:
     """The paths and values that hold the entry, in an encoding that is the taught one or speaks for itself."""
     message, spellings = comparison.message, comparison.context.spellings(entry)
-    for path in dict.fromkeys((*message.fields, *message.segments)):
+    for path in message.paths:
         for value in message.get(path):
             encoding = encoding_of(entry.value, spellings, value)
             if encoding and encoding != taught:

@@ -1,5 +1,6 @@
 """Learns what in a reply meant success, and judges later replies by it."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -46,8 +47,9 @@ def answers(message: Message, received: Sequence[str]) -> list[Response]:
     for text in received:
         if packet := _SOCKET_IO.fullmatch(text):
             text, its_id = packet[3], packet[2] if packet[1] == "3" else ""
+        elif isinstance(document := parse_json(text), list) and len(document) == 5:  # Phoenix's, as in message.py
+            text, its_id = json.dumps(document[4]), as_text(document[1])
         else:
-            document = parse_json(text)
             its_id = as_text(document.get("id")) if isinstance(document, dict) else ""
         if message.id and its_id == message.id:
             return [Response(body=text)]
@@ -217,7 +219,9 @@ def is_listing(response: Response) -> bool:
         inner = (one for item in document.values() if isinstance(item, dict) for one in item.items())
         lists = (item for key, item in (*document.items(), *inner) if not conventions.names_error(key))
         return any(isinstance(item, list) for item in lists)
-    return isinstance(document, list) or re.search(r"<(li|tr|option|a)\b", response.body) is not None
+    if isinstance(document, list):  # over a socket, a list may be just an event and its arguments
+        return bool(response.status) or all(isinstance(item, dict) for item in document)
+    return re.search(r"<(li|tr|option|a)\b", response.body) is not None
 
 
 def error_message(response: Response) -> str:

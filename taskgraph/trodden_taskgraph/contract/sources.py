@@ -20,14 +20,17 @@ def unexplained(comparison: Comparison) -> Iterator[Difference]:
             if (path, value) not in comparison.settled:
                 reasons = [_objection(comparison, one, path, value) for one in fields]
                 if all(reasons):
-                    yield Difference(fields[0].path, comparison.render(fields[0].value), value, reasons[0])
+                    expected = comparison.render(fields[0].value) or "the picked one's" * (
+                        fields[0].source == "address"
+                    )
+                    yield Difference(fields[0].path, expected, value, reasons[0])
     for field in comparison.missing:
         if why := _why_needed(comparison, field):
             yield Difference(field.path, comparison.render(field.value), "", why)
 
 
 def _objection(comparison: Comparison, field: WriteField, path: str, value: str) -> str:
-    context, name = comparison.context, label_of(field.path)
+    context, name, ids = comparison.context, label_of(field.path), comparison.message.ids_besides(path)
     as_taught = same_text(field.value, value, context.values) or _is_equal(comparison.render(field.value), value)
     match field.source:
         case "generated":
@@ -37,20 +40,29 @@ def _objection(comparison: Comparison, field: WriteField, path: str, value: str)
             return "" if left_out or context.in_form(path, value) else f"{name} has a value that no step entered"
         case "address":
             known = value in context.keys or not context.keys or context.in_record(path, value)
+            known = known or (conventions.names_call(path) and context.in_target(value))
             return "" if known else f"{name} is not that of the record that was picked"
         case "shown":
             return "" if _is_shown(comparison, field, value, as_taught) else f"{name} is not what the page shows"
         case "operation":
             return "" if as_taught else OTHER_OPERATION
         case "form":
-            shown = context.in_form(path, value) or context.is_label(path, value)
-            return (
-                "" if shown or as_taught or _is_data(comparison, path, value) else f"{name} is not as the form has it"
-            )
-    varies = _is_data(comparison, path, value) if field.source == "record" else False
+            is_blank = not (value or field.value or context.controls_named(path))
+            shown = context.in_form(path, value) or context.is_pressed(path) or is_blank
+            known = shown or (as_taught and bool(field.value)) or context.is_data(path, value, ids)
+            return "" if known else f"{name} is not as the form has it"
+        case "record" if copies := context.record_values(path, ids):
+            sent = sorted(comparison.message.get(path))
+            whole = any(sorted(one) == sent for one in copies) or (as_taught and len(sent) == 1 and "[]" not in path)
+            return "" if whole else f"{name} is not as the record has it"
+    varies = field.source == "record" and (
+        context.is_data(path, value, ids) or bool(context.trail.values and not value)
+    )
     varies |= field.source == "picked" and comparison.picks_differ
     # A hidden field may have become a control, whose preset the check of the form has seen.
     now_shown = context.in_form(path, value) and not context.is_hidden(path)
+    # One that was blank may prove to be bookkeeping, such as the address to return to.
+    now_shown |= not field.value and conventions.is_generated(path, value, served=True)
     return "" if as_taught or varies or now_shown else f"{name} is not as it was taught"
 
 
@@ -59,13 +71,6 @@ def _is_equal(taught: str, value: str) -> bool:
     if number_in(taught) is not None and same_value(taught, value):
         return True
     return (conventions.is_unset(taught) and conventions.is_unset(value)) or {taught, value} <= {"on", "true", "1"}
-
-
-def _is_data(comparison: Comparison, path: str, value: str) -> bool:
-    context = comparison.context
-    return context.is_data(path, value, comparison.message.ids_besides(path)) or bool(
-        context.trail.values and not value
-    )
 
 
 def _is_shown(comparison: Comparison, field: WriteField, value: str, as_taught: bool) -> bool:
@@ -80,6 +85,11 @@ def _is_shown(comparison: Comparison, field: WriteField, value: str, as_taught: 
 def _why_needed(comparison: Comparison, field: WriteField) -> str:
     """Sites drop bookkeeping fields. What names the operation or the record must still be somewhere."""
     context, taught, sent = comparison.context, comparison.render(field.value), comparison.message.values
+    # A PUT replaces the whole record, so what it leaves out is lost.
+    if field.source == "record" and comparison.message.method == "PUT":
+        copies = context.record_values(field.path, comparison.message.ids_besides(field.path))
+        if any(map(any, copies)):
+            return f"it lacks the record's {label_of(field.path)}"
     if field.source == "address" and comparison.moved and context.keys:
         named = any((conventions.is_id(one) and one in context.keys) or context.in_record("id", one) for one in sent)
         return "" if named or taught in sent else "it does not name the record that was picked"

@@ -28,6 +28,7 @@ class Entry:
     chosen: bool = False  # it is an option or a tick, so the site may know it by a code
     spellings: tuple[str, ...] = ()  # that code, the option's full label, or the value as its field shows it
     secret: bool = False
+    is_file: bool = False
     moved: bool = False  # its label now stands beside a control that had another label when it was taught
     sent: bool = False  # its form has been sent since
 
@@ -55,7 +56,9 @@ def entries_of(
     for source, field in sources:
         if (names := set(template.names(source))) and names <= values.keys():
             value, secret = template.render(source, values), not names.isdisjoint(secrets)
-            entries.append(Entry(source, PurePath(value).name if is_file else value, field, chosen, secret=secret))
+            entries.append(
+                Entry(source, PurePath(value).name if is_file else value, field, chosen, (), secret, is_file)
+            )
     return entries
 
 

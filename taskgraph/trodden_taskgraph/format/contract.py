@@ -26,7 +26,7 @@ UNKNOWN_LINE = "?"  # stands in a shared contract for a line's hash
 
 
 class WriteField(Frozen):
-    path: Template  # `name`, `order.lines[0].sku`, `?name` in the query, or `/-1` for the URL's last segment
+    path: Template  # `name`, `order.lines[0].sku`, `?name` in the query, `@x-name` a header, `/-1` a URL's end
     source: Source
     value: Template = ""  # a parameter's template, or else the taught value
     encoding: Encoding = ""  # with none, a parameter is sent as typed or as its option's code

@@ -36,8 +36,13 @@ def terms_near(snapshot: Snapshot, target: LiveElement) -> list[Note]:
 def lines_beside(snapshot: Snapshot, target: LiveElement) -> list[Note]:
     """Returns the plain lines in the target's form, or under its heading."""
     plain_lines = (one for one in snapshot.notes if not (one.heading or one.tone or one.label))
-    worded = (one for one in plain_lines if any(map(str.isalpha, one.text)) and (one.group or not one.row))
+    worded = (one for one in plain_lines if any(map(str.isalpha, one.text)) and (one.group or not _is_listed(one)))
     return [one for one in worded if _is_beside(one, target)]
+
+
+def _is_listed(note: Note) -> bool:
+    """Two paragraphs side by side count as rows too, so the markup must be a list's."""
+    return bool(note.row) and not {"li", "tr", "article"}.isdisjoint(note.place.split("/"))
 
 
 def _is_beside(note: Note, target: LiveElement) -> bool:
@@ -53,7 +58,7 @@ def _is_record_text(note: Note, target: LiveElement, same_length: bool) -> bool:
     """
     if note.tone or note.region == "dialog" or len(words(note.text)) < SHORTEST_PROSE:
         return False
-    return not _is_beside(note, target) or (bool(note.row) and not note.group) or same_length
+    return not _is_beside(note, target) or (_is_listed(note) and not note.group) or same_length
 
 
 def _without_figures(text: str) -> str:

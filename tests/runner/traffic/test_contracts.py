@@ -131,6 +131,25 @@ class TestSuccess:
         assert lab.run().ok
 
     @pytest.mark.long
+    def test_a_page_may_renew_its_log_in_and_try_again(self, lab):
+        save = "api('/notes', {text: n.value})"
+        click = f"{save}.then((r) => r.ok || api('/auth/refresh', {{}}).then(() => {save})).then(() => say('Saved'))"
+        lab.site.pages |= {"/": app(click), "POST /notes": data({"id": 4}), "POST /auth/refresh": data({})}
+        lab.teach(SAVE)
+        replies = iter([data({}, 401), data({"id": 5})])
+        lab.site.pages["POST /notes"] = lambda _: next(replies)
+        assert lab.run().ok and [path for path, _ in sent(lab)] == ["/notes", "/auth/refresh", "/notes"]
+
+    @pytest.mark.long
+    def test_a_later_commit_acts_on_the_record_that_an_earlier_one_made(self, lab):
+        for number in (8801, 8802):
+            lab.site.pages[f"/bills/{number}"] = form("", "Issue", f"/bills/{number}/issue", f"Bill {number}")
+        lab.site.pages |= {"/": form(NOTE), "POST /save": Reply("", 303, {"Location": "/bills/8801"})}
+        lab.teach(f"{SAVE}\npage.get_by_role('button', name='Issue').click()")
+        lab.site.pages["POST /save"] = Reply("", 303, {"Location": "/bills/8802"})
+        assert lab.run().ok and lab.site.posts[-1] == {"path": "/bills/8802/issue"}
+
+    @pytest.mark.long
     def test_an_undoable_write_is_waited_for(self, lab):
         late = "setTimeout(() => { say(''); api('/notes/7', {text: n.value}, 'PUT') }, 2500)"
         click = f"s.innerHTML = 'Note updated <button>Undo</button>'; {late}"

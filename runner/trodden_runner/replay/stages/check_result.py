@@ -19,6 +19,7 @@ from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.actions import INPUTS
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.page import PageTree
+from trodden_taskgraph.format.site import ids_in
 from trodden_taskgraph.format.version import Outcome
 from trodden_taskgraph.page import blockers, outcome, refusals
 from trodden_taskgraph.snapshot import Note, Snapshot
@@ -70,8 +71,10 @@ def _update_form(state: StepState, performed: Performed) -> StepState:
     elif step.request or step.action.do == "open" or (target and target.submits and step.action.do == "click"):
         entries = ()
     picks = names_in((step.target, step.action if step.action.do == "open" else None))
-    trail = trail_after(state, performed)
-    return state.with_run(entries=entries, trail=trail, record_picked=run.record_picked or bool(picks))
+    # A commit that leads to an address with a new id has made the record that is shown there.
+    led_to = (ids_in(one.location) for one in performed.observed.exchanges if one.is_write and step.effect == "commit")
+    picked = run.record_picked or bool(picks) or any(ids - ids_in(state.before.url) for ids in led_to)
+    return state.with_run(entries=entries, trail=trail_after(state, performed), record_picked=picked)
 
 
 async def _follow_new_tab(runtime: Runtime, state: StepState, performed: Performed) -> None:

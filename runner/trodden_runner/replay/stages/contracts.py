@@ -67,6 +67,8 @@ def _marks(element: Element) -> tuple[str, str]:
 async def learn_contract(runtime: Runtime, state: StepState, performed: Performed) -> StepState:
     """Notes a new contract if the step's was incomplete, or if its request has changed."""
     expected = performed.command.permit.writes
+    if runtime.job.dry_run and expected and (kept := [one for one in expected.contract.writes if not one.safe]):
+        return replace(state, reason=f"its {address_of(kept[0])} was not sent")
     if expected is None or not expected.main or performed.command.by_hand:
         return state
     if new := list(dict.fromkeys(path for one in expected.sent for path in one.new_fields)):

@@ -65,7 +65,7 @@ async def retype(runtime: Runtime, state: StepState) -> StepState | None:
     for place, entry in enumerate(entries):
         node, entered = entry.queued.node, entry.entered
         field = entered and not entered.keystrokes and snapshot.by_ref(entered.field.ref)
-        if isinstance(node.step.action, Fill) and field and field.shown:
+        if isinstance(node.step.action, Fill) and field and field.shown and not _has_parts(field):
             stored, tried = runtime.replay_info(node, entry.variant), True
             command = Command(node.step.action, run.values, field, keystrokes=True, stored=stored)
             with suppress(Stale):  # the page may redraw the field at each key; the next attempt reads it back
@@ -74,6 +74,11 @@ async def retype(runtime: Runtime, state: StepState) -> StepState | None:
                     entries[place] = replace(entry, entered=retyped[entry.queued])
                 await runtime.actor.leave(field)
     return state.with_run(entries=tuple(entries), retyped=retyped).ended("retry") if tried else None
+
+
+def _has_parts(field: LiveElement) -> bool:
+    """Keys go into such a field's parts in the browser's own order, so typing its value would garble it."""
+    return field.attributes.get("type") in ("date", "datetime-local", "month", "week", "time")
 
 
 def _read_back(entries: Sequence[FormEntry], snapshot: Snapshot) -> tuple[set[str], Stop | None]:

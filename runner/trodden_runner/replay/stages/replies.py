@@ -1,5 +1,6 @@
 """Waits for the replies to a step's writes, and judges them by its contract."""
 
+import time
 from dataclasses import replace
 from urllib.parse import parse_qsl, urlsplit
 
@@ -19,6 +20,7 @@ BEST_FIRST = ("refused", "accepted", "unknown", "unlike")
 
 async def check_replies(state: StepState, requests: StepRequests) -> Verdict:
     """Returns "accepted" or "unlike", for the page to decide. Raises if the site refused, or a reply was lost."""
+    await _wait_for_retry(requests)
     verdicts = list[Verdict]()
     for sent in requests.sent:
         later = requests.sent[requests.sent.index(sent) + 1 :]
@@ -35,14 +37,26 @@ async def check_replies(state: StepState, requests: StepRequests) -> Verdict:
     return Verdict("accepted" if as_taught else "unlike", confirmed=any(one.confirmed for one in verdicts))
 
 
+async def _wait_for_retry(requests: StepRequests) -> None:
+    """A page may send a write again that was turned away. Nothing is called refused while it still could."""
+    for sent in requests.sent[-1:]:
+        await _last_hop(requests, sent.exchange, _is_awaited(requests, sent))
+        if 400 <= sent.exchange.status < 500:
+            await requests.runtime.reader.settle()
+            requests.runtime.guard.end_step()
+
+
+def _is_awaited(requests: StepRequests, sent: Sent) -> bool:
+    """A page that leaves at once never gets its script's reply, and that was so when it was taught too."""
+    return not sent.write or bool(sent.write.reply) or sent.exchange.is_document or requests.is_partial
+
+
 async def _check_reply(state: StepState, requests: StepRequests, sent: Sent) -> Verdict:
     request, commits = sent.exchange, state.step.effect == "commit"
-    taught = sent.write.reply if sent.write else None
     if request.method == SOCKET:
         verdict = await _judge_answers(state, requests, sent)
     else:
-        # A page that leaves at once never gets its script's reply, and that was so when it was taught too.
-        awaited = bool(taught) or request.is_document or not sent.write or requests.is_partial
+        awaited = _is_awaited(requests, sent)
         last = await _last_hop(requests, request, awaited)
         await _check_status(state, requests, request, last, awaited)
         verdict = _judge_response(state, requests, sent)
@@ -56,7 +70,8 @@ async def _check_reply(state: StepState, requests: StepRequests, sent: Sent) -> 
 async def _last_hop(requests: StepRequests, exchange: Exchange, awaited: bool) -> Exchange:
     """Waits for the site's reply, through its redirects, and returns the last of them."""
     window = requests.runtime.window
-    await window.traffic.until(lambda: not exchange.pending, window.timeouts.page if awaited else window.timeouts.quiet)
+    deadline = exchange.started + (window.timeouts.page if awaited else window.timeouts.quiet)
+    await window.traffic.until(lambda: not exchange.pending, deadline - time.monotonic())
     following = next((one for one in requests.performed.observed.exchanges if one.redirected is exchange), None)
     return await _last_hop(requests, following, awaited) if following else exchange
 
@@ -68,7 +83,6 @@ async def _check_status(
     # After a redirect that keeps the method, the last hop is still the write.
     status = last.status if last.is_write else request.status
     if 400 <= status < 500:
-        await reader.settle()
         said = outcome.new_error(state.before, await reader.read_page(notes=True))
         said = said or next(map(error_message, responses(request)), "")
         kind: Kind = "log-in-needed" if status == 401 and commits else "site-refused"

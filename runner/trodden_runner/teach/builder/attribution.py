@@ -29,9 +29,15 @@ class Writes:
 
 
 def operation(exchange: Exchange) -> Operation:
+    """A socket message with no name for its call is known by its fields."""
     message = exchange.message
-    named = (f"{path}={values[0]}" for path, values in sorted(message.fields.items()) if conventions.names_call(path))
+    named = [f"{path}={values[0]}" for path, values in sorted(message.fields.items()) if conventions.names_call(path)]
+    named += sorted(message.fields) if message.method == SOCKET and not is_named(exchange) else []
     return (message.method, origin_of(exchange.url), path_shape(message.path), message.call, *named)
+
+
+def is_named(exchange: Exchange) -> bool:
+    return bool(exchange.message.call) or any(map(conventions.names_call, exchange.message.fields))
 
 
 def attribute(demonstration: Demonstration) -> dict[RecordedAction, Writes]:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
-from trodden_runner.browser.exchange import Exchange
-from trodden_runner.teach.builder.attribution import operation
+from trodden_runner.browser.exchange import SOCKET, Exchange
+from trodden_runner.teach.builder.attribution import is_named, operation
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
 from trodden_runner.teach.builder.effects import JudgedEffect
 from trodden_runner.traffic.learning import ContractLearner, Observed
@@ -68,16 +68,18 @@ class Contracts:
             if not (exchange.is_document or self._site.slot_of(exchange.url) or is_read):
                 continue
             write = learner.operation(exchange).replace(safe=observed.safe)
-            if (commit := self._commits.get(operation(exchange))) is None:
+            commit = self._commits.get(operation(exchange))
+            is_unnamed = write.method == SOCKET and not (write.opaque or is_named(exchange))
+            if commit is None and not is_unnamed:
                 yield write
             elif marks := _told_apart(exchange, commit, learner.marker):
                 yield write.replace(fields=(*write.fields, *marks))
 
 
-def _told_apart(background: Exchange, commit: Exchange, marker: Marker) -> list[WriteField]:
-    """A word by which a call differs from a commit at the same address. With none, it counts as that commit."""
+def _told_apart(background: Exchange, commit: Exchange | None, marker: Marker) -> list[WriteField]:
+    """A word by which a call can be told from others at the same address. With none, it is not known as background."""
     return [
         WriteField(path=marker.label(path), source="operation", value=marker.label(values[0]))
         for path, values in background.message.fields.items()
-        if re.fullmatch(r"[A-Za-z_.:/-]{2,40}", values[0]) and commit.message.get(path) != values
+        if re.fullmatch(r"[A-Za-z_.:/-]{2,40}", values[0]) and not (commit and commit.message.get(path) == values)
     ][:1]

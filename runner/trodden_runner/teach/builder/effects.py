@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from trodden_runner.browser.exchange import SOCKET, Exchange
 from trodden_runner.teach.builder import evidence, labels
-from trodden_runner.teach.builder.attribution import Operation, attribute, operation
+from trodden_runner.teach.builder.attribution import Operation, attribute, is_named, operation
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
 from trodden_runner.traffic.learning import Observed, looks_opaque
 from trodden_runner.traffic.requests import carries, is_analytics
@@ -146,7 +146,10 @@ class _Judge:
         if is_search_control(element):
             return True
         if not request.is_document:
-            is_known_read = operation(request) in self._on_load and labels.expected_effect(recorded) != "commit"
+            # A socket's address is the same for every call, so only a named one can be known.
+            is_known_read = operation(request) in self._on_load and (request.method != SOCKET or is_named(request))
+            is_known_read &= labels.expected_effect(recorded) != "commit"
+            is_known_read &= not evidence.notices_after(self._demonstration, recorded)
             return evidence.is_query(request) and (labels.speaks_of_searching(recorded) or is_known_read)
         shows_form = any((one.role, one.title) == (element.role, element.title) for one in after.elements)
         has_rows = any(one.row for one in after.notes) or any(one.listed and one.content for one in after.elements)
