@@ -134,5 +134,6 @@ def test_a_test_file_passes_with_its_own_values(release, lab):
         async with Suite.open(Options(lab.folder / "results", sites={"main": lab.site.url})) as suite:
             return await suite.run(path)
 
-    assert lab.wait(run()).status == "passed"
+    verdict = lab.wait(run())
+    assert verdict.status == "passed" and '+        "contracts": [' in verdict.patch
     assert lab.site.posts == [{"path": "/save", "note": "Water the plants"}]

@@ -30,6 +30,8 @@ from trodden_taskgraph.format.taskfile import TaskFile
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.profiles import State
 
+CONTRACTS_LEARNED = "It has learned what its steps send. Apply the patch, so that later runs check all of that."
+
 
 @dataclass(frozen=True)
 class Options:
@@ -129,15 +131,19 @@ class Suite:
             picture.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(result.error.screenshot, picture)
         attachments = tuple(one for one in (picture, trace) if one.exists())
-        return replace(self._judged(path, test, result), attachments=attachments, notes=notes)
+        verdict = self._judged(path, test, result)
+        return replace(verdict, attachments=attachments, notes=(*verdict.notes, *notes))
 
     def _judged(self, path: Path, test: TaskFile, result: Result) -> Verdict:
         repairs = tuple(result.repairs)
         if result.error:
             return Verdict(path, "failed", kind=result.error.kind, message=_failure_message(result), repairs=repairs)
-        if not repairs:
+        task = self._home.tasks.get(result.task)
+        if not repairs and task.number == 1:
             return Verdict(path, "passed")
-        text = testfile.dump(test.name, self._home.tasks.get(result.task).version, test.values)
+        text = testfile.dump(test.name, task.version, test.values)
+        if not repairs:
+            return Verdict(path, "passed", patch=patch_for(path, text, ()), notes=(CONTRACTS_LEARNED,))
         verdict = Verdict(path, "repaired", repairs=repairs, patch=patch_for(path, text, repairs))
         strict = "It passed only with repairs, and the run is strict. Review the patch, and apply it."
         return replace(verdict, status="failed", kind="repaired", message=strict) if self._options.strict else verdict

@@ -73,11 +73,7 @@ class ExpectedWrites:
         return left
 
     def is_operation(self, write: Write, exchange: Exchange) -> bool:
-        message, context = exchange.message, self.context
-        if self.site.slot_of(exchange.url) != write.slot or (write.method != "GET" and not exchange.is_write):
-            return False
-        prefix = self.site.prefixes.get(write.slot, "")
-        return same_address(write, message, context, prefix) and same_call(write, message, context.values)
+        return is_operation(write, exchange, self.site, self.context)
 
     def candidates(self, exchange: Exchange) -> Iterator[tuple[Contract, Write]]:
         """The taught writes with this operation. Once one contract's write has left, the others are out."""
@@ -148,6 +144,13 @@ class ExpectedWrites:
         if not self.main:
             return self.context
         return replace(self.context, trail=replace(self.context.trail, committed=True))
+
+
+def is_operation(write: Write, exchange: Exchange, site: Site, context: Context) -> bool:
+    if site.slot_of(exchange.url) != write.slot or (write.method != "GET" and not exchange.is_write):
+        return False
+    message, prefix = exchange.message, site.prefixes.get(write.slot, "")
+    return same_address(write, message, context, prefix) and same_call(write, message, context.values)
 
 
 def _has_values(write: Write) -> bool:

@@ -42,6 +42,11 @@ def recent_replies(exchanges: Iterable[Exchange]) -> list[str]:
     return [one.reply for one in exchanges if one.reply and "json" in one.reply_type][-RECENT_REPLIES:]
 
 
+def is_named(exchange: Exchange) -> bool:
+    """Whether it says which call it is, apart from its address."""
+    return bool(exchange.message.call) or any(map(conventions.names_call, exchange.message.fields))
+
+
 def is_analytics(exchange: Exchange) -> bool:
     """Whether it is sent or named as analytics are. That alone never lets a write leave."""
     return exchange.kind == "Ping" or conventions.names_tracking(exchange.path) or exchange.message.is_heartbeat

@@ -38,7 +38,8 @@ def background_of(version: Version) -> list[Write]:
     own = {(one.method, one.slot, one.path) for node in version.body if (one := node.step.request)}
     shapes = (one for one in version.safe_writes if (one.method, one.slot, one.path) not in own)
     taught = (write for node in version.body for contract in node.contracts for write in contract.background)
-    return list(dict.fromkeys((*taught, *(Write(method=one.method, slot=one.slot, path=one.path) for one in shapes))))
+    unread = (Write(method=one.method, slot=one.slot, path=one.path, opaque=True) for one in shapes)
+    return list(dict.fromkeys((*taught, *unread)))
 
 
 def is_search_control(element: Element) -> bool:

@@ -33,7 +33,7 @@ async def check_replies(state: StepState, requests: StepRequests) -> Verdict:
             if stop.not_made and state.step.effect == "commit" and any(others):
                 raise Stop("result-unknown", f"{stop.found}, and it took another of the step's requests") from None
             raise
-    as_taught = verdicts and all(one.result == "accepted" for one in verdicts) and not requests.objections
+    as_taught = verdicts and all(one.result == "accepted" for one in verdicts)
     return Verdict("accepted" if as_taught else "unlike", confirmed=any(one.confirmed for one in verdicts))
 
 

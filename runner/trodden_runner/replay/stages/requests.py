@@ -16,6 +16,8 @@ from trodden_taskgraph.format.contract import Write
 from trodden_taskgraph.format.step import Step
 from trodden_taskgraph.stops import Kind, Stop
 
+CHANGING = ("PUT", "PATCH", "DELETE")  # unlike a POST, these are never a mere ping
+
 
 def is_own_write(permit: Permit, exchange: Exchange) -> bool:
     """Whether it left the browser as one of the step's writes."""
@@ -82,9 +84,11 @@ class StepRequests:
             return waited or (objection.final and not isinstance(self.step.action, INPUTS))
         if not self.step.action.activates_target:
             return False
-        if self.step.effect == "commit" and (not self.sent or objection.exchange.method != "POST"):
+        if self.step.effect == "commit" and (not self.sent or objection.exchange.method in CHANGING):
             return True
-        return carries(objection.exchange, self.runtime.rules.entered) or self._continues(objection.exchange)
+        expected = self.performed.command.permit.writes
+        typed = (one.value for one in expected.context.entries if not (one.sent or one.chosen)) if expected else ()
+        return carries(objection.exchange, typed) or self._continues(objection.exchange)
 
     def _continues(self, exchange: Exchange) -> bool:
         """Whether it may be the second half of the commit, by having the first one's address in its own."""

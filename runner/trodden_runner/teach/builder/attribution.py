@@ -8,7 +8,7 @@ from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAc
 from trodden_runner.teach.builder.evidence import activates, entered_by, notices_after
 from trodden_runner.teach.builder.labels import expected_effect
 from trodden_runner.traffic.learning import looks_opaque
-from trodden_runner.traffic.requests import carries, is_analytics
+from trodden_runner.traffic.requests import carries, is_analytics, is_named
 from trodden_taskgraph import limits
 from trodden_taskgraph.contract import conventions
 from trodden_taskgraph.format.actions import Fill
@@ -34,10 +34,6 @@ def operation(exchange: Exchange) -> Operation:
     named = [f"{path}={values[0]}" for path, values in sorted(message.fields.items()) if conventions.names_call(path)]
     named += sorted(message.fields) if message.method == SOCKET and not is_named(exchange) else []
     return (message.method, origin_of(exchange.url), path_shape(message.path), message.call, *named)
-
-
-def is_named(exchange: Exchange) -> bool:
-    return bool(exchange.message.call) or any(map(conventions.names_call, exchange.message.fields))
 
 
 def attribute(demonstration: Demonstration) -> dict[RecordedAction, Writes]:

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from trodden_runner.browser.exchange import SOCKET, Exchange
-from trodden_runner.teach.builder.attribution import is_named, operation
+from trodden_runner.teach.builder.attribution import operation
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
 from trodden_runner.teach.builder.effects import JudgedEffect
 from trodden_runner.traffic.learning import ContractLearner, Observed
-from trodden_runner.traffic.requests import recent_replies
+from trodden_runner.traffic.requests import is_named, recent_replies
 from trodden_taskgraph import limits
 from trodden_taskgraph.contract.context import Context
 from trodden_taskgraph.contract.trail import Trail, entries_of, option_spellings

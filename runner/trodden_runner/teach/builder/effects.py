@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from trodden_runner.browser.exchange import SOCKET, Exchange
 from trodden_runner.teach.builder import evidence, labels
-from trodden_runner.teach.builder.attribution import Operation, attribute, is_named, operation
+from trodden_runner.teach.builder.attribution import Operation, attribute, operation
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
 from trodden_runner.traffic.learning import Observed, looks_opaque
-from trodden_runner.traffic.requests import carries, is_analytics
+from trodden_runner.traffic.requests import carries, is_analytics, is_named
 from trodden_taskgraph.contract.stored import is_search_control
 from trodden_taskgraph.format.actions import INPUTS, Fill, Upload
 from trodden_taskgraph.format.page import PageTree
