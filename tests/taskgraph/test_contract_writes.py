@@ -256,3 +256,44 @@ def test_a_buttons_label_names_the_operation_if_its_name_does_not():
     for name, expected in (("_save", []), ("op", ["another operation"])):
         contract = taught(as_form(**{name: "Onboard"}), pressing(name, "Onboard"))
         assert objections(contract, as_form(**{name: "Offboard"}), pressing(name, "Offboard")) == expected
+
+
+@pytest.mark.parametrize(("name", "passes"), [("Otto", True), ("string", False)])
+def test_a_typed_document_must_be_sent_as_it_is(name, passes):
+    contract = taught(as_json({"name": "Rex"}), context(body='{"name": "Rex"}'))
+    now = context(body='{"name": "Otto", "tags": ["cat"]}')
+    assert (objections(contract, as_json({"name": name, "tags": ["cat"]}), now) == []) == passes
+
+
+@pytest.mark.parametrize(("linked", "passes"), [("8", True), ("9", False)])
+def test_a_links_id_must_be_that_of_the_rest_of_its_row(linked, passes):
+    def row(edit, delete):
+        links = [
+            LiveElement(
+                role="link",
+                tag="a",
+                name=verb,
+                ref=f"d:{verb}",
+                row=2,
+                listed=True,
+                attributes={"href": f"/{verb}/{id}"},
+            )
+            for verb, id in (("edit", edit), ("delete", delete))
+        ]
+        trail = Trail(picks=(Pick(CLICK, (), frozenset({delete})),))
+        return Context(Snapshot(elements=tuple(links)), links[1], trail, {"ticket": ""})
+
+    contract = taught(decode("GET", f"{SITE}/delete/3"), row("3", "3"))
+    assert (objections(contract, decode("GET", f"{SITE}/delete/{linked}"), row("8", linked)) == []) == passes
+
+
+@pytest.mark.parametrize(("state", "passes"), [("on", False), ("off", True)])
+def test_a_box_that_is_ticked_must_be_sent(state, passes):
+    def with_box(state):
+        box = LiveElement(
+            role="checkbox", tag="input", name="Keep", ref="d:2", state=state, attributes={"name": "keep"}
+        )
+        return replace(context(), page=Snapshot(elements=(BUTTON, box)))
+
+    contract = taught(as_form(keep="on", a="b"), with_box("on"))
+    assert (objections(contract, as_form(a="b"), with_box(state)) == []) == passes

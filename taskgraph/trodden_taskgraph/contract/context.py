@@ -108,6 +108,15 @@ class Context:
             return frozenset()
         return self.trail.keys.union(parts_of(self.page.url), self.trail.values)
 
+    @cached_property
+    def row_ids(self) -> set[str]:
+        """The ids in the other links and forms of the target's row."""
+        target = self.target
+        mates = (one for one in self.page.elements if target and target.listed and one.row == target.row)
+        addresses = {one.attributes.get("href") or one.sends.partition(" ")[2] for one in mates}
+        own = {target.attributes.get("href"), target.sends.partition(" ")[2]} if target else set()
+        return {part for one in addresses - own for part in parts_of(one) if conventions.is_id(part)}
+
     def in_target(self, value: str) -> bool:
         """Whether the target's own markup has the value, as a link that posts its row's name does."""
         marks = self.target.attributes.values() if self.target else ()

@@ -16,7 +16,7 @@ from trodden_taskgraph.text.words import concepts, ideas
 
 MOST_SHOWN = 8  # of a write's fields
 WIDEST = 48
-VARYING = ("address", "record", "picked", "generated")
+VARYING = ("address", "row", "record", "picked", "generated")
 VERBS = {"PUT": "update", "PATCH": "update", "DELETE": "delete"}
 
 
@@ -38,7 +38,9 @@ def describe_write(write: Write) -> str:
         *(f"{name} {one.value}" for name, one in fields if one.source in ("parameter", "address")),
         *write.carries,
     ]
-    picked = (one for one in write.fields if one.source == "address" and not (one.value or one.path.startswith("/")))
+    picked = (
+        one for one in write.fields if one.source in ("address", "row") and not (one.value or one.path.startswith("/"))
+    )
     details += [f"the picked record's {_name(one.path)}" for one in picked]
     details += [f"{name} as the page shows it" for name, one in fields if one.source == "shown"]
     fixed = ((name, one.value) for name, one in fields if one.source == "constant" and not gaps.has_gaps(one.value))

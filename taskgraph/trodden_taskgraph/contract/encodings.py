@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from lxml import etree, html
 
-from trodden_taskgraph.contract.message import leaves, parse_json
+from trodden_taskgraph.contract.message import Message, decode, leaves, parse_json
 from trodden_taskgraph.match.rows import folded
 from trodden_taskgraph.text import dates
 from trodden_taskgraph.values.fields import number_in, same_value
@@ -83,3 +83,13 @@ def _days_of(sent: str) -> set[date]:
             moment = datetime.fromisoformat(sent)
         return {moment.date(), moment.astimezone().date()}
     return set()
+
+
+def as_document(value: str, message: Message) -> list[tuple[str, str]] | None:
+    """The paths and values of a JSON document that was typed, if the message has just those at its paths."""
+    if not isinstance(document := parse_json(value), dict | list):
+        return None
+    typed = decode(message.method, "", "application/json", value).fields if document else {}
+    if typed and all(message.get(path) == values for path, values in typed.items()):
+        return [(path, one) for path, values in typed.items() for one in values]
+    return None

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from trodden_taskgraph import limits
 from trodden_taskgraph.contract import conventions
 from trodden_taskgraph.contract.context import Context, meanings
-from trodden_taskgraph.contract.encodings import encoding_of
+from trodden_taskgraph.contract.encodings import as_document, encoding_of
 from trodden_taskgraph.contract.message import Message
 from trodden_taskgraph.contract.trail import Entry, parts_of
 from trodden_taskgraph.format.contract import Source, Write, WriteField
@@ -32,7 +32,9 @@ def learn_write(message: Message, base: Write, context: Context, after: Snapshot
         return base.replace(opaque=True, carries=tuple(sorted(own & found)))
     learner = _Learner(message, context, after, unplaced(context, (one.value for one in placed.values())))
     fields = list(placed.values())
+    typed = {pair for one in context.entries if not one.sent for pair in as_document(one.value, message) or ()}
     for path, values in message.fields.items():
+        values = tuple(one for one in values if (path, one) not in typed)
         fields += (learner.field(path, value, marker) for value in dict.fromkeys(values) if (path, value) not in placed)
     fields = [one if _matters(one, base) else WriteField(path=one.path, source="generated") for one in fields]
     unchecked = ("generated",) if base.optional else ()
@@ -54,8 +56,8 @@ def _matters(field: WriteField, write: Write) -> bool:
     if field.source == "operation":
         return True
     if write.optional:
-        return not write.safe and field.source in ("address", "constant") and conventions.names_id(field.path)
-    return not write.safe or field.source in ("parameter", "address")
+        return not write.safe and field.source in ("address", "row", "constant") and conventions.names_id(field.path)
+    return not write.safe or field.source in ("parameter", "address", "row")
 
 
 def operation_of(message: Message, slot: str, marker: Marker) -> Write:
@@ -78,7 +80,7 @@ def unplaced(context: Context, placed: Iterable[str]) -> list[Entry]:
 def _place_entries(message: Message, context: Context) -> tuple[dict[tuple[str, str], WriteField], list[str]]:
     """Finds the field of each entry. Also returns the entries that several fields hold, none of them surely its own."""
     placed: dict[tuple[str, str], WriteField] = {}
-    carried: dict[str, None] = {}
+    carried = dict.fromkeys(one.source for one in context.entries if not one.sent and as_document(one.value, message))
     holders = [(one, list(_holders(one, message, context))) for one in reversed(context.entries)]
     # A field that is called as the control is belongs to it, whatever else has the same value.
     for turn in ("same name", "like name", "only one"):
@@ -166,7 +168,7 @@ class _Learner:
         if conventions.names_call(path) and not context.in_record(path, value) and not self._chose(named=path):
             return "operation" if len(value) <= conventions.LONGEST_CONSTANT else "generated"
         if self._is_key(path, value):
-            return "address"
+            return "row" if conventions.names_id(path) and value in context.row_ids else "address"
         if conventions.is_generated(path, value, context.is_served(value)) or self._is_reserved(path, value):
             return "generated"
         if self._shown(path, value):

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from trodden_taskgraph.contract import conventions
 from trodden_taskgraph.contract.comparison import Comparison, Difference, label_of
-from trodden_taskgraph.contract.encodings import encoding_of, is_encoded, without_places
+from trodden_taskgraph.contract.encodings import as_document, encoding_of, is_encoded, without_places
+from trodden_taskgraph.contract.message import parse_json
 from trodden_taskgraph.contract.trail import Entry
 from trodden_taskgraph.format.contract import WriteField
 from trodden_taskgraph.match.rows import folded
@@ -84,6 +85,9 @@ def _holders(comparison: Comparison, entry: Entry, taught: str) -> Iterator[tupl
 
 def _is_carried(comparison: Comparison, entry: Entry) -> bool:
     message, spellings = comparison.message, comparison.context.spellings(entry)
+    if pairs := as_document(entry.value, message):
+        comparison.settled.update(pairs)
+        return True
     sent = message.get(entry.name) or message.values
     if not entry.value or any(is_encoded(entry.value, spellings, one, "inside") for one in sent):
         return True
@@ -91,5 +95,5 @@ def _is_carried(comparison: Comparison, entry: Entry) -> bool:
         return True
     # A page may split a date or a phone number over several fields.
     pieces = words(entry.value)
-    is_split = len(pieces) > 2 and number_in(entry.value) is None
+    is_split = len(pieces) > 2 and parse_json(entry.value) is None and number_in(entry.value) is None
     return is_split and all(any(same_value(piece, one) for one in sent) for piece in pieces)

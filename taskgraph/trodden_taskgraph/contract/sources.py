@@ -8,10 +8,11 @@ from trodden_taskgraph.contract.context import meanings
 from trodden_taskgraph.contract.operations import same_text
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.contract import WriteField
-from trodden_taskgraph.match.query import PRESSED
+from trodden_taskgraph.match.query import PRESSED, TICKED
 from trodden_taskgraph.values.fields import number_in, same_value
 
 OTHER_OPERATION = "it is another operation"
+RECORD_IDS = ("address", "row")
 
 
 def unexplained(comparison: Comparison) -> Iterator[Difference]:
@@ -20,9 +21,8 @@ def unexplained(comparison: Comparison) -> Iterator[Difference]:
             if (path, value) not in comparison.settled:
                 reasons = [_objection(comparison, one, path, value) for one in fields]
                 if all(reasons):
-                    expected = comparison.render(fields[0].value) or "the picked one's" * (
-                        fields[0].source == "address"
-                    )
+                    picked = "the picked one's" if fields[0].source in RECORD_IDS else ""
+                    expected = comparison.render(fields[0].value) or picked
                     yield Difference(fields[0].path, expected, value, reasons[0])
     for field in comparison.missing:
         if why := _why_needed(comparison, field):
@@ -38,8 +38,11 @@ def _objection(comparison: Comparison, field: WriteField, path: str, value: str)
         case "parameter":  # the step that enters it was left out, or the field has more values than this one
             left_out = field.value not in comparison.entries or not value
             return "" if left_out or context.in_form(path, value) else f"{name} has a value that no step entered"
-        case "address":
+        case "row" if context.row_ids:
+            return "" if value in context.row_ids else f"{name} is not that of the rest of its row"
+        case "address" | "row":
             known = value in context.keys or not context.keys or context.in_record(path, value)
+            known = known or (field.source == "row" and context.trail.picks != () and context.is_served(value))
             known = known or (conventions.names_call(path) and context.in_target(value))
             return "" if known else f"{name} is not that of the record that was picked"
         case "shown":
@@ -90,8 +93,11 @@ def _why_needed(comparison: Comparison, field: WriteField) -> str:
         copies = context.record_values(field.path, comparison.message.ids_besides(field.path))
         if any(map(any, copies)):
             return f"it lacks the record's {label_of(field.path)}"
-    if field.source == "address" and comparison.moved and context.keys:
-        named = any((conventions.is_id(one) and one in context.keys) or context.in_record("id", one) for one in sent)
+    if field.source == "form" and not comparison.moved and _is_filled(comparison, field):
+        return f"it lacks {label_of(field.path)}, which the form has"
+    if field.source in RECORD_IDS and comparison.moved and context.keys:
+        keys = context.keys | context.row_ids
+        named = any((conventions.is_id(one) and one in keys) or context.in_record("id", one) for one in sent)
         return "" if named or taught in sent else "it does not name the record that was picked"
     if conventions.is_unset(taught) or taught in sent or gaps.GAP.search(taught):
         return ""
@@ -107,3 +113,16 @@ def _why_needed(comparison: Comparison, field: WriteField) -> str:
         (one.get("name"), one.get("value", "")) == (field.path.removeprefix("?"), taught) for one in rivals
     )
     return OTHER_OPERATION if is_a_rivals and target.role in PRESSED else ""
+
+
+def _is_filled(comparison: Comparison, field: WriteField) -> bool:
+    """Whether the field's control is still there, and is ticked or has a text."""
+    context, name = comparison.context, field.path.removeprefix("?")
+    taught = {one.title for one in context.taught_form if one.attributes.get("name") == name}
+    nameless = (one for one in context.controls if "name" not in one.attributes and one.title in taught)
+    controls = [*(one for one in context.controls if one.attributes.get("name") == name), *nameless]
+    filled = (one for one in controls if (one.state == "on" if one.role in TICKED else one.value) and not one.disabled)
+    # A text may have moved to a field of another name.
+    return any(
+        one.role in TICKED or one.value not in comparison.message.values for one in filled if one != context.target
+    )

@@ -15,6 +15,7 @@ Source = Literal[
     "form",  # what a control of the form holds
     "shown",  # an amount or date that the page shows
     "address",  # the id of the record that the run has picked or made, as in the page's URL
+    "row",  # an id that the other links of the target's row have too
     "record",  # other data of that record, as the page shows it or the site sent it
     "picked",  # it may change only together with the picked record or option, and nothing else confirms it
     "generated",  # a token, a time, or something else that the page works out; it is not compared
