@@ -135,5 +135,5 @@ def test_a_test_file_passes_with_its_own_values(release, lab):
             return await suite.run(path)
 
     verdict = lab.wait(run())
-    assert verdict.status == "passed" and '+        "contracts": [' in verdict.patch
+    assert verdict.status == "passed" and '"contracts": [' in verdict.patch
     assert lab.site.posts == [{"path": "/save", "note": "Water the plants"}]

@@ -42,7 +42,7 @@ def test_a_home_of_format_1_opens_whole_and_runs(old_home, lab, document):
 def test_a_task_file_of_format_1_opens_whole_and_fits_the_schema(document):
     jsonschema.validate(document, taskfile.schema())
     file = taskfile.parse(document)
-    assert json.loads(taskfile.dump(file.name, file.version)) == document
+    assert json.loads(taskfile.dump(file.name, file.version)) == document | {"format": 2}
 
 
 @pytest.mark.parametrize(

@@ -169,7 +169,10 @@ def test_two_runs_at_once_store_one_repair(taught):
     both = threading.Barrier(2)
     taught.site.pages["/"] = lambda _: str(both.wait(60))[:0] + PAGE.replace("Save", "Save changes")
     quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    runs = [subprocess.Popen(command("run", "task"), env=os.environ | SECRET, **quiet) for _ in range(2)]
+    runs = [
+        subprocess.Popen(command("run", "task", "-p", f"note={one}"), env=os.environ | SECRET, **quiet)
+        for one in ("Tea", "Milk")
+    ]
     assert [process.wait(120) for process in runs] == [0, 0]
     assert [task.note for task in taught.home.tasks.history("task")] == ["taught", "repaired"]
 

@@ -63,7 +63,8 @@ async def _attempt(runtime: Runtime, stages: Stages[StepState], last: StepState,
         return state.ended("retry")
     if isinstance(error, PageError):
         return state.stopped(runtime.stop_for(state.queued, error))
-    if error and VALUE_LOST in error.found and not sent and (retyped := await retype(runtime, state)):
+    is_lost = error and error.kind == "value-not-accepted" and VALUE_LOST in error.found
+    if is_lost and not sent and (retyped := await retype(runtime, state)):
         return retyped
     return state.stopped(error) if error else state
 

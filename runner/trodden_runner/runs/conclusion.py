@@ -33,7 +33,7 @@ REMEDIES: dict[Kind, str] = {
     "too-many": "Narrow the list with the site's own filter.",
     "left-to-person": "To go on, run it in a terminal, and approve or do that step.",
 }
-HELD_REQUEST = "Nothing was sent. If the new request is right, run it in a terminal and accept it; you are asked once."
+HELD_REQUEST = "It was not sent. If the new request is right, run it in a terminal and accept it; you are asked once."
 
 
 def conclude(home: Home, plan: Plan, run_id: str, runtime: Runtime, report: Report, screenshot: bytes | None) -> Result:

@@ -22,6 +22,7 @@ class Sent:
     write: Write | None  # the taught write that it is
     context: Context
     changed: bool = False  # it is not as any contract has it, so a new one is learned
+    moved: bool = False  # it differs in more than the names of its fields
     new_fields: tuple[str, ...] = ()
 
 
@@ -44,7 +45,7 @@ class ExpectedWrites:
     context: Context
     site: Site
     may_move: bool = False  # the page clearly means what it did, so a write may have a new address
-    vouched: bool = False  # an owner whom the user trusts has approved the target, so that address may have any name
+    vouched: bool = False  # somebody has approved the target, so that address may have any name
     exact: bool = False  # nobody has verified the target, so it may send only its taught request, with no new field
     accepted: Collection[str] = ()  # the tables of the objections that a person has overruled
 
@@ -112,7 +113,7 @@ class ExpectedWrites:
         """For a write that leaves on other evidence than its contract, such as a person's word."""
         pending = self.pending
         stands_for = write if write in pending or (write and write.optional) else next(iter(pending), None)
-        return Sent(exchange, stands_for, self._context_now(), changed=True)
+        return Sent(exchange, stands_for, self._context_now(), changed=True, moved=True)
 
     def _is_spent(self, contract: Contract, write: Write) -> bool:
         """A write that the site turned away may be tried again, as a page does once it has renewed its token."""
@@ -130,7 +131,7 @@ class ExpectedWrites:
             return Objection(exchange, write, found.differences[0].why, found.differences, is_own)
         if early := self._must_wait_for(contract, write):
             return Objection(exchange, write, f"it must follow {early.method} {early.path}, which was not sent")
-        return Sent(exchange, write, context, moved or found.rearranged, found.new_fields)
+        return Sent(exchange, write, context, moved or found.rearranged, moved, found.new_fields)
 
     def _must_wait_for(self, contract: Contract, write: Write) -> Write | None:
         """A write with no value of its own, such as "publish", acts on what the writes before it have saved."""

@@ -148,7 +148,8 @@ class TaughtRules(Rules):
             return Objection(exchange, None, other_site(exchange))
         if self._background.is_on_load(exchange) and not (permit.strict or has_value):
             return None
-        if permit.repeatable and (has_value or permit.writes is None) and not _names_a_consequence(exchange):
+        has_form = has_value or expected is None or all(one.sent for one in self._context.entries)
+        if permit.repeatable and has_form and not _names_a_consequence(exchange):
             return expected.as_changed(exchange, None) if expected else None
         if expected is None:
             return Objection(exchange, None, NOT_TAUGHT)

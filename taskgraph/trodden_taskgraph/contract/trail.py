@@ -114,10 +114,11 @@ class Trail:
         """A hash of the inputs, and of the options among these entries."""
         return short_hash(repr(sorted({*map(folded, (*self.inputs, *(one.value for one in entries if one.chosen)))})))
 
-    def entering(self, entries: Collection[Entry], page: Snapshot) -> "Trail":
+    def entering(self, entries: Collection[Entry], page: Snapshot, optional: bool = False) -> "Trail":
+        """What an `optional` step puts into a form varies from run to run, as an entry does."""
         again = {(one.source, one.name) for one in entries}
         kept = tuple(one for one in self.entries if (one.source, one.name) not in again)
-        begins_form = entries and all(one.sent for one in self.entries)
+        begins_form = (entries or optional) and not self.blank and all(one.sent for one in self.entries)
         return replace(self, entries=(*kept, *entries), blank=page.hidden if begins_form else self.blank)
 
     def picking(self, step: Step, page: Snapshot, target: LiveElement | None, values: Mapping[str, str]) -> "Trail":

@@ -117,7 +117,7 @@ def test_a_site_that_is_down_ends_the_batch_early(claims):
 
 
 @pytest.mark.long
-def test_a_records_own_words_are_no_terms_if_the_user_says_so(lab, site):
+def test_a_records_own_words_are_no_terms_and_added_lines_need_the_users_word(lab, site):
     said = {
         "701": "The parcel came late and the box was wet.",
         "702": "I will not renew my subscription at 40 dollars.",
@@ -130,6 +130,9 @@ def test_a_records_own_words_are_no_terms_if_the_user_says_so(lab, site):
     site.pages |= {"/": "<h1>Desk</h1>", "/t": ticket}
     lab.teach(f"page.goto('{site.url}/t?id=701')\npage.fill('textarea', 'Sorry')\npage.click('#go')", ticket="701")
     words = ("run", "task", "-p", "ticket=702", "--json")
+    ok(*words)
+    site.requests.clear()
+    said["702"] += "</p><p>You have charged me a fee of $5 twice."
     assert json.loads(trodden(*words).stdout)["error"]["kind"] == "new-input-or-terms"
     site.pages["/t"] = lambda request: ticket(request, "<label><input type=checkbox name=x checked>Insurance</label>")
     assert trodden(*words, "--any-text").returncode == 3 and not site.posts

@@ -282,7 +282,7 @@ def test_a_commit_is_not_sent_again_when_the_server_hangs_up(site, visit):
     post = "await fetch('/order', {method: 'POST', body}).catch(() => {})"
 
     async def journey(window):
-        await run_in(window.page, post, body="plain")
+        await run_in(window.page, "await (await fetch('/done')).text();" + post, body="plain")
         window.traffic.gate = send_once
         await run_in(window.page, "await fetch('/done');" + post, body="once")
         assert last(window, "/order").failure

@@ -45,7 +45,7 @@ def test_a_repair_is_stored_once_and_both_looks_keep_working(taught):
 def test_a_repair_is_not_stored_unless_the_outcome_check_passes(taught):
     taught.site.pages |= {"/": form(NOTE, "Save changes"), "/done": "<p role=alert>Your note was not saved.</p>"}
     result = taught.run()
-    assert (result.status, result.error.kind) == ("failed", "site-refused")
+    assert (result.status, result.error.kind) == ("needs-person", "result-unknown")
     assert taught.home.tasks.get("task").number == 1
 
 

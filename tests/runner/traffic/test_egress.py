@@ -286,12 +286,14 @@ def test_the_tasks_own_site_works_under_a_name_that_only_the_guard_knows(site):
         async with guarded([own], Names(town=["127.0.0.1"])) as (_, window):
             await window.page.goto(own)
             assert await window.page.title() == "Loaded"
-            await window.page.evaluate("new Promise((done) => { new WebSocket('/socket').onclose = done })")
+            site.socket_answer = lambda text: [text]
+            talk = "const s = new WebSocket('/socket'); s.onopen = () => s.send('a=2'); s.onmessage = () => done()"
+            await window.page.evaluate(f"new Promise((done) => {{ {talk} }})")
             await window.page.click("button")
             await window.page.wait_for_url(f"{own}/done")
 
     asyncio.run(main())
-    assert site.posts == [{"path": "/save", "a": "1"}] and "/socket" in [one.path for one in site.requests]
+    assert site.posts == [{"path": "/socket", "a": "2"}, {"path": "/save", "a": "1"}]
 
 
 CALL = """async (urls) => {

@@ -1,7 +1,9 @@
 """A run's side of contracts: what can explain a step's writes, and what the run learns from them."""
 
+from contextlib import suppress
 from dataclasses import replace
 
+from trodden_runner.browser.errors import PageError
 from trodden_runner.engine.executor import Performed
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.state import StepState
@@ -15,6 +17,8 @@ from trodden_taskgraph.contract.stored import is_complete
 from trodden_taskgraph.contract.trail import Entry, Trail, entries_of, option_spellings
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.match.query import TYPED
+from trodden_taskgraph.snapshot import Snapshot
+from trodden_taskgraph.stops import Stop
 from trodden_taskgraph.text import template
 
 
@@ -25,7 +29,7 @@ def context_for(runtime: Runtime, state: StepState) -> Context:
     codes = {one.name for one in runtime.job.version.secrets if one.one_time}
     values = {name: value for name, value in {**run.values, **runtime.secrets.values}.items() if name not in codes}
     entries = entries_of(step, target, values, runtime.secrets.names)
-    trail = run.trail.picking(step, state.before, target, run.values).entering(entries, state.before)
+    trail = run.trail.picking(step, state.before, target, run.values).entering(entries, state.before, step.optional)
     link = taught.target.element.attributes.get("href", "") if taught.target else ""
     return Context(
         state.before,
@@ -84,12 +88,14 @@ async def learn_contract(runtime: Runtime, state: StepState, performed: Performe
         optional = one.write.optional if one.write else step.effect == "input" and not opaque
         delay = one.exchange.started - performed.observed.began
         observed.append((Observed(one.exchange, safe, optional, opaque, delay), one.context))
-    after, marker = await runtime.reader.read_page(), marker_for(runtime, state.run.values)
+    after, marker = Snapshot(), marker_for(runtime, state.run.values)
+    with suppress(PageError, Stop):  # the step has succeeded, whether or not the page can be read now
+        after = await runtime.reader.read_page()
     contract = ContractLearner(runtime.job.site, marker, performed.observed.exchanges, after).contract(observed)
     # An optional write need not have come yet.
     known = {(one.method, one.path, one.call) for one in contract.writes}
     unseen = (one for one in expected.contract.writes if one.optional and (one.method, one.path, one.call) not in known)
     contract = contract.replace(writes=(*contract.writes, *unseen), learned=True)
-    first = next((one for one in changed if one.write or not expected.contract.partial), None)
+    first = next((one for one in changed if one.moved and (one.write or not expected.contract.partial)), None)
     change = f"its request has changed, and is now {address_of(first.exchange.message)}" if first else ""
     return state.with_learned(contract=contract, request_change=change)

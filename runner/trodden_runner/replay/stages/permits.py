@@ -32,7 +32,7 @@ def permit_for(runtime: Runtime, state: StepState) -> Permit:
         context,
         runtime.job.site,
         may_move=not (in_doubt or unverified),
-        vouched=bool(found and found.hint and found.hint.vouched),
+        vouched=found is not None and _is_vouched_for(state, found),
         exact=unverified,
         accepted=state.help.accepted,
     )
@@ -57,12 +57,19 @@ def permit_by_hand(runtime: Runtime, state: StepState | None = None) -> Permit:
     return Permit(writes=writes, by_hand=True, on_hold=lambda: runtime.job.events(news))
 
 
+def _is_vouched_for(state: StepState, found: Found) -> bool:
+    """By an owner whom the user trusts, or by a person who has accepted the form's address."""
+    sends = found.element.sends
+    return bool(found.hint and found.hint.vouched) or any(sends and sends in one for one in state.help.accepted)
+
+
 def _logs_in_or_searches(state: StepState, context: Context) -> bool:
     """Whether the form's markup shows it: by a password, by a search role, or by going where the taught GET went."""
     if (target := context.target) is None or (taught := state.node.taught.target) is None:
         return False
     controls = (target, *form_controls(context.page, target))
-    same_action = taught.element.sends == f"GET {target.sends.partition(' ')[2]}"
+    action, was = target.sends.partition(" ")[2], taught.element
+    same_action = was.sends == f"GET {action}" or was.attributes.get("href") == action
     return same_action or any(is_search_control(one) or one.attributes.get("type") == "password" for one in controls)
 
 

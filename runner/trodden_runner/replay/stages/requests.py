@@ -64,7 +64,10 @@ class StepRequests:
             return Stop("new-input-or-terms", f"a dialog asks '{dialogs.declined}'")
         decisive = [one for one in self.objections if self._is_decisive(one, waited)]
         if objection := max(decisive, key=lambda one: (one.final, bool(one.differences)), default=None):
-            stop = _held(objection.exchange, objection.why)
+            # A button that nobody has verified may have changed the value itself.
+            expected = self.performed.command.permit.writes
+            is_lost = objection.why.startswith(VALUE_LOST) and not (expected and expected.exact)
+            stop = _held(objection.exchange, objection.why, "value-not-accepted" if is_lost else "meaning-changed")
             stop.table, stop.acceptable = objection.table, self._is_acceptable(objection)
             return stop
         for one in self.performed.observed.exchanges:
@@ -102,6 +105,5 @@ class StepRequests:
         return exchange.is_document and self.runtime.window.is_tab_request(exchange)
 
 
-def _held(exchange: Exchange, why: str) -> Stop:
-    kind: Kind = "value-not-accepted" if why.startswith(VALUE_LOST) else "meaning-changed"
+def _held(exchange: Exchange, why: str, kind: Kind = "meaning-changed") -> Stop:
     return Stop(kind, f"a request ({address_of(exchange.message)}) that was held back, because {why}")

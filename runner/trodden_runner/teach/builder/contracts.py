@@ -41,7 +41,7 @@ class Contracts:
         judged, page, target = self._effects[recorded], recorded.snapshot, recorded.element
         public = {name: value for name, value in self._values.items() if name not in self._secrets}
         entries = entries_of(step, target, self._values, self._secrets)
-        trail = self._trail.picking(step, page, target, public).entering(entries, page)
+        trail = self._trail.picking(step, page, target, public).entering(entries, page, step.optional)
         learner = ContractLearner(self._site, marker, self._traffic, self._demonstration.after(recorded))
         contract = learner.contract(list(self._with_contexts(recorded, trail))).replace(partial=recorded.by_person)
         background = [one for one in self._background(judged, learner) if one not in self._known_background]
