@@ -6,8 +6,6 @@ from contextlib import suppress
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
-from lxml import etree, html
-
 from trodden_taskgraph.contract.message import Message, decode, leaves, parse_json
 from trodden_taskgraph.match.rows import folded
 from trodden_taskgraph.text import dates
@@ -63,6 +61,8 @@ def _texts_in(sent: str) -> list[str]:
             by_path.setdefault(without_places(path), []).append(text)
         return [" ".join(texts) for texts in by_path.values()]
     if "<" in sent or "&" in sent:
+        from lxml import etree, html  # slow to load
+
         with suppress(etree.ParserError, ValueError):
             pieces = list(map(str, html.fromstring(sent).itertext()))
             return [" ".join(pieces), "".join(pieces)]

@@ -4,8 +4,6 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from email import policy
-from email.parser import BytesParser
 from functools import cached_property
 from typing import Any, Literal
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -134,6 +132,9 @@ def _with(message: Message, pairs: Pairs) -> Message:
 
 def _multipart(content_type: str, body: str) -> Iterator[tuple[str, str]]:
     """Each part's text, or the name of its file."""
+    from email import policy  # slow to load
+    from email.parser import BytesParser
+
     raw = f"Content-Type: {content_type}\r\n\r\n{body}".encode(errors="replace")
     for part in BytesParser(policy=policy.HTTP).parsebytes(raw).iter_parts():
         name, content = part.get_param("name", "", "content-disposition"), part.get_payload(decode=True)
