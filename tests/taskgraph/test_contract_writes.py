@@ -297,3 +297,20 @@ def test_a_box_that_is_ticked_must_be_sent(state, passes):
 
     contract = taught(as_form(keep="on", a="b"), with_box("on"))
     assert (objections(contract, as_form(a="b"), with_box(state)) == []) == passes
+
+
+@pytest.mark.parametrize(("value", "across", "passes"), [("8", "0", True), ("9", "0", False), ("8", "1", False)])
+def test_a_bulk_action_takes_only_the_ticked_row(value, across, passes):
+    def listing(linked, value):
+        row = {"row": 2, "listed": True}
+        box = LiveElement(
+            role="checkbox", tag="input", ref="d:2", state="on", attributes={"name": "item", "value": value}, **row
+        )
+        link = LiveElement(role="link", tag="a", ref="d:3", attributes={"href": f"/items/{linked}"}, **row)
+        page = Snapshot(elements=(BUTTON, box, link), hidden=(HiddenField(name="across", value="0"),))
+        return Context(
+            page, BUTTON, Trail(picks=(Pick(CLICK, (f"Item {linked}",), frozenset({value})),)), {"ticket": ""}
+        )
+
+    contract = taught(as_form(item="3", across="0"), listing("3", "3"))
+    assert (objections(contract, as_form(item=value, across=across), listing("8", value)) == []) == passes

@@ -108,13 +108,13 @@ class Context:
             return frozenset()
         return self.trail.keys.union(parts_of(self.page.url), self.trail.values)
 
-    @cached_property
-    def row_ids(self) -> set[str]:
-        """The ids in the other links and forms of the target's row."""
-        target = self.target
-        mates = (one for one in self.page.elements if target and target.listed and one.row == target.row)
+    def row_ids(self, path: str) -> set[str]:
+        """The ids in the other links and forms of a row: that of the field's ticked box, or else the target's."""
+        boxes = [one for one in self.controls_named(path) if one.role in TICKED and one.state == "on"]
+        owners = [one for one in boxes or [self.target] if one and one.listed]
+        mates = (one for one in self.page.elements if any(one.row == owner.row for owner in owners))
         addresses = {one.attributes.get("href") or one.sends.partition(" ")[2] for one in mates}
-        own = {target.attributes.get("href"), target.sends.partition(" ")[2]} if target else set()
+        own = {text for one in owners for text in (one.attributes.get("href"), one.sends.partition(" ")[2])}
         return {part for one in addresses - own for part in parts_of(one) if conventions.is_id(part)}
 
     def in_target(self, value: str) -> bool:

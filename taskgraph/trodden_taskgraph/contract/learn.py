@@ -160,7 +160,8 @@ class _Learner:
             is_label = context.is_label(path, value) and not self._is_shared_name(path)
             return "generated" if path.endswith((".x", ".y")) else "form" if is_label else "operation"
         if not path.startswith("/") and context.in_form(path, value):
-            return "form"
+            is_box = any(one.role in TICKED for one in context.controls_named(path))
+            return "row" if is_box and value in context.trail.keys & context.row_ids(path) else "form"
         if any(one.is_file for one in context.entries) and conventions.describes_file(path, value):
             return "generated"
         if conventions.names_call(path) and conventions.is_id(value) and self._is_in_picked_row():
@@ -168,7 +169,7 @@ class _Learner:
         if conventions.names_call(path) and not context.in_record(path, value) and not self._chose(named=path):
             return "operation" if len(value) <= conventions.LONGEST_CONSTANT else "generated"
         if self._is_key(path, value):
-            return "row" if conventions.names_id(path) and value in context.row_ids else "address"
+            return "row" if conventions.names_id(path) and value in context.row_ids(path) else "address"
         if conventions.is_generated(path, value, context.is_served(value)) or self._is_reserved(path, value):
             return "generated"
         if self._shown(path, value):
@@ -212,9 +213,9 @@ class _Learner:
         return any(not named or one.is_named(named) for one in unknown)
 
     def _may_vary(self, path: str, value: str) -> bool:
-        """Hidden fields and ids go with the record. What the page's script adds says what is done to it."""
+        """Hidden data and ids go with the record. Words, flags and what a script adds say what is done to it."""
         if self.context.is_hidden(path):
-            return not re.fullmatch(r"[a-z_.-]+", value, re.I) or conventions.names_id(path)
+            return not re.fullmatch(r"[a-z_.-]+|[01]", value, re.I) or conventions.names_id(path)
         others = ((key, one) for key, values in self.message.fields.items() for one in values if key != path)
         identified = any(self._is_key(*pair) for pair in others)
         return conventions.is_id(value) and (path.startswith("/") or not identified)

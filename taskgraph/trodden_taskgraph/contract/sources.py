@@ -38,8 +38,8 @@ def _objection(comparison: Comparison, field: WriteField, path: str, value: str)
         case "parameter":  # the step that enters it was left out, or the field has more values than this one
             left_out = field.value not in comparison.entries or not value
             return "" if left_out or context.in_form(path, value) else f"{name} has a value that no step entered"
-        case "row" if context.row_ids:
-            return "" if value in context.row_ids else f"{name} is not that of the rest of its row"
+        case "row" if row_ids := context.row_ids(path):
+            return "" if value in row_ids else f"{name} is not that of the rest of its row"
         case "address" | "row":
             known = value in context.keys or not context.keys or context.in_record(path, value)
             known = known or (field.source == "row" and context.trail.picks != () and context.is_served(value))
@@ -93,10 +93,10 @@ def _why_needed(comparison: Comparison, field: WriteField) -> str:
         copies = context.record_values(field.path, comparison.message.ids_besides(field.path))
         if any(map(any, copies)):
             return f"it lacks the record's {label_of(field.path)}"
-    if field.source == "form" and not comparison.moved and _is_filled(comparison, field):
+    if field.source in ("form", "row") and not comparison.moved and _is_filled(comparison, field):
         return f"it lacks {label_of(field.path)}, which the form has"
     if field.source in RECORD_IDS and comparison.moved and context.keys:
-        keys = context.keys | context.row_ids
+        keys = context.keys | context.row_ids(field.path)
         named = any((conventions.is_id(one) and one in keys) or context.in_record("id", one) for one in sent)
         return "" if named or taught in sent else "it does not name the record that was picked"
     if conventions.is_unset(taught) or taught in sent or gaps.GAP.search(taught):

@@ -129,8 +129,9 @@ async def _page_before(runtime: Runtime, state: StepState) -> Snapshot:
     judged, found = runtime.checks_outcome(state.queued) or state.step.refused, state.located.found
     if state.page and found:
         # A pruned page lacks the fields that a script may send from outside a form, and the rest of the target's row.
-        sends = any(not one.safe for one in contract_of(state.node).required)
-        unseen = sends and (found.element.listed or not found.element.submits)
+        writes = [one for one in contract_of(state.node).required if not one.safe]
+        by_row = any(field.source == "row" for one in writes for field in one.fields)
+        unseen = by_row or (writes and not found.element.submits)
         if state.page.pruned and (unseen or needs_row(state.step, found.element)):
             return await runtime.reader.read_page(notes=True)
     if state.page and (state.page.snapshot.notes or not judged):
