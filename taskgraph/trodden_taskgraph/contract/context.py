@@ -111,7 +111,7 @@ class Context:
     def row_ids(self, path: str) -> set[str]:
         """The ids in the other links and forms of a row: that of the field's ticked box, or else the target's."""
         boxes = [one for one in self.controls_named(path) if one.role in TICKED and one.state == "on"]
-        owners = [one for one in boxes or [self.target] if one and one.listed]
+        owners = [one for one in boxes or filter(None, [self.target]) if one.listed]
         mates = (one for one in self.page.elements if any(one.row == owner.row for owner in owners))
         addresses = {one.attributes.get("href") or one.sends.partition(" ")[2] for one in mates}
         own = {text for one in owners for text in (one.attributes.get("href"), one.sends.partition(" ")[2])}
