@@ -58,5 +58,9 @@ class Exchange:
         return self.method not in READING_METHODS and self.message.kind == "write"
 
     @property
+    def is_client_error(self) -> bool:
+        return 400 <= self.status < 500
+
+    @property
     def pending(self) -> bool:
         return self.ends is None or self.ends > time.monotonic()

@@ -1,9 +1,11 @@
 """What an action sets off in its window: requests, dialogs, tabs and downloads."""
 
 import time
+from collections.abc import Iterable
 
 from trodden_runner.browser.exchange import Exchange
 from trodden_runner.browser.window import AnsweredDialog, Window
+from trodden_taskgraph.snapshot import Note, Snapshot
 
 
 class Observations:
@@ -34,3 +36,9 @@ class Observations:
     def file_name(self) -> str:
         """The name that the site suggests for the download, if there was one."""
         return self._window.downloads[-1].suggested_filename if self.downloaded else ""
+
+
+def with_alerts(page: Snapshot, dialogs: Iterable[AnsweredDialog]) -> Snapshot:
+    """The page with the text of each alert dialog as one more of its notes."""
+    alerts = (Note(text=one.message, tone="alert") for one in dialogs if one.kind == "alert")
+    return page.replace(notes=(*page.notes, *alerts))

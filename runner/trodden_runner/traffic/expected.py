@@ -119,7 +119,7 @@ class ExpectedWrites:
         """A write that the site turned away may be tried again, as a page does once it has renewed its token."""
         if write.optional or write.safe or write.opaque:
             return False
-        made = (one for one in self.sent if one.write == write and not 400 <= one.exchange.status < 500)
+        made = (one for one in self.sent if one.write == write and not one.exchange.is_client_error)
         return sum(1 for _ in made) >= contract.writes.count(write)
 
     def _check(self, contract: Contract, write: Write, exchange: Exchange, moved: bool) -> Sent | Objection:

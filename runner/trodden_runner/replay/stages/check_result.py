@@ -5,6 +5,7 @@ from pathlib import Path
 
 from trodden_runner.browser.errors import PageError
 from trodden_runner.engine.executor import Performed
+from trodden_runner.engine.observations import with_alerts
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.stages.contracts import learn_contract, trail_after
 from trodden_runner.replay.stages.files import keep_download, wanted_file
@@ -22,7 +23,7 @@ from trodden_taskgraph.format.page import PageTree
 from trodden_taskgraph.format.site import ids_in
 from trodden_taskgraph.format.version import Outcome
 from trodden_taskgraph.page import blockers, outcome, refusals
-from trodden_taskgraph.snapshot import Note, Snapshot
+from trodden_taskgraph.snapshot import Snapshot
 from trodden_taskgraph.stops import Kind, Stop
 from trodden_taskgraph.text import template
 
@@ -228,6 +229,5 @@ async def _check_refused(runtime: Runtime, state: StepState, requests: StepReque
 
 def _with_notices(page: Snapshot, state: StepState, requests: StepRequests) -> Snapshot:
     """The page with what the site has said since the action, and that is no longer on it."""
-    dialogs = requests.performed.observed.dialogs
-    alerts = (Note(text=one.message, tone="alert") for one in dialogs if one.kind == "alert")
-    return page.replace(notes=(*page.notes, *state.learned.notices, *alerts))
+    noted = page.replace(notes=(*page.notes, *state.learned.notices))
+    return with_alerts(noted, requests.performed.observed.dialogs)

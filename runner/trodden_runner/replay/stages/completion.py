@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from trodden_runner.browser.errors import PageError, Stale, TimedOut, Unreachable
 from trodden_runner.engine.executor import Performed
+from trodden_runner.engine.observations import with_alerts
 from trodden_runner.repair.view import PageView
 from trodden_runner.replay.plugin import Plugin
 from trodden_runner.replay.runtime import Runtime
@@ -23,7 +24,7 @@ from trodden_taskgraph.format.page import PageTree
 from trodden_taskgraph.match.query import PRESSED
 from trodden_taskgraph.match.vetoes import SIDE_REGIONS, veto
 from trodden_taskgraph.page import blockers, outcome
-from trodden_taskgraph.snapshot import LiveElement, Note, Snapshot
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.stops import Kind, Stop
 from trodden_taskgraph.text.words import concepts, ideas, mentions
 
@@ -60,8 +61,7 @@ async def _nothing_sent(state: StepState, requests: StepRequests) -> Stop:
     runtime, observed = requests.runtime, requests.performed.observed
     runtime.guard.end_step()
     now, expected = await runtime.reader.read_page(notes=True), address_of(requests.pending[0])
-    alerts = tuple(Note(text=one.message, tone="alert") for one in observed.dialogs if one.kind == "alert")
-    now, tree = now.replace(notes=now.notes + alerts), PageTree(heading=state.before.heading)
+    now, tree = with_alerts(now, observed.dialogs), PageTree(heading=state.before.heading)
     # If the commit was a GET, any other GET may have taken its place.
     fetched = (one for one in observed.exchanges if not one.blocked and runtime.job.site.slot_of(one.url))
     if requests.pending[0].method == "GET" and any(not is_analytics(one) for one in fetched):

@@ -24,12 +24,12 @@ async def check_replies(state: StepState, requests: StepRequests) -> Verdict:
     verdicts = list[Verdict]()
     for sent in requests.sent:
         later = requests.sent[requests.sent.index(sent) + 1 :]
-        if 400 <= sent.exchange.status < 500 and any(one.write is sent.write for one in later):
+        if sent.exchange.is_client_error and any(one.write is sent.write for one in later):
             continue  # the page has tried again
         try:
             verdicts.append(await _check_reply(state, requests, sent))
         except Stop as stop:
-            others = (one.exchange for one in requests.sent if one is not sent and not 400 <= one.exchange.status < 500)
+            others = (one.exchange for one in requests.sent if one is not sent and not one.exchange.is_client_error)
             if stop.not_made and state.step.effect == "commit" and any(others):
                 raise Stop("result-unknown", f"{stop.found}, and it took another of the step's requests") from None
             raise
@@ -41,7 +41,7 @@ async def _wait_for_retry(requests: StepRequests) -> None:
     """A page may send a write again that was turned away. Nothing is called refused while it still could."""
     for sent in requests.sent[-1:]:
         await _last_hop(requests, sent.exchange, _is_awaited(requests, sent))
-        if 400 <= sent.exchange.status < 500:
+        if sent.exchange.is_client_error:
             await requests.runtime.reader.settle()
             requests.runtime.guard.end_step()
 
@@ -113,7 +113,7 @@ def _judge_response(state: StepState, requests: StepRequests, sent: Sent) -> Ver
 
 
 def _is_at_taught_address(requests: StepRequests, sent: Sent) -> bool:
-    expected = requests.performed.command.permit.writes
+    expected = requests.expected
     return bool(expected and sent.write and expected.is_operation(sent.write, sent.exchange))
 
 

@@ -6,7 +6,7 @@ from trodden_runner.browser.exchange import Exchange
 from trodden_runner.engine.executor import Performed
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.stages.dialogs import TaughtDialogs
-from trodden_runner.traffic.expected import SENT_ALREADY, Objection, Sent
+from trodden_runner.traffic.expected import SENT_ALREADY, ExpectedWrites, Objection, Sent
 from trodden_runner.traffic.guard import Permit
 from trodden_runner.traffic.requests import carries, is_analytics
 from trodden_taskgraph.contract.describe import address_of
@@ -33,25 +33,25 @@ class StepRequests:
     performed: Performed
 
     @property
+    def expected(self) -> ExpectedWrites | None:
+        return self.performed.command.permit.writes
+
+    @property
     def sent(self) -> list[Sent]:
-        expected = self.performed.command.permit.writes
-        return expected.main if expected else []
+        return self.expected.main if self.expected else []
 
     @property
     def pending(self) -> list[Write]:
         """The taught writes that have not left. A person may have done the step in another way."""
-        expected = self.performed.command.permit.writes
-        return expected.pending if expected and not self.performed.command.by_hand else []
+        return self.expected.pending if self.expected and not self.performed.command.by_hand else []
 
     @property
     def is_partial(self) -> bool:
-        expected = self.performed.command.permit.writes
-        return expected is None or expected.contract.partial
+        return self.expected is None or self.expected.contract.partial
 
     @property
     def objections(self) -> list[Objection]:
-        expected = self.performed.command.permit.writes
-        found = (one for one in expected.objections if one.why != SENT_ALREADY) if expected else ()
+        found = (one for one in self.expected.objections if one.why != SENT_ALREADY) if self.expected else ()
         return [one for one in found if one.final or not is_analytics(one.exchange)]
 
     def held_back(self, waited: bool = False) -> Stop | None:
@@ -65,8 +65,7 @@ class StepRequests:
         decisive = [one for one in self.objections if self._is_decisive(one, waited)]
         if objection := max(decisive, key=lambda one: (one.final, bool(one.differences)), default=None):
             # A button that nobody has verified may have changed the value itself.
-            expected = self.performed.command.permit.writes
-            is_lost = objection.why.startswith(VALUE_LOST) and not (expected and expected.exact)
+            is_lost = objection.why.startswith(VALUE_LOST) and not (self.expected and self.expected.exact)
             stop = _held(objection.exchange, objection.why, "value-not-accepted" if is_lost else "meaning-changed")
             stop.table, stop.acceptable = objection.table, self._is_acceptable(objection)
             return stop
@@ -89,8 +88,11 @@ class StepRequests:
             return False
         if self.step.effect == "commit" and (not self.sent or objection.exchange.method in CHANGING):
             return True
-        expected = self.performed.command.permit.writes
-        typed = (one.value for one in expected.context.entries if not (one.sent or one.chosen)) if expected else ()
+        typed = (
+            (one.value for one in self.expected.context.entries if not (one.sent or one.chosen))
+            if self.expected
+            else ()
+        )
         return carries(objection.exchange, typed) or self._continues(objection.exchange)
 
     def _continues(self, exchange: Exchange) -> bool:

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from trodden_runner.browser.exchange import Exchange
 from trodden_runner.browser.window import AnsweredDialog
 from trodden_runner.engine.codes import boxes_from, is_code_field
+from trodden_runner.engine.observations import with_alerts
 from trodden_taskgraph.format.actions import Action
 from trodden_taskgraph.page.blockers import second_factor
-from trodden_taskgraph.snapshot import Capture, LiveElement, Note, Snapshot
+from trodden_taskgraph.snapshot import Capture, LiveElement, Snapshot
 
 
 @dataclass(eq=False)
@@ -86,9 +87,7 @@ class Demonstration:
 
     def result_of(self, recorded: RecordedAction) -> Snapshot:
         """Returns the page after the action, with the text of the action's alert dialogs added as notes."""
-        after = self.after(recorded)
-        alerts = (Note(text=prompt.message, tone="alert") for prompt in recorded.dialogs if prompt.kind == "alert")
-        return after.replace(notes=(*after.notes, *alerts))
+        return with_alerts(self.after(recorded), recorded.dialogs)
 
     def attribute(self, exchanges: list[Exchange]) -> None:
         """Assigns each request to the last action that began before it."""
