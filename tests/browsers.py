@@ -30,6 +30,7 @@ def sharing_browsers():
         is_special = chromium.headed or chromium.cdp or chromium._arguments or _launch_settings() != usual
         if not is_special and asyncio.get_running_loop() is LOOP:
             lent.add(chromium)
+            chromium._borrowed = None  # it may be kept for longer than the owner of that driver
             if idle:
                 previous = idle.pop()
                 chromium._playwright = previous._playwright

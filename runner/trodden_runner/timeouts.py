@@ -20,6 +20,7 @@ class Timeouts:
     script_target: float = 15  # for an imported script's locator to match
     optional_script_target: float = 2
     enabled: float = 3  # for a disabled button to be enabled
+    rehearsal: float = 25  # for all the trials of one rehearsal, without a model's answers
 
     # Acting, and checking the result
     option: float = 4  # for a list to offer the wanted option

@@ -5,6 +5,8 @@ from typing import Literal
 from trodden_taskgraph.format.base import Frozen
 from trodden_taskgraph.format.page import Element
 
+ROW_CELLS = 3  # the first cells of a row say which record it is; later ones may show a time
+
 
 class Option(Frozen):
     label: str
@@ -39,6 +41,11 @@ class LiveElement(Element):
     @property
     def document(self) -> str:
         return self.ref.partition(":")[0]
+
+    @property
+    def likeness(self) -> tuple[object, ...]:
+        """What tells it from the other elements of its page in every load, apart from its position."""
+        return self.frame, self.role, self.title, self.nearby[:ROW_CELLS] if self.listed and not self.options else ()
 
     def shares_form(self, other: "LiveElement") -> bool:
         return self.group == other.group and self.document == other.document
@@ -102,6 +109,12 @@ class Snapshot(Frozen):
             and (any(marks) or one.nearby == field.nearby)
         ]  # fmt: skip
         return same[0] if len(same) == 1 else None
+
+    def same_as(self, element: LiveElement) -> LiveElement | None:
+        """Finds an element from another load of this page."""
+        alike = [one for one in self.elements if one.likeness == element.likeness]
+        placed = [one for one in alike if one.path == element.path]
+        return next(iter(placed), alike[0] if len(alike) == 1 else None)
 
     def signature(self) -> int:
         """Returns a hash that changes when the controls do, but not when only text changes, as in a clock."""

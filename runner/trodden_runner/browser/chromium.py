@@ -66,6 +66,7 @@ class Chromium:
         """With `cdp`, it attaches to the Chrome at that address, and leaves it running."""
         self.headed, self._arguments, self.mirror, self.cdp = headed, arguments, mirror, cdp
         self._playwright: Playwright | None = None
+        self._borrowed: Playwright | None = None  # another browser's driver, which outlives this one
         self._wanted = True
 
     async def __aenter__(self) -> Self:
@@ -84,6 +85,12 @@ class Chromium:
     def another(self) -> "Chromium":
         return Chromium(self.headed, self._arguments, cdp=self.cdp)
 
+    def hidden_sibling(self) -> "Chromium":
+        """Another browser with no window. It shares this one's driver, so it must be closed first."""
+        sibling = Chromium(arguments=self._arguments)
+        sibling._borrowed = self._playwright
+        return sibling
+
     async def browser(self) -> Browser:
         return await asyncio.shield(self._launch)
 
@@ -94,11 +101,7 @@ class Chromium:
         if self.headed and not self.cdp and not has_display():
             raise BrowserError("There is no display for a browser window. Run this on a desktop, or set DISPLAY.")
         arguments = switches(self._arguments)
-        with _without_debug_logs():
-            self._playwright = playwright = await async_playwright().start()
-        if not self._wanted:
-            raise BrowserError("The browser was not needed after all.")
-        await playwright.selectors.register("trodden", scripts.source("engine"), content_script=True)
+        playwright = self._borrowed or await self._start_driver()
         if self.cdp:
             return await _attach(playwright, self.cdp)
         path = executable.find(playwright.chromium.executable_path)
@@ -119,3 +122,11 @@ class Chromium:
             except Error as error:
                 cause = (re.findall(r"\[err\] (.*)", error.message) or error.message.splitlines())[0]
         raise BrowserError(f"{path} did not start: {cause[:200]}\nCheck TRODDEN_BROWSER and TRODDEN_BROWSER_ARGS.")
+
+    async def _start_driver(self) -> Playwright:
+        with _without_debug_logs():
+            self._playwright = playwright = await async_playwright().start()
+        if not self._wanted:
+            raise BrowserError("The browser was not needed after all.")
+        await playwright.selectors.register("trodden", scripts.source("engine"), content_script=True)
+        return playwright

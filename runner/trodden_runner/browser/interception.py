@@ -29,6 +29,9 @@ class Interception:
         """Call it before the first tab opens. Each page also gets `init_script`."""
         await asyncio.gather(self._requests.start(), self._workers.start(), self._prepare_pages(context, init_script))
 
+    async def watch(self, everything: bool) -> None:
+        await self._requests.watch(everything)
+
     async def close(self) -> None:
         self.traffic.close()
         if self._attached:

@@ -40,10 +40,16 @@ class Requests:
         self._expecting: set[str] = set()  # requests that asked for an interim reply
         self._repeating: dict[str, Exchange] = {}  # those that were refused for asking
         self._answering: set[asyncio.Future[None]] = set()
+        self._everything = False
 
     async def start(self) -> None:
         self._session.on("Fetch.requestPaused", self._paused)
-        patterns = [{"resourceType": kind} for kind in (*WATCHED, WORKER_SCRIPT)]
+        await self.watch(everything=False)
+
+    async def watch(self, everything: bool) -> None:
+        """With `everything`, images, scripts and event streams are put to the gate too."""
+        self._everything = everything
+        patterns = [{"urlPattern": "*"}] if everything else [{"resourceType": one} for one in (*WATCHED, WORKER_SCRIPT)]
         await self._session.send("Fetch.enable", {"patterns": patterns})
 
     async def finish(self, seconds: float) -> None:
@@ -60,7 +66,7 @@ class Requests:
         if "responseStatusCode" in event or "responseErrorReason" in event:
             command = self._response(event)
         elif event["resourceType"] == WORKER_SCRIPT and event["request"]["method"] == "GET":
-            command = self._worker_script()
+            command = self._worker_script(self._request(event) if self._everything else CONTINUE)
         else:
             command = self._if_ours(event, self._attached) if self._attached else self._request(event)
         self._answering.add(answering := asyncio.ensure_future(self._answer(event["requestId"], command)))
@@ -72,9 +78,9 @@ class Requests:
             method, details = command if isinstance(command, tuple) else await command
             await self._session.send(method, {"requestId": request, **details})
 
-    async def _worker_script(self) -> Command:
+    async def _worker_script(self, command: Command | Awaitable[Command]) -> Command:
         await self._workers.prepared()
-        return CONTINUE
+        return command if isinstance(command, tuple) else await command
 
     async def _if_ours(self, event: Event, attached: AttachedTabs) -> Command:
         if not await attached.owns(event.get("frameId", "")):

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-PAGE = ("dom", "names", "context", "cover", "notes", "snapshot", "capture", "read", "point")
+PAGE = ("dom", "names", "context", "cover", "notes", "snapshot", "capture", "read", "point", "rehearsal")
 RECORDER = ("hover", "toolbar", "record")
 API = "globalThis[Symbol.for('trodden')]"
 

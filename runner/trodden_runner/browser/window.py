@@ -1,6 +1,7 @@
 """One fresh browser context: its tabs, native dialogs and downloads."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass
@@ -15,8 +16,6 @@ from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.errors import Closed, TimedOut, translated
 from trodden_runner.browser.exchange import Exchange
 from trodden_runner.browser.interception import Interception
-from trodden_runner.browser.traffic import Traffic
-from trodden_runner.timeouts import Timeouts
 from trodden_taskgraph.store.profiles import State
 
 DOWNLOAD_SECONDS = 600
@@ -57,15 +56,15 @@ class Recording(Protocol):
 class Window:
     def __init__(
         self,
+        chromium: Chromium,
         context: BrowserContext,
-        traffic: Traffic,
-        timeouts: Timeouts,
-        headed: bool,
+        interception: Interception,
         attached: AttachedTabs | None = None,
     ) -> None:
-        self.context, self.traffic, self._attached = context, traffic, attached
-        self.timeouts = timeouts
-        self.headed = headed  # a person can see it and work it, on a screen or in a mirror
+        self.chromium, self.context, self._interception, self._attached = chromium, context, interception, attached
+        self.traffic, self.timeouts = interception.traffic, chromium.timeouts
+        # A person can see it and work it, on a screen or in a mirror.
+        self.headed = bool(chromium.headed or chromium.mirror or chromium.cdp)
         self.dialog_handler: DialogHandler | None = decline_dialogs  # None leaves dialogs to the person
         self.remote_handler: DialogHandler | None = None  # asks a person who sees the window only in a mirror
         self.video_recorder: Recording | None = None
@@ -75,6 +74,7 @@ class Window:
         self._tabs: dict[int, Page] = {}
         self._tab = 0
         self._top_frames: set[str] = set()
+        self._last_state: State | None = None
         if not attached:
             context.on("page", self._adopt)
         context.on("dialog", self._answer)
@@ -102,8 +102,7 @@ class Window:
         interception = Interception(session, attached)
         try:
             context.set_default_timeout(chromium.timeouts.page * 1000)
-            headed = bool(chromium.headed or chromium.mirror or chromium.cdp)
-            window = cls(context, interception.traffic, chromium.timeouts, headed, attached)
+            window = cls(chromium, context, interception, attached)
             with translated():
                 await interception.start(context, scripts.bundle(recording))
                 await window.new_tab(0)
@@ -141,7 +140,28 @@ class Window:
     async def state(self) -> State:
         """Its cookies, local storage and IndexedDB."""
         with translated():
-            return cast(State, await self.context.storage_state(indexed_db=True))
+            return self._last_state or cast(State, await self.context.storage_state(indexed_db=True))
+
+    async def make_disposable(self) -> None:
+        """Nothing that its pages store from now on outlives it: `state` stays as it is now."""
+        self._last_state = await self.state()
+
+    @property
+    def viewport(self) -> tuple[int, int] | None:
+        size = self.page.viewport_size
+        return (size["width"], size["height"]) if size else None
+
+    async def restore_session_storage(self, origin: str, items: str) -> None:
+        """Gives the first page of that origin these items, a JSON object. Playwright's state leaves them out."""
+        script = f"""if (location.origin === {json.dumps(origin)} && !sessionStorage.length)
+            Object.entries(JSON.parse({json.dumps(items)})).forEach((item) => sessionStorage.setItem(...item));"""
+        with translated():
+            await self.context.add_init_script(script)
+
+    async def watch(self, everything: bool) -> None:
+        """With `everything`, the guard sees the requests for images and scripts too, which slows a page down."""
+        with translated():
+            await self._interception.watch(everything)
 
     async def until_closed(self) -> None:
         while self.context.pages:
@@ -191,6 +211,13 @@ class Window:
                 self._top_frames.update(
                     [one.frame for one in self.traffic.exchanges[exchanges:] if one.is_document][:1]
                 )
+
+    async def reopen(self, url: str) -> None:
+        """Loads the page anew, even if the tab is at that URL, or at one that differs only in its fragment."""
+        if "#" in url:
+            with translated():
+                await self.page.goto("about:blank")
+        await self.goto(url)
 
     async def navigate(self, where: str) -> None:
         page = self.page

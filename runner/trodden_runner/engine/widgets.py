@@ -36,7 +36,19 @@ def _spellings(wanted: str, choices: Sequence[tuple[str, str]]) -> list[str]:
     return list(dict.fromkeys([wanted, *(text for pair in pairs[:1] for text in pair)]))
 
 
-def pick_option(options: Sequence[Option], wanted: str, choices: Sequence[tuple[str, str]] = ()) -> Option | None:
+def is_translated(field: LiveElement, taught: Variant) -> bool:
+    """Whether the list has just the taught codes, in their order, and only its words and its label are new."""
+    codes, labels = [code for _, code in taught.choices], {folded(label) for label, _ in taught.choices}
+    relabelled = taught.target is not None and taught.target.element.title != field.title
+    kept = [one for one in field.options if folded(one.label) in labels]
+    in_place = all((one.label, one.value) in taught.choices for one in kept)
+    return relabelled and in_place and codes == [one.value for one in field.options] and 2 * len(kept) <= len(codes)
+
+
+def pick_option(
+    options: Sequence[Option], wanted: str, choices: Sequence[tuple[str, str]] = (), translated: bool = False
+) -> Option | None:
+    """A numeric code may have been given to another option since, so it counts only in a `translated` list."""
     spellings = _spellings(wanted, choices)
     labels = {folded(label) for label, _ in choices}
     for spelling in spellings:
@@ -46,7 +58,7 @@ def pick_option(options: Sequence[Option], wanted: str, choices: Sequence[tuple[
         for one in options:
             # A code that now stands beside another of the taught labels has been given to that one.
             reused = len(spellings) > 1 and (folded(one.label) in labels or (spelling != wanted and spelling.isdigit()))
-            if one.value == spelling and not reused:
+            if one.value == spelling and (translated or not reused):
                 return one
     return None
 
@@ -104,16 +116,18 @@ class Widgets:
         if field.role in TICKED:
             return await self.tick(field, True)
         if field.tag == "select":
-            return await self._select(field, wanted, choices)
+            return await self._select(field, wanted, choices, taught is not None and is_translated(field, taught))
         entered = Entered(field)
         for option in wanted:
             entered = await self._choose(entered.field, option, choices, insist=not taught or bool(taught.option))
         return entered
 
-    async def _select(self, field: LiveElement, wanted: Sequence[str], choices: Sequence[tuple[str, str]]) -> Entered:
+    async def _select(
+        self, field: LiveElement, wanted: Sequence[str], choices: Sequence[tuple[str, str]], translated: bool
+    ) -> Entered:
         deadline = time.monotonic() + self._reader.timeouts.option
         # One list is often filled in after another is chosen.
-        while not all(picked := [pick_option(field.options, one, choices) for one in wanted]):
+        while not all(picked := [pick_option(field.options, one, choices, translated) for one in wanted]):
             if time.monotonic() > deadline:
                 offered = ", ".join(f"'{one.label}'" for one in field.options[:12]) + "…" * (len(field.options) > 12)
                 raise Stop(

@@ -4,7 +4,8 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 
 from trodden_runner.browser.errors import Stale
-from trodden_runner.repair.proposals import Found, Later, PageChanged, Proposal, Skip
+from trodden_runner.repair.acceptance import objection
+from trodden_runner.repair.proposals import Found, Later, PageChanged, Proposal, Route, Skip
 from trodden_runner.repair.search import Search
 from trodden_runner.repair.strategies import (
     crowd,
@@ -14,6 +15,7 @@ from trodden_runner.repair.strategies import (
     order,
     overlay,
     pager,
+    rehearsed,
     relocation,
     reveal,
     stored,
@@ -39,6 +41,7 @@ IMMEDIATE: Sequence[Strategy] = (
     crowd.follow_hints,
     relocation.by_fingerprint_unless_hidden,
     widget.other_widget,
+    rehearsed.if_translated,
     reveal.uncover,
     relocation.by_fingerprint,
     widget.enter_key,
@@ -54,23 +57,28 @@ EXPLORING: Sequence[Strategy] = (
     next_page.go_on,
     overlay.in_place_of_page,
     relocation.among_plain_elements,
+    rehearsed.rehearse,
 )
 MOST_PASSES = limits.LIST_PAGES + 30
 
 
-async def find_target(search: Search, explain_absence: Explain) -> Found | Skip | Later:
+async def find_target(search: Search, explain_absence: Explain) -> Found | Skip | Later | Route:
     """Raises a `Stop` that says why, if nothing is found."""
     result = await _search(search, explain_absence)
     if isinstance(result, Found):
         _refuse_look_alike(search, result.element)
-        await model.second_opinion(search, result)
+        if stop := objection(search.page, result):
+            raise stop
     return result
 
 
-async def _search(search: Search, explain_absence: Explain) -> Found | Skip | Later:
-    await search.read_pruned()
-    if (found := search.find_stored()) and await _is_usable(search, found):
-        return found
+async def _search(search: Search, explain_absence: Explain) -> Found | Skip | Later | Route:
+    if search.way:
+        search.reads_everything = True
+    else:
+        await search.read_pruned()
+        if (found := search.find_stored()) and await _is_usable(search, found):
+            return found
     await search.read_page()
     began, timeouts = time.monotonic(), search.reader.timeouts
     for _ in range(MOST_PASSES):
@@ -78,25 +86,32 @@ async def _search(search: Search, explain_absence: Explain) -> Found | Skip | La
             result = await _one_pass(search, began, explain_absence)
         except Stale:
             continue
-        if isinstance(result, Found | Skip | Later):
+        if isinstance(result, Found | Skip | Later | Route):
             return result
         if result:
             continue
         waited = time.monotonic() - began
         if search.step.optional and waited >= timeouts.optional_target:
             return Skip("it is optional, and not on the page")
-        if waited < timeouts.target:
-            await search.reader.settle(search.read_page, lambda _: search.find_stored(), quiet=2 * timeouts.quiet)
-        elif isinstance(result := await _ask_model(search), Found):
-            return result
-    raise _why_not_found(search)
+        if waited >= timeouts.target:
+            break
+        await search.reader.settle(search.read_page, lambda _: search.find_stored(), quiet=2 * timeouts.quiet)
+    await search.read_page()  # a rehearsal takes time, and the target may have come meanwhile
+    if not search.way and (found := search.find_stored()) and await _is_usable(search, found):
+        return found
+    await model.suggest(search, stop := _why_not_found(search))
+    raise stop
 
 
 async def _one_pass(search: Search, began: float, explain_absence: Explain) -> Proposal:
     """Tries the stored variants, and then each strategy until one proposes something."""
-    result: Proposal = search.find_stored()
-    if result is None and (moved := await stored.own_moves(search)):
-        return moved
+    result: Proposal
+    if search.way:
+        result = await rehearsed.follow(search, search.way)
+        return await _make_usable(search, result, explain_absence) if isinstance(result, Found) else result
+    result = search.find_stored()
+    if result is None and (known := await order.as_rehearsed(search) or await stored.own_moves(search)):
+        return known
     if result is None and not (search.reads_everything and search.settled is search.snapshot):
         search.reads_everything = True
         await search.reader.settle(search.read_page, lambda _: search.find_stored())
@@ -115,20 +130,13 @@ def _strategies(search: Search, waited: float) -> Sequence[Strategy]:
     if search.step.optional:
         return (relocation.by_fingerprint,)
     # If the target is there but ambiguous, a person must choose, and exploring would not help.
-    if (search.miss and search.miss.kind == "ambiguous") or _log_in_page(search):
+    if _log_in_page(search):
+        return [one for one in IMMEDIATE if one is not rehearsed.if_translated]
+    if search.miss and search.miss.kind == "ambiguous":
         return IMMEDIATE
     knows_route = any(variant.route for variant in search.node.variants)
     explores = waited >= search.reader.timeouts.before_exploring or knows_route or search.moves
     return (*IMMEDIATE, *EXPLORING) if explores else IMMEDIATE
-
-
-async def _ask_model(search: Search) -> Proposal:
-    """The last resort. Raises the stop, unless the model has brought the search further."""
-    result = await model.regenerate(search, stop := _why_not_found(search))
-    if result is None or (isinstance(result, Found) and not await _is_usable(search, result)):
-        raise stop
-    search.miss = None
-    return result
 
 
 async def _is_usable(search: Search, found: Found) -> bool:
@@ -205,15 +213,18 @@ def _log_in_page(search: Search) -> Stop | None:
 def _why_not_found(search: Search) -> Stop:
     if stop := _log_in_page(search) or search.obstacle:
         return stop
+    if search.way:
+        return Stop("target-gone", "that the page is not as it was a moment ago, when the step was rehearsed")
     if (status := search.reader.window.status) >= 400 and status not in (404, 410):
         return Stop("site-refused", f"the site answered with HTTP {status}")
     miss = search.miss
     stop = Stop(miss.kind, miss.found, nearest=miss.nearest) if miss else Stop("target-gone", "nothing like it")
-    stop.about_values = stop.kind == "target-gone" and _lacks_only_the_value(search)
+    stop.about_values = stop.kind == "target-gone" and lacks_only_the_value(search)
+    stop.found += f"; {search.rehearsal}" * bool(search.rehearsal)
     return stop
 
 
-def _lacks_only_the_value(search: Search) -> bool:
+def lacks_only_the_value(search: Search) -> bool:
     """Whether this is the taught list, and it merely has no entry for this run's value."""
     query, elements = search.query, search.snapshot.elements
     if not (query.row or query.named) or not search.page.has_taught_heading:

@@ -10,9 +10,10 @@ from trodden_runner.browser.reader import PageReader
 from trodden_runner.engine.observations import Observations
 from trodden_runner.ports import Hint, no_hints
 from trodden_runner.repair.adviser import Adviser
-from trodden_runner.repair.proposals import Found
+from trodden_runner.repair.proposals import Found, Route, Way
 from trodden_runner.repair.view import PageView
 from trodden_runner.traffic.guard import Guard, Permit
+from trodden_runner.traffic.requests import is_analytics, only_prepares
 from trodden_taskgraph.contract.stored import contract_of
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.page import Element
@@ -23,12 +24,14 @@ from trodden_taskgraph.match.justification import MatchContext
 from trodden_taskgraph.match.query import FIELDS, Query, bind
 from trodden_taskgraph.match.refill import fill_gaps
 from trodden_taskgraph.match.relocate import Match, Miss, relocate
+from trodden_taskgraph.match.rows import in_row
 from trodden_taskgraph.page.diff import Change, can_be_seen, diff
 from trodden_taskgraph.snapshot import Capture, LiveElement, Snapshot
 from trodden_taskgraph.stops import Stop
 from trodden_taskgraph.text.words import means_continue, plain
 
 STEPS_AHEAD = 12  # how many of the following steps may have their field on this page
+Rehearse = Callable[["Search"], Awaitable[Route | None]]
 
 
 @dataclass(frozen=True)
@@ -41,14 +44,17 @@ class MoveMade:
     row: tuple[str, ...] | None = None  # the row that it was made in, if that is known
 
 
-@dataclass
-class HintProgress:
-    """How far the moves of a crowd's repair have been followed."""
+def with_opener(snapshot: Snapshot, openers: Mapping[str, LiveElement]) -> Snapshot:
+    """A menu is often drawn far from its row, but still belongs to it. `openers` are by the ref of each item."""
 
-    hint: Hint
-    moves_before: int
-    next_move: int = 0
-    pages: int = 0  # how many pages back it began
+    def placed(element: LiveElement) -> LiveElement:
+        opener = openers.get(element.ref)
+        has_own_row = element.role in FIELDS and bool(element.columns)
+        if opener and opener.listed and not has_own_row:
+            return element.replace(nearby=opener.nearby, columns=opener.columns, listed=True, row=opener.row)
+        return element
+
+    return snapshot.replace(elements=tuple(map(placed, snapshot.elements))) if openers else snapshot
 
 
 @dataclass
@@ -66,6 +72,8 @@ class Search:
     shared: Callable[[], Sequence[Variant]] = tuple  # this step's variants in the user's other tasks
     hints: Callable[[], Awaitable[Sequence[Hint]]] = no_hints  # the crowd's repairs of this step
     adviser: Adviser | None = None
+    rehearse: Rehearse | None = None
+    way: Way | None = None  # how a rehearsal has just done this step
     unpruned: bool = False  # even the first reading takes in every control
     reads_everything: bool = False  # readings take in frames and prose too
 
@@ -77,10 +85,8 @@ class Search:
     change: Change | None = None  # how the page differs from the variant that was last compared
     settled: Snapshot | None = None  # the page after the last move, which need not settle a second time
     inherited: Mapping[str, LiveElement] = field(default_factory=dict)  # by a menu item's ref, the menu's button
-    progress: HintProgress | None = None
-    hints_tried: dict[str, Literal["failed", "unused"]] = field(default_factory=dict)
-    questions: int = 0  # how many the model has been asked
-    model_led_from: Snapshot | None = None  # the page on which the model's advice was first followed
+    start_url: str = ""  # of the page before the first move
+    rehearsal: str = ""  # why a rehearsal has not helped
     _form_field_now: LiveElement | None = None
 
     @property
@@ -141,19 +147,11 @@ class Search:
             frames=self.reads_everything or any(framed),
             blur=commits and self.step.action.do == "click" and self._may_blur,
         )
-        if self.inherited:
-            snapshot = snapshot.replace(elements=tuple(map(self._with_origin, snapshot.elements)))
+        snapshot = with_opener(snapshot, self.inherited)
+        self.start_url = self.start_url if self.moves else snapshot.url
         self.page = replace(self.page, snapshot=snapshot, pruned=only is not None)
         self._form_field_now = snapshot.again(self.form_field) if self.form_field else None
         return snapshot
-
-    def _with_origin(self, element: LiveElement) -> LiveElement:
-        """A menu is often drawn far from its row, but still belongs to it."""
-        opener = self.inherited.get(element.ref)
-        has_own_row = element.role in FIELDS and bool(element.columns)
-        if opener and opener.listed and not has_own_row:
-            return element.replace(nearby=opener.nearby, columns=opener.columns, listed=True)
-        return element
 
     async def settle(self) -> Snapshot:
         return await self.reader.settle(self.read_page)
@@ -167,7 +165,7 @@ class Search:
             if variant is self.node.taught or change.element:
                 self.change = change
             if change.element:
-                return Found(change.element, change.reason, variant, on_probation=variant.on_probation)
+                return Found(change.element, change.reason, variant, "stored", on_probation=variant.on_probation)
         return None
 
     def _in_form(self, element: LiveElement) -> bool:
@@ -203,7 +201,8 @@ class Search:
         pool = self.candidates() if among is None else among
         result = relocate(setting, pool)
         # The model takes a second to load, so it is asked only about labels that words could not settle.
-        if isinstance(result, Miss) and result.undecided and (embedder := embedding.load()):
+        undecided = isinstance(result, Miss) and result.undecided and not setting.translated
+        if undecided and (embedder := embedding.load()):
             return relocate(setting, pool, embedder)
         return result
 
@@ -228,7 +227,7 @@ class Search:
     ) -> bool:
         """Makes a move with writes blocked, and notes it for the repair. False if it failed or tried to write."""
         self.guard.grant(permit or Permit(strict=True))
-        window = self.reader.window
+        window, before, start_url = self.reader.window, self.snapshot, self.start_url
         observed = Observations(window)
         # Once a new move has shown the target as it was stored, there is nothing more to wait for.
         capture, awaited = None, known is not None or self.find_stored() is None
@@ -252,7 +251,35 @@ class Search:
         if any(one.is_write or window.is_tab_request(one) for one in held) or observed.opened_tab:
             return False
         self.moves.append(MoveMade(do, capture, known, row))
+        self.start_url = start_url
+        if element and element.listed and self.snapshot.document == before.document:
+            self._inherit(element, before)
         return True
+
+    async def probe(self, element: LiveElement) -> bool:
+        """Clicks a control that nothing marks as an opener. It might act by a GET, so it may fetch nothing."""
+        window = self.reader.window
+        observed, permit = Observations(window), Permit(strict=True, only=only_prepares)
+        await window.watch(everything=True)
+        try:
+            made = await self.move("click", element, permit=permit)
+        finally:
+            self.guard.grant(Permit(strict=True))
+            await window.watch(everything=False)
+        held = (one for one in observed.exchanges if one.blocked and not is_analytics(one))
+        if made and any(self.guard.site.is_related(one.url) for one in held):
+            self.moves.pop()
+            return False
+        return made
+
+    def _inherit(self, opener: LiveElement, before: Snapshot) -> None:
+        """What a move in a row has brought up belongs to that row."""
+        if self.query.row and not self.page.pruned and in_row(self.query, opener):
+            shown = {one.ref for one in before.elements if one.shown}
+            new = (one.ref for one in self.snapshot.elements if one.shown and one.ref not in shown and not one.listed)
+            self.inherited = {**self.inherited, **dict.fromkeys(new, opener)}
+            self.use(with_opener(self.snapshot, self.inherited))
+            self.settled = self.snapshot
 
     def untried(self, do: str, elements: Sequence[LiveElement]) -> list[LiveElement]:
         return [one for one in elements if f"{do} {one.ref}" not in self.tried]

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from trodden_taskgraph.format.step import Step, Variant
 from trodden_taskgraph.format.version import StepNode
+from trodden_taskgraph.match.justification import MatchContext
 from trodden_taskgraph.match.query import Query
 from trodden_taskgraph.match.refill import fill_gaps
 from trodden_taskgraph.snapshot import Snapshot
@@ -34,6 +36,10 @@ class PageView:
     @property
     def has_taught_heading(self) -> bool:
         return steady(self.snapshot.heading) == steady(self.query.tree.heading)
+
+    @cached_property
+    def translated(self) -> bool:
+        return not self.pruned and MatchContext(self.query, self.snapshot).translated
 
     def query_for(self, variant: Variant, step: Step | None = None) -> Query:
         """The query of a variant of this step or another, with the gaps that anonymizing left filled from the page."""

@@ -107,7 +107,7 @@ def _links(snapshot: Snapshot) -> list[LiveElement]:
 
 
 def _chosen(element: LiveElement) -> Found:
-    return Found(element, "you chose it", source="person")
+    return Found(element, "you chose it", evidence="person", source="person")
 
 
 async def _follow_guidance(search: Search, answer: Answer, links: list[LiveElement]) -> Found | None:

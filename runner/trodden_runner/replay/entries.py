@@ -17,9 +17,8 @@ from trodden_taskgraph.store.history.commits import Commit, Remaining
 class Entries:
     """Each method is about the step at the front of the queue."""
 
-    def __init__(self, runtime: Runtime, queue: StepQueue) -> None:
-        self._runtime, self._queue = runtime, queue
-        self._reopenable = Reopenable(runtime.window.traffic.exchanges)
+    def __init__(self, runtime: Runtime, queue: StepQueue, reopenable: Reopenable) -> None:
+        self._runtime, self._queue, self._reopenable = runtime, queue, reopenable
 
     def step_began(self) -> None:
         self._reopenable.step_began()

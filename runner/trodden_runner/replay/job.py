@@ -54,6 +54,7 @@ class Job:
     any_text: bool = False  # the text of a record that a parameter picked is not searched for new terms
 
     shared_variants: Callable[[Step], Sequence[Variant]] = lambda _: ()  # from the user's other tasks
+    neighbours: Callable[[], Sequence[Version]] = tuple  # the user's other tasks on the site
     hints: Callable[[int], Awaitable[Sequence[Hint]]] = no_hints  # the crowd's repairs, by the step's index
     asker: Callable[[Redactor], "Asker"] | None = None  # connects to a model, which never sees those secrets
     rejected: Sequence[tuple[str, Variant]] = ()  # repairs that the user has turned down, each with its step's id

@@ -3,14 +3,18 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from trodden_runner.browser.errors import Closed, PageError
+from trodden_runner.repair.proposals import Route
 from trodden_runner.replay import missing_values
 from trodden_runner.replay.calling import call_task
+from trodden_runner.replay.checkpoints import Reopenable
 from trodden_runner.replay.entries import Entries
 from trodden_runner.replay.plugin import Omission, Plugin
 from trodden_runner.replay.queue import StepQueue
+from trodden_runner.replay.rehearsals import Rehearsals
 from trodden_runner.replay.report import Report
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.state import Help, QueuedStep, RunState, StepState
@@ -33,7 +37,9 @@ class Replay:
         self._ended: list[tuple[StepState, NewVariant | None]] = []
         self._cut_short = ""
         self._earlier_help: dict[QueuedStep, Help] = {}  # for steps that were postponed
-        self._entries = Entries(runtime, self._queue)
+        reopenable = Reopenable(runtime.window.traffic.exchanges)
+        self._entries = Entries(runtime, self._queue, reopenable)
+        self._rehearsals = Rehearsals(runtime, self._queue, reopenable)
         runtime.journal.describe = lambda step: self._entries.before_sending(step, self._run)
         if checkpoint := runtime.job.resume:
             # A page that is opened anew may not be in the state that it had, so commits may send only what was taught.
@@ -51,6 +57,8 @@ class Replay:
             for plugin in self._plugins:
                 plugin.interrupted()
             raise
+        finally:
+            await self._rehearsals.close()
         return self.report()
 
     async def _advance(self) -> bool:
@@ -68,20 +76,31 @@ class Replay:
             if isinstance(state.step.action, Call):
                 state = await call_task(runtime, state, state.step.action)
             else:
-                state = await run_step(runtime, self._plugins, state, queue.upcoming(self._run.values))
+                upcoming, rehearse = queue.upcoming(self._run.values), partial(self._rehearsals.rehearse, state)
+                state = await run_step(runtime, self._plugins, state, upcoming, rehearse)
+            if state.route:
+                await self._go_back(state, state.route)
+                return True
         except (Stop, PageError) as error:
             stop = error if isinstance(error, Stop) else runtime.stop_for(queue.steps[0], error)
             state = StepState(queue.steps[0], self._run).stopped(stop)
 
-        self._run = state.run
+        before, self._run = self._run, state.run
         if state.ending == "later":
             for plugin in self._plugins:
                 plugin.step_postponed(state.queued)
             self._earlier_help[state.queued] = Help(guided=state.help.guided, needed=state.help.needed)
             queue.postpone(in_favour_of=state.first)
             return True
+        self._rehearsals.step_ended(state, before)
         await self._end_step(state)
         return state.ending not in ("stopped", "checked")
+
+    async def _go_back(self, state: StepState, route: Route) -> None:
+        self._run, again = await self._rehearsals.go_back(route, state.run)
+        self._ended = [one for one in self._ended if one[0].queued not in again]
+        for plugin in self._plugins:
+            plugin.step_rehearsed(state.queued, (again or [state.queued])[0])
 
     async def _next_omission(self) -> Omission | None:
         if omission := self._queue.resolve(self._run):
@@ -115,6 +134,8 @@ class Replay:
             self._cut_short = state.cut_short or state.run.incomplete
         if not state.stop:
             self._run = self._queue.finish(self._run)
+        if repair and repair.variant.rehearsed:
+            self._queue.learn(repair.index, repair.variant)
         for plugin in self._plugins:
             await plugin.step_ended(state, repair)
 
@@ -123,7 +144,7 @@ class Replay:
         result, located = state.stop.kind if state.stop else str(state.ending), state.located
         evidence: dict[str, Any] = {"reason": state.reason} if state.reason else {}
         if located.found:
-            evidence |= {"change": located.change, "confidence": round(located.found.confidence, 3)}
+            evidence |= {"change": located.change}
         if repair:
             evidence |= {"repair": repair.summary, "source": repair.source}
         variant_id = None if located.capture else state.variant.digest()

@@ -64,6 +64,9 @@ class Plugin:
 
     def step_postponed(self, step: QueuedStep) -> None: ...
 
+    def step_rehearsed(self, step: QueuedStep, back_to: QueuedStep) -> None:
+        """A rehearsal has found a way to do the step, and the run goes on from an earlier one, or from that one."""
+
     async def step_ended(self, state: StepState, repair: NewVariant | None) -> None:
         """Called however the step ended, also if it stopped the run."""
 

@@ -14,6 +14,7 @@ from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.state import QueuedStep, Round, RunState
 from trodden_taskgraph.format.blocks import REMARK, Each, If
 from trodden_taskgraph.format.describe import describe_block
+from trodden_taskgraph.format.step import Variant
 from trodden_taskgraph.format.version import StepNode, Version, outputs_of
 from trodden_taskgraph.logins import log_ins
 from trodden_taskgraph.match.rows import folded
@@ -73,6 +74,24 @@ class StepQueue:
         self.steps[0] = replace(self.steps[0], postponed=True)
         position = next(place for place, one in enumerate(self.steps) if one.index == in_favour_of)
         self.steps.insert(0, self.steps.pop(position))
+
+    def follow(self, again: Sequence[QueuedStep], order: Sequence[int]) -> list[QueuedStep]:
+        """Queues steps that have been done for a second time, and puts those with these indexes in this order."""
+        self.steps[:0] = again
+        places = [next(n for n, one in enumerate(self.steps) if one.index == index) for index in order]
+        steps = [
+            replace(self.steps[place], postponed=any(other > index for other in order[:turn]))
+            for turn, (index, place) in enumerate(zip(order, places, strict=True))
+        ]
+        for place, step in zip(sorted(places), steps, strict=True):
+            self.steps[place] = step
+        return steps
+
+    def learn(self, index: int, variant: Variant) -> None:
+        """Gives a loop's later rounds a repair that took a rehearsal, so that they need none."""
+        for place, step in enumerate(self.steps):
+            if step.index == index:
+                self.steps[place] = replace(step, node=step.node.replace(variants=(*step.node.variants, variant)))
 
     def finish(self, run: RunState) -> RunState:
         """Takes the first step off the queue, now that it is done."""

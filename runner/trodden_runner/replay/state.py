@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 from trodden_runner.engine.widgets import Entered
 from trodden_runner.ports import Hint
-from trodden_runner.repair.proposals import Found, Source
+from trodden_runner.repair.proposals import Found, Route, Source, Way
 from trodden_runner.repair.search import MoveMade
 from trodden_runner.repair.view import PageView
 from trodden_runner.result import Download, Repair
@@ -25,6 +25,7 @@ Ending = Literal[
     "passed-over",  # a validation run found its field, had no value for it, and goes on
     "stopped",
     "later",  # another step must come first
+    "rehearsed",  # the run goes back, and does the steps as a rehearsal did
     "retry",  # nothing was sent, and something has been put right
     "read-whole-page",  # something looks wrong on a pruned snapshot, so the step is tried again on a full one
 ]
@@ -84,7 +85,8 @@ class RunState:
     record_picked: bool = False  # a parameter has picked a record
     incomplete: str = ""  # why a validation run has left a field empty
     followed_unverified: bool = False  # an unverified repair led here, so commits may send only their taught requests
-    model_led_from: Snapshot | None = None  # a model led on from this page, and no step has confirmed it yet
+    translated: bool = False  # the site is in another language than when it was taught
+    ways: Mapping[QueuedStep, Way] = field(default_factory=dict)  # from the last rehearsal
 
     def with_values(self, values: Mapping[str, str]) -> Self:
         return replace(self, values={**self.values, **values}) if values else self
@@ -98,10 +100,12 @@ class Located:
     capture: Capture | None = None  # of the target, if no stored variant describes it
     moves: tuple[MoveMade, ...] = ()
     change: str = ""  # how much the page differs from the variant
+    url: str = ""  # of the page before the moves
+    way: Way | None = None  # if the step was rehearsed
     absent: bool = False  # this release of the site has no such step
     source: Source = "local"
     hint: Hint | None = None  # the crowd's repair that was followed
-    followed_unverified: bool = False  # the crowd or a model chose the way, and this runner could not verify it
+    followed_unverified: bool = False  # the crowd gave the page's new URL, and this runner could not verify it
 
 
 @dataclass(frozen=True)
@@ -149,6 +153,7 @@ class StepState:
     reason: str = ""  # for the user: how the target was found, or why the step ended as it did
     stop: Stop | None = None
     cut_short: str = ""  # why a dry run or a validation run can go no further
+    route: Route | None = None  # that a rehearsal has found
     first: int = 0  # the index of the step that must come first
 
     @property

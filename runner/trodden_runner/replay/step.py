@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from trodden_runner.browser.errors import PageError, Stale
 from trodden_runner.engine.executor import Stages
-from trodden_runner.repair.search import Search
+from trodden_runner.repair.search import Rehearse, Search
 from trodden_runner.replay.asking import ask_person
 from trodden_runner.replay.plugin import Plugin
 from trodden_runner.replay.runtime import Runtime
@@ -22,10 +22,14 @@ MOST_RETRIES = 5  # a page that redraws its target may do so again and again
 
 
 async def run_step(
-    runtime: Runtime, plugins: Sequence[Plugin], state: StepState, upcoming: Sequence[tuple[int, StepNode]]
+    runtime: Runtime,
+    plugins: Sequence[Plugin],
+    state: StepState,
+    upcoming: Sequence[tuple[int, StepNode]],
+    rehearse: Rehearse,
 ) -> StepState:
     runtime.window.switch(state.step.tab)
-    search = start_search(runtime, plugins, state, upcoming) if state.step.target else None
+    search = start_search(runtime, plugins, state, upcoming, rehearse) if state.step.target else None
     if skipped := await skip_if_needless(runtime, state, search):
         return skipped
     retries = 0
@@ -82,5 +86,5 @@ async def _ask_for_help(
         return state
     if search:
         search.tried.clear()
-        search.obstacle = search.miss = None
+        search.obstacle = search.miss = search.way = search.rehearse = None  # going back would undo their help
     return replace(state.next_attempt(), page=state.page, help=help).with_run(held_back=lambda: None)

@@ -57,6 +57,12 @@ def new_variant(runtime: Runtime, state: StepState) -> NewVariant | None:
     variant = base.replace(
         parent=node.taught.digest(),
         route=route,
+        rehearsed=base.rehearsed
+        or (
+            located.way is not None
+            and (located.way.guessed or bool(located.way.moves) or bool(route) or located.way.presets_checked)
+        ),
+        translated=state.run.translated,
         approved=base.approved or located.source == "person",
         provisional=("led" if located.followed_unverified else "checked") if runtime.job.validation else None,
     )

@@ -184,6 +184,7 @@ class Run:
             validation=request.check is not None,
             any_text=request.any_text,
             shared_variants=lambda step: home.tasks.shared_variants(step, origin),
+            neighbours=partial(home.tasks.versions_on, origin),
             hints=sharing.hints if sharing else no_hints,
             asker=model.asker if request.model else None,
             rejected=home.repairs.rejected(task.id),

@@ -11,6 +11,8 @@ from trodden_runner.traffic.secrets import Secrets
 from trodden_taskgraph.format.site import Site, origin_of
 from trodden_taskgraph.format.step import Effect
 
+REHEARSED = "it was only rehearsed"
+
 
 @dataclass(frozen=True)
 class Permit:
@@ -21,6 +23,7 @@ class Permit:
     strict: bool = False  # the page is not as taught, so no untaught write may leave, even in the background
     repeatable: bool = False  # the page shows a log-in or a search, whose values may go to a new address of the site
     same_site: bool = False  # no page of another site may be opened
+    only: Callable[[Exchange], bool] | None = None  # in a rehearsal: whatever this rejects is held back
     by_hand: bool = False  # a person is using the window
     on_hold: Callable[[], None] = lambda: None  # called when one of that person's requests is held back
 
@@ -71,6 +74,8 @@ class Guard:
 
     def _judge(self, exchange: Exchange) -> Verdict:
         permit, rules = self._permit, self._rules
+        if permit.only and not permit.only(exchange):
+            return REHEARSED
         if permit.by_hand:
             return rules.judge_by_hand(exchange, permit)
         if reason := self.secrets.leak(exchange):

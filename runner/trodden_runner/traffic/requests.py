@@ -16,6 +16,7 @@ from trodden_taskgraph.text import template
 
 SHORTEST_CARRIED = 3  # a shorter value is in a request by chance
 RECENT_REPLIES = 30
+ASSETS = ("Script", "Stylesheet", "Font", "Image", "Media", "Other")
 SIGN_ON_FIELDS = frozenset(
     {"SAMLRequest", "SAMLResponse", "RelayState", "id_token", "code", "state", "session_state", "iss"}
 )
@@ -50,6 +51,13 @@ def is_named(exchange: Exchange) -> bool:
 def is_analytics(exchange: Exchange) -> bool:
     """Whether it is sent or named as analytics are. That alone never lets a write leave."""
     return exchange.kind == "Ping" or conventions.names_tracking(exchange.path) or exchange.message.is_heartbeat
+
+
+def only_prepares(exchange: Exchange) -> bool:
+    """Whether it is a GET that a page may need before it can send its write: for its own code, or for a token."""
+    is_asset = exchange.kind in ASSETS and conventions.is_static_file(exchange.path)
+    is_token = not exchange.is_document and conventions.names_token(exchange.path)
+    return exchange.method == "GET" and (is_asset or is_token)
 
 
 def is_single_sign_on(exchange: Exchange) -> bool:

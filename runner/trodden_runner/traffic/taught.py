@@ -126,8 +126,6 @@ class TaughtRules(Rules):
             replaces = pending[0].method == "GET" or carries(exchange, self._entered) or exchange.message.has_token
             if permit.effect == "commit" and exchange.is_document and replaces:
                 return expected.match_moved(exchange)
-            if expected.exact and not self._is_background(exchange):
-                return Objection(exchange, pending[0], NOT_TAUGHT)
         if not exchange.message.has_token or self._background.is_on_load(exchange):
             return None
         partial = expected is not None and expected.contract.partial

@@ -27,6 +27,9 @@ _RESULT = re.compile(r"ok|success(ful)?|status|state|result|outcome|(err(or)? ?|
 _ERROR = re.compile(r"(user |validation |field )?errors?( message| msg)?|err|fault|exception")
 _TRACKING = re.compile(r"\b(collect|track(ing)?|analytics?|events?|logs?|metrics?|telemetry|beacon|rum|stats)\b")
 _FILE_FACT = re.compile(r"\b(size|length|bytes|checksum|hash|md5|mime|ext(ension)?|width|height|modified|chunks?)\b")
+_TOGGLE = re.compile(r"toggle|\b(switch|flip|invert)\b")
+_VIEW = re.compile(r"edit|show|view|details?|overview|settings")
+_STATIC_FILE = re.compile(r"\.(m?js|css|map|wasm|woff2?|[ot]tf|png|jpe?g|gif|svg|webp|avif|ico)$", re.I)
 _HEARTBEAT = re.compile(r"\W*(|ping|pong|heartbeat|keep.?alive|handshake|connection.init|ack)\W*", re.I)
 
 
@@ -85,6 +88,24 @@ def names_tracking(path: str) -> bool:
     return _TRACKING.search(name_words(path)) is not None
 
 
+def names_toggle(text: str) -> bool:
+    return _TOGGLE.search(name_words(text)) is not None
+
+
+def names_view(segment: str) -> bool:
+    """Whether the end of an address, after a record's id, is what frameworks call a page that shows the record."""
+    return _VIEW.fullmatch(name_words(segment)) is not None
+
+
+def names_token(path: str) -> bool:
+    """Whether an address is one from which a page fetches an anti-forgery token."""
+    return re.search(r"csrf|xsrf|forgery|nonce", name_words(path)) is not None
+
+
+def is_static_file(path: str) -> bool:
+    return _STATIC_FILE.search(path) is not None
+
+
 def is_token(path: str, value: str) -> bool:
     """Whether the field is an anti-forgery token. One that marks a place in a list of results is not."""
     name = name_words(path)
@@ -109,7 +130,7 @@ def is_generated(path: str, value: str, served: bool) -> bool:
     if (moment := _moment(value)) is not None:
         return abs(moment - time.time()) < DAY or _CHANGE_TIME.search(name) is not None
     # An id that the site supplied names a record, however random it looks. One that the page made up names none yet.
-    return _looks_random(value) and not (served and (names_id(path) or _UUID.fullmatch(value)))
+    return looks_random(value) and not (served and (names_id(path) or _UUID.fullmatch(value)))
 
 
 def _moment(value: str) -> float | None:
@@ -120,7 +141,7 @@ def _moment(value: str) -> float | None:
     return None
 
 
-def _looks_random(value: str) -> bool:
+def looks_random(value: str) -> bool:
     if _UUID.fullmatch(value) or re.fullmatch(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{8,}|0\.\d{10,}", value):
         return True
     kinds = [(one.isdigit(), one.isupper()) for one in value if one.isalnum()]

@@ -74,6 +74,25 @@ def has_moved(write: Write, message: Message, label: str, heading: str) -> bool:
     return not lost or bool(new_name & on_page and not lost & lexicon().classes["dangerous"])
 
 
+def names_action(write: Write, by_address: bool = False) -> bool:
+    """Whether the write says by itself what it does, so that any control which sends it does what was taught.
+
+    A toggle does not, and neither does a bare "yes" to whatever the page has asked. With `by_address`, its fields
+    do not count.
+    """
+    operations = [write.call, *(one.value for one in write.fields if one.source == "operation")]
+    end = segments_of(write.path).get("/-1", "")
+    names = " ".join((write.path, *operations, *(one.path for one in write.fields)))
+    if write.opaque or conventions.names_toggle(names) or gaps.has_gaps((end.replace("<NUMBER>", ""), *operations)):
+        return False
+    named, _ = _name(write.method, write.path, operations)
+    ends_with_record = conventions.is_id(end) or template.names(end) or gaps.has_gaps(end)
+    if named and (by_address or any(operations) or not ends_with_record or write.method == "DELETE"):
+        return True
+    stated = (one for one in write.fields if one.source in ("parameter", "form", "constant") and one.path[0] != "/")
+    return not by_address and (bool(write.carries) or any(one.value for one in stated))
+
+
 def _name(method: str, path: str, calls: Iterable[str]) -> tuple[frozenset[str], frozenset[str]]:
     """The ideas that name an operation, and all the ideas in its address."""
     neutral = PLUMBING | lexicon().classes["submit"] | {"@add", "@edit"}

@@ -182,7 +182,8 @@ def _judge_shape(
     if taught.redirect:
         ours, theirs = path_shape(template.render(taught.redirect, values)), path_shape(response.location)
         return Verdict("accepted" if theirs.endswith(ours) and (ours or not theirs) else "unlike", confirmed=confirmed)
-    return Verdict("accepted", confirmed=confirmed)
+    # "Created" and "no content" leave no room for a refusal.
+    return Verdict("accepted", confirmed=confirmed or taught.status == response.status in (201, 204))
 
 
 def _says_no(path: str, value: str) -> bool:

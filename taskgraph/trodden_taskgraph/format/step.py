@@ -85,6 +85,8 @@ class Variant(Frozen):
     reveals: bool = False  # the next step's target was not there before this one
     route: Literal["skip", "later"] | None = None  # this release of the site lacks the step, or has it further on
     on_probation: bool = False  # matched mostly by its request, so only that request may be sent
+    rehearsed: bool = False  # a rehearsal showed that it sends the taught request, or leads to the taught page
+    translated: bool = False  # its page is in another language than the taught one
     approved: bool = False  # a person chose this target, or accepted the page's terms, during a run
     # Proved only by a validation run, which stops before later steps; "led" if a model or another user proposed it.
     provisional: Literal["checked", "led"] | None = None
@@ -98,4 +100,4 @@ class Variant(Frozen):
         targets = (self.target, self.confirm, *(move.target for move in self.moves))
         elements = [(one.element.role, one.element.title, bool(one.element.frame)) for one in targets if one]
         place = (self.target.element.section, self.target.element.sends) if self.target else self.page
-        return elements, place, self.route, self.keystrokes, self.items, self.approved and self.tree
+        return elements, place, self.route, self.keystrokes, self.items, (self.approved or self.rehearsed) and self.tree

@@ -1,5 +1,6 @@
 """Justifies that a changed element still means the same as the taught one. A high score alone never does."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,12 +9,14 @@ from trodden_taskgraph.match.query import FIELDS, Query
 from trodden_taskgraph.match.similarity import ANCHORS, Similarity, text_similarity
 from trodden_taskgraph.match.vetoes import same_link
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
-from trodden_taskgraph.text.words import code_words, concepts, ideas, mentions, plain, steady
+from trodden_taskgraph.text.words import code_words, concepts, ideas, is_understood, mentions, plain, steady
 
 SAME_WORDS = 0.9  # the same label but for filler words and synonyms
 MORE_WORDS = 0.6  # one label holds the other
 RELATED = 0.33  # a shared word, or a cosine of 0.45: enough only beside an unchanged attribute
 CLOSE = 0.48  # a cosine of 0.65: enough for a field that kept its place in its form
+KEPT_BY_TRANSLATION = 0.5  # of a page's labels: names, "OK", "Status" and what the translators left out
+UNDERSTOOD_BY_CHANCE = 0.2  # of the labels in another language
 SHOWING = frozenset({"@view", "@edit"})
 
 
@@ -33,11 +36,12 @@ class MatchContext:
 
     @cached_property
     def translated(self) -> bool:
-        """Whether the page is now in another language than when it was taught."""
+        """Whether the page is now in another language than when it was taught, so that its words say nothing."""
         tree, snapshot = self.query.tree, self.snapshot
-        if tree.heading and steady(tree.heading) == steady(snapshot.heading):
-            return False
-        if snapshot.language and snapshot.language != (tree.language or "en"):
+        other_language = snapshot.language not in ("", tree.language or "en")
+        if tree.heading and steady(tree.heading) == steady(snapshot.heading):  # it may be a record's name
+            return other_language and self._has_lost_its_labels()
+        if other_language or (self._has_lost_its_labels() and not self._has_known_words()):
             return True
         named = {one.attributes.get("name"): one for one in snapshot.elements if one.role in FIELDS}
         pairs = [
@@ -48,6 +52,17 @@ class MatchContext:
         # Labels that the lexicon understands were reworded, not translated.
         foreign = not any(concepts(new.title, "things") for _, new in pairs)
         return len(pairs) >= 2 and foreign and all(text_similarity(old.title, new.title) < 0.5 for old, new in pairs)
+
+    def _has_lost_its_labels(self) -> bool:
+        query = self.query
+        worded = (one.title for one in (query.element, *query.tree.form) if not one.content)
+        taught = {steady(label) for label in (*worded, *query.tree.others) if any(map(str.isalpha, label))}
+        kept = taught.intersection(steady(one.title) for one in self.snapshot.elements)
+        return len(taught) > 1 and len(kept) <= KEPT_BY_TRANSLATION * len(taught)
+
+    def _has_known_words(self) -> bool:
+        labels = {self.snapshot.heading, *(one.title for one in self.snapshot.elements if not one.content)} - {""}
+        return sum(map(is_understood, labels)) >= UNDERSTOOD_BY_CHANCE * len(labels)
 
     def form_of(self, candidate: LiveElement) -> list[LiveElement]:
         return [one for one in self.snapshot.elements if one.shares_form(candidate) and not one.hidden]
@@ -94,7 +109,8 @@ def _same_request(query: Query, candidate: LiveElement) -> bool:
     keys = ("name", "value") if taught.submits and "name" in taught.attributes else ()
     compared = keys[:1] if taught.tag == "input" else keys  # an input's value is its label
     named = all(taught.attributes.get(key) == candidate.attributes.get(key) for key in compared)
-    return taught.sends == candidate.sends and named
+    addresses = {re.sub(r"\d+", "0", one.sends) if query.record_picked else one.sends for one in (taught, candidate)}
+    return len(addresses) == 1 and named
 
 
 def _added(query: Query, candidate: LiveElement) -> set[str]:

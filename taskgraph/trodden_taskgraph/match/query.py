@@ -7,7 +7,7 @@ from typing import Literal, TypeVar
 
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.actions import Choose, Fill, Read, Tick, Upload
-from trodden_taskgraph.format.base import map_text
+from trodden_taskgraph.format.base import map_text, names_in
 from trodden_taskgraph.format.page import Element, PageTree
 from trodden_taskgraph.format.step import Step, Variant
 from trodden_taskgraph.text import template
@@ -62,22 +62,29 @@ class Query:
     record_picked: bool = False  # a parameter chose the record that the page shows
     cells: tuple[tuple[int, ...], ...] = ()  # the cells of the taught row that held each key of `row`
     answers: bool = False  # any option of the element's group will do
+    fixed_row: bool = False  # no parameter picks the row
+    unreadable: bool = False  # the page's words cannot be read, so the absence of a taught one says nothing
 
     @classmethod
     def of(cls, step: Step, variant: Variant, values: Mapping[str, str], record_picked: bool = False) -> "Query":
         assert step.target and variant.target, "only steps with a target are looked for"
-        element = variant.target.element
+        element, row = variant.target.element, step.target.row
+        names = [name for name in template.names(step.target.name) if name in values]
+        # After a repair, the value that named the taught link may name the card or row of a button instead.
+        if variant.rehearsed and names and not template.names(element.title):
+            row, names = (*row, *map(template.reference, names)), []
         return cls(
             bind_open(element, values),
             need_of(step, element),
             bind_open(variant.tree, values),
-            bind(step.target.row, values),
-            tuple(values[name] for name in template.names(step.target.name) if name in values),
+            bind(row, values),
+            tuple(values[name] for name in names),
             step.effect == "commit",
             step.effect == "read",
             record_picked,
-            _cells(element, step.target.row),
+            _cells(element, row),
             isinstance(step.action, Tick) and bool(step.action.answer),
+            not names_in(row),
         )
 
     @classmethod

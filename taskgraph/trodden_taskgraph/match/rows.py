@@ -58,7 +58,17 @@ def _shape(text: str) -> str:
     return re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "9", folded(text)))
 
 
+def _is_rows_own_link(query: Query, candidate: Element) -> bool:
+    """A link without an id, which only the taught row had, stays that row's when its cells are translated."""
+    href = query.element.attributes.get("href", "")
+    if href != candidate.attributes.get("href") or not re.fullmatch(r"/[^\d#]+", href):
+        return False
+    return query.fixed_row and all(one.attributes.get("href") != href for one in query.tree.look_alikes)
+
+
 def in_row(query: Query, candidate: Element) -> bool:
+    if query.row and _is_rows_own_link(query, candidate):
+        return True
     for key in query.row:
         # The taught row's other cells were that record's data: only the key's own cell says what to expect.
         own = [cell for cell in query.element.nearby if folded(key) in folded(cell)]

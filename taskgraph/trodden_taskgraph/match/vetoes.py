@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from trodden_taskgraph.format.page import Element
+from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.match.query import FIELDS, Query
 from trodden_taskgraph.match.rows import in_row, name_has_values
 from trodden_taskgraph.match.similarity import compare, label_similarity, text_similarity
@@ -41,6 +42,24 @@ def veto(query: Query, candidate: Element) -> Veto | None:
         checks += [_opposite, _another_number, meaning_check, _wider]
     reason = next(filter(None, (check(query, candidate) for check in checks)), None)
     return Veto("meaning", reason) if reason else None
+
+
+def task_actions(version: Version) -> frozenset[str]:
+    """The actions that a link on the way may name: those of the task itself, unless they cannot be undone."""
+    texts = [node.step.target.name for node in version.body if node.step.target]
+    texts += (f"{node.taught.tree.heading} {code_words(node.taught.page.url)}" for node in version.body)
+    return ideas(" ".join(texts)) - FINAL_ACTIONS - {"@logout"}
+
+
+def names_other_action(text: str, allowed: frozenset[str]) -> bool:
+    return bool(concepts(text, "dangerous") - allowed)
+
+
+def says_something_else(taught: Element, candidate: Element) -> bool:
+    """Whether the new label can be read, as another language or a house term cannot, and is not the taught one."""
+    before, now = ideas(taught.title), ideas(candidate.title)
+    shared = (before & now) - concepts(candidate.title, "submit")
+    return before != now and bool(shared or (candidate.role in FIELDS and concepts(candidate.title, "things") - before))
 
 
 def _quote(found: Iterable[str]) -> str:
@@ -115,6 +134,8 @@ def _another_record(query: Query, candidate: Element) -> bool:
     taught = query.element
     if not taught.section or not candidate.section or steady(taught.section[0]) == steady(candidate.section[0]):
         return False
+    if query.unreadable:
+        return False
     if taught.sends and re.sub(r"\d+", "", taught.sends) == re.sub(r"\d+", "", candidate.sends):
         return True
     if any(text_similarity(taught.section[0], text) > 0.7 for text in candidate.section):
@@ -153,7 +174,7 @@ def _another_question(query: Query, candidate: Element) -> str | None:
     gained = (concepts(now, "dangerous") & FINAL_ACTIONS) - query.context
     lost = concepts(before, "dangerous") - concepts(f"{now} {' '.join(candidate.section)}", "dangerous")
     widened = _gained(before, now, "lasting" if has_fields else "wider")
-    if gained or widened or (lost and not has_fields and not concepts(taught.title, "dangerous")):
+    if gained or widened or (lost and not (has_fields or query.unreadable or concepts(taught.title, "dangerous"))):
         return f"it now stands under '{now[:120]}'"
     return None
 
@@ -176,7 +197,12 @@ def _opposite(query: Query, candidate: Element) -> str | None:
     before, now = query.element.title, candidate.title
     synonyms = ideas(before) == ideas(now) and bool(concepts(before, "actions", "dangerous", "things"))
     negated = bool(mentions(before, "negation")) != bool(mentions(now, "negation"))
-    negated = negated and bool(before and now) and "@number" not in ideas(before) & ideas(now)
+    negated = (
+        negated
+        and bool(before and now)
+        and not (query.unreadable and mentions(before, "negation"))
+        and "@number" not in ideas(before) & ideas(now)
+    )
     if negated or (not synonyms and (words.contrast(before, now) or words.reversed_by_prefix(before, now))):
         return "it means the opposite"
     return None
@@ -264,7 +290,7 @@ def _wider(query: Query, candidate: Element) -> str | None:
     if added and (may_change_data or concepts(now, "dangerous")):
         return "it reaches further than what was taught"
     narrowed = set(mentions(before, "narrower")) ^ set(mentions(now, "narrower"))
-    if query.commit and narrowed - {"select"}:
+    if query.commit and narrowed - {"select"} and not query.unreadable:
         return "it no longer has the same reach"
     if query.commit and _gained(f"{before} {query.tree.heading}", now, "obligation"):
         return "it now carries an obligation"

@@ -169,7 +169,8 @@ def judge(taught: Outcome, evidence: Evidence) -> Stop | None:
         opposite = reversed_by_prefix(f"{outcome.message} {evidence.pressed}", text)
         if mentions(note.text, "unfinished") or undone or opposite:
             return Stop("result-unknown", f"the page says '{note.text}'", expected=expected)
-    if not outcome.exact and (_reworded(outcome, evidence, prominent) or _quiet_success(outcome, evidence)):
+    signs = _reworded(outcome, evidence, prominent), _quiet_success(outcome, evidence), _by_reply(outcome, evidence)
+    if not outcome.exact and any(signs):
         return None
     shown = next((note.text for note in prominent), after.heading)
     return Stop("result-unknown", f"the page says '{shown}'" if shown else "no sign of success", expected=expected)
@@ -203,6 +204,14 @@ def _reworded(outcome: Outcome, evidence: Evidence, notes: list[Note]) -> bool:
         if evidence.translated and note.tone == "status" and evidence.accepted and (evidence.confirmed or led_on):
             return True
     return False
+
+
+def _by_reply(outcome: Outcome, evidence: Evidence) -> bool:
+    """In another language the page says nothing, so the reply must be one that a refusal would not have had."""
+    before, after = path_shape(evidence.before.url), path_shape(evidence.after.url)
+    led_on = before != after and bool(outcome.url) and after.endswith(path_shape(outcome.url))
+    has_alert = any(one.tone == "alert" for one in fresh_notes(evidence.before, evidence.after))
+    return evidence.translated and evidence.accepted and (evidence.confirmed or (led_on and not has_alert))
 
 
 def _added_words(taught: str, note: Note, evidence: Evidence) -> list[str]:

@@ -168,6 +168,11 @@ def meaningful(tokens: Sequence[str]) -> list[bool]:
     return marks
 
 
+def is_understood(text: str) -> bool:
+    """Whether the lexicon knows any of its words."""
+    return any(meaningful(words(text)))
+
+
 def means_continue(title: str) -> bool:
     """Whether the label only leads to a form's next page."""
     found = ideas(title)

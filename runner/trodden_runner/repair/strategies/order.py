@@ -9,7 +9,7 @@ from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.version import StepNode
 from trodden_taskgraph.match.query import bind
 from trodden_taskgraph.match.similarity import text_similarity
-from trodden_taskgraph.page.diff import same_name_elements
+from trodden_taskgraph.page.diff import diff, same_name_elements
 from trodden_taskgraph.text.words import ideas, means_continue, steady
 
 LOOKAHEAD = 12
@@ -41,6 +41,26 @@ async def dropped(search: Search) -> Proposal:
     if chose and not turns_page and not _is_page_of(search, following.taught.tree.heading):
         return None
     return Skip("the next step's target is there without it")
+
+
+async def as_rehearsed(search: Search) -> Proposal:
+    """Skips or postpones the step, as an earlier rehearsal did, if the step that came next then can be begun."""
+    routes = {one.route for one in search.node.variants if one.rehearsed}
+    for index, node in search.page.upcoming[:LOOKAHEAD] if routes - {None} else ():
+        if _can_begin(search, node):
+            return Later(index) if "later" in routes else Skip("the site no longer has this step")
+        if "skip" in routes and all(one.route != "skip" for one in node.variants):
+            break
+    return None
+
+
+def _can_begin(search: Search, node: StepNode) -> bool:
+    if not node.step.target:
+        return False
+    moves = (one.moves[0] for one in node.variants if one.rehearsed and one.moves and not one.route)
+    return any(one.target and search.find_other_element(one.target.element, one.row) for one in moves) or any(
+        diff(search.page.query_for(one, node.step), search.snapshot).element for one in node.variants
+    )
 
 
 def _is_page_of(search: Search, heading: str) -> bool:

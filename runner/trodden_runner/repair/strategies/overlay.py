@@ -62,9 +62,13 @@ async def in_place_of_page(search: Search) -> Proposal:
     return None
 
 
-async def click_through(search: Search, element: LiveElement) -> bool:
-    """Makes a move on an element, first closing whatever floats over it."""
+async def clear_way_to(search: Search, element: LiveElement) -> None:
+    """Closes whatever floats over the element."""
     with suppress(Stale):
         if (reach := await search.reader.reach(element)).floats and not reach.clear:
             await dismiss(search, reach.layer, element)
+
+
+async def click_through(search: Search, element: LiveElement) -> bool:
+    await clear_way_to(search, element)
     return await search.move("click", element, row=())

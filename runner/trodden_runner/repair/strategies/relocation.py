@@ -10,7 +10,8 @@ from trodden_taskgraph.page.diff import same_name_elements
 
 
 def found(match: Match) -> Found:
-    return Found(match.element, match.justification.reason, None, match.confidence, match.justification.on_probation)
+    why = match.justification
+    return Found(match.element, why.reason, confidence=match.confidence, on_probation=why.on_probation)
 
 
 async def by_fingerprint_unless_hidden(search: Search) -> Proposal:

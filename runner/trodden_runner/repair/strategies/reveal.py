@@ -67,7 +67,8 @@ async def uncover(search: Search) -> Proposal:
         if not search.untried(do, [opener]):
             continue
         before = _shown(search)
-        if await search.move("click" if do == "click" else "hover", opener):
+        is_guess = do == "click" and opener not in stated and not _opens_something(opener)
+        if await (search.probe(opener) if is_guess else search.move("click" if do == "click" else "hover", opener)):
             if any(one.shown and one.ref not in before for one in search.snapshot.elements):
                 return PageChanged()
             search.moves.pop()

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from trodden_runner.repair.acceptance import objection
 from trodden_runner.repair.proposals import PageChanged, Proposal
 from trodden_runner.repair.search import Search
 from trodden_runner.repair.strategies.next_page import permit_for
 from trodden_runner.traffic.guard import Permit
 from trodden_taskgraph.format.step import Variant
-from trodden_taskgraph.match.vetoes import veto
 
 
 async def replay_moves(search: Search, variants: Sequence[Variant]) -> Proposal:
@@ -23,7 +23,7 @@ async def replay_moves(search: Search, variants: Sequence[Variant]) -> Proposal:
                 continue
             element = search.find_other_element(move.target.element, move.row)
             if element and not element.expanded and search.untried(move.do, [element]):
-                permit = permit_for(search) if element.submits else Permit(strict=True)
+                permit = permit_for(search) if element.submits else Permit(strict=True, same_site=True)
                 if await search.move(move.do, element, known=move, permit=permit):
                     return PageChanged()
     return None
@@ -36,7 +36,6 @@ async def own_moves(search: Search) -> Proposal:
 async def shared_variants(search: Search) -> Proposal:
     variants = [one for one in search.shared() if one.target and not one.route and one not in search.node.variants]
     found = search.find_stored(variants)
-    # Another task's variant must pass this task's vetoes, unless the user chose it.
-    if found and found.variant and (found.variant.approved or not veto(search.query, found.element)):
+    if found and not objection(search.page, found):
         return replace(found, reason="another task that shares this step has found it")
     return await replay_moves(search, variants)

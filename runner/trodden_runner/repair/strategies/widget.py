@@ -16,6 +16,10 @@ from trodden_taskgraph.snapshot import LiveElement
 
 
 async def other_widget(search: Search) -> Proposal:
+    return find_other_widget(search)
+
+
+def find_other_widget(search: Search) -> Found | None:
     action = bind(search.step.action, search.page.values)
     match action:
         case Choose(options=(wanted,)):

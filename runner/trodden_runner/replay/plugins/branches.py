@@ -93,7 +93,7 @@ class UntaughtBranches(Plugin):
     def explain_stop(self, state: StepState, stop: Stop) -> Stop:
         """The step may be lost on an unknown page, straight after a question with few options."""
         job, page = self.runtime.job, state.page
-        if stop.kind not in LOST or not page or page.has_taught_heading:
+        if stop.kind not in LOST or not page or page.has_taught_heading or page.translated:
             return stop
         for choice in reversed(self._choices):
             pages = sum(

@@ -17,6 +17,10 @@ class ProgressEvents(Plugin):
         if not step.postponed:
             self._tell(step, "later", "it is not on this page, so the steps that are come first")
 
+    def step_rehearsed(self, step: QueuedStep, back_to: QueuedStep) -> None:
+        if back_to != step:
+            self._tell(step, "later", f"a rehearsal has found a way, so the run goes back to step {back_to.number}")
+
     async def step_ended(self, state: StepState, repair: NewVariant | None) -> None:
         if state.stop:
             self._tell(state.queued, "stopped", "")
@@ -40,6 +44,6 @@ class ProgressEvents(Plugin):
 def _evidence(state: StepState) -> str:
     located, found = state.located, state.located.found
     said = [f"from the {located.source}"] if located.source in ("crowd", "model") else []
-    if found and located.capture and located.source != "person":
-        said += [found.reason, f"confidence {found.confidence:.0%}"] if found.confidence else [found.reason]
+    if located.way or (found and located.capture and located.source != "person"):
+        said.append(found.reason if found else state.reason)
     return f" ({'; '.join(said)})" if said else ""

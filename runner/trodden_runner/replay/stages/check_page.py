@@ -74,7 +74,7 @@ async def prepare_command(runtime: Runtime, state: StepState) -> tuple[StepState
         items=template.render(state.variant.items or state.node.taught.items, values),
         stored=runtime.replay_info(state.node, state.variant),
         permit=permit,
-        dialog_handler=TaughtDialogs(state.step, values, runtime.secrets.values, topic),
+        dialog_handler=TaughtDialogs(state.step, values, runtime.secrets.values, topic, state.run.translated),
         commit=journal_entry(runtime, state, permit),
     )
 
@@ -92,7 +92,8 @@ async def _check_target(
 ) -> StepState:
     """Checks the form that the step would send, and that its target is enabled."""
     complete = not state.run.incomplete  # a form that a validation run has left half empty proves nothing
-    stop = check_form(runtime, state.run, page, found.element, page.snapshot, plugins) if complete else None
+    checked = state.located.way is not None and state.located.way.presets_checked
+    stop = check_form(runtime, state.run, page, found.element, page.snapshot, plugins, checked) if complete else None
     stop = stop or check_form_address(runtime, state.run, page, found)
     disabled = found.element.disabled and complete
     if page.pruned and (stop or disabled):

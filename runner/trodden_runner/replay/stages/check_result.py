@@ -160,7 +160,7 @@ async def _check_sign_of_success(
             runtime.job.version.asserts_result,
             confirmed=reply.confirmed,
             unlike=reply.result == "unlike" and bool(requests.sent) and state.step.effect == "commit",
-            translated=after.language not in ("", state.node.taught.tree.language or "en"),
+            translated=state.run.translated or after.language not in ("", state.node.taught.tree.language or "en"),
         )
         stop = outcome.judge(sign, evidence)
         # With no message to wait for, a page that is still loading may yet show an error.

@@ -4,68 +4,31 @@ from contextlib import suppress
 from dataclasses import replace
 
 from trodden_runner.browser.errors import PageError
+from trodden_runner.engine import contexts
 from trodden_runner.engine.executor import Performed
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.state import StepState
 from trodden_runner.replay.variants import marker_for
 from trodden_runner.traffic.learning import ContractLearner, Observed, looks_opaque
-from trodden_runner.traffic.requests import recent_replies
 from trodden_taskgraph.contract.comparison import label_of
 from trodden_taskgraph.contract.context import Context
 from trodden_taskgraph.contract.describe import address_of
 from trodden_taskgraph.contract.stored import is_complete
-from trodden_taskgraph.contract.trail import Entry, Trail, entries_of, option_spellings
-from trodden_taskgraph.format.page import Element
-from trodden_taskgraph.match.query import TYPED
+from trodden_taskgraph.contract.trail import Trail
 from trodden_taskgraph.snapshot import Snapshot
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.text import template
 
 
 def context_for(runtime: Runtime, state: StepState) -> Context:
-    step, taught, found, run = state.step, state.node.taught, state.located.found, state.run
-    target = found.element if found else None
-    # A one-time code is made from its secret, so no write holds the secret itself.
-    codes = {one.name for one in runtime.job.version.secrets if one.one_time}
-    values = {name: value for name, value in {**run.values, **runtime.secrets.values}.items() if name not in codes}
-    entries = entries_of(step, target, values, runtime.secrets.names)
-    trail = run.trail.picking(step, state.before, target, run.values).entering(entries, state.before, step.optional)
-    link = taught.target.element.attributes.get("href", "") if taught.target else ""
-    return Context(
-        state.before,
-        target,
-        trail,
-        values,
-        lambda: recent_replies(runtime.window.traffic.exchanges),
-        template.render(link or taught.page.url, run.values),
-        taught.tree.form,
-    )
+    run, target = state.run, state.located.found.element if state.located.found else None
+    values, traffic = {**run.values, **runtime.secrets.values}, runtime.window.traffic
+    return contexts.step_context(runtime.job.version, state.node, state.before, target, run.trail, values, traffic)
 
 
 def trail_after(state: StepState, performed: Performed) -> Trail:
-    expected, target = performed.command.permit.writes, performed.command.target
+    expected = performed.command.permit.writes
     trail = expected.context.trail if expected else state.run.trail
-    entries = (_as_entered(state, one) if target and one.control is target else one for one in trail.entries)
-    return replace(trail, entries=tuple(entries)).leaving(state.step, target)
-
-
-def _as_entered(state: StepState, entry: Entry) -> Entry:
-    entered, taught = state.learned.entered, state.node.taught
-    if entered is None:
-        return entry
-    field, spellings = entered.field, entry.spellings
-    if entered.option:
-        spellings = option_spellings(entered.option.element)
-    elif field.role in TYPED and not (taught.consumed or entry.secret):
-        spellings = (field.value,)  # it has been read back, and a date may be in the field's own layout
-    was_own = taught.target is not None and _marks(taught.target.element) == _marks(field)
-    moved = not was_own and any(_marks(field)) and _marks(field) in map(_marks, taught.tree.form)
-    return replace(entry, control=field, spellings=spellings, moved=moved, chosen=entry.chosen or bool(entered.option))
-
-
-def _marks(element: Element) -> tuple[str, str]:
-    name = element.attributes.get("name", "")
-    return name, "" if name else element.attributes.get("id", "")
+    return contexts.trail_after(state.node, trail, performed.command.target, state.learned.entered)
 
 
 async def learn_contract(runtime: Runtime, state: StepState, performed: Performed) -> StepState:

@@ -15,8 +15,14 @@ class TaughtDialogs:
     """Answers as was taught, and declines a dialog that asks for more."""
 
     def __init__(
-        self, step: Step, values: Mapping[str, str], secrets: Mapping[str, str], topic: frozenset[str]
+        self,
+        step: Step,
+        values: Mapping[str, str],
+        secrets: Mapping[str, str],
+        topic: frozenset[str],
+        translated: bool = False,
     ) -> None:
+        self._translated = translated
         self._commits, self._expected = step.effect == "commit", list(step.dialogs)
         self._values, self._secrets, self._topic = values, secrets, topic
         self.declined = ""  # the message of such a dialog
@@ -28,7 +34,9 @@ class TaughtDialogs:
         if kind in ("alert", "beforeunload") or (taught and not taught.accept):
             return (taught.accept, None) if taught else decline_dialogs(kind, message)
         was = gaps.fill(template.render(taught.message, self._values), [message]) if taught else ""
-        if (taught or (kind == "confirm" and self._commits)) and _asks_no_more(message, was, self._topic):
+        # The taught question may come in another language. A new one that cannot be read is left to a person.
+        is_taught = taught is not None and self._translated
+        if (taught or (kind == "confirm" and self._commits)) and _asks_no_more(message, was, self._topic, is_taught):
             return True, template.render(
                 taught.text, {**self._values, **self._secrets}
             ) if taught and taught.text else None
@@ -36,7 +44,7 @@ class TaughtDialogs:
         return False, None
 
 
-def _asks_no_more(message: str, taught: str, topic: frozenset[str]) -> bool:
+def _asks_no_more(message: str, taught: str, topic: frozenset[str], is_taught: bool) -> bool:
     """Whether a dialog only asks what was approved, or merely whether the person is sure."""
     if masked(message) == masked(taught):
         return True
@@ -48,4 +56,4 @@ def _asks_no_more(message: str, taught: str, topic: frozenset[str]) -> bool:
         or concepts(message, "dangerous", "submit", "actions")
         or text_similarity(message, taught) > 0.5
     )
-    return bool(asks) and not (new_cost or now - then or new_actions)
+    return bool(asks or is_taught) and not (new_cost or now - then or new_actions)

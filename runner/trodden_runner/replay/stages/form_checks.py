@@ -31,6 +31,7 @@ def check_form(
     target: LiveElement,
     snapshot: Snapshot,
     plugins: Sequence[Plugin],
+    presets_checked: bool = False,
 ) -> Stop | None:
     """Why pressing the target must not send its form, if there is a reason."""
     step = page.step
@@ -43,15 +44,21 @@ def check_form(
     if stop := stop or next(filter(None, (plugin.check_form(page, target, filled) for plugin in plugins)), None):
         return stop
     leads_to_commit = step.effect == "read" and any(node.step.effect == "commit" for _, node in page.upcoming)
-    # The form passes if it is like any of the variants that a person has approved.
-    for variant in page.node.approved:
+    # Labels that cannot be read say nothing about presets, so a rehearsal has checked those in the request.
+    settled = {*filled, *(one.ref for one in snapshot.elements if presets_checked)}
+    rehearsed = (one for one in page.node.variants if one.rehearsed and one.translated)
+    for variant in (*page.node.approved, *rehearsed):
         query = page.query_for(variant)
         stop = missing_input(query, snapshot, target, filled)
         if not stop and (commits or leads_to_commit):
-            how = MatchContext(query, snapshot).translated, runtime.job.any_text, len(contract_of(page.node).prose)
-            if stop := unapproved_change(query, snapshot, target, filled, *how):
+            how = (
+                run.translated or MatchContext(query, snapshot).translated,
+                runtime.job.any_text,
+                len(contract_of(page.node).prose),
+            )
+            if stop := unapproved_change(query, snapshot, target, settled, *how):
                 # The change may be something that was approved on another page of the task.
-                stop = unapproved_change(query.knowing(_other_pages(runtime, page)), snapshot, target, filled, *how)
+                stop = unapproved_change(query.knowing(_other_pages(runtime, page)), snapshot, target, settled, *how)
         if not stop:
             break
     return stop

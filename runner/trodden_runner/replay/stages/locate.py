@@ -5,9 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from trodden_runner.repair.finder import find_target
-from trodden_runner.repair.proposals import Found, Later, Skip
-from trodden_runner.repair.search import Search
-from trodden_runner.repair.strategies import model
+from trodden_runner.repair.proposals import Later, Route, Skip
+from trodden_runner.repair.search import Rehearse, Search
 from trodden_runner.repair.view import PageView
 from trodden_runner.replay.plugin import Plugin
 from trodden_runner.replay.runtime import Runtime
@@ -26,7 +25,11 @@ from trodden_taskgraph.stops import Stop
 
 
 def start_search(
-    runtime: Runtime, plugins: Sequence[Plugin], state: StepState, upcoming: Sequence[tuple[int, StepNode]]
+    runtime: Runtime,
+    plugins: Sequence[Plugin],
+    state: StepState,
+    upcoming: Sequence[tuple[int, StepNode]],
+    rehearse: Rehearse,
 ) -> Search:
     """One search serves all the attempts at a step, since the moves that it has made stay made."""
     job, run = runtime.job, state.run
@@ -42,6 +45,8 @@ def start_search(
         shared=partial(job.shared_variants, state.step),
         hints=partial(job.hints, state.queued.index),
         adviser=runtime.adviser,
+        rehearse=rehearse,
+        way=run.ways.get(state.queued),
         unpruned=any(plugin.needs_whole_page(state.node) for plugin in plugins),
     )
 
@@ -56,7 +61,7 @@ async def skip_if_needless(runtime: Runtime, state: StepState, search: Search | 
     ):
         return keep_download(state, file).ended("skipped", f"it is there already: {file.path}")
     names = names_in(step.action)
-    if not (search and isinstance(step.action, INPUTS) and names) or any(
+    if not (search and not search.way and isinstance(step.action, INPUTS) and names) or any(
         values.get(name, "?").strip() for name in names
     ):
         return None
@@ -76,27 +81,26 @@ async def locate(runtime: Runtime, plugins: Sequence[Plugin], last: StepState, s
         return state
     runtime.guard.end_step()
     search.reads_everything |= last.ending == "read-whole-page"
-    try:
-        result = state.help.target or await find_target(search, partial(_explain_absence, plugins, state, search))
-    finally:
-        runtime.failed_hints += (hint for hint, how in search.hints_tried.items() if how == "failed")
-    state = replace(state, page=search.page, located=Located(moves=tuple(search.moves)))
+    result = state.help.target or await find_target(search, partial(_explain_absence, plugins, state, search))
+    state = replace(
+        state, page=search.page, located=Located(moves=tuple(search.moves), url=search.start_url, way=search.way)
+    )
 
+    if isinstance(result, Route):
+        return replace(state, ending="rehearsed", route=result)
     if isinstance(result, Later):
         return replace(state, ending="later", first=result.first)
     if isinstance(result, Skip):
-        if not state.step.optional and (search.model_led_from or state.run.model_led_from):
-            raise Stop("target-gone", "nothing like it where a model led")
         state = replace(state, located=replace(state.located, absent=not state.step.optional))
-        return _credit(state, search).ended("skipped", result.reason)
+        return _credit(state).ended("skipped", result.reason)
 
     _check_site(runtime, state, result.element)
     for plugin in plugins:
         await plugin.check_target(search.page)
-    state = _confirm_model(state, search, result)
     change = search.change.level if search.change and result.variant else "significant"
     state = replace(state, located=replace(state.located, found=result, change=change), reason=result.reason)
-    state = _credit(state, search)
+    is_translated = result.variant.translated if result.variant else search.page.translated
+    state = _credit(state).with_run(translated=state.run.translated or is_translated)
     if result.variant is None or state.located.source == "person":
         capture = await runtime.reader.capture(search.snapshot, result.element)
         state = replace(state, located=replace(state.located, capture=capture))
@@ -130,29 +134,12 @@ def _check_site(runtime: Runtime, state: StepState, element: LiveElement) -> Non
         raise Stop("meaning-changed", found)
 
 
-def _confirm_model(state: StepState, search: Search, found: Found) -> StepState:
-    """Wherever a model has led must prove to be the taught page, in this step or in the next."""
-    before = state.run.model_led_from or (search.model_led_from if found.source != "model" else None)
-    if before and found.source != "person" and (stop := model.check_arrival(search, found.element, before)):
-        raise stop
-    leads_on = found.source == "model" and state.step.effect != "input" and state.step.request is None
-    return state.with_run(model_led_from=search.model_led_from if leads_on else None)
-
-
-def _credit(state: StepState, search: Search) -> StepState:
-    """Notes whose repair was followed, and whether it went beyond what this runner could verify."""
-    located, found = state.located, state.located.found
-    progress = search.progress if search.progress and search.progress.next_move else None
-    if found and found.source == "person":
+def _credit(state: StepState) -> StepState:
+    """Notes whose repair was followed."""
+    located = state.located
+    if proposal := located.found or located.way:
+        located = replace(located, source=proposal.source, hint=proposal.hint)
+    if state.help.accepted:
         located = replace(located, source="person")
-    elif search.model_led_from:
-        located = replace(located, source="model")
-    elif hint := (found and found.hint) or (progress and progress.hint):
-        located = replace(located, source="crowd", hint=hint)
-    if state.help.accepted:  # the variant becomes the person's, but a hint that led to it still limits its requests
-        located = replace(located, source="person")
-    left_page = progress and progress.pages and not progress.hint.vouched
-    unverified = bool(located.source == "model" or (found and found.unverified) or left_page)
-    state = replace(state, located=replace(located, followed_unverified=unverified))
-    unverified |= any(one.provisional == "led" for one in state.followed)
-    return state.with_run(followed_unverified=state.run.followed_unverified or unverified)
+    was_led = any(one.provisional == "led" for one in state.followed)
+    return replace(state, located=located).with_run(followed_unverified=state.run.followed_unverified or was_led)

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from trodden_runner.ports import Hint
 from trodden_runner.repair.strategies.moved_page import SIMILAR, find_page
-from trodden_runner.repair.vetting import names_other_action
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.state import Located, StepState
 from trodden_runner.traffic.guard import Permit
@@ -15,11 +14,11 @@ from trodden_taskgraph.format.page import PageTree
 from trodden_taskgraph.format.site import local_part
 from trodden_taskgraph.match.query import bind
 from trodden_taskgraph.match.similarity import text_similarity
-from trodden_taskgraph.match.vetoes import FINAL_ACTIONS
+from trodden_taskgraph.match.vetoes import names_other_action, task_actions
 from trodden_taskgraph.page import blockers
 from trodden_taskgraph.snapshot import Snapshot
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.text.words import code_words, ideas
+from trodden_taskgraph.text.words import code_words
 
 
 async def check_opened(runtime: Runtime, state: StepState, action: Open) -> StepState:
@@ -65,10 +64,9 @@ async def _find_moved_page(runtime: Runtime, state: StepState, action: Open, tre
 
 async def _open_hint(runtime: Runtime, hint: Hint, tree: PageTree, linked: set[str | None]) -> Snapshot | None:
     """Opening a URL can change data, so the crowd's is opened only if the site itself links to it."""
-    page, body = hint.variant.page, runtime.job.version.body
+    page = hint.variant.page
     url = runtime.job.site.url(page, {})
-    about = ideas(" ".join(f"{node.taught.tree.heading} {code_words(node.taught.page.url)}" for node in body))
-    if gaps.has_gaps(page) or names_other_action(code_words(page.url), about - FINAL_ACTIONS):
+    if gaps.has_gaps(page) or names_other_action(code_words(page.url), task_actions(runtime.job.version)):
         return None
     if not (hint.vouched or local_part(url) in linked):
         return None

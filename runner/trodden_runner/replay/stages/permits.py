@@ -41,7 +41,7 @@ def permit_for(runtime: Runtime, state: StepState) -> Permit:
         writes,
         strict=found is not None and found.variant is not state.node.taught and found.source != "person",
         repeatable=step.effect == "session" and writes.may_move and _logs_in_or_searches(state, context),
-        same_site=(state.located.hint is not None or state.located.source == "model") and step.request is None,
+        same_site=(state.located.hint is not None or unverified) and step.request is None,
     )
 
 

@@ -35,6 +35,9 @@ class Task:
     consented: bool
 
 
+MOST_NEIGHBOURS = 100  # tasks whose pages guide a rehearsal
+
+
 def _row(connection: Connection, name: str) -> Row[Any]:
     if row := connection.execute(select(tasks).filter_by(name=name)).first():
         return row
@@ -200,6 +203,11 @@ class Tasks(Repository):
     def shared_variants(self, step: Step, origin: str) -> list[Variant]:
         with self._database.transaction() as connection:
             return graph.promoted(connection, step, origin, limits.VARIANTS_PER_STEP)
+
+    def versions_on(self, origin: str) -> list[Version]:
+        """Returns the latest version of the tasks on this site that the user has taught or consented to."""
+        found = map(self.get, self.names(origin=origin)[:MOST_NEIGHBOURS])
+        return [one.version for one in found if one.consented]
 
     def rollback(self, name: str, number: int | None) -> Task:
         with self._database.transaction(write=True) as connection:

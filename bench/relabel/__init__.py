@@ -1,0 +1,1 @@
+"""Generated sites whose every label is replaced."""

@@ -1,0 +1,200 @@
+"""The controls that a rehearsal may press on a page, each with a cost that says how soon it is tried."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from urllib.parse import urljoin
+
+from trodden_runner.rehearsal.fields import Recognize, unpicked
+from trodden_runner.rehearsal.navigation import Navigation, is_taught_page
+from trodden_runner.rehearsal.script import CLICK, HOVER, Act, Trial
+from trodden_runner.rehearsal.stretch import Pending, Stretch
+from trodden_runner.repair.acceptance import contradiction, request_suffices
+from trodden_runner.repair.harmless import label_of, leaves_page
+from trodden_taskgraph.format.actions import Click
+from trodden_taskgraph.format.site import Site, ids_in
+from trodden_taskgraph.match.query import PRESSED, Query
+from trodden_taskgraph.match.refill import fill_gaps
+from trodden_taskgraph.match.rows import is_exactly
+from trodden_taskgraph.match.similarity import compare, text_similarity
+from trodden_taskgraph.match.vetoes import SIDE_REGIONS
+from trodden_taskgraph.page.diff import diff
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
+from trodden_taskgraph.text.words import code_words
+
+# What each kind of press costs, before up to 1 is added for being unlike what was taught.
+COSTS = {
+    "recognized": 0.0,
+    "skipped step": 0.3,  # for each step on the way that a recognized target lies beyond
+    "proposed": 0.1,  # by a stored variant or the crowd
+    "taught page": 0.2,
+    "sender": 0.3,
+    "known page": 0.6,  # another task's
+    "opener": 0.8,
+    "link": 1.0,
+    "button": 1.2,
+    "passed over": 1.0,  # it was there before the last press too
+    "elsewhere": 0.7,  # it was on the taught page, and was not the way then
+}
+
+
+@dataclass(frozen=True)
+class Press:
+    acts: tuple[Act, ...]  # the last one presses; those before it make its control appear
+    cost: float
+    leaves: bool = False  # the page, so nothing need be filled in first
+
+
+@dataclass(frozen=True)
+class Presses:
+    stretch: Stretch
+    site: Site
+    navigation: Navigation
+    recognize: Recognize
+    trial: Trial
+    senders: Sequence[LiveElement] = ()  # the controls that have sent the request in earlier trials
+
+    def __iter__(self) -> Iterator[Press]:
+        page, pending = self.trial.page, self._pending()
+        known = list(self._recognized(pending))
+        yield from known
+        taken = {one.acts[-1].element.ref for one in known}
+        proposed = {one.element.ref: one for one in self._proposed(pending)}
+        yield from (Press((one,), COSTS["proposed"]) for one in proposed.values() if one.action == HOVER)
+        twins = Counter((one.role, one.title) for one in page.elements if one.listed and one.role in PRESSED)
+        picks = [one for one in pending if one.keys]
+        for element in (one for one in page.elements if one.role in PRESSED and not one.disabled):
+            own_row = any(one.picks(element) for one in picks)
+            of_another_row = element.listed and twins[element.role, element.title] > 1
+            is_offered = element.ref not in taken and (own_row or (element.shown and not of_another_row))
+            if is_offered and (press := self._press(element, pending, own_row)):
+                if proposal := proposed.get(element.ref):
+                    press = replace(press, acts=(replace(press.acts[0], hint=proposal.hint),), cost=COSTS["proposed"])
+                yield press
+        yield from self._other_senders(pending, taken)
+
+    def _pending(self) -> list[Pending]:
+        """The steps that the next press may stand for. None beyond a record that has not been picked yet."""
+        done = max(
+            (one.step.index for one in self.trial.script if one.recognized and one.is_press and one.step), default=-1
+        )
+        waiting = unpicked(self.stretch, self.trial)
+        steps = (one for one in self.stretch.steps if one.part in ("way", "sender") and one.index > done)
+        return [one for one in steps if not waiting or one.index <= waiting[0].index or one.keys == waiting[0].keys]
+
+    def _recognized(self, pending: Sequence[Pending]) -> Iterator[Press]:
+        taken = set[str]()
+        for skipped, step in enumerate(pending):
+            element = self.recognize(step, self.trial.page)
+            if element and element.ref not in taken and not element.disabled:
+                taken.add(element.ref)
+                act = Act(element, step.node.step.action, step, recognized=True)
+                yield Press((act,), COSTS["recognized"] + skipped * COSTS["skipped step"])
+
+    def _proposed(self, pending: Sequence[Pending]) -> Iterator[Act]:
+        """What the stored variants and the crowd's repairs of these steps press, as far as the page shows it."""
+        page = self.trial.page
+        for step in (*pending, *self.stretch.parts("input"), *self.stretch.parts("end")):
+            rows = step.node.step.target.row if step.node.step.target else ()
+            for hint, variant in (
+                *((None, one) for one in step.node.variants),
+                *((one, one.variant) for one in step.hints),
+            ):
+                wanted = [(one.do, one.target.element, one.row) for one in variant.moves if one.target]
+                wanted += [("click", variant.target.element, rows)] if hint and variant.target else []
+                for do, element, row in wanted:
+                    query = fill_gaps(Query.for_other_element(element, row, step.page.values), page)
+                    if found := diff(query, page).element:
+                        yield Act(found, HOVER if do == "hover" else CLICK, hint=hint)
+
+    def _press(self, element: LiveElement, pending: Sequence[Pending], own_row: bool) -> Press | None:
+        page = self.trial.page
+        may_send = self._may_send(element, pending)
+        ways = [one for one in pending if one.part == "way" and not contradiction(one.on(page), element)]
+        # A label that names another action, or a control that chooses something, is no mere way to the form.
+        is_innocent = not self.navigation.names_other_action(label_of(element)) or bool(ways)
+        leads_on = is_innocent and not (element.state or element.role == "option" or self._answers_notice(element))
+        if leaves_page(element, page.url):
+            if leads_on and (cost := self._link_cost(element, pending, own_row)) is not None:
+                return Press((Act(element, CLICK, reads=True),), cost + self._unlikeness(element, ways), leaves=True)
+            leads_on = False
+        elif re.fullmatch(r"/[^#]*", element.attributes.get("href", "")):
+            return None  # a link to this very page
+        if not (may_send or leads_on) or element.attributes.get("type") == "reset" or element.expanded:
+            return None
+        opens = leads_on and element.expanded is False
+        sender = self.stretch.steps[-1]
+        is_likely = may_send and not opens and self._has_entries(sender)
+        if any(one.likeness == element.likeness for one in self.senders):
+            cost = COSTS["sender"]
+        else:
+            cost = COSTS["sender" if is_likely else "opener" if opens else "button"] + self._passed_over(element)
+            cost += self._unlikeness(element, [sender] if is_likely else ways)
+        action = sender.node.step.action if may_send and not leads_on else CLICK
+        return Press((Act(element, action, reads=opens, leads_on=leads_on),), cost)
+
+    def _may_send(self, element: LiveElement, pending: Sequence[Pending]) -> bool:
+        sender = self.stretch.sender
+        if sender is None or sender not in pending or not isinstance(sender.node.step.action, Click):
+            return False
+        return may_be_sender(sender, self.trial.page, element)
+
+    def _has_entries(self, sender: Pending) -> bool:
+        """Whether each input may have found its field, so that this page may be the form."""
+        covered = {step for one in self.trial.script for step in (one.step, *one.may_be)}
+        return all(one in covered for one in self.stretch.parts("input") if not one.node.step.optional)
+
+    def _answers_notice(self, element: LiveElement) -> bool:
+        """Whether it is a button of a box that the page shows by itself, which may ask for the user's consent."""
+        page, presses = self.trial.page, [one for one in self.trial.played if one.act.is_press]
+        was_opened = any(one.page.document == page.document for one in presses)
+        return bool(element.layer) and element.region not in SIDE_REGIONS and not was_opened
+
+    def _link_cost(self, link: LiveElement, pending: Sequence[Pending], own_row: bool) -> float | None:
+        page, navigation = self.trial.page, self.navigation
+        url, picks = urljoin(page.url, link.attributes["href"]), [one for one in pending if one.keys]
+        record = [
+            *(link.nearby if link.listed and len(link.nearby) > 1 else ()),
+            *(key for one in self.stretch.steps for key in one.keys),
+        ]
+        named = own_row and any(is_exactly(link.title, key) for one in picks for key in one.keys)
+        if link.attributes.get("target") == "_blank" or not navigation.is_plain(url, record, named):
+            return None
+        later = [one for one in self.stretch.steps if one.node.taught.page != self.stretch.steps[0].node.taught.page]
+        any_record = own_row or (ids_in(url) <= ids_in(page.url))
+        if any(is_taught_page(url, one.node.taught.page, self.site, one.page.values, any_record) for one in later):
+            return COSTS["taught page"]
+        if not any_record:
+            return None  # it leads to a record that no step has picked
+        was_there = link.title in self.stretch.lost.page.query.tree.others
+        return COSTS["known page"] if navigation.is_known(url) else COSTS["link"] + was_there * COSTS["elsewhere"]
+
+    def _passed_over(self, element: LiveElement) -> float:
+        before = next((one.page for one in reversed(self.trial.played) if one.act.is_press), None)
+        was = before.same_as(element) if before and before.document == self.trial.page.document else None
+        return COSTS["passed over"] if was and was.shown else 0
+
+    def _unlikeness(self, element: LiveElement, steps: Sequence[Pending]) -> float:
+        """A link may be named after the form that it leads to, in its text or in its address."""
+        last = self.stretch.steps[-1].node.taught
+        request = self.stretch.write.path if self.stretch.sender else ""
+        about = f"{last.tree.heading} {code_words(last.page.url)} {code_words(request)}"
+        words = text_similarity(f"{element.title} {code_words(element.attributes.get('href', ''))}", about)
+        return 1 - max([words, *(compare(one.taught, element).total for one in steps)])
+
+    def _other_senders(self, pending: Sequence[Pending], taken: set[str]) -> Iterator[Press]:
+        """A sender that is no click, such as a box that saves itself, or the Enter key in a field."""
+        sender = self.stretch.sender
+        if sender is None or sender not in pending or isinstance(action := sender.node.step.action, Click):
+            return
+        for element in self.trial.page.elements:
+            fits = element.shown and element.ref not in taken and element.role == sender.taught.role
+            if fits and may_be_sender(sender, self.trial.page, element):
+                cost = COSTS["sender"] + self._unlikeness(element, [sender])
+                yield Press((Act(element, action, sender, leads_on=False),), cost)
+
+
+def may_be_sender(sender: Pending, page: Snapshot, element: LiveElement) -> bool:
+    """Whether the control would be accepted, if it proved to send the request."""
+    return request_suffices(sender.node, element) and not contradiction(sender.on(page), element)

@@ -1,0 +1,196 @@
+"""Says whether a trial has come to the stretch's goal, and if so turns it into a route for the run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+from urllib.parse import urlsplit
+
+from trodden_runner.engine import contexts
+from trodden_runner.rehearsal.fields import Recognize, is_blank, unpicked
+from trodden_runner.rehearsal.navigation import is_taught_page
+from trodden_runner.rehearsal.presses import may_be_sender
+from trodden_runner.rehearsal.script import HOVER, Played, Trial
+from trodden_runner.rehearsal.session import SessionCopy
+from trodden_runner.rehearsal.stretch import Pending, Stretch
+from trodden_runner.rehearsal.tracing import is_filter
+from trodden_runner.repair.acceptance import contradiction
+from trodden_runner.repair.proposals import Route, Source, Way
+from trodden_runner.traffic.expected import ExpectedWrites, Objection, Sent
+from trodden_taskgraph.contract.comparison import Comparison
+from trodden_taskgraph.contract.context import Context
+from trodden_taskgraph.contract.describe import address_of
+from trodden_taskgraph.contract.operations import names_action
+from trodden_taskgraph.contract.presets import changed_presets
+from trodden_taskgraph.format.site import ids_in, local_part
+from trodden_taskgraph.match.justification import MORE_WORDS
+from trodden_taskgraph.match.similarity import text_similarity
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
+from trodden_taskgraph.text.words import contrast
+
+Steps = list[Pending | None]  # for each act of a trial, the step that it stands for. A move stands for none
+
+
+@dataclass(frozen=True)
+class Judge:
+    stretch: Stretch
+    copy: SessionCopy
+    recognize: Recognize
+
+    def arrival(self, trial: Trial) -> Route | None:
+        """The route, if the trial has reached the page of a step that the run can go on with."""
+        stretch, waiting = self.stretch, unpicked(self.stretch, trial)
+        entered = {one.step for one in trial.script if one.recognized}
+        for place, step in enumerate(stretch.steps):
+            before = stretch.steps[:place]
+            if any(one in waiting or (one.part == "input" and one not in entered) for one in before):
+                break
+            if step.index >= stretch.lost.index and self._is_page_of(step, trial):
+                trial = _without(
+                    trial, [one for one in trial.played if one.act.may_be or one.act.step not in (None, *before)]
+                )
+                if (steps := self._aligned(trial, before)) is None:
+                    break
+                reason = f"in a rehearsal it led to the taught page, {local_part(trial.page.url)}"
+                return self._route(trial, steps, before, Way(reason=reason), step)
+        return None
+
+    def _is_page_of(self, step: Pending, trial: Trial) -> bool:
+        """By its address. Where no request will confirm it, the taught heading and target will do as well."""
+        stretch, page, presses = self.stretch, trial.page, [one for one in trial.played if one.act.is_press]
+        if all(one.act.recognized for one in presses) or not trial.script[-1].is_press:
+            return False
+        at_address = self._is_at_address(step, page)
+        if step is not stretch.lost and step.node.taught.page != stretch.lost.node.taught.page and at_address:
+            return page.url != presses[-1].page.url
+        if stretch.sender or not step.on(page).has_taught_heading or not self.recognize(step, page):
+            return False
+        if step is stretch.lost and at_address:
+            return True
+        has_moved_on = bool(page.heading) and page.heading != presses[0].page.heading
+        return has_moved_on and not self._may_be_another_record(step, page)
+
+    def _is_at_address(self, step: Pending, page: Snapshot) -> bool:
+        picked = step.page.record_picked or any(one.keys for one in self.stretch.steps if one.index < step.index)
+        return is_taught_page(page.url, step.node.taught.page, self.copy.original.site, step.page.values, picked)
+
+    def _may_be_another_record(self, step: Pending, page: Snapshot) -> bool:
+        """Every record's page has the same heading and form, and an address that differs only at its end."""
+        taught, now = (urlsplit(one).path.rstrip("/").rpartition("/") for one in (step.node.taught.page.url, page.url))
+        is_sibling = bool(now[0]) and now[0] == taught[0] and now[2] != taught[2]
+        picked = any(one.keys for one in self.stretch.steps) or step.page.record_picked
+        return not picked and (is_sibling or ids_in(page.url) != ids_in(step.node.taught.page.url))
+
+    def request(self, trial: Trial) -> Route | Objection | None:
+        """The route, if the trial's request is the taught one in every field."""
+        stretch, sender, last = self.stretch, self.stretch.steps[-1], trial.played[-1]
+        if trial.sent is None or (steps := self._aligned(trial, stretch.steps)) is None or unpicked(stretch, trial):
+            return None
+        if not (last.act.recognized or may_be_sender(sender, last.page, last.element)):
+            return None
+        if not self._page_allows(sender, last.page, trial):
+            return None
+        context = self._context(trial, steps)
+        result = ExpectedWrites(stretch.contracts, context, self.copy.original.site, exact=True).match(trial.sent)
+        if not isinstance(result, Sent) or result.write is None:
+            return result if isinstance(result, Objection) else None
+        if unread := sender.on(last.page).translated:
+            comparison = Comparison(result.write, trial.sent.message, context, moved=False)
+            names = {one.element.attributes.get("name", "") for one in trial.played if not one.act.is_press}
+            entered = {
+                path for path in (*comparison.taught, *trial.sent.message.fields) if path.removeprefix("?") in names
+            }
+            if changes := list(changed_presets(comparison, entered, stretch.edits_record)):
+                return Objection(trial.sent, result.write, changes[0].why, changes)
+        reason = f"in a rehearsal it led to the taught request, {address_of(trial.sent.message)}"
+        return self._route(trial, steps, stretch.steps, Way(reason=reason, presets_checked=unread))
+
+    def _page_allows(self, sender: Pending, page: Snapshot, trial: Trial) -> bool:
+        """Another page may send the same request for another purpose, unless the request's address says what it is."""
+        if self._is_at_address(sender, page) or all(one.recognized for one in trial.script[:-1] if one.is_press):
+            return True
+        view = sender.on(page)
+        if not view.translated and contrast(view.query.tree.heading, page.heading):
+            return False
+        alike = view.translated or text_similarity(view.query.tree.heading, page.heading) >= MORE_WORDS
+        stayed = page.url == self.stretch.url
+        return (
+            stayed
+            or names_action(self.stretch.write, by_address=True)
+            or (alike and not self._may_be_another_record(sender, page))
+        )
+
+    def _context(self, trial: Trial, steps: Steps) -> Context:
+        """The sender's context, as a run that did the same would have it."""
+        copy, trail, context = self.copy, self.stretch.trail, Context()
+        for played, step in zip(trial.played, steps, strict=True):
+            if step:
+                values = {**step.page.values, **copy.secrets.values}
+                version, traffic = copy.original.version, copy.window.traffic
+                context = contexts.step_context(version, step.node, played.page, played.element, trail, values, traffic)
+                trail = contexts.trail_after(step.node, context.trail, played.element, played.entered)
+        return context
+
+    def _aligned(self, trial: Trial, covered: Sequence[Pending]) -> Steps | None:
+        """Gives each guessed press to a step on the way, where one is left. None if a pick gets no press."""
+        played, steps = trial.played, [one.act.step for one in trial.played]
+        if trial.sent:
+            steps[-1] = covered[-1]
+        ways = [one for one in covered if one.part == "way" and one not in steps]
+        for way in sorted(ways, key=lambda one: (not one.keys, -one.index)):
+            pressed = [(place, one) for place, one in enumerate(steps) if one and one.part != "input"]
+            start = max((place + 1 for place, one in pressed if one.index < way.index), default=0)
+            end = min((place for place, one in pressed if one.index > way.index), default=len(steps))
+            free = (place for place in range(start, end) if steps[place] is None and _may_stand_for(played[place], way))
+            if (place := max(free, default=None)) is not None:
+                steps[place] = way
+        picked = {one.keys for one in steps if one}
+        return steps if all(one.keys in picked for one in covered if one.keys and one.part == "way") else None
+
+    def _route(
+        self, trial: Trial, steps: Steps, covered: Sequence[Pending], shown: Way, reached: Pending | None = None
+    ) -> Route:
+        """`shown` is what holds for every step. `reached` gets the moves that come after the last of them."""
+        hint = next((one.hint for one in trial.script if one.hint), None)
+        source: Source = "model" if any(one.advised for one in trial.script) else "crowd" if hint else "local"
+        ways, moves = list[tuple[Pending, Way]](), list[tuple[Literal["click", "hover"], LiveElement]]()
+        for played, step in zip(trial.played, steps, strict=True):
+            if step is None:
+                moves.append(("hover" if played.act.action == HOVER else "click", played.element))
+                continue
+            way = replace(shown, moves=tuple(moves), target=played.element, guessed=not played.act.recognized)
+            ways.append((step, way))
+            moves.clear()
+        if moves and reached:
+            ways.append((reached, replace(shown, moves=tuple(moves), target=self.recognize(reached, trial.page))))
+        for step in (one for one in covered if one not in steps):
+            if step.part == "way" or is_filter(self.stretch, step) or not (step.node.step.optional or is_blank(step)):
+                place = next((place for place, (one, _) in enumerate(ways) if one.index > step.index), len(ways))
+                ways.insert(place, (step, replace(shown, guessed=True)))
+        credited = [(step.index, _credited(step, way, source, hint)) for step, way in ways]
+        return Route(self.stretch.url, tuple(credited))
+
+
+def _credited(step: Pending, way: Way, source: Source, hint: object) -> Way:
+    """The crowd gets the credit for a step if one of that step's hints has the same target."""
+    if not (way.guessed or way.moves):
+        return way
+    target = way.target
+    own = (
+        one
+        for one in step.hints
+        if one is hint or (target and one.variant.target and one.variant.target.element.title == target.title)
+    )
+    if source != "model" and (followed := next(own, None)):
+        return replace(way, source="crowd", hint=followed)
+    return replace(way, source="local" if source == "crowd" else source)
+
+
+def _may_stand_for(played: Played, way: Pending) -> bool:
+    if (played.act.action == HOVER) != (way.node.step.action.do == "hover") or way.node.step.action.do == "press":
+        return False
+    return (not way.keys or way.picks(played.element)) and not contradiction(way.on(played.page), played.element)
+
+
+def _without(trial: Trial, unwanted: Sequence[Played]) -> Trial:
+    kept = tuple(one for one in trial.played if all(one is not other for other in unwanted))
+    return replace(trial, script=tuple(one.act for one in kept), played=kept)
