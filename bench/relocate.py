@@ -3,42 +3,26 @@
 usage: python bench/relocate.py FOLDER [--fit] [--misses]
 
 FOLDER has a JSON file for each site: `candidates` (every element of the newer page) and `pairs` (`old`, and the
-index of its `answer`). The last line is how many answers the matcher ranks first.
+index of its `answer`). The last line is how many answers the matcher ranks first, with the weights as shipped.
 """
 
 import argparse
-import json
 import math
-from collections.abc import Sequence
+import sys
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import numpy
+sys.path[0] = str(Path(__file__).resolve().parents[1])  # run as a script, it would not find the package `bench`
 
+from bench.relocation import fit
+from bench.relocation.pairs import PERTURBATIONS, Pair, read
 from trodden_taskgraph.format.page import Element
-from trodden_taskgraph.match import embedding
-from trodden_taskgraph.match.query import Query
-from trodden_taskgraph.match.relocate import CALIBRATION, confidence, evidence, rank
+from trodden_taskgraph.match import embedding, ranking, similarity
+from trodden_taskgraph.match.relocate import CALIBRATION, Ranked, confidence, evidence, rank
 
-ROLES = {"a": "link", "button": "button", "input": "textbox", "select": "combobox", "textarea": "textbox", "img": "img"}
 SURE = 0.5
-
-
-def element(found: dict[str, Any]) -> Element:
-    tag, box = found["tag"].lower(), found["location"]
-    attributes = {key: found.get(key) or "" for key in ("id", "name", "href")} | {"class": " ".join(found["classList"])}
-    return Element(
-        role="button"
-        if tag == "input" and found.get("isButton")
-        else ROLES.get(tag, "heading" if tag[0] == "h" and tag[1:].isdigit() else "text"),
-        tag=tag,
-        name=" ".join(found["visibleText"]) or found.get("alt") or "",
-        attributes={key: value for key, value in attributes.items() if value},
-        nearby=tuple(found["neighborText"]),
-        path=found["xpath"],
-        box=(round(box["x"]), round(box["y"]), round(box["width"]), round(box["height"])),
-    )
+FEWEST_SITES = 3  # one to test on, one to choose the model on, and one to fit on
 
 
 @dataclass(frozen=True)
@@ -49,47 +33,29 @@ class Trial:
     answer_removed: bool
 
 
-def trials(file: Path, show_misses: bool) -> list[Trial]:
-    data = json.loads(file.read_text(encoding="utf-8"))
-    candidates, made = [element(one) for one in data["candidates"]], []
-    for pair in data["pairs"]:
-        taught, answer = element(pair["old"]), candidates[pair["answer"]]
-        # As in a run: only what a person could see, and do the same kind of thing to.
-        query = Query(taught)
-        pool = [one for one in candidates if query.fits(one) and one.box[1] + one.box[3] > 0]
-        ranked = rank(taught, pool, embedding.load())
-        right = bool(ranked) and ranked[0].element is answer
-        made.append(Trial(file.stem, evidence(ranked[0], ranked) if ranked else (0, 0, 0), right, False))
-        if show_misses and ranked and not right:
-            place = next((n + 1 for n, one in enumerate(ranked) if one.element is answer), None)
-            told = (
-                f"{one.tag} {one.name[:40]!r} {one.attributes.get('href', '')[-35:]} {one.box}"
-                for one in (taught, ranked[0].element, answer)
-            )
-            print("{}: wanted {}\n    took {}\n    not  {}".format(file.stem, *told), f"(ranked {place})")
-        # Its wrappers and its insides go too: pressing one of those would press the answer.
-        others = [
-            one
-            for one in pool
-            if not (
-                f"{one.path}/".startswith(f"{answer.path}/")
-                or (answer.path.startswith(f"{one.path}/") and one.name == answer.name)
-            )
-        ]
-        ranked = rank(taught, others, embedding.load())
-        made.append(Trial(file.stem, evidence(ranked[0], ranked) if ranked else (0, 0, 0), False, True))
+def show_miss(pair: Pair, ranked: Sequence[Ranked[Element]]) -> None:
+    place = next((n + 1 for n, one in enumerate(ranked) if one.element is pair.answer), None)
+    told = (
+        f"{one.tag} {one.name[:40]!r} {one.attributes.get('href', '')[-35:]} {one.box}"
+        for one in (pair.taught, ranked[0].element, pair.answer)
+    )
+    print("{}: wanted {}\n    took {}\n    not  {}".format(pair.site, *told), f"(ranked {place})")
+
+
+def trials(pair: Pair, weights: Mapping[str, float], show_misses: bool = False) -> list[Trial]:
+    """Ranks the page as it is, and again without the answer."""
+    made, candidates = [], pair.candidates
+    for removed, pool in ((False, candidates), (True, [one for one in candidates if not pair.presses_answer(one)])):
+        ranked = rank(pair.taught, pool, embedding.load(), weights)
+        right = bool(ranked) and ranked[0].element is pair.answer
+        made.append(Trial(pair.site, evidence(ranked[0], ranked) if ranked else (0, 0, 0), right, removed))
+        if show_misses and ranked and not (right or removed):
+            show_miss(pair, ranked)
     return made
 
 
-def fit(made: Sequence[Trial]) -> tuple[float, ...]:
-    """Logistic regression by Newton's method, lightly regularized."""
-    x, y = numpy.array([(1, *one.features) for one in made]), numpy.array([one.right for one in made], dtype=float)
-    weights = numpy.zeros(x.shape[1])
-    for _ in range(30):
-        p = 1 / (1 + numpy.exp(-x @ weights))
-        curvature = (x.T * (p * (1 - p))) @ x + 0.05 * numpy.eye(len(weights))
-        weights -= numpy.linalg.solve(curvature, x.T @ (p - y) + 0.05 * weights)
-    return tuple(round(float(weight), 2) for weight in weights)
+def calibrate(made: Sequence[Trial]) -> tuple[float, ...]:
+    return fit.calibrate([one.features for one in made], [one.right for one in made])
 
 
 def report(title: str, scored: list[tuple[Trial, float]]) -> None:
@@ -102,22 +68,44 @@ def report(title: str, scored: list[tuple[Trial, float]]) -> None:
     print(f"  refuses {sum(p < SURE for p in removed)} of {len(removed)} when the answer is removed")
 
 
+def refit(pairs: Sequence[Pair]) -> None:
+    cases = [fit.case(pair, name, embedding.load()) for pair in pairs for name in PERTURBATIONS]
+    weights, held_out = fit.cross_validate(cases, fit.models())
+    print(f"{f'ranked first, of {len(pairs)}':38}shortlisted  reasoned  fitted, site left out")
+    for name in PERTURBATIONS:
+        these = [one for one in cases if one.perturbation == name]
+        print(
+            f"  {name:36}{sum(one.rivals is not None for one in these):11}"
+            f"{sum(one.right(similarity.WEIGHTS) for one in these):10}"
+            f"{sum(one.right(held_out[one.site]) for one in these):8}"
+        )
+    print(f"folds that use each feature, of {len(held_out)}:")
+    print("  " + ", ".join(f"{key} {sum(one[key] > 0 for one in held_out.values())}" for key in weights))
+    # The confidence is for sites that the ranking has not seen, so it is fitted on scores from such sites.
+    made = [trial for pair in pairs for trial in trials(pair, held_out[pair.site])]
+    without = {site: calibrate([one for one in made if one.site != site]) for site in held_out}
+    report("leaving one site out", [(trial, confidence(trial.features, without[trial.site])) for trial in made])
+    print(f"FITTED = {weights}\nCALIBRATION = {calibrate(made)}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--fit", action="store_true", help="fit the confidence, and test it leaving one site out")
+    parser.add_argument(
+        "--fit", action="store_true", help="fit ranking and confidence, and test them on sites left out"
+    )
     parser.add_argument("--misses", action="store_true")
     args = parser.parse_args()
-    made = [trial for file in sorted(args.folder.glob("*.json")) for trial in trials(file, args.misses)]
-    if not made:
+    pairs = [pair for file in sorted(args.folder.glob("*.json")) for pair in read(file)]
+    if not pairs:
         parser.error(f"{args.folder} has no JSON files with pairs")
-    report("as shipped", [(trial, confidence(trial.features, CALIBRATION)) for trial in made])
     if args.fit:
-        without = {site: fit([one for one in made if one.site != site]) for site in {one.site for one in made}}
-        report("leaving one site out", [(trial, confidence(trial.features, without[trial.site])) for trial in made])
-        print(f"CALIBRATION = {fit(made)}")
-    asked = [trial for trial in made if not trial.answer_removed]
-    print(f"{sum(trial.right for trial in asked)} of {len(asked)}")
+        if len({pair.site for pair in pairs}) < FEWEST_SITES:
+            parser.error(f"--fit leaves whole sites out, so {args.folder} needs at least {FEWEST_SITES} of them")
+        refit(pairs)
+    made = [trial for pair in pairs for trial in trials(pair, ranking.WEIGHTS, args.misses)]
+    report("as shipped", [(trial, confidence(trial.features, CALIBRATION)) for trial in made])
+    print(f"{sum(trial.right for trial in made)} of {len(pairs)}")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, Literal, TypeVar
 
@@ -10,6 +10,7 @@ from rapidfuzz import fuzz, process
 
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.format.page import Element
+from trodden_taskgraph.match import ranking
 from trodden_taskgraph.match.embedding import Embedder
 from trodden_taskgraph.match.justification import MORE_WORDS, Justification, MatchContext, justify
 from trodden_taskgraph.match.query import FIELDS, Query
@@ -23,8 +24,8 @@ SHORTLIST = 40  # candidates by each of label, attributes and position; the rest
 LEAST_SCORE = 0.25  # a candidate that scores less is refused, whatever its justification
 LEAD = 0.06  # the margin needed over the runner-up, ignoring position: about one unchanged attribute
 COMMIT_LEAD = 0.10
-# Logistic weights for the total score, the label's score and the lead. bench/relocate.py --fit derives them.
-CALIBRATION = (-10.66, 13.77, -1.77, 9.68)
+# Logistic weights for the ranking score, the label's score and the lead. bench/relocate.py --fit derives them.
+CALIBRATION = (-9.19, 11.25, -0.05, 11.84)
 
 E = TypeVar("E", bound=Element)
 
@@ -33,6 +34,7 @@ E = TypeVar("E", bound=Element)
 class Ranked(Generic[E]):
     element: E
     scores: Similarity
+    score: float = 0.0  # the fitted score by which `rank` orders candidates
 
 
 @dataclass(frozen=True)
@@ -77,15 +79,32 @@ def _shortlist(taught: Element, candidates: Sequence[E]) -> Sequence[E]:
     return [candidates[index] for index in sorted(chosen)]
 
 
-def rank(taught: Element, candidates: Sequence[E], embedder: Embedder | None = None) -> list[Ranked[E]]:
+def rank(
+    taught: Element,
+    candidates: Sequence[E],
+    embedder: Embedder | None = None,
+    weights: Mapping[str, float] = ranking.WEIGHTS,
+) -> list[Ranked[E]]:
     """Scores the most likely candidates, and returns them best first."""
     short = _shortlist(taught, candidates)
     closeness = dict.fromkeys((one.title for one in short), 0.0)
     if embedder and taught.title:
         titles = [title for title in closeness if title]
         closeness |= zip(titles, embedder.closeness(taught.title, titles), strict=True)
-    ranked = [Ranked(one, compare(taught, one, closeness[one.title])) for one in short]
-    return sorted(ranked, key=lambda one: -one.scores.total)
+    ranked = []
+    for one in short:
+        scores = compare(taught, one, closeness[one.title])
+        ranked.append(Ranked(one, scores, ranking.score(ranking.features(taught, one, scores), weights)))
+    return sorted(ranked, key=lambda one: -one.score)
+
+
+def _examined(ranked: Sequence[Ranked[E]]) -> list[Ranked[E]]:
+    """Returns the best candidates by either score, most similar first.
+
+    The ranking score leans on position, and must not hide a distant twin that makes the match ambiguous.
+    """
+    by_total = sorted(enumerate(ranked), key=lambda pair: -pair[1].scores.total)
+    return [one for n, (position, one) in enumerate(by_total) if min(n, position) < SHORTLIST]
 
 
 def equivalent(one: Element, other: Element) -> bool:
@@ -103,10 +122,10 @@ def equivalent(one: Element, other: Element) -> bool:
 
 
 def evidence(best: Ranked[E], ranked: Sequence[Ranked[E]]) -> tuple[float, float, float]:
-    """Returns the inputs of `confidence`: the total score, the label's score, and the lead over the best rival."""
+    """Returns the inputs of `confidence`: the ranking score, the label's score, and the lead over the best rival."""
     rivals = (one for one in ranked if one is not best and not equivalent(best.element, one.element))
     rival = next(rivals, None)
-    return best.scores.total, best.scores.label, best.scores.total - (rival.scores.total if rival else 0.3)
+    return best.score, best.scores.label, best.score - (rival.score if rival else 0.3)
 
 
 def confidence(features: Sequence[float], weights: Sequence[float] = CALIBRATION) -> float:
@@ -142,19 +161,20 @@ def relocate(
     query = context.query
     fitting = [one for one in candidates if query.fits(one) and (not query.row or in_row(query, one))]
     ranked = rank(query.element, fitting, embedder)
+    examined = _examined(ranked)
     accepted: dict[str, Justification] = {}
     refused: list[tuple[Ranked[LiveElement], Veto]] = []
-    for one in ranked[:SHORTLIST]:
+    for one in examined:
         if objection := veto(query, one.element):
             refused.append((one, objection))
         elif one.scores.total >= LEAST_SCORE and (reason := justify(context, one.element, one.scores)):
             accepted[one.element.ref] = reason
     vetoed = {one.element.ref for one, _ in refused}
     if not accepted:
-        unvetoed = (one for one in ranked[:SHORTLIST] if one.element.ref not in vetoed and one.element.title)
+        unvetoed = (one for one in examined if one.element.ref not in vetoed and one.element.title)
         undecided = any(one.scores.kept(*ANCHORS, "sends") or one.element.role in FIELDS for one in unvetoed)
         return replace(_why_not(query, ranked, refused), undecided=undecided)
-    standing = [one for one in ranked if one.element.ref in accepted]
+    standing = [one for one in examined if one.element.ref in accepted]
     submits_filled = context.filled and query.need == "press" and not query.sends_nothing
     if submits_filled and not any(one.element.group for one in standing):
         # Without a form element, the button for the fields just filled is the one nearest to them in the DOM.
@@ -174,15 +194,14 @@ def _listing(elements: Sequence[Element]) -> str:
 def _why_not(
     query: Query, ranked: Sequence[Ranked[LiveElement]], refused: Sequence[tuple[Ranked[LiveElement], Veto]]
 ) -> Miss:
-    nearest = tuple(one.element for one in ranked[:5] if one.scores.total >= ranked[0].scores.total / 2)
+    nearest = tuple(one.element for one in ranked[:5] if one.score >= ranked[0].score / 2)
+    examined = _examined(ranked)
     for one, objection in refused[:3]:
         replaces_target = one.scores.kept(*ANCHORS) or one.scores.label >= MORE_WORDS or one.scores.total > 0.45
         if objection.kind == "meaning" and replaces_target:
             return Miss("meaning-changed", f"{describe_element(one.element)}, but {objection.reason}", nearest)
     vetoed = {one.element.ref for one, _ in refused}
-    contenders = [
-        one.element for one in ranked[:SHORTLIST] if one.scores.label >= MORE_WORDS and one.element.ref not in vetoed
-    ]
+    contenders = [one.element for one in examined if one.scores.label >= MORE_WORDS and one.element.ref not in vetoed]
     if len(contenders) > 1 and not query.element.content:
         return Miss("ambiguous", f"{len(contenders)} that could each be it: {_listing(contenders)}", nearest)
     twins = [one.element for one, objection in refused if objection.kind == "other" and one.scores.label > 0.9]
@@ -192,7 +211,7 @@ def _why_not(
         return Miss("target-gone", f"no row with '{', '.join(query.row)}'")
     if not ranked:
         return Miss("target-gone", "nothing of that kind")
-    first = ranked[0]
+    first = examined[0]
     objections = [objection.reason for one, objection in refused if one is first]
     kind: Literal["meaning-changed", "target-gone"] = "target-gone"
     if first.scores.kept("id", "name", "testid") and not objections:

@@ -11,6 +11,7 @@ from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.match.query import FIELDS, PRESSED
 from trodden_taskgraph.text.words import code_words, ideas, plain, steady, words
 
+# Set by reasoning: vetoes and thresholds rely on them, and ranking.py has the fitted ones.
 # A property counts only where the taught element has it.
 WEIGHTS = {
     "label": 4.0,  # what a person goes by, and what redesigns keep best

@@ -1,0 +1,1 @@
+"""The data, perturbations and fitting behind bench/relocate.py."""
