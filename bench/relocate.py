@@ -13,7 +13,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-sys.path[0] = str(Path(__file__).resolve().parents[1])  # run as a script, it would not find the package `bench`
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # a script does not otherwise find the package `bench`
 
 from bench.relocation import fit
 from bench.relocation.pairs import PERTURBATIONS, Pair, read
