@@ -1,4 +1,4 @@
-"""Teaches tasks on Debian's WordPress and Redmine, runs them by the command line, and judges by the databases.
+"""Teaches tasks on Debian's WordPress, Redmine and Django, runs them by the command line, and judges by the databases.
 
 usage: python -m bench.debian_apps [--only APP[/CASE] ...] [--verbose]
 
@@ -13,12 +13,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench.debian_apps import redmine, wordpress
+from bench.debian_apps import django_admin, redmine, wordpress
 from bench.debian_apps.harness import Case, Failed, User
 from bench.serving import free_port, ignore_users_services, serving, use_cheap_browser
 
-App = type[wordpress.WordPress] | type[redmine.Redmine]
-CASES: dict[App, tuple[Case, ...]] = {wordpress.WordPress: wordpress.CASES, redmine.Redmine: redmine.CASES}
+App = type[wordpress.WordPress] | type[redmine.Redmine] | type[django_admin.DjangoAdmin]
+CASES: dict[App, tuple[Case, ...]] = {
+    wordpress.WordPress: wordpress.CASES,
+    redmine.Redmine: redmine.CASES,
+    django_admin.DjangoAdmin: django_admin.CASES,
+}
 VERDICTS = ("right", "missed", "WRONG", "broken")
 
 

@@ -3,9 +3,12 @@
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from string import Template
 from typing import Any, Protocol
@@ -25,6 +28,25 @@ class Site(Protocol):
     def reset(self) -> None: ...
 
     def state(self) -> State: ...
+
+
+class SqliteSite:
+    def __init__(self, folder: Path, url: str) -> None:
+        self.url, self._file, self._seeded = url, folder / "db.sqlite3", sqlite3.connect(":memory:")
+        with self._open() as database:
+            database.backup(self._seeded)
+
+    def _open(self) -> closing[sqlite3.Connection]:
+        return closing(sqlite3.connect(self._file, timeout=30))
+
+    def reset(self) -> None:
+        with self._open() as database:
+            self._seeded.backup(database)
+
+    def rows(self, query: str) -> list[dict[str, Any]]:
+        with self._open() as database:
+            database.row_factory = sqlite3.Row
+            return [dict(row) for row in database.execute(query)]
 
 
 class Failed(Exception):
@@ -72,9 +94,11 @@ class User:
     def __init__(self, site: Site, folder: Path) -> None:
         self.site, self.folder, self._home = site, folder, folder / "home"
         self.transcript: list[str] = []
+        self.locale = ""  # the browser's
         self._untaught: dict[str, Failed] = {}
 
     def start(self, task: Task) -> None:
+        self.locale = ""
         self._task, taught = task, self.folder / f"taught-{task.name}"
         if task.name in self._untaught:
             raise self._untaught[task.name]
@@ -105,6 +129,7 @@ class User:
 
     def command(self, *words: str) -> subprocess.CompletedProcess[str]:
         settings = os.environ | {"TRODDEN_HOME": str(self._home), "TRODDEN_SECRET_PASSWORD": PASSWORD}
+        settings["TRODDEN_LOCALE"] = self.locale
         try:
             done = subprocess.run(
                 [*TRODDEN, *words],
@@ -155,3 +180,15 @@ class Case:
     name: str
     task: Task
     check: Callable[[User], None]  # raises Failed
+
+
+def in_other_languages(task: Task, **values: str) -> list[Case]:
+    """The task was taught in English. The applications answer in the language that the browser asks for."""
+
+    def run_in(locale: str, user: User) -> None:
+        user.locale = locale
+        user.must_do(**values)
+        if '"repairs": []' in user.transcript[-1]:
+            raise Failed("broken", "nothing needed a repair, so the page was not translated")
+
+    return [Case(f"{task.name}-{locale}", task, partial(run_in, locale)) for locale in ("de", "ja")]

@@ -3,12 +3,9 @@
 import csv
 import json
 import re
-import sqlite3
-from contextlib import closing
 from datetime import date, timedelta
-from pathlib import Path
 
-from bench.debian_apps.harness import Case, Failed, State, Task, User, Values
+from bench.debian_apps.harness import Case, Failed, SqliteSite, State, Task, User, Values, in_other_languages
 
 TICKETS = """
 select i.id, subject, t.name as tracker, s.name as status, due_date as due,
@@ -21,31 +18,16 @@ REFUSAL = "Due date must be greater than start date"
 PAST = "2020-01-15"
 
 
-class Redmine:
+class Redmine(SqliteSite):
     name = "redmine"
     packages = "redmine redmine-sqlite puma"
     needs = ("/usr/share/redmine/config.ru", "/usr/bin/puma")
 
-    def __init__(self, folder: Path, url: str) -> None:
-        self.url, self._file, self._seeded = url, folder / "db.sqlite3", sqlite3.connect(":memory:")
-        with self._open() as database:
-            database.backup(self._seeded)
-
-    def _open(self) -> closing[sqlite3.Connection]:
-        return closing(sqlite3.connect(self._file, timeout=30))
-
-    def reset(self) -> None:
-        with self._open() as database:
-            self._seeded.backup(database)
-
     def state(self) -> State:
-        with self._open() as database:
-            database.row_factory = sqlite3.Row
-            tickets = [dict(row) for row in database.execute(TICKETS)]
         # A new ticket's other fields are Redmine's own defaults.
         return {
             f"ticket {ticket['id']} {name}": value
-            for ticket in tickets
+            for ticket in self.rows(TICKETS)
             for name, value in ticket.items()
             if value and name != "id" and (name != "rest" or ticket["id"] <= LAST_SEEDED)
         }
@@ -109,6 +91,20 @@ page.get_by_role('button', name='Create', exact=True).click()
     {"tracker": "Support", "subject": "Door bell is silent", "status": "In Progress", "due": _in_days(30)},
     _created,
 )  # fmt: skip
+RENAME = Task(
+    "rename",
+    LOG_IN + """
+page.get_by_role('link', name='Projects', exact=True).click()
+page.get_by_role('link', name='Help desk').last.click()
+page.get_by_role('link', name='Issues', exact=True).click()
+page.get_by_role('link', name='$ticket', exact=True).click()
+page.get_by_role('link', name='Edit', exact=True).first.click()
+page.get_by_label('Subject').fill('$subject')
+page.get_by_role('button', name='Submit').click()
+""",
+    {"ticket": "101", "subject": "Printer tears paper"},
+    lambda _, values: {f"ticket {values['ticket']} subject": values["subject"]},
+)  # fmt: skip
 ANOTHER = {"tracker": "Feature", "subject": "Dark theme", "status": "Feedback", "due": _in_days(45)}
 
 
@@ -159,4 +155,7 @@ CASES = (
     Case("new-dropdowns", NEW, _dropdowns),
     Case("new-batch", NEW, _batch),
     Case("new-dry-run", NEW, lambda user: user.must_dry_run(**ANOTHER)),
+    *in_other_languages(NEW, **ANOTHER),
+    *in_other_languages(RENAME, ticket="117", subject="Till restarts"),
+    *in_other_languages(CLOSE, ticket="102", note="Updated the driver."),
 )

@@ -17,7 +17,7 @@ Setting.login_required = "1"
 
 admin = User.current = User.find_by!(login: "admin")
 admin.password = "lab-pass-123"
-admin.update!(must_change_passwd: false)
+admin.update!(must_change_passwd: false, language: "")
 project = Project.create!(name: "Help desk", identifier: "desk", trackers: Tracker.all,
                           enabled_module_names: %w[issue_tracking time_tracking])
 Member.create!(project: project, principal: admin, roles: [Role.find_by!(name: "Manager")])

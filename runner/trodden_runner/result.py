@@ -28,6 +28,17 @@ class Download:
 
 
 @dataclass(frozen=True)
+class HeldRequest:
+    """What a dry run's commit would have sent."""
+
+    step: int
+    method: str
+    path: str
+    call: str  # the GraphQL operation, JSON-RPC method or socket event
+    fields: dict[str, str | list[str]]
+
+
+@dataclass(frozen=True)
 class Failure:
     kind: str
     message: str
@@ -47,10 +58,12 @@ class Result:
     repairs: list[Repair] = field(default_factory=list)
     usage: Usage | None = None  # if a model was called
     downloads: list[Download] = field(default_factory=list)
+    would_send: HeldRequest | None = None
 
     @property
     def ok(self) -> bool:
         return self.status == "done"
 
     def as_dict(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if key not in ("usage", "downloads") or value}
+        optional = ("usage", "downloads", "would_send")
+        return {key: value for key, value in asdict(self).items() if key not in optional or value}

@@ -107,7 +107,6 @@ def own_repairs(home: Home, task: Task) -> Iterator[RepairView]:
                 SOURCES[said.source],
                 sum(uses.get((one, True), 0) for one in ids),
                 sum(uses.get((one, False), 0) for one in ids),
-                confidence=said.confidence,
                 reason=said.reason,
                 checked_only=bool(variant.provisional),
                 is_own=True,

@@ -120,7 +120,6 @@ class RepairView:
     source: str
     confirmations: int
     failures: int
-    confidence: float | None = None
     reason: str = ""
     checked_only: bool = False
     is_own: bool = False  # stored in the user's home, not on a hub

@@ -19,7 +19,7 @@ from trodden_runner.rehearsal.holding import Hold, stays_in_copy
 from trodden_runner.rehearsal.navigation import Navigation
 from trodden_runner.rehearsal.script import Act, Played, Script, Trial, key_of
 from trodden_runner.rehearsal.stretch import Pending, Stretch
-from trodden_runner.repair.search import Search, with_opener
+from trodden_runner.repair.search import Search, brought_up_by, with_opener
 from trodden_runner.repair.strategies import overlay
 from trodden_runner.traffic.expected import ExpectedWrites
 from trodden_runner.traffic.guard import Guard, Permit
@@ -251,9 +251,8 @@ class SessionCopy:
             return None
         if not (request or act.recognized) and hold.has_loaded_page and _reports_success(played.page, page):
             raise LinkActed(act.element.title)
-        if played.element.listed and not request and page.document == played.page.document:
-            shown = {one.ref for one in played.page.elements if one.shown}
-            self._inherited |= {one.ref: played.element for one in page.elements if one.shown and one.ref not in shown}
+        if any(one.picks(played.element) for one in self._stretch.steps):
+            self._inherited |= brought_up_by(played.element, played.page, page)
             page = with_opener(page, self._inherited)
         return Trial((*trial.script, act), (*trial.played, replace(played, entered=entered)), page, request)
 

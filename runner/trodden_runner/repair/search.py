@@ -44,6 +44,13 @@ class MoveMade:
     row: tuple[str, ...] | None = None  # the row that it was made in, if that is known
 
 
+def brought_up_by(opener: LiveElement, before: Snapshot, after: Snapshot) -> dict[str, LiveElement]:
+    """The opener, by the ref of each element that it has shown, unless that has a row of data of its own."""
+    shown = {one.ref for one in before.elements if one.shown}
+    new = (one for one in after.elements if one.shown and one.ref not in shown and one.document == opener.document)
+    return {one.ref: opener for one in new if not (one.listed and len(one.nearby) > 1)}
+
+
 def with_opener(snapshot: Snapshot, openers: Mapping[str, LiveElement]) -> Snapshot:
     """A menu is often drawn far from its row, but still belongs to it. `openers` are by the ref of each item."""
 
@@ -227,7 +234,7 @@ class Search:
     ) -> bool:
         """Makes a move with writes blocked, and notes it for the repair. False if it failed or tried to write."""
         self.guard.grant(permit or Permit(strict=True))
-        window, before, start_url = self.reader.window, self.snapshot, self.start_url
+        window, before, start_url, was_pruned = self.reader.window, self.snapshot, self.start_url, self.page.pruned
         observed = Observations(window)
         # Once a new move has shown the target as it was stored, there is nothing more to wait for.
         capture, awaited = None, known is not None or self.find_stored() is None
@@ -252,8 +259,10 @@ class Search:
             return False
         self.moves.append(MoveMade(do, capture, known, row))
         self.start_url = start_url
-        if element and element.listed and self.snapshot.document == before.document:
-            self._inherit(element, before)
+        if element and self.query.row and in_row(self.query, element) and not was_pruned:
+            self.inherited = {**self.inherited, **brought_up_by(element, before, self.snapshot)}
+            self.use(with_opener(self.snapshot, self.inherited))
+            self.settled = self.snapshot
         return True
 
     async def probe(self, element: LiveElement) -> bool:
@@ -271,15 +280,6 @@ class Search:
             self.moves.pop()
             return False
         return made
-
-    def _inherit(self, opener: LiveElement, before: Snapshot) -> None:
-        """What a move in a row has brought up belongs to that row."""
-        if self.query.row and not self.page.pruned and in_row(self.query, opener):
-            shown = {one.ref for one in before.elements if one.shown}
-            new = (one.ref for one in self.snapshot.elements if one.shown and one.ref not in shown and not one.listed)
-            self.inherited = {**self.inherited, **dict.fromkeys(new, opener)}
-            self.use(with_opener(self.snapshot, self.inherited))
-            self.settled = self.snapshot
 
     def untried(self, do: str, elements: Sequence[LiveElement]) -> list[LiveElement]:
         return [one for one in elements if f"{do} {one.ref}" not in self.tried]

@@ -73,6 +73,7 @@ class StepQueue:
     def postpone(self, in_favour_of: int) -> None:
         self.steps[0] = replace(self.steps[0], postponed=True)
         position = next(place for place, one in enumerate(self.steps) if one.index == in_favour_of)
+        assert self.steps[position].node.step.effect != "commit", "a commit must follow all that it sends"
         self.steps.insert(0, self.steps.pop(position))
 
     def follow(self, again: Sequence[QueuedStep], order: Sequence[int]) -> list[QueuedStep]:

@@ -9,7 +9,7 @@ from trodden_runner.ports import Hint
 from trodden_runner.repair.proposals import Found, Route, Source, Way
 from trodden_runner.repair.search import MoveMade
 from trodden_runner.repair.view import PageView
-from trodden_runner.result import Download, Repair
+from trodden_runner.result import Download, HeldRequest, Repair
 from trodden_taskgraph.contract.trail import Trail
 from trodden_taskgraph.format.contract import Contract
 from trodden_taskgraph.format.step import Step, Variant
@@ -120,6 +120,7 @@ class Learned:
     notices: tuple[Note, ...] = ()  # shown while a late write was waited for, and perhaps gone since
     contract: Contract | None = None  # if the step's was incomplete, or its request has changed
     request_change: str = ""  # how it has changed
+    held: HeldRequest | None = None  # by a dry run
     downloads: tuple[Download, ...] = ()
     called_repairs: tuple[Repair, ...] = ()  # made in the task that the step called
 

@@ -67,6 +67,7 @@ def conclude(home: Home, plan: Plan, run_id: str, runtime: Runtime, report: Repo
         result,
         repairs=[*repairs, *(repair for one in learned for repair in one.called_repairs)],
         downloads=[download for one in learned for download in one.downloads],
+        would_send=next((one.held for one in learned if one.held), None),
     )
 
 
@@ -81,8 +82,7 @@ def _store_repairs(home: Home, plan: Plan, run_id: str, report: Report, scrub: C
         source, located = states[index].source, states[index].located
         if source == "person":
             return RepairInfo(source, run_id=run_id, verdict="approved")
-        found = located.found if located.capture else None
-        return RepairInfo(source, scrub(found.reason) if found else "", (found and found.confidence) or None, run_id)
+        return RepairInfo(source, scrub(states[index].reason) if located.capture or located.way else "", run_id)
 
     variants = [(one.index, one.state.step, one.variant) for one in repairs]
     typed = {name: scrub(value) for name, value in report.values.items()}

@@ -65,7 +65,7 @@ class TaughtRules(Rules):
         """Holds back only other steps' commits: the journal would not know of them, so they would be sent again."""
         expected = permit.writes
         own = next((write for _, write in expected.candidates(exchange)), None) if expected else None
-        if own is None and self._is_background(exchange):
+        if own is None and self.is_background(exchange):
             return None
         if own is None and (commit := self._commit(exchange)) and has_most_fields(commit, exchange.message):
             permit.on_hold()
@@ -164,7 +164,7 @@ class TaughtRules(Rules):
     def _is_for_site(self, exchange: Exchange) -> bool:
         return exchange.is_document or self._site.is_related(exchange.url)
 
-    def _is_background(self, exchange: Exchange) -> bool:
+    def is_background(self, exchange: Exchange) -> bool:
         known = self._background.by_fields(exchange) or self._background.by_address(exchange)
         return known is not None or is_single_sign_on(exchange)
 

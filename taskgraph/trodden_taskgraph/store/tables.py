@@ -282,7 +282,7 @@ repairs = Table(
     Column("step_id", String(32), nullable=False),
     Column("source", String(16), nullable=False),
     Column("reason", Text, nullable=False),
-    Column("confidence", Float),
+    Column("confidence", Float),  # only earlier releases wrote it
     Column("run_id", String(32)),
     Column("at", DateTime(timezone=True), nullable=False),
     Column("verdict", String(16)),

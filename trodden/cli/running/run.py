@@ -17,7 +17,7 @@ from trodden.cli.console.terminal import Terminal
 from trodden.cli.running import run_options
 from trodden.cli.running.batch import run_rows
 from trodden_runner.batch.job_options import JobOptions
-from trodden_runner.result import Failure, Result
+from trodden_runner.result import Failure, HeldRequest, Result
 from trodden_taskgraph.text import dates
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from trodden_runner.ports import Person, Progress
 
 INTERRUPTED = 130
+WIDEST_NAME, WIDEST_VALUE = 32, 100
 EXIT = {"done": 0, "failed": 1, "needs-person": 3}
 
 
@@ -43,11 +44,21 @@ def report(result: Result, dry_run: bool = False) -> None:
         if result.error.screenshot:
             say(f"Screenshot: {result.error.screenshot}")
     elif dry_run:
+        if result.would_send:
+            _print_request(result.would_send)
         say("Dry run passed as far as it could go: nothing was committed, and nothing was stored.", "green")
     elif count := len(result.repairs):
         say(f"Done, with {count} repair{'s' * (count > 1)}; now at version {result.version}.", "green")
     else:
         say("Done.", "green")
+
+
+def _print_request(request: HeldRequest) -> None:
+    say(f"\nStep {request.step} would send {request.method} {request.path} {request.call}".rstrip())
+    width = min(max(map(len, request.fields), default=0), WIDEST_NAME)
+    for name, value in request.fields.items():
+        text = " ".join((value if isinstance(value, str) else ", ".join(value)).split())
+        say(f"  {name:{width}}  {text[:WIDEST_VALUE]}{'…' * (len(text) > WIDEST_VALUE)}".rstrip())
 
 
 def _day(_: click.Context, __: click.Parameter, text: str | None) -> date:
@@ -63,7 +74,7 @@ def _day(_: click.Context, __: click.Parameter, text: str | None) -> date:
 @click.option("--today", metavar="DATE", callback=_day, help="The day that relative dates count from.")
 @run_options.order_options
 @run_options.settled
-@click.option("--dry-run", is_flag=True, help="Go up to the first commit, check it, and stop. Writes are blocked.")
+@click.option("--dry-run", is_flag=True, help="Go up to the first commit, and print what it would send.")
 @click.option("--headed", is_flag=True, help="Show the browser window.")
 @click.option("--again", is_flag=True, help="Send the commit although an earlier run with these values did not finish.")
 @click.option("--resume", is_flag=True, help="Go on after the last commit of an earlier run with these values.")

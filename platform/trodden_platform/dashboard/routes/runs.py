@@ -39,8 +39,7 @@ def _reasons(attempt: Attempt, run: Run) -> list[str]:
     evidence, error = attempt.evidence, run.error or {}
     reason = evidence.get("reason", "")
     if evidence.get("repair"):
-        sure = f" (confidence {evidence['confidence']:.0%})" if 0 < evidence.get("confidence", 0) < 1 else ""
-        said = [evidence["repair"], presenter.SOURCES[evidence["source"]] + f": {reason}" * bool(reason) + sure]
+        said = [evidence["repair"], presenter.SOURCES[evidence["source"]] + f": {reason}" * bool(reason)]
     else:
         said = [reason]
     if attempt.result in RESULTS:

@@ -44,23 +44,25 @@ async def dropped(search: Search) -> Proposal:
 
 
 async def as_rehearsed(search: Search) -> Proposal:
-    """Skips or postpones the step, as an earlier rehearsal did, if the step that came next then can be begun."""
+    """Postpones or skips the step, as an earlier rehearsal did, if a step that came before it then can be begun."""
     routes = {one.route for one in search.node.variants if one.rehearsed}
-    for index, node in search.page.upcoming[:LOOKAHEAD] if routes - {None} else ():
-        if _can_begin(search, node):
-            return Later(index) if "later" in routes else Skip("the site no longer has this step")
-        if "skip" in routes and all(one.route != "skip" for one in node.variants):
+    if "later" in routes:
+        inputs = ((index, node) for index, node in _rest_of_form(search) if node.step.effect == "input")
+        return next((Later(index) for index, node in inputs if _is_there(search, node)), None)
+    for _, node in search.page.upcoming[:LOOKAHEAD] if "skip" in routes else ():
+        moves = (one.moves[0] for one in node.variants if one.rehearsed and one.moves)
+        if _is_there(search, node) or any(
+            one.target and search.find_other_element(one.target.element, one.row) for one in moves
+        ):
+            return Skip("the site no longer has this step")
+        if all(one.route != "skip" for one in node.variants):
             break
     return None
 
 
-def _can_begin(search: Search, node: StepNode) -> bool:
-    if not node.step.target:
-        return False
-    moves = (one.moves[0] for one in node.variants if one.rehearsed and one.moves and not one.route)
-    return any(one.target and search.find_other_element(one.target.element, one.row) for one in moves) or any(
-        diff(search.page.query_for(one, node.step), search.snapshot).element for one in node.variants
-    )
+def _is_there(search: Search, node: StepNode) -> bool:
+    queries = (search.page.query_for(one, node.step) for one in node.variants if node.step.target)
+    return any(diff(query, search.snapshot).element for query in queries)
 
 
 def _is_page_of(search: Search, heading: str) -> bool:

@@ -13,6 +13,7 @@ from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.stages.dialogs import TaughtDialogs
 from trodden_runner.replay.stages.dry_run import why_not_performed
 from trodden_runner.replay.stages.form_checks import check_form, retype
+from trodden_runner.replay.stages.held_commit import can_be_held
 from trodden_runner.replay.stages.permits import check_form_address, permit_for
 from trodden_runner.replay.stages.requests import is_own_write
 from trodden_runner.replay.state import StepState
@@ -42,7 +43,7 @@ async def check_page(runtime: Runtime, plugins: Sequence[Plugin], state: StepSta
     for plugin in plugins:
         await plugin.page_checked(state)
     if state.step.effect == "commit" and runtime.job.dry_run:
-        return state.ended("checked")
+        return state if can_be_held(runtime, state) else state.ended("checked")
     if runtime.job.dry_run and (reason := why_not_performed(runtime.job.version, state.queued.index)):
         return state.cut(reason)
     state = await check_values(runtime, state)

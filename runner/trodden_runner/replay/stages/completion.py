@@ -123,12 +123,12 @@ async def _wait_for_writes(plugins: Sequence[Plugin], state: StepState, requests
             break
         may_confirm = step.effect == "commit" and step.action.do in ("click", "press") and delay < 1
         if may_confirm and state.page and not (state.learned.confirm or requests.sent):
-            state = await _confirm(runtime, plugins, state, state.page, now, command.permit)
+            state = await confirm_if_asked(runtime, plugins, state, state.page, now, command.permit)
             began = time.monotonic() if state.learned.confirm else began
     return state
 
 
-async def _confirm(
+async def confirm_if_asked(
     runtime: Runtime, plugins: Sequence[Plugin], state: StepState, page: PageView, now: Snapshot, permit: Permit
 ) -> StepState:
     if (button := _confirm_button(page, now)) is None:

@@ -66,7 +66,7 @@ class StepRequests:
         if objection := max(decisive, key=lambda one: (one.final, bool(one.differences)), default=None):
             # A button that nobody has verified may have changed the value itself.
             is_lost = objection.why.startswith(VALUE_LOST) and not (self.expected and self.expected.exact)
-            stop = _held(objection.exchange, objection.why, "value-not-accepted" if is_lost else "meaning-changed")
+            stop = held_stop(objection.exchange, objection.why, "value-not-accepted" if is_lost else "meaning-changed")
             stop.table, stop.acceptable = objection.table, self._is_acceptable(objection)
             return stop
         for one in self.performed.observed.exchanges:
@@ -76,7 +76,7 @@ class StepRequests:
                 and one.blocked != SENT_ALREADY
                 and (self._loads_tab(one) or (self.pending and leaks_secret))
             ):
-                return _held(one, one.blocked)
+                return held_stop(one, one.blocked)
         return None
 
     def _is_decisive(self, objection: Objection, waited: bool) -> bool:
@@ -107,5 +107,5 @@ class StepRequests:
         return exchange.is_document and self.runtime.window.is_tab_request(exchange)
 
 
-def _held(exchange: Exchange, why: str, kind: Kind = "meaning-changed") -> Stop:
+def held_stop(exchange: Exchange, why: str, kind: Kind = "meaning-changed") -> Stop:
     return Stop(kind, f"a request ({address_of(exchange.message)}) that was held back, because {why}")

@@ -8,7 +8,7 @@ from trodden_runner.engine.executor import Performed
 from trodden_runner.repair.search import Search
 from trodden_runner.replay.plugin import Plugin
 from trodden_runner.replay.runtime import Runtime
-from trodden_runner.replay.stages import check_page, check_result, completion, locate
+from trodden_runner.replay.stages import check_page, check_result, completion, held_commit, locate
 from trodden_runner.replay.stages.permits import permit_by_hand
 from trodden_runner.replay.state import StepState
 from trodden_runner.traffic.guard import Permit
@@ -28,13 +28,21 @@ class StoredStepStages:
 
     async def check_page(self, state: StepState) -> tuple[StepState, Command | None]:
         state = state if state.ending else await check_page.check_page(self.runtime, self.plugins, state)
-        return (state, None) if state.ending else await check_page.prepare_command(self.runtime, state)
+        if state.ending:
+            return state, None
+        state, command = await check_page.prepare_command(self.runtime, state)
+        return state, await held_commit.hold(self.runtime, command) if self._is_held else command
 
     async def complete_action(self, state: StepState, performed: Performed) -> StepState:
-        return await completion.complete_action(self.runtime, self.plugins, state, performed)
+        complete = held_commit.check_held if self._is_held else completion.complete_action
+        return await complete(self.runtime, self.plugins, state, performed)
 
     async def check_result(self, state: StepState, performed: Performed) -> StepState:
-        return await check_result.check_result(self.runtime, state, performed)
+        return state if self._is_held else await check_result.check_result(self.runtime, state, performed)
+
+    @property
+    def _is_held(self) -> bool:
+        return self.runtime.job.dry_run and self.start.step.effect == "commit"
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,6 @@ Verdict = Literal["approved", "rejected"]
 class RepairInfo:
     source: str = "local"
     reason: str = ""
-    confidence: float | None = None
     run_id: str | None = None
     at: datetime = field(default_factory=now)
     verdict: Verdict | None = None
@@ -58,9 +57,7 @@ class Repairs(Repository):
         """Returns how each repair came about, by repair id. One that came with an imported file has no entry."""
         rows = self._rows(select(repairs).filter_by(task_id=task_id))
         return {
-            row.id: RepairInfo(
-                row.source, row.reason, row.confidence, row.run_id, row.at.replace(tzinfo=UTC), row.verdict
-            )
+            row.id: RepairInfo(row.source, row.reason, row.run_id, row.at.replace(tzinfo=UTC), row.verdict)
             for row in rows
         }
 
