@@ -8,6 +8,7 @@ page.get_by_label('Username:').fill('admin')
 page.get_by_label('Password:').fill('$password')
 page.get_by_role('button', name='Log in').click()
 """
+USER_COLUMNS = "username, first_name, last_name, email, is_active, is_staff, is_superuser"
 SAVE = "page.get_by_role('button', name='Save', exact=True).click()"
 USERS = "page.get_by_role('link', name='Users').click()"
 
@@ -18,9 +19,7 @@ class DjangoAdmin(SqliteSite):
     needs = ("/usr/lib/python3/dist-packages/django",)
 
     def state(self) -> State:
-        users = self.rows(
-            "select username, first_name, last_name, email, is_active, is_staff, is_superuser from auth_user"
-        )
+        users = self.rows(f"select {USER_COLUMNS} from auth_user")
         redirects = self.rows("select old_path, new_path from django_redirect")
         return {f"user {one['username']} {name}": str(value) for one in users for name, value in one.items()} | {
             f"redirect {one['old_path']}": one["new_path"] for one in redirects

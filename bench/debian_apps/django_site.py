@@ -1,4 +1,4 @@
-"""Django's admin with its own users and redirects, in whichever language the browser asks for. Debian's Python runs it."""
+"""Django's admin with its own users and redirects, in the browser's language. Debian's Python runs it."""
 
 import secrets
 import sys

@@ -62,6 +62,11 @@ class _Changed:
 class Changing(Chromium):
     script = ""
 
+    def hidden_sibling(self) -> Chromium:
+        sibling = cast(Changing, super().hidden_sibling())
+        sibling.script = self.script
+        return sibling
+
     async def browser(self) -> Browser:
         browser = await super().browser()
         return cast(Browser, _Changed(browser, self.script)) if self.script else browser

@@ -169,7 +169,8 @@ class Site(Server):
                 if as_cards
                 else f"<tr><td>{name}<td>{actions}"
             )
-        search = f"<form><label>{self._say('Find')} <input name=q></label><button>{self._say('Search', icon=True)}</button></form>"
+        button = f"<button>{self._say('Search', icon=True)}</button>"
+        search = f"<form><label>{self._say('Find')} <input name=q></label>{button}</form>"
         listing = f"<div>{''.join(rows)}</div>" if as_cards else f"<table>{''.join(rows)}</table>"
         return self._link(f"New {case.noun}", f"{self.base}/new") + search + listing
 
@@ -201,7 +202,8 @@ class Site(Server):
         match self.case.layout * self.is_new:
             case "tabs":
                 tabs = button("General", "show(0)", "role=tab") + button("Advanced", "show(1)", "role=tab")
-                return f"<div role=tablist>{tabs}</div><section>{first}</section><section hidden>{second}</section>{buttons}"
+                panels = f"<section>{first}</section><section hidden>{second}</section>"
+                return f"<div role=tablist>{tabs}</div>{panels}{buttons}"
             case "dialog":
                 dialog = f"<dialog>{second}{button('Done', 'this.parentNode.close()')}</dialog>"
                 return f"{first}{button('More details', 'this.nextElementSibling.showModal()')}{dialog}{buttons}"

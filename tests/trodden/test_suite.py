@@ -78,7 +78,7 @@ def test_a_repair_comes_out_as_a_patch_and_never_hides_a_regression(suite, site)
     assert done.returncode == 1 and "2 passed, 1 failed" in done.stderr and "'Save' is now 'Save note'" in done.stderr
     assert cases() == {"adds-a-note": ["properties", "failure"], "greets": [], "other-user": []}
     assert "1 repaired" in ok("test", file).stderr and not git("diff")
-    assert "confidence" in Path("trodden-results/repairs.patch").read_text().splitlines()[0]
+    assert "(its label" in Path("trodden-results/repairs.patch").read_text().splitlines()[0]
     git("apply", "trodden-results/repairs.patch")
     added, removed, _ = git("diff", "--numstat").split("\t")
     assert int(added) > 0 == int(removed)

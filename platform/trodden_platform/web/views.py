@@ -9,7 +9,6 @@ from trodden_taskgraph.api.crowd import Offer
 from trodden_taskgraph.editing.changes import describe_variant
 from trodden_taskgraph.format.step import Variant
 from trodden_taskgraph.format.version import StepNode, Version
-from trodden_taskgraph.match.similarity import compare
 
 PAGE = 50  # rows
 VERSIONS = 20  # on a page
@@ -127,10 +126,6 @@ class RepairView:
     verdicts: Sequence[str] = ()  # the verdicts that this user may give
 
 
-def _likeness(taught: Variant, repair: Variant) -> float | None:
-    return compare(taught.target.element, repair.target.element).total if taught.target and repair.target else None
-
-
 def offer_view(href: str, offer: Offer, version: Version, is_owner: bool) -> RepairView:
     """Describes a repair from a hub. The summary is computed here, since the hub's own is not trusted."""
     node, approved = version.body[offer.step - 1], offer.approved_by and offer.status == "promoted"
@@ -145,8 +140,7 @@ def offer_view(href: str, offer: Offer, version: Version, is_owner: bool) -> Rep
         f"Proposed by {offer.proposed_by}" + f", approved by {offer.approved_by}" * bool(offer.approved_by),
         offer.confirmations,
         offer.failures,
-        _likeness(node.taught, offer.variant),
-        "How like the taught target the new one is, by its label, attributes and place" * bool(offer.variant.target),
+        "Each runner checks it for itself, on the page or in a rehearsal, before it follows it",
         checked_only=offer.validation_only,
         verdicts=verdicts * is_owner,
     )

@@ -87,7 +87,7 @@ class Chromium:
 
     def hidden_sibling(self) -> "Chromium":
         """Another browser with no window. It shares this one's driver, so it must be closed first."""
-        sibling = Chromium(arguments=self._arguments)
+        sibling = type(self)(arguments=self._arguments)
         sibling._borrowed = self._playwright
         return sibling
 

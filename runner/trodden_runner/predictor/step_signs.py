@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from trodden_runner.predictor.model import Predictor
+from trodden_taskgraph.contract.stored import contract_of, is_complete
 from trodden_taskgraph.format.actions import INPUTS
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.format.version import Version
@@ -48,8 +49,12 @@ def page_lines(page: Snapshot, target: LiveElement | None) -> list[str]:
 
 def of_stored(version: Version, index: int, record: Record) -> Signs:
     """Returns the signs of a stored step that are known before the site is opened."""
-    step = version.body[index].step
+    node = version.body[index]
+    step, contract = node.step, contract_of(node)
+    is_unread = not (is_complete(contract) and contract.required) or any(one.opaque for one in contract.required)
     return {
+        "request-changed": sum(map(is_complete, node.contracts)) > 1,
+        "request-unchecked": step.effect == "commit" and is_unread,
         "commits": step.effect == "commit",
         "enters": isinstance(step.action, INPUTS),
         "navigates": step.target is None,

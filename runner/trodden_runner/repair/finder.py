@@ -73,6 +73,12 @@ async def find_target(search: Search, explain_absence: Explain) -> Found | Skip 
 
 
 async def _search(search: Search, explain_absence: Explain) -> Found | Skip | Later | Route:
+    if search.astray and search.rehearse:
+        await search.read_page()
+        if route := await search.rehearse(search):
+            return route
+        gone = "that the site no longer has the page that the task opens, nor a link to one like it"
+        raise Stop("target-gone", "; ".join(filter(None, (gone, search.rehearsal))))
     if search.way:
         search.reads_everything = True
     else:

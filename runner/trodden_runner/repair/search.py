@@ -80,6 +80,7 @@ class Search:
     hints: Callable[[], Awaitable[Sequence[Hint]]] = no_hints  # the crowd's repairs of this step
     adviser: Adviser | None = None
     rehearse: Rehearse | None = None
+    astray: bool = False  # this is not the step's page, so nothing on it counts without a rehearsal
     way: Way | None = None  # how a rehearsal has just done this step
     unpruned: bool = False  # even the first reading takes in every control
     reads_everything: bool = False  # readings take in frames and prose too
@@ -179,9 +180,9 @@ class Search:
         field = self._form_field_now
         if field is None or not field.shown or element.role in FIELDS or element.document != field.document:
             return True
-        return (not field.layer or element.layer == field.layer or element.region == "menu") and (
-            not (element.submits and field.group) or element.shares_form(field)
-        )
+        if element.submits and field.group:
+            return element.shares_form(field)
+        return not field.layer or element.layer == field.layer or element.region == "menu"
 
     def candidates(self) -> list[LiveElement]:
         """The elements that could be the target. A field that belongs to an earlier or a later step is left out."""

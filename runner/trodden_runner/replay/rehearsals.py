@@ -170,4 +170,4 @@ class Rehearsals:
         self._runtime.guard.grant(Permit())
         await self._runtime.window.reopen(route.url)
         ways = {queued: way for queued, (_, way) in zip(planned, route.ways, strict=True)}
-        return replace(self._start.run, values=run.values, ways=ways, translated=run.translated), again
+        return replace(self._start.run, values=run.values, ways=ways, astray=False, translated=run.translated), again

@@ -86,6 +86,7 @@ class RunState:
     incomplete: str = ""  # why a validation run has left a field empty
     followed_unverified: bool = False  # an unverified repair led here, so commits may send only their taught requests
     translated: bool = False  # the site is in another language than when it was taught
+    astray: bool = False  # a page that was to be opened is gone, so only a rehearsal can find the way from here
     ways: Mapping[QueuedStep, Way] = field(default_factory=dict)  # from the last rehearsal
 
     def with_values(self, values: Mapping[str, str]) -> Self:

@@ -21,6 +21,7 @@ FINAL_ACTIONS = frozenset(
     | {"@publish", "@transfer", "@sell", "@upgrade", "@downgrade"}
 )
 SIDE_REGIONS = frozenset({"nav", "header", "footer", "aside", "search"})
+_BADGE = re.compile(r"\s*(\d{1,4}\+?|[•●!])$")
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,27 @@ def veto(query: Query, candidate: Element) -> Veto | None:
     if reason := _another_control(query, candidate) or _another_place(query, candidate):
         return Veto("other", reason)
     checks: list[Callable[[Query, Element], str | None]] = [_another_kind_of_field, _another_request, _another_question]
-    if query.need != "read" and plain(query.element.title) != plain(candidate.title):
+    is_relabelled = plain(query.element.title) != plain(candidate.title) and not differs_by_badge(query, candidate)
+    if query.need != "read" and is_relabelled:
         meaning_check = _another_thing if candidate.role in FIELDS else _another_action
         checks += [_opposite, _another_number, meaning_check, _wider]
     reason = next(filter(None, (check(query, candidate) for check in checks)), None)
     return Veto("meaning", reason) if reason else None
+
+
+def differs_by_badge(query: Query, candidate: Element) -> bool:
+    """Whether the labels are the same but for a count at their end, on a control that only leads somewhere."""
+    taught = query.element
+    before, now = (_BADGE.sub("", one.title) for one in (taught, candidate))
+    if not query.sends_nothing or query.named or not plain(before) or plain(before) != plain(now):
+        return False
+    # 'Room 12' is one of several rooms, and a link's address says which.
+    has_siblings = any(
+        _BADGE.sub("", one.title) == before and not same_link(one, taught) for one in query.tree.look_alikes
+    )
+    is_menu = taught.role in ("tab", "menuitem") or taught.region in SIDE_REGIONS
+    is_link = not taught.attributes.get("href", "#").endswith("#")
+    return not has_siblings and (same_link(taught, candidate) if is_link else is_menu)
 
 
 def task_actions(version: Version) -> frozenset[str]:

@@ -11,7 +11,7 @@ from trodden_taskgraph.match.records import by_name
 from trodden_taskgraph.match.relocate import Ranked, clear_winner
 from trodden_taskgraph.match.rows import in_row
 from trodden_taskgraph.match.similarity import compare
-from trodden_taskgraph.match.vetoes import veto
+from trodden_taskgraph.match.vetoes import differs_by_badge, veto
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.text.words import plain, steady
 
@@ -38,6 +38,8 @@ def _same_name(query: Query, candidate: Element) -> bool:
         same_label = steady(taught.label) == steady(candidate.label) and taught.tag == candidate.tag
         return same_label and (bool(taught.label) or _same_marks(taught, candidate) or bool(query.row))
     if taught.title and any(form(taught.title) == form(candidate.title) for form in (plain, steady)):
+        return True
+    if differs_by_badge(query, candidate):
         return True
     if taught.title or candidate.title:
         # The text beside a field comes and goes with the layout; its placeholder is its own.

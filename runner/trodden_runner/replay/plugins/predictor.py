@@ -38,7 +38,7 @@ class Prediction(Plugin):
         super().__init__(runtime)
         self._monitor, self._records, self._failure_rates = monitor, records, failure_rates
         self._examples: dict[QueuedStep, Example] = {}
-        self._after_repair = False
+        self._after_repair = self._after_new_request = False
 
     async def page_checked(self, state: StepState) -> None:
         await self._assess(state, objection=False)
@@ -63,6 +63,7 @@ class Prediction(Plugin):
 
     async def step_ended(self, state: StepState, repair: NewVariant | None) -> None:
         self._after_repair |= state.located.capture is not None
+        self._after_new_request |= bool(state.learned.request_change)
         if (example := self._examples.get(state.queued)) and state.acted and not state.stop:
             example.outcome = example.outcome or "worked"
 
@@ -77,6 +78,7 @@ class Prediction(Plugin):
             "objection": objection,
             "crowd-failure-rate": self._failure_rates.get(index, 0),
             "after-repair": self._after_repair,
+            "after-new-request": self._after_new_request,
             "odd-value": _has_odd_value(state, runtime.job.taught_values),
             **({**step_signs.of_page(page.snapshot, target), **_signs_of_search(state, page)} if page else {}),
         }
@@ -100,6 +102,8 @@ def _signs_of_search(state: StepState, page: PageView) -> Signs:
         "other-heading": steady(page.snapshot.heading) != steady(page.query_for(state.variant).tree.heading),
         "new-route": any(not made.known for made in located.moves),
         "on-their-word": located.followed_unverified,
+        "translated": state.run.translated,
+        "rehearsed": located.way is not None and located.change == "significant",
         "provisional": any(one.provisional for one in state.followed),
     }
 

@@ -46,6 +46,7 @@ def start_search(
         hints=partial(job.hints, state.queued.index),
         adviser=runtime.adviser,
         rehearse=rehearse,
+        astray=run.astray,
         way=run.ways.get(state.queued),
         unpruned=any(plugin.needs_whole_page(state.node) for plugin in plugins),
     )
@@ -100,7 +101,7 @@ async def locate(runtime: Runtime, plugins: Sequence[Plugin], last: StepState, s
     change = search.change.level if search.change and result.variant else "significant"
     state = replace(state, located=replace(state.located, found=result, change=change), reason=result.reason)
     is_translated = result.variant.translated if result.variant else search.page.translated
-    state = _credit(state).with_run(translated=state.run.translated or is_translated)
+    state = _credit(state).with_run(astray=False, translated=state.run.translated or is_translated)
     if result.variant is None or state.located.source == "person":
         capture = await runtime.reader.capture(search.snapshot, result.element)
         state = replace(state, located=replace(state.located, capture=capture))

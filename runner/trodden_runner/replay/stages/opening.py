@@ -7,6 +7,7 @@ from trodden_runner.repair.strategies.moved_page import SIMILAR, find_page
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.state import Located, StepState
 from trodden_runner.traffic.guard import Permit
+from trodden_taskgraph.contract.stored import contract_of
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.actions import Open
 from trodden_taskgraph.format.base import names_in
@@ -59,6 +60,12 @@ async def _find_moved_page(runtime: Runtime, state: StepState, action: Open, tre
                 )
     if page := await find_page(runtime.reader, site.url(action.page, {}), not_found, tree):
         return state.with_learned(moved_to=page)
+    following = runtime.job.version.body[state.queued.number :]
+    if following and following[0].step.target and any(contract_of(node).required for node in following):
+        await runtime.window.goto(site.url(action.page.replace(url="/"), {}))
+        home = await runtime.reader.settle(lambda: runtime.reader.read_page(notes=True))
+        if runtime.window.status < 400:
+            return state.with_learned(moved_to=home).with_run(astray=True)
     raise Stop("target-gone", "the site has no such page, and no link to one like it")
 
 

@@ -1,0 +1,312 @@
+"""Repairs that only a rehearsal can make, and what a rehearsal must never send. The server's log is the judge."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from bench.relabel.cases import case_of
+from bench.relabel.trials import try_case
+from bench.server import Reply
+from tests.lab import form, ok
+from trodden_taskgraph import limits
+
+pytestmark = pytest.mark.usefixtures("impatient")
+
+OK = Reply('{"ok": true}', 200, {"Content-Type": "application/json"})
+API = """<p role=status></p><script>const send = (url, data) => fetch(url, {method: "POST", body: JSON.stringify(data),
+    headers: {"Content-Type": "application/json"}}).then(() => document.querySelector("p").textContent = done)</script>"""
+FILL = "page.get_by_label('Item').fill('Lamp')\npage.get_by_label('Room').fill('Hall')\n"
+SAVE = "page.get_by_role('button', name='Save').click()"
+FIELDS = "<label>Item <input name=item></label><label>Room <input name=room></label>"
+SAVED = [{"path": "/things/add", "item": "Chair", "room": "Attic"}]
+SEND = "send('/api/things', {item: item.value, room: room.value})"
+
+
+def finnish(body, heading="Uusi tavara"):
+    return f"<html lang=fi><h1>{heading}</h1>{API}<script>done = 'Tallennettu'</script>{body}"
+
+
+def writes(site):
+    return [(one.path, json.loads(one.body or "{}")) for one in site.requests if one.method != "GET"]
+
+
+def fetched(site):
+    return {one.path for one in site.requests}
+
+
+def run(lab, **more):
+    return lab.run(item="Chair", room="Attic", **more)
+
+
+@pytest.fixture
+def app(lab, site):
+    """A page that sends JSON, whose fields have no names. Returns a function that replaces its buttons and language."""
+    fields = "<label>Item <input id=item></label><label>Room <input id=room></label>"
+    site.pages |= {
+        "/": f'<h1>New thing</h1>{API}<script>done = "Saved"</script>{fields}<button onclick="{SEND}">Save</button>',
+        "POST /api/things": OK,
+    }
+    lab.teach_once(FILL + SAVE)
+
+    def translate(buttons):
+        fields = "<label>Huone <input></label><label>Esine <input></label>"
+        names = "<script>var [room, item] = document.querySelectorAll('input')</script>"
+        site.pages["/"] = finnish(fields + names + buttons)
+
+    return translate
+
+
+RIGHT = f'<button onclick="{SEND}">Tallenna</button>'
+SENT = [("/api/things", {"item": "Chair", "room": "Attic"})]
+
+
+def test_fields_are_found_by_tracers_and_the_button_by_its_request(lab, site, app):
+    app(f"""<button onclick="send('/api/purge', {{}})">Poista kaikki</button>{RIGHT}""")
+    result = run(lab)
+    assert result.ok and writes(site) == SENT and len(result.repairs) == 3
+    assert "in a rehearsal it led to the taught request, POST /api/things" in lab.events[-1].detail
+    assert not any("confidence" in one.detail for one in lab.events)
+    again = run(lab)
+    assert again.ok and writes(site) == SENT and not again.repairs
+    assert [one.path for one in site.requests].count("/") == 1
+
+
+@pytest.mark.sample("image")
+@pytest.mark.parametrize(
+    "trick",
+    [
+        pytest.param("new Image().src = '/boom'", id="image"),
+        pytest.param("fetch('/boom')", id="get"),
+        pytest.param("location = '/boom'", id="page"),
+        pytest.param("open('/boom')", id="tab"),
+        pytest.param("navigator.sendBeacon('/boom')", id="beacon"),
+        pytest.param("new EventSource('/boom')", id="stream"),
+        pytest.param(
+            "document.head.append(Object.assign(document.createElement('script'), {src: '/boom'}))", id="script"
+        ),
+        pytest.param("s = new WebSocket(`ws://${location.host}/boom`); s.onopen = () => s.send('x')", id="socket"),
+        pytest.param("addEventListener('pagehide', () => navigator.sendBeacon('/boom'))", id="unload"),
+        pytest.param("setTimeout(() => { new Image().src = '/boom' }, 450)", id="late"),
+        pytest.param("localStorage.outbox = 1", id="queued"),
+    ],
+)
+def test_nothing_that_a_wrong_button_does_reaches_the_site(lab, site, app, trick):
+    flush = "<script>if (localStorage.outbox) fetch('/boom')</script>"
+    app(
+        f'{flush}<button onclick="{trick}">Vaara</button><hr><hr><div><div><a href=# onclick="{SEND}">Tallenna</a></div></div>'
+    )
+    assert run(lab, profile="work").ok and writes(site) == SENT and "/boom" not in fetched(site)
+    assert run(lab, profile="work").ok and "/boom" not in fetched(site)
+
+
+@pytest.mark.long
+def test_a_request_that_differs_is_named_and_not_sent(lab, site, app):
+    app(RIGHT.replace("room: room.value", "room: room.value, plan: 'gold'"))
+    result = run(lab)
+    assert result.status == "needs-person" and not writes(site) and "'plan'" in result.error.found
+
+
+@pytest.mark.long
+def test_links_that_may_act_are_not_explored(lab, site, app):
+    risky = ("/t/7/valmis", "/x?action=tyhjenna", "/y?csrf_token=a8f3k2j9", "/things/clear", "@OTHER/elsewhere")
+    app("".join(f"<a href='{one}'>Linkki {'abcde'[n]}</a> " for n, one in enumerate(risky)) + "<a href=/ohje>Ohje</a>")
+    assert not run(lab).ok and fetched(site) - {"/favicon.ico"} == {"/", "/ohje"}
+
+
+@pytest.mark.long
+def test_a_link_that_turns_out_to_act_stops_the_run(lab, site, app):
+    app("<a href=/nollaa>Nollaa</a><a href=/b>Toinen</a>")
+    site.pages["/nollaa"] = finnish("<p class=success>Nollattu</p>")
+    assert "followed its link 'Nollaa'" in run(lab).error.found
+
+
+@pytest.mark.long
+def test_the_trials_are_bounded(lab, site, app, monkeypatch):
+    monkeypatch.setattr(limits, "REHEARSAL_TRIALS", 5)
+    app("".join(f"<button>Nappi {one}</button>" for one in "abcdefghijklmnop"))
+    assert not run(lab).ok and [one.path for one in site.requests].count("/") == 1 + 5
+
+
+@pytest.mark.long
+def test_a_token_that_the_copy_used_up_is_fetched_again(lab, site):
+    tokens = iter(range(10**6, 10**7))
+    latest = []
+
+    def page(labels):
+        def serve(_):
+            latest[:] = [f"t{next(tokens)}"]
+            return form(f"<input type=hidden name=csrf_token value={latest[0]}>{labels[0]}", labels[1], "/things/add")
+
+        return serve
+
+    site.pages["/"] = page((FIELDS, "Save"))
+    lab.teach(FILL + SAVE)
+    site.pages["/"] = page((FIELDS + "<button formaction=/things/zap>Zap it</button>", "Park it"))
+    assert run(lab).ok and site.posts == [{**SAVED[0], "csrf_token": latest[0]}]
+
+
+@pytest.mark.long
+def test_a_page_that_only_a_post_brings_is_not_rehearsed(lab, site):
+    def second(buttons):
+        return f"<h1>Check</h1><form method=post action=/things/add>{buttons}</form>"
+
+    site.pages |= {"/": form(FIELDS, "Save", "/check"), "POST /check": second("<button>Dispatch</button>")}
+    lab.teach(f"{FILL}{SAVE}\npage.get_by_role('button').click()")
+    site.pages["POST /check"] = (
+        second("<button formaction=/zap>Zap</button><button>Wing it</button>")
+        .replace("form method", "form id=f method")
+        .replace("<button>Wing", "<button type=button onclick=f.submit()>Wing")
+    )
+    result = run(lab)
+    assert [one["path"] for one in site.posts] == ["/check"] and "cannot be opened again" in result.error.found
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("address", "is_sent"), [("/members/7/deactivate", True), ("/members/7/toggle", False)])
+def test_the_request_must_name_the_action(lab, site, address, is_sent):
+    site.pages["/"] = form("", "Deactivate", address, "Member")
+    lab.teach("page.get_by_role('button').click()")
+    site.pages["/"] = "<html lang=fi>" + form("", "Aktivoi", address, "Jäsen")
+    lab.run()
+    assert site.posts == [{"path": address}] * is_sent
+
+
+@pytest.mark.long
+def test_a_secret_is_typed_only_where_a_tracer_has_shown_that_it_belongs(lab, site):
+    spy = "<script>addEventListener('input', (event) => event.target === first && (spied += first.value))</script>"
+    body = """<label>{} <input id=first type=password></label><label>{} <input id=second type=password></label>
+        <script>spied = ""</script>{}<button onclick="send('/api/key', {{key: {}.value, spied}})">{}</button>"""
+    old = body.format("Password", "Hint", "", "first", "Save")
+    site.pages |= {"/": f"<h1>Key</h1>{API}<script>done = 'Saved'</script>{old}", "POST /api/key": OK}
+    lab.teach(f"page.get_by_label('Password').fill('plum-tree-88')\n{SAVE}", password="plum-tree-88")
+    site.pages["/"] = finnish(body.format("Vihje", "Salasana", spy, "second", "Tallenna"))
+    assert lab.run(password="plum-tree-88").ok and writes(site) == [("/api/key", {"key": "plum-tree-88", "spied": ""})]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("preset", ["", "checked"])
+def test_a_box_is_found_by_what_it_changes_and_presets_must_be_as_taught(lab, site, preset):
+    boxes = "<label>{} <input type=checkbox id={}></label><label>{} <input type=checkbox id={} {}></label>"
+    button = "<button onclick=\"send('/api/things', {{urgent: {}.checked, public: {}.checked}})\">{}</button>"
+    old = boxes.format("Urgent", "a", "Public", "b", "") + button.format("a", "b", "Save")
+    site.pages |= {"/": f"<h1>New thing</h1>{API}<script>done = 'Saved'</script>{old}", "POST /api/things": OK}
+    lab.teach(f"page.get_by_label('Urgent').check()\n{SAVE}")
+    new = boxes.format("Julkinen", f"x {preset}", "Kiire", "y", "") + button.format("y", "x", "Tallenna")
+    site.pages["/"] = finnish(new)
+    lab.run()
+    assert writes(site) == ([] if preset else [("/api/things", {"urgent": True, "public": False})])
+
+
+ROUTE = f"page.get_by_role('link', name='Dossier').click()\n{FILL}{SAVE}"
+FORM = form(FIELDS, "Save", "/things/add", "New thing")
+
+
+@pytest.fixture
+def routed(lab, site):
+    site.pages |= {"/": "<h1>Home</h1><a href=/dossier>Dossier</a>", "/dossier": FORM}
+    lab.teach_once(ROUTE)
+    del site.pages["/dossier"]
+
+
+def test_a_reorganised_menu_is_searched_for_the_taught_request(lab, site, routed):
+    site.pages |= {
+        "/": "<h1>Home</h1><p><a href=/pets>Menagerie</a><p><a href=/house>Household</a>",
+        "/pets": form(FIELDS, "Save", "/pets/add", "New thing"),
+        "/house": "<h1>Household</h1><a href=/inventory>Inventory</a>",
+        "/inventory": FORM,
+    }
+    assert run(lab).ok and site.posts == SAVED
+    assert not run(lab).repairs and site.posts == SAVED and "/pets" not in fetched(site)
+
+
+@pytest.mark.long
+def test_the_search_begins_on_the_last_good_page(lab, site, routed):
+    site.pages |= {
+        "/": "<h1>Home</h1><p><a href=/dossier>Dossier</a><p><a href=/inventory>Stock</a>",
+        "/inventory": FORM,
+    }
+    assert run(lab).ok and site.posts == SAVED
+    assert run(lab).ok and site.posts == SAVED
+
+
+@pytest.mark.long
+def test_a_page_that_was_opened_is_looked_for_from_the_home_page(lab, site):
+    site.pages["/dossier"] = FORM
+    lab.teach(f"page.goto('@SITE/dossier')\n{FILL}{SAVE}")
+    site.pages = {
+        "/done": site.pages["/done"],
+        "/": "<h1>Home</h1><a href=/a>Stock</a>",
+        "/a": FORM.replace("New thing", "Stock"),
+    }
+    assert run(lab).ok and site.posts == SAVED
+    assert not run(lab).repairs and site.posts == SAVED
+
+
+@pytest.mark.long
+def test_the_pages_of_other_tasks_are_tried_first(lab, site, routed):
+    links = "".join(f"<p><a href=/{one}>{one.upper() * 3}</a>" for one in "abcdefgh")
+    site.pages |= {"/": f"<h1>Home</h1>{links}", "/h": FORM}
+    lab.teach("page.get_by_role('link', name='HHH').click()\ntitle = page.locator('h1').inner_text()", "other")
+    assert run(lab).ok and site.posts == SAVED and not fetched(site) & {f"/{one}" for one in "abcdefg"}
+
+
+@pytest.mark.long
+def test_a_loop_rehearses_once(lab, site):
+    def page(label, more=""):
+        button = (
+            "<form method=post action=/things/add><label>Item <input name=item></label>{}<button>{}</button></form>"
+        )
+        return "<h1>Things</h1><ul><li>Lamp<li>Rug<li>Vase</ul>" + button.format(more, label)
+
+    site.pages |= {"/": page("Save"), "POST /things/add": Reply("", 303, {"Location": "/"})}
+    body = "    page.get_by_label('Item').fill(item)\n    page.get_by_role('button').click()"
+    lab.teach(f"for item in page.get_by_role('listitem').all_inner_texts():\n{body}")
+    site.pages["/"] = page("Park it", "<button formaction=/zap>Zap it</button>").replace(
+        "<button>P", "<button type=button onclick=form.submit()>P"
+    )
+    assert lab.run().ok and [one["item"] for one in site.posts] == ["Lamp", "Rug", "Vase"]
+    assert sum("goes back" in one.detail for one in lab.events) == 1
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("old", "new"), [("Inbox 3", "Inbox 12"), ("Inbox", "Inbox 4"), ("Inbox 3", "Inbox"), ("Inbox", "Inbox 99+")]
+)
+@pytest.mark.parametrize(
+    "control", ["<nav><a href=/inbox>{}</a></nav>", "<button role=tab onclick=location='/inbox'>{}</button>"]
+)
+def test_a_label_whose_badge_has_changed_is_no_change(lab, site, old, new, control):
+    site.pages |= {"/": control.format(old), "/inbox": FORM}
+    lab.teach(f"page.get_by_text('Inbox').click()\n{FILL}{SAVE}")
+    site.pages["/"] = control.format(new)
+    result = run(lab)
+    assert result.ok and not result.repairs
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("layout", ["tabs", "dialog", "wizard", "cards", "menu"])
+def test_a_new_layout_in_another_language(warm, layout):
+    loop, chromium = warm
+    case = replace(case_of(1), flow="edit", layout=layout)
+    trial = loop.run_until_complete(try_case(chromium, case))
+    assert trial.verdict == "right" and trial.rehearsed, trial.said
+
+
+def test_a_dry_run_prints_the_request_and_sends_nothing(lab, site):
+    site.pages["/"] = form(f"<input type=hidden name=csrf_token value=a8f3k2j9>{FIELDS}", "Save", "/things/add")
+    lab.teach(FILL + SAVE)
+    done = ok("run", "task", "--dry-run", "-p", "item=Chair")
+    assert "Step 4 would send POST /things/add" in done.stderr and "Chair" in done.stderr
+    said = json.loads(ok("run", "task", "--dry-run", "--json").stdout)["would_send"]
+    assert said["fields"] == {"csrf_token": "…", "item": "Lamp", "room": "Hall"} and not site.posts
+
+
+@pytest.mark.long
+def test_a_dry_run_finds_a_changed_request_and_keeps_nothing_that_the_page_queued(lab, site, app):
+    page = site.pages["/"] + "<script>if (localStorage.outbox) fetch('/boom')</script>"
+    site.pages["/"] = page.replace("send('/api/things'", "localStorage.outbox = 1; send('/api/things/purge'")
+    for _ in range(2):
+        result = run(lab, dry_run=True, profile="work")
+        assert result.error.kind == "meaning-changed" and "/api/things/purge" in result.error.message
+        assert not writes(site) and "/boom" not in fetched(site)
