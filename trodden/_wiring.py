@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from trodden_runner.llm.endpoint import Endpoint
     from trodden_runner.ports import Events, Person
     from trodden_runner.result import Result
+    from trodden_runner.teach.commit_gate import CommitGate
     from trodden_runner.teach.signing_in import TeachingProfile
     from trodden_taskgraph.format.version import Version
     from trodden_taskgraph.store.home import Home
@@ -100,6 +101,7 @@ async def import_file(
     extend: bool = False,
     test: str | None = None,
     fresh: Mapping[str, str] | None = None,
+    gate: CommitGate | None = None,
 ) -> Task | None:
     """Teaches a task from a script, a recording or a task file. Returns None if the person declines."""
     from trodden_runner.browser.chromium import Chromium
@@ -119,10 +121,11 @@ async def import_file(
             draft = importing.with_fresh(importing.adopt(source, named, site), fresh)
             return await save_draft(store, name, draft, "imported from a task file", person, profile)
         script, values = await importing.prepared(source, named, fresh, site, file, person)
-        if not await person.confirm(importing.warning(script, values)):
+        if not await person.confirm(importing.warning(script, values, gate)):
             return None
-        async with journaled(store, name, start, person), Chromium(headed) as chromium:
-            draft = importing.with_fresh(await importing.run_script(chromium, script, values, events, start), fresh)
+        async with journaled(store, name, start, person, gate), Chromium(headed) as chromium:
+            draft = await importing.run_script(chromium, script, values, events, start, gate)
+        draft = importing.with_fresh(draft, fresh)
         return await save_draft(store, name, draft, "taught by import", person, profile, extend)
 
 
@@ -134,6 +137,7 @@ async def record(
     reviewer: Person,
     profile: str | None,
     extend: bool = False,
+    gate: CommitGate | None = None,
 ) -> Task | None:
     from trodden_runner.browser.chromium import Chromium
     from trodden_runner.teach import recording
@@ -149,8 +153,8 @@ async def record(
 
     with open_home() as store:
         start = _start_state(store, name, profile, extend)
-        async with journaled(store, name, start, teacher), Chromium(headed=True) as chromium:
-            draft = await recording.record(chromium, address, named, finished, start)
+        async with journaled(store, name, start, teacher, gate), Chromium(headed=True) as chromium:
+            draft = await recording.record(chromium, address, named, finished, start, gate)
         return await save_draft(store, name, draft, "taught by recording", reviewer, profile, extend)
 
 
@@ -170,6 +174,7 @@ async def login(profile: str, url: str | None, person: Person) -> list[str]:
 
 
 def export(task: Task, format: str) -> str:
+    from trodden_taskgraph.contract.held import check_confirmed
     from trodden_taskgraph.format import taskfile, testfile
     from trodden_taskgraph.script.compile import pytest_module, python_script
 
@@ -180,4 +185,6 @@ def export(task: Task, format: str) -> str:
     writers = {"python": python_script, "pytest": pytest_module, "json": taskfile.dump, "test": as_test}
     if format not in writers:
         raise BadInput(f"There is no format '{format}'. Use one of: {', '.join(writers)}.")
+    if format != "json":  # the others run with nobody to ask
+        check_confirmed(task.name, task.version, "exported as a script or a test")
     return writers[format](taskfile.short_name(task.name), task.version)

@@ -49,6 +49,12 @@ Choice = Literal[
     "take-over",  # the person will do the step
     "retry",
     "window",  # start again, in a window that the person can see
+    "send",  # a teaching's commit
+    "send-all",  # and its later ones, without a question
+    "hold",  # keep it back, and end the teaching with that step
+    "worked",  # the first reply to a commit that was held back means success
+    "failed",
+    "unsure",
     "stop",
 ]
 

@@ -19,6 +19,13 @@ _TO_A_STOP: dict[Choice, tuple[str, str]] = {
     "take-over": ("t", "do this step yourself in the window"),
     "retry": ("r", "try again, once you have put things right in the window"),
     "window": ("w", "start again in a window, to point or take over"),
+    "send": ("y", "send it"),
+    "send-all": ("a", "send it, and all later commits without asking"),
+    "hold": ("h", "hold it back and end the teaching here; you confirm the reply in the first real run"),
+    # Not "y", which the question before it takes, and which may have been pressed twice.
+    "worked": ("c", "confirm that it worked, and keep this as the sign of success"),
+    "failed": ("n", "it did not work, and nothing was changed on the site"),
+    "unsure": ("u", "I cannot tell"),
     "stop": ("s", "stop"),
 }
 

@@ -17,10 +17,12 @@ from trodden_runner.runs.doubts import without_commands
 from trodden_runner.runs.request import Request
 from trodden_runner.runs.run import run_task
 from trodden_runner.teach import inducing, recording
+from trodden_runner.teach.commit_gate import CommitGate
 from trodden_runner.teach.journaling import journaled
 from trodden_runner.teach.saving import save_draft
 from trodden_runner.teach.signing_in import TeachingProfile
 from trodden_runner.watch.checking import finding_of
+from trodden_taskgraph.contract.held import unconfirmed_steps
 from trodden_taskgraph.store.history.checks import condition_of
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.tasks import Task
@@ -37,6 +39,9 @@ def _saved_outcome(task: Task) -> Outcome:
         ("r", "Run it", f"{href}/run"),
         ("o", "Open the task", href),
     ]
+    if held := unconfirmed_steps(task.version):
+        said = f"Step {held[0]} was held back, and not sent. Run the task once, and confirm the site's reply."
+        return Outcome("done", f"Saved as {task.name}", said, links[1:])
     return Outcome(
         "done", f"Saved as {task.name}", "It is private: nothing of it is shared until you publish it.", links
     )
@@ -55,7 +60,7 @@ def _run_outcome(result: Result, task: Task, links: list[tuple[str, str, str]], 
         return Outcome(result.status, title, " ".join([text, *sent]), links, result.outputs)
     said = [f"Step {one.step}: {one.summary}." for one in result.repairs]
     said += ["It went up to the first commit, and committed nothing."] * dry_run
-    if result.version != task.number:
+    if result.version != task.number and (result.repairs or not unconfirmed_steps(task.version)):
         links.append(("v", "Review the repairs", f"/tasks/{task.id}/repairs"))
     return Outcome(
         "repaired" if result.repairs else "done",
@@ -104,13 +109,15 @@ async def run(home: Home, task: Task, request: Request, film: bool, headed: bool
     return activity.if_stopped
 
 
-async def teach_by_recording(home: Home, asked: TeachingRequest, headed: bool, activity: Activity) -> Outcome:
+async def teach_by_recording(
+    home: Home, asked: TeachingRequest, headed: bool, no_commit: bool, activity: Activity
+) -> Outcome:
     assert asked.url and asked.name
     activity.if_stopped = DISCARDED
-    start = TeachingProfile(home, asked.profile)
-    async with journaled(home, asked.name, start, activity), Chromium(headed, mirror=activity.mirror) as chromium:
+    start, gate = TeachingProfile(home, asked.profile), CommitGate(None) if no_commit else None
+    async with journaled(home, asked.name, start, activity, gate), Chromium(headed, mirror=activity.mirror) as chromium:
         draft = await recording.record(
-            chromium, asked.url, asked.params, lambda: activity.wait("Do the task once."), start
+            chromium, asked.url, asked.params, lambda: activity.wait("Do the task once."), start, gate
         )
     task = await save_draft(home, asked.name, draft, "taught by recording", activity, asked.profile)
     return _saved_outcome(task) if task else DISCARDED

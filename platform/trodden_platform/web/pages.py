@@ -14,7 +14,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse, Response
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from trodden_platform.web import drawing, figures, trees, views, words
-from trodden_taskgraph.contract.describe import describe_background, describe_contract
+from trodden_taskgraph.contract.describe import describe_background, describe_contract, describe_success
 from trodden_taskgraph.format import describe
 from trodden_taskgraph.sharing import inspection
 
@@ -86,6 +86,7 @@ def _templates() -> Environment:
         "static": _address_of,
         "describe": describe,
         "describe_contract": describe_contract,
+        "describe_success": describe_success,
         "describe_background": describe_background,
         "cautions": inspection.cautions,
         "run_stats": figures.run_stats,

@@ -16,6 +16,7 @@ from trodden_runner.runs.doubts import SETTLE, advice, describe
 from trodden_runner.runs.plan import gather_values, set_up
 from trodden_runner.runs.request import Request
 from trodden_runner.runs.run import run_task
+from trodden_taskgraph.contract.held import how_to_confirm, unconfirmed_steps
 from trodden_taskgraph.editing import structure
 from trodden_taskgraph.errors import BadInput, BrowserError
 from trodden_taskgraph.format.base import names_in
@@ -73,6 +74,9 @@ class Batch:
 
             # The first goes alone: it may log in or repair for all the others, and only it may ask.
             await work(request, 1)
+            if queue and not request.dry_run and unconfirmed_steps(self._home.tasks.get(self._task.name).version):
+                why = f"Nobody has confirmed its commit, so the rest were not tried. {how_to_confirm(self._task.name)}"
+                self._halt = self._halt or Failure("left-to-person", why)
             try:
                 async with asyncio.TaskGroup() as group:
                     for _ in range(self._plan.parallel):

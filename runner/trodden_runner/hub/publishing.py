@@ -12,6 +12,7 @@ from trodden_runner.hub.transport import Refused
 from trodden_taskgraph import limits
 from trodden_taskgraph.api.base import ACCOUNT_NAME, SHARED_NAME
 from trodden_taskgraph.api.tasks import Listing, Visibility
+from trodden_taskgraph.contract.held import check_confirmed
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format import consent
 from trodden_taskgraph.format.site import origin_of, web_address
@@ -84,6 +85,7 @@ async def complete_options_with(hub: Hub, owner: str, home: Home, task: Task, as
 
 
 def prepare(home: Home, task: Task, options: PublishOptions, secrets: Mapping[str, str]) -> Prepared:
+    check_confirmed(task.name, task.version, "published")
     version, known = task.version, known_to(home, {**task.defaults, **secrets}, options.remove, options.keep)
     if options.site:
         version = version.replace(site=version.site | {"main": origin_of(web_address(options.site))})

@@ -13,7 +13,7 @@ from trodden_runner.result import Download, Repair
 from trodden_taskgraph.contract.trail import Trail
 from trodden_taskgraph.format.contract import Contract
 from trodden_taskgraph.format.step import Step, Variant
-from trodden_taskgraph.format.version import StepNode
+from trodden_taskgraph.format.version import Outcome, StepNode
 from trodden_taskgraph.snapshot import Capture, Note, Snapshot
 from trodden_taskgraph.stops import Stop
 
@@ -116,6 +116,7 @@ class Learned:
     notices: tuple[Note, ...] = ()  # shown while a late write was waited for, and perhaps gone since
     contract: Contract | None = None  # if the step's was incomplete, or its request has changed
     request_change: str = ""  # how it has changed
+    confirmed: Outcome | None = None  # the sign of success, if a person has confirmed a held commit's first reply
     downloads: tuple[Download, ...] = ()
     called_repairs: tuple[Repair, ...] = ()  # made in the task that the step called
 

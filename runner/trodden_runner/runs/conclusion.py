@@ -9,7 +9,8 @@ from trodden_runner.replay.runtime import Runtime
 from trodden_runner.result import Failure, Repair, Result
 from trodden_runner.runs.doubts import advice
 from trodden_runner.runs.plan import Plan
-from trodden_taskgraph.errors import UnknownTask
+from trodden_taskgraph.contract import held
+from trodden_taskgraph.errors import BadInput, UnknownTask
 from trodden_taskgraph.format.describe import describe_step
 from trodden_taskgraph.stops import Kind, Stop
 from trodden_taskgraph.store.history.commits import Chain
@@ -60,6 +61,8 @@ def conclude(home: Home, plan: Plan, run_id: str, runtime: Runtime, report: Repo
     elif report.proved or runtime.job.validation:
         with suppress(UnknownTask):  # it was deleted meanwhile, and the run is done all the same
             result = replace(result, version=_store_repairs(home, plan, run_id, report, scrub))
+    with suppress(UnknownTask, BadInput):  # it was deleted or changed meanwhile, so its next run asks again
+        result = replace(result, version=_store_confirmations(home, plan, report) or result.version)
     error = result.error and asdict(result.error)
     home.runs.record(run_id, runtime.journal.unstored, result.status, error, _findings(plan, runtime, report, result))
     learned = [state.learned for state in report.steps]
@@ -72,7 +75,8 @@ def conclude(home: Home, plan: Plan, run_id: str, runtime: Runtime, report: Repo
 
 def _store_repairs(home: Home, plan: Plan, run_id: str, report: Report, scrub: Callable[[str], str]) -> int:
     """Returns the number of the task's version afterwards."""
-    repairs, contracts = report.proved_repairs(), report.proved_contracts()
+    repairs = report.proved_repairs()
+    contracts = [one for one in report.proved_contracts() if report.by_index[one[0]].learned.confirmed is None]
     if not (repairs or contracts):
         return plan.task.number
     states = {one.index: one.state for one in reversed(repairs)}
@@ -91,6 +95,22 @@ def _store_repairs(home: Home, plan: Plan, run_id: str, report: Report, scrub: C
         note = "learned what it sends"
     name, origin = home.tasks.name_of(plan.task.id), plan.site.origins["main"]
     return home.tasks.add_repairs(name, origin, variants, typed, note, info, contracts)
+
+
+def _store_confirmations(home: Home, plan: Plan, report: Report) -> int | None:
+    """Stores the replies that a person has confirmed, even if a later step stopped. Returns the new version."""
+    confirmed = [(state, sign) for state in report.by_index.values() if (sign := state.learned.confirmed)]
+    if not confirmed:
+        return None
+    head = home.tasks.get(home.tasks.name_of(plan.task.id))
+    version = head.version
+    for state, sign in confirmed:
+        index = state.queued.index
+        if any(node.step == state.step and held.is_unconfirmed(node) for node in version.body[index:][:1]):
+            version = held.confirmed(version, index, state.learned.contract, sign)
+    if version == head.version or not head.consented:  # saving would approve steps that the user has not seen
+        return None
+    return home.tasks.save(head.name, version, "confirmed its first commit", {}, based_on=head.number).number
 
 
 def _findings(plan: Plan, runtime: Runtime, report: Report, result: Result) -> Findings:
@@ -117,6 +137,8 @@ def _failure(plan: Plan, report: Report, stop: Stop, chain: Chain, scrub: Callab
     remedy = "" if queued.node.step.action.do == "call" else REMEDIES.get(stop.kind, "")
     if stop.table and stop.acceptable and stop.needs_person:
         remedy = HELD_REQUEST
+    if stop.kind == "left-to-person" and held.is_unconfirmed(queued.node):
+        remedy = f"It was not sent. {held.how_to_confirm('{task}')}"
     at_resumed_commit = plan.start.resume is not None and queued.index == plan.start.resume.index_in(task.version)
     if at_resumed_commit and stop.kind == "left-to-person" and not report.steps[-1].located.found:
         remedy = f"If you know that page: `trodden settle {task.name} {chain.short_id} --made --url URL`."

@@ -13,6 +13,7 @@ from trodden_runner.runs import values
 from trodden_runner.runs.earlier import Start, check_earlier_runs
 from trodden_runner.runs.profile import RunProfile
 from trodden_runner.runs.request import Request
+from trodden_taskgraph.contract.held import how_to_confirm, is_unconfirmed
 from trodden_taskgraph.format.site import Site
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.tasks import Task
@@ -57,6 +58,8 @@ async def prepare(home: Home, request: Request, attached: bool) -> Plan | Result
     """A result in place of the plan, if the run must not start without a person."""
     setup = set_up(home, request, attached)
     request, task, site, profile = setup.request, setup.task, setup.site, setup.profile
+    if not (request.person.present or request.dry_run) and (failure := _unconfirmed_commit(home, task)):
+        return Result("needs-person", task.name, task.number, error=failure)
     optional = {one.name for one in task.version.parameters} if request.check else profile.optional
     given = await gather_values(home, setup, optional)
     profile.check_user(given)
@@ -67,6 +70,20 @@ async def prepare(home: Home, request: Request, attached: bool) -> Plan | Result
     if isinstance(start, Failure):
         return Result("needs-person", task.name, task.number, error=start)
     return Plan(request, task, site, profile, given, start)
+
+
+def _unconfirmed_commit(home: Home, task: Task) -> Failure | None:
+    """A run that is sure to stop at such a commit does not start, or it would leave its earlier commits made."""
+    for number, node in enumerate(task.version.body, 1):
+        if node.within or node.step.optional:
+            continue
+        if is_unconfirmed(node):
+            found = f"step {number} of '{task.name}' was taught without being sent, and nobody is here to confirm it"
+            return Failure("left-to-person", f"Nothing was sent: {found}. {how_to_confirm(task.name)}", number)
+        action = node.step.action
+        if action.do == "call" and (failure := _unconfirmed_commit(home, home.tasks.get(action.task))):
+            return replace(failure, step=number)
+    return None
 
 
 async def gather_values(home: Home, setup: Setup, optional: Collection[str]) -> dict[str, str]:

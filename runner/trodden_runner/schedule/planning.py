@@ -11,6 +11,7 @@ from trodden_runner.runs import values
 from trodden_runner.runs.plan import set_up
 from trodden_runner.runs.request import Request
 from trodden_runner.schedule import calendar
+from trodden_taskgraph.contract.held import check_confirmed
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.store.history.schedules import Occurrence, Schedule
 from trodden_taskgraph.store.home import Home
@@ -49,6 +50,7 @@ def _check_values(task: Task, orders: JobOptions, today: date) -> dict[str, str]
 def add(home: Home, schedule: Schedule, orders: JobOptions, missed: str) -> Schedule:
     """Stores the schedule. Whatever would fail later, with nobody there, is refused now."""
     task = home.tasks.get(schedule.task)
+    check_confirmed(task.name, task.version, "scheduled")
     today = day_of(schedule, calendar.next_due(schedule, schedule.since) or schedule.since)
     orders = replace(orders, params=_check_values(task, orders, today))
     first = orders.on(today)

@@ -1,7 +1,7 @@
 """Imports many tests at once. One that cannot be taught does not stop the others."""
 
 import shutil
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +14,7 @@ from trodden_runner.ports import Draft, Person
 from trodden_runner.suite import files
 from trodden_runner.suite.secrets import SecretNames
 from trodden_runner.teach import importing
+from trodden_runner.teach.commit_gate import CommitGate
 from trodden_runner.teach.signing_in import TeachingProfile
 from trodden_taskgraph.errors import BadInput, BrowserError, TroddenError
 from trodden_taskgraph.format import testfile
@@ -28,6 +29,7 @@ class ImportOptions:
     site: str | None = None
     state: State | None = None
     headed: bool = False
+    gate: Callable[[], CommitGate | None] = lambda: None  # makes one for each test
 
 
 def names_for(sources: Sequence[Source]) -> list[str]:
@@ -78,7 +80,7 @@ async def _draft(
         raise BadInput("Its test started with cookies, as when it is logged in. Give them with --storage-state FILE.")
     named, fresh = options.named, options.fresh
     script, values = await importing.prepared(source.content, named, fresh, options.site, source.file, person)
-    return await importing.run_script(chromium, script, values, lambda _: None, start)
+    return await importing.run_script(chromium, script, values, lambda _: None, start, options.gate())
 
 
 async def teach_each(

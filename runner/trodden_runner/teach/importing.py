@@ -16,6 +16,7 @@ from trodden_runner.teach.builder.build import build
 from trodden_runner.teach.builder.demonstration import Demonstration
 from trodden_runner.teach.builder.naming import sounds_secret
 from trodden_runner.teach.builder.refusals import refusal_of
+from trodden_runner.teach.commit_gate import CommitGate
 from trodden_runner.teach.script_run import ScriptFailed, ScriptRun
 from trodden_runner.teach.signing_in import LOGGED_OUT, TeachingProfile
 from trodden_taskgraph.editing import edits
@@ -43,9 +44,15 @@ def _opened_urls(script: Script, values: Mapping[str, str]) -> list[str]:
     return [template.render(one.url, values) for one in steps if isinstance(one, operations.Goto)]
 
 
-def warning(script: Script, values: Mapping[str, str]) -> str:
+def warning(script: Script, values: Mapping[str, str], gate: CommitGate | None = None) -> str:
     sites = ", ".join(dict.fromkeys(map(origin_of, _opened_urls(script, values))))
-    return f"Teaching carries out all {len(script.instructions)} steps on {sites} for real, whatever they send. Go on?"
+    return f"Teaching carries out {len(script.instructions)} steps on {sites} for real, {promise_of(gate)}. Go on?"
+
+
+def promise_of(gate: CommitGate | None) -> str:
+    if gate is None:
+        return "whatever they send"
+    return "and asks before each commit" if gate.person else "up to the first commit, which it holds back"
 
 
 async def script_values(script: Script, named: Mapping[str, str], person: Person) -> dict[str, str]:
@@ -113,15 +120,21 @@ def _upload(instruction: Instruction, source: str, values: Mapping[str, str], fo
 
 
 async def run_script(
-    chromium: Chromium, script: Script, values: Mapping[str, str], events: Events, start: TeachingProfile = LOGGED_OUT
+    chromium: Chromium,
+    script: Script,
+    values: Mapping[str, str],
+    events: Events,
+    start: TeachingProfile = LOGGED_OUT,
+    gate: CommitGate | None = None,
 ) -> Draft:
+    """Without a gate, it sends whatever the script does."""
     redactor = Redactor()
     secrets = {name for name in values if name in script.secrets or sounds_secret(name)}
     for name in secrets:
         redactor.add(name, values[name])
-    async with start.window(chromium, script.viewport or (1280, 720)) as window:
-        demonstration = await ScriptRun(script, window, values, redactor, events).run()
-    if refusal := _refusal(demonstration, values):
+    async with start.window(chromium, script.viewport or (1280, 720), gate=gate) as window:
+        demonstration = await ScriptRun(script, window, values, redactor, events, gate).run()
+    if not demonstration.held and (refusal := _refusal(demonstration, values)):
         message = f"The script ran, but {refusal}. A task is taught from a run that works, so nothing was stored."
         raise ScriptFailed(redactor.scrub(message))
     return start.note_log_ins(with_fresh(build(demonstration, values, secrets), script.fresh))

@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 
 from trodden_runner.ports import Person, PreApproved
 from trodden_runner.runs.doubts import advice, describe
+from trodden_runner.teach.commit_gate import CommitGate
 from trodden_runner.teach.signing_in import TeachingProfile
 from trodden_taskgraph.errors import TroddenError
 from trodden_taskgraph.store.history.commits import Commit, Sender
@@ -16,8 +17,13 @@ from trodden_taskgraph.store.home import Home
 
 
 @asynccontextmanager
-async def journaled(home: Home, name: str, start: TeachingProfile, person: Person) -> AsyncIterator[None]:
-    """Wraps the part of a teaching that works on the site, in a window that `start` opens."""
+async def journaled(
+    home: Home, name: str, start: TeachingProfile, person: Person, gate: CommitGate | None = None
+) -> AsyncIterator[None]:
+    """Wraps the part of a teaching that works on the site, in a window that `start` opens.
+
+    With a gate, there is an entry only once it lets a commit leave.
+    """
     journal, run_id = home.journal, secrets.token_hex(16)
     for chain in (one for one in journal.unfinished(name) if one.is_teaching):
         # A yes that was given in advance knew nothing of this.
@@ -25,15 +31,27 @@ async def journaled(home: Home, name: str, start: TeachingProfile, person: Perso
         if not (may_ask and await person.confirm(f"{describe(chain)} Have you checked the site, and shall it go on?")):
             raise TroddenError(f"{describe(chain)} Nothing was sent this time.\n{advice(chain)}")
         journal.finish(chain.id)
+    entries: list[int] = []
+
+    def add_entry() -> None:
+        if not entries:
+            sender = Sender(run_id, run_id, teaching=name)
+            entries.append(journal.add(sender, Commit(0, "its requests", remaining="nothing")))
+
     with home.running(run_id):
-        entry = journal.add(Sender(run_id, run_id, teaching=name), Commit(0, "its requests", remaining="nothing"))
+        if gate:
+            gate.before_commit = add_entry
+        else:
+            add_entry()
         try:
             yield
         except BaseException:
-            if any(one.is_write and not one.blocked for one in start.exchanges):
-                journal.set_result(entry, "unknown")
-            else:
-                journal.withdraw(entry)
+            for entry in entries:
+                if gate or any(one.is_write and not one.blocked for one in start.exchanges):
+                    journal.set_result(entry, "unknown")
+                else:
+                    journal.withdraw(entry)
             raise
-        journal.set_result(entry, "accepted")
-        journal.finish(run_id)
+        for entry in entries:
+            journal.set_result(entry, "accepted")
+            journal.finish(run_id)

@@ -1,7 +1,7 @@
 """Teaches a task by recording what a person does in a browser window."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 
 from trodden_runner.browser.chromium import Chromium
@@ -12,6 +12,7 @@ from trodden_runner.browser.window import AnsweredDialog, Window
 from trodden_runner.ports import Draft
 from trodden_runner.teach.builder.build import build
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
+from trodden_runner.teach.commit_gate import CommitGate, Teacher, unless_ended
 from trodden_runner.teach.late_writes import wait_for_late_writes
 from trodden_runner.teach.signing_in import LOGGED_OUT, TeachingProfile
 from trodden_runner.traffic.guard import send_once
@@ -28,6 +29,7 @@ from trodden_taskgraph.snapshot import Snapshot
 from trodden_taskgraph.text import template
 
 CAUSE_SECONDS = 5  # a tab that opens this soon after a click or key press was opened by it
+REPORT_SECONDS = 0.15  # a request may overtake the recorder's message about the action that caused it
 
 
 def open_action(url: str, tab: int, page: Snapshot | None) -> RecordedAction:
@@ -146,6 +148,33 @@ class Recording:
         self.actions.append(recorded)
 
 
+class _PersonAtWindow(Teacher):
+    def __init__(self, window: Window, recorder: Recorder, recording: Recording) -> None:
+        self._window, self._recorder, self._recording = window, recorder, recording
+        self.is_followed = False
+
+    def actions(self) -> Sequence[RecordedAction]:
+        return self._recording.actions
+
+    async def catch_up(self) -> bool:
+        if self.is_followed:
+            await asyncio.sleep(REPORT_SECONDS)
+        return await self._window.traffic.until(
+            lambda: self._recorder.is_idle or not self.is_followed, self._window.timeouts.request
+        )
+
+
+async def _until_held(gate: CommitGate, finished: Callable[[], Awaitable[object]]) -> None:
+    futures = [asyncio.ensure_future(one) for one in (gate.until_ended(), finished())]
+    try:
+        await asyncio.wait(futures, return_when=asyncio.FIRST_COMPLETED)
+        if gate.has_ended:
+            await gate.close()  # the page is not at rest while its request waits
+    finally:
+        for future in futures:
+            future.cancel()
+
+
 async def follow(
     reader: PageReader, recorder: Recorder, recording: Recording, finished: Callable[[], Awaitable[object]]
 ) -> None:
@@ -175,13 +204,18 @@ async def record(
     named: Mapping[str, str],
     finished: Callable[[], Awaitable[object]],
     start: TeachingProfile = LOGGED_OUT,
+    gate: CommitGate | None = None,
 ) -> Draft:
-    async with start.window(chromium, None, recording=True) as window:
-        window.traffic.gate = send_once
+    """With a gate, the recording ends at the first commit, which is held back."""
+    async with start.window(chromium, None, recording=True, gate=gate) as window:
         reader = PageReader(window)
         recorder = await Recorder.listen(reader)
         await recorder.start()
         recording = Recording(window, open_action(url, 0, None))
+        teacher = _PersonAtWindow(window, recorder, recording)
+        window.traffic.gate = gate.judge if gate else send_once
+        if gate:
+            gate.watch(window.traffic, teacher, str)
         try:
             await window.goto(url)
             viewport = await reader.viewport()
@@ -189,14 +223,19 @@ async def record(
             raise TroddenError(
                 f"{origin_of(url)} cannot be reached ({error}). Check the address and the network."
             ) from None
-        await follow(reader, recorder, recording, finished)
+        teacher.is_followed = True
+        await follow(reader, recorder, recording, (lambda: _until_held(gate, finished)) if gate else finished)
+        teacher.is_followed = False
         end = recording.page
         with suppress(Closed, PageError):
             window.name_each_tab()
             window.switch(recording.actions[-1].opens_tab or recording.actions[-1].tab)
             end = await reader.settle(lambda: reader.read_page(notes=True))
         demonstration = Demonstration(recording.actions, end, viewport)
-        await wait_for_late_writes(window, demonstration)
+        await unless_ended(gate, lambda: wait_for_late_writes(window, demonstration))
+        if gate:
+            await gate.close()
+            gate.complete(demonstration, window.traffic.exchanges)
         demonstration.attribute(window.traffic.exchanges)
     if len(demonstration.actions) == 1:
         raise TroddenError("Nothing was done in the window, so there is no task. Record again, and do the task there.")

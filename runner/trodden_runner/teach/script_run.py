@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
@@ -20,6 +21,7 @@ from trodden_runner.importers.script import Instruction, Script
 from trodden_runner.ports import Events, Progress
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
 from trodden_runner.teach.builder.evidence import activates
+from trodden_runner.teach.commit_gate import CommitGate, Teacher, unless_ended
 from trodden_runner.teach.late_writes import wait_for_late_writes
 from trodden_runner.teach.performing import as_performed, command_for, with_observations
 from trodden_runner.traffic.guard import AllowAll, Guard
@@ -32,7 +34,7 @@ from trodden_taskgraph.format.locator import IntoFrame, Nth, selector
 from trodden_taskgraph.format.page import Page
 from trodden_taskgraph.format.site import Site
 from trodden_taskgraph.match.query import TICKED
-from trodden_taskgraph.snapshot import Capture, LiveElement
+from trodden_taskgraph.snapshot import Capture, LiveElement, Snapshot
 from trodden_taskgraph.stops import Stop
 from trodden_taskgraph.text import template
 
@@ -47,47 +49,106 @@ class ScriptFailed(TroddenError):
     pass
 
 
-class ScriptRun:
+class ScriptRun(Teacher):
     def __init__(
-        self, script: Script, window: Window, values: Mapping[str, str], redactor: Redactor, events: Events
+        self,
+        script: Script,
+        window: Window,
+        values: Mapping[str, str],
+        redactor: Redactor,
+        events: Events,
+        gate: CommitGate | None = None,
     ) -> None:
         self._script, self._window, self._events, self._redactor = script, window, events, redactor
         self._values = dict(values)  # and what the script has read so far
         self._reader, site = PageReader(window), Site({})
-        self._executor = Executor(self._reader, Guard(window.traffic, site, Secrets((), {}, site), AllowAll()))
+        self._executor = Executor(self._reader, Guard(window.traffic, site, Secrets((), {}, site), gate or AllowAll()))
         self._recorded: list[RecordedAction] = []
+        self._gate = gate
+        self._stages: InstructionStages | None = None  # of the instruction that is under way
+        self._begun = 0  # the number of the last instruction that could cause a write
+        if gate:
+            gate.watch(window.traffic, self, redactor.scrub)
+
+    def actions(self) -> Sequence[RecordedAction]:
+        current = self._stages and self._stages.under_way()
+        return [*self._recorded, current] if current else self._recorded
+
+    def position(self) -> tuple[int, str]:
+        current = self._stages and self._stages.under_way()
+        number = self._number if current and current.action.causes_writes else self._begun or self._number
+        later = self._left_out(number)
+        return number, later and f"If you hold it back, the task ends with this step. {later}"
+
+    def _left_out(self, number: int) -> str:
+        later = [one for one in self._script.instructions[number:] if not isinstance(one.operation, operations.Wait)]
+        if not later:
+            return ""
+        steps = "step" if len(later) == 1 else f"{len(later)} steps"
+        return f"It leaves out the script's last {steps}, from {later[0].where} on, with any checks and outputs there."
 
     async def run(self) -> Demonstration:
         instructions = self._script.instructions
         for number, instruction in enumerate(instructions, 1):
+            self._number = number
             try:
                 step = await self._carry_out(instruction)
             except (PageError, Stop) as error:
                 raise ScriptFailed(self._explain(instruction, error)) from None
+            self._stages = None
             if step:
                 self._recorded.append(step)
+                self._begun = number if step.action.causes_writes else self._begun
                 if isinstance(step.action, actions.Read) and step.value is not None:
                     self._values[step.action.output] = step.value
+            if self._gate and self._gate.has_ended:
+                break
             what = describe_element(step.element) if step and step.element else ""
             text = self._redactor.scrub(f"{instruction.where}: {step.action.do if step else 'wait'} {what}".strip())
             self._events(Progress(number, len(instructions), text, "done"))
-        end = await self._reader.settle(lambda: self._reader.read_page(notes=True), quiet=2 * QUIET_SECONDS)
-        demonstration = Demonstration(self._recorded, end, self._script.viewport or (1280, 720))
-        await wait_for_late_writes(self._window, demonstration)
+        demonstration = Demonstration(self._recorded, Snapshot(), self._script.viewport or (1280, 720))
+        await unless_ended(self._gate, lambda: self._wait_for_end(demonstration))
+        if self._gate:
+            await self._close(self._gate, demonstration)
         demonstration.attribute(self._window.traffic.exchanges)
         return demonstration
+
+    async def _wait_for_end(self, demonstration: Demonstration) -> None:
+        reader = self._reader
+        demonstration.end = await reader.settle(lambda: reader.read_page(notes=True), quiet=2 * QUIET_SECONDS)
+        await wait_for_late_writes(self._window, demonstration)
+
+    async def _close(self, gate: CommitGate, demonstration: Demonstration) -> None:
+        await gate.close()
+        gate.complete(demonstration, self._window.traffic.exchanges)
+        if gate.held:
+            with suppress(PageError):
+                demonstration.end = await self._reader.read_page(notes=True)
+            self._events(Progress(0, 0, gate.describe_held(), "checked", self._left_out(self._begun)))
 
     async def _carry_out(self, instruction: Instruction) -> RecordedAction | None:
         """None if the instruction makes no step: it only waits or focuses, or is optional and does not apply."""
         self._window.switch(instruction.tab)
         stages = InstructionStages(
-            self._executor.tools, instruction, self._script.first_match, self._values, self._redactor, self._recorded
+            self._executor.tools,
+            instruction,
+            self._script.first_match,
+            self._values,
+            self._redactor,
+            self._recorded,
+            self._gate,
         )
+        self._stages = stages
         # As in the script itself, the answers hold from before the element is looked for until the next instruction.
         self._window.dialog_handler = stages.answer_dialog
-        if isinstance(instruction.operation, operations.Wait):
-            await self._wait(instruction, instruction.operation)
+        if isinstance(operation := instruction.operation, operations.Wait):
+            await unless_ended(self._gate, lambda: self._wait(instruction, operation))
             return None
+        if isinstance(operation, actions.Assert | actions.Read):
+            return await unless_ended(self._gate, lambda: self._execute(instruction, stages))
+        return await self._execute(instruction, stages)
+
+    async def _execute(self, instruction: Instruction, stages: "InstructionStages") -> RecordedAction | None:
         for _ in range(MOST_ATTEMPTS):
             step, error = await self._executor.execute(stages)
             if not isinstance(error, Stale):
@@ -117,7 +178,7 @@ class ScriptRun:
     def _explain(self, instruction: Instruction, error: Exception) -> str:
         unreachable = f"the site cannot be reached ({error}). Check the address and the network"
         cause = unreachable if isinstance(error, Unreachable) else str(error)
-        sent = any(one.is_write for one in self._window.traffic.exchanges)
+        sent = any(one.is_write and not one.blocked for one in self._window.traffic.exchanges)
         done = " The steps before it were carried out on the site." if sent else ""
         return self._redactor.scrub(f"Teaching stopped at {instruction.where}: {cause}. Nothing was stored.{done}")
 
@@ -133,7 +194,10 @@ class InstructionStages:
         values: Mapping[str, str],
         redactor: Redactor,
         earlier: Sequence[RecordedAction],
+        gate: CommitGate | None = None,
     ) -> None:
+        self._gate = gate
+        self._begun: RecordedAction | None = None
         self._tools, self._reader, self._window = tools, tools.reader, tools.reader.window
         self._instruction, self._first_match, self._earlier = instruction, first_match, earlier
         self._values, self._redactor, self._locators = values, redactor, ScriptLocators(tools.reader, values)
@@ -145,7 +209,19 @@ class InstructionStages:
         given = self._answers.pop(0) if len(self._answers) > 1 else self._answers[0]
         return given.accept, given.text and template.render(given.text, self._values)
 
+    def under_way(self) -> RecordedAction | None:
+        """The action once it has begun, with the text that it types and the dialogs that it has raised."""
+        if (step := self._begun) is None:
+            return None
+        action = step.action
+        if isinstance(action, actions.Fill):
+            action = action.replace(value=template.render(action.value, self._values))
+        return replace(step, action=action, dialogs=self._observed.dialogs)
+
     async def locate(self) -> RecordedAction | None:
+        return await unless_ended(self._gate, self._locate)
+
+    async def _locate(self) -> RecordedAction | None:
         operation, reader = self._instruction.operation, self._reader
         if isinstance(operation, actions.Assert):
             return RecordedAction(operation)
@@ -169,14 +245,20 @@ class InstructionStages:
             return None, None
         if isinstance(step.action, actions.Choose) and step.element and step.element.tag != "select":
             raise PageError("it selects an option, but the element is not a select")
-        return step, replace(command_for(step, self._values, self._redactor), dialog_handler=self.answer_dialog)
+        command, self._begun = command_for(step, self._values, self._redactor), step
+        return step, replace(command, dialog_handler=self.answer_dialog)
 
     async def complete_action(self, step: RecordedAction | None, performed: Performed) -> RecordedAction | None:
         assert step
-        if performed.error:
-            raise performed.error
+        # A click waits for the page that it opens, which does not come while its request waits for a person.
+        gate, error = self._gate, performed.error
+        waited = gate is not None and isinstance(error, TimedOut) and gate.holds_request_of(step)
+        if error and not waited:
+            if gate and gate.has_ended:
+                return None
+            raise error
         try:
-            return await self._wait_for_page(step)
+            return await unless_ended(gate, lambda: self._wait_for_page(step)) or step
         except Stale as error:  # the action is done, so it must not be tried again
             raise PageError(str(error)) from None
 
@@ -201,8 +283,9 @@ class InstructionStages:
             await self._reader.settle()
         return step
 
-    async def check_result(self, step: RecordedAction | None, performed: Performed) -> RecordedAction:
-        assert step
+    async def check_result(self, step: RecordedAction | None, performed: Performed) -> RecordedAction | None:
+        if step is None:
+            return None
         instruction, observed = self._instruction, self._observed
         asserted = [one.message for one in instruction.answers]
         for place, message in enumerate(asserted):

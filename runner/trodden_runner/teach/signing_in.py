@@ -10,6 +10,7 @@ from trodden_runner.browser.exchange import Exchange
 from trodden_runner.browser.window import Window
 from trodden_runner.ports import Draft
 from trodden_runner.runs.profile import origin_of_form, user_of
+from trodden_runner.teach.commit_gate import CommitGate
 from trodden_taskgraph.errors import TroddenError
 from trodden_taskgraph.format.site import Site, origin_of
 from trodden_taskgraph.logins import log_ins
@@ -46,24 +47,31 @@ class TeachingProfile:
     """The log-in profile that teaching starts from, if any. Opens the window with it, and keeps it up to date."""
 
     def __init__(self, home: Home | None = None, name: str | None = None) -> None:
+        self._is_saved = True  # whether the profile has its latest window's state
         self._home, self._profile = home, home.profiles.get(name) if home and name else None
         self.exchanges: Sequence[Exchange] = ()  # of its latest window
 
     @asynccontextmanager
     async def window(
-        self, chromium: Chromium, viewport: tuple[int, int] | None, recording: bool = False
+        self,
+        chromium: Chromium,
+        viewport: tuple[int, int] | None,
+        recording: bool = False,
+        gate: CommitGate | None = None,
     ) -> AsyncIterator[Window]:
         profile = self._profile
         async with Window.open(chromium, viewport, recording, profile.state if profile else None) as window:
             self.exchanges = window.traffic.exchanges
             yield window
-            if self._home and profile:  # a site may have renewed its session
+            # A page may keep a write that did not leave in its storage, and send it when it is next opened.
+            self._is_saved = not (gate and gate.withheld)
+            if self._home and profile and self._is_saved:  # a site may have renewed its session
                 with suppress(Closed, PageError):
                     self._home.profiles.save(profile, await window.state(), {})
 
     def note_log_ins(self, draft: Draft) -> Draft:
         """Records in the profile which user the draft logs in as, and returns the draft unchanged."""
-        if self._home and self._profile:
+        if self._home and self._profile and self._is_saved:
             version, site = draft.version, Site(draft.version.site)
             users = {
                 origin_of_form(version, one, site): user_of(version, one, draft.defaults) for one in log_ins(version)

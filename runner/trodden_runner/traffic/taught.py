@@ -159,7 +159,7 @@ class TaughtRules(Rules):
 
     def _may_complete(self, exchange: Exchange, permit: Permit, expected: ExpectedWrites) -> bool:
         """A partial contract has no socket messages, and none of the writes that follow a commit's main one."""
-        if exchange.message.method == SOCKET:
+        if exchange.message.method == SOCKET and not expected.contract.held:
             return True
         return permit.effect == "commit" and not expected.pending and not is_analytics(exchange)
 

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 from trodden_taskgraph.contract import conventions
 from trodden_taskgraph.contract.comparison import Difference
+from trodden_taskgraph.contract.held import is_unconfirmed, unconfirmed_steps
 from trodden_taskgraph.contract.message import SOCKET, Message, segments_of
 from trodden_taskgraph.contract.operations import PLUMBING
 from trodden_taskgraph.contract.stored import background_of, contract_of
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.contract import Reply, Write
+from trodden_taskgraph.format.describe import describe_outcome
 from trodden_taskgraph.format.version import StepNode, Version
 from trodden_taskgraph.text import template
 from trodden_taskgraph.text.words import concepts, ideas
@@ -101,9 +103,20 @@ def describe_contract(node: StepNode) -> list[str]:
         lines.append(f"{'May send' if write.optional else 'Sends'}: {describe_write(write)}{safe}")
         if write.reply and not (write.optional or write.opaque) and node.step.effect == "commit":
             lines.append(f"Expects: {describe_reply(write.reply)}")
-    if contract.partial and contract.writes:
+    if is_unconfirmed(node):
+        lines.append("Not sent while teaching, so its reply is not known. You confirm that in the first real run.")
+    elif contract.partial and contract.writes:
         lines.append("The next successful run learns the rest of this request.")
     return lines
+
+
+def describe_success(version: Version) -> str:
+    """The end of a sentence such as "It has worked when ..."."""
+    if version.outcome_index + 1 not in unconfirmed_steps(version):
+        return describe_outcome(version.outcome)
+    if version.outcome.exact:
+        return f"{describe_outcome(version.outcome)}, and you confirm that in the first real run"
+    return "you confirm it in the first real run; there is no sign of success yet"
 
 
 def describe_background(version: Version) -> list[str]:

@@ -66,6 +66,7 @@ class Contract(Frozen):
     prose: tuple[Hash, ...] = ()  # of the lines beside the target, by which a new one is noticed
     partial: bool = False  # the step may have other writes; its next successful run completes the contract
     learned: bool = False  # by a run, and not while teaching
+    held: bool = False  # its writes were held back while teaching, so a person must confirm the first reply to them
 
     @property
     def required(self) -> tuple[Write, ...]:

@@ -69,7 +69,7 @@ def print_files(files: Iterable[Download]) -> None:
 def progress(event: Progress, verbose: bool = False) -> None:
     word, colour = STATES[event.state]
     if not event.step:
-        say(one_line(f"{event.text}. {event.detail}"))
+        say(one_line(f"{event.text}. {event.detail}".rstrip()))
         return
     counter = f"{event.step:>{len(str(event.steps))}}/{event.steps}" if event.steps else f"{event.step:>3}"
     say(f"{counter} ", end="")
@@ -111,7 +111,7 @@ def parameter_lines(version: Version, defaults: Mapping[str, str]) -> list[str]:
 
 
 def summary(version: Version, defaults: Mapping[str, str]) -> list[str]:
-    from trodden_taskgraph.format.describe import describe_outcome
+    from trodden_taskgraph.contract.describe import describe_success
 
     lines = [
         f"Site: {', '.join(origin if slot == 'main' else f'{slot}={origin}' for slot, origin in version.site.items())}"
@@ -119,4 +119,4 @@ def summary(version: Version, defaults: Mapping[str, str]) -> list[str]:
     lines += ["Steps:", *step_lines(version)]
     lines += ["Parameters:", *parameter_lines(version, defaults)] if version.parameters else []
     lines += [f"Outputs: {', '.join(version.outputs)}"] if version.outputs else []
-    return [one_line(line) for line in (*lines, f"Success: {describe_outcome(version.outcome)}")]
+    return [one_line(line) for line in (*lines, f"Success: {describe_success(version)}")]

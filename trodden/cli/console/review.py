@@ -5,10 +5,10 @@ from typing import cast
 from trodden.cli.console.keyboard import choose, read_line
 from trodden.cli.console.output import one_line, parameter_lines, say, summary
 from trodden_runner.ports import Draft
-from trodden_taskgraph.contract.describe import describe_contract
+from trodden_taskgraph.contract.describe import describe_contract, describe_success
 from trodden_taskgraph.editing import edits
 from trodden_taskgraph.errors import BadInput
-from trodden_taskgraph.format.describe import describe_marked, describe_node, describe_outcome
+from trodden_taskgraph.format.describe import describe_marked, describe_node
 from trodden_taskgraph.format.step import Effect
 from trodden_taskgraph.format.version import names_needed, outputs_of
 
@@ -121,7 +121,7 @@ class Review:
 
     async def _success(self) -> None:
         say("\nSign of success", bold=True)
-        say(f"  {describe_outcome(self._version.outcome)}")
+        say(f"  {describe_success(self._version)}")
         while words := (await read_line("Enter to confirm, or the words that the page must show: ")).strip():
             try:
                 self._version = edits.set_success(self._version, words)

@@ -59,11 +59,14 @@ async def _teach(
     from trodden_runner.runs.values import variable_for
     from trodden_runner.suite.importing import secrets_in, teach_each
     from trodden_runner.suite.secrets import SecretNames
+    from trodden_runner.teach.importing import promise_of
+    from trodden_taskgraph.contract.held import how_to_confirm, unconfirmed_steps
 
     counted, places, used = Counter[str](), iter(todo), set[str]()
     site = options.site or "its site"
+    promise = promise_of(options.gate())
     if not await person.confirm(
-        f"Teaching carries out each of {len(todo)} tests on {site} for real, whatever it sends. Go on?"
+        f"Teaching carries out each of {len(todo)} tests on {site} for real, {promise}. Go on?"
     ):
         return Counter(declined=len(todo))
     secrets = SecretNames(secrets_in(where) if isinstance(where, Path) else ())
@@ -73,7 +76,10 @@ async def _teach(
             _print_result("failed", "red", todo[place].title, taught)
             counted["failed"] += 1
         elif await _keep(place, taught, person):
-            _print_result("ok", "green", str(place))
+            held = unconfirmed_steps(taught.version)
+            _print_result(
+                "ok", "green", str(place), held and f"Step {held[0]} was not sent. {how_to_confirm(str(place))}"
+            )
             counted["imported"] += 1
             used |= {one.name for one in taught.version.parameters}
         else:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,7 @@ from trodden_taskgraph.errors import BadInput
 
 if TYPE_CHECKING:
     from trodden_runner.ports import Person
+    from trodden_runner.teach.commit_gate import CommitGate
     from trodden_taskgraph.store.library.tasks import Task
     from trodden_taskgraph.store.profiles import State
 
@@ -30,6 +32,15 @@ extend_option = click.option(
 param_option = options.param("Name a value that is typed, or that picks a row, a link or an address.")
 profile_option = options.profile("Start logged in, as this profile. The task then uses it too.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Approve every step without asking.")
+no_commit_option = click.option(
+    "--no-commit", is_flag=True, help="Hold back the first commit, and end there. You confirm it in the first real run."
+)
+
+
+def _gate(no_commit: bool, asks: bool = False) -> CommitGate | None:
+    from trodden_runner.teach.commit_gate import CommitGate
+
+    return CommitGate(None if no_commit else Terminal()) if no_commit or asks else None
 
 
 def _reviewer(yes: bool) -> Person:
@@ -60,7 +71,9 @@ def _start_of(name: str) -> str:
     return Site(dict(task.version.site)).url(first.page, task.defaults)
 
 
-def _announce(task: Task | None, named: Mapping[str, str], yes: bool) -> int:
+def _announce(task: Task | None, named: Mapping[str, str], yes: bool, gate: CommitGate | None) -> int:
+    from trodden_taskgraph.contract.held import how_to_confirm, unconfirmed_steps
+
     if task is None:
         say("Nothing was stored.")
         return 1
@@ -71,6 +84,14 @@ def _announce(task: Task | None, named: Mapping[str, str], yes: bool) -> int:
                 f"Warning: the value of '{name}' was not typed, clicked or in an address, so it is no parameter.",
                 "yellow",
             )
+    for request in dict.fromkeys(gate.dropped if gate else ()):
+        say(f"Warning: a page sends {request} as it opens. That was not sent now, but a run may send it.", "yellow")
+    if held := unconfirmed_steps(task.version):
+        say(f"Stored '{task.name}' as version {task.number}. Step {held[0]} was held back, and not sent.", "green")
+        say(how_to_confirm(task.name))
+        return 0
+    if gate and not (gate.person or gate.held):
+        say("No step sent anything that looked like a commit, so none was held back.")
     say(f"Stored '{task.name}' as version {task.number}. Run it with `trodden run {task.name}`.", "green")
     return 0
 
@@ -104,6 +125,7 @@ def _announce(task: Task | None, named: Mapping[str, str], yes: bool) -> int:
 )
 @click.option("--max-tokens", "most_tokens", type=click.IntRange(1), help="How many tokens at most. [default: 300000]")
 @options.ask(None, "With --goal: which harmless steps to approve. A commit always asks. [default: always]")
+@no_commit_option
 @click.option("--yes", "-y", is_flag=True, help="Approve every step without asking. With --goal, a commit still asks.")
 def record(
     url: str | None,
@@ -111,6 +133,7 @@ def record(
     extend: str | None,
     params: dict[str, str],
     profile: str | None,
+    no_commit: bool,
     yes: bool,
     **agent: Any,
 ) -> int:
@@ -118,6 +141,8 @@ def record(
     if agent["goal"] is not None or agent["resume"] is not None:
         if extend:
             raise click.UsageError("A branch is taught by doing it. Leave out --goal.")
+        if no_commit:
+            raise click.UsageError("--no-commit is for a task that you do yourself. With --goal, each commit asks.")
         return teach_with_model(url, yes=yes, name=name, params=params, profile=profile, **agent)
     if any(agent.values()):
         raise click.UsageError(
@@ -127,8 +152,9 @@ def record(
         name, url = _task_name(name, extend), url or _start_of(extend)
     if not url or not name:
         raise click.UsageError("Give the address to start on and --name NAME, or else say what you want with --goal.")
-    task = asyncio.run(_wiring.record(url, name, params, Terminal(), _reviewer(yes), profile, bool(extend)))
-    return _announce(task, params, yes)
+    gate = _gate(no_commit)
+    task = asyncio.run(_wiring.record(url, name, params, Terminal(), _reviewer(yes), profile, bool(extend), gate))
+    return _announce(task, params, yes, gate)
 
 
 @click.command("import")
@@ -143,6 +169,7 @@ def record(
 @click.option("--headed", is_flag=True, help="Show the browser window.")
 @profile_option
 @options.storage_state
+@no_commit_option
 @yes_option
 def import_(
     file: Path,
@@ -156,18 +183,23 @@ def import_(
     headed: bool,
     profile: str | None,
     state: State | None,
+    no_commit: bool,
     yes: bool,
 ) -> int:
     """Teach a task from a file, or several from a project or a folder of traces.
 
     A Playwright script in Python, a Playwright trace.zip, a Selenium IDE project or a Chrome Recorder file is
-    carried out once on the live site, commits included. A task file from `trodden export` is stored without running.
+    carried out once on the live site. It asks before each commit, unless you give --yes or --into. A task file from
+    `trodden export` is stored without running.
     """
     from trodden_runner.importers.sources import sources_in
     from trodden_runner.suite.importing import ImportOptions
 
     if into and (name or extend):
         raise click.UsageError("With --into, each file is named after its test. Leave out --name and --extend.")
+    if into and no_commit:
+        raise click.UsageError("A test file runs with nobody to confirm its commit. Leave out --no-commit or --into.")
+    new_gate = partial(_gate, no_commit, asks=not (yes or into))
     name = name if into else _task_name(name, extend)
     sources = sources_in(file, test)
     if len(sources) == 1 and isinstance(fault := sources[0].content, BadInput):
@@ -176,10 +208,14 @@ def import_(
         if extend or profile:
             raise click.UsageError("--extend and --profile are for one stored task. Choose it with --test TITLE.")
         return import_tests(
-            sources, ImportOptions(params, fresh, site, state, headed), into or name or "", lambda: _reviewer(yes)
+            sources,
+            ImportOptions(params, fresh, site, state, headed, new_gate),
+            into or name or "",
+            lambda: _reviewer(yes),
         )
     assert name
+    gate = new_gate()
     work = _wiring.import_file(
-        None, file, name, params, site, headed, _reviewer(yes), progress, profile, bool(extend), test, fresh
+        None, file, name, params, site, headed, _reviewer(yes), progress, profile, bool(extend), test, fresh, gate
     )
-    return _announce(asyncio.run(work), params | fresh, yes)
+    return _announce(asyncio.run(work), params | fresh, yes, gate)

@@ -79,8 +79,10 @@ async def teach(ctx: Context, form: PostedForm) -> Response:
         if form.get("how") == "demonstrate":
             if not (asked := _request_from(ctx, form)).name:
                 raise BadInput("Give the task a name, such as pay-invoice.")
-            job = partial(operations.teach_by_recording, home, asked, headed)
+            job = partial(operations.teach_by_recording, home, asked, headed, "no_commit" in form)
             ctx.activities.start(activity_id, f"Teach {asked.name}", None, job)
+        elif "no_commit" in form:
+            raise BadInput("A commit can be held back only when you demonstrate. With a goal, each commit asks you.")
         else:
             endpoint = Endpoint.required("A goal")
             paused = home.teachings.get(whole_number(form, "resume")) if "resume" in form else None

@@ -31,6 +31,7 @@ class Recorder:
         self._reader, self._window = reader, reader.window
         self._inbox: asyncio.Queue[tuple[Any, Any, str]] = asyncio.Queue()
         self._finish: str | None = None  # the label of the button that ends the recording; None when not recording
+        self._waiting = False  # for the next message
         self._offset = time.monotonic() - time.time()
 
     @classmethod
@@ -72,9 +73,16 @@ class Recorder:
     def finish(self) -> None:
         self._post(self._window.opened[-1], "finish")
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether every message that has come has been taken."""
+        return self._waiting and self._inbox.empty()
+
     async def next(self) -> Message:
         while True:
+            self._waiting = True
             page, frame, text = await self._inbox.get()
+            self._waiting = False
             try:
                 details = json.loads(text)
                 tab, at = self._window.opened.index(page), details["at"] / 1000 + self._offset

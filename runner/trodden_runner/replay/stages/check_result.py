@@ -7,6 +7,7 @@ from trodden_runner.browser.errors import PageError
 from trodden_runner.engine.executor import Performed
 from trodden_runner.engine.observations import with_alerts
 from trodden_runner.replay.runtime import Runtime
+from trodden_runner.replay.stages.confirmation import ask_whether_it_worked, wait_for_rest
 from trodden_runner.replay.stages.contracts import learn_contract, trail_after
 from trodden_runner.replay.stages.files import keep_download, wanted_file
 from trodden_runner.replay.stages.replies import check_replies
@@ -15,6 +16,7 @@ from trodden_runner.replay.state import FormEntry, StepState
 from trodden_runner.replay.variants import refuse_if_rejected
 from trodden_runner.result import Download
 from trodden_taskgraph.contract.describe import address_of
+from trodden_taskgraph.contract.held import is_unconfirmed
 from trodden_taskgraph.contract.replies import Verdict
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.actions import INPUTS
@@ -47,6 +49,8 @@ async def check_result(runtime: Runtime, state: StepState, performed: Performed)
         if step.refused:
             await _check_refused(runtime, state, requests)
             state = state.with_run(entries=(), trail=trail_after(state, performed))
+        elif is_unconfirmed(state.node):
+            state = _update_form(await _check_first_reply(runtime, state, requests), performed)
         else:
             reply = await check_replies(state, requests)
             if step.download:
@@ -61,6 +65,32 @@ async def check_result(runtime: Runtime, state: StepState, performed: Performed)
     except PageError as error:  # the action is done, so it is not tried again even if the page went stale
         return state.stopped(runtime.stop_for(state.queued, error))
     return state.ended("by-person" if performed.command.by_hand else "done")
+
+
+async def _check_first_reply(runtime: Runtime, state: StepState, requests: StepRequests) -> StepState:
+    """For a commit that was held back while it was taught. A clear refusal needs no question."""
+    performed, own = requests.performed, state.node.outcome or runtime.job.version.outcome
+    await wait_for_rest(requests)
+    reply = await check_replies(state, requests)
+    if state.step.download:
+        state = keep_download(state, await _download(runtime, state, performed))
+    after = _with_notices(await runtime.reader.read_page(notes=True), state, requests)
+    if said := outcome.refusal(state.before, after, state.run.values.values()):
+        stop = _weigh_refusal(state, requests, reply, after, Stop("site-refused", f"the page says '{said}'"))
+        if stop.not_made:
+            raise stop
+    if own.exact and runtime.checks_outcome(state.queued):
+        await _check_sign_of_success(runtime, state, requests, own, reply)
+    _check_all_sent(requests)
+    state = await learn_contract(runtime, state, performed)  # before the person can leave the page
+    sign = await ask_whether_it_worked(runtime, state, requests, after)
+    _check_all_sent(requests)
+    return state.with_learned(confirmed=sign)
+
+
+def _check_all_sent(requests: StepRequests) -> None:
+    if stop := requests.held_back(waited=True):
+        raise Stop("result-unknown", f"{stop.found}, after a request was sent") if requests.sent else _not_made(stop)
 
 
 def _update_form(state: StepState, performed: Performed) -> StepState:
@@ -134,8 +164,8 @@ async def _check_page_after(runtime: Runtime, state: StepState, requests: StepRe
         await _check_sign_of_success(runtime, state, requests, sign, reply)
     elif step.effect == "commit" and not checks_outcome:
         await _check_not_refused(runtime, state, requests, reply)
-    if step.effect == "commit" and (stop := requests.held_back(waited=True)):
-        raise Stop("result-unknown", f"{stop.found}, after a request was sent") if requests.sent else _not_made(stop)
+    if step.effect == "commit":
+        _check_all_sent(requests)
 
 
 def _not_made(stop: Stop) -> Stop:

@@ -53,6 +53,7 @@ def attribute(demonstration: Demonstration) -> dict[RecordedAction, Writes]:
     }
     for recorded, writes in found.items():
         doubted = [one for one in writes.own if _may_be_background(recorded, one, typed, spontaneous)]
+        doubted = [one for one in doubted if one not in demonstration.held]
         # An action that claims to have done something needs a write to have done it with.
         if doubted == writes.own and _claims_change(demonstration, recorded):
             candidates = [one for one in doubted if not (one.kind == "Ping" or one.message.is_heartbeat)]
@@ -72,8 +73,10 @@ def _by_time(demonstration: Demonstration) -> dict[RecordedAction, Writes]:
         elif recorded.action.changes_page:
             cause = None
         writes = found[recorded]
-        for exchange in (one for one in recorded.exchanges if not one.blocked):
-            if exchange.is_write and not exchange.redirected:
+        for exchange in (one for one in recorded.exchanges if not one.blocked or one in demonstration.held):
+            if exchange in demonstration.held:
+                found[cause or recorded].own.append(exchange)
+            elif exchange.is_write and not exchange.redirected:
                 if exchange.frame in loaded or (loaded and not exchange.frame):  # a socket belongs to no frame
                     writes.on_load.append(exchange)
                 elif cause and exchange.started - cause.at < limits.WRITE_DELAY_SECONDS:

@@ -15,6 +15,7 @@ from trodden_runner.teach.builder.contracts import Contracts
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
 from trodden_runner.teach.builder.effects import JudgedEffect, judge_effects
 from trodden_runner.teach.builder.fold import fold
+from trodden_runner.teach.builder.held import end_at_held_commit
 from trodden_runner.teach.builder.naming import Naming, Value
 from trodden_runner.teach.builder.occurrences import ValueOccurrences
 from trodden_runner.teach.builder.refusals import expected_refusals
@@ -74,6 +75,8 @@ class Builder:
 
     def _outcome(self, outcome_index: int) -> Outcome:
         recorded = self._demonstration.actions[outcome_index]
+        if self._demonstration.held:
+            return Outcome()
         if recorded.by_person or recorded.downloads or recorded.action.do == "open" or recorded in self._refused:
             return Outcome()
         marker = self._occurrences.marker(outcome_index + 1)
@@ -252,6 +255,7 @@ def build(
 ) -> Draft:
     """Builds a draft from the demonstration. With `before`, the new steps are appended to that draft."""
     fold(demonstration)
+    end_at_held_commit(demonstration)
     join_groups(demonstration, named)
     add_blanks(demonstration, named)
     if (count := len(demonstration.actions)) > limits.STEPS:

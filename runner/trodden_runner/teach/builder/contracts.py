@@ -43,7 +43,9 @@ class Contracts:
         entries = entries_of(step, target, self._values, self._secrets)
         trail = self._trail.picking(step, page, target, public).entering(entries, page, step.optional)
         learner = ContractLearner(self._site, marker, self._traffic, self._demonstration.after(recorded))
-        contract = learner.contract(list(self._with_contexts(recorded, trail))).replace(partial=recorded.by_person)
+        contract = learner.contract(list(self._with_contexts(recorded, trail)))
+        held = judged.request in self._demonstration.held  # other writes may have been waiting for its reply
+        contract = contract.replace(partial=recorded.by_person or held, held=held)
         background = [one for one in self._background(judged, learner) if one not in self._known_background]
         self._known_background.update(background)
 

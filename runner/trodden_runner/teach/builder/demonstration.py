@@ -79,6 +79,7 @@ class Demonstration:
     actions: list[RecordedAction]
     end: Snapshot  # the page after the last action
     viewport: tuple[int, int] = (1280, 720)
+    held: list[Exchange] = field(default_factory=list)  # the last action's commit, which did not leave
 
     def after(self, recorded: RecordedAction) -> Snapshot:
         """Returns the first snapshot that was taken after the action."""

@@ -61,6 +61,11 @@ class _Judge:
         writes = self._writes[recorded].own
         if recorded.by_person:
             return JudgedEffect("commit")
+        if held := [one for one in writes if one in self._demonstration.held]:
+            # What left before it was harmless, or the person allowed it.
+            checks = held[-1].is_document
+            marked = (self._observed(recorded, one, optional=checks and not one.is_document) for one in writes)
+            return JudgedEffect("commit", held[-1], tuple(marked))
         if not writes:
             return JudgedEffect("input") if isinstance(recorded.action, INPUTS) else self._without_writes(recorded)
         if all(map(self._is_opaque, writes)):
