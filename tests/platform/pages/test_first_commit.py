@@ -8,7 +8,7 @@ from tests.lab import command, form, ok
 
 pytestmark = pytest.mark.usefixtures("impatient")
 
-PLACED = "style='position:fixed;left:100px;top:{}px'"
+PLACED = "style='position:absolute;left:100px;top:{}px'"
 
 
 def test_it_is_demonstrated_without_committing_and_confirmed_in_a_run(lab, site, me, ui):
