@@ -74,7 +74,8 @@ class Batch:
 
             # The first goes alone: it may log in or repair for all the others, and only it may ask.
             await work(request, 1)
-            if queue and not request.dry_run and unconfirmed_steps(self._home.tasks.get(self._task.name).version):
+            stopped = not request.dry_run and any(one.error for one in self._results.values())
+            if queue and stopped and unconfirmed_steps(self._home.tasks.get(self._task.name).version):
                 why = f"Nobody has confirmed its commit, so the rest were not tried. {how_to_confirm(self._task.name)}"
                 self._halt = self._halt or Failure("left-to-person", why)
             try:

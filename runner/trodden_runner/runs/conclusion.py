@@ -62,7 +62,7 @@ def conclude(home: Home, plan: Plan, run_id: str, runtime: Runtime, report: Repo
         with suppress(UnknownTask):  # it was deleted meanwhile, and the run is done all the same
             result = replace(result, version=_store_repairs(home, plan, run_id, report, scrub))
     with suppress(UnknownTask, BadInput):  # it was deleted or changed meanwhile, so its next run asks again
-        result = replace(result, version=_store_confirmations(home, plan, report) or result.version)
+        result = replace(result, version=_store_confirmations(home, plan, report, scrub) or result.version)
     error = result.error and asdict(result.error)
     home.runs.record(run_id, runtime.journal.unstored, result.status, error, _findings(plan, runtime, report, result))
     learned = [state.learned for state in report.steps]
@@ -97,7 +97,7 @@ def _store_repairs(home: Home, plan: Plan, run_id: str, report: Report, scrub: C
     return home.tasks.add_repairs(name, origin, variants, typed, note, info, contracts)
 
 
-def _store_confirmations(home: Home, plan: Plan, report: Report) -> int | None:
+def _store_confirmations(home: Home, plan: Plan, report: Report, scrub: Callable[[str], str]) -> int | None:
     """Stores the replies that a person has confirmed, even if a later step stopped. Returns the new version."""
     confirmed = [(state, sign) for state in report.by_index.values() if (sign := state.learned.confirmed)]
     if not confirmed:
@@ -110,6 +110,7 @@ def _store_confirmations(home: Home, plan: Plan, report: Report) -> int | None:
             version = held.confirmed(version, index, state.learned.contract, sign)
     if version == head.version or not head.consented:  # saving would approve steps that the user has not seen
         return None
+    home.privacy_rules.remember(head.id, {name: scrub(value) for name, value in report.values.items()})
     return home.tasks.save(head.name, version, "confirmed its first commit", {}, based_on=head.number).number
 
 

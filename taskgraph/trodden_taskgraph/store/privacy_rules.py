@@ -47,5 +47,9 @@ class PrivacyRules(Repository):
                 connection.execute(insert(privacy_rules).values(term=term, rule=rule))
         return bool(same)
 
+    def remember(self, task_id: int, values: Mapping[str, str]) -> None:
+        with self._database.transaction(write=True) as connection:
+            remember(connection, task_id, values)
+
     def typed(self) -> list[str]:
         return self._values(select(typed.c.value).union(select(defaults.c.value)))

@@ -297,6 +297,7 @@ class TestFirstRun:
         assert lab.site.posts == [{"path": "/save", "note": "Lamp is out", "amount": "20"}]
         task, shown = lab.home.tasks.get("task"), ok("show", "task").stdout
         assert (task.number, task.consented, task.defaults) == (2, True, {"note": "Gate is stuck"})
+        assert "Lamp is out" in lab.home.privacy_rules.typed()
         assert "Expects: a redirect to /done" in shown and "the page says 'Your request was received.'" in shown
         assert lab.run().ok and writes(lab) == ["/save"] and lab.home.tasks.get("task").number == 2
         lab.site.pages["/done"] = "<h1>Hello</h1>"
