@@ -13,7 +13,7 @@ from trodden_runner.result import Download, HeldRequest, Repair
 from trodden_taskgraph.contract.trail import Trail
 from trodden_taskgraph.format.contract import Contract
 from trodden_taskgraph.format.step import Step, Variant
-from trodden_taskgraph.format.version import StepNode
+from trodden_taskgraph.format.version import Outcome, StepNode
 from trodden_taskgraph.snapshot import Capture, Note, Snapshot
 from trodden_taskgraph.stops import Stop
 
@@ -122,6 +122,7 @@ class Learned:
     contract: Contract | None = None  # if the step's was incomplete, or its request has changed
     request_change: str = ""  # how it has changed
     held: HeldRequest | None = None  # by a dry run
+    confirmed: Outcome | None = None  # the sign of success, if a person has confirmed a held commit's first reply
     downloads: tuple[Download, ...] = ()
     called_repairs: tuple[Repair, ...] = ()  # made in the task that the step called
 
