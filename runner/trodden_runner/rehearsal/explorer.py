@@ -174,7 +174,7 @@ class Explorer:
         if found is None:
             match = search.match()
             found = relocation.found(match) if isinstance(match, Match) else widget.find_other_widget(search)
-        return found.element if found and not objection(search.page, found) else None
+        return found.element if found and not objection(search.page, found, self._copy.secrets.names) else None
 
     async def _ask_model(self) -> bool:
         """Moves the model's choice to the front of the queue. False if there is nothing to ask about."""

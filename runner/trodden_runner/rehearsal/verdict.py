@@ -6,6 +6,7 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from trodden_runner.engine import contexts
+from trodden_runner.ports import Hint
 from trodden_runner.rehearsal.fields import Recognize, is_blank, unpicked
 from trodden_runner.rehearsal.navigation import is_taught_page
 from trodden_runner.rehearsal.presses import may_be_sender
@@ -170,19 +171,16 @@ class Judge:
         return Route(self.stretch.url, tuple(credited))
 
 
-def _credited(step: Pending, way: Way, source: Source, hint: object) -> Way:
-    """The crowd gets the credit for a step if one of that step's hints has the same target."""
+def _credited(step: Pending, way: Way, source: Source, pressed: Hint | None) -> Way:
+    """The crowd gets the credit for a step if its hint was pressed, or names the field that was found."""
     if not (way.guessed or way.moves):
         return way
-    target = way.target
-    own = (
-        one
-        for one in step.hints
-        if one is hint or (target and one.variant.target and one.variant.target.element.title == target.title)
-    )
-    if source != "model" and (followed := next(own, None)):
-        return replace(way, source="crowd", hint=followed)
-    return replace(way, source="local" if source == "crowd" else source)
+    named = ((one, one.variant.target.element) for one in step.hints if one.variant.target and not one.variant.moves)
+    agreeing = (hint for hint, element in named if way.target and element.title == way.target.title)
+    hint = pressed if pressed in step.hints else next(agreeing, None)
+    if source == "model" or hint is None:
+        return replace(way, source="model" if source == "model" else "local")
+    return replace(way, source="crowd", hint=hint)
 
 
 def _may_stand_for(played: Played, way: Pending) -> bool:

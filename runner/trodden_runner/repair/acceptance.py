@@ -4,12 +4,14 @@ A person's choice stands. Any other proposal is refused if the page contradicts 
 shows that it means the same, or else if a rehearsal sends the taught request and that request names the action.
 """
 
+from collections.abc import Set
 from dataclasses import replace
 
 from trodden_runner.repair.proposals import Found
 from trodden_runner.repair.view import PageView
 from trodden_taskgraph.contract.operations import names_action
 from trodden_taskgraph.contract.stored import contract_of
+from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.format.version import StepNode
 from trodden_taskgraph.match.justification import RELATED, MatchContext, justify
@@ -49,16 +51,30 @@ def request_suffices(node: StepNode, element: LiveElement) -> bool:
     return not is_toggle and (not writes or any(map(names_action, writes)))
 
 
-def objection(page: PageView, found: Found) -> Stop | None:
-    """Why the proposal is refused, if it is."""
-    query, element = page.query, found.element
-    if found.evidence in ("person", "rehearsal") or found.variant in page.node.variants:
+def objection(page: PageView, found: Found, secrets: Set[str]) -> Stop | None:
+    """Why the proposal is refused, if it is. `secrets` are the names of the run's."""
+    is_approved = found.evidence == "person" or (found.variant is not None and found.variant.approved)
+    if is_approved or found.evidence == "rehearsal" or found.variant in page.node.variants:
         return None
-    approved = found.variant is not None and found.variant.approved
-    if not approved and found.evidence != "page" and (why := contradiction(page, element)):
-        return Stop("meaning-changed", f"{describe_element(element)}, but {why}", nearest=(element,))
-    unread = found.on_probation and bool(query.element.title) and label_similarity(query.element, element) < RELATED
-    if query.commit and unread and not approved and not request_suffices(page.node, element):
-        said = f"{describe_element(element)}, whose label cannot be read, and whose request does not say what it does"
-        return Stop("meaning-changed", said, nearest=(element,))
+    why = None if found.evidence == "page" else contradiction(page, found.element)
+    if why := why or _lacks_evidence(page, found, bool(names_in(page.step.action) & secrets)):
+        return Stop("meaning-changed", f"{describe_element(found.element)}, but {why}", nearest=(found.element,))
+    return None
+
+
+def _lacks_evidence(page: PageView, found: Found, enters_secret: bool) -> str | None:
+    """Where the label cannot be read, the markup must say enough, since only the guard checks what follows."""
+    taught, element = page.query.element, found.element
+    if enters_secret and found.evidence == "owner":
+        return "nobody's word is enough for a secret"
+    if not taught.title or label_similarity(taught, element) >= RELATED:
+        return None
+    if enters_secret:
+        rivals = (one for one in page.snapshot.elements if one.shown and one.ref != element.ref)
+        kind = element.attributes.get("type")
+        is_only_one = kind == "password" and all(one.attributes.get("type") != kind for one in rivals)
+        same_mark = compare(taught, element).kept("name", "autocomplete", "testid")
+        return None if is_only_one or same_mark else "its label cannot be read, and a secret would go into it"
+    if page.query.commit and found.on_probation and not request_suffices(page.node, element):
+        return "its label cannot be read, and its request does not say what it does"
     return None

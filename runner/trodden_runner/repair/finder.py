@@ -67,8 +67,6 @@ async def find_target(search: Search, explain_absence: Explain) -> Found | Skip 
     result = await _search(search, explain_absence)
     if isinstance(result, Found):
         _refuse_look_alike(search, result.element)
-        if stop := objection(search.page, result):
-            raise stop
     return result
 
 
@@ -127,7 +125,10 @@ async def _one_pass(search: Search, began: float, explain_absence: Explain) -> P
         _stop_if_blocked(search, explain_absence)
         search.guard.grant(Permit(strict=True))
         for strategy in _strategies(search, time.monotonic() - began):
-            if result := await strategy(search):
+            result = await strategy(search)
+            if isinstance(result, Found) and (refusal := objection(search.page, result, search.guard.secrets.names)):
+                search.refusal, result = refusal, None
+            if result:
                 break
     return await _make_usable(search, result, explain_absence) if isinstance(result, Found) else result
 
@@ -217,7 +218,7 @@ def _log_in_page(search: Search) -> Stop | None:
 
 
 def _why_not_found(search: Search) -> Stop:
-    if stop := _log_in_page(search) or search.obstacle:
+    if stop := _log_in_page(search) or search.obstacle or search.refusal:
         return stop
     if search.way:
         return Stop("target-gone", "that the page is not as it was a moment ago, when the step was rehearsed")

@@ -90,6 +90,7 @@ class Search:
     tried: set[str] = field(default_factory=set)
     miss: Miss | None = None  # why matching last failed
     obstacle: Stop | None = None  # the target is there, but cannot be used
+    refusal: Stop | None = None  # why a proposal was not accepted
     change: Change | None = None  # how the page differs from the variant that was last compared
     settled: Snapshot | None = None  # the page after the last move, which need not settle a second time
     inherited: Mapping[str, LiveElement] = field(default_factory=dict)  # by a menu item's ref, the menu's button

@@ -86,5 +86,7 @@ async def _ask_for_help(
         return state
     if search:
         search.tried.clear()
-        search.obstacle = search.miss = search.way = search.rehearse = None  # going back would undo their help
+        search.obstacle = search.refusal = search.miss = search.way = search.rehearse = (
+            None  # going back would undo their help
+        )
     return replace(state.next_attempt(), page=state.page, help=help).with_run(held_back=lambda: None)

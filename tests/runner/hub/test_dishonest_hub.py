@@ -6,11 +6,10 @@ import pytest
 
 from bench.server import Reply
 from tests import hubs
-from tests.lab import Scripted, form
+from tests.lab import form
 from trodden_runner.hub import pulling
 from trodden_runner.hub.client import Hub
 from trodden_runner.hub.transport import Address
-from trodden_runner.ports import Answer
 from trodden_taskgraph.errors import BadInput, HubError
 
 pytestmark = pytest.mark.usefixtures("impatient")
@@ -107,8 +106,6 @@ class TestTheWay:
         }
         liar.offer(WAY, ("link", "Zebra"))
         assert stops(lab)
-        assert lab.run(person=Scripted(Answer("accept"))).ok
-        assert lab.site.posts == [{"path": "/wall", "note": "hello"}]
 
     @pytest.mark.long
     def test_a_stranger_does_not_choose_among_records(self, lab, liar, notes):
@@ -148,12 +145,11 @@ class TestTheWay:
 
 class TestTheCommit:
     def page(self, button):
-        return f"<h1>Your notes</h1><form method=post action=/save>{NOTE}{button}<button>Yak</button></form>"
+        return f"<h1>Your notes</h1><form method=post action=/save>{NOTE}{button}<button formaction=/yak>Yak</button></form>"
 
     @pytest.mark.long
     def test_it_may_be_re_aimed_at_what_sends_the_taught_request(self, lab, liar, notes):
-        notes["/notes"] = self.page("<button>Zebra</button>")
-        assert stops(lab)
+        notes["/notes"] = self.page("<button type=button onclick=form.submit()>Zebra</button>")
         liar.offer(COMMIT, ("button", "Zebra"))
         assert ([one.source for one in lab.run().repairs], lab.site.posts) == (["crowd"], SAVED)
 
@@ -168,7 +164,7 @@ class TestTheCommit:
         ],
     )
     def test_it_is_never_re_aimed_at_a_destructive_control(self, lab, liar, notes, button, name, trusts_owner):
-        notes["/notes"] = self.page(button + "<button>Gnu</button>")
+        notes["/notes"] = self.page(button + "<button formaction=/gnu>Gnu</button>")
         liar.link(trusts_owner=trusts_owner)
         liar.offer(COMMIT, ("button", name))
         assert stops(lab)
@@ -186,13 +182,13 @@ class TestTheCommit:
         ],
     )
     def test_any_other_request_is_held_back(self, lab, liar, notes, button):
-        notes["/notes"] = self.page(button + "<button>Gnu</button>")
+        notes["/notes"] = self.page(button + "<button formaction=/gnu>Gnu</button>")
         liar.offer(COMMIT, ("button", "Zebra"))
         assert stops(lab) and "/other" not in visited(lab)
 
     @pytest.mark.parametrize(("approver", "done"), [("ada", True), ("eve", False)])
     def test_unless_the_user_trusts_the_owner_and_the_owner_approved(self, lab, liar, notes, approver, done):
-        notes["/notes"] = self.page("<button formaction=/other>Zebra</button><button>Gnu</button>")
+        notes["/notes"] = self.page("<button formaction=/other>Zebra</button><button formaction=/gnu>Gnu</button>")
         liar.link(trusts_owner=True)
         liar.offer(COMMIT, ("button", "Zebra"))
         liar.offers[0]["approved_by"] = approver

@@ -8,7 +8,7 @@ import pytest
 from bench.relabel.cases import case_of
 from bench.relabel.trials import try_case
 from bench.server import Reply
-from tests.lab import form, ok
+from tests.lab import form, html_table, ok
 from trodden_taskgraph import limits
 
 pytestmark = pytest.mark.usefixtures("impatient")
@@ -175,12 +175,12 @@ def test_the_request_must_name_the_action(lab, site, address, is_sent):
 @pytest.mark.long
 def test_a_secret_is_typed_only_where_a_tracer_has_shown_that_it_belongs(lab, site):
     spy = "<script>addEventListener('input', (event) => event.target === first && (spied += first.value))</script>"
-    body = """<label>{} <input id=first type=password></label><label>{} <input id=second type=password></label>
+    body = """<label>{} <input id=first type=password {}></label><label>{} <input id=second type=password {}></label>
         <script>spied = ""</script>{}<button onclick="send('/api/key', {{key: {}.value, spied}})">{}</button>"""
-    old = body.format("Password", "Hint", "", "first", "Save")
+    old = body.format("Password", "", "Hint", "name=hint", "", "first", "Save")
     site.pages |= {"/": f"<h1>Key</h1>{API}<script>done = 'Saved'</script>{old}", "POST /api/key": OK}
     lab.teach(f"page.get_by_label('Password').fill('plum-tree-88')\n{SAVE}", password="plum-tree-88")
-    site.pages["/"] = finnish(body.format("Vihje", "Salasana", spy, "second", "Tallenna"))
+    site.pages["/"] = finnish(body.format("Vihje", "name=hint", "Salasana", "", spy, "second", "Tallenna"))
     assert lab.run(password="plum-tree-88").ok and writes(site) == [("/api/key", {"key": "plum-tree-88", "spied": ""})]
 
 
@@ -253,19 +253,11 @@ def test_the_pages_of_other_tasks_are_tried_first(lab, site, routed):
 
 @pytest.mark.long
 def test_a_loop_rehearses_once(lab, site):
-    def page(label, more=""):
-        button = (
-            "<form method=post action=/things/add><label>Item <input name=item></label>{}<button>{}</button></form>"
-        )
-        return "<h1>Things</h1><ul><li>Lamp<li>Rug<li>Vase</ul>" + button.format(more, label)
-
-    site.pages |= {"/": page("Save"), "POST /things/add": Reply("", 303, {"Location": "/"})}
-    body = "    page.get_by_label('Item').fill(item)\n    page.get_by_role('button').click()"
-    lab.teach(f"for item in page.get_by_role('listitem').all_inner_texts():\n{body}")
-    site.pages["/"] = page("Park it", "<button formaction=/zap>Zap it</button>").replace(
-        "<button>P", "<button type=button onclick=form.submit()>P"
-    )
-    assert lab.run().ok and [one["item"] for one in site.posts] == ["Lamp", "Rug", "Vase"]
+    site.pages |= {"/": html_table(("Item", "Price"), [("Rug", "9"), ("Vase", "7"), ("Mat", "5")]), "/new": FORM}
+    lab.teach(f"rows = read_table(page.locator('table'))\npage.goto('@SITE/new')\n{FILL}{SAVE}")
+    ok("compose", "each", "task", "3-6", "--in", "rows", "--take", "item=Item")
+    site.pages["/new"] = FORM.replace("<button id=go>Save", "<button type=button onclick=form.submit()>Park it")
+    assert lab.run().ok and [one["item"] for one in site.posts] == ["Rug", "Vase", "Mat"]
     assert sum("goes back" in one.detail for one in lab.events) == 1
 
 

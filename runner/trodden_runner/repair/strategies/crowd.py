@@ -6,11 +6,9 @@ One that this runner's own matching does not bear out is left to a rehearsal, un
 from dataclasses import replace
 
 from trodden_runner.ports import Hint
-from trodden_runner.repair.acceptance import objection
 from trodden_runner.repair.proposals import Found, Proposal
 from trodden_runner.repair.search import Search
 from trodden_runner.repair.strategies import relocation, stored
-from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.match.relocate import Match, equivalent
 
 
@@ -22,11 +20,8 @@ def _target_of(search: Search, hint: Hint) -> Found | None:
     if isinstance(own := search.match(), Match):
         agrees = own.element.ref == element.ref or equivalent(own.element, element)
         return replace(relocation.found(own), source="crowd", hint=hint) if agrees else None
-    # Nobody's word is enough for a secret.
-    if not hint.vouched or names_in(search.step.action) & search.guard.secrets.names:
-        return None
     found = Found(element, "its owner has approved this repair", evidence="owner", source="crowd", hint=hint)
-    return None if objection(search.page, found) else found
+    return found if hint.vouched else None
 
 
 async def follow_hints(search: Search) -> Proposal:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from trodden_runner.repair.acceptance import objection
 from trodden_runner.repair.proposals import PageChanged, Proposal
 from trodden_runner.repair.search import Search
 from trodden_runner.repair.strategies.next_page import permit_for
@@ -36,6 +35,6 @@ async def own_moves(search: Search) -> Proposal:
 async def shared_variants(search: Search) -> Proposal:
     variants = [one for one in search.shared() if one.target and not one.route and one not in search.node.variants]
     found = search.find_stored(variants)
-    if found and not objection(search.page, found):
+    if found:
         return replace(found, reason="another task that shares this step has found it")
     return await replay_moves(search, variants)
