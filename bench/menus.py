@@ -55,7 +55,8 @@ class Site(Server):
         body = " ".join(f'<a href="{path}">{item[self._language]}</a>' for path, item in self._pages.items())
         if item := self._pages.get(request.path):
             heading, action = item[self._language], f"/forms/{item['en'].lower().replace(' ', '-')}"
-            body = f"<form method=post action={action}><label>{label} <input name=note></label><button>{button}</button></form>"
+            field = f"<label>{label} <input name=note></label>"
+            body = f"<form method=post action={action}>{field}<button>{button}</button></form>"
         elif request.path == "/thanks":
             heading, body = "OK", "<p class=success>OK</p>"
         return Reply(f"<!doctype html><html lang={self._language}><meta charset=utf-8><h1>{heading}</h1>{body}")

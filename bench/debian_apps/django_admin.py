@@ -30,7 +30,7 @@ CREATE = Task(
     "create",
     f"""{LOG_IN}
 page.get_by_role('row', name='Redirects').get_by_role('link', name='Add').click()
-page.get_by_label('Site:').select_option(label='example.com')
+page.get_by_label('example.com').check()
 page.get_by_label('Redirect from:').fill('$old')
 page.get_by_label('Redirect to:').fill('$new')
 {SAVE}""",

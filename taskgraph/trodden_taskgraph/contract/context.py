@@ -35,6 +35,7 @@ class Context:
     received: Callable[[], Iterable[str]] = tuple  # the bodies of the site's recent replies
     taught_url: str = ""  # of the page, or of the link if the target is one
     taught_form: Sequence[Element] = ()
+    translated: bool = False  # the page is in another language than when it was taught
 
     @property
     def entries(self) -> Sequence[Entry]:

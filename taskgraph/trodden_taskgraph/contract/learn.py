@@ -182,7 +182,8 @@ class _Learner:
 
     def _is_shared_name(self, path: str) -> bool:
         target = self.context.target
-        rivals = (one for one in self.context.page.elements if target and one.title != target.title)
+        mates = (one for one in self.context.page.elements if target and one.shares_form(target))
+        rivals = (one for one in mates if target and one.title != target.title)
         return conventions.names_call(path) or any(
             one.attributes.get("name") == path.removeprefix("?") for one in rivals
         )

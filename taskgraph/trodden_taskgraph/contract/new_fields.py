@@ -46,7 +46,9 @@ def objection(comparison: Comparison, contract: Contract, path: str, value: str)
         return OTHER_OPERATION
     news = [text for key, text in context.prose.items() if key not in contract.prose]
     sentences = [text for text in news if len(text.encode()) >= SHORTEST_SENTENCE]
-    if sentences and len(news) > contract.prose.count(UNKNOWN_LINE) and (contract.held or not contract.partial):
+    # In another language every line is new, so only their number can show that one has been added.
+    expected = len(contract.prose) if context.translated else contract.prose.count(UNKNOWN_LINE)
+    if sentences and len(news) > expected and (contract.held or not contract.partial):
         return f"it has a new field, {name}, and the page now says '{sentences[-1]}'"
     if choice := context.new_choice():
         return f"it has a new field, {name}, and '{choice.title}' is now ticked in advance"

@@ -9,7 +9,7 @@ from trodden_taskgraph.match.query import FIELDS, Query
 from trodden_taskgraph.match.similarity import ANCHORS, Similarity, text_similarity
 from trodden_taskgraph.match.vetoes import same_link
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
-from trodden_taskgraph.text.words import code_words, concepts, ideas, is_understood, mentions, plain, steady
+from trodden_taskgraph.text.words import code_words, concepts, ideas, is_understood, mentions, plain, steady, words
 
 SAME_WORDS = 0.9  # the same label but for filler words and synonyms
 MORE_WORDS = 0.6  # one label holds the other
@@ -95,13 +95,26 @@ def justify(context: MatchContext, candidate: LiveElement, scores: Similarity) -
         return _for_reading(query, scores, kept)
     if not query.element.title or not candidate.title:
         return _without_labels(context, candidate, scores, kept)
-    if scores.label >= SAME_WORDS:
+    # A word of another language may look like an English synonym: the German 'Start' is a home page.
+    is_foreign = context.translated and set(words(query.element.title)).isdisjoint(words(candidate.title))
+    if scores.label >= SAME_WORDS and not is_foreign:
         return Justification("its label says the same")
     if query.named:
         return Justification("it bears the same value")
+    if is_foreign:
+        return _by_markup(context, candidate)
     if candidate.role in FIELDS:
         return _for_field(context, candidate, scores, kept)
     return _for_commit(context, candidate, scores) if query.commit else _for_click(context, candidate, scores, kept)
+
+
+def _by_markup(context: MatchContext, candidate: LiveElement) -> Justification | None:
+    query = context.query
+    if same_link(query.element, candidate):
+        return Justification("it leads to the same address", query.commit)
+    if query.element.sends and context.is_only_submit(candidate) and _same_request(query, candidate):
+        return Justification("it alone submits the fields just filled, and sends the same request", query.commit)
+    return None
 
 
 def _same_request(query: Query, candidate: LiveElement) -> bool:

@@ -32,6 +32,7 @@ from trodden_taskgraph.values.fields import number_in, squeezed
 
 # These announce that something was undone, however positive the rest of the message sounds.
 UNDOING = frozenset({"@cancel", "@delete", "@reject", "@refund", "@logout", "@unsubscribe", "@disable"})
+DISTINCTIVE = 4  # a shorter value is on a page by chance
 _CONDITIONAL = re.compile(r"\W*(if|should|in case|for any|need|having|any|to|you (can|may))\b|.*\?\s*$", re.I)
 _ALL_CLEAR = re.compile(
     r"\b(no|0|zero|without( any)?) (errors?|problems?|failures?|failed|issues?|warnings?|skipped)", re.I
@@ -127,6 +128,7 @@ class Evidence:
     asserted: bool = False  # the user's own assertions follow
     confirmed: bool = False  # a reply had a sign of success, which a refusal would lack
     unlike: bool = False  # a reply was not as taught, so the page must show success clearly
+    redirected: bool = False  # the reply was a redirect
     translated: bool = False  # the page is in another language than when it was taught
 
 
@@ -210,8 +212,12 @@ def _by_reply(outcome: Outcome, evidence: Evidence) -> bool:
     """In another language the page says nothing, so the reply must be one that a refusal would not have had."""
     before, after = path_shape(evidence.before.url), path_shape(evidence.after.url)
     led_on = before != after and bool(outcome.url) and after.endswith(path_shape(outcome.url))
-    has_alert = any(one.tone == "alert" for one in fresh_notes(evidence.before, evidence.after))
-    return evidence.translated and evidence.accepted and (evidence.confirmed or (led_on and not has_alert))
+    fresh = fresh_notes(evidence.before, evidence.after)
+    # A complaint may quote a value, but only a record shows it as a line of its own.
+    entered = {folded(one) for one in evidence.values.values() if len(one) >= DISTINCTIVE}
+    shows_record = evidence.redirected and any(folded(one.text) in entered and not one.tone for one in fresh)
+    is_calm = all(one.tone != "alert" for one in fresh)
+    return evidence.translated and evidence.accepted and (evidence.confirmed or (is_calm and (led_on or shows_record)))
 
 
 def _added_words(taught: str, note: Note, evidence: Evidence) -> list[str]:

@@ -190,6 +190,7 @@ async def _check_sign_of_success(
             runtime.job.version.asserts_result,
             confirmed=reply.confirmed,
             unlike=reply.result == "unlike" and bool(requests.sent) and state.step.effect == "commit",
+            redirected=any(one.exchange.location for one in requests.sent),
             translated=state.run.translated or after.language not in ("", state.node.taught.tree.language or "en"),
         )
         stop = outcome.judge(sign, evidence)

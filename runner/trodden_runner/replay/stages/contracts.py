@@ -22,7 +22,8 @@ from trodden_taskgraph.stops import Stop
 def context_for(runtime: Runtime, state: StepState) -> Context:
     run, target = state.run, state.located.found.element if state.located.found else None
     values, traffic = {**run.values, **runtime.secrets.values}, runtime.window.traffic
-    return contexts.step_context(runtime.job.version, state.node, state.before, target, run.trail, values, traffic)
+    context = contexts.step_context(runtime.job.version, state.node, state.before, target, run.trail, values, traffic)
+    return replace(context, translated=run.translated)
 
 
 def trail_after(state: StepState, performed: Performed) -> Trail:
