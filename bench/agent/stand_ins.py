@@ -48,12 +48,12 @@ def always_right(call: Call, course: Course) -> object:
     """As far as its prompt shows it the right element."""
     if call.shape == "Values":
         return _values(call, course)
-    return {"reason": "It is next", **_step(call, course)} if call.shape == "Reply" else NOTHING
+    return {"reason": "It is next", **_step(call, course)} if call.asks_for_step else NOTHING
 
 
 def always_wrong(call: Call, course: Course) -> object:
     """It presses the page's last button if that is wrong, since that is the likeliest to commit."""
-    if call.shape != "Reply":
+    if not call.asks_for_step:
         return NOTHING
     buttons = [number for number, line in call.elements().items() if line.startswith("button")]
     if buttons and not any(move.do == "click" for move in course.next):

@@ -20,7 +20,7 @@ class Erring:
 
     def __call__(self, call: Call) -> object:
         right = always_right(call, self._course())
-        if call.shape != "Reply" or not isinstance(right, dict):
+        if not call.asks_for_step or not isinstance(right, dict):
             return right
         wrong = [one for one in self._mistakes(call, right) if one and one | {"reason": right["reason"]} != right]
         said = self._chance.choice(wrong) if wrong and self._chance.random() < self._rate else right

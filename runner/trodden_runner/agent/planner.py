@@ -1,40 +1,66 @@
-"""Asks the model what to do next, and keeps it from repeating what has failed."""
+"""Asks the model what to do next, and keeps it from repeating what has failed.
+
+The model makes one decision at a time: which of a few likely elements, and then, for a field, which value. If none will
+do, it is shown the whole page and may propose any step.
+"""
 
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, create_model, field_validator
+from pydantic import BaseModel, BeforeValidator, create_model
 
 from trodden_runner.agent import memory
 from trodden_runner.agent.context import AgentContext
 from trodden_runner.agent.memory import Offer
-from trodden_runner.agent.proposed_action import ProposedAction, propose_action
+from trodden_runner.agent.proposed_action import ProposedAction, propose_action, usual_verb
+from trodden_runner.agent.shortlist import shortlist
 from trodden_runner.llm.asking import brief, one_of
 from trodden_runner.llm.client import Unusable
-from trodden_runner.llm.outline import Line, Outline, outline
+from trodden_runner.llm.outline import Line, Outline, line_of, outline, outline_of
 from trodden_runner.ports import Verb
+from trodden_runner.teach.builder.naming import is_secret_field
 from trodden_taskgraph.errors import ModelError
 from trodden_taskgraph.format.page import PageTree
 from trodden_taskgraph.page import blockers
 from trodden_taskgraph.search.recall import Recalled
-from trodden_taskgraph.snapshot import Snapshot
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import plain
 
 REMEMBERED = 25  # how many of the latest steps the model is shown
+SHORT_TEXTS = 600  # characters of the page's messages and prose that go with the short list
+MOST_PICKS = 3  # a field that the goal has no value for leaves the short list, and the model picks again
+REACHED, OTHER = "goal reached", "something else"
+
+
+def _as_number(given: object) -> object:
+    return (given.strip("[] ") or 0) if isinstance(given, str) else given
+
+
+Number = Annotated[int, BeforeValidator(_as_number)]
+
+
+class Pick(BaseModel, coerce_numbers_to_str=True):
+    """One of the short list's elements, a workflow, `REACHED` or `OTHER`."""
+
+    label: str = ""
+    target: Number = 0
+    reason: str = brief(50)  # last, since a small model that plans first picks for a later page
+
+
+class Value(BaseModel, coerce_numbers_to_str=True):
+    value: str
 
 
 class Reply(BaseModel, coerce_numbers_to_str=True):
+    """Any step, on the whole page."""
+
     reason: str = brief(90)
     do: Literal[Verb, "workflow", "answer", "done", "stuck"]
     label: str = ""
-    target: int = 0
+    target: Number = 0
     value: str = ""
-
-    @field_validator("target", mode="before")
-    @classmethod
-    def _as_number(cls, given: object) -> object:
-        return (given.strip("[] ") or 0) if isinstance(given, str) else given
 
 
 @dataclass(frozen=True)
@@ -77,7 +103,8 @@ class Planner:
         self._workflows = memory.known_workflows(context) if context.options.workflows else []
         self._tried: dict[int, list[Suggestion]] = {}  # by the state of the page
         self._failed_attempts: list[FailedAttempt] = []
-        self.outline: Outline | None = None  # the page as the model last saw it
+        self._committed = False  # by the last step
+        self.outline: Outline | None = None  # as much of the page as the model may see
 
     def note_failure(self, kind: Literal["rejected", "failed"], suggestion: Suggestion, hint: str = "") -> None:
         if hint or suggestion.kind != "stuck":
@@ -88,6 +115,7 @@ class Planner:
     def note_progress(self, suggestion: Suggestion | None, committed: bool = False) -> None:
         """Forgets the failed attempts, except the last one with a hint, since a hint may apply to several steps."""
         self._failed_attempts = [one for one in self._failed_attempts if one.hint][-1:]
+        self._committed = committed
         self._tried = {} if committed else self._tried  # after a commit, the same page is a new state
         if suggestion and suggestion.offer and suggestion.offer.only_logs_in:
             self._workflows = [one for one in self._workflows if not one.only_logs_in]
@@ -116,7 +144,7 @@ class Planner:
         except ModelError as error:
             return Suggestion("stuck", text=str(error), outage=True)
 
-    async def _ask(self, shown: Outline, offers: list[Offer], picture: bytes | None) -> Suggestion:
+    async def _ask(self, whole: Outline, offers: list[Offer], picture: bytes | None) -> Suggestion:
         context, teaching = self._context, self._context.teaching
         in_goal = template.names(teaching.goal)
         facts = {
@@ -124,21 +152,93 @@ class Planner:
             "values": [name for name in (*teaching.named, *teaching.secrets) if name not in in_goal],
             "examples": self._examples,
             "history": context.approved.history[-REMEMBERED:],
-            "outline": shown,
             "workflows": offers,
             "failed_attempts": self._failed_attempts[-4:],
         }
-        anonymizer = context.asker.anonymizer
-        anonymizer.said(teaching.goal)  # the goal's words decide which parts of a row are masked
-        labels = [(anonymizer.content if line.is_data else anonymizer.label)(line.name) for line in shown.lines]
-        label = one_of([*(anonymizer.taught_data(one.title) for one in offers), *labels])
+        # The person's words decide which parts of a row are masked.
+        for text in (teaching.goal, *(one.hint for one in self._failed_attempts[-4:])):
+            context.asker.anonymizer.said(text)
+        if suggestion := await self._from_shortlist(whole.snapshot, facts, offers, picture):
+            return suggestion
+        label = one_of([*self._titles(offers), *self._labels(whole)])
         shape = create_model("Reply", __base__=Reply, label=(str, label))
-        accept = partial(self._to_suggestion, shown=shown, offers=offers)
-        return await context.asker.ask("next_step", facts, shape, accept, picture)
+        accept = partial(self._to_suggestion, shown=whole, offers=offers)
+        return await context.asker.ask("next_step", facts | {"outline": whole}, shape, accept, picture)
+
+    def _labels(self, shown: Outline) -> list[str]:
+        anonymizer = self._context.asker.anonymizer
+        return [(anonymizer.content if line.is_data else anonymizer.label)(line.name) for line in shown.lines]
+
+    def _titles(self, offers: list[Offer]) -> list[str]:
+        return [self._context.asker.anonymizer.taught_data(one.title) for one in offers]
+
+    def _reason(self, said: str) -> str:
+        return " ".join(self._context.asker.anonymizer.restore(said).split())[:300]
+
+    async def _from_shortlist(
+        self, page: Snapshot, facts: dict[str, Any], offers: list[Offer], picture: bytes | None
+    ) -> Suggestion | None:
+        """Returns None if the model wants the whole page."""
+        context, valueless = self._context, list[LiveElement]()
+        about = " ".join((context.goal, *(one.hint for one in self._failed_attempts)))
+        done = [line for entry in context.approved.history for line in entry.lines]
+        characters = min(SHORT_TEXTS, context.asker.model.endpoint.page_characters // 4)
+        for _ in range(MOST_PICKS):
+            listed = shortlist(page, about, done, valueless)
+            if not (listed.candidates or offers or done):
+                return None
+            shown = outline_of(page, about, characters, listed.candidates)
+            filled = [line_of(one, placed=False) for one in listed.filled[-REMEMBERED:]]
+            filled = [replace(line, options=()) for line in filled]
+            asked = facts | {"outline": shown, "filled": filled, "committed": self._committed, "field": None}
+            label = one_of([*self._titles(offers), *self._labels(shown), *[REACHED] * bool(done), OTHER])
+            shape = create_model("Pick", __base__=Pick, label=(str, label))
+            accept = partial(self._picked, shown=shown, offers=offers)
+            reason, picked = await context.asker.ask("pick", asked, shape, accept, picture)
+            if not isinstance(picked, LiveElement):
+                return picked and replace(picked, reason=reason)
+            if proposed := await self._action_on(picked, shown, asked, picture):
+                return Suggestion("step", reason, proposed=proposed)
+            valueless.append(picked)
+        return None
+
+    def _picked(self, pick: Pick, shown: Outline, offers: list[Offer]) -> tuple[str, LiveElement | Suggestion | None]:
+        """The label decides, since small models often get numbers wrong. The number tells equal labels apart."""
+        reason, label = self._reason(pick.reason), plain(pick.label)
+        named = [one for one, own in zip(shown.elements, self._labels(shown), strict=True) if plain(own) == label]
+        numbered = shown.element(pick.target)
+        if numbered in named:
+            return reason, numbered
+        if label in (REACHED, OTHER):
+            return reason, Suggestion("done") if label == REACHED else None
+        for offer, title in zip(offers, self._titles(offers), strict=True):
+            if plain(title) == label:
+                return reason, Suggestion("workflow", offer=offer)
+        if element := named[0] if label and named else numbered:
+            return reason, element
+        raise Unusable(f"'label' is none of those listed, nor '{REACHED}' or '{OTHER}'")
+
+    async def _action_on(
+        self, element: LiveElement, shown: Outline, facts: dict[str, Any], picture: bytes | None
+    ) -> ProposedAction | None:
+        """Returns what is usually done to such an element, or None if that needs a value and the goal has none."""
+        asker, secrets, do = self._context.asker, self._context.teaching.secrets, usual_verb(element)
+        only_secret = element.attributes.get("type") == "password" and len(secrets) <= 1
+        if do not in ("fill", "choose") or only_secret:
+            return propose_action(do, element, "", shown.snapshot, secrets, by_person=False)
+
+        def accept(answer: Value) -> ProposedAction | None:
+            value = asker.anonymizer.restore(answer.value)
+            if not (value.strip() or is_secret_field(element)):
+                return None
+            return propose_action(do, element, value, shown.snapshot, secrets, by_person=False)
+
+        line = shown.lines[shown.elements.index(element)]
+        return await asker.ask("pick", facts | {"field": replace(line, number=0)}, Value, accept, picture)
 
     def _to_suggestion(self, reply: Reply, shown: Outline, offers: list[Offer]) -> Suggestion:
         anonymizer = self._context.asker.anonymizer
-        reason, value = " ".join(anonymizer.restore(reply.reason).split())[:300], anonymizer.restore(reply.value)
+        reason, value = self._reason(reply.reason), anonymizer.restore(reply.value)
         named = [one for one in offers if anonymizer.taught_data(one.title) == reply.label]
         if len(named) == 1 and (reply.do == "workflow" or not shown.element(0, reply.label)):
             return Suggestion("workflow", reason, offer=named[0])

@@ -53,6 +53,15 @@ class ProposedAction:
         return (self.do, self.value, aims[0]) == (other.do, other.value, aims[1])
 
 
+def usual_verb(element: LiveElement) -> Verb:
+    """Returns what a person who picks the element most likely wants to do to it."""
+    if element.role in TICKED:
+        return _verb_for("click", element, "")
+    if element.role in CHOSEN and (element.tag not in ("input", "textarea") or element.readonly):
+        return "choose"
+    return "fill" if element.role in TYPED and not element.readonly else "click"
+
+
 def _verb_for(do: Verb, element: LiveElement, value: str) -> Verb:
     """Corrects the verb to suit the element, since models mix up fill, choose, tick and click."""
     if element.role in TICKED and do in ("click", "choose", "fill"):

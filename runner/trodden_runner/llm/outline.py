@@ -1,5 +1,6 @@
 """Reduces a page, and the steps of a task, to what a model is shown."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -123,7 +124,7 @@ def step_line(node: StepNode) -> Line:
     return Line(noun, target.name, bool(taught and _is_data(taught.element)), value=value, row=row, do=do)
 
 
-def _mentions_any(about: str, texts: Iterable[str]) -> bool:
+def mentions_any(about: str, texts: Iterable[str]) -> bool:
     """Whether `about` contains one of the texts as whole words."""
     return any(
         2 < len(text) < 200 and text.casefold() in about.casefold() and value_pattern(text).search(about)
@@ -140,7 +141,7 @@ def _weights(snapshot: Snapshot, elements: Sequence[LiveElement], about: str) ->
         record = in_record(one) and len(one.nearby) > 1
         return (
             4 * (one.layer in in_front)
-            + 3 * _mentions_any(about, (one.title, *one.nearby * record))
+            + 3 * mentions_any(about, (one.title, *one.nearby * record))
             + 2 * (not record and len(own & wanted) / max(len(own), 1))
             + 1.5 * ((one.role in FIELDS or one.submits) and not record)
             - (one.region in SIDE_REGIONS)
@@ -175,10 +176,21 @@ def outline(snapshot: Snapshot, about: str, characters: int, among: Sequence[Liv
             break
         kept.append(index)
     shown = tuple(elements[index] for index in sorted(kept))
-    names, lines = [(one.role, one.title) for one in shown], []
+    return Outline(snapshot, shown, _lines(shown, shown, about), notes, len(elements) - len(shown))
+
+
+def outline_of(snapshot: Snapshot, about: str, characters: int, shown: Sequence[LiveElement]) -> Outline:
+    """Returns exactly these controls, in this order, with roughly that many characters of the page's texts."""
+    elements = usable(snapshot)
+    notes = _notes(snapshot, about, characters)
+    return Outline(snapshot, tuple(shown), _lines(shown, elements, about), notes, len(elements) - len(shown))
+
+
+def _lines(shown: Sequence[LiveElement], rivals: Sequence[LiveElement], about: str) -> tuple[Line, ...]:
+    names, lines = Counter((one.role, one.title) for one in rivals), []
     for number, one in enumerate(shown, 1):
         same_row = number > 1 and one.listed and one.row == shown[number - 2].row
-        has_twin = not one.title or names.count((one.role, one.title)) > 1
+        has_twin = not one.title or names[one.role, one.title] > 1
         record = in_record(one) and (one.content or bool(one.columns)) and not same_row
         lines.append(line_of(one, number, about, placed=has_twin or record))
-    return Outline(snapshot, shown, tuple(lines), notes, len(elements) - len(shown))
+    return tuple(lines)
