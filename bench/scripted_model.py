@@ -38,7 +38,7 @@ class Call:
         return next((number for number, line in self.elements().items() if words in line), 0)
 
 
-def completion(content: str | None, finish: str = "stop", **message: Any) -> Reply:
+def completion(content: str | list[Any] | None, finish: str = "stop", **message: Any) -> Reply:
     choice = {"index": 0, "finish_reason": finish, "message": {"role": "assistant", "content": content, **message}}
     usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
     return Reply(json.dumps({"id": "1", "object": "chat.completion", "choices": [choice], "usage": usage}), 200, JSON)

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from trodden_taskgraph import limits, settings
 from trodden_taskgraph.errors import BadInput, HubError
 from trodden_taskgraph.format.site import origin_of, web_address
+from trodden_taskgraph.network import unusable_network
 
 if TYPE_CHECKING:
     import httpx2
@@ -81,7 +82,10 @@ class Transport:
             headers = {"Accept-Encoding": "identity"}  # a small compressed answer could unpack into a huge one
             headers |= {"Authorization": f"Bearer {self.address.token}"} if self.address.token else {}
             base, pool = f"{self.address.url}/api/v1", httpx2.Limits(keepalive_expiry=IDLE_SECONDS)
-            self._http = httpx2.AsyncClient(base_url=base, headers=headers, timeout=None, limits=pool)
+            try:
+                self._http = httpx2.AsyncClient(base_url=base, headers=headers, timeout=None, limits=pool)
+            except Exception as error:  # each bad setting has its own kind
+                raise HubError(f"The hub at {self.address.url} cannot be reached. {unusable_network(error)}") from None
         return self._http
 
     async def _exchange(self, method: str, path: str, body: Any, query: Mapping[str, Any]) -> tuple[int, bytes, str]:
@@ -94,13 +98,13 @@ class Transport:
             return response.status_code, bytes(content), response.headers.get("Retry-After", "")
 
     async def call(self, method: str, path: str, body: Any = None, **query: Any) -> bytes:
-        import httpx2
-
         url, given = self.address.url, {key: value for key, value in query.items() if value is not None}
         try:
             async with asyncio.timeout(self._seconds):
                 status, content, wait = await self._exchange(method, path, body, given)
-        except (httpx2.HTTPError, TimeoutError) as error:
+        except HubError:
+            raise
+        except Exception as error:  # httpx2 does not wrap all that a SOCKS proxy can cause
             why = "it did not answer in time" if isinstance(error, TimeoutError) else str(error) or type(error).__name__
             raise HubError(
                 f"The hub at {url} cannot be reached ({why}). Check TRODDEN_HUB, or try again later."

@@ -15,6 +15,7 @@ from trodden_runner.llm.endpoint import Endpoint
 from trodden_runner.llm.usage import Usage
 from trodden_taskgraph.errors import ModelError
 from trodden_taskgraph.format.site import origin_of
+from trodden_taskgraph.network import unusable_network
 
 if TYPE_CHECKING:
     import openai
@@ -27,17 +28,22 @@ T = TypeVar("T")
 TRIES = 3
 PAUSE_SECONDS = 1.0  # doubled at each retry, unless the endpoint sends Retry-After
 LONGEST_PAUSE = 30
-REPLY_TOKENS = 500
+# A model's reasoning counts against the limit on its reply. Nearly every endpoint accepts the first of these.
+REPLY_TOKENS = 4_096
+THINKING_TOKENS = 32_768  # once a reply has been cut off
+FEWEST_REPLY_TOKENS = 512  # the limit is halved down to this while the endpoint refuses it
 CHOICE_TOKENS = 12
-THINKING_TOKENS = 8_000  # some models reason first, and that counts against the same limit
 LONGEST_REPLY = 100_000
 CHARACTERS_PER_TOKEN = 4
+CHECK_PROXY = "Check OPENAI_BASE_URL, and any proxy in ALL_PROXY or HTTPS_PROXY"
 REMEDIES = {
     401: "Check OPENAI_API_KEY",
     403: "Check OPENAI_API_KEY",
     404: "Check TRODDEN_MODEL, and that OPENAI_BASE_URL ends in /v1",
     429: "It is limiting your requests, or the quota is used up. Try again later",
 }
+_LIMIT_NAMED = re.compile(r"max_?(new_|output_|completion_)?tokens|in the completion", re.I)
+_TOO_LARGE = re.compile(r"too (large|high|big)|less than|greater than|at most|exceed|maximum|range|<=", re.I)
 
 
 class Unusable(Exception):
@@ -67,9 +73,19 @@ def _schema(shape: type[BaseModel]) -> dict[str, Any]:
     return dict(strict(shape.model_json_schema()))
 
 
+def _text_of(content: object) -> str:
+    """Returns a reply's text. Some providers, such as Mistral, send a list of parts, with the thinking in its own."""
+    if not isinstance(content, list):
+        return content if isinstance(content, str) else ""
+    texts = (part.get("text") if isinstance(part, dict) and part.get("type") == "text" else part for part in content)
+    return "".join(text for text in texts if isinstance(text, str))
+
+
 def _parse(text: str, shape: type[A]) -> A:
     """Finds and validates the JSON object. Without structured output, it may be in a code fence or among prose."""
     said = text.rpartition("</think>")[2]
+    if said.lstrip().startswith("<think>"):
+        raise Unusable("it has only thinking, and no answer")
     problem = "it is not a JSON object"
     for start in [match.start() for match in re.finditer(r'\{\s*["}]', said)][:5]:
         try:
@@ -91,7 +107,7 @@ class Model:
         self._client: openai.AsyncOpenAI | None = None
         # Request options that are used until the endpoint refuses them.
         self._structured, self._sets_temperature, self._limit_key = True, True, "max_tokens"
-        self._reply_tokens = REPLY_TOKENS
+        self._reply_tokens, self._most_reply_tokens = REPLY_TOKENS, THINKING_TOKENS
 
     async def __aenter__(self) -> Self:
         return self
@@ -135,8 +151,8 @@ class Model:
                 return accept(_parse(reply.text, shape))
             except Unusable as error:
                 problem = "it was cut off before its end" if reply.cut_off else str(error)
-            if reply.cut_off and ("<think>" in reply.text or not reply.text.strip()):
-                self._reply_tokens = THINKING_TOKENS
+            if reply.cut_off:
+                self._reply_tokens = self._most_reply_tokens
             again = f"That cannot be used: {problem}. Answer again, briefly, with one JSON object."
             said = {"role": "assistant", "content": reply.text[:1000] or "(nothing)"}
             messages = [*asked, said, {"role": "user", "content": again}]
@@ -154,13 +170,20 @@ class Model:
         except openai.APIStatusError as error:
             if error.status_code in (401, 403):
                 raise ModelError(f"{where} refuses you. {REMEDIES[error.status_code]}.") from None
+        except ModelError:
+            raise
+        except Exception as error:  # as in `_send`
+            raise ModelError(f"{where} cannot be reached ({type(error).__name__}). {CHECK_PROXY}.") from None
 
     def _connection(self) -> "openai.AsyncOpenAI":
         import openai  # takes most of a second
 
         if self._client is None:
             # A prompt for a local model must not go through a proxy, or follow a redirect off this machine.
-            http = openai.DefaultAsyncHttpxClient(trust_env=not self.endpoint.local, follow_redirects=False)
+            try:
+                http = openai.DefaultAsyncHttpxClient(trust_env=not self.endpoint.local, follow_redirects=False)
+            except Exception as error:  # each bad setting has its own kind, and its message may hold a password
+                raise ModelError(f"The model cannot be reached. {unusable_network(error)}") from None
             self._client = openai.AsyncOpenAI(
                 base_url=self.endpoint.url,
                 api_key=self.endpoint.key or "none",
@@ -185,7 +208,11 @@ class Model:
         """Drops an option that the endpoint may have refused. Returns False if there is none left to drop."""
         if status not in (400, 422, 501) and not re.search("response_format|schema|grammar", complaint):
             return False
-        if "max_completion_tokens" in complaint and self._limit_key == "max_tokens":
+        if _LIMIT_NAMED.search(complaint) and _TOO_LARGE.search(complaint):
+            if self._reply_tokens <= FEWEST_REPLY_TOKENS:
+                return False
+            self._reply_tokens = self._most_reply_tokens = self._reply_tokens // 2
+        elif "max_completion_tokens" in complaint and self._limit_key == "max_tokens":
             self._limit_key = "max_completion_tokens"
         elif "temperature" in complaint and self._sets_temperature:
             self._sets_temperature = False
@@ -227,6 +254,10 @@ class Model:
                 raise ModelError(f"{where} cannot be reached. Check OPENAI_BASE_URL, and that it runs.") from None
             except (openai.OpenAIError, ValueError, TypeError, AttributeError, LookupError, RecursionError):
                 raise ModelError(f"{where} does not answer in OpenAI's protocol. Check OPENAI_BASE_URL.") from None
+            except ModelError:
+                raise
+            except Exception as error:  # the HTTP library does not wrap all that a SOCKS proxy can cause
+                raise ModelError(f"{where} cannot be reached ({type(error).__name__}). {CHECK_PROXY}.") from None
 
     def _complaint(self, error: "openai.APIStatusError") -> str:
         body = error.body
@@ -235,7 +266,7 @@ class Model:
 
     def _read(self, completion: Any, messages: list[Any]) -> _Reply:
         choice, counted = completion.choices[0], completion.usage
-        text = choice.message.content if isinstance(choice.message.content, str) else ""
+        text = _text_of(choice.message.content)
         sent, received = (getattr(counted, key, None) for key in ("prompt_tokens", "completion_tokens"))
         if not (isinstance(sent, int) and isinstance(received, int) and sent > 0 and received >= 0):
             parts = (one["content"] for one in messages)

@@ -8,7 +8,9 @@ from pydantic import BaseModel
 
 from bench.scripted_model import ScriptedModel, completion, fault
 from bench.server import Reply
+from tests.proxies import set_proxy, socks_proxy
 from tests.real_model import real_model
+from trodden_anonymizer.gate.known import Known
 from trodden_anonymizer.gate.prompts import PromptAnonymizer
 from trodden_anonymizer.redactor import Redactor
 from trodden_runner.llm import client
@@ -28,10 +30,10 @@ def no_pauses(monkeypatch):
     monkeypatch.setattr(client, "PAUSE_SECONDS", 0)
 
 
-def ask(endpoint, accept=lambda answer: answer.colour):
+def ask(endpoint, accept=lambda answer: answer.colour, known=None):
     async def work():
         async with Model(endpoint) as model:
-            prompt = PromptAnonymizer(Redactor(), None).clear("Name a colour.", "Go on.", {})
+            prompt = PromptAnonymizer(Redactor(), known).clear("Name a colour.", "Go on.", {})
             return await model.ask(prompt, Answer, accept), model.usage
 
     loop = asyncio.new_event_loop()
@@ -115,10 +117,58 @@ def test_the_model_is_told_why_its_answer_will_not_do():
     assert "not a shade of green" in server.calls[1].body["messages"][-1]["content"]
 
 
-def test_a_model_that_thinks_gets_more_room():
-    with ScriptedModel(completion("", "length"), GOOD) as server:
-        ask(server.endpoint())
-    assert [call.body["max_tokens"] for call in server.calls] == [client.REPLY_TOKENS, client.THINKING_TOKENS]
+def limits(server):
+    return [call.body["max_tokens"] for call in server.calls]
+
+
+def test_a_model_has_room_to_think_at_the_first_try():
+    with ScriptedModel(lambda call: GOOD if call.body["max_tokens"] > 3_000 else completion("", "length")) as server:
+        assert ask(server.endpoint())[1].calls == 1
+
+
+@pytest.mark.parametrize("said", ["", '{"colour": "te', "Let me see. Red is", '<think>Perhaps {"colour": "red"}, or'])
+def test_a_reply_that_was_cut_off_gets_more_room(said):
+    with ScriptedModel(completion(said, "length"), GOOD) as server:
+        assert ask(server.endpoint())[0] == "teal"
+    assert limits(server) == [client.REPLY_TOKENS, client.THINKING_TOKENS]
+
+
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "max_tokens is too large: 4096. This model supports at most 1024 completion tokens",
+        "'max_tokens' or 'max_completion_tokens' is too large: 4096",
+        "This model's maximum context length is 2048 tokens (900 in the messages, 4096 in the completion)",
+    ],
+)
+def test_a_limit_that_the_endpoint_refuses_is_lowered(complaint):
+    with ScriptedModel(
+        otherwise=lambda call: fault(400, complaint) if call.body["max_tokens"] > 1024 else GOOD
+    ) as server:
+        assert ask(server.endpoint())[0] == "teal"
+    assert limits(server) == [4096, 2048, 1024] and "response_format" in server.calls[-1].body
+
+
+def test_content_may_be_a_list_of_parts():
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": '{"colour": "red"}'}]}
+    draft = {"type": "reasoning", "text": '{"colour": "blue"}'}
+    parts = [thinking, draft, {"type": "text", "text": '{"colour": '}, {"type": "text", "text": '"teal"}'}]
+    with ScriptedModel(completion(parts)) as server:
+        assert ask(server.endpoint())[0] == "teal"
+
+
+def test_a_remote_model_is_reached_through_a_socks_proxy(monkeypatch):
+    with ScriptedModel(GOOD) as server, socks_proxy(server.port) as (proxy, asked):
+        set_proxy(monkeypatch, proxy)
+        assert (ask(server.endpoint(local=False), known=Known())[0], len(asked)) == ("teal", 1)
+
+
+@pytest.mark.parametrize("scheme", ["socks5", "socks4"])
+def test_a_broken_proxy_is_a_fault_of_the_model_and_no_crash(monkeypatch, scheme):
+    with ScriptedModel() as server, socks_proxy(server.port, greeting=b"HTTP/1.1 400\r\n\r\n") as (proxy, _):
+        set_proxy(monkeypatch, proxy.replace("socks5", scheme))
+        with pytest.raises(ModelError, match="cannot be reached"):
+            ask(server.endpoint(local=False), known=Known())
 
 
 @pytest.mark.parametrize(
