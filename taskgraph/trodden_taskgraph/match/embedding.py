@@ -2,7 +2,9 @@
 
 import logging
 import os
+import threading
 from collections.abc import Sequence
+from concurrent.futures import Future
 from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
@@ -10,6 +12,8 @@ from typing import Any, Protocol
 from trodden_taskgraph import settings
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # thresholds and stored vectors depend on these very weights
+DOWNLOAD_SECONDS = 30  # for 24 MB
 FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
 MOST_TOKENS = 32  # of a label
 MOST_SENTENCE_TOKENS = 96
@@ -72,17 +76,34 @@ def cosines(packed: bytes, others: Sequence[bytes]) -> list[float]:
     return list((numpy.einsum("ij,j->i", rows[1:], rows[0]) / (lengths[1:] * lengths[0])).tolist())
 
 
-def _fetch(name: str) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+def _cached() -> list[Path]:
+    """Returns the model's files, or nothing if one of them has not been downloaded."""
+    from huggingface_hub import try_to_load_from_cache
 
-    cached = try_to_load_from_cache(REPOSITORY, name)
-    return Path(cached if isinstance(cached, str) else hf_hub_download(REPOSITORY, name, etag_timeout=5))
+    found = [try_to_load_from_cache(REPOSITORY, name, revision=REVISION) for name in FILES]
+    paths = [Path(one) for one in found if isinstance(one, str)]
+    return paths if len(paths) == len(FILES) else []
 
 
 def is_cached() -> bool:
-    from huggingface_hub import try_to_load_from_cache
+    return bool(_cached())
 
-    return all(isinstance(try_to_load_from_cache(REPOSITORY, name), str) for name in FILES)
+
+def _download() -> list[Path]:
+    """Gives up waiting after `DOWNLOAD_SECONDS`. The library's own limits are per read, and it retries."""
+    from huggingface_hub import hf_hub_download
+
+    files = Future[list[Path]]()
+
+    def work() -> None:
+        try:
+            files.set_result([Path(hf_hub_download(REPOSITORY, name, revision=REVISION)) for name in FILES])
+        except Exception as error:
+            files.set_exception(error)
+
+    # A daemon, so that a slow download may finish for the next process, but a stalled one cannot keep this one alive.
+    threading.Thread(target=work, name="embedding download", daemon=True).start()
+    return files.result(DOWNLOAD_SECONDS)
 
 
 @cache
@@ -94,8 +115,10 @@ def load() -> MiniLM | None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:
-        tokenizer, weights = (Path(setting, name) if setting else _fetch(name) for name in FILES)
+        tokenizer, weights = [Path(setting, name) for name in FILES] if setting else _cached() or _download()
         return MiniLM(tokenizer, weights)
     except Exception as error:  # three libraries and a network: whatever failed, matching goes on without
-        log.warning("Matching without the embedding model, so more cautiously (%s).", type(error).__name__)
+        fetch = f"`hf download {REPOSITORY} {' '.join(FILES)} --revision {REVISION}` fetches it"
+        remedy = "Check TRODDEN_EMBEDDINGS" if setting else fetch
+        log.warning("Matching without the embedding model, so more cautiously (%s). %s.", type(error).__name__, remedy)
         return None

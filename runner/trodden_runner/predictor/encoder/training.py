@@ -18,6 +18,7 @@ from trodden_runner.predictor.training import Track, untracked
 from trodden_taskgraph.store.library.experience import Example
 
 BASE = "openai/clip-vit-base-patch32"
+REVISIONS = {BASE: "3d74acf9a28c67741b2f4f2ea7635f0aaf6f0268"}
 STEPS = 300
 BATCH = 32  # of each label
 TEMPERATURE = 0.2
@@ -27,9 +28,10 @@ Inputs = dict[str, Tensor]
 class _VisionModel(nn.Module):
     def __init__(self, base: str) -> None:
         super().__init__()
-        model = AutoModel.from_pretrained(base, dtype=torch.float32, attn_implementation="eager")
+        revision = REVISIONS.get(base, "main")
+        model = AutoModel.from_pretrained(base, revision=revision, dtype=torch.float32, attn_implementation="eager")
         self.model = getattr(model, "vision_model", model)  # CLIP also has a text model
-        settings, _ = ImageProcessingMixin.get_image_processor_dict(base)
+        settings, _ = ImageProcessingMixin.get_image_processor_dict(base, revision=revision)
         self.mean, self.spread = (torch.tensor(settings[key])[:, None, None] for key in ("image_mean", "image_std"))
 
     def forward(self, pixels: Tensor) -> Tensor:

@@ -15,6 +15,7 @@ from trodden_runner.predictor.training import Track
 from trodden_taskgraph.store.library.experience import Example
 
 BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
+REVISIONS = {BASE: "12fd25f77366fa6b3b4b768ec3050bf629380bac"}
 LAYERS = 10  # only the top layers are tuned, so no gradient passes through the rest, which is slow on a CPU
 RANK = 16
 BATCH = 4
@@ -24,8 +25,9 @@ RATE = 1e-3
 
 class _Chat:
     def __init__(self, base: str) -> None:
-        self.tokenizer: Any = AutoTokenizer.from_pretrained(base)
-        model: Any = AutoModelForCausalLM.from_pretrained(base, dtype=torch.float32)
+        revision = REVISIONS.get(base, "main")
+        self.tokenizer: Any = AutoTokenizer.from_pretrained(base, revision=revision)
+        model: Any = AutoModelForCausalLM.from_pretrained(base, revision=revision, dtype=torch.float32)
         top = list(range(model.config.num_hidden_layers))[-LAYERS:]
         parts = [f"{part}_proj" for part in ("q", "k", "v", "o", "gate", "up", "down")]
         lora = peft.LoraConfig(r=RANK, lora_alpha=2 * RANK, target_modules=parts, layers_to_transform=top)
