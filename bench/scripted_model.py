@@ -87,6 +87,11 @@ class ScriptedModel(Server):
             self._follow_up = ("Reply", script) if said["label"] == OTHER else ("Value", value)
         return said if isinstance(said, Reply) else completion(said if isinstance(said, str) else json.dumps(said))
 
+    @property
+    def picks(self) -> list[Call]:
+        """The agent's first question about each step."""
+        return [call for call in self.calls if call.shape == "Pick"]
+
     def endpoint(self, **settings: Any) -> Endpoint:
         return Endpoint("scripted", f"{self.url}/v1", **{"local": True, **settings})
 

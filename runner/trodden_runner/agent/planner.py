@@ -103,6 +103,7 @@ class Planner:
         self._workflows = memory.known_workflows(context) if context.options.workflows else []
         self._tried: dict[int, list[Suggestion]] = {}  # by the state of the page
         self._failed_attempts: list[FailedAttempt] = []
+        self._rejected: list[LiveElement] = []  # since the last step; they stay off the short list
         self._committed = False  # by the last step
         self.outline: Outline | None = None  # as much of the page as the model may see
 
@@ -110,12 +111,15 @@ class Planner:
         if hint or suggestion.kind != "stuck":
             self._failed_attempts.append(FailedAttempt(kind, suggestion.line(), template.escape(hint)))
         self._workflows = [one for one in self._workflows if one is not suggestion.offer]
+        # With a field, it may be only the value that was wrong.
+        if kind == "rejected" and (step := suggestion.proposed) and step.element and not step.value:
+            self._rejected.append(step.element)
         self._tried = {} if hint else self._tried
 
     def note_progress(self, suggestion: Suggestion | None, committed: bool = False) -> None:
         """Forgets the failed attempts, except the last one with a hint, since a hint may apply to several steps."""
         self._failed_attempts = [one for one in self._failed_attempts if one.hint][-1:]
-        self._committed = committed
+        self._rejected, self._committed = [], committed
         self._tried = {} if committed else self._tried  # after a commit, the same page is a new state
         if suggestion and suggestion.offer and suggestion.offer.only_logs_in:
             self._workflows = [one for one in self._workflows if not one.only_logs_in]
@@ -184,7 +188,7 @@ class Planner:
         done = [line for entry in context.approved.history for line in entry.lines]
         characters = min(SHORT_TEXTS, context.asker.model.endpoint.page_characters // 4)
         for _ in range(MOST_PICKS):
-            listed = shortlist(page, about, done, valueless)
+            listed = shortlist(page, about, done, [*self._rejected, *valueless])
             if not (listed.candidates or offers or done):
                 return None
             shown = outline_of(page, about, characters, listed.candidates)

@@ -72,7 +72,7 @@ def shortlist(page: Snapshot, about: str, done: Sequence[Line], ruled_out: Seque
     refused = any(map(outcome.reports_error, page.notes))
 
     def is_open(one: LiveElement) -> bool:
-        if one in ruled_out or one.role == "file":
+        if any(one.ref == other.ref for other in ruled_out) or one.role == "file":
             return False
         if one in filled:
             return refused or bool(one.invalid)

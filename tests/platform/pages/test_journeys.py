@@ -66,7 +66,7 @@ def test_a_first_run_is_approved_step_by_step_and_published(lab, site, me, commu
         me.answer("Click link 'Kettle'", "h")
         me.page.keyboard.type("yes, but a new one\n")
         me.answer("Click link 'Add product'", "y")
-        assert "yes, but a new one" in model.calls[4].text
+        assert "yes, but a new one" in model.picks[4].text
 
         me.answer("Type 'Lump'", "e")
         me.page.get_by_label("Text, option").fill("Lamp")

@@ -45,7 +45,7 @@ def test_a_goal_becomes_a_named_task_that_runs_with_other_values(lab, site):
     assert about.goal == "As {username}, add the product {product_name} for {price}"
     assert about.description == "Adds {product_name} to the shop."
     assert about.parameters == {"product_name": "What it is called"}
-    assert (taught.usage.calls, taught.usage.tokens) == (9, 990)
+    assert (taught.usage.calls, taught.usage.tokens) == (12, 1320)
     assert lab.run("add-product", product_name="Desk", price="80", password=PASSWORD).ok
     assert commits(site) == [LAMP | {"name": "Desk", "price": "80"}]
     assert PASSWORD not in json.dumps([call.body for call in model.calls])
@@ -79,7 +79,7 @@ def test_a_person_edits_rejects_with_a_hint_and_finishes(lab, site, one_form):
     answers = (does("fill", "Price", "Lamp"), SAVE, does("fill", "Status", "live"), SAVE, does("back"))
     taught, model = pursue(lab, "Add Lamp", *answers, person=person)
     assert site.posts == [{"path": "/products/add", "name": "Lamp", "status": "Live"}]
-    assert 'rejected: click button "Save"' in model.calls[2].text and "It should be live" in model.calls[2].text
+    assert 'rejected: click button "Save"' in model.picks[2].text and "It should be live" in model.picks[2].text
     turns = lab.home.teachings.turns(1)
     assert [turn.get("decision") for turn in turns[:5]] == ["edit", "reject", "approve", "approve", "finish"]
     assert turns[0]["correction"] == {"do": "fill", "value": "Lamp", "element": "field 'Name' under 'Add product'"}
@@ -102,7 +102,7 @@ def test_a_person_takes_over_and_hands_back(lab, site, one_form):
 
     person = Guide("approve", "take-over", meanwhile=by_hand)
     taught, model = pursue(lab, "Add Lamp", FILL, SAVE, SAVE, DONE, person=person, visible=True)
-    assert site.posts == [LAMP] and 'field "Price" = "19.50"' in model.calls[2].text
+    assert site.posts == [LAMP] and 'field "Price" = "19.50"' in model.picks[2].text
     assert lab.steps(taught.task.name) == [
         "Type {name} into 'Name'",
         "Type {price} into 'Price'",
@@ -152,6 +152,31 @@ def test_what_is_read_becomes_an_output(lab, site):
     taught, _ = pursue(lab, "Fetch my balance", does("read", value="$412.10"), DONE)
     site.pages["/"] = site.pages["/"].replace("412.10", "9.00")
     assert lab.run(taught.task.name).outputs == {"balance": "$9.00"}
+
+
+def test_the_model_picks_a_field_and_then_its_value(lab, site, one_form):
+    person = Guide("approve", "discard")
+    answers = ({"label": "Price"}, {"value": ""}, {"label": "Name", "target": 99}, {"value": "Lamp"}, {"label": "Save"})
+    _, model = pursue(lab, "Add Lamp", *answers, person=person)
+    assert [one.text for one in person.proposals] == ["Type 'Lamp' into field 'Name'", "Click button 'Save'"]
+    assert [call.shape for call in model.calls] == ["Pick", "Value", "Pick", "Value", "Pick"]
+    assert not model.calls[2].number_of("Price"), "the goal has no value for it"
+    pick, value = model.calls[2:4]
+    assert pick.body["messages"][0] == value.body["messages"][0], "a server can cache all but the question"
+    assert pick.text.splitlines()[:-1] == value.text.splitlines()[:-1]
+
+
+def test_the_model_may_ask_for_the_whole_page(lab, site):
+    site.pages["/"] = "<h1>Shelves</h1>" + "".join(f"<button>Shelf {letter}</button>" for letter in "BCDEFGHJKL")
+    person = Guide("discard")
+    _, model = pursue(lab, "Look at the last", {"label": "something else"}, does("hover", "Shelf L"), person=person)
+    assert [len(call.elements()) for call in model.calls] == [6, 10]
+    assert person.proposals[0].text == "Hover over button 'Shelf L'"
+
+
+def test_a_rejected_button_leaves_the_short_list(lab, site, one_form):
+    _, model = pursue(lab, "Save it", SAVE, FILL, person=Guide("reject", "discard"))
+    assert [bool(call.number_of("Save")) for call in model.calls[:2]] == [True, False]
 
 
 def test_a_loop_is_noticed(lab, site):

@@ -136,8 +136,9 @@ def test_a_secret_in_a_hint_reaches_neither_the_model_nor_the_log(lab, site, mon
     site.pages["/"] = LOG_IN_FORM
     person = Guide(Decision("reject", "Try from-the-shell, or else PIN 48213"))
     _, model = pursue(lab, "Log in", LOGGING_IN[0], STUCK, person=person, params={})
-    kept = json.dumps([model.calls[1].body, lab.home.teachings.turns(1)], default=str)
-    assert "Try (password), or else PIN (pin)" in kept and "from-the-shell" not in kept and "48213" not in kept
+    kept = json.dumps([[call.body for call in model.calls], lab.home.teachings.turns(1)], default=str)
+    assert "Try (password), or else PIN (pin)" in model.picks[1].text
+    assert "from-the-shell" not in kept and "48213" not in kept
 
 
 @pytest.mark.parametrize(
@@ -214,7 +215,7 @@ def test_a_remote_model_sees_labels_and_placeholders_and_can_do_the_task(lab, si
         site.url,
     )
     assert [word for word in private if word in sent] == []
-    assert 'field "Contact"' in model.calls[4].text and "Welcome back" in model.calls[4].text
+    assert 'field "Contact"' in model.picks[4].text and "Welcome back" in model.picks[4].text
     assert taught.task.defaults == {"login": "keeper", "product": "Ladder", "cost": "7.25"}
 
 
