@@ -191,6 +191,7 @@ def test_a_remote_model_sees_labels_and_placeholders_and_can_do_the_task(lab, si
         does("fill", "Username", "{login}"),
         *LOGGING_IN[1:],
         does("click", '"{value}"'),
+        {"label": "something else"},  # so that the whole page is sent too
         does("fill", "Price", "{cost}"),
     ]
     params = {"password": PASSWORD, "login": "keeper", "cost": "7.25"}
@@ -215,7 +216,8 @@ def test_a_remote_model_sees_labels_and_placeholders_and_can_do_the_task(lab, si
         site.url,
     )
     assert [word for word in private if word in sent] == []
-    assert 'field "Contact"' in model.picks[4].text and "Welcome back" in model.picks[4].text
+    whole = next(call.text for call in model.calls if call.shape == "Reply")
+    assert 'field "Contact"' in whole and "Welcome back" in whole and "Welcome back" in model.picks[4].text
     assert taught.task.defaults == {"login": "keeper", "product": "Ladder", "cost": "7.25"}
 
 
