@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 from trodden_runner.rehearsal.fields import Recognize, unpicked
 from trodden_runner.rehearsal.navigation import Navigation, is_taught_page
@@ -12,8 +12,10 @@ from trodden_runner.rehearsal.script import CLICK, HOVER, Act, Trial
 from trodden_runner.rehearsal.stretch import Pending, Stretch
 from trodden_runner.repair.acceptance import contradiction, request_suffices
 from trodden_runner.repair.harmless import label_of, leaves_page
+from trodden_taskgraph.contract import conventions
 from trodden_taskgraph.format.actions import Click
 from trodden_taskgraph.format.site import Site, ids_in
+from trodden_taskgraph.match.justification import RELATED
 from trodden_taskgraph.match.query import PRESSED, Query
 from trodden_taskgraph.match.refill import fill_gaps
 from trodden_taskgraph.match.rows import is_exactly
@@ -34,6 +36,7 @@ COSTS = {
     "opener": 0.8,
     "link": 1.0,
     "button": 1.2,
+    "detour": 1.0,  # the taught way goes on from this page too
     "passed over": 1.0,  # it was there before the last press too
     "elsewhere": 0.7,  # it was on the taught page, and was not the way then
 }
@@ -60,18 +63,19 @@ class Presses:
         known = list(self._recognized(pending))
         yield from known
         taken = {one.acts[-1].element.ref for one in known}
+        has_taught_way = any(one.acts[0].step is not self.stretch.sender for one in known)
         proposed = {one.element.ref: one for one in self._proposed(pending)}
         yield from (Press((one,), COSTS["proposed"]) for one in proposed.values() if one.action == HOVER)
-        twins = Counter((one.role, one.title) for one in page.elements if one.listed and one.role in PRESSED)
+        twins = Counter((one.role, one.title) for one in page.elements if one.listed and one.shown)
         picks = [one for one in pending if one.keys]
         for element in (one for one in page.elements if one.role in PRESSED and not one.disabled):
             own_row = any(one.picks(element) for one in picks)
             of_another_row = element.listed and twins[element.role, element.title] > 1
             is_offered = element.ref not in taken and (own_row or (element.shown and not of_another_row))
-            if is_offered and (press := self._press(element, pending, own_row)):
+            if is_offered and not self._is_pointless(element) and (press := self._press(element, pending, own_row)):
                 if proposal := proposed.get(element.ref):
                     press = replace(press, acts=(replace(press.acts[0], hint=proposal.hint),), cost=COSTS["proposed"])
-                yield press
+                yield replace(press, cost=press.cost + has_taught_way * COSTS["detour"])
         yield from self._other_senders(pending, taken)
 
     def _pending(self) -> list[Pending]:
@@ -118,7 +122,9 @@ class Presses:
         if leaves_page(element, page.url):
             if leads_on and (cost := self._link_cost(element, pending, own_row)) is not None:
                 return Press((Act(element, CLICK, reads=True),), cost + self._unlikeness(element, ways), leaves=True)
-            leads_on = False
+            # It is of use only if it sends the request, as the taught link did.
+            on_site = self.site.slot_of(urljoin(page.url, element.attributes["href"])) is not None
+            leads_on, may_send = False, may_send and on_site and self.stretch.steps[-1].taught.role == "link"
         elif re.fullmatch(r"/[^#]*", element.attributes.get("href", "")):
             return None  # a link to this very page
         if not (may_send or leads_on) or element.attributes.get("type") == "reset" or element.expanded:
@@ -167,8 +173,42 @@ class Presses:
             return COSTS["taught page"]
         if not any_record:
             return None  # it leads to a record that no step has picked
+        if navigation.is_known(url):
+            return COSTS["known page"]
         was_there = link.title in self.stretch.lost.page.query.tree.others
-        return COSTS["known page"] if navigation.is_known(url) else COSTS["link"] + was_there * COSTS["elsewhere"]
+        return COSTS["link"] + was_there * COSTS["elsewhere"] if own_row or self._is_promising(link, url) else None
+
+    def _is_promising(self, link: LiveElement, url: str) -> bool:
+        """Even a plain link may act, as "Try the demo" does, so an unknown one is followed only for a reason."""
+        lost, page = self.stretch.lost, self.trial.page
+        about = (self._about, *(one.taught.title for one in self.stretch.steps if one.part == "way" or one is lost))
+        said = f"{link.title} {code_words(link.attributes['href'])}"
+        if link.role == "tab" or any(text_similarity(said, one) >= RELATED for one in about):
+            return True
+        if conventions.styles_as_button(link.attributes.get("class", "")) or link.role == "button":
+            return False
+        has_form = any(not one.is_press for one in self.trial.script) or bool(self.senders)
+        has_left = any(one.act.is_press and not one.act.recognized and one.page.url != page.url for one in self.trial.played)
+        if lost.part == "way" or has_left or not (has_form or (lost.part == "sender" and lost.on(page).translated)):
+            return True
+        # The form is on this page, so the rest of it can only be close by.
+        folder = urlsplit(page.url).path.rstrip("/").rpartition("/")[0]
+        return bool(folder) and urlsplit(url).path.startswith(f"{folder}/") and link.region not in SIDE_REGIONS
+
+    @property
+    def _about(self) -> str:
+        """The words of the page and of the request that the stretch must come to."""
+        last, request = self.stretch.steps[-1].node.taught, self.stretch.write.path if self.stretch.sender else ""
+        return f"{last.tree.heading} {code_words(last.page.url)} {code_words(request)}"
+
+    def _is_pointless(self, element: LiveElement) -> bool:
+        """Whether it could have been pressed before the last guess, which has brought up no field."""
+        played = self.trial.played
+        guesses = [n for n, one in enumerate(played) if one.act.is_press and not one.act.recognized and one.page.url == self.trial.page.url]
+        if not guesses or any(not one.act.is_press for one in played[guesses[0] :]):
+            return False
+        was = played[guesses[-1]].page.same_as(element)
+        return was is not None and was.shown and not was.disabled
 
     def _passed_over(self, element: LiveElement) -> float:
         before = next((one.page for one in reversed(self.trial.played) if one.act.is_press), None)
@@ -177,10 +217,7 @@ class Presses:
 
     def _unlikeness(self, element: LiveElement, steps: Sequence[Pending]) -> float:
         """A link may be named after the form that it leads to, in its text or in its address."""
-        last = self.stretch.steps[-1].node.taught
-        request = self.stretch.write.path if self.stretch.sender else ""
-        about = f"{last.tree.heading} {code_words(last.page.url)} {code_words(request)}"
-        words = text_similarity(f"{element.title} {code_words(element.attributes.get('href', ''))}", about)
+        words = text_similarity(f"{element.title} {code_words(element.attributes.get('href', ''))}", self._about)
         return 1 - max([words, *(compare(one.taught, element).total for one in steps)])
 
     def _other_senders(self, pending: Sequence[Pending], taken: set[str]) -> Iterator[Press]:

@@ -102,6 +102,10 @@ def names_token(path: str) -> bool:
     return re.search(r"csrf|xsrf|forgery|nonce", name_words(path)) is not None
 
 
+def styles_as_button(classes: str) -> bool:
+    return re.search(r"\b(btn|button|cta)\b", name_words(classes)) is not None
+
+
 def is_static_file(path: str) -> bool:
     return _STATIC_FILE.search(path) is not None
 

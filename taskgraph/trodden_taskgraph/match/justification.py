@@ -9,14 +9,13 @@ from trodden_taskgraph.match.query import FIELDS, Query
 from trodden_taskgraph.match.similarity import ANCHORS, Similarity, text_similarity
 from trodden_taskgraph.match.vetoes import same_link
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
-from trodden_taskgraph.text.words import code_words, concepts, ideas, is_understood, mentions, plain, steady, words
+from trodden_taskgraph.text.words import code_words, concepts, ideas, is_english, mentions, plain, steady, words
 
 SAME_WORDS = 0.9  # the same label but for filler words and synonyms
 MORE_WORDS = 0.6  # one label holds the other
 RELATED = 0.33  # a shared word, or a cosine of 0.45: enough only beside an unchanged attribute
 CLOSE = 0.48  # a cosine of 0.65: enough for a field that kept its place in its form
 KEPT_BY_TRANSLATION = 0.5  # of a page's labels: names, "OK", "Status" and what the translators left out
-UNDERSTOOD_BY_CHANCE = 0.2  # of the labels in another language
 SHOWING = frozenset({"@view", "@edit"})
 
 
@@ -39,9 +38,11 @@ class MatchContext:
         """Whether the page is now in another language than when it was taught, so that its words say nothing."""
         tree, snapshot = self.query.tree, self.snapshot
         other_language = snapshot.language not in ("", tree.language or "en")
-        if tree.heading and steady(tree.heading) == steady(snapshot.heading):  # it may be a record's name
-            return other_language and self._has_lost_its_labels()
-        if other_language or (self._has_lost_its_labels() and not self._has_known_words()):
+        if self._has_lost_its_labels() and (other_language or not self._has_known_words()):
+            return True  # even under the same heading, which may be the name of the site or of a record
+        if tree.heading and steady(tree.heading) == steady(snapshot.heading):
+            return False
+        if other_language:
             return True
         named = {one.attributes.get("name"): one for one in snapshot.elements if one.role in FIELDS}
         pairs = [
@@ -61,8 +62,8 @@ class MatchContext:
         return len(taught) > 1 and len(kept) <= KEPT_BY_TRANSLATION * len(taught)
 
     def _has_known_words(self) -> bool:
-        labels = {self.snapshot.heading, *(one.title for one in self.snapshot.elements if not one.content)} - {""}
-        return sum(map(is_understood, labels)) >= UNDERSTOOD_BY_CHANCE * len(labels)
+        labels = {self.snapshot.heading, *(one.title for one in self.snapshot.elements if not one.content)}
+        return is_english(labels)
 
     def form_of(self, candidate: LiveElement) -> list[LiveElement]:
         return [one for one in self.snapshot.elements if one.shares_form(candidate) and not one.hidden]

@@ -8,7 +8,7 @@ import re
 import tomllib
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -24,6 +24,7 @@ DATE = re.compile(
     rf"|{MONTH}\.? {DAY}(?:,? \d{{4}})?|{MONTH} \d{{4}}|\d\d?:\d\d|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b",
     re.I,
 )
+KNOWN_BY_CHANCE = 0.3
 _COUNT = re.compile(r"[(\[]\d+\+?[)\]]|(?<!\S)\d+(?= [^\W\d]{3})")
 
 
@@ -168,9 +169,15 @@ def meaningful(tokens: Sequence[str]) -> list[bool]:
     return marks
 
 
-def is_understood(text: str) -> bool:
-    """Whether the lexicon knows any of its words."""
-    return any(meaningful(words(text)))
+def is_english(labels: Iterable[str]) -> bool:
+    """Whether more of the words of a page's labels are in the lexicon than those of another language would be."""
+    known = [
+        is_known or stem(word) in lexicon().filler
+        for label in labels
+        for word, is_known in zip(words(label), meaningful(words(label)), strict=True)
+        if word.isalpha()
+    ]
+    return sum(known) >= KNOWN_BY_CHANCE * len(known)
 
 
 def means_continue(title: str) -> bool:
