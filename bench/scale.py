@@ -18,6 +18,7 @@ from bench.server import Reply, Request, Server
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.reader import PageReader
 from trodden_runner.browser.window import Window
+from trodden_taskgraph import language
 from trodden_taskgraph.match import similarity
 from trodden_taskgraph.match.justification import MatchContext
 from trodden_taskgraph.match.query import Query
@@ -56,7 +57,7 @@ def timed(work: Callable[[], object]) -> float:
 
 def ours(query: Query, snapshot: Snapshot) -> None:
     # Every round meets the page's words for the first time.
-    for cached in (words.words, words.plain, words.steady, words.stem, words.ideas, similarity.text_similarity):
+    for cached in (words.words, words.plain, words.steady, words.stem, language.ideas, similarity.text_similarity):
         cached.cache_clear()
     match = relocate(MatchContext(query, snapshot), [one for one in snapshot.elements if one.shown])
     assert isinstance(match, Match) and match.element.name == "Place your order"

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from trodden_taskgraph.format.actions import INPUTS, Open
 from trodden_taskgraph.format.step import Step
 from trodden_taskgraph.format.version import StepNode, Version, names_needed
-from trodden_taskgraph.text.words import code_words, ideas, mentions
+from trodden_taskgraph.language import ideas, mentions
+from trodden_taskgraph.text.words import code_words
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,13 @@
 import pytest
 
 from trodden_taskgraph.format.page import Element
+from trodden_taskgraph.language import mentions
 from trodden_taskgraph.match import embedding
 from trodden_taskgraph.match.justification import MatchContext
 from trodden_taskgraph.match.query import Query
 from trodden_taskgraph.match.relocate import Match, relocate
 from trodden_taskgraph.match.rows import contains_key
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
-from trodden_taskgraph.text import words
 from trodden_taskgraph.values.fields import for_field, holds_value
 
 BUTTON = {"role": "button", "tag": "button", "submits": True, "sends": "POST /act", "attributes": {"id": "go"}}
@@ -115,4 +115,4 @@ def test_a_date_is_rewritten_for_a_date_field_only_when_its_reading_is_certain(h
 
 @pytest.mark.parametrize(("text", "negated"), [("Notes", False), ("Add a note", False), ("Do not add", True)])
 def test_a_note_is_no_negation(text, negated):
-    assert bool(words.mentions(text, "negation")) == negated
+    assert bool(mentions(text, "negation")) == negated

@@ -7,8 +7,9 @@ from trodden_anonymizer.gate.texts import Texts
 from trodden_taskgraph.contract import conventions
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.contract import UNKNOWN_LINE, Contract, Reply, Write, WriteField
+from trodden_taskgraph.language import meaningful
 from trodden_taskgraph.text import template
-from trodden_taskgraph.text.words import code_words, meaningful
+from trodden_taskgraph.text.words import code_words
 
 GAP = "<TEXT>"
 _CODE = re.compile(r"[A-Za-z_.:/ -]{1,60}|\d{1,2}")

@@ -7,11 +7,12 @@ from pathlib import PurePath
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.version import Version, names_needed
+from trodden_taskgraph.language import meaningful
 from trodden_taskgraph.match.rows import value_pattern
 from trodden_taskgraph.page.prune import names_the_user
 from trodden_taskgraph.sharing.page_texts import texts_of
 from trodden_taskgraph.text import template
-from trodden_taskgraph.text.words import code_words, meaningful, words
+from trodden_taskgraph.text.words import code_words, words
 
 SHORTEST = 3  # '2' or 'no' is in every page, and says nothing about anyone
 MOST_WORDS = 12  # a page shows only the start of a long text

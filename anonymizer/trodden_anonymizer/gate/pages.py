@@ -15,10 +15,11 @@ from trodden_taskgraph.format.base import Frozen, names_in
 from trodden_taskgraph.format.locator import BySelector, IntoFrame, Locator, Text, selector
 from trodden_taskgraph.format.page import Element, Page, PageTree, Target, Term
 from trodden_taskgraph.format.step import Move, Variant
+from trodden_taskgraph.language import binds, concepts, meaningful
 from trodden_taskgraph.match.query import TICKED
 from trodden_taskgraph.match.rows import folded
 from trodden_taskgraph.text import template
-from trodden_taskgraph.text.words import binds, concepts, meaningful, words
+from trodden_taskgraph.text.words import words
 
 WORDED = frozenset({"placeholder", "title", "text"})  # attributes that hold a label, not code
 FIXED = frozenset({"type", "autocomplete", "rel"})  # and those whose values HTML prescribes

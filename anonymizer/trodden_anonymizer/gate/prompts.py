@@ -21,9 +21,10 @@ from trodden_anonymizer.gate.known import SHORTEST, Known, is_common
 from trodden_anonymizer.redactor import Redactor
 from trodden_taskgraph.format.base import Frozen
 from trodden_taskgraph.format.site import local_part
+from trodden_taskgraph.language import meaningful
 from trodden_taskgraph.page.marker import Marker, marked
 from trodden_taskgraph.text import template
-from trodden_taskgraph.text.words import meaningful, stem, words
+from trodden_taskgraph.text.words import stem, words
 
 if TYPE_CHECKING:
     from trodden_anonymizer.gate.texts import Texts

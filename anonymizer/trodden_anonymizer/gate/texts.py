@@ -8,9 +8,10 @@ from urllib.parse import unquote, unquote_plus
 from trodden_anonymizer.findings import Finding, replace
 from trodden_anonymizer.scrubber import Scrubber, Style, is_ordinary
 from trodden_taskgraph.format import gaps
+from trodden_taskgraph.language import meaningful
 from trodden_taskgraph.match.rows import value_pattern
 from trodden_taskgraph.text import template
-from trodden_taskgraph.text.words import DATE, DAY, MONEY, MONTH, meaningful, words
+from trodden_taskgraph.text.words import DATE, DAY, MONEY, MONTH, words
 
 # One or two digits are a step, a line or a duration; more may identify someone.
 LONG_NUMBER = re.compile(r"(?<![\w-])(?=(?:[\w.,/-]{0,40}?\d){3})\w+(?:[./-]\w+|,\d{3})*")

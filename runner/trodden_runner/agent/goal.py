@@ -8,11 +8,12 @@ from trodden_runner.teach.builder.demonstration import RecordedAction
 from trodden_runner.teach.builder.naming import SHORTEST
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.actions import Click, Tick
+from trodden_taskgraph.language import meaningful
 from trodden_taskgraph.match.rows import value_pattern
 from trodden_taskgraph.page.marker import Marker
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.text import template
-from trodden_taskgraph.text.words import meaningful, words
+from trodden_taskgraph.text.words import words
 from trodden_taskgraph.values.typed import check_value
 
 LONGEST = 2_000

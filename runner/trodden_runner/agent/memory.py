@@ -16,6 +16,7 @@ from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.describe import describe_step
 from trodden_taskgraph.format.taskfile import WORKFLOW, short_name
 from trodden_taskgraph.format.version import Version, names_needed
+from trodden_taskgraph.language import concepts, ideas
 from trodden_taskgraph.logins import log_ins
 from trodden_taskgraph.match.query import Query
 from trodden_taskgraph.match.refill import fill_gaps
@@ -27,7 +28,7 @@ from trodden_taskgraph.search.recall import Recalled
 from trodden_taskgraph.snapshot import Snapshot
 from trodden_taskgraph.store.library.tasks import Task
 from trodden_taskgraph.text import template
-from trodden_taskgraph.text.words import code_words, concepts, ideas
+from trodden_taskgraph.text.words import code_words
 
 MOST_KNOWN = 300
 MOST_OFFERED = 4

@@ -9,13 +9,14 @@ from trodden_runner.agent.planner import Suggestion
 from trodden_runner.agent.proposed_action import ProposedAction
 from trodden_runner.ports import Proposal
 from trodden_runner.predictor import step_signs
+from trodden_taskgraph.language import ideas
 from trodden_taskgraph.match.groups import form_controls
 from trodden_taskgraph.match.query import FIELDS, PRESSED, TICKED, TYPED
 from trodden_taskgraph.match.vetoes import FINAL_ACTIONS
 from trodden_taskgraph.signs import Signs
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.store.library.experience import Example
-from trodden_taskgraph.text.words import ideas, plain
+from trodden_taskgraph.text.words import plain
 
 LONG_TASK = 15  # steps
 REMEMBERED = 5

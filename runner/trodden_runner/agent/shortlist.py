@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from urllib.parse import urljoin
 
 from trodden_runner.llm.outline import Line, in_record, line_of, mentions_any, usable
+from trodden_taskgraph.language import ideas
 from trodden_taskgraph.match.groups import form_controls
 from trodden_taskgraph.match.query import FIELDS, TICKED
 from trodden_taskgraph.match.vetoes import SIDE_REGIONS
 from trodden_taskgraph.page import outcome
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
-from trodden_taskgraph.text.words import ideas
 
 MOST_CANDIDATES = 6
 WIDEST_GAP = 4.0  # a control that ranks this far below the best would only distract a small model

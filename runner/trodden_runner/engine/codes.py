@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 from trodden_runner.browser.actor import PageActor
 from trodden_runner.browser.errors import Stale
 from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.language import mentions
 from trodden_taskgraph.match.query import TYPED
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
-from trodden_taskgraph.text.words import code_words, mentions
+from trodden_taskgraph.text.words import code_words
 
 if TYPE_CHECKING:
     import pyotp

@@ -8,12 +8,13 @@ from trodden_taskgraph.format import actions
 from trodden_taskgraph.format.page import NOUNS, Element
 from trodden_taskgraph.format.site import local_part
 from trodden_taskgraph.format.version import StepNode
+from trodden_taskgraph.language import ideas
 from trodden_taskgraph.match.query import CONTROLS, FIELDS, TICKED
 from trodden_taskgraph.match.rows import folded, value_pattern
 from trodden_taskgraph.match.vetoes import SIDE_REGIONS
 from trodden_taskgraph.page.prune import names_the_user
 from trodden_taskgraph.snapshot import LiveElement, Note, Snapshot
-from trodden_taskgraph.text.words import code_words, ideas, plain
+from trodden_taskgraph.text.words import code_words, plain
 
 MOST_OPTIONS = 12
 MOST_CELLS = 8

@@ -12,8 +12,9 @@ from trodden_runner.llm.endpoint import Endpoint
 from trodden_runner.llm.usage import Usage
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format import gaps
+from trodden_taskgraph.language import meaningful
 from trodden_taskgraph.match.rows import value_pattern
-from trodden_taskgraph.text.words import meaningful, words
+from trodden_taskgraph.text.words import words
 
 OVERLAP = 60  # between the pieces of a long text, so that no name is cut in two
 MOST_CHARACTERS = 500_000

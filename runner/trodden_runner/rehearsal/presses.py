@@ -188,7 +188,9 @@ class Presses:
         if conventions.styles_as_button(link.attributes.get("class", "")) or link.role == "button":
             return False
         has_form = any(not one.is_press for one in self.trial.script) or bool(self.senders)
-        has_left = any(one.act.is_press and not one.act.recognized and one.page.url != page.url for one in self.trial.played)
+        has_left = any(
+            one.act.is_press and not one.act.recognized and one.page.url != page.url for one in self.trial.played
+        )
         if lost.part == "way" or has_left or not (has_form or (lost.part == "sender" and lost.on(page).translated)):
             return True
         # The form is on this page, so the rest of it can only be close by.
@@ -204,7 +206,11 @@ class Presses:
     def _is_pointless(self, element: LiveElement) -> bool:
         """Whether it could have been pressed before the last guess, which has brought up no field."""
         played = self.trial.played
-        guesses = [n for n, one in enumerate(played) if one.act.is_press and not one.act.recognized and one.page.url == self.trial.page.url]
+        guesses = [
+            n
+            for n, one in enumerate(played)
+            if one.act.is_press and not one.act.recognized and one.page.url == self.trial.page.url
+        ]
         if not guesses or any(not one.act.is_press for one in played[guesses[0] :]):
             return False
         was = played[guesses[-1]].page.same_as(element)

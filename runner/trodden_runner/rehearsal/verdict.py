@@ -23,10 +23,10 @@ from trodden_taskgraph.contract.describe import address_of
 from trodden_taskgraph.contract.operations import names_action
 from trodden_taskgraph.contract.presets import changed_presets
 from trodden_taskgraph.format.site import ids_in, local_part
+from trodden_taskgraph.language import contrast
 from trodden_taskgraph.match.justification import MORE_WORDS
 from trodden_taskgraph.match.similarity import text_similarity
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
-from trodden_taskgraph.text.words import contrast
 
 Steps = list[Pending | None]  # for each act of a trial, the step that it stands for. A move stands for none
 

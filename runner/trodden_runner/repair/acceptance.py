@@ -14,6 +14,7 @@ from trodden_taskgraph.contract.stored import contract_of
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.format.version import StepNode
+from trodden_taskgraph.language import concepts
 from trodden_taskgraph.match.justification import RELATED, MatchContext, justify
 from trodden_taskgraph.match.query import FIELDS, Query
 from trodden_taskgraph.match.rows import name_has_values
@@ -21,12 +22,13 @@ from trodden_taskgraph.match.similarity import compare, label_similarity
 from trodden_taskgraph.match.vetoes import says_something_else, veto
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.text.words import concepts
 
 
 def contradiction(page: PageView, element: LiveElement) -> str | None:
     """Why the page shows that the element is not the step's target. No request can outweigh that."""
-    is_jargon = not (concepts(element.title, "submit", "actions", "dangerous") or says_something_else(page.query.element, element))
+    is_jargon = not (
+        concepts(element.title, "submit", "actions", "dangerous") or says_something_else(page.query.element, element)
+    )
     query = replace(_as_row(page.query, element), unreadable=page.translated or (is_jargon and page.has_taught_heading))
     if objection := veto(query, element):
         return objection.reason

@@ -24,12 +24,12 @@ from trodden_runner.repair.strategies import (
 from trodden_runner.traffic.guard import Permit
 from trodden_taskgraph import limits
 from trodden_taskgraph.format.describe import describe_element
+from trodden_taskgraph.language import mentions
 from trodden_taskgraph.match.query import FIELDS
 from trodden_taskgraph.match.rows import in_row, name_has_values
 from trodden_taskgraph.page import blockers
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.text.words import mentions
 
 Strategy = Callable[[Search], Awaitable[Proposal]]
 Explain = Callable[[], Stop | None]  # gives a cause of the target's absence that no repair could mend

@@ -2,9 +2,10 @@
 
 import re
 
+from trodden_taskgraph.language import concepts
 from trodden_taskgraph.match.query import PRESSED
 from trodden_taskgraph.snapshot import LiveElement
-from trodden_taskgraph.text.words import code_words, concepts
+from trodden_taskgraph.text.words import code_words
 
 
 def label_of(element: LiveElement) -> str:

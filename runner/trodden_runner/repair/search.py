@@ -19,6 +19,7 @@ from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.step import Move, Step, Variant
 from trodden_taskgraph.format.version import StepNode
+from trodden_taskgraph.language import means_continue
 from trodden_taskgraph.match import embedding
 from trodden_taskgraph.match.justification import MatchContext
 from trodden_taskgraph.match.query import FIELDS, Query, bind
@@ -28,7 +29,7 @@ from trodden_taskgraph.match.rows import in_row
 from trodden_taskgraph.page.diff import Change, can_be_seen, diff
 from trodden_taskgraph.snapshot import Capture, LiveElement, Snapshot
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.text.words import means_continue, plain
+from trodden_taskgraph.text.words import plain
 
 STEPS_AHEAD = 12  # how many of the following steps may have their field on this page
 Rehearse = Callable[["Search"], Awaitable[Route | None]]

@@ -13,6 +13,7 @@ from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.actions import Fill
 from trodden_taskgraph.format.site import Site
 from trodden_taskgraph.format.version import Version, names_needed
+from trodden_taskgraph.language import ideas
 from trodden_taskgraph.logins import LogIn, log_ins
 from trodden_taskgraph.match.rows import value_pattern
 from trodden_taskgraph.page import blockers
@@ -21,7 +22,6 @@ from trodden_taskgraph.store.library.tasks import Task
 from trodden_taskgraph.store.logins import Why
 from trodden_taskgraph.store.profiles import BY_HAND, Profile
 from trodden_taskgraph.text.template import reference
-from trodden_taskgraph.text.words import ideas
 
 WHY_NOT = {
     "second-factor": "logging in asks for a second factor, which a check never starts. Run the task with a profile",

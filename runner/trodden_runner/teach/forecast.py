@@ -18,7 +18,8 @@ from trodden_taskgraph.contract import conventions
 from trodden_taskgraph.contract.stored import is_search_control
 from trodden_taskgraph.format.actions import INPUTS, Click, Fill
 from trodden_taskgraph.format.site import related
-from trodden_taskgraph.text.words import code_words, concepts, ideas
+from trodden_taskgraph.language import concepts, ideas
+from trodden_taskgraph.text.words import code_words
 
 Forecast = Literal[
     "harmless",  # a read, a log-in, a search, or what a page fetches for itself

@@ -7,7 +7,7 @@ from trodden_taskgraph.contract import conventions
 from trodden_taskgraph.contract.describe import address_of, field_name
 from trodden_taskgraph.contract.message import Message, leaves, parse_json
 from trodden_taskgraph.contract.replies import Response
-from trodden_taskgraph.text.words import mentions
+from trodden_taskgraph.language import mentions
 
 MOST_ROWS = 30
 WIDEST = 100

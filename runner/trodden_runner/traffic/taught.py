@@ -16,7 +16,8 @@ from trodden_taskgraph.contract.trail import Trail
 from trodden_taskgraph.format.contract import Write
 from trodden_taskgraph.format.site import Site
 from trodden_taskgraph.format.version import Version
-from trodden_taskgraph.text.words import code_words, concepts
+from trodden_taskgraph.language import concepts
+from trodden_taskgraph.text.words import code_words
 
 OTHER_COMMIT = "it is the request of a commit"
 NOT_SAFE = "it is not known to be safe to repeat"

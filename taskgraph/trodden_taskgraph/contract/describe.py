@@ -13,8 +13,8 @@ from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.contract import Reply, Write
 from trodden_taskgraph.format.describe import describe_outcome
 from trodden_taskgraph.format.version import StepNode, Version
+from trodden_taskgraph.language import concepts, ideas
 from trodden_taskgraph.text import template
-from trodden_taskgraph.text.words import concepts, ideas
 
 MOST_SHOWN = 8  # of a write's fields
 WIDEST = 48

@@ -7,8 +7,9 @@ from trodden_taskgraph.contract.comparison import Comparison, label_of
 from trodden_taskgraph.contract.encodings import encoding_of, without_places
 from trodden_taskgraph.contract.sources import OTHER_OPERATION
 from trodden_taskgraph.format.contract import UNKNOWN_LINE, Contract
+from trodden_taskgraph.language import concepts, ideas, mentions, spelled
 from trodden_taskgraph.match.query import PRESSED
-from trodden_taskgraph.text.words import code_words, concepts, ideas, mentions, spelled
+from trodden_taskgraph.text.words import code_words
 
 SHORTEST_SENTENCE = 25  # in bytes, so that it suits any script
 

@@ -9,8 +9,9 @@ from trodden_taskgraph.contract.message import SOCKET, Message, segments_of
 from trodden_taskgraph.contract.trail import parts_of
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.contract import Write
+from trodden_taskgraph.language import concepts, concepts_of, ideas
 from trodden_taskgraph.text import template
-from trodden_taskgraph.text.words import code_words, concepts, ideas, lexicon
+from trodden_taskgraph.text.words import code_words
 
 # Words of an address that say how a site is built, and not what a request does.
 PLUMBING = ideas("api rest ajax json rpc graphql index php aspx cgi html form post handler endpoint")
@@ -68,10 +69,10 @@ def has_moved(write: Write, message: Message, label: str, heading: str) -> bool:
     old_name, old_words = _name(write.method, write.path, [write.call, *operations])
     new_name, new_words = _name(message.method, message.path, [message.call, *sent])
     on_page = ideas(label) | (ideas(heading) - concepts(heading, "dangerous"))
-    if not new_name <= old_words | on_page or (new_words - old_words - ideas(label)) & lexicon().classes["dangerous"]:
+    if not new_name <= old_words | on_page or (new_words - old_words - ideas(label)) & concepts_of("dangerous"):
         return False
     lost = old_name - new_words
-    return not lost or bool(new_name & on_page and not lost & lexicon().classes["dangerous"])
+    return not lost or bool(new_name & on_page and not lost & concepts_of("dangerous"))
 
 
 def names_action(write: Write, by_address: bool = False) -> bool:
@@ -95,7 +96,7 @@ def names_action(write: Write, by_address: bool = False) -> bool:
 
 def _name(method: str, path: str, calls: Iterable[str]) -> tuple[frozenset[str], frozenset[str]]:
     """The ideas that name an operation, and all the ideas in its address."""
-    neutral = PLUMBING | lexicon().classes["submit"] | {"@add", "@edit"}
+    neutral = PLUMBING | concepts_of("submit") | {"@add", "@edit"}
     texts = (re.sub(r"\{\w+\}|<\w+>", " ", one) for one in segments_of(path).values() if not re.search(r"\d", one))
     parts = [found for text in texts if (found := ideas(code_words(text)) - neutral)]
     called = ideas(code_words(" ".join((*calls, "delete" * (method == "DELETE"))))) - neutral

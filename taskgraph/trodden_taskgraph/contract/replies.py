@@ -11,10 +11,10 @@ from trodden_taskgraph.contract import conventions
 from trodden_taskgraph.contract.message import Message, as_text, leaves, parse_json
 from trodden_taskgraph.contract.operations import same_text
 from trodden_taskgraph.format.contract import Reply, Write
+from trodden_taskgraph.language import mentions
 from trodden_taskgraph.page.marker import Marker
 from trodden_taskgraph.page.outcome import masked, path_shape
 from trodden_taskgraph.text import template
-from trodden_taskgraph.text.words import mentions
 from trodden_taskgraph.values.fields import same_value
 
 ENVELOPE = 5  # a reply with no more keys than this reports on the request, rather than returning a record

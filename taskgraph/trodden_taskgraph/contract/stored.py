@@ -8,8 +8,8 @@ from trodden_taskgraph.format.contract import Contract, Write, WriteField
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.step import RequestShape
 from trodden_taskgraph.format.version import StepNode, Version
+from trodden_taskgraph.language import concepts
 from trodden_taskgraph.match.rows import folded
-from trodden_taskgraph.text.words import concepts
 
 
 def contracts_of(node: StepNode) -> tuple[Contract, ...]:

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from trodden_taskgraph.format.base import Frozen, strings_in
-from trodden_taskgraph.text.words import DATE, MONEY, concepts, mentions
+from trodden_taskgraph.language import concepts, mentions
+from trodden_taskgraph.text.words import DATE, MONEY
 
 KINDS = ("PERSON", "EMAIL_ADDRESS", "PHONE_NUMBER", "ADDRESS", "AMOUNT", "NUMBER", "DATE", "TEXT")
 _ANY = f"<(?:{'|'.join(KINDS)})>"

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from trodden_taskgraph.language import concepts, ideas, is_english, mentions, names_alternatives
 from trodden_taskgraph.match.query import FIELDS, Query
 from trodden_taskgraph.match.similarity import ANCHORS, Similarity, text_similarity
 from trodden_taskgraph.match.vetoes import same_link
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
-from trodden_taskgraph.text.words import code_words, concepts, ideas, is_english, mentions, plain, steady, words
+from trodden_taskgraph.text.words import code_words, plain, steady, words
 
 SAME_WORDS = 0.9  # the same label but for filler words and synonyms
 MORE_WORDS = 0.6  # one label holds the other
@@ -184,7 +185,7 @@ def _for_field(
     query = context.query
     before, now = ideas(query.element.title), ideas(candidate.title)
     # 'Phone' and 'Emergency phone' share a word, an id and a place, and are still two things.
-    qualified = bool(before & now and _added(query, candidate)) and " or " not in candidate.title
+    qualified = bool(before & now and _added(query, candidate)) and not names_alternatives(candidate.title)
     if qualified and (before - now - {"@number"} or "name" not in kept):
         same_thing = bool(concepts(query.element.title, "things") & now) and len(now - before) <= 1
         if not (scores.label >= CLOSE and kept and "name" in kept and same_thing):

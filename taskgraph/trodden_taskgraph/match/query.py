@@ -10,8 +10,9 @@ from trodden_taskgraph.format.actions import Choose, Fill, Read, Tick, Upload
 from trodden_taskgraph.format.base import map_text, names_in
 from trodden_taskgraph.format.page import Element, PageTree
 from trodden_taskgraph.format.step import Step, Variant
+from trodden_taskgraph.language import ideas
 from trodden_taskgraph.text import template
-from trodden_taskgraph.text.words import code_words, ideas
+from trodden_taskgraph.text.words import code_words
 
 Need = Literal["press", "type", "choose", "tick", "file", "read", "any"]
 T = TypeVar("T")

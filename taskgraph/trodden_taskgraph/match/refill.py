@@ -8,10 +8,11 @@ from dataclasses import replace
 
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.page import Element, PageTree
+from trodden_taskgraph.language import binds
 from trodden_taskgraph.match.query import Query
 from trodden_taskgraph.match.similarity import ANCHORS
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
-from trodden_taskgraph.text.words import binds, plain, steady
+from trodden_taskgraph.text.words import plain, steady
 
 
 def _one(pattern: str, live: Iterable[str]) -> str:

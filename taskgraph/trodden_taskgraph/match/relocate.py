@@ -10,6 +10,7 @@ from rapidfuzz import fuzz, process
 
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.format.page import Element
+from trodden_taskgraph.language import ideas
 from trodden_taskgraph.match import ranking
 from trodden_taskgraph.match.embedding import Embedder
 from trodden_taskgraph.match.justification import MORE_WORDS, Justification, MatchContext, justify
@@ -18,7 +19,7 @@ from trodden_taskgraph.match.rows import in_row
 from trodden_taskgraph.match.similarity import ANCHORS, Similarity, compare, label_similarity
 from trodden_taskgraph.match.vetoes import Veto, same_link, veto
 from trodden_taskgraph.snapshot import LiveElement
-from trodden_taskgraph.text.words import ideas, plain
+from trodden_taskgraph.text.words import plain
 
 SHORTLIST = 40  # candidates by each of label, attributes and position; the rest cannot win and are not scored
 LEAST_SCORE = 0.25  # a candidate that scores less is refused, whatever its justification

@@ -4,8 +4,9 @@ import re
 import unicodedata
 
 from trodden_taskgraph.format.page import Element
+from trodden_taskgraph.language import ideas, mentions
 from trodden_taskgraph.match.query import Query
-from trodden_taskgraph.text.words import ideas, mentions, plain
+from trodden_taskgraph.text.words import plain
 
 
 def folded(text: str) -> str:

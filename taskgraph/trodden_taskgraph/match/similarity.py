@@ -8,8 +8,9 @@ from rapidfuzz import fuzz
 
 from trodden_taskgraph.format.gaps import UNKNOWN
 from trodden_taskgraph.format.page import Element
+from trodden_taskgraph.language import ideas
 from trodden_taskgraph.match.query import FIELDS, PRESSED
-from trodden_taskgraph.text.words import code_words, ideas, plain, steady, words
+from trodden_taskgraph.text.words import code_words, plain, steady, words
 
 # Set by reasoning: vetoes and thresholds rely on them, and ranking.py has the fitted ones.
 # A property counts only where the taught element has it.

@@ -7,11 +7,21 @@ from typing import Literal
 
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.version import Version
+from trodden_taskgraph.language import (
+    concepts,
+    contrast,
+    ideas,
+    mentions,
+    names_alternatives,
+    reversed_by_prefix,
+    says,
+    second_action,
+    spelled,
+)
 from trodden_taskgraph.match.query import FIELDS, Query
 from trodden_taskgraph.match.rows import in_row, name_has_values
 from trodden_taskgraph.match.similarity import compare, label_similarity, text_similarity
-from trodden_taskgraph.text import words
-from trodden_taskgraph.text.words import code_words, concepts, ideas, mentions, plain, steady
+from trodden_taskgraph.text.words import MONEY, code_words, plain, steady, words
 
 # A commit may be reworded as one of these; any other action is a different one.
 MILD_ACTIONS = frozenset({"@add", "@edit", "@choose"})
@@ -80,7 +90,7 @@ def says_something_else(taught: Element, candidate: Element) -> bool:
 
 
 def _quote(found: Iterable[str]) -> str:
-    return f"'{words.spelled(min(found))}'"
+    return f"'{spelled(min(found))}'"
 
 
 def _gained(before: str, now: str, kind: str) -> set[str]:
@@ -129,7 +139,7 @@ def _more_like_another(query: Query, candidate: Element) -> str | None:
 
 def _another_place(query: Query, candidate: Element) -> str | None:
     taught = query.element
-    if taught.section and candidate.section and words.contrast(taught.section[0], candidate.section[0]):
+    if taught.section and candidate.section and contrast(taught.section[0], candidate.section[0]):
         return f"it is under '{candidate.section[0]}', not '{taught.section[0]}'"
     if not (query.commit or taught.role in FIELDS) or query.row or query.need == "read":
         return None
@@ -205,7 +215,7 @@ def _another_request(query: Query, candidate: Element) -> str | None:
     loose = {"@pay", "@register", "@book", "@renew", "@approve"} if not query.commit else set()
     if new := concepts(_purpose(candidate), "dangerous") - known - loose:
         return f"its request now speaks of {_quote(new)}"
-    if words.reversed_by_prefix(_purpose(taught), _purpose(candidate)):
+    if reversed_by_prefix(_purpose(taught), _purpose(candidate)):
         return "its request is now the opposite one"
     return None
 
@@ -220,7 +230,7 @@ def _opposite(query: Query, candidate: Element) -> str | None:
         and not (query.unreadable and mentions(before, "negation"))
         and "@number" not in ideas(before) & ideas(now)
     )
-    if negated or (not synonyms and (words.contrast(before, now) or words.reversed_by_prefix(before, now))):
+    if negated or (not synonyms and (contrast(before, now) or reversed_by_prefix(before, now))):
         return "it means the opposite"
     return None
 
@@ -231,10 +241,10 @@ def _another_number(query: Query, candidate: Element) -> str | None:
     numbers = [re.findall(r"\d+", text if twins else steady(text)) for text in (before, now)]
     if numbers[0] and numbers[0] != numbers[1] and (numbers[1] or query.element.content):
         return "it has another number"
-    price = words.MONEY.search(now)
-    if price and not words.MONEY.search(before):
+    price = MONEY.search(now)
+    if price and not MONEY.search(before):
         stated = (*query.element.nearby, *(term.text for term in query.tree.terms))
-        if not any(map(words.MONEY.search, stated)):
+        if not any(map(MONEY.search, stated)):
             return f"it now costs {price[0]}"
     return None
 
@@ -250,12 +260,12 @@ def _another_thing(query: Query, candidate: Element) -> str | None:
     if query.need == "tick":
         gained |= concepts(now, "dangerous") - query.topic
     else:
-        old_units, new_units = ({*words.says(text, "units"), *re.findall(r"[$€£¥%]", text)} for text in (before, now))
+        old_units, new_units = ({*says(text, "units"), *re.findall(r"[$€£¥%]", text)} for text in (before, now))
         # A currency sign on a label that had no unit only spells out what was implied.
         if new_units - old_units - (set() if old_units else set("$€£¥")):
             return "it asks for another unit"
         gained |= concepts(now, "dangerous") & (FINAL_ACTIONS | {"@share"}) - query.context
-        if ours and " or " not in now and "/" not in now:
+        if ours and not names_alternatives(now) and "/" not in now:
             gained |= theirs - ours - query.context
     return f"it now speaks of {_quote(gained)}" if gained else None
 
@@ -274,24 +284,23 @@ def _another_action(query: Query, candidate: Element) -> str | None:
     if new := theirs - ours - implied - MILD_ACTIONS:
         return f"it means {_quote(new)}"
     if _another_verb(before, now):
-        return f"it says '{words.words(now)[0]}', not '{words.words(before)[0]}'"
-    second_action = ideas(re.split(r" and | & |\+|, then ", now.lower() + " and ", maxsplit=1)[1])
+        return f"it says '{words(now)[0]}', not '{words(before)[0]}'"
     harmless = concepts(now, "submit") | implied | {"@close", "@back", "exit", "return"}
-    if second_action - ideas(before) - harmless and not re.search(r" and | & ", before):
+    if ideas(second_action(now) or "") - ideas(before) - harmless and second_action(before) is None:
         return "it now does a second thing"
     # If the unchanged request already says 'archive', the label 'Archive conversation' only adds detail.
     spelled_out = query.element.sends == candidate.sends and ours & concepts(code_words(candidate.sends), "dangerous")
     if ours & theirs & concepts(now, "dangerous") and not (spelled_out and not mentions(now, "holdings")):
-        added = ideas(steady(now) if words.MONEY.search(now) else now) - query.context - concepts(now, "submit")
+        added = ideas(steady(now) if MONEY.search(now) else now) - query.context - concepts(now, "submit")
         if unknown := {idea for idea in added - MILD_ACTIONS if not mentions(idea, "generic")}:
-            named = [word for word in words.words(now) if ideas(word) & unknown]
+            named = [word for word in words(now) if ideas(word) & unknown]
             return f"it now applies to {_quote(named or unknown)}"
     return None
 
 
 def _another_verb(before: str, now: str) -> bool:
     """Whether the labels have the same object but another verb, as in 'Request money' and 'Send money'."""
-    (old, *thing), (new, *same_thing) = words.words(before) or ("",), words.words(now) or ("",)
+    (old, *thing), (new, *same_thing) = words(before) or ("",), words(now) or ("",)
     if not ideas(" ".join(thing)) & ideas(" ".join(same_thing)) or not ideas(old) or not ideas(new):
         return False
     kept = ideas(old) & ideas(now) or concepts(before, "dangerous", "actions") & ideas(now)

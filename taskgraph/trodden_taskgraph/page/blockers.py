@@ -1,11 +1,11 @@
 """Recognizes pages that block a run although the site has not changed: bot checks, outages and log-ins."""
 
 from trodden_taskgraph.format.page import PageTree
+from trodden_taskgraph.language import ideas, mentions
 from trodden_taskgraph.match.query import FIELDS, TYPED
 from trodden_taskgraph.match.vetoes import SIDE_REGIONS
 from trodden_taskgraph.snapshot import Snapshot
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.text.words import ideas, mentions
 
 SPARSE = 8  # on a page with no more lines than this, each line counts as a headline
 
@@ -20,7 +20,7 @@ def bot_check(snapshot: Snapshot, taught: PageTree) -> Stop | None:
     known = {*taught.others, *(one.title for one in taught.form)}
     controls = [one.title for one in snapshot.elements if one.shown and one.role != "link" and one.title not in known]
     # "Protected by reCAPTCHA" is a notice, not a challenge.
-    lines = [line for line in _headlines(snapshot, taught) if "protected by" not in line.lower()]
+    lines = [line for line in _headlines(snapshot, taught) if not mentions(line, "bot_notice")]
     line = next((line for line in (*lines, *controls) if mentions(line, "bot")), None)
     return Stop("bot-check", f"the page says '{line}'") if line else None
 

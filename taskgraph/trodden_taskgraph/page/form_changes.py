@@ -5,13 +5,14 @@ from collections.abc import Collection
 
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.format.page import Element
+from trodden_taskgraph.language import binds, ideas, mentions
 from trodden_taskgraph.match.groups import form_controls
 from trodden_taskgraph.match.query import CHOSEN, CONTROLS, FIELDS, TICKED, Query
 from trodden_taskgraph.match.similarity import text_similarity
 from trodden_taskgraph.match.vetoes import SIDE_REGIONS
 from trodden_taskgraph.snapshot import LiveElement, Note, Snapshot
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.text.words import DATE, MONEY, binds, code_words, ideas, mentions, plain, words
+from trodden_taskgraph.text.words import DATE, MONEY, code_words, plain, words
 
 SHORTEST_PROSE = 5  # words; a shorter line, such as "Late fee $5", is an item of a bill
 
@@ -95,7 +96,7 @@ def _new_term(query: Query, snapshot: Snapshot, target: LiveElement, translated:
         binding = close or note.region == "dialog" or mentions(note.text, "charge") or MONEY.search(note.text)
         if binding and not translated and set(mentions(note.text, "obligation")) - obligations:
             return note.text
-        charging = ideas(note.text) & {"@pay", "@price", "@amount", "total", "due", "extra"}
+        charging = ideas(note.text) & {"@pay", "@price", "@amount"} or mentions(note.text, "owed")
         if MONEY.search(note.text) and more_amounts and (close or charging or note.region == "dialog"):
             # Another record's bill may have other lines. On the taught record's bill, a new line is a new charge.
             listed = query.record_picked and note.row and any(term.place == note.place for term in priced)

@@ -9,6 +9,17 @@ from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.base import map_text
 from trodden_taskgraph.format.describe import describe_outcome
 from trodden_taskgraph.format.version import Outcome
+from trodden_taskgraph.language import (
+    concepts,
+    ideas,
+    meaningful,
+    mentions,
+    praises,
+    reports_failure,
+    reversed_by_prefix,
+    says,
+    statements,
+)
 from trodden_taskgraph.match.query import bind_open
 from trodden_taskgraph.match.rows import folded, value_pattern
 from trodden_taskgraph.match.similarity import text_similarity
@@ -17,27 +28,12 @@ from trodden_taskgraph.page.marker import Marker
 from trodden_taskgraph.snapshot import Note, Snapshot
 from trodden_taskgraph.stops import Stop
 from trodden_taskgraph.text import template
-from trodden_taskgraph.text.words import (
-    DATE,
-    concepts,
-    ideas,
-    meaningful,
-    mentions,
-    plain,
-    reversed_by_prefix,
-    says,
-    words,
-)
+from trodden_taskgraph.text.words import DATE, plain, words
 from trodden_taskgraph.values.fields import number_in, squeezed
 
 # These announce that something was undone, however positive the rest of the message sounds.
 UNDOING = frozenset({"@cancel", "@delete", "@reject", "@refund", "@logout", "@unsubscribe", "@disable"})
 DISTINCTIVE = 4  # a shorter value is on a page by chance
-_CONDITIONAL = re.compile(r"\W*(if|should|in case|for any|need|having|any|to|you (can|may))\b|.*\?\s*$", re.I)
-_ALL_CLEAR = re.compile(
-    r"\b(no|0|zero|without( any)?) (errors?|problems?|failures?|failed|issues?|warnings?|skipped)", re.I
-)
-_ZERO = re.compile(r"(?<![\w.,$€£])0 [^\W\d]")
 
 
 def masked(text: str) -> str:
@@ -64,7 +60,7 @@ def sentences(note: Note, values: Iterable[str]) -> list[str]:
     for value in values:
         text = value_pattern(value).sub(" ", text) if len(value) > 2 else text
     text = re.sub(r"[“\"][^”\"]*[”\"]", " ", text)
-    return [part for part in re.split(r"(?<=[.!?])\s+", text) if not _CONDITIONAL.match(part)]
+    return statements(text)
 
 
 def reports_error(note: Note, values: Iterable[str] = (), topic: frozenset[str] = frozenset()) -> bool:
@@ -73,16 +69,7 @@ def reports_error(note: Note, values: Iterable[str] = (), topic: frozenset[str] 
         return any(map(str.isalpha, note.text))
     if note.row and not note.tone:
         return False
-    for said in sentences(note, values):
-        sentence = _ALL_CLEAR.sub(" ", said)
-        negated = bool(mentions(sentence, "negation") or _ZERO.search(sentence))
-        if mentions(sentence, "failure"):
-            return True
-        promise = re.search(r"\b(will|won.t|need|further|longer|forget)\b", sentence, re.I)
-        denied = says(sentence, "success") or concepts(sentence, "submit") or ideas(sentence) & topic
-        if negated and not promise and (denied or (note.tone and re.search(r"n.t\b|\bnot\b", sentence))):
-            return True
-    return False
+    return any(reports_failure(one, topic, is_notice=bool(note.tone)) for one in sentences(note, values))
 
 
 def new_error(before: Snapshot, after: Snapshot, values: Iterable[str] = ()) -> str | None:
@@ -194,14 +181,11 @@ def _reworded(outcome: Outcome, evidence: Evidence, notes: list[Note]) -> bool:
     before, after = evidence.before, evidence.after
     led_on = before.document != after.document and path_shape(before.url) != path_shape(after.url)
     for note in notes:
-        praise = [
-            word for word in says(note.text, "success") if word != "welcome" or "@login" in ideas(evidence.pressed)
-        ]
         echoes = text_similarity(masked(note.text), masked(outcome.message)) >= 0.5
         echoes &= evidence.confirmed or all(meaningful(_added_words(outcome.message, note, evidence)))
         names_action = note.tone and concepts(note.text, "dangerous", "actions") & ideas(evidence.pressed)
-        praises = praise and not note.row and (note.tone or evidence.accepted)
-        if note.tone == "success" or echoes or names_action or praises:
+        is_praise = praises(note.text, evidence.pressed) and not note.row and (note.tone or evidence.accepted)
+        if note.tone == "success" or echoes or names_action or is_praise:
             return True
         if evidence.translated and note.tone == "status" and evidence.accepted and (evidence.confirmed or led_on):
             return True

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from trodden_taskgraph.format.actions import Meaning
 from trodden_taskgraph.format.page import Element, PageTree, Term
+from trodden_taskgraph.language import meaningful
 from trodden_taskgraph.match.groups import form_controls
 from trodden_taskgraph.match.query import CONTROLS, FIELDS, PRESSED, TYPED
 from trodden_taskgraph.match.rows import folded, value_pattern
@@ -14,7 +15,7 @@ from trodden_taskgraph.page.form_changes import terms_near
 from trodden_taskgraph.page.marker import Marker
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.text.template import reference
-from trodden_taskgraph.text.words import DATE, MONEY, code_words, meaningful, plain, steady, words
+from trodden_taskgraph.text.words import DATE, MONEY, code_words, plain, steady, words
 
 MOST_IN_FORM = 300
 MOST_LOOK_ALIKES = 12

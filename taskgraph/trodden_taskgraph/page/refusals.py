@@ -1,15 +1,13 @@
 """Whether a page shows that a form was turned back, so that sending it again repeats nothing."""
 
-import re
 from collections.abc import Collection, Iterable
 
+from trodden_taskgraph.language import claims_success, mentions
 from trodden_taskgraph.match.groups import form_controls
 from trodden_taskgraph.match.query import TYPED
 from trodden_taskgraph.page.outcome import fresh_notes, masked, reports_error, sentences
 from trodden_taskgraph.snapshot import LiveElement, Note, Snapshot
-from trodden_taskgraph.text.words import mentions, says, words
-
-CLAUSES = r"[,;:]| but | however | although "
+from trodden_taskgraph.text.words import words
 
 
 def form_is_back(before: Snapshot, after: Snapshot, button: LiveElement) -> bool:
@@ -42,7 +40,4 @@ def denies_success(before: Snapshot, after: Snapshot, taught: str) -> bool:
 
 
 def _claims_success(note: Note, values: Iterable[str]) -> bool:
-    """As "Order 17 was saved, but ..." does, and "It must be saved first" does not."""
-    clauses = (clause for one in sentences(note, values) for clause in re.split(CLAUSES, one))
-    claims = (one for one in clauses if says(one, "success") and not mentions(one, "negation"))
-    return note.tone == "success" or any(not re.search(r"\b(be|being|before)\b", one) for one in claims)
+    return note.tone == "success" or any(map(claims_success, sentences(note, values)))

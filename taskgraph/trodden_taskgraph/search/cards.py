@@ -5,12 +5,13 @@ import logging
 
 from trodden_taskgraph.errors import UnknownTask
 from trodden_taskgraph.format.taskfile import is_workflow, short_name
+from trodden_taskgraph.language import ideas
 from trodden_taskgraph.match import embedding
 from trodden_taskgraph.search.keywords import gist, index_words
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.descriptions import Card, Entry
 from trodden_taskgraph.text import template
-from trodden_taskgraph.text.words import code_words, ideas
+from trodden_taskgraph.text.words import code_words
 
 RECIPE = 1  # raise it when cards are derived differently, or the lexicon changes
 BATCH = 200  # cards in one write, so that an interrupted first search is not lost

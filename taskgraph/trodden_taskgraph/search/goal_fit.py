@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from trodden_taskgraph.language import concepts, ideas
 from trodden_taskgraph.search import goal_words
 from trodden_taskgraph.search.goal_words import ARTICLES, JOINING, SAME, STOPS, Token, of_goal, of_template
-from trodden_taskgraph.text.words import concepts, ideas, stem
+from trodden_taskgraph.text.words import stem
 
 MOST_TOKENS = 400  # of a goal or a template; the work grows with their product
 NEVER = 1e9

@@ -4,7 +4,8 @@ from urllib.parse import urlsplit
 
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.version import Version
-from trodden_taskgraph.text.words import code_words, ideas, stem, words
+from trodden_taskgraph.language import ideas
+from trodden_taskgraph.text.words import code_words, stem, words
 
 LONGEST_WORD = 40
 MOST_WORDS = 500

@@ -8,6 +8,7 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass
 
 from trodden_taskgraph.errors import UnknownTask
+from trodden_taskgraph.language import ideas
 from trodden_taskgraph.match import embedding
 from trodden_taskgraph.search.cards import current as current_cards
 from trodden_taskgraph.search.goal_fit import fit
@@ -16,7 +17,7 @@ from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.descriptions import Card, TaskDescription
 from trodden_taskgraph.store.library.tasks import Task
 from trodden_taskgraph.text import template
-from trodden_taskgraph.text.words import code_words, ideas
+from trodden_taskgraph.text.words import code_words
 
 SHORTLIST = 15  # tasks that are aligned with the goal word by word, from each of two rankings
 ENOUGH_WORDS = 0.5  # a task is related if it has this share of the goal's words, or the goal of its key words

@@ -8,7 +8,8 @@ from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.step import Move, Variant
 from trodden_taskgraph.format.version import StepNode
-from trodden_taskgraph.text.words import mentions, steady
+from trodden_taskgraph.language import mentions
+from trodden_taskgraph.text.words import steady
 
 
 def _dismisses(move: Move) -> bool:

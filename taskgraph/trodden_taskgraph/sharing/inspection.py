@@ -6,8 +6,9 @@ from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.actions import Drag, Fill, Open, Read
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.version import StepNode, Version
+from trodden_taskgraph.language import concepts, mentions
 from trodden_taskgraph.match.vetoes import FINAL_ACTIONS
-from trodden_taskgraph.text.words import code_words, concepts, mentions
+from trodden_taskgraph.text.words import code_words
 
 
 def _inconsistency(node: StepNode) -> str | None:

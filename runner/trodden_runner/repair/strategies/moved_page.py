@@ -8,10 +8,11 @@ from trodden_runner.repair.proposals import PageChanged, Proposal
 from trodden_runner.repair.search import Search
 from trodden_taskgraph.format.page import PageTree
 from trodden_taskgraph.format.site import origin_of
+from trodden_taskgraph.language import concepts, contrast
 from trodden_taskgraph.match.similarity import text_similarity
 from trodden_taskgraph.page.blockers import is_missing
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
-from trodden_taskgraph.text.words import code_words, concepts, contrast
+from trodden_taskgraph.text.words import code_words
 
 MOST_LINKS = 3
 SIMILAR = 0.6  # how alike a link or a heading must be to the taught heading

@@ -4,18 +4,17 @@ from trodden_runner.repair.harmless import leaves_page
 from trodden_runner.repair.proposals import PageChanged, Proposal
 from trodden_runner.repair.search import Search
 from trodden_runner.traffic.guard import Permit
+from trodden_taskgraph.language import means_continue, mentions
 from trodden_taskgraph.match.query import PRESSED
 from trodden_taskgraph.match.vetoes import SIDE_REGIONS
 from trodden_taskgraph.page.form_changes import missing_input, unapproved_change
 from trodden_taskgraph.snapshot import LiveElement
-from trodden_taskgraph.text.words import means_continue, mentions
 
 MOST_PAGES = 4
-DECLINING = ("no thank", "not now", "later", "skip")
 
 
 def _declines(element: LiveElement) -> bool:
-    return any(way in DECLINING for way in mentions(element.title, "dismiss"))
+    return bool(mentions(element.title, "decline"))
 
 
 def permit_for(search: Search) -> Permit:

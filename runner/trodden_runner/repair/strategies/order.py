@@ -7,10 +7,11 @@ from trodden_runner.repair.search import Search
 from trodden_taskgraph.format.actions import INPUTS, Fill
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.version import StepNode
+from trodden_taskgraph.language import ideas, means_continue
 from trodden_taskgraph.match.query import bind
 from trodden_taskgraph.match.similarity import text_similarity
 from trodden_taskgraph.page.diff import diff, same_name_elements
-from trodden_taskgraph.text.words import ideas, means_continue, steady
+from trodden_taskgraph.text.words import steady
 
 LOOKAHEAD = 12
 

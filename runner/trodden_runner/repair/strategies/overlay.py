@@ -6,10 +6,10 @@ from trodden_runner.browser.errors import Stale
 from trodden_runner.repair.harmless import label_of
 from trodden_runner.repair.proposals import PageChanged, Proposal
 from trodden_runner.repair.search import Search
+from trodden_taskgraph.language import concepts, mentions, place_in, says
 from trodden_taskgraph.match.query import PRESSED
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.text.words import concepts, lexicon, mentions
 
 CROSSES = frozenset("×✕✖✗╳xX")
 
@@ -18,10 +18,10 @@ def _commitment(control: LiveElement) -> int | None:
     """How much pressing the control agrees to, lower being less. None if it does not close an overlay."""
     label = "close" if control.title in CROSSES else label_of(control)
     ways = mentions(label, "dismiss")
-    refuses = mentions(label, "negation") or {"only", "necessary", "essential"} & set(label.lower().split())
+    refuses = mentions(label, "negation") or says(label, "restrict")
     if not ways or (concepts(label, "dangerous") - {"@reject"} and not refuses):
         return None
-    return lexicon().kinds["dismiss"].index(ways[0])
+    return place_in("dismiss", ways[0])
 
 
 async def dismiss(search: Search, layer: int, target: LiveElement | None = None) -> bool:

@@ -1,23 +1,16 @@
 """Looks for a row on the other pages of its list. That is not drift, so nothing is stored."""
 
-import re
-
 from trodden_runner.repair.harmless import label_of
 from trodden_runner.repair.proposals import PageChanged, Proposal
 from trodden_runner.repair.search import Search
 from trodden_taskgraph import limits
+from trodden_taskgraph.language import concepts, mentions, page_number
 from trodden_taskgraph.match.query import PRESSED, TICKED
 from trodden_taskgraph.match.rows import in_row, name_has_values
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.text.words import concepts, mentions, plain
 
 ARROWS = frozenset({"›", ">", "→", "❯", "»"})
-
-
-def _page_number(element: LiveElement) -> int | None:
-    number = re.fullmatch(r"(?:go to )?(?:page )?(\d{1,4})", plain(element.title))
-    return int(number[1]) if number else None
 
 
 def next_control(search: Search, near: LiveElement | None = None, posting: bool = False) -> LiveElement | None:
@@ -35,7 +28,7 @@ def next_control(search: Search, near: LiveElement | None = None, posting: bool 
     numbered = {
         n: one
         for one in controls
-        if (n := _page_number(one))
+        if (n := page_number(one.title))
         and not (
             one.listed and len(one.nearby) > 1 and any(not cell.isdigit() for cell in one.nearby) and "/tr[" in one.path
         )

@@ -6,6 +6,7 @@ from trodden_runner.browser.errors import PageError
 from trodden_runner.repair.harmless import is_harmless, label_of, leaves_page
 from trodden_runner.repair.proposals import PageChanged, Proposal
 from trodden_runner.repair.search import Search
+from trodden_taskgraph.language import concepts, ideas, mentions, names_opener
 from trodden_taskgraph.match.query import FIELDS
 from trodden_taskgraph.match.relocate import Match
 from trodden_taskgraph.match.rows import in_row
@@ -13,7 +14,6 @@ from trodden_taskgraph.match.similarity import text_similarity
 from trodden_taskgraph.match.vetoes import veto
 from trodden_taskgraph.page.diff import same_name_elements
 from trodden_taskgraph.snapshot import LiveElement
-from trodden_taskgraph.text.words import concepts, ideas, mentions, words
 
 MOST_OPENERS = 8
 ELLIPSES = frozenset({"⋯", "…", "...", "⋮", "•••", "···", "☰", "▾", "▼"})
@@ -22,9 +22,7 @@ ELLIPSES = frozenset({"⋯", "…", "...", "⋮", "•••", "···", "☰", 
 def _opens_something(element: LiveElement) -> bool:
     if element.expanded is not None:
         return not element.expanded
-    label = label_of(element)
-    # A switch may be labelled 'toggle', but it changes a setting.
-    opens = len(element.title) < 40 and bool(mentions(label, "more")) and "switch" not in words(label)
+    opens = len(element.title) < 40 and names_opener(label_of(element))
     return opens or element.title in ELLIPSES
 
 

@@ -20,6 +20,7 @@ from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.actions import Open
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.version import StepNode
+from trodden_taskgraph.language import ideas
 from trodden_taskgraph.logins import LogIn
 from trodden_taskgraph.match.query import PRESSED, bind
 from trodden_taskgraph.match.rows import value_pattern
@@ -27,7 +28,7 @@ from trodden_taskgraph.page import blockers
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.stops import Stop
 from trodden_taskgraph.text import template
-from trodden_taskgraph.text.words import ideas, plain
+from trodden_taskgraph.text.words import plain
 
 
 @dataclass(frozen=True)

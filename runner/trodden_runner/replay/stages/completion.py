@@ -21,12 +21,12 @@ from trodden_runner.traffic.requests import is_analytics
 from trodden_taskgraph.contract.describe import address_of
 from trodden_taskgraph.format.actions import Fill, Open, Read
 from trodden_taskgraph.format.page import PageTree
+from trodden_taskgraph.language import concepts, ideas, mentions
 from trodden_taskgraph.match.query import PRESSED
 from trodden_taskgraph.match.vetoes import SIDE_REGIONS, veto
 from trodden_taskgraph.page import blockers, outcome
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.stops import Kind, Stop
-from trodden_taskgraph.text.words import concepts, ideas, mentions
 
 PROMPT_SECONDS = 0.15  # most requests leave within this, so the page need not be read meanwhile
 

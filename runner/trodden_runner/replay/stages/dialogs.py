@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from trodden_runner.browser.window import decline_dialogs
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.step import Step
+from trodden_taskgraph.language import asks_if_sure, concepts, consequences, mentions
 from trodden_taskgraph.match.similarity import text_similarity
 from trodden_taskgraph.page.outcome import masked
 from trodden_taskgraph.text import template
-from trodden_taskgraph.text.words import MONEY, concepts, mentions
+from trodden_taskgraph.text.words import MONEY
 
 
 class TaughtDialogs:
@@ -50,10 +51,6 @@ def _asks_no_more(message: str, taught: str, topic: frozenset[str], is_taught: b
         return True
     new_cost = MONEY.search(message) and not MONEY.search(taught)
     now, then = ({*mentions(text, "obligation"), *mentions(text, "wider")} for text in (message, taught))
-    new_actions = concepts(message.replace("undone", ""), "dangerous") - concepts(taught, "dangerous") - topic
-    asks = (
-        "sure" in message.lower()
-        or concepts(message, "dangerous", "submit", "actions")
-        or text_similarity(message, taught) > 0.5
-    )
+    new_actions = consequences(message) - concepts(taught, "dangerous") - topic
+    asks = asks_if_sure(message) or text_similarity(message, taught) > 0.5
     return bool(asks or is_taught) and not (new_cost or now - then or new_actions)

@@ -4,9 +4,9 @@ from trodden_runner.replay.runtime import Runtime
 from trodden_taskgraph.contract.describe import address_of
 from trodden_taskgraph.contract.stored import contract_of, has_taught_contract
 from trodden_taskgraph.format.version import StepNode, Version
+from trodden_taskgraph.language import concepts
 from trodden_taskgraph.match.vetoes import FINAL_ACTIONS
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.text.words import concepts
 
 
 def why_not_performed(version: Version, index: int) -> str | None:

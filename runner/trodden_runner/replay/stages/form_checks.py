@@ -14,13 +14,13 @@ from trodden_runner.traffic.guard import Permit
 from trodden_taskgraph.contract.stored import contract_of
 from trodden_taskgraph.format.actions import Fill
 from trodden_taskgraph.format.describe import describe_element
+from trodden_taskgraph.language import means_continue
 from trodden_taskgraph.match.justification import MatchContext
 from trodden_taskgraph.match.query import Query
 from trodden_taskgraph.match.rows import folded
 from trodden_taskgraph.page.form_changes import missing_input, unapproved_change
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.text.words import means_continue
 from trodden_taskgraph.values.fields import holds_value
 
 

@@ -10,10 +10,11 @@ from trodden_runner.replay.state import StepState
 from trodden_runner.traffic.expected import Sent
 from trodden_runner.traffic.requests import responses, same_path
 from trodden_taskgraph.contract.replies import Verdict, error_message, judge_reply
+from trodden_taskgraph.language import ideas
 from trodden_taskgraph.page import outcome
 from trodden_taskgraph.stops import Kind, Stop
 from trodden_taskgraph.text import template
-from trodden_taskgraph.text.words import code_words, ideas
+from trodden_taskgraph.text.words import code_words
 
 BEST_FIRST = ("refused", "accepted", "unknown", "unlike")
 

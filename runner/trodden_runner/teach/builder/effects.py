@@ -14,8 +14,9 @@ from trodden_taskgraph.format.actions import INPUTS, Fill, Upload
 from trodden_taskgraph.format.page import PageTree
 from trodden_taskgraph.format.site import related
 from trodden_taskgraph.format.step import Effect
+from trodden_taskgraph.language import concepts, ideas
 from trodden_taskgraph.page import blockers
-from trodden_taskgraph.text.words import code_words, concepts, ideas
+from trodden_taskgraph.text.words import code_words
 
 
 @dataclass(frozen=True)

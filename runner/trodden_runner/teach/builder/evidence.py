@@ -6,9 +6,10 @@ from trodden_runner.traffic.requests import responses
 from trodden_taskgraph.contract.message import leaves, parse_json
 from trodden_taskgraph.contract.replies import is_listing
 from trodden_taskgraph.format.actions import INPUTS, Choose, Fill, Press
+from trodden_taskgraph.language import says
 from trodden_taskgraph.page.outcome import fresh_notes
 from trodden_taskgraph.snapshot import Note, Snapshot
-from trodden_taskgraph.text.words import says, words
+from trodden_taskgraph.text.words import words
 
 SHORTEST_NOTICE, LONGEST_NOTICE = 12, 400  # in bytes; a shorter text is a badge, such as "Paid"
 STEM = 5  # letters that two forms of a verb share, in most languages

@@ -6,12 +6,11 @@ from trodden_runner.teach.builder.evidence import activates
 from trodden_taskgraph.contract.stored import is_search_control
 from trodden_taskgraph.format.actions import INPUTS, Click, Press
 from trodden_taskgraph.format.step import Effect
+from trodden_taskgraph.language import concepts, ideas, says
 from trodden_taskgraph.match.groups import form_controls
 from trodden_taskgraph.match.query import TYPED
 from trodden_taskgraph.match.vetoes import FINAL_ACTIONS
-from trodden_taskgraph.text.words import code_words, concepts, ideas, words
-
-SAVING = frozenset({"save", "send", "submit", "confirm", "update"})
+from trodden_taskgraph.text.words import code_words
 
 
 def label_of(recorded: RecordedAction) -> str:
@@ -19,7 +18,7 @@ def label_of(recorded: RecordedAction) -> str:
 
 
 def is_consequential(label: str) -> bool:
-    return bool(concepts(label, "dangerous") - {"@logout"} or SAVING.intersection(words(label)))
+    return bool(concepts(label, "dangerous") - {"@logout"} or says(label, "saving"))
 
 
 def logs_in(recorded: RecordedAction, path: str) -> bool:

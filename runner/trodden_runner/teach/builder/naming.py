@@ -7,13 +7,14 @@ from typing import Literal
 
 from trodden_runner.teach.builder.demonstration import RecordedAction
 from trodden_taskgraph.format.actions import Choose, Fill, Read, Tick
+from trodden_taskgraph.language import contrast, mentions
 from trodden_taskgraph.match.groups import group_of, option_named
 from trodden_taskgraph.match.rows import value_pattern
 from trodden_taskgraph.match.similarity import text_similarity
 from trodden_taskgraph.page.marker import Marker
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.text import template
-from trodden_taskgraph.text.words import code_words, contrast, mentions
+from trodden_taskgraph.text.words import code_words
 from trodden_taskgraph.values.fields import is_date, squeezed
 from trodden_taskgraph.values.typed import yes_or_no
 
