@@ -215,9 +215,12 @@ class Window:
     async def reopen(self, url: str) -> None:
         """Loads the page anew, even if the tab is at that URL, or at one that differs only in its fragment."""
         if "#" in url:
-            with translated():
-                await self.page.goto("about:blank")
+            await self.unload()
         await self.goto(url)
+
+    async def unload(self) -> None:
+        with translated():
+            await self.page.goto("about:blank")
 
     async def navigate(self, where: str) -> None:
         page = self.page

@@ -15,11 +15,13 @@ from trodden_runner.rehearsal.stretch import Pending, Stretch
 from trodden_runner.rehearsal.tracing import Tracer
 from trodden_runner.rehearsal.verdict import Judge
 from trodden_runner.repair.acceptance import objection
+from trodden_runner.repair.harmless import leaves_page
 from trodden_runner.repair.proposals import Found, Route
 from trodden_runner.repair.strategies import relocation, widget
 from trodden_runner.repair.strategies.model import SHORTLIST
 from trodden_runner.traffic.expected import Objection
 from trodden_taskgraph import limits
+from trodden_taskgraph.format.site import ids_in
 from trodden_taskgraph.match.relocate import Match
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 
@@ -49,10 +51,9 @@ class Explorer:
         self._judge = Judge(stretch, copy, self._recognize)
         self._numbers = count()
         self._queue = [Branch(0, next(self._numbers), ())]
-        self._seen: set[object] = set()  # pages, links and ways of filling in
+        self._seen: set[object] = set()  # states of the page, and links
         self._senders: list[LiveElement] = []
         self._asked: set[int] = set()
-        self._frontier: Snapshot | None = None  # the page that a model is asked about
         self._deadline = 0.0
         self.objection: Objection | None = None  # to the nearest thing to the taught request
         self.hints_tried: set[str] = set()
@@ -88,12 +89,22 @@ class Explorer:
             is_taught_way = last.recognized and last.step is not self._stretch.sender
             if not (last.leads_on and (is_taught_way or self._state(trial) not in self._seen)):
                 return None
+            if last.is_guessed_press and self._reaches_another_record(trial):
+                return None
             if route := self._judge.arrival(trial):
                 return route
         self._seen.add(self._state(trial))
-        if sum(one.is_press and not one.recognized for one in script) < MOST_GUESSES:
+        if sum(one.is_guessed_press for one in script) < MOST_GUESSES:
             await self._expand(replace(branch, script=script), trial)
         return None
+
+    def _reaches_another_record(self, trial: Trial) -> bool:
+        """Whether a button, such as "next", has opened a record that no step picked. A link is checked beforehand."""
+        last = trial.played[-1]
+        if "href" in last.element.attributes and leaves_page(last.element, last.page.url):
+            return False
+        is_picked = any(one.picks(last.element) for one in self._stretch.steps)
+        return not is_picked and not ids_in(trial.page.url) <= ids_in(last.page.url)
 
     async def _with_hover(self, script: Script) -> Script | None:
         """A row's buttons may show only while the pointer is over it."""
@@ -127,8 +138,6 @@ class Explorer:
             if not (press.leaves and self._is_visited(press, trial)):
                 before = bare if press.leaves and not waiting else trial
                 self._push(branch.cost + press.cost, (*before.script, *press.acts), page=trial.page)
-        if self._frontier is None or branch.cost <= 0:
-            self._frontier = trial.page
 
     def _queue_other_entries(self, cost: float, trial: Trial, first: Sequence[Act]) -> None:
         tried = {key_of(tuple(first))}
@@ -178,13 +187,13 @@ class Explorer:
 
     async def _ask_model(self) -> bool:
         """Moves the model's choice to the front of the queue. False if there is nothing to ask about."""
-        waiting = sorted(one for one in self._queue if one.page is self._frontier and one.number not in self._asked)
-        if not (self._advise and self._frontier and (listed := waiting[:SHORTLIST])):
+        waiting = sorted(one for one in self._queue if one.page and one.number not in self._asked)
+        if not (self._advise and waiting and (page := waiting[0].page)):
             return False
-        began = time.monotonic()
-        chosen = await self._advise(self._stretch.lost, self._frontier, [one.script[-1].element for one in listed])
+        listed, began = [one for one in waiting if one.page is page][:SHORTLIST], time.monotonic()
+        chosen = await self._advise(self._stretch.lost, page, [one.script[-1].element for one in listed])
         self._deadline += time.monotonic() - began
-        self._asked.update(one.number for one in listed if chosen is None)
+        self._asked.update(one.number for one in listed)
         for branch in (one for one in listed if one.script[-1].element is chosen):
             branch.cost, branch.script = -2, (*branch.script[:-1], replace(branch.script[-1], advised=True))
             heapq.heapify(self._queue)

@@ -4,31 +4,27 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urljoin
 
 from trodden_runner.rehearsal.fields import Recognize, unpicked
-from trodden_runner.rehearsal.navigation import Navigation, is_taught_page
+from trodden_runner.rehearsal.links import Links, words_of
+from trodden_runner.rehearsal.navigation import Navigation
 from trodden_runner.rehearsal.script import CLICK, HOVER, Act, Trial
 from trodden_runner.rehearsal.stretch import Pending, Stretch
 from trodden_runner.repair.acceptance import contradiction, request_suffices
 from trodden_runner.repair.harmless import label_of, leaves_page
-from trodden_taskgraph.contract import conventions
 from trodden_taskgraph.format.actions import Click
-from trodden_taskgraph.format.site import Site, ids_in
-from trodden_taskgraph.match.justification import RELATED
+from trodden_taskgraph.format.site import Site
 from trodden_taskgraph.match.query import PRESSED, Query
 from trodden_taskgraph.match.refill import fill_gaps
-from trodden_taskgraph.match.rows import is_exactly
 from trodden_taskgraph.match.similarity import compare, text_similarity
 from trodden_taskgraph.match.vetoes import SIDE_REGIONS
 from trodden_taskgraph.page.diff import diff
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
-from trodden_taskgraph.text.words import code_words
 
 # What each kind of press costs, before up to 1 is added for being unlike what was taught.
 COSTS = {
     "recognized": 0.0,
-    "skipped step": 0.3,  # for each step on the way that a recognized target lies beyond
     "proposed": 0.1,  # by a stored variant or the crowd
     "taught page": 0.2,
     "sender": 0.3,
@@ -36,9 +32,11 @@ COSTS = {
     "opener": 0.8,
     "link": 1.0,
     "button": 1.2,
+    "old link": 1.7,  # it was on the taught page, and was not the way then
+    # These are added to the above.
+    "skipped step": 0.3,  # for each step on the way that a recognized target lies beyond
     "detour": 1.0,  # the taught way goes on from this page too
     "passed over": 1.0,  # it was there before the last press too
-    "elsewhere": 0.7,  # it was on the taught page, and was not the way then
 }
 
 
@@ -72,7 +70,7 @@ class Presses:
             own_row = any(one.picks(element) for one in picks)
             of_another_row = element.listed and twins[element.role, element.title] > 1
             is_offered = element.ref not in taken and (own_row or (element.shown and not of_another_row))
-            if is_offered and not self._is_pointless(element) and (press := self._press(element, pending, own_row)):
+            if is_offered and not self._is_pointless(element) and (press := self._press(element, pending)):
                 if proposal := proposed.get(element.ref):
                     press = replace(press, acts=(replace(press.acts[0], hint=proposal.hint),), cost=COSTS["proposed"])
                 yield replace(press, cost=press.cost + has_taught_way * COSTS["detour"])
@@ -112,7 +110,7 @@ class Presses:
                     if found := diff(query, page).element:
                         yield Act(found, HOVER if do == "hover" else CLICK, hint=hint)
 
-    def _press(self, element: LiveElement, pending: Sequence[Pending], own_row: bool) -> Press | None:
+    def _press(self, element: LiveElement, pending: Sequence[Pending]) -> Press | None:
         page = self.trial.page
         may_send = self._may_send(element, pending)
         ways = [one for one in pending if one.part == "way" and not contradiction(one.on(page), element)]
@@ -120,8 +118,10 @@ class Presses:
         is_innocent = not self.navigation.names_other_action(label_of(element)) or bool(ways)
         leads_on = is_innocent and not (element.state or element.role == "option" or self._answers_notice(element))
         if leaves_page(element, page.url):
-            if leads_on and (cost := self._link_cost(element, pending, own_row)) is not None:
-                return Press((Act(element, CLICK, reads=True),), cost + self._unlikeness(element, ways), leaves=True)
+            picks = [one for one in pending if one.picks(element)]
+            if leads_on and (kind := Links(self.stretch, self.site, self.navigation, self.trial).kind(element, picks)):
+                cost = COSTS[kind] + self._unlikeness(element, ways)
+                return Press((Act(element, CLICK, reads=True),), cost, leaves=True)
             # It is of use only if it sends the request, as the taught link did.
             on_site = self.site.slot_of(urljoin(page.url, element.attributes["href"])) is not None
             leads_on, may_send = False, may_send and on_site and self.stretch.steps[-1].taught.role == "link"
@@ -157,59 +157,11 @@ class Presses:
         was_opened = any(one.page.document == page.document for one in presses)
         return bool(element.layer) and element.region not in SIDE_REGIONS and not was_opened
 
-    def _link_cost(self, link: LiveElement, pending: Sequence[Pending], own_row: bool) -> float | None:
-        page, navigation = self.trial.page, self.navigation
-        url, picks = urljoin(page.url, link.attributes["href"]), [one for one in pending if one.keys]
-        record = [
-            *(link.nearby if link.listed and len(link.nearby) > 1 else ()),
-            *(key for one in self.stretch.steps for key in one.keys),
-        ]
-        named = own_row and any(is_exactly(link.title, key) for one in picks for key in one.keys)
-        if link.attributes.get("target") == "_blank" or not navigation.is_plain(url, record, named):
-            return None
-        later = [one for one in self.stretch.steps if one.node.taught.page != self.stretch.steps[0].node.taught.page]
-        any_record = own_row or (ids_in(url) <= ids_in(page.url))
-        if any(is_taught_page(url, one.node.taught.page, self.site, one.page.values, any_record) for one in later):
-            return COSTS["taught page"]
-        if not any_record:
-            return None  # it leads to a record that no step has picked
-        if navigation.is_known(url):
-            return COSTS["known page"]
-        was_there = link.title in self.stretch.lost.page.query.tree.others
-        return COSTS["link"] + was_there * COSTS["elsewhere"] if own_row or self._is_promising(link, url) else None
-
-    def _is_promising(self, link: LiveElement, url: str) -> bool:
-        """Even a plain link may act, as "Try the demo" does, so an unknown one is followed only for a reason."""
-        lost, page = self.stretch.lost, self.trial.page
-        about = (self._about, *(one.taught.title for one in self.stretch.steps if one.part == "way" or one is lost))
-        said = f"{link.title} {code_words(link.attributes['href'])}"
-        if link.role == "tab" or any(text_similarity(said, one) >= RELATED for one in about):
-            return True
-        if conventions.styles_as_button(link.attributes.get("class", "")) or link.role == "button":
-            return False
-        has_form = any(not one.is_press for one in self.trial.script) or bool(self.senders)
-        has_left = any(
-            one.act.is_press and not one.act.recognized and one.page.url != page.url for one in self.trial.played
-        )
-        if lost.part == "way" or has_left or not (has_form or (lost.part == "sender" and lost.on(page).translated)):
-            return True
-        # The form is on this page, so the rest of it can only be close by.
-        folder = urlsplit(page.url).path.rstrip("/").rpartition("/")[0]
-        return bool(folder) and urlsplit(url).path.startswith(f"{folder}/") and link.region not in SIDE_REGIONS
-
-    @property
-    def _about(self) -> str:
-        """The words of the page and of the request that the stretch must come to."""
-        last, request = self.stretch.steps[-1].node.taught, self.stretch.write.path if self.stretch.sender else ""
-        return f"{last.tree.heading} {code_words(last.page.url)} {code_words(request)}"
-
     def _is_pointless(self, element: LiveElement) -> bool:
         """Whether it could have been pressed before the last guess, which has brought up no field."""
         played = self.trial.played
         guesses = [
-            n
-            for n, one in enumerate(played)
-            if one.act.is_press and not one.act.recognized and one.page.url == self.trial.page.url
+            n for n, one in enumerate(played) if one.act.is_guessed_press and one.page.url == self.trial.page.url
         ]
         if not guesses or any(not one.act.is_press for one in played[guesses[0] :]):
             return False
@@ -223,7 +175,7 @@ class Presses:
 
     def _unlikeness(self, element: LiveElement, steps: Sequence[Pending]) -> float:
         """A link may be named after the form that it leads to, in its text or in its address."""
-        words = text_similarity(f"{element.title} {code_words(element.attributes.get('href', ''))}", self._about)
+        words = text_similarity(words_of(element), self.stretch.topic)
         return 1 - max([words, *(compare(one.taught, element).total for one in steps)])
 
     def _other_senders(self, pending: Sequence[Pending], taken: set[str]) -> Iterator[Press]:

@@ -31,6 +31,10 @@ class Act:
         return self.action is not None and not self.may_be and not (self.step and self.step.part == "input")
 
     @property
+    def is_guessed_press(self) -> bool:
+        return self.is_press and not self.recognized
+
+    @property
     def key(self) -> tuple[object, ...]:
         return self.element.likeness, self.element.path, self.action and self.action.digest(), self.step
 

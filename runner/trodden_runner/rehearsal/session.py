@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from trodden_runner.browser.chromium import Chromium
-from trodden_runner.browser.errors import PageError, Stale
+from trodden_runner.browser.errors import Closed, PageError, Stale
 from trodden_runner.browser.exchange import Exchange
 from trodden_runner.browser.reader import PageReader
 from trodden_runner.browser.window import Window
@@ -76,6 +76,13 @@ class SessionCopy:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self._close_window()
+
+    async def _close_window(self) -> None:
+        if self._storage is not None:
+            self._guard.grant(Permit(only=lambda _: False))
+            with suppress(PageError, Closed):
+                await self.window.watch(everything=True)
         await self._windows.aclose()
 
     def search(self, step: Pending, page: Snapshot) -> Search:
@@ -111,12 +118,20 @@ class SessionCopy:
         self._inherited.clear()
         if self._storage is None or len(self.window.opened) > 1 or await self._storage_mark() != self._storage:
             await self._open_window()
+        else:
+            await self._unload()
         self._guard.grant(Permit(strict=True, same_site=True, only=stays_in_copy))
         await self.window.watch(everything=False)
-        await self.window.reopen(self._stretch.url)
+        await self.window.goto(self._stretch.url)
         page = await self.reader.settle(self._read, self._is_loaded)
         self._storage = await self._storage_mark()
         return Trial((), (), page)
+
+    async def _unload(self) -> None:
+        """The last trial's page may still have timers, or something to send as it goes."""
+        self._guard.grant(Permit(only=lambda _: False))
+        await self.window.watch(everything=True)
+        await self.window.unload()
 
     def _is_loaded(self, page: Snapshot) -> bool:
         """After the first load, it is known what the settled page looks like."""
@@ -126,7 +141,7 @@ class SessionCopy:
     async def _open_window(self) -> None:
         """A new window drops whatever the last one's pages had stored, such as a request to send later."""
         original = self.original
-        await self._windows.aclose()
+        await self._close_window()
         opening = Window.open(self._chromium, original.viewport, state=original.state)
         self.window = await self._windows.enter_async_context(opening)
         self.reader = PageReader(self.window)

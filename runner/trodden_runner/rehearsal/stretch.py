@@ -25,6 +25,7 @@ from trodden_taskgraph.match.query import bind
 from trodden_taskgraph.match.rows import in_row, is_exactly, name_has_values
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import code_words
 
 Part = Literal[
     "way",  # it shows something, or leads to another page
@@ -86,6 +87,12 @@ class Stretch:
     def write(self) -> Write:
         """The sender's first write. Those after it may depend on its reply, which a rehearsal never gets."""
         return self.contracts[0].required[0]
+
+    @property
+    def topic(self) -> str:
+        """The words of the page and of the request that it must come to."""
+        last, request = self.steps[-1].node.taught, self.write.path if self.sender else ""
+        return f"{last.tree.heading} {code_words(last.page.url)} {code_words(request)}"
 
     @cached_property
     def edits_record(self) -> bool:

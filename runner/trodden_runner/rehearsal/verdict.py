@@ -1,21 +1,18 @@
-"""Says whether a trial has come to the stretch's goal, and if so turns it into a route for the run."""
+"""Says whether a trial has come to the stretch's goal."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 from urllib.parse import urlsplit
 
 from trodden_runner.engine import contexts
-from trodden_runner.ports import Hint
-from trodden_runner.rehearsal.fields import Recognize, is_blank, unpicked
+from trodden_runner.rehearsal.fields import Recognize, unpicked
 from trodden_runner.rehearsal.navigation import is_taught_page
 from trodden_runner.rehearsal.presses import may_be_sender
-from trodden_runner.rehearsal.script import HOVER, Played, Trial
+from trodden_runner.rehearsal.route import Steps, aligned, route_of
+from trodden_runner.rehearsal.script import Played, Trial
 from trodden_runner.rehearsal.session import SessionCopy
 from trodden_runner.rehearsal.stretch import Pending, Stretch
-from trodden_runner.rehearsal.tracing import is_filter
-from trodden_runner.repair.acceptance import contradiction
-from trodden_runner.repair.proposals import Route, Source, Way
+from trodden_runner.repair.proposals import Route, Way
 from trodden_runner.traffic.expected import ExpectedWrites, Objection, Sent
 from trodden_taskgraph.contract.comparison import Comparison
 from trodden_taskgraph.contract.context import Context
@@ -26,9 +23,7 @@ from trodden_taskgraph.format.site import ids_in, local_part
 from trodden_taskgraph.language import contrast
 from trodden_taskgraph.match.justification import MORE_WORDS
 from trodden_taskgraph.match.similarity import text_similarity
-from trodden_taskgraph.snapshot import LiveElement, Snapshot
-
-Steps = list[Pending | None]  # for each act of a trial, the step that it stands for. A move stands for none
+from trodden_taskgraph.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -49,10 +44,13 @@ class Judge:
                 trial = _without(
                     trial, [one for one in trial.played if one.act.may_be or one.act.step not in (None, *before)]
                 )
-                if (steps := self._aligned(trial, before)) is None:
+                if (steps := aligned(trial, before)) is None:
                     break
                 reason = f"in a rehearsal it led to the taught page, {local_part(trial.page.url)}"
-                return self._route(trial, steps, before, Way(reason=reason), step)
+                target = self.recognize(step, trial.page)
+                if steps[-1] is None and target is None:
+                    break  # the last moves would belong to a step that is not found yet
+                return route_of(stretch, trial, steps, before, Way(reason=reason), (step, target))
         return None
 
     def _is_page_of(self, step: Pending, trial: Trial) -> bool:
@@ -84,7 +82,7 @@ class Judge:
     def request(self, trial: Trial) -> Route | Objection | None:
         """The route, if the trial's request is the taught one in every field."""
         stretch, sender, last = self.stretch, self.stretch.steps[-1], trial.played[-1]
-        if trial.sent is None or (steps := self._aligned(trial, stretch.steps)) is None or unpicked(stretch, trial):
+        if trial.sent is None or (steps := aligned(trial, stretch.steps)) is None or unpicked(stretch, trial):
             return None
         if not (last.act.recognized or may_be_sender(sender, last.page, last.element)):
             return None
@@ -103,7 +101,7 @@ class Judge:
             if changes := list(changed_presets(comparison, entered, stretch.edits_record)):
                 return Objection(trial.sent, result.write, changes[0].why, changes)
         reason = f"in a rehearsal it led to the taught request, {address_of(trial.sent.message)}"
-        return self._route(trial, steps, stretch.steps, Way(reason=reason, presets_checked=unread))
+        return route_of(stretch, trial, steps, stretch.steps, Way(reason=reason, presets_checked=unread))
 
     def _page_allows(self, sender: Pending, page: Snapshot, trial: Trial) -> bool:
         """Another page may send the same request for another purpose, unless the request's address says what it is."""
@@ -130,63 +128,6 @@ class Judge:
                 context = contexts.step_context(version, step.node, played.page, played.element, trail, values, traffic)
                 trail = contexts.trail_after(step.node, context.trail, played.element, played.entered)
         return context
-
-    def _aligned(self, trial: Trial, covered: Sequence[Pending]) -> Steps | None:
-        """Gives each guessed press to a step on the way, where one is left. None if a pick gets no press."""
-        played, steps = trial.played, [one.act.step for one in trial.played]
-        if trial.sent:
-            steps[-1] = covered[-1]
-        ways = [one for one in covered if one.part == "way" and one not in steps]
-        for way in sorted(ways, key=lambda one: (not one.keys, -one.index)):
-            pressed = [(place, one) for place, one in enumerate(steps) if one and one.part != "input"]
-            start = max((place + 1 for place, one in pressed if one.index < way.index), default=0)
-            end = min((place for place, one in pressed if one.index > way.index), default=len(steps))
-            free = (place for place in range(start, end) if steps[place] is None and _may_stand_for(played[place], way))
-            if (place := max(free, default=None)) is not None:
-                steps[place] = way
-        picked = {one.keys for one in steps if one}
-        return steps if all(one.keys in picked for one in covered if one.keys and one.part == "way") else None
-
-    def _route(
-        self, trial: Trial, steps: Steps, covered: Sequence[Pending], shown: Way, reached: Pending | None = None
-    ) -> Route:
-        """`shown` is what holds for every step. `reached` gets the moves that come after the last of them."""
-        hint = next((one.hint for one in trial.script if one.hint), None)
-        source: Source = "model" if any(one.advised for one in trial.script) else "crowd" if hint else "local"
-        ways, moves = list[tuple[Pending, Way]](), list[tuple[Literal["click", "hover"], LiveElement]]()
-        for played, step in zip(trial.played, steps, strict=True):
-            if step is None:
-                moves.append(("hover" if played.act.action == HOVER else "click", played.element))
-                continue
-            way = replace(shown, moves=tuple(moves), target=played.element, guessed=not played.act.recognized)
-            ways.append((step, way))
-            moves.clear()
-        if moves and reached:
-            ways.append((reached, replace(shown, moves=tuple(moves), target=self.recognize(reached, trial.page))))
-        for step in (one for one in covered if one not in steps):
-            if step.part == "way" or is_filter(self.stretch, step) or not (step.node.step.optional or is_blank(step)):
-                place = next((place for place, (one, _) in enumerate(ways) if one.index > step.index), len(ways))
-                ways.insert(place, (step, replace(shown, guessed=True)))
-        credited = [(step.index, _credited(step, way, source, hint)) for step, way in ways]
-        return Route(self.stretch.url, tuple(credited))
-
-
-def _credited(step: Pending, way: Way, source: Source, pressed: Hint | None) -> Way:
-    """The crowd gets the credit for a step if its hint was pressed, or names the field that was found."""
-    if not (way.guessed or way.moves):
-        return way
-    named = ((one, one.variant.target.element) for one in step.hints if one.variant.target and not one.variant.moves)
-    agreeing = (hint for hint, element in named if way.target and element.title == way.target.title)
-    hint = pressed if pressed in step.hints else next(agreeing, None)
-    if source == "model" or hint is None:
-        return replace(way, source="model" if source == "model" else "local")
-    return replace(way, source="crowd", hint=hint)
-
-
-def _may_stand_for(played: Played, way: Pending) -> bool:
-    if (played.act.action == HOVER) != (way.node.step.action.do == "hover") or way.node.step.action.do == "press":
-        return False
-    return (not way.keys or way.picks(played.element)) and not contradiction(way.on(played.page), played.element)
 
 
 def _without(trial: Trial, unwanted: Sequence[Played]) -> Trial:

@@ -88,6 +88,10 @@ def test_fields_are_found_by_tracers_and_the_button_by_its_request(lab, site, ap
         pytest.param("s = new WebSocket(`ws://${location.host}/boom`); s.onopen = () => s.send('x')", id="socket"),
         pytest.param("addEventListener('pagehide', () => navigator.sendBeacon('/boom'))", id="unload"),
         pytest.param("setTimeout(() => { new Image().src = '/boom' }, 450)", id="late"),
+        pytest.param("addEventListener('pagehide', () => fetch('/boom', {keepalive: true}))", id="unload by get"),
+        pytest.param(
+            "setTimeout(() => setInterval(() => { new Image().src = '/boom?' + Date.now() }, 5), 400)", id="timer"
+        ),
         pytest.param("localStorage.outbox = 1", id="queued"),
     ],
 )
@@ -110,13 +114,14 @@ def test_a_request_that_differs_is_named_and_not_sent(lab, site, app):
 @pytest.mark.long
 def test_links_that_may_act_are_not_explored(lab, site, app):
     risky = ("/t/7/valmis", "/x?action=tyhjenna", "/y?csrf_token=a8f3k2j9", "/things/clear", "@OTHER/elsewhere")
-    app("".join(f"<a href='{one}'>Linkki {'abcde'[n]}</a> " for n, one in enumerate(risky)) + "<a href=/ohje>Ohje</a>")
+    links = "".join(f"<a href='{one}'>Linkki {'abcde'[n]}</a> " for n, one in enumerate(risky))
+    site.pages["/"] = finnish(f"{links}<a class=btn href=/demo>Kokeile</a> <a href=/ohje>Ohje</a>")
     assert not run(lab).ok and fetched(site) - {"/favicon.ico"} == {"/", "/ohje"}
 
 
 @pytest.mark.long
 def test_a_link_that_turns_out_to_act_stops_the_run(lab, site, app):
-    app("<a href=/nollaa>Nollaa</a><a href=/b>Toinen</a>")
+    site.pages["/"] = finnish("<a href=/nollaa>Nollaa</a> <a href=/b>Toinen</a>")
     site.pages["/nollaa"] = finnish("<p class=success>Nollattu</p>")
     assert "followed its link 'Nollaa'" in run(lab).error.found
 
@@ -302,3 +307,20 @@ def test_a_dry_run_finds_a_changed_request_and_keeps_nothing_that_the_page_queue
         result = run(lab, dry_run=True, profile="work")
         assert result.error.kind == "meaning-changed" and "/api/things/purge" in result.error.message
         assert not writes(site) and "/boom" not in fetched(site)
+
+
+@pytest.mark.long
+def test_a_guessed_button_does_not_lead_to_another_record(lab, site):
+    def record(number, controls):
+        return {f"/things/{number}": controls, f"/things/{number}/edit": FORM.replace("/add", f"/{number}/save")}
+
+    site.pages |= {"/": "<h1>Home</h1>"} | record(12, "<h1>Thing</h1><button onclick=location+='/edit'>Edit</button>")
+    lab.teach(f"page.goto('@SITE/things/12')\npage.get_by_text('Edit').click()\n{FILL}{SAVE}", thing="12")
+    site.pages |= record(14, finnish("<button onclick=location='/things/15/edit'>Seuraava</button>")) | record(15, "")
+    assert not run(lab, thing="14").ok and not site.posts
+
+
+@pytest.mark.long
+def test_links_are_left_alone_while_the_form_is_on_the_page(lab, site, app):
+    app("<a href=/demo>Kokeile</a>")
+    assert not run(lab).ok and "/demo" not in fetched(site)
