@@ -14,6 +14,7 @@ class Repair:
     step: int
     source: Literal["local", "crowd", "model", "person"]
     summary: str
+    evidence: str = ""  # what accepted it
 
 
 @dataclass(frozen=True)

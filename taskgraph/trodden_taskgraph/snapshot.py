@@ -113,7 +113,9 @@ class Snapshot(Frozen):
     def same_as(self, element: LiveElement) -> LiveElement | None:
         """Finds an element from another load of this page."""
         alike = [one for one in self.elements if one.likeness == element.likeness]
-        placed = [one for one in alike if one.path == element.path]
+        # A dialog's button counts as part of the row that opened it only where that is known.
+        outside = (one for one in self.elements if not one.listed and one.likeness[:3] == element.likeness[:3])
+        placed = [one for one in alike or outside if one.path == element.path]
         return next(iter(placed), alike[0] if len(alike) == 1 else None)
 
     def signature(self) -> int:

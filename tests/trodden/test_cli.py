@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from unittest.mock import ANY
 
 import httpx2
 import pytest
@@ -47,7 +48,7 @@ def test_a_canary_password_is_nowhere_after_teaching_repairing_failing_and_expor
     assert [done.returncode for done in said] == [0, 0, 3, 0, 0, 0]
     assert [post["p"] for post in site.posts] == [CANARY] * 3
     assert "Warning" in said[1].stderr
-    repair = {"step": 4, "source": "local", "summary": "button 'Save' is now 'Save changes'"}
+    repair = {"step": 4, "source": "local", "summary": "button 'Save' is now 'Save changes'", "evidence": ANY}
     result = {"status": "done", "task": "task", "version": 2, "outputs": {}, "error": None, "repairs": [repair]}
     assert json.loads(said[1].stdout) == result
     assert not any(CANARY in done.stdout + done.stderr for done in said)

@@ -24,6 +24,7 @@ class Contracts:
             writes=tuple(map(self._write, contract.writes)),
             background=tuple(dict.fromkeys(map(self._write, contract.background))),
             prose=(UNKNOWN_LINE,) * len(contract.prose),
+            numbered=contract.numbered,
             partial=contract.partial,
         )
 

@@ -1,6 +1,6 @@
 """What can explain a stored step's writes. A run and a rehearsal work it out in the same way."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from trodden_runner.browser.traffic import Traffic
@@ -42,6 +42,12 @@ def step_context(
         template.render(link or taught.page.url, plain),
         taught.tree.form,
     )
+
+
+def in_another_language(context: Context, entered: Iterable[Element], edits_record: bool) -> Context:
+    """`entered` are the controls that steps have set."""
+    names = {one.attributes["name"] for one in entered if "name" in one.attributes}
+    return replace(context, translated=True, entered_names=names, edits_record=edits_record)
 
 
 def trail_after(node: StepNode, trail: Trail, target: LiveElement | None, entered: Entered | None) -> Trail:

@@ -51,7 +51,7 @@ class Links:
             return None
         if self.navigation.is_known(url):
             return "known page"
-        if not (picks or self._is_promising(link, url)):
+        if not (named or (picks and ids_in(url)) or self._is_promising(link, url)):
             return None
         return "old link" if link.title in self.stretch.lost.page.query.tree.others else "link"
 

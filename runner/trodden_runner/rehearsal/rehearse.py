@@ -13,7 +13,8 @@ from trodden_runner.repair.acceptance import contradiction
 from trodden_runner.repair.proposals import Route
 from trodden_runner.repair.search import Search
 from trodden_runner.repair.strategies import model
-from trodden_taskgraph.contract.describe import address_of
+from trodden_runner.traffic.expected import Objection
+from trodden_taskgraph.contract.describe import address_of, without_ids
 from trodden_taskgraph.format.site import Site
 from trodden_taskgraph.format.version import StepNode, Version
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
@@ -34,6 +35,7 @@ class Setting:
 class Outcome:
     route: Route | None = None
     why_not: str = ""
+    refusal: Stop | None = None  # the taught operation was found, but its request has changed
     failed_hints: Sequence[str] = ()
 
 
@@ -63,7 +65,8 @@ async def rehearse(stretch: Stretch, search: Search, setting: Setting) -> Outcom
             said = f"that the site reported a success when a rehearsal followed its link '{link}'. Check what that did"
             raise Stop("meaning-changed", said) from None
     followed = {way.hint.id for _, way in route.ways if way.hint} if route else set()
-    return Outcome(route, "" if route else _why_not(stretch, explorer), sorted(explorer.hints_tried - followed))
+    failed = sorted(explorer.hints_tried - followed)
+    return Outcome(route, failed_hints=failed) if route else _failure(stretch, explorer.objection, failed)
 
 
 def _is_contradicted(search: Search) -> bool:
@@ -74,8 +77,15 @@ def _is_contradicted(search: Search) -> bool:
     return any(contradiction(search.page, one) for one in miss.nearest[:1])
 
 
-def _why_not(stretch: Stretch, explorer: Explorer) -> str:
-    if objection := explorer.objection:
-        return f"in a rehearsal {address_of(objection.exchange.message)} was not as taught, because {objection.why}"
-    goal = f"sends {address_of(stretch.write)} with the taught fields" if stretch.sender else "leads to the taught page"
-    return f"a rehearsal found nothing that {goal}"
+def _failure(stretch: Stretch, objection: Objection | None, failed_hints: Sequence[str]) -> Outcome:
+    if objection:
+        request = address_of(objection.exchange.message)
+        stop = Stop(
+            "meaning-changed", f"that the page has changed, and in a rehearsal so had {request}: {objection.why}"
+        )
+        stop.table = objection.table
+        return Outcome(refusal=stop, failed_hints=failed_hints)
+    goal = "leads to the taught page"
+    if stretch.sender:
+        goal = f"sends {stretch.write.method} {without_ids(stretch.write.path)} with the taught fields"
+    return Outcome(why_not=f"a rehearsal found nothing that {goal}", failed_hints=failed_hints)

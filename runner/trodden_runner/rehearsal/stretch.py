@@ -1,6 +1,6 @@
 """The steps that one rehearsal covers, and what they must come to: a taught request, or else a taught page."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -114,9 +114,7 @@ class Stretch:
         )
 
 
-def stretch_of(
-    url: str, ahead: Sequence[Pending], lost: int, trail: Trail, secrets: Mapping[str, str]
-) -> Stretch | None:
+def stretch_of(url: str, ahead: Sequence[Pending], lost: int, trail: Trail, secrets: Collection[str]) -> Stretch | None:
     """Cuts the steps from a page on to those that can be rehearsed together. None if nothing could confirm them."""
     steps, contracts = list[Pending](), tuple[Contract, ...]()
     for one, following in zip(ahead, [*ahead[1:], None], strict=True):
@@ -139,7 +137,7 @@ def stretch_of(
     return Stretch(url, steps, found, trail, contracts)
 
 
-def _part(one: Pending, has_goal: bool, secrets: Mapping[str, str]) -> Part:
+def _part(one: Pending, has_goal: bool, secrets: Collection[str]) -> Part:
     step = one.node.step
     unusual = step.by_person or step.refused or step.download or step.opens_tab is not None
     if unusual or not names_needed(one.node) <= {*one.page.values, *secrets}:

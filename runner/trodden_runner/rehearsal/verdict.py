@@ -14,11 +14,9 @@ from trodden_runner.rehearsal.session import SessionCopy
 from trodden_runner.rehearsal.stretch import Pending, Stretch
 from trodden_runner.repair.proposals import Route, Way
 from trodden_runner.traffic.expected import ExpectedWrites, Objection, Sent
-from trodden_taskgraph.contract.comparison import Comparison
 from trodden_taskgraph.contract.context import Context
 from trodden_taskgraph.contract.describe import address_of
 from trodden_taskgraph.contract.operations import names_action
-from trodden_taskgraph.contract.presets import changed_presets
 from trodden_taskgraph.format.site import ids_in, local_part
 from trodden_taskgraph.language import contrast
 from trodden_taskgraph.match.justification import MORE_WORDS
@@ -89,17 +87,11 @@ class Judge:
         if not self._page_allows(sender, last.page, trial):
             return None
         context = self._context(trial, steps)
-        result = ExpectedWrites(stretch.contracts, context, self.copy.original.site, exact=True).match(trial.sent)
-        if not isinstance(result, Sent) or result.write is None:
-            return result if isinstance(result, Objection) else None
         if unread := sender.on(last.page).translated:
-            comparison = Comparison(result.write, trial.sent.message, context, moved=False)
-            names = {one.element.attributes.get("name", "") for one in trial.played if not one.act.is_press}
-            entered = {
-                path for path in (*comparison.taught, *trial.sent.message.fields) if path.removeprefix("?") in names
-            }
-            if changes := list(changed_presets(comparison, entered, stretch.edits_record)):
-                return Objection(trial.sent, result.write, changes[0].why, changes)
+            context = contexts.in_another_language(context, (one.element for one in trial.played), stretch.edits_record)
+        result = ExpectedWrites(stretch.contracts, context, self.copy.original.site, exact=True).match(trial.sent)
+        if not isinstance(result, Sent):
+            return result
         reason = f"in a rehearsal it led to the taught request, {address_of(trial.sent.message)}"
         return route_of(stretch, trial, steps, stretch.steps, Way(reason=reason, presets_checked=unread))
 

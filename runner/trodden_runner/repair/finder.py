@@ -221,7 +221,10 @@ def _why_not_found(search: Search) -> Stop:
     if stop := _log_in_page(search) or search.obstacle or search.refusal:
         return stop
     if search.way:
-        return Stop("target-gone", "that the page is not as it was a moment ago, when the step was rehearsed")
+        return Stop(
+            "target-gone",
+            "nothing like what a rehearsal has just found on this page, so the page may differ from load to load",
+        )
     if (status := search.reader.window.status) >= 400 and status not in (404, 410):
         return Stop("site-refused", f"the site answered with HTTP {status}")
     miss = search.miss

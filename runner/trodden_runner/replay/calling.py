@@ -6,7 +6,6 @@ from typing import cast, get_args
 from trodden_runner.replay.asking import WindowWanted
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.state import StepState
-from trodden_runner.result import Repair
 from trodden_taskgraph import limits
 from trodden_taskgraph.editing import structure
 from trodden_taskgraph.errors import BadInput
@@ -63,7 +62,7 @@ async def call_task(runtime: Runtime, state: StepState, action: Call) -> StepSta
     except WindowWanted:
         journal.not_sent(queued)  # a window is offered only while starting again repeats nothing
         raise WindowWanted(job.values) from None  # it is the calling task that starts again
-    repairs = (Repair(queued.number, one.source, f"in '{action.task}', {one.summary}") for one in result.repairs)
+    repairs = (replace(one, step=queued.number, summary=f"in '{action.task}', {one.summary}") for one in result.repairs)
     state = state.with_learned(downloads=tuple(result.downloads), called_repairs=tuple(repairs))
     if error := result.error:
         if journaled and not sent:

@@ -22,7 +22,7 @@ from trodden_taskgraph import limits
 from trodden_taskgraph.contract.message import decode
 from trodden_taskgraph.contract.stored import background_of, contract_of
 from trodden_taskgraph.format.base import names_in
-from trodden_taskgraph.format.version import StepNode, outputs_of
+from trodden_taskgraph.format.version import StepNode, names_needed, outputs_of
 from trodden_taskgraph.snapshot import LiveElement
 
 
@@ -132,8 +132,13 @@ class Rehearsals:
             view = PageView(queued.node, lost.run.values, record_picked=picked)
             ahead.append(Pending(queued.index, view, used.get(queued), await job.hints(queued.index)))
             picked |= bool(names_in(queued.node.step.target))
-        stretch = stretch_of(first.url, ahead, lost.queued.index, first.run.trail, runtime.secrets.values)
+        stretch = stretch_of(first.url, ahead, lost.queued.index, first.run.trail, runtime.secrets.names)
         if stretch is None:
+            return None
+        last = stretch.steps[-1].node
+        missing = names_needed(last) - lost.run.values.keys() - runtime.secrets.names
+        if missing and last.step.effect == "input" and stretch.lost.part != "way":
+            search.rehearsal = f"it cannot be rehearsed without a value for {{{min(missing)}}}"
             return None
         self._rehearsed.add(lost.queued)
         reads = (one for one in runtime.window.traffic.exchanges if one.method == "GET" and one.status == 200)
@@ -145,7 +150,7 @@ class Rehearsals:
             search.rehearsal = f"a rehearsal failed ({error})"
             return None
         runtime.failed_hints += outcome.failed_hints
-        search.rehearsal = outcome.why_not
+        search.rehearsal, search.refusal = outcome.why_not, outcome.refusal or search.refusal
         return outcome.route
 
     def _replay_info(self, node: StepNode) -> ReplayInfo:

@@ -69,6 +69,7 @@ class FormEntry:
     variant: Variant
     entered: Entered | None
     unverified: bool
+    moved: bool  # its field had to be brought up first, as in a tab or a dialog
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,12 @@ class NewVariant:
     def source(self) -> Source:
         return self.state.source
 
+    @property
+    def evidence(self) -> str:
+        """What accepted it. Empty if the target is as it was, and only the way to it or into it is new."""
+        located = self.state.located
+        return (located.found.reason if located.found else self.state.reason) if located.capture or located.way else ""
+
 
 def new_variant(runtime: Runtime, state: StepState) -> NewVariant | None:
     node, step, base, located, seen = state.node, state.step, state.variant, state.located, state.learned

@@ -39,7 +39,7 @@ HELD_REQUEST = "It was not sent. If the new request is right, run it in a termin
 
 def conclude(home: Home, plan: Plan, run_id: str, runtime: Runtime, report: Report, screenshot: bytes | None) -> Result:
     task, scrub = plan.task, runtime.scrub
-    repairs = [Repair(one.index + 1, one.source, scrub(one.summary)) for one in report.repairs]
+    repairs = [Repair(one.index + 1, one.source, scrub(one.summary), scrub(one.evidence)) for one in report.repairs]
     repairs += (
         Repair(index + 1, state.source, scrub(state.learned.request_change))
         for index, state in sorted(report.by_index.items())
@@ -80,13 +80,13 @@ def _store_repairs(home: Home, plan: Plan, run_id: str, report: Report, scrub: C
     contracts = [one for one in report.proved_contracts() if report.by_index[one[0]].learned.confirmed is None]
     if not (repairs or contracts):
         return plan.task.number
-    states = {one.index: one.state for one in reversed(repairs)}
+    first = {one.index: one for one in reversed(repairs)}
 
     def info(index: int) -> RepairInfo:
-        source, located = states[index].source, states[index].located
+        source = first[index].source
         if source == "person":
             return RepairInfo(source, run_id=run_id, verdict="approved")
-        return RepairInfo(source, scrub(states[index].reason) if located.capture or located.way else "", run_id)
+        return RepairInfo(source, scrub(first[index].evidence), run_id)
 
     variants = [(one.index, one.state.step, one.variant) for one in repairs]
     typed = {name: scrub(value) for name, value in report.values.items()}

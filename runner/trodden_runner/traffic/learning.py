@@ -12,6 +12,7 @@ from trodden_taskgraph.contract.learn import learn_write, operation_of
 from trodden_taskgraph.contract.replies import Response, learn_reply
 from trodden_taskgraph.format.contract import Contract, Reply, Write
 from trodden_taskgraph.format.site import Site
+from trodden_taskgraph.page.form_changes import numbered_lines
 from trodden_taskgraph.page.marker import Marker
 from trodden_taskgraph.snapshot import Snapshot
 
@@ -58,8 +59,9 @@ class ContractLearner:
             # How often these are sent depends on timing.
             writes += [] if repeats and (write.optional or write.opaque or write.safe) else [write]
         checked = (context for one, context in observed if not (one.safe or one.optional or one.opaque))
-        prose = tuple(next(checked, Context()).prose)
-        return Contract(writes=tuple(writes[: limits.WRITES_PER_STEP]), prose=prose)
+        context = next(checked, Context())
+        numbered = len(numbered_lines(context.page, context.target)) if context.target else 0
+        return Contract(writes=tuple(writes[: limits.WRITES_PER_STEP]), prose=tuple(context.prose), numbered=numbered)
 
     def operation(self, exchange: Exchange) -> Write:
         return operation_of(exchange.message, self.site.admit(exchange.url), self.marker)

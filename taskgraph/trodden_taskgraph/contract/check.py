@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from trodden_taskgraph.contract import new_fields, parameters, sources
+from trodden_taskgraph.contract import new_fields, parameters, presets, sources
 from trodden_taskgraph.contract.comparison import Comparison, Difference, label_of
 from trodden_taskgraph.contract.context import Context
 from trodden_taskgraph.contract.message import Message
@@ -22,6 +22,8 @@ def check_write(
     """`moved` means that the message's address or call is new, and `exact` that no field may be."""
     comparison = Comparison(write, message, context, moved)
     differences = [*parameters.misplaced(comparison), *sources.unexplained(comparison)]
+    if context.translated and not (write.optional or write.opaque or write.safe):
+        differences += presets.changed_presets(comparison, exact)
     new = (
         [] if write.optional or write.opaque or (write.safe and not exact) else list(new_fields.new_fields(comparison))
     )

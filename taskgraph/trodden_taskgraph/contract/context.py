@@ -1,7 +1,7 @@
 """What can account for the values in a write: the run's trail, what the page shows, and what the site has sent."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
@@ -36,6 +36,8 @@ class Context:
     taught_url: str = ""  # of the page, or of the link if the target is one
     taught_form: Sequence[Element] = ()
     translated: bool = False  # the page is in another language than when it was taught
+    entered_names: Collection[str] = ()  # of the controls that steps have set
+    edits_record: bool = False  # so the form's presets are that record's data
 
     @property
     def entries(self) -> Sequence[Entry]:

@@ -82,7 +82,7 @@ def describe_reply(reply: Reply) -> str:
     signs = [f"{_name(path)} '{value}'" for path, value in reply.signs if value]
     signs += [f"the {_name(path)} that was sent" for path, _ in reply.echoes if conventions.names_result(path)]
     what = (
-        f"a redirect to {_without_ids(reply.redirect)}"
+        f"a redirect to {without_ids(reply.redirect)}"
         if reply.redirect
         else f"HTTP {reply.status}"
         if reply.status
@@ -91,7 +91,7 @@ def describe_reply(reply: Reply) -> str:
     return what + f" with {', '.join(signs[:MOST_SHOWN])}" * bool(signs)
 
 
-def _without_ids(path: str) -> str:
+def without_ids(path: str) -> str:
     return "/".join("…" if conventions.is_id(part) and not template.names(part) else part for part in path.split("/"))
 
 

@@ -9,7 +9,7 @@ from trodden_taskgraph.contract.message import SOCKET, Message, segments_of
 from trodden_taskgraph.contract.trail import parts_of
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.contract import Write
-from trodden_taskgraph.language import concepts, concepts_of, ideas
+from trodden_taskgraph.language import concepts, concepts_of, ideas, says
 from trodden_taskgraph.text import template
 from trodden_taskgraph.text.words import code_words
 
@@ -86,17 +86,20 @@ def names_action(write: Write, by_address: bool = False) -> bool:
     names = " ".join((write.path, *operations, *(one.path for one in write.fields)))
     if write.opaque or conventions.names_toggle(names) or gaps.has_gaps((end.replace("<NUMBER>", ""), *operations)):
         return False
-    named, _ = _name(write.method, write.path, operations)
+    named, _ = _name(write.method, write.path, operations, frozenset({"@submit"}))
     ends_with_record = conventions.is_id(end) or template.names(end) or gaps.has_gaps(end)
+    named -= {"@next"} if says(end, "going_on") else set()
     if named and (by_address or any(operations) or not ends_with_record or write.method == "DELETE"):
         return True
     stated = (one for one in write.fields if one.source in ("parameter", "form", "constant") and one.path[0] != "/")
     return not by_address and (bool(write.carries) or any(one.value for one in stated))
 
 
-def _name(method: str, path: str, calls: Iterable[str]) -> tuple[frozenset[str], frozenset[str]]:
+def _name(
+    method: str, path: str, calls: Iterable[str], vague: frozenset[str] | None = None
+) -> tuple[frozenset[str], frozenset[str]]:
     """The ideas that name an operation, and all the ideas in its address."""
-    neutral = PLUMBING | concepts_of("submit") | {"@add", "@edit"}
+    neutral = PLUMBING | (vague or concepts_of("submit")) | {"@add", "@edit"}
     texts = (re.sub(r"\{\w+\}|<\w+>", " ", one) for one in segments_of(path).values() if not re.search(r"\d", one))
     parts = [found for text in texts if (found := ideas(code_words(text)) - neutral)]
     called = ideas(code_words(" ".join((*calls, "delete" * (method == "DELETE"))))) - neutral

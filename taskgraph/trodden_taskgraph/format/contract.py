@@ -64,6 +64,7 @@ class Contract(Frozen):
     writes: Writes = ()
     background: Writes = ()  # what the page sent by itself meanwhile
     prose: tuple[Hash, ...] = ()  # of the lines beside the target, by which a new one is noticed
+    numbered: Annotated[int, Field(ge=0)] = 0  # how many of those lines have a number, which shows in any language
     partial: bool = False  # the step may have other writes; its next successful run completes the contract
     learned: bool = False  # by a run, and not while teaching
     held: bool = False  # its writes were held back while teaching, so a person must confirm the first reply to them

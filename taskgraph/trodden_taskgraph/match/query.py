@@ -64,6 +64,7 @@ class Query:
     cells: tuple[tuple[int, ...], ...] = ()  # the cells of the taught row that held each key of `row`
     answers: bool = False  # any option of the element's group will do
     fixed_row: bool = False  # no parameter picks the row
+    rehearsed: bool = False  # a rehearsal found the element, so its place in its row may be all that marks it
     unreadable: bool = False  # the page's words cannot be read, so the absence of a taught one says nothing
 
     @classmethod
@@ -86,6 +87,7 @@ class Query:
             _cells(element, row),
             isinstance(step.action, Tick) and bool(step.action.answer),
             not names_in(row),
+            variant.rehearsed,
         )
 
     @classmethod

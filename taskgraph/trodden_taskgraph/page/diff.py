@@ -87,13 +87,25 @@ def _by_label(query: Query, snapshot: Snapshot) -> Change:
     if not standing:
         reason = next((objection.reason for objection in objections.values() if objection), "it is one of very many")
         return Change("significant", f"{describe_element(taught)} is there, but {reason}")
-    winner = clear_winner(query, standing)
+    winner = clear_winner(query, standing) or _by_place_in_row(query, standing)
     if winner is None:
         return Change("significant", f"{len(standing)} elements now fit {describe_element(taught)}")
     differences = _differences(query, winner.element, snapshot)
     if not differences:
         return Change("none", "the target and its form are as taught", winner.element)
     return Change("insignificant", f"the target means the same; only {', '.join(differences)} changed", winner.element)
+
+
+def _by_place_in_row(query: Query, twins: Sequence[Ranked[LiveElement]]) -> Ranked[LiveElement] | None:
+    """Tells a row's unlabelled buttons apart. The guard still checks what the button sends."""
+    steps = query.element.path.split("/")
+    placed = [
+        one for one in twins
+        if len(theirs := one.element.path.split("/")) == len(steps) and sum(map(str.__ne__, steps, theirs)) <= 1
+        and theirs[-1] == steps[-1]
+    ]  # fmt: skip
+    is_one_row = len({one.element.row for one in twins}) == 1
+    return placed[0] if query.rehearsed and query.row and is_one_row and len(placed) == 1 else None
 
 
 def _differences(query: Query, element: LiveElement, snapshot: Snapshot) -> list[str]:

@@ -41,6 +41,11 @@ def lines_beside(snapshot: Snapshot, target: LiveElement) -> list[Note]:
     return [one for one in worded if _is_beside(one, target)]
 
 
+def numbered_lines(snapshot: Snapshot, target: LiveElement) -> list[Note]:
+    """Returns those of them that have a number other than a date, and so may state a price."""
+    return [one for one in lines_beside(snapshot, target) if any(map(str.isdigit, DATE.sub("", one.text)))]
+
+
 def _is_listed(note: Note) -> bool:
     """Two paragraphs side by side count as rows too, so the markup must be a list's."""
     return bool(note.row) and not {"li", "tr", "article"}.isdisjoint(note.place.split("/"))

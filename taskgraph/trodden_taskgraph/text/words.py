@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-_CURRENCY = r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|chf|cad|aud|sek|nok|dkk|pln|kr)\b)"
+_CURRENCY = r"(?:[$£¥\u20a0-\u20bf]|\b(?:usd|eur|gbp|chf|cad|aud|sek|nok|dkk|pln|kr)\b)"
 _NUMBER = r"\d+(?:[.,]\d+)*"
 MONEY = re.compile(rf"{_CURRENCY} ?{_NUMBER}|(?<![\d.,]){_NUMBER} ?(?:{_CURRENCY}|%|dollars|euros|pounds)", re.I)
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"

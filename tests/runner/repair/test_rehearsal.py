@@ -324,3 +324,82 @@ def test_a_guessed_button_does_not_lead_to_another_record(lab, site):
 def test_links_are_left_alone_while_the_form_is_on_the_page(lab, site, app):
     app("<a href=/demo>Kokeile</a>")
     assert not run(lab).ok and "/demo" not in fetched(site)
+
+
+def named(labels=("Item", "Room", "Save"), more=""):
+    fields = f"<label>{labels[0]} <input name=item></label><label>{labels[1]} <input name=room></label>{more}"
+    return form(fields, labels[2], "/things/add", "New thing" if labels[2] == "Save" else "Uusi tavara")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("old", "new", "is_sent"),
+    [
+        ("<option value=o>Once<option value=m>Monthly", "<option value=o>Kerran<option value=m>Kuukausittain", True),
+        (
+            "<option value=o>Once<option value=m>Monthly",
+            "<option value=o>Kerran<option value=m selected>Kuukausittain",
+            False,
+        ),
+        ("</select><p>Storage is free.</p>", "</select><p>Säilytys on maksuton.</p>", True),
+        ("</select><p>Storage is free.</p>", "</select><p>Säilytys maksaa 200 zł.</p>", False),
+        ("</select><p>Up to 20 letters.</p>", "</select><p>Enintään 20 kirjainta.</p>", True),
+    ],
+)
+def test_a_translation_does_not_hide_a_new_preset_or_price(lab, site, old, new, is_sent):
+    site.pages["/"] = named(more=f"<select name=often>{old}</select>")
+    lab.teach(FILL + SAVE)
+    site.pages["/"] = "<html lang=fi>" + named(("Esine", "Huone", "Tallenna"), f"<select name=often>{new}</select>")
+    assert (run(lab).ok, bool(site.posts)) == (is_sent, is_sent)
+
+
+def things(controls, more=""):
+    rows = "".join(
+        f"<tr><td>{name}<td>{controls.replace('@ID', str(n))}" for n, name in enumerate(("Rug", "Vase", "Mat"), 41)
+    )
+    return f"<h1>Things</h1>{API}<script>done = 'Archived'</script><table>{rows}</table>{more}"
+
+
+ARCHIVE = "page.get_by_role('row', name='Rug').get_by_role('button').click()"
+
+
+@pytest.mark.long
+def test_a_rows_unlabelled_buttons_are_rehearsed_only_once(lab, site):
+    def button(action, label="<svg width=16 height=16></svg>"):
+        return f"<button onclick=\"send('/things/@ID/{action}', {{}})\">{label}</button>"
+
+    site.pages |= {"/": things(button("archive", "Archive"))} | {f"POST /things/{n}/archive": OK for n in (41, 42, 43)}
+    lab.teach(ARCHIVE, thing="Rug")
+    site.pages["/"] = things(
+        button("burn") + button("archive") + button("lend"), "<a class=btn href=/boom>Tyhjennä</a>"
+    )
+    assert lab.run(thing="Vase").repairs and writes(site) == [("/things/42/archive", {})]
+    assert not lab.run(thing="Mat").repairs and writes(site) == [("/things/43/archive", {})]
+    site.pages["/"] = things(button("burn"), "<a class=btn href=/boom>Tyhjennä</a>")
+    assert not lab.run(thing="Vase").ok and "/boom" not in fetched(site)
+
+
+@pytest.mark.long
+def test_a_rows_button_and_its_confirmation_are_both_found(lab, site):
+    def page(label, no, yes):
+        answers = (
+            f'<button onclick=box.close()>{no}</button><button onclick="send(url, {{}}); box.close()">{yes}</button>'
+        )
+        opener = f"<button onclick=\"url = '/things/@ID/archive'; box.showModal()\">{label}</button>"
+        return things(opener, f"<dialog id=box>{answers}</dialog>")
+
+    site.pages |= {"/": page("Archive", "No", "Yes")} | {f"POST /things/{n}/archive": OK for n in (41, 42)}
+    lab.teach(f"{ARCHIVE}\npage.get_by_text('Yes').click()", thing="Rug")
+    site.pages["/"] = page("Arkistoi", "Peru", "Kyllä")
+    assert lab.run(thing="Vase").ok and writes(site) == [("/things/42/archive", {})]
+
+
+@pytest.mark.long
+def test_a_dialogs_own_button_is_not_taken_for_the_commit_in_the_next_run(lab, site):
+    site.pages["/"] = FORM
+    lab.teach(FILL + SAVE)
+    dialog = "<dialog><label>Spot <input name=room></label><button type=button onclick=this.parentNode.close()>Done</button></dialog>"
+    opener = "<button type=button onclick=this.nextElementSibling.showModal()>Logistics</button>"
+    site.pages["/"] = FORM.replace("<label>Room <input name=room></label>", opener + dialog)
+    assert run(lab).ok and site.posts == SAVED
+    assert run(lab).ok and site.posts == SAVED

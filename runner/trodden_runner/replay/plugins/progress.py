@@ -25,7 +25,7 @@ class ProgressEvents(Plugin):
         if state.stop:
             self._tell(state.queued, "stopped", "")
         elif repair:
-            self._tell(state.queued, "repaired", repair.summary + _evidence(state))
+            self._tell(state.queued, "repaired", repair.summary + _evidence(repair))
         elif state.learned.request_change:
             self._tell(state.queued, "repaired", state.learned.request_change)
         else:
@@ -41,9 +41,7 @@ class ProgressEvents(Plugin):
         job.events(Progress(step.number, len(job.version.body), text, status, scrub(detail)))
 
 
-def _evidence(state: StepState) -> str:
-    located, found = state.located, state.located.found
-    said = [f"from the {located.source}"] if located.source in ("crowd", "model") else []
-    if located.way or (found and located.capture and located.source != "person"):
-        said.append(found.reason if found else state.reason)
-    return f" ({'; '.join(said)})" if said else ""
+def _evidence(repair: NewVariant) -> str:
+    source = repair.state.located.source
+    said = [f"from the {source}"] * (source in ("crowd", "model")) + [repair.evidence] * bool(repair.evidence)
+    return f" ({'; '.join(said)})" if said and source != "person" else ""

@@ -98,7 +98,8 @@ def _update_form(state: StepState, performed: Performed) -> StepState:
     step, run, target, found = state.step, state.run, performed.command.target, state.located.found
     entries = run.entries
     if isinstance(step.action, INPUTS):
-        entries += (FormEntry(state.queued, state.variant, state.learned.entered, bool(found and found.unverified)),)
+        unverified, moved = bool(found and found.unverified), bool(state.located.moves)
+        entries += (FormEntry(state.queued, state.variant, state.learned.entered, unverified, moved),)
     elif step.request or step.action.do == "open" or (target and target.submits and step.action.do == "click"):
         entries = ()
     picks = names_in((step.target, step.action if step.action.do == "open" else None))

@@ -23,7 +23,12 @@ def context_for(runtime: Runtime, state: StepState) -> Context:
     run, target = state.run, state.located.found.element if state.located.found else None
     values, traffic = {**run.values, **runtime.secrets.values}, runtime.window.traffic
     context = contexts.step_context(runtime.job.version, state.node, state.before, target, run.trail, values, traffic)
-    return replace(context, translated=run.translated)
+    if not run.translated:
+        return context
+    fields = [one for entry in run.entries if entry.entered for one in (entry.entered.field, *entry.entered.others)]
+    return contexts.in_another_language(
+        context, [*fields, *filter(None, [target])], run.record_picked or state.node.taught.tree.prefilled
+    )
 
 
 def trail_after(state: StepState, performed: Performed) -> Trail:

@@ -18,7 +18,7 @@ from trodden_taskgraph.language import means_continue
 from trodden_taskgraph.match.justification import MatchContext
 from trodden_taskgraph.match.query import Query
 from trodden_taskgraph.match.rows import folded
-from trodden_taskgraph.page.form_changes import missing_input, unapproved_change
+from trodden_taskgraph.page.form_changes import missing_input, numbered_lines, unapproved_change
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.stops import Stop
 from trodden_taskgraph.values.fields import holds_value
@@ -48,20 +48,25 @@ def check_form(
     settled = {*filled, *(one.ref for one in snapshot.elements if presets_checked)}
     rehearsed = (one for one in page.node.variants if one.rehearsed and one.translated)
     for variant in (*page.node.approved, *rehearsed):
-        query = page.query_for(variant)
+        query, contract = page.query_for(variant), contract_of(page.node)
         stop = missing_input(query, snapshot, target, filled)
         if not stop and (commits or leads_to_commit):
-            how = (
-                run.translated or MatchContext(query, snapshot).translated,
-                runtime.job.any_text,
-                len(contract_of(page.node).prose),
-            )
+            translated = run.translated or MatchContext(query, snapshot).translated
+            how = translated, runtime.job.any_text, len(contract.prose)
             if stop := unapproved_change(query, snapshot, target, settled, *how):
                 # The change may be something that was approved on another page of the task.
                 stop = unapproved_change(query.knowing(_other_pages(runtime, page)), snapshot, target, settled, *how)
+            if commits and translated and not (variant.approved or contract.partial or runtime.job.any_text):
+                stop = stop or _new_number(snapshot, target, contract.numbered)
         if not stop:
             break
     return stop
+
+
+def _new_number(snapshot: Snapshot, target: LiveElement, taught: int) -> Stop | None:
+    """Words of another language cannot be read, and neither can its currency, but a price always has a number."""
+    lines = numbered_lines(snapshot, target)
+    return Stop("new-input-or-terms", f"the page now says '{lines[-1].text}'") if len(lines) > taught else None
 
 
 async def retype(runtime: Runtime, state: StepState) -> StepState | None:

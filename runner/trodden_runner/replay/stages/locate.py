@@ -109,9 +109,9 @@ async def locate(runtime: Runtime, plugins: Sequence[Plugin], last: StepState, s
 
 
 def _last_field_of_form(state: StepState) -> LiveElement | None:
-    """The last field that was filled, if it was in the target's form when the task was taught."""
+    """The last field that was filled, if it was in the target's form when the task was taught and still is."""
     form = {(peer.role, peer.title) for peer in state.node.taught.tree.form}
-    for entry in state.run.entries[-1:]:
+    for entry in [one for one in state.run.entries if not one.moved][-1:]:
         if (was := entry.queued.node.taught.target) and entry.entered and (was.element.role, was.element.title) in form:
             return entry.entered.field
     return None
