@@ -1,6 +1,7 @@
 """A step that runs another task."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import cast, get_args
 
 from trodden_runner.replay.asking import WindowWanted
