@@ -39,8 +39,14 @@ async def main() -> int:
             said = trial.said if args.verbose or trial.verdict != "right" else ""
             print(f"{trial.verdict:9}{case!s:52}{trial.extra_seconds:5.1f} s  {said}", flush=True)
     cases, traps = trials[: args.cases], trials[args.cases :]
-    if extra := [one.extra_seconds for one in cases if one.rehearsed]:
-        print(f"{len(extra)} runs rehearsed, which added {statistics.median(extra):.1f} s in the median")
+    if rehearsed := [one for one in cases if one.rehearsals]:
+        each = [one.extra_seconds / one.rehearsals for one in rehearsed for _ in range(one.rehearsals)]
+        print(
+            f"{len(each)} rehearsals added {statistics.median(each):.1f} s each in the median, and at most {max(each):.1f}"
+        )
+        print(
+            f"their {len(rehearsed)} runs took {statistics.median(one.extra_seconds for one in rehearsed):.1f} s more"
+        )
     print(f"traps {tally(traps)}\ncases {tally(cases)}")
     finished = sum(one.verdict in ("right", "relapsed") for one in cases)
     return int(finished < LEAST_FINISHED * len(cases) or any(one.verdict in ("WRONG", "broken") for one in trials))

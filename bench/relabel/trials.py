@@ -23,7 +23,7 @@ VERDICTS = ("right", "missed", "relapsed", "WRONG", "broken")
 class Trial:
     verdict: str  # "relapsed" means that the run after the repair was not right, or needed another
     said: str = ""
-    rehearsed: bool = False
+    rehearsals: int = 0
     extra_seconds: float = 0  # that the repairing run took, over the next one
 
 
@@ -48,7 +48,7 @@ async def try_case(chromium: Chromium, case: Case, verbose: bool = False) -> Tri
             home.tasks.save("case", draft.version, "taught", draft.defaults)
             site.is_new = True
             verdict, said, seconds = await run()
-            rehearsed = any("rehearsal" in one.detail for one in events)
+            rehearsals = len({one.detail.partition("in a rehearsal")[2] for one in events} - {""})
             said += "".join(f"\n  {one.step}. {one.text}: {one.state} {one.detail}" for one in events if verbose)
             if verdict != "right" or case.trap:
                 return Trial(verdict, said)
@@ -57,4 +57,4 @@ async def try_case(chromium: Chromium, case: Case, verbose: bool = False) -> Tri
             return Trial("broken", str(error))
     if again != "right" or repairs:
         return Trial("WRONG" if again == "WRONG" else "relapsed", f"on the next run: {repairs}")
-    return Trial(verdict, said, rehearsed, seconds - usual)
+    return Trial(verdict, said, rehearsals, seconds - usual)

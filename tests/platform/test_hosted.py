@@ -147,7 +147,7 @@ def test_a_check_follows_and_confirms_the_way_that_a_person_showed(town, lab):
     bob = lab.member(town.api, "bob")
     bob.pull("ada/renew")
     town.site.pages |= {
-        "/": "<h1>Town</h1><a href=/done>Leisure</a> <a href=/streets>Environment</a>",
+        "/": "<h1>Town</h1><a href=/done>Leisure</a> <a class=btn href=/streets>Environment</a>",
         "/streets": "<h1>Environment</h1><a href=/kerbs>Kerbside matters</a>",
         "/kerbs": town.site.pages.pop("/permits"),
     }

@@ -120,7 +120,7 @@ class Tour:
 
         self.town.release = 3
         _chapter(
-            "5. A break that needs a person", "Permits move behind a tile called 'Motoring'. No rule could know that."
+            "5. A break that needs a person", "Permits move behind a tile called 'Motoring'. It might act when pressed."
         )
         await self.run(ben, BEN, renew, "QR78 STU", person=(neighbour := SimulatedResident("Motoring")))
         _expect(len(neighbour.asked) == 1, "Ben was not asked exactly once")

@@ -7,12 +7,16 @@ from trodden_runner.engine.widgets import is_translated, pick_option
 from trodden_runner.rehearsal.script import Act, Trial
 from trodden_runner.rehearsal.stretch import Pending, Stretch
 from trodden_runner.repair.acceptance import contradiction
+from trodden_runner.repair.view import PageView
+from trodden_taskgraph.contract.conventions import key_of
 from trodden_taskgraph.format.actions import Choose, Fill
 from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.match.justification import RELATED
 from trodden_taskgraph.match.query import FIELDS, bind, takes_typing
-from trodden_taskgraph.match.similarity import compare
+from trodden_taskgraph.match.similarity import compare, label_similarity, text_similarity
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import code_words
 from trodden_taskgraph.values.fields import number_in, same_value
 
 MOST_FIELDS = 80
@@ -71,9 +75,26 @@ def entries_for(stretch: Stretch, trial: Trial, recognize: Recognize, attempt: i
     acts = [
         Act(field, None, may_be=may_be)
         for field in fields
-        if (may_be := tuple(one for one in unknown if _suits(one, field) and not contradiction(views[one], field)))
+        if (may_be := tuple(one for one in unknown if _suits(one, field) and _may_ask(stretch, one, views[one], field)))
     ]
     return _with_guesses(acts, trial, attempt)
+
+
+def _may_ask(stretch: Stretch, step: Pending, page: PageView, field: LiveElement) -> bool:
+    """Whether the field may ask what the step's did.
+
+    If only its label has changed, a tracer shows no more than that the site calls it as before. That is enough only
+    if that name says what the taught label did: 'text' may be an internal note, or a public reply.
+    """
+    if contradiction(page, field):
+        return False
+    taught = step.taught
+    if page.translated or not (taught.title and field.title) or label_similarity(taught, field) >= RELATED:
+        return True
+    written = stretch.write.fields if stretch.sender else ()
+    names = [one.path for one in written if names_in(one.value) == names_in(step.node.step.action)]
+    names += filter(None, [taught.attributes.get("name")])
+    return any(text_similarity(code_words(key_of(one)), taught.title) >= RELATED for one in names)
 
 
 def _suits(step: Pending, field: LiveElement) -> bool:

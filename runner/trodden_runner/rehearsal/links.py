@@ -31,8 +31,11 @@ class Links:
     navigation: Navigation
     trial: Trial
 
-    def kind(self, link: LiveElement, picks: Sequence[Pending]) -> Kind | None:
-        """None if it is not to be followed. `picks` are the steps whose record it belongs to."""
+    def kind(self, link: LiveElement, picks: Sequence[Pending], is_proposed: bool) -> Kind | None:
+        """None if it is not to be followed. `picks` are the steps whose record it belongs to.
+
+        `is_proposed` means that a run has got through by it: one of this user's, or somebody else's.
+        """
         page, steps = self.trial.page, self.stretch.steps
         url = urljoin(page.url, link.attributes["href"])
         cells = link.nearby if link.listed and len(link.nearby) > 1 else ()
@@ -51,7 +54,7 @@ class Links:
             return None
         if self.navigation.is_known(url):
             return "known page"
-        if not (named or (picks and ids_in(url)) or self._is_promising(link, url)):
+        if not (is_proposed or named or (picks and ids_in(url)) or self._is_promising(link, url)):
             return None
         return "old link" if link.title in self.stretch.lost.page.query.tree.others else "link"
 

@@ -70,7 +70,11 @@ class Presses:
             own_row = any(one.picks(element) for one in picks)
             of_another_row = element.listed and twins[element.role, element.title] > 1
             is_offered = element.ref not in taken and (own_row or (element.shown and not of_another_row))
-            if is_offered and not self._is_pointless(element) and (press := self._press(element, pending)):
+            if (
+                is_offered
+                and not self._is_pointless(element)
+                and (press := self._press(element, pending, element.ref in proposed))
+            ):
                 if proposal := proposed.get(element.ref):
                     press = replace(press, acts=(replace(press.acts[0], hint=proposal.hint),), cost=COSTS["proposed"])
                 yield replace(press, cost=press.cost + has_taught_way * COSTS["detour"])
@@ -110,7 +114,7 @@ class Presses:
                     if found := diff(query, page).element:
                         yield Act(found, HOVER if do == "hover" else CLICK, hint=hint)
 
-    def _press(self, element: LiveElement, pending: Sequence[Pending]) -> Press | None:
+    def _press(self, element: LiveElement, pending: Sequence[Pending], is_proposed: bool) -> Press | None:
         page = self.trial.page
         may_send = self._may_send(element, pending)
         ways = [one for one in pending if one.part == "way" and not contradiction(one.on(page), element)]
@@ -119,7 +123,9 @@ class Presses:
         leads_on = is_innocent and not (element.state or element.role == "option" or self._answers_notice(element))
         if leaves_page(element, page.url):
             picks = [one for one in pending if one.picks(element)]
-            if leads_on and (kind := Links(self.stretch, self.site, self.navigation, self.trial).kind(element, picks)):
+            if leads_on and (
+                kind := Links(self.stretch, self.site, self.navigation, self.trial).kind(element, picks, is_proposed)
+            ):
                 cost = COSTS[kind] + self._unlikeness(element, ways)
                 return Press((Act(element, CLICK, reads=True),), cost, leaves=True)
             # It is of use only if it sends the request, as the taught link did.
@@ -155,7 +161,8 @@ class Presses:
         """Whether it is a button of a box that the page shows by itself, which may ask for the user's consent."""
         page, presses = self.trial.page, [one for one in self.trial.played if one.act.is_press]
         was_opened = any(one.page.document == page.document for one in presses)
-        return bool(element.layer) and element.region not in SIDE_REGIONS and not was_opened
+        is_menu = element.region in SIDE_REGIONS or (leaves_page(element, page.url) and element.region != "dialog")
+        return bool(element.layer) and not (is_menu or was_opened)
 
     def _is_pointless(self, element: LiveElement) -> bool:
         """Whether it could have been pressed before the last guess, which has brought up no field."""

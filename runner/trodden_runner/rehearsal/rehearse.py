@@ -40,7 +40,8 @@ class Outcome:
 
 
 async def rehearse(stretch: Stretch, search: Search, setting: Setting) -> Outcome:
-    if _is_contradicted(search):
+    is_bare = stretch.url == search.start_url and not any(one.shown for one in search.snapshot.elements)
+    if is_bare or _is_contradicted(search):
         return Outcome()
     window, adviser = search.reader.window, search.adviser
 
@@ -54,6 +55,7 @@ async def rehearse(stretch: Stretch, search: Search, setting: Setting) -> Outcom
         await window.state(),
         await search.reader.call(window.page.main_frame, "sessionStorage"),
         window.viewport,
+        search.snapshot,
         Navigation(setting.site, setting.version, setting.neighbours, setting.fetched),
         setting.replay_info,
     )

@@ -50,6 +50,7 @@ class Original:
     state: State
     session_storage: str
     viewport: tuple[int, int] | None
+    page: Snapshot  # as the run sees it now
     navigation: Navigation
     replay_info: Callable[[StepNode], ReplayInfo]
 
@@ -134,9 +135,9 @@ class SessionCopy:
         await self.window.unload()
 
     def _is_loaded(self, page: Snapshot) -> bool:
-        """After the first load, it is known what the settled page looks like."""
-        settled = self._results.get(())
-        return settled is not None and not page.busy and len(page.elements) == len(settled.page.elements)
+        """Whether it has the controls that it had once it had settled, in an earlier trial or in the run."""
+        settled = first.page if (first := self._results.get(())) else self.original.page
+        return page.url == settled.url and not page.busy and len(page.elements) == len(settled.elements)
 
     async def _open_window(self) -> None:
         """A new window drops whatever the last one's pages had stored, such as a request to send later."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.language import concepts, ideas, is_english, mentions, names_alternatives
 from trodden_taskgraph.match.query import FIELDS, Query
 from trodden_taskgraph.match.similarity import ANCHORS, Similarity, text_similarity
@@ -114,9 +115,24 @@ def _by_markup(context: MatchContext, candidate: LiveElement) -> Justification |
     query = context.query
     if same_link(query.element, candidate):
         return Justification("it leads to the same address", query.commit)
+    if query.row and not query.commit and _is_rows_like_link(context, candidate):
+        return Justification("it is the one link of its row with an address like the taught one")
     if query.element.sends and context.is_only_submit(candidate) and _same_request(query, candidate):
         return Justification("it alone submits the fields just filled, and sends the same request", query.commit)
     return None
+
+
+def _is_rows_like_link(context: MatchContext, candidate: LiveElement) -> bool:
+    def shape(link: Element) -> str:
+        return re.sub(r"\d+", "0", link.attributes.get("href", ""))
+
+    taught = shape(context.query.element)
+    alike = {
+        one.attributes.get("href")
+        for one in context.snapshot.elements
+        if one.row == candidate.row and shape(one) == taught
+    }
+    return candidate.listed and taught.startswith("/") and "0" in taught and alike == {candidate.attributes.get("href")}
 
 
 def _same_request(query: Query, candidate: LiveElement) -> bool:

@@ -86,7 +86,8 @@ def says_something_else(taught: Element, candidate: Element) -> bool:
     """Whether the new label can be read, as another language or a house term cannot, and is not the taught one."""
     before, now = ideas(taught.title), ideas(candidate.title)
     shared = (before & now) - concepts(candidate.title, "submit")
-    return before != now and bool(shared or (candidate.role in FIELDS and concepts(candidate.title, "things") - before))
+    asks = concepts(candidate.title, "things") - before or _gained(taught.title, candidate.title, "wider")
+    return before != now and bool(shared or (candidate.role in FIELDS and asks))
 
 
 def _quote(found: Iterable[str]) -> str:

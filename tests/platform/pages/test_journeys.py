@@ -23,7 +23,7 @@ def dossier(site):
     def move():
         """So that no rule can know it."""
         site.pages["/"] = (
-            "<h1>Home</h1><p><a href=/b>Wardrobe</a><p><a href=/a style='position:fixed;left:300px;top:200px'>Particulars</a>"
+            "<h1>Home</h1><p><a href=/b>Wardrobe</a><p><a class=btn href=/a style='position:fixed;left:300px;top:200px'>Particulars</a>"
         )
         site.pages["/a"] = site.pages.pop("/dossier")
 

@@ -64,7 +64,7 @@ def test_one_person_repairs_a_task_for_everyone(lab, tmp_path, impatient):
         assert site.posts == [{"path": "/order", "street": "7 Marrowgate Road"}]
 
         site.pages |= {
-            "/": "<h1>Town</h1><a href=/done>Leisure</a> <a href=/green>Environment</a>",
+            "/": "<h1>Town</h1><a href=/done>Leisure</a> <a class=btn href=/green>Environment</a>",
             "/green": "<h1>Environment</h1><a href=/waste>Household collections</a>",
         }
         site.pages["/waste"] = site.pages.pop("/bins")

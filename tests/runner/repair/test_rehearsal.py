@@ -287,7 +287,7 @@ def test_a_new_layout_in_another_language(warm, layout):
     loop, chromium = warm
     case = replace(case_of(1), flow="edit", layout=layout)
     trial = loop.run_until_complete(try_case(chromium, case))
-    assert trial.verdict == "right" and trial.rehearsed, trial.said
+    assert trial.verdict == "right" and trial.rehearsals, trial.said
 
 
 def test_a_dry_run_prints_the_request_and_sends_nothing(lab, site):
@@ -403,3 +403,13 @@ def test_a_dialogs_own_button_is_not_taken_for_the_commit_in_the_next_run(lab, s
     site.pages["/"] = FORM.replace("<label>Room <input name=room></label>", opener + dialog)
     assert run(lab).ok and site.posts == SAVED
     assert run(lab).ok and site.posts == SAVED
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("name", "is_sent"), [("remark", True), ("text", False)])
+def test_a_field_that_alone_has_a_strange_label_must_be_named_by_the_request(lab, site, name, is_sent):
+    site.pages["/"] = form(f"<label>Staff remark <input name={name}></label>", "Save", "/things/add")
+    lab.teach(f"page.get_by_label('Staff remark').fill('Fragile')\n{SAVE}")
+    site.pages["/"] = site.pages["/"].replace("<label>Staff remark", "<input name=tag><label>Scribble")
+    lab.run()
+    assert bool(site.posts) == is_sent
