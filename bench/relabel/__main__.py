@@ -41,9 +41,7 @@ async def main() -> int:
     cases, traps = trials[: args.cases], trials[args.cases :]
     if rehearsed := [one for one in cases if one.rehearsals]:
         each = [one.extra_seconds / one.rehearsals for one in rehearsed for _ in range(one.rehearsals)]
-        print(
-            f"{len(each)} rehearsals added {statistics.median(each):.1f} s each in the median, and at most {max(each):.1f}"
-        )
+        print(f"{len(each)} rehearsals added {statistics.median(each):.1f} s each in the median")
         print(
             f"their {len(rehearsed)} runs took {statistics.median(one.extra_seconds for one in rehearsed):.1f} s more"
         )

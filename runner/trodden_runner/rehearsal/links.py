@@ -38,7 +38,7 @@ class Links:
         """
         page, steps = self.trial.page, self.stretch.steps
         url = urljoin(page.url, link.attributes["href"])
-        cells = link.nearby if link.listed and len(link.nearby) > 1 else ()
+        cells = [one for one in link.nearby if link.listed and one != link.title]
         record = [*cells, *(key for one in steps for key in one.keys)]
         named = any(is_exactly(link.title, key) for one in picks for key in one.keys)
         if link.attributes.get("target") == "_blank" or not self.navigation.is_plain(url, record, named):

@@ -1,7 +1,8 @@
 """Turns a trial that has come to its goal into a route: which step each act stands for, and who proposed it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Literal
 
 from trodden_runner.ports import Hint
@@ -44,7 +45,7 @@ def route_of(
     hint = next((one.hint for one in trial.script if one.hint), None)
     source: Source = "model" if any(one.advised for one in trial.script) else "crowd" if hint else "local"
     ways, moves = list[tuple[Pending, Way]](), list[tuple[Literal["click", "hover"], LiveElement]]()
-    for played, step in zip(trial.played, steps, strict=True):
+    for played, step in _in_taught_order(trial, steps):
         if step is None:
             moves.append(("hover" if played.act.action == HOVER else "click", played.element))
             continue
@@ -59,6 +60,12 @@ def route_of(
             ways.insert(place, (step, replace(shown, guessed=True)))
     credited = [(step.index, _credited(step, way, source, hint)) for step, way in ways]
     return Route(stretch.url, tuple(credited))
+
+
+def _in_taught_order(trial: Trial, steps: Steps) -> Iterator[tuple[Played, Pending | None]]:
+    """Fields that are on the page together keep their taught order, since one may depend on another."""
+    for is_press, acts in groupby(zip(trial.played, steps, strict=True), key=lambda one: one[0].act.is_press):
+        yield from acts if is_press else sorted(acts, key=lambda one: one[1].index if one[1] else 0)
 
 
 def _credited(step: Pending, way: Way, source: Source, pressed: Hint | None) -> Way:

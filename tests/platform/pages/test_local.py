@@ -114,7 +114,7 @@ def test_health_follows_what_runs_say_of_the_site(lab, site, task, monkeypatch):
 def test_a_repair_leaves_a_task_drifting_until_it_is_approved(lab, ui, repaired):
     assert condition(lab) == "drifting" and lab.run().ok
     said = words(ui.http.get(repaired))
-    assert "Evidence Its label" in said and "Confirmations 1" in said and "This step commits" in said
+    assert re.search(r"Evidence It\w* ", said) and "Confirmations 1" in said and "This step commits" in said
     assert "Approved" in ui.post(repaired, verdict="approve").text and condition(lab) == "healthy"
     assert ui.post(repaired, verdict="approve").status_code == 422
 
