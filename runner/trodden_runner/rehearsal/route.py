@@ -65,7 +65,8 @@ def route_of(
 def _in_taught_order(trial: Trial, steps: Steps) -> Iterator[tuple[Played, Pending | None]]:
     """Fields that are on the page together keep their taught order, since one may depend on another."""
     for is_press, acts in groupby(zip(trial.played, steps, strict=True), key=lambda one: one[0].act.is_press):
-        yield from acts if is_press else sorted(acts, key=lambda one: one[1].index if one[1] else 0)
+        run = list(acts)
+        yield from run if is_press else sorted(run, key=lambda one: one[1].index if one[1] else 0)
 
 
 def _credited(step: Pending, way: Way, source: Source, pressed: Hint | None) -> Way:

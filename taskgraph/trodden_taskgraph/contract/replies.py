@@ -11,7 +11,7 @@ from trodden_taskgraph.contract import conventions
 from trodden_taskgraph.contract.message import Message, as_text, leaves, parse_json
 from trodden_taskgraph.contract.operations import same_text
 from trodden_taskgraph.format.contract import Reply, Write
-from trodden_taskgraph.language import mentions
+from trodden_taskgraph.language import mentions, says
 from trodden_taskgraph.page.marker import Marker
 from trodden_taskgraph.page.outcome import masked, path_shape
 from trodden_taskgraph.text import template
@@ -181,9 +181,19 @@ def _judge_shape(
         return Verdict("unlike")
     if taught.redirect:
         ours, theirs = path_shape(template.render(taught.redirect, values)), path_shape(response.location)
+        confirmed |= _announces_success(response.location)
         return Verdict("accepted" if theirs.endswith(ours) and (ours or not theirs) else "unlike", confirmed=confirmed)
     # "Created" and "no content" leave no room for a refusal.
     return Verdict("accepted", confirmed=confirmed or taught.status == response.status in (201, 204))
+
+
+def _announces_success(location: str) -> bool:
+    """As a redirect to `?updated=1` or `?status=saved` does."""
+    pairs = parse_qsl(urlsplit(location).query)
+    flags = (
+        value if conventions.names_result(name) else name for name, value in pairs if not conventions.is_unset(value)
+    )
+    return any(says(one, "success") == [one] for one in flags)
 
 
 def _says_no(path: str, value: str) -> bool:

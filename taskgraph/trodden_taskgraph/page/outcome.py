@@ -115,6 +115,7 @@ class Evidence:
     asserted: bool = False  # the user's own assertions follow
     confirmed: bool = False  # a reply had a sign of success, which a refusal would lack
     unlike: bool = False  # a reply was not as taught, so the page must show success clearly
+    row: tuple[str, ...] = ()  # the cells of the row that was acted on
     redirected: bool = False  # the reply was a redirect
     translated: bool = False  # the page is in another language than when it was taught
 
@@ -200,8 +201,15 @@ def _by_reply(outcome: Outcome, evidence: Evidence) -> bool:
     # A complaint may quote a value, but only a record shows it as a line of its own.
     entered = {folded(one) for one in evidence.values.values() if len(one) >= DISTINCTIVE}
     shows_record = evidence.redirected and any(folded(one.text) in entered and not one.tone for one in fresh)
+    shows_record |= evidence.redirected and _row_has_changed(evidence)
     is_calm = all(one.tone != "alert" for one in fresh)
     return evidence.translated and evidence.accepted and (evidence.confirmed or (is_calm and (led_on or shows_record)))
+
+
+def _row_has_changed(evidence: Evidence) -> bool:
+    """Whether the same list is back, and the row that was acted on is gone from it or reads differently."""
+    is_same_list = bool(evidence.row) and evidence.before.url == evidence.after.url
+    return is_same_list and all(one.nearby != evidence.row for one in evidence.after.elements)
 
 
 def _added_words(taught: str, note: Note, evidence: Evidence) -> list[str]:

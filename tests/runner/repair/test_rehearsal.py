@@ -413,3 +413,26 @@ def test_a_field_that_alone_has_a_strange_label_must_be_named_by_the_request(lab
     site.pages["/"] = site.pages["/"].replace("<label>Staff remark", "<input name=tag><label>Scribble")
     lab.run()
     assert bool(site.posts) == is_sent
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("to", "left", "is_done"), [("/", "Mat", True), ("/?saved=1", "Vase", True), ("/", "Vase", False)]
+)
+def test_a_message_that_cannot_be_read_is_no_success_by_itself(lab, site, to, left, is_done):
+    def page(start, label, message):
+        def serve(_):
+            names = ("Rug", left if site.posts else "Vase", "Lamp")
+            rows = (
+                f"<tr><td>{one}<td><form method=post action=/things/{len(one)}/archive><button>{label}</button></form>"
+                for one in names
+            )
+            return f"{start}<p role=status>{message * bool(site.posts)}</p><table>{''.join(rows)}</table>"
+
+        return serve
+
+    site.pages |= {f"POST /things/{n}/archive": Reply("", 303, {"Location": to}) for n in (3, 4)}
+    site.pages["/"] = page("<h1>Things</h1>", "Archive", "It was archived")
+    lab.teach(ARCHIVE, thing="Rug")
+    site.pages["/"] = page("<html lang=fi><h1>Tavarat</h1>", "Arkistoi", "Jotain tapahtui")
+    assert lab.run(thing="Vase").ok == is_done and len(site.posts) == 1

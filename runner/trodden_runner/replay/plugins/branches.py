@@ -48,9 +48,11 @@ class UntaughtBranches(Plugin):
     def __init__(self, runtime: Runtime) -> None:
         super().__init__(runtime)
         self._choices: list[UntaughtChoice] = []
+        self._translated = False
 
     async def step_ended(self, state: StepState, repair: NewVariant | None) -> None:
         action, job, values, page = state.step.action, self.runtime.job, state.run.values, state.page
+        self._translated = state.run.translated
         if not (page and isinstance(action, Choose | Tick) and state.ending in ("done", "by-person")):
             return
         blocks = [one for node in job.version.body for one in node.within if isinstance(one, If)]
@@ -68,6 +70,9 @@ class UntaughtBranches(Plugin):
             return None
         mates = form_controls(page.snapshot, target)
         taught = (one for variant in page.node.approved for one in variant.tree.form if one.box[2])
+        now, then = (sum(one.role in FIELDS for one in form) for form in (mates, page.node.taught.tree.form))
+        if self._translated and now <= then:
+            return None  # every label is new, but no field is
         known = {one.attributes.get("name") or one.title for one in (*taught, *(m for m in mates if m.ref in filled))}
         for field in (one for one in mates if one.role in FIELDS and one.shown and not (one.disabled or one.readonly)):
             choice = next((one for one in reversed(choices) if one.revealed(field)), None)

@@ -191,6 +191,7 @@ async def _check_sign_of_success(
             runtime.job.version.asserts_result,
             confirmed=reply.confirmed,
             unlike=reply.result == "unlike" and bool(requests.sent) and state.step.effect == "commit",
+            row=target.nearby if target and target.listed and state.step.target and state.step.target.row else (),
             redirected=any(one.exchange.location for one in requests.sent),
             translated=state.run.translated or after.language not in ("", state.node.taught.tree.language or "en"),
         )
