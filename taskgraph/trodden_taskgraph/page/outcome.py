@@ -1,6 +1,7 @@
 """The sign of success: learned while teaching, and looked for after every run."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
@@ -208,8 +209,10 @@ def _by_reply(outcome: Outcome, evidence: Evidence) -> bool:
 
 def _row_has_changed(evidence: Evidence) -> bool:
     """Whether the same list is back, and the row that was acted on is gone from it or reads differently."""
-    is_same_list = bool(evidence.row) and evidence.before.url == evidence.after.url
-    return is_same_list and all(one.nearby != evidence.row for one in evidence.after.elements)
+    before, after = (Counter(one.text for one in page.notes) for page in (evidence.before, evidence.after))
+    is_same_list = (evidence.before.url, evidence.before.heading) == (evidence.after.url, evidence.after.heading)
+    has_rows = any(one.row for one in evidence.after.notes) and not evidence.after.busy
+    return is_same_list and has_rows and any(after[cell] < before[cell] for cell in evidence.row)
 
 
 def _added_words(taught: str, note: Note, evidence: Evidence) -> list[str]:
