@@ -116,13 +116,10 @@ class Tracer:
                 unseen.append(place)
         if paths or len(candidates) > MOST_CHOICES:
             return None
-        return (
-            self._only_one(step, fitting, choices)
-            if fitting
-            else unseen[0]
-            if unseen == candidates[:2] == candidates[:1]
-            else None
-        )
+        if fitting:
+            return self._only_one(step, fitting, choices)
+        # A box that the request does not show, such as "I have checked this", must be the only one.
+        return unseen[0] if len(candidates) == len(unseen) == 1 else None
 
     def _only_one(self, step: Pending, fitting: list[int], choices: Sequence[Pending]) -> int | None:
         """Boxes that were all ticked when the task was taught can be ticked by any of the steps that did so."""

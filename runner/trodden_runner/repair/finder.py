@@ -86,6 +86,7 @@ async def _search(search: Search, explain_absence: Explain) -> Found | Skip | La
     await search.read_page()
     began, timeouts = time.monotonic(), search.reader.timeouts
     for _ in range(MOST_PASSES):
+        has_explored = time.monotonic() - began >= timeouts.before_exploring
         try:
             result = await _one_pass(search, began, explain_absence)
         except Stale:
@@ -97,7 +98,7 @@ async def _search(search: Search, explain_absence: Explain) -> Found | Skip | La
         waited = time.monotonic() - began
         if search.step.optional and waited >= timeouts.optional_target:
             return Skip("it is optional, and not on the page")
-        if waited >= timeouts.target:
+        if waited >= timeouts.target and has_explored:
             break
         await search.reader.settle(search.read_page, lambda _: search.find_stored(), quiet=2 * timeouts.quiet)
     await search.read_page()  # a rehearsal takes time, and the target may have come meanwhile

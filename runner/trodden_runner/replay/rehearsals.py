@@ -7,7 +7,7 @@ from functools import cached_property
 from urllib.parse import urldefrag
 
 from trodden_runner.browser.chromium import Chromium
-from trodden_runner.browser.errors import Closed, PageError
+from trodden_runner.browser.errors import PageError
 from trodden_runner.engine.command import ReplayInfo
 from trodden_runner.repair.finder import lacks_only_the_value
 from trodden_runner.repair.proposals import Route
@@ -21,6 +21,7 @@ from trodden_runner.traffic.guard import Permit
 from trodden_taskgraph import limits
 from trodden_taskgraph.contract.message import decode
 from trodden_taskgraph.contract.stored import background_of, contract_of
+from trodden_taskgraph.errors import BrowserError
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.version import StepNode, names_needed, outputs_of
 from trodden_taskgraph.snapshot import LiveElement
@@ -51,7 +52,8 @@ class Rehearsals:
 
     def step_ended(self, state: StepState, before: RunState) -> None:
         step, queued, found = state.step, state.queued, state.located.found
-        is_final = step.effect == "commit" or contract_of(state.node).required or step.download or step.opens_tab
+        has_written = (state.learned.contract or contract_of(state.node)).required
+        is_final = step.effect == "commit" or has_written or step.download or step.opens_tab
         in_other_round = any(one.queued.rounds != queued.rounds for one in self._visits)
         if is_final or not step.target or state.ending == "by-person" or (queued.rounds and outputs_of(step)):
             self._visits.clear()
@@ -100,7 +102,9 @@ class Rehearsals:
         is_astray = not (search.page.has_taught_heading or search.page.translated or self._is_at_taught_url(search))
         is_astray |= self._runtime.window.status >= 400
         on_same_page = bool(starts) and visits[starts[-1]].url == visits[-1].url
-        return None if not starts else starts[-2] if is_astray and on_same_page and len(starts) > 1 else starts[-1]
+        if is_astray and on_same_page and len(starts) > 1:
+            return starts[-2]
+        return starts[-1] if starts else None
 
     def _is_at_taught_url(self, search: Search) -> bool:
         from trodden_runner.rehearsal.navigation import is_taught_page
@@ -146,7 +150,7 @@ class Rehearsals:
         setting = Setting(job.version, job.site, job.neighbours(), fetched, self._replay_info, self._browser)
         try:
             outcome = await rehearse(stretch, search, setting)
-        except (PageError, Closed) as error:
+        except (PageError, BrowserError) as error:
             search.rehearsal = f"a rehearsal failed ({error})"
             return None
         runtime.failed_hints += outcome.failed_hints

@@ -9,8 +9,9 @@ from trodden_taskgraph.match.rows import in_row
 
 
 async def rehearse(search: Search) -> Proposal:
-    can_rehearse = search.rehearse is not None and not search.obstacle and search.once("rehearsal")
-    return await search.rehearse(search) if search.rehearse and can_rehearse else None
+    if search.rehearse is None or search.obstacle or not search.once("rehearsal"):
+        return None
+    return await search.rehearse(search)
 
 
 async def if_translated(search: Search) -> Proposal:
