@@ -82,9 +82,8 @@ class Presses:
 
     def _pending(self) -> list[Pending]:
         """The steps that the next press may stand for. None beyond a record that has not been picked yet."""
-        done = max(
-            (one.step.index for one in self.trial.script if one.recognized and one.is_press and one.step), default=-1
-        )
+        pressed = (one.step for one in self.trial.script if one.recognized and one.step and one.step.part == "way")
+        done = max((one.index for one in pressed), default=-1)
         waiting = unpicked(self.stretch, self.trial)
         steps = (one for one in self.stretch.steps if one.part in ("way", "sender") and one.index > done)
         return [one for one in steps if not waiting or one.index <= waiting[0].index or one.keys == waiting[0].keys]

@@ -18,7 +18,9 @@ Steps = list[Pending | None]  # for each act of a trial, the step that it stands
 
 def aligned(trial: Trial, covered: Sequence[Pending]) -> Steps | None:
     """Gives each guessed press to a step on the way, where one is left. None if a pick gets no press."""
-    played, steps = trial.played, [one.act.step for one in trial.played]
+    # What looked like the sender, and only opened something, is a move.
+    played = trial.played
+    steps = [None if one.act.step and one.act.step.part == "sender" else one.act.step for one in played]
     if trial.sent:
         steps[-1] = covered[-1]
     ways = [one for one in covered if one.part == "way" and one not in steps]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from trodden_taskgraph import limits
 from trodden_taskgraph.contract import conventions
@@ -206,7 +207,9 @@ class _Learner:
             return False
         if conventions.names_id(path) or value in self.context.trail.values:
             return True
-        return conventions.is_id(value) and value not in ("0", "1")
+        kind = conventions.name_words(path).rpartition(" ")[2]  # as `line-0-product` on the page /product/1/
+        is_named_in_address = (kind, value) in pairwise(parts_of(self.context.page.url))
+        return conventions.is_id(value) and (value not in ("0", "1") or is_named_in_address)
 
     def _chose(self, named: str = "") -> bool:
         """Whether an option was chosen whose code is not known. Any field may hold that code."""

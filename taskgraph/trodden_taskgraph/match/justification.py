@@ -17,7 +17,7 @@ SAME_WORDS = 0.9  # the same label but for filler words and synonyms
 MORE_WORDS = 0.6  # one label holds the other
 RELATED = 0.33  # a shared word, or a cosine of 0.45: enough only beside an unchanged attribute
 CLOSE = 0.48  # a cosine of 0.65: enough for a field that kept its place in its form
-KEPT_BY_TRANSLATION = 0.5  # of a page's labels: names, "OK", "Status" and what the translators left out
+KEPT_BY_TRANSLATION = 0.5  # of the words of a page's labels: names, "OK", "Status" and what the translators left out
 SHOWING = frozenset({"@view", "@edit"})
 
 
@@ -59,9 +59,10 @@ class MatchContext:
     def _has_lost_its_labels(self) -> bool:
         query = self.query
         worded = (one.title for one in (query.element, *query.tree.form) if not one.content)
-        taught = {steady(label) for label in (*worded, *query.tree.others) if any(map(str.isalpha, label))}
-        kept = taught.intersection(steady(one.title) for one in self.snapshot.elements)
-        return len(taught) > 1 and len(kept) <= KEPT_BY_TRANSLATION * len(taught)
+        labels = {*worded, *query.tree.others}
+        taught = {word for label in labels for word in words(label) if word.isalpha()}
+        kept = taught.intersection(word for one in self.snapshot.elements for word in words(one.title))
+        return len(labels) > 1 and bool(taught) and len(kept) <= KEPT_BY_TRANSLATION * len(taught)
 
     def _has_known_words(self) -> bool:
         labels = {self.snapshot.heading, *(one.title for one in self.snapshot.elements if not one.content)}

@@ -436,3 +436,13 @@ def test_a_message_that_cannot_be_read_is_no_success_by_itself(lab, site, to, le
     lab.teach(ARCHIVE, thing="Rug")
     site.pages["/"] = page("<html lang=fi><h1>Tavarat</h1>", "Arkistoi", "Jotain tapahtui")
     assert lab.run(thing="Vase").ok == is_done and len(site.posts) == 1
+
+
+@pytest.mark.long
+def test_a_button_with_the_senders_label_may_only_lead_to_it(lab, site):
+    site.pages["/"] = FORM
+    lab.teach(FILL + SAVE)
+    opener = "<button type=button onclick=this.replaceWith(this.nextSibling.content)>Save</button>"
+    rest = f"<template>{FIELDS}<button>Launch</button></template>"
+    site.pages["/"] = f"<h1>New thing</h1><form method=post action=/things/add>{opener}{rest}</form>"
+    assert run(lab).ok and site.posts == SAVED

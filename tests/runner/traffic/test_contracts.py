@@ -269,3 +269,14 @@ def test_a_partial_contract_is_enforced_and_then_completed(lab):
     assert lab.run().ok and lab.home.tasks.get("task").consented
     lab.site.pages["/"] = top_up(2000)
     assert not lab.run().ok and lab.site.posts == []
+
+
+@pytest.mark.long
+def test_a_hidden_id_of_one_follows_the_record_that_its_name_and_the_address_agree_on(lab, site):
+    site.pages["/"] = (
+        "<h1>Stock</h1><table><tr><td><a href=/product/1>Rug</a><tr><td><a href=/product/7>Vase</a></table>"
+    )
+    for number in (1, 7):
+        site.pages[f"/product/{number}"] = form(f"<input type=hidden name=line-0-product value={number}>")
+    lab.teach("page.get_by_role('link', name='Rug').click()\npage.click('#go')", thing="Rug")
+    assert lab.run(thing="Vase").ok and site.posts == [{"path": "/save", "line-0-product": "7"}]
