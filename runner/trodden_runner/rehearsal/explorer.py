@@ -28,6 +28,7 @@ from trodden_taskgraph.snapshot import LiveElement, Snapshot
 MOST_GUESSES = 5  # presses in one script that are not recognized
 MOST_ROUNDS = 4  # of filling in one page, whose entries may bring up more fields
 OTHER_ENTRIES = 1.5  # the cost of filling a page in another way
+TAUGHT_FORM = -3.0  # the cost of reaching a form with the taught address, so that it is tried before further links
 TRIALS_ALONE = 10  # before a model is asked
 TRIALS_PER_ANSWER = 4
 MOST_QUESTIONS = 6
@@ -95,8 +96,16 @@ class Explorer:
                 return route
         self._seen.add(self._state(trial))
         if sum(one.is_guessed_press for one in script) < MOST_GUESSES:
-            await self._expand(replace(branch, script=script), trial)
+            cost = branch.cost + TAUGHT_FORM * (not branch.attempt and self._reaches_taught_form(trial))
+            await self._expand(replace(branch, script=script, cost=cost), trial)
         return None
+
+    def _reaches_taught_form(self, trial: Trial) -> bool:
+        sends = self._stretch.steps[-1].taught.sends
+        if not (trial.played and sends.partition(" ")[2]):
+            return False
+        was, now = (any(one.sends == sends for one in page.elements) for page in (trial.played[-1].page, trial.page))
+        return now and not was
 
     def _reaches_another_record(self, trial: Trial) -> bool:
         """Whether a button, such as "next", has opened a record that no step picked. A link is checked beforehand."""
@@ -195,6 +204,7 @@ class Explorer:
         self._deadline += time.monotonic() - began
         self._asked.update(one.number for one in listed)
         for branch in (one for one in listed if one.script[-1].element is chosen):
-            branch.cost, branch.script = -2, (*branch.script[:-1], replace(branch.script[-1], advised=True))
+            branch.cost = min(-2, self._queue[0].cost - 1)
+            branch.script = (*branch.script[:-1], replace(branch.script[-1], advised=True))
             heapq.heapify(self._queue)
         return True

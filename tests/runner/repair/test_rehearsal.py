@@ -446,3 +446,18 @@ def test_a_button_with_the_senders_label_may_only_lead_to_it(lab, site):
     rest = f"<template>{FIELDS}<button>Launch</button></template>"
     site.pages["/"] = f"<h1>New thing</h1><form method=post action=/things/add>{opener}{rest}</form>"
     assert run(lab).ok and site.posts == SAVED
+
+
+def test_a_form_with_the_taught_address_is_tried_before_further_links(lab, site):
+    site.pages |= {"/": '<a href="/new">New thing</a>', "/new": form(FIELDS, action="/things/add")}
+    lab.teach_once("page.get_by_role('link').click()\n" + FILL + SAVE)
+    fields = "<label>品目 <input name=item></label><label>部屋 <input name=room></label>"
+    paths = [f"/{first}{second}" for first in "bcdfg" for second in "kmpqvxz"]
+    del site.pages["/new"]
+    site.pages |= {path: form(fields, "保存", "/things/add" if path == "/bm" else f"{path}/add") for path in paths}
+    site.pages["/"] = "<html lang=ja>" + " ".join(
+        f'<a href="{path}">{chr(0x4E00 + n)}</a>' for n, path in enumerate(paths)
+    )
+    assert run(lab).ok and site.posts == SAVED
+    opened = [one.path for one in site.requests if one.path in paths]
+    assert set(opened[opened.index("/bm") :]) == {"/bm"}
