@@ -66,7 +66,7 @@ class Explorer:
         for _ in range(MOST_QUESTIONS):
             if not await self._ask_model():
                 break
-            if route := await self._explore(self._copy.trials + TRIALS_PER_ANSWER):
+            if route := await self._explore(min(self._copy.trials + TRIALS_PER_ANSWER, limits.REHEARSAL_TRIALS)):
                 return route
         return await self._explore(limits.REHEARSAL_TRIALS)
 
