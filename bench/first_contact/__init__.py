@@ -1,0 +1,1 @@
+"""The first-contact trial: real applications that Trodden was not developed on."""
