@@ -29,6 +29,25 @@ class Download:
 
 
 @dataclass(frozen=True)
+class ListRead:
+    """How much of a list or a table was read."""
+
+    rows: int
+    complete: bool = True  # nothing shows that it has more
+    total: int | None = None  # how many rows the site says that it has
+    headers: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        if self.complete:
+            return f"{self.rows} row{'s' * (self.rows != 1)}"
+        return (
+            f"only {self.rows} of {self.total} rows"
+            if self.total
+            else f"only the first {self.rows} rows; there are more"
+        )
+
+
+@dataclass(frozen=True)
 class HeldRequest:
     """What a dry run's commit would have sent."""
 
@@ -60,11 +79,12 @@ class Result:
     usage: Usage | None = None  # if a model was called
     downloads: list[Download] = field(default_factory=list)
     would_send: HeldRequest | None = None
+    lists: dict[str, ListRead] = field(default_factory=dict)  # by the name of each output that is one
 
     @property
     def ok(self) -> bool:
         return self.status == "done"
 
     def as_dict(self) -> dict[str, Any]:
-        optional = ("usage", "downloads", "would_send")
+        optional = ("usage", "downloads", "would_send", "lists")
         return {key: value for key, value in asdict(self).items() if key not in optional or value}

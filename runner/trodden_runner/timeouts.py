@@ -8,7 +8,8 @@ class Timeouts:
     # Reading a page
     page: float = 30  # for a page to load or to answer
     frame: float = 3  # a frame that will not answer, such as a lazy advert, is left out
-    long_poll: float = 2  # an older request is taken for a long poll, and is no longer waited for
+    any_request: float = 2  # for a request that the step is not known to depend on
+    unknown_request: float = 15  # before a read, or while teaching. One that takes longer is a long poll
     quiet: float = 0.25  # a page has settled when its controls have not changed for this long
     restless: float = 3  # some pages never settle
     busy: float = 15  # how long a page may say that it is loading
@@ -29,4 +30,5 @@ class Timeouts:
     undo: float = 12  # while teaching, for a write that a page keeps back while it offers to undo it
     outcome: float = 5  # for the sign of success to appear on a settled page
     popup: float = 3  # for a taught tab or dialog to open
+    rendering: float = 0.15  # a page has drawn a reply, or the rows of a scrolled list, when it is still for this long
     next_page: float = 1.5  # for a settled page to show the next rows of a table

@@ -5,6 +5,7 @@ import tomllib
 from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from trodden_taskgraph import userfile
 from trodden_taskgraph.errors import BadInput
@@ -15,7 +16,14 @@ IN_FILE = (
     "model_remote", "predictor", "predictor_model", "predictor_url", "prevent_resends", "proxy", "proxy_bypass",
     "reports", "save_as", "timezone", "vault_key_file", "viewport", "workflows",
 )  # fmt: skip
+# Those of a table such as [sites."https://intranet.example"].
+OF_A_SITE = ("ca_file", "client_certificate", "client_key", "proxy", "username")
 MOST_BYTES = 100_000
+
+
+class Config(NamedTuple):
+    settings: dict[str, str]
+    sites: dict[str, dict[str, str]]
 
 
 def home_path() -> Path:
@@ -43,7 +51,7 @@ def _text(path: Path, key: str, value: object) -> str:
 
 
 @lru_cache(4)
-def _read(path: Path, size: int, _changed: int) -> dict[str, str]:
+def _read(path: Path, size: int, _changed: int) -> Config:
     if size > MOST_BYTES:
         raise BadInput(f"{path} is larger than {MOST_BYTES:,} bytes, so it is hardly a config file. Move it away.")
     try:
@@ -54,24 +62,44 @@ def _read(path: Path, size: int, _changed: int) -> dict[str, str]:
         raise BadInput(
             f"{path} cannot be read as TOML: {error}. Mend it; a path with \\ goes in single quotes."
         ) from None
+    sites = document.pop("sites", {})
+    if not isinstance(sites, dict) or not all(isinstance(one, dict) for one in sites.values()):
+        raise BadInput(f'{path}: give each site a table of its own, such as [sites."https://intranet.example"].')
+    return Config(_table(path, document, IN_FILE), {name: _table(path, one, OF_A_SITE) for name, one in sites.items()})
+
+
+def _table(path: Path, table: dict[str, object], known: tuple[str, ...]) -> dict[str, str]:
     found = {}
-    for written, value in document.items():
-        if (key := written.lower().replace("-", "_").removeprefix("trodden_")) not in IN_FILE:
-            close = get_close_matches(key, IN_FILE, n=1)
-            hint = f"Did you mean '{close[0]}'?" if close else f"It takes: {', '.join(IN_FILE)}."
+    for written, value in table.items():
+        if (key := written.lower().replace("-", "_").removeprefix("trodden_")) not in known:
+            close = get_close_matches(key, known, n=1)
+            hint = f"Did you mean '{close[0]}'?" if close else f"It takes: {', '.join(known)}."
+            if known is OF_A_SITE and "pass" in key:
+                hint = "A password is never written to a file. Keep it with `trodden secret site URL`."
+            elif known is OF_A_SITE and isinstance(value, dict):
+                hint = 'Put the address in quotes, as in [sites."https://intranet.example"].'
             raise BadInput(f"{path}: there is no setting '{written}'. {hint}")
         found[key] = _text(path, key, value)
     return found
 
 
 def in_file() -> dict[str, str]:
+    return _config().settings
+
+
+def of_sites() -> dict[str, dict[str, str]]:
+    """Each site's own settings, by its address as the user wrote it."""
+    return _config().sites
+
+
+def _config() -> Config:
     path = config_path()
     try:
         about = path.stat()
     except OSError as error:
         if os.environ.get("TRODDEN_CONFIG"):
             raise BadInput(f"TRODDEN_CONFIG names {path}: {error.strerror}. Mend it, or unset it.") from None
-        return {}
+        return Config({}, {})
     return _read(path, about.st_size, about.st_mtime_ns)
 
 

@@ -9,12 +9,14 @@ Kind = Literal[
     "target-gone", "ambiguous", "meaning-changed", "new-input-or-terms", "value-not-accepted",
     "log-in-needed", "bot-check", "site-down", "site-refused", "result-unknown",
     "left-to-person", "check-failed", "page-too-large", "untaught-branch", "bad-download", "too-many",
+    "partial-read", "bad-certificate",
 ]  # fmt: skip
 
 # Stops that a person could not fix by looking at the page.
-FAILURES: frozenset[Kind] = frozenset(
-    {"value-not-accepted", "site-down", "site-refused", "check-failed", "page-too-large", "bad-download", "too-many"}
-)
+FAILURES: frozenset[Kind] = frozenset({
+    "value-not-accepted", "site-down", "site-refused", "check-failed", "page-too-large", "bad-download", "too-many",
+    "partial-read", "bad-certificate",
+})  # fmt: skip
 LOST: frozenset[Kind] = frozenset({"target-gone", "ambiguous", "meaning-changed"})
 # Stops that show that the site has changed. The rest may be due to one user's values, network or log-in.
 DRIFT: frozenset[Kind] = LOST | {"new-input-or-terms"}
@@ -26,8 +28,10 @@ class Stop(TroddenError):
         super().__init__(found)
         self.kind, self.found, self.expected, self.nearest = kind, found, expected, nearest
         self.about_values = False  # no row of the page has the value that the run was given
+        self.new_field: LiveElement | None = None  # whose default is the objection
         self.unfilled = False  # the form needs a value, so approving the change would not help
         self.acceptable = False  # a person may read the objection, and let the step go on
+        self.has_remedy = False  # its text says what to do, in place of the usual advice for its kind
         self.table = ""  # the taught and the actual request, side by side
         self.not_made = kind == "site-refused"  # the site itself has shown that it did not make the step's commit
 
@@ -40,6 +44,6 @@ class Stop(TroddenError):
         """The task's health as this stop shows it, or None if this run's values or choices explain the stop."""
         if self.about_values or self.kind in RUN_SPECIFIC:
             return None
-        if self.kind in DRIFT or self.kind in ("check-failed", "bad-download"):
+        if self.kind in DRIFT or self.kind in ("check-failed", "bad-download", "partial-read"):
             return "broken"
         return "down" if self.kind == "site-down" else "needs-person"

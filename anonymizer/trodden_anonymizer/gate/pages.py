@@ -185,9 +185,9 @@ class Pages:
             Move(do=move.do, target=self.target(move.target, move.row), row=tuple(map(self.texts.label, move.row)))
             for move in variant.moves
         )
-        items = self.texts.selector(variant.items)
+        items, calendar = self.texts.selector(variant.items), variant.calendar
         return Variant(
-            **_copied(variant, "keystrokes", "consumed", "settle", "reveals"),
+            **_copied(variant, "keystrokes", "picks_suggestion", "consumed", "settle", "reveals"),
             page=self.page(variant.page),
             moves=tuple(moves),
             target=self.target(variant.target, row),
@@ -197,6 +197,9 @@ class Pages:
             choices=self._choices(variant.choices),
             items=":scope > *" if gaps.GAP.search(items) else items,
             column=self.texts.label(variant.column),
+            headers=tuple(map(self.texts.label, variant.headers)),
+            calendar=calendar and calendar.replace(button=self.texts.label(calendar.button)),
+            fetches=tuple(one.replace(path=self.page(Page(url=one.path)).url) for one in variant.fetches),
         )
 
 

@@ -126,6 +126,7 @@ class Anonymizer:
             target=step.target and self._meaning(step.target, node.taught.target, variant.target),
             request=step.request and self._request(step.request),
             dialogs=tuple(map(self._dialog, step.dialogs)),
+            credentials=map_text(step.credentials, self.texts.label),
         )
         within, outcome = tuple(map(self._block, node.within)), node.outcome and self._outcome(node.outcome)
         contracts = tuple(map(Contracts(self.texts).contract, node.contracts[:1]))

@@ -25,6 +25,7 @@ from trodden_runner.ports import Draft, Progress
 from trodden_runner.result import Result
 from trodden_runner.runs.request import Request
 from trodden_runner.runs.run import run_task
+from trodden_runner.sites import access_to
 from trodden_runner.teach import inducing
 from trodden_runner.teach.signing_in import TeachingProfile
 from trodden_taskgraph.errors import ModelError, TroddenError
@@ -83,7 +84,7 @@ async def _teach(context: AgentContext, chromium: Chromium) -> Taught:
         inducing.catch_up(home, context.origin)
     start = TeachingProfile(home, teaching.profile)
     async with (
-        start.window(chromium, VIEWPORT, recording=options.visible) as window,
+        start.window(chromium, VIEWPORT, access_to([context.origin]), recording=options.visible) as window,
         record_video(window, options.video, context.secrets.values),
     ):
         reader = PageReader(window)

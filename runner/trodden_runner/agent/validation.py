@@ -14,6 +14,7 @@ from trodden_runner.replay.plugins.session import LogInSession, SavedSession
 from trodden_runner.replay.plugins.standard import standard_replay
 from trodden_runner.replay.report import Report
 from trodden_runner.replay.runtime import Runtime
+from trodden_runner.sites import access_to
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.describe import describe_step
 from trodden_taskgraph.format.site import Site
@@ -26,7 +27,9 @@ async def _validate(context: AgentContext, chromium: Chromium, version: Version,
     with tempfile.TemporaryDirectory() as folder:
         site, downloads = Site(dict(version.site)), DownloadFolder(Path(folder))
         job = Job(version, site, values, downloads, events=context.options.events, dry_run=True, validation=True)
-        async with Window.open(chromium, version.viewport, state=state) as window:
+        async with Window.open(
+            chromium, version.viewport, state=state, access=access_to(site.origins.values())
+        ) as window:
             runtime = Runtime(job, window)
             session = LogInSession(runtime, SavedSession(bool(profile), any((state or {}).values())))
             return await standard_replay(runtime, session).run()

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from trodden_runner.result import Download, Failure, Repair, Status
+from trodden_runner.result import Download, Failure, ListRead, Repair, Status
 
 RowStatus = Literal["done", "done-before", "failed", "needs-person", "unknown", "not-run"]
 WORDS: dict[RowStatus, str] = {
@@ -27,6 +27,7 @@ class RowResult:
     error: Failure | None = None
     repairs: list[Repair] = field(default_factory=list)
     downloads: list[Download] = field(default_factory=list)
+    lists: dict[str, ListRead] = field(default_factory=dict)
 
     @property
     def ok(self) -> bool:
@@ -55,6 +56,8 @@ class BatchResult:
             shown = ", ".join(named if status == "unknown" or len(named) <= MOST_NAMED else [*named[:MOST_NAMED], "…"])
             rows = f" (row{'s' * (len(named) > 1)} {shown})" if named else ""
             parts.append(f"{counts[status]:,} {WORDS[status]}{rows}")
+        if partial := sum(not all(read.complete for read in one.lists.values()) for one in self.rows):
+            parts.append(f"{partial:,} with a list that has more rows than were read")
         return ", ".join(parts) or "no rows"
 
     def as_dict(self) -> dict[str, Any]:

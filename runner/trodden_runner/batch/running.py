@@ -91,13 +91,10 @@ class Batch:
     def _of(self, row: Row, status: RowStatus, result: Result | None = None) -> RowResult:
         secrets = {one.name for one in self._task.version.secrets}
         plain = RowResult(row.number, status, {name: one for name, one in row.values.items() if name not in secrets})
-        return (
-            replace(
-                plain, outputs=result.outputs, error=result.error, repairs=result.repairs, downloads=result.downloads
-            )
-            if result
-            else plain
-        )
+        if result is None:
+            return plain
+        plain = replace(plain, error=result.error, repairs=result.repairs)
+        return replace(plain, outputs=result.outputs, downloads=result.downloads, lists=result.lists)
 
     def _in_doubt(self, row: Row, chain: Chain, cause: Failure) -> RowResult:
         said = [line for line in cause.message.splitlines() if SETTLE not in line or "--url" in line]

@@ -73,7 +73,10 @@ def render(result: Result | BatchResult, suffix: str) -> str:
     records = list(_records(result))
     if suffix == ".jsonl":
         return "".join(json.dumps(one) + "\n" for one in records)
-    names, text = list(dict.fromkeys(name for one in records for name in one)), io.StringIO()
+    # A table with no rows still has its headers.
+    lists = result.lists.values() if isinstance(result, Result) else ()
+    headers = (name for one in lists if not one.rows for name in one.headers)
+    names, text = list(dict.fromkeys((*(name for one in records for name in one), *headers))), io.StringIO()
     lines = [names, *([one.get(name, "") for name in names] for one in records)] if names else []
     csv.writer(text).writerows(map(inert, line) for line in lines)
     return text.getvalue()

@@ -1,5 +1,6 @@
 """Acts on the elements of a snapshot, with real input events."""
 
+import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 
@@ -11,6 +12,7 @@ from trodden_taskgraph.format.actions import Click
 from trodden_taskgraph.snapshot import LiveElement
 
 INPUT_MS = 5_000
+LINGER_SECONDS = 0.1
 
 
 class PageActor:
@@ -70,7 +72,52 @@ class PageActor:
             if replace and element.value.strip():
                 await locator.press("ControlOrMeta+a", timeout=INPUT_MS)
                 await locator.press("Delete", timeout=INPUT_MS)
-            await locator.press_sequentially(text)
+            if element.attributes.get("type") != "rich":
+                await locator.press_sequentially(text)
+                return
+            # In an editor, Enter alone may start another block, which is another field, or send the message.
+            for number, line in enumerate(text.splitlines()):
+                if number:
+                    await locator.page.keyboard.press("Shift+Enter")
+                await (locator.page.keyboard.type(line) if number else locator.press_sequentially(line))
+
+    async def paste(self, element: LiveElement, text: str) -> None:
+        """Replaces all of an editor's text. Unlike keys, a paste makes it add no brackets and no indentation."""
+        async with self.using(element, text) as locator:
+            await locator.press("ControlOrMeta+a", timeout=INPUT_MS)
+            await locator.press("Delete", timeout=INPUT_MS)
+            if text and not await self._reader.call_on(element, "paste", text):
+                await locator.page.keyboard.insert_text(text)
+
+    async def copy(self, element: LiveElement) -> str:
+        """All of an editor's text, including the lines that it has not drawn."""
+        with translated():
+            locator = self._reader.locator(element)
+            await locator.press("ControlOrMeta+a", timeout=INPUT_MS)
+            text = await self._reader.call_on(element, "copy")
+            await locator.press("ArrowRight", timeout=INPUT_MS)
+        return str(text).replace("\r\n", "\n")
+
+    async def drag(self, element: LiveElement, onto: LiveElement) -> None:
+        """Scripts that implement drag-and-drop follow the pointer on timers, so it has to travel and to linger."""
+        async with self.using(element) as locator:
+            mouse, target = locator.page.mouse, self._reader.locator(onto)
+            await locator.hover(timeout=INPUT_MS)
+            start = await locator.bounding_box(timeout=INPUT_MS)
+            await mouse.down()
+            try:
+                if start:
+                    await mouse.move(start["x"] + start["width"] / 2 + 12, start["y"] + start["height"] / 2, steps=3)
+                await asyncio.sleep(LINGER_SECONDS)
+                await target.scroll_into_view_if_needed(timeout=INPUT_MS)
+                if end := await target.bounding_box(timeout=INPUT_MS):
+                    x, y = end["x"] + end["width"] / 2, end["y"] + end["height"] / 2
+                    await mouse.move(x - 1, y)  # in one move, or a list on the way might take it
+                    await asyncio.sleep(LINGER_SECONDS)
+                    await mouse.move(x, y)
+                    await asyncio.sleep(LINGER_SECONDS)
+            finally:
+                await mouse.up()
 
     async def leave(self, element: LiveElement) -> None:
         with translated():

@@ -1,12 +1,15 @@
 """In the user's own Chrome, tells a run's tabs from the user's. The user's are neither observed nor guarded."""
 
 import asyncio
+import shutil
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from playwright.async_api import BrowserContext, CDPSession, Error, Page
 
+from trodden_runner.browser.errors import PageError
 from trodden_taskgraph.format.site import origin_of
 
 ASK_SECONDS = 2
@@ -14,6 +17,19 @@ ASK_SECONDS = 2
 
 def _frames(tree: dict[str, Any]) -> set[str]:
     return {tree["frame"]["id"]}.union(*map(_frames, tree.get("childFrames", ())))
+
+
+class AttachedDownload:
+    """A download of one of the run's tabs. Chrome saves it where the user's own go, and it is moved from there."""
+
+    def __init__(self, suggested_filename: str) -> None:
+        self.suggested_filename = suggested_filename
+        self.saved_at: asyncio.Future[str] = asyncio.get_running_loop().create_future()  # empty if it failed
+
+    async def save_as(self, path: Path) -> None:
+        if not (source := await self.saved_at) or not Path(source).is_file():
+            raise PageError("Chrome did not save the download on this machine")
+        await asyncio.to_thread(shutil.move, source, path)
 
 
 class AttachedTabs:
@@ -29,6 +45,23 @@ class AttachedTabs:
         self.pages.append(page)
         page.on("framenavigated", lambda frame: self.visit(frame.url))
 
+    async def watch_downloads(self, on_download: Callable[[AttachedDownload], None]) -> None:
+        """Chrome goes on saving every download as the user has set it to. Only those of our tabs are followed."""
+        downloads: dict[str, AttachedDownload] = {}
+
+        async def begin(event: dict[str, Any]) -> None:
+            downloads[event["guid"]] = download = AttachedDownload(event["suggestedFilename"])
+            if await self.owns(event["frameId"]):
+                on_download(download)
+
+        def progress(event: dict[str, Any]) -> None:
+            if event["state"] != "inProgress" and (download := downloads.pop(event["guid"], None)):
+                download.saved_at.set_result(event.get("filePath", ""))
+
+        self._browser.on("Browser.downloadWillBegin", begin)
+        self._browser.on("Browser.downloadProgress", progress)
+        await self._browser.send("Browser.setDownloadBehavior", {"behavior": "default", "eventsEnabled": True})
+
     async def visit(self, url: str) -> None:
         if (origin := origin_of(url)) and origin not in self._origins:
             self._origins.add(origin)
@@ -38,6 +71,8 @@ class AttachedTabs:
     async def claim(self, page: Page) -> None:
         session = await self._context.new_cdp_session(page)
         self._frames[(await session.send("Target.getTargetInfo"))["targetInfo"]["targetId"]] = True
+        # The user may bring another tab to the front meanwhile.
+        await session.send("Emulation.setFocusEmulationEnabled", {"enabled": True})
 
     async def owns_page(self, page: Page | None) -> bool:
         while page and page not in self.pages:

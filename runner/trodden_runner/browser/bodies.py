@@ -31,6 +31,7 @@ def request_body(request: dict[str, Any]) -> tuple[str, bool]:
 
 def note_headers(exchange: Exchange, headers: dict[str, str]) -> None:
     exchange.retry_after = headers.get("retry-after", "") if exchange.status in (429, 503) else ""
+    exchange.asks_for_log_in = "www-authenticate" in headers
     exchange.reply_type = headers.get("content-type", "").partition(";")[0].strip().lower()
     if exchange.status in REDIRECTS and "location" in headers:
         with suppress(ValueError):

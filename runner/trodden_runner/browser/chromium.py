@@ -41,7 +41,8 @@ def has_display() -> bool:
 async def _attach(playwright: Playwright, said: str) -> Browser:
     address = f"http://127.0.0.1:{said}" if said.isdecimal() else said if "://" in said else f"http://{said}"
     try:
-        return await playwright.chromium.connect_over_cdp(address, timeout=ATTACH_SECONDS * 1000)
+        # With its defaults, Playwright would take all of the user's downloads, and delete them when it leaves.
+        return await playwright.chromium.connect_over_cdp(address, timeout=ATTACH_SECONDS * 1000, no_defaults=True)
     except Error:
         raise BrowserError(
             f"No Chrome answers at {address.partition('?')[0]}. Start one with --remote-debugging-port=9222 and a "
@@ -82,6 +83,11 @@ class Chromium:
             with suppress(Exception):
                 await self._playwright.stop()
 
+    @property
+    def is_guarded(self) -> bool:
+        """A caller's own proxy is a guard, which no setting may get round."""
+        return any(one.startswith("--proxy-server") for one in self._arguments)
+
     def another(self) -> "Chromium":
         return Chromium(self.headed, self._arguments, cdp=self.cdp)
 
@@ -105,8 +111,7 @@ class Chromium:
         if self.cdp:
             return await _attach(playwright, self.cdp)
         path = executable.find(playwright.chromium.executable_path)
-        # A caller's own proxy is a guard, which no setting may get round.
-        proxy = None if any(one.startswith("--proxy-server") for one in self._arguments) else preferences.proxy()
+        proxy = None if self.is_guarded else preferences.proxy()
         # The sandbox cannot work for root, nor where user namespaces are turned off.
         as_root = hasattr(os, "geteuid") and os.geteuid() == 0
         for sandbox in (False,) if as_root else (True, False):

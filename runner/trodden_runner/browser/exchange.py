@@ -31,6 +31,7 @@ class Exchange:
     status: int = 0
     failure: str = ""
     retry_after: str = ""
+    asks_for_log_in: bool = False  # by HTTP authentication
     location: str = ""  # where it redirects to, as an absolute URL
     reply_type: str = ""  # its media type, such as application/json
     reply: str = field(

@@ -15,6 +15,10 @@ from trodden_taskgraph.errors import BadInput
 def proxy() -> ProxySettings | None:
     if not (said := settings.get("proxy")):
         return None
+    return proxy_at(said, os.environ.get("TRODDEN_PROXY_PASSWORD", ""))
+
+
+def proxy_at(said: str, password: str) -> ProxySettings:
     try:
         parts = urlsplit(said if "://" in said else f"http://{said}")
         usable = parts.scheme in ("http", "https", "socks5") and parts.hostname and parts.port != 0
@@ -22,7 +26,7 @@ def proxy() -> ProxySettings | None:
         usable = False
     if not usable:  # the message leaves out the address, which may contain a password
         raise BadInput("The setting 'proxy' is no proxy's address. Write it like http://proxy.example:3128.")
-    password = os.environ.get("TRODDEN_PROXY_PASSWORD") or unquote(parts.password or "")
+    password = password or unquote(parts.password or "")
     return ProxySettings(
         server=f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}",
         bypass=settings.get("proxy_bypass") or None,

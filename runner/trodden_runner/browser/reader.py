@@ -60,6 +60,9 @@ class PageReader:
             except TimeoutError:
                 raise TimedOut(f"the page did not respond for {seconds:g} seconds") from None
 
+    async def call_on(self, element: LiveElement, function: str, *arguments: object) -> Any:
+        return await self.call(self.frame_of(element), function, element.ref, *arguments)
+
     def frame_of(self, element: LiveElement) -> Frame:
         return self._frames[element.document]
 
@@ -75,7 +78,7 @@ class PageReader:
 
     def loading(self) -> bool:
         """Whether the page is waiting for a reply from its own site."""
-        recent, url = time.monotonic() - self.timeouts.long_poll, self.window.page.url
+        recent, url = time.monotonic() - self.timeouts.any_request, self.window.page.url
         return any(
             one.pending and one.kind != "Ping" and related(one.url, url)
             and one.started > recent - self.timeouts.page * one.is_document
@@ -172,10 +175,12 @@ class PageReader:
             chain = ("iframe",)  # the frame has gone since
         return capture.replace(snapshot=_framed(capture.snapshot, chain, True)) if chain else capture
 
-    async def change(self, seconds: float) -> None:
-        """Returns when the page next changes, or after that long."""
+    async def change(self, seconds: float, within: LiveElement | None = None) -> bool:
+        """Returns when the page, or that element's frame, next changes. False if it has not after that long."""
         with suppress(Stale, Closed):
-            await self.call(self.window.page.main_frame, "change", seconds * 1000, seconds=seconds + self.timeouts.page)
+            frame = self.frame_of(within) if within else self.window.page.main_frame
+            return bool(await self.call(frame, "change", seconds * 1000, seconds=seconds + self.timeouts.page))
+        return True
 
     async def settle(
         self,
@@ -210,12 +215,12 @@ class PageReader:
         return max(width, 100), max(height, 100)
 
     async def inspect(self, element: LiveElement) -> LiveElement:
-        seen = LiveElement.model_validate_json(await self.call(self.frame_of(element), "inspect", element.ref))
+        seen = LiveElement.model_validate_json(await self.call_on(element, "inspect"))
         return seen.replace(frame=element.frame)
 
     async def capture(self, snapshot: Snapshot, element: LiveElement) -> Capture:
         """The element with its page and its selectors: all that a variant is made from."""
-        found = ElementDetails.model_validate_json(await self.call(self.frame_of(element), "particulars", element.ref))
+        found = ElementDetails.model_validate_json(await self.call_on(element, "particulars"))
         if not snapshot.by_ref(element.ref):
             snapshot = snapshot.replace(elements=(*snapshot.elements, element))
         return Capture(snapshot=snapshot, **vars(found))
@@ -223,7 +228,7 @@ class PageReader:
     async def reach(self, element: LiveElement) -> Reach:
         if element.clear and not element.frame:
             return Reach(True, False, 0)
-        reach = Reach(**await self.call(self.frame_of(element), "reach", element.ref))
+        reach = Reach(**await self.call_on(element, "reach"))
         frame = self.frame_of(element)
         while reach.clear and frame.parent_frame:
             with translated():
@@ -232,7 +237,7 @@ class PageReader:
         return reach
 
     async def openers(self, element: LiveElement) -> Openers:
-        found = json.loads(await self.call(self.frame_of(element), "openers", element.ref))
+        found = json.loads(await self.call_on(element, "openers"))
         return Openers(
             **{
                 key: [LiveElement.model_validate(one).replace(frame=element.frame) for one in found[key]]
@@ -240,17 +245,24 @@ class PageReader:
             }
         )
 
-    async def read(
-        self,
-        element: LiveElement,
-        shape: str,
-        attribute: str | None,
-        items: str,
-        column: str = "",
-        resolved: bool = False,
-    ) -> Any:
-        options = {"shape": shape, "attribute": attribute, "items": items, "column": column, "resolved": resolved}
-        return json.loads(await self.call(self.frame_of(element), "read", element.ref, options))
+    async def read(self, element: LiveElement, attribute: str | None = None, resolved: bool = False) -> str | None:
+        """The element's text, or one of its attributes."""
+        text: str | None = json.loads(
+            await self.call_on(element, "read", {"attribute": attribute, "resolved": resolved})
+        )
+        return text
+
+    async def scroll_past(self, rows: Sequence[LiveElement], rewind: bool = False) -> bool:
+        """Scrolls their lists to the rows after these, or with `rewind` to the top. False if nothing moved."""
+        return bool(await self.call(self.frame_of(rows[0]), "scrollPast", [one.ref for one in rows], rewind))
+
+    async def ignored_click(self) -> LiveElement | None:
+        """The element that was last clicked, if the page has not reacted at all."""
+        with suppress(Stale):
+            if text := await self.call(self.window.page.main_frame, "ignoredClick"):
+                element = LiveElement.model_validate_json(text)
+                return element if element.document in self._frames else None
+        return None
 
     async def point(self, seconds: float, shape: str = "") -> Capture | None:
         """What the person clicks next, in any frame. The page does not get the click."""
@@ -272,11 +284,11 @@ class PageReader:
             stops = (self.call(frame, "stopPointing", seconds=self.timeouts.frame) for frame in frames)
             await asyncio.gather(*stops, *asked, return_exceptions=True)
 
-    async def each_frame(self, function: str, *arguments: object) -> None:
-        calls = (
-            self.call(frame, function, *arguments, seconds=self.timeouts.frame) for frame in self.window.page.frames
-        )
-        await asyncio.gather(*calls, return_exceptions=True)
+    async def each_frame(self, function: str, *arguments: object, seconds: float = 0) -> bool:
+        """Whether any frame has answered yes."""
+        seconds += self.timeouts.frame
+        calls = (self.call(frame, function, *arguments, seconds=seconds) for frame in self.window.page.frames)
+        return any(one is True for one in await asyncio.gather(*calls, return_exceptions=True))
 
     async def freeze(self, element: LiveElement | None = None) -> None:
         """Keeps a person's clicks and keys from the page, until `thaw`, and outlines the element."""

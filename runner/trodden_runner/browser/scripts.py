@@ -3,7 +3,10 @@
 from functools import cache
 from pathlib import Path
 
-PAGE = ("dom", "names", "context", "cover", "notes", "snapshot", "capture", "read", "point", "rehearsal")
+PAGE = (
+    "dom", "causes", "names", "context", "cover", "notes", "snapshot", "capture", "scroll", "read", "editors",
+    "calendar", "records", "point", "rehearsal",
+)  # fmt: skip
 RECORDER = ("hover", "toolbar", "record")
 API = "globalThis[Symbol.for('trodden')]"
 

@@ -77,7 +77,7 @@ class Traffic:
         else:
             reason = deciding.result()
         exchange.waiting = False
-        exchange.started = time.monotonic()  # or it would be taken for a long poll
+        exchange.started = time.monotonic()  # or nothing would wait for its reply
         return self._decided(exchange, reason)
 
     def _decided(self, exchange: Exchange, reason: str | None) -> bool:

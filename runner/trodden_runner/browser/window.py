@@ -11,11 +11,14 @@ from typing import Protocol, cast
 from playwright.async_api import BrowserContext, Dialog, Download, Error, Locator, Page, ViewportSize
 
 from trodden_runner.browser import preferences, scripts
-from trodden_runner.browser.attached_tabs import AttachedTabs
+from trodden_runner.browser.access import TLS_ERROR_PAGE, Access, why_no_access
+from trodden_runner.browser.attached_tabs import AttachedDownload, AttachedTabs
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.errors import Closed, TimedOut, translated
 from trodden_runner.browser.exchange import Exchange
 from trodden_runner.browser.interception import Interception
+from trodden_taskgraph.format.site import origin_of
+from trodden_taskgraph.stops import Stop
 from trodden_taskgraph.store.profiles import State
 
 DOWNLOAD_SECONDS = 600
@@ -70,7 +73,8 @@ class Window:
         self.video_recorder: Recording | None = None
         self.dialogs: list[AnsweredDialog] = []
         self.opened: list[Page] = []  # every tab there has been
-        self.downloads: list[Download] = []
+        self.downloads: list[Download | AttachedDownload] = []
+        self.access = Access()
         self._tabs: dict[int, Page] = {}
         self._tab = 0
         self._top_frames: set[str] = set()
@@ -82,13 +86,21 @@ class Window:
     @classmethod
     @asynccontextmanager
     async def open(
-        cls, chromium: Chromium, viewport: tuple[int, int] | None, recording: bool = False, state: State | None = None
+        cls,
+        chromium: Chromium,
+        viewport: tuple[int, int] | None,
+        recording: bool = False,
+        state: State | None = None,
+        access: Access | None = None,
     ) -> AsyncIterator["Window"]:
         browser = await chromium.browser()
         viewport = preferences.viewport() or viewport
         viewport = viewport or (MIRRORED_SIZE if chromium.mirror and not chromium.headed else None)
         size = ViewportSize(width=viewport[0], height=viewport[1]) if viewport else None
         options = {"viewport": size, "no_viewport": size is None, "storage_state": state, **preferences.of_context()}
+        # A guarded browser must not get round its guard, and the user's own has its own ways in.
+        access = Access(log_in=access.log_in) if access and chromium.is_guarded else access or Access()
+        options |= access.context_options()
         with translated():
             if chromium.cdp:
                 context = browser.contexts[0]
@@ -103,7 +115,10 @@ class Window:
         try:
             context.set_default_timeout(chromium.timeouts.page * 1000)
             window = cls(chromium, context, interception, attached)
+            window.access = access
             with translated():
+                if attached:
+                    await attached.watch_downloads(window.downloads.append)
                 await interception.start(context, scripts.bundle(recording))
                 await window.new_tab(0)
             async with chromium.mirror.showing(window, chromium.headed) if chromium.mirror else nullcontext():
@@ -211,6 +226,16 @@ class Window:
                 self._top_frames.update(
                     [one.frame for one in self.traffic.exchanges[exchanges:] if one.is_document][:1]
                 )
+
+    async def why_no_access(self, url: str, error: str = "") -> Stop | None:
+        """Why the page did not open, if a certificate or an HTTP log-in is the cause. `error` is the network's."""
+        last = next((one for one in reversed(self.traffic.exchanges) if one.is_document), None)
+        if last and last.status == 503 and self.access.certificates:
+            with suppress(Error):
+                error = "".join(TLS_ERROR_PAGE.findall(await self.page.inner_text("body")))
+        elif last and (last.status == 407 or (last.status == 401 and last.asks_for_log_in)):
+            error = f"HTTP {last.status}"
+        return why_no_access(error, origin_of(last.url if last else url))
 
     async def reopen(self, url: str) -> None:
         """Loads the page anew, even if the tab is at that URL, or at one that differs only in its fragment."""

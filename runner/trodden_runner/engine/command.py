@@ -9,6 +9,8 @@ from trodden_runner.browser.actor import PageActor
 from trodden_runner.browser.exchange import Exchange
 from trodden_runner.browser.reader import PageReader
 from trodden_runner.browser.window import DialogHandler, decline_dialogs
+from trodden_runner.engine.lists import Rows
+from trodden_runner.engine.waiting import Waiter
 from trodden_runner.engine.widgets import Entered, Widgets
 from trodden_runner.traffic.guard import Permit
 from trodden_runner.traffic.secrets import Secrets
@@ -27,6 +29,7 @@ class Tools:
     reader: PageReader
     actor: PageActor
     widgets: Widgets
+    waiter: Waiter
     site: Site
     secrets: Secrets
 
@@ -40,6 +43,10 @@ class ReplayInfo:
     parameters: Sequence[Parameter]
     taught_values: Mapping[str, str]
     claim_code_period: Callable[[str, int], int]  # gives a one-time code's first period that has not been used
+
+    def parameter_of(self, source: str) -> Parameter | None:
+        """The parameter that a template refers to, if it is nothing but that reference."""
+        return next((one for one in self.parameters if one.name == template.sole_name(source)), None)
 
 
 @dataclass(frozen=True)
@@ -79,6 +86,7 @@ class Command:
 class ActionResult:
     entered: Entered | None = None  # if the action put a value into a field
     value: Any = None  # if it read one
+    rows: Rows | None = None  # if that is a list, a table or their count
 
 
 @singledispatch

@@ -1,16 +1,19 @@
 """The step executor. Replay, import, the agent and a person's take-over all perform their steps through it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Protocol, TypeVar
 
 from trodden_runner.browser.actor import PageActor
-from trodden_runner.browser.errors import PageError
+from trodden_runner.browser.errors import PageError, Stale
 from trodden_runner.browser.reader import PageReader
 from trodden_runner.engine.actions import load_actions
 from trodden_runner.engine.command import ActionResult, Command, JournalEntry, Tools, perform
 from trodden_runner.engine.observations import Observations
+from trodden_runner.engine.waiting import LastAction, Waiter
 from trodden_runner.engine.widgets import Widgets
 from trodden_runner.traffic.guard import Guard
+from trodden_taskgraph.format.actions import Action, Read
 from trodden_taskgraph.stops import Stop
 
 T = TypeVar("T")
@@ -51,7 +54,16 @@ class Executor:
     def __init__(self, reader: PageReader, guard: Guard) -> None:
         load_actions()
         self._window, self._guard, actor = reader.window, guard, PageActor(reader)
-        self.tools = Tools(reader, actor, Widgets(reader, actor), guard.site, guard.secrets)
+        waiter = Waiter(reader)
+        self.tools = Tools(reader, actor, Widgets(reader, actor, waiter), waiter, guard.site, guard.secrets)
+        self._last: LastAction | None = None
+
+    async def wait_for_last_action(self, following: Action | None) -> None:
+        """Waits for the timers and requests that the last action has set off. Call it before the next is located."""
+        if last := self._last:
+            with suppress(Stale):  # a new page has come
+                await self.tools.waiter.wait(last, following)
+            self._last = None if isinstance(following, Read) else last
 
     async def execute(self, stages: Stages[T]) -> tuple[T | None, StepError | None]:
         """Makes one attempt at a step. Returns the value of the last stage that finished, and the error if any."""
@@ -92,6 +104,9 @@ class Executor:
 
     async def _attempt_action(self, command: Command) -> Performed:
         observed = Observations(self._window)
+        if command.action.changes_page:
+            fetches = command.stored.node.taught.fetches if command.stored else None
+            self._last = LastAction(command.action, observed.began, command.values, fetches)
         try:
             result = await (command.by_hand() if command.by_hand else self.perform(command))
         except (Stop, PageError) as error:

@@ -2,19 +2,24 @@
 
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from trodden_runner.browser.actor import PageActor
 from trodden_runner.browser.errors import PageError, Stale
 from trodden_runner.browser.reader import PageReader
+from trodden_runner.engine.waiting import LastAction, Waiter
+from trodden_taskgraph import limits
+from trodden_taskgraph.format.actions import Fill
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.format.step import Variant
 from trodden_taskgraph.match.query import TICKED, TYPED, bind
 from trodden_taskgraph.match.rows import folded
 from trodden_taskgraph.snapshot import Capture, LiveElement, Option, Snapshot
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.values.fields import holds_value
+from trodden_taskgraph.text import template
+from trodden_taskgraph.values.fields import holds_value, mask_spellings
 
 OPTION_ROLES = ("option", "treeitem", "menuitem", "menuitemradio", "menuitemcheckbox")
 EDITOR_QUIET_SECONDS = 0.4  # editors copy their text into the form a moment after the last key
@@ -28,6 +33,23 @@ class Entered:
     keystrokes: bool = False
     option: Capture | None = None
     others: tuple[LiveElement, ...] = ()  # the other checkboxes of its group, which were set with it
+    pasted: bool = False  # into an editor, whose field does not show all of its text
+
+
+def _ways_to_enter(
+    field: LiveElement, text: str, keystrokes: bool
+) -> list[tuple[Literal["fill", "type", "paste"], str]]:
+    """Each is a method of `PageActor`, and the text to give it."""
+    kind = field.attributes.get("type")
+    if kind == "code":
+        return [("paste", text)]
+    ways: list[tuple[Literal["fill", "type", "paste"], str]] = [("fill", text)] * (not keystrokes)
+    ways.append(("type", text))
+    if kind == "rich":
+        ways.append(("paste", text))
+    elif kind != "password":
+        ways += (("type", one) for one in mask_spellings(text))
+    return ways
 
 
 def _spellings(wanted: str, choices: Sequence[tuple[str, str]]) -> list[str]:
@@ -64,8 +86,8 @@ def pick_option(
 
 
 class Widgets:
-    def __init__(self, reader: PageReader, actor: PageActor) -> None:
-        self._reader, self._actor = reader, actor
+    def __init__(self, reader: PageReader, actor: PageActor, waiter: Waiter) -> None:
+        self._reader, self._actor, self._waiter = reader, actor, waiter
 
     async def _refreshed(self, field: LiveElement) -> LiveElement | None:
         """The field as it is now, or None if the page has replaced it, as forms that redraw at each key do."""
@@ -75,23 +97,28 @@ class Widgets:
             return None
 
     async def fill(self, field: LiveElement, text: str, *, keystrokes: bool = False, read_back: bool = True) -> Entered:
-        rich = field.attributes.get("type") == "rich"
-        for by_keys in (True,) if keystrokes else (False, True):
+        """Tries each way of entering the text until the field holds it."""
+        kind = field.attributes.get("type")
+        for way, spelling in _ways_to_enter(field, text, keystrokes):
             try:
-                await (self._actor.type(field, text) if by_keys else self._actor.fill(field, text))
+                await getattr(self._actor, way)(field, spelling)
             except Stale:
                 raise
             except PageError as error:
                 raise Stop(
                     "value-not-accepted", f"{describe_element(field)} does not take the value: {error}"
                 ) from None
-            if rich:
+            if kind in ("rich", "code"):
                 await self._reader.settle(quiet=EDITOR_QUIET_SECONDS)
             now = await self._refreshed(field)
+            if now and way == "paste":
+                now = now.replace(value=await self._actor.copy(now))
             if now is None or not read_back or holds_value(text, field, now.value):
-                return Entered(now or field.replace(value=text), by_keys)
+                return Entered(
+                    now or field.replace(value=text), way == "type" and spelling == text, pasted=way == "paste"
+                )
             field = now
-        shown = "something else" if field.attributes.get("type") == "password" else f"'{field.value[:80]}'"
+        shown = "something else" if kind == "password" else f"'{field.value[:80]}'"
         raise Stop("value-not-accepted", f"{describe_element(field)} holds {shown} after the value was typed")
 
     async def tick(self, field: LiveElement, on: bool) -> Entered:
@@ -153,32 +180,58 @@ class Widgets:
             await self._actor.click(field)
         # A search that finds nothing for the whole label may find it by its beginning.
         probes = list(dict.fromkeys([label, re.split(r"[,(]", label)[0].strip(), label[:3]]))
-        typed, deadline = False, time.monotonic() + self._reader.timeouts.option
+        typed, deadline, scrolled = False, time.monotonic() + self._reader.timeouts.option, False
+
+        async def read() -> Snapshot:
+            return await self._reader.read_page(content="li")
+
+        def exact(now: Snapshot) -> LiveElement | None:
+            return _offered(before, now, field, spellings, exactly=True)
+
         while True:
             if search and probes:
+                probe = LastAction(Fill(do="fill", value=template.escape(probes[0])), time.monotonic(), fetches=())
                 await self._actor.type(await self._refreshed(search) or search, probes.pop(0))
-                typed = True
-            snapshot = await self._reader.settle(
-                lambda: self._reader.read_page(content="li"),
-                lambda now: _offered(before, now, field, spellings, exactly=True),
-                quiet=0.5 if typed else 0.25,
-            )
+                # Until the search is back, the list still offers what it had before, and is about to be redrawn.
+                await self._waiter.wait(probe, None)
+                typed, scrolled = True, False
+            snapshot = await self._reader.settle(read, exact, quiet=0.5 if typed else 0.25)
+            if not (exact(snapshot) or scrolled):
+                snapshot, scrolled = await self._scroll_list(before, snapshot, field, exact), True
             if option := _offered(before, snapshot, field, spellings, exactly=False):
                 break
             if typable and not insist and not any(one.shown and one.role in OPTION_ROLES for one in snapshot.elements):
                 return Entered(await self._refreshed(field) or field, keystrokes=True)
             focus = snapshot.by_ref(snapshot.focus)
-            search = search or (focus if focus and focus.tag == "input" and focus.role in TYPED else None)
+            is_search_box = focus and focus.tag == "input" and focus.role in TYPED and not focus.readonly
+            search = search or (focus if is_search_box else None)
             if time.monotonic() > deadline and not (search and probes):
                 raise Stop("value-not-accepted", f"{describe_element(field)} offers no '{wanted}'")
         capture = await self._reader.capture(snapshot, option)
         await self._actor.click(option)
         return Entered(await self._refreshed(field) or field, typed, capture)
 
+    async def _scroll_list(
+        self, before: Snapshot, now: Snapshot, field: LiveElement, find: Callable[[Snapshot], object]
+    ) -> Snapshot:
+        """Scrolls a list that draws only some of its options, until it has drawn the wanted one or has ended."""
+        focus, rewind = now.by_ref(now.focus), True
+        if focus and focus.role in TYPED and focus.tag == "input" and not (focus.readonly or focus.value):
+            return now  # its search box is quicker
+        for _ in range(limits.READ_PAGES):
+            options = [one for one in _new_options(before, now, field) if one.role in (*OPTION_ROLES, "clickable")]
+            rewind = rewind and bool(options) and await self._reader.scroll_past(options, rewind=True)
+            if not (rewind or (options and await self._reader.scroll_past(options))):
+                break
+            await self._waiter.after_scrolling(options[0])
+            now, rewind = await self._reader.read_page(content="li"), False
+            if find(now):
+                break
+        return now
 
-def _offered(
-    before: Snapshot, now: Snapshot, field: LiveElement, spellings: Sequence[str], exactly: bool
-) -> LiveElement | None:
+
+def _new_options(before: Snapshot, now: Snapshot, field: LiveElement) -> list[LiveElement]:
+    """All that has come up since the list was opened, with what is marked as an option first."""
     old = {one.ref for one in before.elements if one.shown}
     # An option that was showing before belongs to this list only if the list was open already.
     ours = (
@@ -187,8 +240,13 @@ def _offered(
     old -= {one.ref for one in ours}
     usable = (one for one in now.elements if one.shown and not one.disabled and one.role not in TYPED)
     pool = [one for one in usable if one.ref not in old and one.ref != field.ref]
-    pool.sort(key=lambda one: one.role not in OPTION_ROLES)
-    wanted = set(map(folded, spellings))
+    return sorted(pool, key=lambda one: one.role not in OPTION_ROLES)
+
+
+def _offered(
+    before: Snapshot, now: Snapshot, field: LiveElement, spellings: Sequence[str], exactly: bool
+) -> LiveElement | None:
+    pool, wanted = _new_options(before, now, field), set(map(folded, spellings))
     same = [one for one in pool if folded(one.name) in wanted] or [
         one for one in pool if one.attributes.get("value") in spellings
     ]

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from trodden_taskgraph.format.actions import Action
 from trodden_taskgraph.format.base import map_text
 from trodden_taskgraph.format.locator import Locator, Text
+from trodden_taskgraph.format.step import Credentials
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,7 @@ class Script:
     viewport: tuple[int, int] | None = None
     first_match: bool = False  # a locator that finds several elements means the first, as in Puppeteer
     fresh: dict[str, str] = field(default_factory=dict)  # name and pattern of each value that every run generates
+    credentials: Credentials | None = None  # for HTTP authentication on the first site that it opens
 
 
 def map_templates(instruction: Instruction, change: Callable[[str], str]) -> Instruction:

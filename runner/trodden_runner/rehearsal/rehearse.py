@@ -53,6 +53,7 @@ async def rehearse(stretch: Stretch, search: Search, setting: Setting) -> Outcom
         setting.version,
         setting.site,
         await window.state(),
+        window.access,
         await search.reader.call(window.page.main_frame, "sessionStorage"),
         window.viewport,
         search.snapshot,

@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
+from trodden_runner.browser.access import Access
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.errors import Closed, PageError, Stale
 from trodden_runner.browser.exchange import Exchange
@@ -48,6 +49,7 @@ class Original:
     version: Version
     site: Site
     state: State
+    access: Access
     session_storage: str
     viewport: tuple[int, int] | None
     page: Snapshot  # as the run sees it now
@@ -143,7 +145,7 @@ class SessionCopy:
         """A new window drops whatever the last one's pages had stored, such as a request to send later."""
         original = self.original
         await self._close_window()
-        opening = Window.open(self._chromium, original.viewport, state=original.state)
+        opening = Window.open(self._chromium, original.viewport, state=original.state, access=original.access)
         self.window = await self._windows.enter_async_context(opening)
         self.reader = PageReader(self.window)
         rules = TaughtRules(original.version, original.site, dry_run=True)

@@ -9,6 +9,8 @@ from trodden_runner.repair.proposals import Found, Later, PageChanged, Proposal,
 from trodden_runner.repair.search import Search
 from trodden_runner.repair.strategies import (
     crowd,
+    empty_list,
+    hydration,
     model,
     moved_page,
     next_page,
@@ -18,24 +20,28 @@ from trodden_runner.repair.strategies import (
     rehearsed,
     relocation,
     reveal,
+    scrolling,
     stored,
     widget,
 )
 from trodden_runner.traffic.guard import Permit
 from trodden_taskgraph import limits
+from trodden_taskgraph.format.actions import Fill
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.language import mentions
-from trodden_taskgraph.match.query import FIELDS
+from trodden_taskgraph.match.query import FIELDS, bind
 from trodden_taskgraph.match.rows import in_row, name_has_values
 from trodden_taskgraph.page import blockers
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
+from trodden_taskgraph.values.fields import is_date
 
 Strategy = Callable[[Search], Awaitable[Proposal]]
 Explain = Callable[[], Stop | None]  # gives a cause of the target's absence that no repair could mend
 
 # These go by what the page shows, so they are tried as soon as it has settled. The first proposal wins.
 IMMEDIATE: Sequence[Strategy] = (
+    hydration.click_again,
     stored.own_moves,
     stored.shared_variants,
     crowd.follow_hints,
@@ -46,12 +52,14 @@ IMMEDIATE: Sequence[Strategy] = (
     relocation.by_fingerprint,
     widget.enter_key,
     moved_page.follow_notice,
+    scrolling.scroll_to_row,
     pager.turn_page,
     order.dropped,
     order.reordered,
 )
 # These click around or leave the page, so the target first gets some time to appear by itself.
 EXPLORING: Sequence[Strategy] = (
+    empty_list.no_rows,
     reveal.explore,
     order.next_page_first,
     next_page.go_on,
@@ -148,11 +156,17 @@ def _strategies(search: Search, waited: float) -> Sequence[Strategy]:
 
 
 async def _is_usable(search: Search, found: Found) -> bool:
-    return not (found.element.disabled or found.element.readonly) and await _is_reachable(search, found.element)
+    return not _is_locked(search, found.element) and await _is_reachable(search, found.element)
+
+
+def _is_locked(search: Search, element: LiveElement) -> bool:
+    """A field for a date may take no typing because it has a calendar."""
+    action = bind(search.step.action, search.page.values)
+    return element.disabled or (element.readonly and isinstance(action, Fill) and not is_date(action.value, element))
 
 
 async def _is_reachable(search: Search, element: LiveElement) -> bool:
-    if search.query.need == "read" or element.role == "file":
+    if search.query.need == "read" or element.role == "file" or element.attributes.get("type") == "code":
         return True
     reach = await search.reader.reach(element)
     # The keyboard reaches a field under its own floating label, but a dialog must be closed first.
@@ -176,8 +190,7 @@ async def _make_usable(search: Search, found: Found, explain_absence: Explain) -
             return PageChanged()
         # A fixed bar may always cover a list's last row. The keyboard still reaches a checkbox there.
         return found if reach.bar and search.query.need == "tick" and element.role == "checkbox" else None
-    editing = search.step.action.do == "fill"
-    if element.role in FIELDS and search.query.need != "read" and (element.disabled or (editing and element.readonly)):
+    if element.role in FIELDS and search.query.need != "read" and _is_locked(search, element):
         search.obstacle = Stop("value-not-accepted", f"{describe_element(element)}, but it is locked")
         if await stored.own_moves(search):
             return PageChanged()

@@ -40,6 +40,11 @@ class Skip:
 
 
 @dataclass(frozen=True)
+class NoRows(Skip):
+    """The list that the step reads is empty, and the site has left it out."""
+
+
+@dataclass(frozen=True)
 class Later:
     """On this release of the site, the step with this index comes first."""
 

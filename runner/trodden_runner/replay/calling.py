@@ -73,6 +73,9 @@ async def call_task(runtime: Runtime, state: StepState, action: Call) -> StepSta
         return state.stopped(Stop(kind, f"that '{action.task}' stopped. {error.message}"))
     if journaled:
         journal.round_done(key, result.outputs)
+    state = state.with_learned(
+        lists={ours: result.lists[one] for ours, one in action.keep.items() if one in result.lists}
+    )
     return _keep(state, action, result.outputs).ended("checked" if commits and job.dry_run else "done")
 
 

@@ -173,4 +173,5 @@ class Replay:
             cut_short=self._cut_short,
             stop=stopped.stop if stopped else None,
             stopped_at=stopped.queued.index if stopped else 0,
+            accepted_presets=list(dict.fromkeys(run.accepted_presets.values())),
         )

@@ -30,6 +30,7 @@ class Report:
     cut_short: str  # why a validation run ended before the first commit
     stop: Stop | None
     stopped_at: int  # an index
+    accepted_presets: Sequence[tuple[int, str]] = ()  # each with its step's number
 
     @cached_property
     def by_index(self) -> dict[int, StepState]:

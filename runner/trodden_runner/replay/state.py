@@ -9,7 +9,7 @@ from trodden_runner.ports import Hint
 from trodden_runner.repair.proposals import Found, Route, Source, Way
 from trodden_runner.repair.search import MoveMade
 from trodden_runner.repair.view import PageView
-from trodden_runner.result import Download, HeldRequest, Repair
+from trodden_runner.result import Download, HeldRequest, ListRead, Repair
 from trodden_taskgraph.contract.trail import Trail
 from trodden_taskgraph.format.contract import Contract
 from trodden_taskgraph.format.step import Step, Variant
@@ -83,11 +83,14 @@ class RunState:
     trail: Trail = field(default_factory=Trail)  # what can explain the values in a write
     before_send: Snapshot | None = None  # the page before the last step, if that step sent a form
     held_back: Callable[[], Stop | None] = lambda: None  # whether a late request of the last step has been held back
+    revealing_click: bool = False  # the last step only clicked, and that brought up this step's target when taught
     record_picked: bool = False  # a parameter has picked a record
     incomplete: str = ""  # why a validation run has left a field empty
     followed_unverified: bool = False  # an unverified repair led here, so commits may send only their taught requests
     translated: bool = False  # the site is in another language than when it was taught
     astray: bool = False  # a page that was to be opened is gone, so only a rehearsal can find the way from here
+    # The new fields whose defaults change nothing, by their refs: the step that met each, and the evidence.
+    accepted_presets: Mapping[str, tuple[int, str]] = field(default_factory=dict)
     ways: Mapping[QueuedStep, Way] = field(default_factory=dict)  # from the last rehearsal
 
     def with_values(self, values: Mapping[str, str]) -> Self:
@@ -125,6 +128,7 @@ class Learned:
     held: HeldRequest | None = None  # by a dry run
     confirmed: Outcome | None = None  # the sign of success, if a person has confirmed a held commit's first reply
     downloads: tuple[Download, ...] = ()
+    lists: Mapping[str, ListRead] = field(default_factory=dict)
     called_repairs: tuple[Repair, ...] = ()  # made in the task that the step called
 
 

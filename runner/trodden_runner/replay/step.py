@@ -28,6 +28,8 @@ async def run_step(
     upcoming: Sequence[tuple[int, StepNode]],
     rehearse: Rehearse,
 ) -> StepState:
+    runtime.guard.end_step()
+    await runtime.executor.wait_for_last_action(state.step.action)
     runtime.window.switch(state.step.tab)
     search = start_search(runtime, plugins, state, upcoming, rehearse) if state.step.target else None
     if skipped := await skip_if_needless(runtime, state, search):

@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 
 from trodden_runner.replay.report import Report
 from trodden_runner.replay.runtime import Runtime
-from trodden_runner.result import Failure, Repair, Result
+from trodden_runner.result import Failure, ListRead, Repair, Result
 from trodden_runner.runs.doubts import advice
 from trodden_runner.runs.plan import Plan
 from trodden_taskgraph.contract import held
@@ -32,6 +32,7 @@ REMEDIES: dict[Kind, str] = {
     "untaught-branch": "Teach what follows that answer with `trodden record --extend {task}`.",
     "bad-download": "Look at what the site gives for that download.",
     "too-many": "Narrow the list with the site's own filter.",
+    "partial-read": "Narrow the list with the site's own filter, or teach a step that shows more rows on a page.",
     "left-to-person": "To go on, run it in a terminal, and approve or do that step.",
 }
 HELD_REQUEST = "It was not sent. If the new request is right, run it in a terminal and accept it; you are asked once."
@@ -45,6 +46,7 @@ def conclude(home: Home, plan: Plan, run_id: str, runtime: Runtime, report: Repo
         for index, state in sorted(report.by_index.items())
         if state.learned.request_change and all(one.index != index for one in report.repairs)
     )
+    repairs += (Repair(number, "local", scrub(said)) for number, said in report.accepted_presets)
     result = Result(
         "done",
         task.name,
@@ -70,8 +72,15 @@ def conclude(home: Home, plan: Plan, run_id: str, runtime: Runtime, report: Repo
         result,
         repairs=[*repairs, *(repair for one in learned for repair in one.called_repairs)],
         downloads=[download for one in learned for download in one.downloads],
+        lists=_lists(report),
         would_send=next((one.held for one in learned if one.held), None),
     )
+
+
+def _lists(report: Report) -> dict[str, ListRead]:
+    """Of the rounds of a loop, one that was not read to its end stands for all."""
+    reads = [(name, one) for state in report.steps for name, one in state.learned.lists.items()]
+    return dict(sorted(reads, key=lambda pair: not pair[1].complete))
 
 
 def _store_repairs(home: Home, plan: Plan, run_id: str, report: Report, scrub: Callable[[str], str]) -> int:
@@ -135,7 +144,7 @@ def _failure(plan: Plan, report: Report, stop: Stop, chain: Chain, scrub: Callab
     task, queued, committed = plan.task, report.steps[-1].queued, report.committed
     expected, found = scrub(stop.expected), scrub(stop.found)
     earlier = [str(step) for step in dict.fromkeys(committed) if step != queued.number or committed.count(step) > 1]
-    remedy = "" if queued.node.step.action.do == "call" else REMEDIES.get(stop.kind, "")
+    remedy = "" if queued.node.step.action.do == "call" or stop.has_remedy else REMEDIES.get(stop.kind, "")
     if stop.table and stop.acceptable and stop.needs_person:
         remedy = HELD_REQUEST
     if stop.kind == "left-to-person" and held.is_unconfirmed(queued.node):

@@ -32,6 +32,7 @@ from trodden_runner.runs.earlier import blocked_by, ignored_runs
 from trodden_runner.runs.model import LazyModel
 from trodden_runner.runs.plan import Plan, prepare
 from trodden_runner.runs.request import Request
+from trodden_runner.sites import access_for
 from trodden_taskgraph.editing import structure
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.taskfile import short_name
@@ -70,13 +71,15 @@ class Run:
 
     async def execute(self) -> Result:
         home, plan, request = self._home, self._plan, self._request
+        access = access_for(self._task.version, plan.site, plan.values)
         async with AsyncExitStack() as services:
             sharing = await self._connect_to_hub(services)
             model = await services.enter_async_context(LazyModel(home, request.model))
             with home.running(self._id):
                 if refusal := self._start():
                     return Result("needs-person", self._task.name, self._task.number, error=refusal)
-                async with Window.open(self._chromium, self._task.version.viewport, state=plan.profile.state) as window:
+                viewport = self._task.version.viewport
+                async with Window.open(self._chromium, viewport, state=plan.profile.state, access=access) as window:
                     report, result = await self._run_in(window, self._job(sharing, model))
             self._monitor.keep(self._task.id)
             if request.video:

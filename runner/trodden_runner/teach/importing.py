@@ -7,11 +7,13 @@ from functools import partial
 from pathlib import Path
 
 from trodden_anonymizer.redactor import Redactor
+from trodden_runner.browser.access import HttpLogIn
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.importers import script as operations
 from trodden_runner.importers.script import Instruction, Script
 from trodden_runner.ports import Draft, Events, Person
 from trodden_runner.runs.values import check_names, from_environment, variable_for
+from trodden_runner.sites import access_to
 from trodden_runner.teach.builder.build import build
 from trodden_runner.teach.builder.demonstration import Demonstration
 from trodden_runner.teach.builder.naming import sounds_secret
@@ -132,8 +134,14 @@ async def run_script(
     secrets = {name for name in values if name in script.secrets or sounds_secret(name)}
     for name in secrets:
         redactor.add(name, values[name])
-    async with start.window(chromium, script.viewport or (1280, 720), gate=gate) as window:
+    urls, log_in = _opened_urls(script, values), None
+    if script.credentials:
+        name, password = (template.render(one, values) for one in vars(script.credentials).values())
+        log_in = HttpLogIn(origin_of(urls[0]), name, password)
+        redactor.add("password", password)
+    async with start.window(chromium, script.viewport or (1280, 720), access_to(urls, log_in), gate=gate) as window:
         demonstration = await ScriptRun(script, window, values, redactor, events, gate).run()
+    next(one for one in demonstration.actions if one.url).log_in = log_in
     if not demonstration.held and (refusal := _refusal(demonstration, values)):
         message = f"The script ran, but {refusal}. A task is taught from a run that works, so nothing was stored."
         raise ScriptFailed(redactor.scrub(message))

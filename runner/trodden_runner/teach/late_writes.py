@@ -17,7 +17,7 @@ async def wait_for_late_writes(window: Window, demonstration: Demonstration) -> 
             await _wait_for(window, demonstration, recorded)
     last = max((one.at for one in demonstration.actions), default=0)
     own = [one for one in traffic.exchanges if one.is_write and one.started > last - timeouts.undo]
-    await traffic.until(lambda: not any(one.pending and not is_analytics(one) for one in own), timeouts.long_poll)
+    await traffic.until(lambda: not any(one.pending and not is_analytics(one) for one in own), timeouts.any_request)
 
 
 async def _wait_for(window: Window, demonstration: Demonstration, recorded: RecordedAction) -> None:

@@ -37,7 +37,10 @@ def as_performed(step: RecordedAction, performed: Performed, earlier: Sequence[R
     action, element, render = step.action, step.element, performed.command.render
     entered, value = performed.result.entered, performed.result.value
     step = replace(
-        step, keystrokes=bool(entered and entered.keystrokes), value=value if isinstance(value, str) else None
+        step,
+        keystrokes=bool(entered and entered.keystrokes),
+        value=value if isinstance(value, str) else None,
+        headers=tuple(performed.result.rows.headers) if performed.result.rows else (),
     )
     match action:
         case Press():
@@ -49,7 +52,7 @@ def as_performed(step: RecordedAction, performed: Performed, earlier: Sequence[R
         case Choose():
             chosen = action.replace(options=tuple(map(render, action.options)))
             return replace(step, action=chosen, option=entered.option if entered else None)
-        case Fill() if element and entered and element.value.strip():
+        case Fill() if element and entered and (element.value.strip() or entered.pasted):
             # Keys were added to what the field had. The step is its end state, which a password field does not show.
             typed = [
                 one.action.value

@@ -10,6 +10,7 @@ from trodden_runner.browser.reader import PageReader
 from trodden_runner.browser.recording.recorder import Message, Recorder
 from trodden_runner.browser.window import AnsweredDialog, Window
 from trodden_runner.ports import Draft
+from trodden_runner.sites import access_to
 from trodden_runner.teach.builder.build import build
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
 from trodden_runner.teach.commit_gate import CommitGate, Teacher, unless_ended
@@ -207,7 +208,7 @@ async def record(
     gate: CommitGate | None = None,
 ) -> Draft:
     """With a gate, the recording ends at the first commit, which is held back."""
-    async with start.window(chromium, None, recording=True, gate=gate) as window:
+    async with start.window(chromium, None, access_to([url]), recording=True, gate=gate) as window:
         reader = PageReader(window)
         recorder = await Recorder.listen(reader)
         await recorder.start()
@@ -220,6 +221,8 @@ async def record(
             await window.goto(url)
             viewport = await reader.viewport()
         except PageError as error:
+            if stop := await window.why_no_access(url, str(error)):
+                raise TroddenError(f"Trodden found {stop.found}.") from None
             raise TroddenError(
                 f"{origin_of(url)} cannot be reached ({error}). Check the address and the network."
             ) from None

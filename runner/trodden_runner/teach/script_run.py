@@ -30,7 +30,7 @@ from trodden_runner.traffic.secrets import Secrets
 from trodden_taskgraph.errors import TroddenError
 from trodden_taskgraph.format import actions
 from trodden_taskgraph.format.describe import describe_element
-from trodden_taskgraph.format.locator import IntoFrame, Nth, selector
+from trodden_taskgraph.format.locator import IntoFrame, Nth, selector, texts_in
 from trodden_taskgraph.format.page import Page
 from trodden_taskgraph.format.site import Site
 from trodden_taskgraph.match.query import TICKED
@@ -128,6 +128,9 @@ class ScriptRun(Teacher):
 
     async def _carry_out(self, instruction: Instruction) -> RecordedAction | None:
         """None if the instruction makes no step: it only waits or focuses, or is optional and does not apply."""
+        if not isinstance(instruction.operation, operations.Wait):
+            following = _kind_of(instruction.operation)
+            await unless_ended(self._gate, lambda: self._executor.wait_for_last_action(following))
         self._window.switch(instruction.tab)
         stages = InstructionStages(
             self._executor.tools,
@@ -256,14 +259,20 @@ class InstructionStages:
         if error and not waited:
             if gate and gate.has_ended:
                 return None
-            raise error
+            raise (isinstance(error, Unreachable) and await self._why_no_access(step, str(error))) or error
         try:
             return await unless_ended(gate, lambda: self._wait_for_page(step)) or step
         except Stale as error:  # the action is done, so it must not be tried again
             raise PageError(str(error)) from None
 
+    async def _why_no_access(self, step: RecordedAction, error: str = "") -> PageError | None:
+        stop = await self._window.why_no_access(step.url, error)
+        return PageError(stop.found.removeprefix("that ")) if stop else None
+
     async def _wait_for_page(self, step: RecordedAction) -> RecordedAction:
         window, observed, do = self._window, self._observed, step.action.do
+        if do == "open" and window.status >= 400 and (problem := await self._why_no_access(step)):
+            raise problem
         if do == "open" and window.status >= 500:
             raise PageError(f"the site answered with HTTP {window.status}")
         if self._instruction.download and not await window.traffic.until(
@@ -297,7 +306,10 @@ class InstructionStages:
             tab = UNUSED_TABS + len(self._window.opened) if instruction.opens_tab is None else instruction.opens_tab
             self._window.name_newest(tab)
             step = replace(step, opens_tab=tab)
-        return replace(step, tab=instruction.tab, optional=instruction.optional, asserted=asserted)
+        texts = tuple(
+            template.render(one, self._values) for locator in instruction.locators for one in texts_in(locator)
+        )
+        return replace(step, tab=instruction.tab, optional=instruction.optional, asserted=asserted, picked_by=texts)
 
     async def _capture(self) -> Capture | None:
         instruction, reader, timeouts = self._instruction, self._reader, self._window.timeouts
@@ -350,6 +362,13 @@ class InstructionStages:
                 return RecordedAction(actions.Drag(do="drag", onto=actions.Meaning(role="")), capture, onto=onto)
         assert not isinstance(operation, operations.Goto | operations.Wait)
         return RecordedAction(_as_action(operation, capture.element), capture)
+
+
+def _kind_of(operation: operations.Operation) -> actions.Action | None:
+    """An action of the same kind, as far as that is known before the element is."""
+    if isinstance(operation, operations.TypeKeys):
+        return actions.Fill(do="fill", value=operation.text)
+    return operation if isinstance(operation, actions.Fill | actions.Read | actions.Assert) else None
 
 
 def _as_action(

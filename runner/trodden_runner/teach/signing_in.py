@@ -4,12 +4,14 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 
+from trodden_runner.browser.access import Access
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.errors import Closed, PageError
 from trodden_runner.browser.exchange import Exchange
 from trodden_runner.browser.window import Window
 from trodden_runner.ports import Draft
 from trodden_runner.runs.profile import origin_of_form, user_of
+from trodden_runner.sites import access_to
 from trodden_runner.teach.commit_gate import CommitGate
 from trodden_taskgraph.errors import TroddenError
 from trodden_taskgraph.format.site import Site, origin_of
@@ -23,7 +25,7 @@ async def sign_in(
 ) -> list[str]:
     """Waits until the window is closed or `finished` returns, and saves the profile. Returns the visited origins."""
     profile = home.profiles.get(name)
-    async with Window.open(chromium, None, state=profile.state) as window:
+    async with Window.open(chromium, None, state=profile.state, access=access_to([url] if url else [])) as window:
         window.dialog_handler = None
         try:
             if url:
@@ -56,11 +58,12 @@ class TeachingProfile:
         self,
         chromium: Chromium,
         viewport: tuple[int, int] | None,
+        access: Access,
         recording: bool = False,
         gate: CommitGate | None = None,
     ) -> AsyncIterator[Window]:
         profile = self._profile
-        async with Window.open(chromium, viewport, recording, profile.state if profile else None) as window:
+        async with Window.open(chromium, viewport, recording, profile.state if profile else None, access) as window:
             self.exchanges = window.traffic.exchanges
             yield window
             # A page may keep a write that did not leave in its storage, and send it when it is next opened.

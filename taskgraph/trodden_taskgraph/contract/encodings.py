@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from itertools import pairwise
 
 from trodden_taskgraph.contract.message import Message, decode, leaves, parse_json
 from trodden_taskgraph.match.rows import folded
@@ -28,6 +29,8 @@ def encoding_of(value: str, spellings: Iterable[str], sent: str) -> str | None:
 
 def is_encoded(value: str, spellings: Iterable[str], sent: str, encoding: str) -> bool:
     kind, _, detail = encoding.partition(" ")
+    if sent not in spellings and _joins_lines(value, sent):
+        return False
     if kind == "times":
         number = number_in(value)
         return number is not None and number * Decimal(detail) == number_in(sent)
@@ -40,6 +43,13 @@ def is_encoded(value: str, spellings: Iterable[str], sent: str, encoding: str) -
     if same_value(value, sent) or (sent and sent in spellings):
         return True
     return kind == "inside" and (is_inside(value, sent) or _has_code(spellings, sent))
+
+
+def _joins_lines(value: str, sent: str) -> bool:
+    """Whether two lines of the value have become one, with at most a space between them."""
+    lines = [line.strip() for line in value.splitlines() if line.strip()]
+    joins = (f"{one}{gap}{other}" for one, other in pairwise(lines) for gap in ("", " ", "  "))
+    return any(one in sent and one not in value for one in joins)
 
 
 def _has_code(spellings: Iterable[str], sent: str) -> bool:

@@ -17,6 +17,8 @@ def describe_element(element: Element, placed: bool = False) -> str:
 
 def describe_step(step: Step) -> str:
     text = step.action.describe(step.target.describe() if step.target else "")
+    if step.credentials:
+        text += f", logging in as {step.credentials.username} with {step.credentials.password}"
     for dialog in step.dialogs:
         answer = f"answer {dialog.text} to" if dialog.text else "accept" if dialog.accept else "dismiss"
         text += f", {answer} '{dialog.message}'"

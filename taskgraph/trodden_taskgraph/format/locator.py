@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from trodden_taskgraph.format.base import Frozen, Template
+
+_SELECTOR_TEXT = re.compile(r"""(?:text(?:-is)?\(|text=|(?:\.|\(\)) ?[,=] ?)(["'])(.+?)\1""")
 
 
 class Text(Frozen):
@@ -74,3 +78,15 @@ Locator = tuple[Hop, ...]
 
 def selector(text: str) -> BySelector:
     return BySelector(by="selector", selector=text)
+
+
+def texts_in(locator: Locator) -> Iterator[str]:
+    """The visible texts by which a locator finds its element, or the row around it."""
+    for hop in locator:
+        if isinstance(hop, BySelector):
+            yield from (found[2] for found in _SELECTOR_TEXT.finditer(hop.selector))
+        for part in vars(hop).values():
+            if isinstance(part, Text):
+                yield re.sub(r"\\(\W)|[$^]", r"\1", part.text) if part.regex else part.text
+            elif isinstance(part, tuple):
+                yield from texts_in(part)

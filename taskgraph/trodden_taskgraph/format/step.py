@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from trodden_taskgraph.format.actions import UNTARGETED, Action, Meaning
 from trodden_taskgraph.format.base import Frozen, Name, Template
 from trodden_taskgraph.format.page import Element, Page, PageTree, Target
+from trodden_taskgraph.text.dates import LAYOUT
 
 Effect = Literal["read", "input", "session", "commit"]
 Tab = Annotated[int, Field(ge=0, le=1000)]
@@ -33,12 +34,20 @@ class Dialog(Frozen):
     exact: bool = False  # the user asserted the message, so the dialog must appear with exactly that text
 
 
+class Credentials(Frozen):
+    """A log-in by HTTP authentication, which the browser gives whenever the site asks."""
+
+    username: Template
+    password: Template
+
+
 class Step(Frozen):
     action: Action
     target: Meaning | None = None
     effect: Effect
     request: RequestShape | None = None  # its main write
     dialogs: tuple[Dialog, ...] = ()
+    credentials: Credentials | None = None  # for the site that it opens
     download: Name | None = None  # the output that gets the file's path
     file_type: Annotated[str, Field(pattern=r"^[a-z0-9]{0,8}$")] = ""  # of that download, such as "pdf"
     tab: Tab = 0
@@ -55,6 +64,8 @@ class Step(Frozen):
     def _target_fits_action(self) -> Self:
         if self.target and isinstance(self.action, UNTARGETED):
             raise ValueError(f"'{self.action.do}' takes no target")
+        if self.credentials and self.action.do != "open":
+            raise ValueError("only 'open' takes credentials")
         if not self.target and self.action.needs_target:
             raise ValueError(f"'{self.action.do}' needs a target")
         return self
@@ -68,6 +79,22 @@ class Move(Frozen):
     row: tuple[Template, ...] = ()
 
 
+class Fetch(Frozen):
+    """A request with which the page loaded data after a step. The next step waits for it."""
+
+    path: Template
+    delay: Annotated[float, Field(ge=0, le=10)] = 0  # until the page made it, if that was not at once
+    long_poll: bool = False  # the site keeps it open on purpose, so nothing waits for it
+
+
+class Calendar(Frozen):
+    """How a field whose dates are picked in a calendar shows them."""
+
+    layout: Annotated[str, Field(pattern=f"^({LAYOUT})?$", max_length=20)] = ""
+    between: Annotated[str, Field(max_length=10)] = ""  # the two ends of a period
+    button: Template = ""  # the label of the button that is pressed after the last day, such as "Apply"
+
+
 class Variant(Frozen):
     page: Page
     moves: Annotated[tuple[Move, ...], Field(max_length=20)] = ()
@@ -79,7 +106,11 @@ class Variant(Frozen):
     choices: tuple[tuple[Template, Template], ...] = ()  # a select's labels and values
     items: Template = ""  # selects a list's items inside the target
     column: Template = ""  # the header of those items, if they are a table's column
+    headers: tuple[Template, ...] = ()  # of the table that is read, for when the site leaves an empty one out
+    calendar: Calendar | None = None  # if the options are dates that were picked in one
+    fetches: Annotated[tuple[Fetch, ...], Field(max_length=20)] = ()
     keystrokes: bool = False  # type key by key; for a custom select, type to bring up the option
+    picks_suggestion: bool = False  # its key takes the suggestion that goes with the typed text
     consumed: bool = False  # the page clears or rewrites the typed value, so it is not read back
     settle: bool = False  # wait for the page to settle afterwards
     reveals: bool = False  # the next step's target was not there before this one

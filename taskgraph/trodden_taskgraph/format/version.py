@@ -130,7 +130,7 @@ class Version(Frozen):
         for number, node in enumerate(self.body, 1):
             action = node.step.action
             self._check_blocks(number, node, known, secrets)
-            if unknown := names_in(action) - known - set(node.taken):
+            if unknown := names_in((action, node.step.credentials)) - known - set(node.taken):
                 raise ValueError(f"step {number} uses {{{min(unknown)}}}, which nothing before it provides")
             if not action.may_hold_secrets and names_in(action) & secrets:
                 raise ValueError(
@@ -167,4 +167,5 @@ def outputs_of(step: Step) -> list[str]:
 
 def names_needed(node: StepNode) -> set[str]:
     step = node.step
-    return names_in((step.action, step.target, step.dialogs, node.within)).union(step.action.file_parameters())
+    parts = (step.action, step.target, step.dialogs, step.credentials, node.within)
+    return names_in(parts).union(step.action.file_parameters())

@@ -21,6 +21,7 @@ from trodden_taskgraph.language.lexicon import (
 )
 from trodden_taskgraph.language.phrasing import (
     asks_if_sure,
+    asks_to_confirm,
     claims_success,
     consequences,
     names_alternatives,
@@ -28,12 +29,14 @@ from trodden_taskgraph.language.phrasing import (
     page_number,
     praises,
     reports_failure,
+    says_no_rows,
     second_action,
     statements,
 )
 
 __all__ = [
     "asks_if_sure",
+    "asks_to_confirm",
     "binds",
     "claims_success",
     "concepts",
@@ -53,6 +56,7 @@ __all__ = [
     "reports_failure",
     "reversed_by_prefix",
     "says",
+    "says_no_rows",
     "second_action",
     "spelled",
     "statements",

@@ -65,6 +65,19 @@ def asks_if_sure(message: str) -> bool:
     return "sure" in message.lower() or bool(concepts(message, "dangerous", "submit", "actions"))
 
 
+def asks_to_confirm(label: str) -> bool:
+    """As a button does that reads "Click again to confirm" once it has been pressed."""
+    return not {"sure", "confirm", "again", "really"}.isdisjoint(words(label)) and "try" not in words(label)
+
+
 def consequences(message: str) -> frozenset[str]:
     """The dangerous actions that a question names. "This cannot be undone" names none."""
     return concepts(message.replace("undone", ""), "dangerous")
+
+
+def says_no_rows(line: str) -> bool:
+    """As "No invoices yet", "0 results" and "Nothing found" do, and "No access" does not."""
+    said = plain(line)
+    denies = re.match(r"(sorry )?(there (is|are) |you have )?(no|0|nothing)\b", said) or said.endswith("empty")
+    about_rows = re.search(r"^(no|0) (\w+ )?\w+[^s]s\b|\b(data|found|yet|match\w*|empty|nothing|display|show)\b", said)
+    return bool(denies and about_rows) and not mentions(line, "outage") and not re.search("permi|error|right", said)

@@ -219,7 +219,9 @@ def unapproved_change(
             if translated and (before := _counterpart(query, field)) and field.role in CHOSEN and before.role in CHOSEN:
                 continue
             if reason := _new_preset(query, field):
-                return Stop("new-input-or-terms", reason)
+                stop = Stop("new-input-or-terms", reason)
+                stop.new_field = None if _counterpart(query, field) else field
+                return stop
     if not (any_text and query.record_picked) and (text := _new_term(query, snapshot, target, translated, lines)):
         return Stop("new-input-or-terms", f"the page now says '{text}'")
     return None

@@ -1,7 +1,7 @@
 """Cuts a page down to what one step depends on."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from trodden_taskgraph.format.actions import Meaning
 from trodden_taskgraph.format.page import Element, PageTree, Term
@@ -104,30 +104,61 @@ def prune(snapshot: Snapshot, target: LiveElement | None, marker: Marker) -> Pag
     )
 
 
-def _row_key(snapshot: Snapshot, target: LiveElement, reading: bool) -> str | None:
-    """Returns the text that tells the target's row from other rows with the same control."""
+def cells_named(target: LiveElement, texts: Iterable[str]) -> list[str]:
+    """The cells of the target's row that a locator's texts name. A text that names the target itself names none."""
+    own = [folded(one) for one in texts if one.strip() and folded(one) not in folded(target.title)]
+
+    def is_named(cell: str) -> bool:
+        return any(one in folded(cell) or value_pattern(folded(cell)).search(one) for one in own)
+
+    return list(filter(is_named, target.nearby)) if target.listed else []
+
+
+def _row_key(snapshot: Snapshot, target: LiveElement, reading: bool, picked: Sequence[str]) -> str | None:
+    """Returns the text that tells the target's row from other rows with the same control.
+
+    `picked` are the cells by which the user picked the row, if that is known.
+    """
     name = plain(target.title)
     rivals = [
         one for one in snapshot.elements
         if one.role == target.role and one.listed and one.row != target.row and not one.hidden
         and plain(one.title) == name and one.attributes.get("type") == target.attributes.get("type")
     ]  # fmt: skip
-    if not target.listed or not rivals:
+    # The only row of a list today is still picked by its text, unless the target is a field of a form.
+    is_record = bool(picked) and (target.role in PRESSED or "/tr[" in target.path)
+    if not target.listed or not (rivals or is_record):
         return None
     taken = {folded(cell) for one in rivals for cell in one.nearby}
     # A heading is the site's wording, which may change; a row's key is data, which must not.
     wording = (*target.section, target.title) if target.role in TYPED else ()
     own = [cell for cell in target.nearby if folded(cell) not in taken and cell not in wording]
     own = [cell for cell in own if not (reading and cell in target.name)]
-    lasting = [cell for cell in own if not MONEY.fullmatch(cell) and not DATE.fullmatch(cell)]
+    chosen = [cell for cell in own if cell in picked]
+    if len(chosen) == 1:
+        return chosen[0]
+    lasting = [cell for cell in chosen or own if not MONEY.fullmatch(cell) and not DATE.fullmatch(cell)]
     # A bare number at the head of a row is as likely its position as its id.
     distinctive = [cell for cell in lasting if not (cell.rstrip(".").isdigit() and len(cell) < 3)]
-    return next(iter(distinctive or lasting), None)
+    return min(distinctive or lasting, key=lambda cell: _column_repeats(target, cell, rivals), default=None)
+
+
+def _column_repeats(target: LiveElement, cell: str, rivals: Sequence[LiveElement]) -> bool:
+    """Whether other rows share a value in the cell's column. Then it is a payer or a status, and names no record."""
+    place, rows = target.nearby.index(cell), {one.row: one.nearby for one in rivals}
+    values = [cells[place] for cells in rows.values() if place < len(cells)]
+    return len(set(values)) < len(values)
 
 
 def meaning_of(
-    snapshot: Snapshot, target: LiveElement, marker: Marker, picks: Mapping[str, str], reading: bool = False
+    snapshot: Snapshot,
+    target: LiveElement,
+    marker: Marker,
+    picks: Mapping[str, str],
+    reading: bool = False,
+    picked_by: Iterable[str] = (),
 ) -> Meaning:
+    """`picked_by` are the texts in the locator with which a script found the target."""
     title = (target.label if target.role not in FIELDS else target.title) if reading else target.title
     name = marker.only(title, picks)
     cells = [cell for cell in target.nearby if not (reading and cell in target.name)]
@@ -137,7 +168,7 @@ def meaning_of(
         if reference(key) not in name and any(value_pattern(value).search(cell) for cell in cells)
     )
     needs_row = not row and name == marker.label(title) and (title or not reading)
-    if needs_row and (key := _row_key(snapshot, target, reading)):
+    if needs_row and (key := _row_key(snapshot, target, reading, cells_named(target, picked_by))):
         row = (marker.label(key),)
     elsewhere = (one for one in snapshot.elements if one.ref != target.ref and one.section != target.section)
     namesake = (one.shown and (one.role, one.title) == (target.role, title) for one in elsewhere)

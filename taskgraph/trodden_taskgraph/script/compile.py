@@ -10,7 +10,7 @@ from trodden_taskgraph.script.steps import Statements, indented
 from trodden_taskgraph.text.template import slug
 
 WIDTH = 110
-HELPERS = ("answer_in_turn", "every_page", "give_answer", "read_table", "save")
+HELPERS = ("set_dates", "answer_in_turn", "every_page", "give_answer", "read_table", "save")
 # Each import is added if the code contains its key.
 IMPORTS = {
     "argparse.": "import argparse",
@@ -20,6 +20,7 @@ IMPORTS = {
     "shlex.": "import shlex",
     "shutil.": "import shutil",
     "suppress(": "from contextlib import suppress",
+    "date.fromisoformat(": "from datetime import date",
     "getpass(": "from getpass import getpass",
     "Path": "from pathlib import Path",
     "Any": "from typing import Any",

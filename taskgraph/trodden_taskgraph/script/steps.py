@@ -10,7 +10,7 @@ from trodden_taskgraph.format.blocks import Block
 from trodden_taskgraph.format.describe import describe_step
 from trodden_taskgraph.format.locator import Text
 from trodden_taskgraph.format.page import Target
-from trodden_taskgraph.format.python_code import Expressions, call, string
+from trodden_taskgraph.format.python_code import Expressions, call, site_variable, string
 from trodden_taskgraph.format.step import Dialog, Step, Variant
 from trodden_taskgraph.format.version import Outcome, StepNode, Version, outputs_of
 from trodden_taskgraph.match.query import TICKED, takes_typing
@@ -133,6 +133,12 @@ class Statements:
         if isinstance(step.action, Open) and step.tab not in self._tabs:
             self._tabs[step.tab] = f"page{len(self._tabs) + 1}"
             opened = [f"{self._page(step.tab)} = page.context.new_page()"]
+        if step.credentials:
+            name, password = map(self._code.value, (step.credentials.username, step.credentials.password))
+            given = f'"username": {name}, "password": {password}, "origin": {site_variable(variant.page.slot)}'
+            opened = [
+                f"{self._page(step.tab)} = page.context.browser.new_context(http_credentials={{{given}}}).new_page()"
+            ]
         element = variant.target.element if variant.target else None
         context = ExportContext(
             code=self._code,
@@ -145,6 +151,7 @@ class Statements:
             name=step.target.name if step.target else "",
             items=variant.items,
             keystrokes=variant.keystrokes,
+            calendar=(variant.calendar.layout, variant.calendar.between) if variant.calendar else None,
             tickable=element is not None and element.role in TICKED,
             typable=element is not None and takes_typing(element),
             presses_enter=element is not None and step.presses_enter(element),

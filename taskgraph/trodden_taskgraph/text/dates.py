@@ -73,22 +73,25 @@ def asked_for(text: str, today: date) -> Period | None:
 
 
 @cache
-def _month_names(language: str, short: bool) -> tuple[str, ...]:
+def _month_names(language: str, short: bool, alone: bool = False) -> tuple[str, ...]:
+    """Some languages have one form for a month in a date, and another for a month `alone`."""
     from babel import UnknownLocaleError
     from babel.dates import get_month_names
 
     try:
-        names = get_month_names("abbreviated" if short else "wide", locale=language.partition("-")[0] or "en")
+        names = get_month_names(
+            "abbreviated" if short else "wide", "stand-alone" if alone else "format", language.partition("-")[0] or "en"
+        )
     except (UnknownLocaleError, ValueError):
         return _month_names("en", short)
     return tuple(names[month].rstrip(".") for month in range(1, 13))
 
 
-def _month(name: str, language: str) -> int:
+def month_number(name: str, language: str) -> int:
     """Returns a month's number, or 0. English is tried too, since many pages declare the wrong language."""
     for tongue in dict.fromkeys((language, "en")):
-        for short in (False, True):
-            if (folded := name.casefold()) in (names := [one.casefold() for one in _month_names(tongue, short)]):
+        for form in ((False, False), (True, False), (False, True)):
+            if (folded := name.casefold()) in (names := [one.casefold() for one in _month_names(tongue, *form)]):
                 return names.index(folded) + 1
     return 9 if name.casefold() == "sept" else 0
 
@@ -114,7 +117,7 @@ def read(text: str, layout: str, language: str = "") -> Period | None:
     if not (found := re.fullmatch(pattern, text.strip())):
         return None
     numbers = {
-        part[0]: _month(said, language) if "mmm" in part else int(said) + 2000 * (part == "yy")
+        part[0]: month_number(said, language) if "mmm" in part else int(said) + 2000 * (part == "yy")
         for part, said in zip(parts, found.groups(), strict=True)
     }
     with suppress(ValueError, KeyError):

@@ -33,6 +33,21 @@ def _numbers(text: str) -> list[Decimal]:
     return list(amounts.readings(text.rstrip("% ")).values()) if len(text) <= 60 else []
 
 
+def mask_spellings(text: str) -> list[str]:
+    """Other ways to type an amount: for a mask with the other decimal mark, or one that fills in from the cents."""
+    numbers = set(amounts.readings(text).values()) if len(text) <= 60 else set()
+    if len(numbers) != 1 or re.match(r"0\d|\+", text):
+        return []
+    number = numbers.pop()
+    places = [f"{number:f}", *[f"{number:.2f}"] * (number == round(number, 2) if abs(number) < 10**20 else False)]
+    spellings = (one.replace(".", mark) for one in places for mark in amounts.MARKS)
+    return [one for one in dict.fromkeys(spellings) if one != text]
+
+
+def count_lines(text: str) -> int:
+    return sum(bool(line.translate(_TYPOGRAPHY).strip()) for line in text.splitlines())
+
+
 def same_value(typed: str, written: str) -> bool:
     """Whether a site has only written the value in its own way: in another case, or with other spacing or grouping."""
     if _normal(typed) == _normal(written):
@@ -68,6 +83,10 @@ def holds_value(typed: str, field: Element, shown: str) -> bool:
         return len(shown) == len(typed.encode("utf-16-le")) // 2
     if field.attributes.get("type") == "tel":
         return squeezed(typed) == squeezed(shown) or (shown.startswith("+") and same_value(typed, shown))
+    if field.attributes.get("type") == "code":
+        return typed.strip().splitlines() == shown.strip().splitlines()
+    if field.attributes.get("type") == "rich" and count_lines(shown) < count_lines(typed):
+        return False
     # An editor turns marks such as `*` into formatting.
     formatted = field.attributes.get("type") == "rich" and squeezed(typed) == squeezed(shown) != ""
     return same_value(typed, shown) or (formatted and _marks(typed) == _marks(shown))

@@ -15,6 +15,7 @@ from trodden.cli.console.terminal import Terminal
 from trodden_taskgraph.errors import BadInput, TroddenError
 
 if TYPE_CHECKING:
+    from trodden_runner.sites import SiteSecret
     from trodden_taskgraph.format.version import Parameter
     from trodden_taskgraph.store.library.tasks import Task
 
@@ -113,6 +114,23 @@ def set_(task_name: str, name: str | None, site: str | None) -> None:
             say(f"Kept {account} in {keys.name}.", "green")
             if had and not home.logins.profile_of(task.id):
                 say("It replaces the one that all tasks on that site used. For a second account, use a --profile.")
+
+
+@secret.command("site")
+@click.argument("url")
+@click.argument("which", type=click.Choice(["password", "proxy", "certificate"]), default="password")
+@click.option("--delete", "forget", is_flag=True, help="Forget it.")
+def of_site(url: str, which: SiteSecret, forget: bool) -> None:
+    """Keep a site's own secret: the password of its HTTP log-in, of its proxy, or of its client certificate."""
+    from trodden_runner.keys import keys_of
+    from trodden_runner.sites import account_of
+    from trodden_taskgraph import settings
+    from trodden_taskgraph.format.site import origin_of, web_address
+    from trodden_taskgraph.format.version import Parameter
+
+    keys, account = keys_of(settings.home_path()), account_of(origin_of(web_address(url)), which)
+    keys.set(account, None if forget else _value(Parameter(name=which, kind="secret"), account, alone=True))
+    say(f"{'Removed' if forget else 'Kept'} {account} {'from' if forget else 'in'} {keys.name}.", "green")
 
 
 @secret.command()

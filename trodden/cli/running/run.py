@@ -39,6 +39,9 @@ def print_outputs(result: "Result | BatchResult") -> None:
 def report(result: Result, dry_run: bool = False) -> None:
     if result.usage:
         say(f"Spent on repair: {result.usage}")
+    for output, read in result.lists.items():
+        if not read.complete:
+            say(f"{{{output}}} has {read}. To read them all: `trodden edit {result.task} --every-page STEP`.", "yellow")
     if result.error:
         say(f"\n{result.error.message}", "red")
         if result.error.screenshot:

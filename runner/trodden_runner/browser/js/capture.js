@@ -54,7 +54,13 @@ function capture(element, { exactly = false, read = false } = {}) {
   forget();
   const target = exactly ? element : controlAt(element);
   const content = isControl(target) && !read ? "" : target.localName;
-  return { snapshot: snapshot({ also: target, content, read, notes: true }), ...particulars(target) };
+  const page = snapshot({ also: target, content, read, notes: true });
+  const found = particulars(target);
+  // A script's click goes where the script aimed it, though the step is about the control around that.
+  if (target !== element && sightOf(element) === "shown" && !TOGGLE_ROLES.has(roleOf(target))) {
+    for (const seen of page.elements) if (seen.ref === found.ref) seen.handle = `${documentId}:${refOf(element)}`;
+  }
+  return { snapshot: page, ...found };
 }
 
 api.capture = (element, options) => stringify(capture(element, options));

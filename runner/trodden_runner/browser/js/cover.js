@@ -25,6 +25,17 @@ function coverOf(element) {
   return slotted || within(hit, element) || closest(hit, "label")?.control === element ? null : hit;
 }
 
+// A wrapper may be much larger than the label inside it that listens for clicks. A click on the label reaches both.
+function labelAside(wrapper) {
+  if (wrapper.matches("a[href], button, input, summary")) return null;
+  let label = wrapper;
+  while (label.childElementCount === 1 && !hasOwnText(label)) label = label.firstElementChild;
+  if (label === wrapper || sightOf(label) !== "shown" || styleOf(label).pointerEvents === "none") return null;
+  const [outer, inner] = [rectOf(wrapper), rectOf(label)];
+  const [x, y] = [outer.left + outer.width / 2, outer.top + outer.height / 2];
+  return x < inner.left || x > inner.right || y < inner.top || y > inner.bottom ? label : null;
+}
+
 // Scrolls to the element as a person would, and tells whether it can then be clicked.
 api.reach = (ref) => api.reachElement(api.element(ref));
 api.reachElement = (target) => {

@@ -44,7 +44,7 @@ for (const type of ["pointermove", "pointerdown", "mousedown", "pointerup", "mou
 
 // `shape` is what the step reads, if it reads.
 api.point = async (shape) => {
-  const container = { table: "table, [role=table], [role=grid]", list: "ul, ol, tbody, [role=list]" }[shape];
+  const container = { table: TABLES, list: "ul, ol, tbody, [role=list]" }[shape];
   const element = await point(shape ? (target) => (container && closest(target, container)) || target : controlAt);
   return element && api.capture(element, { exactly: true, read: Boolean(shape) });
 };

@@ -5,35 +5,77 @@ const shownText = (element) =>
     : element.matches("input, textarea") ? valueOf(element)
     : (element.innerText ?? element.textContent)).trim().toWellFormed();
 
+const TABLES = "table, [role=table], [role=grid], [role=treegrid]";
+const cellsIn = (row) => [...(row.cells ?? row.children)];
+const cellTexts = (cells) => cells.flatMap((cell) => Array(cell.colSpan ?? 1).fill(tidy(shownText(cell), Infinity)));
+const isHeaderRow = (row) => Boolean(row.closest("thead") || row.querySelector("[role=columnheader]")) ||
+  cellsIn(row).every((cell) => cell.matches("th"));
+
+// Returns the headers, and each row with its value. A grid with pinned columns draws a row in several parts.
 function tableOf(table) {
-  const rows = [...(table.rows ?? table.querySelectorAll("[role=row]"))].filter(isRendered);
-  const cellsIn = (row) => [...(row.cells ?? row.children)];
-  const texts = (row) => cellsIn(row).flatMap((cell) => Array(cell.colSpan ?? 1).fill(tidy(shownText(cell), Infinity)));
-  const headed = rows.length && (rows[0].closest("thead") || cellsIn(rows[0]).every((cell) => cell.matches("th, [role=columnheader]")));
-  const headers = headed ? texts(rows.shift()) : [];
+  const drawn = [...(table.rows ?? table.querySelectorAll("[role=row]"))].filter((row) => isRendered(row) && row.childElementCount);
+  const parts = [...Map.groupBy(drawn, (row) => attr(row, "aria-rowindex") || row).values()];
+  const rows = parts.map((own) => ({ row: own[0], cells: own.flatMap(cellsIn) }));
+  const headers = rows.length && isHeaderRow(rows[0].row) ? cellTexts(rows.shift().cells) : [];
   const key = (index) => (headers[index] && headers.indexOf(headers[index]) === index ? headers[index] : `column ${index + 1}`);
   const isRemark = (cells) => cells.length === 1 && (cells[0].colSpan > 1 || headers.length > 1);
-  return rows.map((row) =>
-    isRemark(cellsIn(row)) ? { "(remark)": texts(row)[0] } : Object.fromEntries(texts(row).map((text, index) => [key(index), text])));
+  const valueOf = (cells) =>
+    isRemark(cells) ? { "(remark)": cellTexts(cells)[0] } : Object.fromEntries(cellTexts(cells).map((text, index) => [key(index), text]));
+  return { headers: headers.map((_, index) => key(index)), rows: rows.map(({ row, cells }) => ({ row, value: valueOf(cells) })) };
 }
 
-api.read = (ref, { shape, attribute, items, column, resolved }) => {
+function itemsOf(element, { items, column }) {
+  if (column) {
+    // A column is identified by its header, wherever it is now.
+    const index = [...(element.closest("table")?.rows[0]?.cells ?? [])].findIndex((cell) => textOf(cell) === column);
+    if (index < 0) return null;
+    items = items.replace(/td:nth-of-type\(\d+\)/, `td:nth-child(${index + 1})`);
+  }
+  const found = [...element.querySelectorAll(items)].filter(isRendered);
+  const spansTable = (item) => item.closest("tr")?.cells.length === 1 && item.closest("tr").cells[0].colSpan > 1;
+  if (element.matches("table, tbody") && [...element.querySelectorAll("td")].filter(isRendered).every(spansTable)) return { rows: [] };
+  // If there is text that the selector no longer matches, the list was rebuilt and is not empty.
+  if (!found.length && element.querySelectorAll("*").length >= 3) return null;
+  return { rows: found.map((row) => ({ row, value: shownText(row) })) };
+}
+
+const rowsOf = (element, options) => (options.table ? (element.matches(TABLES) ? tableOf(element) : null) : itemsOf(element, options));
+
+// How many rows the markup says that the whole list has, or 0.
+function statedCount(element, first) {
+  const grid = closest(element, "[aria-rowcount]");
+  const headers = new Set([...(grid?.querySelectorAll("[role=row], tr") ?? [])].filter(isHeaderRow).map((row) => attr(row, "aria-rowindex") || row));
+  const count = grid ? Number(attr(grid, "aria-rowcount")) - headers.size : Number(first?.getAttribute("aria-setsize"));
+  return Math.max(count || 0, 0);
+}
+
+// Reads the rows that are drawn now, each with its offset from the top of the whole list.
+api.readRows = (ref, options) => {
+  forget();
+  const element = api.element(ref);
+  const found = rowsOf(element, options);
+  if (!found) return "null";
+  const last = found.rows.at(-1)?.row;
+  const scroller = last && scrollerOf(last);
+  const rows = found.rows.map(({ row, value }) => ({ value, offset: offsetIn(scroller, row) }));
+  // A grid that reuses its rows' elements places each one itself, in no order.
+  if (last && closest(last, (node) => node !== element && within(node, element) && styleOf(node).position === "absolute")) {
+    rows.sort((one, other) => one.offset - other.offset);
+  }
+  return stringify({ rows, headers: found.headers ?? [], total: statedCount(element, last) });
+};
+
+api.scrollRows = (ref, options, rewind) => {
+  forget();
+  return scrollPast((rowsOf(api.element(ref), options)?.rows ?? []).slice(-500).map(({ row }) => row), rewind);
+};
+
+api.read = (ref, { attribute, resolved }) => {
   forget();
   const element = api.element(ref);
   if (resolved && attribute === "style") return stringify(element.style.cssText);
   if (resolved && ["href", "src"].includes(attribute) && element[attribute]) return stringify(String(element[attribute]));
-  if (shape === "value") return stringify(attribute ? element.getAttribute(attribute) : shownText(element));
-  if (shape === "table") return stringify(element.matches("table, [role=table], [role=grid]") ? tableOf(element) : null);
-  if (column) {
-    // A column is identified by its header, wherever it is now.
-    const index = [...(element.closest("table")?.rows[0]?.cells ?? [])].findIndex((cell) => textOf(cell) === column);
-    if (index < 0) return "null";
-    items = items.replace(/td:nth-of-type\(\d+\)/, `td:nth-child(${index + 1})`);
-  }
-  const found = [...element.querySelectorAll(items)].filter(isRendered).map(shownText);
-  if (shape === "count") return stringify(String(found.length));
-  // If there is text that the selector no longer matches, the list was rebuilt and is not empty.
-  return stringify(found.length || element.querySelectorAll("*").length < 3 ? found : null);
+  return stringify(attribute ? element.getAttribute(attribute) : shownText(element));
 };
 
 // Returns the container of these items, and a selector for them that uses classes only if it must.

@@ -168,7 +168,7 @@ for (const kind of ["alert", "confirm", "prompt"]) {
 }
 
 function listAround(element) {
-  const table = closest(element, "table, [role=table], [role=grid]");
+  const table = closest(element, TABLES);
   return table ?? closest(element, (node) => node.parentElement && (node.matches("li, [role=listitem]") || twinsOf(node)));
 }
 
@@ -178,7 +178,7 @@ async function useTool(tool) {
   if (!element) return;
   forget();
   if (tool !== "list") return void tell(tool, { capture: captured(element, tool === "value"), text: shownText(element) });
-  if (element.matches("table, [role=table], [role=grid]")) return void tell("table", { capture: captured(element, true) });
+  if (element.matches(TABLES)) return void tell("table", { capture: captured(element, true) });
   tell("list", { capture: api.captureList([...element.parentElement.children].filter((one) => one.localName === element.localName)) });
 }
 

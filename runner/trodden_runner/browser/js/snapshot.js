@@ -18,6 +18,7 @@ function attributesOf(element, role) {
   if (PRESS_ROLES.has(role)) keep("icon", iconOf(element));
   if (PRESS_ROLES.has(role) && element.hasAttribute("aria-label")) keep("text", textOf(element));
   if (element.isContentEditable) found.type = "rich";
+  else if (isHiddenInput(element)) found.type = "code";
   if (element.type === "password") found.type = "password";
   return found;
 }
@@ -71,6 +72,7 @@ function describe(element) {
     disabled: element.matches(":disabled, [aria-disabled=true]"),
   };
   if (handle !== element) Object.assign(seen, { styled: true, handle: `${documentId}:${refOf(handle)}` });
+  else if (PRESS_ROLES.has(role) && sight === "shown" && labelAside(element)) seen.handle = `${documentId}:${refOf(labelAside(element))}`;
   if (FIELD_ROLES.has(role) || TOGGLE_ROLES.has(role)) {
     seen.value = FIELD_ROLES.has(role) ? valueOf(element) : "";
     seen.defaulted = /\p{L}/u.test(element.defaultValue ?? "");
@@ -85,6 +87,7 @@ function describe(element) {
   if (expanded) seen.expanded = expanded === "true";
   else if (role === "tab" || element.matches("[aria-haspopup], [popovertarget], [data-toggle], [data-bs-toggle]")) seen.expanded = false;
   if (element.matches("[aria-current]:not([aria-current=false]), .active, .current")) seen.current = true;
+  if (picked && (attr(element, "aria-selected") === "true" || focused()?.ariaActiveDescendantElement === element)) seen.current = true;
   return seen;
 }
 
@@ -93,7 +96,7 @@ const hasOwnText = (element) => [...element.childNodes].some((node) => node.node
 // Everything besides the controls that could be read, dropped on, or clicked without looking clickable.
 function isContent(element, tag) {
   if (SILENT.has(element.localName) || element.control || inNativeControl(element) || !isRendered(element)) return false;
-  return element.localName === tag || ["table", "grid", "list"].includes(roleOf(element)) || hasOwnText(element);
+  return element.localName === tag || ["table", "grid", "treegrid", "list"].includes(roleOf(element)) || hasOwnText(element);
 }
 
 function mainHeading() {

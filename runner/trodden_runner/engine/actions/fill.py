@@ -1,6 +1,7 @@
 """Puts a text into a field, or into whatever widget has replaced the field."""
 
 from trodden_runner.engine import codes
+from trodden_runner.engine.calendars import DatePicker, day_of
 from trodden_runner.engine.command import ActionResult, Command, ReplayInfo, Tools, perform
 from trodden_runner.engine.widgets import Entered
 from trodden_taskgraph.format.actions import Fill
@@ -9,7 +10,7 @@ from trodden_taskgraph.match.query import CHOSEN, TYPED, bind
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
 from trodden_taskgraph.text import template
-from trodden_taskgraph.values.fields import for_field
+from trodden_taskgraph.values.fields import for_field, is_date
 
 
 @perform.register
@@ -23,8 +24,10 @@ async def fill(action: Fill, command: Command, tools: Tools) -> ActionResult:
         return ActionResult(entered)
     taught = stored.node.taught
     assert taught.target
-    was, name = bind(taught.target.element, command.values), template.sole_name(action.value)
-    text = for_field(text, was, field, next((one.written for one in stored.parameters if one.name == name), ()))
+    was, parameter = bind(taught.target.element, command.values), stored.parameter_of(action.value)
+    if field.readonly and is_date(text, field):
+        return ActionResult(await DatePicker(tools, field, None).pick([day_of(text, parameter)]))
+    text = for_field(text, was, field, parameter.written if parameter else ())
     became_list = field.role in CHOSEN and was.role not in CHOSEN and not names_in(action) & tools.secrets.names
     if field.role not in TYPED or field.tag == "select" or became_list:
         return ActionResult(await tools.widgets.pick(field, [text], taught, command.values))
@@ -39,6 +42,11 @@ async def _type_as_given(field: LiveElement, text: str, keystrokes: bool, tools:
         code = await codes.code_from(text)
         one_each = len(boxes) == len(code)
         await (codes.type_into_boxes(tools.actor, boxes, code) if one_each else tools.actor.fill(field, code))
+    elif field.attributes.get("type") == "code":
+        async with tools.actor.using(field, text) as locator:
+            await locator.focus()
+            await (locator.page.keyboard.insert_text(text) if keystrokes else locator.fill(text))
+        return Entered(field.replace(value=await tools.actor.copy(field)), pasted=True)
     elif keystrokes:
         await tools.actor.type(field, text, replace=False)
         return Entered(await tools.reader.inspect(field) if field.value.strip() else field, keystrokes=True)

@@ -1,6 +1,10 @@
 """Reads a value, a list or a table."""
 
+from dataclasses import replace
+
 from trodden_runner.engine.command import ActionResult, Command, Tools, perform
+from trodden_runner.engine.lists import ListReader
+from trodden_taskgraph import limits
 from trodden_taskgraph.format.actions import Read
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.stops import Stop
@@ -8,14 +12,31 @@ from trodden_taskgraph.stops import Stop
 
 @perform.register
 async def read(action: Read, command: Command, tools: Tools) -> ActionResult:
-    element, items, stored = command.element, command.items, command.stored
+    await tools.actor.point(command.element)
+    if action.shape == "value":
+        result = ActionResult(value=await tools.reader.read(command.element, action.attribute, action.resolved))
+    else:
+        result = await _read_rows(action, command, tools)
+    if result.value is None and command.stored:
+        found = f"{describe_element(command.element)}, but it no longer holds such a {action.shape}"
+        raise Stop("meaning-changed", found)
+    return result
+
+
+async def _read_rows(action: Read, command: Command, tools: Tools) -> ActionResult:
+    items, stored = None if action.shape == "table" else command.items, command.stored
     column = command.render(stored.node.taught.column) if stored else ""
-    await tools.actor.point(element)
-    value = await tools.reader.read(element, action.shape, action.attribute, items, column, action.resolved)
-    if value is None and stored:
-        if action.shape == "list" and items.count(">") == 1 and "." not in items:
-            # The items were the list's children, so their tag may change. A part of each item could not be guessed.
-            value = await tools.reader.read(element, "list", None, ":scope > *")
-        if value is None:
-            raise Stop("meaning-changed", f"{describe_element(element)}, but it no longer holds such a {action.shape}")
-    return ActionResult(value=value)
+    lister = ListReader(tools.reader, tools.waiter, command.element, items, column)
+    most_loads = limits.READ_PAGES if action.every_page else limits.LIST_PAGES
+    rows = await (lister.whole(most_loads) if stored else lister.drawn())
+    if stored and rows and not rows.values:  # nothing shows yet that it is not still being filled
+        await tools.reader.settle(quiet=tools.reader.timeouts.optional_target)
+        rows = await lister.whole(most_loads)
+    if rows is None and action.shape == "count" and not column:
+        return ActionResult(value="0")
+    if rows is None and stored and items and items.count(">") == 1 and "." not in items:
+        # The items were the list's children, so their tag may change. A part of each item could not be guessed.
+        rows = await replace(lister, items=":scope > *", column="").whole(most_loads)
+    if rows is None:
+        return ActionResult()
+    return ActionResult(value=str(len(rows.values)) if action.shape == "count" else rows.values, rows=rows)

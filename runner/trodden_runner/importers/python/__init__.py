@@ -79,9 +79,12 @@ def _script(draft: Draft) -> Script:
             "in a function that the file calls, or in `def run(page):`."
         )
     # A setting such as HEADLESS is read from the environment too, but no step uses it.
-    used = {*draft.parameters, *_references(instructions)}
+    used = {*draft.parameters, *_references(instructions), *names_in(draft.credentials)}
     inputs = {name: default for name, default in draft.inputs.items() if name in used}
-    return Script(instructions, inputs, frozenset(draft.secrets & inputs.keys()), draft.viewport)
+    secrets = draft.secrets | names_in(draft.credentials and draft.credentials.password)
+    return Script(
+        instructions, inputs, frozenset(secrets & inputs.keys()), draft.viewport, credentials=draft.credentials
+    )
 
 
 def _references(value: object) -> Iterator[str]:

@@ -11,6 +11,7 @@ from trodden_runner.importers.python.values import PageRead, Place
 from trodden_runner.importers.script import Answer, Instruction, Operation
 from trodden_taskgraph import limits
 from trodden_taskgraph.format.actions import Modifier
+from trodden_taskgraph.format.step import Credentials
 
 # The longest possible task takes about a tenth of this.
 _MOST_WORK = 300_000
@@ -39,6 +40,7 @@ class Draft:
     # The browser, as the script has set it up.
     viewport: tuple[int, int] | None = None
     base_url: str = ""
+    credentials: Credentials | None = None
     test_id_attribute: str | None = None
     has_context: bool = False
     tabs: int = 0

@@ -1,5 +1,7 @@
 """Looks for a row on the other pages of its list. That is not drift, so nothing is stored."""
 
+import re
+
 from trodden_runner.repair.harmless import label_of
 from trodden_runner.repair.proposals import PageChanged, Proposal
 from trodden_runner.repair.search import Search
@@ -11,6 +13,7 @@ from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
 
 ARROWS = frozenset({"›", ">", "→", "❯", "»"})
+_FORWARD = re.compile(r"^(?!.*\b(double|last|step)\b).*\b((chevron|angle|arrow|caret) (right|forward)|next)\b")
 
 
 def next_control(search: Search, near: LiveElement | None = None, posting: bool = False) -> LiveElement | None:
@@ -40,16 +43,35 @@ def next_control(search: Search, near: LiveElement | None = None, posting: bool 
     return numbered[min(unseen)]
 
 
-async def turn_page(search: Search) -> Proposal:
-    query, elements = search.query, search.snapshot.elements
+def forward_arrow(search: Search, near: LiveElement) -> LiveElement | None:
+    """A wordless control whose markup points forwards. Only a total shows that it must be a pager's."""
+    controls = (one for one in search.snapshot.elements if one.role in PRESSED and one.shown and not one.disabled)
+    arrows = [one for one in controls if _FORWARD.search(label_of(one).lower()) and "/tr[" not in one.path]
+    return max(arrows, key=lambda one: one.closeness(near), default=None)
+
+
+def lacks_row(search: Search) -> bool:
+    """Whether the target is in a row that the page does not show."""
+    query = search.query
     by_name = query.named or (query.element.content and query.element.listed)
     if not (query.row or by_name) or (search.miss and search.miss.kind != "target-gone"):
-        return None
-    if (query.row or query.named) and any(
+        return False
+    # If the row is here, it is the control that has changed.
+    return not has_row(search)
+
+
+def has_row(search: Search) -> bool:
+    query = search.query
+    return bool(query.row or query.named) and any(
         one.shown and in_row(query, one) and name_has_values(query, one) and one.role in PRESSED | TICKED
-        for one in elements
-    ):
-        return None  # the row is here; it is the control that has changed
+        for one in search.snapshot.elements
+    )
+
+
+async def turn_page(search: Search) -> Proposal:
+    query, elements = search.query, search.snapshot.elements
+    if not lacks_row(search):
+        return None
     if any(one.listed and one.role in TICKED for one in search.filled):
         wanted = ", ".join(query.row or query.named)
         search.obstacle = Stop(

@@ -15,6 +15,7 @@ from trodden_runner.replay.stages.dry_run import why_not_performed
 from trodden_runner.replay.stages.form_checks import check_form, retype
 from trodden_runner.replay.stages.held_commit import can_be_held
 from trodden_runner.replay.stages.permits import check_form_address, permit_for
+from trodden_runner.replay.stages.presets import why_harmless
 from trodden_runner.replay.stages.requests import is_own_write
 from trodden_runner.replay.state import StepState
 from trodden_runner.replay.variants import refuse_if_rejected
@@ -95,6 +96,13 @@ async def _check_target(
     complete = not state.run.incomplete  # a form that a validation run has left half empty proves nothing
     checked = state.located.way is not None and state.located.way.presets_checked
     stop = check_form(runtime, state.run, page, found.element, page.snapshot, plugins, checked) if complete else None
+    while stop and (field := stop.new_field) and not page.pruned:
+        if not (report := await why_harmless(runtime.reader, page.snapshot, field)):
+            break
+        state = state.with_run(
+            accepted_presets={**state.run.accepted_presets, field.ref: (state.queued.number, report)}
+        )
+        stop = check_form(runtime, state.run, page, found.element, page.snapshot, plugins, checked)
     stop = stop or check_form_address(runtime, state.run, page, found)
     disabled = found.element.disabled and complete
     if page.pruned and (stop or disabled):

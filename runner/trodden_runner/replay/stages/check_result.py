@@ -42,7 +42,9 @@ async def check_result(runtime: Runtime, state: StepState, performed: Performed)
     sent_form = state.before.notes and (step.request or (target and target.submits)) and not step.refused
     may_send_late = step.request is None and step.action.do in ("click", "press")
     state = state.with_run(
-        before_send=state.before if sent_form else None, held_back=requests.held_back if may_send_late else lambda: None
+        before_send=state.before if sent_form else None,
+        held_back=requests.held_back if may_send_late else lambda: None,
+        revealing_click=step.action.do == "click" and step.effect == "read" and state.node.taught.reveals,
     )
     try:
         await _check_dialogs(runtime, state, performed)

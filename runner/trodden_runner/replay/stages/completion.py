@@ -11,9 +11,10 @@ from trodden_runner.engine.observations import with_alerts
 from trodden_runner.repair.view import PageView
 from trodden_runner.replay.plugin import Plugin
 from trodden_runner.replay.runtime import Runtime
+from trodden_runner.replay.stages.dialogs import asks_no_more
 from trodden_runner.replay.stages.form_checks import check_form
 from trodden_runner.replay.stages.opening import check_opened
-from trodden_runner.replay.stages.paging import PageTurner
+from trodden_runner.replay.stages.reading import complete_read
 from trodden_runner.replay.stages.requests import StepRequests
 from trodden_runner.replay.state import StepState
 from trodden_runner.traffic.guard import Permit
@@ -21,8 +22,8 @@ from trodden_runner.traffic.requests import is_analytics
 from trodden_taskgraph.contract.describe import address_of
 from trodden_taskgraph.format.actions import Fill, Open, Read
 from trodden_taskgraph.format.page import PageTree
-from trodden_taskgraph.language import concepts, ideas, mentions
-from trodden_taskgraph.match.query import PRESSED
+from trodden_taskgraph.language import asks_to_confirm, concepts, ideas, mentions
+from trodden_taskgraph.match.query import PRESSED, Query
 from trodden_taskgraph.match.vetoes import SIDE_REGIONS, veto
 from trodden_taskgraph.page import blockers, outcome
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
@@ -40,7 +41,10 @@ async def complete_action(
     except Stale:
         raise
     except PageError as error:
-        raise requests.held_back() or _explain(runtime, state, error) from None
+        no_access = isinstance(error, Unreachable) and await runtime.window.why_no_access(
+            performed.command.url, str(error)
+        )
+        raise requests.held_back() or no_access or _explain(runtime, state, error) from None
     if requests.pending or state.step.effect == "commit":
         try:
             state = await _wait_for_writes(plugins, state, requests)
@@ -77,13 +81,11 @@ async def _complete(runtime: Runtime, state: StepState, performed: Performed) ->
     """Takes in the action's result. A page that has moved is looked for, and a table's further pages are read."""
     if performed.error:
         raise performed.error
-    action, value = state.step.action, performed.result.value
+    action = state.step.action
     if isinstance(action, Open):
         return await check_opened(runtime, state, action)
     if isinstance(action, Read):
-        if action.every_page and state.page and not runtime.job.validation:
-            value = await PageTurner(runtime, state.page, performed.command, action).read_all(value)
-        return state.with_outputs({action.output: value})
+        return await complete_read(runtime, state, performed, action)
     return state.with_learned(entered=performed.result.entered)
 
 
@@ -125,13 +127,24 @@ async def _wait_for_writes(plugins: Sequence[Plugin], state: StepState, requests
         if may_confirm and state.page and not (state.learned.confirm or requests.sent):
             state = await confirm_if_asked(runtime, plugins, state, state.page, now, command.permit)
             began = time.monotonic() if state.learned.confirm else began
+            await _click_again_if_ignored(requests)
     return state
+
+
+async def _click_again_if_ignored(requests: StepRequests) -> None:
+    """The page's scripts may not have been listening yet. The guard lets the write leave only once in any case."""
+    runtime, performed = requests.runtime, requests.performed
+    if performed.command.action.do == "click" and not performed.observed.dialogs:
+        element = await runtime.reader.ignored_click()
+        if element and not any(one.is_write or one.blocked for one in performed.observed.exchanges):
+            await runtime.executor.perform(performed.command)
 
 
 async def confirm_if_asked(
     runtime: Runtime, plugins: Sequence[Plugin], state: StepState, page: PageView, now: Snapshot, permit: Permit
 ) -> StepState:
-    if (button := _confirm_button(page, now)) is None:
+    pressed = state.located.found.element if state.located.found else None
+    if (button := _confirm_button(page, now, pressed)) is None:
         return state
     if stop := check_form(runtime, state.run, page, button, now, plugins):
         raise stop
@@ -145,11 +158,13 @@ async def confirm_if_asked(
     return state
 
 
-def _confirm_button(page: PageView, now: Snapshot) -> LiveElement | None:
+def _confirm_button(page: PageView, now: Snapshot, pressed: LiveElement | None) -> LiveElement | None:
     """The one new control that says yes to what the step meant, and to nothing more."""
     query = replace(page.query, row=(), named=(), record_picked=True, tree=PageTree(heading=page.query.tree.heading))
     query = replace(query, element=query.element.replace(section=()))
     old = {one.ref for one in page.snapshot.elements if one.shown}
+    if asking := _asks_itself(query, now, pressed):
+        return asking
     # A pruned snapshot has only the form; the taught page says what else was there.
     there_before = set(page.query.tree.others) if page.pruned and now.document == page.snapshot.document else set()
     there_before -= {one.title for one in now.elements if one.layer and one.shown}
@@ -163,3 +178,16 @@ def _confirm_button(page: PageView, now: Snapshot) -> LiveElement | None:
     # In a dialog about cancelling, a bare 'Cancel' is the way out.
     affirming = [one for one in affirming if ideas(one.title) != {"@cancel"}]
     return affirming[0] if len(affirming) == 1 else None
+
+
+def _asks_itself(query: Query, now: Snapshot, pressed: LiveElement | None) -> LiveElement | None:
+    """The pressed button, or the one in its place, if it now asks for a second click and for nothing more."""
+    if pressed is None:
+        return None
+    placed = (one for one in now.elements if one.path == pressed.path and one.document == pressed.document)
+    button = now.by_ref(pressed.ref) or next(placed, None)
+    if button is None or not button.shown or button.disabled or button.role not in PRESSED:
+        return None
+    said, before = (one.attributes.get("text", one.title) for one in (button, pressed))
+    asks = said.rstrip().endswith(("?", "？", "؟")) or asks_to_confirm(said)
+    return button if said != before and asks and asks_no_more(said, before, query.context, True) else None

@@ -37,7 +37,7 @@ class TaughtDialogs:
         was = gaps.fill(template.render(taught.message, self._values), [message]) if taught else ""
         # The taught question may come in another language. A new one that cannot be read is left to a person.
         is_taught = taught is not None and self._translated
-        if (taught or (kind == "confirm" and self._commits)) and _asks_no_more(message, was, self._topic, is_taught):
+        if (taught or (kind == "confirm" and self._commits)) and asks_no_more(message, was, self._topic, is_taught):
             return True, template.render(
                 taught.text, {**self._values, **self._secrets}
             ) if taught and taught.text else None
@@ -45,7 +45,7 @@ class TaughtDialogs:
         return False, None
 
 
-def _asks_no_more(message: str, taught: str, topic: frozenset[str], is_taught: bool) -> bool:
+def asks_no_more(message: str, taught: str, topic: frozenset[str], is_taught: bool) -> bool:
     """Whether a dialog only asks what was approved, or merely whether the person is sure."""
     if masked(message) == masked(taught):
         return True

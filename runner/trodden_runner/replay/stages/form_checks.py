@@ -45,7 +45,7 @@ def check_form(
         return stop
     leads_to_commit = step.effect == "read" and any(node.step.effect == "commit" for _, node in page.upcoming)
     # Labels that cannot be read say nothing about presets, so a rehearsal has checked those in the request.
-    settled = {*filled, *(one.ref for one in snapshot.elements if presets_checked)}
+    settled = {*filled, *run.accepted_presets, *(one.ref for one in snapshot.elements if presets_checked)}
     rehearsed = (one for one in page.node.variants if one.rehearsed and one.translated)
     for variant in (*page.node.approved, *rehearsed):
         query, contract = page.query_for(variant), contract_of(page.node)
@@ -112,7 +112,9 @@ def _read_back(entries: Sequence[FormEntry], snapshot: Snapshot) -> tuple[set[st
     for queued, entered, now in latest.values():
         then = entered.field
         # A custom select may draw its value only after the click has returned, so its text is not compared.
-        same_text = entered.option or now.value == then.value or holds_value(then.value, now, now.value)
+        same_text = (
+            entered.option or entered.pasted or now.value == then.value or holds_value(then.value, now, now.value)
+        )
         same_state = now.state == then.state or now.tag not in ("input", "select")
         if not (queued.node.taught.consumed or (same_text and same_state)):
             shown = "" if now.attributes.get("type") == "password" else f" to '{(now.value or now.state)[:80]}'"

@@ -5,12 +5,13 @@ from dataclasses import replace
 from functools import partial
 
 from trodden_runner.repair.finder import find_target
-from trodden_runner.repair.proposals import Later, Route, Skip
+from trodden_runner.repair.proposals import Later, NoRows, Route, Skip
 from trodden_runner.repair.search import Rehearse, Search
 from trodden_runner.repair.view import PageView
 from trodden_runner.replay.plugin import Plugin
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.stages.files import keep_download, wanted_file
+from trodden_runner.replay.stages.reading import with_no_rows
 from trodden_runner.replay.state import Located, StepState
 from trodden_runner.traffic.guard import Permit
 from trodden_taskgraph.format.actions import INPUTS, Fill
@@ -46,6 +47,7 @@ def start_search(
         hints=partial(job.hints, state.queued.index),
         adviser=runtime.adviser,
         rehearse=rehearse,
+        follows_click=run.revealing_click,
         astray=run.astray,
         way=run.ways.get(state.queued),
         unpruned=any(plugin.needs_whole_page(state.node) for plugin in plugins),
@@ -91,6 +93,8 @@ async def locate(runtime: Runtime, plugins: Sequence[Plugin], last: StepState, s
         return replace(state, ending="rehearsed", route=result)
     if isinstance(result, Later):
         return replace(state, ending="later", first=result.first)
+    if isinstance(result, NoRows):
+        return with_no_rows(state).ended("done", result.reason)
     if isinstance(result, Skip):
         state = replace(state, located=replace(state.located, absent=not state.step.optional))
         return _credit(state).ended("skipped", result.reason)

@@ -26,6 +26,8 @@ async def check_opened(runtime: Runtime, state: StepState, action: Open) -> Step
     window, node, values = runtime.window, state.node, state.run.values
     if state.step.download or (window.status < 400 and len(node.variants) == 1):
         return state
+    if stop := await window.why_no_access(window.page.url):
+        raise stop
     tree = bind(node.taught.tree, values)
     for variant in (node.taught, *reversed(node.variants[1:])):
         if variant is not node.taught:

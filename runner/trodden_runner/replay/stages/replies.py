@@ -154,7 +154,7 @@ async def _judge_answers(state: StepState, requests: StepRequests, sent: Sent) -
     if taught and commits:
         await window.traffic.until(best, window.timeouts.page)
     if taught:
-        await window.traffic.until(is_settled, window.timeouts.request if commits else window.timeouts.long_poll)
+        await window.traffic.until(is_settled, window.timeouts.request if commits else window.timeouts.any_request)
     verdict = best() or (Verdict("unknown", "no answer to the request") if taught else Verdict("accepted"))
     # Without an id, nothing shows that a refusal is about this message.
     return replace(verdict, result="unknown") if verdict.result == "refused" and not request.message.id else verdict

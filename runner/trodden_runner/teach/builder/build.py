@@ -14,6 +14,7 @@ from trodden_runner.teach.builder.blanks import add_blanks, join_groups
 from trodden_runner.teach.builder.contracts import Contracts
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
 from trodden_runner.teach.builder.effects import JudgedEffect, judge_effects
+from trodden_runner.teach.builder.fetches import fetches_after
 from trodden_runner.teach.builder.fold import fold
 from trodden_runner.teach.builder.held import end_at_held_commit
 from trodden_runner.teach.builder.naming import Naming, Value
@@ -28,7 +29,7 @@ from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.locator import BySelector, Text
 from trodden_taskgraph.format.page import Page, Target
 from trodden_taskgraph.format.site import Site, local_part, origin_of
-from trodden_taskgraph.format.step import Dialog, RequestShape, Step, Variant
+from trodden_taskgraph.format.step import Credentials, Dialog, RequestShape, Step, Variant
 from trodden_taskgraph.format.version import Outcome, Parameter, StepNode, Version, names_needed
 from trodden_taskgraph.page import outcome
 from trodden_taskgraph.page.locators import target_of
@@ -90,7 +91,7 @@ class Builder:
     def _target(self, index: int, recorded: RecordedAction, capture: Capture, marker: Marker) -> tuple[Meaning, Target]:
         picks = self._occurrences.picks(index, recorded, capture.element)
         reading = isinstance(recorded.action, actions.Read)
-        meaning = meaning_of(capture.snapshot, capture.element, marker, picks, reading)
+        meaning = meaning_of(capture.snapshot, capture.element, marker, picks, reading, recorded.picked_by)
         return meaning, target_of(capture, meaning, marker, picks, reading)
 
     def _node(self, index: int, recorded: RecordedAction) -> StepNode:
@@ -109,6 +110,7 @@ class Builder:
             effect=judged.effect,
             request=self._request(judged.request, self._occurrences.marker(index + 1)),
             dialogs=self._dialogs(recorded, marker),
+            credentials=self._credentials(recorded),
             download=self._naming.outputs[recorded] if recorded.downloads else None,
             file_type=type_of(recorded.file_name),
             tab=recorded.tab,
@@ -117,10 +119,11 @@ class Builder:
             by_person=recorded.by_person,
             refused=recorded in self._refused,
         )
-        for name in names_in((action, step.dialogs)):
+        for name in names_in((action, step.dialogs, step.credentials)):
             self._slots.setdefault(name, set()).add(page.slot)
         self._note_recipients(recorded)
         after, options = self._demonstration.after(recorded), recorded.element.options if recorded.element else ()
+        own_writes = [one.exchange for one in judged.writes if not one.optional]
         variant = Variant(
             page=page,
             target=target,
@@ -130,7 +133,11 @@ class Builder:
             choices=tuple((marker.label(one.label), marker.label(one.value)) for one in options)[:MOST_CHOICES],
             items=marker.label(recorded.capture.items) if recorded.capture else "",
             column=marker.label(recorded.capture.column) if recorded.capture else "",
+            headers=tuple(map(marker.label, recorded.headers)),
+            calendar=recorded.calendar and recorded.calendar.replace(button=marker.label(recorded.calendar.button)),
+            fetches=fetches_after(self._demonstration, recorded, own_writes, self._occurrences.marker(index + 1)),
             keystrokes=recorded.keystrokes,
+            picks_suggestion=later_pages.picks_suggestion(self._demonstration, recorded),
             consumed=later_pages.is_consumed(self._demonstration, index, self._effects),
             settle=recorded.settle or later_pages.awaits_suggestions(self._demonstration, index),
             reveals=later_pages.reveals(self._demonstration, index),
@@ -224,6 +231,10 @@ class Builder:
             )
             for place, one in enumerate(recorded.dialogs[:10])
         )
+
+    def _credentials(self, recorded: RecordedAction) -> Credentials | None:
+        entered = self._naming.templates[recorded]
+        return Credentials(username=entered[0], password=entered[1]) if recorded.log_in else None
 
     def _option(self, recorded: RecordedAction, marker: Marker) -> Target | None:
         if recorded.option is None:

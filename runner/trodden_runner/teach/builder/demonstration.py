@@ -4,11 +4,13 @@ import re
 import time
 from dataclasses import dataclass, field
 
+from trodden_runner.browser.access import HttpLogIn
 from trodden_runner.browser.exchange import Exchange
 from trodden_runner.browser.window import AnsweredDialog
 from trodden_runner.engine.codes import boxes_from, is_code_field
 from trodden_runner.engine.observations import with_alerts
 from trodden_taskgraph.format.actions import Action
+from trodden_taskgraph.format.step import Calendar
 from trodden_taskgraph.page.blockers import second_factor
 from trodden_taskgraph.snapshot import Capture, LiveElement, Snapshot
 
@@ -23,12 +25,16 @@ class RecordedAction:
     at: float = field(default_factory=time.monotonic)
     sources: tuple[str, ...] = ()  # the script's own templates for the values, where it had any
     url: str = ""  # the address, if the action opens a page
+    log_in: HttpLogIn | None = None  # what the script gives when that site asks
     files: tuple[str, ...] = ()
     option: Capture | None = None
     chosen_at: float = 0  # when `option` was clicked
     onto: Capture | None = None
     page: Snapshot | None = None  # the page just before the action, if there is no capture
     value: str | None = None  # the text that a read returned
+    headers: tuple[str, ...] = ()  # of the table that was read
+    calendar: Calendar | None = None  # if its options are dates that were clicked in one
+    picked_by: tuple[str, ...] = ()  # the texts in the script's locator
     exchanges: list[Exchange] = field(default_factory=list)
     dialogs: list[AnsweredDialog] = field(default_factory=list)
     asserted: list[str | None] = field(default_factory=list)  # the message asserted for each dialog

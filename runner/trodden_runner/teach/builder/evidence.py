@@ -67,5 +67,6 @@ def is_query(exchange: Exchange) -> bool:
 def is_displayed(exchange: Exchange, page: Snapshot) -> bool:
     """Whether the page shows a text from the reply."""
     texts = (text for one in responses(exchange) for _, text in leaves(parse_json(one.body)))
-    shown = " ".join((page.heading, *(one.text for one in page.notes), *(one.title for one in page.elements)))
+    controls = (f"{one.title} {one.value}" for one in page.elements)
+    shown = " ".join((page.heading, *(one.text for one in page.notes), *controls))
     return any(len(text) > 3 and not text.islower() and text in shown for text in texts)

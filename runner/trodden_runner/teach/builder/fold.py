@@ -1,7 +1,9 @@
 """Cleans up a demonstration: drops focus clicks and corrected entries, and merges the clicks of one choice."""
 
 from trodden_runner.engine.codes import boxes_from
+from trodden_runner.teach.builder.calendars import picked_dates
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
+from trodden_runner.teach.builder.fidelity import can_drop, can_merge, can_overwrite, was_shown
 from trodden_taskgraph.format.actions import INPUTS, Choose, Click, Fill, Press, Tick
 from trodden_taskgraph.match.query import CONTROLS, PRESSED, TYPED, takes_typing
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
@@ -23,16 +25,19 @@ def _shown(snapshot: Snapshot) -> set[str]:
     return {one.ref for one in snapshot.elements if one.shown and one.role in CONTROLS}
 
 
-def _has_no_effect(recorded: RecordedAction) -> bool:
-    opens = recorded.dialogs or recorded.downloads or recorded.opens_tab is not None
-    return not (opens or recorded.writes or recorded.loads_page or recorded.by_person)
-
-
-def _is_option(recorded: RecordedAction, before: Snapshot) -> bool:
+def _is_option(demonstration: Demonstration, opener: RecordedAction, recorded: RecordedAction) -> bool:
     element = recorded.element
-    if element is None or not _plain_click(recorded) or element.ref in _shown(before):
+    if element is None or not _plain_click(recorded) or element.ref in _shown(opener.snapshot):
         return False
-    return element.role in OPTIONS or ("/li[" in element.path[-40:] and element.role in ("text", "clickable"))
+    if element.role not in ("text", "clickable"):
+        return element.role in OPTIONS
+    # Any element may be an option of a combobox, if the list closes when it is clicked.
+    closes = not was_shown(opener.snapshot, element) and not _is_open(demonstration.after(recorded), element)
+    return "/li[" in element.path[-40:] or (opener.element is not None and opener.element.role == "combobox" and closes)
+
+
+def _is_open(page: Snapshot, option: LiveElement) -> bool:
+    return any(one.ref == option.ref and one.shown for one in page.elements)
 
 
 def _opens_list(element: LiveElement) -> bool:
@@ -41,7 +46,7 @@ def _opens_list(element: LiveElement) -> bool:
     return stays or (element.role in TYPED and element.tag != "select")
 
 
-def _choice(actions: list[RecordedAction]) -> tuple[RecordedAction, int] | None:
+def _choice(demonstration: Demonstration, actions: list[RecordedAction]) -> tuple[RecordedAction, int] | None:
     """Merges opening a list, typing in it and clicking an option. Returns the choice and how many it replaces."""
     first, element = actions[0], actions[0].element
     if element is None or not _opens_list(element) or not (_plain_click(first) or isinstance(first.action, Fill)):
@@ -50,19 +55,26 @@ def _choice(actions: list[RecordedAction]) -> tuple[RecordedAction, int] | None:
     while size < min(len(actions), 4) - 1 and actions[size].element and _searches(first, actions[size]):
         size += 1
     option = actions[size] if size < len(actions) else None
-    if option is None or not option.element or not _is_option(option, first.snapshot):
+    if option is None or not option.element or not _is_option(demonstration, first, option):
         return None
-    if first.loads_page or option.loads_page or option.opens_tab is not None:
-        return None  # a suggestion that leads to another page is a link, not a value
     if element.role != "combobox" and element.role not in TYPED and option.element.role not in OPTIONS:
         return None
     typed = any(isinstance(one.action, Fill) for one in actions[:size])
     choice = RecordedAction(Choose(do="choose", options=(option.element.name,)), first.capture, first.tab, first.at)
-    choice.option, choice.keystrokes, choice.optional = option.capture, typed, first.optional
-    choice.chosen_at = option.at
-    for recorded in actions[: size + 1]:
-        choice.absorb(recorded)
+    choice.option, choice.keystrokes, choice.chosen_at = option.capture, typed, option.at
     return choice, size + 1
+
+
+def _pick(demonstration: Demonstration, actions: list[RecordedAction]) -> tuple[RecordedAction, int] | None:
+    """A pick in a calendar or a list, if that one step does all that its actions did."""
+    for found in (picked_dates(demonstration, actions), _choice(demonstration, actions)):
+        if found and can_merge(demonstration, actions[: found[1]]):
+            pick, size = found
+            pick.optional, pick.picked_by = actions[0].optional, actions[0].picked_by
+            for recorded in actions[:size]:
+                pick.absorb(recorded)
+            return found
+    return None
 
 
 def _code(actions: list[RecordedAction]) -> tuple[RecordedAction, int] | None:
@@ -94,7 +106,7 @@ def _searches(first: RecordedAction, recorded: RecordedAction) -> bool:
 
 def _is_noise(demonstration: Demonstration, recorded: RecordedAction, following: RecordedAction | None) -> bool:
     element, after = recorded.element, demonstration.after(recorded)
-    if not _has_no_effect(recorded):
+    if not can_drop(demonstration, recorded, following):
         return False
     types_next = following is not None and _same(recorded, following) and isinstance(following.action, Fill)
     if isinstance(recorded.action, Press):
@@ -109,6 +121,10 @@ def _is_noise(demonstration: Demonstration, recorded: RecordedAction, following:
     before = recorded.snapshot
     if takes_typing(element):
         return not element.readonly and (types_next or not _shown(after) - _shown(before))
+    # A click on an editor's text puts the focus into its hidden field.
+    focused = following.element if following and following.action.do in ("fill", "press") else None
+    if focused and focused.attributes.get("type") == "code" and after.focus == focused.ref != before.focus:
+        return element.role not in PRESSED - {"clickable"}
     # A click on the page's background that changed nothing.
     unchanged = _shown(after) == _shown(before) and after.notes == before.notes and after.url == before.url
     is_control = element.role in CONTROLS or element.attributes.keys() & {"id", "testid"}
@@ -125,10 +141,15 @@ def _corrected(actions: list[RecordedAction], recorded: RecordedAction) -> Recor
         other = earlier.element
         radio = other if other and other.role == recorded.element.role == "radio" else None
         group = radio and radio.attributes.get("name", 1) == recorded.element.attributes.get("name")
-        if (_same(earlier, recorded) or group) and type(earlier.action) is type(recorded.action) and not earlier.option:
+        if (
+            (_same(earlier, recorded) or group)
+            and type(earlier.action) is type(recorded.action)
+            and not earlier.chosen_at
+        ):
             # The earlier input is still needed if it revealed a field that has been filled since.
             between, shown = actions[actions.index(earlier) + 1 :], _shown(earlier.snapshot)
-            return earlier if all(one.element and one.element.ref in shown for one in between) else None
+            is_needless = all(one.element and one.element.ref in shown for one in between)
+            return earlier if is_needless and can_overwrite(earlier, recorded) else None
     return None
 
 
@@ -138,7 +159,7 @@ def fold(demonstration: Demonstration) -> None:
     while waiting:
         typed = next((one.element for one in reversed(kept) if isinstance(one.action, Fill) and one.element), None)
         waiting[0].follows_password = typed is not None and typed.attributes.get("type") == "password"
-        recorded, size = _code(waiting) or _choice(waiting) or (waiting[0], 1)
+        recorded, size = _code(waiting) or _pick(demonstration, waiting) or (waiting[0], 1)
         waiting = waiting[size:]
         if size == 1 and _is_noise(demonstration, recorded, next(iter(waiting), None)):
             if kept:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
 from trodden_runner.teach.builder.effects import JudgedEffect
 from trodden_taskgraph.format import actions
+from trodden_taskgraph.match.rows import folded
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.values.fields import holds_value
 
@@ -12,7 +13,7 @@ from trodden_taskgraph.values.fields import holds_value
 def _lost_value(action: actions.Action, field: LiveElement) -> bool:
     match action:
         case actions.Fill():
-            return not holds_value(action.value, field, field.value)
+            return field.attributes.get("type") != "code" and not holds_value(action.value, field, field.value)
         case actions.Tick():
             return (field.state == "on") != action.on
         case actions.Choose():
@@ -45,6 +46,17 @@ def awaits_suggestions(demonstration: Demonstration, index: int) -> bool:
     if not (following and isinstance(recorded.action, actions.Fill) and isinstance(following.action, actions.Press)):
         return False
     return any(one.shown and one.role == "option" for one in following.snapshot.elements)
+
+
+def picks_suggestion(demonstration: Demonstration, recorded: RecordedAction) -> bool:
+    """Whether the key took an option that has the typed text, and did not send a search for that text."""
+    field, action = recorded.element, recorded.action
+    if not (field and field.value.strip() and isinstance(action, actions.Press) and action.key in ("Enter", "Tab")):
+        return False
+    options = [one for one in recorded.snapshot.elements if one.role == "option" and one.shown]
+    marked = next((one for one in options if one.current), next(iter(options), None))
+    stays = demonstration.after(recorded).url == recorded.snapshot.url and not recorded.loads_page
+    return stays and marked is not None and folded(field.value) in folded(marked.name)
 
 
 def reveals(demonstration: Demonstration, index: int) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Literal
 
 from trodden_runner.teach.builder.demonstration import RecordedAction
@@ -13,7 +14,7 @@ from trodden_taskgraph.match.rows import value_pattern
 from trodden_taskgraph.match.similarity import text_similarity
 from trodden_taskgraph.page.marker import Marker
 from trodden_taskgraph.snapshot import LiveElement
-from trodden_taskgraph.text import template
+from trodden_taskgraph.text import dates, template
 from trodden_taskgraph.text.words import code_words
 from trodden_taskgraph.values.fields import is_date, squeezed
 from trodden_taskgraph.values.typed import yes_or_no
@@ -21,6 +22,7 @@ from trodden_taskgraph.values.typed import yes_or_no
 Kind = Literal["text", "number", "date", "choice", "file", "secret", "output"]
 SHORTEST = 3  # a shorter value appears in pages by chance
 DISTINCTIVE = 6  # a value this long is not typed twice by chance
+DAY_LAYOUTS = ("dd.mm.yyyy", "d.m.yyyy", "dd/mm/yyyy", "mm/dd/yyyy", "m/d/yyyy", "d mmmm yyyy", "mmmm d, yyyy")
 _ASIDES = re.compile(r"\(.*?\)|^((please|enter|type|choose|select|your|the) )+", re.I)
 
 
@@ -60,6 +62,8 @@ def _entered(recorded: RecordedAction) -> tuple[str, ...]:
 
 def _spellings(recorded: RecordedAction, text: str) -> set[str]:
     """Returns the texts that can stand for a choice: its label, its value, or what was typed to find it."""
+    if recorded.calendar:
+        return {text, *(dates.write(date.fromisoformat(text), one) for one in (recorded.calendar.layout, *DAY_LAYOUTS))}
     pairs = ({option.label, option.value} for option in (recorded.element.options if recorded.element else ()))
     return {text, text.partition(",")[0] if recorded.option else text}.union(*(pair for pair in pairs if text in pair))
 
@@ -87,7 +91,7 @@ def _fits(value: Value, recorded: RecordedAction, element: LiveElement, text: st
 
 def _kind(recorded: RecordedAction, element: LiveElement, text: str) -> Kind:
     if not isinstance(recorded.action, Fill):
-        return "file" if recorded.files else "choice"
+        return "file" if recorded.files else "date" if recorded.calendar else "choice"
     if is_secret_field(element) or recorded.enters_code:
         return "secret"
     return "date" if is_date(text, element) else "text"
@@ -119,7 +123,19 @@ class Naming:
                 self._name_output(index, recorded)
             entered = [self._template(index, recorded, place, text) for place, text in enumerate(_entered(recorded))]
             answers = [self._answer(index, one.message, one.text) for one in recorded.dialogs if one.text]
+            if log_in := recorded.log_in:
+                entered = [
+                    self._credential(index, log_in.username, "text"),
+                    self._credential(index, log_in.password, "secret"),
+                ]
             self.templates[recorded] = (*entered, *answers)
+
+    def _credential(self, index: int, text: str, kind: Kind) -> str:
+        same = (one for one in self.values.values() if one.text == text and one.entered is None)
+        value = min(same, key=lambda one: one.kind != kind, default=None)
+        value = value or self._new("password" if kind == "secret" else "username", text, kind, index)
+        value.kind = "secret" if kind == "secret" else value.kind
+        return self._enter(value, index)
 
     def _reserve(self, actions: list[RecordedAction]) -> dict[tuple[RecordedAction, int], Value]:
         """Pairs named values with fields. If several fields hold the same text, the label decides, then the order."""
@@ -170,7 +186,7 @@ class Naming:
             return ""
         kind, source = _kind(recorded, element, text), "".join(recorded.sources[place : place + 1])
         value = self.values.get(template.sole_name(source) or "") or self._reserved.get((recorded, place))
-        value = value or self._repeated(element, text, kind)
+        value = value or (None if recorded.calendar and place else self._repeated(element, text, kind))
         if value is None and kind == "text" and (composed := self._composed(source, text)):
             for name in template.names(composed):
                 self._enter(self.values[name], index, element)
@@ -178,7 +194,9 @@ class Naming:
         if value is None:
             label = element.title or (element.section[0] if len(element.section) > 1 else "")
             fallback = template.slug(element.attributes.get("name", ""), "password" if kind == "secret" else kind)
-            value = self._new("code" if recorded.enters_code else self._slug(label, fallback), text, kind, index)
+            name = "code" if recorded.enters_code else self._slug(label, fallback)
+            is_period = recorded.calendar and len(_entered(recorded)) == 2
+            value = self._new(f"{name}_{('from', 'to')[place]}" if is_period else name, text, kind, index)
         value.one_time |= recorded.enters_code
         if value.kind == "text" or (kind == "secret" and value.kind != "output"):
             value.kind = kind

@@ -7,9 +7,11 @@ from trodden_anonymizer.redactor import Redactor
 from trodden_runner.teach.builder.demonstration import RecordedAction
 from trodden_runner.teach.builder.naming import SHORTEST, Value
 from trodden_taskgraph.format.actions import Read
+from trodden_taskgraph.match.groups import form_controls
 from trodden_taskgraph.match.query import FIELDS, TICKED
 from trodden_taskgraph.match.rows import folded, is_exactly, value_pattern
 from trodden_taskgraph.page.marker import Marker, marked
+from trodden_taskgraph.page.prune import cells_named
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.text.words import plain
 
@@ -61,6 +63,7 @@ class ValueOccurrences:
                 by_name, by_row = self._named_in(value, element, in_record)
             elif self._may_choose(value, index, element):
                 by_name, by_row = self._entered_in(value, element, rivals if in_record else None)
+                by_row = by_row and self._may_pick_row(value, recorded, element)
             else:
                 continue
             if isinstance(recorded.action, Read):  # the text being read is the result, so it cannot pick the element
@@ -83,6 +86,15 @@ class ValueOccurrences:
         source = self._actions[value.entered or 0].element
         same_row = source and (source.document, source.row) == (element.document, element.row)
         return not (value.kind == "output" and same_row)
+
+    def _may_pick_row(self, value: Value, recorded: RecordedAction, element: LiveElement) -> bool:
+        """A row also shows things that did not pick it, such as its author, who has just logged in."""
+        if any(value_pattern(value.text).search(text) for text in recorded.picked_by):
+            return True
+        source = self._actions[max(value.entered or 0, 0)]
+        form = form_controls(source.snapshot, source.element) if source.element else []
+        logs_in = any(one.attributes.get("type") == "password" for one in form) or source.log_in is not None
+        return not (logs_in or cells_named(element, recorded.picked_by))
 
     def _entered_in(self, value: Value, element: LiveElement, rivals: list[LiveElement] | None) -> tuple[bool, bool]:
         """The same for a typed value, such as a search term. Only an exact match counts, since others may be chance."""

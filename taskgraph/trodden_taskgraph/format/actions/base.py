@@ -24,6 +24,7 @@ class ExportContext:
     name: str  # the target's name as the person approved it
     items: str
     keystrokes: bool
+    calendar: tuple[str, str] | None  # how the field writes a date, and what it puts between two
     tickable: bool  # the target is a checkbox, radio button or switch
     typable: bool
     presses_enter: bool  # the target is a text field that has replaced the button which was clicked

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from trodden_runner.importers import common
 from trodden_runner.importers.problems import Refusal
+from trodden_runner.importers.python import naming
 from trodden_runner.importers.python.api import addresses, elements, events, locators
 from trodden_runner.importers.python.arguments import Call, Function
 from trodden_runner.importers.python.draft import Draft
@@ -11,6 +12,7 @@ from trodden_runner.importers.python.values import PageRead, Part, Place, Unknow
 from trodden_runner.importers.script import Goto, TypeKeys, Wait
 from trodden_taskgraph.format.actions import Navigate
 from trodden_taskgraph.format.locator import selector
+from trodden_taskgraph.format.step import Credentials
 
 SIGNED_IN = "a task starts signed out, in a browser of its own. Remove `{}`, and add the log-in as steps."
 
@@ -31,7 +33,7 @@ _JAVASCRIPT = {
 }  # fmt: skip
 _ROUTING = {"route", "route_from_har", "route_web_socket", "set_extra_http_headers"}
 _BORROWED_BROWSERS = {"connect", "connect_over_cdp", "launch_persistent_context"}
-_CREDENTIALS = ("storage_state", "http_credentials", "extra_http_headers", "client_certificates")
+_CREDENTIALS = ("storage_state", "extra_http_headers")
 
 
 def method(owner: Place | Part, call: Call) -> Value:
@@ -162,7 +164,13 @@ def _configure(call: Call) -> None:
     for keyword in _CREDENTIALS:
         if call.get(keyword) is not None:
             draft.problems.note(draft.line, SIGNED_IN.format(keyword))
+    if call.get("client_certificates") is not None:
+        draft.problems.note(draft.line, "a task holds no certificate. Remove it, and name it in the site's settings.")
     with draft.problems.at(draft.line):
+        if (given := call.get("http_credentials")) is not None:
+            if not isinstance(given, dict) or not given.keys() >= {"username", "password"}:
+                raise unusable(given, "a dict with a username and a password")
+            draft.credentials = Credentials(**{key: naming.text(draft, given[key]) for key in ("username", "password")})
         if call.get("viewport") is not None:
             set_viewport(draft, call.get("viewport"))
         if call.get("base_url") is not None:
