@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from trodden_runner.browser.actor import PageActor
@@ -32,6 +32,7 @@ class Entered:
     field: LiveElement
     keystrokes: bool = False
     option: Capture | None = None
+    chosen: tuple[str, ...] = ()  # the labels of that option, and of those that were chosen before it
     others: tuple[LiveElement, ...] = ()  # the other checkboxes of its group, which were set with it
     pasted: bool = False  # into an editor, whose field does not show all of its text
 
@@ -144,9 +145,10 @@ class Widgets:
             return await self.tick(field, True)
         if field.tag == "select":
             return await self._select(field, wanted, choices, taught is not None and is_translated(field, taught))
-        entered = Entered(field)
-        for option in wanted:
-            entered = await self._choose(entered.field, option, choices, insist=not taught or bool(taught.option))
+        entered, before = Entered(field), await self._reader.read_page(content="li")
+        for option in filter(str.strip, wanted) if len(wanted) > 1 else wanted:
+            now = await self._choose(entered.field, before, option, choices, insist=not taught or bool(taught.option))
+            entered = replace(now, chosen=(*entered.chosen, *now.chosen))
         return entered
 
     async def _select(
@@ -168,12 +170,14 @@ class Widgets:
         return Entered(field.replace(state=", ".join(one.label for one in options)))
 
     async def _choose(
-        self, field: LiveElement, wanted: str, choices: Sequence[tuple[str, str]], *, insist: bool
+        self, field: LiveElement, before: Snapshot, wanted: str, choices: Sequence[tuple[str, str]], *, insist: bool
     ) -> Entered:
-        """Uses a custom select or an autocomplete. Without `insist`, a field that offers nothing keeps the text."""
+        """Uses a custom select or an autocomplete. `before` is the page before its list was first opened.
+
+        Without `insist`, a field that offers nothing keeps the text.
+        """
         spellings = _spellings(wanted, choices)
         label = next((label for label, value in choices if value == wanted), wanted)
-        before = await self._reader.read_page(content="li")
         typable = field.role in TYPED and field.tag in ("input", "textarea") and not field.readonly
         search: LiveElement | None = field if typable else None
         if not typable and not field.expanded:
@@ -209,7 +213,7 @@ class Widgets:
                 raise Stop("value-not-accepted", f"{describe_element(field)} offers no '{wanted}'")
         capture = await self._reader.capture(snapshot, option)
         await self._actor.click(option)
-        return Entered(await self._refreshed(field) or field, typed, capture)
+        return Entered(await self._refreshed(field) or field, typed, capture, (option.name,))
 
     async def _scroll_list(
         self, before: Snapshot, now: Snapshot, field: LiveElement, find: Callable[[Snapshot], object]

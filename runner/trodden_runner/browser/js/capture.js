@@ -35,6 +35,10 @@ function controlAt(element) {
   const label = closest(element, "label");
   const control = closest(element, isControl);
   if (label?.control && !(control && label.contains(control))) return label.control;
+  // The box around a list's input shows the chosen option, which is data and names nothing.
+  const isPlain = !control || ["clickable", "combobox"].includes(roleOf(control));
+  const list = isPlain && [...element.getRootNode().querySelectorAll("input, textarea")].find((one) => listBoxOf(one)?.contains(element));
+  if (list && !(control && roleOf(control) === "combobox") && !/remove|close|clear/i.test(`${attr(control ?? element, "class")} ${attr(element, "class")}`)) return list;
   const container = control && roleOf(control) === "listbox" && control.localName !== "select";
   const wrapper = control && roleOf(control) === "clickable" && control !== element && control.querySelectorAll("*").length > 12;
   return control && !container && !wrapper ? control : element;

@@ -25,6 +25,13 @@ function coverOf(element) {
   return slotted || within(hit, element) || closest(hit, "label")?.control === element ? null : hit;
 }
 
+// Returns what a person clicks to use the element.
+function aimOf(element) {
+  const box = listBoxOf(element);
+  const isCovered = box && (sightOf(element) === "hidden" || box.contains(coverOf(element) ?? null));
+  return isCovered ? box : handleOf(element);
+}
+
 // A wrapper may be much larger than the label inside it that listens for clicks. A click on the label reaches both.
 function labelAside(wrapper) {
   if (wrapper.matches("a[href], button, input, summary")) return null;
@@ -40,7 +47,7 @@ function labelAside(wrapper) {
 api.reach = (ref) => api.reachElement(api.element(ref));
 api.reachElement = (target) => {
   forget();
-  const element = handleOf(target);
+  const element = aimOf(target);
   let cover;
   for (const block of ["nearest", "center", "start", "end"]) {
     element.scrollIntoView({ block, inline: "nearest", behavior: "instant" });

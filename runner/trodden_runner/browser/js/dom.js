@@ -98,6 +98,22 @@ function handleOf(element) {
   return [...element.labels].find((label) => sightOf(label) === "shown") ?? element;
 }
 
+const TALLEST_LIST_BOX = 140;
+
+// A list that a script draws has a bare input inside a box, which also shows what has been chosen.
+const listBoxOf = memo((input) => {
+  if (!input.matches("input, textarea")) return null;
+  const isList = input.matches("[role=combobox], [aria-autocomplete=list], [aria-haspopup=listbox], [role=combobox] *");
+  const isFramed = (node) => parseFloat(styleOf(node).borderBottomWidth) > 0 && styleOf(node).borderBottomColor !== "rgba(0, 0, 0, 0)";
+  if (!isList || isFramed(input)) return null;
+  for (let node = parentOf(input), levels = 6; node && levels-- > 0; node = parentOf(node)) {
+    const isAlone = [...node.querySelectorAll("input:not([type=hidden]), textarea")].every((one) => one === input || sightOf(one) !== "shown");
+    if (!isAlone || rectOf(node).height > TALLEST_LIST_BOX) break;
+    if (isFramed(node) || attr(node, "role") === "combobox") return node;
+  }
+  return null;
+});
+
 const positionsOf = memo((parent) => {
   const counts = new Map();
   const positions = new Map();

@@ -174,7 +174,7 @@ function labelOf(element) {
     return caption || tableLabel(element, false) || textBeside(element, "previousSibling", 2) || tableLabel(element, true);
   }
   const hinted = element.hasAttribute("placeholder") || element.hasAttribute("title");
-  return textBeside(element, "previousSibling", hinted ? 2 : isEditor(element) ? 12 : 6) || tableLabel(element, true);
+  return textBeside(listBoxOf(element) ?? element, "previousSibling", hinted ? 2 : isEditor(element) ? 12 : 6) || tableLabel(element, true);
 }
 
 function iconOf(element) {

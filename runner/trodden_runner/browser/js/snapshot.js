@@ -41,7 +41,7 @@ function valueOf(element) {
 function describe(element) {
   const role = roleOf(element);
   const handle = handleOf(element);
-  const sight = sightOf(handle);
+  const sight = sightOf((isRendered(element) && listBoxOf(element)) || handle);
   const rect = rectOf(handle);
   const { row, listed } = rowOf(element);
   const region = regionOf(element);
@@ -72,7 +72,8 @@ function describe(element) {
     disabled: element.matches(":disabled, [aria-disabled=true]"),
   };
   if (handle !== element) Object.assign(seen, { styled: true, handle: `${documentId}:${refOf(handle)}` });
-  else if (PRESS_ROLES.has(role) && sight === "shown" && labelAside(element)) seen.handle = `${documentId}:${refOf(labelAside(element))}`;
+  const aim = sight === "shown" && ((PRESS_ROLES.has(role) && labelAside(element)) || aimOf(element));
+  if (aim && aim !== element) seen.handle = `${documentId}:${refOf(aim)}`;
   if (FIELD_ROLES.has(role) || TOGGLE_ROLES.has(role)) {
     seen.value = FIELD_ROLES.has(role) ? valueOf(element) : "";
     seen.defaulted = /\p{L}/u.test(element.defaultValue ?? "");
@@ -138,7 +139,7 @@ function snapshot({ content = "", notes = false, most = Infinity, also = null, r
     if (element.localName === "option" || element.localName === "label" && element.control && element !== also) continue;
     if (!isControl(element) && element !== also && !(content && isContent(element, content))) continue;
     const seen = describe(element);
-    if (!seen.hidden && seen.box[1] - scrollY < innerHeight && hitTests-- > 0) seen.clear = coverOf(handleOf(element)) === null;
+    if (!seen.hidden && seen.box[1] - scrollY < innerHeight && hitTests-- > 0) seen.clear = coverOf(aimOf(element)) === null;
     elements.push(seen);
   }
   const busy = [...document.querySelectorAll(BUSY)].some((element) => sightOf(element) === "shown") ||

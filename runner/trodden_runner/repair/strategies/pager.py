@@ -20,11 +20,14 @@ def next_control(search: Search, near: LiveElement | None = None, posting: bool 
     """The control that shows a list's next page. Only with `posting` may it be one that submits a form."""
     controls = [one for one in search.snapshot.elements if one.role in PRESSED and one.shown and not one.disabled]
     controls = [one for one in controls if posting or not one.posts]
-    controls.sort(key=lambda one: -one.closeness(near) if near else 0)
+    # Where there are both, '›' is the next page and '»' the last.
+    controls.sort(key=lambda one: (-one.closeness(near) if near else 0, one.title == "»"))
     for one in controls:
         says_next = (
             mentions(label_of(one), "more_rows") and len(one.title) < 30 and not concepts(one.title, "dangerous")
         )
+        if page_number(one.title) or re.search(r"\d+ pages", one.title, re.I):
+            continue  # whatever its markup says, it may jump over some pages
         if (one.attributes.get("rel") == "next" or says_next or one.title in ARROWS) and not one.expanded:
             return one
     # A number in a row of data is an id; a pager's numbers stand outside the rows.
@@ -41,6 +44,14 @@ def next_control(search: Search, near: LiveElement | None = None, posting: bool 
         return None
     search.tried.add(f"page {min(unseen)}")
     return numbered[min(unseen)]
+
+
+def last_page(search: Search, control: LiveElement) -> int:
+    """The highest number in the pager that the control belongs to, or 0."""
+    depth = control.path.count("/") - 1
+    mates = (one for one in search.snapshot.elements if one.role in PRESSED and one.shown)
+    numbers = {page_number(one.title) or 0 for one in mates if one.closeness(control) >= depth}
+    return max(numbers) if 2 in numbers and "/tr[" not in control.path else 0
 
 
 def forward_arrow(search: Search, near: LiveElement) -> LiveElement | None:

@@ -12,7 +12,7 @@ from trodden_runner.replay.plugin import Plugin
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.state import QueuedStep, StepState
 from trodden_runner.replay.variants import NewVariant
-from trodden_taskgraph.format.actions import Choose, Tick
+from trodden_taskgraph.format.actions import Choose, Read, Tick
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.blocks import If
 from trodden_taskgraph.format.describe import describe_element
@@ -86,13 +86,15 @@ class UntaughtBranches(Plugin):
 
     def explain_absence(self, step: QueuedStep, search: Search) -> Stop | None:
         """The target may have appeared only with the taught choice, or have disappeared with this one."""
+        if isinstance(action := search.step.action, Read) and action.shape != "value":
+            return None  # with this choice, the list may be empty
         for choice in reversed(self._choices):
             if choice.before.document != search.snapshot.document or search.step.optional:
                 continue
             came_with_taught = choice.step.node.taught.reveals and step.index == choice.step.index + 1
             was_there = any(one.shown for one in same_name_elements(search.query, choice.before.elements))
             if (came_with_taught or was_there) and isinstance(search.match(), Miss):
-                return choice.stop(f"the page has no {describe_element(search.query.element)}")
+                return choice.stop(f"the page has no {describe_element(search.query.element).removeprefix('an ')}")
         return None
 
     def explain_stop(self, state: StepState, stop: Stop) -> Stop:

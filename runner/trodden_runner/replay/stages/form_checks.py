@@ -104,11 +104,9 @@ def _read_back(entries: Sequence[FormEntry], snapshot: Snapshot) -> tuple[set[st
     refs = {now.ref for _, _, now in latest.values()}
     refs |= {one.ref for entry in entries if entry.entered for one in entry.entered.others}
     # A custom select also sets the hidden select behind it.
-    custom = [(now, entered.option) for _, entered, now in latest.values() if entered.option]
-    refs |= {
-        one.ref for one in snapshot.elements for field, option in custom
-        if field.may_stand_in_for(one) and folded(one.state) == folded(option.element.name)
-    }  # fmt: skip
+    chosen = {folded(name) for entry in entries if entry.entered for name in entry.entered.chosen}
+    hidden = (one for one in snapshot.elements if one.tag == "select" and not one.shown)
+    refs |= {one.ref for one in hidden if chosen and {folded(it.label) for it in one.options if it.selected} <= chosen}
     for queued, entered, now in latest.values():
         then = entered.field
         # A custom select may draw its value only after the click has returned, so its text is not compared.

@@ -73,7 +73,7 @@ class Pages:
         )
 
     async def read_all(self, first: Rows, total: int) -> tuple[list[Any], bool]:
-        """The rows of every page, and whether an endless list was cut short."""
+        """The rows of every page, and whether the list shows that it has more all the same."""
         search, element, start = self._search, self._command.element, self._runtime.window.page.url
         pages, seen = [first.values], {repr(first.values)}
 
@@ -83,7 +83,9 @@ class Pages:
             return control or (pager.forward_arrow(search, element) if lacks_rows else None)
 
         await search.settle()
+        last_page = 0
         while control := next_control():
+            last_page = last_page or pager.last_page(search, control)
             if len(seen) >= limits.READ_PAGES:
                 raise Stop("too-many", f"more than {limits.READ_PAGES:,} pages")
             await self._turn(control)
@@ -99,7 +101,7 @@ class Pages:
             pages = [*pages[:-1], rows] if rows[: len(pages[-1])] == pages[-1] else [*pages, rows]
         if len(pages) > 1 and search.page.upcoming:
             await self._return_to(start)
-        return [row for page in pages for row in page], first.cut_short
+        return [row for page in pages for row in page], first.cut_short or (not total and len(seen) < last_page)
 
     async def _turn(self, control: LiveElement) -> None:
         observed, site = Observations(self._runtime.window), self._runtime.job.site

@@ -1,5 +1,7 @@
 """Cleans up a demonstration: drops focus clicks and corrected entries, and merges the clicks of one choice."""
 
+from itertools import takewhile
+
 from trodden_runner.engine.codes import boxes_from
 from trodden_runner.teach.builder.calendars import picked_dates
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
@@ -25,19 +27,24 @@ def _shown(snapshot: Snapshot) -> set[str]:
     return {one.ref for one in snapshot.elements if one.shown and one.role in CONTROLS}
 
 
-def _is_option(demonstration: Demonstration, opener: RecordedAction, recorded: RecordedAction) -> bool:
+def _is_option(opener: RecordedAction, recorded: RecordedAction) -> bool:
     element = recorded.element
     if element is None or not _plain_click(recorded) or element.ref in _shown(opener.snapshot):
         return False
     if element.role not in ("text", "clickable"):
         return element.role in OPTIONS
-    # Any element may be an option of a combobox, if the list closes when it is clicked.
-    closes = not was_shown(opener.snapshot, element) and not _is_open(demonstration.after(recorded), element)
-    return "/li[" in element.path[-40:] or (opener.element is not None and opener.element.role == "combobox" and closes)
+    # Whatever a combobox brings up is an option, though its markup may not say so.
+    field = opener.element
+    is_list = field is not None and (field.role == "combobox" or field.expanded is not None) and field.role in TYPED
+    return "/li[" in element.path[-40:] or (is_list and not was_shown(opener.snapshot, element))
 
 
-def _is_open(page: Snapshot, option: LiveElement) -> bool:
-    return any(one.ref == option.ref and one.shown for one in page.elements)
+def _in_same_list(option: RecordedAction, recorded: RecordedAction) -> bool:
+    """Whether the action clicks another option of a list that has stayed open."""
+    one, other = option.element, recorded.element
+    if one is None or other is None or not _plain_click(recorded) or one.role != other.role or one.name == other.name:
+        return False
+    return one.path.rpartition("[")[0] == other.path.rpartition("[")[0] and one.document == other.document
 
 
 def _opens_list(element: LiveElement) -> bool:
@@ -46,7 +53,7 @@ def _opens_list(element: LiveElement) -> bool:
     return stays or (element.role in TYPED and element.tag != "select")
 
 
-def _choice(demonstration: Demonstration, actions: list[RecordedAction]) -> tuple[RecordedAction, int] | None:
+def _choice(actions: list[RecordedAction]) -> tuple[RecordedAction, int] | None:
     """Merges opening a list, typing in it and clicking an option. Returns the choice and how many it replaces."""
     first, element = actions[0], actions[0].element
     if element is None or not _opens_list(element) or not (_plain_click(first) or isinstance(first.action, Fill)):
@@ -55,19 +62,22 @@ def _choice(demonstration: Demonstration, actions: list[RecordedAction]) -> tupl
     while size < min(len(actions), 4) - 1 and actions[size].element and _searches(first, actions[size]):
         size += 1
     option = actions[size] if size < len(actions) else None
-    if option is None or not option.element or not _is_option(demonstration, first, option):
+    if option is None or not option.element or not _is_option(first, option):
         return None
     if element.role != "combobox" and element.role not in TYPED and option.element.role not in OPTIONS:
         return None
     typed = any(isinstance(one.action, Fill) for one in actions[:size])
-    choice = RecordedAction(Choose(do="choose", options=(option.element.name,)), first.capture, first.tab, first.at)
-    choice.option, choice.keystrokes, choice.chosen_at = option.capture, typed, option.at
-    return choice, size + 1
+    more = takewhile(lambda one: _in_same_list(option, one) and not option.writes, actions[size + 1 :])
+    clicks = [option, *more]
+    names = tuple(one.element.name for one in clicks if one.element)
+    choice = RecordedAction(Choose(do="choose", options=names), first.capture, first.tab, first.at)
+    choice.option, choice.keystrokes, choice.chosen_at = option.capture, typed, clicks[-1].at
+    return choice, size + len(clicks)
 
 
 def _pick(demonstration: Demonstration, actions: list[RecordedAction]) -> tuple[RecordedAction, int] | None:
     """A pick in a calendar or a list, if that one step does all that its actions did."""
-    for found in (picked_dates(demonstration, actions), _choice(demonstration, actions)):
+    for found in (picked_dates(demonstration, actions), _choice(actions)):
         if found and can_merge(demonstration, actions[: found[1]]):
             pick, size = found
             pick.optional, pick.picked_by = actions[0].optional, actions[0].picked_by

@@ -93,7 +93,10 @@ def export_input(context: ExportContext, sources: tuple[str, ...], ticked: bool 
         search = target if context.typable else f'{context.page}.locator(":focus")'
         typing = [f"{search}.fill({values[0]})"] if context.keystrokes else []
         opening = [] if context.typable and typing else [f"{target}.click()"]
-        return [*opening, *typing, f"{context.option}.click()"]
+        more = [
+            f"{context.page}.get_by_text({one}, exact=True).filter(visible=True).last.click()" for one in values[1:]
+        ]
+        return [*opening, *typing, f"{context.option}.click()", *more]
     if context.keystrokes:
         return [f"{target}.clear()", f"{target}.press_sequentially({values[0]})"]
     return [f"{target}.fill({values[0]})"]
