@@ -19,6 +19,7 @@ class LiveElement(Element):
 
     ref: str
     handle: str = ""  # what to click in its place, such as the label of a styled checkbox
+    label_aside: bool = False  # its label is away from its middle, and may be all that takes a click
     group: int = 0
     row: int = 0
     layer: int = 0

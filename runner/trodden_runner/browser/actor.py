@@ -39,13 +39,16 @@ class PageActor:
     async def click(self, element: LiveElement, how: Click | None = None) -> None:
         how = how or Click(do="click")
         locator = await self._locator(element, element.handle)
+        at = (
+            await self._reader.call_on(element, "labelPosition") if element.label_aside and not element.handle else None
+        )
         try:
             with translated():
                 if how.half:
                     await locator.hover(timeout=INPUT_MS)
                     await (locator.page.mouse.down if how.half == "down" else locator.page.mouse.up)(button=how.button)
                 else:
-                    await locator.click(button=how.button, click_count=how.count, modifiers=how.modifiers)
+                    await locator.click(button=how.button, click_count=how.count, modifiers=how.modifiers, position=at)
         except Closed:
             # A pop-up may close itself at the click. If no tab is left, the next reading says so.
             if not locator.page.is_closed():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
+from urllib.parse import urldefrag
 
 from trodden_taskgraph.contract import conventions
 from trodden_taskgraph.contract.message import as_text, parse_json
@@ -9,6 +10,7 @@ from trodden_taskgraph.contract.trail import parts_of
 from trodden_taskgraph.format.site import origin_of
 from trodden_taskgraph.language import binds, concepts
 from trodden_taskgraph.match.rows import folded
+from trodden_taskgraph.page.outcome import path_shape
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.text.words import code_words
 from trodden_taskgraph.values.fields import squeezed
@@ -62,8 +64,8 @@ def _listed(document: Any, depth: int = 0) -> Iterator[dict[str, Any]]:
             yield from _listed(part, depth + 1)
 
 
-def record_pages(links: Iterable[str], url: str) -> list[str]:
-    """The first few links that open another record's form. Their addresses must say so, since a link may also act."""
+def record_pages(links: Iterable[str], url: str) -> list[list[str]]:
+    """A few links to the forms of each kind of record. Their addresses must say so, since a link may also act."""
 
     def opens_form(link: str) -> bool:
         parts = parts_of(link)
@@ -71,4 +73,7 @@ def record_pages(links: Iterable[str], url: str) -> list[str]:
         edits = not {"edit", "change"}.isdisjoint(parts[-2:])
         return origin_of(link) == origin_of(url) and is_plain and edits and any(map(conventions.is_id, parts[-2:]))
 
-    return [one for one in dict.fromkeys(links) if one != url and opens_form(one)][:MOST_PAGES]
+    kinds: dict[str, list[str]] = {}
+    for link in (one for one in dict.fromkeys(urldefrag(one).url for one in links) if one != url and opens_form(one)):
+        kinds.setdefault(path_shape(link), []).append(link)
+    return [pages[:MOST_PAGES] for pages in kinds.values() if len(pages) >= FEWEST_RECORDS][:MOST_PAGES]

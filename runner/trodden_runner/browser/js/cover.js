@@ -37,11 +37,20 @@ function labelAside(wrapper) {
   if (wrapper.matches("a[href], button, input, summary")) return null;
   let label = wrapper;
   while (label.childElementCount === 1 && !hasOwnText(label)) label = label.firstElementChild;
-  if (label === wrapper || sightOf(label) !== "shown" || styleOf(label).pointerEvents === "none") return null;
+  if (label === wrapper || sightOf(label) !== "shown") return null;
   const [outer, inner] = [rectOf(wrapper), rectOf(label)];
   const [x, y] = [outer.left + outer.width / 2, outer.top + outer.height / 2];
   return x < inner.left || x > inner.right || y < inner.top || y > inner.bottom ? label : null;
 }
+
+// Returns the middle of that label, from the wrapper's corner.
+api.labelPosition = (ref) => {
+  forget();
+  const wrapper = api.element(ref);
+  const [outer, inner] = [rectOf(wrapper), rectOf(labelAside(wrapper) ?? wrapper)];
+  const [x, y] = [inner.left + inner.width / 2 - outer.left, inner.top + inner.height / 2 - outer.top];
+  return x > 0 && y > 0 && x < outer.width && y < outer.height ? { x: x - wrapper.clientLeft, y: y - wrapper.clientTop } : null;
+};
 
 // Scrolls to the element as a person would, and tells whether it can then be clicked.
 api.reach = (ref) => api.reachElement(api.element(ref));

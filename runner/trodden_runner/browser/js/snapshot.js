@@ -72,8 +72,8 @@ function describe(element) {
     disabled: element.matches(":disabled, [aria-disabled=true]"),
   };
   if (handle !== element) Object.assign(seen, { styled: true, handle: `${documentId}:${refOf(handle)}` });
-  const aim = sight === "shown" && ((PRESS_ROLES.has(role) && labelAside(element)) || aimOf(element));
-  if (aim && aim !== element) seen.handle = `${documentId}:${refOf(aim)}`;
+  else if (aimOf(element) !== element) seen.handle = `${documentId}:${refOf(aimOf(element))}`;
+  else if (sight === "shown" && PRESS_ROLES.has(role)) seen.label_aside = labelAside(element) !== null;
   if (FIELD_ROLES.has(role) || TOGGLE_ROLES.has(role)) {
     seen.value = FIELD_ROLES.has(role) ? valueOf(element) : "";
     seen.defaulted = /\p{L}/u.test(element.defaultValue ?? "");

@@ -16,18 +16,22 @@ ARROWS = frozenset({"›", ">", "→", "❯", "»"})
 _FORWARD = re.compile(r"^(?!.*\b(double|last|step)\b).*\b((chevron|angle|arrow|caret) (right|forward)|next)\b")
 
 
+def controls_of(search: Search) -> list[LiveElement]:
+    """For a read, a snapshot labels each element by the text before it. A pager's controls go by their own names."""
+    usable = (one for one in search.snapshot.elements if one.role in PRESSED and one.shown and not one.disabled)
+    return [one.replace(label="") if one.label else one for one in usable]
+
+
 def next_control(search: Search, near: LiveElement | None = None, posting: bool = False) -> LiveElement | None:
     """The control that shows a list's next page. Only with `posting` may it be one that submits a form."""
-    controls = [one for one in search.snapshot.elements if one.role in PRESSED and one.shown and not one.disabled]
-    controls = [one for one in controls if posting or not one.posts]
+    controls = [one for one in controls_of(search) if posting or not one.posts]
     # Where there are both, '›' is the next page and '»' the last.
     controls.sort(key=lambda one: (-one.closeness(near) if near else 0, one.title == "»"))
     for one in controls:
-        says_next = (
-            mentions(label_of(one), "more_rows") and len(one.title) < 30 and not concepts(one.title, "dangerous")
-        )
-        if page_number(one.title) or re.search(r"\d+ pages", one.title, re.I):
-            continue  # whatever its markup says, it may jump over some pages
+        said = f"{label_of(one)} {one.attributes.get('title', '')}"
+        says_next = mentions(said, "more_rows") and len(one.title) < 30 and not concepts(one.title, "dangerous")
+        if page_number(one.title) or re.search(r"\d+ pages", said, re.I) or _is_switched_off(one, search):
+            continue  # a numbered one may jump over some pages, whatever its markup says
         if (one.attributes.get("rel") == "next" or says_next or one.title in ARROWS) and not one.expanded:
             return one
     # A number in a row of data is an id; a pager's numbers stand outside the rows.
@@ -46,18 +50,23 @@ def next_control(search: Search, near: LiveElement | None = None, posting: bool 
     return numbered[min(unseen)]
 
 
+def _is_switched_off(control: LiveElement, search: Search) -> bool:
+    """On the last page, the arrow or the item around it is often disabled only by its class."""
+    wrapper = control.path.rpartition("/")[0]
+    own = (one for one in search.snapshot.elements if one.path in (control.path, wrapper))
+    return any(re.search(r"(^|[\s_-])disabled($|\s)", one.attributes.get("class", "")) for one in own)
+
+
 def last_page(search: Search, control: LiveElement) -> int:
     """The highest number in the pager that the control belongs to, or 0."""
     depth = control.path.count("/") - 1
-    mates = (one for one in search.snapshot.elements if one.role in PRESSED and one.shown)
-    numbers = {page_number(one.title) or 0 for one in mates if one.closeness(control) >= depth}
+    numbers = {page_number(one.title) or 0 for one in controls_of(search) if one.closeness(control) >= depth}
     return max(numbers) if 2 in numbers and "/tr[" not in control.path else 0
 
 
 def forward_arrow(search: Search, near: LiveElement) -> LiveElement | None:
     """A wordless control whose markup points forwards. Only a total shows that it must be a pager's."""
-    controls = (one for one in search.snapshot.elements if one.role in PRESSED and one.shown and not one.disabled)
-    arrows = [one for one in controls if _FORWARD.search(label_of(one).lower()) and "/tr[" not in one.path]
+    arrows = [one for one in controls_of(search) if _FORWARD.search(label_of(one).lower()) and "/tr[" not in one.path]
     return max(arrows, key=lambda one: one.closeness(near), default=None)
 
 

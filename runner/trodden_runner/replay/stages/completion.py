@@ -151,7 +151,7 @@ async def confirm_if_asked(
     state = state.with_learned(confirm=await runtime.reader.capture(now, button))
     if permit.writes:
         same_action = concepts(button.title, "dangerous") & ideas(page.query.element.title)
-        permit.writes.may_move &= bool(same_action)
+        permit.writes.may_move &= bool(same_action) or (pressed is not None and button.path == pressed.path)
         permit.writes.context = permit.writes.context.confirmed_on(now)
     runtime.guard.grant(permit)
     await runtime.actor.click(button)

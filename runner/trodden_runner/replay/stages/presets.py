@@ -29,10 +29,11 @@ async def why_harmless(reader: PageReader, page: Snapshot, field: LiveElement) -
 
 async def _in_other_forms(reader: PageReader, page: Snapshot, field: LiveElement) -> list[str]:
     """The records are those of the list on this page, or else on the page before it."""
-    frame, exchanges = reader.frame_of(field), reader.window.traffic.exchanges
+    frame, name, exchanges = reader.frame_of(field), field.attributes["name"], reader.window.traffic.exchanges
     shown = [one for one in exchanges if one.is_document and one.status == 200]
     before = [one.url for one in shown[-2:-1] if one.method == "GET" and not (one.once or one.message.has_token)]
     for list_url in ("", *before):
-        if pages := records.record_pages(await reader.call(frame, "rowLinks", list_url), page.url):
-            return [await reader.call(frame, "choiceAt", url, field.attributes["name"]) or "" for url in pages]
+        for first, *others in records.record_pages(await reader.call(frame, "rowLinks", list_url), page.url):
+            if (value := await reader.call(frame, "choiceAt", first, name)) is not None:
+                return [value, *[await reader.call(frame, "choiceAt", url, name) or "" for url in others]]
     return []

@@ -21,7 +21,7 @@ from trodden_taskgraph.format.actions import Click, Read
 from trodden_taskgraph.format.blocks import REMARK
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.language import page_number
-from trodden_taskgraph.match.query import PRESSED, bind
+from trodden_taskgraph.match.query import bind
 from trodden_taskgraph.match.relocate import Miss
 from trodden_taskgraph.page import totals
 from trodden_taskgraph.snapshot import LiveElement
@@ -125,8 +125,8 @@ class Pages:
 
     async def _return_to(self, start: str) -> None:
         """The steps that follow were taught on the first page."""
-        window, elements = self._runtime.window, self._search.snapshot.elements
-        controls = (one for one in elements if one.role in PRESSED and one.shown and "/tr[" not in one.path)
+        window = self._runtime.window
+        controls = (one for one in pager.controls_of(self._search) if "/tr[" not in one.path)
         if window.page.url != start:
             await window.goto(start)
         elif first := next((one for one in controls if plain(one.title) in FIRST_PAGE), None):

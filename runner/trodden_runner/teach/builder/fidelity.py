@@ -8,6 +8,7 @@ from trodden_runner.teach.builder.evidence import entered_by, is_query
 from trodden_runner.traffic.requests import carries, is_analytics
 from trodden_taskgraph.format.actions import Fill
 from trodden_taskgraph.match.query import CONTROLS
+from trodden_taskgraph.match.rows import folded
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 
 
@@ -37,8 +38,15 @@ def can_merge(demonstration: Demonstration, actions: Sequence[RecordedAction]) -
     # What stays on the page when the pop-up has gone was a field of its own, and so was the text in it.
     is_open = last.element is not None and was_shown(after, last.element)
     touched = [one.element for one in between if one.element and not was_shown(first.snapshot, one.element)]
-    fields = {one.element.ref for one in actions if one.element and isinstance(one.action, Fill)}
-    return len(fields) <= 1 and (is_open or not any(was_shown(after, one) for one in touched))
+    return (is_open or not any(was_shown(after, one) for one in touched)) and _only_searches(actions, after)
+
+
+def _only_searches(actions: Sequence[RecordedAction], after: Snapshot) -> bool:
+    """Whether all that was typed served to find the option: in one field, which does not keep it as its own value."""
+    typed = {one.element.ref: one.action.value for one in actions if one.element and isinstance(one.action, Fill)}
+    options = folded(" ".join(one.element.name for one in actions[1:] if one.element))
+    kept = (text for ref, text in typed.items() if (field := after.by_ref(ref)) and field.shown and field.value == text)
+    return len(typed) <= 1 and all(folded(text) in options for text in kept)
 
 
 def _is_lookup(write: Exchange, typed: Sequence[str]) -> bool:

@@ -110,7 +110,8 @@ def _code(actions: list[RecordedAction]) -> tuple[RecordedAction, int] | None:
 def _searches(first: RecordedAction, recorded: RecordedAction) -> bool:
     """Whether the action types into, or clicks, the search box of the list that `first` opened."""
     assert recorded.element
-    own = _same(first, recorded) or recorded.element.ref not in _shown(first.snapshot)
+    earlier = first.snapshot.by_ref(recorded.element.ref)
+    own = _same(first, recorded) or earlier is None or earlier.hidden or (earlier.faint and first.action.do == "click")
     return own and recorded.element.role in TYPED and (isinstance(recorded.action, Fill) or _plain_click(recorded))
 
 
