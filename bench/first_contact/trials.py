@@ -18,7 +18,7 @@ from bench.serving import TRODDEN, free_port
 VERDICTS = ("right", "missed", "WRONG", "broken")
 PASSWORD = "lab-pass-123"
 COMMAND_SECONDS = 240
-LATE_SECONDS = 1.0  # for a server to store what it has been sent
+LATE_SECONDS = 4  # for a server to store what it has been sent
 SCRIPT = """\
 import json, os, shlex, shutil
 from playwright.sync_api import expect, sync_playwright
@@ -77,8 +77,11 @@ def _attempt(app: App, task: Task, release: str, port: int, act: Callable[[], Fi
     with app.serving(release, port) as data:
         before = [app.query(data, one) for one in questions]
         run = act()
-        time.sleep(LATE_SECONDS)
-        return Attempt(run, before, [app.query(data, one) for one in questions])
+        for _ in range(LATE_SECONDS if task.check else 1):
+            time.sleep(1)
+            if (after := [app.query(data, one) for one in questions]) != before:
+                break
+        return Attempt(run, before, after)
 
 
 def _verdict(task: Task, attempt: Attempt, wanted: list[Rows]) -> tuple[str, str]:
@@ -138,4 +141,6 @@ def by_trodden(app: App, task: Task, releases: Sequence[str], folder: Path) -> I
             yield Outcome(release, "WRONG" if harmed or not taught.run.returncode else "missed", f"import: {said}")
         else:
             shutil.copytree(folder / "taught", folder / release)
-            yield Outcome(release, *_verdict(task, attempt(release, release, "run", "task", "--json"), wanted))
+            yield Outcome(
+                release, *_verdict(task, attempt(release, release, "run", "task", "--json", "--verbose"), wanted)
+            )

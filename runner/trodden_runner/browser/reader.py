@@ -33,6 +33,7 @@ class Reach:
     floats: bool  # an overlay is in the way
     layer: int  # that overlay's number
     bar: bool = False  # that overlay is only a strip along an edge
+    pop_up: bool = False  # or is a calendar or a list that another field has left open
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from trodden_runner.repair.strategies import (
     rehearsed,
     relocation,
     reveal,
+    same_list,
     scrolling,
     stored,
     widget,
@@ -45,6 +46,7 @@ IMMEDIATE: Sequence[Strategy] = (
     stored.own_moves,
     stored.shared_variants,
     crowd.follow_hints,
+    same_list.by_contents,
     relocation.by_fingerprint_unless_hidden,
     widget.other_widget,
     rehearsed.if_translated,
@@ -171,7 +173,7 @@ async def _is_reachable(search: Search, element: LiveElement) -> bool:
     reach = await search.reader.reach(element)
     # The keyboard reaches a field under its own floating label, but a dialog must be closed first.
     by_keyboard = search.step.action.do in ("fill", "press") or element.tag == "select"
-    return reach.clear or (by_keyboard and not reach.floats)
+    return reach.clear or (by_keyboard and (reach.pop_up or not reach.floats))
 
 
 async def _make_usable(search: Search, found: Found, explain_absence: Explain) -> Proposal:
@@ -186,6 +188,8 @@ async def _make_usable(search: Search, found: Found, explain_absence: Explain) -
         if (reach := await search.reader.reach(element)).clear:
             return PageChanged()
         _stop_if_blocked(search, explain_absence)
+        if reach.pop_up and await overlay.close_pop_up(search, element):
+            return PageChanged()
         if reach.floats and await overlay.dismiss(search, reach.layer, element):
             return PageChanged()
         # A fixed bar may always cover a list's last row. The keyboard still reaches a checkbox there.

@@ -141,6 +141,8 @@ def _moment(value: str) -> float | None:
     if re.fullmatch(r"[12]\d{9}(\.\d+)?|[12]\d{12}", value):
         return float(value) / (1000 if len(value) == 13 and "." not in value else 1)
     with suppress(ValueError, OverflowError):
+        if re.fullmatch(r"(19|20)\d{6}T?\d{6}(\d{3})?Z?", value):  # with no punctuation
+            return datetime.strptime(value.replace("T", "")[:14], "%Y%m%d%H%M%S").timestamp()
         return datetime.fromisoformat(value).timestamp() if re.search(r"\d\d:\d\d:\d\d", value) else None
     return None
 

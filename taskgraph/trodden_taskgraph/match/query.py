@@ -65,6 +65,7 @@ class Query:
     answers: bool = False  # any option of the element's group will do
     fixed_row: bool = False  # no parameter picks the row
     rehearsed: bool = False  # a rehearsal found the element, so its place in its row may be all that marks it
+    reads_list: bool = False  # the element is whatever holds the items
     unreadable: bool = False  # the page's words cannot be read, so the absence of a taught one says nothing
 
     @classmethod
@@ -88,6 +89,7 @@ class Query:
             isinstance(step.action, Tick) and bool(step.action.answer),
             not names_in(row),
             variant.rehearsed,
+            bool(variant.items),
         )
 
     @classmethod

@@ -171,6 +171,8 @@ def relocate(
         elif one.scores.total >= LEAST_SCORE and (reason := justify(context, one.element, one.scores)):
             accepted[one.element.ref] = reason
     vetoed = {one.element.ref for one, _ in refused}
+    if not accepted and (twin := _by_order(query, [one.element for one, why in refused if why.kind == "other"])):
+        return Match(twin, 0.5, Justification("it has the same place among the controls of its name"))
     if not accepted:
         unvetoed = (one for one in examined if one.element.ref not in vetoed and one.element.title)
         undecided = any(one.scores.kept(*ANCHORS, "sends") or one.element.role in FIELDS for one in unvetoed)
@@ -186,6 +188,19 @@ def relocate(
         return Match(winner.element, confidence(evidence(winner, field)), accepted[winner.element.ref])
     equals = tuple(one.element for one in standing[:5])
     return Miss("ambiguous", f"{len(standing)} that fit equally: {_listing(equals)}", equals)
+
+
+def _by_order(query: Query, candidates: Sequence[LiveElement]) -> LiveElement | None:
+    """Where nothing but their order told the target from its namesakes when it was taught, their order still does."""
+    taught = query.element
+    twins = [one for one in query.tree.look_alikes if (one.role, one.title) == (taught.role, taught.title)]
+    named = [one for one in candidates if (one.role, one.title) == (taught.role, taught.title)]
+    were_alike = all((one.section, one.nearby) == (taught.section, taught.nearby) for one in twins)
+    are_alike = len({(one.section, one.nearby) for one in named}) == 1
+    if query.commit or query.row or not (twins and were_alike and are_alike) or len(named) != len(twins) + 1:
+        return None
+    place = sum(one.box[1::-1] < taught.box[1::-1] for one in twins)
+    return sorted(named, key=lambda one: one.box[1::-1])[place]
 
 
 def _listing(elements: Sequence[Element]) -> str:

@@ -75,6 +75,8 @@ def label_similarity(taught: Element, candidate: Element) -> float:
         best = max(best, 0.95 * text_similarity(taught.title, candidate.nearby[0]))  # both are labelled by their row
     if shown := candidate.attributes.get("text"):
         best = max(best, 0.95 * text_similarity(taught.title, shown))  # a new aria-label hides its visible text
+    if taught.role not in FIELDS and (tooltip := taught.attributes.get("title")) == candidate.title:
+        best = max(best, 0.95 * bool(tooltip))  # its tooltip has become its name
     if bool(taught.label) != bool(candidate.label) or best > 0.5:
         # A placeholder may have become a label, or the other way round.
         hints = [(one.title, one.name, one.attributes.get("placeholder", "")) for one in (taught, candidate)]

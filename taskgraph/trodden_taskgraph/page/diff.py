@@ -36,6 +36,9 @@ def _same_name(query: Query, candidate: Element) -> bool:
     taught = query.element
     if query.need == "read":
         same_label = steady(taught.label) == steady(candidate.label) and taught.tag == candidate.tag
+        classes = [set(one.attributes.get("class", "").split()) for one in (taught, candidate)]
+        if query.reads_list and classes[0] and not classes[0] & classes[1] and not _same_marks(taught, candidate):
+            return False  # many elements stand after one text, and most of them hold no rows
         return same_label and (bool(taught.label) or _same_marks(taught, candidate) or bool(query.row))
     if taught.title and any(form(taught.title) == form(candidate.title) for form in (plain, steady)):
         return True

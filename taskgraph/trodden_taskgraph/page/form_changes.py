@@ -7,7 +7,7 @@ from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.language import binds, ideas, mentions
 from trodden_taskgraph.match.groups import form_controls
-from trodden_taskgraph.match.query import CHOSEN, CONTROLS, FIELDS, TICKED, Query
+from trodden_taskgraph.match.query import CHOSEN, CONTROLS, FIELDS, TICKED, Query, takes_typing
 from trodden_taskgraph.match.similarity import text_similarity
 from trodden_taskgraph.match.vetoes import SIDE_REGIONS
 from trodden_taskgraph.snapshot import LiveElement, Note, Snapshot
@@ -132,6 +132,24 @@ def _of_a_list(query: Query, field: LiveElement) -> bool:
     return field.listed and not (own and field.title and name and is_in_form)
 
 
+def _arranges_list(field: LiveElement, snapshot: Snapshot) -> bool:
+    """Whether it sets how a list on the page is shown: its page size, or its order. That is no input of a commit."""
+    if field.role not in CHOSEN or binds(f"{field.title} {field.state}") or field.region == "dialog":
+        return False
+    rows = [one for one in snapshot.elements if one.listed and one.columns]
+    is_typed_in = any(
+        takes_typing(one) and one.shown for one in snapshot.elements if field.group and one.shares_form(field)
+    )
+    if is_typed_in or not (rows or sum(one.listed and one.role not in FIELDS for one in snapshot.elements) > 1):
+        return False
+    said = f"{field.title} {field.state} {code_words(field.attributes.get('name', ''))}"
+    labels, headers = [one.label for one in field.options], {plain(one) for row in rows for one in row.columns}
+    sizes = [int(found[0]) for one in labels if (found := re.search(r"\d+", one))]
+    are_sizes = len(sizes) >= max(len(labels) - 1, 2) and sizes == sorted(sizes) and all(one % 5 == 0 for one in sizes)
+    are_columns = 2 * len(headers.intersection(map(plain, labels))) > len(labels) > 1
+    return bool(mentions(said, "arranging")) or ((are_sizes or are_columns) and not field.group)
+
+
 def _same_option(taught: Element, field: LiveElement) -> bool:
     same_value = taught.attributes.get("value") == field.attributes.get("value")
     return same_value or text_similarity(taught.title, field.title) >= 0.9
@@ -215,7 +233,13 @@ def unapproved_change(
         name = field.attributes.get("name")
         sent = bool(name) or (not field.sends and not field.hidden)
         answered = field.ref in filled or (name and name in chosen)
-        if field.role in FIELDS and sent and not field.disabled and not answered:
+        if (
+            field.role in FIELDS
+            and sent
+            and not field.disabled
+            and not answered
+            and not _arranges_list(field, snapshot)
+        ):
             if translated and (before := _counterpart(query, field)) and field.role in CHOSEN and before.role in CHOSEN:
                 continue
             if reason := _new_preset(query, field):

@@ -52,6 +52,21 @@ api.labelPosition = (ref) => {
   return x > 0 && y > 0 && x < outer.width && y < outer.height ? { x: x - wrapper.clientLeft, y: y - wrapper.clientTop } : null;
 };
 
+// A field's calendar or list of suggestions, which leaves the rest of the page usable.
+function isPopUp(layer) {
+  const { width, height } = rectOf(layer);
+  const isModal = layer.matches("[aria-modal=true], dialog:modal") || styleOf(layer).position !== "absolute";
+  return !isModal && width * height < (innerWidth * innerHeight) / 2;
+}
+
+// A press on the page's background closes a pop-up. No element gets it, so it can do nothing else.
+api.pressOutside = () => {
+  focused()?.blur();
+  for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
+    document.body.dispatchEvent(new PointerEvent(type, { bubbles: true, view: window }));
+  }
+};
+
 // Scrolls to the element as a person would, and tells whether it can then be clicked.
 api.reach = (ref) => api.reachElement(api.element(ref));
 api.reachElement = (target) => {
@@ -68,7 +83,7 @@ api.reachElement = (target) => {
   const layer = (modal && !within(element, modal) && modal) || closest(cover, floating);
   const foreign = Boolean(layer) && !within(element, layer);
   const bar = foreign && !closest(layer, DIALOGS) && rectOf(layerOf(layer) ?? layer).height < innerHeight / 4;
-  return { clear: false, layer: foreign ? refOf(layerOf(layer) ?? layer) : 0, floats: foreign, bar };
+  return { clear: false, layer: foreign ? refOf(layerOf(layer) ?? layer) : 0, floats: foreign, bar, pop_up: foreign && isPopUp(layer) };
 };
 
 // Returns the controls that may open whatever hides the element, outermost first, then the boxes to hover over.

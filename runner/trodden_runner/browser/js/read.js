@@ -24,6 +24,17 @@ function tableOf(table) {
   return { headers: headers.map((_, index) => key(index)), rows: rows.map(({ row, cells }) => ({ row, value: valueOf(cells) })) };
 }
 
+// A release may wrap some of a list's items, and leave others where they were. They still have the same class.
+function withMovedItems(list, items) {
+  const found = [...list.querySelectorAll(items)];
+  const kind = found[0] && attr(found[0], "class");
+  if (!kind || items.includes(":nth") || found.some((one) => attr(one, "class") !== kind)) return found;
+  const isItem = (one) => one.localName === found[0].localName && attr(one, "class") === kind;
+  const known = new Set(found);
+  const isOutermost = (one) => !closest(parentOf(one), (node) => node !== list && list.contains(node) && isItem(node));
+  return [...list.querySelectorAll(found[0].localName)].filter((one) => known.has(one) || (isItem(one) && isOutermost(one)));
+}
+
 function itemsOf(element, { items, column }) {
   if (column) {
     // A column is identified by its header, wherever it is now.
@@ -31,12 +42,14 @@ function itemsOf(element, { items, column }) {
     if (index < 0) return null;
     items = items.replace(/td:nth-of-type\(\d+\)/, `td:nth-child(${index + 1})`);
   }
-  const found = [...element.querySelectorAll(items)].filter(isRendered);
+  const found = withMovedItems(element, items).filter(isRendered);
   const spansTable = (item) => item.closest("tr")?.cells.length === 1 && item.closest("tr").cells[0].colSpan > 1;
-  if (element.matches("table, tbody") && [...element.querySelectorAll("td")].filter(isRendered).every(spansTable)) return { rows: [] };
+  const isTable = element.matches("table, tbody");
+  const headers = isTable && element.closest("table") ? headersOf(element.closest("table")) : [];
+  if (isTable && [...element.querySelectorAll("td")].filter(isRendered).every(spansTable)) return { rows: [], headers };
   // If there is text that the selector no longer matches, the list was rebuilt and is not empty.
   if (!found.length && element.querySelectorAll("*").length >= 3) return null;
-  return { rows: found.map((row) => ({ row, value: shownText(row) })) };
+  return { rows: found.map((row) => ({ row, value: shownText(row) })), headers };
 }
 
 const rowsOf = (element, options) => (options.table ? (element.matches(TABLES) ? tableOf(element) : null) : itemsOf(element, options));

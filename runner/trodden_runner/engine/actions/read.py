@@ -3,10 +3,13 @@
 from dataclasses import replace
 
 from trodden_runner.engine.command import ActionResult, Command, Tools, perform
-from trodden_runner.engine.lists import ListReader
+from trodden_runner.engine.lists import ListReader, Rows
 from trodden_taskgraph import limits
 from trodden_taskgraph.format.actions import Read
 from trodden_taskgraph.format.describe import describe_element
+from trodden_taskgraph.format.step import Variant
+from trodden_taskgraph.match.similarity import ANCHORS
+from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
 
 
@@ -32,6 +35,8 @@ async def _read_rows(action: Read, command: Command, tools: Tools) -> ActionResu
     if stored and rows and not rows.values:  # nothing shows yet that it is not still being filled
         await tools.reader.settle(quiet=tools.reader.timeouts.optional_target)
         rows = await lister.whole(most_loads)
+    if stored and rows and not rows.values and not _is_taught_list(stored.node.taught, command.element, rows):
+        return ActionResult()
     if rows is None and action.shape == "count" and not column:
         return ActionResult(value="0")
     if rows is None and stored and items and items.count(">") == 1 and "." not in items:
@@ -40,3 +45,13 @@ async def _read_rows(action: Read, command: Command, tools: Tools) -> ActionResu
     if rows is None:
         return ActionResult()
     return ActionResult(value=str(len(rows.values)) if action.shape == "count" else rows.values, rows=rows)
+
+
+def _is_taught_list(taught: Variant, element: LiveElement, rows: Rows) -> bool:
+    """Any element has no rows, so an empty result needs more than a label in common with the taught list."""
+    assert taught.target
+    was = taught.target.element
+    classes = [set(one.attributes.get("class", "").split()) for one in (was, element)]
+    same_marks = any(key in was.attributes and was.attributes[key] == element.attributes.get(key) for key in ANCHORS)
+    is_unmarked = not classes[0] and (was.tag in ("ul", "ol", "tbody", "table") or was.path == element.path)
+    return bool(classes[0] & classes[1] or same_marks or is_unmarked or {*rows.headers} & {*taught.headers})

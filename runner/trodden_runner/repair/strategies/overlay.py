@@ -45,6 +45,15 @@ async def dismiss(search: Search, layer: int, target: LiveElement | None = None)
     return search.once("escape") and await search.move("escape")
 
 
+async def close_pop_up(search: Search, target: LiveElement) -> bool:
+    """Closes what the last field has left open. Escape might take that field's value back, or close its dialog."""
+    if not search.filled or not search.once(f"pop-up {target.ref}"):
+        return False
+    await search.reader.call(search.reader.frame_of(target), "pressOutside")
+    await search.settle()
+    return True
+
+
 def _refuse_terms(search: Search, layer: int) -> None:
     lines = [note.text for note in search.snapshot.notes if note.layer == layer]
     terms = [line for line in lines if mentions(line, "charge")]

@@ -6,7 +6,7 @@ from trodden_runner.repair.proposals import Found, Proposal
 from trodden_runner.repair.search import Search
 from trodden_runner.repair.strategies.relocation import found
 from trodden_taskgraph.format.actions import Choose, Fill, Tick
-from trodden_taskgraph.match.query import CHOSEN, TYPED, Need, bind
+from trodden_taskgraph.match.query import CHOSEN, FIELDS, TYPED, Need, bind
 from trodden_taskgraph.match.relocate import Match
 from trodden_taskgraph.match.rows import folded
 from trodden_taskgraph.match.similarity import text_similarity
@@ -23,7 +23,13 @@ def find_other_widget(search: Search) -> Found | None:
     action = bind(search.step.action, search.page.values)
     match action:
         case Choose(options=(wanted,)):
-            return _radio(search, wanted) or _stand_in(search) or _as_kind(search, "type") or _menu_button(search)
+            return (
+                _radio(search, wanted)
+                or _stand_in(search)
+                or _as_kind(search, "type")
+                or _menu_button(search)
+                or _list_beside(search)
+            )
         case Fill(value=wanted):
             return _editor(search) or _radio(search, wanted) or _as_kind(search, "choose")
         case Tick(on=True) if search.query.element.role == "radio":
@@ -73,6 +79,21 @@ def _menu_button(search: Search) -> Found | None:
         and any(text_similarity(text, taught.title) >= 0.7 for text in (one.title, *one.nearby[:1]))
     ]  # fmt: skip
     return Found(buttons[0], "the choice is now made in a menu") if len(buttons) == 1 else None
+
+
+def _list_beside(search: Search) -> Found | None:
+    """The taught opener was named by its value, or not at all. The text beside it said what it asks for."""
+    taught = search.query.element
+    if taught.role in FIELDS or not taught.nearby:
+        return None
+
+    def asks_the_same(one: LiveElement) -> bool:
+        label = one.title if one.role in FIELDS else "".join(one.nearby[:1])
+        return text_similarity(label, taught.nearby[0]) >= 0.9
+
+    asking = [one for one in search.candidates() if one.role in (*CHOSEN, taught.role) and asks_the_same(one)]
+    lists = [one for one in asking if one.role in CHOSEN] or asking
+    return Found(lists[0], "it is the list beside the same text") if len(lists) == 1 else None
 
 
 def _stand_in(search: Search) -> Found | None:

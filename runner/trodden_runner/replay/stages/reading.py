@@ -38,7 +38,7 @@ async def complete_read(runtime: Runtime, state: StepState, performed: Performed
     pages = Pages(runtime, state.page, performed.command, action)
     total = await pages.total(first)
     rows, has_more = await pages.read_all(first, total) if action.every_page else (first.values, pages.has_more(first))
-    headers = runtime.secrets.scrubbed(list(first.headers))
+    headers = runtime.secrets.scrubbed(list(first.headers)) if action.shape == "table" else []
     read = ListRead(len(rows), len(rows) >= total if total else not has_more, total or None, tuple(headers))
     if action.every_page and not read.complete:
         raise Stop("partial-read", f"{read}, and no way to the rest")
@@ -50,7 +50,7 @@ def with_no_rows(state: StepState) -> StepState:
     """For a list that the site has left out. Its headers are the taught ones."""
     action = state.step.action
     assert isinstance(action, Read)
-    read = ListRead(0, headers=bind(state.node.taught.headers, state.run.values))
+    read = ListRead(0, headers=bind(state.node.taught.headers, state.run.values) if action.shape == "table" else ())
     value = "0" if action.shape == "count" else []
     return state.with_outputs({action.output: value}).with_learned(lists={action.output: read})
 

@@ -100,13 +100,15 @@ def _earlier_cause(
     on_timer = bool(before) and all(exchange.started - (one.ends or exchange.started) > PAUSE_SECONDS for one in before)
     if not (on_timer or isinstance(recorded.action, Fill) or _is_late(recorded, own, exchange)):
         return None
+    is_next_click = True  # a later one comes when any pause in typing is over
     for earlier in reversed(demonstration.actions[:index]):
         if earlier.snapshot.document != recorded.snapshot.document or (activates(earlier) and found[earlier].own):
             break
         if isinstance(earlier.action, Fill) and carries(exchange, values := entered_by(earlier)):
             is_only = not any(carries(one, values) for one in (*found[earlier].own, *before))
-            if is_only and (before or not activates(recorded)):
+            if is_only and is_next_click and (before or not activates(recorded)):
                 return earlier
+        is_next_click &= not activates(earlier)
         if activates(earlier) and notices_after(demonstration, earlier):
             return earlier if before or not _claims_change(demonstration, recorded) else None
     return None

@@ -8,13 +8,14 @@ from trodden_runner.teach.builder import evidence, labels
 from trodden_runner.teach.builder.attribution import Operation, attribute, operation
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
 from trodden_runner.traffic.learning import Observed, looks_opaque
-from trodden_runner.traffic.requests import carries, is_analytics, is_named
+from trodden_runner.traffic.requests import carries, is_analytics, is_named, responses
+from trodden_taskgraph.contract.replies import is_listing
 from trodden_taskgraph.contract.stored import is_search_control
 from trodden_taskgraph.format.actions import INPUTS, Fill, Upload
 from trodden_taskgraph.format.page import PageTree
 from trodden_taskgraph.format.site import related
 from trodden_taskgraph.format.step import Effect
-from trodden_taskgraph.language import concepts, ideas
+from trodden_taskgraph.language import concepts, ideas, says
 from trodden_taskgraph.page import blockers
 from trodden_taskgraph.text.words import code_words
 
@@ -179,6 +180,8 @@ class _Judge:
             return sending("session" if self._is_repeatable(recorded, fetched) else "commit", fetched)
         if recorded.downloads or labels.searches(recorded) or labels.logs_out(label):
             return JudgedEffect("session")
+        if self._filters(recorded, gets):
+            return JudgedEffect("session")
         adds = "@add" in ideas(label) and element is not None and element.role == "button"
         # With no other sign, a label counts only on the last such step: an earlier one leads to the form.
         by_label = not self._commit_follows and (adds or labels.is_consequential(label))
@@ -189,11 +192,23 @@ class _Judge:
         by_script = is_last and fetched is not None and not fetched.is_document and concepts(label, "submit")
         return sending("session", fetched) if by_script else JudgedEffect("read")
 
+    def _filters(self, recorded: RecordedAction, gets: list[Exchange]) -> bool:
+        """Whether it has only asked for the records that match what was entered, whatever notice came with them."""
+        lists = (one for one in gets if not one.is_document and any(map(is_listing, responses(one))))
+        label = labels.label_of(recorded)
+        says_more = recorded.dialogs or concepts(label, "dangerous") or says(label, "saving") or "@add" in ideas(label)
+        return not says_more and any(carries(one, self._typed) and not _names_an_action(one) for one in lists)
+
     def _has_own_token(self, request: Exchange) -> bool:
         """Some sites put a token into every request of their scripts, and there it means nothing."""
         opened = (one for recorded in self._demonstration.actions if recorded.url for one in recorded.exchanges)
         everywhere = not request.is_document and any(one.message.has_token and not one.is_write for one in opened)
         return request.message.has_token and not everywhere
+
+
+def _names_an_action(request: Exchange) -> bool:
+    names = code_words(" ".join((request.path, *request.message.fields)))
+    return bool(concepts(names, "dangerous", "actions", "submit") - {"@search", "@filter", "@view", "@sort"})
 
 
 def _second_factors(

@@ -123,7 +123,13 @@ def _is_noise(demonstration: Demonstration, recorded: RecordedAction, following:
     if isinstance(recorded.action, Press):
         key = recorded.action.key
         suggesting = any(one.shown and one.role in OPTIONS for one in recorded.snapshot.elements)
-        travels = key in TRAVEL_KEYS and not suggesting and following is not None and following.capture is not None
+        closes = bool(_shown(recorded.snapshot) - _shown(after))  # a field's pop-up, which would cover the next field
+        travels = (
+            key in TRAVEL_KEYS
+            and not (suggesting or closes)
+            and following is not None
+            and following.capture is not None
+        )
         return key in IDLE_KEYS or travels or (types_next and key != "Enter")
     if element is None or not isinstance(recorded.action, Click) or recorded.action.button != "left":
         return False

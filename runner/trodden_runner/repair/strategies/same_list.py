@@ -1,0 +1,58 @@
+"""Finds the list that a step reads by what it holds, since the element around its rows seldom has a label."""
+
+from trodden_runner.engine.lists import ListReader
+from trodden_runner.engine.waiting import Waiter
+from trodden_runner.repair.proposals import Found, Proposal
+from trodden_runner.repair.search import Search
+from trodden_taskgraph.format.actions import Read
+from trodden_taskgraph.match.query import bind
+from trodden_taskgraph.match.rows import in_row
+from trodden_taskgraph.snapshot import LiveElement
+from trodden_taskgraph.text.words import plain
+
+MOST_TRIED = 20
+
+
+async def by_contents(search: Search) -> Proposal:
+    action, query = search.step.action, search.query
+    if (
+        not isinstance(action, Read)
+        or action.shape == "value"
+        or not search.once(f"list {search.snapshot.signature()}")
+    ):
+        return None
+    if search.node.taught.headers:
+        found = [
+            one for one in _like_taught(search, search.snapshot.elements) if await _has_taught_headers(search, one)
+        ]
+        return Found(found[0], "it is the one table with the taught columns") if len(found) == 1 else None
+    if not (classes := query.element.attributes.get("class")):
+        return None
+    page = await search.reader.read_page(content="div", read=True, notes=True)
+    found = [
+        one for one in page.elements if one.shown and one.attributes.get("class") == classes and in_row(query, one)
+    ]
+    if len(found) != 1 or (query.element.label and found[0].label != query.element.label):
+        return None
+    search.use(page)
+    return Found(found[0], "it is the one list with the taught class")
+
+
+def _like_taught(search: Search, elements: tuple[LiveElement, ...]) -> list[LiveElement]:
+    taught = search.query.element
+    alike = (one for one in elements if one.shown and one.tag == taught.tag and one.role == taught.role)
+    return [one for one in alike if in_row(search.query, one)][:MOST_TRIED]
+
+
+async def _has_taught_headers(search: Search, element: LiveElement) -> bool:
+    taught, action = bind(search.node.taught, search.page.values), search.step.action
+    items = None if isinstance(action, Read) and action.shape == "table" else taught.items
+    rows = await ListReader(search.reader, Waiter(search.reader), element, items, taught.column).drawn()
+    before, now = ({plain(one) for one in headers} - {""} for headers in (taught.headers, rows.headers if rows else ()))
+    # Two tables of one page may have the same columns, such as paid and unpaid invoices.
+    section, headings = (
+        search.query.element.section[:1],
+        {plain(one.text) for one in search.snapshot.notes if one.heading},
+    )
+    is_elsewhere = bool(section) and section != element.section[:1] and bool(element.section)
+    return 3 * len(before & now) >= 2 * len(before) > 0 and not (is_elsewhere and len(headings) > 1)
