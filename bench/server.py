@@ -2,8 +2,9 @@
 
 import base64
 import hashlib
+import ssl
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -21,6 +22,7 @@ class Request:
     target: str
     body: str
     cookie: str = ""
+    headers: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)  # by their lower-case names
 
     @property
     def path(self) -> str:
@@ -61,7 +63,7 @@ def _socket_frame(opcode: int, data: bytes) -> bytes:
 class Server:
     """Any path accepts a WebSocket. Its messages are kept as requests with the method WS."""
 
-    def __init__(self, keep_alive: bool = False) -> None:
+    def __init__(self, keep_alive: bool = False, tls: ssl.SSLContext | None = None) -> None:
         self.requests: list[Request] = []
         server = self
 
@@ -70,7 +72,7 @@ class Server:
             disable_nagle_algorithm = True
 
             def handle(self) -> None:
-                with suppress(ConnectionError):
+                with suppress(ConnectionError, ssl.SSLError):
                     super().handle()
 
             def do_GET(self) -> None:
@@ -78,7 +80,8 @@ class Server:
                     self._serve_socket()
                     return
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode(errors="replace")
-                request = Request(self.command, self.path, body, self.headers.get("Cookie", ""))
+                headers = {name.lower(): value for name, value in self.headers.items()}
+                request = Request(self.command, self.path, body, headers.get("cookie", ""), headers)
                 server.requests.append(request)
                 reply = server.answer(request)
                 if reply is HANG_UP:
@@ -123,7 +126,9 @@ class Server:
 
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.port = self._http.server_port
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
+        if tls:
+            self._http.socket = tls.wrap_socket(self._http.socket, server_side=True, do_handshake_on_connect=False)
 
     def answer(self, request: Request) -> Reply:
         raise NotImplementedError

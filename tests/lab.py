@@ -34,8 +34,8 @@ _taught = {}  # by `teach_once`
 class Site(Server):
     """`pages` maps a path, or "POST /path", to HTML, a Reply, or a function of the request."""
 
-    def __init__(self, keep_alive=False):
-        super().__init__(keep_alive)
+    def __init__(self, keep_alive=False, tls=None):
+        super().__init__(keep_alive, tls)
         self.pages = {"/done": DONE}
 
     def answer(self, request):

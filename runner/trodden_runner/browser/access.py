@@ -65,3 +65,9 @@ def why_no_access(error: str, origin: str) -> Stop | None:
         stop.has_remedy = True
         return stop
     return None
+
+
+def why_no_connection(error: str, origin: str) -> Stop:
+    """A server that does not accept the client's certificate may hang up without saying why."""
+    remedy = f'If it asks for a client certificate, check client_certificate under [sites."{origin}"]'
+    return why_no_access(error, origin) or Stop("site-down", f"that {origin} hung up ({error[:120]}). {remedy}")

@@ -11,7 +11,7 @@ from typing import Protocol, cast
 from playwright.async_api import BrowserContext, Dialog, Download, Error, Locator, Page, ViewportSize
 
 from trodden_runner.browser import preferences, scripts
-from trodden_runner.browser.access import TLS_ERROR_PAGE, Access, why_no_access
+from trodden_runner.browser.access import TLS_ERROR_PAGE, Access, why_no_access, why_no_connection
 from trodden_runner.browser.attached_tabs import AttachedDownload, AttachedTabs
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.errors import Closed, TimedOut, translated
@@ -232,7 +232,8 @@ class Window:
         last = next((one for one in reversed(self.traffic.exchanges) if one.is_document), None)
         if last and last.status == 503 and self.access.certificates:
             with suppress(Error):
-                error = "".join(TLS_ERROR_PAGE.findall(await self.page.inner_text("body")))
+                if failed := TLS_ERROR_PAGE.search(await self.page.inner_text("body")):
+                    return why_no_connection(failed[1], origin_of(last.url))
         elif last and (last.status == 407 or (last.status == 401 and last.asks_for_log_in)):
             error = f"HTTP {last.status}"
         return why_no_access(error, origin_of(last.url if last else url))

@@ -26,7 +26,7 @@ def _lists(document: Any, outer: Iterable[int], depth: int = 0) -> Iterator[tupl
     if isinstance(document, dict) and depth < DEEPEST_REPLY:
         parts = (document, *(one for one in document.values() if isinstance(one, dict)))
         named = (one for part in parts for key, one in part.items() if _TOTAL_NAME.fullmatch(name_words(key)))
-        totals = [one for one in named if type(one) is int] or list(outer)
+        totals = [int(one) for one in named if isinstance(one, str) and re.fullmatch(r"[0-9]{1,9}", one)] or list(outer)
         for item in document.values():
             if isinstance(item, list):
                 yield item, [one for one in totals if one >= len(item)]

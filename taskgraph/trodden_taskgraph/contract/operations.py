@@ -12,6 +12,7 @@ from trodden_taskgraph.format.contract import Write
 from trodden_taskgraph.language import concepts, concepts_of, ideas, says
 from trodden_taskgraph.text import template
 from trodden_taskgraph.text.words import code_words
+from trodden_taskgraph.values.fields import squeezed
 
 # Words of an address that say how a site is built, and not what a request does.
 PLUMBING = ideas("api rest ajax json rpc graphql index php aspx cgi html form post handler endpoint")
@@ -40,7 +41,9 @@ def _same_segment(taught: str, sent: str, context: Context) -> bool:
         return True
     if gaps.GAP.search(taught):
         return gaps.fits(taught, sent) or (taught == "<NUMBER>" and conventions.is_id(sent))
-    # A record may be known by a word. Then the address of its page has changed in the same way.
+    if squeezed(sent) and squeezed(sent) in map(squeezed, context.trail.values):
+        return True  # the picked record's slug
+    # A record may be known by another word. Then the address of its page has changed in the same way.
     link = context.target.attributes.get("href", "") if context.target else ""
     renamed = zip(parts_of(context.taught_url), parts_of(link or context.page.url), strict=False)
     return bool(context.trail.values or context.trail.committed) and (taught, sent) in renamed

@@ -74,7 +74,13 @@ class UntaughtBranches(Plugin):
         if self._translated and now <= then:
             return None  # every label is new, but no field is
         known = {one.attributes.get("name") or one.title for one in (*taught, *(m for m in mates if m.ref in filled))}
+        answers = {one.answer for one in choices}
+        chosen = [
+            one.path for one in page.snapshot.elements if one.role == "option" and one.shown and one.name in answers
+        ]
         for field in (one for one in mates if one.role in FIELDS and one.shown and not (one.disabled or one.readonly)):
+            if any(path.startswith(f"{field.path}/") for path in chosen):
+                continue  # the list in which the choice was made has stayed open
             choice = next((one for one in reversed(choices) if one.revealed(field)), None)
             if (
                 choice
