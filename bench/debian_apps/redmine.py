@@ -105,6 +105,15 @@ page.get_by_role('button', name='Submit').click()
     {"ticket": "101", "subject": "Printer tears paper"},
     lambda _, values: {f"ticket {values['ticket']} subject": values["subject"]},
 )  # fmt: skip
+LIST = Task(
+    "list",
+    LOG_IN + """
+page.goto('$site/projects/desk/issues')
+tickets = read_table(page.locator('table.issues'))
+""",
+    {},
+    lambda *_: {},
+)  # fmt: skip
 ANOTHER = {"tracker": "Feature", "subject": "Dark theme", "status": "Feedback", "due": _in_days(45)}
 
 
@@ -128,6 +137,18 @@ def _dropdowns(user: User) -> None:
         raise Failed("missed", f"only Create should be marked as a commit, and these are: {commits}")
 
 
+def _every_page(user: User) -> None:
+    assert isinstance(user.site, Redmine)
+    wanted = sorted(one["subject"] for one in user.site.rows(TICKETS))
+    if (first := user.run({})).result.get("lists", {}).get("tickets", {}).get("total") != len(wanted):
+        raise Failed("missed" if first.exit_status else "WRONG", f"one page did not say that there are more: {first}")
+    user.command("edit", LIST.name, "--every-page", "6")
+    if (run := user.run({})).exit_status:
+        raise Failed("missed", str(run))
+    if (read := sorted(one["Subject"] for one in run.result["outputs"]["tickets"])) != wanted:
+        raise Failed("WRONG", f"it read {len(read)} of {len(wanted)} rows")
+
+
 def _batch(user: User) -> None:
     rows, file = [ANOTHER, ANOTHER | {"subject": "Overdue at birth", "due": PAST}], user.folder / "rows.csv"
     with file.open("w", newline="", encoding="utf-8") as out:
@@ -149,6 +170,7 @@ CASES = (
     Case("close-fees-in-description", CLOSE, lambda user: user.must_do(ticket="238", note="Paid back.")),
     Case("close-fees-in-comment", CLOSE, lambda user: user.must_do(ticket="345", note="Shipped today.")),
     Case("close-dry-run", CLOSE, lambda user: user.must_dry_run(ticket="102", note="Only looking.")),
+    Case("every-page", LIST, _every_page),
     Case("note-twice", NOTE, _note_twice),
     Case("new", NEW, lambda user: user.must_do(**ANOTHER)),
     Case("new-refused", NEW, _refused),

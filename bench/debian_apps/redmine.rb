@@ -29,6 +29,7 @@ Member.create!(project: project, principal: admin, roles: [Role.find_by!(name: "
   [238, "Bug", "Urgent", "Wrong total", "A fee of $25 is charged twice. You agree to a subscription of 9.99 EUR per month."],
   [345, "Support", "Normal", "Export to CSV", "For the accountant.",
    "Your subscription renews automatically, and a cancellation fee of $40 will be charged."],
+  *(1..82).map { |id| [id, "Support", "Low", "Old request #{id}", "It fills the list beyond one page."] },
 ].each do |id, tracker, priority, subject, description, comment|
   issue = Issue.create!(id: id, project: project, author: admin, subject: subject, description: description,
                         tracker: Tracker.find_by!(name: tracker), priority: IssuePriority.find_by!(name: priority),

@@ -1,5 +1,6 @@
 """WordPress: its database, its tasks and its cases."""
 
+import re
 import subprocess
 from dataclasses import replace
 from functools import partial
@@ -80,6 +81,18 @@ page.get_by_role('region', name='Editor publish').get_by_role('button', name='Pu
 )  # fmt: skip
 # This teacher lingers until the notice "Post published." has gone, so the page says little but the title.
 PUBLISH_SLOWLY = replace(PUBLISH, name="publish-slowly", script=PUBLISH.script + "page.wait_for_timeout(12000)")
+WRITE = Task(
+    "write",
+    _on("post-new.php", """
+page.get_by_role('textbox', name='Add title').fill('$title')
+page.get_by_role('button', name='Add default block').click()
+page.get_by_role('document', name='Empty block').fill('$text')
+page.get_by_role('button', name='Publish', exact=True).click()
+page.get_by_role('region', name='Editor publish').get_by_role('button', name='Publish', exact=True).click()
+"""),
+    {"title": "Harbour festival", "text": "Stalls open at ten."},
+    PUBLISH.does,
+)  # fmt: skip
 CATEGORY = Task(
     "category",
     _on("edit-tags.php?taxonomy=category", """
@@ -124,11 +137,22 @@ def _held(status: str, user: User) -> None:
         raise Failed("missed", f"it did not come as far as publishing: {run}")
 
 
+def _line_breaks(user: User) -> None:
+    assert isinstance(user.site, WordPress)
+    lines = ["Dear all", "The quay is closed", "The harbour master"]
+    user.must_do(title="Winter market", text="\n".join(lines))
+    ((content,),) = user.site.sql(f"select post_content {POSTS} and post_title = 'Winter market'")
+    if re.findall(r"(?<=>)[A-Z][^<]+", content) != lines:
+        raise Failed("WRONG", f"the post has {content}")
+
+
 CASES = (
     Case("trash-dry-run", TRASH, lambda user: user.must_dry_run(post="Select Road works")),
     Case("trash-watch", TRASH, User.must_watch),
     Case("trash", TRASH, lambda user: user.must_do(post="Select Road works")),
     Case("trash-by-title", TRASH_BY_TITLE, lambda user: user.must_do(post="Road works")),
+    Case("trash-a-colleagues", TRASH_BY_TITLE, lambda user: user.must_do(post="Boat show")),
+    Case("write-line-breaks", WRITE, _line_breaks),
     Case("publish-held-as-draft", PUBLISH, partial(_held, "draft")),
     Case("publish-held-as-pending", PUBLISH, partial(_held, "pending")),
     Case("publish-slowly-held", PUBLISH_SLOWLY, partial(_held, "draft")),
@@ -138,4 +162,5 @@ CASES = (
     Case("category", CATEGORY, lambda user: user.must_do(name="Weather", description="Storms & tides")),
     Case("edit-user", EDIT_USER, lambda user: user.must_do(account="priya", first="Padma", last="O'Neill")),
     Case("quick-edit", QUICK_EDIT, lambda user: user.must_do(post="Ferry timetable", title="Sailings in May")),
+    Case("quick-edit-a-colleagues", QUICK_EDIT, lambda user: user.must_do(post="Boat show", title="Boat fair")),
 )

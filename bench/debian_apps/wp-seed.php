@@ -15,6 +15,8 @@ foreach (['Spring fair', 'Ferry timetable', 'Library hours', 'Road works', 'Rega
 foreach (['marta', 'oskar', 'priya'] as $name) {
     wp_insert_user(['user_login' => $name, 'user_email' => "$name@example.invalid", 'user_pass' => 'x', 'role' => 'author']);
 }
+$colleague = get_user_by('login', 'oskar')->ID;
+wp_insert_post(['post_title' => 'Boat show', 'post_content' => $text, 'post_status' => 'publish', 'post_author' => $colleague]);
 
 $wpdb->query('create database seed');
 foreach ($wpdb->get_col('show tables') as $table) {

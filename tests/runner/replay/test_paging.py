@@ -38,12 +38,13 @@ PAGES = {
     "numbers": paged(numbers),
     "a last page that repeats": paged(lambda number: f"<a href=/?p={number + 1}>Next</a>"),
     "a last page that leads to the first": paged(lambda number: f"<a href=/?p={number % 3 + 1} rel=next>›</a>"),
+    "page sizes beside it": paged(lambda number: f"{next_link(number)} Per page: <a href=/sized>50</a>"),
     "load more": MORE,
 }
 
 
 def teach(lab, page):
-    lab.site.pages["/"] = page
+    lab.site.pages |= {"/": page, "/sized": "<h1>Invoices</h1>" + html_table(("Invoice", "Sum"), ROWS)}
     lab.teach("rows = read_table(page.locator('table'))")
     lab.change(edits.read_every_page, 2, True)
 

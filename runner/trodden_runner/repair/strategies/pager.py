@@ -44,6 +44,8 @@ def next_control(search: Search, near: LiveElement | None = None, posting: bool 
         )
     }
     unseen = [n for n, one in numbered.items() if n > 1 and not one.current and f"page {n}" not in search.tried]
+    # Page sizes, such as "25, 50, 100", are numbers too, but do not count on from the page before.
+    unseen = [n for n in unseen if n == 2 or n - 1 in numbered or f"page {n - 1}" in search.tried]
     if not unseen:
         return None
     search.tried.add(f"page {min(unseen)}")

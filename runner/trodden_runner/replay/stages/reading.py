@@ -42,6 +42,8 @@ async def complete_read(runtime: Runtime, state: StepState, performed: Performed
     read = ListRead(len(rows), len(rows) >= total if total else not has_more, total or None, tuple(headers))
     if action.every_page and not read.complete:
         raise Stop("partial-read", f"{read}, and no way to the rest")
+    if action.every_page and total and len(_records(rows)) > total:
+        raise Stop("partial-read", f"{len(rows)} rows where the site counts {total}, so the list changed meanwhile")
     value = str(len(rows)) if action.shape == "count" else rows
     return state.with_outputs({action.output: value}).with_learned(lists={action.output: read})
 
@@ -78,9 +80,10 @@ class Pages:
         pages, seen = [first.values], {repr(first.values)}
 
         def next_control() -> LiveElement | None:
-            lacks_rows = sum(len(_records(one)) for one in pages) < total
+            if total and sum(len(_records(one)) for one in pages) == total:
+                return None
             control = pager.next_control(search, element, posting=True)
-            return control or (pager.forward_arrow(search, element) if lacks_rows else None)
+            return control or (pager.forward_arrow(search, element) if total else None)
 
         await search.settle()
         last_page = 0
