@@ -5,6 +5,7 @@ leaves images and scripts alone, and shows redirects. The price is one window at
 """
 
 import asyncio
+import re
 import time
 from collections.abc import Awaitable
 from contextlib import suppress
@@ -143,6 +144,11 @@ class Requests:
             exchange.ends = time.monotonic() + REDIRECT_SECONDS
             return CONTINUE
         del self._by_id[event["requestId"]]
+        kind, disposition = (headers.get(f"content-{name}", "") for name in ("type", "disposition"))
+        is_inline_pdf = kind.lower().startswith("application/pdf") and not disposition.lower().startswith("attachment")
+        if exchange.is_document and exchange.status == 200 and is_inline_pdf:
+            exchange.ends = time.monotonic()
+            return self._as_download(event, disposition)
         if not bodies.wants_reply(exchange, headers):
             exchange.ends = time.monotonic()
             return CONTINUE
@@ -174,6 +180,18 @@ class Requests:
             {"name": REPLY_HEADER, "value": self._channels.expect_reply(exchange)},
             {"name": "Access-Control-Expose-Headers", "value": REPLY_HEADER},
         ]
-        phrase = {"responsePhrase": text} if (text := event.get("responseStatusText")) else {}
-        headers = [*event["responseHeaders"], *marks]
-        return "Fetch.continueResponse", {"responseCode": exchange.status, "responseHeaders": headers, **phrase}
+        return _with_headers(event, [*event["responseHeaders"], *marks])
+
+    async def _as_download(self, event: Event, disposition: str) -> Command:
+        """A PDF that would fill a tab is downloaded, since no step can work Chromium's viewer. One in a frame stays."""
+        tabs = (await self._session.send("Target.getTargets", {"filter": [{"type": "page"}]}))["targetInfos"]
+        if all(one["targetId"] != event.get("frameId") for one in tabs):
+            return CONTINUE
+        others = [one for one in event["responseHeaders"] if one["name"].lower() != "content-disposition"]
+        attachment = "attachment; " + re.sub(r"(?i)^\s*inline\s*;?", "", disposition)
+        return _with_headers(event, [*others, {"name": "Content-Disposition", "value": attachment}])
+
+
+def _with_headers(event: Event, headers: list[dict[str, str]]) -> Command:
+    phrase = {"responsePhrase": text} if (text := event.get("responseStatusText")) else {}
+    return "Fetch.continueResponse", {"responseCode": event["responseStatusCode"], "responseHeaders": headers, **phrase}

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from bench.server import Reply
-from tests.lab import pdf, query
+from tests.lab import ok, pdf, query
 from trodden_taskgraph.errors import BadInput
 
 PAGE = "<h1>Bills</h1><form action=/bill><label>Month <input name=month></label><button>Download</button></form>"
@@ -66,3 +66,20 @@ def test_a_template_is_checked_before_the_site_is_visited(bills):
         with pytest.raises(BadInput, match=says):
             fetch(bills, "2026-11", template)
         assert not bills.site.requests
+
+
+@pytest.mark.sample("_blank")
+@pytest.mark.parametrize("target", ["_self", "_blank"])
+def test_a_pdf_that_opens_inline_is_kept_and_a_preview_is_not(full_chromium, site, tmp_path, target):
+    def inline(name):
+        headers = {"Content-Type": "application/pdf", "Content-Disposition": f"inline; filename={name}.pdf"}
+        return Reply(pdf(name).body, 200, headers)
+
+    site.pages |= {"/bill": inline("march"), "/preview": inline("preview")}
+    site.pages["/"] = f"<h1>Bills</h1><iframe src=/preview></iframe><a href=/bill target={target}>Open</a>"
+    (tmp_path / "script.py").write_text(
+        site.script("with page.expect_download():\n    page.get_by_text('Open').click()")
+    )
+    ok("import", "script.py", "--name", "task", "--yes", cwd=tmp_path, own_process=True)
+    ok("run", "task", "--downloads", "kept", cwd=tmp_path, own_process=True)
+    assert [(one.name, one.read_text()) for one in (tmp_path / "kept").iterdir()] == [("march.pdf", pdf("march").body)]
