@@ -148,7 +148,7 @@ class Requests:
         is_inline_pdf = kind.lower().startswith("application/pdf") and not disposition.lower().startswith("attachment")
         if exchange.is_document and exchange.status == 200 and is_inline_pdf:
             exchange.ends = time.monotonic()
-            return self._as_download(event, disposition)
+            return self._as_download(event, exchange, disposition)
         if not bodies.wants_reply(exchange, headers):
             exchange.ends = time.monotonic()
             return CONTINUE
@@ -182,10 +182,9 @@ class Requests:
         ]
         return _with_headers(event, [*event["responseHeaders"], *marks])
 
-    async def _as_download(self, event: Event, disposition: str) -> Command:
+    async def _as_download(self, event: Event, exchange: Exchange, disposition: str) -> Command:
         """A PDF that would fill a tab is downloaded, since no step can work Chromium's viewer. One in a frame stays."""
-        tabs = (await self._session.send("Target.getTargets", {"filter": [{"type": "page"}]}))["targetInfos"]
-        if all(one["targetId"] != event.get("frameId") for one in tabs):
+        if not await self._traffic.loads_tab(exchange):
             return CONTINUE
         others = [one for one in event["responseHeaders"] if one["name"].lower() != "content-disposition"]
         attachment = "attachment; " + re.sub(r"(?i)^\s*inline\s*;?", "", disposition)
