@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from trodden_taskgraph.contract import conventions
 from trodden_taskgraph.contract.message import as_text, leaves, parse_json
@@ -149,6 +149,12 @@ class Context:
         if self.trail.picks and self.target and self.target.listed:
             names |= {folded(cell) for cell in self.target.nearby if len(cell) > 3}
         return [_Record(one, names) for body in self.received() for one in _objects(parse_json(body))]
+
+    def is_own_address(self, value: str) -> bool:
+        """Whether the value is this page's address, or one that its query hands on. It says where to return to."""
+        page = urlsplit(self.page.url)
+        known = (self.page.url, page.path, f"{page.path}?{page.query}", *(one for _, one in parse_qsl(page.query)))
+        return value.startswith(("/", "http")) and value in known
 
     def is_served(self, value: str) -> bool:
         """Whether the value came from the site, rather than being made up by the page's script."""

@@ -102,7 +102,8 @@ def decode(method: str, url: str, content_type: str = "", body: str = "", binary
     parts = urlsplit(url)
     query = parse_qsl(parts.query, keep_blank_values=True)
     # Some sites route by the query, as in /index.php?route=/posts/17.
-    routes = [pair for pair in query if pair[1].startswith("/") and not conventions.is_return_address(*pair)][:1]
+    paths = (pair for pair in query if pair[1].startswith("/") and not conventions.is_return_address(*pair))
+    routes = list(paths)[:1] if re.search(r"(/|\.\w+)$|^$", parts.path) else []
     path = parts.path + "".join(route.partition("?")[0] for _, route in routes)
     engine_io = any(name == "EIO" for name, _ in query)
     if method == SOCKET or (engine_io and method == "POST"):  # Socket.IO falls back on HTTP, with the same messages

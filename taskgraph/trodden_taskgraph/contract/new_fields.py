@@ -29,6 +29,7 @@ def new_fields(comparison: Comparison) -> Iterator[tuple[str, str]]:
                 continue
             known = value in context.keys or context.in_form(path, value) or context.is_label(path, value)
             known = known or context.in_record(path, value, comparison.message.ids_besides(path))
+            known = known or context.is_own_address(value)
             known = known or any(encoding_of(*one, value) is not None for one in entered)
             if not (known or conventions.is_generated(path, value, context.is_served(value))):
                 yield path, value

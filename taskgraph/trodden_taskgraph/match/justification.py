@@ -7,7 +7,7 @@ from functools import cached_property
 
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.language import concepts, ideas, is_english, mentions, names_alternatives
-from trodden_taskgraph.match.query import FIELDS, Query
+from trodden_taskgraph.match.query import FIELDS, TYPED, Query
 from trodden_taskgraph.match.similarity import ANCHORS, Similarity, text_similarity
 from trodden_taskgraph.match.vetoes import same_link
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
@@ -105,11 +105,19 @@ def justify(context: MatchContext, candidate: LiveElement, scores: Similarity) -
         return Justification("its label says the same")
     if query.named:
         return Justification("it bears the same value")
+    if query.row and _selects_row(query.element) and _selects_row(candidate):
+        return Justification("it selects the same row")
     if is_foreign:
         return _by_markup(context, candidate)
     if candidate.role in FIELDS:
         return _for_field(context, candidate, scores, kept)
     return _for_commit(context, candidate, scores) if query.commit else _for_click(context, candidate, scores, kept)
+
+
+def _selects_row(box: Element) -> bool:
+    """Whether a checkbox's label says no more than which row it is in."""
+    said = ideas(box.title) - ideas(" ".join(box.nearby)) - {"@choose", "@number"}
+    return box.role == "checkbox" and box.listed and all(mentions(one, "generic") for one in said)
 
 
 def _by_markup(context: MatchContext, candidate: LiveElement) -> Justification | None:
@@ -188,12 +196,22 @@ def _without_labels(
         return Justification("its icon or name says the same", query.commit)
     if query.row and taught.role == candidate.role and taught.role in FIELDS:
         return Justification(f"it is the {taught.role} of the same row")
+    if scores.kept("type") and _is_only_of_its_type(context, candidate):
+        return Justification(f"it is the only {candidate.attributes['type']} field of its form")
     heading = candidate.section[0] if candidate.section else ""
     if candidate.role in FIELDS and not candidate.title and text_similarity(taught.title, heading) >= SAME_WORDS:
         fitting = (one for one in context.snapshot.elements if one.shown and query.fits(one))
         under = [one for one in fitting if one.section == candidate.section]
         return Justification("it is the only field under a heading of that name") if under == [candidate] else None
     return None
+
+
+def _is_only_of_its_type(context: MatchContext, candidate: LiveElement) -> bool:
+    """Whether its type, such as a date, told the field from the rest of its form when taught, and still does."""
+    kind = candidate.attributes["type"]
+    others = (*context.query.tree.form, *(one for one in context.form_of(candidate) if one.ref != candidate.ref))
+    is_alone = all(one.attributes.get("type") != kind for one in others)
+    return candidate.role in TYPED and kind != "text" and bool(candidate.group) and is_alone
 
 
 def _for_field(

@@ -151,8 +151,16 @@ def clear_winner(query: Query, ranked: Sequence[Ranked[LiveElement]]) -> Ranked[
     tied = any(one is not best and one.scores.intrinsic > best.scores.intrinsic - 0.001 for one in level)
     if best.scores.intrinsic > 0.99 and not tied:
         return best
-    if not query.row and len(twins) + 1 == len(ranked):
-        return next((one for one in level if one.element.path == taught.path), None)
+    if query.row:
+        return None
+    alike = [one for one in twins if (one.section, one.nearby) == (taught.section, taught.nearby)]
+    in_place = next((one for one in level if one.element.path == taught.path), None)
+    if in_place and (len(twins) + 1 == len(ranked) or len(alike) + 1 == len(level)):
+        return in_place
+    # So are the lines of a form, whose write shows that each value has gone into its own.
+    place = sum(one.box[1::-1] < taught.box[1::-1] for one in alike)
+    if taught.role in FIELDS and side_by_side and alike and place < len(level):
+        return sorted(level, key=lambda one: one.element.box[1::-1])[place]
     return None
 
 

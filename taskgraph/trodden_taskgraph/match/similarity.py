@@ -9,7 +9,7 @@ from rapidfuzz import fuzz
 from trodden_taskgraph.format.gaps import UNKNOWN
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.language import ideas
-from trodden_taskgraph.match.query import FIELDS, PRESSED
+from trodden_taskgraph.match.query import FIELDS, PRESSED, TYPED
 from trodden_taskgraph.text.words import code_words, plain, steady, words
 
 # Set by reasoning: vetoes and thresholds rely on them, and ranking.py has the fitted ones.
@@ -144,6 +144,7 @@ def compare(taught: Element, candidate: Element, closeness: float = 0.0) -> Simi
     """Scores each property. `closeness` is the embedding model's cosine similarity of the two labels."""
     parts = {
         "kind": float(taught.tag == candidate.tag and taught.role == candidate.role)
+        or 0.7 * (taught.tag == candidate.tag == "input" and {taught.role, candidate.role} <= TYPED)
         or 0.5 * (taught.role == candidate.role != "text")
         or 0.3 * ({taught.role, candidate.role} <= PRESSED)
     }

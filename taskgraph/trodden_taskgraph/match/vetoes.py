@@ -121,7 +121,10 @@ def _another_control(query: Query, candidate: Element) -> str | None:
 
 
 def _more_like_another(query: Query, candidate: Element) -> str | None:
-    taught, peers = query.element, (*query.tree.look_alikes, *query.tree.form)
+    # A form's copy of a look-alike has fewer properties, and so would seem closer to anything.
+    described = {(one.title, one.box) for one in query.tree.look_alikes}
+    taught = query.element
+    peers = (*query.tree.look_alikes, *(one for one in query.tree.form if (one.title, one.box) not in described))
     # A label that another link to the target's URL had is an alias, and does not count against the candidate.
     aliases = {plain(one.title) for one in peers if same_link(one, taught)} - {plain(taught.title)}
     for peer in peers:

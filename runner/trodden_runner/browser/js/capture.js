@@ -33,7 +33,10 @@ function selectorOf(element) {
 // Events land on a label, or on an icon inside a button; the step is about the control.
 function controlAt(element) {
   const label = closest(element, "label");
-  const control = closest(element, isControl);
+  const inner = closest(element, isControl);
+  // A drawn list shows its value in a "textbox" that takes no text.
+  const showsValue = inner && roleOf(inner) === "textbox" && !inner.matches(":read-write, input, textarea");
+  const control = (showsValue && closest(inner, "[role=combobox]")) || inner;
   if (label?.control && !(control && label.contains(control))) return label.control;
   // The box around a list's input shows the chosen option, which is data and names nothing.
   const isPlain = !control || ["clickable", "combobox"].includes(roleOf(control));

@@ -149,7 +149,8 @@ function tableLabel(element, byRow) {
   const first = row.cells[0];
   const top = cell.closest("table")?.rows[0];
   const header = top && top !== row && top.cells[cell.cellIndex];
-  const column = header?.localName === "th" && !showsField(header) ? textOf(header) : "";
+  const hasOwnField = header && (showsField(header) || header.querySelector("[type=checkbox]")); // such as "Select all"
+  const column = header?.localName === "th" && !hasOwnField ? textOf(header) : "";
   if (!byRow || first === cell || showsField(first)) return column;
   const before = cell.previousElementSibling;
   const alone = [...row.cells].filter(showsField).length <= 1;

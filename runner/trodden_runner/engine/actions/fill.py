@@ -4,13 +4,15 @@ from trodden_runner.engine import codes
 from trodden_runner.engine.calendars import DatePicker, day_of
 from trodden_runner.engine.command import ActionResult, Command, ReplayInfo, Tools, perform
 from trodden_runner.engine.widgets import Entered
+from trodden_taskgraph.contract.stored import is_search_control
 from trodden_taskgraph.format.actions import Fill
 from trodden_taskgraph.format.base import names_in
-from trodden_taskgraph.match.query import CHOSEN, TYPED, bind
+from trodden_taskgraph.language import ideas
+from trodden_taskgraph.match.query import CHOSEN, TYPED, bind, takes_typing
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
 from trodden_taskgraph.text import template
-from trodden_taskgraph.values.fields import for_field, is_date
+from trodden_taskgraph.values.fields import for_field, holds_value, is_date
 
 
 @perform.register
@@ -29,8 +31,14 @@ async def fill(action: Fill, command: Command, tools: Tools) -> ActionResult:
         return ActionResult(await DatePicker(tools, field, None).pick([day_of(text, parameter)]))
     text = for_field(text, was, field, parameter.written if parameter else ())
     became_list = field.role in CHOSEN and was.role not in CHOSEN and not names_in(action) & tools.secrets.names
+    # A search box's suggestion leads somewhere, or completes a word. It is not the text that was typed.
+    became_list &= not (takes_typing(field) and (is_search_control(was) or ideas(was.title) & {"@search", "@filter"}))
     if field.role not in TYPED or field.tag == "select" or became_list:
-        return ActionResult(await tools.widgets.pick(field, [text], taught, command.values))
+        picked = await tools.widgets.pick(field, [text], taught, command.values)
+        # A suggestion may only complete the last word, and so spoil a text that was whole.
+        now = picked.field.value if takes_typing(field) else ""
+        if not now or any(holds_value(one, field, now) for one in (text, *picked.chosen)):
+            return ActionResult(picked)
     keystrokes = command.keystrokes or stored.variant.keystrokes
     return ActionResult(await tools.widgets.fill(field, text, keystrokes=keystrokes, read_back=not taught.consumed))
 

@@ -1,6 +1,6 @@
 """Finds the list that a step reads by what it holds, since the element around its rows seldom has a label."""
 
-from trodden_runner.engine.lists import ListReader
+from trodden_runner.engine.lists import ListReader, Rows
 from trodden_runner.engine.waiting import Waiter
 from trodden_runner.repair.proposals import Found, Proposal
 from trodden_runner.repair.search import Search
@@ -26,6 +26,11 @@ async def by_contents(search: Search) -> Proposal:
             one for one in _like_taught(search, search.snapshot.elements) if await _has_taught_headers(search, one)
         ]
         return Found(found[0], "it is the one table with the taught columns") if len(found) == 1 else None
+    if "." in (items := search.node.taught.items):
+        alike = _like_taught(search, search.snapshot.elements)
+        found = [one for one in alike if (rows := await _rows(search, one, items)) and rows.values]
+        if len(found) == 1 and not _is_elsewhere(search, found[0]):
+            return Found(found[0], "it is the one list with items of the taught class")
     if not (classes := query.element.attributes.get("class")):
         return None
     page = await search.reader.read_page(content="div", read=True, notes=True)
@@ -44,15 +49,20 @@ def _like_taught(search: Search, elements: tuple[LiveElement, ...]) -> list[Live
     return [one for one in alike if in_row(search.query, one)][:MOST_TRIED]
 
 
+async def _rows(search: Search, element: LiveElement, items: str | None) -> Rows | None:
+    column = bind(search.node.taught.column, search.page.values)
+    return await ListReader(search.reader, Waiter(search.reader), element, items, column).drawn()
+
+
 async def _has_taught_headers(search: Search, element: LiveElement) -> bool:
     taught, action = bind(search.node.taught, search.page.values), search.step.action
-    items = None if isinstance(action, Read) and action.shape == "table" else taught.items
-    rows = await ListReader(search.reader, Waiter(search.reader), element, items, taught.column).drawn()
+    rows = await _rows(search, element, None if isinstance(action, Read) and action.shape == "table" else taught.items)
     before, now = ({plain(one) for one in headers} - {""} for headers in (taught.headers, rows.headers if rows else ()))
-    # Two tables of one page may have the same columns, such as paid and unpaid invoices.
-    section, headings = (
-        search.query.element.section[:1],
-        {plain(one.text) for one in search.snapshot.notes if one.heading},
-    )
-    is_elsewhere = bool(section) and section != element.section[:1] and bool(element.section)
-    return 3 * len(before & now) >= 2 * len(before) > 0 and not (is_elsewhere and len(headings) > 1)
+    return 3 * len(before & now) >= 2 * len(before) > 0 and not _is_elsewhere(search, element)
+
+
+def _is_elsewhere(search: Search, element: LiveElement) -> bool:
+    """Two lists of one page may be built alike, such as paid and unpaid invoices."""
+    section = search.query.element.section[:1]
+    headings = {plain(one.text) for one in search.snapshot.notes if one.heading}
+    return bool(section and element.section) and section != element.section[:1] and len(headings) > 1

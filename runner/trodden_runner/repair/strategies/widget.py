@@ -84,7 +84,7 @@ def _menu_button(search: Search) -> Found | None:
 def _list_beside(search: Search) -> Found | None:
     """The taught opener was named by its value, or not at all. The text beside it said what it asks for."""
     taught = search.query.element
-    if taught.role in FIELDS or not taught.nearby:
+    if (taught.role in FIELDS and taught.tag in ("input", "select")) or not taught.nearby:
         return None
 
     def asks_the_same(one: LiveElement) -> bool:

@@ -15,6 +15,7 @@ from trodden_runner.replay.stages.requests import StepRequests
 from trodden_runner.replay.state import FormEntry, StepState
 from trodden_runner.replay.variants import refuse_if_rejected
 from trodden_runner.result import Download
+from trodden_runner.traffic.requests import carries
 from trodden_taskgraph.contract.describe import address_of
 from trodden_taskgraph.contract.held import is_unconfirmed
 from trodden_taskgraph.contract.replies import Verdict
@@ -215,7 +216,17 @@ async def _check_sign_of_success(
     if blocked and requests.sent:
         raise Stop("result-unknown", f"{blocked.found}, after the request was sent")
     denied = refusals.denies_success(state.before, after, template.render(sign.message, state.run.values))
+    if stop.kind != "site-refused" and not (blocked or sign.exact) and _has_searched(runtime, state, requests):
+        return  # the steps that follow check their own page
     raise blocked or (stop if denied else _weigh_refusal(state, requests, reply, after, stop))
+
+
+def _has_searched(runtime: Runtime, state: StepState, requests: StepRequests) -> bool:
+    """Whether the step commits nothing, the site has answered a request for what was typed, and more steps follow."""
+    typed = [one.value for one in state.run.trail.entries if not (one.sent or one.secret)]
+    answered = (one for one in requests.performed.observed.exchanges if 200 <= one.status < 300)
+    is_followed = state.queued.number < len(runtime.job.version.body)
+    return state.step.effect != "commit" and is_followed and any(carries(one, typed) for one in answered)
 
 
 async def _check_not_refused(runtime: Runtime, state: StepState, requests: StepRequests, reply: Verdict) -> None:
