@@ -19,6 +19,8 @@ class Background:
         self._writes, self._is_operation = background_of(version), is_operation
         self._recent: deque[Exchange] = deque()
         self._untouched: set[str] = set()  # the frames that no step has acted in since they were loaded
+        self._logged_in = False  # by the last step. A single-page application then loads its first page
+        self._loaded_with: set[tuple[str, str]] = set()  # the URLs and bodies of the POSTs that came with a page
 
     def note(self, exchange: Exchange, left: bool) -> None:
         self._recent.append(exchange)
@@ -26,14 +28,25 @@ class Background:
             old.reply = ""
         if left and exchange.is_document:
             self._untouched.add(exchange.frame)
+        elif left and exchange.method == "POST" and self.is_on_load(exchange):
+            self._loaded_with.add((exchange.url, exchange.body))
 
-    def step_began(self) -> None:
+    def step_began(self, logs_in: bool) -> None:
         self._untouched.clear()
+        self._logged_in = logs_in
 
     def is_on_load(self, exchange: Exchange) -> bool:
         """Whether a script sends it before any step has touched its page. A socket belongs to no frame."""
         untouched = exchange.frame in self._untouched if exchange.frame else bool(self._untouched)
-        return untouched and not exchange.is_document
+        return (untouched or (self._logged_in and exchange.method == "POST")) and not exchange.is_document
+
+    def repeats_load(self, exchange: Exchange) -> bool:
+        """Whether a script sends again just what it sent as its page loaded, as it does to refresh a list."""
+        return (
+            exchange.method == "POST"
+            and not exchange.is_document
+            and (exchange.url, exchange.body) in self._loaded_with
+        )
 
     def by_fields(self, exchange: Exchange) -> Write | None:
         """The taught background write that it is, by fields that tell it from a commit at the same address."""

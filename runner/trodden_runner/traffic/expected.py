@@ -8,6 +8,7 @@ from trodden_taskgraph.contract.check import check_write
 from trodden_taskgraph.contract.comparison import Difference
 from trodden_taskgraph.contract.context import Context
 from trodden_taskgraph.contract.describe import side_by_side
+from trodden_taskgraph.contract.message import READING_METHODS
 from trodden_taskgraph.contract.operations import has_most_fields, has_moved, same_address, same_call
 from trodden_taskgraph.format.contract import Contract, Write
 from trodden_taskgraph.format.site import Site
@@ -148,7 +149,7 @@ class ExpectedWrites:
 
 
 def is_operation(write: Write, exchange: Exchange, site: Site, context: Context) -> bool:
-    if site.slot_of(exchange.url) != write.slot or (write.method != "GET" and not exchange.is_write):
+    if site.slot_of(exchange.url) != write.slot or (write.method not in READING_METHODS and not exchange.is_write):
         return False
     message, prefix = exchange.message, site.prefixes.get(write.slot, "")
     return same_address(write, message, context, prefix) and same_call(write, message, context.values)

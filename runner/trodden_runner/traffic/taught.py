@@ -42,7 +42,8 @@ class TaughtRules(Rules):
 
     def step_began(self, permit: Permit) -> None:
         if permit.effect:
-            self._background.step_began()
+            has_secret = any(one.secret and not one.sent for one in self._context.entries)
+            self._background.step_began(logs_in=permit.repeatable and has_secret)
         if permit.writes and any(one.optional for one in permit.writes.contract.writes):
             self._earlier.appendleft(permit.writes)
 
@@ -145,7 +146,8 @@ class TaughtRules(Rules):
             return "nobody taught it" if permit.strict or has_value else None
         if not self._site.slot_of(exchange.url) and (exchange.is_document or has_value):
             return Objection(exchange, None, other_site(exchange))
-        if self._background.is_on_load(exchange) and not (permit.strict or has_value):
+        comes_with_page = self._background.is_on_load(exchange) and not permit.strict
+        if (comes_with_page or self._background.repeats_load(exchange)) and not has_value:
             return None
         has_form = has_value or expected is None or all(one.sent for one in self._context.entries)
         if permit.repeatable and has_form and not _names_a_consequence(exchange):

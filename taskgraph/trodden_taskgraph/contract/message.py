@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -11,7 +13,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from trodden_taskgraph.contract import conventions
 
 SOCKET = "WS"  # stands in for the HTTP method of a socket message
-READING_METHODS = ("GET", "HEAD", "OPTIONS")
+READING_METHODS = ("GET", "HEAD", "OPTIONS", "PROPFIND", "QUERY", "REPORT", "SEARCH")  # their standards call them safe
 DEEPEST = 20  # JSON below this depth counts as one text
 _GRAPHQL = re.compile(r"\s*(#.*\n\s*)*(\{|(query|mutation|subscription|fragment)\b)")
 # Engine.IO's "message", Socket.IO's "event", a namespace, the id of an acknowledgement, and the arguments.
@@ -155,8 +157,31 @@ def _from_text(message: Message, body: str) -> Message:
     document = parse_json(body.rstrip("\x1e"))  # SignalR ends each message with this character
     if isinstance(document, dict | list):
         return _from_json(message, document)
+    if body.lstrip().startswith("<") and (fields := _from_xml(body)):
+        return replace(_with(message, fields), call=dict(fields).get("methodName", ""))  # as XML-RPC names a call
     is_form = re.match(r"[^\s=&]+=", body) is not None
     return _with(message, _from_form(parse_qsl(body, keep_blank_values=True)) if is_form else [("body", body)])
+
+
+def _from_xml(body: str) -> list[tuple[str, str]]:
+    """The texts and attributes of a document that declares itself as XML, or has namespaces. Markup stays one text."""
+    from lxml import etree  # slow to load
+
+    def visit(element: Any, path: str) -> Iterator[tuple[str, str]]:
+        yield from ((f"{path}.{etree.QName(key).localname}".lstrip("."), one) for key, one in element.attrib.items())
+        children = [(etree.QName(one).localname, one) for one in element if isinstance(one.tag, str)]
+        counts, seen = Counter(name for name, _ in children), Counter[str]()
+        for name, child in children:
+            yield from visit(child, f"{path}.{name}".lstrip(".") + f"[{seen[name]}]" * (counts[name] > 1))
+            seen[name] += 1
+        if path and not children:
+            yield path, element.text or ""
+
+    with suppress(etree.XMLSyntaxError, ValueError):
+        root = etree.fromstring(body.strip().encode(), etree.XMLParser(resolve_entities=False, encoding="utf-8"))
+        if root.nsmap or body.lstrip().startswith("<?xml"):
+            return list(visit(root, ""))
+    return []
 
 
 def _from_socket(message: Message, body: str, engine_io: bool) -> Message:

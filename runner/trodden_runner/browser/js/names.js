@@ -111,6 +111,8 @@ function nameOf(element, exact = false) {
   } else if (!name && !FIELD_ROLES.has(role) && role !== "table" && role !== "list") {
     name = attr(element, "alt") || textOf(element, { exact });
   }
+  // An emoji or an arrow says less than its tooltip.
+  if (!exact && PRESS_ROLES.has(role) && !/[\p{L}\p{N}]/u.test(name)) name = attr(element, "title") || name;
   return tidy(name || attr(element, "title") || attr(element, "placeholder"));
 }
 

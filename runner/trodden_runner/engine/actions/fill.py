@@ -1,5 +1,8 @@
 """Puts a text into a field, or into whatever widget has replaced the field."""
 
+from contextlib import suppress
+
+from trodden_runner.browser.errors import Stale
 from trodden_runner.engine import codes
 from trodden_runner.engine.calendars import DatePicker, day_of
 from trodden_runner.engine.command import ActionResult, Command, ReplayInfo, Tools, perform
@@ -40,7 +43,12 @@ async def fill(action: Fill, command: Command, tools: Tools) -> ActionResult:
         if not now or any(holds_value(one, field, now) for one in (text, *picked.chosen)):
             return ActionResult(picked)
     keystrokes = command.keystrokes or stored.variant.keystrokes
-    return ActionResult(await tools.widgets.fill(field, text, keystrokes=keystrokes, read_back=not taught.consumed))
+    entered = await tools.widgets.fill(field, text, keystrokes=keystrokes, read_back=not taught.consumed)
+    is_other_picker = field.attributes.get("type", "text") == "text" and was.attributes != field.attributes
+    if parameter and parameter.kind == "date" and is_other_picker:
+        with suppress(Stale):  # a date picker may take what was typed only at this key
+            await tools.actor.press("Tab", entered.field)
+    return ActionResult(entered)
 
 
 async def _type_as_given(field: LiveElement, text: str, keystrokes: bool, tools: Tools) -> Entered | None:

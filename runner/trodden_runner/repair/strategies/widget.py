@@ -78,6 +78,7 @@ def _menu_button(search: Search) -> Found | None:
         if (one.role == "clickable" or (one.role == "button" and one.expanded is not None)) and not one.submits
         and any(text_similarity(text, taught.title) >= 0.7 for text in (one.title, *one.nearby[:1]))
     ]  # fmt: skip
+    buttons = [one for one in buttons if one.expanded is not None] or buttons
     return Found(buttons[0], "the choice is now made in a menu") if len(buttons) == 1 else None
 
 

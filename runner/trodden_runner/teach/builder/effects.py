@@ -180,7 +180,8 @@ class _Judge:
             return sending("session" if self._is_repeatable(recorded, fetched) else "commit", fetched)
         if recorded.downloads or labels.searches(recorded) or labels.logs_out(label):
             return JudgedEffect("session")
-        if self._filters(recorded, gets):
+        logs_in = recorded.exchanges and labels.expected_effect(recorded) == "session"  # by a header, with no write
+        if logs_in or self._filters(recorded, gets):
             return JudgedEffect("session")
         adds = "@add" in ideas(label) and element is not None and element.role == "button"
         # With no other sign, a label counts only on the last such step: an earlier one leads to the form.
