@@ -98,7 +98,7 @@ class Server:
                 for part in reply.more or ():
                     self.wfile.write(part.encode())
 
-            do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
+            do_POST = do_PUT = do_PATCH = do_DELETE = do_PROPFIND = do_GET
 
             def _serve_socket(self) -> None:
                 self.protocol_version = "HTTP/1.1"

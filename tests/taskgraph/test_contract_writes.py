@@ -314,3 +314,13 @@ def test_a_bulk_action_takes_only_the_ticked_row(value, across, passes):
 
     contract = taught(as_form(item="3", across="0"), listing("3", "3"))
     assert (objections(contract, as_form(item=value, across=across), listing("8", value)) == []) == passes
+
+
+def test_an_xml_body_has_fields_and_no_entity_is_resolved():
+    body = """<?xml version="1.0"?><!DOCTYPE x [<!ENTITY name "expanded">]>
+    <mkcol xmlns="DAV:"><prop><title>Leave &amp; travel</title><comp name="VTODO"/><comp name="VEVENT"/><note>&name;</note></prop></mkcol>"""
+    fields = decode("MKCOL", "https://dav.example/", "text/xml", body).fields
+    assert (fields["prop.title"], fields["prop.comp[1].name"]) == (("Leave & travel",), ("VEVENT",))
+    assert fields["prop.note"] == ("",)
+    assert decode("PUT", "https://wiki.example/", "text/html", "<p>Hello</p>").fields == {"body": ("<p>Hello</p>",)}
+    assert decode("PROPFIND", "https://dav.example/", "text/xml", body).kind == "read"

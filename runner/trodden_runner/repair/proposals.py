@@ -30,6 +30,7 @@ class Found:
     source: Source = "local"
     hint: Hint | None = None  # the crowd's repair that pointed to it
     unverified: bool = False  # the page does not show that it means the same, so its request must be the taught one
+    items: str = ""  # the selector of a rebuilt list's items
 
 
 @dataclass(frozen=True)

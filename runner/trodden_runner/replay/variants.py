@@ -83,6 +83,7 @@ def new_variant(runtime: Runtime, state: StepState) -> NewVariant | None:
             target=target_of(capture, step.target, marker, own, isinstance(step.action, Read)),
             tree=prune(capture.snapshot, capture.element, marker),
             on_probation=located.found.on_probation,
+            items=located.found.items or variant.items,
         )
     if entered:
         option = entered.option and _other_target(entered.option, marker, picks)

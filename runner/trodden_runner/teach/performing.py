@@ -7,6 +7,7 @@ from trodden_anonymizer.redactor import Redactor
 from trodden_runner.browser.errors import PageError
 from trodden_runner.engine.command import Command
 from trodden_runner.engine.executor import Performed
+from trodden_runner.engine.lists import Rows
 from trodden_runner.engine.observations import Observations
 from trodden_runner.engine.widgets import pick_option
 from trodden_runner.teach.builder.demonstration import RecordedAction
@@ -14,6 +15,7 @@ from trodden_runner.teach.builder.naming import is_secret_field
 from trodden_taskgraph.format.actions import Choose, Fill, Press, Upload
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.match.query import TYPED
+from trodden_taskgraph.page.lists import records_of
 from trodden_taskgraph.text import template
 
 
@@ -35,12 +37,13 @@ def command_for(step: RecordedAction, values: Mapping[str, str], redactor: Redac
 def as_performed(step: RecordedAction, performed: Performed, earlier: Sequence[RecordedAction] = ()) -> RecordedAction:
     """The step with plain values in place of its templates, as the task's builder expects it."""
     action, element, render = step.action, step.element, performed.command.render
-    entered, value = performed.result.entered, performed.result.value
+    entered, value, rows = performed.result.entered, performed.result.value, performed.result.rows or Rows()
     step = replace(
         step,
         keystrokes=bool(entered and entered.keystrokes),
         value=value if isinstance(value, str) else None,
-        headers=tuple(performed.result.rows.headers) if performed.result.rows else (),
+        headers=tuple(rows.headers),
+        records=records_of(rows.values),
     )
     match action:
         case Press():

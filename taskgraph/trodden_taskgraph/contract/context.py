@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from trodden_taskgraph.contract import conventions
 from trodden_taskgraph.contract.message import as_text, leaves, parse_json
-from trodden_taskgraph.contract.trail import Entry, Trail, parts_of, short_hash
+from trodden_taskgraph.contract.trail import Entry, Trail, parts_of
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.match.groups import form_controls
 from trodden_taskgraph.match.query import FIELDS, PRESSED, TICKED
@@ -19,7 +19,7 @@ from trodden_taskgraph.page.form_changes import lines_beside
 from trodden_taskgraph.page.outcome import masked
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.text import amounts, dates
-from trodden_taskgraph.text.words import DATE, MONEY
+from trodden_taskgraph.text.words import DATE, MONEY, short_hash
 
 MOST_LINES = 200
 DEEPEST_RECORD = 8

@@ -134,6 +134,8 @@ def is_generated(path: str, value: str, served: bool) -> bool:
     if (moment := _moment(value)) is not None:
         return abs(moment - time.time()) < DAY or _CHANGE_TIME.search(name) is not None
     # An id that the site supplied names a record, however random it looks. One that the page made up names none yet.
+    if not (served or names_id(path)) and _is_gibberish(value):
+        return True
     return looks_random(value) and not (served and (names_id(path) or _UUID.fullmatch(value)))
 
 
@@ -145,6 +147,12 @@ def _moment(value: str) -> float | None:
             return datetime.strptime(value.replace("T", "")[:14], "%Y%m%d%H%M%S").timestamp()
         return datetime.fromisoformat(value).timestamp() if re.search(r"\d\d:\d\d:\d\d", value) else None
     return None
+
+
+def _is_gibberish(value: str) -> bool:
+    """Such as the base 36 digits of a random number, by which a page names its own session."""
+    is_mixed = re.search(r"[a-z]\d+[a-z]|\d[a-z]+\d|^\d+[a-z]{4}|[^aeiouy\d]{5}", value) is not None
+    return is_mixed and re.fullmatch(r"[a-z\d]{8,32}", value) is not None
 
 
 def looks_random(value: str) -> bool:

@@ -25,7 +25,9 @@ def same_text(taught: str, sent: str, values: Mapping[str, str]) -> bool:
 
 def same_address(write: Write, message: Message, context: Context, prefix: str = "") -> bool:
     """Whether the method and path are the taught ones. Ids and parameters may differ; they are checked as fields."""
-    if write.method != message.method:
+    # A link that acted is often made into a form later, at the same address.
+    is_hardened = (write.method, message.method) == ("GET", "POST") and not write.safe and names_action(write, True)
+    if write.method != message.method and not is_hardened:
         return False
     if write.method == SOCKET:  # the rest of a socket's address is often made up for each connection
         return _same_segment(segments_of(write.path).get("/-1", ""), message.segments.get("/-1", ""), context)

@@ -1,6 +1,5 @@
 """What a run has entered and picked so far. Teaching keeps the same trail, so both explain a write alike."""
 
-import hashlib
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -15,6 +14,7 @@ from trodden_taskgraph.format.step import Step
 from trodden_taskgraph.match.rows import folded
 from trodden_taskgraph.snapshot import HiddenField, LiveElement, Snapshot
 from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import short_hash
 from trodden_taskgraph.values.fields import squeezed
 
 
@@ -170,7 +170,3 @@ def _keys_of(element: Element) -> set[str]:
     labels = (element.title, *element.nearby[:2]) if element.listed else ()
     numbered = (re.fullmatch(r"(?:#|No\.? ?)?([\w-]*\d[\w-]*)", one) for one in labels)
     return {*parts_of(marks.get("href", "")), marks.get("value", ""), *(one[1] for one in numbered if one)} - {""}
-
-
-def short_hash(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]

@@ -107,6 +107,7 @@ class Variant(Frozen):
     items: Template = ""  # selects a list's items inside the target
     column: Template = ""  # the header of those items, if they are a table's column
     headers: tuple[Template, ...] = ()  # of the table that is read, for when the site leaves an empty one out
+    records: Annotated[tuple[str, ...], Field(max_length=20)] = ()  # the hashes of its first rows' names; never shared
     calendar: Calendar | None = None  # if the options are dates that were picked in one
     fetches: Annotated[tuple[Fetch, ...], Field(max_length=20)] = ()
     keystrokes: bool = False  # type key by key; for a custom select, type to bring up the option

@@ -9,7 +9,7 @@ from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.language import concepts, ideas, is_english, mentions, names_alternatives
 from trodden_taskgraph.match.query import FIELDS, TYPED, Query
 from trodden_taskgraph.match.similarity import ANCHORS, Similarity, text_similarity
-from trodden_taskgraph.match.vetoes import same_link
+from trodden_taskgraph.match.vetoes import MILD_ACTIONS, same_link
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.text.words import code_words, plain, steady, words
 
@@ -105,7 +105,7 @@ def justify(context: MatchContext, candidate: LiveElement, scores: Similarity) -
         return Justification("its label says the same")
     if query.named:
         return Justification("it bears the same value")
-    if query.row and _selects_row(query.element) and _selects_row(candidate):
+    if _selects_same_row(query, candidate):
         return Justification("it selects the same row")
     if is_foreign:
         return _by_markup(context, candidate)
@@ -114,10 +114,19 @@ def justify(context: MatchContext, candidate: LiveElement, scores: Similarity) -
     return _for_commit(context, candidate, scores) if query.commit else _for_click(context, candidate, scores, kept)
 
 
-def _selects_row(box: Element) -> bool:
-    """Whether a checkbox's label says no more than which row it is in."""
-    said = ideas(box.title) - ideas(" ".join(box.nearby)) - {"@choose", "@number"}
-    return box.role == "checkbox" and box.listed and all(mentions(one, "generic") for one in said)
+def _selects_same_row(query: Query, candidate: Element) -> bool:
+    """Whether both are checkboxes that say no more than which row they are in. A tooltip alone says nothing else."""
+    taught = query.element
+
+    def selects(box: Element) -> bool:
+        said = ideas(re.sub(r"(?i)^(de|un)" if box.state == "on" else "^$", "", box.title))
+        rest = said - ideas(" ".join(box.nearby)) - {"@choose", "@number"}
+        is_bare = all(mentions(one, "generic") for one in rest)
+        return "@choose" in said and (is_bare or any(key in box.title for key in query.row))
+
+    has_only_tooltip = taught.title == taught.attributes.get("title") and "name" not in taught.attributes
+    are_boxes = bool(query.row) and taught.role == candidate.role == "checkbox"
+    return are_boxes and selects(candidate) and (selects(taught) or has_only_tooltip)
 
 
 def _by_markup(context: MatchContext, candidate: LiveElement) -> Justification | None:
@@ -271,6 +280,8 @@ def _for_commit(context: MatchContext, candidate: LiveElement, scores: Similarit
     swapped = not query.commit and _swaps_a_word(taught.title, candidate.title)
     if scores.label >= MORE_WORDS and not _added(query, candidate) and not swapped:
         return Justification("its label says the same in other words")
+    if scores.label >= MORE_WORDS and taught.role == "menuitem" and _added(query, candidate) <= MILD_ACTIONS:
+        return Justification("its label now repeats that of its menu", on_probation=True)
     if "@next" in ideas(candidate.title) - ideas(taught.title) and not same_request:
         return None  # it more likely leads to another page than submits the form
     if context.is_only_submit(candidate):

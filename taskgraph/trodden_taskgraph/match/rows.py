@@ -75,6 +75,8 @@ def in_row(query: Query, candidate: Element) -> bool:
         own = [cell for cell in query.element.nearby if folded(key) in folded(cell)]
         expected = query.topic.union(*map(ideas, own))
         texts = (*candidate.nearby, candidate.name, *candidate.section[:1])
+        if candidate.role == "checkbox":  # as in: Select file "report.csv"
+            texts += tuple(re.findall(r'["“]([^"“”]+)["”]', candidate.name))
         if not any(contains_key(text, key, expected) for text in texts) or _wrong_column(query, candidate, key):
             return False
     return True

@@ -171,6 +171,8 @@ def _another_record(query: Query, candidate: Element) -> bool:
         return True
     if any(text_similarity(taught.section[0], text) > 0.7 for text in candidate.section):
         return False
+    if set(words(taught.section[0])) <= set(words(candidate.section[0])) <= set(words(" ".join(taught.nearby))):
+        return False  # a dialog is now named by its heading together with its question
     # Only the fields just filled support the match, and they cannot for a bare 'Continue' on an unrelated page.
     says_nothing = ideas(candidate.title) <= concepts(candidate.title, "submit")
     about = ideas(" ".join((*candidate.section, code_words(candidate.sends.partition(" ")[2]))))

@@ -1,5 +1,6 @@
 """Splits and normalizes labels, so that they can be compared."""
 
+import hashlib
 import re
 import unicodedata
 from functools import lru_cache
@@ -54,3 +55,7 @@ def stem(word: str) -> str:
             break
     word = word.removesuffix("e") if len(word) > 3 else word
     return word[:-1] if len(word) > 3 and word[-1] == word[-2] and word[-1].isalpha() else word
+
+
+def short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]

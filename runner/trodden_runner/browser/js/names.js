@@ -42,6 +42,7 @@ const inNativeControl = memo((element) => {
 
 const roleOf = memo((element) => {
   const stated = attr(element, "role").trim().split(/\s+/)[0].toLowerCase();
+  if (stated === "listbox" && element.localName === "input") return "combobox"; // it only opens a list
   if (isControlRole(stated)) return stated;
   const implied = implicitRole(element);
   if (isControlRole(implied)) return implied;
@@ -86,6 +87,9 @@ function textOf(root, { skip = null, exact = false, most = 160 } = {}) {
   return tidy(exact ? text : text.replace(/[\ue000-\uf8ff]/g, ""), most);
 }
 
+// A style sheet may draw a button's label, as it does an icon.
+const drawnLabel = (element) => ["::before", "::after"].map((pseudo) => pseudoText(element, pseudo)).find((text) => /\p{L}{2}/u.test(text)) ?? "";
+
 function referenced(element, attribute) {
   const root = element.getRootNode();
   return attr(element, attribute).split(/\s+/).map((id) => id && root.getElementById?.(id)).filter(Boolean);
@@ -110,6 +114,7 @@ function nameOf(element, exact = false) {
     name = attr(element, "alt") || element.value || (element.type === "submit" ? "Submit" : "");
   } else if (!name && !FIELD_ROLES.has(role) && role !== "table" && role !== "list") {
     name = attr(element, "alt") || textOf(element, { exact });
+    if (!name && PRESS_ROLES.has(role)) name = drawnLabel(element);
   }
   // An emoji or an arrow says less than its tooltip.
   if (!exact && PRESS_ROLES.has(role) && !/[\p{L}\p{N}]/u.test(name)) name = attr(element, "title") || name;

@@ -96,7 +96,8 @@ const hasOwnText = (element) => [...element.childNodes].some((node) => node.node
 
 // Everything besides the controls that could be read, dropped on, or clicked without looking clickable.
 function isContent(element, tag) {
-  if (SILENT.has(element.localName) || element.control || inNativeControl(element) || !isRendered(element)) return false;
+  if (SILENT.has(element.localName) || element.control || !isRendered(element)) return false;
+  if (inNativeControl(element)) return reading && element.localName === tag; // such as a count inside a button
   return element.localName === tag || ["table", "grid", "treegrid", "list"].includes(roleOf(element)) || hasOwnText(element);
 }
 

@@ -28,7 +28,7 @@ async def read(action: Read, command: Command, tools: Tools) -> ActionResult:
 
 async def _read_rows(action: Read, command: Command, tools: Tools) -> ActionResult:
     items, stored = None if action.shape == "table" else command.items, command.stored
-    column = command.render(stored.node.taught.column) if stored else ""
+    column = command.render(stored.node.taught.column) if stored and "td:nth" in (items or "") else ""
     lister = ListReader(tools.reader, tools.waiter, command.element, items, column)
     most_loads = limits.READ_PAGES if action.every_page else limits.LIST_PAGES
     rows = await (lister.whole(most_loads) if stored else lister.drawn())

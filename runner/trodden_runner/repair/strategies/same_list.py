@@ -7,6 +7,7 @@ from trodden_runner.repair.search import Search
 from trodden_taskgraph.format.actions import Read
 from trodden_taskgraph.match.query import bind
 from trodden_taskgraph.match.rows import in_row
+from trodden_taskgraph.page.lists import lists_with
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.text.words import plain
 
@@ -41,6 +42,30 @@ async def by_contents(search: Search) -> Proposal:
         return None
     search.use(page)
     return Found(found[0], "it is the one list with the taught class")
+
+
+async def by_records(search: Search) -> Proposal:
+    """The list has been rebuilt, but still has the records that it had when it was taught."""
+    records = search.node.taught.records
+    if len(records) < 2 or search.query.row or not search.once(f"records {search.snapshot.signature()}"):
+        return None
+    page = await search.reader.read_page(content="div", read=True, notes=True)
+    if len(places := lists_with(records, page.elements)) != 1:
+        return None
+    (place,) = places
+    page = await search.reader.read_page(content=place.row_tag, read=True)
+    rows = [one for one in page.elements if one.path.rpartition("/")[0] == place.path and one.tag == place.row_tag]
+    # A header or a toolbar may stand among the rows. Then they have no class in common.
+    classes = [set(one.attributes.get("class", "").split()) for one in rows if one.shown]
+    if place.row_tag not in ("li", "tr") and any(classes) and not set.intersection(*classes):
+        return None
+    tag = place.path.rpartition("/")[2].partition("[")[0]
+    page = await search.reader.read_page(content=tag, read=True, notes=True)
+    holder = next((one for one in page.elements if one.path == place.path), None)
+    if holder is None or _is_elsewhere(search, holder):
+        return None
+    search.use(page)
+    return Found(holder, "it has the records that the taught list had", items=place.items)
 
 
 def _like_taught(search: Search, elements: tuple[LiveElement, ...]) -> list[LiveElement]:

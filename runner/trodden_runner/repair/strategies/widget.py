@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
+from trodden_runner.repair.acceptance import request_suffices
 from trodden_runner.repair.proposals import Found, Proposal
 from trodden_runner.repair.search import Search
 from trodden_runner.repair.strategies.relocation import found
+from trodden_taskgraph.contract.stored import is_search_control
 from trodden_taskgraph.format.actions import Choose, Fill, Tick
-from trodden_taskgraph.match.query import CHOSEN, FIELDS, TYPED, Need, bind
+from trodden_taskgraph.match.query import CHOSEN, FIELDS, TYPED, Need, bind, takes_typing
 from trodden_taskgraph.match.relocate import Match
 from trodden_taskgraph.match.rows import folded
 from trodden_taskgraph.match.similarity import text_similarity
@@ -120,12 +122,27 @@ def _editor(search: Search) -> Found | None:
     return None
 
 
+async def inline_editor(search: Search) -> Proposal:
+    """The click before opened a dialog when it was taught. Now it puts the cursor into a field that has no label."""
+    field = search.snapshot.by_ref(search.snapshot.focus)
+    if not (search.follows_click and isinstance(search.step.action, Fill) and field and field.shown) or search.moves:
+        return None
+    if field.name or not takes_typing(field) or is_search_control(field) or search.query.element.region != "dialog":
+        return None
+    return Found(field, "the click before has put the cursor into it", unverified=True)
+
+
 async def enter_key(search: Search) -> Proposal:
-    """A search form that has lost its button is sent by pressing Enter in its field."""
-    field = search.snapshot.again(search.filled[-1]) if search.filled else None
-    if field is None or search.step.effect == "commit" or not search.query.element.submits or field.tag != "input":
+    """A form that has lost its button is sent by pressing Enter in its field."""
+    field, taught = search.snapshot.again(search.filled[-1]) if search.filled else None, search.query.element
+    if field is None or field.tag != "input" or field.role not in TYPED:
+        return None
+    if search.step.effect == "commit":
+        is_alone = len(search.filled) == 1 and not field.group and field.ref == search.snapshot.focus
+        if is_alone and taught.region == "dialog" and not field.layer and request_suffices(search.node, field):
+            return Found(field, "the text is now edited in place, and sent by the Enter key", on_probation=True)
         return None
     buttons = [one for one in search.candidates() if one.submits and one.shares_form(field)]
-    if buttons or field.role not in TYPED or field.sends != search.query.element.sends:
+    if buttons or not taught.submits or field.sends != taught.sends:
         return None
     return Found(field, "its form has no button now, and is sent by the Enter key")

@@ -73,7 +73,7 @@ async def prepare_command(runtime: Runtime, state: StepState) -> tuple[StepState
         found.element if found else None,
         onto,
         url,
-        items=template.render(state.variant.items or state.node.taught.items, values),
+        items=(found and found.items) or template.render(state.variant.items or state.node.taught.items, values),
         stored=runtime.replay_info(state.node, state.variant),
         permit=permit,
         dialog_handler=TaughtDialogs(state.step, values, runtime.secrets.values, topic, state.run.translated),

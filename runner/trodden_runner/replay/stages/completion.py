@@ -121,7 +121,8 @@ async def _wait_for_writes(plugins: Sequence[Plugin], state: StepState, requests
         now = await reader.settle(lambda: reader.read_page(notes=True), decided)
         if delay and (shown := [one for one in outcome.fresh_notes(state.before, now) if one.tone]):
             state = state.with_learned(notices=tuple(dict.fromkeys((*state.learned.notices, *shown))))
-        if decided() or (state.before.notes and outcome.new_error(state.before, now, state.run.values.values())):
+        error = state.before.notes and outcome.new_error(state.before, now, state.run.values.values())
+        if decided() or (error and not _is_question(error)):  # the question before a deletion is often red
             break
         may_confirm = step.effect == "commit" and step.action.do in ("click", "press") and delay < 1
         if may_confirm and state.page and not (state.learned.confirm or requests.sent):
@@ -171,7 +172,7 @@ def _confirm_button(page: PageView, now: Snapshot, pressed: LiveElement | None) 
     affirming = [
         one for one in now.elements
         if one.shown and one.ref not in old and one.title not in there_before
-        and one.role in PRESSED and one.region not in SIDE_REGIONS and not one.listed
+        and one.role in PRESSED and one.region not in SIDE_REGIONS and (one.layer or not one.listed)
         and (concepts(one.title, "submit") or concepts(one.title, "dangerous", "actions") & ideas(query.element.title))
         and not mentions(one.title, "negation") and not veto(query, one)
     ]  # fmt: skip
@@ -189,5 +190,9 @@ def _asks_itself(query: Query, now: Snapshot, pressed: LiveElement | None) -> Li
     if button is None or not button.shown or button.disabled or button.role not in PRESSED:
         return None
     said, before = (one.attributes.get("text", one.title) for one in (button, pressed))
-    asks = said.rstrip().endswith(("?", "？", "؟")) or asks_to_confirm(said)
-    return button if said != before and asks and asks_no_more(said, before, query.context, True) else None
+    asks = said != before and _is_question(said)
+    return button if asks and asks_no_more(said, before, query.context, True) else None
+
+
+def _is_question(text: str) -> bool:
+    return text.rstrip().endswith(("?", "？", "؟")) or asks_to_confirm(text)

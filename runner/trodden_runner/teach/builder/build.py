@@ -134,6 +134,7 @@ class Builder:
             items=marker.label(recorded.capture.items) if recorded.capture else "",
             column=marker.label(recorded.capture.column) if recorded.capture else "",
             headers=tuple(map(marker.label, recorded.headers)),
+            records=recorded.records,
             calendar=recorded.calendar and recorded.calendar.replace(button=marker.label(recorded.calendar.button)),
             fetches=fetches_after(self._demonstration, recorded, own_writes, self._occurrences.marker(index + 1)),
             keystrokes=recorded.keystrokes,

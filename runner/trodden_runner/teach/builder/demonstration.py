@@ -33,6 +33,7 @@ class RecordedAction:
     page: Snapshot | None = None  # the page just before the action, if there is no capture
     value: str | None = None  # the text that a read returned
     headers: tuple[str, ...] = ()  # of the table that was read
+    records: tuple[str, ...] = ()  # by which the list that was read can be recognized
     calendar: Calendar | None = None  # if its options are dates that were clicked in one
     picked_by: tuple[str, ...] = ()  # the texts in the script's locator
     exchanges: list[Exchange] = field(default_factory=list)
