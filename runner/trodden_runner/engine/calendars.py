@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -48,6 +48,19 @@ def day_of(text: str, parameter: Parameter | None) -> date:
         why = "could be either of two days" if meant else "is no date"
         raise Stop("value-not-accepted", f"that '{text[:80]}' {why}. Write it like 2026-11-03")
     return meant.pop()
+
+
+async def type_in_parts(tools: Tools, parts: Mapping[str, LiveElement], day: date) -> Entered:
+    """The day comes last, since its box takes only the days of the month that is shown."""
+    wanted = {"year": day.year, "month": day.month, "day": day.day}
+    for name, number in wanted.items():
+        async with tools.actor.using(parts[name]) as locator:
+            await locator.focus()
+            await locator.page.keyboard.type(f"{number:02}")
+    now = {name: await tools.reader.inspect(parts[name]) for name in wanted}
+    if any(re.sub(r"\D", "", now[name].value).lstrip("0") != str(number) for name, number in wanted.items()):
+        raise Stop("value-not-accepted", f"{describe_element(now['day'])} does not show {day} after it was typed")
+    return Entered(now["day"], others=(now["month"], now["year"]))
 
 
 class DatePicker:

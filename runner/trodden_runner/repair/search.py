@@ -82,6 +82,7 @@ class Search:
     adviser: Adviser | None = None
     rehearse: Rehearse | None = None
     follows_click: bool = False  # the last step was a harmless click, which should have brought up the target
+    repeats_target: bool = False  # the last step filled this step's target
     astray: bool = False  # this is not the step's page, so nothing on it counts without a rehearsal
     way: Way | None = None  # how a rehearsal has just done this step
     unpruned: bool = False  # even the first reading takes in every control

@@ -160,7 +160,8 @@ class Context:
         """Whether the value came from the site, rather than being made up by the page's script."""
         target = self.target
         marks = (target.sends, *target.attributes.values()) if target else ()
-        if value in self._hidden.values() or any(value in text for text in (self.page.url, *marks, *self.trail.keys)):
+        address = self.page.url.partition("#")[0]  # the fragment is the page's own work
+        if value in self._hidden.values() or any(value in text for text in (address, *marks, *self.trail.keys)):
             return True
         return any(value in record.plain for record in self._records)
 

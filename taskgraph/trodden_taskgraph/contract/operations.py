@@ -48,7 +48,9 @@ def _same_segment(taught: str, sent: str, context: Context) -> bool:
     # A record may be known by another word. Then the address of its page has changed in the same way.
     link = context.target.attributes.get("href", "") if context.target else ""
     renamed = zip(parts_of(context.taught_url), parts_of(link or context.page.url), strict=False)
-    return bool(context.trail.values or context.trail.committed) and (taught, sent) in renamed
+    unpadded = taught.rstrip("="), sent.rstrip("=")  # as `parts_of` gives a key in base 64
+    is_recoded = bool(context.trail.picks) and not any(re.fullmatch(r"[A-Z]?[a-z_-]+", one) for one in (taught, sent))
+    return bool(context.trail.values or context.trail.committed or is_recoded) and unpadded in renamed
 
 
 def same_call(write: Write, message: Message, values: Mapping[str, str]) -> bool:

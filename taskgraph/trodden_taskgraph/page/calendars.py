@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from datetime import date
 
+from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.text import dates
+from trodden_taskgraph.text.words import words
 
 _WORD = r"[^\W\d_]{3,}"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
@@ -51,3 +53,15 @@ def first_month_in(caption: str, language: str = "") -> int | None:
                 if 1 <= (month := int(parts.get("number") or next(filter(None, named), 0))) <= 12:
                     return int(parts["year"]) * 12 + month - 1
     return None
+
+
+def date_parts(page: Snapshot, field: LiveElement) -> dict[str, LiveElement]:
+    """The day, month and year of a date that is typed in three boxes, if the field is one of them."""
+
+    def part(one: LiveElement) -> str:
+        return next((word for word in words(one.title) if word in ("day", "month", "year")), "")
+
+    boxes = [one for one in page.elements if one.role == "spinbutton" and one.shown and part(one)]
+    nearest = sorted(boxes, key=lambda one: (one.ref != field.ref, -one.closeness(field)))[:3]
+    parts = {part(one): one for one in nearest}
+    return parts if len(parts) == 3 and nearest[0].ref == field.ref else {}

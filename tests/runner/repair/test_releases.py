@@ -80,6 +80,13 @@ def date_field(classes, event):
     return form(f"<label>Due <input class={classes} {event}></label><input type=hidden name=due id=due>")
 
 
+DATE_BOXES = " / ".join(
+    f"""<span role=spinbutton contenteditable aria-label={part} id={part} onfocus="textContent = ''"
+    oninput="due.value = [year, month, day].map(one => one.textContent).join('-')">00</span>"""
+    for part in ("month", "day", "year")
+)
+
+
 def search(role, on_pick=""):
     options = f'<ul role=listbox id=hints hidden><li role=option onclick="{on_pick}">red pens</ul>'
     return form(
@@ -136,6 +143,13 @@ CHANGES = {
         date_field("old", "oninput='due.value = value'"),
         date_field("new", "onkeydown=\"event.key == 'Tab' && (due.value = value)\""),
         "page.get_by_label('Due').fill('2027-03-17')" + SAVE,
+        [{"path": "/save", "due": "2027-04-01"}],
+        {"due": "2027-04-01"},
+    ),
+    "a date is typed in three boxes": Change(
+        date_field("old", "oninput='due.value = value'"),
+        form(f"<fieldset><legend>Due</legend>{DATE_BOXES}</fieldset><input type=hidden name=due id=due>"),
+        "page.get_by_label('Due').fill('2027-03-17')\npage.get_by_label('Due').press('Escape')" + SAVE,
         [{"path": "/save", "due": "2027-04-01"}],
         {"due": "2027-04-01"},
     ),
@@ -246,3 +260,22 @@ def test_a_search_needs_no_sign_of_success(lab):
     )
     lab.site.pages["/"] = page("")
     assert lab.run().outputs == {"rows": list(FILES[1:])}
+
+
+def test_an_id_that_the_page_has_made_up_may_differ(lab):
+    lab.site.pages["/"] = f"""<h1>Flows</h1><button onclick="location.hash = crypto.randomUUID()">Add flow</button>
+        <button onclick="send('/deploy', {{id: location.hash.slice(1)}})">Deploy</button>{SEND}"""
+    lab.teach("page.get_by_text('Add flow').click()\npage.get_by_text('Deploy').click()")
+    assert lab.run().ok and len(lab.site.posts) == 1 and lab.site.posts != lab.taught
+
+
+@pytest.mark.parametrize(("posted_to", "goes_on"), [("WzJd", True), ("WzNd", False)])
+def test_a_records_key_is_written_in_another_way(lab, posted_to, goes_on):
+    def release(key, action):
+        rows = f"<tr><td>Aspen<td><a href=/edit/other>Edit</a><tr><td>Birch<td><a href=/edit/{key}>Edit</a>"
+        return {"/": f"<h1>Rooms</h1><table>{rows}</table>", f"/edit/{key}": form(NOTE, action=f"/edit/{action}")}
+
+    lab.site.pages |= release("Mg==", "Mg==")
+    lab.teach("page.get_by_role('row', name='Birch').get_by_role('link').click()\n" + TYPE_NOTE)
+    lab.site.pages |= release("WzJd", posted_to)
+    assert lab.run().ok == goes_on and len(lab.site.posts) == goes_on

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from trodden_runner.browser.errors import Stale
 from trodden_runner.engine import codes
-from trodden_runner.engine.calendars import DatePicker, day_of
+from trodden_runner.engine.calendars import DatePicker, day_of, type_in_parts
 from trodden_runner.engine.command import ActionResult, Command, ReplayInfo, Tools, perform
 from trodden_runner.engine.widgets import Entered
 from trodden_taskgraph.contract.stored import is_search_control
@@ -12,6 +12,7 @@ from trodden_taskgraph.format.actions import Fill
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.language import ideas
 from trodden_taskgraph.match.query import CHOSEN, TYPED, bind, takes_typing
+from trodden_taskgraph.page.calendars import date_parts
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
 from trodden_taskgraph.text import template
@@ -32,6 +33,9 @@ async def fill(action: Fill, command: Command, tools: Tools) -> ActionResult:
     was, parameter = bind(taught.target.element, command.values), stored.parameter_of(action.value)
     if field.readonly and is_date(text, field):
         return ActionResult(await DatePicker(tools, field, None).pick([day_of(text, parameter)]))
+    is_part = field.role == "spinbutton" and parameter is not None and parameter.kind == "date"
+    if is_part and (parts := date_parts(await tools.reader.read_page(), field)):
+        return ActionResult(await type_in_parts(tools, parts, day_of(text, parameter)))
     text = for_field(text, was, field, parameter.written if parameter else ())
     became_list = field.role in CHOSEN and was.role not in CHOSEN and not names_in(action) & tools.secrets.names
     # A search box's suggestion leads somewhere, or completes a word. It is not the text that was typed.

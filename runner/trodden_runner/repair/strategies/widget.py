@@ -7,14 +7,16 @@ from trodden_runner.repair.proposals import Found, Proposal
 from trodden_runner.repair.search import Search
 from trodden_runner.repair.strategies.relocation import found
 from trodden_taskgraph.contract.stored import is_search_control
-from trodden_taskgraph.format.actions import Choose, Fill, Tick
+from trodden_taskgraph.format.actions import Choose, Fill, Press, Tick
 from trodden_taskgraph.match.query import CHOSEN, FIELDS, TYPED, Need, bind, takes_typing
 from trodden_taskgraph.match.relocate import Match
 from trodden_taskgraph.match.rows import folded
 from trodden_taskgraph.match.similarity import text_similarity
 from trodden_taskgraph.match.vetoes import veto
+from trodden_taskgraph.page.calendars import date_parts
 from trodden_taskgraph.page.diff import same_name_elements
 from trodden_taskgraph.snapshot import LiveElement
+from trodden_taskgraph.values.fields import is_date
 
 
 async def other_widget(search: Search) -> Proposal:
@@ -33,7 +35,14 @@ def find_other_widget(search: Search) -> Found | None:
                 or _list_beside(search)
             )
         case Fill(value=wanted):
-            return _editor(search) or _radio(search, wanted) or _as_kind(search, "choose")
+            return (
+                _editor(search)
+                or _date_in_parts(search, wanted)
+                or _radio(search, wanted)
+                or _as_kind(search, "choose")
+            )
+        case Press():
+            return _field_just_filled(search)
         case Tick(on=True) if search.query.element.role == "radio":
             return _select_for_radio(search)
     return None
@@ -107,6 +116,25 @@ def _stand_in(search: Search) -> Found | None:
     if len(drawn) != 1 or sum(map(drawn[0].may_stand_in_for, selects)) != 1 or veto(search.query, drawn[0]):
         return None
     return Found(drawn[0], "a script now draws the list in place of the select")
+
+
+def _date_in_parts(search: Search, wanted: str) -> Found | None:
+    taught = search.query.element
+    if not is_date(wanted, taught):
+        return None
+    firsts = {
+        parts["day"].ref: parts["day"] for one in search.candidates() if (parts := date_parts(search.snapshot, one))
+    }
+    labels = (taught.title, *taught.nearby[:1])
+    days = [one for one in firsts.values() if _asks_the_same(search, one, (*one.section[:1], *one.nearby[:1]), labels)]
+    return Found(days[0], "the date is now typed in three boxes") if len(days) == 1 else None
+
+
+def _field_just_filled(search: Search) -> Found | None:
+    """A key that was pressed in the field of the step before goes wherever that step's value went."""
+    if not (search.filled and search.repeats_target and (field := search.snapshot.again(search.filled[-1]))):
+        return None
+    return Found(field, "it is the field that was just filled", on_probation=search.query.commit)
 
 
 def _editor(search: Search) -> Found | None:

@@ -48,6 +48,9 @@ def start_search(
         adviser=runtime.adviser,
         rehearse=rehearse,
         follows_click=run.revealing_click,
+        repeats_target=any(
+            one.entered and one.queued.node.step.target == state.step.target for one in run.entries[-1:]
+        ),
         astray=run.astray,
         way=run.ways.get(state.queued),
         unpruned=any(plugin.needs_whole_page(state.node) for plugin in plugins),
