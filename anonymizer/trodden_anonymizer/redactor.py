@@ -28,8 +28,17 @@ def spellings(value: str) -> set[str]:
         repr(value)[1:-1],
     }
     if len(value) >= SHORT:
-        found |= {base64.b64encode(raw).decode().rstrip("="), raw.hex(), " ".join(value)}
+        found |= {base64.b64encode(raw).decode().rstrip("="), raw.hex(), " ".join(value), *_inside_base64(raw)}
     return found - {""}
+
+
+def _inside_base64(raw: bytes) -> Iterator[str]:
+    """What the value becomes in the middle of a longer text, such as the `user:password` of HTTP authentication."""
+    for shift in range(3):
+        encoded = base64.b64encode(bytes(shift) + raw).decode()
+        # Only the characters that depend on nothing but the value.
+        own = encoded[(shift * 8 + 5) // 6 : (shift + len(raw)) * 8 // 6]
+        yield from (own, own.translate(str.maketrans("+/", "-_")))
 
 
 class Redactor:

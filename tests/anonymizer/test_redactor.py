@@ -1,3 +1,5 @@
+import base64
+
 import pytest
 
 from trodden_anonymizer.redactor import Redactor
@@ -35,3 +37,11 @@ def test_a_text_cut_off_inside_a_value_loses_the_stump():
 
 def test_a_short_value_does_not_eat_words():
     assert redactor(pin="1234").scrub("PIN 1234, order 912345") == "PIN {pin}, order 912345"
+
+
+@pytest.mark.parametrize("user", ["bo", "ada", "chen"])
+def test_a_password_is_found_inside_http_credentials(user):
+    redactor, header = Redactor(), base64.b64encode(f"{user}:lab-pass-123".encode()).decode()
+    redactor.add("password", "lab-pass-123")
+    kept = redactor.scrub(header).split("{password}")
+    assert len(kept) == 2 and len(kept[0]) <= len(user) * 4 // 3 + 3 and len(kept[1].rstrip("=")) <= 1

@@ -324,3 +324,16 @@ def test_an_xml_body_has_fields_and_no_entity_is_resolved():
     assert fields["prop.note"] == ("",)
     assert decode("PUT", "https://wiki.example/", "text/html", "<p>Hello</p>").fields == {"body": ("<p>Hello</p>",)}
     assert decode("PROPFIND", "https://dav.example/", "text/xml", body).kind == "read"
+
+
+@pytest.mark.parametrize(
+    ("batch", "kind"),
+    [
+        ({"requests": [{"path": "/a"}, {"method": "GET", "url": "/b"}]}, "read"),
+        ({"requests": [{"path": "/a"}, {"method": "DELETE", "url": "/b"}]}, "write"),
+        ({"requests": [{"path": "/a"}], "defaults": {"method": "DELETE"}}, "write"),
+        ({"requests": [{"path": "/a", "body": {"title": "New"}}]}, "write"),
+    ],
+)
+def test_a_batch_is_a_read_if_all_its_requests_are(batch, kind):
+    assert decode("POST", f"{SITE}/v1/$batch", "application/json", json.dumps(batch)).kind == kind

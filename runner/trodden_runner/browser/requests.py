@@ -140,6 +140,7 @@ class Requests:
         exchange.status, exchange.failure = event.get("responseStatusCode", 0), event.get("responseErrorReason", "")
         headers = {one["name"].lower(): one["value"] for one in event.get("responseHeaders", ())}
         bodies.note_headers(exchange, headers)
+        self._resends.note_server(exchange, headers.get("server", ""))
         if exchange.status in bodies.REDIRECTS:
             exchange.ends = time.monotonic() + REDIRECT_SECONDS
             return CONTINUE

@@ -289,6 +289,8 @@ class InstructionStages:
         own = list(takewhile(lambda one: not one.is_document, observed.exchanges))
         if activates(step) and (slow := [one for one in own if one.is_write and one.pending and not is_analytics(one)]):
             await window.traffic.until(lambda: not any(one.pending for one in slow), window.timeouts.busy)
+            if lost := next((one for one in slow if one.pending and one.method in ("PUT", "PATCH", "DELETE")), None):
+                raise TimedOut(f"the site did not answer {lost.method} {lost.path}")  # a POST may be a long poll
             await self._reader.settle()
         return step
 

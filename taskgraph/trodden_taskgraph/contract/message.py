@@ -218,7 +218,19 @@ def _from_json(message: Message, document: Any) -> Message:
         calls = [_call(message, one) for one in document]
         known = [one for one in calls if one]
         return _batch(message, known) if calls and len(known) == len(calls) else _with(message, _arguments(document))
-    return _call(message, document) or _with(message, leaves(document))
+    kind = "read" if _only_fetches(message, document) else message.kind
+    return _call(message, document) or replace(_with(message, leaves(document)), kind=kind)
+
+
+def _only_fetches(message: Message, document: dict[str, Any]) -> bool:
+    """Whether it is a batch of HTTP requests, as in OData's JSON format, and all of them are reads."""
+    requests, defaults = document.get("requests"), document.get("defaults", {})
+    if not (message.path.rstrip("/").endswith("batch") and requests and isinstance(requests, list)):
+        return False
+    if not all(isinstance(one, dict) for one in (defaults, *requests)):
+        return False
+    whole = [defaults | one for one in requests]
+    return all(as_text(one.get("method", "GET")).upper() in READING_METHODS and "body" not in one for one in whole)
 
 
 def _batch(message: Message, calls: list[Message]) -> Message:

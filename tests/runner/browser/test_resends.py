@@ -1,16 +1,12 @@
 """Sites on HTTPS, which offer HTTP/2. test_traffic.py has the rest of what concerns resending."""
 
 import os
-import ssl
-from datetime import UTC, datetime, timedelta
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from bench.server import HANG_UP
 from tests.browsers import LOOP
+from tests.certificates import Authority
 from tests.lab import Site
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.exchange import Exchange
@@ -19,30 +15,13 @@ from trodden_runner.browser.switches import switches
 from trodden_runner.browser.window import Window
 
 
-def self_signed(path):
-    key, name, now = (
-        ec.generate_private_key(ec.SECP256R1()),
-        x509.Name.from_rfc4514_string("CN=test"),
-        datetime.now(UTC),
-    )
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now, now + timedelta(days=1))
-    pem = serialization.Encoding.PEM
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    path.write_bytes(private + builder.sign(key, hashes.SHA256()).public_bytes(pem))
-    return path
-
-
 @pytest.fixture
 def site(tmp_path, monkeypatch):
     """It prefers HTTP/2 in the handshake, but cannot speak it, so a browser that agrees gets no page."""
     monkeypatch.setenv("TRODDEN_BROWSER_ARGS", f"{os.environ['TRODDEN_BROWSER_ARGS']} --ignore-certificate-errors")
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(self_signed(tmp_path / "site.pem"))
+    tls = Authority(tmp_path).server()
     tls.set_alpn_protocols(["h2", "http/1.1"])
-    site = Site(keep_alive=True)
-    site._http.socket = tls.wrap_socket(site._http.socket, server_side=True, do_handshake_on_connect=False)
-    site.url = site.url.replace("http:", "https:")
-    with site:
+    with Site(keep_alive=True, tls=tls) as site:
         yield site
 
 
@@ -69,3 +48,12 @@ def test_it_can_be_turned_off(monkeypatch, setting, prevents):
     commit = Exchange("POST", "https://shop.example/order", "Fetch", once=True)
     assert [one in switches() for one in HTTP_1_ONLY] == [prevents] * 2
     assert bool(Resends().headers_for(commit)) == prevents
+
+
+@pytest.mark.parametrize(
+    ("server", "body", "asks"), [("nginx", "", True), ("waitress", "a=1", True), ("waitress", "", False)]
+)
+def test_a_server_that_would_wait_for_a_body_is_not_asked_without_one(server, body, asks):
+    resends, commit = Resends(), Exchange("DELETE", "https://shop.example/order/7", "Fetch", body, once=True)
+    resends.note_server(Exchange("GET", "https://shop.example/", "Document"), server)
+    assert bool(resends.headers_for(commit)) == asks

@@ -279,3 +279,14 @@ def test_a_records_key_is_written_in_another_way(lab, posted_to, goes_on):
     lab.teach("page.get_by_role('row', name='Birch').get_by_role('link').click()\n" + TYPE_NOTE)
     lab.site.pages |= release("WzJd", posted_to)
     assert lab.run().ok == goes_on and len(lab.site.posts) == goes_on
+
+
+@pytest.mark.parametrize("colour", ["table-warning", "table-danger"])
+def test_a_coloured_row_is_neither_a_sign_of_success_nor_an_error(lab, colour):
+    def tickets(classes, age):
+        return f"<h1>Tickets</h1><table><tr class={classes}><td>Printer jams<td>Open<td>{age}</table>"
+
+    lab.site.pages |= {"/": form(NOTE), "/done": tickets("table-warning", "nine months ago")}
+    lab.teach(TYPE_NOTE)
+    lab.site.pages["/done"] = tickets(colour, "1 March")
+    assert lab.run().ok

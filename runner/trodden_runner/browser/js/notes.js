@@ -9,6 +9,7 @@ const TONES = [
 
 const toneOf = memo((element) => {
   if (!element || element.matches("body, main, form, a, button, label")) return "";
+  if (element.cells?.length > 2) return ""; // a row's colour is its record's state, and no message
   const role = attr(element, "role");
   const live = role === "status" || role === "alert" || element.localName === "output" || element.hasAttribute("aria-live");
   const marks = `${attr(element, "class")} ${attr(element, "id")}`.replace(/([a-z])([A-Z])/g, "$1-$2");
