@@ -21,6 +21,7 @@ def new_fields(comparison: Comparison) -> Iterator[tuple[str, str]]:
     paragraphs = {one.rpartition("[]")[0] for one in items if "[]" in one and items.count(one) > 1}
     renamed = {comparison.render(one.value) for one in comparison.missing}
     entered = [(one.value, context.spellings(one)) for one in context.entries if one.value]
+    tabs = {one.attributes.get("name") for one in context.page.elements if one.role == "tab"}  # built of radio buttons
     for path, values in comparison.message.fields.items():
         if path in comparison.taught or without_places(path).rpartition("[]")[0] in paragraphs:
             continue
@@ -29,7 +30,7 @@ def new_fields(comparison: Comparison) -> Iterator[tuple[str, str]]:
                 continue
             known = value in context.keys or context.in_form(path, value) or context.is_label(path, value)
             known = known or context.in_record(path, value, comparison.message.ids_besides(path))
-            known = known or context.is_own_address(value)
+            known = known or context.is_own_address(value) or path in tabs
             known = known or any(encoding_of(*one, value) is not None for one in entered)
             if not (known or conventions.is_generated(path, value, context.is_served(value))):
                 yield path, value

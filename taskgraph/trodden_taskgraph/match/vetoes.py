@@ -18,7 +18,7 @@ from trodden_taskgraph.language import (
     second_action,
     spelled,
 )
-from trodden_taskgraph.match.query import FIELDS, Query
+from trodden_taskgraph.match.query import CHOSEN, FIELDS, Query
 from trodden_taskgraph.match.rows import in_row, name_has_values
 from trodden_taskgraph.match.similarity import compare, label_similarity, text_similarity
 from trodden_taskgraph.text.words import MONEY, code_words, plain, steady, words
@@ -109,7 +109,8 @@ def _another_control(query: Query, candidate: Element) -> str | None:
         return "it would send a form"
     if query.named or query.need == "read" or (same_link(taught, candidate) and not query.commit):
         return None
-    if title and title != plain(taught.title):
+    # A list that a script drew had no label of its own, and stood in for the select that had.
+    if title and title != plain(taught.title or "".join(taught.nearby[:1]) * (taught.role in CHOSEN)):
         # A button's label does not rule out a field of the same name.
         same_kind = (one for one in query.tree.form if (one.role in FIELDS) == (candidate.role in FIELDS))
         peers = [one.title for one in same_kind if query.fits(one)]

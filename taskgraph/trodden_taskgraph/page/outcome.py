@@ -128,6 +128,9 @@ def judge(taught: Outcome, evidence: Evidence) -> Stop | None:
     outcome = map_text(outcome, lambda text: gaps.fill(text, lines))
     harmless = set(map(masked, outcome.harmless))
     fresh = [note for note in fresh_notes(evidence.before, after) if masked(note.text) not in harmless]
+    if path_shape(evidence.before.url) != path_shape(after.url) and not outcome.message:
+        hints = _hints(after)
+        fresh = [note for note in fresh if note not in hints]
     topic = ideas(masked(outcome.message))
     if outcome.exact and any(
         folded(outcome.message) in folded(note.text)
@@ -165,6 +168,18 @@ def judge(taught: Outcome, evidence: Evidence) -> Stop | None:
         return None
     shown = next((note.text for note in prominent), after.heading)
     return Stop("result-unknown", f"the page says '{shown}'" if shown else "no sign of success", expected=expected)
+
+
+def _hints(page: Snapshot) -> list[Note]:
+    """The notices among a form's fields, which help to fill it in. One about the last commit would stand above them."""
+    labelled: set[int] = set()
+    hints = []
+    for note in page.notes:
+        if note.label and note.group:
+            labelled.add(note.group)
+        elif note.tone == "status" and note.group in labelled:
+            hints.append(note)
+    return hints
 
 
 def _about_another(taught: Outcome, evidence: Evidence, fresh: list[Note]) -> str | None:
@@ -227,11 +242,22 @@ def _same_page(outcome: Outcome, evidence: Evidence) -> bool:
     return bool(outcome.url) and path_shape(after.url).endswith(path_shape(outcome.url))
 
 
+def _is_renamed(evidence: Evidence) -> bool:
+    """Whether the page, loaded anew and with no notice, is now headed by a value that the run has entered."""
+    before, after = evidence.before, evidence.after
+    entered = [value_pattern(one) for one in evidence.values.values() if len(one) >= DISTINCTIVE]
+    is_new = any(one.search(after.heading) and not one.search(before.heading) for one in entered)
+    is_calm = not any(one.tone for one in fresh_notes(before, after))
+    return is_new and is_calm and path_shape(before.url) == path_shape(after.url)
+
+
 def _quiet_success(outcome: Outcome, evidence: Evidence) -> bool:
     if not outcome.message:
         if evidence.unlike and masked(evidence.before.heading) == masked(evidence.after.heading):
             return False
         return not (outcome.heading or outcome.url) or _same_page(outcome, evidence)
+    if evidence.accepted and evidence.redirected and _is_renamed(evidence):
+        return True
     # The message is gone, but the site accepted the request and went on to the same page as when taught.
     led_on = path_shape(evidence.before.url) != path_shape(evidence.after.url)
     same_heading = bool(outcome.heading) and masked(outcome.heading) == masked(evidence.after.heading)

@@ -159,6 +159,14 @@ CHANGES = {
         "page.get_by_label('Item').fill('red pens')" + SAVE,
         [{"path": "/save", "item": "red pens"}],
     ),
+    "tabs that are built of radio buttons": Change(
+        form(NOTE),
+        form(
+            f"<input type=radio role=tab name=view aria-label=Write checked>{NOTE}<p>This note has no attachments yet, and needs none.</p>"
+        ),
+        TYPE_NOTE,
+        [{"path": "/save", "view": "on", "note": "Gate is stuck"}],
+    ),
     "a menu item repeats its menu": Change(
         menu(""),
         menu("New "),
@@ -290,3 +298,25 @@ def test_a_coloured_row_is_neither_a_sign_of_success_nor_an_error(lab, colour):
     lab.teach(TYPE_NOTE)
     lab.site.pages["/done"] = tickets(colour, "1 March")
     assert lab.run().ok
+
+
+@pytest.mark.parametrize(("fields", "succeeds"), [(NOTE + "{}", True), ("{}" + NOTE, False)])
+def test_a_hint_among_the_next_pages_fields_is_not_about_the_commit(lab, fields, succeeds):
+    lab.site.pages |= {"/": form(NOTE), "/done": form(NOTE, heading="Gate")}
+    lab.teach(TYPE_NOTE)
+    lab.site.pages["/done"] = form(
+        fields.format("<p class=alert>Notes are pending until approved.</p>"), heading="Gate"
+    )
+    assert lab.run().ok == succeeds
+
+
+@pytest.mark.parametrize(("heading", "succeeds"), [("Gate is stuck", True), ("Gate", False)])
+def test_with_no_message_a_page_that_is_headed_by_the_new_value_shows_success(lab, heading, succeeds):
+    def release(after):
+        return lambda _: after if lab.site.posts else form(NOTE, heading="Gate")
+
+    lab.site.pages["POST /save"] = Reply("", 303, {"Location": "/"})
+    lab.site.pages["/"] = release("<p role=status>The note has been updated!</p>" + form(NOTE, heading="Gate"))
+    lab.teach(TYPE_NOTE)
+    lab.site.pages["/"] = release(form(NOTE, heading=heading))
+    assert lab.run().ok == succeeds
