@@ -53,10 +53,17 @@ class ListReader:
         if await self._scroll(rewind=True):
             await self.waiter.after_scrolling(self.element)
         found, loads, scrolls = await self.drawn(), 0, 0
-        while found and await self._scroll():
-            loads, scrolls = loads + await self.waiter.after_scrolling(self.element), scrolls + 1
+        while found:
+            if moved := await self._scroll():
+                loads += await self.waiter.after_scrolling(self.element)
+            elif not await self.waiter.at_end_of_list(self.element):
+                break
+            earlier, scrolls = found.values, scrolls + 1
             if (now := await self.drawn()) and now.rows:
                 found = replace(found, rows=joined(found.rows, now.rows), total=now.total)
+            if not moved and len(found.values) == len(earlier):
+                break
+            loads += not moved
             if loads > most_loads or scrolls >= limits.READ_PAGES:
                 found = replace(found, cut_short=True)
                 break

@@ -60,10 +60,22 @@ class Waiter:
 
     async def after_scrolling(self, within: LiveElement) -> bool:
         """Waits for the rows that scrolling brings. True if the page had to fetch them."""
-        last = LastAction(Read(do="read", output="rows"), time.monotonic() - self._timeouts.rendering)
+        began = time.monotonic() - self._timeouts.rendering
         await self.until_drawn(within)
-        if fetched := bool(self._fetches(last.began)):
-            await self._until_answered(last, everything=True)
+        return await self._until_loaded(within, began)
+
+    async def at_end_of_list(self, within: LiveElement) -> bool:
+        """Waits for the timers that scrolling has set, and for what they fetch. False if there were none."""
+        began = time.monotonic() - self._timeouts.rendering
+        if not await self._reader.each_frame("timersFired", True, seconds=TIMER_SECONDS):
+            return False
+        if not await self._until_loaded(within, began):
+            await self.until_drawn(within)
+        return True
+
+    async def _until_loaded(self, within: LiveElement, began: float) -> bool:
+        if fetched := bool(self._fetches(began)):
+            await self._until_answered(LastAction(Read(do="read", output="rows"), began), everything=True)
             await self.until_drawn(within)
         return fetched
 

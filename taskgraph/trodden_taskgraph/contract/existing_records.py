@@ -45,8 +45,13 @@ def _names(field: LiveElement) -> set[str]:
 
 def in_tables(field: LiveElement, page: Snapshot) -> list[str]:
     """What each row of the page has in the column that is called as the field is."""
-    rows, names = {one.row: one for one in page.elements if one.listed and one.row != field.row}, _names(field)
-    cells = (pair for one in rows.values() for pair in zip(one.columns, one.nearby, strict=False))
+    rows = {one.row: one for one in page.elements if one.listed and one.row != field.row}
+    return in_cells(field, (pair for one in rows.values() for pair in zip(one.columns, one.nearby, strict=False)))
+
+
+def in_cells(field: LiveElement, cells: Iterable[Sequence[str]]) -> list[str]:
+    """Each of the `cells` is a header and a text."""
+    names = _names(field)
     return [cell for column, cell in cells if squeezed(column) in names and cell != column]
 
 

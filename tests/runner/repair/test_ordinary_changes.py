@@ -56,3 +56,12 @@ def test_a_lists_own_controls_and_a_second_click(lab, change):
     lab.teach("page.get_by_role('row', name='Cinema').get_by_role('button').click()")
     lab.site.pages["/"], goes_on = CHANGES[change]
     assert lab.run().ok == goes_on and lab.site.posts == [{"path": "/archive", "bill": "Cinema"}] * goes_on
+
+
+@pytest.mark.parametrize(("kinds", "goes_on"), [(("Expense", "Expense"), True), (("Expense", "Refund"), False)])
+def test_the_records_may_be_listed_on_the_page_before(lab, kinds, goes_on):
+    lab.site.pages |= {"/": "<h1>Bills</h1><a href=/new>Add bill</a>", "/new": form(TITLE)}
+    lab.teach("page.get_by_text('Add bill').click()\n" + STEPS)
+    lab.site.pages["/"] += html_table(("Bill", "Bill type"), [("Rent", one) for one in kinds])
+    lab.site.pages["/new"] = form(TITLE + KIND)
+    assert lab.run().ok == goes_on and len(lab.site.posts) == goes_on

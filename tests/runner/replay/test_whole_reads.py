@@ -37,13 +37,15 @@ def test_a_row_that_is_not_drawn_is_scrolled_to(lab):
     assert (result.error, result.repairs, lab.site.posts) == (None, [], [{"path": "/save", "part": "Part 171"}])
 
 
-def test_a_list_that_loads_as_it_is_scrolled_is_read_to_its_end(lab):
+@pytest.mark.parametrize("pause", [0, 600])
+def test_a_list_that_loads_as_it_is_scrolled_is_read_to_its_end(lab, pause):
     lab.site.pages["/parts"] = lambda request: Reply(json.dumps(NAMES[int(query(request)["from"]) :][:30]))
     lab.site.pages["/"] = """<h1>Parts</h1><ul id=list style="line-height: 60px"></ul><p id=end>.</p><script>
         new IntersectionObserver(async ([seen]) => {
+          await new Promise(done => setTimeout(done, list.children.length && PAUSE));
           if (seen.isIntersecting) for (const name of await (await fetch('/parts?from=' + list.children.length)).json())
             list.insertAdjacentHTML('beforeend', '<li>' + name);
-        }).observe(end)</script>"""
+        }).observe(end)</script>""".replace("PAUSE", str(pause))
     lab.teach("page.wait_for_timeout(400)\n" + READ_LIST)
     assert lab.run().outputs == {"rows": NAMES}
 
@@ -99,3 +101,15 @@ def test_a_table_that_is_gone_is_not_an_empty_one(lab, impatient):
     lab.teach(READ_TABLE)
     lab.site.pages["/"] = form("<p>The stock has moved to the new portal.</p>", heading="Parts")
     assert lab.run().error.kind == "target-gone"
+
+
+def test_a_filter_that_matches_nothing_gives_an_empty_list(lab, impatient):
+    lab.site.pages[
+        "/"
+    ] = f"""<h1>Parts</h1><label>Filter <input id=q></label><ul id=list></ul><p role=status id=said></p>
+        <script>q.oninput = () => {{
+          const found = {json.dumps(NAMES)}.filter(one => one.includes(q.value));
+          list.innerHTML = found.map(one => '<li>' + one).join(''), said.textContent = `Showing ${{found.length}} of 90 entries`;
+        }}</script>"""
+    lab.teach("page.get_by_label('Filter').fill('Part 12')\n" + READ_LIST)
+    assert lab.run(filter="Bolt").outputs == {"rows": []}

@@ -8,9 +8,11 @@ const LONGEST_TIMER = 3000; // a later one hides a toast or ends a session; it i
 const SHORTEST_TIMER = 10;
 
 let lastEvent = null;
-for (const type of ["input", "change", "keyup", "click"]) {
+for (const type of ["input", "change", "keyup", "click", "scroll"]) {
   always(type, (event) => {
-    const typed = type !== "click" && event.composedPath()[0].matches?.(":read-write") === true;
+    const typed = type !== "click" && type !== "scroll" && event.composedPath()[0].matches?.(":read-write") === true;
+    // A field scrolls its own text while it is typed into.
+    if (type === "scroll" && lastEvent?.typed && performance.now() - lastEvent.at < PROMPT) return;
     lastEvent = { typed, at: performance.now(), depth: 0 };
   });
 }
@@ -46,6 +48,21 @@ for (const name of ["setTimeout", "setInterval"]) {
 for (const name of ["clearTimeout", "clearInterval"]) {
   wrap(globalThis, name, (clear, self, given) => (timers.delete(given[0]), Reflect.apply(clear, self, given)));
 }
+
+// A list may load more rows a moment after its end has come into view.
+globalThis.IntersectionObserver = new Proxy(IntersectionObserver, {
+  construct(Observer, [callback, ...rest], kind) {
+    const observed = function (entries, ...more) {
+      firing = entries.some((one) => one.isIntersecting) ? { typed: false, at: performance.now(), depth: 0 } : null;
+      try {
+        return callback.call(this, entries, ...more);
+      } finally {
+        firing = null;
+      }
+    };
+    return Reflect.construct(Observer, [typeof callback === "function" ? observed : callback, ...rest], kind);
+  },
+});
 
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 

@@ -17,3 +17,7 @@ api.choiceAt = async (url, name) => {
   const named = [...(await pageAt(url)).getElementsByName(name)];
   return named.find((one) => one.matches("select, [type=radio][checked]"))?.value ?? null;
 };
+
+// Returns each cell of the tables on the page at `url`, with its column's header.
+api.cellsAt = async (url) => [...(await pageAt(url)).querySelectorAll("table")].flatMap(({ rows: [top, ...rows] }) =>
+  rows.flatMap((row) => [...row.cells].map((cell) => [top.cells[cell.cellIndex], cell].map((one) => tidy(one?.textContent ?? ""))))).slice(0, 20000);

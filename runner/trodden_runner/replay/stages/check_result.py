@@ -204,29 +204,30 @@ async def _check_sign_of_success(
 
     if sign.message and succeeded(await reader.read_page(notes=True, only=())):
         return
-    deadline = time.monotonic() + reader.timeouts.outcome
+    deadline, searched = time.monotonic() + reader.timeouts.outcome, _has_searched(runtime, state, requests)
     while True:
         after = await reader.settle(lambda: reader.read_page(notes=True), succeeded)
         if stop is None:
             return
-        if stop.kind == "site-refused" or time.monotonic() > deadline:
+        if stop.kind == "site-refused" or time.monotonic() > deadline or (searched and not sign.exact):
             break
     tree = PageTree(heading=state.before.heading)
     blocked = blockers.bot_check(after, tree) or (stop.kind != "site-refused" and blockers.log_in(after, tree, 0))
     if blocked and requests.sent:
         raise Stop("result-unknown", f"{blocked.found}, after the request was sent")
     denied = refusals.denies_success(state.before, after, template.render(sign.message, state.run.values))
-    if stop.kind != "site-refused" and not (blocked or sign.exact) and _has_searched(runtime, state, requests):
+    if stop.kind != "site-refused" and not (blocked or sign.exact) and searched:
         return  # the steps that follow check their own page
     raise blocked or (stop if denied else _weigh_refusal(state, requests, reply, after, stop))
 
 
 def _has_searched(runtime: Runtime, state: StepState, requests: StepRequests) -> bool:
-    """Whether the step commits nothing, the site has answered a request for what was typed, and more steps follow."""
+    """Whether more steps follow one that only filled a field, or whose request for what was typed has been answered."""
+    if state.step.effect == "commit" or state.queued.number == len(runtime.job.version.body):
+        return False
     typed = [one.value for one in state.run.trail.entries if not (one.sent or one.secret)]
     answered = (one for one in requests.performed.observed.exchanges if 200 <= one.status < 300)
-    is_followed = state.queued.number < len(runtime.job.version.body)
-    return state.step.effect != "commit" and is_followed and any(carries(one, typed) for one in answered)
+    return state.step.effect == "input" or any(carries(one, typed) for one in answered)
 
 
 async def _check_not_refused(runtime: Runtime, state: StepState, requests: StepRequests, reply: Verdict) -> None:

@@ -20,19 +20,21 @@ async def why_harmless(reader: PageReader, page: Snapshot, field: LiveElement) -
     # A ticked box on a form, such as "Notify everyone", need not be any record's data.
     if not values and "name" in field.attributes and (field.tag == "select" or field.role == "radio"):
         with suppress(PageError):
-            values = await _in_other_forms(reader, page, field)
+            values = await _on_other_pages(reader, page, field)
     if not records.agree(field, values):
         return None
     value = field.state if field.options else "ticked"
     return f"{describe_element(field)} is new, and was left at '{value}', as in {len(values)} of the site's own records"
 
 
-async def _in_other_forms(reader: PageReader, page: Snapshot, field: LiveElement) -> list[str]:
+async def _on_other_pages(reader: PageReader, page: Snapshot, field: LiveElement) -> list[str]:
     """The records are those of the list on this page, or else on the page before it."""
     frame, name, exchanges = reader.frame_of(field), field.attributes["name"], reader.window.traffic.exchanges
     shown = [one for one in exchanges if one.is_document and one.status == 200]
     before = [one.url for one in shown[-2:-1] if one.method == "GET" and not (one.once or one.message.has_token)]
     for list_url in ("", *before):
+        if list_url and (values := records.in_cells(field, await reader.call(frame, "cellsAt", list_url))):
+            return values
         for first, *others in records.record_pages(await reader.call(frame, "rowLinks", list_url), page.url):
             if (value := await reader.call(frame, "choiceAt", first, name)) is not None:
                 return [value, *[await reader.call(frame, "choiceAt", url, name) or "" for url in others]]
