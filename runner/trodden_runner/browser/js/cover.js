@@ -28,8 +28,10 @@ function coverOf(element) {
 // Returns what a person clicks to use the element.
 function aimOf(element) {
   const box = listBoxOf(element);
-  const isCovered = box && (sightOf(element) === "hidden" || box.contains(coverOf(element) ?? null));
-  return isCovered ? box : handleOf(element);
+  if (!box) return handleOf(element);
+  // While its dialog is still moving into place, a hit test says nothing.
+  const isMoving = document.getAnimations().some((one) => one.playState === "running" && one.effect?.target?.contains(box));
+  return isMoving || sightOf(element) === "hidden" || box.contains(coverOf(element) ?? null) ? box : handleOf(element);
 }
 
 // A wrapper may be much larger than the label inside it that listens for clicks. A click on the label reaches both.
