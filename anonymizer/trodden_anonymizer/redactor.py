@@ -28,11 +28,11 @@ def spellings(value: str) -> set[str]:
         repr(value)[1:-1],
     }
     if len(value) >= SHORT:
-        found |= {base64.b64encode(raw).decode().rstrip("="), raw.hex(), " ".join(value), *_inside_base64(raw)}
+        found |= {base64.b64encode(raw).decode().rstrip("="), raw.hex(), " ".join(value), *inside_base64(raw)}
     return found - {""}
 
 
-def _inside_base64(raw: bytes) -> Iterator[str]:
+def inside_base64(raw: bytes) -> Iterator[str]:
     """What the value becomes in the middle of a longer text, such as the `user:password` of HTTP authentication."""
     for shift in range(3):
         encoded = base64.b64encode(bytes(shift) + raw).decode()

@@ -11,7 +11,9 @@ LEFT = "Write to <PERSON>.\n\nThe order costs 5 €.\n"
 
 
 def run(*arguments, given=b""):
-    return CliRunner().invoke(scrub, [*map(str, arguments)], input=given, catch_exceptions=False)
+    return CliRunner().invoke(
+        scrub, help_option_names=["-h", "--help"], args=[*map(str, arguments)], input=given, catch_exceptions=False
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])

@@ -10,7 +10,7 @@ from itertools import accumulate, permutations
 from trodden_anonymizer import lexicon, wordlists
 from trodden_anonymizer.decoding import decoded, folded
 from trodden_anonymizer.lexicon import Sort
-from trodden_anonymizer.redactor import SHORT
+from trodden_anonymizer.redactor import SHORT, inside_base64
 from trodden_anonymizer.tokens import Token, tokens
 
 EMBEDDED = 7  # from this length a skeleton counts inside a longer word too
@@ -87,10 +87,8 @@ def _encodings(value: str) -> Iterator[str]:
     raw = value.encode(errors="replace")
     yield raw.hex()
     yield base64.b64encode(raw).decode()
-    # Inside a longer text in base64, a value falls in one of three ways, and its edges mix with its neighbours.
-    for inner in (raw, raw[1:], raw[2:]):
-        if len(inner) >= SHORT:
-            yield base64.b64encode(inner[: len(inner) // 3 * 3]).decode()
+    if len(raw) >= SHORT:
+        yield from inside_base64(raw)
 
 
 def _address(value: str) -> _Echoes:
