@@ -54,9 +54,7 @@ async def type_in_parts(tools: Tools, parts: Mapping[str, LiveElement], day: dat
     """The day comes last, since its box takes only the days of the month that is shown."""
     wanted = {"year": day.year, "month": day.month, "day": day.day}
     for name, number in wanted.items():
-        async with tools.actor.using(parts[name]) as locator:
-            await locator.focus()
-            await locator.page.keyboard.type(f"{number:02}")
+        await tools.actor.type(parts[name], f"{number:02}", replace=False)
     now = {name: await tools.reader.inspect(parts[name]) for name in wanted}
     if any(re.sub(r"\D", "", now[name].value).lstrip("0") != str(number) for name, number in wanted.items()):
         raise Stop("value-not-accepted", f"{describe_element(now['day'])} does not show {day} after it was typed")

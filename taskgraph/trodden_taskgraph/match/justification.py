@@ -119,7 +119,8 @@ def _selects_same_row(query: Query, candidate: Element) -> bool:
     taught = query.element
 
     def selects(box: Element) -> bool:
-        said = ideas(re.sub(r"(?i)^(de|un)" if box.state == "on" else "^$", "", box.title))
+        # A ticked box may say "Deselect".
+        said = ideas(re.sub(r"(?i)^(de|un)", "", box.title) if box.state == "on" else box.title)
         rest = said - ideas(" ".join(box.nearby)) - {"@choose", "@number"}
         is_bare = all(mentions(one, "generic") for one in rest)
         return "@choose" in said and (is_bare or any(key in box.title for key in query.row))

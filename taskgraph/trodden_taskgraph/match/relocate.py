@@ -158,7 +158,7 @@ def clear_winner(query: Query, ranked: Sequence[Ranked[LiveElement]]) -> Ranked[
     if in_place and (len(twins) + 1 == len(ranked) or len(alike) + 1 == len(level)):
         return in_place
     # So are the lines of a form, whose write shows that each value has gone into its own.
-    place = sum(one.box[1::-1] < taught.box[1::-1] for one in alike)
+    place = _place_among(taught, alike)
     if taught.role in FIELDS and side_by_side and alike and place < len(level):
         return sorted(level, key=lambda one: one.element.box[1::-1])[place]
     return None
@@ -207,8 +207,12 @@ def _by_order(query: Query, candidates: Sequence[LiveElement]) -> LiveElement | 
     are_alike = len({(one.section, one.nearby) for one in named}) == 1
     if query.commit or query.row or not (twins and were_alike and are_alike) or len(named) != len(twins) + 1:
         return None
-    place = sum(one.box[1::-1] < taught.box[1::-1] for one in twins)
-    return sorted(named, key=lambda one: one.box[1::-1])[place]
+    return sorted(named, key=lambda one: one.box[1::-1])[_place_among(taught, twins)]
+
+
+def _place_among(taught: Element, twins: Sequence[Element]) -> int:
+    """How many of its twins came before it, from top to bottom and from left to right."""
+    return sum(one.box[1::-1] < taught.box[1::-1] for one in twins)
 
 
 def _listing(elements: Sequence[Element]) -> str:

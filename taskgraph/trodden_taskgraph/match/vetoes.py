@@ -110,7 +110,8 @@ def _another_control(query: Query, candidate: Element) -> str | None:
     if query.named or query.need == "read" or (same_link(taught, candidate) and not query.commit):
         return None
     # A list that a script drew had no label of its own, and stood in for the select that had.
-    if title and title != plain(taught.title or "".join(taught.nearby[:1]) * (taught.role in CHOSEN)):
+    beside = taught.nearby[0] if taught.role in CHOSEN and taught.nearby else ""
+    if title and title != plain(taught.title or beside):
         # A button's label does not rule out a field of the same name.
         same_kind = (one for one in query.tree.form if (one.role in FIELDS) == (candidate.role in FIELDS))
         peers = [one.title for one in same_kind if query.fits(one)]

@@ -3,16 +3,7 @@
 set -eu
 release=$1 data=$2 port=$3
 here=$(cd "$(dirname "$0")" && pwd)
-venv=$CACHE/$release
-
-(
-    flock 9
-    if ! cmp -s "$here/requirements-$release.txt" "$venv/installed"; then
-        python3 -m venv --clear "$venv"
-        "$venv/bin/pip" install --quiet --requirement "$here/requirements-$release.txt"
-        cp "$here/requirements-$release.txt" "$venv/installed"
-    fi
-) 9>"$CACHE/$release.lock"
+. "$here/../../install.sh"
 
 "$venv/bin/python" "$here/seed.py" "$data"
 echo 'office:lab-pass-123' >"$data/users"
