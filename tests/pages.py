@@ -19,7 +19,8 @@ from trodden_platform.web import security, server
 
 AXE = (files("axe_playwright_python") / "axe.min.js").read_text("utf-8")
 SCREENS = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 375, "height": 740}}
-PATIENCE_MS = 60_000
+MESSAGES = ".notice, #ask, #log, #inbox, .timeline, .sheet, .empty > p"
+PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 60_000))
 
 
 class Blocking:
@@ -90,6 +91,8 @@ class Visitor:
         page.wait_for_load_state()
         page.locator("#ask:not([data-armed])").wait_for(state="detached")
         page.evaluate(AXE)
+        if flag := re.search(r"(?<![\w-])--[a-z]{2}.*", " ".join(page.locator(MESSAGES).all_inner_texts())):
+            self.faults.append(f"{name} shows a command-line flag: {flag[0][:80]}")
         for scheme, screen in (("dark", "phone"), ("light", "phone"), ("dark", "desktop"), ("light", "desktop")):
             checked = (scheme == "dark") == (screen == "phone")
             if checked or gallery:
@@ -125,8 +128,8 @@ class Ui:
         self.app = create_app(home, self.key, hub)
 
     def __enter__(self):
-        self.url = self._stack.enter_context(server.in_background(self.app))
-        self.entrance = f"{self.url}/?token={self.key.token}"
+        self.origin = self._stack.enter_context(server.in_background(self.app))
+        self.url, self.entrance = self.origin + self.key.prefix, f"{self.origin}/?token={self.key.token}"
         self.http = self._stack.enter_context(httpx2.Client(base_url=self.url, timeout=60, follow_redirects=True))
         self.http.get(self.entrance).raise_for_status()
         return self
@@ -134,8 +137,8 @@ class Ui:
     def __exit__(self, *_):
         self._stack.close()
 
-    def post(self, path, **fields):
-        return self.http.post(path, data={"csrf": security.csrf_token(self.key.token), **fields})
+    def post(self, path, files=None, **fields):
+        return self.http.post(path, files=files, data={"csrf": security.csrf_token(self.key.token), **fields})
 
 
 def field(page, name):
@@ -144,3 +147,8 @@ def field(page, name):
 
 def words(page):
     return " ".join(re.sub(r"<[^>]*>", " ", page.text).split())
+
+
+def at(x, y):
+    """A style attribute that puts an element where `Visitor.click_site(x + 10, y + 10)` finds it."""
+    return f"style='position:fixed;left:{x}px;top:{y}px;margin:0'"

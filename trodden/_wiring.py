@@ -126,7 +126,7 @@ async def import_file(
         async with journaled(store, name, start, person, gate), Chromium(headed) as chromium:
             draft = await importing.run_script(chromium, script, values, events, start, gate)
         draft = importing.with_fresh(draft, fresh)
-        return await save_draft(store, name, draft, "taught by import", person, profile, extend)
+        return await save_draft(store, name, draft, "taught by import", person, profile, extend, values)
 
 
 async def record(
@@ -155,7 +155,7 @@ async def record(
         start = _start_state(store, name, profile, extend)
         async with journaled(store, name, start, teacher, gate), Chromium(headed=True) as chromium:
             draft = await recording.record(chromium, address, named, finished, start, gate)
-        return await save_draft(store, name, draft, "taught by recording", reviewer, profile, extend)
+        return await save_draft(store, name, draft, "taught by recording", reviewer, profile, extend, named)
 
 
 async def login(profile: str, url: str | None, person: Person) -> list[str]:

@@ -87,6 +87,7 @@ class Draft:
         default_factory=dict, repr=False
     )  # its secrets and dates, which never become defaults
     approved: bool = False  # each step has been, as it was taken
+    guessed: frozenset[int] = frozenset()  # the indexes of steps that are commits only by their label, as none follows
 
     @classmethod
     def of(cls, version: Version, values: Mapping[str, str]) -> "Draft":

@@ -139,6 +139,7 @@ class Capture(ElementDetails):
     snapshot: Snapshot
     items: str = ""
     column: str = ""
+    headers: tuple[str, ...] = ()  # if it is a table that is read
 
     @property
     def element(self) -> LiveElement:

@@ -30,7 +30,7 @@ class NoConsent(TroddenError):
 def question(task_tool: TaskTool, values: Mapping[str, str]) -> str:
     """Returns the text that asks for consent. Values are quoted, so that none can pose as a line of the question."""
     task = task_tool.task
-    given = task.defaults | dict(values)
+    given = task.run_defaults | dict(values)
     shown = {name: given[name] for name in task_tool.parameters if name in given}
     lines = [f"An agent wants to run '{task.name}' on {task.version.site['main']}. It commits:"]
     lines += [f"- {describe_step(node.step)}" for node in task_tool.commits]

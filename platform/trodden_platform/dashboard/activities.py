@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, cast
 
 from trodden_runner.browser.mirror import Mirror
-from trodden_runner.ports import Answer, Decision, Draft, Progress, Proposal, Question
+from trodden_runner.browser.popups import Popup
+from trodden_runner.ports import Answer, Choice, Decision, Draft, Progress, Proposal, Question
 from trodden_taskgraph.errors import BadInput, TroddenError
 from trodden_taskgraph.format.version import Parameter
 
@@ -17,7 +18,7 @@ MOST_AT_ONCE = 4  # each one has its own browser
 MOST_KEPT = 50
 STOP_SECONDS = 15
 
-Kind = Literal["proposal", "question", "confirm", "supply", "wait", "review", "dialog", "files", "option"]
+Kind = Literal["proposal", "question", "confirm", "supply", "wait", "review", "dialog", "files", "popup"]
 
 log = logging.getLogger("trodden.ui")
 
@@ -41,6 +42,7 @@ class Outcome:
     text: str = ""
     links: Sequence[tuple[str, str, str]] = ()  # shortcut key, label and URL
     outputs: Mapping[str, Any] = field(default_factory=dict)
+    changes: Sequence[str] = ()  # of the task
 
 
 class Activity:
@@ -48,7 +50,9 @@ class Activity:
 
     def __init__(self, activity_id: str, title: str, task_id: int | None, changed: Callable[[], None]) -> None:
         self.id, self.title, self.task_id, self._changed = activity_id, title, task_id, changed
-        self.teaching = 0  # the teaching's id, if a model proposes the steps
+        self.teaching = 0  # the id of its stored teaching, if it has one
+        self.helped: dict[int, Choice] = {}  # the person's last answer at each step that stopped
+        self.supplied: dict[str, str] = {}  # the values that they were asked for
         self.mirror = Mirror(self)
         self.events: list[Progress] = []
         self.pointing = False
@@ -93,13 +97,18 @@ class Activity:
             self._changed()
 
     async def supply(self, parameter: Parameter) -> str | None:
-        return await self._ask_person("supply", parameter) or None
+        if value := await self._ask_person("supply", parameter):
+            self.supplied[parameter.name] = value
+        return value or None
 
     async def confirm(self, question: str) -> bool:
         return bool(await self._ask_person("confirm", question))
 
     async def decide(self, question: Question) -> Answer:
-        return cast(Answer, await self._ask_person("question", question))
+        answer = cast(Answer, await self._ask_person("question", question))
+        if question.stop.kind != "left-to-person":
+            self.helped[question.step] = answer.choice
+        return answer
 
     async def approve(self, proposal: Proposal) -> Decision:
         return cast(Decision, await self._ask_person("proposal", proposal))
@@ -117,8 +126,8 @@ class Activity:
     async def choose_files(self) -> Sequence[str]:
         return list(await self._ask_person("files", None))
 
-    async def choose_option(self, labels: Sequence[str]) -> int | None:
-        return cast(int | None, await self._ask_person("option", labels))
+    async def use_popup(self, popup: Popup) -> str | None:
+        return cast(str | None, await self._ask_person("popup", popup))
 
     async def run(self, work: Callable[["Activity"], Awaitable[Outcome]]) -> None:
         try:
@@ -134,6 +143,7 @@ class Activity:
             self.outcome = self._failed(said)
         for prompt in self._prompts:
             prompt.answer.cancel()
+        self.supplied.clear()
         self.pointing = False
         self._changed()
 

@@ -12,7 +12,6 @@ from trodden_taskgraph.editing import edits
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.step import Effect
 from trodden_taskgraph.format.version import Version
-from trodden_taskgraph.text import template
 from trodden_taskgraph.values.typed import check_value
 
 NOT_OFFERED = "That is not one of the answers. Choose one of those below."
@@ -37,15 +36,19 @@ def _decision(proposal: Proposal, form: Form) -> Decision:
     return reply.value
 
 
+def set_how(version: Version, number: int, effect: str, how: str) -> Version:
+    """Applies a form's two lists for a step: its effect, and when it is done."""
+    step = edits.node_at(version, number).step
+    if effect != step.effect and effect in get_args(Effect):
+        version = edits.set_effect(version, number, cast(Effect, effect))
+    if how and how != how_of(step.optional, step.by_person):
+        version = edits.leave_to_person(edits.set_optional(version, number, how == "optional"), number, how == "mine")
+    return version
+
+
 def _with_steps(version: Version, form: Form) -> Version:
-    for number, node in enumerate(version.body, 1):
-        effect, how = form.get(f"effect.{number}", node.step.effect), form.get(f"how.{number}")
-        if effect != node.step.effect and effect in get_args(Effect):
-            version = edits.set_effect(version, number, cast(Effect, effect))
-        if how and how != how_of(node.step.optional, node.step.by_person):
-            version = edits.leave_to_person(
-                edits.set_optional(version, number, how == "optional"), number, how == "mine"
-            )
+    for number in range(1, len(version.body) + 1):
+        version = set_how(version, number, form.get(f"effect.{number}", ""), form.get(f"how.{number}", ""))
     dropped = [number for number in range(1, len(version.body) + 1) if form.get(f"how.{number}") == "drop"]
     return edits.drop(version, *dropped) if dropped else version
 
@@ -63,11 +66,7 @@ def reviewed(draft: Draft, form: Form) -> Draft:
     secret = {name for name in names if f"secret.{name}" in form}
     for name in secret:
         version = edits.make_secret(version, name)
-    # Rename through temporary names, so that two names can be swapped.
-    spare = {name: template.fresh_name(f"spare{n}", {*names, *wanted.values()}) for n, name in enumerate(names)}
-    changed = [name for name in names if wanted[name] != name]
-    for old, new in (*((name, spare[name]) for name in changed), *((spare[name], wanted[name]) for name in changed)):
-        version = edits.rename(version, old, new)
+    version = edits.rename_all(version, wanted)
     if words := form.get("success", "").strip():
         version = edits.set_success(version, words)
     kept = {name: taught for name, taught in draft.defaults.items() if name in wanted and name not in secret}
@@ -108,6 +107,8 @@ def answer_to(prompt: Prompt, form: Form) -> object:
             return reply == "y", value if prompt.subject[0] == "prompt" and reply == "y" else None
         case "files":
             return _files(value * (reply == "y"))
-        case "option":
-            return whole_number(form, "value") if reply == "y" else None
+        case "popup" if reply == "y":
+            return str(whole_number(form, "value")) if prompt.subject.kind == "select" else value
+        case "popup":
+            return None
     raise BadInput(NOT_OFFERED)

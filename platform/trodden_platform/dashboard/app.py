@@ -12,6 +12,8 @@ from trodden_platform.dashboard.authentication import LaunchKey, RequireToken
 from trodden_platform.dashboard.context import PageContext, Services
 from trodden_platform.dashboard.routes import (
     approval,
+    batches,
+    editor,
     inbox,
     library,
     overview,
@@ -19,8 +21,10 @@ from trodden_platform.dashboard.routes import (
     publishing,
     repairs,
     runs,
+    schedules,
     starting,
     tasks,
+    teaching,
 )
 from trodden_platform.web import pages
 from trodden_platform.web.security import SecurityHeaders
@@ -54,11 +58,14 @@ def create_app(home: Home, key: LaunchKey, hub: Address | None) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
+        await services.scheduler.stop()
         await services.activities.stop_all()
 
     app = FastAPI(openapi_url=None, lifespan=lifespan)
     app.state.services = services
-    for part in (pages, overview, tasks, runs, repairs, library, publishing, starting, approval, inbox, predictor):
+    app.router.redirect_slashes = False  # such a redirect would lack the prefix
+    of_tasks = (tasks, editor, runs, repairs, publishing, starting, batches, schedules)
+    for part in (pages, overview, library, teaching, approval, inbox, predictor, *of_tasks):
         app.include_router(part.router)
     for kind in (TroddenError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _refuse)

@@ -1,5 +1,7 @@
 """The dependencies of the dashboard's routes."""
 
+import re
+import secrets
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
@@ -9,7 +11,11 @@ from fastapi.responses import HTMLResponse
 from trodden_platform.dashboard.activities import Activities
 from trodden_platform.dashboard.authentication import LaunchKey
 from trodden_platform.dashboard.pending import inbox_of
+from trodden_platform.dashboard.scheduling import OwnScheduler
+from trodden_platform.dashboard.uploads import Uploads
 from trodden_platform.web import pages, security
+from trodden_runner.browser.chromium import has_display
+from trodden_runner.editor.editor import Saved
 from trodden_runner.hub.client import Hub
 from trodden_runner.hub.transport import Address
 from trodden_taskgraph.errors import BadInput
@@ -25,6 +31,9 @@ class Services:
     key: LaunchKey
     address: Address | None
     activities: Activities = field(default_factory=Activities)
+    uploads: Uploads = field(default_factory=Uploads)
+    scheduler: OwnScheduler = field(default_factory=OwnScheduler)
+    edits: dict[int, Saved] = field(default_factory=dict)  # each task's last edit, until its page has shown it
 
     def stamp(self) -> str:
         return f"{self.home.stamp()}.{self.activities.serial}"
@@ -50,6 +59,7 @@ class PageContext:
         links = (
             ("Overview", "/", 0),
             ("Needs you", "/inbox", waiting),
+            ("Schedules", "/schedules", 0),
             ("Sites", "/sites", 0),
             ("Library", "/library", 0),
         )
@@ -60,6 +70,15 @@ class PageContext:
         """Renders a template. The response to a POST never updates itself, since it cannot be fetched again."""
         layout = self.layout(live and self.request.method == "GET")
         return pages.render(self.request, layout, name, status, **variables)
+
+    def form(self, name: str, form: security.Form, problem: str = "", **variables: Any) -> HTMLResponse:
+        """Renders a form that starts an activity, with what was entered and what is wrong with it."""
+        variables |= {
+            "activity_id": secrets.token_hex(16),
+            "profiles": self.home.profiles.names(),
+            "display": has_display(),
+        }
+        return self.render(f"dashboard/{name}", 422 if problem else 200, False, form=form, problem=problem, **variables)
 
 
 Context = Annotated[PageContext, Depends(PageContext)]
@@ -76,3 +95,8 @@ def _task(ctx: Context, task_id: Annotated[int, Path(ge=1, lt=2**31)]) -> Task:
 PostedForm = Annotated[security.Form, Depends(_form)]
 StoredTask = Annotated[Task, Depends(_task)]
 Id = Annotated[str, Path(pattern="^[0-9a-f]{32}$")]
+
+
+def activity_id(form: security.Form) -> str:
+    """A form brings the id of the activity that it starts, so that sending it twice starts only one."""
+    return given if re.fullmatch("[0-9a-f]{32}", given := form.get("errand", "")) else secrets.token_hex(16)

@@ -1,12 +1,9 @@
 """Builds the shared templates' view objects from a home."""
 
-from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from collections.abc import Collection, Iterator
 
 from trodden_platform.web.figures import MOST_RUNS
 from trodden_platform.web.views import Ended, Kind, RepairView, RunLine, StepState, TaskView
-from trodden_runner.runs.conclusion import HELD_REQUEST, REMEDIES
-from trodden_runner.runs.doubts import without_commands
 from trodden_taskgraph.editing.changes import describe_variant
 from trodden_taskgraph.errors import UnknownTask
 from trodden_taskgraph.stops import DRIFT
@@ -22,16 +19,10 @@ SOURCES = {
     "crowd": "Taken from the community",
     "model": "Suggested by a language model",
     "person": "Shown by you",
+    "rollback": "Brought back by a rollback",
     "": "It came with the task",
 }
 WORKED = ("done", "checked", "passed-over", "skipped", "by-person", "logged-in")
-
-
-def stop_message(error: Mapping[str, Any]) -> str:
-    """Returns an error's message without any advice to use a terminal, since the pages have buttons for that."""
-    message = without_commands(error.get("message", ""))
-    remedy = HELD_REQUEST if message.endswith(HELD_REQUEST) else REMEDIES.get(error.get("kind", ""), "")
-    return message.removesuffix(remedy).strip() if "in a terminal" in remedy else message
 
 
 def run_line(run: Run, alive: Collection[str]) -> RunLine:
@@ -44,13 +35,18 @@ def run_line(run: Run, alive: Collection[str]) -> RunLine:
     note = f"step {error['step']}: {error.get('found')}" if error.get("step") else error.get("message", "")
     kind: Kind = "Check" if run.checking else "Dry run" if run.dry_run else "Run"
     ended = endings.get(run.status, "failed")
-    return RunLine(f"/runs/{run.id}", run.started_at, ended, kind, run.version, note, run.broke)
+    return RunLine(f"/runs/{run.id}", run.started_at, ended, kind, run.version, note, run.broke, counted=run.counted)
 
 
 def task_view(home: Home, task: Task) -> TaskView:
     if (health := home.health.of(task.id)) is None:
         raise UnknownTask(f"'{task.name}' has just been deleted.")
     link, alive = home.links.get(task.id), home.running_now()
+    doubted = (
+        one
+        for one in home.journal.unfinished(task.name)
+        if one.status == "unknown" and not (one.running or one.is_teaching)
+    )
     return TaskView(
         task.name,
         f"/tasks/{task.id}",
@@ -62,7 +58,8 @@ def task_view(home: Home, task: Task) -> TaskView:
         [run_line(run, alive) for run in home.runs.newest(task.id, MOST_RUNS)],
         home.repairs.to_review(task.id),
         link.name if link else "",
-        task.defaults,
+        task.run_defaults,
+        unsettled=next((f"/runs/{one.id}" for one in doubted), ""),
     )
 
 

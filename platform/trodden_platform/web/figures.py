@@ -33,7 +33,7 @@ def _curve(results: Sequence[bool]) -> str:
 
 def run_stats(newest_first: Sequence[RunLine]) -> RunStats:
     """Summarizes runs. A break lasts from the first run that it stops until the next run that works."""
-    runs = [run for run in reversed(newest_first) if run.ended not in ("running", "cut-off")]
+    runs = [run for run in reversed(newest_first) if run.counted and run.ended not in ("running", "cut-off")]
     lengths, on_the_spot, since = list[timedelta](), 0, None
     for run in runs:
         if run.broke:

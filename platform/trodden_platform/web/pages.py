@@ -1,6 +1,7 @@
 """Renders the templates, and serves the files that they use."""
 
 import hashlib
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,9 +12,12 @@ from urllib.parse import quote, urlencode
 
 from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
+from markupsafe import Markup
 
 from trodden_platform.web import drawing, figures, trees, views, words
+from trodden_platform.web.advice import for_page
 from trodden_taskgraph.contract.describe import describe_background, describe_contract, describe_success
 from trodden_taskgraph.format import describe
 from trodden_taskgraph.sharing import inspection
@@ -30,6 +34,8 @@ TITLES = {
     500: "Trodden met a fault",
     503: "Not now",
 }
+# Quotes in a value are escaped, so this matches only the templates' own attributes.
+_OWN_ADDRESS = re.compile(r""" (?:href|src|action|formaction|data-from|data-to|data-events)="(?=/(?!/))""")
 BAD_ADDRESS = "Something in this address is out of range. Follow a link instead."
 
 PageNumber = Annotated[int, Query(ge=1, le=20_000)]
@@ -79,7 +85,7 @@ def _templates() -> Environment:
     )
     filters = (words.ago, words.clip, words.duration, words.host, words.marked, words.percent, words.sentence)
     templates.filters |= {one.__name__: one for one in filters}
-    templates.filters |= {"plural": words.count, "shell": shlex.quote}
+    templates.filters |= {"plural": words.count, "shell": shlex.quote, "message": _message}
     templates.globals |= {
         "STATES": words.STATES,
         "PAGE": views.PAGE,
@@ -96,6 +102,17 @@ def _templates() -> Environment:
     return templates
 
 
+@pass_context
+def _message(context: Context, text: str) -> Markup:
+    """Renders an error or a notice that was written for every front end."""
+    return words.sentence(for_page(text) if context["layout"].is_dashboard else text)
+
+
+def prefix_of(request: Request) -> str:
+    """The path under which the app is served. Routes and templates are written without it."""
+    return str(request.scope.get("prefix", ""))
+
+
 def path_of(request: Request) -> str:
     """Returns the request's path with exactly one leading slash. With two, it would name another site."""
     return "/" + quote(request.scope["path"].lstrip("/"), errors="replace")
@@ -109,6 +126,8 @@ def render(request: Request, layout: Layout, name: str, status: int = 200, /, **
 
     template = _templates().get_template(f"{name}.html")
     text = template.render(layout=layout, path=path_of(request), query_with=query_with, **variables)
+    if prefix := prefix_of(request):
+        text = _OWN_ADDRESS.sub(rf"\g<0>{prefix}", text)
     return HTMLResponse(text, status)
 
 

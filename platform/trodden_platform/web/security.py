@@ -5,7 +5,7 @@ import hmac
 from urllib.parse import parse_qsl
 
 from fastapi import HTTPException, Request
-from starlette.datastructures import MutableHeaders
+from starlette.datastructures import MutableHeaders, UploadFile
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 HEADERS = {
@@ -79,6 +79,21 @@ async def read_form(request: Request, cookie: str) -> Form:
     if any("\0" in value for value in form.values()):
         raise HTTPException(400, "A value holds a NUL. Type it again.")
     return form
+
+
+async def read_upload(request: Request, cookie: str, name: str, most_bytes: int) -> tuple[str, bytes]:
+    """Returns the name and the content of a form's one file, after the same checks as `read_form`."""
+    if _is_cross_origin(request):
+        raise HTTPException(403, CSRF_REFUSED)
+    size = request.headers.get("content-length", "")
+    if not (size.isascii() and size.isdigit() and int(size) <= most_bytes + 10_000):
+        raise HTTPException(413, f"A file can have {most_bytes // 1_000_000} MB. Split it into smaller ones.")
+    async with request.form(max_files=1, max_fields=10) as form:
+        if not same_secret(str(form.get("csrf", "")), csrf_token(cookie)):
+            raise HTTPException(403, CSRF_REFUSED)
+        if not (isinstance(file := form.get(name), UploadFile) and file.filename):
+            raise HTTPException(400, "No file came with the form. Choose one.")
+        return file.filename, await file.read()
 
 
 def whole_number(form: Form, name: str) -> int:

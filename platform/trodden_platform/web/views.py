@@ -35,6 +35,7 @@ class RunLine:
     note: str = ""
     broke: bool = False  # it stopped because the site has changed
     by: str = ""
+    counted: bool = True  # towards the success rate
 
     @property
     def worked(self) -> bool:
@@ -84,6 +85,7 @@ class TaskView:
     shared_as: str = ""
     defaults: Mapping[str, str] = field(default_factory=dict)
     news: str = ""
+    unsettled: str = ""  # the URL of a run whose result is unknown
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,16 @@
 """The steps that have been approved so far, and the draft that they make."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from trodden_runner.agent.goal import picked
 from trodden_runner.browser.exchange import Exchange
 from trodden_runner.llm.outline import Line, step_line
 from trodden_runner.ports import Draft
-from trodden_runner.teach.builder.build import build
+from trodden_runner.teach.builder.build import Earlier, build, entered_in, joined
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
-from trodden_runner.teach.builder.fold import fold
-from trodden_taskgraph.editing import compose, edits
+from trodden_runner.teach.builder.retries import drop_refused_attempts
+from trodden_taskgraph.editing import edits
 from trodden_taskgraph.format.actions import Choose, Fill
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.snapshot import Snapshot
@@ -50,7 +50,7 @@ def _renamed(draft: Draft, named: Mapping[str, str], before: Draft | None) -> Dr
         name = next((key for key, text in named.items() if text == value and key not in values), None)
         name = name or (template.fresh_name(one.name, {*taken, *values}) if one.name in taken else one.name)
         version, values[name] = edits.rename(version, one.name, name), values.pop(one.name)
-    return Draft.of(version, values)
+    return replace(Draft.of(version, values), guessed=draft.guessed)
 
 
 class ApprovedSteps:
@@ -93,12 +93,23 @@ class ApprovedSteps:
             demonstration.actions[-1].exchanges += [one for one in exchanges if not one.blocked]
             demonstration.end = page
 
-    def add_stored(self, version: Version, values: Mapping[str, str], workflow: str = "") -> None:
+    def add_stored(
+        self, version: Version, values: Mapping[str, str], workflow: str = "", guessed: Iterable[int] = ()
+    ) -> None:
         """Appends stored steps. They are kept unchanged, so that they share repairs with their source in the graph."""
-        self._pieces.append(Draft.of(version, values))
+        self._pieces.append(replace(Draft.of(version, values), guessed=frozenset(guessed)))
         shown = {**values, **{one.name: "****" for one in version.secrets}}
         lines = tuple(_with_values(step_line(node), shown) for node in version.body if node.step.target)
         self.history += [HistoryEntry(lines, workflow)] if workflow else [HistoryEntry((line,)) for line in lines]
+
+    def draft_with(self, unanswered: RecordedAction, request: Exchange) -> Draft:
+        """The draft with one more step, whose commit is about to leave. Its first run confirms the reply."""
+        recorded = replace(unanswered, exchanges=[request])
+        self._pieces.append(Demonstration([recorded], recorded.snapshot, held=[request]))
+        try:
+            return self.draft(ended=False)
+        finally:
+            self._pieces.pop()
 
     def draft(self, more: Mapping[str, str] | None = None, ended: bool = True) -> Draft:
         """Builds the draft. `more` are further values from the goal that steps may have picked elements by."""
@@ -121,16 +132,15 @@ class ApprovedSteps:
         for index, piece in enumerate(self._pieces):
             if isinstance(piece, Draft):
                 piece = _renamed(piece, named, draft)
-                if draft:
-                    piece = Draft.of(compose.joined(draft.version, piece.version), draft.values | piece.values)
-                draft = piece
+                draft = joined(draft, piece) if draft else piece
                 continue
-            # Folding modifies the actions, and late requests may still be added to the originals, so work on copies.
-            copies = [replace(one, exchanges=list(one.exchanges), dialogs=list(one.dialogs)) for one in piece.actions]
-            fold(demonstration := Demonstration(copies, piece.end))
+            drop_refused_attempts(demonstration := piece.copy())
             if demonstration.actions:
                 to_come = {text for later in self._pieces[index + 1 :] for text in _entered(later)} - {*_entered(piece)}
                 known = {name: text for name, text in named.items() if text not in to_come or not text.isalpha()}
-                draft = build(demonstration, {**known, **self._secrets}, self._secrets, draft)
+                known |= self._secrets
+                earlier = Earlier(entered_in(draft, known), draft.version.site) if draft else None
+                part = build(demonstration, known, self._secrets, earlier)
+                draft = joined(draft, part) if draft else part
         assert draft, "the first step always opens a page"
         return replace(draft, approved=True)

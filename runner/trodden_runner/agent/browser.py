@@ -1,5 +1,6 @@
 """What the agent can do in the browser: an approved step, a stretch of stored steps, or letting the person work."""
 
+import asyncio
 import tempfile
 from collections.abc import Mapping
 from contextlib import nullcontext
@@ -20,8 +21,10 @@ from trodden_runner.replay.plugins.standard import standard_replay
 from trodden_runner.replay.report import Report
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.teach.builder.demonstration import RecordedAction
-from trodden_runner.teach.recording import Recording, follow
+from trodden_runner.teach.recording import follow, wind_up
+from trodden_runner.teach.transcript import Recording
 from trodden_runner.traffic.guard import Permit
+from trodden_runner.traffic.requests import is_analytics
 from trodden_taskgraph import limits
 from trodden_taskgraph.editing import compose
 from trodden_taskgraph.format import actions
@@ -75,7 +78,7 @@ class AgentBrowser(GuardedPage):
     async def do(self, proposed: ProposedAction, effect: Effect) -> None:
         context = self._context
         step, error = await self._executor.execute(ProposedStepStages(context, self, proposed, effect))
-        exchanges = self.new_requests() if step else []
+        exchanges, context.under_way = self.new_requests() if step else [], None
         if error or not step:
             context.end_pending_commits("unknown")
             raise StepFailed(str(error))
@@ -151,17 +154,26 @@ class AgentBrowser(GuardedPage):
                 window.name_each_tab()
                 window.switch((done[-1].opens_tab or done[-1].tab) if done else window.opened.index(window.page))
                 await self._recorder.stop()
-                end = await self.settle()
-                if done:
-                    context.approved.add(done, self.new_requests(), end, tuple(map(_line_of, done[-10:])))
-                context.checkpoint(end.url)
+                self._keep_by_hand(recording, await self.settle())
                 # The secrets that they typed may go to the sites that they have been to.
                 for name in context.secrets.keys() - self.guard.secrets.names:
                     self.guard.secrets.bind(name, context.secrets[name], list(self.guard.site.origins.values()))
+        except asyncio.CancelledError:  # or a resumed teaching would propose again what the person has done
+            await wind_up(reader, self._recorder, recording)
+            self._keep_by_hand(recording, recording.page)
+            raise
         finally:
             self.guard.end_step()
             window.dialog_handler = self.answer_dialog  # the recorder had left dialogs to the person
         return len(done)
+
+    def _keep_by_hand(self, recording: Recording, end: Snapshot) -> None:
+        context, done, exchanges = self._context, recording.actions[1:], self.new_requests()
+        if done:
+            context.approved.add(done, exchanges, end, tuple(map(_line_of, done[-10:])))
+        if any(one.is_write and one.pending and not is_analytics(one) for one in exchanges):
+            context.end_pending_commits("unknown")
+        context.checkpoint(end.url)
 
 
 def _line_of(recorded: RecordedAction) -> Line:

@@ -9,13 +9,15 @@ from uuid import uuid4
 from trodden_anonymizer.redactor import Redactor
 from trodden_runner.agent.approved_steps import ApprovedSteps
 from trodden_runner.agent.goal import quoted, spelled_secrets
+from trodden_runner.browser.exchange import Exchange
 from trodden_runner.keys import keys_of
 from trodden_runner.llm.asking import Asker
 from trodden_runner.llm.client import Model
-from trodden_runner.ports import Ask, Events, Person
+from trodden_runner.ports import Ask, Draft, Events, Person
 from trodden_runner.predictor.monitor import RiskMonitor
 from trodden_runner.replay.journal import JournalWriter
 from trodden_runner.runs.values import from_environment
+from trodden_runner.teach.builder.demonstration import RecordedAction
 from trodden_taskgraph.format.site import origin_of
 from trodden_taskgraph.format.version import Parameter
 from trodden_taskgraph.store.history.commits import Commit, CommitResult, Sender
@@ -53,6 +55,7 @@ class AgentContext:
         self.run_id = uuid4().hex
         self.monitor = RiskMonitor(home, ask, self.run_id, self.origin)
         self._pending: list[int] = []  # the journal entries of the step that is under way
+        self.under_way: RecordedAction | None = None  # that step
         self.redactor, self.secrets = Redactor(), dict[str, str]()
         for name, value in secrets.items():
             self.keep_secret(name, value)
@@ -117,14 +120,25 @@ class AgentContext:
         while self._pending:
             self.journal.set_result(self._pending.pop(), result)
 
-    def checkpoint(self, url: str = "") -> None:
-        """Stores the steps so far, so that the teaching can resume. `url` is the page that the last step led to."""
-        draft, teaching = self.approved.draft(ended=False), self.teaching
+    def note_leaving(self, request: Exchange) -> None:
+        """Stores the step whose commit is about to leave, so that a restart before its reply does not lose it."""
+        if self.under_way and self._pending:
+            recorded, self.under_way = self.under_way, None
+            draft = self.approved.draft_with(recorded, request)
+            self.teaching.pending = {"version": draft.version.data(), "values": self._without_secrets(draft)}
+            self.home.teachings.save(self.teaching)
+
+    def _without_secrets(self, draft: Draft) -> dict[str, str]:
         hidden = {one.name for one in draft.version.secrets}
         for name in hidden & draft.values.keys():
             self.keep_secret(name, draft.values[name])
-        teaching.version = draft.version.data()
-        teaching.values = {name: value for name, value in draft.values.items() if name not in hidden}
+        return {name: value for name, value in draft.values.items() if name not in hidden}
+
+    def checkpoint(self, url: str = "") -> None:
+        """Stores the steps so far, so that the teaching can resume. `url` is the page that the last step led to."""
+        draft, teaching = self.approved.draft(ended=False), self.teaching
+        teaching.version, teaching.values = draft.version.data(), self._without_secrets(draft)
+        teaching.guessed, teaching.pending = sorted(draft.guessed), None
         if url and draft.version.body[-1].step.effect == "commit":
             teaching.after_commit = url * (not self.redactor.found_in(url))
         self.asker.anonymizer.learn(teaching.values)

@@ -24,7 +24,9 @@ class GuardedPage:
         site = Site({})
         for origin in (context.origin, *context.teaching.origins):
             site.admit(origin)
-        self.approval = ApprovalRules(self._traffic, site, self._confirm, context.note_pending_commit)
+        self.approval = ApprovalRules(
+            self._traffic, site, self._confirm, context.note_pending_commit, context.note_leaving
+        )
         self.guard = Guard(self._traffic, site, Secrets((), {}, site), self.approval)
         self.guard.end_step()
         reader.window.dialog_handler = self.answer_dialog

@@ -13,7 +13,7 @@ from trodden_runner.engine.executor import Performed
 from trodden_runner.teach.builder.demonstration import RecordedAction
 from trodden_runner.teach.builder.labels import expected_effect
 from trodden_runner.teach.performing import as_performed, command_for, with_observations
-from trodden_runner.teach.recording import open_action
+from trodden_runner.teach.transcript import open_action
 from trodden_runner.traffic.guard import Permit
 from trodden_taskgraph.format import actions
 from trodden_taskgraph.format.site import origin_of
@@ -63,6 +63,7 @@ class ProposedStepStages:
         """The person has approved the step, so nothing is left to check."""
         context, page = self.context, self.page
         context.approved.extend_last(step.recorded.snapshot, page.new_requests())
+        context.under_way = step.recorded if step.recorded.action.activates_target else None
         command = command_for(step.recorded, dict(context.secrets), context.redactor)
         commit = JournalEntry(self._journal, lambda: context.note_pending_commit(""), _is_write)
         return step, replace(command, permit=Permit(self.effect), dialog_handler=page.answer_dialog, commit=commit)

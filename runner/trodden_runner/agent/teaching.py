@@ -27,6 +27,7 @@ from trodden_runner.runs.request import Request
 from trodden_runner.runs.run import run_task
 from trodden_runner.sites import access_to
 from trodden_runner.teach import inducing
+from trodden_runner.teach.saving import agreed_name, with_corrections
 from trodden_runner.teach.signing_in import TeachingProfile
 from trodden_taskgraph.errors import ModelError, TroddenError
 from trodden_taskgraph.search.recall import Recalled, recall
@@ -63,7 +64,7 @@ async def teach(
         except (Closed, PageError, Stop) as error:
             taught = Taught("paused", context.redactor.scrub(f"The page cannot be worked: {error}".rstrip(".") + "."))
         if taught.kind != "paused":
-            teaching.status, teaching.version, teaching.values = taught.kind, None, {}
+            teaching.status, teaching.version, teaching.pending, teaching.values = taught.kind, None, None, {}
             teaching.task_id = taught.task.id if taught.task else None
             home.teachings.save(teaching)
             home.journal.finish(teaching.chain)
@@ -122,7 +123,9 @@ async def _offer(context: AgentContext, chromium: Chromium, match: Recalled) -> 
     task, teaching = match.task, context.teaching
     offer = memory.Offer(task, task.version, match.about.goal)
     # A parameter that the taught goal did not mention keeps its default.
-    unspoken = {name: value for name, value in task.defaults.items() if name not in template.names(match.about.goal)}
+    unspoken = {
+        name: value for name, value in task.run_defaults.items() if name not in template.names(match.about.goal)
+    }
     given = unspoken | memory.account_for(context, offer) | teaching.named | (match.values if match.matches else {})
     known = {name: value for name, value in given.items() if name in offer.blanks}
     try:
@@ -162,6 +165,10 @@ async def _conclude(
     described = await describe(context, end)
     if described.problem:
         options.events(Progress(0, 0, "The task is named after its goal", "skipped", described.problem))
+    agreed = context.teaching.replaces or options.trusting
+    name = described.name if agreed else await agreed_name(home, described.name, context.person)
+    described = replace(described, draft=with_corrections(home, name, described.draft, context.teaching.named))
+    existed = home.tasks.exists(name)
     draft = described.draft if options.trusting else await context.person.review(described.draft)
     if draft is None:
         return Taught("discarded")
@@ -171,7 +178,8 @@ async def _conclude(
     if problem and not await context.person.confirm(f"The validation run stopped: {problem}. Save the task unproved?"):
         return Taught("paused", f"The task is not saved, because its validation run stopped: {problem}.")
     note = "taught with a model" + ", and not proved" * bool(problem)
-    task = home.tasks.save(described.name, start.note_log_ins(draft).version, note, draft.defaults)
+    name = name if existed else await agreed_name(home, name, context.person)
+    task = home.tasks.save(name, start.note_log_ins(draft).version, note, draft.defaults)
     home.descriptions.set(task.id, about)
     if len(draft.version.secrets) > len(described.draft.version.secrets):
         home.teachings.delete(context.teaching.id)  # its log has, in plain text, a value that is now a secret

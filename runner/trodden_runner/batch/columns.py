@@ -42,12 +42,12 @@ class Columns:
         open_to = {key: name for key, name in (by_label | self._own).items() if name not in chosen.values()}
         self._names = open_to | self._said
 
-    def _name(self, header: str) -> str:
+    def name_of(self, header: str) -> str:
         bare = re.sub(r"\s*[(\[].*[)\]]$", "", header)  # "Amount (EUR)"
         return self._names.get(squeezed(header), self._names.get(squeezed(bare), ""))
 
     def fit(self, line: Line) -> int:
-        return len({self._name(text_of(cell)[:200]) for cell in line.cells} - {""})
+        return len({self.name_of(text_of(cell)[:200]) for cell in line.cells} - {""})
 
     def places(self, header: Line) -> dict[str, int]:
         """Returns each parameter's column. Raises rather than use a taught value for an unrecognized column."""
@@ -55,7 +55,7 @@ class Columns:
         if absent := [one for one in self._chosen if squeezed(one) not in map(squeezed, titles)]:
             raise BadInput(f"--column names {_listed(absent)}, and the file's columns are {_listed(titles)}.")
         for place, title in enumerate(titles):
-            if (name := self._name(title)) and name in places:
+            if (name := self.name_of(title)) and name in places:
                 raise BadInput(
                     f"The columns '{titles[places[name]]}' and '{title}' could both give '{name}'. "
                     "Rename one, or leave it out with --column 'HEADER='."
@@ -69,7 +69,7 @@ class Columns:
         of_log_in = {name for one in log_ins(self._version) for name in one.own_values}
         supplied = {*places, *self._given, *of_log_in}
         lacking = [one.name for one in self._version.parameters if one.name not in supplied and not one.fresh]
-        spare = [one for one in titles if one and not self._name(one) and squeezed(one) not in self._said]
+        spare = [one for one in titles if one and not self.name_of(one) and squeezed(one) not in self._said]
         if not places or (lacking and spare):
             raise BadInput(
                 f"No column is named for {_listed(lacking) or 'a parameter'}, and no parameter for the columns "

@@ -84,6 +84,13 @@ def read(task: Task, reading: Reading, given: Mapping[str, str], today: date, op
     return [Row(number, own) for number, own in rows.items() if any(own.values())]
 
 
+def headers(task: Task, source: sheets.Source) -> dict[str, str]:
+    """The file's headers, each with the parameter that it is taken for, or with ""."""
+    columns = Columns(task.version, {}, ())
+    titles = (text_of(cell)[:200] for cell in sheets.read(source, columns.fit)[0].cells)
+    return {title: columns.name_of(title) for title in titles if title}
+
+
 def _titles(line: Line) -> list[str]:
     return [squeezed(text_of(cell)[:200]) for cell in line.cells if cell != ""]
 
@@ -155,7 +162,7 @@ def _check_runs(
     for number, own in rows.items():
         if number in faults.rows or not any(own.values()):
             continue
-        known = task.defaults | dict(given) | own
+        known = task.run_defaults | dict(given) | own
         unused = values.unused_parameters(version, known)
         for name, parameter in parameters.items():
             try:
@@ -165,7 +172,7 @@ def _check_runs(
                     continue
                 elif name not in known and not parameter.fresh:
                     faults.add(number, f"it needs a value for '{name}'. Add that column, or give --param {name}=VALUE")
-                elif name in own and (name in required or parameter.kind == "file"):
+                elif name in own and (name in required or parameter.required or parameter.kind == "file"):
                     faults.add(number, f"'{name}' is blank, and the task cannot do without it")
             except BadInput as error:
                 faults.add(number, str(error))

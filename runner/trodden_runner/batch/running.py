@@ -10,7 +10,7 @@ from trodden_runner.batch.ledger import Ledger
 from trodden_runner.batch.results import BatchResult, RowResult, RowStatus
 from trodden_runner.batch.rows import Row
 from trodden_runner.browser.pool import Browsers
-from trodden_runner.ports import Unattended
+from trodden_runner.ports import Person, Unattended
 from trodden_runner.result import Failure, Result
 from trodden_runner.runs.doubts import SETTLE, advice, describe
 from trodden_runner.runs.plan import gather_values, set_up
@@ -60,7 +60,18 @@ class Batch:
         results = [self._results.get(row.number) or self._of(row, "not-run") for row in self.rows]
         return BatchResult(self._task.name, self._home.tasks.get(self._task.name).number, results, self._halt)
 
-    async def run(self, browsers: Browsers, tell: Callable[[RowResult], None] = lambda _: None) -> BatchResult:
+    def preview(self) -> BatchResult:
+        """The rows as they were understood, and which of them have been sent before."""
+        self._unsent()
+        return self.result
+
+    async def run(
+        self, browsers: Browsers, tell: Callable[[RowResult], None] = lambda _: None, person: Person | None = None
+    ) -> BatchResult:
+        """`person` takes the place of the request's own."""
+        if person:
+            self._request = replace(self._request, person=person)
+            self._setup = replace(self._setup, request=replace(self._setup.request, person=person))
         with self._home.alone(f"batch-{self._task.id}", f"batch of '{self._task.name}'"):
             queue = deque(self._unsent())
             for result in self._results.values():

@@ -6,7 +6,7 @@ import json
 import logging
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import islice
 from pathlib import Path
@@ -36,11 +36,12 @@ class Source:
     path: Path
     sheet: str = ""
     encoding: str = ""
+    content: bytes | None = field(default=None, repr=False)  # of an upload, whose path is only its name
 
 
 def read(source: Source, fit: Fit) -> list[Line]:
     """Returns the file's lines from the header on, without blank ones."""
-    data = userfile.read_bytes(source.path, REMEDY)
+    data = userfile.read_bytes(source.path, REMEDY) if source.content is None else source.content
     if data.startswith(b"PK\x03\x04"):
         from trodden_runner.batch import workbook
 

@@ -92,9 +92,13 @@ def check_path(path: Path, rows: Path | None = None) -> None:
         raise BadInput("--output would overwrite the file of --rows. Give it another name.")
 
 
+def encoded(result: Result | BatchResult, suffix: str) -> bytes:
+    # Without a byte order mark, Excel reads UTF-8 as the local code page.
+    return render(result, suffix).encode("utf-8-sig" if suffix == ".csv" else "utf-8", "replace")
+
+
 def write(result: Result | BatchResult, path: Path) -> None:
     suffix, draft = path.suffix.lower(), path.with_name(f".{path.name}.{os.getpid()}.part")
     path.parent.mkdir(parents=True, exist_ok=True)
-    # Without a byte order mark, Excel reads UTF-8 as the local code page.
-    draft.write_bytes(render(result, suffix).encode("utf-8-sig" if suffix == ".csv" else "utf-8", "replace"))
+    draft.write_bytes(encoded(result, suffix))
     draft.replace(path)

@@ -5,10 +5,12 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Annotated, Literal, Protocol
 
-from playwright.async_api import Error, FileChooser, Locator, Page, ScreencastFrame
+from playwright.async_api import Error, FileChooser, Page, ScreencastFrame
 from pydantic import BaseModel, Field
 
+from trodden_runner.browser import popups
 from trodden_runner.browser.errors import Closed
+from trodden_runner.browser.popups import Popup
 from trodden_runner.browser.reader import PageReader
 from trodden_runner.browser.window import Window
 from trodden_taskgraph import limits
@@ -29,12 +31,13 @@ class Gesture(BaseModel):
     y: Fraction = 0
     button: Literal["left", "middle", "right"] = "left"
     count: Annotated[int, Field(ge=1, le=3)] = 1
+    held: list[Literal["ControlOrMeta", "Alt", "Shift"]] = []  # during a click
     by: tuple[Annotated[float, Field(ge=-1e5, le=1e5)], Annotated[float, Field(ge=-1e5, le=1e5)]] = (0, 0)
     text: Annotated[str, Field(max_length=limits.VALUE_CHARACTERS, repr=False)] = ""  # or a key, as in Shift+Tab
 
 
 class Viewer(Protocol):
-    """Shows dialogs, file choosers and select lists, which a browser draws outside the page and does not stream."""
+    """Shows dialogs, file choosers and pop-ups, which a browser draws outside the page and does not stream."""
 
     pointing: bool
 
@@ -42,7 +45,7 @@ class Viewer(Protocol):
 
     async def choose_files(self) -> Sequence[str]: ...
 
-    async def choose_option(self, labels: Sequence[str]) -> int | None: ...
+    async def use_popup(self, popup: Popup) -> str | None: ...
 
 
 class Mirror:
@@ -53,7 +56,7 @@ class Mirror:
         self._viewer, self._size = viewer, (0.0, 0.0)
         self._gestures: asyncio.Queue[Gesture] = asyncio.Queue(MOST_WAITING)
         self._page: Page | None = None
-        self._pressed = False
+        self._pressed: Gesture | None = None
 
     def send(self, gesture: Gesture) -> None:
         """Queues a gesture without waiting, since a click that opens a dialog ends only when that is answered."""
@@ -115,17 +118,19 @@ class Mirror:
     async def _make(self, window: Window, page: Page, gesture: Gesture) -> None:
         if gesture.do in ("move", "down", "up", "wheel"):
             await page.mouse.move(gesture.x * self._size[0], gesture.y * self._size[1])
+        if await self._opens_popup(page, gesture):
+            return
         match gesture.do:
-            case "down" if not self._viewer.pointing and (select := await _select_under_pointer(page)):
-                labels = await select.locator("option").all_inner_texts()
-                if (index := await self._viewer.choose_option(labels)) is not None:
-                    await select.select_option(index=index, timeout=2_000)
             case "down":
-                self._pressed = True
+                self._pressed = gesture
+                for key in gesture.held:
+                    await page.keyboard.down(key)
                 await page.mouse.down(button=gesture.button, click_count=gesture.count)
-            case "up" if self._pressed:
-                self._pressed = False
+            case "up" if pressed := self._pressed:
+                self._pressed = None
                 await page.mouse.up(button=gesture.button, click_count=gesture.count)
+                for key in pressed.held:
+                    await page.keyboard.up(key)
             case "wheel":
                 await page.mouse.wheel(*gesture.by)
             case "key":
@@ -141,14 +146,20 @@ class Mirror:
             case "cancel":
                 await PageReader(window).each_frame("stopPointing")
 
+    async def _opens_popup(self, page: Page, gesture: Gesture) -> bool:
+        """If so, the viewer has shown it, and the page has been given the answer."""
+        clicks = gesture.do == "down" and gesture.button == "left"
+        if self._viewer.pointing or not (
+            clicks or (gesture.do in ("key", "text") and gesture.text in popups.OPENING_KEYS)
+        ):
+            return False
+        if not (found := await popups.find(page, self._size, gesture.x * self._size[0] if clicks else None)):
+            return False
+        if (value := await self._viewer.use_popup(found[1])) is not None:
+            await popups.answer(*found, value)
+        return True
+
     async def _fill_chooser(self, chooser: FileChooser) -> None:
         if paths := await self._viewer.choose_files():
             with suppress(Error):
                 await chooser.set_files(paths)
-
-
-async def _select_under_pointer(page: Page) -> Locator | None:
-    for frame in (one for one in page.frames if one.url):
-        if await (select := frame.locator("select:hover:enabled:not([multiple], [size])")).count():
-            return select.first
-    return None

@@ -121,7 +121,10 @@ async def _follow_guidance(search: Search, answer: Answer, links: list[LiveEleme
     if (capture := await search.reader.point(POINT_SECONDS, shape)) is None:
         return None
     search.use(capture.snapshot)
-    if answer.choice == "lead":
-        await search.move("click", capture.element)
-        return None
-    return _chosen(capture.element) if search.query.fits(capture.element) or search.query.need == "press" else None
+    element = capture.element
+    if answer.choice == "point" and (search.query.fits(element) or search.query.need == "press"):
+        return _chosen(element)
+    # A link cannot be a field, so whoever points at one for a field is showing the way to it.
+    if answer.choice == "lead" or is_harmless(element) or leaves_page(element, capture.snapshot.url):
+        await search.move("click", element)
+    return None

@@ -51,6 +51,7 @@ class Job:
     dry_run: bool = False
     validation: bool = False  # a watcher's check: a dry run that goes as far as its values allow, and keeps its repairs
     excerpt: bool = False  # the version is part of a longer task, so it need not end in a sign of success
+    relearns: bool = False  # a dry run after an edit: the commit's request is learned anew, and not compared
     any_text: bool = False  # the text of a record that a parameter picked is not searched for new terms
 
     shared_variants: Callable[[Step], Sequence[Variant]] = lambda _: ()  # from the user's other tasks

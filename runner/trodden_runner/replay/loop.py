@@ -174,4 +174,5 @@ class Replay:
             stop=stopped.stop if stopped else None,
             stopped_at=stopped.queued.index if stopped else 0,
             accepted_presets=list(dict.fromkeys(run.accepted_presets.values())),
+            trail=run.trail,
         )

@@ -17,13 +17,10 @@ from trodden_taskgraph.format.describe import describe_block
 from trodden_taskgraph.format.step import Variant
 from trodden_taskgraph.format.version import StepNode, Version, outputs_of
 from trodden_taskgraph.logins import log_ins
-from trodden_taskgraph.match.rows import folded
-from trodden_taskgraph.match.similarity import text_similarity
+from trodden_taskgraph.page.columns import column_named
 from trodden_taskgraph.stops import Stop
 from trodden_taskgraph.text import template
 from trodden_taskgraph.values import conditions
-
-RENAMED = 0.6  # a header this similar contains the taught one, or says the same in other words
 
 
 class StepQueue:
@@ -224,14 +221,5 @@ def _items(loop: Each, source: Any) -> list[dict[str, str]]:
         return [dict.fromkeys(loop.take, str(row)) for row in rows]
     headers = list(dict.fromkeys(header for row in rows for header in row))
     wanted = {name: template.render(column, {}) for name, column in loop.take.items()}
-    columns = {name: _column(headers, column, list(wanted.values())) for name, column in wanted.items()}
+    columns = {name: column_named(headers, column, list(wanted.values())) for name, column in wanted.items()}
     return [{name: row.get(column, "") for name, column in columns.items()} for row in rows if any(row.values())]
-
-
-def _column(headers: Sequence[str], wanted: str, others: Sequence[str]) -> str:
-    exact = [one for one in headers if folded(one) == folded(wanted)]
-    similar = [one for one in headers if text_similarity(one, wanted) >= RENAMED and one not in others]
-    if len(found := exact or similar) != 1:
-        table = f"a table with the columns {', '.join(headers)}"
-        raise Stop("meaning-changed", table, expected=f"the column '{wanted}'")
-    return found[0]

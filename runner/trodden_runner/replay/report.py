@@ -1,7 +1,7 @@
 """What a replay came to."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,7 @@ from trodden_runner.replay.state import StepState
 from trodden_runner.replay.variants import NewVariant
 from trodden_taskgraph import limits
 from trodden_taskgraph.api.crowd import Proposal, StepResult
+from trodden_taskgraph.contract.trail import Trail
 from trodden_taskgraph.format.contract import Contract
 from trodden_taskgraph.format.step import Step
 from trodden_taskgraph.format.version import Version
@@ -31,6 +32,7 @@ class Report:
     stop: Stop | None
     stopped_at: int  # an index
     accepted_presets: Sequence[tuple[int, str]] = ()  # each with its step's number
+    trail: Trail = field(default_factory=Trail)
 
     @cached_property
     def by_index(self) -> dict[int, StepState]:
@@ -62,7 +64,7 @@ class Report:
 
     def proved_contracts(self) -> list[tuple[int, Step, Contract]]:
         """The contracts to store, each with its step and that step's index."""
-        steps = sorted(self.by_index.items()) if self.proved else []
+        steps = sorted(pair for pair in self.by_index.items() if self.proved or pair[1].help.accepted)
         return [(index, state.step, state.learned.contract) for index, state in steps if state.learned.contract]
 
     def stopped_by(self, stop: Stop) -> "Report":

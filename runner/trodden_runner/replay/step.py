@@ -44,7 +44,8 @@ async def run_step(
             if state.stop:
                 return state
             if state.help.take_over:
-                return await _take_over(runtime, state)
+                moves = tuple(search.moves) if search and state.help.guided else ()
+                return await _take_over(runtime, replace(state, located=Located(moves=moves)))
         elif state.ending not in ("retry", "read-whole-page"):
             return state
         elif (retries := retries + 1) >= MOST_RETRIES:

@@ -65,8 +65,10 @@ def conclude(home: Home, plan: Plan, run_id: str, runtime: Runtime, report: Repo
             result = replace(result, version=_store_repairs(home, plan, run_id, report, scrub))
     with suppress(UnknownTask, BadInput):  # it was deleted or changed meanwhile, so its next run asks again
         result = replace(result, version=_store_confirmations(home, plan, report, scrub) or result.version)
-    error = result.error and asdict(result.error)
-    home.runs.record(run_id, runtime.journal.unstored, result.status, error, _findings(plan, runtime, report, result))
+    status, error = result.status, result.error and asdict(result.error)
+    if report.locked_out:  # the check has proved nothing
+        status, error = "needs-person", asdict(Failure("log-in-needed", f"It could not log in: {report.cut_short}."))
+    home.runs.record(run_id, runtime.journal.unstored, status, error, _findings(plan, runtime, report, result))
     learned = [state.learned for state in report.steps]
     return replace(
         result,

@@ -2,11 +2,7 @@
 
 from trodden_taskgraph.store.history.commits import Chain
 
-SETTLE = "`trodden settle"  # in every line of advice, so that pages with buttons for it can leave the line out
-
-
-def without_commands(message: str) -> str:
-    return "\n".join(line for line in message.splitlines() if SETTLE not in line)
+SETTLE = "`trodden settle"  # in every line of advice, so that a batch can put its own in that line's place
 
 
 def describe(chain: Chain) -> str:

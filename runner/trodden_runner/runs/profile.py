@@ -114,6 +114,15 @@ class RunProfile:
         self._allowed.add(log_in)
         return None
 
+    async def interrupted(self, session: LogInSession, report: Report) -> None:
+        """A check that is stopped must not leave its log-in marked as refused, unless it may have been."""
+        for log_in in self._allowed:
+            exchanges, shape = session.runtime.window.traffic.exchanges, self._version.body[log_in.sends].step.request
+            sent = shape is None or any(has_shape(one, shape, self._site, report.values) for one in exchanges)
+            passed = session.unconfirmed != log_in and log_in.steps[-1] in report.by_index
+            if passed or not sent or await session.probe(log_in, report.values).has_worked():
+                self._home.logins.mark(self._origin(log_in), None, only_if="refused")
+
     async def save(self, session: LogInSession, report: Report) -> None:
         """Stores how each log-in went, and the window's cookies and storage."""
         users = {}
@@ -147,5 +156,4 @@ async def _trouble(session: LogInSession, report: Report, log_in: LogIn) -> Why 
                 return "second-factor"
         if report.stopped_at in log_in.steps or not await session.probe(log_in, report.values).has_worked():
             return "refused"
-    helped = any(one.help.needed and log_in.sends <= one.queued.index <= log_in.steps.stop for one in report.steps)
-    return "second-factor" if helped else None
+    return "second-factor" if log_in in session.challenged else None

@@ -20,6 +20,7 @@ from trodden_runner.replay.downloads import DownloadFolder
 from trodden_runner.replay.job import Budget, Job
 from trodden_runner.replay.journal import JournalWriter
 from trodden_runner.replay.plugins.predictor import Prediction
+from trodden_runner.replay.plugins.requests import SentRequests
 from trodden_runner.replay.plugins.screenshots import Screenshots
 from trodden_runner.replay.plugins.session import LogInSession
 from trodden_runner.replay.plugins.standard import standard_replay
@@ -28,6 +29,7 @@ from trodden_runner.replay.runtime import Runtime
 from trodden_runner.result import Failure, Result
 from trodden_runner.runs import trace_scrubbing
 from trodden_runner.runs.conclusion import conclude
+from trodden_runner.runs.details import details_of
 from trodden_runner.runs.earlier import blocked_by, ignored_runs
 from trodden_runner.runs.model import LazyModel
 from trodden_runner.runs.plan import Plan, prepare
@@ -54,6 +56,7 @@ class Run:
     _runtime: Runtime  # of the latest replay
     _session: LogInSession
     _screenshots: Screenshots
+    _requests: SentRequests
 
     def __init__(self, home: Home, chromium: Chromium, plan: Plan) -> None:
         self._home = home
@@ -108,6 +111,7 @@ class Run:
             )
         if request.siblings is not None:
             request.siblings.add(self._id)
+        home.run_details.keep(self._id, details_of(self._plan))
         request.started(self._id)
         return None
 
@@ -129,7 +133,9 @@ class Run:
                 self._monitor.examples.clear()  # no step was at fault
                 report = await self._replay(trust_session=False)
             await plan.profile.save(self._session, report)
-            return report, conclude(home, plan, self._id, self._runtime, report, self._screenshots.at_stop)
+            result = conclude(home, plan, self._id, self._runtime, report, self._screenshots.at_stop)
+            home.run_details.keep(self._id, details_of(plan, result, self._requests.shown()))
+            return report, result
 
     async def _replay(self, trust_session: bool) -> Report:
         home, runtime, task = self._home, self._runtime, self._task
@@ -137,9 +143,12 @@ class Run:
         self._session = LogInSession(runtime, self._plan.profile.saved_session(trust_session))
         self._screenshots = Screenshots(runtime, keep_picture)
         prediction = Prediction(runtime, self._monitor, home.experience.records(task.id), self._failure_rates)
+        self._requests = SentRequests(runtime)
+        replay = standard_replay(runtime, self._session, self._screenshots, prediction, self._requests)
         try:
-            return await standard_replay(runtime, self._session, self._screenshots, prediction).run()
+            return await replay.run()
         except (Closed, asyncio.CancelledError) as error:
+            home.run_details.keep(self._id, details_of(self._plan, None, self._requests.shown()))
             if isinstance(error, Closed):
                 home.runs.record(
                     self._id, runtime.journal.unstored, "failed", {"kind": "browser", "message": str(error)}
@@ -149,6 +158,7 @@ class Run:
                     f"a run was cut off, and step {step.number} may have been sent. Check the site, and settle that run"
                 )
                 home.health.tell(task.id, "needs-person", doubt)
+            await self._plan.profile.interrupted(self._session, replay.report())
             raise
 
     def _session_expired(self, report: Report) -> bool:

@@ -33,7 +33,7 @@ def orders_of(schedule: Schedule, due: datetime) -> JobOptions:
 def _check_values(task: Task, orders: JobOptions, today: date) -> dict[str, str]:
     """Checks the values, and returns them as they are to be stored: a file by its absolute path."""
     values.check_names(task.name, task.version, orders.params)
-    kept, unused = dict(orders.params), values.unused_parameters(task.version, task.defaults | orders.params)
+    kept, unused = dict(orders.params), values.unused_parameters(task.version, task.run_defaults | orders.params)
     for parameter in task.version.parameters:
         name = parameter.name
         if name in kept and parameter.kind == "secret":
@@ -41,6 +41,8 @@ def _check_values(task: Task, orders: JobOptions, today: date) -> dict[str, str]
         if name in kept:
             prepared = values.prepared(parameter, kept[name], today)
             kept |= {name: prepared} if parameter.kind == "file" else {}
+        elif parameter.required and not orders.rows and name not in unused:
+            raise BadInput(f"'{task.name}' needs a value for '{name}'. Give one with --param {name}=VALUE.")
         elif parameter.kind == "date" and not orders.rows and name not in unused:
             example = "today" if "d" in "".join(parameter.written) else "last-month"
             raise BadInput(f"'{task.name}' needs a date for '{name}'. Give one such as --param {name}={example}.")
@@ -71,7 +73,7 @@ def _job(schedule: Schedule, due: datetime) -> object:
 
 
 def fall_due(home: Home, schedule: Schedule, now: datetime) -> None:
-    if not (dues := calendar.fallen_due(schedule, now, MOST_MISSED + 1)):
+    if schedule.paused or not (dues := calendar.fallen_due(schedule, now, MOST_MISSED + 1)):
         return
     dropped, dues, missed = dues[:-MOST_MISSED], dues[-MOST_MISSED:], schedule.orders["missed"]
     jobs = [due if missed == "each" else None if missed == "last" else _job(schedule, due) for due in dues]

@@ -96,6 +96,8 @@ class Scheduler:
             ready = (one for one in waiting if not one.not_before or one.not_before <= now)
             if (occurrence := next(ready, None)) is None:
                 await self._clock.sleep(LOOK_SECONDS / 6)
+            elif occurrence.schedule in schedules and schedules[occurrence.schedule].paused:
+                home.schedules.pause(occurrence.schedule)  # it was running then, and has been put back to try again
             elif occurrence.schedule in schedules:
                 home.schedules.set(await self._run(schedules[occurrence.schedule], occurrence))
         summary = Summary(home.schedules.occurrences(told=False))

@@ -18,9 +18,15 @@ Endpoint = tuple[str, str, str]  # method, origin, and path without its ids
 
 class ApprovalRules(Rules):
     def __init__(
-        self, traffic: Traffic, site: Site, confirm: Callable[[str], Awaitable[bool]], committing: Callable[[str], None]
+        self,
+        traffic: Traffic,
+        site: Site,
+        confirm: Callable[[str], Awaitable[bool]],
+        committing: Callable[[str], None],
+        leaving: Callable[[Exchange], None] = lambda _: None,
     ) -> None:
-        """`committing` is called just before a write that the person has allowed leaves."""
+        """`committing` is called when the person allows a write, and `leaving` just before any such write leaves."""
+        self._leaving = leaving
         self._traffic, self._site, self._confirm, self._committing = traffic, site, confirm, committing
         self._background: set[Endpoint] = set()  # what the site sends by itself, or for suggestions
         self._declined: set[Endpoint] = set()
@@ -106,6 +112,8 @@ class ApprovalRules(Rules):
         harmless = not exchange.is_write or exchange.kind == "Ping" or is_single_sign_on(exchange)
         if harmless or self._may_write or (endpoint in self._background and not exchange.is_document):
             self._navigated |= exchange.is_document and self._is_main_frame(exchange)
+            if self._may_write and not (harmless or is_analytics(exchange)):
+                self._leaving(exchange)
             return None
         # A tracker is not worth a question, and holding it back fails no step.
         if not (exchange.is_document or self._site.is_related(exchange.url)) and is_analytics(exchange):
@@ -129,5 +137,6 @@ class ApprovalRules(Rules):
         if self._typing and not exchange.is_document:
             self._background.add(endpoint)
         self._committing(what)
+        self._leaving(exchange)
         self._may_write = True
         return None

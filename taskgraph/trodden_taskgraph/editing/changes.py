@@ -3,9 +3,9 @@
 from difflib import SequenceMatcher
 
 from trodden_taskgraph.contract.describe import describe_contract
-from trodden_taskgraph.format.describe import describe_element, describe_node, describe_outcome
+from trodden_taskgraph.format.describe import describe_element, describe_node, describe_outcome, describe_writing
 from trodden_taskgraph.format.step import Move, Variant
-from trodden_taskgraph.format.version import StepNode, Version
+from trodden_taskgraph.format.version import Parameter, StepNode, Version
 from trodden_taskgraph.text import template
 
 
@@ -49,10 +49,22 @@ def describe_variant(taught: Variant, variant: Variant) -> str:
     )
 
 
+def _aim(node: StepNode) -> object:
+    target = node.taught.target
+    return target and (target.element.path, target.element.box, len(node.taught.tree.form))
+
+
+def _describe_parameter(one: Parameter) -> str:
+    notes = (one.kind, describe_writing(one), "required" * one.required, one.fresh and f"made afresh as {one.fresh}")
+    return f"{one.name} ({', '.join(filter(None, notes))})"
+
+
 def _variants(number: int, before: StepNode, after: StepNode) -> list[str]:
     gone = [describe_variant(before.taught, one) for one in before.variants[1:] if one not in after.variants]
     added = [describe_variant(after.taught, one) for one in after.variants[1:] if one not in before.variants]
-    if before.contracts != after.contracts:
+    if _aim(before) != _aim(after):
+        added.append("taught again")
+    if describe_contract(before) != describe_contract(after) or len(before.contracts) != len(after.contracts):
         added += [line[0].lower() + line[1:] for line in describe_contract(after)] or ["sends nothing"]
     return [f"~ step {number}: no longer: {text}" for text in gone] + [f"~ step {number}: {text}" for text in added]
 
@@ -69,7 +81,7 @@ def changes(before: Version, after: Version) -> list[str]:
             lines += [f"+ step {index + 1}: {new[index]}" for index in range(start2, end2)]
     for sign, ours, theirs in (("-", before, after), ("+", after, before)):
         lines += [
-            f"{sign} parameter {one.name} ({one.kind})" for one in ours.parameters if one not in theirs.parameters
+            f"{sign} parameter {_describe_parameter(one)}" for one in ours.parameters if one not in theirs.parameters
         ]
         lines += [
             f"{sign} site {slot}: {origin}" for slot, origin in ours.site.items() if theirs.site.get(slot) != origin

@@ -1,7 +1,7 @@
 """Changes that a person makes to a version. Each returns a valid version, or says why it cannot."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from pydantic import ValidationError
@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from trodden_taskgraph.contract.describe import field_name
 from trodden_taskgraph.contract.stored import contracts_of
 from trodden_taskgraph.errors import BadInput
-from trodden_taskgraph.format.actions import Read, Tick
+from trodden_taskgraph.format.actions import INPUTS, Open, Tick
 from trodden_taskgraph.format.base import map_text
 from trodden_taskgraph.format.blocks import Each
 from trodden_taskgraph.format.contract import Contract, WriteField
@@ -33,14 +33,14 @@ def node_at(version: Version, number: int) -> StepNode:
     return version.body[number - 1]
 
 
-def _change(version: Version, number: int, **changes: Any) -> Version:
+def change_step(version: Version, number: int, **changes: Any) -> Version:
     node = node_at(version, number)
     body = list(version.body)
     body[number - 1] = node.replace(step=node.step.replace(**changes))
-    return _drop_stale_outcome(version, version.replace(body=tuple(body)))
+    return drop_stale_outcome(version, version.replace(body=tuple(body)))
 
 
-def _drop_stale_outcome(before: Version, after: Version) -> Version:
+def drop_stale_outcome(before: Version, after: Version) -> Version:
     """Drops a learned sign of success if the edit changed which step it would be checked after."""
     moved = after.body and before.body[before.outcome_index].variants != after.body[after.outcome_index].variants
     return checked(after.replace(outcome=Outcome()) if moved and not before.outcome.exact else after)
@@ -54,7 +54,35 @@ def drop(version: Version, *numbers: int) -> Version:
         raise BadInput("A task needs at least one step. To remove the task, use `trodden delete`.")
     used = set().union(*map(names_needed, body))
     kept = tuple(parameter for parameter in version.parameters if parameter.name in used)
-    return _drop_stale_outcome(version, version.replace(body=body, parameters=kept))
+    return drop_stale_outcome(version, version.replace(body=body, parameters=kept))
+
+
+def move(version: Version, number: int, place: int) -> Version:
+    """Moves a step so that it gets the number `place`."""
+    node, body = node_at(version, number), list(version.body)
+    node_at(version, place)
+    for other_number in set(range(min(number, place), max(number, place) + 1)) - {number}:
+        other = body[other_number - 1]
+        if other.within != node.within:
+            raise BadInput(f"Step {number} cannot pass step {other_number}: they are not in the same loop or branch.")
+        if _fills_for(node, other) or _fills_for(other, node):
+            raise BadInput(
+                f"Step {number} cannot pass step {other_number}: one fills in a form and the other sends a form, "
+                "so a value would be left out. Delete the step, and insert it where it belongs."
+            )
+    body.insert(place - 1, body.pop(number - 1))
+    if isinstance(version.body[0].step.action, Open) and not isinstance(body[0].step.action, Open):
+        raise BadInput("The first step must open a page. Leave it where it is.")
+    return drop_stale_outcome(version, version.replace(body=tuple(body)))
+
+
+def _fills_for(field: StepNode, sender: StepNode) -> bool:
+    return isinstance(field.step.action, INPUTS) and sends_form(sender)
+
+
+def sends_form(node: StepNode) -> bool:
+    target = node.taught.target
+    return bool(node.step.request or node.step.effect == "commit" or (target and target.element.submits))
 
 
 def set_effect(version: Version, number: int, effect: Effect) -> Version:
@@ -70,7 +98,7 @@ def set_effect(version: Version, number: int, effect: Effect) -> Version:
             return contract.replace(writes=writes, partial=partial)
 
         version = _with_contracts(version, number, marked)
-    return _change(version, number, effect=effect)
+    return change_step(version, number, effect=effect)
 
 
 def let_vary(version: Version, number: int, name: str) -> Version:
@@ -85,7 +113,7 @@ def let_vary(version: Version, number: int, name: str) -> Version:
         varies = field_name(field.path) == name and field.source not in ("parameter", "operation")
         return WriteField(path=field.path, source="generated") if varies else field
 
-    return _with_fields(version, number, loosened)
+    return with_fields(version, number, loosened)
 
 
 def _with_contracts(version: Version, number: int, change: Callable[[Contract], Contract]) -> Version:
@@ -96,7 +124,7 @@ def _with_contracts(version: Version, number: int, change: Callable[[Contract], 
     return version.replace(body=tuple(body))
 
 
-def _with_fields(version: Version, number: int, change: Callable[[WriteField], WriteField]) -> Version:
+def with_fields(version: Version, number: int, change: Callable[[WriteField], WriteField]) -> Version:
     def changed(contract: Contract) -> Contract:
         writes = (one.replace(fields=tuple(map(change, one.fields))) for one in contract.writes)
         return contract.replace(writes=tuple(writes))
@@ -105,17 +133,17 @@ def _with_fields(version: Version, number: int, change: Callable[[WriteField], W
 
 
 def set_optional(version: Version, number: int, optional: bool) -> Version:
-    return _change(version, number, optional=optional)
+    return change_step(version, number, optional=optional)
 
 
 def leave_to_person(version: Version, number: int, left: bool) -> Version:
-    return _change(version, number, by_person=left)
+    return change_step(version, number, by_person=left)
 
 
 def set_refused(version: Version, number: int, refused: bool) -> Version:
     if not node_at(version, number).step.action.activates_target:
         raise BadInput(f"Step {number} sends nothing that a site could refuse. Give the step that sends the form.")
-    changed = _change(version, number, refused=refused)
+    changed = change_step(version, number, refused=refused)
     # What was learned as success was the refusal, or came after it.
     stale = number - 1 == version.outcome_index and not version.outcome.exact
     return changed.replace(outcome=Outcome()) if stale else changed
@@ -123,17 +151,10 @@ def set_refused(version: Version, number: int, refused: bool) -> Version:
 
 def set_fresh(version: Version, name: str, pattern: str) -> Version:
     """Makes each run generate the parameter's value from a pattern. An empty pattern turns that off."""
-    _check_parameter(version, name)
+    check_parameter(version, name)
     pattern = pattern and fresh.check(name, pattern)
     parameters = tuple(one.replace(fresh=pattern) if one.name == name else one for one in version.parameters)
     return checked(version.replace(parameters=parameters))
-
-
-def read_every_page(version: Version, number: int, every: bool) -> Version:
-    action = node_at(version, number).step.action
-    if not isinstance(action, Read) or action.shape not in ("list", "table"):
-        raise BadInput(f"Step {number} reads no list or table. `trodden show` has the steps' numbers.")
-    return _change(version, number, action=action.replace(every_page=every))
 
 
 def ask_for(version: Version, number: int, name: str) -> tuple[Version, str]:
@@ -146,11 +167,11 @@ def ask_for(version: Version, number: int, name: str) -> tuple[Version, str]:
     if element.role == "radio":
         taught = element.title or element.attributes.get("value", "")
     version = version.replace(parameters=(*version.parameters, Parameter.model_construct(name=name, kind="choice")))
-    answered = _change(version, number, action=action.replace(answer=template.reference(name)))
+    answered = change_step(version, number, action=action.replace(answer=template.reference(name)))
     # A script may send the answer in any field of the next write, where it was learned as a constant.
     senders = (n for n, one in enumerate(version.body, 1) if n >= number and one.contracts and one.step.request)
     if "name" not in element.attributes and (sender := next(senders, None)):
-        answered = _with_fields(answered, sender, _as_answer)
+        answered = with_fields(answered, sender, _as_answer)
     return answered, template.render(taught, {})
 
 
@@ -159,21 +180,23 @@ def _as_answer(field: WriteField) -> WriteField:
 
 
 def set_type(version: Version, name: str, said: str) -> Version:
-    _check_parameter(version, name)
+    check_parameter(version, name)
     parameters = tuple(typed.retyped(one, said) if one.name == name else one for one in version.parameters)
     return checked(version.replace(parameters=parameters))
 
 
-def _check_parameter(version: Version, name: str) -> None:
+def check_parameter(version: Version, name: str) -> None:
     if name not in (parameter.name for parameter in version.parameters):
         raise BadInput(f"The task has no parameter '{name}'. `trodden show` lists those it has.")
 
 
 def make_secret(version: Version, name: str) -> Version:
-    _check_parameter(version, name)
+    check_parameter(version, name)
     slots = tuple(sorted({node.taught.page.slot for node in version.body if name in names_needed(node)}))
     parameters = tuple(
-        one.replace(kind="secret", written=(), language="", slots=one.slots or slots) if one.name == name else one
+        one.replace(kind="secret", written=(), language="", required=False, slots=one.slots or slots)
+        if one.name == name
+        else one
         for one in version.parameters
     )
     return checked(version.replace(parameters=parameters))
@@ -188,13 +211,29 @@ def set_success(version: Version, message: str) -> Version:
     return checked(version.replace(outcome=version.outcome.replace(message=message.strip(), exact=True)))
 
 
+def check_new_name(name: str) -> None:
+    if not re.fullmatch(template.NAME, name):
+        raise BadInput(f"'{name}' cannot be a name. Use lower-case letters, digits and '_', starting with a letter.")
+
+
+def rename_all(version: Version, names: Mapping[str, str]) -> Version:
+    """Renames by way of unused names, so that two can be swapped."""
+    changed = {old: new for old, new in names.items() if old != new}
+    taken = {*(one.name for one in version.parameters), *version.outputs, *changed.values()}
+    spare = {old: template.fresh_name(f"spare{turn}", taken) for turn, old in enumerate(changed)}
+    for old, new in (*spare.items(), *((spare[old], new) for old, new in changed.items())):
+        version = rename(version, old, new)
+    return version
+
+
 def rename(version: Version, old: str, new: str) -> Version:
     """Renames a parameter or an output."""
     known = [*(parameter.name for parameter in version.parameters), *version.outputs]
     if old not in known:
         raise BadInput(f"The task has no parameter or output '{old}'. It has: {', '.join(known) or 'none'}.")
-    if not re.fullmatch(template.NAME, new):
-        raise BadInput(f"'{new}' cannot be a name. Use lower-case letters, digits and '_', starting with a letter.")
+    check_new_name(new)
+    if new != old and new in known:
+        raise BadInput(f"The task has a parameter or output '{new}' already. Choose another name.")
 
     def swap(name: str) -> str:
         return new if name == old else name

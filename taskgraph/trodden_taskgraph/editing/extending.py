@@ -26,7 +26,7 @@ def _asked(node: StepNode) -> str | None:
     return template.sole_name(texts[0]) if len(texts) == 1 else None
 
 
-def _key(node: StepNode) -> Hashable:
+def step_key(node: StepNode) -> Hashable:
     """Returns a key that is equal for two teachings of one step, whatever their values."""
     step, element = node.step, node.taught.target and node.taught.target.element
     if element and element.role == "radio":
@@ -54,7 +54,7 @@ def _answer(node: StepNode, values: Values) -> str | None:
 
 
 def _pairs(old: Version, new: Version) -> list[tuple[int | None, int | None]]:
-    matcher = SequenceMatcher(None, list(map(_key, old.body)), list(map(_key, new.body)), autojunk=False)
+    matcher = SequenceMatcher(None, list(map(step_key, old.body)), list(map(step_key, new.body)), autojunk=False)
     pairs: list[tuple[int | None, int | None]] = []
     for tag, a, b, c, d in matcher.get_opcodes():
         ours, theirs = range(a, b), range(c, d)
@@ -73,7 +73,7 @@ def _with_checkbox(old: Version, new: Version) -> Version:
             place = ours + 1
         elif theirs is not None:
             node = new.body[theirs]
-            if not isinstance(node.step.action, Tick) or _key(node)[0] == "radio":  # type: ignore[index]
+            if not isinstance(node.step.action, Tick) or step_key(node)[0] == "radio":  # type: ignore[index]
                 break
             left = node.replace(step=node.step.replace(action=Tick(do="tick", on=not node.step.action.on)))
             return old.replace(body=(*old.body[:place], left, *old.body[place:]))
@@ -106,10 +106,7 @@ def _in_old_names(old: Version, new: Version, now: Values) -> tuple[Version, dic
     for name in own:
         if name not in names:
             taken.add(names.setdefault(name, template.fresh_name(name, taken)))
-    for turn, name in enumerate(own):
-        new = edits.rename(new, name, f"passing_{turn}")
-    for turn, name in enumerate(own):
-        new = edits.rename(new, f"passing_{turn}", names[name])
+    new = edits.rename_all(new, {name: names[name] for name in own})
     return new, {names[name]: value for name, value in now.items() if name in names}
 
 

@@ -17,6 +17,8 @@ def describe_element(element: Element, placed: bool = False) -> str:
 
 def describe_step(step: Step) -> str:
     text = step.action.describe(step.target.describe() if step.target else "")
+    if step.action.do == "read" and step.action.shape == "value" and step.target and step.target.role == "table":
+        text += ", as one text"
     if step.credentials:
         text += f", logging in as {step.credentials.username} with {step.credentials.password}"
     for dialog in step.dialogs:

@@ -26,6 +26,7 @@ class Parameter(Frozen):
     language: Annotated[str, Field(pattern="^[a-z]{0,3}$")] = ""  # of a month's name, if not English
     slots: tuple[Name, ...] = ()  # the only origins that a secret may reach
     one_time: bool = False  # a secret that is a second factor's code, or the seed that makes it
+    required: bool = False  # each run must be given a value that is not blank; only a check uses the taught one
     fresh: Annotated[str, Field(max_length=LONGEST)] = ""  # the pattern from which each run generates a new value
 
     @model_validator(mode="after")

@@ -10,7 +10,7 @@ from trodden_taskgraph.script.steps import Statements, indented
 from trodden_taskgraph.text.template import slug
 
 WIDTH = 110
-HELPERS = ("set_dates", "answer_in_turn", "every_page", "give_answer", "read_table", "save")
+HELPERS = ("set_dates", "answer_in_turn", "every_page", "give_answer", "only_match", "read_table", "save")
 # Each import is added if the code contains its key.
 IMPORTS = {
     "argparse.": "import argparse",

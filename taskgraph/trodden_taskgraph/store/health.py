@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, case, func, inser
 
 from trodden_taskgraph.format.taskfile import WORKFLOW
 from trodden_taskgraph.store.database import Repository, now
-from trodden_taskgraph.store.tables import descriptions, health, repairs, runs, tallies, tasks
+from trodden_taskgraph.store.tables import commits, descriptions, health, repairs, runs, tallies, tasks
 
 Told = Literal["broken", "needs-person", "down", "healthy"]  # what one run can find
 Condition = Literal[Told, "drifting", "stale", "new"]
@@ -63,7 +63,9 @@ def uncount(connection: Connection, task_id: int) -> None:
 
 def _condition() -> ColumnElement[str]:
     """Computes a task's condition in SQL. A task is drifting while it has a repair that nobody has reviewed."""
+    in_doubt = select(commits.c.task_id).filter_by(state="open", result="unknown")
     return case(
+        (health.c.task_id.in_(in_doubt), "needs-person"),  # no later run, check or edit hides that
         (health.c.condition != "healthy", health.c.condition),
         (health.c.task_id.in_(select(repairs.c.task_id).filter_by(verdict=None)), "drifting"),
         (health.c.seen_at < now() - STALE_AFTER, "stale"),

@@ -8,7 +8,7 @@ from typing import Self
 from filelock import FileLock, Timeout
 
 from trodden_taskgraph import settings
-from trodden_taskgraph.errors import StoreError
+from trodden_taskgraph.errors import BadInput, StoreError
 from trodden_taskgraph.store.database import Database
 from trodden_taskgraph.store.health import HealthRecords
 from trodden_taskgraph.store.history.batches import Batches
@@ -29,6 +29,7 @@ from trodden_taskgraph.store.library.teachings import Teachings
 from trodden_taskgraph.store.logins import LogIns
 from trodden_taskgraph.store.privacy_rules import PrivacyRules
 from trodden_taskgraph.store.profiles import Profiles
+from trodden_taskgraph.store.run_details import RunDetails
 from trodden_taskgraph.store.waiting import Waiting
 
 
@@ -67,7 +68,7 @@ class Home:
         self.health, self.repairs = HealthRecords(self._database), Repairs(self._database)
         self.waiting, self.experience = Waiting(self._database), Experience(self._database)
         self.downloads, self.batches = Downloads(self._database), Batches(self._database)
-        self.schedules = Schedules(self._database)
+        self.schedules, self.run_details = Schedules(self._database), RunDetails(self._database)
         self.profiles, self.traces = Profiles(self.path / "profiles"), Traces(self.path)
 
     def __enter__(self) -> Self:
@@ -124,6 +125,11 @@ class Home:
 
     def delete_task(self, name: str) -> None:
         task = self.tasks.get(name)
+        if any(one.status == "unknown" and not one.running for one in self.journal.unfinished(name)):
+            raise BadInput(
+                f"A run of '{name}' has a commit of unknown result, and deleting the task would erase that. "
+                f"First say what became of it: `trodden settle {name}`."
+            )
         run_ids = self.runs.ids(task)
         self.tasks.delete(name)
         for teaching in self.teachings.all():

@@ -17,7 +17,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0008"
+REVISION = "0009"
 
 metadata = MetaData(
     naming_convention={
@@ -80,6 +80,7 @@ defaults = Table(
     _task(),
     Column("name", String(64), primary_key=True),
     Column("value", Text, nullable=False),
+    Column("chosen", Boolean, nullable=False, server_default="0"),  # set by the user, and not merely taught
 )
 
 consents = Table("consents", metadata, _task(), Column("scope", String(32), primary_key=True))
@@ -103,6 +104,15 @@ runs = Table(
     Column("chain", String(32)),  # the id of the first run that it continues, or its own; null if it cannot commit
     Index("ix_runs_task_id", "task_id", "started_at"),
     Index("ix_runs_job", "task_id", "job", "started_at"),
+)
+
+# What a run was given, read, sent and was answered, with no secret in it.
+run_details = Table(
+    "run_details",
+    metadata,
+    Column("run_id", String(32), ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    Column("task_id", Integer, ForeignKey("tasks.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("document", JSON, nullable=False),
 )
 
 attempts = Table(
@@ -364,6 +374,7 @@ schedules = Table(
     Column("zone", String(64), nullable=False),
     Column("orders", JSON, nullable=False),
     Column("since", DateTime(timezone=True), nullable=False),  # every run due by then is in `occurrences`
+    Column("paused", Boolean, nullable=False, server_default="0"),
 )
 
 occurrences = Table(

@@ -22,6 +22,7 @@ class Wait:
     error: dict[str, Any]
     values: dict[str, str]  # never a secret
     profile: str
+    job: str = ""
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,15 @@ class Waiting(Repository):
         query = select(waits, tasks.c.name, runs.c.started_at, runs.c.error).select_from(waits.join(tasks))
         query = query.join(runs, runs.c.id == waits.c.run_id).order_by(waits.c.run_id.desc())
         return [
-            Wait(row.task_id, row.name, row.run_id, row.started_at.replace(tzinfo=UTC), row.error, **row.given)
+            Wait(
+                row.task_id,
+                row.name,
+                row.run_id,
+                row.started_at.replace(tzinfo=UTC),
+                row.error,
+                job=row.job,
+                **row.given,
+            )
             for row in self._rows(query)
         ]
 

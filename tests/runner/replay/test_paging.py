@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.lab import html_table, query
-from trodden_taskgraph.editing import edits
+from trodden_taskgraph.editing import outputs
 
 ROWS = [(f"INV-{number}", f"{number}.00") for number in range(1, 8)]
 WHOLE = [{"Invoice": name, "Sum": amount} for name, amount in ROWS]
@@ -46,7 +46,7 @@ PAGES = {
 def teach(lab, page):
     lab.site.pages |= {"/": page, "/sized": "<h1>Invoices</h1>" + html_table(("Invoice", "Sum"), ROWS)}
     lab.teach("rows = read_table(page.locator('table'))")
-    lab.change(edits.read_every_page, 2, True)
+    lab.change(outputs.read_every_page, 2, True)
 
 
 @pytest.mark.sample("a last page that leads to the first")

@@ -7,7 +7,7 @@ import pytest
 from bench.server import Reply
 from tests.lab import form, html_table, ok, query
 from trodden_runner.result import ListRead
-from trodden_taskgraph.editing import edits
+from trodden_taskgraph.editing import outputs
 
 NAMES = [f"Part {number}" for number in range(100, 190)]
 READ_LIST, READ_TABLE = "rows = page.locator('#list li').all_inner_texts()", "rows = read_table(page.locator('table'))"
@@ -68,14 +68,14 @@ def test_one_page_of_several_says_so_and_every_page_has_them_all(lab):
         "rows": {"rows": 40, "complete": False, "total": 90, "headers": ["Part", "State"]}
     }
     assert "only 40 of 90 rows" in done.stderr
-    lab.change(edits.read_every_page, 2, True)
+    lab.change(outputs.read_every_page, 2, True)
     assert [row["Part"] for row in lab.run().outputs["rows"]] == NAMES
 
 
 def test_every_page_stops_when_rows_are_missing_from_the_total(lab, impatient):
     lab.site.pages["/"] = paged("")
     lab.teach(READ_TABLE)
-    lab.change(edits.read_every_page, 2, True)
+    lab.change(outputs.read_every_page, 2, True)
     result = lab.run()
     assert result.error.kind == "partial-read" and "40 of 90" in result.error.message and not result.outputs
 

@@ -99,6 +99,8 @@ def parameter_lines(version: Version, defaults: Mapping[str, str]) -> list[str]:
     for one in version.parameters:
         if one.fresh:
             note = f"made afresh as {one.fresh!r}"
+        elif one.required:
+            note = "required" + f"; written {describe_writing(one)}" * bool(one.written)
         elif one.kind == "secret":
             note = f"{'a one-time code, ' * one.one_time}only for {', '.join(version.site[slot] for slot in one.slots)}"
         else:

@@ -89,7 +89,7 @@ def list_() -> None:
         for one in home.schedules.all():
             last = [f"{when(run.due)} {run.status}" for run in home.schedules.occurrences(most=1, schedule=one.name)]
             due = calendar.next_due(one, one.since)
-            next_ = when(due) + " (overdue)" * bool(due and due < now)
+            next_ = "paused" if one.paused else when(due) + " (overdue)" * bool(due and due < now)
             rows.append((one.name, one.task, calendar.in_words(one), next_, "".join(last) or "never"))
     table(("NAME", "TASK", "WHEN", "NEXT", "LAST"), rows) if rows else say(NONE_YET)
 
@@ -101,6 +101,24 @@ def remove(name: str) -> None:
     with _wiring.open_home() as home:
         home.schedules.remove(home.schedules.get(name).name)
     say(f"Removed the schedule '{name}'.", "green")
+
+
+@schedule.command()
+@click.argument("name")
+def pause(name: str) -> None:
+    """Run a schedule no more until it is resumed."""
+    with _wiring.open_home() as home:
+        home.schedules.pause(home.schedules.get(name).name)
+    say(f"Paused the schedule '{name}'.", "green")
+
+
+@schedule.command()
+@click.argument("name")
+def resume(name: str) -> None:
+    """Go on with a paused schedule. What fell into the pause is not caught up."""
+    with _wiring.open_home() as home:
+        home.schedules.resume(home.schedules.get(name).name, datetime.now(UTC))
+    say(f"The schedule '{name}' runs again.", "green")
 
 
 def _starting(occurrence: Occurrence) -> None:

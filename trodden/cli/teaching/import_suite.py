@@ -50,7 +50,7 @@ async def _keep(place: Path | str, draft: Draft, person: Person) -> bool:
         write(place, draft)
         return True
     with _wiring.open_home() as home:
-        return await save_draft(home, place, draft, "taught by import", person, None) is not None
+        return await save_draft(home, place, draft, "taught by import", person, None, named=()) is not None
 
 
 async def _teach(

@@ -7,6 +7,7 @@ from trodden_platform.dashboard.context import Context, Id, PostedForm
 from trodden_platform.dashboard.pending import inbox_of
 from trodden_platform.web import pages
 from trodden_platform.web.security import whole_number
+from trodden_runner.runs import doubts
 
 router = APIRouter(prefix="/inbox")
 
@@ -14,7 +15,13 @@ router = APIRouter(prefix="/inbox")
 @router.get("")
 def inbox(ctx: Context) -> Response:
     working = [one for one in ctx.activities.running if not one.prompt]
-    return ctx.render("dashboard/inbox", pending=inbox_of(ctx.home, ctx.activities), working=working)
+    pending = inbox_of(ctx.home, ctx.activities)
+    names = {one.name for one in pending.chains if not one.is_teaching}
+    hrefs = {name: f"/tasks/{ctx.home.tasks.get(name).id}" for name in names}
+    values = {one.id: details.values for one in pending.chains if (details := ctx.home.run_details.get(one.id))}
+    return ctx.render(
+        "dashboard/inbox", pending=pending, working=working, hrefs=hrefs, values=values, describe_chain=doubts.describe
+    )
 
 
 @router.get("/questions/{question_id}.png")

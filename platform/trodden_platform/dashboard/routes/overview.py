@@ -19,7 +19,8 @@ router = APIRouter()
 
 
 def _runners(home: Home, alive: list[str]) -> tuple[str, str]:
-    busy = f"{words.count(len(alive), 'run')} under way. " * bool(alive)
+    runs = [one for one in alive if home.runs.get(one)]  # teachings and questions hold such locks too
+    busy = f"{words.count(len(runs), 'run')} under way. " * bool(runs)
     if home.is_watched():
         return "Watching", f"{busy}Its results arrive here as they come."
     return "No watcher", f"{busy}`trodden watch` checks your tasks around the clock."

@@ -1,9 +1,11 @@
 """A task's runs, and the timeline of one."""
 
 from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
 
 from fastapi import APIRouter, HTTPException
 from fastapi.responses import FileResponse, Response
+from pydantic import NonNegativeInt
 
 from trodden_platform.dashboard import presenter
 from trodden_platform.dashboard.context import Context, Id, PostedForm, StoredTask
@@ -87,11 +89,14 @@ def timeline(ctx: Context, run_id: Id) -> Response:
         "run",
         task=presenter.task_view(home, task),
         run=presenter.run_line(run, home.running_now()),
-        message=presenter.stop_message(run.error or {}),
+        message=(run.error or {}).get("message", ""),
+        run_id=run.id,
+        details=home.run_details.get(run.id),
         seconds=run.finished_at and (run.finished_at - run.started_at).total_seconds(),
         timeline=list(_timeline_steps(run, attempts, home.tasks.get(task.name, run.version).version, files)),
         video=f"/runs/{run.id}/{traces.VIDEO}" * (traces.VIDEO in files),
-        doubt=unsettled and {"run_id": run.id, "text": doubts.describe(chain), "chain": chain},
+        chain=unsettled and chain,
+        describe_chain=doubts.describe,
     )
 
 
@@ -102,7 +107,16 @@ def settle(ctx: Context, form: PostedForm, run_id: Id) -> Response:
     if verdict is None or form.get("commit", "") != (str(commit.id) if commit else ""):
         raise BadInput("That run has changed since this page was shown. Open it again, and see what is in doubt now.")
     settling.settle(ctx.home, run_id, verdict, form.get("url", "").strip() if verdict == "made" else "")
-    return pages.redirect(f"/runs/{run_id}")
+    return pages.redirect("/inbox" if form.get("back") == "inbox" else f"/runs/{run_id}")
+
+
+@router.get("/runs/{run_id}/downloads/{number}")
+def download(ctx: Context, run_id: Id, number: NonNegativeInt) -> Response:
+    details = ctx.home.run_details.get(run_id)
+    for path in map(Path, details.downloads[number : number + 1] if details else ()):
+        if path.is_file():
+            return FileResponse(path, filename=path.name, media_type="application/octet-stream")
+    raise HTTPException(404, "That file has been moved or deleted.")
 
 
 @router.get("/runs/{run_id}/{name}")

@@ -40,8 +40,9 @@ function positionOf(event) {
   const within = (fraction) => Math.min(Math.max(fraction, 0), 1);
   return { x: within((event.clientX - left) / width), y: within((event.clientY - top) / height) };
 }
+const heldKeys = (event) => [(event.ctrlKey || event.metaKey) && "ControlOrMeta", event.altKey && "Alt", event.shiftKey && "Shift"].filter(Boolean);
 const isControlling = () => panel().dataset.mode !== "watch";
-const pressed = (event) => ({ ...positionOf(event), button: BUTTONS[event.button] ?? "left", count: Math.min(event.detail || 1, 3) });
+const pressed = (event) => ({ ...positionOf(event), button: BUTTONS[event.button] ?? "left", count: Math.min(event.detail || 1, 3), held: heldKeys(event) });
 let down = false;
 mirror.addEventListener("mousemove", (event) => isControlling() && send({ do: "move", ...positionOf(event) }));
 mirror.addEventListener("mousedown", (event) => {
@@ -111,11 +112,38 @@ addEventListener("toggle", ({ target }) => {
   (fields.find((one) => one.id === "value" && one.value) ?? fields[0])?.focus();
 }, true);
 
+// A site's list or picker is laid over the picture, below its control.
+function placePopup(popup) {
+  const [x, y] = popup.dataset.place.split(" ").map(Number);
+  const { left, top, width, height } = mirror.getBoundingClientRect();
+  const within = (start, wanted, room) => Math.max(start, Math.min(start + wanted, start + room));
+  popup.style.left = `${scrollX + within(left, x * width, width - popup.offsetWidth)}px`;
+  popup.style.top = `${scrollY + within(top, y * height, height - popup.offsetHeight)}px`;
+}
+addEventListener("resize", () => document.querySelectorAll(".overlay").forEach(placePopup));
+
+function openPopup(popup) {
+  placePopup(popup);
+  const [choose, cancel] = popup.querySelectorAll("button");
+  popup.addEventListener("click", ({ target }) => target.matches("option") && choose.click());
+  popup.addEventListener("keydown", ({ key, target }) => {
+    if (key === "Escape") cancel.click();
+    else if (key === "Enter" && target.matches("select")) choose.click();
+  });
+  popup.scrollIntoView({ block: "nearest" });
+}
+
+let typing = false; // the keyboard was in the site, and returns there after a list, a dialog or a file chooser
+addEventListener("focusin", ({ target }) => panel().dataset.mode === "work" && (typing = target === keys));
+
 addEventListener("prepared", ({ target }) => {
   if (!target.contains(panel())) return;
   const shown = panel();
   setTimeout(() => shown.setAttribute("data-armed", ""), "weighty" in shown.dataset ? ARMING_MS : 0);
   keys.hidden = shown.dataset.mode !== "work";
+  typing &&= !keys.hidden || shown.matches(".popup, .dialog, .files");
   for (const element of shown.querySelectorAll("#element")) maskValueField(element);
-  if (document.activeElement !== keys || keys.hidden) (shown.querySelector("[data-first]") ?? shown.querySelector("h2"))?.focus({ preventScroll: true });
+  for (const popup of shown.querySelectorAll(".overlay")) openPopup(popup);
+  if (typing && !keys.hidden) keys.focus({ preventScroll: true });
+  else (shown.querySelector("[role=alert]") ?? shown.querySelector("[data-first]") ?? shown.querySelector("h2"))?.focus({ preventScroll: true });
 });

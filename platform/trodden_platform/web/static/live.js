@@ -24,6 +24,7 @@ function prepare(root) {
     form.closest("details")?.setAttribute("open", "");
   }
   root.dispatchEvent(new Event("prepared", { bubbles: true }));
+  root.querySelector("[role=alert]")?.scrollIntoView({ block: "center" });
 }
 
 function swap(old, fresh) {

@@ -67,7 +67,7 @@ function capture(element, { exactly = false, read = false } = {}) {
   if (target !== element && sightOf(element) === "shown" && !TOGGLE_ROLES.has(roleOf(target))) {
     for (const seen of page.elements) if (seen.ref === found.ref) seen.handle = `${documentId}:${refOf(element)}`;
   }
-  return { snapshot: page, ...found };
+  return { snapshot: page, ...found, headers: read && tableAt(target) ? tableOf(tableAt(target)).headers : [] };
 }
 
 api.capture = (element, options) => stringify(capture(element, options));

@@ -68,3 +68,17 @@ api.freeze = (on, ref) => {
   proposed?.scrollIntoView({ block: "nearest", behavior: "instant" });
   outlineElement(proposed);
 };
+
+// Notes what a person works next, as it is before the page reacts. Unlike pointing, it lets the page have the input.
+let noteUse = null;
+for (const type of ["pointerdown", "keydown", "input"]) {
+  always(type, (event) => {
+    const target = event.composedPath()[0];
+    if (!noteUse || event.key === "Tab" || !(event.isTrusted || type === "input") || target === document.body) return;
+    forget();
+    const element = controlAt(target);
+    if (element !== lastUsed) noteUse(api.capture((lastUsed = element), { exactly: true }));
+  });
+}
+let lastUsed = null;
+api.nextUse = () => new Promise((resolve) => (noteUse = (text) => ((noteUse = null), resolve(text))));

@@ -52,7 +52,9 @@ function itemsOf(element, { items, column }) {
   return { rows: found.map((row) => ({ row, value: shownText(row) })), headers };
 }
 
-const rowsOf = (element, options) => (options.table ? (element.matches(TABLES) ? tableOf(element) : null) : itemsOf(element, options));
+// A table that was taught as a list of rows is known by its body.
+const tableAt = (element) => (element.matches(TABLES) ? element : element.matches("tbody") ? element.parentElement : null);
+const rowsOf = (element, options) => (options.table ? tableAt(element) && tableOf(tableAt(element)) : itemsOf(element, options));
 
 // How many rows the markup says that the whole list has, or 0.
 function statedCount(element, first) {

@@ -74,6 +74,10 @@ class Recorder:
         self._post(self._window.opened[-1], "finish")
 
     @property
+    def is_empty(self) -> bool:
+        return self._inbox.empty()
+
+    @property
     def is_idle(self) -> bool:
         """Whether every message that has come has been taken."""
         return self._waiting and self._inbox.empty()

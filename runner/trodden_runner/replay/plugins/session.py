@@ -26,7 +26,7 @@ from trodden_taskgraph.match.query import PRESSED, bind
 from trodden_taskgraph.match.rows import value_pattern
 from trodden_taskgraph.page import blockers
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
-from trodden_taskgraph.stops import Stop
+from trodden_taskgraph.stops import DRIFT, Stop
 from trodden_taskgraph.text import template
 from trodden_taskgraph.text.words import plain
 
@@ -47,6 +47,8 @@ class LogInSession(Plugin):
         self._saved = saved
         self.unconfirmed: LogIn | None = None  # it has been sent, and has not yet been seen to have worked
         self.skipped = False
+        self.challenged: set[LogIn] = set()  # a person had to get the window past these by hand
+        self._stuck_at: LogIn | None = None
 
     def probe(self, log_in: LogIn, values: Mapping[str, str]) -> "LogInProbe":
         return LogInProbe(self.runtime, log_in, values, self._saved.greeted)
@@ -81,7 +83,17 @@ class LogInSession(Plugin):
                 raise Stop("log-in-needed", f"that the page offers '{label}', as it does to a guest")
         self.unconfirmed = None
 
+    async def attempt_stopped(self, state: StepState, stop: Stop) -> None:
+        index = state.queued.index
+        log_in = next((one for one in self.runtime.log_ins if one.sends < index <= one.steps.stop), None)
+        asked = log_in is not None and self.runtime.job.person.present
+        is_in = log_in and asked and stop.kind in DRIFT and await self.probe(log_in, state.run.values).has_worked()
+        self._stuck_at = None if is_in else log_in
+
     def person_answered(self, state: StepState, answer: Answer, seconds: float) -> None:
+        # Pointing at an element or accepting a change is a repair, which a check can follow.
+        if self._stuck_at and answer.choice in ("retry", "take-over"):
+            self.challenged.add(self._stuck_at)
         if state.stop and state.stop.kind == "log-in-needed" and answer.choice != "stop":
             self.unconfirmed = None
 

@@ -4,17 +4,20 @@ from contextlib import suppress
 from dataclasses import replace
 
 from trodden_runner.browser.errors import PageError
+from trodden_runner.browser.exchange import Exchange
 from trodden_runner.engine import contexts
 from trodden_runner.engine.executor import Performed
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.state import StepState
 from trodden_runner.replay.variants import marker_for
+from trodden_runner.traffic.expected import ExpectedWrites
 from trodden_runner.traffic.learning import ContractLearner, Observed, looks_opaque
 from trodden_taskgraph.contract.comparison import label_of
 from trodden_taskgraph.contract.context import Context
 from trodden_taskgraph.contract.describe import address_of
 from trodden_taskgraph.contract.stored import is_complete
 from trodden_taskgraph.contract.trail import Trail
+from trodden_taskgraph.format.contract import Contract, Write
 from trodden_taskgraph.snapshot import Snapshot
 from trodden_taskgraph.stops import Stop
 
@@ -68,3 +71,19 @@ async def learn_contract(runtime: Runtime, state: StepState, performed: Performe
     first = next((one for one in changed if one.moved and (one.write or not expected.contract.partial)), None)
     change = f"its request has changed, and is now {address_of(first.exchange.message)}" if first else ""
     return state.with_learned(contract=contract, request_change=change)
+
+
+def relearned(
+    runtime: Runtime, state: StepState, expected: ExpectedWrites, held: Exchange, taught: Write | None
+) -> Contract:
+    """The step's contract with the fields of a request that was held back. The taught reply still holds."""
+    if taught is None or taught not in expected.contract.writes:
+        return expected.contract
+    learner = ContractLearner(runtime.job.site, marker_for(runtime, state.run.values), (), Snapshot())
+    new = learner.contract([(Observed(held, taught.safe), expected.context)])
+    # The user, or the page that followed while teaching, has shown that these vary.
+    varying = {one.path: one for one in taught.fields if one.source == "generated"}
+    fields = (one if one.source == "parameter" else varying.get(one.path, one) for one in new.writes[0].fields)
+    write = new.writes[0].replace(fields=tuple(dict.fromkeys(fields)), reply=taught.reply, delay=taught.delay)
+    writes = tuple(write if one == taught else one for one in expected.contract.writes)
+    return expected.contract.replace(writes=writes, prose=new.prose, numbered=new.numbered, learned=False)

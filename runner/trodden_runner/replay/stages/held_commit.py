@@ -13,6 +13,7 @@ from trodden_runner.engine.executor import Performed
 from trodden_runner.replay.plugin import Plugin
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.stages.completion import confirm_if_asked
+from trodden_runner.replay.stages.contracts import relearned
 from trodden_runner.replay.stages.requests import held_stop
 from trodden_runner.replay.state import StepState
 from trodden_runner.result import HeldRequest
@@ -64,12 +65,21 @@ async def check_held(runtime: Runtime, plugins: Sequence[Plugin], state: StepSta
             now = await reader.read_page(notes=True)
             state = await confirm_if_asked(runtime, plugins, state, state.page, now, command.permit)
     found = verdicts()
+    if accepted := [one for one in found if isinstance(one, Objection) and one.table in state.help.accepted]:
+        contract = relearned(runtime, state, expected, accepted[0].exchange, accepted[0].write).replace(learned=True)
+        change = f"its request has changed: {accepted[0].why}"
+        return state.with_learned(contract=contract, request_change=change).ended("checked", "you accepted its request")
+    if runtime.job.relearns and (own := [one for one in found if isinstance(one, Sent) or one.final]):
+        contract = relearned(runtime, state, expected, own[0].exchange, own[0].write)
+        state = state.with_learned(contract=contract, held=_described(runtime, state, own[0].exchange))
+        return state.ended("checked", "its request was learned anew")
     if sent := next((one for one in found if isinstance(one, Sent)), None):
         said = f"its request, {address_of(sent.exchange.message)}, is {'new, but fits' if sent.moved else 'as taught'}"
         return state.with_learned(held=_described(runtime, state, sent.exchange)).ended("checked", said)
     if objection := max((one for one in found if isinstance(one, Objection)), key=lambda one: one.final, default=None):
         stop = held_stop(objection.exchange, objection.why)
-        stop.table = objection.table
+        # Another operation may have another reply, which only a real run can learn.
+        stop.table, stop.acceptable = objection.table, objection.final and runtime.job.validation
         raise stop
     return state.cut("its request could not be checked: with nothing let through, the page did not make it")
 

@@ -24,8 +24,10 @@ from trodden_taskgraph.language import page_number
 from trodden_taskgraph.match.query import bind
 from trodden_taskgraph.match.relocate import Miss
 from trodden_taskgraph.page import totals
+from trodden_taskgraph.page.columns import column_named
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
+from trodden_taskgraph.text import shaping, template
 from trodden_taskgraph.text.words import plain
 
 FIRST_PAGE = ("1", "page 1", "go to page 1", "first", "first page")
@@ -34,25 +36,52 @@ FIRST_PAGE = ("1", "page 1", "go to page 1", "first", "first page")
 async def complete_read(runtime: Runtime, state: StepState, performed: Performed, action: Read) -> StepState:
     first = performed.result.rows
     if first is None or state.page is None or runtime.job.validation:
-        return state.with_outputs({action.output: performed.result.value})
+        return state.with_outputs({action.output: _kept(action, performed.result.value, first)})
     pages = Pages(runtime, state.page, performed.command, action)
     total = await pages.total(first)
     rows, has_more = await pages.read_all(first, total) if action.every_page else (first.values, pages.has_more(first))
-    headers = runtime.secrets.scrubbed(list(first.headers)) if action.shape == "table" else []
+    headers = (
+        runtime.secrets.scrubbed(_wanted_columns(action) or list(first.headers)) if action.shape == "table" else []
+    )
     read = ListRead(len(rows), len(rows) >= total if total else not has_more, total or None, tuple(headers))
     if action.every_page and not read.complete:
         raise Stop("partial-read", f"{read}, and no way to the rest")
     if action.every_page and total and len(_records(rows)) > total:
         raise Stop("partial-read", f"{len(rows)} rows where the site counts {total}, so the list changed meanwhile")
-    value = str(len(rows)) if action.shape == "count" else rows
+    value = str(len(rows)) if action.shape == "count" else _kept(action, rows, first)
     return state.with_outputs({action.output: value}).with_learned(lists={action.output: read})
+
+
+def _wanted_columns(action: Read) -> list[str]:
+    return [template.render(one, {}) for one in action.columns]
+
+
+def _kept(action: Read, value: Any, rows: Rows | None) -> Any:
+    """What the step keeps of what it has read. A renamed column keeps its chosen name."""
+    if (wanted := _wanted_columns(action)) and rows and value:
+        headers = list(dict.fromkeys((*rows.headers, *(key for row in _records(value) for key in row))))
+        columns = {name: column_named(headers, name, wanted) for name in wanted}
+        return [{name: row.get(column, "") for name, column in columns.items()} for row in _records(value)]
+    if not action.keep or value is None:
+        return value
+    if isinstance(value, list):
+        return [_kept(action, item, None) for item in value]
+    try:
+        return shaping.shaped(value, action.keep, action.plain_pattern)
+    except ValueError as error:
+        stop = Stop("value-not-accepted", f"the text '{value[:200]}', {error}. Change what the step keeps of it")
+        stop.has_remedy = True
+        raise stop from None
 
 
 def with_no_rows(state: StepState) -> StepState:
     """For a list that the site has left out. Its headers are the taught ones."""
     action = state.step.action
     assert isinstance(action, Read)
-    read = ListRead(0, headers=bind(state.node.taught.headers, state.run.values) if action.shape == "table" else ())
+    read = ListRead(
+        0,
+        headers=bind(action.columns or state.node.taught.headers, state.run.values) if action.shape == "table" else (),
+    )
     value = "0" if action.shape == "count" else []
     return state.with_outputs({action.output: value}).with_learned(lists={action.output: read})
 

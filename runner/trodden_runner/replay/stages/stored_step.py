@@ -1,11 +1,12 @@
 """What the executor does at each stage of a stored step. The files beside this one have the details."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from trodden_runner.engine.command import Command
 from trodden_runner.engine.executor import Performed
 from trodden_runner.repair.search import Search
+from trodden_runner.replay import by_hand
 from trodden_runner.replay.plugin import Plugin
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.stages import check_page, check_result, completion, held_commit, locate
@@ -51,6 +52,7 @@ class TakeOverStages:
 
     runtime: Runtime
     start: StepState
+    uses: list[by_hand.Use] = field(default_factory=list)
 
     async def locate(self) -> StepState:
         return self.start
@@ -70,7 +72,8 @@ class TakeOverStages:
 
     async def _wait_for_person(self) -> None:
         await self.runtime.actor.show()
-        await self.runtime.job.person.wait("Do this step in the browser window.")
+        async with by_hand.watching(self.runtime.reader, self.uses):
+            await self.runtime.job.person.wait("Do this step in the browser window.")
 
     async def complete_action(self, state: StepState, performed: Performed) -> StepState:
         self.runtime.guard.grant(Permit())
@@ -85,4 +88,5 @@ class TakeOverStages:
         return state
 
     async def check_result(self, state: StepState, performed: Performed) -> StepState:
-        return await check_result.check_result(self.runtime, state, performed)
+        state = await check_result.check_result(self.runtime, state, performed)
+        return by_hand.as_repair(state, self.uses, performed.observed.exchanges)

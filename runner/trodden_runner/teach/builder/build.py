@@ -1,8 +1,8 @@
 """Builds a draft of a task from a demonstration."""
 
 import json
-from collections.abc import Collection, Mapping
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 from trodden_anonymizer.redactor import SHORT
@@ -21,7 +21,8 @@ from trodden_runner.teach.builder.naming import Naming, Value
 from trodden_runner.teach.builder.occurrences import ValueOccurrences
 from trodden_runner.teach.builder.refusals import expected_refusals
 from trodden_taskgraph import limits
-from trodden_taskgraph.editing import compose, edits
+from trodden_taskgraph.contract.trail import Trail
+from trodden_taskgraph.editing import compose, edits, structure
 from trodden_taskgraph.errors import BadInput, TroddenError
 from trodden_taskgraph.format import actions
 from trodden_taskgraph.format.actions import Meaning
@@ -43,7 +44,7 @@ MOST_CHOICES = 300
 
 
 class Builder:
-    def __init__(self, demonstration: Demonstration, naming: Naming, site: Site) -> None:
+    def __init__(self, demonstration: Demonstration, naming: Naming, site: Site, trail: Trail) -> None:
         self._demonstration, self._naming, self._site = demonstration, naming, site
         self._occurrences = ValueOccurrences(demonstration.actions, self._naming.values.values())
         self._effects = judge_effects(demonstration)
@@ -51,7 +52,7 @@ class Builder:
         # No write holds the secret that a one-time code is made from.
         sent = {one.name: one.text for one in naming.values.values() if not one.one_time}
         secrets = {one.name for one in naming.values.values() if one.kind == "secret"}
-        self._contracts = Contracts(demonstration, self._effects, site, sent, secrets)
+        self._contracts = Contracts(demonstration, self._effects, site, sent, secrets, trail)
         self._slots: dict[str, set[str]] = {}  # where each parameter was typed or sent
 
     def build(self) -> Draft:
@@ -65,7 +66,8 @@ class Builder:
         leaked = self._occurrences.redactor.found_in(json.dumps(version.data(), ensure_ascii=False))
         if any(len(self._naming.values[name].text) >= SHORT + 4 for name in leaked):
             raise TroddenError("A secret could not be kept out of the task, so nothing was stored. Please report this.")
-        return Draft.of(version, {value.name: value.text for value in values})
+        guessed = (index for index, one in enumerate(self._demonstration.actions) if self._effects[one].guessed)
+        return replace(Draft.of(version, {value.name: value.text for value in values}), guessed=frozenset(guessed))
 
     def _parameter(self, value: Value) -> Parameter:
         slots = tuple(sorted(self._slots.get(value.name, {"main"}))) if value.kind == "secret" else ()
@@ -133,7 +135,9 @@ class Builder:
             choices=tuple((marker.label(one.label), marker.label(one.value)) for one in options)[:MOST_CHOICES],
             items=marker.label(recorded.capture.items) if recorded.capture else "",
             column=marker.label(recorded.capture.column) if recorded.capture else "",
-            headers=tuple(map(marker.label, recorded.headers)),
+            headers=tuple(
+                map(marker.label, recorded.headers or (recorded.capture.headers if recorded.capture else ()))
+            ),
             records=recorded.records,
             calendar=recorded.calendar and recorded.calendar.replace(button=marker.label(recorded.calendar.button)),
             fetches=fetches_after(self._demonstration, recorded, own_writes, self._occurrences.marker(index + 1)),
@@ -253,7 +257,7 @@ def _answers_banner(recorded: RecordedAction, judged: JudgedEffect) -> bool:
     return any("cookie" in note.text.lower() for note in recorded.snapshot.notes if note.layer == element.layer)
 
 
-def _entered_in(draft: Draft, named: Mapping[str, str]) -> list[Value]:
+def entered_in(draft: Draft, named: Mapping[str, str]) -> list[Value]:
     texts = draft.values
     values = [
         Value(one.name, texts.get(one.name, ""), one.kind, one.name in named, -1) for one in draft.version.parameters
@@ -262,16 +266,46 @@ def _entered_in(draft: Draft, named: Mapping[str, str]) -> list[Value]:
     return [*values, *(Value(name, "", "output", entered=-1) for name in draft.version.outputs)]
 
 
+@dataclass(frozen=True)
+class Earlier:
+    """What came before a demonstration that is only a part of a task."""
+
+    values: Sequence[Value] = ()
+    origins: Mapping[str, str] = field(default_factory=dict)
+    trail: Trail = field(default_factory=Trail)
+
+
 def build(
-    demonstration: Demonstration, named: Mapping[str, str], secrets: Collection[str] = (), before: Draft | None = None
+    demonstration: Demonstration,
+    named: Mapping[str, str],
+    secrets: Collection[str] = (),
+    earlier: Earlier | None = None,
 ) -> Draft:
-    """Builds a draft from the demonstration. With `before`, the new steps are appended to that draft."""
+    earlier = earlier or Earlier()
     fold(demonstration)
     end_at_held_commit(demonstration)
     join_groups(demonstration, named)
     add_blanks(demonstration, named)
     if (count := len(demonstration.actions)) > limits.STEPS:
         raise BadInput(f"The task has {count} steps; the limit is {limits.STEPS}. Teach it as several tasks.")
-    naming = Naming(demonstration.actions, named, secrets, _entered_in(before, named) if before else ())
-    draft = Builder(demonstration, naming, Site(dict(before.version.site) if before else {})).build()
-    return Draft.of(compose.joined(before.version, draft.version), before.values | draft.values) if before else draft
+    naming = Naming(demonstration.actions, named, secrets, earlier.values)
+    return Builder(demonstration, naming, Site(dict(earlier.origins)), earlier.trail).build()
+
+
+def as_reads(version: Version, guessed: Collection[int]) -> Version:
+    """Takes back the guess that the steps with these indexes are commits."""
+    body = list(version.body)
+    for index in guessed:
+        contracts = tuple(one.replace(writes=(), prose=(), numbered=0) for one in body[index].contracts)
+        body[index] = body[index].replace(
+            step=body[index].step.replace(effect="read", request=None), contracts=contracts
+        )
+    return version.replace(body=tuple(body))
+
+
+def joined(first: Draft, second: Draft) -> Draft:
+    """A step that was taken for the commit only because it came last is none, if the second draft has one."""
+    disproved = first.guessed if structure.commits(second.version) else frozenset()
+    version = compose.joined(as_reads(first.version, disproved), second.version)
+    guessed = (first.guessed - disproved) | {len(first.version.body) + index for index in second.guessed}
+    return replace(Draft.of(version, first.values | second.values), guessed=guessed)

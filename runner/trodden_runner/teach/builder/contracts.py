@@ -29,9 +29,10 @@ class Contracts:
         site: Site,
         values: Mapping[str, str],
         secrets: Collection[str],
+        trail: Trail,
     ) -> None:
         self._demonstration, self._effects, self._site = demonstration, effects, site
-        self._values, self._secrets, self._trail = values, secrets, Trail()
+        self._values, self._secrets, self._trail = values, secrets, trail
         self._traffic = [one for recorded in demonstration.actions for one in recorded.exchanges]
         commits = (one for judged in effects.values() if judged.effect == "commit" for one in judged.writes)
         self._commits = {operation(one.exchange): one.exchange for one in commits if not (one.optional or one.opaque)}

@@ -2,7 +2,7 @@
 
 import re
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from trodden_runner.browser.access import HttpLogIn
 from trodden_runner.browser.exchange import Exchange
@@ -87,6 +87,11 @@ class Demonstration:
     end: Snapshot  # the page after the last action
     viewport: tuple[int, int] = (1280, 720)
     held: list[Exchange] = field(default_factory=list)  # the last action's commit, which did not leave
+
+    def copy(self) -> "Demonstration":
+        """Building a draft modifies the actions, so one that is still going on is built from a copy."""
+        actions = [replace(one, exchanges=list(one.exchanges), dialogs=list(one.dialogs)) for one in self.actions]
+        return replace(self, actions=actions, held=list(self.held))
 
     def after(self, recorded: RecordedAction) -> Snapshot:
         """Returns the first snapshot that was taken after the action."""

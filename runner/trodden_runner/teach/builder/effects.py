@@ -26,6 +26,7 @@ class JudgedEffect:
     request: Exchange | None = None  # its main write
     writes: tuple[Observed, ...] = ()
     background: tuple[Observed, ...] = ()  # writes that the site made by itself
+    guessed: bool = False  # it is a commit only by its label, and would not be if another commit followed
 
 
 def judge_effects(demonstration: Demonstration) -> dict[RecordedAction, JudgedEffect]:
@@ -187,8 +188,10 @@ class _Judge:
         # With no other sign, a label counts only on the last such step: an earlier one leads to the form.
         by_label = not self._commit_follows and (adds or labels.is_consequential(label))
         accepted = any(prompt.kind == "confirm" and prompt.accepted for prompt in recorded.dialogs)
-        if accepted or by_label or (fetched and evidence.reports_action(self._demonstration, recorded, fetched)):
+        if accepted or (fetched and evidence.reports_action(self._demonstration, recorded, fetched)):
             return sending("commit", fetched)
+        if by_label:
+            return replace(sending("commit", fetched), guessed=True)
         is_last = recorded is self._demonstration.actions[-1]
         by_script = is_last and fetched is not None and not fetched.is_document and concepts(label, "submit")
         return sending("session", fetched) if by_script else JudgedEffect("read")

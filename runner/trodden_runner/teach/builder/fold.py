@@ -7,6 +7,7 @@ from trodden_runner.teach.builder.calendars import picked_dates
 from trodden_runner.teach.builder.demonstration import Demonstration, RecordedAction
 from trodden_runner.teach.builder.fidelity import can_drop, can_merge, can_overwrite, was_shown
 from trodden_taskgraph.format.actions import INPUTS, Choose, Click, Fill, Press, Tick
+from trodden_taskgraph.format.actions.click import activates_option
 from trodden_taskgraph.match.query import CONTROLS, PRESSED, TYPED, takes_typing
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 
@@ -134,7 +135,7 @@ def _is_noise(demonstration: Demonstration, recorded: RecordedAction, following:
     if element is None or not isinstance(recorded.action, Click) or recorded.action.button != "left":
         return False
     if element.tag == "select" or element.role == "file":
-        return True
+        return not activates_option(element, recorded.action)
     before = recorded.snapshot
     if takes_typing(element):
         return not element.readonly and (types_next or not _shown(after) - _shown(before))

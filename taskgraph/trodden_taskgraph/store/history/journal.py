@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, sel
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.store.database import Database, Repository, now
 from trodden_taskgraph.store.history.commits import Chain, Commit, CommitResult, Sender
-from trodden_taskgraph.store.tables import commits, runs, tasks, waits
+from trodden_taskgraph.store.tables import commits, health, runs, tasks, waits
 
 Verdict = Literal["made", "not-made", "finished"]
 
@@ -131,6 +131,10 @@ class CommitJournal(Repository):
                 finish(connection, chain.id)
                 its_runs = select(runs.c.id).filter_by(job=chain.job).filter_by(chain=chain.id)
                 connection.execute(delete(waits).where(waits.c.run_id.in_(its_runs)))
+            # Whatever else may need a person is listed by itself, or shows at the next run.
+            its_task = health.c.task_id.in_(select(runs.c.task_id).filter_by(id=chain.id))
+            doubted = update(health).where(its_task).filter_by(condition="needs-person")
+            connection.execute(doubted.values(condition=None, detail=""))
             return self._chain_of(connection, chain.id)
 
     def _chain_of(self, connection: Connection, run_id: str) -> Chain:

@@ -38,11 +38,12 @@ class Run:
     checking: bool
     repaired: int
     broke: bool
+    counted: bool  # towards the success rate
 
 
 def _run(row: Row[Any]) -> Run:
     times = {name: at and at.replace(tzinfo=UTC) for name, at in row._mapping.items() if name.endswith("_at")}
-    return Run(**{name: item for name, item in row._mapping.items() if name not in ("job", "counted", "chain")} | times)
+    return Run(**{name: item for name, item in row._mapping.items() if name not in ("job", "chain")} | times)
 
 
 def _attempt(row: Row[Any]) -> Attempt:

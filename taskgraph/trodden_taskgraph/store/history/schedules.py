@@ -1,6 +1,6 @@
 """Schedules, and each occurrence that has fallen due."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
@@ -23,6 +23,7 @@ class Schedule:
     zone: str
     orders: dict[str, Any]
     since: datetime
+    paused: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Schedules(Repository):
     def all(self) -> list[Schedule]:
         query = select(schedules, tasks.c.name.label("task")).join(tasks).order_by(schedules.c.name)
         return [
-            Schedule(row.name, row.task, row.cron, row.zone, row.orders, row.since.replace(tzinfo=UTC))
+            Schedule(row.name, row.task, row.cron, row.zone, row.orders, row.since.replace(tzinfo=UTC), row.paused)
             for row in self._rows(query)
         ]
 
@@ -65,6 +66,25 @@ class Schedules(Repository):
         if found := next((one for one in self.all() if one.name == name), None):
             return found
         raise BadInput(f"There is no schedule named '{name}'. `trodden schedule list` shows those that you have.")
+
+    def pause(self, name: str) -> None:
+        """What is due and has not begun is dropped too."""
+        with self._database.transaction(write=True) as connection:
+            connection.execute(update(schedules).filter_by(name=name).values(paused=True))
+            connection.execute(delete(occurrences).filter_by(schedule=name, status="due"))
+
+    def resume(self, name: str, now: datetime) -> None:
+        """What would have fallen due during the pause is not caught up."""
+        self._write(update(schedules).filter_by(name=name, paused=True).values(paused=False, since=now))
+
+    def rename_values(self, task_id: int, names: Mapping[str, str]) -> None:
+        with self._database.transaction(write=True) as connection:
+            for row in connection.execute(select(schedules).filter_by(task_id=task_id)).all():
+                run = row.orders["run"]
+                params = {names.get(name, name): value for name, value in run["params"].items()}
+                columns = {header: names.get(name, name) for header, name in run["columns"].items()}
+                orders = row.orders | {"run": run | {"params": params, "columns": columns}}
+                connection.execute(update(schedules).filter_by(name=row.name).values(orders=orders))
 
     def remove(self, name: str) -> None:
         self._write(delete(schedules).filter_by(name=name))

@@ -52,6 +52,31 @@ def follow(connection: Connection, task_id: int, version: Version) -> None:
             connection.execute(delete(repairs).filter_by(task_id=task_id, id=row.id))
 
 
+def restore(connection: Connection, task_id: int, head: Version, version: Version) -> None:
+    """The repairs that a rollback brings back are to be reviewed again."""
+    present = ids_in(head)
+    for node in version.body:
+        for variant in (one for one in node.variants[1:] if repair_id(one) not in present):
+            note(connection, task_id, node.step, variant, RepairInfo(source="rollback"))
+
+
+def carry_over(connection: Connection, task_id: int, before: Version, after: Version) -> None:
+    """An edit such as a rename changes a repair's id. Its record follows, or it would seem to have been approved."""
+
+    def place(variant: Variant) -> object:
+        element = variant.target and variant.target.element
+        return element and (element.path, element.box), len(variant.moves), variant.route
+
+    kept, had = ids_in(after), ids_in(before)
+    gone = [one for node in before.body for one in node.variants[1:] if repair_id(one) not in kept]
+    for node in after.body:
+        for variant in (one for one in node.variants[1:] if repair_id(one) not in had):
+            if was := next((one for one in gone if place(one) == place(variant)), None):
+                gone.remove(was)
+                row = update(repairs).filter_by(task_id=task_id, id=repair_id(was)).prefix_with("OR IGNORE")
+                connection.execute(row.values(id=repair_id(variant), step_id=node.step.digest()))
+
+
 class Repairs(Repository):
     def info(self, task_id: int) -> dict[str, RepairInfo]:
         """Returns how each repair came about, by repair id. One that came with an imported file has no entry."""

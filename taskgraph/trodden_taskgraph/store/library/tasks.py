@@ -15,7 +15,7 @@ from trodden_taskgraph.format.contract import Contract
 from trodden_taskgraph.format.step import Step, Variant
 from trodden_taskgraph.format.taskfile import check_name, is_workflow
 from trodden_taskgraph.format.version import StepNode, Version
-from trodden_taskgraph.store import health, privacy_rules, waiting
+from trodden_taskgraph.store import health, privacy_rules, run_details, waiting
 from trodden_taskgraph.store.database import Repository, now
 from trodden_taskgraph.store.library import experience, graph, inductions, repairs
 from trodden_taskgraph.store.tables import consents, defaults, deleted_tasks, tasks, versions
@@ -33,6 +33,13 @@ class Task:
     created_at: datetime
     defaults: dict[str, str]
     consented: bool
+    chosen: frozenset[str] = frozenset()  # the defaults that the user has set, as opposed to taught
+
+    @property
+    def run_defaults(self) -> dict[str, str]:
+        """The defaults that a real run may use. A required parameter's serves only checks and the editor."""
+        required = {one.name for one in self.version.parameters if one.required}
+        return {name: value for name, value in self.defaults.items() if name not in required}
 
 
 MOST_NEIGHBOURS = 100  # tasks whose pages guide a rehearsal
@@ -52,10 +59,11 @@ def _load(connection: Connection, name: str, number: int | None = None) -> Task:
         raise BadInput(f"'{name}' has no version {number}. Its versions are 1 to {task.head}.")
     row = connection.execute(select(versions).filter_by(task_id=task.id, number=number or task.head)).one()
     version = graph.unfold(connection, row.document)
-    values = {one.name: one.value for one in connection.execute(select(defaults).filter_by(task_id=task.id))}
+    stored = connection.execute(select(defaults).filter_by(task_id=task.id)).all()
+    values, chosen = {one.name: one.value for one in stored}, frozenset(one.name for one in stored if one.chosen)
     accepted = connection.execute(select(consents).filter_by(task_id=task.id, scope=consent.scope(version))).first()
     created = row.created_at.replace(tzinfo=UTC)
-    return Task(task.id, name, row.number, version, row.note, created, values, accepted is not None)
+    return Task(task.id, name, row.number, version, row.note, created, values, accepted is not None, chosen)
 
 
 def _append(connection: Connection, task_id: int, head: int, version: Version, note: str) -> None:
@@ -65,6 +73,14 @@ def _append(connection: Connection, task_id: int, head: int, version: Version, n
     connection.execute(insert(versions).values(task_id=task_id, number=head + 1, **row))
     connection.execute(update(tasks).filter_by(id=task_id).values(head=head + 1))
     repairs.follow(connection, task_id, version)
+
+
+def _secret_names(version: Version) -> set[str]:
+    return {one.name for one in version.secrets}
+
+
+def _plain_names(version: Version) -> set[str]:
+    return {one.name for one in version.parameters} - _secret_names(version)
 
 
 def _with_variant(node: StepNode, variant: Variant) -> StepNode:
@@ -121,15 +137,25 @@ class Tasks(Repository):
             task = _row(connection, name)
             if based_on not in (None, task.head):
                 raise BadInput(f"'{name}' got a new version meanwhile, so nothing was changed. Try again.")
+            if task.head:
+                before = _load(connection, name).version
+                repairs.carry_over(connection, task.id, before, version)
+                if len(version.secrets) > len(before.secrets) or _plain_names(before) & _secret_names(version):
+                    run_details.forget(connection, task.id)  # they may hold a value that is a secret now
             _append(connection, task.id, task.head, version, note)
             self._accept(connection, task.id, version, values)
             health.begin(connection, task.id, version.site["main"])
             return _load(connection, name)
 
-    def set_defaults(self, name: str, values: Mapping[str, str]) -> None:
+    def set_defaults(self, name: str, values: Mapping[str, str | None]) -> None:
+        """Stores the user's own choice of defaults. None erases one."""
         with self._database.transaction(write=True) as connection:
             task = _load(connection, name)
-            self._accept(connection, task.id, task.version, values)
+            given = {key: value for key, value in values.items() if value is not None}
+            self._accept(connection, task.id, task.version, given)
+            theirs = defaults.c.task_id == task.id
+            connection.execute(update(defaults).where(theirs, defaults.c.name.in_(given)).values(chosen=True))
+            connection.execute(delete(defaults).where(theirs, defaults.c.name.in_(values.keys() - given.keys())))
 
     @staticmethod
     def _accept(connection: Connection, task_id: int, version: Version, values: Mapping[str, str]) -> None:
@@ -143,13 +169,15 @@ class Tasks(Repository):
         privacy_rules.remember(connection, task_id, values)
         privacy_rules.forget(connection, task_id, secrets)
         # Defaults of parameters that this version lacks stay, for a rollback to find.
-        known = {row.name: row.value for row in connection.execute(select(defaults).filter_by(task_id=task_id))}
+        stored = connection.execute(select(defaults).filter_by(task_id=task_id)).all()
+        known, chosen = {row.name: row.value for row in stored}, {(row.name, row.value) for row in stored if row.chosen}
         hidden = {source[name] for source in (known, values) for name in secrets if name in source}
         plain = {one.name for one in version.parameters} - secrets
         connection.execute(delete(defaults).filter_by(task_id=task_id))
         for key, value in (known | dict(values)).items():
             if key in plain or value not in hidden:  # a secret may have had another name
-                connection.execute(insert(defaults).values(task_id=task_id, name=key, value=value))
+                row = {"name": key, "value": value, "chosen": (key, value) in chosen}
+                connection.execute(insert(defaults).values(task_id=task_id, **row))
 
     def add_repairs(
         self,
@@ -218,6 +246,7 @@ class Tasks(Repository):
             undone = repairs.ids_in(head.version) - repairs.ids_in(old.version)
             experience.rolled_back(connection, head.id, list(undone))
             _append(connection, head.id, head.number, old.version, f"rolled back to version {old.number}")
+            repairs.restore(connection, head.id, head.version, old.version)
             self._accept(connection, head.id, old.version, {})
             health.begin(connection, head.id, old.version.site["main"])
             # Withdraw the undone repairs, or the graph would offer them again on the next run.

@@ -1,4 +1,4 @@
-"""Teachings by a model: the goal, the steps approved so far, and a log of every turn. They never leave this machine."""
+"""Teachings that are under way: their steps so far and, for a model's, its goal and turns. They never leave."""
 
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
@@ -12,7 +12,7 @@ from trodden_taskgraph.store.tables import teachings, turns
 
 KEPT = 200  # of those that have ended
 
-Status = Literal["open", "saved", "answered", "ran", "discarded"]
+Status = Literal["open", "unsaved", "saved", "answered", "ran", "discarded"]  # "unsaved" is a demonstration's "open"
 
 
 @dataclass
@@ -26,6 +26,9 @@ class Teaching:
     origins: list[str] = field(default_factory=list)  # allowed, beside the address's own
     version: dict[str, Any] | None = None  # the steps approved so far
     values: dict[str, str] = field(default_factory=dict)
+    guessed: list[int] = field(default_factory=list)  # the indexes of those that are commits only if none follows
+    pending: dict[str, Any] | None = None  # the version and values with the commit that is being sent
+    replaces: bool = False  # the user has agreed that it replaces the task of that name
     after_commit: str = ""  # the address that the last commit led to
     task_id: int | None = None
     status: Status = "open"
@@ -52,12 +55,20 @@ class Teachings(Repository):
                 connection.execute(update(teachings).filter_by(id=teaching.id).values(row))
                 return
             teaching.id = connection.execute(insert(teachings).values(row).returning(teachings.c.id)).scalar_one()
-            old = select(teachings.c.id).where(teachings.c.status != "open").order_by(teachings.c.id.desc())
+            old = (
+                select(teachings.c.id)
+                .where(teachings.c.status.not_in(("open", "unsaved")))
+                .order_by(teachings.c.id.desc())
+            )
             connection.execute(delete(teachings).where(teachings.c.id.in_(old.offset(KEPT))))
 
     def all(self) -> list[Teaching]:
         """Returns every teaching, newest first."""
         return list(map(_teaching, self._rows(select(teachings).order_by(teachings.c.id.desc()))))
+
+    def unfinished(self) -> list[Teaching]:
+        query = select(teachings).where(teachings.c.status.in_(("open", "unsaved"))).order_by(teachings.c.id.desc())
+        return list(map(_teaching, self._rows(query)))
 
     def get(self, number: int) -> Teaching:
         row = self._row(select(teachings).filter_by(id=number))

@@ -1,0 +1,1 @@
+"""What each kind of activity does, and the outcome that it shows when it ends."""

@@ -1,0 +1,1 @@
+"""Edits a stored task, for `trodden edit` and the dashboard alike."""

@@ -1,0 +1,102 @@
+"""What a person did wrong and then put right is no part of the task. What they did twice is."""
+
+from urllib.parse import parse_qsl
+
+import pytest
+
+from bench.server import Reply
+from tests.lab import form
+
+pytestmark = pytest.mark.usefixtures("impatient")
+
+LOG_IN = "<label>User <input name=user value='{}'></label><label>Password <input type=password name=pw></label>"
+SEE_OTHER = Reply("", 303, {"Location": "/done"})
+
+
+async def enter(page, label, text):
+    await page.get_by_label(label).click()
+    await page.keyboard.press("ControlOrMeta+a")
+    await page.keyboard.type(text)
+
+
+async def send(page):
+    async with page.expect_navigation():
+        await page.get_by_role("button").click()
+
+
+@pytest.mark.parametrize("keeps_user", [True, False])
+def test_a_mistyped_password_is_dropped(lab, site, keeps_user):
+    def log_in(request):
+        sent = dict(parse_qsl(request.body))
+        again = form(LOG_IN.format(sent["user"] * keeps_user), "Log in", "/login", "Log in") + "<p>Hmm, nein."
+        return SEE_OTHER if sent["pw"] == "hunter-77" else again
+
+    site.pages |= {"/": form(LOG_IN.format(""), "Log in", "/login", "Log in"), "POST /login": log_in}
+
+    async def person(page):
+        for turn, password in enumerate(("hunter-7", "Hunter-77", "hunter-77")):
+            if not (turn and keeps_user):
+                await enter(page, "User", "keeper")
+            await enter(page, "Password", password)
+            await send(page)
+
+    lab.record(person)
+    assert lab.steps() == ["Type {user} into 'User'", "Type {password} into 'Password'", "Click 'Log in'  [session]"]
+    assert lab.run(password="hunter-77").ok and site.posts == [{"path": "/login", "user": "keeper", "pw": "hunter-77"}]
+
+
+@pytest.mark.parametrize("by_browser", [False, True])
+def test_a_form_that_was_refused_and_corrected_has_one_commit(lab, site, by_browser):
+    fields = "<label>Name <input name=name value='{}'></label><label>City <input name=city %s></label>" % (
+        "required" * by_browser
+    )
+
+    def save(request):
+        sent = dict(parse_qsl(request.body))
+        return (
+            SEE_OTHER
+            if "city" in sent
+            else form(fields.format(sent["name"])) + "<p role=alert>Error: a city is required."
+        )
+
+    site.pages |= {"/": form(fields.format("")), "POST /save": save}
+
+    async def person(page):
+        await enter(page, "Name", "Ada")
+        await (page.get_by_role("button").click() if by_browser else send(page))
+        await enter(page, "City", "Oslo")
+        await send(page)
+
+    lab.record(person)
+    assert lab.steps() == ["Type {name} into 'Name'", "Type {city} into 'City'", "Click 'Save'  [commit]"]
+    assert lab.run(name="Bo", city="Rome").ok and site.posts == [{"path": "/save", "name": "Bo", "city": "Rome"}]
+
+
+def test_two_records_with_a_password_each_stay_two(lab, site):
+    site.pages["/"] = site.pages["POST /save"] = form(LOG_IN.format(""), "Add", heading="New user")
+
+    async def person(page):
+        for user in ("ada", "bob"):
+            await enter(page, "User", user)
+            await enter(page, "Password", f"{user}-secret")
+            await send(page)
+
+    lab.record(person)
+    assert sum("[commit]" in one for one in lab.steps()) == 2
+
+
+def test_an_option_that_a_double_click_moves_is_kept(lab, site):
+    site.pages["/"] = form(
+        """<select multiple aria-label=Available ondblclick="chosen.append(event.target)">
+        <option value=1>Red<option value=2>Green<option value=3>Blue</select>
+        <select multiple id=chosen name=tags aria-label=Chosen></select>"""
+    )
+
+    async def person(page):
+        await page.get_by_text("Green").dblclick()
+        await send(page)
+
+    lab.record(person)
+    assert lab.run(available="Blue").ok and site.posts == [{"path": "/save", "tags": "3"}]
+    lab.run_export(available="Red")
+    assert site.posts == [{"path": "/save", "tags": "1"}]
