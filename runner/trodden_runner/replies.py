@@ -16,7 +16,7 @@ _TO_A_STOP: dict[Choice, tuple[str, str]] = {
     "accept": ("y", "go ahead"),
     "point": ("p", "point at it in the window"),
     "lead": ("l", "point at a menu or link that leads to it"),
-    "take-over": ("t", "do this step yourself in the window"),
+    "take-over": ("t", "do this step yourself in the window, and later runs do as you did"),
     "retry": ("r", "try again, once you have put things right in the window"),
     "window": ("w", "start again in a window, to point or take over"),
     "send": ("y", "send it"),

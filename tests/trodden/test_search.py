@@ -6,7 +6,7 @@ import pytest
 
 from tests.hubs import Api, version
 from tests.lab import trodden
-from trodden.cli.tasks import _renames
+from trodden.cli.editing import _renames
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.descriptions import TaskDescription

@@ -54,7 +54,8 @@ class Context:
             return set(entry.spellings)
         if control.role == "radio":
             return {*entry.spellings, control.attributes.get("value", entry.value)}
-        named = [one for one in control.options if folded(entry.value) in (folded(one.label), folded(one.value))]
+        offered = (*control.options, *(entry.control.options if entry.control else ()))  # it may have been moved since
+        named = [one for one in offered if folded(entry.value) in (folded(one.label), folded(one.value))]
         options = named or [one for one in control.options if one.selected and control is not self.target]
         return {*entry.spellings, *(text for one in options for text in (one.label, one.value))}
 

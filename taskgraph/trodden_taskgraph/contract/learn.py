@@ -127,7 +127,10 @@ def _may_be_by_value(entry: Entry, path: str, context: Context) -> bool:
     if context.is_pressed(path) or (entry.sent and path.startswith("/")):
         return False
     name = path.removeprefix("?")
-    return name == entry.name or not any(one.attributes.get("name") == name for one in context.controls)
+    owners = [one for one in context.controls if one.attributes.get("name") == name]
+    # Of two lists side by side, options are chosen in one and moved to the other.
+    is_moved = entry.chosen and all(one and one.role == "listbox" for one in (entry.control, *owners))
+    return name == entry.name or not owners or is_moved
 
 
 @dataclass(frozen=True)

@@ -270,7 +270,8 @@ def test_a_task_is_demonstrated_on_the_page_with_a_list_a_file_and_a_dialog(lab,
     me.sees("Do the task once")
     me.click_site(120, 410)
     me.answer("Order it?", "y")
-    me.answer("Do the task once", "h")
+    me.sees("/done", "#bar")
+    me.press("Hand back")
     me.answer("Name the parameters", "y")
     me.sees("Saved as badge")
     assert site.posts == [{"path": "/save", "nick": "Zoë h", "size": "Large", "f": "me.png"}]

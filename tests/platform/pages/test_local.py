@@ -33,7 +33,7 @@ def repaired(lab, site, task, ui):
     """The address of the repair's page."""
     site.pages["/"] = form(FIELD, "Save changes")
     assert lab.run().repairs
-    return re.search(r'href="(/tasks/1/repairs/[^"]+)"', ui.http.get("/tasks/1/repairs").text)[1]
+    return re.search(r'href="/\w+(/tasks/1/repairs/[^"]+)"', ui.http.get("/tasks/1/repairs").text)[1]
 
 
 def condition(lab):
@@ -77,7 +77,10 @@ def test_every_route_needs_the_token_the_host_and_the_origin(ui, task):
 
 def test_the_token_leaves_the_address_and_a_browsers_own_works_once(ui):
     answer = httpx2.get(f"{ui.url}//elsewhere.example/?token={ui.key.token}&q=1")
-    assert answer.headers["location"] == "/elsewhere.example/?q=1" and "HttpOnly" in answer.headers["set-cookie"]
+    assert (
+        answer.headers["location"] == f"{ui.key.prefix}/elsewhere.example/?q=1"
+        and "HttpOnly" in answer.headers["set-cookie"]
+    )
     spare = ui.key.single_use_token()
     assert [httpx2.get(f"{ui.url}/?token={spare}").status_code for _ in range(2)] == [303, 403]
 
@@ -87,9 +90,10 @@ def test_the_command_serves_on_loopback_and_stops_with_a_page_open():
     with subprocess.Popen(command("ui", "--no-browser"), stdout=subprocess.PIPE, text=True) as served:
         entrance = httpx2.URL(served.stdout.readline().strip())
         with httpx2.Client(follow_redirects=True, timeout=30) as http:
-            assert entrance.host == "127.0.0.1" and "Teach your first task" in http.get(entrance).text
+            first = http.get(entrance)
+            assert entrance.host == "127.0.0.1" and "Teach your first task" in first.text
             assert "cannot listen" in trodden("ui", "--port", entrance.port).stderr
-            with http.stream("GET", entrance.join("/events")) as events:
+            with http.stream("GET", first.url.join("events")) as events:
                 assert "event: changed" in (line for line in events.iter_lines())
                 served.send_signal(signal.SIGTERM)
                 assert served.wait(20) == 0
@@ -122,7 +126,7 @@ def test_a_repair_leaves_a_task_drifting_until_it_is_approved(lab, ui, repaired)
 def test_many_repairs_are_reviewed_in_turn_or_at_once(lab, site, ui, task):
     site.pages["/"] = form(FIELD.replace("Nickname", "Your nickname"), "Save changes")
     assert len(lab.run().repairs) == 2
-    first = re.search(r'href="(/tasks/1/repairs/[^"]+)"', ui.http.get("/tasks/1/repairs").text)[1]
+    first = re.search(r'href="/\w+(/tasks/1/repairs/[^"]+)"', ui.http.get("/tasks/1/repairs").text)[1]
     assert "Repair of step 3" in ui.post(first, verdict="approve").text and condition(lab) == "drifting"
     assert [ui.post("/tasks/1/repairs", head=head).status_code for head in (1, 2)] == [422, 200]
     assert condition(lab) == "healthy"
@@ -220,7 +224,7 @@ def test_an_answer_counts_only_for_the_question_that_it_names(lab, site, ui, tas
     site.pages["/"] = form(FIELD, "Etch forever plaque").replace("id=go", "name=e").replace("/save", "/etch")
     errand = ui.post(
         "/tasks/1/run", scope=field(ui.http.get("/tasks/1/run"), "scope"), **{"value.nickname": "Q"}
-    ).url.path
+    ).url.path.removeprefix(ui.key.prefix)
     ask = field(until(ui, errand, "needs you"), "ask")
     assert field(ui.post(f"{errand}/answer", ask="earlier", reply="1"), "ask") == ask
     assert "not one of the answers" in ui.post(f"{errand}/answer", ask=ask, reply="x").text

@@ -207,14 +207,15 @@ class TestInAWindow:
         assert taught.run().repairs == []
         assert taught.site.posts == [{"path": "/save", "j": "hello"}]
 
-    def test_a_person_takes_over_and_nothing_is_learned(self, taught):
+    def test_a_person_takes_over_and_the_element_is_learned(self, taught):
         taught.site.pages["/"] = form(NOTE, "Publish")
 
         async def press():
             await (await taught.page()).click("#go")
 
         result = taught.run(person=Scripted(Answer("take-over"), then=press))
-        assert (result.status, result.version, len(taught.site.posts)) == ("done", 1, 1)
+        assert (result.status, result.version, len(taught.site.posts)) == ("done", 2, 1)
+        assert [one.summary for one in result.repairs] == ["button 'Save' is now 'Publish' (approved by you)"]
 
     def test_a_commit_by_hand_during_a_question_is_held_back(self, taught):
         taught.site.pages["/"] = form(NOTE + "<label><input type=checkbox id=fee required> Pay the fee</label>")

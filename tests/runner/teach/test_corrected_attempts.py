@@ -100,3 +100,20 @@ def test_an_option_that_a_double_click_moves_is_kept(lab, site):
     assert lab.run(available="Blue").ok and site.posts == [{"path": "/save", "tags": "3"}]
     lab.run_export(available="Red")
     assert site.posts == [{"path": "/save", "tags": "1"}]
+    assert lab.run(available="").ok and site.posts == [{"path": "/save"}]
+    site.pages["/"] = site.pages["/"].replace("ondblclick", "data-gone")
+    assert not lab.run(available="Blue").ok and not site.posts
+
+
+def test_another_choice_in_a_drawn_list_is_no_branch(lab, site):
+    site.pages["/"] = form(
+        """<input type=hidden name=supplier id=code>
+        <span role=combobox aria-label=Supplier tabindex=0 onclick="list.hidden = false"><span id=box role=textbox>–</span></span>
+        <ul role=listbox id=list hidden onclick="code.value = event.target.id; hidden = true;
+          box.outerHTML = `<span id=box role=textbox title=${event.target.innerText}>${event.target.innerText}</span>`">
+        <li role=option id=s1>Acme<li role=option id=s2>Globex</ul>"""
+    )
+    lab.teach(
+        "page.get_by_role('combobox').click()\npage.get_by_text('Acme').click()\npage.get_by_role('button').click()"
+    )
+    assert lab.run(supplier="Globex").ok and site.posts == [{"path": "/save", "supplier": "s2"}]

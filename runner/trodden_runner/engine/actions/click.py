@@ -13,7 +13,8 @@ async def click(action: Click, command: Command, tools: Tools) -> None:
         await tools.actor.press("Enter", target)
     elif activates_option(target, action):
         async with tools.actor.using(target) as locator:
-            await locator.locator("option:checked").first.dblclick(timeout=INPUT_MS)
+            if await (chosen := locator.locator("option:checked")).count():  # none is, if its value was blank
+                await chosen.first.dblclick(timeout=INPUT_MS)
     # While teaching, a click on a select only opens its list; the choice that follows becomes the step.
     elif stored or target.tag != "select":
         await tools.actor.click(target, action)
