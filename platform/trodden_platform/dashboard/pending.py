@@ -34,7 +34,7 @@ def inbox_of(home: Home, activities: Activities) -> Inbox:
     questions, alive = home.waiting.questions(), home.running_now()
     for orphan in (one for one in questions if one.id not in alive):
         home.waiting.withdraw(orphan.id)
-    unfinished = home.journal.unfinished()
+    unfinished = home.journal.unfinished(alive=alive)
     # A model's teaching goes on from its accepted commits, so only an unknown one needs a word.
     chains = [one for one in unfinished if not one.running and (one.status == "unknown" or not one.is_teaching)]
     jobs, busy = {(one.name, one.job) for one in unfinished}, {one.task_id for one in activities.running}

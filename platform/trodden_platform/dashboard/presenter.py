@@ -44,7 +44,7 @@ def task_view(home: Home, task: Task) -> TaskView:
     link, alive = home.links.get(task.id), home.running_now()
     doubted = (
         one
-        for one in home.journal.unfinished(task.name)
+        for one in home.journal.unfinished(task.name, alive)
         if one.status == "unknown" and not (one.running or one.is_teaching)
     )
     return TaskView(

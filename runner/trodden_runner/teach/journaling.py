@@ -4,13 +4,14 @@ Which of its steps are commits is judged only once it has ended, so it has one e
 """
 
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from trodden_runner.ports import Person, PreApproved
 from trodden_runner.runs.doubts import advice, describe
 from trodden_runner.teach.commit_gate import CommitGate
 from trodden_runner.teach.signing_in import TeachingProfile
+from trodden_runner.traffic.requests import is_analytics
 from trodden_taskgraph.errors import TroddenError
 from trodden_taskgraph.store.history.commits import Commit, Sender
 from trodden_taskgraph.store.home import Home
@@ -18,11 +19,17 @@ from trodden_taskgraph.store.home import Home
 
 @asynccontextmanager
 async def journaled(
-    home: Home, name: str, start: TeachingProfile, person: Person, gate: CommitGate | None = None
+    home: Home,
+    name: str,
+    start: TeachingProfile,
+    person: Person,
+    gate: CommitGate | None = None,
+    is_kept: Callable[[], bool] = lambda: False,
 ) -> AsyncIterator[None]:
     """Wraps the part of a teaching that works on the site, in a window that `start` opens.
 
-    With a gate, there is an entry only once it lets a commit leave.
+    With a gate, there is an entry only once it lets a commit leave. `is_kept` says whether the steps of a
+    teaching that was cut short are stored: then a write that has been answered is in no doubt.
     """
     journal, run_id = home.journal, secrets.token_hex(16)
     for chain in (one for one in journal.unfinished(name) if one.is_teaching):
@@ -46,8 +53,12 @@ async def journaled(
         try:
             yield
         except BaseException:
+            writes = [one for one in start.exchanges if one.is_write and not one.blocked]
             for entry in entries:
-                if gate or any(one.is_write and not one.blocked for one in start.exchanges):
+                if is_kept() and all(0 < one.status < 500 or is_analytics(one) for one in writes):
+                    journal.set_result(entry, "accepted")
+                    journal.finish(run_id)
+                elif gate or writes:
                     journal.set_result(entry, "unknown")
                 else:
                     journal.withdraw(entry)

@@ -64,8 +64,10 @@ def _variants(number: int, before: StepNode, after: StepNode) -> list[str]:
     added = [describe_variant(after.taught, one) for one in after.variants[1:] if one not in before.variants]
     if _aim(before) != _aim(after):
         added.append("taught again")
-    if describe_contract(before) != describe_contract(after) or len(before.contracts) != len(after.contracts):
-        added += [line[0].lower() + line[1:] for line in describe_contract(after)] or ["sends nothing"]
+    was, now = describe_contract(before), describe_contract(after)
+    if was != now or len(before.contracts) != len(after.contracts):
+        lines = [line for line in now if line not in was] or now
+        added += [line[0].lower() + line[1:] for line in lines] or ["sends nothing"]
     return [f"~ step {number}: no longer: {text}" for text in gone] + [f"~ step {number}: {text}" for text in added]
 
 

@@ -13,7 +13,7 @@ from trodden_taskgraph.format.contract import Write, WriteField
 from trodden_taskgraph.format.locator import Locator
 from trodden_taskgraph.format.page import Element, Page, Target
 from trodden_taskgraph.format.step import Step, Variant
-from trodden_taskgraph.format.version import Outcome, Parameter, StepNode, Version
+from trodden_taskgraph.format.version import Outcome, Parameter, StepNode, Version, names_needed, outputs_of
 from trodden_taskgraph.match.query import FIELDS, TICKED
 from trodden_taskgraph.match.rows import folded, value_pattern
 from trodden_taskgraph.page.marker import Marker
@@ -48,6 +48,8 @@ def pick_by(version: Version, number: int, name: str, text: str = "") -> tuple[V
     node = edits.node_at(version, number)
     if any(one.name == name and one.kind in ("secret", "file") for one in version.parameters):
         raise BadInput(f"'{name}' is a secret or a file, so it cannot pick anything. Choose another name.")
+    if name in version.outputs:
+        _check_is_text(version, name)
     if isinstance(node.step.action, Tick) and node.step.target and not (text or node.step.target.row):
         return edits.ask_for(version, number, name)
     if not (texts := pickable_texts(node)):
@@ -195,14 +197,29 @@ class _Marks:
         return field.replace(source="picked") if names_record else field
 
 
+def text_outputs(version: Version) -> list[str]:
+    """The outputs that a later step can use as a value."""
+    actions = (node.step.action for node in version.body)
+    whole = (one for one in actions if not isinstance(one, Read) or one.shape in ("value", "count"))
+    return [name for action in whole for name in action.output_names()]
+
+
+def _check_is_text(version: Version, output: str) -> None:
+    if output not in (usable := text_outputs(version)):
+        raise BadInput(
+            f"No step reads one text into '{output}'. Those that are read so: {', '.join(usable) or 'none'}."
+        )
+
+
 def use_output(version: Version, name: str, output: str) -> Version:
     """Replaces a parameter by what an earlier step reads."""
     edits.check_parameter(version, name)
-    texts = [one.step.action.output for one in version.body if isinstance(one.step.action, Read)]
-    if output not in version.outputs:
-        raise BadInput(f"The task has no output '{output}'. It has: {', '.join(texts) or 'none'}.")
+    _check_is_text(version, output)
     if any(one.name == name and one.kind in ("secret", "file") for one in version.parameters):
         raise BadInput(f"'{name}' is a secret or a file, so it cannot be read from a page.")
+    reader = next(number for number, node in enumerate(version.body, 1) if output in outputs_of(node.step))
+    if user := next((n for n, node in enumerate(version.body[:reader], 1) if name in names_needed(node)), None):
+        raise BadInput(f"Step {user} needs '{name}', and '{output}' is read only at step {reader}. Read it earlier.")
     version = map_text(version, lambda text: template.rename(text, name, output))
     return edits.checked(version.replace(parameters=tuple(one for one in version.parameters if one.name != name)))
 

@@ -149,6 +149,7 @@ commits = Table(
     Column("finished_rounds", JSON, nullable=False),
     Column("at", DateTime(timezone=True), nullable=False),
     Index("ix_commits_job", "task_id", "job", "state"),
+    Index("ix_commits_state", "state"),
     sqlite_autoincrement=True,
 )
 

@@ -127,7 +127,7 @@ def test_a_demonstration_survives_a_restart(lab, site, me, reviewing):
     assert b"hunter-77" not in (lab.home.path / "trodden.db").read_bytes()
     with Ui(lab.home) as ui:
         me.page.goto(ui.entrance)
-        me.follow("Needs you")
+        me.follow("Needs you 1")
         me.sees("A demonstration that was not saved")
         me.inspect("inbox-unsaved")
         me.press("Review and save")

@@ -16,7 +16,7 @@ def tour(me, prefix, task):
     me.follow(task)
     me.sees("What it may do")
     me.inspect(f"{prefix}-task")
-    for tab in ("Runs", "Repairs", "Versions", "Script"):
+    for tab in ("Runs", "Repairs", "Versions", "Script", *["Edit", "Batches"] * (prefix != "hub")):
         me.page.get_by_role("navigation", name="Parts").get_by_role("link", name=tab).press("Enter")
         me.sees(tab, ".tabs [aria-current]")
         me.inspect(f"{prefix}-{tab.lower()}")
@@ -33,7 +33,10 @@ def test_empty_pages_say_what_to_do_next(lab, me, tmp_path):
     with Ui(lab.home) as ui, Api(tmp_path / "hub") as hub:
         visit(me, ui.url, "empty", {"locked": "/"})
         me.page.goto(ui.entrance)
-        for url, prefix, more in ((ui.url, "empty", {"inbox": "/inbox"}), (hub.url, "empty-hub", {})):
+        for url, prefix, more in (
+            (ui.url, "empty", {"inbox": "/inbox", "schedules": "/schedules"}),
+            (hub.url, "empty-hub", {}),
+        ):
             for name, path in {
                 "overview": "/",
                 "sites": "/sites",

@@ -56,7 +56,7 @@ async def teach_by_recording(
     start, gate = TeachingProfile(home, teaching.profile), CommitGate(None) if no_commit else None
     finished = partial(activity.wait, "Do the task once.")
     async with (
-        journaled(home, teaching.name, start, activity, gate),
+        journaled(home, teaching.name, start, activity, gate, lambda: bool(teaching.id)),
         Chromium(headed, mirror=activity.mirror) as chromium,
     ):
         keep(draft := await recording.record(chromium, teaching.url, teaching.named, finished, start, gate, keep))

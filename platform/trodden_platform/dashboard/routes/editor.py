@@ -32,7 +32,16 @@ def _page(ctx: PageContext, task: Task, form: Form, problem: str = "") -> Respon
     saved = None if problem else ctx.services.edits.pop(task.id, None)
     helpers = {"how_of": how_of, "pickable_texts": parameters.pickable_texts, "is_on_table": outputs.is_on_table}
     view = presenter.task_view(ctx.home, task)
-    return ctx.form("editor", form, problem, task=view, taught=task.defaults, saved=saved, **helpers)
+    return ctx.form(
+        "editor",
+        form,
+        problem,
+        task=view,
+        taught=task.defaults,
+        texts_read=parameters.text_outputs(task.version),
+        saved=saved,
+        **helpers,
+    )
 
 
 @router.get("")

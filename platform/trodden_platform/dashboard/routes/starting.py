@@ -36,8 +36,10 @@ def _waiting(ctx: PageContext, task: Task, run_id: str) -> Wait | None:
     chain = home.journal.chain_of(run_id)
     if chain.name != task.name or chain.is_teaching or chain.running or chain.status != "unfinished":
         return None
-    given = (chain.commits[-1].checkpoint or {}).get("values", {})
-    return Wait(task.id, task.name, run_id, chain.commits[-1].at, {}, given, home.logins.profile_of(task.id) or "")
+    last = chain.commits[-1]
+    kept = home.run_details.get(run_id)
+    kept = kept or Details((last.checkpoint or {}).get("values", {}), profile=home.logins.profile_of(task.id) or "")
+    return Wait(task.id, task.name, run_id, last.at, {}, kept.values, kept.profile)
 
 
 def _has_committed(ctx: PageContext, run_id: str) -> bool:

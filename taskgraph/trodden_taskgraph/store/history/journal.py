@@ -88,11 +88,14 @@ class CommitJournal(Repository):
         with self._database.transaction() as connection:
             return self._chain_of(connection, run_id or "")
 
-    def unfinished(self, name: str | None = None) -> list[Chain]:
-        """The chains that have commits and did not finish: all of them, or those of one task or teaching."""
+    def unfinished(self, name: str | None = None, alive: Collection[str] | None = None) -> list[Chain]:
+        """The chains that have commits and did not finish: all of them, or those of one task or teaching.
+
+        A page gives the runs that are `alive`, since making sure of each one takes a moment.
+        """
         named = [func.coalesce(tasks.c.name, commits.c.teaching) == name] if name else []
         with self._database.transaction() as connection:
-            return self._chains(connection, _OPEN, *named)
+            return self._chains(connection, _OPEN, *named, alive=alive)
 
     def rivals(self, task_id: int, job: str, ignored: Collection[str] = ()) -> list[Chain]:
         """A job's chains that are unfinished or running, oldest first. Those of the `ignored` runs are left out."""
@@ -144,7 +147,9 @@ class CommitJournal(Repository):
             return found[0]
         return Chain(chain, finished=run is not None and run.status == "done")
 
-    def _chains(self, connection: Connection, *conditions: ColumnElement[bool]) -> list[Chain]:
+    def _chains(
+        self, connection: Connection, *conditions: ColumnElement[bool], alive: Collection[str] | None = None
+    ) -> list[Chain]:
         query = select(commits, tasks.c.name).select_from(commits.outerjoin(tasks)).where(_STANDS, *conditions)
         grouped = defaultdict[str, list[Row[Any]]](list)
         for row in connection.execute(query.order_by(commits.c.id)):
@@ -156,7 +161,7 @@ class CommitJournal(Repository):
             unended = select(runs.c.id).filter_by(task_id=last.task_id, job=last.job, chain=chain, status=None)
             senders = [last.run_id] if last.teaching else connection.scalars(unended).all()
             finished = last.state == "finished"
-            running = not finished and any(map(self._is_running, senders))
+            running = not finished and any(self._is_running(one) if alive is None else one in alive for one in senders)
             sent = tuple(map(_commit, rows))
             chains.append(
                 Chain(chain, last.name or last.teaching, last.job, bool(last.teaching), sent, finished, running)
