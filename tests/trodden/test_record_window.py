@@ -76,6 +76,7 @@ def in_terminal(display, *words):
         process.kill()
         process.wait()
         os.close(ours)
+        os.close(theirs)
 
 
 def work(site, display, *texts):
@@ -124,6 +125,5 @@ def test_record_review_and_run(lab, display, joining):
         terminal.answer("the page says 'Your request was received.'", "")
         terminal.answer("Save this task?", "")
 
-        os.close(theirs)
     assert lab.run(address="bo@example.net").ok
     assert lab.site.posts == [{"path": "/save", "e": "bo@example.net"}]

@@ -16,6 +16,7 @@ from trodden_runner.browser.window import Window
 from trodden_taskgraph import limits
 
 FOLLOW_SECONDS = 0.1
+PAUSE_SECONDS = 1.5
 QUALITY = 80
 LAST_LOOK_MS = 1_000
 MOST_WAITING = 1_000  # gestures
@@ -56,6 +57,7 @@ class Mirror:
         self._viewer, self._size = viewer, (0.0, 0.0)
         self._gestures: asyncio.Queue[Gesture] = asyncio.Queue(MOST_WAITING)
         self._page: Page | None = None
+        self._has_worked = False  # since the last picture that was taken
         self._pressed: Gesture | None = None
 
     def send(self, gesture: Gesture) -> None:
@@ -110,10 +112,25 @@ class Mirror:
 
     async def _work(self, window: Window) -> None:
         while True:
-            gesture = await self._gestures.get()
+            gesture = await self._next_gesture()
             with suppress(Closed, Error):
                 await self._make(window, self._page or window.page, gesture)
+            self._has_worked |= gesture.do != "move"
             self._gestures.task_done()
+
+    async def _next_gesture(self) -> Gesture:
+        """The stream may lose the last frame of an animation, so once the person pauses, a picture is taken too."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(PAUSE_SECONDS):
+                return await self._gestures.get()
+        if self._page and self._has_worked:
+            with suppress(Error):
+                picture = await self._page.screenshot(
+                    type="jpeg", quality=QUALITY, caret="initial", timeout=LAST_LOOK_MS
+                )
+                self.picture, self.serial = picture, self.serial + 1
+        self._has_worked = False
+        return await self._gestures.get()
 
     async def _make(self, window: Window, page: Page, gesture: Gesture) -> None:
         if gesture.do in ("move", "down", "up", "wheel"):

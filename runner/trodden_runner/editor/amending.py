@@ -156,7 +156,12 @@ class Amendment:
             demonstration = await session.follow(lambda: self._person.wait(self._instruction()))
         named, earlier = self._known_values(report)
         hidden = {one.name for one in self._editor.version.secrets}
-        return draft_of(demonstration, named, hidden, Earlier(earlier, self._editor.version.site, report.trail))
+        return draft_of(
+            demonstration,
+            named,
+            hidden,
+            Earlier(earlier, self._editor.version.site, report.trail, has_named_fields=True),
+        )
 
     def _instruction(self) -> str:
         what = "Do that step as it should be." if self._place.replaces else "Do what should be inserted here."

@@ -98,6 +98,7 @@ class Search:
     settled: Snapshot | None = None  # the page after the last move, which need not settle a second time
     inherited: Mapping[str, LiveElement] = field(default_factory=dict)  # by a menu item's ref, the menu's button
     start_url: str = ""  # of the page before the first move
+    origin: tuple[str, int] | None = None  # the URL and the number of moves before it began to look around by itself
     rehearsal: str = ""  # why a rehearsal has not helped
     _form_field_now: LiveElement | None = None
 
@@ -241,6 +242,7 @@ class Search:
         self.guard.grant(permit or Permit(strict=True))
         window, before, start_url, was_pruned = self.reader.window, self.snapshot, self.start_url, self.page.pruned
         observed = Observations(window)
+        self.origin = self.origin or (None if known else (before.url, len(self.moves)))
         # Once a new move has shown the target as it was stored, there is nothing more to wait for.
         capture, awaited = None, known is not None or self.find_stored() is None
         try:

@@ -2,14 +2,17 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from trodden_runner.browser.chromium import has_display
-from trodden_runner.ports import Answer, Choice, Question
+from trodden_runner.browser.errors import PageError
+from trodden_runner.ports import Answer, Choice, Progress, Question
 from trodden_runner.repair.harmless import is_harmless, leaves_page
 from trodden_runner.repair.proposals import Found
 from trodden_runner.repair.search import Search
 from trodden_runner.repair.strategies import overlay
+from trodden_runner.replay.checkpoints import Reopenable, resembles_get_commit
 from trodden_runner.replay.plugin import Plugin
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.stages.permits import permit_by_hand
@@ -40,7 +43,10 @@ async def ask_person(
     person, scrub, headed = runtime.job.person, runtime.scrub, runtime.window.headed
     if not person.present or not stop.needs_person:
         return None
-    candidates, links = [one for one in stop.nearest if one.shown], _links(search.snapshot) if search else []
+    if search and stop.kind in LOST and not state.located.found:
+        await _undo_wandering(runtime, state, search)
+    nearest = map(search.snapshot.again, stop.nearest) if search else stop.nearest  # exploring may have hidden one
+    candidates, links = [one for one in nearest if one and one.shown], _links(search.snapshot) if search else []
     if (choices := _choices(runtime, state, stop, bool(candidates), bool(links))) == ("stop",):
         return None
     shown = Stop(stop.kind, scrub(stop.found), expected=scrub(stop.expected))
@@ -74,10 +80,26 @@ async def ask_person(
         case "window":
             raise WindowWanted(runtime.job.values)
         case "pick" if search:
-            return replace(help, target=_chosen(candidates[answer.candidate]))
+            # The person may have worked the page while they were asked.
+            element = (await search.read_page()).again(candidates[answer.candidate])
+            return replace(help, target=_chosen(element) if element else None)
         case "follow" | "point" | "lead" if search:
-            return replace(help, guided=True, target=await _follow_guidance(search, answer, links))
+            return replace(help, guided=True, target=await _follow_guidance(runtime, search, answer, links))
     return None
+
+
+async def _undo_wandering(runtime: Runtime, state: StepState, search: Search) -> None:
+    """Returns from the pages that the search has tried. What a person showed there, no later run could follow."""
+    if search.origin is None:
+        return
+    (url, moves), exchanges = search.origin, runtime.window.traffic.exchanges
+    keeps_nothing = not state.run.entries and Reopenable(exchanges).allows(url)
+    if url != search.snapshot.url and keeps_nothing and not resembles_get_commit(runtime.job.version, url):
+        runtime.guard.grant(Permit(strict=True))
+        with suppress(PageError):
+            await runtime.window.goto(url)
+            del search.moves[moves:]
+            await search.settle()
 
 
 def _choices(runtime: Runtime, state: StepState, stop: Stop, candidates: bool, links: bool) -> tuple[Choice, ...]:
@@ -110,7 +132,7 @@ def _chosen(element: LiveElement) -> Found:
     return Found(element, "you chose it", evidence="person", source="person")
 
 
-async def _follow_guidance(search: Search, answer: Answer, links: list[LiveElement]) -> Found | None:
+async def _follow_guidance(runtime: Runtime, search: Search, answer: Answer, links: list[LiveElement]) -> Found | None:
     """Clicks what the person says leads to the target, or returns the target that they point at."""
     if answer.choice == "follow":
         link = links[answer.candidate]
@@ -122,6 +144,7 @@ async def _follow_guidance(search: Search, answer: Answer, links: list[LiveEleme
         return None
     search.use(capture.snapshot)
     element = capture.element
+    runtime.job.events(Progress(0, 0, f"You pointed at {runtime.scrub(describe_element(element))}", "done"))
     if answer.choice == "point" and (search.query.fits(element) or search.query.need == "press"):
         return _chosen(element)
     # A link cannot be a field, so whoever points at one for a field is showing the way to it.

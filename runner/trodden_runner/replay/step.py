@@ -89,6 +89,7 @@ async def _ask_for_help(
         return state
     if search:
         search.tried.clear()
+        search.origin = None
         search.obstacle = search.refusal = search.miss = search.way = search.rehearse = (
             None  # going back would undo their help
         )

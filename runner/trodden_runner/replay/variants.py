@@ -85,6 +85,8 @@ def new_variant(runtime: Runtime, state: StepState) -> NewVariant | None:
             on_probation=located.found.on_probation,
             items=located.found.items or variant.items,
         )
+        if located.source == "person" and names_in(step.target) - names_in(variant.target):
+            return None  # their choice was for this run's value, and would lead other values to the same record
     if entered:
         option = entered.option and _other_target(entered.option, marker, picks)
         variant = variant.replace(keystrokes=entered.keystrokes, option=option)

@@ -19,7 +19,7 @@ from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.repairs import RepairInfo
 
 REMEDIES: dict[Kind, str] = {
-    "target-gone": "Run it with --headed in a terminal to point at the element, or teach the task again.",
+    "target-gone": "Run it with --headed in a terminal to point at the element, or mend it in `trodden ui`.",
     "ambiguous": "Run it in a terminal to choose between them.",
     "meaning-changed": "Look at the site. If it is still right, run with --headed in a terminal and help it.",
     "new-input-or-terms": "Run it with --headed in a terminal to read and accept that, or teach the task again.",
@@ -147,6 +147,10 @@ def _failure(plan: Plan, report: Report, stop: Stop, chain: Chain, scrub: Callab
     expected, found = scrub(stop.expected), scrub(stop.found)
     earlier = [str(step) for step in dict.fromkeys(committed) if step != queued.number or committed.count(step) > 1]
     remedy = "" if queued.node.step.action.do == "call" or stop.has_remedy else REMEDIES.get(stop.kind, "")
+    if stop.kind == "new-input-or-terms" and stop.unfilled and not stop.has_remedy:
+        remedy = (
+            f"Add a step that fills it, with `trodden edit {{task}} --insert-after {queued.index}` or in `trodden ui`."
+        )
     if stop.table and stop.acceptable and stop.needs_person:
         remedy = HELD_REQUEST
     if stop.kind == "left-to-person" and held.is_unconfirmed(queued.node):

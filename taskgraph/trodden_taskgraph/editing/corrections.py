@@ -126,7 +126,13 @@ def _with_marks(version: Version, number: int, was: StepNode) -> Version:
 
 
 def same_request(old: StepNode, new: StepNode) -> bool:
-    return _request(old) == _request(new)
+    return _request(old) == _request(new) and _button(old) == _button(new)
+
+
+def _button(node: StepNode) -> str:
+    """A form's buttons may share its address, and be told apart only by their names."""
+    element = node.taught.target and node.taught.target.element
+    return element.attributes.get("name", "") if element and element.submits else ""
 
 
 def _request(node: StepNode) -> object:

@@ -13,6 +13,7 @@ from trodden_taskgraph.format.actions import INPUTS, Open, Tick
 from trodden_taskgraph.format.base import map_text
 from trodden_taskgraph.format.blocks import Each
 from trodden_taskgraph.format.contract import Contract, WriteField
+from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.step import Effect
 from trodden_taskgraph.format.taskfile import explain
 from trodden_taskgraph.format.version import Outcome, Parameter, StepNode, Version, names_needed
@@ -157,6 +158,14 @@ def set_fresh(version: Version, name: str, pattern: str) -> Version:
     return checked(version.replace(parameters=parameters))
 
 
+def other_boxes(node: StepNode) -> list[Element]:
+    """The checkboxes that form a group with the step's own."""
+    element = node.taught.target and node.taught.target.element
+    if not (element and element.role == "checkbox" and (name := element.attributes.get("name"))):
+        return []
+    return [one for one in node.taught.tree.form if one.role == "checkbox" and one.attributes.get("name") == name]
+
+
 def ask_for(version: Version, number: int, name: str) -> tuple[Version, str]:
     """Turns a tick into a parameter. Returns the new version and the taught answer."""
     node = node_at(version, number)
@@ -166,6 +175,10 @@ def ask_for(version: Version, number: int, name: str) -> tuple[Version, str]:
     taught = "yes" if action.on else "no"
     if element.role == "radio":
         taught = element.title or element.attributes.get("value", "")
+    elif others := other_boxes(node):  # the answer names all that are to be ticked
+        taught = " | ".join(
+            one.title for one in (*others, element) if (action.on if one is element else one.state == "on")
+        )
     version = version.replace(parameters=(*version.parameters, Parameter.model_construct(name=name, kind="choice")))
     answered = change_step(version, number, action=action.replace(answer=template.reference(name)))
     # A script may send the answer in any field of the next write, where it was learned as a constant.

@@ -39,6 +39,12 @@ def pickable_texts(node: StepNode) -> list[str]:
     return list(dict.fromkeys(template.render(one, {}) for one in texts if one.strip() and not template.names(one)))
 
 
+def is_answer(node: StepNode) -> bool:
+    """Whether a parameter would answer the step's question. In a row or a group of checkboxes, it picks the box."""
+    step = node.step
+    return isinstance(step.action, Tick) and not (step.target and step.target.row) and not edits.other_boxes(node)
+
+
 def pick_by(version: Version, number: int, name: str, text: str = "") -> tuple[Version, str]:
     """Lets `name` pick what the step was taught on. It may be a new parameter, or a value that the task has.
 
@@ -50,14 +56,14 @@ def pick_by(version: Version, number: int, name: str, text: str = "") -> tuple[V
         raise BadInput(f"'{name}' is a secret or a file, so it cannot pick anything. Choose another name.")
     if name in version.outputs:
         _check_is_text(version, name)
-    if isinstance(node.step.action, Tick) and node.step.target and not (text or node.step.target.row):
+    if is_answer(node) and not text:
         return edits.ask_for(version, number, name)
     if not (texts := pickable_texts(node)):
         raise BadInput(f"Step {number} picks no row, link, option or page by a fixed text.")
     marks = _Marks(name, text.strip() or texts[0])
     if not any(marks.is_in(one) for one in texts):
         raise BadInput(f"Step {number} does not pick by '{marks.text}'. It has: {', '.join(texts[:10])}.")
-    later = [marks.picking(node), *(marks.following(one) for one in version.body[number:])]
+    later = [marks.picking(node), *(marks.following(_untouched(one, node)) for one in version.body[number:])]
     is_new = name not in (*(one.name for one in version.parameters), *version.outputs, *node.taken)
     return edits.checked(
         version.replace(
@@ -66,6 +72,22 @@ def pick_by(version: Version, number: int, name: str, text: str = "") -> tuple[V
             outcome=marks.outcome(version.outcome) if version.outcome_index >= number - 1 else version.outcome,
         )
     ), marks.text
+
+
+def _untouched(later: StepNode, picking: StepNode) -> StepNode:
+    """Another value leaves the taught checkbox alone, so its form must expect the state that it had at first."""
+    if not (isinstance(picking.step.action, Tick) and picking.taught.target):
+        return later
+    box = picking.taught.target.element
+
+    def restored(one: Element) -> Element:
+        is_box = all(one.attributes.get(key) == box.attributes.get(key) for key in ("name", "value"))
+        return one.replace(state=box.state) if is_box and (one.role, one.title) == (box.role, box.title) else one
+
+    trees = (one.tree.replace(form=tuple(map(restored, one.tree.form))) for one in later.variants)
+    return later.replace(
+        variants=tuple(one.replace(tree=tree) for one, tree in zip(later.variants, trees, strict=True))
+    )
 
 
 @dataclass(frozen=True)

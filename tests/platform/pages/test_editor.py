@@ -5,9 +5,10 @@ import json
 import pytest
 
 from bench.server import Reply
-from tests.lab import form, html_table, query
+from tests.lab import Scripted, form, html_table, ok, query
 from tests.pages import at
 from trodden_runner.keys import keys_of
+from trodden_runner.ports import Answer
 from trodden_taskgraph.errors import BadInput
 
 pytestmark = pytest.mark.usefixtures("impatient")
@@ -21,6 +22,10 @@ FILL_NOTE = "page.get_by_label('Note').fill('urgent')\n"
 
 def placed_form(fields, button="Save", action="/save"):
     return form(fields, button, action).replace("id=go", f"id=go {at(200, 400)}")
+
+
+def sent_body(site):
+    return next(one.body for one in site.requests if one.method == "POST")
 
 
 class EditorPage:
@@ -153,7 +158,7 @@ def test_a_step_is_deleted_and_that_is_undone(lab, site, me, editor):
     editor.change(2, "Delete", sees="Saved as version 3")
     me.inspect("editor-saved")
     me.press("Undo")
-    me.sees("Rolled back to version 2")
+    me.sees("+", ".changes .added >> nth=0")
     assert lab.run(name="Cy").ok and site.posts == [{"path": "/save", "name": "Cy"}]
 
 
@@ -256,6 +261,46 @@ def test_a_radio_button_becomes_a_parameter(lab, site, editor):
     assert lab.run(size="Large").ok and site.posts == [{"path": "/save", "size": "L"}]
 
 
+def test_an_unticked_box_of_a_group_becomes_a_parameter_that_is_unticked(lab, site, editor):
+    site.pages["/"] = form(
+        "".join(
+            f"<label><input type=checkbox name=who value={one[0]} checked>{one}</label>"
+            for one in ("Ada", "Bo", "Dora")
+        )
+    )
+    lab.teach(f"page.get_by_label('Dora').uncheck()\n{SAVE}")
+    editor.change(2, "Make it a parameter", Parameter_that_gives_it="without")
+    assert lab.run(without="Ada").ok and sent_body(site) == "who=B&who=D"
+    assert lab.run(without="Dora").ok and sent_body(site) == "who=A&who=B"
+    lab.home.tasks.rollback("task", 1)
+    ok("edit", "task", "--answer", "2=ticked")
+    assert lab.run().ok and sent_body(site) == "who=A&who=B"
+
+
+def test_an_insertion_adds_no_step_for_a_field_that_holds_another_steps_value(lab, site, editor):
+    site.pages |= {"/": "<h1>People</h1><ul><li><a href=/1>Ada Byron</a><li><a href=/2>Bob Hope</a></ul>"}
+    for n, name in ((1, "Ada Byron"), (2, "Bob Hope")):
+        site.pages[f"/{n}"] = placed_form(NAME.replace("name=name", f"name=name value='{name}'") + NOTE, action=f"/{n}")
+    lab.teach(f"page.get_by_text('Ada Byron').click()\n{SAVE}")
+    ok("edit", "task", "--parameter", "2=name")
+    editor.change(2, "Insert a step", sees="Do what should be inserted")
+    editor.type_at(200, 200, "urgent")
+    editor.hand_back()
+    assert len(lab.steps()) == 3
+    assert lab.run(name="Bob Hope").ok and site.posts == [{"path": "/2", "name": "Bob Hope", "note": "urgent"}]
+
+
+def test_another_button_of_the_same_form_needs_its_reply_confirmed(lab, site, me, editor):
+    site.pages["/"] = form(f"{NAME}<input type=submit name=_continue value='Save and go on' {at(200, 400)}>")
+    lab.teach(f"{FILL_NAME}page.locator('#go').click()")
+    editor.change(3, "Teach it again", sees="Do that step as it should be")
+    me.click_site(210, 410)
+    me.sees("confirm the site's reply to its new commit", "#ask")
+    assert lab.run(name="Bo").status == "needs-person" and not site.posts
+    assert lab.run(name="Bo", person=Scripted(Answer("accept"), Answer("worked"))).ok
+    assert lab.run(name="Cy").ok and site.posts == [{"path": "/save", "name": "Cy", "_continue": "Save and go on"}]
+
+
 def test_a_parameter_is_required_and_its_default_is_set_and_cleared(lab, site, editor):
     site.pages["/"] = form(NAME)
     lab.teach(FILL_NAME + SAVE)
@@ -265,7 +310,7 @@ def test_a_parameter_is_required_and_its_default_is_set_and_cleared(lab, site, e
             lab.run(**given)
     editor.change("name", "Save the parameter", Its_value="Has a default", Default="Guest")
     assert lab.run().ok and site.posts == [{"path": "/save", "name": "Guest"}]
-    editor.change("name", "Save the parameter", Its_value="No default, and may be blank")
+    editor.change("name", "Save the parameter", Its_value="Given in every run, perhaps blank")
     with pytest.raises(BadInput, match="needs a value for"):
         lab.run()
     assert lab.run(name="").ok and site.posts == [{"path": "/save"}]

@@ -143,7 +143,7 @@ def test_a_run_that_is_stopped_as_it_commits_says_so(lab, site, ui, task):
         "/tasks/1/run", errand="1" * 32, scope=field(ui.http.get("/tasks/1/run"), "scope"), **{"value.nickname": "Zed"}
     )
     until(ui, errand.url, "Step 3 may have been sent")
-    assert condition(lab) == "needs-person" and "step 3 may have been sent" in ui.http.get("/inbox").text.lower()
+    assert condition(lab) == "needs-person" and "did the site make this commit" in ui.http.get("/inbox").text.lower()
     assert lab.run().error.kind == "result-unknown" and not site.posts
 
 
@@ -171,7 +171,7 @@ def test_a_check_asks_for_the_password_and_without_it_hides_no_break(lab, site, 
         ("", "cannot log in", "broken", 0),
         ("Opal-77-sesame", "It works", "healthy", 1),
     ):
-        errand = ui.post("/tasks/1/check").url.path
+        errand = ui.post("/tasks/1/check").url.path.removeprefix(ui.key.prefix)
         ui.post(f"{errand}/answer", ask=field(until(ui, errand, "A value is needed"), "ask"), value=password, reply="y")
         until(ui, errand, said)
         assert (condition(lab), lab.home.health.of(1).runs) == (left, counted)

@@ -77,6 +77,33 @@ def no_rehearsals(monkeypatch):
     monkeypatch.setattr("trodden_taskgraph.limits.REHEARSALS", 0)
 
 
+def test_the_person_is_asked_on_the_steps_own_page_though_the_search_has_turned_pages(lab, site, me, ui, no_rehearsals):
+    rows = "<table><tr><th>Topic<th>Size<tr><td><a href=/b>Shoes</a><td>4<tr><td>{}<td>3</table>"
+    site.pages |= {"/": "<h1>Home</h1>" + rows.format("<a href=/dossier>Dossier</a>"), "/dossier": form(FIELD)}
+    lab.teach(STEPS)
+    hide_link(site, rows.format(LINKS["plain"]) + "<a href=/older rel=next>Next</a>")
+    site.pages["/older"] = "<h1>Home</h1>" + rows.format("<a href=/b>Hats</a>")
+    mend(me, ui)
+    me.answer("Step 2 needs you", "p")
+    assert any(one.path == "/older" for one in site.requests)
+    me.sees("Click the element")
+    me.click_site(310, 208)
+    me.sees("It works")
+    passes_alone(lab, site)
+
+
+def test_a_row_that_is_picked_for_one_value_is_not_stored_for_others(lab, site):
+    site.pages["/"] = "<h1>Home</h1><ul><li><a href=/1>Ada Byron</a><li><a href=/2>Bob Hope</a></ul>"
+    site.pages |= {f"/{n}": form(FIELD, action=f"/{n}") for n in (1, 2)}
+    lab.teach(f"page.get_by_text('Ada Byron').click()\n{FILL_AND_SAVE}", who="Ada Byron")
+
+    async def picks_bob(question):
+        return Answer("pick", next(n for n, one in enumerate(question.candidates) if "Bob" in one))
+
+    assert lab.run(who="Robert Hope", person=Scripted(picks_bob)).ok and site.posts[0]["path"] == "/2"
+    assert not lab.run(who="Cy Twombly").ok and not site.posts and lab.home.tasks.get("task").number == 1
+
+
 def test_picking(lab, site, me, ui, taught, no_rehearsals):
     hide_link(site, LINKS["plain"])
     mend(me, ui)
@@ -96,6 +123,7 @@ def test_pointing_at_a_link_that_leads_there(lab, site, me, ui, taught, no_rehea
     me.answer("Step 2 needs you", "l")
     me.sees("Click the element")
     me.click_site(310, 208)
+    me.sees("You pointed at link 'Sundries'", "#log")
     if then_points:
         me.sees("/more", "#bar")
         me.answer("Step 2 needs you", "p")

@@ -105,15 +105,67 @@ def test_an_option_that_a_double_click_moves_is_kept(lab, site):
     assert not lab.run(available="Blue").ok and not site.posts
 
 
-def test_another_choice_in_a_drawn_list_is_no_branch(lab, site):
-    site.pages["/"] = form(
-        """<input type=hidden name=supplier id=code>
+DRAWN_LIST = """<input type=hidden name=supplier id=code>
         <span role=combobox aria-label=Supplier tabindex=0 onclick="list.hidden = false"><span id=box role=textbox>–</span></span>
         <ul role=listbox id=list hidden onclick="code.value = event.target.id; hidden = true;
           box.outerHTML = `<span id=box role=textbox title=${event.target.innerText}>${event.target.innerText}</span>`">
         <li role=option id=s1>Acme<li role=option id=s2>Globex</ul>"""
-    )
+
+
+def test_another_choice_in_a_drawn_list_is_no_branch(lab, site):
+    site.pages["/"] = form(DRAWN_LIST)
     lab.teach(
         "page.get_by_role('combobox').click()\npage.get_by_text('Acme').click()\npage.get_by_role('button').click()"
     )
     assert lab.run(supplier="Globex").ok and site.posts == [{"path": "/save", "supplier": "s2"}]
+
+
+def test_keys_in_an_open_list_are_part_of_the_choice_and_hide_no_refusal(lab, site):
+    fields = DRAWN_LIST + "<label>Name <input name=name value='{}'></label><label>City <input name=city></label>"
+
+    def page(name="", code=""):
+        return form(fields.replace("'{}'", f"'{name}'").replace("id=code", f"id=code value='{code}'"))
+
+    def save(request):
+        sent = dict(parse_qsl(request.body))
+        return (
+            SEE_OTHER
+            if "city" in sent
+            else page(sent["name"], sent["supplier"]) + "<p role=alert>Error: a city is required."
+        )
+
+    site.pages |= {"/": page(), "POST /save": save}
+
+    async def person(page):
+        await enter(page, "Name", "Ada")
+        await page.get_by_role("combobox").click()
+        await page.keyboard.type("Glo")
+        await page.get_by_text("Globex").click()
+        await send(page)
+        await enter(page, "City", "Oslo")
+        await send(page)
+
+    lab.record(person)
+    assert len(lab.steps()) == 4
+    assert lab.run(supplier="Acme").ok and site.posts == [
+        {"path": "/save", "supplier": "s1", "name": "Ada", "city": "Oslo"}
+    ]
+
+
+def test_a_dialog_that_fades_in_under_the_pointer_is_no_hover(lab, site):
+    site.pages[
+        "/"
+    ] = """<h1>Bills</h1><button onclick="layer.hidden = false; setTimeout(() => inner.hidden = false, 400)">New</button>
+        <div id=layer role=dialog hidden style="position:fixed;inset:0;background:#0005"><form id=inner hidden method=post action=/save>
+        <label>Name <input name=name></label><button>Save</button></form></div>"""
+
+    async def person(page):
+        await page.get_by_text("New").click()
+        await page.mouse.move(500, 300)
+        await page.wait_for_timeout(900)
+        await enter(page, "Name", "Ada")
+        async with page.expect_navigation():
+            await page.get_by_text("Save").click()
+
+    lab.record(person)
+    assert lab.steps() == ["Click 'New'", "Type {name} into 'Name'", "Click 'Save'  [commit]"]

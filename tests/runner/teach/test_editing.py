@@ -74,7 +74,6 @@ def test_a_bad_edit_says_why_and_changes_nothing(lab, script):
         ("--parameter", "3=what"): "picks no row",
         ("--parameter", "2=what:Mirror"): "It has: Kettle",
         ("--from-output", "note=receipt"): "is read only at step 6",
-        ("--from-output", "note=rows"): "No step reads one text into 'rows'",
         ("--move", "3=5"): "would be left out",
         ("--move", "2=1"): "must open a page",
         ("--reteach", "1"): "teach the whole task again",

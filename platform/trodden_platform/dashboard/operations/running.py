@@ -14,6 +14,7 @@ from trodden_runner.runs.run import run_task
 from trodden_runner.teach import inducing
 from trodden_runner.watch.checking import finding_of
 from trodden_taskgraph.contract.held import unconfirmed_steps
+from trodden_taskgraph.editing import structure
 from trodden_taskgraph.format.version import Parameter
 from trodden_taskgraph.stops import DRIFT
 from trodden_taskgraph.store.history.checks import condition_of
@@ -41,7 +42,7 @@ def run_outcome(
         title = error.kind.replace("-", " ").capitalize()
         return Outcome(result.status, title, " ".join([text, *sent]), links, result.outputs)
     said = [f"Step {one.step}: {one.summary}." for one in result.repairs]
-    said += ["It went up to the first commit, and committed nothing."] * dry_run
+    said += ["It went up to the first commit, and committed nothing."] * (dry_run and structure.commits(task.version))
     is_stored = result.version != task.number
     for step in sorted(set(helped) - {one.step for one in result.repairs if is_stored})[:1]:
         said.append(f"Nothing was stored of your help at step {step}, so the next run may stop there again.")

@@ -30,7 +30,7 @@ router = APIRouter(prefix="/tasks/{task_id}/edit")
 
 def _page(ctx: PageContext, task: Task, form: Form, problem: str = "") -> Response:
     saved = None if problem else ctx.services.edits.pop(task.id, None)
-    helpers = {"how_of": how_of, "pickable_texts": parameters.pickable_texts, "is_on_table": outputs.is_on_table}
+    helpers = {"how_of": how_of, "parameters": parameters, "is_on_table": outputs.is_on_table}
     view = presenter.task_view(ctx.home, task)
     return ctx.form(
         "editor",

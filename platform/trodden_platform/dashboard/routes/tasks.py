@@ -10,6 +10,7 @@ from trodden_platform.dashboard.context import Context, PostedForm, StoredTask
 from trodden_platform.web import pages, views
 from trodden_platform.web.pages import PageNumber
 from trodden_platform.web.security import whole_number
+from trodden_runner.editor.editor import Saved
 from trodden_runner.predictor import model
 from trodden_runner.predictor.step_signs import step_risks
 from trodden_taskgraph.editing.changes import changes
@@ -51,7 +52,10 @@ def rollback(ctx: Context, form: PostedForm, task: StoredTask) -> Response:
         raise BadInput(
             f"'{task.name}' got a new version meanwhile, so nothing was changed. Look at its versions again."
         )
-    ctx.home.tasks.rollback(task.name, whole_number(form, "number"))
+    restored = ctx.home.tasks.rollback(task.name, whole_number(form, "number"))
+    if form.get("back") == "editor":
+        ctx.services.edits[task.id] = Saved(restored, changes(task.version, restored.version), is_new_version=True)
+        return pages.redirect(f"/tasks/{task.id}/edit")
     return pages.redirect(f"/tasks/{task.id}/versions")
 
 

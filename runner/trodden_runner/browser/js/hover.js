@@ -19,7 +19,7 @@ function scanShown() {
   // An element that has only just appeared, or that takes text, opens no menu.
   const settled = hovered.element && !hovered.element.matches(FIELDS) && (!hovered.element.matches(WIDGETS) || wasShown?.has(hovered.element));
   const replaced = wasShown && [...wasShown].some((one) => !one.isConnected && !revealedBy.has(one));
-  const byHover = settled && !replaced && now - hovered.at < HOVER_MS && hovered.at > lastActionAt;
+  const byHover = settled && !replaced && !hovered.arrived && now - hovered.at < HOVER_MS && hovered.at > lastActionAt;
   for (const element of wasShown ? shown : []) {
     if (wasShown.has(element)) continue;
     if (byHover && now - lastActionAt > 50 && !element.contains(hovered.element) && near(hovered.element, element)) revealedBy.set(element, hovered.element);
@@ -35,11 +35,16 @@ function hoversFor(element) {
   return chain;
 }
 
+const isFadingIn = (element) => Boolean(closest(element, (node) => styleOf(node).position === "fixed" && Number(styleOf(node).opacity) < 0.5));
+
 let scanDue = 0;
 always("mouseover", (event) => {
   if (!event.isTrusted || isOurs(event)) return;
   forget();
-  hovered = { element: controlAt(event.composedPath()[0]), at: performance.now() };
+  // A layer that a click has opened comes under the pointer before its content shows. Hovering has not revealed that.
+  const element = controlAt(event.composedPath()[0]);
+  const arrived = element.matches("dialog, [role=dialog], [role=alertdialog], [aria-modal=true]") || isFadingIn(element);
+  hovered = { element, arrived, at: performance.now() };
   clearTimeout(scanDue);
   // After the page's own listeners have run.
   scanDue = setTimeout(scanShown);

@@ -172,14 +172,24 @@ function listAround(element) {
   return table ?? closest(element, (node) => node.parentElement && (node.matches("li, [role=listitem]") || twinsOf(node)));
 }
 
+// Returns what the toolbar then says.
 async function useTool(tool) {
   if (tool === "finish") return void tell("finish");
   const element = await point({ list: listAround, leave: controlAt }[tool] ?? ((target) => target));
   if (!element) return;
   forget();
-  if (tool !== "list") return void tell(tool, { capture: captured(element, tool === "value"), text: shownText(element) });
-  if (element.matches(TABLES)) return void tell("table", { capture: captured(element, true) });
-  tell("list", { capture: api.captureList([...element.parentElement.children].filter((one) => one.localName === element.localName)) });
+  if (tool !== "list") {
+    const text = shownText(element);
+    tell(tool, { capture: captured(element, tool === "value"), text });
+    return `${tool === "value" ? "Read" : "Noted"}: ${tidy(text).slice(0, 30)}`;
+  }
+  if (element.matches(TABLES)) {
+    tell("table", { capture: captured(element, true) });
+    return `Read a table of ${tableOf(element).rows.length}`;
+  }
+  const items = [...element.parentElement.children].filter((one) => one.localName === element.localName);
+  tell("list", { capture: api.captureList(items) });
+  return `Read a list of ${items.length}`;
 }
 
 if (globalThis === top) {

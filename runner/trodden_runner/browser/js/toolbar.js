@@ -39,9 +39,9 @@ function showToolbar(use, finish) {
       const used = use(tool);
       await Promise.resolve();
       [button.ariaPressed, status.textContent] = ["true", hint || "Finishing"];
-      await used;
+      const said = await used;
       button.ariaPressed = "false";
-      if (!pointing && tool !== "finish") status.textContent = "Recording";
+      if (!pointing && tool !== "finish") status.textContent = said ?? "Recording";
     };
   }
   document.documentElement.append(host);

@@ -45,7 +45,11 @@ def next_control(search: Search, near: LiveElement | None = None, posting: bool 
     }
     unseen = [n for n, one in numbered.items() if n > 1 and not one.current and f"page {n}" not in search.tried]
     # Page sizes, such as "25, 50, 100", are numbers too, but do not count on from the page before.
-    unseen = [n for n in unseen if n == 2 or n - 1 in numbered or f"page {n - 1}" in search.tried]
+    # Nor are records named 39 and 40 pages: a pager shows its first or second.
+    counts_from_start = bool(numbered.keys() & {1, 2})
+    unseen = [
+        n for n in unseen if n == 2 or (counts_from_start and n - 1 in numbered) or f"page {n - 1}" in search.tried
+    ]
     if not unseen:
         return None
     search.tried.add(f"page {min(unseen)}")

@@ -81,7 +81,7 @@ class UntaughtBranches(Plugin):
         for field in (one for one in mates if one.role in FIELDS and one.shown and not (one.disabled or one.readonly)):
             if any(path.startswith(f"{field.path}/") for path in chosen):
                 continue  # the list in which the choice was made has stayed open
-            if any(field.path.startswith(f"{one.path}/") for one in mates if one.ref in filled):
+            if any(field.path.startswith(f"{one.path}/") for one in mates if one.role == "combobox"):
                 continue  # a drawn list shows its choice in a box that calls itself a field
             choice = next((one for one in reversed(choices) if one.revealed(field)), None)
             if (

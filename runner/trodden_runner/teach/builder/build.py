@@ -273,6 +273,7 @@ class Earlier:
     values: Sequence[Value] = ()
     origins: Mapping[str, str] = field(default_factory=dict)
     trail: Trail = field(default_factory=Trail)
+    has_named_fields: bool = False  # other steps enter the named values, so a field that holds one needs no step
 
 
 def build(
@@ -285,7 +286,7 @@ def build(
     fold(demonstration)
     end_at_held_commit(demonstration)
     join_groups(demonstration, named)
-    add_blanks(demonstration, named)
+    add_blanks(demonstration, {} if earlier.has_named_fields else named)
     if (count := len(demonstration.actions)) > limits.STEPS:
         raise BadInput(f"The task has {count} steps; the limit is {limits.STEPS}. Teach it as several tasks.")
     naming = Naming(demonstration.actions, named, secrets, earlier.values)

@@ -62,6 +62,8 @@ def _choice(actions: list[RecordedAction]) -> tuple[RecordedAction, int] | None:
     size = 1
     while size < min(len(actions), 4) - 1 and actions[size].element and _searches(first, actions[size]):
         size += 1
+    while size < len(actions) - 1 and _seeks(first, actions[size]):
+        size += 1
     option = actions[size] if size < len(actions) else None
     if option is None or not option.element or not _is_option(first, option):
         return None
@@ -114,6 +116,12 @@ def _searches(first: RecordedAction, recorded: RecordedAction) -> bool:
     earlier = first.snapshot.by_ref(recorded.element.ref)
     own = _same(first, recorded) or earlier is None or earlier.hidden or (earlier.faint and first.action.do == "click")
     return own and recorded.element.role in TYPED and (isinstance(recorded.action, Fill) or _plain_click(recorded))
+
+
+def _seeks(first: RecordedAction, recorded: RecordedAction) -> bool:
+    """Whether the action is a key that only moves about in the list that `first` opened, as a first letter does."""
+    key = recorded.action.key if isinstance(recorded.action, Press) else ""
+    return _same(first, recorded) and (len(key) == 1 or key in ("Backspace", "ArrowDown", "ArrowUp"))
 
 
 def _is_noise(demonstration: Demonstration, recorded: RecordedAction, following: RecordedAction | None) -> bool:

@@ -17,8 +17,8 @@ def drop_refused_attempts(demonstration: Demonstration) -> None:
     fold(demonstration)
     actions, index = demonstration.actions, 0
     while index < len(actions):
-        entered = list(takewhile(_is_input, reversed(actions[:index])))
-        corrected = list(takewhile(_is_input, actions[index + 1 :]))
+        entered = list(takewhile(_stays_in_form, reversed(actions[:index])))
+        corrected = list(takewhile(_stays_in_form, actions[index + 1 :]))
         again = actions[index + len(corrected) + 1 :][:1]
         if corrected and again and _was_refused(demonstration, entered, actions[index], corrected, again[0]):
             merged = _merged(entered[::-1], corrected, again[0].snapshot)
@@ -28,8 +28,12 @@ def drop_refused_attempts(demonstration: Demonstration) -> None:
             index += 1
 
 
-def _is_input(recorded: RecordedAction) -> bool:
-    return isinstance(recorded.action, INPUTS) and recorded.element is not None
+def _stays_in_form(recorded: RecordedAction) -> bool:
+    """An input, or a click or key that only works one of the form's widgets."""
+    if recorded.element is None or recorded.action.do == "read":
+        return False
+    sends = recorded.element.submits or recorded.loads_page or _operations(recorded) or recorded.by_person
+    return isinstance(recorded.action, INPUTS) or not sends
 
 
 def _operations(recorded: RecordedAction) -> list[tuple[str, str, str]]:
@@ -77,8 +81,9 @@ def _merged(
     """The inputs of one attempt with the final values. A text keeps its first page, which a run will meet."""
     merged, waiting = [], list(corrected)
     for first in entered:
-        later = next((one for one in waiting if _identity(one.element) == _identity(first.element)), None)
-        if later and isinstance(later.action, Fill):
+        inputs = (one for one in waiting if isinstance(one.action, INPUTS) and isinstance(first.action, INPUTS))
+        later = next((one for one in inputs if _identity(one.element) == _identity(first.element)), None)
+        if later and isinstance(later.action, Fill) and isinstance(first.action, Fill):
             first.action = later.action
             waiting.remove(later)
         field = _counterpart(first.element, sent)
