@@ -13,6 +13,7 @@ from trodden_taskgraph.contract.operations import names_action
 from trodden_taskgraph.contract.stored import contract_of
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.describe import describe_element
+from trodden_taskgraph.format.site import local_part
 from trodden_taskgraph.format.version import StepNode
 from trodden_taskgraph.language import concepts
 from trodden_taskgraph.match.justification import RELATED, MatchContext, justify
@@ -20,8 +21,10 @@ from trodden_taskgraph.match.query import FIELDS, Query
 from trodden_taskgraph.match.rows import name_has_values
 from trodden_taskgraph.match.similarity import compare, label_similarity
 from trodden_taskgraph.match.vetoes import says_something_else, veto
+from trodden_taskgraph.page.outcome import path_shape
 from trodden_taskgraph.snapshot import LiveElement
 from trodden_taskgraph.stops import Stop
+from trodden_taskgraph.text.words import plain
 
 
 def contradiction(page: PageView, element: LiveElement) -> str | None:
@@ -59,9 +62,22 @@ def objection(page: PageView, found: Found, secrets: Set[str]) -> Stop | None:
     if is_approved or found.evidence == "rehearsal" or found.variant in page.node.variants:
         return None
     why = None if found.evidence == "page" else contradiction(page, found.element)
-    if why := why or _lacks_evidence(page, found, bool(names_in(page.step.action) & secrets)):
+    if (
+        why := why
+        or _leads_nowhere(page, found.element)
+        or _lacks_evidence(page, found, bool(names_in(page.step.action) & secrets))
+    ):
         return Stop("meaning-changed", f"{describe_element(found.element)}, but {why}", nearest=(found.element,))
     return None
+
+
+def _leads_nowhere(page: PageView, element: LiveElement) -> str | None:
+    """A menu's link to the page that is open often has a word in common with that page's own links."""
+    was, now = page.query.element.attributes.get("href", ""), element.attributes.get("href", "")
+    led_away = was.startswith("/") and path_shape(was) != path_shape(page.node.taught.page.url)
+    is_renamed = plain(element.title) != plain(page.query.element.title)
+    stays = now.startswith("/") and now == local_part(page.snapshot.url)
+    return "it only leads to this page" if led_away and is_renamed and stays and page.has_taught_heading else None
 
 
 def _lacks_evidence(page: PageView, found: Found, enters_secret: bool) -> str | None:

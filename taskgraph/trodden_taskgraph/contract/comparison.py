@@ -6,6 +6,7 @@ from trodden_taskgraph.contract import conventions
 from trodden_taskgraph.contract.context import Context
 from trodden_taskgraph.contract.learn import unplaced
 from trodden_taskgraph.contract.message import Message
+from trodden_taskgraph.contract.trail import Entry
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.contract import Write, WriteField
 from trodden_taskgraph.text import template
@@ -48,10 +49,15 @@ class Comparison:
     def picks_differ(self) -> bool:
         """Whether the run has come to another record, or chosen other options, than the write was taught with."""
         trail = self.context.trail
-        options = unplaced(self.context, (one.value for one in self.write.fields if one.source == "parameter"))
+        options = self.unplaced
         if self.write.picks:
             return trail.digest(options) != self.write.picks
         return bool(trail.inputs or trail.picks or trail.committed) or any(one.chosen for one in options)
+
+    @property
+    def unplaced(self) -> list[Entry]:
+        """The entries that no taught field is known to hold."""
+        return unplaced(self.context, (one.value for one in self.write.fields if one.source == "parameter"))
 
     def _paths_now(self, field: WriteField) -> list[str]:
         """Where a taught field is in this message: at its path, or under its name at another depth."""

@@ -132,6 +132,10 @@ class Context:
             return True
         return any(value in values for values in self.record_values(path, ids))
 
+    def is_code_of(self, option: Entry, value: str) -> bool:
+        """Whether the site has sent the option as a record with this id."""
+        return any(value in one.ids and folded(option.value) in map(folded, one.plain) for one in self._records)
+
     def record_values(self, path: str, ids: Iterable[str]) -> list[tuple[str, ...]]:
         """What each copy of that record has at the path. A list has several values."""
         known, key = {*ids, *self.keys}, conventions.key_of(path)

@@ -12,6 +12,7 @@ from trodden_taskgraph.contract.stored import background_of, contract_of
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.contract import Reply, Write
 from trodden_taskgraph.format.describe import describe_outcome
+from trodden_taskgraph.format.links import is_pinned, link_address
 from trodden_taskgraph.format.version import StepNode, Version
 from trodden_taskgraph.language import concepts, ideas
 from trodden_taskgraph.text import template
@@ -98,6 +99,8 @@ def without_ids(path: str) -> str:
 def describe_contract(node: StepNode) -> list[str]:
     """A line for each write of the step's latest contract, and for the reply that it expects."""
     contract, lines = contract_of(node), []
+    if is_pinned(node):
+        lines.append(f"Always the one that leads to {link_address(node)}, unless you make that a parameter")
     for write in contract.writes:
         safe = ", also in a dry run" * (write.safe and node.step.effect != "commit")
         lines.append(f"{'May send' if write.optional else 'Sends'}: {describe_write(write)}{safe}")

@@ -54,6 +54,11 @@ def _objection(comparison: Comparison, field: WriteField, path: str, value: str)
             shown = context.in_form(path, value) or context.is_pressed(path) or is_blank
             known = shown or (as_taught and bool(field.value)) or context.is_data(path, value, ids)
             return "" if known else f"{name} is not as the form has it"
+        # Another entry, such as a priority, may happen to name records that have this field too.
+        case "record" if not context.trail.picks and any(
+            one.chosen and context.is_code_of(one, value) for one in comparison.unplaced
+        ):
+            return ""
         case "record" if copies := context.record_values(path, ids):
             sent = sorted(comparison.message.get(path))
             whole = any(sorted(one) == sent for one in copies) or (as_taught and len(sent) == 1 and "[]" not in path)

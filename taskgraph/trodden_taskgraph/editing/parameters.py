@@ -10,6 +10,7 @@ from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.actions import Assert, Open, Read, Tick
 from trodden_taskgraph.format.base import T, map_text
 from trodden_taskgraph.format.contract import Write, WriteField
+from trodden_taskgraph.format.links import is_pinned, link_address
 from trodden_taskgraph.format.locator import Locator
 from trodden_taskgraph.format.page import Element, Page, Target
 from trodden_taskgraph.format.step import Step, Variant
@@ -33,7 +34,9 @@ def pickable_texts(node: StepNode) -> list[str]:
         is_named = not (isinstance(step.action, Read) or is_field)
         # The fields of a form look like a list too, but are no records.
         cells = element.nearby if element.listed and (step.target.row or not is_field) else ()
-        texts = [*step.target.row, *[step.target.name] * is_named, *cells]
+        ids = list(filter(conventions.is_id, parts_of(link_address(node))))[::-1]
+        # A link that is the same in every row is told apart only by its address.
+        texts = [*ids * is_pinned(node), *step.target.row, *[step.target.name] * is_named, *cells, *ids]
     else:
         texts = []
     return list(dict.fromkeys(template.render(one, {}) for one in texts if one.strip() and not template.names(one)))
@@ -63,6 +66,9 @@ def pick_by(version: Version, number: int, name: str, text: str = "") -> tuple[V
     marks = _Marks(name, text.strip() or texts[0])
     if not any(marks.is_in(one) for one in texts):
         raise BadInput(f"Step {number} does not pick by '{marks.text}'. It has: {', '.join(texts[:10])}.")
+    shown = (node.step.target, node.taught.target and node.taught.target.element.nearby)
+    if link_address(node) and marks.exact(shown) == shown:
+        node = _opened_by_address(node)
     later = [marks.picking(node), *(marks.following(_untouched(one, node)) for one in version.body[number:])]
     is_new = name not in (*(one.name for one in version.parameters), *version.outputs, *node.taken)
     return edits.checked(
@@ -72,6 +78,13 @@ def pick_by(version: Version, number: int, name: str, text: str = "") -> tuple[V
             outcome=marks.outcome(version.outcome) if version.outcome_index >= number - 1 else version.outcome,
         )
     ), marks.text
+
+
+def _opened_by_address(node: StepNode) -> StepNode:
+    """A link cannot be found by an id that the page does not show, but its page can be opened."""
+    page = node.taught.page.replace(url=link_address(node))
+    step = Step(action=Open(do="open", page=page), effect="read", tab=node.step.tab)
+    return node.replace(step=step, variants=(Variant(page=page, fetches=node.taught.fetches),), contracts=())
 
 
 def _untouched(later: StepNode, picking: StepNode) -> StepNode:

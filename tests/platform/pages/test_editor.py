@@ -252,6 +252,25 @@ def test_a_row_becomes_a_parameter_by_any_of_its_cells(lab, site, editor, ticket
     assert not lab.run(code="T-99").ok and not site.posts
 
 
+def test_a_new_record_is_opened_by_the_id_that_was_read_though_its_row_does_not_show_it(lab, site, editor):
+    made = [7]
+
+    def create(_):
+        made.append(made[-1] + 1)
+        rows = [("Lamp", f"<a href=/tickets/{n}>Edit</a>") for n in made]
+        return f"<h1>Tickets</h1><p>Made <b id=n>#{made[-1]}</b></p>{html_table(('Subject', ''), rows)}"
+
+    site.pages |= {"/": form(NAME, "Create", "/create"), "POST /create": create}
+    site.pages |= {f"/tickets/{n}": form("", "Close", f"/tickets/{n}/close", "Ticket") for n in (7, 8, 9)}
+    lab.teach(
+        f"{FILL_NAME}{SAVE}\nmade = page.locator('#n').inner_text()\npage.get_by_role('link').last.click()\n{SAVE}"
+    )
+    assert "Always the one that leads to /tickets/8" in ok("show", "task").stdout
+    editor.change(4, "Save what it reads", Keep="The number in it")
+    editor.change(5, "Make it a parameter", Parameter_that_gives_it="made")
+    assert lab.run(name="Bo").ok and site.posts == [{"path": "/create", "name": "Bo"}, {"path": "/tickets/9/close"}]
+
+
 def test_a_radio_button_becomes_a_parameter(lab, site, editor):
     site.pages["/"] = form(
         "".join(f"<label><input type=radio name=size value={one[0]}>{one}</label>" for one in ("Small", "Large"))

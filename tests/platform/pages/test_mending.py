@@ -104,6 +104,18 @@ def test_a_row_that_is_picked_for_one_value_is_not_stored_for_others(lab, site):
     assert not lab.run(who="Cy Twombly").ok and not site.posts and lab.home.tasks.get("task").number == 1
 
 
+def test_a_link_to_the_open_page_is_no_repair(lab, site, no_rehearsals):
+    menu = "<nav><a href=/>Redirects</a></nav><h1>Redirects</h1>"
+    site.pages |= {"/": f"{menu}<a href=/add>Add redirect</a>", "/add": form(FIELD)}
+    lab.teach(f"page.get_by_text('Add redirect').click()\n{FILL_AND_SAVE}")
+    site.pages["/"] = (
+        menu.replace("<nav>", "<details><summary>Menu</summary>")
+        .replace("</nav>", "</details>")
+        .replace(">Redirects</a", ">Add redirects</a")
+    )
+    assert lab.run().error.step == 2
+
+
 def test_picking(lab, site, me, ui, taught, no_rehearsals):
     hide_link(site, LINKS["plain"])
     mend(me, ui)

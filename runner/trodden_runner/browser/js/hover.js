@@ -35,6 +35,8 @@ function hoversFor(element) {
   return chain;
 }
 
+// What appears in a good part of the window was loaded. No menu opens from so large a thing.
+const isBackdrop = (element) => element.offsetWidth * element.offsetHeight > (innerWidth * innerHeight) / 4;
 const isFadingIn = (element) => Boolean(closest(element, (node) => styleOf(node).position === "fixed" && Number(styleOf(node).opacity) < 0.5));
 
 let scanDue = 0;
@@ -43,7 +45,7 @@ always("mouseover", (event) => {
   forget();
   // A layer that a click has opened comes under the pointer before its content shows. Hovering has not revealed that.
   const element = controlAt(event.composedPath()[0]);
-  const arrived = element.matches("dialog, [role=dialog], [role=alertdialog], [aria-modal=true]") || isFadingIn(element);
+  const arrived = element.matches("dialog, [role=dialog], [role=alertdialog], [aria-modal=true]") || isFadingIn(element) || isBackdrop(element);
   hovered = { element, arrived, at: performance.now() };
   clearTimeout(scanDue);
   // After the page's own listeners have run.

@@ -1,5 +1,6 @@
-"""What a person did wrong and then put right is no part of the task. What they did twice is."""
+"""A recording keeps what a person meant: no refused attempt, and every choice in a list."""
 
+import json
 from urllib.parse import parse_qsl
 
 import pytest
@@ -169,3 +170,28 @@ def test_a_dialog_that_fades_in_under_the_pointer_is_no_hover(lab, site):
 
     lab.record(person)
     assert lab.steps() == ["Click 'New'", "Type {name} into 'Name'", "Click 'Save'  [commit]"]
+
+
+def test_an_options_id_is_not_mistaken_for_that_of_a_record_which_another_choice_names(lab, site):
+    customers = [{"id": 2, "name": "Acme"}, {"id": 3, "name": "Globex"}]
+    data = json.dumps({"customers": customers, "tickets": [{"id": 11, "priority": "high", "customer_id": 2}]})
+    site.pages["/data"] = Reply(data, 200, {"Content-Type": "application/json"})
+    site.pages["POST /api/tickets"] = Reply("{}", 201, {"Content-Type": "application/json"})
+    site.pages[
+        "/"
+    ] = """<h1>New ticket</h1><span role=combobox aria-label=Customer tabindex=0 onclick="list.hidden = false">–</span>
+        <ul role=listbox id=list hidden></ul><label>Priority <select id=priority><option>normal<option>low<option>high</select></label>
+        <button id=go>Save</button><script>
+        let customer_id;
+        fetch('/data').then(reply => reply.json()).then(({ customers }) => customers.forEach(one => list.append(Object.assign(
+          document.createElement('li'), { role: 'option', textContent: one.name, onclick() {
+            [customer_id, list.hidden, list.previousElementSibling.textContent] = [one.id, true, one.name] } }))));
+        go.onclick = () => fetch('/api/tickets', { method: 'POST', headers: { 'content-type': 'application/json' },
+          body: JSON.stringify({ customer_id, priority: priority.value }) }).then(() => document.body.innerHTML = '<p role=status>Saved')
+        </script>"""
+    lab.teach(
+        "page.get_by_label('Customer').click()\npage.get_by_text('Acme').click()\n"
+        "page.get_by_label('Priority').select_option('low')\npage.get_by_role('button').click()"
+    )
+    assert lab.run(customer="Globex", priority="high").ok
+    assert json.loads(site.requests[-1].body) == {"customer_id": 3, "priority": "high"}
