@@ -104,7 +104,8 @@ def _shape_fault(line: Line, header: Line, last_used: int, is_last: bool) -> str
         return "it has more values than the header has names. Put a value that holds the delimiter in quotes"
     if _TOTAL.fullmatch(text_of(filled[0])) and (len(filled) < width or is_last):
         return "it looks like a total, not a record. Delete it; if it is a record, fill all its columns and move it up"
-    if len(filled) == 1 and len(line.cells) <= last_used and width > 2 and line.cells[0] != "":
+    is_rule = not any(map(str.isalnum, text_of(filled[0])))  # such as dashes, or a code fence
+    if len(filled) == 1 and len(line.cells) <= last_used and (width > 2 or is_rule) and line.cells[0] != "":
         return "it has one value, and looks like a remark. Delete it, or fill its other columns"
     return None
 

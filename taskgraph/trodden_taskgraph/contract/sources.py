@@ -55,9 +55,7 @@ def _objection(comparison: Comparison, field: WriteField, path: str, value: str)
             known = shown or (as_taught and bool(field.value)) or context.is_data(path, value, ids)
             return "" if known else f"{name} is not as the form has it"
         # Another entry, such as a priority, may happen to name records that have this field too.
-        case "record" if not context.trail.picks and any(
-            one.chosen and context.is_code_of(one, value) for one in comparison.unplaced
-        ):
+        case "record" if _is_options_id(comparison, path, value):
             return ""
         case "record" if copies := context.record_values(path, ids):
             sent = sorted(comparison.message.get(path))
@@ -72,6 +70,13 @@ def _objection(comparison: Comparison, field: WriteField, path: str, value: str)
     # One that was blank may prove to be bookkeeping, such as the address to return to.
     now_shown |= not field.value and conventions.is_generated(path, value, served=True)
     return "" if as_taught or varies or now_shown else f"{name} is not as it was taught"
+
+
+def _is_options_id(comparison: Comparison, path: str, value: str) -> bool:
+    """Whether the field is called after a list, as `customer_id` is, and holds the id of the option chosen there."""
+    subject = conventions.name_words(conventions.key_of(path)).removesuffix(" id")
+    chosen = (one for one in comparison.unplaced if one.chosen and one.is_named(subject))
+    return any(comparison.context.is_code_of(one, value) for one in chosen)
 
 
 def _is_equal(taught: str, value: str) -> bool:

@@ -100,6 +100,7 @@ def test_a_sheet_is_uploaded_understood_run_and_its_results_downloaded(lab, site
     ("content", "said"),
     [
         (b"", "is empty"),
+        (b"name,amount\nAl,1.00\n```\n", "looks like a remark"),
         (b"a,b\n1,2\n", "Choose below which is which"),
         (b"name,amount\nAl,lots\n", "Row 2"),
         (b"\0\1\2\xff" * 9, "cannot be read"),
