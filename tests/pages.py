@@ -20,7 +20,7 @@ from trodden_platform.web import security, server
 AXE = (files("axe_playwright_python") / "axe.min.js").read_text("utf-8")
 SCREENS = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 375, "height": 740}}
 MESSAGES = ".notice, #ask, #log, #inbox, .timeline, .sheet, .empty > p"
-PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 60_000))
+PATIENCE_MS = 60_000
 
 
 class Blocking:

@@ -68,9 +68,8 @@ def splice(
     if body == version.body or not new:
         raise BadInput("You did nothing that the task does not do already, so it was not changed.")
     used = set().union(*map(names_needed, body))
-    known = {one.name: one for one in (*version.parameters, *part.parameters)} | {
-        one.name: one for one in version.parameters
-    }
+    known = {one.name: one for one in version.parameters}
+    known |= {one.name: one for one in part.parameters if one.name not in known}
     edited = version.replace(site=part.site, body=body)
     edited = edited.replace(parameters=tuple(one for name, one in known.items() if name in used - set(edited.outputs)))
     if old and any(one.contracts is old.contracts and one.step.effect == "commit" for one in new):
