@@ -160,10 +160,11 @@ def _check_runs(
         if isinstance(node.step.action, Fill | Choose) and node.taught.target and node.taught.target.element.required
         for name in names_in(node.step.action)
     } | names_in(tuple(node.step.target for node in version.body))
+    shared = task.run_defaults | dict(given)
     for number, own in rows.items():
         if number in faults.rows or not any(own.values()):
             continue
-        known = task.run_defaults | dict(given) | own
+        known = shared | own
         unused = values.unused_parameters(version, known)
         for name, parameter in parameters.items():
             try:

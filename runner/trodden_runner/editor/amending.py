@@ -30,10 +30,8 @@ from trodden_runner.teach.builder.naming import Value
 from trodden_runner.teach.commit_gate import CommitGate
 from trodden_runner.teach.recording import Session, draft_of
 from trodden_runner.teach.transcript import Recording, open_action
-from trodden_taskgraph.editing import compose, edits, splicing
+from trodden_taskgraph.editing import compose, corrections, edits, splicing
 from trodden_taskgraph.errors import BadInput, TroddenError
-from trodden_taskgraph.format.actions import Open
-from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.describe import describe_node
 from trodden_taskgraph.format.site import Site
 from trodden_taskgraph.format.version import Outcome, Version, names_needed, outputs_of
@@ -173,10 +171,10 @@ class Amendment:
         read = {
             name: one for name, one in report.outputs.items() if isinstance(one, str) and len(one) >= SHORTEST_OUTPUT
         }
-        aims = [one.step.action if isinstance(one.step.action, Open) else one.step.target for one in version.body]
+        picking = {name for one in version.body for name in corrections.picked_by(one)}
         replaced = version.body[place.number - 1 :][: place.replaces]
         own = {name for one in replaced for name in (*names_needed(one), *outputs_of(one.step))}
-        wanted = {*names_in(aims), *own, *(one.name for one in version.secrets)}
+        wanted = {*picking, *own, *(one.name for one in version.secrets)}
         named = {name: value for name, value in self._values.items() if name in wanted} | read
         entered = {name for one in version.body[: place.number - 1] for name in names_needed(one)}
         others = [one for one in version.parameters if one.name not in {*named, *own}]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Concatenate, ParamSpec
 
 from trodden_runner.keys import keys_of
@@ -87,8 +86,8 @@ class Editor:
         secrets = self._renamed_secrets()
         if home.tasks.get(name).number != before.number:
             raise BadInput(f"'{name}' got a new version meanwhile, so nothing was changed. Try again.")
-        for store in secrets:
-            store()
+        for account, value in secrets.items():
+            keys_of(home.path).set(account, value)
         if self.version != before.version:
             home.tasks.save(name, self.version, note, self.taught, based_on=before.number)
         plain = {one.name for one in self.version.parameters if one.kind != "secret"}
@@ -113,9 +112,9 @@ class Editor:
             if name in plain and name not in self._renamed.values() and value != self.task.defaults.get(name)
         ]
 
-    def _renamed_secrets(self) -> list[Callable[[], None]]:
-        """Copies each stored value to its new name. The old one stays, since other tasks on the site may use it."""
-        copies: list[Callable[[], None]] = []
+    def _renamed_secrets(self) -> dict[str, str]:
+        """The stored values by their new accounts. The old ones stay, since other tasks on the site may use them."""
+        copies: dict[str, str] = {}
         site = Site(dict(self.task.version.site))
         for was in (one for one in self.task.version.secrets if one.name in self._renamed):
             keys, new = keys_of(self.home.path), self._renamed[was.name]
@@ -125,5 +124,5 @@ class Editor:
                     continue
                 if keys.get(target) not in (None, value):
                     raise BadInput(f"Another secret is stored as '{new}' for this site. Choose another name.")
-                copies.append(partial(keys.set, target, value))
+                copies[target] = value
         return copies

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from typing import Any
 
-from trodden_anonymizer.redactor import Redactor
 from trodden_runner.result import Result
 from trodden_runner.runs.plan import Plan
+from trodden_runner.traffic.secrets import Secrets
 from trodden_taskgraph.store.run_details import Details
 
 
 def details_of(plan: Plan, result: Result | None = None, requests: Sequence[dict[str, Any]] = ()) -> Details:
-    version, redactor = plan.task.version, Redactor()
-    secrets = {one.name for one in version.secrets}
-    for name in secrets & plan.values.keys():
-        redactor.add(name, plan.values[name])
+    version = plan.task.version
+    secrets = Secrets(version.secrets, plan.values, plan.site)
     # A value with a secret in it is left out, or running again would type the mask.
-    values = {name: one for name, one in plan.values.items() if name not in secrets and redactor.scrub(one) == one}
+    values = {
+        name: one for name, one in plan.values.items() if name not in secrets.names and secrets.scrubbed(one) == one
+    }
     return Details(
         values,
         [one.name for one in version.parameters if one.fresh and one.name not in plan.request.params],

@@ -91,7 +91,8 @@ async def gather(task: Task, request: Request, site: Site, keys: Keys, optional:
     given, person = request.params, request.person
     check_names(task.name, task.version, given)
     values, missing = {}, []
-    unused = unused_parameters(task.version, (task.defaults if request.check else task.run_defaults) | dict(given))
+    defaults = task.defaults if request.check else task.run_defaults
+    unused = unused_parameters(task.version, defaults | dict(given))
     for parameter in task.version.parameters:
         name, value = parameter.name, given.get(parameter.name)
         if name in unused and not value:
@@ -102,7 +103,7 @@ async def gather(task: Task, request: Request, site: Site, keys: Keys, optional:
             value = None if name in request.withheld else from_environment(name)
             value = value or await asyncio.to_thread(keys.get, keyring_account(parameter, site))
         elif value is None and parameter.kind != "date":
-            value = (task.defaults if request.check else task.run_defaults).get(name)
+            value = defaults.get(name)
         # A code that was typed now would be out of date by the time that the site asks for it.
         if value is None and (name in optional or (parameter.one_time and person.present)):
             continue

@@ -5,7 +5,7 @@ from contextlib import suppress
 from difflib import SequenceMatcher
 
 from trodden_taskgraph.editing import edits, outputs, parameters
-from trodden_taskgraph.editing.extending import step_key
+from trodden_taskgraph.editing.extending import aim_key
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.actions import Open, Read, Tick
 from trodden_taskgraph.format.base import names_in, strings_in
@@ -22,9 +22,7 @@ def paired(old: Version, new: Version) -> list[Pair]:
 
 
 def _aligned(old: Sequence[StepNode], new: Sequence[StepNode]) -> Iterator[tuple[int, int]]:
-    before, after = (
-        [step_key(one.replace(step=one.step.replace(effect="read"))) for one in body] for body in (old, new)
-    )
+    before, after = list(map(aim_key, old)), list(map(aim_key, new))
     for tag, a, b, c, d in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
         if tag == "equal":
             yield from zip(range(a, b), range(c, d), strict=True)
@@ -42,10 +40,10 @@ def _picks_alike(old: StepNode, new: StepNode) -> bool:
         return False
     if isinstance(was.action, Read):
         return True
-    return bool(_picked_by(old)) and _picked_text(old, new) is not None
+    return bool(picked_by(old)) and _picked_text(old, new) is not None
 
 
-def _picked_by(node: StepNode) -> set[str]:
+def picked_by(node: StepNode) -> set[str]:
     return names_in(node.step.action if isinstance(node.step.action, Open) else node.step.target)
 
 
@@ -152,7 +150,7 @@ def _with_pick(version: Version, number: int, was: StepNode, values: dict[str, s
     answer = template.sole_name(action.answer) if isinstance(action, Tick) else None
     if answer and not _entered(node):
         version, values[answer] = edits.ask_for(version, number, answer)
-    elif len(names := _picked_by(was)) == 1 and not _picked_by(node) and (text := _picked_text(was, node)):
+    elif len(names := picked_by(was)) == 1 and not picked_by(node) and (text := _picked_text(was, node)):
         version, values[min(names)] = parameters.pick_by(version, number, min(names), text)
     return version
 

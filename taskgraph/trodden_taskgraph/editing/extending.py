@@ -26,13 +26,18 @@ def _asked(node: StepNode) -> str | None:
     return template.sole_name(texts[0]) if len(texts) == 1 else None
 
 
-def step_key(node: StepNode) -> Hashable:
-    """Returns a key that is equal for two teachings of one step, whatever their values."""
+def aim_key(node: StepNode) -> tuple[Hashable, ...]:
+    """Returns a key that is equal for two teachings of one step, whatever their values and effects."""
     step, element = node.step, node.taught.target and node.taught.target.element
     if element and element.role == "radio":
         return "radio", element.attributes.get("name", element.section)
     aim = step.target and (step.target.role, steady(step.target.name), step.target.under)
-    return step.action.do, aim or step.action, step.effect
+    return step.action.do, aim or step.action
+
+
+def _key(node: StepNode) -> Hashable:
+    key = aim_key(node)
+    return key if key[0] == "radio" else (*key, node.step.effect)
 
 
 def _sends(node: StepNode) -> Hashable:
@@ -54,7 +59,7 @@ def _answer(node: StepNode, values: Values) -> str | None:
 
 
 def _pairs(old: Version, new: Version) -> list[tuple[int | None, int | None]]:
-    matcher = SequenceMatcher(None, list(map(step_key, old.body)), list(map(step_key, new.body)), autojunk=False)
+    matcher = SequenceMatcher(None, list(map(_key, old.body)), list(map(_key, new.body)), autojunk=False)
     pairs: list[tuple[int | None, int | None]] = []
     for tag, a, b, c, d in matcher.get_opcodes():
         ours, theirs = range(a, b), range(c, d)
@@ -73,7 +78,7 @@ def _with_checkbox(old: Version, new: Version) -> Version:
             place = ours + 1
         elif theirs is not None:
             node = new.body[theirs]
-            if not isinstance(node.step.action, Tick) or step_key(node)[0] == "radio":  # type: ignore[index]
+            if not isinstance(node.step.action, Tick) or aim_key(node)[0] == "radio":
                 break
             left = node.replace(step=node.step.replace(action=Tick(do="tick", on=not node.step.action.on)))
             return old.replace(body=(*old.body[:place], left, *old.body[place:]))

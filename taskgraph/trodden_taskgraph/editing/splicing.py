@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from difflib import SequenceMatcher
 
 from trodden_taskgraph.editing import corrections, edits
-from trodden_taskgraph.editing.extending import step_key
+from trodden_taskgraph.editing.extending import aim_key
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.actions import INPUTS
 from trodden_taskgraph.format.blocks import Block
@@ -24,7 +24,7 @@ def blocks_at(version: Version, number: int, replaces: bool) -> tuple[Block, ...
 def _key(node: StepNode) -> Hashable:
     step, element = node.step, node.taught.target and node.taught.target.element
     own = element and (element.attributes.get("name"), step.target and step.target.row)
-    return step_key(node.replace(step=step.replace(effect="read"))), own
+    return aim_key(node), own
 
 
 def _merged(stored: Sequence[StepNode], new: Sequence[StepNode]) -> list[StepNode]:
