@@ -10,8 +10,10 @@ from trodden_platform.hub.db.store import open_database
 from trodden_platform.hub.settings import Settings
 from trodden_platform.hub.users import accounts, audit
 from trodden_platform.web import server
-from trodden_runner.hub import publishing, pulling
+from trodden_runner.hub import pulling
 from trodden_runner.hub.client import Hub
+from trodden_runner.hub.options import PublishOptions
+from trodden_runner.hub.publishing import Publisher
 from trodden_runner.hub.transport import Address
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.tasks import Task
@@ -24,15 +26,18 @@ class Member:
     address: Address
 
     async def publish(self, name: str, **asked: Any) -> str:
+        """For the whole community, unless another audience is asked for."""
         task = self.home.tasks.get(name)
-        options = publishing.complete_options(self.home, task, publishing.PublishOptions(**asked))
         async with Hub(self.address) as hub:
-            prepared = publishing.prepare(self.home, task, options, {})
-            return (await publishing.send(self.home, hub, task, options, prepared)).name
+            publisher = Publisher(self.home, hub)
+            options = PublishOptions(**{"visibility": "team" if "team" in asked else "public", **asked})
+            await publisher.prepare(task, await publisher.complete(task, options))
+            return (await publisher.send()).name
 
-    async def pull(self, name: str, number: int | None = None) -> Task:
+    async def pull(self, name: str, number: int | None = None, **sites: str) -> Task:
         async with Hub(self.address) as hub:
-            return await pulling.accept(self.home, hub, await pulling.fetch(self.home, hub, name, number))
+            found = await pulling.fetch(self.home, hub, name, number)
+            return await pulling.accept(self.home, hub, found.with_sites(sites))
 
 
 class Community:

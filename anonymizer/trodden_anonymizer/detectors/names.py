@@ -26,9 +26,10 @@ _ROLES = frozenset({"user", "customer", "member", "employee", "patient", "studen
 # Of the words that are also names, those that are more often a choice in a form, and the last word of a label.
 _CHOICES = frozenset({"april", "may", "june", "august", "jan", "max", "north", "west", "short", "blue", "art"})
 _NOUNS = frozenset({"bill", "grant", "long", "rich"})
+UNKNOWN_WORD = "no word of the dictionaries, so perhaps a name"
 _REASONS = {
     Sort.NAME: "a known name",
-    Sort.UNKNOWN: "no word of the dictionaries, so perhaps a name",
+    Sort.UNKNOWN: UNKNOWN_WORD,
     Sort.NAME_FIRST: "a word that is also a name",
 }
 

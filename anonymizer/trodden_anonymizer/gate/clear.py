@@ -1,15 +1,16 @@
 """Anonymizes a publication, a run's report or a remark for sending. If a check fails, less is sent, never more."""
 
-import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from trodden_anonymizer.gate.allow_list import AllowList
 from trodden_anonymizer.gate.cleared import Cleared, _seal
+from trodden_anonymizer.gate.repairs import shared_repair, without_typed
 from trodden_anonymizer.redactor import Redactor
 from trodden_taskgraph import limits, signs
-from trodden_taskgraph.api.crowd import Proposal, RunReport
+from trodden_taskgraph.api.crowd import Proposal, Proposals, RunReport
 from trodden_taskgraph.api.predictor import SharedExample, SharedExamples
 from trodden_taskgraph.api.tasks import Flag, Publication
 from trodden_taskgraph.errors import BadInput
@@ -24,8 +25,6 @@ from trodden_taskgraph.store.library.links import Names
 if TYPE_CHECKING:
     from trodden_anonymizer.gate.known import Known
     from trodden_anonymizer.gate.tasks import Anonymizer
-
-log = logging.getLogger("trodden.anonymizer")
 
 
 @dataclass(frozen=True)
@@ -43,23 +42,25 @@ def _leftover(anonymizer: "Anonymizer", value: object) -> str | None:
     from trodden_anonymizer.gate.known import is_common
 
     redactor, kept = Redactor(), {phrase.casefold() for phrase in anonymizer.known.keep}
-    uncommon = (one for one in anonymizer.values if not is_common(one) and not one.isdigit())
-    values = [one for one in uncommon if one.casefold() not in kept and not anonymizer.is_a_plain_option(one)]
+    telling = (one for one in anonymizer.values if (len(one.split()) > 1 or not is_common(one)) and not one.isdigit())
+    values = [one for one in telling if one.casefold() not in kept]
     redactor.add_all({one: one for one in (*values, *anonymizer.known.remove)})
     return min((one for text in strings_in(value) for one in redactor.found_in(text)), default=None)
 
 
-def _proposals(anonymizer: "Anonymizer", raw: Sequence[Proposal]) -> tuple[Proposal, ...]:
-    raw = raw[: limits.REPAIRS_PER_REPORT]
-    clean = (one.replace(variant=anonymizer.repair(one.step - 1, one.variant)) for one in raw)
-    return tuple(one for one in clean if not _leftover(anonymizer, one.variant))
+def _own_repairs(anonymizer: "Anonymizer", shared: Version) -> tuple[Proposal, ...]:
+    made = (
+        Proposal(step=index + 1, variant=anonymizer.repair(index, variant))
+        for index, variant in crowd.own_repairs(anonymizer.version)[: limits.REPAIRS_PER_REPORT]
+    )
+    return tuple(
+        one for one in made if crowd.fits(shared.body[one.step - 1], one.variant) and not _leftover(anonymizer, one)
+    )
 
 
 def clear_publication(version: Version, known: "Known", *, name: str, description: str, **audience: Any) -> Prepared:
     from trodden_anonymizer.gate.tasks import Anonymizer
 
-    if any(node.step.action.do == "call" for node in version.body):
-        raise BadInput("A task that calls others cannot be shared. Publish those that it calls, one by one.")
     anonymizer = Anonymizer.for_publishing(version, known)
     if left := _leftover(anonymizer, name):
         raise BadInput(f"The task's name holds '{left}', a value of yours. Publish it under another with --as.")
@@ -73,43 +74,53 @@ def clear_publication(version: Version, known: "Known", *, name: str, descriptio
     if left or problem:
         why = f"'{left}' could not be taken out of it" if left else f"once anonymized, {problem}"
         raise BadInput(f"The task cannot be shared: {why}. Teach it again with that as a --param, or use --keep.")
-    repairs = [
-        Proposal(step=number, variant=variant)
-        for number, node in enumerate(version.body, 1)
-        for variant in node.variants[1:]
-        if crowd.differs_from_taught(node, variant) and not variant.provisional
-    ]
+    description = anonymizer.texts.scrubber.scrub(description)
+    if len(description) > limits.DESCRIPTION_CHARACTERS:  # a gap can be longer than the name that it replaces
+        raise BadInput(f"A description can have {limits.DESCRIPTION_CHARACTERS:,} characters. Shorten it.")
     publication = Publication(
         format=FORMAT,
         name=name,
-        description=anonymizer.texts.scrubber.scrub(description),
+        description=description,
         version=shared,
-        repairs=tuple(
-            one for one in _proposals(anonymizer, repairs) if crowd.fits(shared.body[one.step - 1], one.variant)
-        ),
+        repairs=_own_repairs(anonymizer, shared),
         **audience,
     )
     doubted = any(one.kind == "PERSON" for one in anonymizer.texts.find(re.sub(r"[-_.]+", " ", name)))
     return Prepared(_seal(publication), anonymizer.names, anonymizer.texts.removals, doubted)
 
 
-def clear_report(report: RunReport, version: Version, known: "Known", names: Names) -> Cleared[RunReport]:
-    """Anonymizes a report's repairs, which are its only data from a page."""
-    if not report.repairs:
-        return _seal(report)
-    try:
-        from trodden_anonymizer.gate.tasks import Anonymizer
+def impersonal(texts: Sequence[str], allowed: AllowList, known: "Known") -> list[str]:
+    """Returns those of a repair's texts in which nothing was typed and the detectors find nothing."""
+    typed = [*known.values.values(), *known.elsewhere]
+    if not (texts := without_typed(texts, allowed, typed)):
+        return []
+    from trodden_anonymizer.gate.texts import Texts
 
-        repairs = _proposals(Anonymizer(version, known, names), report.repairs)
-    except Exception as error:  # whatever failed, the run has succeeded, and its repairs must stay here
-        log.warning("The repairs could not be anonymized, so they are not shared (%s).", type(error).__name__)
-        repairs = ()
-    return _seal(report.replace(repairs=repairs))
+    detectors = Texts(known.values.values(), known.remove, known.keep, {}, frozenset())
+    return [one for one in texts if one == (detectors.address if one.startswith("/") else detectors.label)(one)]
+
+
+def _cut_down(repairs: Sequence[Proposal], allowed: AllowList, names: Names) -> tuple[Proposal, ...]:
+    return tuple(one.replace(variant=shared_repair(one.variant, allowed, names)) for one in repairs)
+
+
+def clear_report(report: RunReport, allowed: AllowList, names: Names) -> Cleared[RunReport]:
+    """Cuts down a report's repairs, which are its only data from a page."""
+    return _seal(report.replace(repairs=_cut_down(report.repairs, allowed, names)))
 
 
 def cleared_before(document: dict[str, Any]) -> Cleared[RunReport]:
-    """Restores a report from the outbox, which stores only reports that were cleared."""
-    return _seal(RunReport.model_validate(document))
+    """Restores a report from the outbox, which stores only reports that were cleared.
+
+    A repair that has more than a hint was stored under laxer rules, and stays.
+    """
+    report = RunReport.model_validate(document)
+    return _seal(report.replace(repairs=tuple(one for one in report.repairs if not one.variant.tree.data())))
+
+
+def clear_reviewed(repairs: Proposals, allowed: AllowList, names: Names) -> Cleared[Proposals]:
+    """For repairs whose texts the user has read, and `allowed` therefore has."""
+    return _seal(repairs.replace(repairs=_cut_down(repairs.repairs, allowed, names)))
 
 
 def clear_flag(flag: Flag, known: "Known") -> Cleared[Flag]:

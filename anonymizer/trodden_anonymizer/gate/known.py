@@ -1,20 +1,24 @@
 """Which of a user's values to look for in a task."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
+from urllib.parse import unquote
 
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.version import Version, names_needed
 from trodden_taskgraph.language import meaningful
+from trodden_taskgraph.match.query import TYPED
 from trodden_taskgraph.match.rows import value_pattern
 from trodden_taskgraph.page.prune import names_the_user
 from trodden_taskgraph.sharing.page_texts import texts_of
 from trodden_taskgraph.text import template
-from trodden_taskgraph.text.words import code_words, words
+from trodden_taskgraph.text.words import code_words, plain, words
 
 SHORTEST = 3  # '2' or 'no' is in every page, and says nothing about anyone
+MOST_RECENT = 2_000  # values that are sought in every encoding; older ones are sought only as written
 MOST_WORDS = 12  # a page shows only the start of a long text
 FUNCTION_WORDS = frozenset(
     {"this", "that", "these", "those", "your", "what", "there"}
@@ -27,7 +31,7 @@ class Known:
     """What this machine knows of its user. None of it may leave."""
 
     values: Mapping[str, str] = field(default_factory=dict)  # this task's, by parameter
-    elsewhere: Iterable[str] = ()  # typed into other tasks, or into earlier runs of this one
+    elsewhere: Iterable[str] = ()  # typed into other tasks, or into runs of this one; the latest first
     remove: Iterable[str] = ()
     keep: Iterable[str] = ()
 
@@ -51,12 +55,33 @@ def _was_there_first(version: Version, name: str, value: str) -> bool:
     return False
 
 
-def values_to_remove(known: Known, version: Version, chosen: bool = True) -> list[str]:
+def _typed_elsewhere(known: Known, version: Version) -> Iterator[str]:
+    """Yields the values of other runs and tasks that this one may show.
+
+    One common word, or a phrase that any site has, counts only where it is the name of a record that a step picks.
+    """
+    texts = texts_of(version)
+    present = {word for text in texts for word in (*words(text), *words(code_words(unquote(text))))}
+    aims = ((node.step.target, node.taught.target) for node in version.body)
+    records = {
+        plain(name)
+        for meaning, target in aims
+        if meaning and target
+        for name in (*meaning.row, *[meaning.name] * target.element.content)
+    }
+    for count, value in enumerate(known.elsewhere):
+        said = words(value)
+        if count < MOST_RECENT or present.issuperset(said):
+            is_phrase = len(said) > 1 and not all(meaningful(said))
+            if is_phrase or plain(value) in records or not is_common(value):
+                yield value
+
+
+def values_to_remove(known: Known, version: Version) -> list[str]:
     """Returns the values to remove, without common words that the site uses too: 'Save draft' keeps its 'draft'."""
     kinds = {one.name: one.kind for one in version.parameters}
-    own = {name: value for name, value in known.values.items() if chosen or kinds.get(name) != "choice"}
-    found = [value for value in known.elsewhere if not is_common(value) and value not in known.values.values()]
-    for name, value in own.items():
+    found = [value for value in _typed_elsewhere(known, version) if value not in known.values.values()]
+    for name, value in known.values.items():
         if kinds.get(name) == "file":
             found += [value, PurePath(value).name]
         elif not is_common(value) or not (
@@ -74,6 +99,20 @@ def _sites_words(version: Version, name: str) -> set[str]:
         if name in names_needed(node):
             break
     return {word for text in texts for word in words(code_words(text))}
+
+
+def sites_terms(known: Known, version: Version) -> set[str]:
+    """Returns the parts of codes that their own fields are named after: 'rx', if RX-7731905 went into `name=rx`."""
+    found: set[str] = set()
+    for node in version.body:
+        element = node.taught.target.element if node.taught.target else None
+        if element and element.role in TYPED:
+            marks = (element.title, *(element.attributes.get(key, "") for key in ("name", "id")))
+            named = {word for text in marks for word in words(code_words(text))}
+            values = (known.values.get(name, "") for name in names_in(node.step.action))
+            codes = (value for value in values if any(map(str.isdigit, value)))
+            found |= {word for value in codes for word in re.findall(r"[^\W\d_]+", value.casefold()) if word in named}
+    return found
 
 
 def fragments(known: Known, version: Version) -> set[str]:

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from trodden_anonymizer.findings import Finding
-from trodden_anonymizer.gate.pages import names_an_action
+from trodden_anonymizer.gate.known import SHORTEST
+from trodden_anonymizer.gate.targets import names_an_action
 from trodden_anonymizer.gate.texts import FRAGMENT, Texts
 from trodden_taskgraph.format import actions
 from trodden_taskgraph.format.actions import Meaning
@@ -102,7 +103,7 @@ def _of_node(texts: Texts, node: StepNode) -> Iterator[Need]:
     step, taught = node.step, node.taught
     if step.target and taught.target:
         yield from _of_target(texts, step.target, taught.target.element, step.effect == "commit")
-    sources = [dialog.text for dialog in step.dialogs if dialog.text]
+    typed = [dialog.text for dialog in step.dialogs if dialog.text]
     match step.action:
         case actions.Open(page=page):
             yield from _of_address(texts, page.url)
@@ -113,11 +114,16 @@ def _of_node(texts: Texts, node: StepNode) -> Iterator[Need]:
         case actions.Assert():
             yield from _of_parts(texts, step.action)
         case actions.Fill(value=value):
-            sources.append(value)
+            typed.append(value)
+        case actions.Call(values=values):
+            typed += values.values()
         case actions.Choose(options=options):
-            sources += options
-    for source in sources:
-        yield from _spans(texts, source)
+            yield from (need for option in options for need in _spans(texts, option))
+    for source in typed:
+        if template.names(source) or len(source.strip()) < SHORTEST:
+            yield from _spans(texts, source)
+        else:  # it is as much the user's own as a default, however ordinary its words
+            yield template.render(source, {}), "value"
 
 
 def find_parameters(texts: Texts, version: Version, defaults: dict[str, str]) -> dict[str, str]:

@@ -9,6 +9,7 @@ import base64
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote_plus
 
@@ -17,7 +18,7 @@ from markupsafe import Markup
 
 from trodden_anonymizer.findings import Finding, merged
 from trodden_anonymizer.gate.cleared import Cleared, _seal
-from trodden_anonymizer.gate.known import SHORTEST, Known, is_common
+from trodden_anonymizer.gate.known import MOST_RECENT, SHORTEST, Known, is_common
 from trodden_anonymizer.redactor import Redactor
 from trodden_taskgraph.format.base import Frozen
 from trodden_taskgraph.format.site import local_part
@@ -169,7 +170,7 @@ class PromptAnonymizer:
 
         if self._detectors is None:
             known = self._known or Known()
-            values = (*known.values.values(), *known.elsewhere, *self._values.values())
+            values = (*known.values.values(), *islice(known.elsewhere, MOST_RECENT), *self._values.values())
             distinctive = [value for value in values if len(value) >= SHORTEST and not is_common(value)]
             self._detectors = Texts(distinctive, known.remove, known.keep, {}, frozenset())
         return self._detectors

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from functools import cached_property
 from urllib.parse import unquote, unquote_plus
 
-from trodden_anonymizer.findings import Finding, replace
+from trodden_anonymizer.findings import Finding
 from trodden_anonymizer.scrubber import Scrubber, Style, is_ordinary
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.language import meaningful
@@ -36,6 +36,8 @@ _WORD = re.compile(r"<[A-Z_]+>|[^\W_]+(?:['’][^\W_]+)*")
 _RUN_OF_GAPS = re.compile(r"<(?!AMOUNT)[A-Z_]+>(?:[^\w<]*<(?!AMOUNT)[A-Z_]+>)+")
 _ADDRESS_PART = re.compile(r"[^/?&=#;]+")
 _QUERY_PAIR = re.compile(r"(?<=[?&])([^=&#?]+)=([^&#]+)")
+# However short, a number after a word is an id, unless the word says that it counts pages or steps.
+_SHORT_ID = re.compile(r"(?:(?<!page)(?<!step)(?<!api)(?<!/v)(?<!/)/|(?:id|pk)=)(\d{1,2})(?![^/?&#;])", re.I)
 _ORIGIN = re.compile(r"(?:[A-Z]+ )?(?:[a-z][a-z+.-]*:(?://)?|//)?")
 _SELECTOR_PART = re.compile(
     r"""(?<=")[^"\]]+(?=")|(?<=')[^'\]]+(?=')|(?<=[#.])(?:[\w-]|\\.\s?)+|(?<==)[\w@.-]+(?=\])"""
@@ -52,10 +54,14 @@ class Texts:
         parameters: Mapping[str, str],
         fragments: Set[str],
         answered: Set[str] = frozenset(),
+        sites_terms: Set[str] = frozenset(),
     ) -> None:
-        """`parameters` maps each new parameter to its text. `answered` names the fields that the user filled in."""
+        """`parameters` maps each new parameter to its text. `answered` names the fields that the user filled in.
+
+        `sites_terms` are words of typed values that the site used first, and that therefore stay.
+        """
         self._known, self._remove, self._keep, self.parameters = list(known), list(remove), list(keep), dict(parameters)
-        self._fragments, self.answered = fragments, answered
+        self._fragments, self.answered, self._sites_terms = fragments, answered, sites_terms
         self._found: dict[tuple[str, Style], list[Finding]] = {}
         self.removals: dict[str, str] = {}  # each text that was taken out, and why
 
@@ -74,7 +80,11 @@ class Texts:
             return [Finding(0, len(text), "TEXT", "too long for a label", False)]
         kept = [match.span() for phrase in self._keep for match in value_pattern(phrase).finditer(text)]
         free = [match.span() for match in MONEY.finditer(text) if not re.search("[1-9]", match[0])]
-        found = list(self.scrubber.find(text, style))
+        found = [
+            one
+            for one in self.scrubber.find(text, style)
+            if one.kind != "VALUE" or text[one.start : one.end].casefold() not in self._sites_terms
+        ]
         for pattern, kind, reason in PATTERNS:
             for match in pattern.finditer(text):
                 spared = any(start <= match.start() and match.end() <= end for start, end in (*kept, *free))
@@ -122,26 +132,6 @@ class Texts:
 
         return self._each(source, change)
 
-    def gist(self, source: str) -> str:
-        """Anonymizes page content. Only words of the lexicon are kept, such as 'fee', 'delete' and 'not'."""
-
-        def change(text: str) -> str:
-            scrubbed = replace(text, self.find(text))
-            free = [match.span() for match in MONEY.finditer(scrubbed)]
-            tokens = list(_WORD.finditer(scrubbed))
-            dropped = [
-                Finding(*token.span(), "TEXT", "", False)
-                for token, kept in zip(tokens, meaningful([token[0] for token in tokens]), strict=True)
-                if not (kept or token[0].startswith("<") or any(a <= token.start() < b for a, b in free))
-            ]
-            return template.escape(_RUN_OF_GAPS.sub("<TEXT>", replace(scrubbed, dropped)))
-
-        return self._each(source, change)
-
-    def blank(self, source: str) -> str:
-        """Replaces a whole text with a gap that shows only whether it was an amount."""
-        return self._each(source, lambda text: "<AMOUNT>" if MONEY.search(text) else "<TEXT>")
-
     def code(self, source: str) -> str:
         return self._each(source, lambda text: self._cut(text, self.find(text, "code")))
 
@@ -156,6 +146,7 @@ class Texts:
         for part in _ADDRESS_PART.finditer(literal, start):
             if inside := self.find(unquote_plus(part[0]), "code"):
                 reasons[part.span()] = inside[0].reason
+        reasons = {found.span(1): "a record's id" for found in _SHORT_ID.finditer(literal, start)} | reasons
         return _merged(
             Finding(begin, end, "NUMBER" if any(map(str.isdigit, literal[begin:end])) else "TEXT", reason, False)
             for (begin, end), reason in reasons.items()

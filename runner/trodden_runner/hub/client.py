@@ -12,10 +12,10 @@ from trodden_runner.hub.transport import SECONDS, Address, Transport
 from trodden_taskgraph import limits
 from trodden_taskgraph.api.accounts import IssuedToken, Profile, Team, Token
 from trodden_taskgraph.api.base import ACCOUNT_NAME, SHARED_NAME, Paged
-from trodden_taskgraph.api.crowd import Event, Health, Offer, Receipt, Receipts, RunReport, Status
+from trodden_taskgraph.api.crowd import Event, Health, Offer, Proposals, Receipt, Receipts, RunReport, Status
 from trodden_taskgraph.api.leases import LeaseRequest, Leases
 from trodden_taskgraph.api.predictor import SharedExamples, Weights
-from trodden_taskgraph.api.tasks import Flag, Listing, Publication, SharedVersion, VersionEntry
+from trodden_taskgraph.api.tasks import Flag, Listing, Publication, Search, SharedVersion, VersionEntry
 from trodden_taskgraph.errors import BadInput, HubError
 from trodden_taskgraph.format.base import Frozen
 from trodden_taskgraph.format.taskfile import FORMAT, explain
@@ -91,6 +91,9 @@ class Hub:
     async def report(self, reports: Sequence[Cleared[RunReport]]) -> tuple[Receipt, ...]:
         return (await self._post(Receipts, "/reports", {"reports": list(map(_payload, reports))})).receipts
 
+    async def propose(self, name: str, repairs: Cleared[Proposals]) -> None:
+        await self._call("POST", f"{_task(name)}/repairs", _payload(repairs))
+
     async def flag(self, name: str, flag: Cleared[Flag]) -> None:
         await self._call("POST", f"{_task(name)}/flags", _payload(flag))
 
@@ -106,7 +109,8 @@ class Hub:
     async def predictor(self) -> Weights:
         return await self._get(Weights, "/predictor")
 
-    async def search(self, text: str, owner: str | None, start: int, limit: int) -> Paged[Listing]:
+    async def search(self, query: Cleared[Search], owner: str | None, start: int, limit: int) -> Paged[Listing]:
+        text = _payload(query)["text"]
         return await self._get(Paged[Listing], "/tasks", q=text, owner=owner, start=start, limit=limit)
 
     async def listing(self, name: str) -> Listing:

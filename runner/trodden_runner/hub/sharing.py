@@ -3,16 +3,21 @@
 import asyncio
 import logging
 import secrets
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import Any
 
-from trodden_anonymizer.gate.clear import clear_report
+from trodden_anonymizer.gate.allow_list import AllowList
+from trodden_anonymizer.gate.clear import clear_report, impersonal
 from trodden_anonymizer.gate.known import Known
+from trodden_anonymizer.gate.repairs import withheld
+from trodden_runner.browser.chromium import Chromium
 from trodden_runner.hub import offers
 from trodden_runner.hub.client import Hub
 from trodden_runner.hub.delivery import deliver
+from trodden_runner.hub.privacy import allowed_by, known_for
+from trodden_runner.hub.sites_own import sites_own
 from trodden_runner.hub.transport import Address, Refused
 from trodden_runner.ports import Hint
 from trodden_taskgraph import settings
@@ -20,8 +25,10 @@ from trodden_taskgraph.api.crowd import Offer, RunReport
 from trodden_taskgraph.errors import BadInput, HubError
 from trodden_taskgraph.format.base import strings_in
 from trodden_taskgraph.format.site import Site
+from trodden_taskgraph.sharing import crowd
 from trodden_taskgraph.store.database import now
 from trodden_taskgraph.store.home import Home
+from trodden_taskgraph.store.library.links import Link
 from trodden_taskgraph.store.library.tasks import Task
 
 WAIT_SECONDS = 5.0  # the longest that a run waits for the hub, each time that it asks
@@ -35,14 +42,10 @@ def reports_are_on() -> bool:
     return settings.get("reports").lower() in ("", "on", "1", "yes", "true")
 
 
-def known_to(home: Home, values: Mapping[str, str], remove: Sequence[str] = (), keep: Sequence[str] = ()) -> Known:
-    rules = home.privacy_rules.all()
-    return Known(values, home.privacy_rules.typed(), [*rules.remove, *remove], [*rules.keep, *keep])
-
-
 class Sharing:
     def __init__(self, home: Home, task: Task, site: Site, address: Address | None) -> None:
         self._home, self._task, self._link = home, task, offers.link_of(home, task)
+        self._site = site
         self._on_taught_site = site.origins == task.version.site and not any(site.prefixes.values())
         self._hub = Hub(address) if address and self._link and address.url == self._link.hub else None
         self._reachable = self._hub is not None
@@ -97,7 +100,8 @@ class Sharing:
         hints: dict[str, Hint] = {}
         for task_id, offer in found:
             vouched = link and link.trusts_owner and task_id == self._task.id and offer.approved_by == link.owner
-            hints.setdefault(offer.id, Hint(offer.id, offer.variant, bool(vouched) and offer.status == "promoted"))
+            vouched = vouched and offer.status == "promoted" and crowd.has_words(offer.variant)
+            hints.setdefault(offer.id, Hint(offer.id, offer.variant, bool(vouched)))
         return list(hints.values())[:MOST_HINTS]
 
     async def failure_rates(self) -> dict[int, float]:
@@ -114,18 +118,40 @@ class Sharing:
         allowed = self._link is not None and self._link.reports and self._link.can_report and reports_are_on()
         return allowed and self._on_taught_site and self._hub is not None and bool(self._hub.address.token)
 
-    async def report(self, values: Mapping[str, str], outputs: dict[str, Any], **seen: Any) -> None:
+    async def _allowed(self, link: Link, report: RunReport, chromium: Chromium, private: Known) -> AllowList:
+        """Returns what the report's repairs may hold, and notes what they lack for the user's review."""
+        allowed = allowed_by(link)
+        # A repair that followed the crowd's is only a vote for that one.
+        new = (one.variant for one in report.repairs if not one.follows)
+        if not (needed := list(dict.fromkeys(text for one in new for text in withheld(one, allowed)))):
+            return allowed
+        try:
+            own = await sites_own(needed, chromium, self._task.version, self._site, allowed)
+            own = await asyncio.to_thread(impersonal, own, allowed, private)
+        except Exception as error:  # whatever failed, the run has succeeded, and less is shared
+            log.warning("The repair's words could not be checked, so they stay here (%s).", type(error).__name__)
+            own = []
+        if kept := [one for one in needed if one not in own]:
+            self._home.links.withhold(self._task.id, kept)
+            log.warning(
+                "The repair was shared without its new words. To read them and share them too: "
+                "`trodden repairs %s --share`.",
+                self._task.name,
+            )
+        return allowed_by(link, own)
+
+    async def report(self, chromium: Chromium, values: Mapping[str, str], outputs: dict[str, Any], **seen: Any) -> None:
         """Anonymizes and sends the run's report. `seen` has the fields of a `RunReport` that the run knows."""
         hub, link, home = self._hub, self._link, self._home
         if not (self.reports and hub and link):
             return
         report = RunReport(id=secrets.token_hex(16), task=link.name, version=link.version, at=now(), **seen)
-        rules = (link.terms.get(rule, ()) for rule in ("remove", "keep"))
-        known = Known()
+        allowed = AllowList()
         if report.repairs:
-            known = known_to(home, values, *rules)
-            known = replace(known, elsewhere=[*known.elsewhere, *strings_in(outputs)])
-        cleared = await asyncio.to_thread(clear_report, report, self._task.version, known, link.names)
+            known = known_for(home, link, values)
+            known = replace(known, elsewhere=[*strings_in(outputs), *known.elsewhere])
+            allowed = await self._allowed(link, report, chromium, known)
+        cleared = clear_report(report, allowed, link.names)
         home.outbox.put(link.hub, self._task.id, report.id, cleared.value.data())
         if self._prefetch:
             await self._prefetch

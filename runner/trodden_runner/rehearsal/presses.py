@@ -15,11 +15,10 @@ from trodden_runner.repair.acceptance import contradiction, request_suffices
 from trodden_runner.repair.harmless import label_of, leaves_page
 from trodden_taskgraph.format.actions import Click
 from trodden_taskgraph.format.site import Site
-from trodden_taskgraph.match.query import PRESSED, Query
-from trodden_taskgraph.match.refill import fill_gaps
+from trodden_taskgraph.match.hints import find_hinted
+from trodden_taskgraph.match.query import PRESSED
 from trodden_taskgraph.match.similarity import compare, text_similarity
 from trodden_taskgraph.match.vetoes import SIDE_REGIONS
-from trodden_taskgraph.page.diff import diff
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 
 # What each kind of press costs, before up to 1 is added for being unlike what was taught.
@@ -109,8 +108,7 @@ class Presses:
                 wanted = [(one.do, one.target.element, one.row) for one in variant.moves if one.target]
                 wanted += [("click", variant.target.element, rows)] if hint and variant.target else []
                 for do, element, row in wanted:
-                    query = fill_gaps(Query.for_other_element(element, row, step.page.values), page)
-                    if found := diff(query, page).element:
+                    if found := find_hinted(element, row, step.page.values, page):
                         yield Act(found, HOVER if do == "hover" else CLICK, hint=hint)
 
     def _press(self, element: LiveElement, pending: Sequence[Pending], is_proposed: bool) -> Press | None:

@@ -17,6 +17,7 @@ from trodden_runner.traffic.expected import ExpectedWrites, Objection, Sent
 from trodden_taskgraph.contract.context import Context
 from trodden_taskgraph.contract.describe import address_of
 from trodden_taskgraph.contract.operations import names_action
+from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.site import ids_in, local_part
 from trodden_taskgraph.language import contrast
 from trodden_taskgraph.match.justification import MORE_WORDS
@@ -102,7 +103,8 @@ class Judge:
         view = sender.on(page)
         if not view.translated and contrast(view.query.tree.heading, page.heading):
             return False
-        alike = view.translated or text_similarity(view.query.tree.heading, page.heading) >= MORE_WORDS
+        is_known = not gaps.is_blank(sender.node.taught.tree.heading)  # any heading fills a gap
+        alike = view.translated or (is_known and text_similarity(view.query.tree.heading, page.heading) >= MORE_WORDS)
         stayed = page.url == self.stretch.url
         return (
             stayed

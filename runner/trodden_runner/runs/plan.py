@@ -14,7 +14,9 @@ from trodden_runner.runs.earlier import Start, check_earlier_runs
 from trodden_runner.runs.profile import RunProfile
 from trodden_runner.runs.request import Request
 from trodden_taskgraph.contract.held import how_to_confirm, is_unconfirmed
+from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.site import Site
+from trodden_taskgraph.sharing import open_sites
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.tasks import Task
 
@@ -44,6 +46,11 @@ def set_up(home: Home, request: Request, attached: bool = False) -> Setup:
     task = home.tasks.get(request.name)
     moved = {slot: request.moved[origin] for slot, origin in task.version.site.items() if origin in request.moved}
     site = Site.bind(task.version.site, moved | dict(request.sites))
+    if left_open := [name for origin in site.origins.values() if (name := open_sites.name_of(origin))]:
+        raise BadInput(
+            f"The owner of '{task.name}' has left its site's address for you to give. "
+            f"Pull it again with --site {left_open[0]}=URL."
+        )
     tasks = [task, *called_tasks(home.tasks, task)]
     _check_save_as(request, tasks)
     name = home.logins.profile_of(task.id) if request.profile is None else request.profile

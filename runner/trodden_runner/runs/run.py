@@ -95,7 +95,9 @@ class Run:
                 )
             if sharing and sharing.reports and ((check.report_stop or result.ok) if check else not request.dry_run):
                 values = {**report.values, **self._runtime.secrets.values}
-                await sharing.report(values, report.outputs, validation=check is not None, **report.for_hub())
+                await sharing.report(
+                    self._chromium, values, report.outputs, validation=check is not None, **report.for_hub()
+                )
         return replace(result, usage=model.usage)
 
     def _start(self) -> Failure | None:
@@ -111,7 +113,8 @@ class Run:
             )
         if request.siblings is not None:
             request.siblings.add(self._id)
-        home.run_details.keep(self._id, details_of(self._plan))
+        home.run_details.keep(self._id, details := details_of(self._plan))
+        home.privacy_rules.remember(task.id, details.values)  # the site may show them again, years from now
         request.started(self._id)
         return None
 

@@ -25,6 +25,13 @@ class Proposal(Frozen):
     follows: Id | None = None  # the offer that led to it
 
 
+class Proposals(Body):
+    """Repairs whose words their user has read and let go, some time after the run that proved them."""
+
+    version: Id
+    repairs: Annotated[tuple[Proposal, ...], Field(min_length=1, max_length=limits.REPAIRS_PER_REPORT)]
+
+
 class RunReport(Frozen):
     id: Id  # made by the runner, so that a report that is sent twice counts once
     task: FullName

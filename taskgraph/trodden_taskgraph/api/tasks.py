@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from trodden_taskgraph import limits
 from trodden_taskgraph.api.base import AccountName, Answer, Body, FullName, Id, Number, SharedName
 from trodden_taskgraph.api.crowd import Condition, Proposal
+from trodden_taskgraph.format.base import Frozen
 from trodden_taskgraph.format.version import Version
 
 Visibility = Literal["public", "team", "private"]
@@ -60,6 +61,10 @@ class SharedVersion(Answer):
     number: Number
     format: int
     version: Version
+
+
+class Search(Frozen):
+    text: str
 
 
 class Fork(Body):

@@ -42,6 +42,7 @@ class Element(Frozen):
     submits: bool = False
     required: bool = False
     state: Template = ""  # "on" or "off", or the option chosen; never what was typed
+    first_option: bool = False  # a form's list shows its first option; a shared task knows no more of its state
     styled: bool = False  # a checkbox or radio button that is drawn by its label
     faint: bool = False  # transparent or clipped away, though laid out
     frame: tuple[Template, ...] = ()  # selectors of the frames around it, outermost first

@@ -52,7 +52,7 @@ def web_address(text: str) -> str:
 
 def slot_and_address(text: str) -> tuple[str, str]:
     """Parses `[SLOT=]URL` into the slot, "main" by default, and the URL."""
-    slotted = re.fullmatch(r"(\w+)=(.*)", text, re.S)
+    slotted = re.fullmatch(r"([\w-]+)=(.*)", text, re.S)
     return (slotted[1], slotted[2]) if slotted else ("main", text)
 
 
@@ -60,6 +60,12 @@ def covers(bound: str, origin: str) -> bool:
     """Whether `origin` is `bound` or one of its usual redirects: to https, or with or without www."""
     plain, other = bound.replace("://www.", "://"), origin.replace("://www.", "://")
     return other in (plain, plain.replace("http://", "https://"))
+
+
+def has_public_suffix(host: str) -> bool:
+    import tldextract  # slow to load
+
+    return bool(tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)(host).suffix)
 
 
 @lru_cache(1_000)

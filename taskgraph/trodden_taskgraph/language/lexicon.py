@@ -162,6 +162,11 @@ def _sides(text: str) -> tuple[frozenset[int], ...]:
     )
 
 
+def has_opposite(text: str) -> bool:
+    """Whether the text stands on one side of a contrast, as 'billing' does."""
+    return any(_sides(text))
+
+
 def contrast(one: str, other: str) -> bool:
     """Whether the labels stand on different sides of a contrast, as 'billing' and 'shipping' do."""
     return any(

@@ -9,6 +9,7 @@ from dataclasses import replace
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.page import Element, PageTree
 from trodden_taskgraph.language import binds
+from trodden_taskgraph.match.groups import form_controls
 from trodden_taskgraph.match.query import Query
 from trodden_taskgraph.match.similarity import ANCHORS
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
@@ -65,7 +66,10 @@ def _element(taught: Element, candidates: Sequence[LiveElement]) -> Element:
     }
     # A record's own setting may be 'Draft' or 'Disabled' without the form meaning anything new.
     states = {one.state for one in candidates}
-    if gaps.is_blank(taught.state) and len(states) == 1 and not binds(state := states.pop()):
+    preset = taught.first_option and any(option.selected for one in candidates for option in one.options[1:])
+    if preset:
+        texts["state"] = gaps.UNKNOWN  # it showed its first option, and now shows another
+    elif gaps.is_blank(taught.state) and len(states) == 1 and not binds(state := states.pop()):
         texts["state"] = state
     # With nothing left of its name, it is looked for as an element that has none.
     nameless = {
@@ -86,20 +90,30 @@ def _placed(taught: Element, live: Sequence[LiveElement]) -> Element:
     )
 
 
-def _peers(taught: Sequence[Element], live: Sequence[LiveElement]) -> tuple[Element, ...]:
+def _in_same_place(peer: Element, taught: Sequence[Element], form: Sequence[LiveElement]) -> list[LiveElement]:
+    """Finds a control that was shared without its words: by its order, if the form still has as many like it."""
+    before, now = ([one for one in controls if one.role == peer.role] for controls in (taught, form))
+    if len(before) != len(now):
+        return [one for one in now if one.box == peer.box][:1]
+    return [live for one, live in zip(before, now, strict=True) if one is peer]
+
+
+def _peers(taught: Sequence[Element], live: Sequence[LiveElement], form: Sequence[LiveElement]) -> tuple[Element, ...]:
     def refilled(peer: Element) -> Element:
         candidates, name = _candidates(peer, live), peer.attributes.get("name")
+        if not candidates and not name and gaps.is_blank(peer.title):
+            candidates = _in_same_place(peer, taught, form)
         return _element(peer, [one for one in candidates if one.attributes.get("name") == name] or candidates)
 
     return tuple(refilled(peer) if gaps.has_gaps(peer) else peer for peer in taught)
 
 
-def _tree(tree: PageTree, snapshot: Snapshot, live: Sequence[LiveElement]) -> PageTree:
+def _tree(tree: PageTree, snapshot: Snapshot, live: Sequence[LiveElement], form: Sequence[LiveElement]) -> PageTree:
     lines = [note.text for note in snapshot.notes]
     return tree.replace(
         heading=gaps.fill(tree.heading, [snapshot.heading]),
-        form=_peers(tree.form, live),
-        look_alikes=_peers(tree.look_alikes, live),
+        form=_peers(tree.form, live, form),
+        look_alikes=_peers(tree.look_alikes, live, ()),
         others=tuple(_one(label, (one.title for one in live)) for label in tree.others),
         terms=tuple(term.replace(text=gaps.fill(term.text, lines)) for term in tree.terms),
     )
@@ -114,5 +128,6 @@ def fill_gaps(query: Query, snapshot: Snapshot) -> Query:
     )
     candidates = _candidates(query.element, snapshot.elements, query.tree.others)
     element = query.element if candidates else _placed(query.element, snapshot.elements)
-    element = _element(element, [one for one in candidates if one.shown] or candidates)
-    return replace(query, element=element, tree=_tree(query.tree, snapshot, live))
+    candidates = [one for one in candidates if one.shown] or candidates
+    form = form_controls(snapshot, candidates[0]) if len(candidates) == 1 else []
+    return replace(query, element=_element(element, candidates), tree=_tree(query.tree, snapshot, live, form))

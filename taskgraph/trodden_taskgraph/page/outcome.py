@@ -260,5 +260,7 @@ def _quiet_success(outcome: Outcome, evidence: Evidence) -> bool:
         return True
     # The message is gone, but the site accepted the request and went on to the same page as when taught.
     led_on = path_shape(evidence.before.url) != path_shape(evidence.after.url)
-    same_heading = bool(outcome.heading) and masked(outcome.heading) == masked(evidence.after.heading)
-    return evidence.accepted and led_on and same_heading and masked(outcome.heading) != masked(evidence.before.heading)
+    before, after = (masked(page.heading) for page in (evidence.before, evidence.after))
+    # A shared task has no heading, and goes by the address.
+    arrived = masked(outcome.heading) == after if outcome.heading else _same_page(outcome, evidence)
+    return evidence.accepted and led_on and arrived and before != after

@@ -64,7 +64,10 @@ def _peer(seen: LiveElement, marker: Marker, twin: bool = False) -> Element:
     if twin:
         return full
     attributes = {key: value for key, value in full.attributes.items() if key in KEPT_ATTRIBUTES}
-    return full.replace(attributes=attributes, nearby=(), columns=(), path="", section=full.section[:1])
+    first = len(seen.options) > 1 and seen.options[0].selected
+    return full.replace(
+        attributes=attributes, nearby=(), columns=(), path="", section=full.section[:1], first_option=first
+    )
 
 
 def _sample(elements: Iterable[LiveElement]) -> list[LiveElement]:

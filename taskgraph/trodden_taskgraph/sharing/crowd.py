@@ -3,11 +3,12 @@
 import hashlib
 import json
 
+from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.actions import Open
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.step import Move, Variant
-from trodden_taskgraph.format.version import StepNode
+from trodden_taskgraph.format.version import StepNode, Version
 from trodden_taskgraph.language import mentions
 from trodden_taskgraph.text.words import steady
 
@@ -27,12 +28,13 @@ def as_hint(variant: Variant) -> Variant:
     banner: not everyone is shown one, and each runner closes its own.
     """
     moves = tuple(move for move in variant.moves if not _dismisses(move))
-    return Variant(page=variant.page, moves=moves, target=variant.target, tree=variant.tree)
+    return Variant(page=variant.page, moves=moves, target=variant.target)
 
 
 def _mark(element: Element) -> list[object]:
     unnamed = [element.attributes.get(key) for key in ("icon", "name")] if not element.title else []
-    return [element.role, steady(element.title), bool(element.frame), *unnamed]
+    place = [element.path] if gaps.is_blank(element.title) else []  # two controls without words may well differ
+    return [element.role, steady(element.title), bool(element.frame), *unnamed, *place]
 
 
 def repair_key(variant: Variant) -> str:
@@ -50,6 +52,22 @@ def differs_from_taught(node: StepNode, variant: Variant) -> bool:
     if variant.target and node.taught.target and variant.target.element.section != node.taught.target.element.section:
         return True
     return repair_key(variant) != repair_key(node.taught)
+
+
+def own_repairs(version: Version) -> list[tuple[int, Variant]]:
+    """Returns the stored repairs that a real run has proved and that others could use, each with its step's index."""
+    return [
+        (index, variant)
+        for index, node in enumerate(version.body)
+        for variant in node.variants[1:]
+        if differs_from_taught(node, variant) and not variant.provisional
+    ]
+
+
+def has_words(variant: Variant) -> bool:
+    """Whether a shared repair has the labels of all that it presses. Without them it is only a guess by position."""
+    targets = filter(None, (variant.target, *(move.target for move in variant.moves)))
+    return not any(gaps.is_blank(one.element.title) for one in targets)
 
 
 def fits(node: StepNode, variant: Variant) -> bool:

@@ -13,8 +13,8 @@ from trodden_taskgraph.text.words import code_words
 
 def _inconsistency(node: StepNode) -> str | None:
     step, taught = node.step, node.taught
-    if step.action.do == "call":
-        return "calls another task, which only a task of one's own may do"
+    if step.action.do == "call" and not (step.action.version and "/" in step.action.task):
+        return "calls a task that is not pinned to a version on the hub"
     if len(node.variants) > 1 or taught.moves or taught.confirm or taught.route or taught.approved:
         return "carries actions that nobody taught"
     if len(node.contracts) > 1 or any(one.learned for one in node.contracts):

@@ -18,7 +18,8 @@ class Rules:
 
 def remember(connection: Connection, task_id: int, values: Mapping[str, str]) -> None:
     """Records typed values. A stored page may still show them long after they have stopped being defaults."""
-    old = set(map(tuple, connection.execute(select(typed.c.name, typed.c.value).filter_by(task_id=task_id))))
+    same = select(typed.c.name, typed.c.value).filter_by(task_id=task_id).where(typed.c.value.in_(values.values()))
+    old = set(map(tuple, connection.execute(same)))
     if new := set(values.items()) - old:
         connection.execute(insert(typed), [{"task_id": task_id, "name": name, "value": value} for name, value in new])
 
@@ -52,4 +53,6 @@ class PrivacyRules(Repository):
             remember(connection, task_id, values)
 
     def typed(self) -> list[str]:
-        return self._values(select(typed.c.value).union(select(defaults.c.value)))
+        """Returns the defaults, and then every other value that went into any task, the latest first."""
+        latest = self._values(select(typed.c.value).order_by(typed.c.id.desc()))
+        return list(dict.fromkeys([*self._values(select(defaults.c.value)), *latest]))

@@ -6,7 +6,8 @@ import pytest
 
 from bench.server import Reply
 from tests.lab import form, trodden
-from trodden_runner.hub import publishing
+from trodden_runner.hub.options import PublishOptions, complete_options
+from trodden_runner.hub.publishing import Publisher
 from trodden_taskgraph.errors import BadInput
 
 ADA = {
@@ -21,10 +22,9 @@ BEN = {"name": "Ben Marrowgate", "account": "90417", "other": "Yuki Tanaka", "ma
 
 def leaving(lab, **terms):
     task = lab.home.tasks.get("task")
-    prepared = publishing.prepare(
-        lab.home, task, publishing.complete_options(lab.home, task, publishing.PublishOptions(**terms)), {}
-    )
-    return json.dumps(prepared.publication.value.data(), ensure_ascii=False)
+    options = complete_options(lab.home, task, PublishOptions(**terms))
+    *_, part = lab.wait(Publisher(lab.home).prepare(task, options))
+    return json.dumps(part.prepared.publication.value.data(), ensure_ascii=False)
 
 
 def leaks(text, *values):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from trodden import _wiring
 from trodden.cli.console.output import one_line, print_json, say, show, table, when
 from trodden.cli.sharing import remote
 
@@ -49,14 +50,45 @@ def _print_offer(offer: Offer, version: Version) -> None:
             show(one_line(f"    '{element.title}' goes to {address}"))
 
 
+def _share_words(name: str, yes: bool) -> None:
+    from trodden_runner.hub import reviewing
+    from trodden_taskgraph.editing.changes import describe_variant
+
+    with _wiring.open_home() as home:
+        review = reviewing.waiting(home, task := home.tasks.get(name))
+        if review.private:
+            say(f"{len(review.private)} of the texts hold a value of yours or personal data, and stay here.", "yellow")
+        if review.repairs is None:
+            return say("No repair has words that could be shared.")
+        for one in review.repairs.value.repairs:
+            say(one_line(f"Step {one.step}: {describe_variant(task.version.body[one.step - 1].taught, one.variant)}"))
+        say("\nThese texts would leave, beside the words of the published task:", bold=True)
+        say("\n".join(f"  {one_line(text)}" for text in review.texts))
+
+        async def work(hub: Hub) -> None:
+            await remote.require_yes(f"\nSend them to {review.link.hub}, for all who can see {review.link.name}?", yes)
+            await reviewing.share(home, hub, task, review)
+
+        remote.with_hub(work)
+    return say("The hub has them.", "green")
+
+
 @click.command()
 @click.argument("name")
 @click.option("--approve", metavar="ID", help="Promote a repair. Only the task's owner can.")
 @click.option("--reject", metavar="ID", help="Withdraw a repair. Only the task's owner can.")
 @click.option("--all", "everything", is_flag=True, help="List withdrawn repairs too.")
+@click.option("--share", is_flag=True, help="Read the words that your own repairs have left without, and send them.")
+@remote.yes_option
 @remote.json_option
-def repairs(name: str, approve: str | None, reject: str | None, everything: bool, as_json: bool) -> None:
-    """List the crowd's repairs of a shared task, or review one."""
+def repairs(
+    name: str, approve: str | None, reject: str | None, everything: bool, share: bool, yes: bool, as_json: bool
+) -> None:
+    """List the crowd's repairs of a shared task, review one, or share the words of your own."""
+    if share:
+        if approve or reject or everything or as_json:
+            raise click.UsageError("--share goes with no other option but --yes.")
+        return _share_words(name, yes)
     shared = remote.shared_name(name)
 
     async def work(hub: Hub) -> tuple[list[Offer], Version]:

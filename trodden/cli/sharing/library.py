@@ -38,7 +38,7 @@ def describe(pull: Pull) -> None:
         say(f"{number:>3}. {one_line(caution)}", "yellow")
     for write in describe_background(version):
         say(one_line(f"     any step may send {write}"), "yellow")
-    if pull.present:
+    if pull.present and pull.is_changed:
         lines = changes(pull.present.version, version) or ["the same steps, on other pages"]
         say("\n".join(["\nAgainst the version that you have:", *(f"  {one_line(line)}" for line in lines)]))
 
@@ -47,21 +47,30 @@ def describe(pull: Pull) -> None:
 @click.argument("name", metavar="OWNER/NAME")
 @click.option("--version", "number", type=number_type, help="Take this version, and pin it: no repairs are taken.")
 @click.option("--no-reports", is_flag=True, help="Tell the hub nothing about your runs of it.")
+@click.option(
+    "--site", "sites", metavar="[NAME=]URL", multiple=True, help="Your address for a site that its owner has left open."
+)
 @remote.yes_option
-def pull(name: str, number: int | None, no_reports: bool, yes: bool) -> None:
-    """Take a task from the hub, or its latest version. First see its sites, secrets and commits."""
+def pull(name: str, number: int | None, no_reports: bool, sites: tuple[str, ...], yes: bool) -> None:
+    """Take a task from the hub, with those that it calls. First see their sites, secrets and commits."""
     from trodden_runner.hub import pulling
+    from trodden_taskgraph.format.site import slot_and_address
 
     async def work(hub: Hub) -> None:
         with _wiring.open_home() as home:
-            found = await pulling.fetch(home, hub, name, number)
+            found = (await pulling.fetch(home, hub, name, number)).with_sites(dict(map(slot_and_address, sites)))
             if found.is_new:
                 describe(found)
+                for callee in found.callees:
+                    say(f"\nIt calls this task, which is stored as {callee.name}:", "yellow")
+                    describe(callee)
                 await remote.require_yes("\nTake it, and let it do this whenever you run it?", yes)
             link = replace(found.link, reports=False) if no_reports else found.link
             await pulling.accept(home, hub, replace(found, link=link))
         state = "You have version" if not found.is_new else "Took version"
         say(f"{state} {link.number}{', pinned' * link.pinned}. Run it with `trodden run {name}`.", "green")
+        if missing := " ".join(f"--site {one}=URL" for one in found.open_sites if one not in found.sites):
+            say(f"First give the address of your own installation: `trodden pull {name} {missing}`.", "yellow")
 
     remote.with_hub(work)
 
@@ -115,7 +124,8 @@ def sync() -> None:
                     try:
                         count = await offers.take_promoted(home, hub, task, link)
                         head = (await hub.listing(link.name)).head
-                        news = f" Version {head} is out: pull it." if head > link.number else ""
+                        is_callee = "/" in task.name and task.name != link.name  # its caller decides its version
+                        news = f" Version {head} is out: pull it." if head > link.number and not is_callee else ""
                         say(f"{task.name}: {count} promoted.{news}")
                     except Refused as refusal:
                         say(f"{task.name}: {refusal}", "yellow")
@@ -173,7 +183,7 @@ def erase(name: str, number: int | None, yes: bool) -> None:
 def flag(name: str, kind: Any, remark: str) -> None:
     """Report a task to the hub's operator. KIND is personal-data, harmful, spam, abandoned or other."""
     from trodden_anonymizer.gate.clear import clear_flag
-    from trodden_runner.hub.sharing import known_to
+    from trodden_runner.hub.privacy import known_to
     from trodden_taskgraph.api.tasks import Flag
 
     with _wiring.open_home() as home:

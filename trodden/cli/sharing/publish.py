@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import json
 import os
-import textwrap
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -13,19 +12,21 @@ import click
 
 from trodden import _wiring
 from trodden.cli import options
-from trodden.cli.console.output import say, show, summary
+from trodden.cli.console.output import one_line, say, show, summary
 from trodden.cli.sharing import remote
 from trodden.cli.sharing.scrub import run_second_look
 from trodden_taskgraph.errors import BadInput
 
 if TYPE_CHECKING:
-    from trodden_anonymizer.gate.clear import Prepared
     from trodden_runner.hub.client import Hub
+    from trodden_runner.hub.publishing import Part
     from trodden_taskgraph.api.tasks import Listing
+
+WIDTH = 107
 
 
 def _checked(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str]:
-    from trodden_runner.hub.publishing import checked_terms
+    from trodden_runner.hub.options import checked_terms
 
     return checked_terms(given)
 
@@ -35,82 +36,114 @@ def _term(flag: str, help: str) -> options.Decorator:
 
 
 def _listed(title: str, items: list[str]) -> None:
-    if items:
+    """Prints short items side by side. None is broken over two lines, so that each can be searched for."""
+    lines: list[str] = []
+    for item in map(one_line, items):
+        if lines and len(lines[-1]) + len(item) < WIDTH:
+            lines[-1] += f" · {item}"
+        else:
+            lines.append(f"  {item}")
+    if lines:
         say(f"\n{title}", bold=True)
-        say(textwrap.fill(" · ".join(items), 110, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False))
+        say("\n".join(lines))
 
 
-def preview(prepared: Prepared, every_word: bool) -> None:
-    from trodden_taskgraph.sharing.page_texts import texts_of
+def _print_task(part: Part) -> None:
+    from trodden_runner.hub.options import audience_of
 
-    publication = prepared.publication.value
-    audience = {"public": "everyone", "team": f"the team {publication.team}", "private": "you alone"}
-    say(f"{publication.name}, for {audience[publication.visibility]}", bold=True)
+    publication = part.prepared.publication.value
+    say(f"{publication.name}, for {audience_of(part.options).replace('its owner', 'you')}", bold=True)
     say("\n".join([publication.description] * bool(publication.description) + summary(publication.version, {})))
     if publication.repairs:
         say(f"Repairs: of step {', '.join(str(one.step) for one in publication.repairs)}")
-    if every_word:
-        _listed("Every text that leaves (--dry-run prints the whole document):", texts_of(publication))
+
+
+def _print_changes(part: Part) -> None:
+    prepared, names = part.prepared, part.prepared.names
     if prepared.doubts_name:
         say("\nThe task's name is sent as it is. If it names a person, choose another with --as.", "yellow")
-    names = prepared.names
     # What was taken out is personal, so it is shown to a person and never to a log.
     if os.isatty(2):
         _listed("Taken out (--keep lets one through):", [f"{text} ({why})" for text, why in prepared.removals.items()])
         _listed("Now parameters:", [f"{{{name}}} for {text}" for name, text in names.lifted.items()])
     elif names.lifted:
         _listed("Now parameters, because they were personal:", [f"{{{name}}}" for name in names.lifted])
+    _listed(
+        "Renamed on the hub, because the name holds a personal word (--keep lets it through):",
+        [f"{{{old}}} is {{{new}}}" for old, new in names.renamed.items()],
+    )
+    _listed(
+        "Intranet addresses stay here, and whoever pulls gives their own (--keep HOST sends one):", [*part.left_open]
+    )
+
+
+def preview(parts: list[Part], every_word: bool) -> None:
+    from trodden_taskgraph.sharing.page_texts import texts_of
+
+    for part in parts:
+        if len(parts) > 1:
+            say("\nThe task itself:" if part is parts[-1] else "\nA task that it calls is published with it:", "yellow")
+        _print_task(part)
+        if every_word:
+            texts = texts_of(part.prepared.publication.value)
+            _listed("Every text that leaves (--dry-run prints the whole document):", texts)
+        _print_changes(part)
 
 
 @click.command()
 @click.argument("name")
 @click.option("--description", "-d", help="What the task does, for those who search.")
 @click.option(
-    "--visibility", type=click.Choice(["public", "team", "private"]), help="Who can see it. [default: public]"
+    "--visibility", type=click.Choice(["public", "team", "private"]), help="Who can see it. [default: private]"
 )
 @click.option("--team", metavar="TEAM", help="Share it with this team only.")
 @click.option("--as", "as_name", metavar="NAME", help="Its name on the hub.")
+@click.option(
+    "--replace", "replaces", is_flag=True, help="Make it the next version of your task of that name on the hub."
+)
 @click.option("--site", metavar="URL", help="Give this address instead of your own installation's.")
 @_term("--remove", "Take this out of the task too.")
-@_term("--keep", "Leave this in, though it looks personal.")
+@_term("--keep", "Leave this in, though it looks personal or is an intranet host.")
 @options.second_look
 @click.option("--dry-run", is_flag=True, help="Print exactly what would be sent, and send nothing.")
 @remote.yes_option
-def publish(name: str, as_name: str | None, second_look: bool, dry_run: bool, yes: bool, **asked: Any) -> None:
-    """Share a task as OWNER/NAME, with nothing personal in it.
+def publish(
+    name: str, as_name: str | None, replaces: bool, second_look: bool, dry_run: bool, yes: bool, **asked: Any
+) -> None:
+    """Put a task on the hub as OWNER/NAME, with the tasks that it calls. First see every text that would leave.
 
     Options that you leave out stay as they were when you last published it.
     """
-    from trodden_runner.hub import publishing
-    from trodden_runner.keys import keys_of
-    from trodden_runner.runs.values import available_secrets
+    from trodden_runner.hub.options import PublishOptions, audience_of
+    from trodden_runner.hub.publishing import Publisher
     from trodden_taskgraph.sharing.page_texts import texts_of
 
     with _wiring.open_home() as home:
         task = home.tasks.get(name)
-        wanted = publishing.PublishOptions(as_name, **asked)
 
-        secrets = available_secrets(task.version, keys_of(home.path, home.logins.profile_of(task.id)))
-
-        async def prepare(chosen: publishing.PublishOptions) -> Prepared:
-            prepared = publishing.prepare(home, task, chosen, secrets)
-            if second_look and (more := await run_second_look(texts_of(prepared.publication.value))):
-                prepared = publishing.prepare(home, task, replace(chosen, remove=[*chosen.remove, *more]), secrets)
-            preview(prepared, every_word=not (yes or dry_run))
-            return prepared
+        async def prepare(publisher: Publisher) -> list[Part]:
+            chosen = await publisher.complete(task, PublishOptions(as_name, **asked))
+            parts = await publisher.prepare(task, chosen)
+            texts = [text for one in parts for text in texts_of(one.prepared.publication.value)]
+            if second_look and (more := await run_second_look(texts)):
+                parts = await publisher.prepare(task, replace(chosen, remove=[*chosen.remove, *more]))
+            preview(parts, every_word=not dry_run)
+            return parts
 
         async def send(hub: Hub) -> Listing:
-            owner = (await hub.profile()).name
-            prepared = await prepare(chosen := await publishing.complete_options_with(hub, owner, home, task, wanted))
-            await remote.require_yes(f"\nSend this to {hub.address.url} as {owner}/{chosen.name}?", yes)
-            return await publishing.send(home, hub, task, chosen, prepared)
+            chosen = (await prepare(publisher := Publisher(home, hub, replaces)))[-1].options
+            where = f"{hub.address.url} as {publisher.owner}/{chosen.name}"
+            await remote.require_yes(f"\nSend this to {where}, for {audience_of(chosen)}?", yes)
+            return await publisher.send()
 
         if dry_run:
-            document = asyncio.run(prepare(publishing.complete_options(home, task, wanted))).publication.value.data()
-            show(json.dumps(document, indent=2, ensure_ascii=False))
+            documents = [one.prepared.publication.value.data() for one in asyncio.run(prepare(Publisher(home)))]
+            show(json.dumps(documents if len(documents) > 1 else documents[0], indent=2, ensure_ascii=False))
             return
         listing = remote.with_hub(send)
     say(f"\nThe hub has it, at version {listing.head}. It can be taken with `trodden pull {listing.name}`.", "green")
+    if listing.visibility == "private":
+        say("Only you can see it. To share it, publish it again with --visibility public or --team TEAM.", "yellow")
     show(listing.name)
 
 

@@ -13,7 +13,10 @@ from trodden.cli.sharing import remote
 from trodden_taskgraph.errors import BadInput, TroddenError
 
 if TYPE_CHECKING:
+    from trodden_anonymizer.gate.cleared import Cleared
+    from trodden_taskgraph.api.tasks import Search
     from trodden_taskgraph.search.recall import Recalled
+    from trodden_taskgraph.store.home import Home
 
 PAGE = 20
 OWN = 10
@@ -53,6 +56,17 @@ def _show_own(own: list[Recalled]) -> None:
         show(f"{nearest}. Check it with `trodden show`, and then:\n  {_command(own[0])}")
 
 
+def _query(home: Home, text: str, own: list[Recalled]) -> Cleared[Search] | None:
+    """Returns what the hub is asked, or None if nothing is left to ask."""
+    from trodden_runner.hub.privacy import search_for
+
+    query = search_for(home, text, own)
+    if (left := query.value.text) != " ".join(text.split()):
+        asked = f"The hub was asked for '{left}'" if left else "The hub was not asked"
+        say(f"{asked}, since values stay here. `trodden terms --keep WORD` lets a word through.", "yellow")
+    return query if left or not text else None
+
+
 @click.command()
 @click.argument("words", metavar="[TEXT]...", nargs=-1)
 @click.option("--owner", metavar="NAME", help="Only this account's tasks on the hub.")
@@ -67,20 +81,20 @@ def search(words: tuple[str, ...], owner: str | None, page: int, local: bool, as
     from trodden_runner.hub.transport import Address
     from trodden_taskgraph.search.recall import recall
 
-    text, own = " ".join(words).strip(), []
+    text = " ".join(words).strip()
     hub_only = owner is not None or page > 1
     if local and hub_only:
         raise BadInput("--owner and --page are for the hub's tasks. Leave them out, or leave out --local.")
     asks_hub = hub_only or (not local and Address.configured() is not None)
     if not text and not asks_hub:
         raise BadInput("Say what to search for, as in `trodden search renew a permit`. `trodden list` shows all.")
-    if text and not hub_only:
-        with _wiring.open_home() as home:
-            own = recall(home, text, most=OWN)
-    shared, trouble = None, None
+    with _wiring.open_home() as home:
+        fitting = recall(home, text, most=OWN)
+        query = _query(home, text, fitting) if asks_hub else None
+    own, shared, trouble = [] if hub_only else fitting, None, None
     try:
-        if asks_hub:
-            shared = remote.with_hub(lambda hub: hub.search(text, owner, (page - 1) * PAGE, PAGE))
+        if query:
+            shared = remote.with_hub(lambda hub: hub.search(query, owner, (page - 1) * PAGE, PAGE))
     except TroddenError as error:
         if not own:
             raise

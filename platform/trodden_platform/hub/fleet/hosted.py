@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -10,8 +10,10 @@ from tempfile import TemporaryDirectory
 
 from sqlalchemy import Connection, select
 
-from trodden_anonymizer.gate.clear import clear_report
+from trodden_anonymizer.gate.allow_list import AllowList, vocabulary
+from trodden_anonymizer.gate.clear import clear_report, impersonal
 from trodden_anonymizer.gate.known import Known
+from trodden_anonymizer.gate.repairs import withheld
 from trodden_platform.hub.db.store import PageRange
 from trodden_platform.hub.db.tables import sightings, tasks
 from trodden_platform.hub.health import reports
@@ -35,6 +37,7 @@ from trodden_taskgraph.api.crowd import Offer, RunReport
 from trodden_taskgraph.format.site import Site, origin_of
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.sharing import crowd
+from trodden_taskgraph.sharing.page_texts import texts_of
 from trodden_taskgraph.stops import DRIFT, Stop
 from trodden_taskgraph.store.database import Database, now
 from trodden_taskgraph.store.library.links import Names
@@ -63,13 +66,20 @@ def eligible(version: Version) -> bool:
     return not version.secrets
 
 
+def _seen_by_anyone(report: RunReport, version: Version, read: Mapping[str, str]) -> AllowList:
+    """The hub's browser has no log-in, so the labels that it has found are the site's own."""
+    published = AllowList(vocabulary(texts_of(version)))
+    needed = [text for one in report.repairs for text in withheld(one.variant, published)]
+    return AllowList(published.words, {one: one for one in impersonal(needed, published, Known(read))})
+
+
 def validate(database: Database, settings: Settings, task_id: int, resolver: Resolver = system_resolver) -> None:
     with database.transaction() as connection:
         subject = _subject(connection, settings, task_id)
     if subject is None or (subject.last_checked and subject.last_checked > now() - REST):
         return
     report, read = asyncio.run(_check(subject, settings, resolver))
-    cleared = clear_report(report, subject.version, Known(read), Names())
+    cleared = clear_report(report, _seen_by_anyone(report, subject.version, read), Names())
     # Should the hub refuse a repair, the rest of the report still counts.
     for attempt in (cleared.value, cleared.value.replace(repairs=())):
         with database.transaction(write=True) as connection:

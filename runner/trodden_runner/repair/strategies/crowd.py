@@ -9,12 +9,15 @@ from trodden_runner.ports import Hint
 from trodden_runner.repair.proposals import Found, Proposal
 from trodden_runner.repair.search import Search
 from trodden_runner.repair.strategies import relocation, stored
+from trodden_taskgraph.match.hints import find_hinted
 from trodden_taskgraph.match.relocate import Match, equivalent
 
 
 def _target_of(search: Search, hint: Hint) -> Found | None:
     target, meaning = hint.variant.target, search.step.target
-    element = search.find_other_element(target.element, meaning.row) if target and meaning else None
+    element = None
+    if target and meaning:
+        element = find_hinted(target.element, meaning.row, search.page.values, search.snapshot)
     if element is None or not search.query.fits(element) or element not in search.candidates():
         return None
     if isinstance(own := search.match(), Match):

@@ -19,6 +19,7 @@ from trodden_taskgraph.match.vetoes import names_other_action, task_actions
 from trodden_taskgraph.page import blockers
 from trodden_taskgraph.snapshot import Snapshot
 from trodden_taskgraph.stops import Stop
+from trodden_taskgraph.text import template
 from trodden_taskgraph.text.words import code_words
 
 
@@ -74,6 +75,9 @@ async def _find_moved_page(runtime: Runtime, state: StepState, action: Open, tre
 async def _open_hint(runtime: Runtime, hint: Hint, tree: PageTree, linked: set[str | None]) -> Snapshot | None:
     """Opening a URL can change data, so the crowd's is opened only if the site itself links to it."""
     page = hint.variant.page
+    if gaps.has_gaps(page):  # it came without its words, so it is the site's one link of that shape
+        fitting = [one for one in linked if one and one.count("/") == page.url.count("/") and gaps.fits(page.url, one)]
+        page = page.replace(url=template.escape(fitting[0])) if len(fitting) == 1 else page
     url = runtime.job.site.url(page, {})
     if gaps.has_gaps(page) or names_other_action(code_words(page.url), task_actions(runtime.job.version)):
         return None

@@ -16,6 +16,7 @@ class Call(UntargetedAction):
 
     do: Literal["call"]
     task: Annotated[str, Field(pattern=r"^(\w[\w.-]{0,79}/)?\w[\w.-]{0,79}$")]
+    version: Annotated[str, Field(pattern=r"^([0-9a-f]{32})?$")] = ""  # in a shared task, the id that it is pinned to
     values: dict[Name, Template] = {}
     keep: dict[Name, Name] = {}  # maps each output of this task to the called task's output
 

@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, insert, select, update
 
 from trodden_taskgraph.store.database import Repository
 from trodden_taskgraph.store.tables import links, offers, tasks
 from trodden_taskgraph.text import template
+
+MOST_WITHHELD = 200
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,9 @@ class Link:
     pinned: bool = False
     trusts_owner: bool = False
     terms: Mapping[str, Any] = field(default_factory=dict)  # the publishing options; the name is a stored key
+    words: Sequence[str] = ()  # those of the shared version, which a repair may hold
+    sites: Mapping[str, str] = field(default_factory=dict)  # the origin that a puller gave for each one left open
+    withheld: Sequence[str] = ()  # the texts that repairs have left without, until the user has reviewed them
 
     @property
     def can_report(self) -> bool:
@@ -71,6 +76,22 @@ class Links(Repository):
                 connection.execute(insert(links).values(task_id=task_id, document=asdict(link)))
             if link is None or link.pinned:
                 connection.execute(delete(offers).filter_by(task_id=task_id))
+
+    def withhold(self, task_id: int, texts: Sequence[str]) -> None:
+        """Adds to the texts that wait for review. The link is read anew, since a run may have held it for long."""
+        with self._database.transaction(write=True) as connection:
+            if document := connection.scalar(select(links.c.document).filter_by(task_id=task_id)):
+                waiting = list(dict.fromkeys([*document.get("withheld", ()), *texts]))[-MOST_WITHHELD:]
+                connection.execute(
+                    update(links).filter_by(task_id=task_id).values(document=document | {"withheld": waiting})
+                )
+
+    def unlink_others(self, task_id: int, link: Link) -> None:
+        """Unlinks the user's other tasks that were published under that name. A pulled copy stays linked."""
+        others = select(links).join(tasks).where(links.c.task_id != task_id, ~tasks.c.name.contains("/"))
+        for row in self._rows(others):
+            if (row.document["hub"], row.document["name"]) == (link.hub, link.name):
+                self.set(row.task_id, None)
 
     def keep_offers(self, task_id: int, origin: str, taken: Sequence[tuple[str, dict[str, Any]]]) -> None:
         """Replaces what was taken for this task. Each entry is a step's id and an offer."""
