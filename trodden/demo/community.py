@@ -13,8 +13,8 @@ from trodden_platform.web import server
 from trodden_runner.hub import pulling
 from trodden_runner.hub.client import Hub
 from trodden_runner.hub.options import PublishOptions
-from trodden_runner.hub.publishing import Publisher
 from trodden_runner.hub.transport import Address
+from trodden_runner.publishing import Publisher
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.tasks import Task
 

@@ -1,4 +1,4 @@
-"""Anonymizes a contract. A field's value may be anything of the user's, so only what is known to be harmless stays."""
+"""Anonymizes a contract. Of its fields' values, only the constants stay, and their owner reads them first."""
 
 import re
 from dataclasses import dataclass
@@ -9,10 +9,15 @@ from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.contract import UNKNOWN_LINE, Contract, Reply, Write, WriteField
 from trodden_taskgraph.language import meaningful
 from trodden_taskgraph.text import template
-from trodden_taskgraph.text.words import code_words
 
 GAP = "<TEXT>"
 _CODE = re.compile(r"[A-Za-z_.:/ -]{1,60}|\d{1,2}")
+LONGEST_CONSTANT = 60  # characters; a longer one is data, or a text that nobody would read in a preview
+
+
+def is_an_id(field: WriteField) -> bool:
+    """However short, it may be the user's own, which would be wrong for anyone else."""
+    return conventions.names_id(field.path) and any(map(str.isdigit, field.value)) and field.value != "0"
 
 
 @dataclass(frozen=True)
@@ -64,15 +69,14 @@ class Contracts:
         return value if is_clean or not value else GAP
 
     def _constant(self, field: WriteField) -> str:
-        """An id that the task has made a parameter of stays tied to it."""
+        """A constant says what is done, and to what, so it stays unless it is personal or has become a parameter."""
         for name, text in self.texts.parameters.items():
             if field.value == template.escape(text):
                 return template.reference(name)
+        if field.source == "constant" and not is_an_id(field) and len(field.value) <= LONGEST_CONSTANT:
+            return field.value if self.texts.label(field.value) == field.value == self.texts.code(field.value) else GAP
         is_flag = conventions.is_unset(field.value) or field.value in ("true", "on", "yes")
-        is_flag |= field.value == "1" and not conventions.names_id(field.path)
-        is_state = conventions.names_result(field.path) or all(meaningful(code_words(field.value).split()))
-        is_word = not any(map(str.isdigit, field.value))
-        return self._name(field.value) if is_flag or (is_state and is_word) else GAP
+        return field.value if is_flag else GAP  # what was picked is the user's choice
 
     def _reply(self, reply: Reply) -> Reply:
         signs = ((self._path(path), self._name(value)) for path, value in reply.signs)

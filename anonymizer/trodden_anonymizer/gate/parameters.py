@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from trodden_anonymizer.findings import Finding
+from trodden_anonymizer.gate.contracts import is_an_id
 from trodden_anonymizer.gate.known import SHORTEST
 from trodden_anonymizer.gate.targets import names_an_action
 from trodden_anonymizer.gate.texts import FRAGMENT, Texts
@@ -99,10 +100,22 @@ def _of_parts(texts: Texts, holder: Frozen) -> Iterator[Need]:
             yield from _of_locator(texts, value)
 
 
+def _of_constants(texts: Texts, node: StepNode) -> Iterator[Need]:
+    """Finds a personal constant that the heading shows, as in 'Close ticket 4711'. It says which record is meant."""
+    headings = (node.taught.tree.heading, *(node.taught.target.element.section if node.taught.target else ()))
+    shown = set(words(" ".join(headings)))
+    for field in (field for one in node.contracts[:1] for write in one.writes for field in write.fields):
+        is_shown = field.source == "constant" and words(field.value) and shown.issuperset(words(field.value))
+        if is_shown and not template.names(field.value) and (is_an_id(field) or texts.find(field.value, "code")):
+            yield template.render(field.value, {}), texts.code(field.path)
+
+
 def _of_node(texts: Texts, node: StepNode) -> Iterator[Need]:
     step, taught = node.step, node.taught
     if step.target and taught.target:
         yield from _of_target(texts, step.target, taught.target.element, step.effect == "commit")
+    if step.effect == "commit":
+        yield from _of_constants(texts, node)
     typed = [dialog.text for dialog in step.dialogs if dialog.text]
     match step.action:
         case actions.Open(page=page):

@@ -92,7 +92,7 @@ def _placed(taught: Element, live: Sequence[LiveElement]) -> Element:
 
 def _in_same_place(peer: Element, taught: Sequence[Element], form: Sequence[LiveElement]) -> list[LiveElement]:
     """Finds a control that was shared without its words: by its order, if the form still has as many like it."""
-    before, now = ([one for one in controls if one.role == peer.role] for controls in (taught, form))
+    before, now = [one for one in taught if one.role == peer.role], [one for one in form if one.role == peer.role]
     if len(before) != len(now):
         return [one for one in now if one.box == peer.box][:1]
     return [live for one, live in zip(before, now, strict=True) if one is peer]

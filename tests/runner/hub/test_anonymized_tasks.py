@@ -7,7 +7,7 @@ import pytest
 from bench.server import Reply
 from tests.lab import form, trodden
 from trodden_runner.hub.options import PublishOptions, complete_options
-from trodden_runner.hub.publishing import Publisher
+from trodden_runner.publishing import Publisher
 from trodden_taskgraph.errors import BadInput
 
 ADA = {
@@ -196,8 +196,8 @@ def test_a_name_that_is_a_common_word_is_known_by_its_place(lab, clicks):
 
 def test_a_handle_or_a_quoted_name_in_a_label_stays(lab):
     labels = ("Options for 'my divorce'", "Edit hope_m92", "Edit grace.k7", "Set api_key", "Don't press 'Save' yet")
-    lab.site.pages["/"] = form("".join(f"<button type=button>{label}</button>" for label in labels))
-    lab.teach("page.click('#go')")
+    lab.site.pages["/"] = form("".join(f"<label><input type=checkbox>{label}</label>" for label in labels))
+    lab.teach("".join(f"page.get_by_label({label!r}).check()\n" for label in labels) + "page.click('#go')")
     assert [label in leaving(lab) for label in labels] == [False, False, False, True, True]
 
 
@@ -212,8 +212,8 @@ def test_a_link_that_acts_on_a_record_is_not_taken_for_its_name(lab):
 
 @pytest.mark.long
 def test_terms_are_always_or_never_removed(lab):
-    lab.site.pages["/"] = form("<a href=/x>Project Falcon</a>", "Pay with Zorblex")
-    lab.teach("page.click('#go')")
+    lab.site.pages["/"] = form("<label><input type=checkbox>Project Falcon</label>", "Pay with Zorblex")
+    lab.teach("page.get_by_label('Project').check()\npage.click('#go')")
     assert ("Falcon" in leaving(lab), "Zorblex" in leaving(lab)) == (True, False)
     lab.home.privacy_rules.set("falcon", "remove")
     shared = leaving(lab, keep=["zorblex"])
@@ -249,7 +249,7 @@ def test_nothing_that_leaves_tells_which_option_was_chosen(lab, codes):
     for chosen in ("6 months", "12 months"):
         lab.teach(f"page.get_by_label('Term').select_option(label='{chosen}')\npage.click('button')\npage.click('#go')")
         left.append(json.loads(leaving(lab)))
-    assert left[0] == left[1] and "12 months" in str(left[0])
+    assert left[0] == left[1] and "months" not in str(left[0])
 
 
 def test_a_shared_contract_has_no_data_and_is_completed_by_its_first_run(people, impatient):
@@ -260,9 +260,9 @@ def test_a_shared_contract_has_no_data_and_is_completed_by_its_first_run(people,
         inputs = "".join(f"<input type=hidden name={name} value={value}>" for name, value in hidden.items())
         return form(f"<label>Note <input name=note></label><label>Town <input name=town value=Hull></label>{inputs}")
 
-    ada.site.pages["/"] = page("48213771", "sunflower")
+    ada.site.pages["/"] = page("48213771", "quillfeather")
     ada.teach("page.get_by_label('Note').fill('hello there')\npage.get_by_role('button').click()")
-    assert leaks(leaving(ada), "48213771 sunflower Hull") == []
+    assert leaks(leaving(ada), "48213771 quillfeather Hull") == []
     ben.pull(ada.publish())
     ada.site.pages["/"] = page("90417", "pebble", "close")
     assert not ben.run("ada/task", note="hi").ok and ben.site.posts == []
@@ -270,3 +270,23 @@ def test_a_shared_contract_has_no_data_and_is_completed_by_its_first_run(people,
     assert ben.run("ada/task", note="hi").ok
     ada.site.pages["/"] = page("55555", "pebble")
     assert not ben.run("ada/task", note="hi").ok and ben.site.posts == []
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("taught", "other", "given"), [("harbour water", "summit lettings", {}), ("4711", "4712", {"payee": "4711"})]
+)
+def test_a_pulled_task_does_not_act_on_another_record_that_opens(people, impatient, taught, other, given):
+    def page(payee):
+        return form(
+            f"<input type=hidden name=payee value={payee.replace(' ', '-')}>", "Pay now", heading=f"Pay {payee}"
+        )
+
+    ada, ben = people
+    ada.site.pages["/"] = page(taught)
+    ada.teach("page.click('#go')")
+    ben.pull(ada.publish())
+    ada.site.pages["/"] = page(other)
+    assert not ben.run("ada/task", **given).ok and ben.site.posts == []
+    ada.site.pages["/"] = page(taught)
+    assert ben.run("ada/task", **given).ok

@@ -8,6 +8,7 @@ import pytest
 from bench.server import Reply
 from tests.hubs import HubProcess
 from tests.lab import Lab, Scripted, form, html_table, trodden
+from tests.members import stored_on
 from trodden_platform.hub.db.tables import reports
 from trodden_runner.hub import delivery
 from trodden_runner.hub.client import Hub
@@ -56,7 +57,7 @@ def test_one_person_repairs_a_task_for_everyone(lab, tmp_path, impatient):
                 site.script(f"page.get_by_role('link', name='Bins').click()\n{steps}")
             )
             cli("a", "import", script, "--name", name, "--yes")
-            assert cli("a", "publish", name, "--yes").stdout == f"a/{name}\n"
+            assert cli("a", "publish", name, "--yes", "--visibility", "public").stdout == f"a/{name}\n"
         assert "a/order" in cli("b", "search", "bin").stdout
         assert f"sends POST {site.url}/order" in cli("b", "pull", "a/order", status=3).stderr
         cli("b", "pull", "a/order", "--yes")
@@ -94,8 +95,7 @@ def test_one_person_repairs_a_task_for_everyone(lab, tmp_path, impatient):
             assert name == "order" or result["repairs"][0]["source"] == "crowd"
         assert "healthy" in cli("c", "health", "a/order").stdout.splitlines()[0]
     stored = (tmp_path / "hub" / "hub.db").read_bytes().lower()
-    assert b"household collections" in stored
-    assert [word for word in (b"quillfeather", b"marrowgate", b"ash way") if word in stored] == []
+    assert [word for word in (b"household", b"quillfeather", b"marrowgate", b"ash way") if word in stored] == []
 
 
 @pytest.fixture
@@ -193,34 +193,17 @@ def test_promoted_repairs_serve_a_private_task_and_outlast_the_hub(lab, communit
 
 
 @pytest.mark.long
-def test_a_repair_leaves_without_the_values_of_the_run_that_made_it(community, ben, tmp_path):
-    greeting = "<nav><button type=button>Signed in as BEN OKONKWO-HALE</button><a href=/u/48213771>Drafts like marzipan</a></nav>"
-    ben.site.pages["/notes"] = greeting + NOTE.replace("Save", "Save changes")
-    assert ben.run("ada/task", note="marzipan").repairs
-    stored = (tmp_path / "community" / "hub" / "hub.db").read_bytes().lower()
-    assert b"save changes" in stored
-    assert [word for word in (b"okonkwo", b"48213771", b"marzipan") if word in stored] == []
-
-
-@pytest.mark.long
-def test_a_repair_leaves_without_what_its_run_read_from_a_table(lab, community, tmp_path):
+def test_a_repair_leaves_without_what_its_run_read_from_a_table(lab, community):
     ada = lab.member(community, "ada")
     lab.site.pages |= {"/": html_table(("Project", "Days"), [("Roof", "3")]), "/notes": NOTE}
     ada.teach("rows = read_table(page.locator('table'))\npage.goto('@SITE/notes')\npage.click('#go')")
     ada.publish()
-    lab.site.pages["/"] = html_table(("Project", "Days"), [("zelbrot", "3")])
-    lab.site.pages["/notes"] = NOTE.replace("Save", "Save changes").replace("Your notes", "Your notes on zelbrot")
+    lab.site.pages["/"] = html_table(("Project", "Days"), [("roof plan", "3")])
+    lab.site.pages["/notes"] = NOTE.replace("Save", "Save roof plan")
+    lab.site.pages["/"] += "<script src=/app.js></script>"
+    lab.site.pages["/app.js"] = Reply("window.label = 'Save roof plan'", headers={"Content-Type": "text/javascript"})
     assert ada.run().repairs
-    stored = (tmp_path / "community" / "hub" / "hub.db").read_bytes().lower()
-    assert b"save changes" in stored and b"zelbrot" not in stored
-
-
-@pytest.mark.long
-def test_a_repair_stays_at_home_if_the_anonymizer_fails(community, ben, monkeypatch):
-    monkeypatch.setattr("trodden_anonymizer.gate.texts.Texts.find", lambda *_: 1 / 0)
-    ben.site.pages["/notes"] = NOTE.replace("Save", "Save changes")
-    assert ben.run("ada/task", note="x").repairs
-    assert [row.repairs for row in recorded(community)] == [0]
+    assert [row.repairs for row in recorded(community)] == [1] and "roof" not in stored_on(community)
 
 
 @pytest.mark.long

@@ -19,7 +19,7 @@ from trodden_taskgraph.errors import BadInput
 
 if TYPE_CHECKING:
     from trodden_runner.hub.client import Hub
-    from trodden_runner.hub.publishing import Part
+    from trodden_runner.publishing import Part
     from trodden_taskgraph.api.tasks import Listing
 
 WIDTH = 107
@@ -115,7 +115,7 @@ def publish(
     Options that you leave out stay as they were when you last published it.
     """
     from trodden_runner.hub.options import PublishOptions, audience_of
-    from trodden_runner.hub.publishing import Publisher
+    from trodden_runner.publishing import Publisher
     from trodden_taskgraph.sharing.page_texts import texts_of
 
     with _wiring.open_home() as home:

@@ -13,7 +13,7 @@ from trodden_platform.dashboard.context import Context, Id, PostedForm
 from trodden_platform.web import pages
 from trodden_runner import replies
 from trodden_runner.browser.mirror import Gesture
-from trodden_runner.hub.publishing import preview_of
+from trodden_runner.publishing import preview_of
 from trodden_runner.teach.builder.naming import is_secret_field
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.store.home import Home

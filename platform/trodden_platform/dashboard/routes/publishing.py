@@ -12,7 +12,7 @@ from trodden_platform.dashboard.context import Context, PageContext, PostedForm,
 from trodden_platform.web import pages
 from trodden_platform.web.security import Form
 from trodden_runner.hub.options import PublishOptions, checked_terms, complete_options
-from trodden_runner.hub.publishing import NameInUse, Part, Publisher
+from trodden_runner.publishing import NameInUse, Part, Publisher
 from trodden_taskgraph.api.tasks import Visibility
 from trodden_taskgraph.errors import BadInput, HubError
 from trodden_taskgraph.sharing.page_texts import texts_of
