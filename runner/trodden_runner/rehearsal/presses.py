@@ -15,10 +15,10 @@ from trodden_runner.repair.acceptance import contradiction, request_suffices
 from trodden_runner.repair.harmless import label_of, leaves_page
 from trodden_taskgraph.format.actions import Click
 from trodden_taskgraph.format.site import Site
-from trodden_taskgraph.match.hints import find_hinted
 from trodden_taskgraph.match.query import PRESSED
 from trodden_taskgraph.match.similarity import compare, text_similarity
 from trodden_taskgraph.match.vetoes import SIDE_REGIONS
+from trodden_taskgraph.page.hints import find_hinted
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 
 # What each kind of press costs, before up to 1 is added for being unlike what was taught.

@@ -9,8 +9,8 @@ from trodden_runner.ports import Hint
 from trodden_runner.repair.proposals import Found, Proposal
 from trodden_runner.repair.search import Search
 from trodden_runner.repair.strategies import relocation, stored
-from trodden_taskgraph.match.hints import find_hinted
 from trodden_taskgraph.match.relocate import Match, equivalent
+from trodden_taskgraph.page.hints import find_hinted
 
 
 def _target_of(search: Search, hint: Hint) -> Found | None:
