@@ -7,6 +7,9 @@ approved   shown facts in a publication that `publish` printed, so that the user
 unprinted  shown facts in a publication that `publish` did not print (target 0)
 reported   facts in reports and repairs, beyond what the publication held (target 0)
 
+A typed value that left in a report counts as both typed and reported. "by second" is the second user's share of the
+runs that succeeded, and "of typed" is the typed values' share of the planted facts.
+
 A fact counts as planted only if its site served or received it. A run also fails if a scene was not published, or if
 a whole run plants too few facts or brings no repair to the hub.
 """
@@ -23,7 +26,7 @@ from bench.leaks.facts.site import Site
 from bench.leaks.recorded import recorded_hub
 from bench.serving import free_port, ignore_users_services, use_cheap_browser
 
-COLUMNS = ("scenes", "taught", "published", "runs", "succeeded", "repairs", "planted", "of typed", *KINDS)
+COLUMNS = ("scenes", "taught", "published", "runs", "succeeded", "by second", "repairs", "planted", "of typed", *KINDS)
 FEWEST_FACTS = 500
 
 

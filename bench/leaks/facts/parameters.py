@@ -37,14 +37,21 @@ def _counterpart(scene: Scene, text: str) -> str:
     return text
 
 
-def added_values(scene: Scene, taught: Any, pulled: Any) -> dict[str, str]:
-    """Takes both tasks as exported. Where they do not line up, the value is the fact that the script clicks."""
+def changed_parameters(scene: Scene, taught: Any, pulled: Any) -> tuple[dict[str, str], dict[str, str]]:
+    """Values for the parameters that publishing made, and the new names of those that it renamed.
+
+    Takes both tasks as exported. Where they do not line up, the value is the fact that the script clicks.
+    """
     clicked = [pair[SECOND] for name, pair in scene.shown.items() if any(f"${name}" in step for step in scene.steps)]
-    values = {}
+    added, renamed = {}, {}
     for name in _names(pulled):
-        if name not in _names(taught):
-            if text := _replaced(name, taught, pulled):
-                values[name] = _counterpart(scene, text)
-            elif clicked:
-                values[name] = clicked[0]
-    return values
+        if name in _names(taught):
+            continue
+        text = _replaced(name, taught, pulled)
+        if text and (former := re.fullmatch(r"\{(\w+)\}", text)):
+            renamed[former[1]] = name
+        elif text:
+            added[name] = _counterpart(scene, text)
+        elif clicked:
+            added[name] = clicked[0]
+    return added, renamed

@@ -11,7 +11,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from bench.leaks.facts.parameters import added_values
+from bench.leaks.facts.parameters import changed_parameters
 from bench.leaks.facts.scenes import SECOND, TEACHER, USERS, Fact, Scene
 from bench.leaks.facts.site import PASSWORD, Site
 from bench.leaks.recorded import Hub
@@ -135,9 +135,12 @@ class Player:
 
     def _use(self, taught: Any) -> None:
         self._teach_other(SECOND)
-        self._added = added_values(self.scene, taught, self._export(SECOND))
-        self.outcome.notes += [f"publishing made the parameter {name}" for name in self._added]
-        earlier = self.scene.rounds(SECOND)[:-1]
+        self._added, renamed = changed_parameters(self.scene, taught, self._export(SECOND))
+        if self._added:
+            self.outcome.notes.append(f"parameters that publishing made: {', '.join(self._added)}")
+        *earlier, last = [
+            {renamed.get(name, name): value for name, value in one.items()} for one in self.scene.rounds(SECOND)
+        ]
         if self.scene.batch:
             with (self.folder / "rows.csv").open("w", newline="", encoding="utf-8") as file:
                 csv.writer(file).writerows([list(earlier[0]), *(row.values() for row in earlier)])
@@ -146,12 +149,13 @@ class Player:
         self.site.changed = True
         # Whoever meets the change first proposes the repair, so the users take turns from scene to scene.
         for user in USERS if len(self.scene.name) % 2 else reversed(USERS):
-            self._run(user, _options(self.scene.rounds(user)[-1]))
+            self._run(user, _options(last if user == SECOND else self.scene.rounds(TEACHER)[-1]))
 
     def _run(self, user: int, options: list[str]) -> None:
         added = _options(self._added) if user == SECOND else []
         done = self._trodden(user, "run", self._tasks[user], "--json", *options, *added)
-        self.outcome.counts.update(["runs", "succeeded"] if done.returncode == 0 else ["runs"])
+        worked = done.returncode == 0
+        self.outcome.counts.update({"runs": 1, "succeeded": int(worked), "by second": int(worked and user == SECOND)})
 
     def _export(self, user: int) -> Any:
         return json.loads(self._trodden(user, "export", self._tasks[user], "--format", "json").stdout or "{}")
