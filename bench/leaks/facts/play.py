@@ -110,9 +110,10 @@ class Player:
         return done
 
     def _import(self, user: int, name: str, path: str, steps: list[str], values: dict[str, str]) -> bool:
-        calls = "".join(f"    page.{step}\n" for step in [f'goto("{self.site.url}{path}")', *steps])
+        calls = "".join(f"    page.{step}\n" for step in [f'goto("$site{path}")', *steps])
         file = self.folder / f"{name}.py"
-        file.write_text(SCRIPT + Template(calls).substitute(self.scene.shown_to(user) | values), "utf-8")
+        known = self.scene.shown_to(user) | values | {"site": self.site.url}
+        file.write_text(SCRIPT + Template(calls).substitute(known), "utf-8")
         return self._trodden(user, "import", file.name, "--name", name, "--yes", *_options(values)).returncode == 0
 
     def _teach_other(self, user: int) -> None:

@@ -11,7 +11,7 @@ Each [[scene]] is one site, which two users see: the teacher, and a second user 
     other                    a second, private task. Pages show what was typed into it as $other
     login                    the log-in form's three labels, and the two user names
     moved                    a page's address before and after the change
-    steps                    Playwright calls on `page`, one a line
+    steps                    Playwright calls on `page`, one a line; $site is the site's address
 """
 
 import re
