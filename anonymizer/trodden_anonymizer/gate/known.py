@@ -1,6 +1,5 @@
 """Which of a user's values to look for in a task."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
@@ -10,7 +9,6 @@ from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.version import Version, names_needed
 from trodden_taskgraph.language import meaningful
-from trodden_taskgraph.match.query import TYPED
 from trodden_taskgraph.match.rows import value_pattern
 from trodden_taskgraph.page.prune import names_the_user
 from trodden_taskgraph.sharing.page_texts import texts_of
@@ -99,20 +97,6 @@ def _sites_words(version: Version, name: str) -> set[str]:
         if name in names_needed(node):
             break
     return {word for text in texts for word in words(code_words(text))}
-
-
-def sites_terms(known: Known, version: Version) -> set[str]:
-    """Returns the parts of codes that their own fields are named after: 'rx', if RX-7731905 went into `name=rx`."""
-    found: set[str] = set()
-    for node in version.body:
-        element = node.taught.target.element if node.taught.target else None
-        if element and element.role in TYPED:
-            marks = (element.title, *(element.attributes.get(key, "") for key in ("name", "id")))
-            named = {word for text in marks for word in words(code_words(text))}
-            values = (known.values.get(name, "") for name in names_in(node.step.action))
-            codes = (value for value in values if any(map(str.isdigit, value)))
-            found |= {word for value in codes for word in re.findall(r"[^\W\d_]+", value.casefold()) if word in named}
-    return found
 
 
 def fragments(known: Known, version: Version) -> set[str]:

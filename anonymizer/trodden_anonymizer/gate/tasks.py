@@ -16,12 +16,12 @@ from trodden_anonymizer.gate.known import (
     answered_fields,
     fragments,
     is_common,
-    sites_terms,
     values_to_remove,
 )
 from trodden_anonymizer.gate.pages import Pages
 from trodden_anonymizer.gate.parameters import find_parameters
 from trodden_anonymizer.gate.repairs import shared_repair
+from trodden_anonymizer.gate.sites_terms import sites_terms
 from trodden_anonymizer.gate.texts import Texts
 from trodden_taskgraph.editing import edits
 from trodden_taskgraph.format import actions, gaps

@@ -11,7 +11,7 @@ from trodden_taskgraph.format import gaps
 from trodden_taskgraph.language import meaningful
 from trodden_taskgraph.match.rows import value_pattern
 from trodden_taskgraph.text import template
-from trodden_taskgraph.text.words import DATE, DAY, MONEY, MONTH, words
+from trodden_taskgraph.text.words import DATE, DAY, MONEY, MONTH, code_words, words
 
 # One or two digits are a step, a line or a duration; more may identify someone.
 LONG_NUMBER = re.compile(r"(?<![\w-])(?=(?:[\w.,/-]{0,40}?\d){3})\w+(?:[./-]\w+|,\d{3})*")
@@ -58,7 +58,7 @@ class Texts:
     ) -> None:
         """`parameters` maps each new parameter to its text. `answered` names the fields that the user filled in.
 
-        `sites_terms` are words of typed values that the site used first, and that therefore stay.
+        `sites_terms` stay, though they look like a name or like a part of a typed value.
         """
         self._known, self._remove, self._keep, self.parameters = list(known), list(remove), list(keep), dict(parameters)
         self._fragments, self.answered, self._sites_terms = fragments, answered, sites_terms
@@ -83,7 +83,8 @@ class Texts:
         found = [
             one
             for one in self.scrubber.find(text, style)
-            if one.kind != "VALUE" or text[one.start : one.end].casefold() not in self._sites_terms
+            if one.kind not in ("VALUE", "PERSON")
+            or not set(words(code_words(text[one.start : one.end])) or [""]) <= self._sites_terms
         ]
         for pattern, kind, reason in PATTERNS:
             for match in pattern.finditer(text):

@@ -141,3 +141,17 @@ def side_by_side(write: Write | None, message: Message, differences: Sequence[Di
 
 def _cut(text: str) -> str:
     return text if len(text) <= WIDEST else text[: WIDEST - 1] + "…"
+
+
+def describe_constants(version: Version) -> list[str]:
+    """The values that the task's requests always have, other than yes and no, such as "plan = basic"."""
+    fields = (field for node in version.body for write in contract_of(node).writes for field in write.fields)
+    fixed = (
+        one
+        for one in fields
+        if one.source == "constant" and not (gaps.has_gaps(one.value) or template.names(one.value))
+    )
+    worded = (
+        one for one in fixed if not conventions.is_unset(one.value) and one.value not in ("true", "on", "yes", "1")
+    )
+    return list(dict.fromkeys(f"{one.path.removeprefix('?')} = {one.value}" for one in worded))

@@ -12,7 +12,11 @@ def describe_element(element: Element, placed: bool = False) -> str:
     text = f"{noun} '{element.title}'" if element.title else f"an unlabelled {noun}"
     if placed and element.listed and element.nearby and element.nearby[0] not in (element.title, UNKNOWN):
         return f"{text} in the row '{element.nearby[0]}'"
-    return f"{text} under '{element.section[0]}'" if placed and element.section else text
+    return (
+        f"{text} under '{element.section[0]}'"
+        if placed and element.section and UNKNOWN not in element.section[0]
+        else text
+    )
 
 
 def describe_step(step: Step) -> str:

@@ -185,3 +185,23 @@ def test_a_host_is_public_only_if_anyone_could_reach_it(monkeypatch, host, addre
 
     monkeypatch.setattr(socket, "getaddrinfo", resolve)
     assert hosts.reach(f"https://{host}") == reach
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("label", "name", "button"), [("Uwagi", "uwagi", "Wyślij"), ("Σχόλιο", "scholio", "Υποβολή")])
+def test_a_form_in_a_language_that_no_dictionary_has_runs_for_another_user(lab, community, label, name, button):
+    lab.site.pages["/"] = form(
+        f"<label>{label} <input name={name}></label><input type=hidden name=sprawa value=7731>", button
+    )
+    ada, ben = lab.member(community, "ada"), lab.member(community, "ben")
+    ada.teach("page.get_by_role('textbox').fill('first draft')\npage.click('#go')", remark="first draft")
+    assert [one.name for one in ben.pull(ada.publish()).version.parameters] == ["remark"]
+    assert ben.run("ada/task", remark="x").ok and "7731" not in str(ben.home.tasks.get("ada/task", 1).version.body)
+
+
+def test_the_constants_that_leave_are_pointed_out_and_can_be_taken_out(lab, community):
+    lab.site.pages["/"] = form("<input type=hidden name=list value=frailty-register>")
+    ada = lab.member(community, "ada")
+    ada.teach("page.click('#go')")
+    assert "list = frailty-register" in as_user(ada, "publish", "task", "--dry-run").stderr
+    assert "frailty" not in as_user(ada, "publish", "task", "--dry-run", "--remove", "frailty").stdout

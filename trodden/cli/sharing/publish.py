@@ -59,7 +59,13 @@ def _print_task(part: Part) -> None:
 
 
 def _print_changes(part: Part) -> None:
+    from trodden_taskgraph.contract.describe import describe_constants
+
     prepared, names = part.prepared, part.prepared.names
+    _listed(
+        "Everyone's run must send these values. If one is yours alone, take it out with --remove:",
+        describe_constants(prepared.publication.value.version),
+    )
     if prepared.doubts_name:
         say("\nThe task's name is sent as it is. If it names a person, choose another with --as.", "yellow")
     # What was taken out is personal, so it is shown to a person and never to a log.

@@ -14,6 +14,7 @@ from trodden_platform.web.security import Form
 from trodden_runner.hub.options import PublishOptions, checked_terms, complete_options
 from trodden_runner.publishing import NameInUse, Part, Publisher
 from trodden_taskgraph.api.tasks import Visibility
+from trodden_taskgraph.contract.describe import describe_constants
 from trodden_taskgraph.errors import BadInput, HubError
 from trodden_taskgraph.sharing.page_texts import texts_of
 from trodden_taskgraph.store.library.tasks import Task
@@ -72,9 +73,11 @@ async def _page(ctx: PageContext, task: Task, form: Form | None) -> Response:
     shown = form or {
         key: "\n".join(item) if isinstance(item, list | tuple) else item for key, item in vars(options).items()
     }
+    publications = ((one, one.prepared.publication.value) for one in reversed(parts))
+    leaving = [(part, texts_of(one), describe_constants(one.version)) for part, one in publications]
     return ctx.render(
         "dashboard/publish", live=False, task=task, form=shown, previewed=_digest(parts), address=address,
-        leaving=[(one, texts_of(one.prepared.publication.value)) for one in reversed(parts)], problem=problem,
+        leaving=leaving, problem=problem,
         owner=publisher.hub and publisher.owner, may_replace=replaces or name_in_use,
     )  # fmt: skip
 

@@ -6,6 +6,7 @@ from trodden_runner.browser.reader import PageReader
 from trodden_runner.repair.harmless import is_harmless
 from trodden_runner.repair.proposals import PageChanged, Proposal
 from trodden_runner.repair.search import Search
+from trodden_taskgraph.format.gaps import UNKNOWN
 from trodden_taskgraph.format.page import PageTree
 from trodden_taskgraph.format.site import origin_of
 from trodden_taskgraph.language import concepts, contrast
@@ -18,12 +19,23 @@ MOST_LINKS = 3
 SIMILAR = 0.6  # how alike a link or a heading must be to the taught heading
 
 
+def _last_words(url: str) -> str:
+    return code_words(urlsplit(url).path.rstrip("/").rpartition("/")[2])
+
+
+def _is_taught_page(page: Snapshot, url: str, taught: PageTree) -> bool:
+    """A shared task has no heading to go by, so the end of the page's old address stands in for it."""
+    if UNKNOWN not in taught.heading:
+        return text_similarity(page.heading, taught.heading) >= SIMILAR
+    return any(text_similarity(text, _last_words(url)) >= SIMILAR for text in (page.heading, _last_words(page.url)))
+
+
 def _likely_links(snapshot: Snapshot, url: str, taught: PageTree) -> list[LiveElement]:
-    last = code_words(urlsplit(url).path.rstrip("/").rpartition("/")[2])
+    last = _last_words(url)
     about = f"{taught.heading} {last}"
 
     def likelihood(link: LiveElement) -> float:
-        texts = (link.title, code_words(urlsplit(link.attributes["href"]).path.rstrip("/").rpartition("/")[2]))
+        texts = (link.title, _last_words(link.attributes["href"]))
         return max(text_similarity(text, name) for text in texts for name in (taught.heading, last))
 
     links = [one for one in snapshot.elements if one.shown and one.attributes.get("href", "").startswith("/")]
@@ -49,7 +61,7 @@ async def find_page(reader: PageReader, url: str, snapshot: Snapshot, taught: Pa
         for link in _likely_links(snapshot, url, taught):
             await window.goto(root + link.attributes["href"])
             page = await reader.settle(lambda: reader.read_page(notes=True))
-            if not is_missing(page, taught, window.status) and text_similarity(page.heading, taught.heading) >= SIMILAR:
+            if not is_missing(page, taught, window.status) and _is_taught_page(page, url, taught):
                 return page
     return None
 
