@@ -71,11 +71,13 @@ def _element(taught: Element, candidates: Sequence[LiveElement]) -> Element:
         texts["state"] = gaps.UNKNOWN  # it showed its first option, and now shows another
     elif gaps.is_blank(taught.state) and len(states) == 1 and not binds(state := states.pop()):
         texts["state"] = state
-    # With nothing left of its name, it is looked for as an element that has none.
-    nameless = {
-        key: "" for key in ("name", "label") if gaps.is_blank(getattr(taught, key)) and gaps.UNKNOWN in texts[key]
-    }
-    return taught.replace(**(texts | nameless), **lists, attributes=attributes)
+    return taught.replace(**texts, **lists, attributes=attributes)
+
+
+def _nameless(taught: Element, filled: Element) -> Element:
+    """With nothing left of its name, a target is looked for as an element that has none."""
+    lost = (key for key in ("name", "label") if gaps.is_blank(getattr(taught, key)))
+    return filled.replace(**{key: "" for key in lost if gaps.UNKNOWN in getattr(filled, key)})
 
 
 def _placed(taught: Element, live: Sequence[LiveElement]) -> Element:
@@ -101,9 +103,12 @@ def _in_same_place(peer: Element, taught: Sequence[Element], form: Sequence[Live
 def _peers(taught: Sequence[Element], live: Sequence[LiveElement], form: Sequence[LiveElement]) -> tuple[Element, ...]:
     def refilled(peer: Element) -> Element:
         candidates, name = _candidates(peer, live), peer.attributes.get("name")
-        if not candidates and not name and gaps.is_blank(peer.title):
+        if name:  # its label may have been reworded since
+            named = [one for one in live if (one.role, one.attributes.get("name")) == (peer.role, name)]
+            candidates = [one for one in candidates if one in named] or named or candidates
+        elif not candidates and gaps.is_blank(peer.title):
             candidates = _in_same_place(peer, taught, form)
-        return _element(peer, [one for one in candidates if one.attributes.get("name") == name] or candidates)
+        return _element(peer, candidates)
 
     return tuple(refilled(peer) if gaps.has_gaps(peer) else peer for peer in taught)
 
@@ -130,4 +135,6 @@ def fill_gaps(query: Query, snapshot: Snapshot) -> Query:
     element = query.element if candidates else _placed(query.element, snapshot.elements)
     candidates = [one for one in candidates if one.shown] or candidates
     form = form_controls(snapshot, candidates[0]) if len(candidates) == 1 else []
-    return replace(query, element=_element(element, candidates), tree=_tree(query.tree, snapshot, live, form))
+    return replace(
+        query, element=_nameless(element, _element(element, candidates)), tree=_tree(query.tree, snapshot, live, form)
+    )
