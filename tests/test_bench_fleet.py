@@ -3,10 +3,15 @@
 import sqlite3
 from collections import Counter
 from contextlib import closing
+from itertools import islice, permutations
 
 import pytest
 
 from bench.fleet import plan
+from bench.fleet.breaks.catalogue import load_breaks
+from bench.fleet.breaks.report import table
+from bench.fleet.breaks.trial import CONTROL
+from bench.fleet.breaks.trial import Row as BreakRow
 from bench.fleet.figures import Figures, Rate
 from bench.fleet.judging import Database
 from bench.fleet.trial import Row
@@ -62,3 +67,31 @@ def test_a_checks_answers_count_and_its_stops_are_no_runs():
     figures = Figures([row(release="1"), row("stopped", 1, True), row(), row("wrong"), row(answers=2), row()])
     assert (figures.errors, figures.troubled, figures.wrong) == (Rate(1, 5), Rate(2, 5), 1)
     assert (figures.answers_per_break, figures.runs_until_mended) == (3, 3)
+
+
+def test_no_users_value_in_a_break_is_part_of_another():
+    for one in load_breaks().values():
+        drawn = list(islice(one.users_values(), 20))
+        texts = [text for values in (one.taught, *drawn) for text in values.values() if not text.isdigit()]
+        assert drawn[:3] == list(islice(one.users_values(), 3))
+        assert not [(part, whole) for part, whole in permutations(texts, 2) if part in whole]
+
+
+def test_a_break_wants_only_the_users_own_record_changed():
+    one = load_breaks()["mlflow/delete-experiment"]
+    before = {"rows": Counter([("Mine", "active"), ("Theirs", "active")])}
+    assert one.wanted(before, {"experiment": "Mine"}) == {"rows": Counter([("Mine", "deleted"), ("Theirs", "active")])}
+    with pytest.raises(AssertionError, match="is not there"):
+        one.wanted(before, {"experiment": "Nobody's"})
+
+
+def test_the_figures_of_a_break_are_sums_over_its_first_users():
+    def run(arm, questions, calls, verdict="right"):
+        return BreakRow(arm, "ada", verdict, ["point"] * questions, calls, [], "", 1)
+
+    rows = [run(CONTROL, 9, 9), run("crowd", 2, 3), *[run("crowd", 0, 1)] * 4, run("crowd", 1, 0, "wrong")]
+    assert table({"a": rows, "b": rows}, 6).splitlines()[2:] == [
+        "| a | crowd | 2 / 2 / 3 | 3 / 7 / 7 | 5 | 0 | 1 |",
+        "| b | crowd | 2 / 2 / 3 | 3 / 7 / 7 | 5 | 0 | 1 |",
+        "| All | crowd | 4 / 4 / 6 | 6 / 14 / 14 | 10 | 0 | 2 |",
+    ]

@@ -83,8 +83,17 @@ async def teach(chromium: Chromium, teacher: Member, name: str, source: str, nam
     script, values = await importing.prepared(parse_python(source), named, {}, None, Path(), Unattended())
     draft = await importing.run_script(chromium, script, values, lambda _: None)
     teacher.home.tasks.save(name, draft.version, "taught by import", draft.defaults)
-    await teacher.publish(name)
+    await teacher.publish(name, visibility="public")
     return draft.version
+
+
+def given_to_pulled(teacher: Member, name: str, values: Values) -> dict[str, str]:
+    """Publishing may rename a parameter, or make one of a word that the site shows to everyone."""
+    task = teacher.home.tasks.get(name)
+    link = teacher.home.links.get(task.id)
+    assert link
+    own = {one.name: values.get(one.name) or task.defaults[one.name] for one in task.version.parameters}
+    return {link.names.renamed.get(key, key): value for key, value in own.items()} | dict(link.names.lifted)
 
 
 class Trodden:
@@ -101,15 +110,6 @@ class Trodden:
         taught = await teach(self._chromium, self._teacher, job.name, f"def test(page):\n{body}\n", named)
         assert len(taught.body) == len(steps), f"{job.name} was taught as {len(taught.body)} steps"
 
-    def _given(self, job: Job, values: Values) -> dict[str, str]:
-        """Publishing may rename a parameter, or make one of a word that the site shows to everyone."""
-        home = self._teacher.home
-        task = home.tasks.get(job.name)
-        link = home.links.get(task.id)
-        assert link
-        own = {one.name: values.get(one.name) or task.defaults[one.name] for one in task.version.parameters}
-        return {link.names.renamed.get(name, name): value for name, value in own.items()} | dict(link.names.lifted)
-
     async def _member(self, name: str) -> Member:
         if name not in self._members:
             self._members[name] = member = self._community.join(name)
@@ -122,7 +122,7 @@ class Trodden:
         person = ScriptedPerson(self._chromium, visit.job.script(release, values))
         request = Request(
             f"{OWNER}/{visit.job.name}",
-            self._given(visit.job, values),
+            given_to_pulled(self._teacher, visit.job.name, values),
             dry_run=visit.watching,
             check=WatcherCheck() if visit.watching else None,
             again=True,  # the database is put back after every run

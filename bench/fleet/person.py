@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 
 from playwright.async_api import Error, Locator, Page
@@ -35,11 +35,12 @@ class ScriptedPerson(Unattended):
 
     present = True
 
-    def __init__(self, chromium: Chromium, script: Sequence[Sequence[str]]) -> None:
+    def __init__(self, chromium: Chromium, script: Sequence[Sequence[str]], by_hand: Collection[int] = ()) -> None:
+        """`by_hand` are the steps in which they can see that pointing would not help."""
         self.answers: list[str] = []
         self._chromium, self._asked = chromium, Counter[int]()
         self._left = defaultdict(list, {number: list(lines) for number, lines in enumerate(script, 1)})
-        self._pointed: set[int] = set()
+        self._pointed = set(by_hand)
 
     async def _page(self) -> Page:
         return (await self._chromium.browser()).contexts[-1].pages[-1]
