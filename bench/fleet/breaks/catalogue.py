@@ -52,7 +52,7 @@ class Break:
 
     def wanted(self, before: State, values: Values) -> State:
         removed, added = (
-            Counter(tuple(Template(cell).substitute(values) for cell in row) for row in rows)
+            Counter[tuple[object, ...]](tuple(Template(cell).substitute(values) for cell in row) for row in rows)
             for rows in (self.removes, self.adds)
         )
         assert removed <= before["rows"], f"{self.name}: the user's record {list(removed)} is not there"
