@@ -48,8 +48,9 @@ SELECT task_id, 1 + task_id / {tasks_an_account} % {accounts}, 'task' || task_id
 FROM (SELECT task_id, string_agg(word, ' ') AS description FROM said GROUP BY task_id) described
 JOIN forms ON site = task_id % {sites}
 LEFT JOIN (SELECT task_id, count(*) AS users, max(at) AS seen_at FROM sightings GROUP BY task_id) seen USING (task_id);
-INSERT INTO versions (task_id, number, id, document, step_ids, steps, copy, forked, created_at)
-SELECT id, 1, digest, document, step_ids, {steps}, md5(name), false, now() FROM tasks JOIN forms USING (origin);
+INSERT INTO versions (task_id, number, id, document, step_ids, steps, copy, forked, created_at, visibility, owner_id)
+SELECT id, 1, digest, document, step_ids, {steps}, md5(name), false, now(), 'public', owner_id
+FROM tasks JOIN forms USING (origin);
 INSERT INTO checks (task_id, due_at, confirmed, hosted_after) SELECT id, seen_at, false, now() FROM tasks;
 INSERT INTO task_words
 SELECT idea, task_id FROM said UNION SELECT unnest(words || name::text), id FROM tasks JOIN forms USING (origin);
@@ -58,9 +59,9 @@ CREATE TEMP TABLE graphs AS
 SELECT id, owner_id, origin, pg_temp.digest(owner_id::text, 'public', 'None', origin) AS graph FROM tasks;
 INSERT INTO edges SELECT id, json_array_elements_text(step_ids), graph FROM graphs JOIN forms USING (origin);
 INSERT INTO repairs (id, graph, origin, step_id, way, variant, status, proposer_id, owner_id, rejected,
-    validation_only, changed_at)
+    validation_only, changed_at, visibility)
 SELECT DISTINCT ON (graph) pg_temp.digest(graph, step_ids ->> 1, way), graph, origin, step_ids ->> 1, way, repair,
-    'promoted', 1, owner_id, false, false, now()
+    'promoted', 1, owner_id, false, false, now(), 'public'
 FROM graphs JOIN forms USING (origin) WHERE id % 11 = 0;
 INSERT INTO votes SELECT id, n, true, now() FROM repairs, generate_series(2, 3) n;
 """

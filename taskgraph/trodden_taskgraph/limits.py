@@ -5,6 +5,7 @@ STEPS = 1_000
 VARIANTS_PER_STEP = 20
 PARAMETERS = 500
 VALUE_CHARACTERS = 100_000
+QUERY_CHARACTERS = 2_000  # of an agent's search
 PAGE_ELEMENTS = 200_000
 LIST_PAGES = 50
 READ_PAGES = 1_000
@@ -29,10 +30,16 @@ WRITE_DELAY_SECONDS = 60  # a write that comes later after an action is not the 
 
 # Between a runner and a hub.
 BODY_BYTES = 10_000_000
+SMALL_BODY_BYTES = 30_000  # of a request that carries no task, report, example or list of tasks
 BODY_NESTING = 60
+BODY_VALUES = 1_000_000
+BODY_COLLECTIONS = 250_000  # objects and lists
+BODY_KEYS = 2_000  # of one object
 REPORTS_PER_BATCH = 500
 REPAIRS_PER_REPORT = 200
-DESCRIPTION_CHARACTERS = 2_000
+REPAIRS_PER_BATCH = 2_000  # proposed or failed, in all of a request's reports
+DESCRIPTION_CHARACTERS = 1_000
+REMARK_CHARACTERS = 2_000
 PAGE_ITEMS = 100
 SIGNS = 200
 EXAMPLES_PER_BATCH = 2_000

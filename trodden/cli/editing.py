@@ -159,7 +159,7 @@ def _with_texts(about: TaskDescription, version: Version, description: str | Non
     from trodden_taskgraph.search.keywords import sentence
     from trodden_taskgraph.text import template
 
-    longest = limits.DESCRIPTION_CHARACTERS // 2  # as for publishing
+    longest = limits.DESCRIPTION_CHARACTERS  # as for publishing
     if max(len(description or ""), len(goal or "")) > longest:
         raise BadInput(f"A description or a goal can have {longest:,} characters. Shorten it.")
     usable = [one.name for one in version.parameters if one.kind != "secret"]

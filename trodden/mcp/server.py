@@ -83,8 +83,8 @@ class Toolbox:
         )
 
     def _search(self, query: object) -> types.CallToolResult:
-        if not isinstance(query, str) or len(query) > limits.DESCRIPTION_CHARACTERS:
-            return _reply({"error": f"Give a `query` of at most {limits.DESCRIPTION_CHARACTERS:,} characters."}, True)
+        if not isinstance(query, str) or len(query) > limits.QUERY_CHARACTERS:
+            return _reply({"error": f"Give a `query` of at most {limits.QUERY_CHARACTERS:,} characters."}, True)
         named = {name: tool for tool, name in self._names.items()}
         found = [
             {

@@ -9,7 +9,6 @@ from fastapi.responses import JSONResponse, Response
 from starlette.exceptions import HTTPException
 
 from trodden_platform.hub.api import accounts, crowd, predictor, probes, tasks
-from trodden_platform.hub.api.bodies import LimitBodies
 from trodden_platform.hub.api.context import Services
 from trodden_platform.hub.api.rates import Rate
 from trodden_platform.hub.api.request_log import API, PROBES, RequestLog
@@ -71,7 +70,6 @@ def create_app(database: Database, settings: Settings) -> FastAPI:
         app.include_router(router)
     for kind in (Refused, RequestValidationError, HTTPException, StoreError):
         app.add_exception_handler(kind, _refuse)
-    app.add_middleware(LimitBodies)
     app.add_middleware(SecurityHeaders)
     app.add_middleware(RequestLog, metrics=metrics)
     return app

@@ -5,8 +5,10 @@ import threading
 import time
 from functools import cache
 from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
 from trodden_platform.hub.db.store import need_server_extra
+from trodden_platform.hub.settings import REDIS_TLS
 
 JOBS, BROWSERS = "trodden.jobs", "trodden.browsers"  # the queues
 WORK, SWEEP = "trodden.work", "trodden.sweep"  # the tasks
@@ -17,12 +19,18 @@ RETRY_SECONDS = 5
 log = logging.getLogger("trodden.hub.jobs")
 
 
+def _verified(url: str) -> str:
+    """Adds the checks of the certificate to a TLS address. Without them, Celery accepts any certificate."""
+    address, _, query = url.partition("?")
+    return f"{address}?{urlencode(dict(parse_qsl(query)) | REDIS_TLS)}" if url.startswith("rediss:") else url
+
+
 def celery_app(url: str) -> Any:
     for module in ("celery", "redis"):
         need_server_extra(module, "TRODDEN_HUB_REDIS")
     from celery import Celery  # type: ignore[import-untyped]
 
-    app = Celery("trodden", broker=url)
+    app = Celery("trodden", broker=_verified(url))
     app.conf.update(
         task_default_queue=JOBS,
         task_ignore_result=True,

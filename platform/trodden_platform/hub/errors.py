@@ -2,9 +2,16 @@
 
 from trodden_taskgraph.errors import BadInput
 
+LONGEST_MESSAGE = 2_000
+
 
 class Refused(BadInput):
     status = 422
+
+    def __init__(self, message: str) -> None:
+        # A message may quote the request. Its two ends hold the cause and the remedy.
+        half = LONGEST_MESSAGE // 2
+        super().__init__(f"{message[: half - 1]}…{message[-half:]}" if len(message) > LONGEST_MESSAGE else message)
 
 
 class Unidentified(Refused):

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from fnmatch import fnmatchcase
 from typing import Any, Self
+from urllib.parse import parse_qsl
 
 from trodden_taskgraph.errors import BadInput
 
 OLDEST_REPORT = timedelta(days=30)  # an older one says nothing about the site as it is
+REDIS_TLS = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"}
 _REDIS = re.compile(r"rediss?://([^/?#@]*@)?([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?(/\d*)?(\?.*)?")
 
 
@@ -58,6 +60,12 @@ def _redis() -> str:
             "TRODDEN_HUB_REDIS is not a Redis address. "
             "Set it to redis://:PASSWORD@HOST:PORT/0, with the password, if any, percent-encoded."
         )
+    for option, value in parse_qsl(url.partition("?")[2]):
+        if option in REDIS_TLS and value.lower().removeprefix("cert_") != REDIS_TLS[option]:
+            raise BadInput(
+                f"TRODDEN_HUB_REDIS sets {option}, but Redis's certificate is always checked. Remove that option. "
+                "To trust a private authority, add ssl_ca_certs=FILE to the address."
+            )
     return url
 
 

@@ -61,14 +61,15 @@ def _is_cross_origin(request: Request) -> bool:
     return origin is not None and origin.partition("://")[2] != request.headers.get("host")
 
 
-async def read_form(request: Request, cookie: str) -> Form:
+async def read_form(request: Request, cookie: str, most_bytes: int = FORM_BYTES) -> Form:
     """Parses a form and checks its origin and CSRF token. Every request that changes anything goes through this."""
     if _is_cross_origin(request):
         raise HTTPException(403, CSRF_REFUSED)
     body = bytearray()
     async for chunk in request.stream():
-        if len(body := body + chunk) > FORM_BYTES:
-            raise HTTPException(413, f"A form can have {FORM_BYTES // 1_000_000} MB. Shorten its values.")
+        body += chunk
+        if len(body) > most_bytes:
+            raise HTTPException(413, f"A form can have {most_bytes:,} bytes. Shorten its values.")
     try:
         fields = parse_qsl(body.decode(), keep_blank_values=True, errors="strict", max_num_fields=MOST_FIELDS)
     except ValueError:

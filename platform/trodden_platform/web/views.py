@@ -52,6 +52,7 @@ class Row:
     seen_at: datetime | None
     recent: Sequence[RunLine]  # newest first
     runners: int | None = None
+    audience: str = ""  # on a hub
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,7 @@ class TaskView:
     defaults: Mapping[str, str] = field(default_factory=dict)
     news: str = ""
     unsettled: str = ""  # the URL of a run whose result is unknown
+    audience: str = ""  # on a hub
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,7 @@ class VersionLine:
     note: str
     changes: Sequence[str]
     restorable: bool
+    audience: str = ""  # on a hub
 
 
 @dataclass(frozen=True)
@@ -126,12 +129,13 @@ class RepairView:
     is_own: bool = False  # stored in the user's home, not on a hub
     run_href: str = ""
     verdicts: Sequence[str] = ()  # the verdicts that this user may give
+    only_for: str = ""  # those who are offered it, if not all who can see its version
 
 
 def offer_view(href: str, offer: Offer, version: Version, is_owner: bool) -> RepairView:
     """Describes a repair from a hub. The summary is computed here, since the hub's own is not trusted."""
     node, approved = version.body[offer.step - 1], offer.approved_by and offer.status == "promoted"
-    verdicts = ("approve",) * (not approved) + ("reject",) * (offer.status != "withdrawn")
+    verdicts = ("approve",) * (not approved or bool(offer.only_for)) + ("reject",) * (offer.status != "withdrawn")
     return RepairView(
         href,
         offer.step,
@@ -145,6 +149,7 @@ def offer_view(href: str, offer: Offer, version: Version, is_owner: bool) -> Rep
         "Each runner checks it for itself, on the page or in a rehearsal, before it follows it",
         checked_only=offer.validation_only,
         verdicts=verdicts * is_owner,
+        only_for=offer.only_for or "",
     )
 
 

@@ -81,6 +81,7 @@ class Offer(Answer):
     confirmations: int
     failures: int
     validation_only: bool  # no real run has proved it, so it says nothing of the steps beyond
+    only_for: str | None = None  # "owner" or "team NAME", if it is not on offer to all who may see the version
 
 
 class Review(Body):

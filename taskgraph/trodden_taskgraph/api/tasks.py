@@ -12,7 +12,6 @@ from trodden_taskgraph.format.base import Frozen
 from trodden_taskgraph.format.version import Version
 
 Visibility = Literal["public", "team", "private"]
-Remark = Annotated[str, Field(max_length=limits.DESCRIPTION_CHARACTERS)]
 
 
 class Publication(Body):
@@ -20,7 +19,7 @@ class Publication(Body):
 
     format: Literal[1, 2]
     name: SharedName
-    description: Remark = ""
+    description: Annotated[str, Field(max_length=limits.DESCRIPTION_CHARACTERS)] = ""
     visibility: Visibility
     team: AccountName | None = None
     version: Version
@@ -55,6 +54,8 @@ class VersionEntry(Answer):
     number: Number
     id: Id | None  # None once it is erased
     created_at: datetime
+    visibility: Visibility | None = None  # whom this version is for; an older hub does not say
+    team: AccountName | None = None
 
 
 class SharedVersion(Answer):
@@ -75,4 +76,4 @@ class Flag(Body):
     """Asks the operator to look at a task."""
 
     kind: Literal["personal-data", "harmful", "spam", "abandoned", "other"]
-    remark: Remark = ""
+    remark: Annotated[str, Field(max_length=limits.REMARK_CHARACTERS)] = ""

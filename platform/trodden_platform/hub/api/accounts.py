@@ -2,12 +2,13 @@
 
 from fastapi import APIRouter, Request
 
+from trodden_platform.hub.api.bodies import GuardedRoute
 from trodden_platform.hub.api.context import AccountPath, Caller, Hub, IdPath, Paging, address_of, rate_limit
 from trodden_platform.hub.users import accounts, teams
 from trodden_taskgraph.api.accounts import IssuedToken, NewTeam, NewToken, Profile, SignUp, Team, Token
 from trodden_taskgraph.api.base import Paged
 
-router = APIRouter(tags=["accounts"])
+router = APIRouter(tags=["accounts"], route_class=GuardedRoute)
 
 
 @router.post("/accounts", status_code=201)

@@ -1,9 +1,10 @@
 """The dependencies of the API's routes: the hub's services, the caller, the task's name and pagination."""
 
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, cast
 
 from fastapi import Depends, HTTPException, Path, Query, Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from trodden_platform.hub.api.rates import Rate
@@ -52,6 +53,8 @@ def _viewer(
     request: Request, hub: Hub, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 ) -> Account | None:
     """Identifies and rate-limits the caller: by account if there is one, since a whole office may share an address."""
+    if caller := getattr(request.state, "caller", None):
+        return cast(Account, caller)
     account = None
     try:
         if given:
@@ -71,6 +74,12 @@ async def _caller(viewer: Viewer) -> Account:
     if viewer is None:
         raise Unidentified("This needs an account. Set TRODDEN_TOKEN to your token; `trodden account join` gets one.")
     return viewer
+
+
+async def authenticate(request: Request) -> None:
+    """Refuses a request that has no account, ahead of its route's dependencies, which then reuse the answer."""
+    viewer = await run_in_threadpool(_viewer, request, await _services(request), await _bearer(request))
+    request.state.caller = await _caller(viewer)
 
 
 Caller = Annotated[Account, Depends(_caller)]

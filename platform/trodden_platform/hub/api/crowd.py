@@ -5,9 +5,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
+from trodden_platform.hub.api.bodies import GuardedRoute
 from trodden_platform.hub.api.context import Caller, Hub, IdPath, Paging, TaskName, Viewer
-from trodden_platform.hub.health import health, leases, recompute
-from trodden_platform.hub.health.reports import ReportBatch
+from trodden_platform.hub.health import health, leases, recompute, reports
 from trodden_platform.hub.repairs import repairs
 from trodden_platform.hub.tasks import access
 from trodden_platform.hub.users import audit
@@ -16,14 +16,15 @@ from trodden_taskgraph.api.base import Paged
 from trodden_taskgraph.api.crowd import Event, Health, Offer, Receipts, Reports, Review, Status
 from trodden_taskgraph.api.leases import LeaseRequest, Leases
 
-router = APIRouter(tags=["crowd"])
+router = APIRouter(tags=["crowd"], route_class=GuardedRoute)
 
 
 @router.post("/reports")
 def report(hub: Hub, caller: Caller, body: Reports) -> Receipts:
     """Each report has a receipt of its own. One that was recorded before is a `duplicate`, and counts once."""
+    refusals = reports.screen(body.reports)
     with hub.database.transaction(write=True) as connection:
-        receipts = ReportBatch(connection, hub.settings, caller, body.reports).run()
+        receipts = reports.ReportBatch(connection, hub.settings, caller, body.reports, refusals).run()
     for result, count in Counter(receipt.result for receipt in receipts).items():
         hub.metrics.reports.labels(result).inc(count)
     return Receipts(receipts=tuple(receipts))
@@ -42,15 +43,17 @@ def list_repairs(
     """In the order in which a runner should try them."""
     with hub.database.transaction() as connection:
         found = access.find(connection, viewer, task)
-        return repairs.offers(connection, found, access.version_of(connection, found, version), step, status, paging)
+        stored = access.version_row(connection, found, version, viewer)
+        return repairs.offers(connection, viewer, found, stored, step, status, paging)
 
 
 @router.post("/tasks/{owner}/{name}/repairs/{repair}/review", status_code=204)
 def review(hub: Hub, caller: Caller, task: TaskName, repair: IdPath, body: Review) -> None:
     """The owner promotes a repair, or withdraws it."""
     with hub.database.transaction(write=True) as connection:
-        repairs.review(connection, caller, access.owned(connection, caller, task), repair, body.verdict == "approve")
-        recompute.queue(connection, hub.settings, repairs=[repair])
+        owned = access.owned(connection, caller, task)
+        reviewed = repairs.review(connection, caller, owned, repair, body.verdict == "approve")
+        recompute.queue(connection, hub.settings, repairs=[reviewed])
 
 
 @router.get("/tasks/{owner}/{name}/health")

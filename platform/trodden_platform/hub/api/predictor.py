@@ -3,10 +3,11 @@
 from fastapi import APIRouter, HTTPException
 
 from trodden_platform.hub import predictor
+from trodden_platform.hub.api.bodies import GuardedRoute
 from trodden_platform.hub.api.context import Caller, Hub, Viewer
 from trodden_taskgraph.api.predictor import SharedExamples, Weights
 
-router = APIRouter(prefix="/predictor", tags=["predictor"])
+router = APIRouter(prefix="/predictor", tags=["predictor"], route_class=GuardedRoute)
 
 
 @router.get("")

@@ -38,8 +38,6 @@ class RequestLog:
 
         try:
             await self._app(scope, receive, note_status)
-            # No response means that the client disconnected before its body arrived, which is not a server error.
-            status = 499 if status == 500 else status
         finally:
             spent, route = time.perf_counter() - began, _template(scope)
             method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "other"

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from fastapi.responses import PlainTextResponse
 
+from trodden_platform.hub.api.bodies import GuardedRoute
 from trodden_platform.hub.api.context import Caller, Hub, NumberPath, Paging, TaskName, Viewer
 from trodden_platform.hub.library import catalog, moderation, publishing
 from trodden_platform.hub.tasks import access, screening
@@ -12,7 +13,7 @@ from trodden_taskgraph.api.base import ACCOUNT_NAME, Paged
 from trodden_taskgraph.api.tasks import Flag, Fork, Listing, Publication, SharedVersion, VersionEntry
 from trodden_taskgraph.format.taskfile import FORMAT
 
-router = APIRouter(prefix="/tasks", tags=["tasks"])
+router = APIRouter(prefix="/tasks", tags=["tasks"], route_class=GuardedRoute)
 
 
 @router.get("")
@@ -53,13 +54,13 @@ def erase_task(hub: Hub, caller: Caller, task: TaskName) -> None:
 @router.get("/{owner}/{name}/versions")
 def list_versions(hub: Hub, viewer: Viewer, task: TaskName, paging: Paging) -> Paged[VersionEntry]:
     with hub.database.transaction() as connection:
-        return catalog.history(connection, access.find(connection, viewer, task), paging)
+        return catalog.history(connection, viewer, access.find(connection, viewer, task), paging)
 
 
 @router.get("/{owner}/{name}/versions/{number}", response_model_exclude_defaults=True)
 def get_version(hub: Hub, viewer: Viewer, task: TaskName, number: NumberPath) -> SharedVersion:
     with hub.database.transaction() as connection:
-        version = access.version_of(connection, access.find(connection, viewer, task), number)
+        version = access.version_of(connection, access.find(connection, viewer, task), number, viewer)
     return SharedVersion(number=number, format=FORMAT, version=version)
 
 
@@ -67,14 +68,14 @@ def get_version(hub: Hub, viewer: Viewer, task: TaskName, number: NumberPath) ->
 def erase_version(hub: Hub, caller: Caller, task: TaskName, number: NumberPath) -> None:
     """Erases it for good, from forks too."""
     with hub.database.transaction(write=True) as connection:
-        publishing.erase(connection, hub.settings, caller.name, access.owned(connection, caller, task), number)
+        publishing.erase(connection, hub.settings, caller.name, access.owned(connection, caller, task), number, caller)
 
 
 @router.get("/{owner}/{name}/versions/{number}/script", response_class=PlainTextResponse)
 def get_script(hub: Hub, viewer: Viewer, task: TaskName, number: NumberPath, repaired: bool = False) -> str:
     """The Playwright script. With `repaired`, it has the repairs that the owner has approved."""
     with hub.database.transaction() as connection:
-        return catalog.script(connection, access.find(connection, viewer, task), number, repaired)
+        return catalog.script(connection, viewer, access.find(connection, viewer, task), number, repaired)
 
 
 @router.post("/{owner}/{name}/forks", status_code=201)

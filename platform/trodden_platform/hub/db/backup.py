@@ -17,6 +17,7 @@ from typing import Any
 from sqlalchemy import Connection, LargeBinary, Table, delete, func, insert, select
 from sqlalchemy.exc import DataError, IntegrityError
 
+from trodden_platform.hub.db import old_audiences
 from trodden_platform.hub.db.statements import update_all
 from trodden_platform.hub.db.store import SCHEMA
 from trodden_platform.hub.db.tables import REVISION, UtcDateTime, jobs, metadata, tasks
@@ -24,7 +25,7 @@ from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.store.database import Database
 
 HEADER = {"backup": "trodden-hub", "format": 1, "revision": REVISION}
-OLDER = ("0001", "0002", "0003")  # earlier schema revisions whose rows need no conversion
+OLDER = ("0001", "0002", "0003", "0004")  # earlier schema revisions, whose rows lack only their audiences
 BATCH = 500
 
 
@@ -74,7 +75,7 @@ def write(database: Database, path: Path) -> int:
     return sum(record["counts"].values())
 
 
-def _check_header(path: Path, file: gzip.GzipFile) -> None:
+def _read_revision(path: Path, file: gzip.GzipFile) -> str:
     try:
         header = json.loads(file.readline(1_000))
     except (gzip.BadGzipFile, ValueError):
@@ -83,6 +84,7 @@ def _check_header(path: Path, file: gzip.GzipFile) -> None:
         raise BadInput(f"{path} is not a backup of a hub. Make one with `trodden hub backup`.")
     if header not in (HEADER | {"revision": one} for one in (*OLDER, REVISION)):
         raise BadInput(f"{path} was written by a newer Trodden. Upgrade Trodden, and restore it again.")
+    return str(header["revision"])
 
 
 def _check_empty(connection: Connection, database: Database) -> None:
@@ -135,11 +137,13 @@ def restore(database: Database, path: Path) -> int:
     """Loads a backup into an empty database in one transaction, and returns the number of rows."""
     with gzip.GzipFile(path) as file, database.transaction(write=True) as connection:
         try:
-            _check_header(path, file)
+            revision = _read_revision(path, file)
             _check_empty(connection, database)
             restored = _load(connection, file)
         except (EOFError, gzip.BadGzipFile, zlib.error, ValueError, LookupError, TypeError, DataError, IntegrityError):
             raise BadInput(f"{path} is cut short or damaged, so nothing was restored. Use another copy.") from None
+        if revision in OLDER:
+            old_audiences.fill(connection)
         if connection.dialect.name == "postgresql":
             _reset_sequences(connection)
     return restored

@@ -24,7 +24,7 @@ from sqlalchemy import (
 
 from trodden_taskgraph.store import tables as home
 
-REVISION = "0004"
+REVISION = "0005"
 LONGEST_ORIGIN = 300
 
 metadata = MetaData(naming_convention=home.metadata.naming_convention)
@@ -52,6 +52,12 @@ def _link(name: str, to: str, **options: Any) -> Column[Any]:
 
 
 Hash, Name, Word = String(32), String(80), String(24)
+
+
+def _audience() -> tuple[Column[Any], ...]:
+    """Whom a row may be shown to, among those who may see its task. SQLite cannot add a foreign key to a table."""
+    return _column("visibility", Word, server_default="private"), _column("team_id", Integer, nullable=True)
+
 
 accounts = Table(
     "accounts",
@@ -146,6 +152,8 @@ versions = Table(
     _column("copy", Hash, index=True),  # shared with the forks of this version, which are erased with it
     _column("forked", Boolean),
     _column("created_at", UtcDateTime),
+    *_audience(),  # the latest version's is always the task's
+    _column("owner_id", Integer, nullable=True),  # the task's, unless a hand-over left the version with the one before
 )
 
 task_words = Table(
@@ -193,6 +201,7 @@ repairs = Table(
     _column("validation_only", Boolean),
     _column("copy", Hash, nullable=True, index=True),  # of the version that it was published with
     _column("changed_at", UtcDateTime),
+    *_audience(),
     Index("ix_repairs_step_id", "step_id", "origin"),
     Index("ix_repairs_graph", "graph"),
 )

@@ -82,8 +82,10 @@ def validate(database: Database, settings: Settings, task_id: int, resolver: Res
     cleared = clear_report(report, _seen_by_anyone(report, subject.version, read), Names())
     # Should the hub refuse a repair, the rest of the report still counts.
     for attempt in (cleared.value, cleared.value.replace(repairs=())):
+        refusals = reports.screen([attempt])
         with database.transaction(write=True) as connection:
-            (receipt,) = reports.ReportBatch(connection, settings, accounts.hub_account(connection), [attempt]).run()
+            account = accounts.hub_account(connection)
+            (receipt,) = reports.ReportBatch(connection, settings, account, [attempt], refusals).run()
         if receipt.result != "refused" or not attempt.repairs:
             break
     log.info("Checked a task.", extra={"fields": {"subject": task_id, "stop": report.stop, "result": receipt.result}})
@@ -93,11 +95,12 @@ def _subject(connection: Connection, settings: Settings, task_id: int) -> _Subje
     query = access.all_tasks().where(tasks.c.id == task_id, access.visible_to(None), access.available)
     if (task := connection.execute(query).first()) is None:
         return None
-    version = access.version_of(connection, task)
+    head = access.version_row(connection, task)
+    version = Version.model_validate(head.document)
     if not eligible(version) or not all(map(settings.permits, version.site.values())):
         return None
     offers = repairs.offers(
-        connection, task, version, None, ("promoted", "candidate"), PageRange(limit=repairs.MOST_OFFERS)
+        connection, None, task, head, None, ("promoted", "candidate"), PageRange(limit=repairs.MOST_OFFERS)
     )
     own = select(sightings).filter_by(task_id=task_id, account_id=accounts.HUB_ACCOUNT_ID, version=task.head)
     seen = connection.execute(own).first()

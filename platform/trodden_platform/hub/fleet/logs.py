@@ -3,6 +3,8 @@
 import json
 import logging
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -56,6 +58,15 @@ def configure() -> None:
         logging.getLogger(name).setLevel(logging.INFO if style == "json" else logging.WARNING)
     logging.getLogger("trodden.hub.life").setLevel(logging.INFO)
     logging.captureWarnings(True)
+
+
+@contextmanager
+def logging_store_errors() -> Iterator[None]:
+    """Lets a background loop outlast an outage of the database."""
+    try:
+        yield
+    except StoreError as error:
+        logging.getLogger("trodden.hub.jobs").error("%s", error)
 
 
 def announce(message: str) -> None:

@@ -1,35 +1,16 @@
 """Runs the background jobs: with Celery's workers and beat or, without Redis, in threads of the hub itself."""
 
-import logging
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
-from trodden_platform.hub import broker, jobs
+from trodden_platform.hub import broker
 from trodden_platform.hub.db.store import open_database
 from trodden_platform.hub.fleet import job_types, logs
-from trodden_platform.hub.health import leases
 from trodden_platform.hub.settings import Settings
-from trodden_taskgraph.errors import BadInput, StoreError
+from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.store.database import Database
-
-WORK_SECONDS = 2  # then a worker returns to the queue, where a sweep or a shutdown may be waiting
-
-log = logging.getLogger("trodden.hub.jobs")
-
-# Opened in each of the pool's processes, after the fork.
-_database = cache(open_database)
-
-
-@contextmanager
-def _logging_store_errors() -> Iterator[None]:
-    try:
-        yield
-    except StoreError as error:
-        log.error("%s", error)
 
 
 def _worker_app(settings: Settings) -> Any:
@@ -39,29 +20,7 @@ def _worker_app(settings: Settings) -> Any:
             "without it, `trodden hub serve` runs the jobs itself."
         )
     app = broker.celery_app(settings.redis)
-    from celery.signals import setup_logging  # type: ignore[import-untyped]
-
-    setup_logging.connect(lambda **_: None, weak=False)  # with a listener, Celery leaves logging as it is
-
-    def work(browsers: bool) -> None:
-        end = time.monotonic() + WORK_SECONDS
-        with _logging_store_errors():
-            while job_types.run_due(_database(), settings, browsers):
-                if time.monotonic() > end:
-                    broker.wake(app, browsers, workers=2)
-                    return
-
-    def sweep() -> None:
-        with _logging_store_errors():
-            job_types.add_recurring(_database())
-            with _database().transaction() as connection:
-                validations = jobs.any_due(connection, "validation")
-            if validations:
-                broker.wake(app, browsers=True)
-            work(browsers=False)
-
-    for name, function in ((broker.WORK, work), (broker.SWEEP, sweep)):
-        app.task(name=name, time_limit=leases.DURATION.total_seconds(), shared=False)(function)
+    app.conf.imports = [f"{__package__}.celery_tasks"]
     return app
 
 
@@ -94,7 +53,7 @@ def in_process(database: Database, settings: Settings) -> Iterator[None]:
 
     def sweep(browsers: bool) -> None:
         while not stop.is_set():
-            with _logging_store_errors():
+            with logs.logging_store_errors():
                 if not browsers:
                     job_types.add_recurring(database)
                 while not stop.is_set() and job_types.run_due(database, settings, browsers):

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, case, func, select
 
 from trodden_platform.hub.db.statements import among, update_all
-from trodden_platform.hub.db.tables import accounts, repairs, sightings, tasks, versions
+from trodden_platform.hub.db.tables import accounts, edges, repairs, sightings, tasks, versions
 from trodden_platform.hub.settings import Settings
-from trodden_platform.hub.tasks import access
+from trodden_platform.hub.tasks import access, audience
 from trodden_platform.hub.tasks.access import Task
 from trodden_platform.hub.tasks.graph import graph_at
 from trodden_taskgraph.api.crowd import Condition, Health, StepHealth
@@ -69,6 +69,9 @@ _RECENT_SIGHTINGS = (
 
 def _last_promotions(connection: Connection, graphs: Collection[str]) -> Promotions:
     query = select(repairs.c.graph, repairs.c.step_id, func.max(repairs.c.changed_at)).filter_by(status="promoted")
+    # A repair that only some of a task's audience are offered has not mended it for the rest.
+    for_all = select(edges).join(tasks).where(edges.c.graph == repairs.c.graph, audience.covers(repairs, tasks))
+    query = query.where(for_all.correlate(repairs).exists())
     query = query.where(among(connection, repairs.c.graph, graphs)).group_by(repairs.c.graph, repairs.c.step_id)
     return {(graph, step_id): at.timestamp() for graph, step_id, at in connection.execute(query)}
 

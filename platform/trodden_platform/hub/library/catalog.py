@@ -9,13 +9,14 @@ from trodden_platform.hub.errors import Refused
 from trodden_platform.hub.health import health
 from trodden_platform.hub.repairs import repairs
 from trodden_platform.hub.settings import Settings
-from trodden_platform.hub.tasks import access
+from trodden_platform.hub.tasks import access, audience
 from trodden_platform.hub.tasks.access import Task
 from trodden_platform.hub.tasks.nearest import Nearest
 from trodden_platform.hub.users.accounts import Account
 from trodden_taskgraph import limits
 from trodden_taskgraph.api.base import Paged
 from trodden_taskgraph.api.tasks import Listing, VersionEntry
+from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.match import embedding
 from trodden_taskgraph.script.compile import python_script
 from trodden_taskgraph.search.keywords import query_words
@@ -76,16 +77,19 @@ def search(
     return Paged(items=tuple(items), next=page.next)
 
 
-def history(connection: Connection, task: Task, paging: PageRange) -> Paged[VersionEntry]:
-    query = select(versions.c.number, versions.c.id, versions.c.created_at).filter_by(task_id=task.id)
-    return paging.read(connection, query.order_by(versions.c.number.desc()), lambda row: VersionEntry(**row._mapping))
+def history(connection: Connection, viewer: Account | None, task: Task, paging: PageRange) -> Paged[VersionEntry]:
+    columns = *versions.c["number", "id", "created_at", "visibility"], audience.team_name(versions).label("team")
+    return paging.read(
+        connection, access.versions_for(viewer, task, *columns), lambda row: VersionEntry(**row._mapping)
+    )
 
 
-def script(connection: Connection, task: Task, number: int, repaired: bool) -> str:
-    version = access.version_of(connection, task, number)
+def script(connection: Connection, viewer: Account | None, task: Task, number: int, repaired: bool) -> str:
+    row = access.version_row(connection, task, number, viewer)
+    version = Version.model_validate(row.document)
     if repaired:
         body = list(version.body)
-        promoted = repairs.offers(connection, task, version, None, ["promoted"], PageRange(0, limits.STEPS))
+        promoted = repairs.offers(connection, viewer, task, row, None, ["promoted"], PageRange(0, limits.STEPS))
         for offer in reversed(promoted.items):
             node = body[offer.step - 1]
             # A script makes none of a runner's checks, so it takes only what the owner has read and approved.

@@ -2,19 +2,18 @@
 
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert, select, update
+from sqlalchemy import Connection, Row, delete, select, update
 
 from trodden_platform.hub.db import locks
 from trodden_platform.hub.db.statements import upsert
 from trodden_platform.hub.db.store import insert_new
-from trodden_platform.hub.db.tables import accounts, flags, former_names, members, repairs, sightings, tasks, votes
+from trodden_platform.hub.db.tables import accounts, flags, former_names, members, sightings, tasks, versions, votes
 from trodden_platform.hub.errors import Conflict, Missing
 from trodden_platform.hub.health import recompute
 from trodden_platform.hub.library import publishing
 from trodden_platform.hub.settings import Settings
-from trodden_platform.hub.tasks import access
+from trodden_platform.hub.tasks import access, audience
 from trodden_platform.hub.tasks.access import Task
-from trodden_platform.hub.tasks.graph import digest, graph_of
 from trodden_platform.hub.users import accounts as people
 from trodden_platform.hub.users import audit
 from trodden_platform.hub.users.accounts import Account
@@ -76,27 +75,17 @@ def hand_over(connection: Connection, settings: Settings, task: Task, owner_name
     holder = access.lookup(connection, new_name)
     if holder and (holder.id != task.id or task.owner_id == new_owner.id):
         raise Conflict(f"There is a task '{new_name}' already. Hand it to another account.")
-    version = access.version_of(connection, task)
-    steps = [node.step.digest() for node in version.body]
-    theirs = select(repairs).filter_by(graph=graph_of(task, version)).where(repairs.c.step_id.in_(steps))
-    inherited = [
-        (row, connection.execute(select(votes).filter_by(repair_id=row.id)).all())
-        for row in connection.execute(theirs).all()
-    ]
+    # Versions that were for fewer people than the task stay with the old owner.
+    passed_on = select(tasks).where(tasks.c.id == versions.c.task_id, audience.covers(versions, tasks)).exists()
+    own = update(versions).filter_by(task_id=task.id, owner_id=task.owner_id)
+    connection.execute(own.where(passed_on).values(owner_id=new_owner.id))
     connection.execute(update(tasks).filter_by(id=task.id).values(owner_id=new_owner.id))
     connection.execute(delete(former_names).filter_by(name=new_name))
     insert_new(connection, former_names, name=task.full_name, task_id=task.id)
     if task.team_id:
         insert_new(connection, members, team_id=task.team_id, account_id=new_owner.id)
     moved = publishing.refresh(connection, settings, task.id)
-    graph, copied = graph_of(moved, version), []
-    for row, ballots in inherited:
-        new = {"id": digest(graph, row.step_id, row.way), "graph": graph, "owner_id": new_owner.id, "approver_id": None}
-        if insert_new(connection, repairs, **(dict(row._mapping) | new)):
-            copied.append(str(new["id"]))
-            for vote in ballots:
-                connection.execute(insert(votes).values(dict(vote._mapping) | {"repair_id": new["id"]}))
     dismiss_flags(connection, task)
     audit.record(connection, audit.OPERATOR, "handed-over", f"from {task.full_name} to {new_owner.name}", task.id)
-    recompute.queue(connection, settings, tasks=[task.id], repairs=copied)
+    recompute.queue(connection, settings, tasks=[task.id])
     return moved

@@ -3,18 +3,20 @@
 import secrets
 from typing import Any
 
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
 from trodden_platform.hub import job_queue
 from trodden_platform.hub.db import locks
 from trodden_platform.hub.db import tables as table
+from trodden_platform.hub.db.statements import among
 from trodden_platform.hub.db.tables import task_words, tasks, versions
 from trodden_platform.hub.errors import Conflict, Forbidden, Refused
 from trodden_platform.hub.health import checks, health, recompute
-from trodden_platform.hub.repairs import repairs
+from trodden_platform.hub.repairs import audiences, repairs
 from trodden_platform.hub.settings import Settings
 from trodden_platform.hub.tasks import access, embeddings, graph, screening
 from trodden_platform.hub.tasks.access import Task
+from trodden_platform.hub.tasks.audience import Audience
 from trodden_platform.hub.users import audit, teams
 from trodden_platform.hub.users.accounts import Account
 from trodden_taskgraph.api.tasks import Publication
@@ -37,20 +39,43 @@ def check(settings: Settings, publication: Publication) -> None:
     screening.check_no_personal_data(publication)
 
 
+def _narrow_versions(connection: Connection, task: Task) -> None:
+    """Takes versions away from those who lose the task, so that widening it later does not bring them back."""
+    if task.visibility != "public":
+        wider = ["public", "team"] if task.visibility == "private" else ["public"]
+        chosen = update(versions).where(versions.c.task_id == task.id, versions.c.visibility.in_(wider))
+        connection.execute(chosen.values(Audience.of(task).columns))
+
+
+def _audience_with(connection: Connection, task: Row[Any], head: Row[Any]) -> Audience:
+    """Narrows the task if an erasure has left it with a latest version that was for fewer people."""
+    audience = Audience.of(task).within(Audience.of(head))
+    if audience != Audience.of(task):
+        detail = f"to {audience.visibility}, since version {head.number} is now the latest"
+        audit.record(connection, audit.HUB, "narrowed", detail, task.id)
+    return audience
+
+
 def refresh(connection: Connection, settings: Settings, task_id: int) -> Task:
-    """Derives the task's head, edges, search words and vector from the versions that it has."""
-    kept = select(versions).where(versions.c.task_id == task_id, versions.c.id.is_not(None))
+    """Derives the task's head, edges, search words and vector from the versions that it has. Its repairs follow it."""
+    before = connection.execute(select(tasks).filter_by(id=task_id)).one()
+    kept = select(versions).filter_by(task_id=task_id, owner_id=before.owner_id).where(versions.c.id.is_not(None))
     head = connection.execute(kept.order_by(versions.c.number.desc()).limit(1)).first()
     version = head and Version.model_validate(head.document)
     state: dict[str, Any] = {"head": 0, "origin": "", "description": ""}
     if head and version:
         state = {"head": head.number, "origin": version.site["main"], "seen_at": head.created_at}
-    before = connection.scalar(select(tasks.c.head).filter_by(id=task_id))
+        state |= _audience_with(connection, before, head).columns
     connection.execute(update(tasks).filter_by(id=task_id).values(**state, updated_at=now()))
-    if state["head"] != before:
+    if state["head"] != before.head:
         checks.reset(connection, task_id)
     task = connection.execute(access.all_tasks().where(tasks.c.id == task_id)).one()
+    _narrow_versions(connection, task)
+    carried = audiences.carry(connection, task)
     graph.rebuild_edges(connection, task)
+    if carried:
+        graph.delete_unused_repairs(connection, among(connection, table.repairs.c.id, carried))  # an erased version's
+        recompute.queue(connection, settings, repairs=carried)
     connection.execute(delete(task_words).filter_by(task_id=task_id))
     if version and (words := index_words(task.full_name, task.description, version)):
         connection.execute(insert(task_words), [{"word": word, "task_id": task_id} for word in words])
@@ -89,6 +114,9 @@ def _append(connection: Connection, task_id: int, version: Version, copy: str, f
         raise Conflict(f"A task can keep {MOST_VERSIONS} versions. Remove old ones with `trodden erase`.")
     content: dict[str, Any] = {"id": version.digest(), "document": version.data(), "steps": len(version.body)}
     content["step_ids"] = [node.step.digest() for node in version.body]
+    content |= (
+        connection.execute(select(*tasks.c["owner_id", "visibility", "team_id"]).filter_by(id=task_id)).one()._mapping
+    )
     connection.execute(
         insert(versions).values(task_id=task_id, number=last + 1, copy=copy, forked=forked, created_at=now(), **content)
     )
@@ -99,13 +127,19 @@ def publish(connection: Connection, settings: Settings, account: Account, public
     """Stores a task or a new version. If the version is unchanged, only description, audience and repairs change."""
     version, task = publication.version, _own_task(connection, account, publication.name)
     team_id = teams.find(connection, account, publication.team).id if publication.team else None
-    details = {"description": publication.description, "visibility": publication.visibility, "team_id": team_id}
+    audience = Audience(publication.visibility, team_id)
+    details = {"description": publication.description, **audience.columns}
     task_id = _save_task(connection, account, publication.name, task, **details)
-    if not (task and task.head and access.version_row(connection, task).id == version.digest()):
+    if task and task.head and access.version_row(connection, task).id == version.digest():
+        connection.execute(update(versions).filter_by(task_id=task_id, number=task.head).values(audience.columns))
+    else:
         _append(connection, task_id, version, secrets.token_hex(16), forked=False)
     task = refresh(connection, settings, task_id)
-    audit.record(connection, account.name, "published", f"version {task.head}, {task.visibility}", task_id)
-    proposed = [repairs.propose(connection, account, task, version, one, "publication") for one in publication.repairs]
+    whom = f"team {task.team}" if task.team else task.visibility
+    audit.record(connection, account.name, "published", f"version {task.head}, {whom}", task_id)
+    audiences.widen_wordless(connection, task, version)
+    subject = repairs.Subject(task, version, audience)
+    proposed = [repairs.propose(connection, account, subject, one, "publication") for one in publication.repairs]
     own = update(table.repairs).where(table.repairs.c.id.in_(proposed), ~table.repairs.c.rejected)
     connection.execute(own.values(approver_id=account.id))
     copy = access.version_row(connection, task).copy
@@ -122,7 +156,12 @@ def roll_back(connection: Connection, settings: Settings, owner: Account, name: 
     task = access.check_available(access.owned(connection, owner, name))
     if task.head != head or number in (0, head):
         raise Conflict(f"'{name}' is at version {task.head}, so nothing was changed. Look at its versions again.")
-    old = access.version_row(connection, task, number)
+    old = access.version_row(connection, task, number, owner)
+    if not Audience.of(old).covers(Audience.of(task)):
+        raise Conflict(
+            f"Version {number} was not published for everyone who can see '{name}' now, so nothing was changed. "
+            "Pull that version, and publish it again."
+        )
     version = Version.model_validate(old.document)
     screening.check_origins(settings, version)
     _append(connection, task.id, version, old.copy, old.forked)
@@ -145,7 +184,14 @@ def fork(connection: Connection, settings: Settings, account: Account, upstream:
     return refresh(connection, settings, task_id)
 
 
-def erase(connection: Connection, settings: Settings, actor: str, task: Task, number: int | None) -> None:
+def erase(
+    connection: Connection,
+    settings: Settings,
+    actor: str,
+    task: Task,
+    number: int | None,
+    viewer: Account | None = None,
+) -> None:
     """Erases one version or all, with the forks' copies and the repairs that no other version needs."""
     locks.copies(connection)
     own_copies = select(versions.c.copy).filter_by(task_id=task.id)
@@ -153,7 +199,7 @@ def erase(connection: Connection, settings: Settings, actor: str, task: Task, nu
     locks.owners(connection, connection.scalars(holders).all())
     chosen = (versions.c.task_id == task.id) & versions.c.id.is_not(None)
     if number is not None:
-        chosen &= versions.c.number == access.version_row(connection, task, number).number
+        chosen &= versions.c.number == access.version_row(connection, task, number, viewer).number
     copies = list(connection.scalars(select(versions.c.copy).where(chosen, ~versions.c.forked)))
     erasure = update(versions).where(chosen | (versions.c.copy.in_(copies) & versions.c.id.is_not(None)))
     erasure = erasure.values(id=None, document=None, step_ids=None)

@@ -43,6 +43,7 @@ def overview(
                 recent[0].at if (recent := presenter.runs(connection, task, viewer, RECENT)) else None,
                 recent,
                 task.users,
+                presenter.audience_label(task),
             )
             for task in presenter.worst_first(connection, settings, listed, PageRange((page - 1) * PAGE, PAGE))
         ]

@@ -1,38 +1,30 @@
 """Builds the shared templates' view objects from the hub's tables."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, get_args
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, case, exists, func, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, case, exists, func, select
 
 from trodden_platform.hub.db.statements import among
 from trodden_platform.hub.db.store import PageRange
-from trodden_platform.hub.db.tables import accounts, reports, task_words, tasks
+from trodden_platform.hub.db.tables import accounts, reports, task_words, tasks, versions
 from trodden_platform.hub.health import health
 from trodden_platform.hub.library.catalog import MOST_QUERY_WORDS
 from trodden_platform.hub.repairs import repairs
 from trodden_platform.hub.settings import Settings
-from trodden_platform.hub.tasks import access
+from trodden_platform.hub.tasks import access, audience
 from trodden_platform.hub.tasks.access import Task
 from trodden_platform.hub.users.accounts import Account
 from trodden_platform.web import views, words
 from trodden_platform.web.figures import MOST_RUNS
 from trodden_platform.web.views import RunLine, StepState
 from trodden_taskgraph.api.crowd import Health, Offer, Status
+from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.search.keywords import query_words
 from trodden_taskgraph.stops import DRIFT
 
 WORST_FIRST = ("broken", "drifting", "stale", "healthy")
-MOST_REPAIRS = 200
-
-# As with health, only the runs of trusted accounts and of the owner are shown.
-COUNTED_RUNS = (
-    select(reports, accounts.c.name)
-    .join(accounts, accounts.c.id == reports.c.account_id)
-    .where(reports.c.task_id == bindparam("task"), ~accounts.c.suspended)
-    .where(accounts.c.trusted | (accounts.c.id == bindparam("owner")))
-    .order_by(reports.c.at.desc())
-)
 
 
 def href_of(task: Task) -> str:
@@ -73,6 +65,18 @@ def worst_first(
     return [found[task_id] for task_id in ids]
 
 
+def counted_runs(task: Task, viewer: Account | None) -> Select[Any]:
+    """Selects the runs of the versions that the viewer may see. As with health, only trusted accounts' and the owner's."""
+    its_version = (versions.c.task_id == reports.c.task_id) & (versions.c.number == reports.c.version)
+    return (
+        select(reports, accounts.c.name)
+        .join(accounts, accounts.c.id == reports.c.account_id)
+        .join(versions, its_version)
+        .where(reports.c.task_id == task.id, ~accounts.c.suspended, audience.admits(versions, viewer))
+        .where(accounts.c.trusted | (accounts.c.id == task.owner_id))
+    )
+
+
 def run_line(task: Task, viewer: Account | None, row: Row[Any]) -> RunLine:
     """Describes one run. Only the task's owner is told who ran it."""
     return RunLine(
@@ -88,15 +92,38 @@ def run_line(task: Task, viewer: Account | None, row: Row[Any]) -> RunLine:
 
 
 def runs(connection: Connection, task: Task, viewer: Account | None, most: int, start: int = 0) -> list[RunLine]:
-    rows = connection.execute(COUNTED_RUNS.offset(start).limit(most), {"task": task.id, "owner": task.owner_id})
-    return [run_line(task, viewer, row) for row in rows]
+    query = counted_runs(task, viewer).order_by(reports.c.at.desc()).offset(start).limit(most)
+    return [run_line(task, viewer, row) for row in connection.execute(query)]
 
 
-def offers(connection: Connection, task: Task) -> Sequence[Offer]:
-    statuses = get_args(Status)
+def _offers(connection: Connection, viewer: Account | None, task: Task, stored: Row[Any]) -> Sequence[Offer]:
     return repairs.offers(
-        connection, task, access.version_of(connection, task), None, statuses, PageRange(0, MOST_REPAIRS)
+        connection, viewer, task, stored, None, get_args(Status), PageRange(0, repairs.MOST_OFFERS)
     ).items
+
+
+def repair_views(connection: Connection, viewer: Account | None, task: Task) -> list[views.RepairView]:
+    """Describes the repairs of the latest version, then those of steps that only older versions have."""
+    newest, is_owner = (
+        access.newest_with_steps(connection, viewer, task),
+        viewer is not None and viewer.id == task.owner_id,
+    )
+    repaired = {
+        newest[one.step_id].number for one in repairs.of_task(connection, viewer, task) if one.step_id in newest
+    }
+    found = []
+    for number in sorted({task.head, *repaired}, reverse=True):
+        stored = access.version_row(connection, task, number, viewer)
+        version = Version.model_validate(stored.document)
+        for offer in _offers(connection, viewer, task, stored):
+            if newest[stored.step_ids[offer.step - 1]].number == number:
+                view = views.offer_view(f"{href_of(task)}/repairs/{offer.id}", offer, version, is_owner)
+                found.append(replace(view, source=view.source + f", for version {number}" * (number != task.head)))
+    return found
+
+
+def audience_label(row: Row[Any]) -> str:
+    return f"Team {row.team}" if row.team else str(row.visibility).capitalize()
 
 
 def step_states(found: Health) -> list[StepState]:
@@ -110,6 +137,7 @@ def step_states(found: Health) -> list[StepState]:
 
 def task_view(connection: Connection, task: Task, viewer: Account | None, found: Health) -> views.TaskView:
     broken = next((step for step in found.steps if step.condition == "broken"), None)
+    head, is_owner = access.version_row(connection, task), viewer is not None and viewer.id == task.owner_id
     return views.TaskView(
         task.full_name,
         href_of(task),
@@ -117,8 +145,12 @@ def task_view(connection: Connection, task: Task, viewer: Account | None, found:
         found.condition,
         f"{words.count(broken.stopped, 'runner')} stopped at step {broken.step}: {broken.text}" if broken else "",
         task.head,
-        access.version_of(connection, task),
+        Version.model_validate(head.document),
         runs(connection, task, viewer, MOST_RUNS),
-        sum(offer.status == "candidate" for offer in offers(connection, task)),
+        sum(
+            offer.status == "candidate" or (bool(offer.only_for) and offer.status == "promoted" and is_owner)
+            for offer in _offers(connection, viewer, task, head)
+        ),
         task.full_name,
+        audience=audience_label(task),
     )

@@ -7,7 +7,7 @@ from typing import Any
 
 from fastapi import APIRouter
 from fastapi.responses import Response
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from trodden_platform.hub.api.context import IdPath, TaskName
 from trodden_platform.hub.db.tables import reports, versions
@@ -17,8 +17,9 @@ from trodden_platform.hub.library import catalog, publishing
 from trodden_platform.hub.repairs import repairs
 from trodden_platform.hub.site import presenter
 from trodden_platform.hub.site.context import Context, PageContext, PostedForm
-from trodden_platform.hub.tasks import access
+from trodden_platform.hub.tasks import access, audience
 from trodden_platform.hub.tasks.access import Task
+from trodden_platform.hub.tasks.audience import Audience
 from trodden_platform.web import pages, views
 from trodden_platform.web.pages import PageNumber
 from trodden_platform.web.security import whole_number
@@ -57,10 +58,10 @@ class TaskPage:
         return self.ctx.render(name, task=task, **variables)
 
     def repairs(self) -> list[views.RepairView]:
-        href, version = f"{presenter.href_of(self.task)}/repairs", access.version_of(self.connection, self.task)
-        offers = presenter.offers(self.connection, self.task)
-        own = repairs.of_task(self.connection, self.task, [one.id for one in offers]) if self.is_owner else ()
-        return [views.offer_view(f"{href}/{one.id}", one, version, one.id in own) for one in offers]
+        return presenter.repair_views(self.connection, self.ctx.viewer, self.task)
+
+    def script(self) -> str:
+        return catalog.script(self.connection, self.ctx.viewer, self.task, self.task.head, True)
 
 
 @contextmanager
@@ -87,11 +88,12 @@ def runs(ctx: Context, task: TaskName, page: PageNumber = 1) -> Response:
 @router.get("/runs/{run}")
 def timeline(ctx: Context, task: TaskName, run: IdPath) -> Response:
     with _task_page(ctx, task) as view:
-        keys = {"task": view.task.id, "owner": view.task.owner_id}
-        if (row := view.connection.execute(presenter.COUNTED_RUNS.where(reports.c.id == run), keys).first()) is None:
+        # Runners choose the ids, so a later report of another account must not take over this one's page.
+        query = presenter.counted_runs(view.task, ctx.viewer).where(reports.c.id == run).order_by(reports.c.kept_from)
+        if (row := view.connection.execute(query).first()) is None:
             raise Missing("The hub keeps no such run. Old ones are removed.")
         line, timeline = presenter.run_line(view.task, ctx.viewer, row), []
-        body = access.version_of(view.connection, view.task, row.version).body
+        body = access.version_of(view.connection, view.task, row.version, ctx.viewer).body
         for number, (node, letter) in enumerate(zip(body, row.steps or "", strict=False), 1):
             state, reason = STEP_STATES[letter]
             reasons = [row.stop.replace("-", " ")] if state == "stopped" else [reason] * bool(reason)
@@ -123,15 +125,15 @@ def review(ctx: Context, form: PostedForm, task: TaskName, repair: IdPath) -> Re
         raise Refused("Choose whether to approve it or to reject it.")
     with ctx.hub.database.transaction(write=True) as connection:
         owned = access.owned(connection, ctx.caller, task)
-        repairs.review(connection, ctx.caller, owned, repair, form["verdict"] == "approve")
-        recompute.queue(connection, ctx.hub.settings, repairs=[repair])
+        reviewed = repairs.review(connection, ctx.caller, owned, repair, form["verdict"] == "approve")
+        recompute.queue(connection, ctx.hub.settings, repairs=[reviewed])
     return pages.redirect(f"/tasks/{task}/repairs")
 
 
 @router.get("/versions")
 def list_versions(ctx: Context, task: TaskName, page: PageNumber = 1) -> Response:
     with _task_page(ctx, task) as view:
-        query = select(versions).filter_by(task_id=view.task.id).order_by(versions.c.number.desc())
+        query = access.versions_for(ctx.viewer, view.task, versions, audience.team_name(versions).label("team"))
         rows = view.connection.execute(query.offset((page - 1) * VERSIONS).limit(VERSIONS + 1)).all()
         kept = [row.document and Version.model_validate(row.document) for row in rows]
         lines = [
@@ -140,7 +142,11 @@ def list_versions(ctx: Context, task: TaskName, page: PageNumber = 1) -> Respons
                 row.created_at,
                 "erased" if version is None else "forked" if row.forked else "published",
                 changes(before, version) if before and version else (),
-                view.is_owner and version is not None and row.number != view.task.head,
+                view.is_owner
+                and version is not None
+                and row.number != view.task.head
+                and Audience.of(row).covers(Audience.of(view.task)),
+                presenter.audience_label(row),
             )
             for row, version, before in zip(rows[:VERSIONS], kept, [*kept[1:], None], strict=False)
         ]
@@ -158,13 +164,13 @@ def rollback(ctx: Context, form: PostedForm, task: TaskName) -> Response:
 @router.get("/script")
 def script(ctx: Context, task: TaskName) -> Response:
     with _task_page(ctx, task) as view:
-        return view.render("script", script=catalog.script(view.connection, view.task, view.task.head, True))
+        return view.render("script", script=view.script())
 
 
 @router.get("/script.py")
 def download(ctx: Context, task: TaskName) -> Response:
     with _task_page(ctx, task) as view:
-        return pages.download(task, catalog.script(view.connection, view.task, view.task.head, True))
+        return pages.download(task, view.script())
 
 
 @router.get("/badge.svg")

@@ -3,11 +3,12 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import ARRAY, ColumnElement, Connection, Integer, Row, Select, String, cast, func, or_, select, tuple_
+from sqlalchemy import ARRAY, ColumnElement, Connection, Integer, Row, Select, String, cast, func, select, tuple_
 
 from trodden_platform.hub.db.statements import among
-from trodden_platform.hub.db.tables import accounts, former_names, members, tasks, teams, versions
+from trodden_platform.hub.db.tables import accounts, former_names, tasks, versions
 from trodden_platform.hub.errors import Forbidden, Gone, Missing
+from trodden_platform.hub.tasks import audience
 from trodden_platform.hub.users.accounts import Account
 from trodden_taskgraph.format.version import Version
 
@@ -23,19 +24,16 @@ def all_tasks() -> Select[Any]:
     forked_from = (
         select(its_owner.c.name + "/" + upstream.c.name)
         .where(upstream.c.id == tasks.c.upstream_id, its_owner.c.id == upstream.c.owner_id)
+        .where(audience.covers(upstream, tasks))  # or a public fork would name a team's task
         .scalar_subquery()
     )
-    team = select(teams.c.name).where(teams.c.id == tasks.c.team_id).scalar_subquery()
+    team = audience.team_name(tasks)
     columns = (full_name.label("full_name"), accounts.c.suspended, team.label("team"), forked_from.label("upstream"))
     return select(tasks, *columns).join(accounts, accounts.c.id == tasks.c.owner_id)
 
 
 def visible_to(viewer: Account | None) -> ColumnElement[bool]:
-    public = tasks.c.visibility == "public"
-    if viewer is None:
-        return public
-    joined = select(members.c.team_id).where(members.c.account_id == viewer.id)
-    return or_(public, tasks.c.owner_id == viewer.id, tasks.c.team_id.in_(joined))
+    return audience.admits(tasks, viewer)
 
 
 def lookup(connection: Connection, name: str, *conditions: ColumnElement[bool]) -> Task | None:
@@ -101,14 +99,31 @@ def owned(connection: Connection, account: Account, name: str) -> Task:
     return task
 
 
-def version_row(connection: Connection, task: Task, number: int | None = None) -> Row[Any]:
-    row = connection.execute(select(versions).filter_by(task_id=task.id, number=number or task.head)).first()
-    if row is None:
-        raise Missing(f"'{task.full_name}' has no version {number}. Its latest is {task.head}.")
+def versions_for(viewer: Account | None, task: Task, *columns: Any) -> Select[Any]:
+    """Selects the versions of the task that the viewer may see, newest first."""
+    query = select(*columns).where(versions.c.task_id == task.id, audience.admits(versions, viewer))
+    return query.order_by(versions.c.number.desc())
+
+
+def version_row(
+    connection: Connection, task: Task, number: int | None = None, viewer: Account | None = None
+) -> Row[Any]:
+    """Returns the latest version, which is for whoever may see the task, or an older one that the viewer may see."""
+    query = select(versions).filter_by(task_id=task.id, number=number or task.head)
+    if number and number != task.head:
+        query = query.where(audience.admits(versions, viewer))
+    if (row := connection.execute(query).first()) is None:
+        raise Missing(f"'{task.full_name}' has no version {number} that you may see. Its latest is {task.head}.")
     if row.document is None:
         raise Gone(f"Version {number} of '{task.full_name}' was erased. Take another.")
     return row
 
 
-def version_of(connection: Connection, task: Task, number: int | None = None) -> Version:
-    return Version.model_validate(version_row(connection, task, number).document)
+def version_of(connection: Connection, task: Task, number: int | None = None, viewer: Account | None = None) -> Version:
+    return Version.model_validate(version_row(connection, task, number, viewer).document)
+
+
+def newest_with_steps(connection: Connection, viewer: Account | None, task: Task) -> dict[str, Row[Any]]:
+    """Returns, by step id, the number and audience of the newest version that has the step and the viewer may see."""
+    query = versions_for(viewer, task, *versions.c["number", "step_ids", "visibility", "team_id"])
+    return {step_id: row for row in reversed(connection.execute(query).all()) for step_id in row.step_ids or ()}

@@ -1,9 +1,8 @@
 """The hub's task graph: which tasks pass through which steps, and so share their repairs."""
 
 import hashlib
-from collections.abc import Collection
 
-from sqlalchemy import Connection, delete, exists, insert, select
+from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select
 
 from trodden_platform.hub.db.tables import edges, repairs, versions
 from trodden_platform.hub.tasks.access import Task
@@ -34,12 +33,12 @@ def rebuild_edges(connection: Connection, task: Task) -> None:
     }
     if drawn:
         connection.execute(insert(edges), [{"task_id": task.id, "step_id": s, "graph": g} for s, g in drawn])
-    _delete_unused_repairs(connection, before)
+    delete_unused_repairs(connection, repairs.c.graph.in_(before))
 
 
-def _delete_unused_repairs(connection: Connection, graphs: Collection[str]) -> None:
+def delete_unused_repairs(connection: Connection, chosen: ColumnElement[bool]) -> None:
     used = exists().where(edges.c.graph == repairs.c.graph, edges.c.step_id == repairs.c.step_id)
-    connection.execute(delete(repairs).where(repairs.c.graph.in_(graphs), ~used))
+    connection.execute(delete(repairs).where(chosen, ~used))
 
 
 def tasks_through(connection: Connection, graph: str, step_id: str) -> list[int]:

@@ -1,6 +1,8 @@
 """Accounts, tokens and invitations."""
 
+import base64
 import hashlib
+import hmac
 import re
 import secrets
 from dataclasses import dataclass
@@ -11,7 +13,7 @@ from sqlalchemy import Connection, Row, delete, func, insert, select
 
 from trodden_platform.hub.db import locks
 from trodden_platform.hub.db.store import PageRange, insert_new
-from trodden_platform.hub.db.tables import accounts, invitations, sessions, tokens
+from trodden_platform.hub.db.tables import accounts, events, invitations, sessions, tokens
 from trodden_platform.hub.errors import Conflict, Forbidden, Missing, Refused, Unidentified
 from trodden_platform.hub.settings import Settings
 from trodden_platform.hub.users import audit
@@ -22,6 +24,7 @@ from trodden_taskgraph.store.database import now
 MOST_TOKENS = 100
 MOST_SESSIONS = 20  # for one token
 SESSION = timedelta(days=14)
+REPEAT = timedelta(minutes=10)  # how long a form that is sent again shows the token that it made
 HUB_ACCOUNT_ID = -1  # no sequence generates this id
 
 
@@ -39,6 +42,18 @@ def _account(row: Row[Any]) -> Account:
 def _hash(token: str) -> str:
     """Hashes a token. It has 256 random bits, so a slow or salted hash would add nothing."""
     return hashlib.sha256(token.encode()).hexdigest()
+
+
+def token_for(key: str, request: str) -> str:
+    """Derives a token from a browser's secret and its request, so that sending the request twice makes one token."""
+    derived = hmac.digest(key.encode(), f"token {request}".encode(), "sha256")
+    return f"trodden_{base64.urlsafe_b64encode(derived).decode().rstrip('=')}"
+
+
+def just_issued(connection: Connection, secret: str) -> IssuedToken | None:
+    query = select(tokens).filter_by(hash=_hash(secret)).where(tokens.c.created_at > now() - REPEAT)
+    row = connection.execute(query).first()
+    return IssuedToken(**row._mapping, token=secret) if row else None
 
 
 def named(connection: Connection, name: str) -> Account:
@@ -75,7 +90,7 @@ def invite(connection: Connection, trusted: bool, lasts: timedelta) -> str:
     return code
 
 
-def sign_up(connection: Connection, settings: Settings, request: SignUp) -> IssuedToken:
+def sign_up(connection: Connection, settings: Settings, request: SignUp, secret: str | None = None) -> IssuedToken:
     trusted = False
     if request.invitation is not None:
         valid = (invitations.c.hash == _hash(request.invitation.strip())) & (invitations.c.expires_at > now())
@@ -85,21 +100,27 @@ def sign_up(connection: Connection, settings: Settings, request: SignUp) -> Issu
         trusted = used.trusted
     elif not settings.sign_up:
         raise Forbidden("This hub takes new accounts by invitation only. Ask its operator for one.")
-    return issue_token(connection, create(connection, request.name, trusted, request.name), "first")
+    return issue_token(connection, create(connection, request.name, trusted, request.name), "first", secret)
 
 
-def issue_token(connection: Connection, account: Account, label: str) -> IssuedToken:
+def issue_token(connection: Connection, account: Account, label: str, secret: str | None = None) -> IssuedToken:
+    """Issues a random token, or the one that `token_for` derived."""
     if account.id == HUB_ACCOUNT_ID:
         raise Forbidden("That is the hub's own account, which has no token. Add another with `trodden hub add-user`.")
     locks.account(connection, account.id)
+    if secret and (again := just_issued(connection, secret)):
+        return again
     held = connection.scalar(select(func.count()).where(tokens.c.account_id == account.id)) or 0
     if held >= MOST_TOKENS:
         raise Conflict(f"An account can have {MOST_TOKENS} tokens. Revoke one first.")
-    token = IssuedToken(
-        id=secrets.token_hex(16), label=label, created_at=now(), token=f"trodden_{secrets.token_urlsafe(32)}"
-    )
+    secret = secret or f"trodden_{secrets.token_urlsafe(32)}"
+    token = IssuedToken(id=_hash(f"id {secret}")[:32], label=label, created_at=now(), token=secret)
     row = token.model_dump(exclude={"token"})
-    connection.execute(insert(tokens).values(account_id=account.id, hash=_hash(token.token), **row))
+    revoked = select(events.c.id).filter_by(task_id=None, what="token-revoked", detail=token.id)
+    if connection.scalar(revoked) or not insert_new(
+        connection, tokens, account_id=account.id, hash=_hash(secret), **row
+    ):
+        raise Conflict("That form has made its token already, which is not shown again. Make another.")
     return token
 
 
@@ -111,6 +132,7 @@ def tokens_of(connection: Connection, account: Account, paging: PageRange) -> Pa
 def revoke_token(connection: Connection, account: Account, token_id: str) -> None:
     if not connection.execute(delete(tokens).filter_by(account_id=account.id, id=token_id)).rowcount:
         raise Missing("You have no token with that id. `trodden account tokens` lists yours.")
+    audit.record(connection, account.name, "token-revoked", token_id)
 
 
 def revoke_all(connection: Connection, account: Account) -> None:

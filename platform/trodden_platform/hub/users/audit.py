@@ -9,7 +9,7 @@ from trodden_taskgraph.api.crowd import Event
 from trodden_taskgraph.store.database import now
 
 # These are not valid account names, so no account can pose as them.
-OPERATOR, CROWD = "(operator)", "(crowd)"
+OPERATOR, CROWD, HUB = "(operator)", "(crowd)", "(hub)"
 
 
 def record(connection: Connection, actor: str, what: str, detail: str = "", task_id: int | None = None) -> None:
