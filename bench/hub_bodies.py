@@ -46,9 +46,7 @@ def main() -> int:
         honest = [measure(name, path, encoded(make()), hub, token) for name, (path, make) in HONEST.items()]
     quick = sum(400 <= status < 500 and seconds < MOST_SECONDS for status, seconds in hostile)
     taken = sum(status < 300 for status, _ in honest)
-    print(
-        f"{quick} of {len(hostile)} hostile bodies refused in under a second; {taken} of {len(honest)} honest ones taken"
-    )
+    print(f"{quick} of {len(hostile)} hostile bodies refused within a second; {taken} of {len(honest)} honest taken")
     return int(quick < len(hostile) or taken < len(honest))
 
 

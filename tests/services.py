@@ -182,6 +182,25 @@ class Redis(Service):
             return client.ping()
 
 
+class TlsRedis(Redis):
+    """It speaks only TLS, with the certificate and key in `file`."""
+
+    def __init__(self, file):
+        self.file = file
+
+    def words(self):
+        tls = ["--tls-port", self.port, "--tls-cert-file", self.file, "--tls-key-file", self.file]
+        return [*super().words(), "--port", 0, *tls, "--tls-auth-clients", "no"]
+
+    @property
+    def url(self):
+        return super().url.replace("redis:", "rediss:")
+
+    def answers(self):
+        with redis.Redis.from_url(self.url, ssl_cert_reqs="none") as client:
+            return client.ping()
+
+
 class Hub(Service):
     """`trodden hub WORDS`."""
 

@@ -1,13 +1,19 @@
 import json
+import re
+import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from pydantic import ValidationError
 
+from tests.bodies import HONEST, HOSTILE, encoded, unknown_keys
 from tests.hubs import publication, report, variant
+from trodden_platform.hub.api import shapes
 from trodden_platform.hub.settings import Settings
 from trodden_taskgraph import limits
+from trodden_taskgraph.api.tasks import Publication
 
 JSON = {"Content-Type": "application/json"}
 
@@ -25,8 +31,10 @@ JSON = {"Content-Type": "application/json"}
         (json.dumps(publication("a/b")).encode(), 422, "name"),
         (json.dumps(publication(visibility="team")).encode(), 422, "team"),
         (json.dumps(publication(site="https://" + "a" * 300)).encode(), 422, "300 characters"),
+        (json.dumps(publication(description="a " * 500 + "b")).encode(), 422, "at most 1000 characters"),
+        (b"", 422, "not valid"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_a_bad_body_gets_a_clear_refusal(api, content, status, said):
@@ -52,6 +60,66 @@ def test_a_large_body_is_refused(api, declared):
         api("ada", "POST", "/tasks", content=b"".join(chunks) if declared else iter(chunks), headers=JSON).status_code
         == 413
     )
+
+
+def test_a_description_can_have_the_documented_length(api):
+    assert len(api.publish(description="a " * 500)["description"]) == 1_000
+
+
+def send(api, path, make):
+    return api("ada", "POST", api.url + path, content=encoded(make()), headers=JSON)
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("name", HOSTILE)
+def test_a_hostile_body_gets_a_short_refusal(api, name):
+    api.publish()
+    response = send(api, *HOSTILE[name])
+    assert response.status_code in (413, 422) and len(response.content) < 2_500
+    assert not re.search(r"and \d{3,} more", response.text)
+
+
+@pytest.mark.parametrize(
+    ("name", "place"),
+    [("empty form elements", "form.0.role"), ("numbers for labels", "others.0"), ("wrong attributes", "attributes")],
+)
+def test_a_large_body_is_checked_only_up_to_its_first_fault(name, place):
+    with pytest.raises(ValidationError) as refusal:
+        shapes.check(Publication, HOSTILE[name][1]())
+    assert refusal.value.error_count() <= 3
+    assert ".".join(map(str, refusal.value.errors()[0]["loc"])).endswith(place)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("name", HONEST)
+def test_the_largest_honest_bodies_are_taken(api, name):
+    api.publish()
+    assert send(api, *HONEST[name]).is_success
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_no_route_waits_for_a_large_body_from_a_stranger(api):
+    """Only the headers are sent, so a route that read its body first would not answer."""
+    documented = api.ok(None, "GET", "/openapi.json")["paths"]
+    routes = [(method.upper(), path) for path in documented for method in documented[path] if method != "get"]
+    forms = ["/log-out", "/account/tokens", "/account/teams", "/account/teams/a", "/tasks/a/a/rollback"]
+    statuses = {}
+    for method, path in [*routes, *(("POST", path) for path in forms)]:
+        with socket.create_connection((api.http.base_url.host, api.http.base_url.port), timeout=30) as connection:
+            head = f"{method} {re.sub(r'{[a-z]+}', '1', path)} HTTP/1.1\r\nHost: hub\r\nContent-Length: 9000000\r\n\r\n"
+            connection.sendall(head.encode())
+            statuses[method, path] = int(connection.recv(100).split()[1])
+    expected = dict.fromkeys(routes, 401) | {("POST", path): 303 for path in forms}
+    assert statuses == expected | {("POST", "/api/v1/accounts"): 413}
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["/account/tokens", "/teams", "/tasks/a/a/forks", "/tasks/a/a/flags", f"/tasks/a/a/repairs/{'0' * 32}/review"],
+)
+def test_a_route_that_needs_little_takes_little(api, path):
+    assert api("ada", "POST", path, unknown_keys(5_000)).status_code == 413
 
 
 @pytest.mark.long

@@ -57,7 +57,9 @@ def test_the_address_cannot_turn_the_check_off(monkeypatch, option):
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 @pytest.mark.parametrize("start_method", ["fork", "spawn"])
 def test_a_worker_runs_jobs_however_its_processes_start(api, hub_env, tls_redis, authority, tmp_path, start_method):
-    (tmp_path / "sitecustomize.py").write_text(f"import billiard\nbilliard.set_start_method({start_method!r})\n")
+    # This is the default that billiard chooses by the platform's name. The pool's processes read the file too.
+    default = f"context._default_context._default_context = get_context({start_method!r})"
+    (tmp_path / "sitecustomize.py").write_text(f"from billiard import context, get_context\n{default}\n")
     env = hub_env | {
         "TRODDEN_HUB_REDIS": f"{tls_redis.url}?ssl_ca_certs={authority.file}",
         "TRODDEN_HUB_LOG": "json",

@@ -111,6 +111,24 @@ class TestRepairs:
             [],
         ]
 
+    def test_following_another_owners_repair_confirms_it_in_its_proposers_name(self, api):
+        api.publish("zoe", "hers", "Permits", "Print")
+        repair = promote(api)
+        api.report("fay", "zoe/hers", of=version("Permits", "Print"), repair=MOVED, follows=repair)
+        assert [(one["proposed_by"], one["confirmations"]) for one in api.repairs("zoe/hers")] == [("ben", 1)]
+        latest = api.ok("zoe", "GET", "/tasks/zoe/hers/events")["items"][0]
+        assert (latest["actor"], latest["what"]) == ("fay", "confirmed")
+
+    @pytest.mark.parametrize(("verdict", "status"), [("approve", "promoted"), ("reject", "withdrawn")])
+    def test_an_owner_reviews_another_owners_repair_for_their_own_task_alone(self, api, verdict, status):
+        api.publish("zoe", "hers", "Permits", "Print")
+        api.publish("zoe", "unlike", "Bins")
+        repair = promote(api)
+        assert api("zoe", "POST", f"/tasks/zoe/unlike/repairs/{repair}/review", {"verdict": verdict}).status_code == 404
+        api.ok("zoe", "POST", f"/tasks/zoe/hers/repairs/{repair}/review", {"verdict": verdict})
+        assert [(one["status"], one["proposed_by"]) for one in api.repairs("zoe/hers")] == [(status, "ben")]
+        assert [(one["status"], one["approved_by"]) for one in api.repairs()] == [("promoted", None)]
+
     @pytest.mark.long
     def test_repairs_flow_from_public_tasks_to_private_ones_and_never_back(self, api):
         api.publish("ada", "secret", visibility="private", repairs=[{"step": 2, "variant": variant("Staff only")}])
@@ -191,9 +209,15 @@ class TestHealth:
             api.report(who, stop="target-gone", at=ago(hours=1))
         assert api.health()["condition"] == "healthy"
 
-    def test_a_report_from_the_future_does_not_stand_for_ever(self, api):
+    @pytest.mark.parametrize(("minutes", "result"), [(4, "recorded"), (6, "refused"), (1_000_000, "refused")])
+    def test_a_report_from_the_future_is_refused(self, api, minutes, result):
+        receipt = api.report("ada", stop="target-gone", at=ago(minutes=-minutes))
+        assert (receipt["result"], "clock" in receipt["reason"]) == (result, result == "refused")
+        assert api.health()["condition"] == {"recorded": "broken", "refused": "healthy"}[result]
+
+    def test_a_report_from_a_fast_clock_does_not_overrule_a_later_one(self, api):
         for who in ("ben", "cleo"):
-            api.report(who, stop="target-gone", at=ago(days=-999))
+            api.report(who, stop="target-gone", at=ago(minutes=-4))
             api.report(who)
         assert api.health()["condition"] == "healthy"
 

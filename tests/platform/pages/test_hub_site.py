@@ -1,15 +1,16 @@
 """The hub's pages over HTTP, as a stranger, an outsider, a member and the owner."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import httpx2
 import pytest
 from sqlalchemy import update
 
-from tests.hubs import ago, variant
+from tests.hubs import ago, on_both_databases, variant, version
 from tests.pages import field, words
-from trodden_platform.hub.db.tables import sessions, tasks
+from trodden_platform.hub.db.tables import sessions, tasks, tokens
 from trodden_platform.hub.users import accounts
 from trodden_taskgraph.store.database import now
 
@@ -144,15 +145,140 @@ def test_a_session_ends_with_a_log_out_its_token_or_its_time(api):
 
 
 def test_an_invitation_gives_an_account_and_shows_its_token_once(api):
-    with api.database.transaction(write=True) as connection:
-        invitation = accounts.invite(connection, True, timedelta(days=1))
     browser = Browser(api)
     assert "by invitation only" in words(browser.send_form("/join", name="dee")).partition("Your token")[0]
-    token = re.search(r"TRODDEN_TOKEN=([\w-]+)", browser.send_form("/join", name=" Dee", invitation=invitation).text)[1]
+    token = token_on(browser.send_form("/join", name=" Dee", invitation=invitation(api)))
     assert api(None, "GET", "/account", headers={"Authorization": f"Bearer {token}"}).json()["name"] == "dee"
     assert token not in browser.get("/account").text
     browser.send_form("/account/teams", name="crew")
     assert "no account named" in browser.send_form("/account/teams/crew", member="nobody").text
+
+
+def filled_in(page, **fields):
+    return {"csrf": field(page, "csrf"), "once": field(page, "once"), **fields}
+
+
+def token_on(page):
+    return found[1] if (found := re.search(r"TRODDEN_TOKEN=([\w-]+)", page.text)) else None
+
+
+def invitation(api):
+    with api.database.transaction(write=True) as connection:
+        return accounts.invite(connection, True, timedelta(days=1))
+
+
+@on_both_databases
+def test_joining_twice_shows_the_one_token_both_times(api):
+    browser = Browser(api)
+    form = filled_in(browser.get("/log-in"), name="dee", invitation=invitation(api))
+    with ThreadPoolExecutor() as pool:
+        at_once = list(pool.map(lambda _: browser.post("/join", data=form), range(3)))
+    (token,) = {token_on(page) for page in (*at_once, browser.post("/join", data=form))}
+    assert api(None, "GET", "/account", headers={"Authorization": f"Bearer {token}"}).json()["name"] == "dee"
+    assert len(api.rows(tokens)) == 1
+    other = Browser(api)
+    assert token_on(other.post("/join", data=form | {"csrf": field(other.get("/log-in"), "csrf")})) is None
+    browser.send_form("/log-out")
+    assert browser.post("/join", data=form).status_code == 403
+
+
+def test_a_form_makes_one_token_and_does_not_show_it_later_or_revive_it(api):
+    ada = Browser(api, "ada")
+    form = filled_in(ada.get("/account"), label="laptop")
+    first, second = (token_on(ada.post("/account/tokens", data=form)) for _ in range(2))
+    assert first and first == second and len(api.rows(tokens)) == 2
+    api.change(update(tokens).values(created_at=now() - timedelta(hours=1)))
+    assert "made its token already" in ada.post("/account/tokens", data=form).text
+    (made,) = (one for one in api.rows(tokens) if one.label == "laptop")
+    ada.send_form(f"/account/tokens/{made.id}/revoke")
+    assert token_on(ada.post("/account/tokens", data=form)) is None and len(api.rows(tokens)) == 1
+    assert token_on(ada.post("/account/tokens", data=filled_in(ada.get("/account"), label="laptop"))) not in (
+        None,
+        first,
+    )
+
+
+def test_a_double_click_on_join_ends_at_the_token(api, me):
+    me.page.goto(f"{api.url}/log-in")
+    me.page.get_by_label("Choose a name").fill("dee")
+    me.page.get_by_label("Invitation").fill(invitation(api))
+    # A second press makes the browser drop the first one's answer, as this does.
+    me.page.evaluate("fetch('/join', {method: 'POST', body: new URLSearchParams(new FormData(document.forms[1]))})")
+    me.press("Join")
+    me.sees("TRODDEN_TOKEN=trodden_")
+
+
+def test_an_owner_who_follows_a_link_logs_in_and_reviews_every_repair_on_offer(api, me):
+    api.publish("zoe", "hers", "Permits", "Print")
+    for who in ("ben", "cleo", "dev"):
+        api.report(who, "zoe/hers", of=version("Permits", "Print"), repair=variant("Licences"))
+    api.publish("ada", "renew", "Bins", "Renew")
+    api.report("eve", of=version("Bins", "Renew"), repair=variant("Waste"))
+    api.publish(visibility="private")
+    api.report("ada", repair=variant("Staff desk"))
+    api.publish()
+    me.page.goto(f"{api.url}{TASK}/repairs")
+    me.follow("Licences")
+    me.follow("Log in to review it")
+    me.page.get_by_label("Your token").fill(api.token("ada"))
+    me.press("Log in")
+    me.press("Approve")
+    me.sees("Proposed by ben, approved by ada")
+    me.inspect("hub-audience-repairs")
+    me.follow("Waste")
+    me.press("Reject")
+    me.sees("Withdrawn")
+    me.follow("Staff desk")
+    me.sees("Only the owner is offered this repair")
+    me.inspect("hub-audience-repair")
+    me.press("Approve")
+    me.sees("Proposed by ada, approved by ada")
+    assert [one["status"] for one in api.repairs(who=None)] == ["promoted", "promoted"]
+    me.follow("Versions")
+    me.sees("cannot be rolled back to")
+    me.inspect("hub-audience-versions")
+
+
+@pytest.mark.parametrize("path", ["//elsewhere.example", "https://elsewhere.example/tasks/a", "/tasks/\\a"])
+def test_a_log_in_leads_to_no_other_site(api, path):
+    assert Browser(api).send_form("/log-in", token=api.token("ada"), next=path).url == f"{api.url}/"
+
+
+def test_a_runs_page_keeps_its_runners_name(api):
+    api.publish()
+    run = api.report("ben", at=ago(hours=1))["id"]
+    api.report("eve", id=run)
+    assert "by ben" in Browser(api, "ada").get(f"{TASK}/runs/{run}").text
+
+
+@pytest.mark.parametrize(
+    ("audience", "label"),
+    [
+        ({"visibility": "public"}, "Public"),
+        ({"visibility": "private"}, "Private"),
+        ({"visibility": "team", "team": "crew"}, "Team crew"),
+    ],
+)
+def test_the_pages_say_who_can_see_a_task(api, audience, label):
+    api.ok("ada", "POST", "/teams", {"name": "crew"})
+    api.publish(**audience)
+    ada = Browser(api, "ada")
+    assert f"town.example {label}" in words(ada.get("/")) and f"· {label.lower()}" in words(ada.get("/library"))
+    assert re.search(f"{label} [\\w&#; ]+ can see this task", words(ada.get(TASK)))
+    assert f"Version 1 current {label}" in words(ada.get(f"{TASK}/versions"))
+
+
+def test_no_page_shows_a_stranger_an_earlier_private_version(api):
+    api.publish("ada", "renew", "Wombat", "Renew", visibility="private")
+    run = api.report("ada", of=version("Wombat", "Renew"), repair=variant("Aardvark"))["id"]
+    api.publish(visibility="public")
+    ada, stranger = Browser(api, "ada"), Browser(api)
+    repair = re.search(rf"{TASK}/repairs/\w+", ada.get(f"{TASK}/repairs").text)[0]
+    for path in (f"{TASK}/versions", f"{TASK}/runs", f"{TASK}/runs/{run}", f"{TASK}/repairs", repair):
+        shown = [bool(re.search(f"Wombat|Aardvark|runs/{run}", one.get(path).text)) for one in (ada, stranger)]
+        assert shown == [True, False], path
+    assert "Roll back" not in ada.get(f"{TASK}/versions").text
+    assert ada.send_form(f"{TASK}/rollback", number=1, head=2).status_code == 409
 
 
 def test_a_strangers_text_stays_text(api):

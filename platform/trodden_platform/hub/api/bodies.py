@@ -44,7 +44,7 @@ def _check_text(body: bytes) -> None:
         raise HTTPException(400, "The body holds a NUL or a lone surrogate. Send valid text.")
     # Two quotes side by side leave every other mark inside or outside a string, as it was.
     marks = bare.translate(None, _NOT_MARKS).replace(b'""', b"")
-    if marks.count(b'"') <= 2 * limits.BODY_VALUES:
+    if marks.count(b'"') <= 2 * limits.BODY_VALUES:  # more stay in `marks`, and are refused below
         marks = b"".join(marks.split(b'"')[::2])
     brackets = marks.replace(b",", b"")
     if len(marks) - len(brackets) >= limits.BODY_VALUES or len(brackets) > 2 * limits.BODY_COLLECTIONS:

@@ -31,6 +31,10 @@ def href_of(task: Task) -> str:
     return f"/tasks/{task.full_name}"
 
 
+def _owns(viewer: Account | None, task: Task) -> bool:
+    return viewer is not None and viewer.id == task.owner_id
+
+
 def filters(viewer: Account | None, text: str = "", origin: str = "", mine: bool = False) -> list[ColumnElement[bool]]:
     conditions = [access.visible_to(viewer), access.available]
     for word in query_words(text)[:MOST_QUERY_WORDS]:
@@ -66,7 +70,7 @@ def worst_first(
 
 
 def counted_runs(task: Task, viewer: Account | None) -> Select[Any]:
-    """Selects the runs of the versions that the viewer may see. As with health, only trusted accounts' and the owner's."""
+    """Selects the runs of trusted accounts and of the owner, as health does, of versions that the viewer may see."""
     its_version = (versions.c.task_id == reports.c.task_id) & (versions.c.number == reports.c.version)
     return (
         select(reports, accounts.c.name)
@@ -87,7 +91,7 @@ def run_line(task: Task, viewer: Account | None, row: Row[Any]) -> RunLine:
         row.version,
         f"step {row.stopped_step}: {row.stop.replace('-', ' ')}" if row.stop else "",
         row.stop in DRIFT,
-        row.name if viewer and viewer.id == task.owner_id else "",
+        row.name if _owns(viewer, task) else "",
     )
 
 
@@ -104,10 +108,7 @@ def _offers(connection: Connection, viewer: Account | None, task: Task, stored: 
 
 def repair_views(connection: Connection, viewer: Account | None, task: Task) -> list[views.RepairView]:
     """Describes the repairs of the latest version, then those of steps that only older versions have."""
-    newest, is_owner = (
-        access.newest_with_steps(connection, viewer, task),
-        viewer is not None and viewer.id == task.owner_id,
-    )
+    newest, is_owner = access.newest_with_steps(connection, viewer, task), _owns(viewer, task)
     repaired = {
         newest[one.step_id].number for one in repairs.of_task(connection, viewer, task) if one.step_id in newest
     }
@@ -137,7 +138,12 @@ def step_states(found: Health) -> list[StepState]:
 
 def task_view(connection: Connection, task: Task, viewer: Account | None, found: Health) -> views.TaskView:
     broken = next((step for step in found.steps if step.condition == "broken"), None)
-    head, is_owner = access.version_row(connection, task), viewer is not None and viewer.id == task.owner_id
+    head = access.version_row(connection, task)
+    # The owner also has to decide whether everyone may see a repair that was given to fewer people.
+    waiting = sum(
+        offer.status == "candidate" or (_owns(viewer, task) and offer.status == "promoted" and bool(offer.only_for))
+        for offer in _offers(connection, viewer, task, head)
+    )
     return views.TaskView(
         task.full_name,
         href_of(task),
@@ -147,10 +153,7 @@ def task_view(connection: Connection, task: Task, viewer: Account | None, found:
         task.head,
         Version.model_validate(head.document),
         runs(connection, task, viewer, MOST_RUNS),
-        sum(
-            offer.status == "candidate" or (bool(offer.only_for) and offer.status == "promoted" and is_owner)
-            for offer in _offers(connection, viewer, task, head)
-        ),
+        waiting,
         task.full_name,
         audience=audience_label(task),
     )
