@@ -14,8 +14,8 @@ from pathlib import Path
 
 import httpx2
 
-from tests.bodies import HONEST, HOSTILE, encoded
-from tests.hubs import HubProcess, publication
+from tests.bodies import HONEST, HOSTILE, PUBLISHED, encoded
+from tests.hubs import HubProcess
 
 MOST_SECONDS = 1
 
@@ -27,14 +27,15 @@ def peak_megabytes(pid: int) -> float:
 def measure(name: str, path: str, body: bytes, hub: HubProcess, token: str) -> tuple[int, float]:
     headers = {"Content-Type": "application/json", "Authorization": f"Bearer {token}"}
     with hub, httpx2.Client(base_url=hub.url, headers=headers, timeout=300) as client:
-        client.post("/api/v1/tasks", json=publication()).raise_for_status()
+        for task in PUBLISHED:
+            client.post("/api/v1/tasks", json=task).raise_for_status()
         client.get("/log-in").raise_for_status()
         before, began = peak_megabytes(hub.process.pid), time.perf_counter()
         response = client.post(path, content=body)
         seconds, grown = time.perf_counter() - began, peak_megabytes(hub.process.pid) - before
     sizes = f"{len(body) / 1e6:5.1f} MB in, {len(response.content):6,} B out"
     print(f"{name:32} {sizes}  {response.status_code}  {seconds:6.2f} s  +{grown:4.0f} MB", flush=True)
-    return response.status_code, seconds
+    return 422 if b'"refused"' in response.content else response.status_code, seconds
 
 
 def main() -> int:

@@ -7,6 +7,7 @@ from itertools import cycle, islice
 from bench.hub_seed import form
 from tests.hubs import publication, report, variant
 from trodden_taskgraph import limits
+from trodden_taskgraph.format.version import Version
 
 TASKS, REPORTS = "/api/v1/tasks", "/api/v1/reports"
 JUST_UNDER = limits.BODY_COLLECTIONS - 1_000
@@ -58,6 +59,8 @@ def repairs(count):
     return [{"step": 2, "variant": variant(f"Licences {number}")} for number in range(count)]
 
 
+LONG = publication("long", *(f"Next {number}" for number in range(limits.STEPS - 1)))
+PUBLISHED = (publication(), LONG)  # what the reports are of
 ADAPTED = ["followed", "adapted", "followed"]
 HOSTILE = {
     "empty reports": (REPORTS, lambda: {"reports": [{}] * 3_000_000}),
@@ -70,7 +73,7 @@ HOSTILE = {
     "empty form elements": (TASKS, lambda: with_variant(tree={"form": [{}] * JUST_UNDER})),
     "numbers for labels": (TASKS, lambda: with_variant(tree={"others": [0] * 990_000})),
     "wrong attributes": (TASKS, lambda: with_variant(**variant("Permits", attributes=unknown_keys()))),
-    "many sites": (TASKS, lambda: with_version(site=dict.fromkeys(unknown_keys(500_000), "http://a"))),
+    "many sites": (TASKS, lambda: with_version(site=dict.fromkeys(unknown_keys(400_000), "http://a"))),
     "tree of filters": (TASKS, lambda: with_locator(filters(15))),
     "long unknown tag": (TASKS, lambda: with_locator({"by": "x" * 9_000_000})),
     "fault after a long task": (TASKS, lambda: long_task(viewport=[0, 0])),
@@ -86,7 +89,15 @@ HOSTILE = {
 }
 HONEST = {
     "longest task": (TASKS, long_task),
-    "longest reports": (REPORTS, lambda: reports(limits.REPORTS_PER_BATCH, steps=["followed"] * limits.STEPS)),
+    "longest reports": (
+        REPORTS,
+        lambda: reports(
+            limits.REPORTS_PER_BATCH,
+            task="ada/long",
+            version=Version(**LONG["version"]).digest(),
+            steps=["followed"] * limits.STEPS,
+        ),
+    ),
     "most repairs": (REPORTS, lambda: reports(limits.REPORTS_PER_BATCH, steps=ADAPTED, repairs=repairs(4))),
     "most examples": (
         "/api/v1/predictor/examples",

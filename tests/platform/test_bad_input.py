@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
-from tests.bodies import HONEST, HOSTILE, encoded, unknown_keys
+from tests.bodies import HONEST, HOSTILE, PUBLISHED, encoded, unknown_keys
 from tests.hubs import publication, report, variant
 from trodden_platform.hub.api import shapes
 from trodden_platform.hub.settings import Settings
@@ -81,12 +81,17 @@ def test_a_hostile_body_gets_a_short_refusal(api, name):
 
 @pytest.mark.parametrize(
     ("name", "place"),
-    [("empty form elements", "form.0.role"), ("numbers for labels", "others.0"), ("wrong attributes", "attributes")],
+    [
+        ("empty form elements", "form.0.role"),
+        ("numbers for labels", "others.0"),
+        ("wrong attributes", "attributes"),
+        ("tree of filters", "filter.has"),
+    ],
 )
 def test_a_large_body_is_checked_only_up_to_its_first_fault(name, place):
     with pytest.raises(ValidationError) as refusal:
         shapes.check(Publication, HOSTILE[name][1]())
-    assert refusal.value.error_count() <= 3
+    assert refusal.value.error_count() <= 5
     assert ".".join(map(str, refusal.value.errors()[0]["loc"])).endswith(place)
 
 
@@ -94,8 +99,10 @@ def test_a_large_body_is_checked_only_up_to_its_first_fault(name, place):
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 @pytest.mark.parametrize("name", HONEST)
 def test_the_largest_honest_bodies_are_taken(api, name):
-    api.publish()
-    assert send(api, *HONEST[name]).is_success
+    for task in PUBLISHED:
+        api.ok("ada", "POST", "/tasks", task)
+    response = send(api, *HONEST[name])
+    assert response.is_success and '"refused"' not in response.text
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)

@@ -130,6 +130,7 @@ class RepairView:
     run_href: str = ""
     verdicts: Sequence[str] = ()  # the verdicts that this user may give
     only_for: str = ""  # those who are offered it, if not all who can see its version
+    new_words: Sequence[str] = ()  # what showing it to the others would tell them
 
 
 def offer_view(href: str, offer: Offer, version: Version, is_owner: bool) -> RepairView:

@@ -1,7 +1,7 @@
 """Run reports, repairs and health. A report holds no message, value or output: only what became of each step."""
 
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AwareDatetime, Field, model_validator
 
@@ -56,6 +56,17 @@ class RunReport(Frozen):
 
 class Reports(Body):
     reports: Annotated[tuple[RunReport, ...], Field(min_length=1, max_length=limits.REPORTS_PER_BATCH)]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_few_repairs(cls, body: Any) -> Any:
+        """Counts them before any is parsed, which is the slow part."""
+        reports = body.get("reports") if isinstance(body, dict) else None
+        given = (one for one in reports if isinstance(one, dict)) if isinstance(reports, list) else ()
+        lists = (report.get(key) for report in given for key in ("repairs", "failed"))
+        if sum(len(one) for one in lists if isinstance(one, list)) > limits.REPAIRS_PER_BATCH:
+            raise ValueError(f"a request can tell of {limits.REPAIRS_PER_BATCH:,} repairs; send fewer reports at once")
+        return body
 
 
 class Receipt(Answer):

@@ -1,6 +1,5 @@
 """Reads a request's body: only once its caller is known, and only if it is small and simple enough to parse quickly."""
 
-import json
 import re
 from collections.abc import Callable, Coroutine
 from itertools import accumulate
@@ -10,6 +9,7 @@ from fastapi import HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json
 from starlette.requests import ClientDisconnect
 
 from trodden_platform.hub.api import shapes
@@ -57,7 +57,7 @@ def _check_text(body: bytes) -> None:
 def _parse(model: type[BaseModel], body: bytes) -> BaseModel:
     _check_text(body)
     try:
-        document = json.loads(body)
+        document = from_json(body)
     except ValueError as error:
         raise Refused(f"The request is not valid JSON: {error}. Send what /api/v1/openapi.json describes.") from None
     try:

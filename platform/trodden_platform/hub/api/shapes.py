@@ -1,7 +1,7 @@
 """Finds the first fault in the shape of a large body.
 
 Pydantic lists every fault, which for a million bad values takes minutes and gigabytes. So a large body first meets a
-copy of its model's schema that builds no models, and in which each object and list gives up at its first fault.
+copy of its model's schema that builds no models, and that looks no further once an object has had a fault.
 """
 
 from collections.abc import Callable, Collection
@@ -17,12 +17,18 @@ from trodden_taskgraph import limits
 _PARTS = frozenset({"schema", "items_schema", "keys_schema", "values_schema", "choices", "definitions"})
 
 
-def _only_keys(known: Collection[str]) -> Callable[[Any], Any]:
-    def check(value: Any) -> Any:
-        for key in value if isinstance(value, dict) else ():
-            if key not in known:
-                raise ValueError(f"the key '{key[:80]}' is unknown")
-        return value
+def _first_fault(known: Collection[str]) -> Callable[..., None]:
+    def check(value: Any, handler: Callable[[Any], Any], info: core_schema.ValidationInfo[list[bool]]) -> None:
+        if faults := info.context:
+            return
+        try:
+            for key in value if isinstance(value, dict) else ():
+                if key not in known:
+                    raise ValueError(f"the key '{key[:80]}' is unknown")
+            handler(value)
+        except ValueError:
+            faults.append(True)
+            raise
 
     return check
 
@@ -38,8 +44,8 @@ def _object(fields: dict[str, Any]) -> core_schema.CoreSchema:
         name: core_schema.typed_dict_field(_shape(field["schema"]), required=field["schema"]["type"] != "default")
         for name, field in fields.items()
     }
-    return core_schema.no_info_before_validator_function(
-        _only_keys(set(fields)), core_schema.typed_dict_schema(checked)
+    return core_schema.with_info_wrap_validator_function(
+        _first_fault(set(fields)), core_schema.typed_dict_schema(checked)
     )
 
 
@@ -66,4 +72,4 @@ def _validator(model: type[BaseModel]) -> SchemaValidator:
 
 def check(model: type[BaseModel], document: Any) -> None:
     """Raises a `ValidationError` if the document has a wrong key, type or size."""
-    _validator(model).validate_python(document)
+    _validator(model).validate_python(document, context=[])

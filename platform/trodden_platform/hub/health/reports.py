@@ -17,7 +17,6 @@ from trodden_platform.hub.tasks import access, audience, screening
 from trodden_platform.hub.tasks.access import Task
 from trodden_platform.hub.tasks.audience import Audience
 from trodden_platform.hub.users.accounts import Account
-from trodden_taskgraph import limits
 from trodden_taskgraph.api.crowd import Receipt, RunReport
 from trodden_taskgraph.stops import DRIFT
 from trodden_taskgraph.store.database import now
@@ -27,8 +26,6 @@ CLOCK_SKEW = timedelta(minutes=5)
 
 def screen(batch: Sequence[RunReport]) -> dict[str, str]:
     """Makes the checks that need no database, so that no lock is held. Returns the reasons for refusals, by id."""
-    if sum(len(report.repairs) + len(report.failed) for report in batch) > limits.REPAIRS_PER_BATCH:
-        raise Refused(f"A request can tell of {limits.REPAIRS_PER_BATCH:,} repairs. Send fewer reports at once.")
     refusals = {}
     for report in batch:
         try:

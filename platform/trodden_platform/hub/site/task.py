@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from fastapi import APIRouter
@@ -14,7 +14,7 @@ from trodden_platform.hub.db.tables import reports, versions
 from trodden_platform.hub.errors import Missing, Refused
 from trodden_platform.hub.health import health, recompute
 from trodden_platform.hub.library import catalog, publishing
-from trodden_platform.hub.repairs import repairs
+from trodden_platform.hub.repairs import audiences, repairs
 from trodden_platform.hub.site import presenter
 from trodden_platform.hub.site.context import Context, PageContext, PostedForm
 from trodden_platform.hub.tasks import access, audience
@@ -115,7 +115,11 @@ def list_repairs(ctx: Context, task: TaskName) -> Response:
 def show_repair(ctx: Context, task: TaskName, repair: IdPath) -> Response:
     with _task_page(ctx, task) as view:
         if found := [one for one in view.repairs() if one.href.endswith(repair)]:
-            return view.render("repair", repair=found[0], review_help=views.OWNER_REVIEW_HELP)
+            shown = found[0]
+            if shown.only_for:
+                published = audiences.words_in(access.version_of(view.connection, view.task).data())
+                shown = replace(shown, new_words=sorted(audiences.words_in(shown.variant.data()) - published))
+            return view.render("repair", repair=shown, review_help=views.OWNER_REVIEW_HELP)
     raise Missing(f"'{task}' has no such repair. Look at its repairs again.")
 
 
