@@ -43,6 +43,13 @@ def filters(depth):
     return {"by": "filter", "has": inner, "has_not": inner}
 
 
+def calls(count):
+    """Steps that each keep 2,000 outputs. The last repeats the names of the one before."""
+    kept = ({f"o{min(step, count - 2)}_{number}": "x" for number in range(2_000)} for step in range(count))
+    steps = ({"action": {"do": "call", "task": "a", "keep": keep}, "effect": "read"} for keep in kept)
+    return [{"node": "step", "step": step, "variants": [{"page": {"url": "/"}}]} for step in steps]
+
+
 def long_task(**more):
     """As many steps as a task can have, with pages so full that it nearly fills a request."""
     opening, *steps = form(1).data()["body"]
@@ -75,6 +82,7 @@ HOSTILE = {
     "wrong attributes": (TASKS, lambda: with_variant(**variant("Permits", attributes=unknown_keys()))),
     "many sites": (TASKS, lambda: with_version(site=dict.fromkeys(unknown_keys(400_000), "http://a"))),
     "tree of filters": (TASKS, lambda: with_locator(filters(15))),
+    "many outputs": (TASKS, lambda: with_version(body=calls(100))),
     "long unknown tag": (TASKS, lambda: with_locator({"by": "x" * 9_000_000})),
     "fault after a long task": (TASKS, lambda: long_task(viewport=[0, 0])),
     "long personal key": (

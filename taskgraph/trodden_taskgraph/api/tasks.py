@@ -1,9 +1,9 @@
 """Shared tasks and their versions."""
 
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from trodden_taskgraph import limits
 from trodden_taskgraph.api.base import AccountName, Answer, Body, FullName, Id, Number, SharedName
@@ -12,6 +12,12 @@ from trodden_taskgraph.format.base import Frozen
 from trodden_taskgraph.format.version import Version
 
 Visibility = Literal["public", "team", "private"]
+
+
+def _part(document: Any, *keys: str) -> Any:
+    for key in keys:
+        document = document.get(key) if isinstance(document, dict) else None
+    return document
 
 
 class Publication(Body):
@@ -24,6 +30,16 @@ class Publication(Body):
     team: AccountName | None = None
     version: Version
     repairs: Annotated[tuple[Proposal, ...], Field(max_length=limits.REPAIRS_PER_REPORT)] = ()
+
+    @field_validator("version", mode="before")
+    @classmethod
+    def _keeps_few_outputs(cls, version: Any) -> Any:
+        """Counts them before the version is parsed, since it compares every name with the others."""
+        nodes = _part(version, "body")
+        kept = [_part(node, "step", "action", "keep") for node in nodes] if isinstance(nodes, list) else []
+        if sum(len(one) for one in kept if isinstance(one, dict)) > limits.PARAMETERS:
+            raise ValueError(f"a shared task can keep {limits.PARAMETERS} outputs of the tasks that it calls")
+        return version
 
     @model_validator(mode="after")
     def _agrees_with_itself(self) -> Self:
