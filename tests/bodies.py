@@ -76,6 +76,7 @@ HOSTILE = {
     "too many repairs": (REPORTS, lambda: reports(200, steps=ADAPTED, repairs=repairs(200))),
     "unknown keys, sign-up": ("/api/v1/accounts", unknown_keys),
     "unknown keys, task": (TASKS, unknown_keys),
+    "unknown keys among lists": (TASKS, lambda: unknown_keys() | {f"k{n}": [] for n in range(0, 700_000, 1_000)}),
     "unknown keys, step": (TASKS, lambda: with_variant(**unknown_keys())),
     "empty form elements": (TASKS, lambda: with_variant(tree={"form": [{}] * JUST_UNDER})),
     "numbers for labels": (TASKS, lambda: with_variant(tree={"others": [0] * 990_000})),

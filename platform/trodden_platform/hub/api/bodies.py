@@ -30,7 +30,7 @@ SEND_LESS = "Send fewer reports at once, or split the task."
 _PAIR = re.compile(rb"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.I)
 # Databases reject a NUL or a lone surrogate in text.
 _NOT_TEXT = re.compile(rb"\\u(?:0000|d[89a-f])", re.I)
-_NOT_MARKS = bytes(set(range(256)) - set(b'[]{},"'))
+_NOT_MARKS = bytes(set(range(256)) - set(b'[]{},:"'))
 
 
 def _check_text(body: bytes) -> None:
@@ -46,10 +46,12 @@ def _check_text(body: bytes) -> None:
     marks = bare.translate(None, _NOT_MARKS).replace(b'""', b"")
     if marks.count(b'"') <= 2 * limits.BODY_VALUES:  # more stay in `marks`, and are refused below
         marks = b"".join(marks.split(b'"')[::2])
-    brackets = marks.replace(b",", b"")
-    if len(marks) - len(brackets) >= limits.BODY_VALUES or len(brackets) > 2 * limits.BODY_COLLECTIONS:
+    brackets = marks.translate(None, b",:")
+    if marks.count(b",") >= limits.BODY_VALUES or len(brackets) > 2 * limits.BODY_COLLECTIONS:
         most = f"{limits.BODY_VALUES:,} values, in {limits.BODY_COLLECTIONS:,} objects and lists"
         raise HTTPException(413, f"A request can have {most}. {SEND_LESS}")
+    if b":," * limits.BODY_KEYS in marks:  # an object that also holds lists or objects is left to `shapes`
+        raise HTTPException(413, f"An object can have {limits.BODY_KEYS:,} keys. Leave some out.")
     if max(accumulate(1 if one in b"[{" else -1 for one in brackets), default=0) > limits.BODY_NESTING:
         raise HTTPException(400, f"The body is nested more than {limits.BODY_NESTING} deep. No task needs that.")
 
