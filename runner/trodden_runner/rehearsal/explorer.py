@@ -58,6 +58,7 @@ class Explorer:
         self._deadline = 0.0
         self.objection: Objection | None = None  # to the nearest thing to the taught request
         self.hints_tried: set[str] = set()
+        self.hints_refused: set[str] = set()  # their press could not be made, or tried to do something to the site
 
     async def route(self, seconds: float) -> Route | None:
         self._deadline = time.monotonic() + seconds
@@ -82,6 +83,7 @@ class Explorer:
         script = await self._with_hover(branch.script)
         self.hints_tried.update(one.hint.id for one in script or () if one.hint)
         if script is None or (trial := await self._copy.play(script)) is None:
+            self.hints_refused.update(one.hint.id for one in (script or ())[-1:] if one.hint)
             return None
         if trial.sent:
             return await self._complete(trial)

@@ -12,7 +12,7 @@ from trodden_runner.rehearsal.navigation import Navigation
 from trodden_runner.rehearsal.script import CLICK, HOVER, Act, Trial
 from trodden_runner.rehearsal.stretch import Pending, Stretch
 from trodden_runner.repair.acceptance import contradiction, request_suffices
-from trodden_runner.repair.harmless import label_of, leaves_page
+from trodden_runner.repair.harmless import changes_route, label_of, leaves_page
 from trodden_taskgraph.format.actions import Click
 from trodden_taskgraph.format.site import Site
 from trodden_taskgraph.match.query import PRESSED
@@ -118,7 +118,7 @@ class Presses:
         # A label that names another action, or a control that chooses something, is no mere way to the form.
         is_innocent = not self.navigation.names_other_action(label_of(element)) or bool(ways)
         leads_on = is_innocent and not (element.state or element.role == "option" or self._answers_notice(element))
-        if leaves_page(element, page.url):
+        if leaves_page(element, page.url) or (is_proposed and changes_route(element, page.url)):
             picks = [one for one in pending if one.picks(element)]
             if leads_on and (
                 kind := Links(self.stretch, self.site, self.navigation, self.trial).kind(element, picks, is_proposed)

@@ -68,7 +68,8 @@ async def rehearse(stretch: Stretch, search: Search, setting: Setting) -> Outcom
             said = f"that the site reported a success when a rehearsal followed its link '{link}'. Check what that did"
             raise Stop("meaning-changed", said) from None
     followed = {way.hint.id for _, way in route.ways if way.hint} if route else set()
-    failed = sorted(explorer.hints_tried - followed)
+    # With no route at all, a later step may be what is broken, and a hint that was tried may have been right.
+    failed = sorted(explorer.hints_tried - followed if route else explorer.hints_refused)
     return Outcome(route, failed_hints=failed) if route else _failure(stretch, explorer.objection, failed)
 
 

@@ -127,6 +127,9 @@ class SessionCopy:
         await self.window.watch(everything=False)
         await self.window.goto(self._stretch.url)
         page = await self.reader.settle(self._read, self._is_loaded)
+        if not page.elements:  # with an empty cache, an application's scripts may take seconds to draw anything
+            await self.reader.settle(self._read, lambda one: one.elements, quiet=self.reader.timeouts.target)
+            page = await self.reader.settle(self._read, self._is_loaded)
         self._storage = await self._storage_mark()
         return Trial((), (), page)
 

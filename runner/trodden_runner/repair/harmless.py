@@ -37,3 +37,9 @@ def is_harmless(element: LiveElement) -> bool:
 
 def _unlocks(element: LiveElement) -> set[str]:
     return {"@submit"} if "@edit" in concepts(element.title, "actions") else set()
+
+
+def changes_route(element: LiveElement, url: str) -> bool:
+    """Whether it is a link to another page of an application that keeps its addresses after the '#'."""
+    fragment = element.attributes.get("href", "").partition("#")[2]
+    return element.role == "link" and fragment.startswith(("/", "!/")) and fragment != url.partition("#")[2]

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 from trodden_runner.browser.chromium import has_display
@@ -10,8 +10,9 @@ from trodden_runner.browser.errors import PageError
 from trodden_runner.ports import Answer, Choice, Progress, Question
 from trodden_runner.repair.harmless import is_harmless, leaves_page
 from trodden_runner.repair.proposals import Found
-from trodden_runner.repair.search import Search
+from trodden_runner.repair.search import MoveMade, Search
 from trodden_runner.repair.strategies import overlay
+from trodden_runner.replay.by_hand import Use, watching
 from trodden_runner.replay.checkpoints import Reopenable, resembles_get_commit
 from trodden_runner.replay.plugin import Plugin
 from trodden_runner.replay.runtime import Runtime
@@ -63,7 +64,9 @@ async def ask_person(
     # While they think, the person may use the window, to pass a bot check for example.
     runtime.guard.grant(permit_by_hand(runtime) if headed else Permit())
     began = time.monotonic()
-    answer = await person.decide(question)
+    uses: list[Use] = []
+    async with watching(runtime.reader, uses) if headed and "point" in choices else nullcontext():
+        answer = await person.decide(question)
     runtime.guard.grant(Permit(strict=True))
     for plugin in plugins:
         plugin.person_answered(state, answer, time.monotonic() - began)
@@ -82,10 +85,33 @@ async def ask_person(
         case "pick" if search:
             # The person may have worked the page while they were asked.
             element = (await search.read_page()).again(candidates[answer.candidate])
+            _keep_the_persons_way(search, len(search.moves), uses, element)
             return replace(help, target=_chosen(element) if element else None)
         case "follow" | "point" | "lead" if search:
-            return replace(help, guided=True, target=await _follow_guidance(runtime, search, answer, links))
+            made = len(search.moves)
+            target = await _follow_guidance(runtime, search, answer, links)
+            _keep_the_persons_way(search, made, uses, target.element if target else None)
+            return replace(help, guided=True, target=target)
     return None
+
+
+def _keep_the_persons_way(search: Search, made: int, uses: Sequence[Use], target: LiveElement | None) -> None:
+    """Makes the step's moves those that lead to what the person chose, so that another run can follow them.
+
+    The first `made` moves came before the question. `uses` are what the person clicked while they thought.
+    """
+    clicked = (one.capture for one in uses)
+    search.moves[made:made] = [
+        MoveMade("click", one)
+        for one in clicked
+        if is_harmless(one.element) or leaves_page(one.element, one.snapshot.url)
+    ]
+    first = next((one.capture.element for one in search.moves[made:] if one.capture), target)
+    own = search.origin[1] if search.origin else made
+    before = search.moves[own].capture if own < made else None
+    # What the search had clicked in vain is no part of the way, if the person's first click was there without it.
+    if first and before and (was := before.snapshot.same_as(first)) and was.shown and was.clear and not was.disabled:
+        del search.moves[own:made]
 
 
 async def _undo_wandering(runtime: Runtime, state: StepState, search: Search) -> None:

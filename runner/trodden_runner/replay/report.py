@@ -17,6 +17,8 @@ from trodden_taskgraph.logins import log_ins
 from trodden_taskgraph.sharing import crowd
 from trodden_taskgraph.stops import Stop
 
+MISLED = ("target-gone", "ambiguous", "meaning-changed")
+
 
 @dataclass(frozen=True)
 class Report:
@@ -80,9 +82,9 @@ class Report:
             for one in repairs
             if crowd.differs_from_taught(one.state.node, one.variant)
         ]
-        # A hint is also blamed if the run stopped at its step or at the next.
-        near_stop = (self.by_index.get(index) for index in (self.stopped_at - 1, self.stopped_at) if self.stop)
-        failed = [*self.failed_hints, *(one.located.hint.id for one in near_stop if one and one.located.hint)]
+        # A later step may have a break of its own, and new terms or a wrong value are no fault of the way there.
+        stopped = self.by_index.get(self.stopped_at) if self.stop and self.stop.kind in MISLED else None
+        failed = [*self.failed_hints, *([stopped.located.hint.id] if stopped and stopped.located.hint else [])]
         return {
             "steps": list(map(self._step_result, range(len(self.version.body)))),
             # A value that names no row is this user's mistake, and says nothing about the site.
@@ -101,6 +103,6 @@ class Report:
 
 
 def _hint_proved(repair: NewVariant) -> str | None:
-    """The id of the hint that the repair followed. If it took more moves than the hint had, it is a new repair."""
+    """The id of the hint that the repair followed. If it went another way after all, it is a new repair."""
     hint = repair.state.located.hint
-    return hint.id if hint and len(crowd.as_hint(repair.variant).moves) <= len(hint.variant.moves) else None
+    return hint.id if hint and crowd.is_same_way(hint.variant, repair.variant) else None

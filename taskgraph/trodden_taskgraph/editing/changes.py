@@ -23,7 +23,7 @@ def describe_variant(taught: Variant, variant: Variant) -> str:
     if variant.target and taught.target:
         before, now = (describe_element(one.element) for one in (taught.target, variant.target))
         if before != now:
-            same_kind = taught.target.element.role == variant.target.element.role and variant.target.element.title
+            same_kind = taught.target.element.role == variant.target.element.role and now.endswith("'")
             said.append(f"{before} is now " + (f"'{variant.target.element.title}'" if same_kind else now))
         elif bool(variant.target.element.frame) != bool(taught.target.element.frame):
             said.append(f"{before} is now {'inside a' if variant.target.element.frame else 'outside its'} frame")

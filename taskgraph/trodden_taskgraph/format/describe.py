@@ -10,6 +10,8 @@ from trodden_taskgraph.format.version import Outcome, Parameter, StepNode, Versi
 def describe_element(element: Element, placed: bool = False) -> str:
     noun = NOUNS.get(element.role, element.role)
     text = f"{noun} '{element.title}'" if element.title else f"an unlabelled {noun}"
+    if element.title == "<TEXT>":
+        text = f"a {noun} whose label was not shared"
     if placed and element.listed and element.nearby and element.nearby[0] not in (element.title, UNKNOWN):
         return f"{text} in the row '{element.nearby[0]}'"
     return (

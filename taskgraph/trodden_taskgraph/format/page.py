@@ -4,6 +4,7 @@ A string's field tells the anonymizer what it is. `nearby`, `state`, `heading` a
 labels and sections are the site's own wording, unless the element has `content` set. `{name}` is a parameter.
 """
 
+import re
 from urllib.parse import urljoin
 
 from trodden_taskgraph.format.base import Frozen, Name, Template
@@ -53,6 +54,11 @@ class Element(Frozen):
     def title(self) -> str:
         """The text that a person would call the element by."""
         return self.label or self.name
+
+    @property
+    def shape(self) -> tuple[object, ...]:
+        """Its kind and its place in the markup, however many rows and notices a page has before it."""
+        return self.role, self.region, bool(self.frame), re.sub(r"\[\d+\]", "", self.path)
 
     @property
     def posts(self) -> bool:

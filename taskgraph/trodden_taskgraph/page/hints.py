@@ -1,6 +1,5 @@
 """Finds the element that another user's repair points to. It may have come without its words."""
 
-import re
 from collections.abc import Mapping
 
 from trodden_taskgraph.format import gaps
@@ -12,14 +11,9 @@ from trodden_taskgraph.page.diff import diff
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 
 
-def _shape(element: Element) -> tuple[object, ...]:
-    """Its place in the markup, however many rows and notices another user's page has before it."""
-    return element.role, element.region, bool(element.frame), re.sub(r"\[\d+\]", "", element.path)
-
-
 def _by_structure(query: Query, snapshot: Snapshot) -> LiveElement | None:
     wanted = query.element
-    alike = [one for one in snapshot.elements if one.shown and _shape(one) == _shape(wanted)]
+    alike = [one for one in snapshot.elements if one.shown and one.shape == wanted.shape]
     alike = [one for one in alike if gaps.has_gaps(query.row) or in_row(query, one)]
     placed = [one for one in alike if one.path == wanted.path]
     # The same label takes the same room, wherever a longer menu has moved it.

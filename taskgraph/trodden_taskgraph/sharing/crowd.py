@@ -45,6 +45,21 @@ def repair_key(variant: Variant) -> str:
     return hashlib.sha256(json.dumps([aim, moves]).encode()).hexdigest()[:32]
 
 
+def _is_same_element(one: Element, other: Element) -> bool:
+    if gaps.has_gaps((one.title, other.title)):
+        return one.shape == other.shape
+    return _mark(one) == _mark(other)
+
+
+def is_same_way(offered: Variant, found: Variant) -> bool:
+    """Whether a run has made just the offered moves to the offered target. Either may lack the other's words."""
+    ours, theirs = (
+        [one.element for one in (*(move.target for move in hint.moves), hint.target) if one]
+        for hint in map(as_hint, (offered, found))
+    )
+    return len(ours) == len(theirs) and all(map(_is_same_element, ours, theirs))
+
+
 def differs_from_taught(node: StepNode, variant: Variant) -> bool:
     """Whether the variant tells another runner anything that the taught one does not."""
     if not fits(node, variant):

@@ -42,6 +42,8 @@ def _print_offer(offer: Offer, version: Version) -> None:
     proof = f"{offer.confirmations} confirmed, {offer.failures} failed" + ", by checks only" * offer.validation_only
     approval = f", approved by {offer.approved_by}" * bool(offer.approved_by)
     show(f"{offer.id[:8]}  {offer.status}  from {offer.proposed_by}; {proof}{approval}", bold=True)
+    if offer.only_for:
+        show(one_line(f"  On offer only to the {offer.only_for}. Approving it shows it to all who can see the task."))
     show(one_line(f"  Step {offer.step}: {describe_marked(node.step)}"))
     show(one_line(f"  {describe_variant(node.taught, offer.variant)}"))
     for target in filter(None, (*(move.target for move in offer.variant.moves), offer.variant.target)):

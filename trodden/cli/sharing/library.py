@@ -148,8 +148,10 @@ def fork(name: str, new: str | None) -> None:
 def versions(name: str) -> None:
     """List a shared task's versions."""
     entries = remote.with_hub(lambda hub: hub.versions(remote.shared_name(name)))
-    rows = [(str(one.number), when(one.created_at), (one.id or "erased")[:8]) for one in entries]
-    table(("VERSION", "PUBLISHED", "ID"), rows)
+    rows = [
+        (str(one.number), when(one.created_at), (one.id or "erased")[:8], one.team or one.visibility) for one in entries
+    ]
+    table(("VERSION", "PUBLISHED", "ID", "FOR"), rows)
 
 
 @click.command()

@@ -8,12 +8,12 @@ from fastapi import APIRouter, Query, Response
 from trodden_platform.hub.api.bodies import GuardedRoute
 from trodden_platform.hub.api.context import Caller, Hub, IdPath, Paging, TaskName, Viewer
 from trodden_platform.hub.health import health, leases, recompute, reports
-from trodden_platform.hub.repairs import repairs
-from trodden_platform.hub.tasks import access
+from trodden_platform.hub.repairs import repairs, reviewed
+from trodden_platform.hub.tasks import access, screening
 from trodden_platform.hub.users import audit
 from trodden_taskgraph import limits
 from trodden_taskgraph.api.base import Paged
-from trodden_taskgraph.api.crowd import Event, Health, Offer, Receipts, Reports, Review, Status
+from trodden_taskgraph.api.crowd import Event, Health, Offer, Proposals, Receipts, Reports, Review, Status
 from trodden_taskgraph.api.leases import LeaseRequest, Leases
 
 router = APIRouter(tags=["crowd"], route_class=GuardedRoute)
@@ -47,13 +47,22 @@ def list_repairs(
         return repairs.offers(connection, viewer, found, stored, step, status, paging)
 
 
+@router.post("/tasks/{owner}/{name}/repairs", status_code=204)
+def propose(hub: Hub, caller: Caller, task: TaskName, body: Proposals) -> None:
+    """Repairs that the caller's runs have proved, now with the words that the caller has read and let go."""
+    screening.check_no_personal_data(body)
+    with hub.database.transaction(write=True) as connection:
+        ids = reviewed.store(connection, caller, access.find(connection, caller, task), body)
+        recompute.queue(connection, hub.settings, repairs=ids)
+
+
 @router.post("/tasks/{owner}/{name}/repairs/{repair}/review", status_code=204)
 def review(hub: Hub, caller: Caller, task: TaskName, repair: IdPath, body: Review) -> None:
     """The owner promotes a repair, or withdraws it."""
     with hub.database.transaction(write=True) as connection:
         owned = access.owned(connection, caller, task)
-        reviewed = repairs.review(connection, caller, owned, repair, body.verdict == "approve")
-        recompute.queue(connection, hub.settings, repairs=[reviewed])
+        repair_id = repairs.review(connection, caller, owned, repair, body.verdict == "approve")
+        recompute.queue(connection, hub.settings, repairs=[repair_id])
 
 
 @router.get("/tasks/{owner}/{name}/health")

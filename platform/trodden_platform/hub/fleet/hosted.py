@@ -37,6 +37,7 @@ from trodden_taskgraph.api.crowd import Offer, RunReport
 from trodden_taskgraph.format.site import Site, origin_of
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.sharing import crowd
+from trodden_taskgraph.sharing.open_sites import open_sites
 from trodden_taskgraph.sharing.page_texts import texts_of
 from trodden_taskgraph.stops import DRIFT, Stop
 from trodden_taskgraph.store.database import Database, now
@@ -63,7 +64,7 @@ class _Subject:
 
 
 def eligible(version: Version) -> bool:
-    return not version.secrets
+    return not (version.secrets or open_sites(version))
 
 
 def _seen_by_anyone(report: RunReport, version: Version, read: Mapping[str, str]) -> AllowList:

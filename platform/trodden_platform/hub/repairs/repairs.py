@@ -91,9 +91,12 @@ def propose(connection: Connection, account: Account, subject: Subject, proposal
     query = select(repairs, audience.admits(repairs, account).label("offered")).filter_by(**place)
     known = {row.id: row for row in connection.execute(query.where(repairs.c.id.in_([repair_id, proposal.follows])))}
     same = None
-    if proposal.follows in known and known[proposal.follows].offered:
+    followed = connection.scalar(select(repairs.c.variant).filter_by(id=proposal.follows)) if proposal.follows else None
+    # A run that set out by an offer, and got there another way, has found a new repair.
+    is_repeated = followed is not None and crowd.is_same_way(Variant.model_validate(followed), proposal.variant)
+    if is_repeated and proposal.follows in known and known[proposal.follows].offered:
         same = proposal.follows
-    elif proposal.follows and proposal.follows not in known:
+    elif is_repeated and proposal.follows and proposal.follows not in known:
         same = _adopt(connection, task, origin, [place["step_id"]], proposal.follows)
     if same is None and (row := known.get(repair_id)):
         same = repair_id

@@ -9,6 +9,7 @@ from trodden_platform.hub.errors import Forbidden, Refused
 from trodden_platform.hub.settings import Settings
 from trodden_taskgraph.format.base import Frozen
 from trodden_taskgraph.format.version import Version
+from trodden_taskgraph.sharing import open_sites
 
 # These fields are never read from a page, so they are not screened. A site may well be known by its IP address.
 NOT_FROM_PAGES = frozenset({"site", "follows", "parent"})
@@ -44,5 +45,5 @@ def check_origins(settings: Settings, version: Version) -> None:
     for origin in version.site.values():
         if len(origin) > LONGEST_ORIGIN:
             raise Refused(f"A site's address can have {LONGEST_ORIGIN} characters. Check the task's sites.")
-        if not settings.permits(origin):
+        if not settings.permits(origin) and not open_sites.name_of(origin):  # a placeholder leads nowhere
             raise Forbidden(f"This hub takes no tasks for {origin}. It permits: {', '.join(settings.origins)}.")
