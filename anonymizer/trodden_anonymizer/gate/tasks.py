@@ -28,7 +28,7 @@ from trodden_taskgraph.format import actions, gaps
 from trodden_taskgraph.format.actions import Meaning
 from trodden_taskgraph.format.base import map_text, names_in
 from trodden_taskgraph.format.blocks import Block, Each
-from trodden_taskgraph.format.contract import Contract
+from trodden_taskgraph.format.contract import Contract, Write
 from trodden_taskgraph.format.page import Target
 from trodden_taskgraph.format.step import Dialog, RequestShape, Step, Variant
 from trodden_taskgraph.format.version import Outcome, Parameter, StepNode, Version
@@ -42,6 +42,11 @@ IMPERSONAL = ("effect", "download", "file_type", "tab", "opens_tab", "optional",
 
 def _row_keys(step: Step) -> tuple[tuple[str, ...], tuple[str, ...]]:
     return step.target.row if step.target else (), step.action.onto.row if step.action.do == "drag" else ()
+
+
+def _names_of(write: Write) -> tuple[str, ...]:
+    redirect = write.reply.redirect if write.reply else ""
+    return write.method, write.path, write.call, redirect, *(one.path for one in write.fields)
 
 
 def _first_of_each(pairs: targets.Cleaned) -> dict[str, str]:
@@ -125,11 +130,7 @@ class Anonymizer:
     def allowed(self) -> AllowList:
         own = _first_of_each(self._own_texts())
         writes = (write for found in self._contracts for one in found for write in one.writes)
-        sent = (
-            text
-            for write in writes
-            for text in (write.path, write.reply.redirect if write.reply else "", *(one.path for one in write.fields))
-        )
+        sent = (text for write in writes for text in _names_of(write))
         return AllowList(vocabulary([*own.values(), *sent, *self.known.keep]), own, self.names.lifted)
 
     @cached_property

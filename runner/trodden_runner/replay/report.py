@@ -15,9 +15,7 @@ from trodden_taskgraph.format.step import Step
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.logins import log_ins
 from trodden_taskgraph.sharing import crowd
-from trodden_taskgraph.stops import Stop
-
-MISLED = ("target-gone", "ambiguous", "meaning-changed")
+from trodden_taskgraph.stops import LOST, Stop
 
 
 @dataclass(frozen=True)
@@ -83,7 +81,7 @@ class Report:
             if crowd.differs_from_taught(one.state.node, one.variant)
         ]
         # A later step may have a break of its own, and new terms or a wrong value are no fault of the way there.
-        stopped = self.by_index.get(self.stopped_at) if self.stop and self.stop.kind in MISLED else None
+        stopped = self.by_index.get(self.stopped_at) if self.stop and self.stop.kind in LOST else None
         failed = [*self.failed_hints, *([stopped.located.hint.id] if stopped and stopped.located.hint else [])]
         return {
             "steps": list(map(self._step_result, range(len(self.version.body)))),

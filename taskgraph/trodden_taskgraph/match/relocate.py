@@ -133,18 +133,8 @@ def confidence(features: Sequence[float], weights: Sequence[float] = CALIBRATION
     return 1 / (1 + math.exp(-weights[0] - sum(w * x for w, x in zip(weights[1:], features, strict=True))))
 
 
-def _only_wraps(box: LiveElement, rivals: Sequence[Ranked[LiveElement]]) -> bool:
-    """Whether it is a clickable box around a button that fits too, and takes its first words from that button."""
-    inside = (one.element for one in rivals if one.element.path.startswith(f"{box.path}/"))
-    return box.role == "clickable" and any(
-        one.role == "button" and one.document == box.document and one.title and box.title.startswith(one.title)
-        for one in inside
-    )
-
-
 def clear_winner(query: Query, ranked: Sequence[Ranked[LiveElement]]) -> Ranked[LiveElement] | None:
     """Returns the best of several acceptable elements, if something more than position sets it apart."""
-    ranked = [one for one in ranked if not _only_wraps(one.element, ranked)]
     best = max(ranked, key=lambda one: (round(one.scores.intrinsic, 2), one.scores.total))
     floor = best.scores.intrinsic - (COMMIT_LEAD if query.commit else LEAD)
     level = [one for one in ranked if one.scores.intrinsic > floor]
