@@ -27,10 +27,11 @@ _ROLES = frozenset({"user", "customer", "member", "employee", "patient", "studen
 _CHOICES = frozenset({"april", "may", "june", "august", "jan", "max", "north", "west", "short", "blue", "art"})
 _NOUNS = frozenset({"bill", "grant", "long", "rich"})
 UNKNOWN_WORD = "no word of the dictionaries, so perhaps a name"
+ALSO_A_WORD = "a word that is also a name"
 _REASONS = {
     Sort.NAME: "a known name",
     Sort.UNKNOWN: UNKNOWN_WORD,
-    Sort.NAME_FIRST: "a word that is also a name",
+    Sort.NAME_FIRST: ALSO_A_WORD,
 }
 
 

@@ -53,7 +53,7 @@ class Contracts:
             value = self._name(value)
         elif field.source in ("constant", "picked"):
             value = self._constant(field)
-        elif value:  # the user's own data, as a form or a page showed it
+        elif value and (field.source, value) != ("form", "on"):  # the user's data; a box is sent only if it is on
             value = "" if field.source in ("form", "record") else GAP
         line = field.line and GAP
         return WriteField(

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from trodden_anonymizer.detectors.names import UNKNOWN_WORD
+from trodden_anonymizer.detectors.names import ALSO_A_WORD, UNKNOWN_WORD
 from trodden_anonymizer.gate.known import Known
 from trodden_anonymizer.scrubber import Scrubber
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.version import StepNode, Version
 from trodden_taskgraph.match.query import CHOSEN, TYPED
+from trodden_taskgraph.page.prune import names_the_user
 from trodden_taskgraph.text.words import code_words, words
 
 
@@ -34,6 +35,14 @@ def _unknown_words(text: str, scrubber: Scrubber, whole: bool) -> Iterator[str]:
             yield from said
 
 
+def _plain_words(label: str, scrubber: Scrubber) -> Iterator[str]:
+    """A word that may be a name is none if the label writes it as a word: 'Book lane', 'Nightly backups'."""
+    for one in scrubber.find(label, "label"):
+        word, rest = label[one.start : one.end], label[one.end :].strip()
+        if one.reason == ALSO_A_WORD and word.isalpha() and (word.islower() or (one.start == 0 and rest[:1].islower())):
+            yield word.casefold()
+
+
 def sites_terms(known: Known, version: Version) -> set[str]:
     """A word that no dictionary has passes for a name, and so does much of any language but the largest.
 
@@ -45,7 +54,10 @@ def sites_terms(known: Known, version: Version) -> set[str]:
             if element.role in TYPED:
                 found |= _in_codes(known, node, element)
             is_control = element.role in TYPED | CHOSEN or (element.role == "button" and node.step.effect != "read")
-            if is_control and not (element.content or element.columns):
+            is_data = element.content or element.columns or names_the_user(element)
+            if not is_data and not element.title.islower():
+                found.update(_plain_words(element.title, scrubber))
+            if is_control and not is_data:
                 found.update(_unknown_words(element.title, scrubber, whole=True))
         for write in (write for one in node.contracts[:1] for write in one.writes):
             names = (one.path.removeprefix("?") for one in write.fields)

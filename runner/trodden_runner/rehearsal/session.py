@@ -20,6 +20,7 @@ from trodden_runner.rehearsal.holding import Hold, stays_in_copy
 from trodden_runner.rehearsal.navigation import Navigation
 from trodden_runner.rehearsal.script import Act, Played, Script, Trial, key_of
 from trodden_runner.rehearsal.stretch import Pending, Stretch
+from trodden_runner.repair.harmless import changes_route
 from trodden_runner.repair.search import Search, brought_up_by, with_opener
 from trodden_runner.repair.strategies import overlay
 from trodden_runner.traffic.expected import ExpectedWrites
@@ -223,7 +224,9 @@ class SessionCopy:
         def is_goal(exchange: Exchange) -> bool:
             return self._stretch.is_goal(exchange, self.original.site, played.page)
 
-        return Hold(played, self.original.site, self.original.navigation, is_goal)
+        # Such a link loads no document, but what follows is the new page's own doing all the same.
+        routes = played.act.reads and changes_route(played.element, played.page.url)
+        return Hold(played, self.original.site, self.original.navigation, is_goal, has_loaded_page=routes)
 
     async def _enter(self, trial: Trial, played: Played) -> Trial:
         """A value that a guessed field does not take shows only that the guess was wrong."""

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from trodden_taskgraph.format import gaps
-from trodden_taskgraph.format.page import Element, PageTree
+from trodden_taskgraph.format.page import Element, PageTree, Term
 from trodden_taskgraph.language import binds
 from trodden_taskgraph.match.groups import form_controls
 from trodden_taskgraph.match.query import Query
@@ -113,14 +113,28 @@ def _peers(taught: Sequence[Element], live: Sequence[LiveElement], form: Sequenc
     return tuple(refilled(peer) if gaps.has_gaps(peer) else peer for peer in taught)
 
 
+def _terms(taught: Sequence[Term], snapshot: Snapshot) -> tuple[Term, ...]:
+    """Each term takes one line of its own, so that a shared term with few words left cannot excuse a new one."""
+    unused, filled = [one for one in snapshot.notes if binds(one.text)], []
+    for term in taught:
+        fitting = [
+            one
+            for one in unused
+            if one.text == term.text or (gaps.has_gaps(term.text) and gaps.fits(term.text, one.text))
+        ]
+        line = min(fitting, key=lambda one: one.place != term.place, default=None)
+        unused = [one for one in unused if one is not line]
+        filled.append(term.replace(text=line.text if line else gaps.close(term.text)))
+    return tuple(filled)
+
+
 def _tree(tree: PageTree, snapshot: Snapshot, live: Sequence[LiveElement], form: Sequence[LiveElement]) -> PageTree:
-    lines = [note.text for note in snapshot.notes]
     return tree.replace(
         heading=gaps.fill(tree.heading, [snapshot.heading]),
         form=_peers(tree.form, live, form),
         look_alikes=_peers(tree.look_alikes, live, ()),
         others=tuple(_one(label, (one.title for one in live)) for label in tree.others),
-        terms=tuple(term.replace(text=gaps.fill(term.text, lines)) for term in tree.terms),
+        terms=_terms(tree.terms, snapshot),
     )
 
 

@@ -73,10 +73,10 @@ def test_a_repair_made_by_pointing_serves_the_next_user(lab, community, users, v
 def test_a_repair_serves_an_application_that_draws_late_and_routes_after_the_hash(lab, community, impatient):
     def app(route, label):
         pages = {"": f"<h1>Start</h1><a class=btn href='#/{route}'>{label}</a>", f"#/{route}": NOTE}
-        draw = f"async () => {{ await fetch('/api/list?of=' + location.hash.slice(2)); root.innerHTML = {json.dumps(pages)}[location.hash] }}"
+        draw = f"async () => {{ await fetch('/api/list' + location.hash.length); root.innerHTML = {json.dumps(pages)}[location.hash] }}"
         return Reply(f"<div id=root></div><script>onhashchange = {draw}; setTimeout(onhashchange, 700)</script>")
 
-    lab.site.pages |= {"/": app("notes", "Notes"), "/api/list": Reply("[]")}
+    lab.site.pages |= {"/": app("notes", "Notes")} | {f"/api/list{n}": Reply("[]") for n in (0, 5, 7)}
     ada, ben = lab.member(community, "ada"), lab.member(community, "ben")
     ada.teach(STEPS)
     ben.pull(ada.publish())
