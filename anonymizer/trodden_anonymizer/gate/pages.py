@@ -147,6 +147,7 @@ class Pages:
         moves = (
             Move(do=move.do, target=self.target(move.target), row=tuple(map(text, move.row))) for move in variant.moves
         )
+        fetches = (one.replace(path=self.allowed.address(one.path)) for one in variant.fetches)
         items, calendar = text(variant.items), variant.calendar
         return Variant(
             **_copied(variant, "keystrokes", "picks_suggestion", "consumed", "settle", "reveals"),
@@ -160,7 +161,8 @@ class Pages:
             column=text(variant.column),
             headers=tuple(map(text, variant.headers)),
             calendar=calendar and calendar.replace(button=text(calendar.button)),
-            fetches=tuple(one.replace(path=self.allowed.address(one.path)) for one in variant.fetches),
+            # Nothing waits for a long poll, so a gap in its path would stop a run from waiting for its data.
+            fetches=tuple(one for one in fetches if not (one.long_poll and TEXT in one.path)),
         )
 
 

@@ -11,8 +11,8 @@ from functools import partial
 
 from trodden_runner.browser.exchange import SOCKET, Exchange
 from trodden_runner.browser.reader import PageReader
-from trodden_runner.traffic.fetches import is_fetch, long_polls
-from trodden_runner.traffic.requests import carries, same_path
+from trodden_runner.traffic.fetches import is_fetch, long_polls, same_fetch
+from trodden_runner.traffic.requests import carries
 from trodden_taskgraph.format.actions import Action, Assert, Fill, Read
 from trodden_taskgraph.format.step import Fetch
 from trodden_taskgraph.snapshot import LiveElement
@@ -144,4 +144,4 @@ class Waiter:
 
 
 def _is_taught(exchange: Exchange, fetches: Sequence[Fetch], last: LastAction) -> bool:
-    return any(same_path(template.render(one.path, last.values), exchange.url) for one in fetches)
+    return any(same_fetch(template.render(one.path, last.values), exchange.path) for one in fetches)

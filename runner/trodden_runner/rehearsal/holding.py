@@ -44,6 +44,8 @@ class Hold:
         act, url, navigation = self.played.act, exchange.url, self.navigation
         if (act.recognized and not self.is_sender) or navigation.was_fetched(url):
             return True
+        if not exchange.is_document and navigation.checks_a_field(url):
+            return True
         if not act.reads:  # a button may do anything by GET, so it may only open a page that a task has opened
             return exchange.is_document and navigation.is_known(url) and not self.is_sender
         link = urljoin(self.played.page.url, act.element.attributes.get("href", ""))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from urllib.parse import parse_qsl, urlsplit
 
+from trodden_runner.traffic.fetches import same_fetch
 from trodden_taskgraph.contract import conventions
 from trodden_taskgraph.contract.message import decode
 from trodden_taskgraph.contract.stored import contract_of
@@ -51,6 +52,14 @@ class Navigation:
         """`neighbours` are the user's other tasks on the site. `fetched` is what the run itself has read."""
         self._site, self._fetched, self._actions = site, fetched, task_actions(version)
         self._known = {shape_of(one) for task in (version, *neighbours) for one in read_addresses(task)}
+        inputs = (node for node in version.body if node.step.effect == "input" and not contract_of(node).required)
+        self._field_fetches = [one.path for node in inputs for one in node.taught.fetches]
+
+    def checks_a_field(self, url: str) -> bool:
+        """Whether filling a field has loaded such an address, as in a form that checks whether a name is free."""
+        path = urlsplit(url).path
+        is_taught = any(same_fetch(one, path) for one in self._field_fetches)
+        return is_taught and self._is_on_site(url) and not self.names_other_action(code_words(path))
 
     def is_known(self, url: str) -> bool:
         """Whether some task has read an address like it."""

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from trodden_runner.browser.exchange import SOCKET, Exchange
-from trodden_runner.traffic.requests import is_analytics
+from trodden_runner.traffic.requests import is_analytics, same_path
+from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.site import related
 
 SHORTEST_POLL = 1.5  # seconds
@@ -16,6 +17,14 @@ def is_fetch(exchange: Exchange, page_url: str) -> bool:
         return False
     message = exchange.message
     return message.kind != "control" and message.method != SOCKET and not (exchange.is_write and is_analytics(exchange))
+
+
+def same_fetch(taught: str, path: str) -> bool:
+    """Ids may differ. A shared task has few of such a path's words, and any word may stand in a gap."""
+    ours, theirs = taught.split("/"), path.split("/")
+    if len(ours) == len(theirs):
+        taught = "/".join(other if gaps.is_blank(one) else one for one, other in zip(ours, theirs, strict=True))
+    return same_path(taught, path)
 
 
 def long_polls(exchanges: Iterable[Exchange]) -> set[str]:

@@ -70,13 +70,19 @@ def test_a_repair_made_by_pointing_serves_the_next_user(lab, community, users, v
     assert "zebra" not in stored_on(community) and "yak" not in stored_on(community)
 
 
-def test_a_repair_serves_an_application_that_draws_late_and_routes_after_the_hash(lab, community, impatient):
+def test_a_repair_serves_an_application_that_draws_late_routes_by_hash_and_checks_its_form(lab, community, impatient):
+    check = "fetch('/api/free?name=' + this.form.note.value)"
+    checked = NOTE.replace("<input", f'<input oninput="{check}"')
+    checked = checked.replace("<button", f'<button type=button onclick="{check}.then(() => this.form.submit())"')
+
     def app(route, label):
-        pages = {"": f"<h1>Start</h1><a class=btn href='#/{route}'>{label}</a>", f"#/{route}": NOTE}
+        pages = {"": f"<h1>Start</h1><a class=btn href='#/{route}'>{label}</a>", f"#/{route}": checked}
         draw = f"async () => {{ await fetch('/api/list' + location.hash.length); root.innerHTML = {json.dumps(pages)}[location.hash] }}"
         return Reply(f"<div id=root></div><script>onhashchange = {draw}; setTimeout(onhashchange, 700)</script>")
 
-    lab.site.pages |= {"/": app("notes", "Notes")} | {f"/api/list{n}": Reply("[]") for n in (0, 5, 7)}
+    lab.site.pages |= {"/": app("notes", "Notes"), "/api/free": Reply("true")} | {
+        f"/api/list{n}": Reply("[]") for n in (0, 5, 7)
+    }
     ada, ben = lab.member(community, "ada"), lab.member(community, "ben")
     ada.teach(STEPS)
     ben.pull(ada.publish())
