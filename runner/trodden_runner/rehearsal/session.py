@@ -226,7 +226,7 @@ class SessionCopy:
 
         # Such a link loads no document, but what follows is the new page's own doing all the same.
         routes = played.act.reads and changes_route(played.element, played.page.url)
-        return Hold(played, self.original.site, self.original.navigation, is_goal, has_loaded_page=routes)
+        return Hold(played, self.original.site, self.original.navigation, is_goal, lambda: self.window.page.url, routes)
 
     async def _enter(self, trial: Trial, played: Played) -> Trial:
         """A value that a guessed field does not take shows only that the guess was wrong."""
@@ -250,6 +250,11 @@ class SessionCopy:
             self._current = replace(self._current, page=await self._read())
         return self._current
 
+    def _send_delay(self) -> float:
+        """A form may first repeat the check that one of its fields makes after a pause."""
+        checks = (one.delay for step in self._stretch.parts("input") for one in step.node.taught.fetches)
+        return self._stretch.write.delay + 2 * max(checks, default=0)
+
     async def _press(self, trial: Trial, played: Played) -> Trial | None:
         act, hold, observed = played.act, self._hold(played), Observations(self.window)
         await self.reader.each_frame("isolate", any(one.may_be for one in trial.script))
@@ -264,7 +269,7 @@ class SessionCopy:
             return bool(sent() or any(map(hold.spoils, observed.exchanges)))
 
         may_send = self._stretch.sender is not None and (hold.is_sender or not act.reads)
-        patience = self.reader.timeouts.quiet + (1.5 * self._stretch.write.delay if may_send else 0)
+        patience = self.reader.timeouts.quiet + (1.5 * self._send_delay() if may_send else 0)
         began, page = time.monotonic(), played.page
         if not await self.window.traffic.until(decided, 0.05):
             page = await self.reader.settle(self._read, decided)
