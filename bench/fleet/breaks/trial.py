@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,14 +17,18 @@ from bench.fleet.person import Screen, ScriptedPerson
 from bench.fleet.plan import Values
 from bench.scripted_model import ScriptedModel
 from bench.serving import free_port
-from trodden.demo.community import Community
+from trodden.demo.community import Community, Member
 from trodden_runner.browser.chromium import Chromium
+from trodden_runner.hub import reviewing
+from trodden_runner.hub.client import Hub
 from trodden_runner.ports import Unattended
 from trodden_runner.runs.request import Request
 from trodden_runner.runs.run import run_task
+from trodden_taskgraph.sharing import crowd
 
 TASK = "task"
 CONTROL = "old"  # one unattended run on the old release, which shows that it is the newer one that breaks the task
+TRUSTING = "trusting"  # the crowd, with an owner who approves repairs and users who have set --trust-owner
 CANNOT_TELL = {"number": 0}
 
 
@@ -52,7 +56,8 @@ async def _settled(one: Break, data: Path, wanted: State) -> State:
 
 
 class Trial:
-    """The arms pull the same task. Only the crowd talks to the hub after that, so it finds the task untouched."""
+    """The arms pull the same task. Users who are alone do not talk to the hub after that, and nothing is approved
+    before the last arm."""
 
     def __init__(self, one: Break, chromium: Chromium, community: Community, model: ScriptedModel) -> None:
         self._break, self._chromium, self._community, self._model = one, chromium, community, model
@@ -74,21 +79,36 @@ class Trial:
             for user, drawn in zip(plan.users(users), one.users_values(), strict=False):
                 yield await self._run(arm, user, {**drawn, **RECORDS[one.name](self._site, data, drawn)}, data)
 
+    async def _share_and_approve(self, member: Member, name: str) -> None:
+        """The user lets the repair's labels go, and the owner approves every repair that has its labels."""
+        async with Hub(member.address) as hub:
+            task = member.home.tasks.get(name)
+            await reviewing.share(member.home, hub, task, reviewing.waiting(member.home, task))
+        async with Hub(self._teacher.address) as hub:
+            for offer in await hub.offers(name, None, ["candidate"]):
+                if crowd.has_words(offer.variant):
+                    await hub.review(name, offer, "approve")
+
     async def _run(self, arm: str, user: str, values: Values, data: Path) -> Row:
         one, member = self._break, self._community.join(f"{arm}-{user}")
         before = one.state_of(data)
         wanted, person = one.wanted(before, values), ScriptedPerson(self._chromium, one.script(values), one.by_hand)
+        task = await member.pull(f"{OWNER}/{TASK}")
+        if arm == TRUSTING and (link := member.home.links.get(task.id)):
+            member.home.links.set(task.id, replace(link, trusts_owner=True))
         request = Request(
-            (await member.pull(f"{OWNER}/{TASK}")).name,
+            task.name,
             given_to_pulled(self._teacher, TASK, {**values, **self._secrets}),
             person=Unattended() if arm == CONTROL else person,
-            hub=member.address if arm == "crowd" else None,
+            hub=member.address if arm in ("crowd", TRUSTING) else None,
             model=self._model.endpoint(),
         )
         began, earlier_calls = time.monotonic(), len(self._model.calls)
         result = await run_task(member.home, self._chromium, request)
         seconds, calls = time.monotonic() - began, len(self._model.calls) - earlier_calls
         judged = verdict(result.ok, before, wanted, await _settled(one, data, wanted))
+        if arm == TRUSTING and any(repair.source == "person" for repair in result.repairs):
+            await self._share_and_approve(member, task.name)
         why = " ".join(result.error.message.split()) if result.error else ""
         return Row(arm, user, judged, person.answers, calls, [repair.source for repair in result.repairs], why, seconds)
 

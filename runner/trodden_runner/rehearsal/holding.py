@@ -9,8 +9,7 @@ from trodden_runner.rehearsal.navigation import Navigation
 from trodden_runner.rehearsal.script import Played
 from trodden_runner.traffic.requests import is_analytics, is_single_sign_on, only_prepares
 from trodden_taskgraph.contract import conventions
-from trodden_taskgraph.format.site import Site, ids_in, local_part
-from trodden_taskgraph.text.words import code_words
+from trodden_taskgraph.format.site import Site
 
 
 def stays_in_copy(exchange: Exchange) -> bool:
@@ -25,7 +24,6 @@ class Hold:
     site: Site
     navigation: Navigation
     is_goal: Callable[[Exchange], bool]
-    page_url: Callable[[], str]
     has_loaded_page: bool = False  # so what follows is that page's own doing, and not the act's
 
     @property
@@ -36,18 +34,11 @@ class Hold:
     def lets_leave(self, exchange: Exchange) -> bool:
         if self.is_goal(exchange) or not stays_in_copy(exchange):
             return False
-        self.has_loaded_page |= self._has_routed()
         if self.has_loaded_page or exchange.method != "GET" or only_prepares(exchange):
             return True
         leaves = self._may_fetch(exchange)
         self.has_loaded_page = leaves and exchange.is_document
         return leaves
-
-    def _has_routed(self) -> bool:
-        """Whether a control that some run has got through by has opened another page, without loading a document."""
-        act, before, now = self.played.act, self.played.page.url, self.page_url()
-        is_plain = ids_in(now) <= ids_in(before) and not self.navigation.names_other_action(code_words(local_part(now)))
-        return act.hint is not None and act.leads_on and now != before and is_plain
 
     def _may_fetch(self, exchange: Exchange) -> bool:
         act, url, navigation = self.played.act, exchange.url, self.navigation

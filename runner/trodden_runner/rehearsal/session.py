@@ -226,7 +226,7 @@ class SessionCopy:
 
         # Such a link loads no document, but what follows is the new page's own doing all the same.
         routes = played.act.reads and changes_route(played.element, played.page.url)
-        return Hold(played, self.original.site, self.original.navigation, is_goal, lambda: self.window.page.url, routes)
+        return Hold(played, self.original.site, self.original.navigation, is_goal, has_loaded_page=routes)
 
     async def _enter(self, trial: Trial, played: Played) -> Trial:
         """A value that a guessed field does not take shows only that the guess was wrong."""
