@@ -1,4 +1,4 @@
-"""Finds the sites' own control labels in a taught task, and sees which of them were published unchanged."""
+"""Finds the sites' own labels of a taught task's targets, and sees which of them were published unchanged."""
 
 import re
 from collections.abc import Iterator
@@ -17,14 +17,13 @@ class Label:
 
 
 def _labels(node: Any) -> Iterator[tuple[str, bool]]:
-    """Of every element (targets, form controls, look-alikes), and in `others`."""
+    """Of the elements that the task acts on. No other label is meant to be published."""
     if isinstance(node, list):
         for item in node:
             yield from _labels(item)
     elif isinstance(node, dict):
-        if "role" in node and "tag" in node:
-            yield from ((node[key], node.get("content", False)) for key in ("name", "label") if node.get(key))
-        yield from ((text, False) for text in node.get("others", ()))
+        if element := node.get("element"):
+            yield from ((element[key], element.get("content", False)) for key in ("name", "label") if element.get(key))
         yield from _labels(list(node.values()))
 
 

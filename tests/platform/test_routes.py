@@ -31,6 +31,10 @@ OF_TASKS = {
     ("GET", f"{TASK}/events"): (None, owner_only(200)),
     ("POST", f"{TASK}/forks"): ({"name": "copy"}, signed_in(201)),
     ("POST", f"{TASK}/flags"): ({"kind": "spam"}, signed_in(204)),
+    ("POST", f"{TASK}/repairs"): (
+        {"version": report()["version"], "repairs": [{"step": 2, "variant": variant("Passes")}]},
+        signed_in(204),
+    ),
     ("POST", f"{TASK}/repairs/{{repair}}/review"): ({"verdict": "approve"}, owner_only(204)),
     ("DELETE", f"{TASK}/versions/{{number}}"): (None, owner_only(204)),
     ("DELETE", TASK): (None, owner_only(204)),

@@ -37,7 +37,10 @@ def test_a_task_is_published_pulled_followed_and_erased(api, as_, tmp_path):
     unconfirmed = trodden("publish", "renew", **ada)
     assert unconfirmed.returncode and "Every text that leaves" in unconfirmed.stderr
     assert api("bo", "GET", "/tasks/ada/renew").status_code == 404
-    assert ok("publish", "renew", "--yes", "-d", "Renew a permit", **ada).stdout.strip() == "ada/renew"
+    assert (
+        ok("publish", "renew", "--yes", "--visibility", "public", "-d", "Renew a permit", **ada).stdout.strip()
+        == "ada/renew"
+    )
 
     assert "No step is marked as a commit" in ok("pull", "ada/renew", "--yes", **bo).stderr
     assert "You have version 1" in ok("pull", "ada/renew", **bo).stderr

@@ -63,7 +63,7 @@ def test_the_description_is_published_anonymized_and_comes_with_a_pull(tmp_path)
     trodden("edit", "renew", "--description", "Renew the parking permit of QX-48213")
     with Api(tmp_path) as api:
         env = {"TRODDEN_HUB": api.url, "TRODDEN_TOKEN": api.token("ada")}
-        assert trodden("publish", "renew", "--yes", env=env).returncode == 0
+        assert trodden("publish", "renew", "--yes", "--visibility", "public", env=env).returncode == 0
         env["TRODDEN_HOME"] = str(tmp_path / "other")
         assert trodden("pull", "ada/renew", "--yes", env=env).returncode == 0
         found = json.loads(trodden("search", "parking", "--json", env=env).stdout)

@@ -17,7 +17,7 @@ HEAD = 4  # characters by which skeletons are indexed
 STUMP = 3  # the fewest characters by which a value is known beside an ellipsis
 
 _CUT = re.compile(r"…|\.{3,}|[*•●]{2,}")
-_REASON = "a value that was typed"
+TYPED = "a value that was typed"
 
 
 class Known:
@@ -39,7 +39,7 @@ class Known:
 
     def find(self, text: str) -> Iterator[Finding]:
         for literal in self._literals:
-            yield from (Finding(*one.span(), "VALUE", _REASON, True) for one in re.finditer(re.escape(literal), text))
+            yield from (Finding(*one.span(), "VALUE", TYPED, True) for one in re.finditer(re.escape(literal), text))
         if self._echoes:
             view = _Skeleton(text)
             yield from self._whole(view)
@@ -55,10 +55,10 @@ class Known:
                     continue
                 end = view.end_of(at + length - 1)
                 if start in view.starts and end in view.ends and _counts(view.text[start:end], key, echo):
-                    yield Finding(start, end, "VALUE", _REASON, True)
+                    yield Finding(start, end, "VALUE", TYPED, True)
                     break
                 if echo is Echo.ANYWHERE:
-                    yield Finding(*_whole_words(view.text, start, end), "VALUE", _REASON, True)
+                    yield Finding(*_whole_words(view.text, start, end), "VALUE", TYPED, True)
                     break
 
     def _cut_short(self, view: "_Skeleton") -> Iterator[Finding]:
@@ -68,13 +68,13 @@ class Known:
                 start, end = view.places[at], view.end_of(cut - 1)
                 begins = start in view.starts and _begins_one(self._starts, view.letters[at:cut])
                 if begins and not is_plain(view.text[start:end]):  # "Loading..." is not "Loading bay 4"
-                    yield Finding(start, end, "VALUE", f"the start of {_REASON}")
+                    yield Finding(start, end, "VALUE", f"the start of {TYPED}")
                     break
             for last in range(min(cut + WHOLE, len(view.letters)) - 1, cut, -1):
                 start, end = view.places[cut], view.end_of(last)
                 ends = end in view.ends and _begins_one(self._ends, view.letters[cut : last + 1][::-1])
                 if ends and not is_plain(view.text[start:end]):
-                    yield Finding(start, end, "VALUE", f"the end of {_REASON}")
+                    yield Finding(start, end, "VALUE", f"the end of {TYPED}")
                     break
 
 

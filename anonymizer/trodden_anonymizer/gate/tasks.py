@@ -33,6 +33,7 @@ from trodden_taskgraph.format.page import Target
 from trodden_taskgraph.format.step import Dialog, RequestShape, Step, Variant
 from trodden_taskgraph.format.version import Outcome, Parameter, StepNode, Version
 from trodden_taskgraph.sharing import crowd
+from trodden_taskgraph.sharing.page_texts import texts_of
 from trodden_taskgraph.store.library.links import Names
 from trodden_taskgraph.text import template
 from trodden_taskgraph.text.words import words
@@ -131,7 +132,11 @@ class Anonymizer:
         own = _first_of_each(self._own_texts())
         writes = (write for found in self._contracts for one in found for write in one.writes)
         sent = (text for write in writes for text in _names_of(write))
-        return AllowList(vocabulary([*own.values(), *sent, *self.known.keep]), own, self.names.lifted)
+        allowed = AllowList(vocabulary([*own.values(), *sent, *self.known.keep]), own, self.names.lifted)
+        # A typed text may happen to be made of allowed words, and the page may show it.
+        others = (one for one in texts_of(self.version) if one not in own and allowed.allows(one))
+        echoes = (one for one in others if self.texts.has_typed_value(one))
+        return replace(allowed, texts=own | {one: self.texts.label(one) for one in echoes})
 
     @cached_property
     def _pages(self) -> Pages:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from functools import cached_property
 from urllib.parse import unquote, unquote_plus
 
+from trodden_anonymizer.detectors.known import TYPED
 from trodden_anonymizer.findings import Finding
 from trodden_anonymizer.scrubber import Scrubber, Style, is_ordinary
 from trodden_taskgraph.format import gaps
@@ -74,6 +75,9 @@ class Texts:
         if (text, style) not in self._found:
             self._found[text, style] = self._find(text, style)
         return self._found[text, style]
+
+    def has_typed_value(self, text: str) -> bool:
+        return any(one.reason == TYPED for one in self.find(text))
 
     def _find(self, text: str, style: Style) -> list[Finding]:
         if len(text) > LONGEST:

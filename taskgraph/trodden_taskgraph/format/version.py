@@ -1,5 +1,6 @@
 """A version is a whole task at one point of its history."""
 
+from collections import Counter
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -123,14 +124,14 @@ class Version(Frozen):
         if "main" not in self.site:
             raise ValueError("'site' needs a slot named 'main'")
         kinds = {parameter.name: parameter.kind for parameter in self.parameters}
-        declared = [*(parameter.name for parameter in self.parameters), *self.outputs]
-        if len(set(declared)) < len(declared):
-            twice = next(name for name in declared if declared.count(name) > 1)
+        outputs = self.outputs
+        declared = Counter([*(parameter.name for parameter in self.parameters), *outputs])
+        if twice := next((name for name, count in declared.items() if count > 1), None):
             raise ValueError(f"the name '{twice}' is declared twice")
         known, secrets = set(kinds), {secret.name for secret in self.secrets}
         for number, node in enumerate(self.body, 1):
             action = node.step.action
-            self._check_blocks(number, node, known, secrets)
+            self._check_blocks(number, node, known, secrets, outputs)
             if unknown := names_in((action, node.step.credentials)) - known - set(node.taken):
                 raise ValueError(f"step {number} uses {{{min(unknown)}}}, which nothing before it provides")
             if not action.may_hold_secrets and names_in(action) & secrets:
@@ -149,13 +150,15 @@ class Version(Frozen):
                 raise ValueError(f"the secret '{secret.name}' is bound to a slot that 'site' lacks")
         return self
 
-    def _check_blocks(self, number: int, node: StepNode, known: set[str], secrets: set[str]) -> None:
+    def _check_blocks(
+        self, number: int, node: StepNode, known: set[str], secrets: set[str], outputs: tuple[str, ...]
+    ) -> None:
         taken = set[str]()
         for block in node.within:
             if isinstance(block, Each):
-                if block.over not in known or block.over not in self.outputs:
+                if block.over not in known or block.over not in outputs:
                     raise ValueError(f"step {number} repeats over '{block.over}', which no step before it reads")
-                if twice := block.take.keys() & {*known, *taken, *self.outputs}:
+                if twice := block.take.keys() & {*known, *taken, *outputs}:
                     raise ValueError(f"the name '{min(twice)}' is declared twice")
                 taken |= block.take.keys()
             elif unknown := names_in(block) - (known - secrets) - taken:

@@ -5,15 +5,18 @@ import signal
 import subprocess
 import time
 from datetime import timedelta
+from urllib.parse import urljoin
 
 import httpx2
 import pytest
 
 from tests.lab import Scripted, command, form, trodden
+from tests.members import as_user, stored_on
 from tests.pages import Ui, field, words
 from trodden_platform.dashboard.answers import reviewed
 from trodden_runner.ports import Answer, Draft
 from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.sharing.open_sites import with_origins
 from trodden_taskgraph.store import health
 
 pytestmark = pytest.mark.usefixtures("impatient")
@@ -262,7 +265,7 @@ def test_a_sites_text_stays_text(lab, site, ui):
 
 @pytest.mark.long
 def test_publishing_shows_what_is_taken_out_and_sends_only_what_was_shown(lab, site, community):
-    site.pages["/"] = form(FIELD, heading="Zanzibar settings for Ingrid Halvorsen")
+    site.pages["/"] = form(FIELD.replace("Nickname", "Nickname of Ingrid Halvorsen"))
     lab.teach(STEPS)
     with Ui(lab.home, community.join("ada", lab.home).address) as ui:
         page = ui.http.get("/tasks/1/publish")
@@ -273,6 +276,38 @@ def test_publishing_shows_what_is_taken_out_and_sends_only_what_was_shown(lab, s
         assert "Read it again" in page.text and not lab.home.links.get(1)
         ui.post("/tasks/1/publish", previewed=field(page, "previewed"), **terms)
         assert lab.home.links.get(1).terms["visibility"] == "private"
+
+
+@pytest.mark.long
+def test_a_caller_on_an_intranet_is_published_over_another_and_taken_with_an_address(lab, site, me, community):
+    site.pages["/"] = form(FIELD)
+    ada, ben = lab.member(community, "ada"), lab.member(community, "ben")
+    ada.teach(STEPS, "old")
+    ada.publish("old", name="all")
+    ada.teach(STEPS)
+    ada.change(with_origins, {site.url: "https://hr.acme.internal"})
+    as_user(ada, "compose", "call", "all", "task")
+    with Ui(ada.home, ada.hub) as ui:
+        me.page.goto(ui.entrance)
+        me.page.goto(urljoin(me.page.url, f"tasks/{ada.home.tasks.get('all').id}/publish"))
+        me.sees("which is not your 'all'")
+        me.page.get_by_label("Make this the next version").check()
+        me.page.get_by_label("Who can see it").select_option("public")
+        me.press("Update the preview")
+        me.sees("which is published with it, for everyone")
+        me.inspect("publish-caller")
+        me.press("Publish")
+        me.sees("trodden pull ada/all")
+    assert "acme" not in stored_on(community)
+    with Ui(ben.home, ben.hub) as ui:
+        me.page.goto(ui.entrance)
+        me.page.goto(urljoin(me.page.url, "library/ada/all"))
+        me.sees("It calls version 1 of ada/task")
+        me.inspect("take-caller")
+        me.page.get_by_label("Address of the site").fill(site.url)
+        me.press("Take this task")
+        me.page.wait_for_url("**/tasks/*")
+    assert ben.run("ada/all", nickname="Q").ok and len(site.posts) == 1
 
 
 def test_a_review_renames_swaps_hides_and_drops(lab, site):

@@ -205,3 +205,11 @@ def test_the_constants_that_leave_are_pointed_out_and_can_be_taken_out(lab, comm
     ada.teach("page.click('#go')")
     assert "list = frailty-register" in as_user(ada, "publish", "task", "--dry-run").stderr
     assert "frailty" not in as_user(ada, "publish", "task", "--dry-run", "--remove", "frailty").stdout
+
+
+def test_a_typed_text_that_is_made_of_the_tasks_own_words_stays(lab):
+    fields = "<label>Kitten <input name=k></label><label>Adoption <input name=a></label>"
+    lab.site.pages["/"] = form(fields, heading="Kitten adoption")
+    task = lab.teach("page.fill('[name=k]', 'one')\npage.fill('[name=a]', 'two')\npage.click('#go')")
+    lab.home.privacy_rules.remember(task.id, {"kitten": "kitten adoption"})
+    assert '"Kitten"' in (shared := leaving(lab)) and "Kitten adoption" not in shared
