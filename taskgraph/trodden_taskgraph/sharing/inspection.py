@@ -44,7 +44,8 @@ def _cautions(version: Version, node: StepNode) -> list[str]:
         said.append(f"sends {method} {version.site.get(slot, 'an unknown site')}{path}")
     if step.effect == "commit":
         # These words widen what a repair may take the step to mean.
-        places = dict.fromkeys(filter(None, (*(element.section if element else ()), taught.tree.heading)))
+        headings = (*(element.section if element else ()), taught.tree.heading)
+        places = dict.fromkeys(one for one in headings if one and not gaps.is_blank(one))
         said += ["under " + ", ".join(f"'{place}'" for place in places)] * bool(places)
         terms = [term.text for term in taught.tree.terms] + [one.title for one in taught.tree.form if one.state == "on"]
         duties = dict.fromkeys(duty for text in terms for duty in mentions(text, "obligation"))

@@ -7,7 +7,9 @@ from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.base import Frozen
 
 # Fields that hold the format's keywords or a page's structure, rather than text.
-STRUCTURE = frozenset({"node", "do", "by", "effect", "kind", "slot", "role", "tag", "region", "place", "visibility"})
+STRUCTURE = frozenset(
+    {"node", "do", "by", "effect", "kind", "slot", "role", "tag", "region", "place", "source", "visibility"}
+)
 
 
 def _texts(value: Any) -> Iterator[str]:

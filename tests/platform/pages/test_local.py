@@ -283,7 +283,7 @@ def test_a_caller_on_an_intranet_is_published_over_another_and_taken_with_an_add
     site.pages["/"] = form(FIELD)
     ada, ben = lab.member(community, "ada"), lab.member(community, "ben")
     ada.teach(STEPS, "old")
-    ada.publish("old", name="all")
+    as_user(ada, "publish", "old", "--as", "all", "--yes")
     ada.teach(STEPS)
     ada.change(with_origins, {site.url: "https://hr.acme.internal"})
     as_user(ada, "compose", "call", "all", "task")

@@ -24,7 +24,8 @@ def _texts(value: Any, place: str) -> Iterator[tuple[str, str]]:
     elif isinstance(value, dict):
         for key, item in value.items():
             yield place, key
-            if key not in NOT_FROM_PAGES or place.endswith(".attributes"):
+            is_id = key == "version" and isinstance(item, str)
+            if not (key in NOT_FROM_PAGES or is_id) or place.endswith(".attributes"):
                 yield from _texts(item, f"{place}.{key}")
 
 
