@@ -23,6 +23,7 @@ from trodden_taskgraph.format import consent
 from trodden_taskgraph.format.site import origin_of, web_address
 from trodden_taskgraph.format.taskfile import short_name
 from trodden_taskgraph.format.version import Version
+from trodden_taskgraph.match.rows import value_pattern
 from trodden_taskgraph.sharing import open_sites
 from trodden_taskgraph.sharing.page_texts import texts_of
 from trodden_taskgraph.store.home import Home
@@ -129,11 +130,14 @@ class Publisher:
         for origin in private:
             self._placeholders.setdefault(origin, open_sites.placeholder(len(self._placeholders) + 1))
         version = open_sites.with_origins(task.version, given | {one: self._placeholders[one] for one in private})
+        description = options.description or ""
+        for origin in private:
+            description = value_pattern(urlsplit(origin).hostname or "").sub("<TEXT>", description)
         prepared = clear_publication(
             calls.pinned(version, self._callees),
             known,
             name=options.name or "",
-            description=options.description or "",
+            description=description,
             visibility=options.visibility,
             team=options.team,
         )
@@ -148,8 +152,21 @@ class Publisher:
         return listing
 
 
+def _reaches(audience: PublishOptions | Listing, caller: PublishOptions) -> bool:
+    """Whether everyone who can see the caller is in that audience."""
+    same_team = audience.team is not None and audience.team == caller.team
+    return audience.visibility == "public" or caller.visibility == "private" or same_team
+
+
+def callers_cut_off(home: Home, task: Task, options: PublishOptions) -> list[str]:
+    """Returns the user's published tasks that call this one, and that are for more people than it is about to be."""
+    own = (home.tasks.get(name) for name in home.links.task_names() if name == short_name(name))
+    callers = (one for one in own if task.name in calls.names_called(one.version))
+    return [one.name for one in callers if not _reaches(options, complete_options(home, one, PublishOptions()))]
+
+
 def _check_audience(task: Task, its: PublishOptions | Listing, caller: PublishOptions) -> None:
-    if its.visibility != "public" and caller.visibility != "private" and (not its.team or its.team != caller.team):
+    if not _reaches(its, caller):
         raise BadInput(
             f"This task calls '{task.name}', which is on the hub for {audience_of(its)}. "
             f"It must be published for {audience_of(caller)} first."

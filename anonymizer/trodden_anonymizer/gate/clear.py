@@ -45,7 +45,11 @@ def _leftover(anonymizer: "Anonymizer", value: object) -> str | None:
     telling = (one for one in anonymizer.values if (len(one.split()) > 1 or not is_common(one)) and not one.isdigit())
     values = [one for one in telling if one.casefold() not in kept]
     redactor.add_all({one: one for one in (*values, *anonymizer.known.remove)})
-    return min((one for text in strings_in(value) for one in redactor.found_in(text)), default=None)
+    body = anonymizer.version.body
+    on_hub = {node.step.action.task for node in body if node.step.action.do == "call"}  # the hub has named these
+    return min(
+        (one for text in strings_in(value) if text not in on_hub for one in redactor.found_in(text)), default=None
+    )
 
 
 def _own_repairs(anonymizer: "Anonymizer", shared: Version) -> tuple[Proposal, ...]:

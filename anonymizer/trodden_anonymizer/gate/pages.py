@@ -17,6 +17,7 @@ from trodden_taskgraph.format.page import Element, Page, PageTree, Target, Term
 from trodden_taskgraph.format.step import Move, Variant
 from trodden_taskgraph.language import binds
 from trodden_taskgraph.match.query import FIELDS, TICKED
+from trodden_taskgraph.page.form_changes import is_records_form
 
 # HTML prescribes these, and 'rich' is Trodden's own for an editor.
 INPUT_TYPES = re.compile(
@@ -147,6 +148,7 @@ class Pages:
         moves = (
             Move(do=move.do, target=self.target(move.target), row=tuple(map(text, move.row))) for move in variant.moves
         )
+        on_record = picked and (not variant.target or is_records_form(variant.target.element, variant.page.url))
         fetches = (one.replace(path=self.allowed.address(one.path)) for one in variant.fetches)
         items, calendar = text(variant.items), variant.calendar
         return Variant(
@@ -154,7 +156,7 @@ class Pages:
             page=self.page(variant.page),
             moves=tuple(moves),
             target=self.target(variant.target),
-            tree=self._tree(variant.tree, picked),
+            tree=self._tree(variant.tree, on_record),
             option=self.target(variant.option and _without_data(variant.option)),
             onto=self.target(variant.onto),
             items=":scope > *" if gaps.GAP.search(items) else items,

@@ -116,7 +116,7 @@ def _of_node(texts: Texts, node: StepNode) -> Iterator[Need]:
         yield from _of_target(texts, step.target, taught.target.element, step.effect == "commit")
     if step.effect == "commit":
         yield from _of_constants(texts, node)
-    typed = [dialog.text for dialog in step.dialogs if dialog.text]
+    typed = [(dialog.text, "answer") for dialog in step.dialogs if dialog.text]
     match step.action:
         case actions.Open(page=page):
             yield from _of_address(texts, page.url)
@@ -127,16 +127,16 @@ def _of_node(texts: Texts, node: StepNode) -> Iterator[Need]:
         case actions.Assert():
             yield from _of_parts(texts, step.action)
         case actions.Fill(value=value):
-            typed.append(value)
+            typed.append((value, texts.label(step.target.name) if step.target else ""))
         case actions.Call(values=values):
-            typed += values.values()
+            typed += [(value, name) for name, value in values.items()]
         case actions.Choose(options=options):
             yield from (need for option in options for need in _spans(texts, option))
-    for source in typed:
+    for source, name in typed:
         if template.names(source) or len(source.strip()) < SHORTEST:
             yield from _spans(texts, source)
         else:  # it is as much the user's own as a default, however ordinary its words
-            yield template.render(source, {}), "value"
+            yield template.render(source, {}), name
 
 
 def find_parameters(texts: Texts, version: Version, defaults: dict[str, str]) -> dict[str, str]:

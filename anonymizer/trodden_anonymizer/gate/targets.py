@@ -12,7 +12,9 @@ from trodden_taskgraph.match.rows import folded
 from trodden_taskgraph.text import template
 from trodden_taskgraph.text.words import words
 
-WORDED = frozenset({"placeholder", "title", "text"})  # attributes that hold a label, not code
+WORDED = frozenset(
+    {"placeholder", "title", "text"}
+)  # attributes that hold words; one that is not the label may be any remark
 
 Cleaned = Iterator[tuple[str, str]]  # each text, and the form in which it may leave
 
@@ -40,9 +42,9 @@ def _of_element(texts: Texts, element: Element, row: tuple[str, ...]) -> Cleaned
     for key, value in element.attributes.items():
         if key == "href":
             yield value, texts.address(value)
-        elif key in WORDED or value == element.name:
+        elif value in (element.name, element.label):
             yield value, texts.label(value, cells)
-        else:
+        elif key not in WORDED:
             yield value, texts.code(value)
     yield element.sends, texts.address(element.sends)
     yield from ((one, texts.selector(one)) for one in element.frame)
@@ -69,9 +71,14 @@ def _of_hop(texts: Texts, hop: Frozen) -> Cleaned:
 
 def _of_target(texts: Texts, target: Target, row: tuple[str, ...]) -> Cleaned:
     yield from _of_element(texts, target.element, row)
+    element = target.element
+    remarks = {value for key, value in element.attributes.items() if key in WORDED} - {element.name, element.label, ""}
     for locator in target.locators:
-        # A locator's texts are the target's own, or its row's. What is left of its row's cell must not be added here.
-        yield from ((one, clean) for one, clean in of_locator(texts, locator) if one not in target.element.nearby)
+        # What a locator has of a remark, or of the rest of its row's cell, must not become an allowed text.
+        for text, clean in of_locator(texts, locator):
+            is_label = text in (element.name, element.label)
+            if is_label or not (text in element.nearby or any(one[:20] in text for one in remarks)):
+                yield text, clean
 
 
 def own_texts(texts: Texts, variant: Variant, row: tuple[str, ...] = (), onto_row: tuple[str, ...] = ()) -> Cleaned:

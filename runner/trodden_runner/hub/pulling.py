@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from trodden_anonymizer.gate.allow_list import vocabulary
 from trodden_runner.hub import calls, offers
 from trodden_runner.hub.client import Hub
+from trodden_runner.hub.transport import Refused
 from trodden_taskgraph import limits
 from trodden_taskgraph.api.tasks import Listing
 from trodden_taskgraph.editing import structure
@@ -101,7 +102,14 @@ async def _fetch_one(home: Home, hub: Hub, name: str, number: int | None, stored
 
 
 async def _fetch_callee(home: Home, hub: Hub, call: Call) -> Pull:
-    number = next((one.number for one in await hub.versions(call.task) if one.id == call.version), None)
+    try:
+        number = next((one.number for one in await hub.versions(call.task) if one.id == call.version), None)
+    except Refused as refusal:
+        if refusal.status not in (404, 410):
+            raise
+        raise HubError(
+            f"This task calls '{call.task}', which is erased or not shared with you. Ask its owner."
+        ) from None
     callee = await _fetch_one(home, hub, call.task, number, calls.local_name(call)) if number else None
     if callee is None or callee.link.version != call.version:
         raise HubError(f"The hub lacks the version of '{call.task}' that this task calls. Ask its owner to publish it.")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from urllib.parse import urlsplit
 
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.format.page import Element
@@ -104,7 +105,8 @@ def _new_term(query: Query, snapshot: Snapshot, target: LiveElement, translated:
         charging = ideas(note.text) & {"@pay", "@price", "@amount"} or mentions(note.text, "owed")
         if MONEY.search(note.text) and more_amounts and (close or charging or note.region == "dialog"):
             # Another record's bill may have other lines. On the taught record's bill, a new line is a new charge.
-            listed = query.record_picked and note.row and any(term.place == note.place for term in priced)
+            is_item = _is_listed(note) or (note.row and not (close and mentions(note.text, "obligation")))
+            listed = query.record_picked and is_item and any(term.place == note.place for term in priced)
             if not listed:
                 return note.text
     return None
@@ -155,9 +157,21 @@ def _same_option(taught: Element, field: LiveElement) -> bool:
     return same_value or text_similarity(taught.title, field.title) >= 0.9
 
 
-def _new_preset(query: Query, field: LiveElement) -> str | None:
+def is_records_form(button: Element, url: str) -> bool:
+    """Whether a form on a picked record's page may edit that record, so that its presets are the record's data.
+
+    One that is sent to a general address such as /orders makes something new, and its presets are the site's.
+    """
+    address = button.sends.partition(" ")[2]
+    if not button.posts or not address.startswith("/") or re.search(r"[\d?{<]", address):
+        return True
+    record = urlsplit(url).path.rstrip("/").rpartition("/")[2]
+    return record in address.split("/") or bool(ideas(code_words(address)) & {"@edit", "@submit"})
+
+
+def _new_preset(query: Query, field: LiveElement, edits_record: bool) -> str | None:
     before, what = _counterpart(query, field), describe_element(field)
-    on_record = (query.tree.prefilled or query.record_picked) and before is not None and not _of_a_list(query, field)
+    on_record = edits_record and before is not None and not _of_a_list(query, field)
     preselected = any(option.selected and option.value for option in field.options)
     if field.role in TICKED and field.state == "on":
         if before and before.role in CHOSEN:
@@ -229,6 +243,7 @@ def unapproved_change(
         reach = min((one.closeness(target) for one in mates if one.ref in filled), default=len(target.path))
         mates = [one for one in mates if one.section[:1] == target.section[:1] or one.closeness(target) >= reach]
     chosen = {one.attributes.get("name") for one in mates if one.ref in filled and one.role == "radio"}
+    edits_record = query.tree.prefilled or (query.record_picked and is_records_form(target, snapshot.url))
     for field in mates:
         name = field.attributes.get("name")
         sent = bool(name) or (not field.sends and not field.hidden)
@@ -242,7 +257,7 @@ def unapproved_change(
         ):
             if translated and (before := _counterpart(query, field)) and field.role in CHOSEN and before.role in CHOSEN:
                 continue
-            if reason := _new_preset(query, field):
+            if reason := _new_preset(query, field, edits_record):
                 stop = Stop("new-input-or-terms", reason)
                 stop.new_field = None if _counterpart(query, field) else field
                 return stop

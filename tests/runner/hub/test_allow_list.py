@@ -213,3 +213,12 @@ def test_a_typed_text_that_is_made_of_the_tasks_own_words_stays(lab):
     task = lab.teach("page.fill('[name=k]', 'one')\npage.fill('[name=a]', 'two')\npage.click('#go')")
     lab.home.privacy_rules.remember(task.id, {"kitten": "kitten adoption"})
     assert '"Kitten"' in (shared := leaving(lab)) and "Kitten adoption" not in shared
+
+
+def test_a_targets_tooltip_and_placeholder_stay_unless_they_are_its_label(lab):
+    fields = (
+        "<label>Memo <input name=m placeholder='last time: my depression'></label><input name=q placeholder=Amount>"
+    )
+    lab.site.pages["/"] = form(fields).replace("id=go", "title='before the eviction hearing'")
+    lab.teach("page.fill('[name=m]', 'one')\npage.fill('[name=q]', 'two')\npage.click('button')")
+    assert leaks(shared := leaving(lab), "depression eviction") == [] and '"Amount"' in shared

@@ -74,6 +74,7 @@ def test_a_task_is_published_and_pulled_with_those_that_it_calls(community, ada,
     as_user(ada, "compose", "each", "all", "2", "--in", "rows", "--take", "job=Job")
     as_user(ada, "compose", "call", "all", "task", "--param", "note=my own secret plan")
     as_user(ada, "compose", "call", "all", "task")
+    assert ada.run(note="ada").ok  # her account's name is a value of hers too
     assert len(json.loads(as_user(ada, "publish", "all", "--dry-run").stdout)) == 3
     said = as_user(ada, "publish", "all", "--yes", "--visibility", "public").stderr
     assert "jobs, for everyone" in said and "task, for everyone" in said
@@ -86,9 +87,12 @@ def test_a_task_is_published_and_pulled_with_those_that_it_calls(community, ada,
     as_user(ada, "publish", "task", "--yes")
     as_user(ben, "pull", "ada/all", "--yes")
     as_user(ben, "pull", "ada/task", "--yes")
-    assert ben.run("ada/all", value="one", note="two").ok
+    assert ben.run("ada/all", note_2="one", note="two").ok
     assert ben.site.posts == [{"path": "/save", "note": note} for note in ("Roof", "Drain", "one", "two")]
 
+    assert "'all' calls it" in as_user(ada, "publish", "jobs", "--yes", "--visibility", "private").stderr
+    assert "calls 'ada/jobs'" in as_user(ben, "pull", "ada/all", "--yes", status=1).stderr
+    as_user(ada, "publish", "jobs", "--yes", "--visibility", "public")
     as_user(ada, "erase", "task", "1", "--yes")
     assert "lacks the version" in as_user(ben, "pull", "ada/all", "--yes", status=1).stderr
 

@@ -68,9 +68,10 @@ def pull(name: str, number: int | None, no_reports: bool, sites: tuple[str, ...]
             link = replace(found.link, reports=False) if no_reports else found.link
             await pulling.accept(home, hub, replace(found, link=link))
         state = "You have version" if not found.is_new else "Took version"
-        say(f"{state} {link.number}{', pinned' * link.pinned}. Run it with `trodden run {name}`.", "green")
+        then = f"Run it with `trodden run {name}`."
         if missing := " ".join(f"--site {one}=URL" for one in found.open_sites if one not in found.sites):
-            say(f"First give the address of your own installation: `trodden pull {name} {missing}`.", "yellow")
+            then = f"Before you run it, give your own installation's address: `trodden pull {name} {missing}`."
+        say(f"{state} {link.number}{', pinned' * link.pinned}. {then}", "yellow" if missing else "green")
 
     remote.with_hub(work)
 

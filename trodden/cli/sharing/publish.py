@@ -121,7 +121,7 @@ def publish(
     Options that you leave out stay as they were when you last published it.
     """
     from trodden_runner.hub.options import PublishOptions, audience_of
-    from trodden_runner.publishing import Publisher
+    from trodden_runner.publishing import Publisher, callers_cut_off
     from trodden_taskgraph.sharing.page_texts import texts_of
 
     with _wiring.open_home() as home:
@@ -134,6 +134,10 @@ def publish(
             if second_look and (more := await run_second_look(texts)):
                 parts = await publisher.prepare(task, replace(chosen, remove=[*chosen.remove, *more]))
             preview(parts, every_word=not dry_run)
+            for caller in callers_cut_off(home, task, chosen):
+                say(
+                    f"\nYour task '{caller}' calls it. Those who cannot see this one cannot pull that either.", "yellow"
+                )
             return parts
 
         async def send(hub: Hub) -> Listing:

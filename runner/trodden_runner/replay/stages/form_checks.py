@@ -12,7 +12,9 @@ from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.state import FormEntry, RunState, StepState
 from trodden_runner.traffic.guard import Permit
 from trodden_taskgraph.contract.stored import contract_of
+from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.actions import Fill
+from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.format.describe import describe_element
 from trodden_taskgraph.language import means_continue
 from trodden_taskgraph.match.justification import MatchContext
@@ -21,7 +23,9 @@ from trodden_taskgraph.match.rows import folded
 from trodden_taskgraph.page.form_changes import missing_input, numbered_lines, unapproved_change
 from trodden_taskgraph.snapshot import LiveElement, Snapshot
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.values.fields import holds_value
+from trodden_taskgraph.text import template
+from trodden_taskgraph.text.words import words
+from trodden_taskgraph.values.fields import holds_value, squeezed
 
 
 def check_form(
@@ -43,6 +47,8 @@ def check_form(
     filled.add(target.ref)
     if stop := stop or next(filter(None, (plugin.check_form(page, target, filled) for plugin in plugins)), None):
         return stop
+    if commits and (stop := _another_record(runtime, page, snapshot)):
+        return stop
     leads_to_commit = step.effect == "read" and any(node.step.effect == "commit" for _, node in page.upcoming)
     # Labels that cannot be read say nothing about presets, so a rehearsal has checked those in the request.
     settled = {*filled, *run.accepted_presets, *(one.ref for one in snapshot.elements if presets_checked)}
@@ -61,6 +67,32 @@ def check_form(
         if not stop:
             break
     return stop
+
+
+def _another_record(runtime: Runtime, page: PageView, snapshot: Snapshot) -> Stop | None:
+    """The taught heading named the picked record, as 'Order {item}' does. Now it names one that is not this run's."""
+    heading = page.node.taught.tree.heading
+    picks = {name for node in runtime.job.version.body for name in names_in(node.step.target)}
+    names = [name for name in template.names(heading) if name in picks and page.values.get(name)]
+    if not names or snapshot.busy or gaps.has_gaps(heading):
+        return None
+    frame = {word for literal, _ in template.parts(heading) for word in words(literal)}
+    texts = (
+        snapshot.heading,
+        snapshot.title,
+        *(one.text for one in snapshot.notes),
+        *(one.value for one in snapshot.elements),
+    )
+    shown = squeezed(" ".join(texts))
+    if (
+        frame < set(words(snapshot.heading))
+        and frame
+        and not any(squeezed(page.values[name])[:20] in shown for name in names)
+    ):
+        return Stop(
+            "meaning-changed", f"the page is headed '{snapshot.heading}', which is not the record that was picked"
+        )
+    return None
 
 
 def _new_number(snapshot: Snapshot, target: LiveElement, taught: int) -> Stop | None:
