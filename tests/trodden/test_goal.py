@@ -113,7 +113,7 @@ def test_a_second_look_only_removes_more():
 
 
 def test_a_second_look_takes_more_out_of_a_publication(lab, site):
-    site.pages["/"] = form("<label>Note <input name=n></label>", heading="Notes on the custody hearing")
+    site.pages["/"] = form("<label>Note on the custody hearing <input name=n></label>")
     lab.teach("page.get_by_label('Note').fill('Hello')\npage.get_by_role('button').click()")
     assert "custody" in trodden("publish", "task", "--dry-run").stdout
     with ScriptedModel({"personal": ["custody hearing"]}) as model:

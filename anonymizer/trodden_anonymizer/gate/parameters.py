@@ -101,11 +101,19 @@ def _of_parts(texts: Texts, holder: Frozen) -> Iterator[Need]:
 
 
 def _of_constants(texts: Texts, node: StepNode) -> Iterator[Need]:
-    """Finds a personal constant that the heading shows, as in 'Close ticket 4711'. It says which record is meant."""
+    """Finds a personal constant that the heading shows, as in 'Close ticket 4711'. It says which record is meant.
+
+    An id in the request's address is that of the page which the earlier steps have led to, and they say which that is.
+    """
     headings = (node.taught.tree.heading, *(node.taught.target.element.section if node.taught.target else ()))
     shown = set(words(" ".join(headings)))
     for field in (field for one in node.contracts[:1] for write in one.writes for field in write.fields):
-        is_shown = field.source == "constant" and words(field.value) and shown.issuperset(words(field.value))
+        is_shown = (
+            field.source == "constant"
+            and not field.path.startswith("/")
+            and words(field.value)
+            and shown.issuperset(words(field.value))
+        )
         if is_shown and not template.names(field.value) and (is_an_id(field) or texts.find(field.value, "code")):
             yield template.render(field.value, {}), texts.code(field.path)
 

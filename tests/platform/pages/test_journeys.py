@@ -7,6 +7,7 @@ import pytest
 from bench.scripted_model import ScriptedModel
 from tests.agents import DONE, LOGGING_IN, PASSWORD, does, shop
 from tests.lab import Scripted, command, form, trodden
+from tests.members import as_user
 from tests.pages import Ui
 from trodden_runner.ports import Answer
 
@@ -152,6 +153,7 @@ def test_a_broken_task_is_spotted_on_the_hub_and_its_repair_approved(lab, site, 
         return Answer("pick", next(n for n, one in enumerate(question.candidates) if "Particulars" in one))
 
     assert ben.run(name, nickname="Q", person=Scripted(shows_the_way)).ok
+    as_user(ben, "repairs", name, "--share", "--yes")
     me.follow("Log in")
     me.page.get_by_label("Your token").fill(ada.hub.token)
     me.press("Log in")
