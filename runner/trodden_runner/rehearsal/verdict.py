@@ -19,7 +19,7 @@ from trodden_taskgraph.contract.describe import address_of
 from trodden_taskgraph.contract.operations import names_action
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.site import ids_in, local_part
-from trodden_taskgraph.language import contrast
+from trodden_taskgraph.language import contrast, has_opposite
 from trodden_taskgraph.match.justification import MORE_WORDS
 from trodden_taskgraph.match.similarity import text_similarity
 from trodden_taskgraph.snapshot import Snapshot
@@ -103,7 +103,10 @@ class Judge:
         view = sender.on(page)
         if not view.translated and contrast(view.query.tree.heading, page.heading):
             return False
-        is_known = not gaps.is_blank(sender.node.taught.tree.heading)  # any heading fills a gap
+        # Almost any heading fills a shared task's gap. Then the form itself must be the taught one, label for label.
+        form = [*(one for one in trial.script if not one.is_press), trial.script[-1]]
+        same_form = len(form) > 1 and all(one.recognized for one in form) and not has_opposite(page.heading)
+        is_known = same_form or not gaps.is_blank(sender.node.taught.tree.heading)
         alike = view.translated or (is_known and text_similarity(view.query.tree.heading, page.heading) >= MORE_WORDS)
         stayed = page.url == self.stretch.url
         return (
