@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
-from trodden_anonymizer.gate.allow_list import vocabulary
+from trodden_anonymizer.gate.allow_list import published_words
 from trodden_anonymizer.gate.clear import Prepared, clear_publication
 from trodden_runner.hub import calls, hosts
 from trodden_runner.hub.client import Hub
@@ -25,7 +25,6 @@ from trodden_taskgraph.format.taskfile import short_name
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.match.rows import value_pattern
 from trodden_taskgraph.sharing import open_sites
-from trodden_taskgraph.sharing.page_texts import texts_of
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.links import Link
 from trodden_taskgraph.store.library.tasks import Task
@@ -73,13 +72,13 @@ class Publisher:
         """A task that is on the hub keeps its audience there, even if another machine has changed it."""
         if self.hub and self.owner == UNKNOWN_OWNER:
             self.owner = (await self.hub.profile()).name
-        name, link = complete_options(self.home, task, asked).name, self.home.links.get(task.id)
-        if (there := await self._listing(f"{self.owner}/{name}")) is None:
-            return complete_options(self.home, task, asked)
+        options, link = complete_options(self.home, task, asked), self.home.links.get(task.id)
+        if (there := await self._listing(f"{self.owner}/{options.name}")) is None:
+            return options
         is_linked = link and self.hub and (link.hub, link.name) == (self.hub.address.url, there.name)
         if not (is_linked or self.replaces):
             raise NameInUse(task, there)
-        last = PublishOptions(name, there.description, there.visibility, there.team)
+        last = PublishOptions(options.name, there.description, there.visibility, there.team)
         return complete_options(self.home, task, asked.following(last))
 
     async def prepare(self, task: Task, options: PublishOptions) -> list[Part]:
@@ -187,7 +186,7 @@ def _link(home: Home, hub: Hub, part: Part, listing: Listing) -> None:
         part.prepared.names,
         reports=before is None or before.reports,
         terms=vars(part.options),
-        words=sorted(vocabulary(texts_of(shared))),
+        words=sorted(published_words(shared)),
     )
     home.links.set(task.id, link)
     if not before or (before.hub, before.name) != (link.hub, link.name):

@@ -9,15 +9,17 @@ from itertools import groupby
 from urllib.parse import unquote_plus
 
 from trodden_taskgraph.format import gaps
+from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.language import has_opposite
 from trodden_taskgraph.match.rows import value_pattern
+from trodden_taskgraph.sharing.page_texts import texts_of
 from trodden_taskgraph.text import template
 from trodden_taskgraph.text.words import MONEY
 
 TEXT, NUMBER, AMOUNT = "<TEXT>", "<NUMBER>", "<AMOUNT>"
 LONGEST_PHRASE = 4  # words; the lexicon has none that is longer
 _GAP_RUN = re.compile(r"<TEXT>(?:[\W_]*<TEXT>)+")
-_ADDRESS_PART = re.compile(r"[^/?&=#;]+")
+ADDRESS_PART = re.compile(r"[^/?&=#;]+")
 _SCHEME = re.compile(r"(?:[A-Z]+ )?(?:(?:https?|wss?|javascript|mailto|tel):)?")
 
 Span = tuple[int, int]
@@ -48,6 +50,10 @@ def words_in(text: str) -> frozenset[str]:
 def vocabulary(sources: Iterable[str]) -> frozenset[str]:
     """Returns the words of some templates, without their parameters and gaps."""
     return frozenset(word for one in sources for literal, _ in template.parts(one) for word in words_in(literal))
+
+
+def published_words(shared: Version) -> frozenset[str]:
+    return vocabulary(texts_of(shared))
 
 
 def _deciding_spans(text: str) -> list[Span]:
@@ -135,6 +141,6 @@ class AllowList:
 
         start = _SCHEME.match(source).end()  # type: ignore[union-attr]
         return source[:start] + "".join(
-            _ADDRESS_PART.sub(part, template.escape(literal)) + reference
+            ADDRESS_PART.sub(part, template.escape(literal)) + reference
             for literal, reference in self._parts(source[start:])
         )

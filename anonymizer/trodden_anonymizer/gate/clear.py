@@ -1,7 +1,7 @@
 """Anonymizes a publication, a run's report or a remark for sending. If a check fails, less is sent, never more."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from trodden_anonymizer.gate.known import Known
     from trodden_anonymizer.gate.tasks import Anonymizer
 
+FinalCheck = Callable[[object], str | None]
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -37,8 +39,8 @@ class Prepared:
     doubts_name: bool  # a word in the task's name may be a person's name; the user decides
 
 
-def _leftover(anonymizer: "Anonymizer", value: object) -> str | None:
-    """Returns a private value that is still in any string, whatever field it is in. This is the final check."""
+def _final_check(anonymizer: "Anonymizer") -> FinalCheck:
+    """Returns a function that finds a private value in any string of a document, whatever field it is in."""
     from trodden_anonymizer.gate.known import is_common
 
     redactor, kept = Redactor(), {phrase.casefold() for phrase in anonymizer.known.keep}
@@ -47,34 +49,36 @@ def _leftover(anonymizer: "Anonymizer", value: object) -> str | None:
     redactor.add_all({one: one for one in (*values, *anonymizer.known.remove)})
     body = anonymizer.version.body
     on_hub = {node.step.action.task for node in body if node.step.action.do == "call"}  # the hub has named these
-    return min(
-        (one for text in strings_in(value) if text not in on_hub for one in redactor.found_in(text)), default=None
-    )
+
+    def leftover(document: object) -> str | None:
+        texts = (text for text in strings_in(document) if text not in on_hub)
+        return min((one for text in texts for one in redactor.found_in(text)), default=None)
+
+    return leftover
 
 
-def _own_repairs(anonymizer: "Anonymizer", shared: Version) -> tuple[Proposal, ...]:
+def _own_repairs(anonymizer: "Anonymizer", shared: Version, leftover: FinalCheck) -> tuple[Proposal, ...]:
     made = (
         Proposal(step=index + 1, variant=anonymizer.repair(index, variant))
         for index, variant in crowd.own_repairs(anonymizer.version)[: limits.REPAIRS_PER_REPORT]
     )
-    return tuple(
-        one for one in made if crowd.fits(shared.body[one.step - 1], one.variant) and not _leftover(anonymizer, one)
-    )
+    return tuple(one for one in made if crowd.fits(shared.body[one.step - 1], one.variant) and not leftover(one))
 
 
 def clear_publication(version: Version, known: "Known", *, name: str, description: str, **audience: Any) -> Prepared:
     from trodden_anonymizer.gate.tasks import Anonymizer
 
     anonymizer = Anonymizer.for_publishing(version, known)
-    if left := _leftover(anonymizer, name):
+    leftover = _final_check(anonymizer)
+    if left := leftover(name):
         raise BadInput(f"The task's name holds '{left}', a value of yours. Publish it under another with --as.")
-    if left := _leftover(anonymizer, version.site):
+    if left := leftover(version.site):
         raise BadInput(
             f"The site's address holds '{left}', a value of yours. Publish it for another address with --site, "
             "or let that through with --keep."
         )
     shared = anonymizer.shared()
-    left, problem = _leftover(anonymizer, shared), inconsistency(shared)
+    left, problem = leftover(shared), inconsistency(shared)
     if left or problem:
         why = f"'{left}' could not be taken out of it" if left else f"once anonymized, {problem}"
         raise BadInput(f"The task cannot be shared: {why}. Teach it again with that as a --param, or use --keep.")
@@ -86,7 +90,7 @@ def clear_publication(version: Version, known: "Known", *, name: str, descriptio
         name=name,
         description=description,
         version=shared,
-        repairs=_own_repairs(anonymizer, shared),
+        repairs=_own_repairs(anonymizer, shared, leftover),
         **audience,
     )
     doubted = any(one.kind == "PERSON" for one in anonymizer.texts.find(re.sub(r"[-_.]+", " ", name)))

@@ -12,9 +12,8 @@ from trodden_taskgraph.match.rows import folded
 from trodden_taskgraph.text import template
 from trodden_taskgraph.text.words import words
 
-WORDED = frozenset(
-    {"placeholder", "title", "text"}
-)  # attributes that hold words; one that is not the label may be any remark
+# Attributes that hold words. One that is not the element's label may be any remark.
+WORDED = frozenset({"placeholder", "title", "text"})
 
 Cleaned = Iterator[tuple[str, str]]  # each text, and the form in which it may leave
 

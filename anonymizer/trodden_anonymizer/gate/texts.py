@@ -7,6 +7,7 @@ from urllib.parse import unquote, unquote_plus
 
 from trodden_anonymizer.detectors.known import TYPED
 from trodden_anonymizer.findings import Finding
+from trodden_anonymizer.gate.allow_list import ADDRESS_PART
 from trodden_anonymizer.scrubber import Scrubber, Style, is_ordinary
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.language import meaningful
@@ -33,9 +34,6 @@ _QUOTED = re.compile(
     r"""(?<=[“«„])[^”»“]+(?=[”»“])|(?<=(?<!\w)")[^"\s][^"]*(?=")|(?<=(?<!\w)['‘])[^'’\s][^'’]*(?=['’](?!\w))"""
 )
 _JOINED = re.compile(r"(?<![\w.])[^\W_]++(?:[_.][^\W_]++)++")
-_WORD = re.compile(r"<[A-Z_]+>|[^\W_]+(?:['’][^\W_]+)*")
-_RUN_OF_GAPS = re.compile(r"<(?!AMOUNT)[A-Z_]+>(?:[^\w<]*<(?!AMOUNT)[A-Z_]+>)+")
-_ADDRESS_PART = re.compile(r"[^/?&=#;]+")
 _QUERY_PAIR = re.compile(r"(?<=[?&])([^=&#?]+)=([^&#]+)")
 # However short, a number after a word is an id, unless the word says that it counts pages or steps.
 _SHORT_ID = re.compile(r"(?:(?<!page)(?<!step)(?<!api)(?<!/v)(?<!/)/|(?:id|pk)=)(\d{1,2})(?![^/?&#;])", re.I)
@@ -148,7 +146,7 @@ class Texts:
         # A form sends an answer in a shape of its own, such as an option's code.
         pairs = (pair for pair in _QUERY_PAIR.finditer(literal) if unquote_plus(pair[1]) in self.answered)
         reasons = {pair.span(2): "an answer of yours" for pair in pairs}
-        for part in _ADDRESS_PART.finditer(literal, start):
+        for part in ADDRESS_PART.finditer(literal, start):
             if inside := self.find(unquote_plus(part[0]), "code"):
                 reasons[part.span()] = inside[0].reason
         reasons = {found.span(1): "a record's id" for found in _SHORT_ID.finditer(literal, start)} | reasons

@@ -21,12 +21,8 @@ class Callee:
     names: Names
 
 
-def calls_of(version: Version) -> list[Call]:
-    return [node.step.action for node in version.body if isinstance(node.step.action, Call)]
-
-
 def names_called(version: Version) -> list[str]:
-    return [call.task for call in calls_of(version)]
+    return [node.step.action.task for node in version.body if isinstance(node.step.action, Call)]
 
 
 def _with_calls(version: Version, change: Callable[[Call], Call]) -> Version:

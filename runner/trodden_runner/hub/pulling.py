@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
-from trodden_anonymizer.gate.allow_list import vocabulary
+from trodden_anonymizer.gate.allow_list import published_words
 from trodden_runner.hub import calls, offers
 from trodden_runner.hub.client import Hub
 from trodden_runner.hub.transport import Refused
@@ -18,7 +18,6 @@ from trodden_taskgraph.format.site import origin_of, web_address
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.sharing import open_sites
 from trodden_taskgraph.sharing.inspection import inconsistency
-from trodden_taskgraph.sharing.page_texts import texts_of
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.links import Link
 from trodden_taskgraph.store.library.tasks import Task
@@ -75,7 +74,7 @@ class Pull:
                 raise BadInput(f"'{self.name}' leaves no site '{name}' open. It needs: {', '.join(names)}.")
             if urlsplit(url := web_address(text)).path.strip("/"):
                 raise BadInput(f"Give the site's address without a path, as in {origin_of(url)}.")
-            sites[f"https://{name}.invalid"] = origin_of(url)
+            sites[open_sites.origin_named(name)] = origin_of(url)
         callees = tuple(replace(one, link=replace(one.link, sites=sites)) for one in self.callees)
         return replace(self, link=replace(self.link, sites=sites), callees=callees)
 
@@ -93,7 +92,7 @@ async def _fetch_one(home: Home, hub: Hub, name: str, number: int | None, stored
         version.digest(),
         scope="",
         terms=listing.model_dump(include={"description", "visibility", "team"}),
-        words=sorted(vocabulary(texts_of(version))),
+        words=sorted(published_words(version)),
     )
     before = present and home.links.get(present.id)
     if before and before.hub == link.hub:

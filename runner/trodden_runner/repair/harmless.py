@@ -35,6 +35,11 @@ def is_harmless(element: LiveElement) -> bool:
     )
 
 
+def may_show_the_way(element: LiveElement, url: str) -> bool:
+    """Whether a person's click on it can be kept as a move, which later runs repeat."""
+    return is_harmless(element) or leaves_page(element, url)
+
+
 def _unlocks(element: LiveElement) -> set[str]:
     return {"@submit"} if "@edit" in concepts(element.title, "actions") else set()
 

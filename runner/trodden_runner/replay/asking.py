@@ -8,7 +8,7 @@ from dataclasses import replace
 from trodden_runner.browser.chromium import has_display
 from trodden_runner.browser.errors import PageError
 from trodden_runner.ports import Answer, Choice, Progress, Question
-from trodden_runner.repair.harmless import is_harmless, leaves_page
+from trodden_runner.repair.harmless import may_show_the_way
 from trodden_runner.repair.proposals import Found
 from trodden_runner.repair.search import MoveMade, Search
 from trodden_runner.repair.strategies import overlay
@@ -102,9 +102,7 @@ def _keep_the_persons_way(search: Search, made: int, uses: Sequence[Use], target
     """
     clicked = (one.capture for one in uses)
     search.moves[made:made] = [
-        MoveMade("click", one)
-        for one in clicked
-        if is_harmless(one.element) or leaves_page(one.element, one.snapshot.url)
+        MoveMade("click", one) for one in clicked if may_show_the_way(one.element, one.snapshot.url)
     ]
     first = next((one.capture.element for one in search.moves[made:] if one.capture), target)
     own = search.origin[1] if search.origin else made
@@ -150,7 +148,7 @@ def _choices(runtime: Runtime, state: StepState, stop: Stop, candidates: bool, l
 def _links(snapshot: Snapshot) -> list[LiveElement]:
     """The links and menus that might lead to the target: first the page's own, then those of the site's navigation."""
     pressable = (one for one in snapshot.elements if one.shown and one.title and one.role in PRESSED)
-    links = {one.title: one for one in pressable if is_harmless(one) or leaves_page(one, snapshot.url)}
+    links = {one.title: one for one in pressable if may_show_the_way(one, snapshot.url)}
     return sorted(links.values(), key=lambda one: one.region in SIDE_REGIONS)[:MOST_LINKS]
 
 
@@ -174,6 +172,6 @@ async def _follow_guidance(runtime: Runtime, search: Search, answer: Answer, lin
     if answer.choice == "point" and (search.query.fits(element) or search.query.need == "press"):
         return _chosen(element)
     # A link cannot be a field, so whoever points at one for a field is showing the way to it.
-    if answer.choice == "lead" or is_harmless(element) or leaves_page(element, capture.snapshot.url):
+    if answer.choice == "lead" or may_show_the_way(element, capture.snapshot.url):
         await search.move("click", element)
     return None

@@ -10,7 +10,7 @@ from typing import Any
 from trodden_runner.browser.errors import Closed, PageError
 from trodden_runner.browser.exchange import Exchange
 from trodden_runner.browser.reader import PageReader
-from trodden_runner.repair.harmless import is_harmless, leaves_page
+from trodden_runner.repair.harmless import may_show_the_way
 from trodden_runner.repair.proposals import Found
 from trodden_runner.repair.search import MoveMade
 from trodden_runner.repair.view import PageView
@@ -77,7 +77,7 @@ def as_repair(state: StepState, uses: Sequence[Use], exchanges: Sequence[Exchang
     if not captures or (query.need == "press" and captures[-1].element.role in FIELDS):
         return state
     *way, target = captures
-    if not all(is_harmless(one.element) or leaves_page(one.element, one.snapshot.url) for one in way):
+    if not all(may_show_the_way(one.element, one.snapshot.url) for one in way):
         return state
     found = Found(target.element, "you used it", evidence="person", source="person")
     moves = (*state.located.moves, *(MoveMade("click", one) for one in way))

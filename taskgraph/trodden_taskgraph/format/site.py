@@ -62,18 +62,21 @@ def covers(bound: str, origin: str) -> bool:
     return other in (plain, plain.replace("http://", "https://"))
 
 
-def has_public_suffix(host: str) -> bool:
-    import tldextract  # slow to load
-
-    return bool(tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)(host).suffix)
-
-
 @lru_cache(1_000)
-def _is_public_suffix(domain: str) -> bool:
-    """Whether the domain is a public suffix such as co.uk, by the list bundled with tldextract."""
+def _domain_and_suffix(host: str) -> tuple[str, str]:
+    """Splits off a public suffix such as co.uk, by the list bundled with tldextract."""
     import tldextract  # slow to load
 
-    return not tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)(domain).domain
+    parts = tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)(host)
+    return parts.domain, parts.suffix
+
+
+def has_public_suffix(host: str) -> bool:
+    return bool(_domain_and_suffix(host)[1])
+
+
+def _is_public_suffix(domain: str) -> bool:
+    return not _domain_and_suffix(domain)[0]
 
 
 def related(one: str, other: str) -> bool:

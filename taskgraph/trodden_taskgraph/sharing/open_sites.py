@@ -11,7 +11,11 @@ _PLACEHOLDER = re.compile(r"https://(intranet(?:-\d+)?)\.invalid")
 
 
 def placeholder(number: int) -> str:
-    return f"https://intranet{f'-{number}' * (number > 1)}.invalid"
+    return origin_named(f"intranet-{number}" if number > 1 else "intranet")
+
+
+def origin_named(name: str) -> str:
+    return f"https://{name}.invalid"
 
 
 def name_of(origin: str) -> str | None:

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from sqlalchemy import Connection, select
 
-from trodden_anonymizer.gate.allow_list import AllowList, vocabulary
+from trodden_anonymizer.gate.allow_list import AllowList, published_words
 from trodden_anonymizer.gate.clear import clear_report, impersonal
 from trodden_anonymizer.gate.known import Known
 from trodden_anonymizer.gate.repairs import withheld
@@ -38,7 +38,6 @@ from trodden_taskgraph.format.site import Site, origin_of
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.sharing import crowd
 from trodden_taskgraph.sharing.open_sites import open_sites
-from trodden_taskgraph.sharing.page_texts import texts_of
 from trodden_taskgraph.stops import DRIFT, Stop
 from trodden_taskgraph.store.database import Database, now
 from trodden_taskgraph.store.library.links import Names
@@ -69,7 +68,7 @@ def eligible(version: Version) -> bool:
 
 def _seen_by_anyone(report: RunReport, version: Version, read: Mapping[str, str]) -> AllowList:
     """The hub's browser has no log-in, so the labels that it has found are the site's own."""
-    published = AllowList(vocabulary(texts_of(version)))
+    published = AllowList(published_words(version))
     needed = [text for one in report.repairs for text in withheld(one.variant, published)]
     return AllowList(published.words, {one: one for one in impersonal(needed, published, Known(read))})
 
