@@ -1,7 +1,6 @@
 """The guided tour that `trodden demo` gives."""
 
 from dataclasses import dataclass, replace
-from importlib.resources import files
 from pathlib import Path
 
 from trodden import _wiring
@@ -10,6 +9,7 @@ from trodden.cli.running.run import report
 from trodden.demo.community import Community, Member
 from trodden.demo.resident import SimulatedResident
 from trodden.demo.town import ACCOUNTS, Town
+from trodden.demo.town.pages import recording
 from trodden.demo.town.records import Account
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.hub.client import Hub
@@ -55,7 +55,7 @@ class Tour:
     headed: bool
 
     async def teach(self, member: Member, name: str) -> None:
-        source = (files("trodden.demo") / "renew_permit.py.txt").read_text("utf-8").replace("@SITE", self.town.url)
+        source = recording(self.town.url)
         if name == ON_PAPER:
             source = "".join(line for line in source.splitlines(keepends=True) if "Paperless" not in line)
         (script := self.folder / f"{name}.py").write_text(source, "utf-8")

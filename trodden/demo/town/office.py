@@ -5,7 +5,7 @@ import threading
 from dataclasses import asdict, dataclass, field
 from http import HTTPStatus
 
-from trodden.demo.town.pages import Html, read, render
+from trodden.demo.town.pages import Html, read, recording, render
 from trodden.demo.town.records import ACCOUNTS, PRICES, Account, Permit, Renewal
 
 SESSION_COOKIE = "town_session"
@@ -20,6 +20,7 @@ class Request:
     path: str
     fields: dict[str, str]
     session: str
+    origin: str
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ class Office:
         match request.method, request.path.strip("/").split("/"):
             case "GET", ["static", name] if name == "style.css" or (name in ASSETS and self.release > 1):
                 return Reply(HTTPStatus.OK, read(self.release, name), ASSETS[name])
+            case "GET", ["renew.py"]:
+                return Reply(HTTPStatus.OK, recording(request.origin), "text/x-python")
             case "GET", ["help"]:
                 return self._page("help", "Help")
             case "GET", ["" | "login"]:

@@ -17,3 +17,8 @@ def read(release: int, name: str) -> str:
 def render(release: int, template: str, /, **values: object) -> Html:
     safe = {key: value if isinstance(value, Html) else escape(str(value)) for key, value in values.items()}
     return Html(Template(read(release, f"{template}.html")).substitute(safe))
+
+
+def recording(origin: str) -> str:
+    """A Playwright script that renews a permit on release 1."""
+    return files("trodden.demo").joinpath("renew_permit.py.txt").read_text("utf-8").replace("@SITE", origin)

@@ -36,7 +36,7 @@ class Town:
     @property
     def url(self) -> str:
         """The site's origin, with no trailing slash."""
-        return f"http://127.0.0.1:{self._server.server_port}"
+        return self._server.origin
 
     @property
     def release(self) -> int:
@@ -58,7 +58,7 @@ class Town:
 class _Server(ThreadingHTTPServer):
     def __init__(self, office: Office, port: int) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
-        self.office = office
+        self.office, self.origin = office, f"http://127.0.0.1:{self.server_port}"
 
     def handle_error(self, request: object, client_address: object) -> None:
         # A browser that closes in mid-request is no fault of the site's.
@@ -85,7 +85,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _answer(self, form: str) -> None:
         cookie = SimpleCookie(self.headers.get("Cookie", "")).get(SESSION_COOKIE)
         session = cookie.value if cookie else ""
-        request = Request(self.command, urlsplit(self.path).path, dict(parse_qsl(form)), session)
+        request = Request(self.command, urlsplit(self.path).path, dict(parse_qsl(form)), session, self.server.origin)
         self._send(self.server.office.answer(request))
 
     def _send(self, reply: Reply) -> None:
