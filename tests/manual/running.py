@@ -116,7 +116,7 @@ def _in_terminal(answers: str, command: list[str], **options) -> tuple[int, str]
     printed = b""
     with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, **options) as process:
         os.close(theirs)
-        with open(ours, "rb", buffering=0) as terminal, suppress(OSError):  # Linux raises at the end of the output
+        with os.fdopen(ours, "rb", buffering=0) as terminal, suppress(OSError):  # Linux raises at the end of the output
             while select.select([terminal], [], [], SECONDS_PER_BLOCK)[0] and (more := terminal.read(65536)):
                 printed += more
     return process.returncode, click.unstyle(printed.decode())
