@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from urllib.parse import urlsplit
 
 from trodden_anonymizer.gate.allow_list import published_words
 from trodden_anonymizer.gate.clear import Prepared, clear_publication
@@ -20,7 +19,7 @@ from trodden_taskgraph.api.tasks import Listing
 from trodden_taskgraph.contract.held import check_confirmed
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format import consent
-from trodden_taskgraph.format.site import origin_of, web_address
+from trodden_taskgraph.format.site import host_of, origin_of, readable_host, web_address
 from trodden_taskgraph.format.taskfile import short_name
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.match.rows import value_pattern
@@ -120,18 +119,19 @@ class Publisher:
         secrets = available_secrets(task.version, keys_of(home.path, home.logins.profile_of(task.id)))
         known = known_to(home, {**task.defaults, **secrets}, options.remove, options.keep)
         given = {task.version.site["main"]: origin_of(web_address(options.site))} if options.site else {}
-        kept = {(urlsplit(one if "://" in one else f"//{one}").hostname or "") for one in known.keep if "[" not in one}
+        kept = set(map(host_of, known.keep))
         private = [
             origin
             for origin in task.version.site.values()
-            if origin not in given and urlsplit(origin).hostname not in kept and hosts.reach(origin) == "intranet"
+            if origin not in given and host_of(origin) not in kept and hosts.reach(origin) == "intranet"
         ]
         for origin in private:
             self._placeholders.setdefault(origin, open_sites.placeholder(len(self._placeholders) + 1))
         version = open_sites.with_origins(task.version, given | {one: self._placeholders[one] for one in private})
         description = options.description or ""
-        for origin in private:
-            description = value_pattern(urlsplit(origin).hostname or "").sub("<TEXT>", description)
+        for host in map(host_of, private):
+            for spelling in (host, readable_host(host)):
+                description = value_pattern(spelling).sub("<TEXT>", description)
         prepared = clear_publication(
             calls.pinned(version, self._callees),
             known,

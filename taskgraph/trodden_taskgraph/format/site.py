@@ -15,14 +15,33 @@ def origin_of(url: str) -> str:
     """Returns the origin as a browser writes it, or "" for a URL that has none."""
     try:
         parts = urlsplit(url)
-        host, port = (parts.hostname or "").encode("idna").decode(), parts.port
+        # A browser ends the host at a backslash and Python does not, so the two would disagree about the site.
+        if parts.scheme not in ("http", "https") or "\\" in parts.netloc:
+            return ""
+        return _origin(parts.scheme, parts.netloc.rpartition("@")[2])
     except ValueError:
         return ""
-    if parts.scheme not in ("http", "https") or not re.fullmatch(r"[\w.:-]+", host):
-        return ""
-    host = f"[{host}]" if ":" in host else host
-    usual = port in (None, {"http": 80, "https": 443}[parts.scheme])
-    return f"{parts.scheme}://{host}" if usual else f"{parts.scheme}://{host}:{port}"
+
+
+@lru_cache(1_000)
+def _origin(scheme: str, host_and_port: str) -> str:
+    """Follows the URL standard. Python's own "idna" codec would turn straße.example into strasse.example."""
+    import ada_url  # slow to load
+
+    origin = ada_url.parse_url(f"{scheme}://{host_and_port}/", ("origin",))["origin"]
+    return origin if re.fullmatch(r"https?://[\w.:\[\]-]+", origin) else ""
+
+
+def host_of(text: str) -> str:
+    """Returns the host of a URL or of a bare host name as a browser writes it, or "" if there is none."""
+    return urlsplit(origin_of(text if "://" in text else f"http://{text}")).hostname or ""
+
+
+def readable_host(host: str) -> str:
+    """Returns a host name as a person writes it: xn--strae-oqa.example gives straße.example."""
+    import ada_url
+
+    return ada_url.idna.decode(host)
 
 
 def local_part(url: str) -> str:

@@ -11,6 +11,7 @@ from tests.lab import Site
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.window import Window
 from trodden_taskgraph import limits
+from trodden_taskgraph.format.site import origin_of
 
 JSON, SCRIPT = {"Content-Type": "application/json"}, {"Content-Type": "text/javascript"}
 STRICT = {"Content-Security-Policy": "default-src 'self'"}
@@ -355,3 +356,18 @@ def test_the_users_workers_are_guarded_only_at_our_origin_and_only_during_the_ru
             assert await sends(same) == unguarded
 
     LOOP.run_until_complete(asyncio.wait_for(journey(), 40))
+
+
+def test_an_origin_is_the_one_that_the_browser_computes(visit):
+    hosts = [
+        "straße.example", "STRAẞE.example", "βόλος.example", "ΒΌΛΟΣ.example", "bücher。example", "ｅｘａｍｐｌｅ.com", "☃.example",
+        "a\u200db.example", "نامه\u200cای.example", "soft\u00adhyphen.example", "my_host.example", "İ.example", "ex%61mple.com",
+        "example.com.", "127.1", "0x7f.0.0.1", "2130706433", "1.2.3.4.5", "[::ffff:127.0.0.1]", "example.com:0080", "a<b.example",
+    ]  # fmt: skip
+    urls = [f"http://{host}/" for host in hosts]
+
+    async def journey(window):  # the URLs are only parsed, and none is opened
+        theirs = await window.page.evaluate("urls => urls.map((url) => URL.parse(url)?.origin ?? '')", urls)
+        assert {url: origin_of(url) for url in urls} == dict(zip(urls, theirs, strict=True))
+
+    visit(journey)

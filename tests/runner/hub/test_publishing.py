@@ -67,6 +67,15 @@ def test_an_intranet_host_is_left_for_the_puller_to_give(community, ada, ben):
 
 
 @pytest.mark.long
+def test_an_intranet_host_is_known_as_a_person_writes_it(community, ada):
+    ada.change(with_origins, {ada.site.url: "https://xn--strae-oqa.internal"})
+    publish = ("publish", "task", "--dry-run", "--description", "Add a note at straße.internal")
+    preview = json.dumps(json.loads(as_user(ada, *publish).stdout), ensure_ascii=False)
+    assert "Add a note at <TEXT>" in preview and "xn--" not in preview
+    assert "https://xn--strae-oqa.internal" in as_user(ada, *publish, "--keep", "straße.internal").stdout
+
+
+@pytest.mark.long
 def test_a_task_is_published_and_pulled_with_those_that_it_calls(community, ada, ben):
     ada.teach("rows = read_table(page.locator('table'))", "jobs")
     as_user(ada, "compose", "call", "all", "jobs", "--keep", "rows")

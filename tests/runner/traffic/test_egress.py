@@ -15,6 +15,7 @@ from trodden_runner.browser.window import Window
 from trodden_runner.traffic import addresses
 from trodden_runner.traffic.egress import Bounds, Egress
 from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format.site import origin_of
 
 ALLOWED = ["127.0.0.1/32"]
 NOT_GLOBAL = """
@@ -135,7 +136,7 @@ def test_a_task_cannot_name_a_forbidden_address_as_its_own(inside, host):
     own = f"{host}:{inside.port}"
     texts = get(f"http://{own}/"), f"CONNECT {own} HTTP/1.1\r\n\r\n"
     replies, refused = through([f"http://{own}"], *texts, resolver=Names(both=["127.0.0.1 127.0.0.2"]))
-    assert not any(replies) and not inside.sprung and "not a public address" in refused[f"http://{own}"]
+    assert not any(replies) and not inside.sprung and "not a public address" in refused[origin_of(f"http://{own}")]
 
 
 def test_a_name_cannot_be_rebound(site):
