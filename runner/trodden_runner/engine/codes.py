@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from trodden_runner.browser.actor import PageActor
 from trodden_runner.browser.errors import Stale
@@ -46,9 +47,20 @@ def boxes_from(snapshot: Snapshot, first: LiveElement) -> list[LiveElement]:
 
 def is_seed(value: str) -> bool:
     """Whether it is the key from which one-time codes are made, and not a code itself."""
-    return (
-        value.startswith("otpauth://") or re.fullmatch(r"[A-Za-z2-7]{16,}=*", re.sub(r"[\s-]", "", value)) is not None
-    )
+    return value.startswith("otpauth://") or re.fullmatch(r"[A-Za-z2-7]{16,}=*", _key(value)) is not None
+
+
+def _key(written: str) -> str:
+    """Sites show a key in groups, to make it easier to type."""
+    return re.sub(r"[\s-]", "", written)
+
+
+def _for_pyotp(uri: str) -> str:
+    """Leaves out the label and the issuer. They play no part in a code, but pyotp refuses two issuers that differ."""
+    parts = urlsplit(uri)
+    tidy: dict[str, Callable[[str], str]] = {"secret": _key, "algorithm": str.upper}
+    query = [(name, tidy.get(name, str)(value)) for name, value in parse_qsl(parts.query) if name != "issuer"]
+    return f"{parts.scheme}://{parts.netloc.lower()}/?{urlencode(query)}"
 
 
 def check_seed(value: str) -> "pyotp.TOTP":
@@ -56,7 +68,7 @@ def check_seed(value: str) -> "pyotp.TOTP":
 
     with suppress(ValueError), warnings.catch_warnings(action="ignore"):  # a short seed is the site's choice
         bare = value.strip()
-        totp = pyotp.parse_uri(bare) if "://" in bare else pyotp.TOTP(re.sub(r"[\s-]", "", bare).upper())
+        totp = pyotp.parse_uri(_for_pyotp(bare)) if "://" in bare else pyotp.TOTP(_key(bare))
         if is_seed(bare) and isinstance(totp, pyotp.TOTP) and 0 < totp.interval <= 300 and totp.generate_otp(0):
             return totp
     raise BadInput("That is not the seed of a one-time code. Give the set-up key, or the otpauth://totp address.")
