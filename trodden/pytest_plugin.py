@@ -1,11 +1,15 @@
-"""Makes pytest collect *.trodden.json files. It loads with every pytest run, so the rest is imported on use."""
+"""Makes pytest collect *.trodden.json files.
+
+It loads with every pytest run of every project, whatever its pytest and pluggy. So the rest is imported on use, and
+nothing that an old pytest lacks is used before `pytest_configure` has checked the version.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import pytest
 
@@ -15,6 +19,7 @@ if TYPE_CHECKING:
     from trodden_runner.suite.running import Options, Verdict
 
 SUFFIX = ".trodden.json"
+RUNNER = "trodden-runner"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -64,11 +69,15 @@ class Runner:
             self._run = lambda path: portal.call(suite.run, path)
         return self._run(path)
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Any:
-        report = yield
-        if isinstance(item, Test) and call.when == "call":
-            report.trodden_patch = item.patch  # a report's attributes travel from xdist's workers
+    def pytest_collect_file(self, parent: pytest.Collector, file_path: Path) -> TestFile | None:
+        return TestFile.from_parent(parent, path=file_path) if _is_test(file_path.name) else None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> pytest.TestReport | None:
+        if not isinstance(item, Test) or call.when != "call":
+            return None
+        report = pytest.TestReport.from_item_and_call(item, call)
+        vars(report)["trodden_patch"] = item.patch  # a report's attributes travel from xdist's workers
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -92,12 +101,20 @@ class Runner:
             terminalreporter.write_line(said, yellow=True)
 
 
-RUNNER = pytest.StashKey[Runner]()
+class TooOld:
+    """Stands in for the runner under a pytest before 7, so that test files are not passed over in silence."""
+
+    def pytest_collect_file(self, path: Any) -> None:
+        if _is_test(path.basename):
+            raise pytest.UsageError(f"{path} needs pytest 7 or later. Upgrade pytest, or run it with `trodden test`.")
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.stash[RUNNER] = runner = Runner(config)
-    config.pluginmanager.register(runner)
+    config.pluginmanager.register(Runner(config) if hasattr(pytest, "version_tuple") else TooOld(), RUNNER)
+
+
+def _is_test(name: str) -> bool:
+    return name.endswith(SUFFIX) and not name.startswith(".")
 
 
 class Test(pytest.Item):
@@ -108,7 +125,7 @@ class Test(pytest.Item):
         from trodden_taskgraph.errors import TroddenError
 
         try:
-            verdict = self.config.stash[RUNNER].run(self.path)
+            verdict = cast(Runner, self.config.pluginmanager.get_plugin(RUNNER)).run(self.path)
         except TroddenError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         self.patch, details = verdict.patch, sanitize("\n".join(verdict.details))
@@ -125,8 +142,3 @@ class Test(pytest.Item):
 class TestFile(pytest.File):
     def collect(self) -> Iterator[Test]:
         yield Test.from_parent(self, name=self.path.name.removesuffix(SUFFIX))
-
-
-def pytest_collect_file(parent: pytest.Collector, file_path: Path) -> TestFile | None:
-    wanted = file_path.name.endswith(SUFFIX) and not file_path.name.startswith(".")
-    return TestFile.from_parent(parent, path=file_path) if wanted else None
