@@ -1,11 +1,15 @@
-"""A setting comes from the environment, or else from the config file."""
+"""A setting comes from the environment, or else from the config file.
+
+tomllib reads the file, and pydantic reads switches and numbers. pydantic-settings would check every setting at once,
+so one mistyped setting would stop commands that never use it, and it would be loaded at every start.
+"""
 
 import os
 import tomllib
 from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from trodden_taskgraph import userfile
 from trodden_taskgraph.errors import BadInput
@@ -107,3 +111,32 @@ def get(name: str) -> str:
     """Returns the variable TRODDEN_NAME, or else the config file's key `name`, or else ""."""
     given = os.environ.get(f"TRODDEN_{name.upper()}")
     return (in_file().get(name, "") if given is None else given).strip()
+
+
+def as_switch(text: str) -> bool | None:
+    """Reads on or off, yes or no, true or false, 1 or 0. Returns None for any other text."""
+    from pydantic import TypeAdapter, ValidationError  # slow to load
+
+    try:
+        return TypeAdapter(bool).validate_python(text)
+    except ValidationError:
+        return None
+
+
+def is_on(name: str, *, unset: bool, unclear: bool) -> bool:
+    """Reads a switch. It may be read in the middle of a run, so a typo gives `unclear`, the cautious choice."""
+    switch = as_switch(text) if (text := get(name)) else unset
+    return unclear if switch is None else switch
+
+
+def number(variable: str, default: int, least: int, most: int) -> int:
+    """Reads a whole number from an environment variable."""
+    if not (text := os.environ.get(variable, "").strip()):
+        return default
+    from pydantic import Field, TypeAdapter, ValidationError
+
+    try:
+        return TypeAdapter[int](Annotated[int, Field(ge=least, le=most)]).validate_python(text)
+    except ValidationError:
+        advice = f"Set it to a whole number from {least:,} to {most:,}, such as {default}, or unset it."
+        raise BadInput(f"{variable} is '{text}'. {advice}") from None

@@ -9,11 +9,13 @@ from contextlib import closing
 import httpx2
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
+from pyrate_limiter import MonotonicClock
 from sqlalchemy import text
 
 from tests.hubs import Api, publication, report
 from tests.lab import trodden
 from tests.services import PASSWORD, Hub, free_port
+from trodden_platform.hub.api.rates import Rate
 from trodden_platform.hub.db.store import open_database, open_postgresql
 from trodden_platform.hub.fleet import workers
 from trodden_platform.hub.settings import Settings
@@ -29,6 +31,8 @@ from trodden_taskgraph.errors import BadInput, TroddenError
         ("REDIS", f"amqp://:{PASSWORD}@127.0.0.1", "not a Redis address"),
         ("PRIVATE_NETWORKS", "10.0.0.0/8, intranet", "'intranet'"),
         ("CHECK_MINUTES", "0", "whole number"),
+        ("CONFIRMATIONS", "two", "whole number"),
+        ("HOSTED", "enabled", "on or off"),
     ],
 )
 def test_a_bad_setting_is_named_without_its_password(monkeypatch, name, value, says):
@@ -36,6 +40,20 @@ def test_a_bad_setting_is_named_without_its_password(monkeypatch, name, value, s
     with pytest.raises(BadInput, match=says) as refusal:
         Settings.from_environment(), open_database()
     assert name in str(refusal.value) and PASSWORD not in str(refusal.value)
+
+
+def test_a_pattern_of_origins_may_be_written_in_any_alphabet():
+    settings = Settings.from_environment(origins=["*.Straße.example"])
+    assert settings.permits("https://www.xn--strae-oqa.example") and not settings.permits("https://www.strasse.example")
+
+
+def test_a_rate_refills_evenly_and_a_refused_request_costs_nothing(monkeypatch):
+    moment = 1_000_000
+    monkeypatch.setattr(MonotonicClock, "now", lambda _: moment)
+    rate = Rate(3, 60)
+    assert [rate.take("ada") for _ in range(5)] == [0, 0, 0, 20, 20] and rate.take("ben") == 0
+    moment += 25_000
+    assert [rate.take("ada") for _ in range(2)] == [0, 15]
 
 
 def test_a_refused_connection_is_told_without_the_password(postgres):

@@ -9,10 +9,13 @@ from fnmatch import fnmatchcase
 from typing import Any, Self
 from urllib.parse import parse_qsl
 
+from trodden_taskgraph import settings
 from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format.site import host_of
 
 OLDEST_REPORT = timedelta(days=30)  # an older one says nothing about the site as it is
 REDIS_TLS = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"}
+_LABEL = re.compile(r"[^./:]+")
 _REDIS = re.compile(r"rediss?://([^/?#@]*@)?([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?(/\d*)?(\?.*)?")
 
 
@@ -21,7 +24,9 @@ def text_of(name: str) -> str:
 
 
 def _switch(name: str) -> bool:
-    return text_of(name).lower() in ("1", "on", "true", "yes")
+    if (switch := settings.as_switch(text := text_of(name) or "off")) is None:
+        raise BadInput(f"TRODDEN_HUB_{name} is '{text}'. Set it to on or off.")
+    return switch
 
 
 def _list(name: str) -> list[str]:
@@ -29,14 +34,16 @@ def _list(name: str) -> list[str]:
 
 
 def _number(name: str, default: int) -> int:
-    text = text_of(name) or str(default)
-    if not (text.isascii() and text.isdigit() and 0 < int(text) <= 100_000_000):
-        raise BadInput(f"TRODDEN_HUB_{name} is '{text}'. Set it to a whole number above 0, such as {default}.")
-    return int(text)
+    return settings.number(f"TRODDEN_HUB_{name}", default, 1, 100_000_000)
+
+
+def _as_browser_writes(label: str) -> str:
+    return label if label.isascii() else host_of(label) or label
 
 
 def _pattern(origin: str) -> str:
-    bare = origin.strip().lower().rstrip("/")
+    # Origins are stored as a browser writes them, so a label such as "straße" must be written that way too.
+    bare = _LABEL.sub(lambda label: _as_browser_writes(label[0]), origin.strip().rstrip("/")).lower()
     if "/" in bare.rpartition("://")[2]:
         raise BadInput(f"'{origin}' has a path. Give an origin alone, such as https://*.example.org.")
     return bare if "://" in bare else f"https://{bare}"

@@ -17,7 +17,7 @@ HTTP_1_ONLY = ("--disable-http2", "--disable-quic")
 
 
 def prevents_resends() -> bool:
-    return settings.get("prevent_resends").lower() not in ("off", "0", "no", "false")
+    return settings.is_on("prevent_resends", unset=True, unclear=True)
 
 
 class Resends:

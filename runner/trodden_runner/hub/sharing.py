@@ -39,7 +39,7 @@ log = logging.getLogger("trodden.hub")
 
 def reports_are_on() -> bool:
     """Whether reports are enabled. Any value of the setting that is not clearly a yes counts as a no."""
-    return settings.get("reports").lower() in ("", "on", "1", "yes", "true")
+    return settings.is_on("reports", unset=True, unclear=False)
 
 
 class Sharing:

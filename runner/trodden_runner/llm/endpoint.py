@@ -14,13 +14,6 @@ SECONDS = 120
 PAGE_CHARACTERS = 12_000
 
 
-def _number(setting: str, default: int, least: int) -> int:
-    text = os.environ.get(setting, "").strip()
-    if text and not (text.isdecimal() and least <= int(text[:10]) <= 1_000_000):
-        raise BadInput(f"{setting} must be a whole number from {least} to 1,000,000. Mend it, or unset it.")
-    return int(text or default)
-
-
 def is_loopback(url: str) -> bool:
     host = urlsplit(url).hostname or ""
     try:
@@ -47,14 +40,14 @@ class Endpoint:
         if not origin_of(url):
             raise BadInput("OPENAI_BASE_URL is not a web address. Give one such as http://127.0.0.1:8080/v1.")
         # A loopback server may relay to a remote one. Ollama shows that in the model's name; otherwise the user says.
-        relayed = settings.get("model_remote").lower() not in ("", "0", "no", "off", "false")
+        relayed = settings.is_on("model_remote", unset=False, unclear=True)
         return cls(
             model,
             url,
             os.environ.get("OPENAI_API_KEY", "").strip(),
             is_loopback(url) and not relayed and not model.endswith((":cloud", "-cloud")),
-            _number("TRODDEN_MODEL_SECONDS", SECONDS, 1),
-            _number("TRODDEN_MODEL_PAGE", PAGE_CHARACTERS, 300),
+            settings.number("TRODDEN_MODEL_SECONDS", SECONDS, 1, 1_000_000),
+            settings.number("TRODDEN_MODEL_PAGE", PAGE_CHARACTERS, 300, 1_000_000),
         )
 
     @classmethod

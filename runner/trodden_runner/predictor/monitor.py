@@ -69,5 +69,5 @@ class RiskMonitor:
         return f"a risk of {min(example.risk, 0.99):.0%} that it goes wrong: {reasons}"
 
     def keep(self, task_id: int | None = None, teaching_id: int | None = None) -> None:
-        if self._kept in ("", "on", "1", "yes", "true", "pictures"):
+        if self._kept in ("", "pictures") or settings.as_switch(self._kept):
             self._home.experience.add([one for one in self.examples if one not in self.outages], task_id, teaching_id)

@@ -29,8 +29,9 @@ log = logging.getLogger("trodden.workflows")
 
 
 def method() -> Literal["rule", "model", "off"]:
-    setting = settings.get("workflows").lower()
-    return "model" if setting == "model" else "off" if setting in ("off", "0", "no", "false") else "rule"
+    if settings.get("workflows").lower() == "model":
+        return "model"
+    return "rule" if settings.is_on("workflows", unset=True, unclear=True) else "off"
 
 
 def has_worked(home: Home, task: Task) -> bool:

@@ -134,7 +134,7 @@ def _with(message: Message, pairs: Pairs) -> Message:
 
 
 def _multipart(content_type: str, body: str) -> Iterator[tuple[str, str]]:
-    """Each part's text, or the name of its file."""
+    """Each part's text, or the name of its file. Unlike python-multipart, this parser reads a damaged body too."""
     from email import policy  # slow to load
     from email.parser import BytesParser
 

@@ -47,6 +47,10 @@ def code_words(identifier: str) -> str:
 
 @lru_cache(maxsize=65536)
 def stem(word: str) -> str:
+    """Cuts off inflections only. Snowball would also equate "Activate" with "Activity", and "Publish" with "Publisher".
+
+    Search indexes and the keys of shared repairs hold these stems, so a change here needs a migration.
+    """
     if word in ("note", "notes", "noted", "noting"):
         return "note"  # cut any shorter, it would be a negation
     for suffix, instead in (("ies", "y"), ("ied", "y"), ("ing", ""), ("ed", ""), ("ss", "ss"), ("s", "")):

@@ -4,6 +4,9 @@ import httpx2
 import pytest
 
 from tests.lab import Site, form, ok, trodden
+from trodden_runner.browser import resends
+from trodden_runner.hub import sharing
+from trodden_runner.llm.endpoint import Endpoint
 from trodden_taskgraph import settings
 from trodden_taskgraph.errors import BadInput
 
@@ -31,6 +34,19 @@ def test_a_faulty_config_file_is_named(text, says):
     configure(text)
     with pytest.raises(BadInput, match=f"config.toml.*{says}"):
         settings.get("locale")
+
+
+@pytest.mark.parametrize(("text", "on"), [("", True), ("reports = true", True), ("reports = 'No'", False)])
+def test_a_switch_is_read_from_the_file(text, on):
+    configure(text)
+    assert settings.is_on("reports", unset=True, unclear=not on) is on
+
+
+def test_a_mistyped_switch_gives_the_cautious_choice(monkeypatch):
+    for name in ("REPORTS", "PREVENT_RESENDS", "MODEL_REMOTE", "MODEL"):
+        monkeypatch.setenv(f"TRODDEN_{name}", "of")
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:1/v1")
+    assert resends.prevents_resends() and not sharing.reports_are_on() and not Endpoint.configured().local
 
 
 @pytest.mark.long

@@ -1,4 +1,7 @@
-"""Limits how often leases send browsers to one site. The state is in the database, so that all processes share it."""
+"""Limits how often leases send browsers to one site. The state is in the database, so that all processes share it.
+
+A library's limiter keeps its state apart, and so could not spend an allowance in the lease's own transaction.
+"""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta

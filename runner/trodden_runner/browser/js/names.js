@@ -1,4 +1,6 @@
 // An element's role, accessible name, and the text beside it.
+// Scripts cannot ask the browser for a name. Playwright can, but only in a later call, when a recorded click has
+// already changed the page. The names in stored tasks also differ from the standard's on purpose: they leave out icons.
 
 const INPUT_ROLES = {
   button: "button", submit: "button", reset: "button", image: "button", file: "file", checkbox: "checkbox",
