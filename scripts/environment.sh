@@ -26,27 +26,34 @@ is_made() {
     [ "$(cat "$VENV/made-$1" 2>/dev/null)" = "$(recipe)" ] && [ -x "$VENV/bin/python" ]
 }
 
-# make_environment run|dev
-make_environment() {
-    is_made "$1" && return
+# alone COMMAND...: runs it while no other set-up does. The lock lasts as long as any process that it started, so an
+# installer that outlives an interrupted script still keeps the next one waiting.
+alone() {
     python=$(find_python) || fail "Trodden needs Python 3.11 or newer. Install it, or set PYTHON to its path."
-    echo "Setting up $VENV; this happens once." >&2
-    # The lock keeps two first runs from installing over each other.
-    "$python" - "$ROOT" "$1" >&2 <<'PYTHON' || fail "The set-up failed. Mend what is reported above, and run this again."
-import fcntl, pathlib, subprocess, sys
+    (
+        "$python" -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX)'
+        ("$@") && status=0 || status=$?
+        # A daemon that apt-get has started would hold it for ever.
+        "$python" -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_UN)'
+        exit "$status"
+    ) 9<"$ROOT/scripts/environment.sh" </dev/null >&2
+}
 
-root, kind = pathlib.Path(sys.argv[1]), sys.argv[2]
-python = root / ".venv" / "bin" / "python"
-with open(root / "pyproject.toml") as lock:
-    fcntl.flock(lock, fcntl.LOCK_EX)
-    usable = python.exists() and not subprocess.call([python, "-m", "pip", "--version"], stdout=subprocess.DEVNULL)
-    if not usable and subprocess.call([sys.executable, "-m", "venv", "--clear", root / ".venv"]):
-        sys.exit("Python's venv module is needed. On Debian and Ubuntu: sudo apt-get install python3-venv")
-    install = ["install", "--quiet", "--disable-pip-version-check", "-c", "constraints.txt", "-e"]
-    sys.exit(subprocess.call([python, "-m", "pip", *install, ".[dev]" if kind == "dev" else "."], cwd=root))
-PYTHON
+install_packages() {
+    # Another script may have done it while this one waited, and may be running from it now.
+    is_made "$1" && return
+    echo "Setting up $VENV; this happens once."
+    "$VENV/bin/python" -m pip --version >/dev/null 2>&1 || "$python" -m venv --clear "$VENV" ||
+        fail "Python's venv module is needed. On Debian and Ubuntu: sudo apt-get install python3-venv"
+    (cd "$ROOT" && "$VENV/bin/python" -m pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[$1]") ||
+        fail "The set-up failed. Fix what is reported above, and run this again."
     recipe >"$VENV/made-$1"
-    recipe >"$VENV/made-run"
+    recipe >"$VENV/made-all"
+}
+
+# make_environment all|dev: installs Trodden with that extra.
+make_environment() {
+    is_made "$1" || alone install_packages "$1"
 }
 
 apt_install() {
@@ -59,18 +66,25 @@ apt_install() {
 }
 
 found_browser() {
-    "$VENV/bin/python" -m trodden_runner.browser.executable >"$VENV/browser" 2>/dev/null </dev/null
+    "$VENV/bin/python" -m trodden_runner.browser.executable >"$VENV/browser-found" 2>/dev/null
 }
 
 ensure_browser() {
     # Trodden itself says what is wrong with the setting.
-    [ -n "${TRODDEN_BROWSER:-}" ] && return
-    [ -x "$(cat "$VENV/browser" 2>/dev/null)" ] && return
+    [ -n "${TRODDEN_BROWSER:-}" ] || [ -x "$(cat "$VENV/browser" 2>/dev/null)" ] || alone remember_browser
+}
+
+# Only a browser that is wholly installed is noted, since other scripts go by the note without waiting.
+remember_browser() {
+    install_browser && mv "$VENV/browser-found" "$VENV/browser"
+}
+
+install_browser() {
     found_browser && return
     echo "No Chromium was found; asking Playwright for its own." >&2
     if "$VENV/bin/python" -m playwright install --no-shell chromium </dev/null >/dev/null 2>&1 && found_browser; then
         # A bare Linux lacks the libraries that it needs.
-        "$(cat "$VENV/browser")" --version >/dev/null 2>&1 && return
+        "$(cat "$VENV/browser-found")" --version >/dev/null 2>&1 && return
         "$VENV/bin/python" -m playwright install-deps chromium </dev/null >&2 && return
     fi
     apt_install chromium fonts-liberation && found_browser && return

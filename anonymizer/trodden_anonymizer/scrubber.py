@@ -13,6 +13,7 @@ from trodden_anonymizer.detectors.known import Known
 from trodden_anonymizer.detectors.user_rules import UserRules
 from trodden_anonymizer.findings import GONE, PLACEHOLDER, Finding, Style, merged, replace
 from trodden_anonymizer.tokens import tokens
+from trodden_taskgraph import extras
 
 __all__ = ["Scrubber", "Style", "certain", "is_ordinary"]
 
@@ -27,6 +28,7 @@ class Scrubber:
     """Scrubs texts. `remove` wins over `keep`, and `keep` over the `known` values and the detectors."""
 
     def __init__(self, known: Iterable[str] = (), remove: Iterable[str] = (), keep: Iterable[str] = ()) -> None:
+        extras.require("Anonymizing", "sharing")
         self._values, self._remove, self._keep = tuple(known), UserRules(remove), UserRules(keep)
         self._known: Known | None = None
 

@@ -15,7 +15,7 @@ from trodden_runner.llm.endpoint import Endpoint
 from trodden_runner.replay import calling
 from trodden_runner.runs import values
 from trodden_runner.schedule import calendar
-from trodden_taskgraph import settings
+from trodden_taskgraph import extras, settings
 from trodden_taskgraph.errors import TroddenError
 from trodden_taskgraph.match import embedding
 from trodden_taskgraph.store.home import Home
@@ -74,15 +74,28 @@ async def _secrets() -> Verdict:
         return "ok", f"No task lacks one. They are looked for in the environment and {keys_of(home.path).name}."
 
 
+async def _extras() -> Verdict:
+    present = [one for one in extras.MODULES if extras.is_installed(one)]
+    missing = [one for one in extras.MODULES if one not in present]
+    text = f"Installed: {', '.join(present) or 'none'}. Not installed: {', '.join(missing) or 'none'}."
+    if set(missing) <= {"train"}:  # the only one that `all` leaves out
+        return "ok", text
+    return "note", f"{text} To add all but `train`: {extras.install_command(['all'])}"
+
+
 async def _sentence_model() -> Verdict:
     if settings.get("embeddings") == "off":
         return "ok", "It is turned off."
+    if advice := extras.advice("It", "ml"):
+        return "fault" if settings.get("embeddings") else "note", f"Fewer renamed controls are repaired. {advice}"
     if settings.get("embeddings") or embedding.is_cached():
         return ("ok", "It loads.") if embedding.load() else ("fault", "It does not load. Check TRODDEN_EMBEDDINGS.")
     return "note", "It is fetched when first needed. Without it, fewer renamed controls are repaired."
 
 
 async def _language_model() -> Verdict:
+    if settings.get("model"):
+        extras.require("TRODDEN_MODEL", "llm")
     if (endpoint := Endpoint.configured()) is None:
         return "ok", "None is set, and only --goal needs one."
     async with Model(endpoint) as model:
@@ -91,6 +104,8 @@ async def _language_model() -> Verdict:
 
 
 async def _hub() -> Verdict:
+    if settings.get("hub"):
+        extras.require("TRODDEN_HUB", "sharing")
     if (address := Address.configured()) is None:
         return "ok", "None is set, so nothing is shared."
     transport = Transport(address, SECONDS)
@@ -112,6 +127,7 @@ async def _schedules() -> Verdict:
 
 CHECKS: dict[str, Callable[[], Awaitable[Verdict]]] = {
     "settings": _settings,
+    "extras": _extras,
     "home": _home,
     "browser": _browser,
     "display": _display,

@@ -31,3 +31,7 @@ class HubError(TroddenError):
 
 class ModelError(TroddenError):
     """The language model cannot be reached, or gave no answer that can be used."""
+
+
+class MissingExtra(TroddenError):
+    """An optional part of Trodden is not installed. The message has the command that installs it."""

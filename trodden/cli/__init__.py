@@ -10,17 +10,19 @@ from typing import NoReturn
 
 import click
 
-from trodden.cli import demo, doctor, predictor, tasks
+from trodden.cli import demo, doctor, overview, predictor, tasks
 from trodden.cli.console.output import print_json, say
 from trodden.cli.running import logins, run, schedule, settle, suite, watch
 from trodden.cli.servers import hub, mcp, ui
 from trodden.cli.sharing import account, crowd, library, publish, scrub
 from trodden.cli.teaching import agent, compose, teach
 from trodden_runner.result import Failure, Result
-from trodden_taskgraph.errors import BadInput, TroddenError
+from trodden_taskgraph.errors import BadInput, MissingExtra, TroddenError
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=overview.GroupedByJob, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
 @click.version_option(package_name="trodden")
 def trodden() -> None:
     """Teach a browser task once; it keeps working when the site changes."""
@@ -34,6 +36,7 @@ for command in (
     *(account.account, account.team, hub.hub),
 ):
     trodden.add_command(command)
+overview.complete(trodden)
 
 
 class _TerminalHandler(logging.Handler):
@@ -77,6 +80,8 @@ def run_command() -> NoReturn:
         _fail("interrupted", "Interrupted.", run.INTERRUPTED)
     except BadInput as error:
         _fail("bad-input", str(error), 2)
+    except MissingExtra as error:
+        _fail("missing-extra", str(error), 1)
     except TroddenError as error:
         _fail("error", str(error), 1)
     except OSError as error:

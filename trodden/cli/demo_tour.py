@@ -1,16 +1,19 @@
 """The guided tour that `trodden demo` gives."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from trodden import _wiring
 from trodden.cli.console.output import progress, say, summary
 from trodden.cli.running.run import report
-from trodden.demo.community import Community, Member
 from trodden.demo.resident import SimulatedResident
 from trodden.demo.town import ACCOUNTS, Town
 from trodden.demo.town.pages import recording
 from trodden.demo.town.records import Account
+from trodden.demo.user import User
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.hub.client import Hub
 from trodden_runner.ports import Events, Person, PreApproved, Progress, Unattended
@@ -20,6 +23,9 @@ from trodden_runner.runs.run import run_task
 from trodden_runner.teach import inducing
 from trodden_taskgraph.errors import TroddenError
 from trodden_taskgraph.store.library.descriptions import TaskDescription
+
+if TYPE_CHECKING:
+    from trodden.demo.community import Member
 
 RENEW, ON_PAPER = "renew-permit", "renew-on-paper"
 DESCRIPTIONS = {RENEW: "Renew a parking permit, paperless", ON_PAPER: "Renew a parking permit, and get it on paper"}
@@ -54,7 +60,7 @@ class Tour:
     folder: Path
     headed: bool
 
-    async def teach(self, member: Member, name: str) -> None:
+    async def teach(self, member: User, name: str) -> None:
         source = recording(self.town.url)
         if name == ON_PAPER:
             source = "".join(line for line in source.splitlines(keepends=True) if "Paperless" not in line)
@@ -67,7 +73,7 @@ class Tour:
 
     async def run(
         self,
-        member: Member,
+        member: User,
         resident: Account,
         name: str,
         plate: str,
@@ -95,7 +101,7 @@ class Tour:
         say(f"The town's records: {permit}, {plate}. Trodden read the reference {result.outputs['reference']}.")
         return result
 
-    async def alone(self, ada: Member) -> None:
+    async def alone(self, ada: User) -> None:
         _chapter("1. Teach", f"{ADA.name} renews a parking permit on a fictional town's site. Trodden watches, once.")
         await self.teach(ada, RENEW)
         task = ada.home.tasks.get(RENEW)
@@ -142,11 +148,10 @@ class Tour:
         await self.run(ada, ADA, ON_PAPER, "AB12 CDE")
 
 
-async def give_tour(town: Town, community: Community, folder: Path, headed: bool) -> Member:
-    """Gives the tour, and returns the member Ada, whose home then holds her runs."""
-    ada, ben, cleo = map(community.join, ("ada", "ben", "cleo"))
+async def give_tour(town: Town, ada: User, members: tuple[Member, ...], folder: Path, headed: bool) -> None:
+    """Gives the tour. With no members of a hub, it ends before the sharing."""
     async with Chromium(headed) as chromium:
         tour = Tour(town, chromium, folder, headed)
         await tour.alone(ada)
-        await tour.together(ada, ben, cleo)
-    return ada
+        if members:
+            await tour.together(*members)

@@ -22,7 +22,7 @@ async def _examine(quietly: bool) -> list[dict[str, str]]:
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as one JSON object.")
 def doctor(as_json: bool) -> int:
-    """Check the settings, the browser, secrets, the model, the hub and schedules. Exit 1 on a fault."""
+    """Check the settings, the extras, the browser, secrets, the model, the hub and schedules. Exit 1 on a fault."""
     findings = asyncio.run(_examine(as_json))
     faulty = any(one["state"] == "fault" for one in findings)
     if as_json:

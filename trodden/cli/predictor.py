@@ -13,6 +13,7 @@ import click
 from trodden import _wiring
 from trodden.cli.console.output import print_json, say, show, table
 from trodden.cli.sharing.remote import json_option, require_yes, with_hub, yes_option
+from trodden_taskgraph import extras
 from trodden_taskgraph.errors import TroddenError
 
 if TYPE_CHECKING:
@@ -103,6 +104,7 @@ def evaluate(plot: Path | None, as_json: bool) -> None:
 
 
 def _train_larger(kind: Kind, base: str) -> None:
+    extras.require(f"--model {kind}", "train")
     from trodden_runner.predictor import choice, larger
 
     with _wiring.open_home() as home:
@@ -124,7 +126,7 @@ def _train_larger(kind: Kind, base: str) -> None:
     "kind",
     type=click.Choice(["default", "encoder", "language"]),
     default="default",
-    help="The last two need trodden[train].",
+    help="The last two need the extra `train`.",
 )
 @click.option("--base", default="", metavar="NAME", help="What those start from: a Hugging Face model, or a folder.")
 def train(kind: Kind, base: str) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from trodden.demo.user import User
 from trodden_platform.hub.app import create_app
 from trodden_platform.hub.db.store import open_database
 from trodden_platform.hub.settings import Settings
@@ -20,9 +21,7 @@ from trodden_taskgraph.store.library.tasks import Task
 
 
 @dataclass(frozen=True)
-class Member:
-    name: str
-    home: Home
+class Member(User):
     address: Address
 
     async def publish(self, name: str, **asked: Any) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from trodden_taskgraph import extras
 from trodden_taskgraph.format.base import Frozen
 
 T = TypeVar("T", bound=Frozen)
@@ -22,4 +23,5 @@ class Cleared(Generic[T]):
 
 
 def _seal(value: T) -> Cleared[T]:
+    extras.require("Anonymizing", "sharing")  # without the detectors, nothing leaves
     return Cleared(value, _KEY)

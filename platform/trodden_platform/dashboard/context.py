@@ -18,6 +18,7 @@ from trodden_runner.browser.chromium import has_display
 from trodden_runner.editor.editor import Saved
 from trodden_runner.hub.client import Hub
 from trodden_runner.hub.transport import Address
+from trodden_taskgraph import extras
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.tasks import Task
@@ -39,6 +40,7 @@ class Services:
         return f"{self.home.stamp()}.{self.activities.serial}"
 
     def hub(self) -> Hub:
+        extras.require("Using a hub", "sharing")
         if self.address is None:
             raise BadInput("No hub is set. Set TRODDEN_HUB and TRODDEN_TOKEN, and start `trodden ui` again.")
         return Hub(self.address, HUB_SECONDS)

@@ -7,8 +7,8 @@ from functools import cache
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
-from trodden_platform.hub.db.store import need_server_extra
 from trodden_platform.hub.settings import REDIS_TLS
+from trodden_taskgraph import extras
 
 JOBS, BROWSERS = "trodden.jobs", "trodden.browsers"  # the queues
 WORK, SWEEP = "trodden.work", "trodden.sweep"  # the tasks
@@ -26,8 +26,7 @@ def _verified(url: str) -> str:
 
 
 def celery_app(url: str) -> Any:
-    for module in ("celery", "redis"):
-        need_server_extra(module, "TRODDEN_HUB_REDIS")
+    extras.require("TRODDEN_HUB_REDIS", "server")
     from celery import Celery  # type: ignore[import-untyped]
 
     app = Celery("trodden", broker=_verified(url))

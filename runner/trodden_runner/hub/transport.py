@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import urlsplit
 
-from trodden_taskgraph import limits, settings
+from trodden_taskgraph import extras, limits, settings
 from trodden_taskgraph.errors import BadInput, HubError
 from trodden_taskgraph.format.site import origin_of, web_address
 from trodden_taskgraph.network import unusable_network
@@ -52,7 +52,9 @@ class Address:
     @classmethod
     def configured(cls) -> Self | None:
         url = settings.get("hub")
-        return cls.of(url, os.environ.get("TRODDEN_TOKEN", "")) if url else None
+        if not url or not extras.usable("TRODDEN_HUB", "sharing", "Going on without the hub."):
+            return None
+        return cls.of(url, os.environ.get("TRODDEN_TOKEN", ""))
 
     @property
     def exposes_token(self) -> bool:
@@ -66,6 +68,7 @@ class Address:
 
 class Transport:
     def __init__(self, address: Address, seconds: float = SECONDS) -> None:
+        extras.require("Using a hub", "sharing")
         self.address, self._seconds = address, seconds
         self._http: httpx2.AsyncClient | None = None
 

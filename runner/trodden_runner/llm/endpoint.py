@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from trodden_taskgraph import settings
+from trodden_taskgraph import extras, settings
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.site import origin_of
 
@@ -36,6 +36,8 @@ class Endpoint:
         """Returns None unless a model is named: an API key that is set for other programs is no consent to use it."""
         if not (model := settings.get("model")):
             return None
+        if not extras.usable("TRODDEN_MODEL", "llm", "Going on without the language model."):
+            return None
         url = os.environ.get("OPENAI_BASE_URL", "").strip() or HOSTED
         if not origin_of(url):
             raise BadInput("OPENAI_BASE_URL is not a web address. Give one such as http://127.0.0.1:8080/v1.")
@@ -52,6 +54,7 @@ class Endpoint:
 
     @classmethod
     def required(cls, what: str) -> "Endpoint":
+        extras.require(what, "llm")
         if (endpoint := cls.configured()) is None:
             raise BadInput(
                 f"{what} needs a language model. Set TRODDEN_MODEL to its name, "

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal, Protocol, get_args
 
-from trodden_taskgraph import settings
+from trodden_taskgraph import extras, settings
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.experience import Example
@@ -31,10 +31,12 @@ def folder_in(home: Home, kind: Kind) -> Path:
 def larger(home: Home, kind: Kind) -> Model | None:
     """Loads the encoder or the language model. Returns None for the default, so most runs import neither."""
     if kind == "encoder":
+        extras.require("TRODDEN_PREDICTOR=encoder", "ml")
         from trodden_runner.predictor.encoder.running import Encoder
 
         return Encoder(folder_in(home, kind))
     if kind == "language":
+        extras.require("TRODDEN_PREDICTOR=language", "llm")
         from trodden_runner.predictor.language.running import Language
 
         return Language.configured(folder_in(home, kind))

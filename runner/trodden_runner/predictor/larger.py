@@ -11,7 +11,7 @@ from trodden_runner.predictor import training
 from trodden_runner.predictor.choice import Kind
 from trodden_runner.predictor.model import Predictor
 from trodden_runner.predictor.scores import Case
-from trodden_taskgraph.errors import BadInput, TroddenError
+from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.store.library.experience import Example
 
 
@@ -36,8 +36,6 @@ def train(
         (draft := Path(scratch, kind)).mkdir()
         try:
             risks = import_module(f"trodden_runner.predictor.{kind}.training").train(seen, unseen, draft, base, track)
-        except ImportError as error:
-            raise TroddenError(f"This needs {error.name or 'PyTorch'}: pip install 'trodden[train]'") from None
         except (OSError, ValueError, KeyError, AttributeError, TypeError) as error:
             cause = (str(error).splitlines() or [type(error).__name__])[0][:200]
             raise BadInput(f"The pretrained model cannot be used ({cause}). Name another with --base.") from None

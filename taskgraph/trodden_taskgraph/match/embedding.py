@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
-from trodden_taskgraph import settings
+from trodden_taskgraph import extras, settings
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # thresholds and stored vectors depend on these very weights
@@ -110,7 +110,8 @@ def _download() -> list[Path]:
 def load() -> MiniLM | None:
     """Returns the model, downloading it on first use, or None if it is turned off or unavailable."""
     setting = settings.get("embeddings")
-    if setting == "off":
+    without = "Labels and searches are matched by their words alone, so a renamed control may stop a run."
+    if setting == "off" or not extras.usable("The embedding model", "ml", without):
         return None
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")

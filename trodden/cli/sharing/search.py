@@ -10,6 +10,7 @@ import click
 from trodden import _wiring
 from trodden.cli.console.output import one_line, print_json, say, show, table
 from trodden.cli.sharing import remote
+from trodden_taskgraph import extras
 from trodden_taskgraph.errors import BadInput, TroddenError
 
 if TYPE_CHECKING:
@@ -85,6 +86,8 @@ def search(words: tuple[str, ...], owner: str | None, page: int, local: bool, as
     hub_only = owner is not None or page > 1
     if local and hub_only:
         raise BadInput("--owner and --page are for the hub's tasks. Leave them out, or leave out --local.")
+    if hub_only:
+        extras.require("Searching a hub", "sharing")
     asks_hub = hub_only or (not local and Address.configured() is not None)
     if not text and not asks_hub:
         raise BadInput("Say what to search for, as in `trodden search renew a permit`. `trodden list` shows all.")

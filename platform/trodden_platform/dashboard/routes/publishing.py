@@ -15,7 +15,7 @@ from trodden_runner.hub.options import PublishOptions, checked_terms, complete_o
 from trodden_runner.publishing import NameInUse, Part, Publisher
 from trodden_taskgraph.api.tasks import Visibility
 from trodden_taskgraph.contract.describe import describe_constants
-from trodden_taskgraph.errors import BadInput, HubError
+from trodden_taskgraph.errors import BadInput, HubError, MissingExtra
 from trodden_taskgraph.sharing.page_texts import texts_of
 from trodden_taskgraph.store.library.tasks import Task
 
@@ -68,7 +68,7 @@ async def _page(ctx: PageContext, task: Task, form: Form | None) -> Response:
                 problem = CHANGED
         except NameInUse as error:
             problem, name_in_use = f"{error.cause} Choose another name, or tick the box to replace it.", True
-        except (BadInput, HubError) as error:
+        except (BadInput, HubError, MissingExtra) as error:
             problem = str(error)
     shown = form or {
         key: "\n".join(item) if isinstance(item, list | tuple) else item for key, item in vars(options).items()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,6 +18,7 @@ from sqlalchemy.exc import ArgumentError
 from trodden_platform.hub.db.statements import inserting
 from trodden_platform.hub.db.tables import REVISION
 from trodden_platform.hub.settings import text_of
+from trodden_taskgraph import extras
 from trodden_taskgraph.api.base import Paged
 from trodden_taskgraph.errors import BadInput, StoreError
 from trodden_taskgraph.settings import home_path
@@ -27,13 +27,6 @@ from trodden_taskgraph.store.database import Database, Schema
 SCHEMA = Schema(Path(__file__).with_name("migrations"), REVISION)
 
 T = TypeVar("T")
-
-
-def need_server_extra(module: str, setting: str) -> None:
-    if find_spec(module) is None:
-        raise BadInput(
-            f"{setting} needs {module}, which is not installed. Install Trodden with its extra: pip install '.[server]'"
-        )
 
 
 def open_postgresql(address: str) -> Database:
@@ -48,7 +41,7 @@ def open_postgresql(address: str) -> Database:
             "TRODDEN_HUB_DATABASE is not a PostgreSQL address. Set it to postgresql://USER:PASSWORD@HOST:PORT/NAME, "
             "with the password percent-encoded, or unset it to use SQLite."
         )
-    need_server_extra("psycopg", "TRODDEN_HUB_DATABASE")
+    extras.require("TRODDEN_HUB_DATABASE", "server")
     return Database(url, SCHEMA)
 
 

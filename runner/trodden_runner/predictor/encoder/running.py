@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from trodden_runner.predictor.encoder.inputs import arrays_of, pixels_of
+from trodden_taskgraph import extras
 from trodden_taskgraph.errors import ModelError
 from trodden_taskgraph.store.library.experience import Example
 
@@ -53,7 +54,8 @@ class Encoder:
         try:
             risk = await asyncio.to_thread(self.risk, example)
         except ImportError:
-            raise ModelError("The encoder needs Pillow, to read pictures. Install it with pip.") from None
+            command = extras.install_command(["train"])
+            raise ModelError(f"The encoder reads pictures with Pillow, from the extra `train`: {command}") from None
         except Exception:  # onnxruntime's errors have no base class of their own
             risk = -1
         if not 0 <= risk <= 1:
