@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, cast
 
 from playwright.async_api import Frame, FrameLocator, Page, expect
@@ -18,6 +19,7 @@ from trodden_taskgraph.snapshot import Capture
 from trodden_taskgraph.text import template
 
 HANDLE_MS = 5_000
+_SCROLL = "(box, [how, left, top]) => (box.matches('html') ? window : box)[how]({ left, top, behavior: 'instant' })"
 
 
 class ScriptLocators:
@@ -118,6 +120,14 @@ class ScriptLocators:
     async def wait_for(self, locators: Sequence[Locator], state: Any) -> None:
         with translated():
             await self.build(locators[0]).first.wait_for(state=state)
+
+    async def scroll(self, locators: Sequence[Locator], x: float, y: float, relative: bool) -> None:
+        """Does nothing if the element is absent: the next action scrolls its own target into view anyway."""
+        for found in map(self.build, locators):
+            with suppress(PageError), translated():
+                if await found.count():
+                    await found.first.evaluate(_SCROLL, ["scrollBy" if relative else "scrollTo", x, y])
+                    return
 
     async def wait_for_url(self, url: Text) -> None:
         with translated():

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 from urllib.parse import urljoin
 
 from trodden_runner.importers.problems import Refusal
-from trodden_runner.importers.script import Instruction, Wait
+from trodden_runner.importers.script import Instruction, SetFiles, Wait
 from trodden_taskgraph import limits
 from trodden_taskgraph.format.actions import Assert, Modifier, Navigate, Read
 from trodden_taskgraph.format.locator import Locator, Nth, Text
@@ -48,8 +48,21 @@ def joined(base: str, address: str) -> str:
         raise Refusal("its address, or the site's, is not a web address. Correct it.") from None
 
 
+def whole(number: object) -> int | None:
+    """Returns a whole number, which a file that has been through another tool may hold in quotes."""
+    if isinstance(number, str) and re.fullmatch(r"\s*[0-9]{1,9}\s*", number):
+        return int(number)
+    return number if type(number) is int else None
+
+
+def chosen_file(value: str) -> SetFiles | None:
+    """Recognizes a file input's value. Browsers hide the folder, so the file is looked for beside the recording."""
+    found = re.fullmatch(r"C:\\fakepath\\([^\\/]+)", value)
+    return SetFiles((literal(found[1]),)) if found else None
+
+
 def viewport(width: object, height: object) -> tuple[int, int]:
-    match width, height:
+    match whole(width), whole(height):
         case int(across), int(down) if 0 < across <= _WIDEST_VIEWPORT and 0 < down <= _WIDEST_VIEWPORT:
             return across, down
     raise Refusal(f"a viewport needs a width and a height from 1 to {_WIDEST_VIEWPORT:,}. Correct them.")

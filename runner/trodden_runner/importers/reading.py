@@ -41,11 +41,27 @@ class Source:
     helpers: frozenset[str] = frozenset()  # tests of the same project that only work as part of this one
 
 
+def _number(text: str) -> float:
+    """JSON has one kind of number, so 1280.0 is 1280."""
+    return int(number) if (number := float(text)).is_integer() else number
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if rest.startswith("```"):
+        return "it has a Markdown code fence"
+    if rest.startswith(("//", "/*", "#")):
+        return "it has a comment"
+    if before.endswith(",") and rest.startswith(("]", "}")):
+        return "it has a comma before the closing bracket"
+    return error.msg.removesuffix(" at")
+
+
 def parse_json(text: str) -> object:
     try:
-        return json.loads(text)
+        return json.loads(text, parse_float=_number)
     except json.JSONDecodeError as error:
-        problem = f"{error.msg.removesuffix(' at')} at line {error.lineno}"
+        problem = f"{_cause(error)} at line {error.lineno}"
         raise BadInput(f"This is not valid JSON: {problem}. Mend it, or export it again.") from None
     except (RecursionError, ValueError):
         raise BadInput(

@@ -21,7 +21,7 @@ class Goto:
 
 @dataclass(frozen=True)
 class Change:
-    """Sets the value of a text field, a select or a checkbox, whichever the element turns out to be."""
+    """Sets the value of a text field, a select, a checkbox or a file input, whichever the element turns out to be."""
 
     value: str
 
@@ -36,6 +36,14 @@ class TypeKeys:
 @dataclass(frozen=True)
 class ChooseIndex:
     indexes: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class ToggleOption:
+    """Selects or deselects one option of a multiple select, and leaves the others as they are."""
+
+    option: str | int  # its label, value or index
+    on: bool
 
 
 @dataclass(frozen=True)
@@ -64,6 +72,16 @@ class Wait:
     url: Text | None = None  # a glob, unless it is a regex
 
 
+@dataclass(frozen=True, kw_only=True)
+class Scroll(Wait):
+    """Scrolls the element, or the window if that is `html`, and waits for whatever the page then loads."""
+
+    until: Literal["rest"] = "rest"
+    x: float
+    y: float
+    relative: bool = False
+
+
 @dataclass(frozen=True)
 class Answer:
     """How the script answers native dialogs."""
@@ -74,7 +92,7 @@ class Answer:
 
 
 # Any action of the task format, or one of the operations above, which running the script turns into an action.
-Operation = Action | Goto | Change | TypeKeys | ChooseIndex | Focus | DragTo | SetFiles | Wait
+Operation = Action | Goto | Change | TypeKeys | ChooseIndex | ToggleOption | Focus | DragTo | SetFiles | Wait
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,7 @@ from trodden_taskgraph.format.locator import IntoFrame, Nth, selector, texts_in
 from trodden_taskgraph.format.page import Page
 from trodden_taskgraph.format.site import Site
 from trodden_taskgraph.match.query import TICKED
+from trodden_taskgraph.match.rows import folded
 from trodden_taskgraph.snapshot import Capture, LiveElement, Snapshot
 from trodden_taskgraph.stops import Stop
 from trodden_taskgraph.text import template
@@ -168,6 +169,10 @@ class ScriptRun(Teacher):
         locators = ScriptLocators(self._reader, self._values)
         if wait.until == "time":
             await asyncio.sleep(min(wait.seconds, LONGEST_PAUSE))
+        elif isinstance(wait, operations.Scroll):
+            await self._reader.settle()
+            await locators.scroll(instruction.locators, wait.x, wait.y, wait.relative)
+            await self._reader.settle(quiet=QUIET_SECONDS)
         elif wait.until == "rest":
             await self._reader.settle()
         elif wait.url:
@@ -347,7 +352,14 @@ class InstructionStages:
             raise
 
     async def _on_element(self, capture: Capture) -> RecordedAction | None:
-        match operation := self._instruction.operation:
+        operation = self._instruction.operation
+        if isinstance(operation, operations.Change) and capture.element.role == "file":
+            if not (path := Path(template.render(operation.value, self._values))).is_file():
+                raise PageError(f"it uploads {path}, which does not exist. Put the file there, or correct the path")
+            operation = operations.SetFiles((operation.value,))
+        match operation:
+            case operations.ToggleOption():
+                return RecordedAction(_toggled(operation, capture.element, self._values), capture)
             case operations.Focus():
                 await self._tools.actor.focus(capture.element)
                 return None
@@ -371,6 +383,21 @@ def _kind_of(operation: operations.Operation) -> actions.Action | None:
     if isinstance(operation, operations.TypeKeys):
         return actions.Fill(do="fill", value=operation.text)
     return operation if isinstance(operation, actions.Fill | actions.Read | actions.Assert) else None
+
+
+def _toggled(operation: operations.ToggleOption, select: LiveElement, values: Mapping[str, str]) -> actions.Choose:
+    """Returns the choice of all the options that are selected afterwards."""
+    if isinstance(given := operation.option, int):
+        named = list(select.options[given : given + 1])
+    else:
+        text = template.render(given, values)
+        named = [one for one in select.options if folded(one.label) == folded(text)]
+        named = named or [one for one in select.options if one.value == text]
+    if not named:
+        raise PageError("the list has no such option")
+    others = [template.escape(one.label) for one in select.options if one.selected and one != named[0]]
+    own = given if isinstance(given, str) else template.escape(named[0].label)
+    return actions.Choose(do="choose", options=(*others, own) if operation.on else tuple(others))
 
 
 def _as_action(

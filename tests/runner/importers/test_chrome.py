@@ -49,7 +49,7 @@ def test_a_recording():
         {"type": "navigate", "url": "https://shop.test/?q={x}"},
         {"type": "emulateNetworkConditions", "download": 1, "upload": 1, "latency": 1},
         on("hover"),
-        {"type": "scroll", "y": 400},
+        {"type": "emulateNetworkConditions"},
         on("change", value="{1}"),
         on("doubleClick", button="secondary"),
         on("click", button="back"),

@@ -31,7 +31,7 @@ def refusal(source):
         ('a.get_by_role("row", description="canary").click()', "with `description`"),
         ('a.get_by_text(re.compile("canary", re.DOTALL)).click()', "only flag"),
         ("context.pages[-1].reload()", "expect_popup"),
-        ('expect(a).to_match_aria_snapshot("canary")', "not a check that a task can make"),
+        ('expect(a).to_have_css("color", "canary")', "not a check that a task can make"),
         ('assert float(a.inner_text()) > 1, "canary"', "not a simple check"),
         ('text = a.inner_text(); a.click(); assert text == "canary"', "before a later action"),
         ("while a.is_visible(): a.click()", "this loop"),

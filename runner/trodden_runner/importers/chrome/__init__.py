@@ -8,7 +8,7 @@ from trodden_runner.importers import common
 from trodden_runner.importers.chrome import checks, keys, selectors
 from trodden_runner.importers.problems import Problems, Refusal
 from trodden_runner.importers.reading import InputFile, Source
-from trodden_runner.importers.script import Change, Goto, Instruction, Operation, Script
+from trodden_runner.importers.script import Change, Goto, Instruction, Operation, Script, Scroll
 from trodden_taskgraph import limits
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.actions import Click, Hover, Modifier, Navigate
@@ -97,7 +97,9 @@ class _Recording:
             case "waitForElement":
                 for check in checks.checks(step, _locators(step)[0]):
                     self._add(step, check)
-            case "scroll" | "emulateNetworkConditions":
+            case "scroll":
+                self._scroll(step)
+            case "emulateNetworkConditions":
                 pass
             case "waitForExpression":
                 raise Refusal("waitForExpression runs JavaScript. Use a waitForElement step instead.")
@@ -126,6 +128,9 @@ class _Recording:
 
     def _change(self, step: Step) -> None:
         value = _string(step, "value")
+        if upload := common.chosen_file(value):
+            self._add(step, upload, _locators(step))
+            return
         change = self._instruction(step, Change(common.literal(value)), _locators(step))
         keys.drop_typing(self.instructions, change, value)
         # Chrome splits one stretch of typing at every Shift or Backspace.
@@ -134,6 +139,12 @@ class _Recording:
                 if (last.tab, last.locators[0]) == (change.tab, change.locators[0]):
                     self.instructions.pop()
         self.instructions.append(change)
+
+    def _scroll(self, step: Step) -> None:
+        match step.get("x", 0), step.get("y", 0):
+            case (int() | float()) as x, (int() | float()) as y if self.instructions:
+                scrolled = selectors.locators(step.get("selectors") or ["html"], step.get("frame"))
+                self._add(step, Scroll(x=x, y=y), scrolled)
 
     def _key_down(self, step: Step) -> None:
         key = _string(step, "key")
@@ -183,7 +194,12 @@ def _string(step: Step, key: str, default: str | None = None) -> str:
 
 
 def _target(step: Step) -> str:
-    return _string(step, "target", "main") or "main"
+    target = _string(step, "target", "main").strip()
+    if target.casefold() in ("", "main"):
+        return "main"
+    if ":" not in target:
+        raise Refusal("its `target` is neither `main` nor the URL of a tab. Correct it, or export the recording again.")
+    return target
 
 
 def _locators(step: Step) -> tuple[Locator, ...]:

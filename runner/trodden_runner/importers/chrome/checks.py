@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from trodden_runner.importers.common import at_least, literal, negated, nth
+from trodden_runner.importers.common import at_least, literal, negated, nth, whole
 from trodden_runner.importers.problems import Refusal
 from trodden_runner.importers.script import Wait
 from trodden_taskgraph.format.actions import Assert
@@ -24,8 +24,8 @@ def checks(step: Mapping[str, object], locator: Locator) -> list[Assert | Wait]:
 
 
 def _counted(step: Mapping[str, object], locator: Locator) -> Assert:
-    count = step.get("count", 1)
-    if type(count) is not int or count < 0:
+    count = whole(step.get("count", 1))
+    if count is None or count < 0:
         raise Refusal("its `count` is not a whole number. Correct it in the Recorder.")
     # The schema says that the default is "==", but Puppeteer replays it as ">=".
     match step.get("operator", ">="):

@@ -6,6 +6,7 @@ in `values` standing in for Playwright's objects. `members` dispatches each call
 """
 
 import ast
+import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import is_dataclass
@@ -13,16 +14,22 @@ from dataclasses import is_dataclass
 from trodden_runner.importers import common
 from trodden_runner.importers.python import entry
 from trodden_runner.importers.python.draft import Draft, TooBig
+from trodden_runner.importers.python.functions import Definition
 from trodden_runner.importers.python.library import Stopped
 from trodden_runner.importers.python.scope import Scope
 from trodden_runner.importers.reading import TRACE_REMEDY, InputFile, Source
 from trodden_runner.importers.script import Script, Wait
+from trodden_taskgraph import limits
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.text.template import fresh_name
 
 _OTHER_LANGUAGES = (".js", ".ts", ".mjs", ".cjs", ".tsx", ".java", ".cs")
 # Python's parser needs a few hundred bytes of memory for each character.
 _MOST_CHARACTERS = 1_000_000
+_MOST_WORK = 600_000  # for all the tests of a file, each of which reads the shared code again
+_PASTED = {"U+00A0": "a no-break space", "U+200B": "a zero-width space", "U+001B": "a terminal's colour code"}
+_PASTED |= dict.fromkeys(("U+2018", "U+2019", "U+201C", "U+201D"), "a curly quotation mark")
 
 
 def recognizes(file: InputFile) -> bool:
@@ -32,18 +39,43 @@ def recognizes(file: InputFile) -> bool:
 def parse(file: InputFile) -> list[Source]:
     if file.suffix in _OTHER_LANGUAGES:
         raise BadInput(f"Trodden reads Playwright's code only in Python. {TRACE_REMEDY}")
-    return [Source(file.path, file.path.stem, parse_python(file.text))]
+    module = _parse(file.text)
+    if len(tests := entry.tests_in(module)) < 2:
+        return [Source(file.path, file.path.stem, _read(module, Draft()))]
+    if len(tests) > limits.TESTS:
+        raise BadInput(f"It has more than {limits.TESTS:,} tests. Split it into smaller files.")
+    found: dict[str, Source] = {}
+    work = 0
+    for test, alone in entry.each_alone(module):
+        draft = Draft()
+        # Codegen calls every test `test_example`, so a file of pasted recordings repeats that name.
+        title = fresh_name(test.name, found)
+        found[title] = Source(file.path, title, _read_test(test, alone, draft), file.path.stem)
+        if (work := work + draft.work + sum(1 for _ in ast.walk(alone))) > _MOST_WORK:
+            raise BadInput("Its tests expand to too much to read. Split it into smaller files.")
+    return list(found.values())
+
+
+def _read_test(test: Definition, module: ast.Module, draft: Draft) -> Script | BadInput:
+    if any(re.search(r"'skip(if)?'", ast.dump(one)) for one in test.decorator_list):
+        return BadInput("This test is marked to be skipped, and importing would carry it out. Remove the mark first.")
+    try:
+        return _read(module, draft, test)
+    except BadInput as error:
+        return error
 
 
 def parse_python(source: str) -> Script:
-    """Converts source code to a script. Raises `BadInput` with a list of every line that cannot be imported."""
-    module = _parse(source)
-    draft = Draft()
+    """Converts source code with one task to a script. Raises `BadInput` with every line that cannot be imported."""
+    return _read(_parse(source), Draft())
+
+
+def _read(module: ast.Module, draft: Draft, test: Definition | None = None) -> Script:
     scope = Scope(draft)
     # Paths made from __file__ come out relative to the script's folder.
     scope.names |= {"__name__": "__main__", "__file__": "script.py"}
     try:
-        entry.read(module, scope)
+        entry.read(module, scope, test)
     except Stopped:
         pass
     except TooBig as error:
@@ -63,8 +95,9 @@ def _parse(source: str) -> ast.Module:
             return ast.parse(source)
     except (SyntaxError, ValueError) as error:
         line = getattr(error, "lineno", None)
+        stray = next((f", which has {name}" for code, name in _PASTED.items() if code in str(error)), "")
         raise BadInput(
-            f"This script is not valid Python{f' at line {line}' if line else ''}. "
+            f"This script is not valid Python{f' at line {line}' if line else ''}{stray}. "
             "Correct it, or record it again with `playwright codegen --target python`."
         ) from None
     except (RecursionError, MemoryError):

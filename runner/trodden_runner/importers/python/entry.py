@@ -16,8 +16,27 @@ _STEP_METHODS = {*members.BROWSER_METHODS, "on", "once"} - {"new_page"}
 _NOT_INPUTS = {"downloads", "tmp_path", "request", "browser_name"}
 
 
-def read(module: ast.Module, scope: Scope) -> None:
-    entry = _find(module)
+def tests_in(module: ast.Module) -> list[Definition]:
+    return [node for node in module.body if isinstance(node, Definition) and _is_test(node)]
+
+
+def _is_test(function: Definition) -> bool:
+    return function.name.startswith("test_") and not any("fixture" in ast.dump(one) for one in function.decorator_list)
+
+
+def each_alone(module: ast.Module) -> Iterator[tuple[Definition, ast.Module]]:
+    """Yields each test, with the module as it would be without the other tests, except those that are called."""
+    called = {node.id for node in ast.walk(module) if isinstance(node, ast.Name)}
+    tests = tests_in(module)
+    unused = {test for test in tests if test.name not in called}
+    shared = [node for node in module.body if node not in unused]
+    for test in tests:
+        others = [node for node in shared if not (isinstance(node, Definition) and node.name == test.name)]
+        yield test, ast.Module([*others, test], [])
+
+
+def read(module: ast.Module, scope: Scope, test: Definition | None = None) -> None:
+    entry = test or _find(module)
     if entry is None:
         statements.read_body(module.body, scope)
         return
@@ -42,10 +61,10 @@ def read(module: ast.Module, scope: Scope) -> None:
 
 def _find(module: ast.Module) -> Definition | None:
     defined = {node.name: node for node in module.body if isinstance(node, Definition)}
-    tests = [node for name, node in defined.items() if name.startswith("test_")]
+    tests = tests_in(module)
     if len(tests) > 1:
         names = ", ".join(f"{test.name} (line {test.lineno})" for test in tests)
-        raise BadInput(f"This script has several tests: {names}. A task is one of them: keep one, and import again.")
+        raise BadInput(f"This script has several tests: {names}. Import it as a file, or keep one of them.")
     run = defined.get("run")
     if run and functions.positional_names(run.args)[:1] == ["page"] and not _has_other_steps(module, run):
         return run

@@ -9,20 +9,20 @@ from trodden_runner.importers import common
 from trodden_runner.importers import script as operations
 from trodden_runner.importers.problems import Problems, Refusal
 from trodden_runner.importers.script import Answer, Instruction, Operation, Script
-from trodden_runner.importers.side import checks, targets
+from trodden_runner.importers.side import checks, recorded, targets
+from trodden_runner.importers.side.recorded import Command
 from trodden_taskgraph import limits
 from trodden_taskgraph.format import actions
 from trodden_taskgraph.format.actions import Assert, Click, Read
 from trodden_taskgraph.format.locator import IntoFrame, Locator, Text, selector
 from trodden_taskgraph.text import template
 
-Command = Mapping[str, Any]
-
 MOST_COMMANDS = 10 * limits.STEPS  # with those of the tests that it runs
 VARIABLE = re.compile(r"\$\{([^{}]+)}")
 SCRIPTING = ("executeScript", "executeAsyncScript", "runScript", "storeJson")
 CONTROL_FLOW = ("if", "elseIf", "else", "end", "while", "do", "repeatIf", "times", "forEach")
-IGNORED = ("", "echo", "setSpeed", "debugger")
+IGNORED = ("", "echo", "setSpeed", "debugger", "mouseOut")  # the pointer leaves with the next action
+PATH = re.compile(r"(~?/|[A-Za-z]:[\\/]).*\.\w{1,8}")
 # These announce an answer in advance. The recorder follows each with a command that answers the dialog itself.
 ANNOUNCEMENTS = (
     "chooseOkOnNextConfirmation",
@@ -62,14 +62,14 @@ class Reader:
         return Script(instructions, self._inputs, viewport=self._viewport, first_match=True)
 
     def run(self, commands: list[Command], within: tuple[str, ...] = ()) -> None:
-        for number, command in enumerate(commands, 1):
-            self._count += 1
+        self._count += len(commands)
+        for number, command in recorded.gestures(commands):
             if self._count > MOST_COMMANDS or len(self._instructions) > limits.STEPS:
                 self.problems.note(limits.STEPS + 1, common.TOO_MANY_STEPS)
                 return
             self._where = f"command {number}" + "".join(f" of '{name}'" for name in within[-1:])
-            self.problems.places[self._count] = self._where
-            with self.problems.at(self._count):
+            self.problems.places[place := len(self.problems.places) + 1] = self._where
+            with self.problems.at(place):
                 self._take(command, within)
 
     def _filled(self, text: str) -> str:
@@ -97,7 +97,10 @@ class Reader:
         name, target, value = (command.get(key) or "" for key in ("command", "target", "value"))
         if not all(isinstance(one, str) for one in (name, target, value)):
             raise Refusal("its command, target and value must be texts. Save the project again in Selenium IDE.")
-        if name in (*IGNORED, *ANNOUNCEMENTS) or name.startswith("//") or command.get("skip"):
+        if name in (*IGNORED, *ANNOUNCEMENTS):
+            return
+        if name in ("runScript", "executeScript") and (scroll := recorded.scroll(target)):
+            self._add(scroll, self._find("css=html"))
             return
         if name in SCRIPTING:
             raise Refusal(f"`{name}` runs JavaScript, which a task never does. Do it as a person would, or remove it.")
@@ -159,16 +162,23 @@ class Reader:
         match name.removesuffix("At"):
             case "click" | "doubleClick":
                 self._add(Click(do="click", count=1 + name.startswith("double")), self._find(target))
-            case "type":
-                self._add(actions.Fill(do="fill", value=self._filled(value)), self._find(target))
+            case "type" if upload := common.chosen_file(value):
+                self._add(upload, self._find(target))
+            case "type" if PATH.fullmatch(value):  # typing a path into a file input uploads that file
+                self._add(operations.Change(self._filled(value)), self._find(target))
+            case "type" | "editContent":
+                text = value if name == "type" else recorded.editor_text(value)
+                self._add(actions.Fill(do="fill", value=self._filled(text)), self._find(target))
             case "sendKeys":
                 pieces = [one if n % 2 else self._filled(one) for n, one in enumerate(targets.KEY.split(value))]
                 for operation in targets.keystrokes(pieces):
                     self._add(operation, self._find(target))
             case "check" | "uncheck":
                 self._add(actions.Tick(do="tick", on=name == "check"), self._find(target))
-            case "select" | "addSelection":
-                self._choose(self._find(target), value, last if name == "addSelection" else None)
+            case "select":
+                self._choose(self._find(target), self._option(value))
+            case "addSelection" | "removeSelection":
+                self._add(operations.ToggleOption(self._option(value), name == "addSelection"), self._find(target))
             case "submit":
                 field = common.nth((*self._find(target), selector("input:visible")), 0)
                 self._add(actions.Press(do="press", key="Enter"), field)
@@ -177,6 +187,9 @@ class Reader:
             case "mouseOver" | "mouseMove":
                 if last.operation != DOWN:
                     self._add(actions.Hover(do="hover"), self._find(target))
+            case recorded.PASSING_HOVER:  # it may open a menu, or only be on the pointer's way
+                self._add(actions.Hover(do="hover"), self._find(target))
+                common.amend_last_interaction(self._instructions, optional=True)
             case "mouseDown":
                 self._add(DOWN, self._find(target))
             case "mouseUp" if last.operation == DOWN:
@@ -192,17 +205,20 @@ class Reader:
                 self._add(found)
         return True
 
-    def _choose(self, locator: Locator, option: str, adds_to: Instruction | None) -> None:
+    def _option(self, option: str) -> str | int:
         if index := re.fullmatch(r"index=(\d{1,6})", option):
-            self._add(operations.ChooseIndex((int(index[1]),)), locator)
-            return
+            return int(index[1])
         if option.startswith("id="):
             raise Refusal("it chooses an option by its id. Choose it by label= or value=.")
-        options: tuple[str, ...] = (self._filled(re.sub("^(label|value)=", "", option)),)
-        if adds_to and isinstance(adds_to.operation, actions.Choose) and adds_to.locators == (locator,):
-            options = (*adds_to.operation.options, *options)
-            self._instructions.pop()
-        self._add(actions.Choose(do="choose", options=options), locator)
+        if option.startswith("label=regexp:"):
+            return common.literal(recorded.option_label(option.removeprefix("label=regexp:")))
+        return self._filled(re.sub("^(label|value)=", "", option))
+
+    def _choose(self, locator: Locator, option: str | int) -> None:
+        if isinstance(option, int):
+            self._add(operations.ChooseIndex((option,)), locator)
+        else:
+            self._add(actions.Choose(do="choose", options=(option,)), locator)
 
     def _on_dialog(self, name: str, target: str, value: str) -> bool:
         if asserts := name in ("assertAlert", "assertConfirmation", "assertPrompt"):

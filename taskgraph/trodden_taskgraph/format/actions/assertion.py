@@ -31,7 +31,7 @@ class Assert(UntargetedAction):
     do: Literal["assert"]
     that: Literal[
         "visible", "attached", "enabled", "editable", "checked", "focused", "empty",
-        "text", "contains", "value", "attribute", "count", "url", "title",
+        "text", "contains", "value", "attribute", "count", "url", "title", "snapshot",
     ]  # fmt: skip
     locator: Locator = ()  # empty for url and title
     expected: Text | None = None  # a url that starts with "/" is on the main site
@@ -45,7 +45,7 @@ class Assert(UntargetedAction):
     def _is_complete(self) -> Self:
         needs = {
             "locator": self.that not in ("url", "title"),
-            "expected": self.that in ("text", "contains", "value", "url", "title"),
+            "expected": self.that in ("text", "contains", "value", "url", "title", "snapshot"),
             "attribute": self.that == "attribute",
             "count": self.that == "count",
         }
@@ -60,6 +60,7 @@ class Assert(UntargetedAction):
         """The name of the matching assertion in Playwright's `expect`."""
         having = self.that in ("text", "value", "attribute", "count", "url", "title")
         name = "to_contain_text" if self.that == "contains" else f"to_{'have' if having else 'be'}_{self.that}"
+        name = "to_match_aria_snapshot" if self.that == "snapshot" else name
         return f"not_{name}" if self.negated else name
 
     def describe(self, target: str) -> str:
@@ -72,6 +73,8 @@ class Assert(UntargetedAction):
             expected = f"the pattern /{self.expected.text}/" + "i" * self.expected.ignore_case
         if self.that in ("url", "title"):
             return f"the page's {'address' if self.that == 'url' else 'title'} is {no}{expected}"
+        if self.that == "snapshot":
+            return f"{subject} {'never ' * self.negated}matches the ARIA snapshot {' '.join(expected.split())}"
         if self.that == "count":
             return f"there are {no}{self.count} of {subject}"
         if self.that in PROPERTIES:

@@ -54,6 +54,8 @@ def _of_element(locator: Locator, name: str, call: Call) -> list[Assert]:
             return [about.replace(that="attribute", attribute=call.text("name", 0), expected=expected)]
         case "to_have_class":
             return [about.replace(that="attribute", attribute="class", expected=call.pattern("expected", 0))]
+        case "to_match_aria_snapshot":
+            return [about.replace(that="snapshot", expected=Text(text=call.text("expected", 0)))]
         case "to_have_id":
             return [about.replace(that="attribute", attribute="id", expected=call.pattern("id", 0))]
     raise _unsupported(call)
