@@ -59,9 +59,7 @@ def _read(path: Path, size: int, _changed: int) -> Config:
     if size > MOST_BYTES:
         raise BadInput(f"{path} is larger than {MOST_BYTES:,} bytes, so it is hardly a config file. Move it away.")
     try:
-        if (text := userfile.decode(path.read_bytes())) is None:
-            raise BadInput(f"{path} is not text. Save it as UTF-8.")
-        document = tomllib.loads(text)
+        document = tomllib.loads(userfile.decode(path.read_bytes(), path))
     except (tomllib.TOMLDecodeError, OSError, RecursionError) as error:
         raise BadInput(
             f"{path} cannot be read as TOML: {error}. Mend it; a path with \\ goes in single quotes."

@@ -1,20 +1,21 @@
 """Reads a file that the user has named, as bytes or as text."""
 
-import codecs
-from collections.abc import Sequence
-from contextlib import suppress
+import re
 from pathlib import Path
 
 from trodden_taskgraph import limits
 from trodden_taskgraph.errors import BadInput
 
-_MARKS = {
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF32_LE: "utf-32",  # before UTF-16, whose mark it starts with
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "mac-roman", "cp850"),
+    *("cp932", "gb18030", "cp949"),
+)
+# chardet can take Windows symbols for DOS letters, and Chinese names for Korean, so the user confirms these guesses.
+_UNRELIABLE = ("cp850", "cp949")
+# Another reading is a real alternative from this share of the best one's confidence.
+_TIED, _CLOSE = 0.95, 0.4
+_WORD = re.compile(rb"[@-~\x80-\xff]{2,}")
 
 
 def read_bytes(path: Path, remedy: str) -> bytes:
@@ -33,20 +34,44 @@ def read_bytes(path: Path, remedy: str) -> bytes:
     return data
 
 
-def _likely_encodings(data: bytes, declared: Sequence[str]) -> list[str]:
-    if marked := [encoding for mark, encoding in _MARKS.items() if data.startswith(mark)]:
-        return marked[:1]
-    # Most text has much ASCII in it, so UTF-16 without a mark shows as a zero in every other byte.
-    head = data[:4096]
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) // 4:
-        return ["utf-16-be" if even > odd else "utf-16-le"]
-    return [*declared, "utf-8", "cp1252"]
+def encoding_of(data: bytes, name: object, remedy: str) -> str:
+    """Returns the encoding that chardet detects. Raises if the bytes are not text, or could be read in several ways."""
+    import chardet  # most commands read no text file
+
+    # chardet ranks code pages by the first 16 kB only, and ASCII words say nothing about them.
+    words = [word for word in dict.fromkeys(_WORD.findall(data)) if not word.isascii()]
+    sample = data if b"\0" in data else b", ".join(words)
+    guesses = chardet.detect_all(
+        sample,
+        ignore_threshold=True,
+        max_bytes=len(sample) + 1,
+        compat_names=False,
+        include_encodings=_ENCODINGS,
+        empty_input_encoding="utf-8" if data.isascii() else "cp1252",
+    )
+    if not (best := guesses[0]["encoding"]):
+        raise BadInput(f"{name} is not a text file. {remedy}")
+    # The user is asked only about a tie if the text is plain Windows-1252, which is what Excel saves in the West.
+    share = _TIED if sample.decode(best, "replace") == sample.decode("cp1252", "replace") else _CLOSE
+    close = [one["encoding"] or best for one in guesses if one["confidence"] >= share * guesses[0]["confidence"]]
+    candidates = [*close, "gb18030" if best == "cp949" else "cp1252"] if best in _UNRELIABLE else close
+    disputed = [word for word in words if len({word.decode(one, "replace") for one in candidates}) > 1]
+    if not disputed:
+        return best
+    if share == _CLOSE and len(disputed) < len(words):  # words that all read alike only blur the ranking
+        return encoding_of(b" ".join(disputed), name, remedy)
+    ways = {disputed[0][:40].decode(one, "replace"): one for one in sorted(candidates, key=_ENCODINGS.index)[::-1]}
+    listed = " or ".join(f"'{text}' in {one}" for text, one in list(ways.items())[::-1][:3])
+    raise BadInput(f"{name} does not say how its text is encoded, and one word could be {listed}. {remedy}")
 
 
-def decode(data: bytes, declared: Sequence[str] = ()) -> str | None:
-    """Decodes text in any common encoding, with line feeds as line endings. Returns None if it is not text."""
-    for encoding in _likely_encodings(data, declared):
-        with suppress(UnicodeError, LookupError):
-            return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
-    return None
+def decode(data: bytes, name: object, remedy: str = "Save it as UTF-8 text.", encoding: str = "") -> str:
+    """Returns the text, with line feeds as line endings. The encoding is detected unless it is given."""
+    encoding = encoding or encoding_of(data, name, remedy)
+    try:
+        text = data.decode(encoding)
+    except LookupError:
+        raise BadInput(f"There is no encoding '{encoding}'. Give one such as utf-8 or cp1252.") from None
+    except UnicodeError:
+        raise BadInput(f"{name} is not a text file in {encoding}. {remedy}") from None
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -55,7 +55,7 @@ def test_explain_gives_reasons_on_standard_error():
 
 
 def test_what_cannot_be_scrubbed_is_refused_with_cause_and_remedy(tmp_path, monkeypatch):
-    with pytest.raises(BadInput, match=r"is not text\. Save or export it"):
+    with pytest.raises(BadInput, match=r"is not a text file.*\. Save or export it"):
         run("-", given=b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR")
     with pytest.raises(BadInput, match="cannot be read: No such file"):
         run(tmp_path / "absent.txt")

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import logging
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -11,22 +10,14 @@ from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 
-import chardet
-
 from trodden_runner.batch.cells import Cell, Line, Unusable
 from trodden_taskgraph import limits, userfile
 from trodden_taskgraph.errors import BadInput
 
 REMEDY = "Give a CSV, xlsx or JSON Lines file."
+ENCODING_REMEDY = 'Name its encoding with --encoding, or save it as xlsx or "CSV UTF-8".'
 DELIMITERS = ",;\t|"
 HEAD = 30  # how many lines are searched for the header
-ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "gb18030", "cp949"),
-)
-WESTERN_BONUS = 1.5  # a few accents fit several code pages equally well, and the Western one is by far the most common
-
-log = logging.getLogger("trodden.batch")
 
 Fit = Callable[[Line], int]  # how many of the task's parameters a line names
 
@@ -77,27 +68,13 @@ def _chosen_sheet(source: Source, sheets: Iterable[tuple[str, Iterable[Line]]], 
     return filled[best[0]] if best else []
 
 
-def _encoding(path: Path, data: bytes) -> str:
-    guesses = chardet.detect_all(data, True, max_bytes=max(len(data), 1), include_encodings=ENCODINGS)
-    chances = {(one["encoding"] or "utf-8").lower(): one["confidence"] for one in reversed(guesses)}
-    best = max(chances, key=lambda name: chances[name] * (WESTERN_BONUS if name == "windows-1252" else 1))
-    if not best.startswith(("utf", "ascii")):
-        log.warning("%s is not Unicode, and is read as %s. If that is wrong, give --encoding.", path.name, best)
-    return best
-
-
 def _text(source: Source, data: bytes) -> str:
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise BadInput(f"{source.path} is an old .xls workbook, or has a password. Save it as plain xlsx, or as CSV.")
-    try:
-        text = data.decode(source.encoding or _encoding(source.path, data))
-    except LookupError:
-        raise BadInput(f"There is no encoding '{source.encoding}'. Give one such as utf-8 or cp1252.") from None
-    except UnicodeError:
-        text = "\0"
+    text = userfile.decode(data, source.path, ENCODING_REMEDY, source.encoding)
     if "\0" in text:
-        raise BadInput(f"{source.path} cannot be read as text. {REMEDY} If it is one, name its --encoding.")
-    return text.removeprefix("\ufeff").removesuffix("\x1a")
+        raise BadInput(f"{source.path} is not a text file. {ENCODING_REMEDY}")
+    return text.removesuffix("\x1a")
 
 
 def _split(text: str, delimiter: str, strict: bool = False) -> Iterator[Line]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -69,11 +70,19 @@ def parse_json(text: str) -> object:
         ) from None
 
 
+def _declared_encoding(data: bytes) -> str:
+    """Returns the encoding that a Python script names in a comment, or ""."""
+    for cookie in filter(None, map(_CODING_COOKIE.match, data[:4096].splitlines()[:2])):
+        with suppress(LookupError, UnicodeError):
+            data.decode(cookie[1].decode())
+            return cookie[1].decode()
+    return ""
+
+
 def read_text(path: Path, remedy: str = _REMEDY) -> str:
     data = userfile.read_bytes(path, remedy)
-    cookies = map(_CODING_COOKIE.match, data[:4096].splitlines()[:2])
-    text = userfile.decode(data, [cookie[1].decode() for cookie in cookies if cookie])
-    if text is None or _CONTROL_CHARACTER.search(text):
+    text = userfile.decode(data, path, f"{remedy} Save it as UTF-8.", _declared_encoding(data))
+    if _CONTROL_CHARACTER.search(text):
         raise BadInput(f"{path} is not a text file. {remedy}")
     if not text.strip():
         raise BadInput(f"{path} is empty. {remedy}")

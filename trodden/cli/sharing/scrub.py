@@ -86,7 +86,7 @@ def _read(file: str) -> str:
         raise BadInput(f"{name} cannot be read: {error.strerror}. Give a text file, or - for standard input.") from None
     if len(data) > limits.FILE_BYTES:
         raise BadInput(f"{name} is larger than {limits.FILE_BYTES:,} bytes. Split it, and scrub each part.")
-    text = userfile.decode(data)
-    if text is None or _BINARY.search(text):
-        raise BadInput(f"{name} is not text. Save or export it as plain text or HTML, in UTF-8.")
+    remedy = "Save or export it as plain text or HTML, in UTF-8."
+    if _BINARY.search(text := userfile.decode(data, name, remedy)):
+        raise BadInput(f"{name} is not a text file. {remedy}")
     return text
