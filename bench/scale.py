@@ -1,4 +1,4 @@
-"""Times matching on large pages, beside Scrapling's adaptive relocation if that is installed.
+"""Times matching on large pages, beside Scrapling's adaptive relocation if the extra `bench` is installed.
 
 usage: python -m bench.scale
 

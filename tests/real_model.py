@@ -11,7 +11,7 @@ import pytest
 from tests.services import Service
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-# Made by scripts/test --all, apart from the main environment: spaCy imports PyTorch wherever it finds it, which is slow.
+# Made by scripts/test --all, apart from the main environment: it is large, and needs an older tokenizers.
 ENVIRONMENT = Path(__file__).parent.parent / ".venv" / "model"
 
 

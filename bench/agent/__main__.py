@@ -3,7 +3,7 @@
 usage: python -m bench.agent APPS_FOLDER MINIWOB_HTML [--arms ARM ...] [--sites SITE ...] [--tasks TASK ...]
 
 The model is the one that TRODDEN_MODEL, OPENAI_BASE_URL and TRODDEN_MODEL_PAGE configure. MINIWOB_HTML is the folder
-`html` of the PyPI package miniwob. The applications' serve.sh need uv and flock.
+`html` of the package miniwob, from the extra `bench`. The applications' serve.sh need uv and flock.
 """
 
 import argparse

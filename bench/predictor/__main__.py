@@ -3,8 +3,8 @@
 usage: python -m bench.predictor gather APPS_FOLDER MINIWOB_HTML FOLDER [--sites SITE ...] [--seed S] [--share 1]
        python -m bench.predictor score FOLDER [--all [--plot FILE]] [--ablation]
 
-`gather` writes a file of examples for each site. MINIWOB_HTML is the folder `html` of the PyPI package miniwob.
---all and --ablation need the extra `train`.
+`gather` writes a file of examples for each site. MINIWOB_HTML is the folder `html` of the package miniwob, from the
+extra `bench`. --all and --ablation need the extra `train`.
 """
 
 import argparse

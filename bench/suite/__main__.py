@@ -13,7 +13,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from importlib.metadata import version
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -68,8 +67,7 @@ class Trial:
 
 
 def measure(trial: Trial) -> bool:
-    minor = version("playwright").rpartition(".")[0]
-    trial.call("npm", "install", "--no-save", "--prefix", ".", f"@playwright/test@{minor}").check_returncode()
+    trial.call("npm", "install", "--no-save", "--prefix", ".", "@playwright/test@1.66.1").check_returncode()
     trial.playwright("5.2", "--trace=off", "--timeout=8000")
     trial.playwright("2.2")
     began = time.monotonic()
