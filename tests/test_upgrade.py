@@ -94,8 +94,17 @@ def test_a_home_still_knows_the_rows_that_its_batch_sent(old_home, lab, monkeypa
     # Rows are recorded for each site, so this uses the stored address. The browser cannot reach it.
     monkeypatch.setenv("TRODDEN_BROWSER_ARGS", "'--host-resolver-rules=MAP * ~NOTFOUND'")
     (rows := lab.folder / "rows.csv").write_text("note\nFirst row\nSecond row\n")
-    result = json.loads(cli("run", "note", "--rows", rows, "--json"))
-    assert [row["status"] for row in result["rows"]] == ["done-before"] * 2
+    monkeypatch.chdir(lab.folder)
+
+    def statuses(*words):
+        result = json.loads(CliRunner().invoke(trodden, ["run", "note", "--rows", *map(str, words), "--json"]).stdout)
+        return [row["status"] for row in result["rows"]]
+
+    # The stored path is /proc/self/cwd/rows.csv, which is this file. In any other file, its rows are held.
+    assert statuses(shutil.copy(rows, lab.folder / "copy.csv")) == ["held"] * 2
+    assert statuses(rows) == statuses(rows, "--key", "note") == ["done-before"] * 2
+    rows.write_text("note\nFirst row\nSecond row!\n")
+    assert statuses(rows) == ["done-before", "held"]
 
 
 def test_a_homes_task_runs_in_its_profile(old_home, lab):

@@ -30,6 +30,7 @@ STATES = {
     "cut-off": ("Cut off", "bad", "!"),
     "running": ("Running", "ask", "•"),
     "done-before": ("Done before", "idle", "✓"),
+    "held": ("Held back", "ask", "?"),
     "not-run": ("Not run", "idle", "○"),
     "unknown": ("In doubt", "bad", "!"),
     "paused": ("Paused", "idle", "‖"),

@@ -1,6 +1,7 @@
 """The user's options for a run or a batch. They are plain data, so that a schedule can store them."""
 
 import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
@@ -40,6 +41,7 @@ class JobOptions:
     dates: str = ""
     decimal: str = ""
     batch: str = ""
+    key: Sequence[str] = ()
     parallel: int = 1
     periods: str = ""  # the periods that were filled into the name of `rows`, separated by spaces
 
@@ -70,7 +72,8 @@ class JobOptions:
         own = {name: getattr(self, name) for name in ("params", "sites", "profile", "save_as", "any_text")}
         return own | {"downloads": Path(self.downloads)}
 
-    def plan(self, settled: tuple[int, ...] = ()) -> "Plan":
+    def plan(self, settled: Collection[int] = (), send: Collection[int] = (), skip: Collection[int] = ()) -> "Plan":
+        from trodden_runner.batch.matching import Answers
         from trodden_runner.batch.rows import Reading
         from trodden_runner.batch.running import Plan
         from trodden_runner.batch.sheets import Source
@@ -78,7 +81,8 @@ class JobOptions:
         mark = {"point": ".", "comma": ","}.get(self.decimal, "")
         reading = Reading(Source(Path(self.rows), self.sheet, self.encoding), self.columns, self.dates, mark)
         # The user's own Chrome is a single browser, and its traffic guard serves one window.
-        return Plan(reading, self.batch, 1 if self.cdp else self.parallel, settled, self.periods.split())
+        parallel, answers = 1 if self.cdp else self.parallel, Answers(set(send), set(skip))
+        return Plan(reading, self.batch, parallel, settled, self.periods.split(), self.key, answers)
 
     def check_output(self) -> None:
         if self.output:

@@ -6,12 +6,13 @@ from typing import Any, Literal
 
 from trodden_runner.result import Download, Failure, ListRead, Repair, Status
 
-RowStatus = Literal["done", "done-before", "failed", "needs-person", "unknown", "not-run"]
+RowStatus = Literal["done", "done-before", "failed", "needs-person", "held", "unknown", "not-run"]
 WORDS: dict[RowStatus, str] = {
     "done": "done",
     "done-before": "done before",
     "failed": "failed",
     "needs-person": "left for you",
+    "held": "held back",
     "unknown": "of unknown result",
     "not-run": "not run",
 }
@@ -43,7 +44,7 @@ class BatchResult:
 
     @property
     def status(self) -> Status:
-        if any(one.status in ("unknown", "needs-person") for one in self.rows):
+        if any(one.status in ("unknown", "held", "needs-person") for one in self.rows):
             return "needs-person"
         return "done" if all(one.ok for one in self.rows) else "failed"
 

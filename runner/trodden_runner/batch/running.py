@@ -2,11 +2,12 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
 
-from trodden_runner.batch import rows
+from trodden_runner.batch import holds, keys, rows
 from trodden_runner.batch.ledger import Ledger
+from trodden_runner.batch.matching import Answers, Matches
 from trodden_runner.batch.results import BatchResult, RowResult, RowStatus
 from trodden_runner.batch.rows import Row
 from trodden_runner.browser.pool import Browsers
@@ -37,6 +38,8 @@ class Plan:
     parallel: int = 1
     settled: Collection[int] = ()  # rows of unknown result that the user has found on the site
     periods: Collection[str] = ()  # rows that were sent from a file not named for these count as new
+    key: Sequence[str] = ()  # the columns that tell which record a row is
+    answers: Answers = field(default_factory=Answers)
 
 
 class Batch:
@@ -49,7 +52,9 @@ class Batch:
         self._setup = setup = set_up(home, replace(request, labels={"row": ""}), attached)
         self._task = task = setup.task
         self.rows = rows.read(task, plan.reading, request.params, request.today, setup.profile.optional)
-        self._ledger = Ledger(home, task, setup.site, plan.label, request.params, plan.reading.source.path)
+        key = keys.read(task, plan.reading, plan.key, self.rows, request.params)
+        self._ledger = Ledger(home, setup, plan.reading.source, self.rows, key, plan.label, attached)
+        self._answers = self._checked_answers()
         self._results: dict[int, RowResult] = {}
         self._streak: list[Failure] = []
         self._halt: Failure | None = None
@@ -62,7 +67,8 @@ class Batch:
 
     def preview(self) -> BatchResult:
         """The rows as they were understood, and which of them have been sent before."""
-        self._unsent()
+        self._load()
+        self._unsent(self._ledger.match(self._answers))
         return self.result
 
     async def run(
@@ -73,7 +79,12 @@ class Batch:
             self._request = replace(self._request, person=person)
             self._setup = replace(self._setup, request=replace(self._setup.request, person=person))
         with self._home.alone(f"batch-{self._task.id}", f"batch of '{self._task.name}'"):
-            queue = deque(self._unsent())
+            self._load()
+            asked = Unattended() if self._request.dry_run else self._request.person
+            matches = await holds.ask(self._ledger, asked, self._answers)
+            queue = deque(self._unsent(matches))
+            if not self._request.dry_run:
+                self._ledger.begin(matches)
             for result in self._results.values():
                 tell(result)
             request = await self._with_secrets(queue[0][0]) if queue else self._request
@@ -97,7 +108,23 @@ class Batch:
                 raise errors.exceptions[0] from None
             if not (structure.commits(self._task.version) or self._halt or request.dry_run):
                 self._ledger.clear()  # reading again does no harm, and gives news
+            if not request.dry_run and all(one.ok for one in self.result.rows):
+                self._ledger.finish()
         return self.result
+
+    def _checked_answers(self) -> Answers:
+        answers, numbers = self._plan.answers, {row.number for row in self.rows}
+        if both := answers.send & answers.skip:
+            raise BadInput(f"Row {min(both)} is to be both sent and skipped. Name it in one of --send and --skip.")
+        if stray := (answers.send | answers.skip) - numbers:
+            raise BadInput(f"The file has no row {min(stray)} to send or skip. Check its number.")
+        if not structure.commits(self._task.version):
+            return Answers(send=numbers)  # reading a row again does no harm
+        return Answers(answers.send, answers.skip | set(self._plan.settled))
+
+    def _load(self) -> None:
+        self._results.clear()
+        self._ledger.load(() if self._plan.label else self._plan.periods)
 
     def _of(self, row: Row, status: RowStatus, result: Result | None = None) -> RowResult:
         secrets = {one.name for one in self._task.version.secrets}
@@ -112,14 +139,18 @@ class Batch:
         said += [advice(chain, resume="add --resume"), f"If the whole row is on the site, add --settled {row.number}."]
         return replace(self._of(row, "unknown"), error=replace(cause, message="\n".join(said)))
 
-    def _unsent(self) -> list[tuple[Row, Entry | None]]:
+    def _unsent(self, matches: Matches) -> list[tuple[Row, Entry | None]]:
         """The rows to run, each with its ledger entry if it has been begun before. The others get their results."""
-        earlier = self._ledger.earlier(self.rows, () if self._plan.label else self._plan.periods)
+        earlier = matches.sent
         request, journal, unsent = self._request, self._home.journal, list[tuple[Row, Entry | None]]()
         if stray := set(self._plan.settled) - earlier.keys():
             raise BadInput(f"Row {min(stray)} has not been sent, so it cannot be settled. Check its number.")
         self._runs.update(entry.run_id for entry in earlier.values())
         for row in self.rows:
+            if hold := matches.held.get(row.number):
+                error = holds.failure(self._ledger, row.number, hold)
+                self._results[row.number] = replace(self._of(row, "held"), error=error)
+                continue
             if (entry := earlier.get(row.number)) is None:
                 unsent.append((row, None))
                 continue

@@ -46,6 +46,8 @@ class RetryOptions:
     again: bool = False
     settled: tuple[int, ...] = ()
     resume: bool = False
+    send: tuple[int, ...] = ()  # held rows that are new records
+    skip: tuple[int, ...] = ()  # and those that are not
 
 
 class Scheduler:
@@ -174,7 +176,8 @@ class Scheduler:
         result: Result | BatchResult
         async with Browsers(options.parallel, partial(Chromium, cdp=options.cdp)) as browsers:
             if options.rows:
-                batch = Batch(self._home, request, options.plan(allowed.settled), bool(options.cdp))
+                plan = options.plan(allowed.settled, allowed.send, allowed.skip)
+                batch = Batch(self._home, request, plan, bool(options.cdp))
                 result = await batch.run(browsers)
             else:
                 async with browsers.lend() as chromium:

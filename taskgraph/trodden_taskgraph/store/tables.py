@@ -17,7 +17,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0009"
+REVISION = "0010"
 
 metadata = MetaData(
     naming_convention={
@@ -364,6 +364,23 @@ batch_rows = Table(
     Column("marks", JSON, nullable=False),  # a hash of each value: a row is known by them, not by its file or line
     Column("at", DateTime(timezone=True), nullable=False),
     Column("outputs", JSON(none_as_null=True)),  # set once it is known to be done
+    Column("file", Text, nullable=False, server_default=""),
+    Column("scope", String(32), nullable=False, server_default=""),
+    Column("seen", Integer, nullable=False, server_default="0"),
+)
+
+batch_files = Table(
+    "batch_files",
+    metadata,
+    Column("task_id", Integer, ForeignKey("tasks.id", ondelete="CASCADE"), primary_key=True),
+    Column("batch", String(32), primary_key=True),
+    Column("file", Text, primary_key=True),
+    Column("scope", String(32), primary_key=True),
+    Column("reading", Integer, nullable=False),
+    Column("day", Date, nullable=False),
+    Column("at", DateTime(timezone=True), nullable=False),
+    Column("waiting", JSON, nullable=False),
+    Column("finished", Boolean, nullable=False),
 )
 
 schedules = Table(

@@ -96,6 +96,26 @@ def test_a_sheet_is_uploaded_understood_run_and_its_results_downloaded(lab, site
     me.sees("Run 1 row")
 
 
+@pytest.mark.long
+def test_a_row_whose_key_was_sent_with_other_values_is_held_and_asked_about(lab, site, me, ui, taught, tmp_path):
+    for name, text, tally in (("a.csv", "Al,1.00", "1 done"), ("b.csv", "Al,2.00", None)):
+        (sheet := tmp_path / name).write_text(f"Name,Amount\n{text}\n")
+        upload(me, ui, sheet)
+        me.page.get_by_label("Key: Name").check()
+        me.press("Update the rows")
+        if tally:
+            me.press("Run 1 row")
+            me.sees(tally)
+    me.sees("A row with this key was sent", ".sheet")
+    assert " --" not in me.page.inner_text(".sheet")
+    me.press("Run 1 row")
+    me.page.get_by_role("link", name="Answer").click()
+    me.sees("Is it the same record")
+    me.press("Yes")
+    me.sees("1 done before")
+    assert [one["amount"] for one in site.posts] == ["1.00"]
+
+
 @pytest.mark.parametrize(
     ("content", "said"),
     [

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -25,7 +25,8 @@ def _line(row: RowResult) -> None:
         say(f"Row {row.row}: {WORDS[row.status]}", "green" if row.ok else "red")
     for repair in row.repairs:
         say(f"    Repaired step {repair.step}: {repair.summary}", "yellow")
-    for line in row.error.message.splitlines() if row.error else ():
+    # One remedy for all the held rows follows the tally.
+    for line in row.error.message.splitlines()[: -1 if row.status == "held" else None] if row.error else ():
         say(f"    {line}")
     print_files(row.downloads)
 
@@ -68,15 +69,17 @@ async def _run(batch: Batch, orders: JobOptions, headed: bool) -> None:
         await _run(batch, orders, headed=True)
 
 
-def run_rows(orders: JobOptions, settled: tuple[int, ...], headed: bool, **request: Any) -> tuple[BatchResult, bool]:
+def run_rows(
+    orders: JobOptions, answers: Mapping[str, tuple[int, ...]], headed: bool, **request: Any
+) -> tuple[BatchResult, bool]:
     """Runs a batch, and returns its result and whether it was interrupted."""
-    from trodden_runner.batch import writing
+    from trodden_runner.batch import holds, writing
     from trodden_runner.batch.running import Batch
     from trodden_runner.runs.request import Request
 
     interrupted = False
     with _wiring.open_home() as home:
-        batch = Batch(home, Request(**request), orders.plan(settled), bool(orders.cdp))
+        batch = Batch(home, Request(**request), orders.plan(**answers), bool(orders.cdp))
         try:
             asyncio.run(_run(batch, orders, headed))
         except KeyboardInterrupt:
@@ -88,7 +91,9 @@ def run_rows(orders: JobOptions, settled: tuple[int, ...], headed: bool, **reque
         say(result.error.message, "red")
     colour = "green" if result.status == "done" else "red"
     say(f"{'Dry run, nothing was committed. ' * request['dry_run']}Rows: {result.tally}.", colour)
-    if result.status != "done" and not request["dry_run"]:
+    if held := [one.row for one in result.rows if one.status == "held"]:
+        say(holds.remedy(held), "yellow")
+    elif result.status != "done" and not request["dry_run"]:
         say("The same command goes on with the rows that were not sent.")
     elif all(one.status == "done-before" for one in result.rows):
         say("To send the same rows anew, give them a label, such as --batch december.")

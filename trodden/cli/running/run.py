@@ -76,7 +76,7 @@ def _day(_: click.Context, __: click.Parameter, text: str | None) -> date:
 @options.param("A value for this run. Secrets are better given as TRODDEN_SECRET_NAME.")
 @click.option("--today", metavar="DATE", callback=_day, help="The day that relative dates count from.")
 @run_options.order_options
-@run_options.settled
+@run_options.row_answers
 @click.option("--dry-run", is_flag=True, help="Go up to the first commit, and print what it would send.")
 @click.option("--headed", is_flag=True, help="Show the browser window.")
 @click.option("--again", is_flag=True, help="Send the commit although an earlier run with these values did not finish.")
@@ -97,7 +97,8 @@ def _day(_: click.Context, __: click.Parameter, text: str | None) -> date:
 @click.option("--verbose", "-v", is_flag=True, help="Say how each page compared with the taught one.")
 def run(wait: timedelta | None, no_model: bool, as_json: bool, verbose: bool, **request: Any) -> int:
     """Run a task, repairing it if the site has changed."""
-    orders, settled = run_options.take(request).on(request["today"]), request.pop("settled")
+    orders = run_options.take(request).on(request["today"])
+    answers = {name: request.pop(name) for name in ("settled", "send", "skip")}
     orders.check_output()
     if orders.rows and (request["video"] or request["ask"] != "never"):
         raise click.UsageError("--video and --ask are for one run, and do not go with --rows.")
@@ -105,7 +106,7 @@ def run(wait: timedelta | None, no_model: bool, as_json: bool, verbose: bool, **
         request |= (
             orders.request() | {"person": person, "exposed": _warn_exposed} | ({"model": None} if no_model else {})
         )
-        result, interrupted = run_rows(orders, settled, **request) if orders.rows else _once(orders, verbose, **request)
+        result, interrupted = run_rows(orders, answers, **request) if orders.rows else _once(orders, verbose, **request)
     if as_json:
         print_json(result.as_dict())
     elif not orders.output:

@@ -1,5 +1,6 @@
 """The options that `run` and `schedule add` share."""
 
+import re
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
@@ -10,7 +11,7 @@ from trodden.cli import options
 from trodden_runner.batch.job_options import JobOptions
 from trodden_taskgraph import limits
 
-OF_ROWS = ("columns", "sheet", "encoding", "dates", "decimal", "batch", "parallel")
+OF_ROWS = ("columns", "sheet", "encoding", "dates", "decimal", "batch", "key", "parallel")
 
 
 def _sites(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
@@ -25,6 +26,17 @@ def _columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> d
     if not all(header for header, _, _ in pairs):
         raise click.BadParameter("write it as HEADER=NAME.")
     return {header: name.strip() for header, _, name in pairs}
+
+
+def _row_numbers(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> tuple[int, ...]:
+    numbers: set[int] = set()
+    for part in (part.strip() for one in given for part in one.split(",")):
+        found = re.fullmatch(r"([0-9]{1,7})(?:-([0-9]{1,7}))?", part)
+        span = range(int(found[1]), int(found[2] or found[1]) + 1) if found else range(0)
+        if not 0 < len(span) <= limits.ROWS:
+            raise click.BadParameter("give row numbers, such as 7 or 2-5,9.")
+        numbers.update(span)
+    return tuple(numbers)
 
 
 site_option = click.option(
@@ -59,11 +71,20 @@ _OPTIONS = (
     click.option("--dates", type=click.Choice(["dmy", "mdy"]), help="How the file writes dates."),
     click.option("--decimal", type=click.Choice(["point", "comma"]), help="The file's decimal mark."),
     click.option("--batch", metavar="LABEL", help="Rows that were sent under another label count as new."),
+    click.option("--key", metavar="COLUMN", multiple=True, help="A column that tells which record a row is."),
     click.option("--parallel", type=click.IntRange(1, limits.PARALLEL), help="Rows at a time. [default: 1]"),
 )
-settled = click.option(
-    "--settled", type=int, metavar="ROW", multiple=True, help="A row of unknown result that you have found on the site."
-)
+_ROW_ANSWERS = {
+    "settled": "Rows of unknown result that you have found on the site.",
+    "send": "Held rows that are new records, such as 2-5,9.",
+    "skip": "Held rows that are records which were sent already.",
+}
+
+
+def row_answers(command: Callable[..., object]) -> Callable[..., object]:
+    for name, text in reversed(_ROW_ANSWERS.items()):
+        command = click.option(f"--{name}", metavar="ROWS", multiple=True, callback=_row_numbers, help=text)(command)
+    return command
 
 
 def order_options(command: Callable[..., object]) -> Callable[..., object]:
@@ -75,9 +96,11 @@ def order_options(command: Callable[..., object]) -> Callable[..., object]:
 def take(given: dict[str, Any]) -> JobOptions:
     """Removes the shared options from a command's keyword arguments, and returns them."""
     own = {one.name: value for one in fields(JobOptions) if (value := given.pop(one.name, None)) is not None}
-    if not own.get("rows") and (any(own.get(name) for name in OF_ROWS) or given.get("settled") or "rows" in own):
+    if not own.get("rows") and (
+        any(own.get(name) for name in OF_ROWS) or any(map(given.get, _ROW_ANSWERS)) or "rows" in own
+    ):
         raise click.UsageError(
-            "Give --rows a file. --column, --sheet, --encoding, --dates, --decimal, --batch, --parallel and "
-            "--settled go with it."
+            "Give --rows a file. --column, --sheet, --encoding, --dates, --decimal, --batch, --key, --parallel, "
+            "--settled, --send and --skip go with it."
         )
     return JobOptions(**own).settled()

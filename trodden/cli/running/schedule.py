@@ -165,13 +165,13 @@ def run(once: bool, alerts: tuple[str, ...], as_json: bool) -> int:
 @click.argument("name")
 @click.option("--again", is_flag=True, help="Send the commit although its result is unknown.")
 @click.option("--resume", is_flag=True, help="Go on after its last commit.")
-@run_options.settled
-def retry(name: str, again: bool, resume: bool, settled: tuple[int, ...]) -> int:
+@run_options.row_answers
+def retry(name: str, **allowed: Any) -> int:
     """Do a schedule's latest run that did not end well, with the dates that it had."""
     from trodden_runner.schedule.scheduler import RetryOptions, Scheduler
 
     with _wiring.open_home() as home:
-        summary = asyncio.run(Scheduler(home, starting=_starting).retry(name, RetryOptions(again, settled, resume)))
+        summary = asyncio.run(Scheduler(home, starting=_starting).retry(name, RetryOptions(**allowed)))
     _show(summary)
     return EXIT[summary.status]
 

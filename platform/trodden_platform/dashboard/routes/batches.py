@@ -77,8 +77,9 @@ def _read(ctx: PageContext, task: Task, upload: Upload, dry_run: bool = False) -
         request = RunRequest(
             task.name, given, dry_run=dry_run, downloads=user_downloads_path(), hub=ctx.services.address
         )
-        reading.batch = Batch(ctx.home, request, Plan(how, form.get("label", "").strip()))
-        shown = repr((consent.scope(task.version), given, form.get("label"), reading.batch.rows))
+        key = [title for title in found if f"key.{title}" in form]
+        reading.batch = Batch(ctx.home, request, Plan(how, form.get("label", "").strip(), key=key))
+        shown = repr((consent.scope(task.version), given, form.get("label"), key, reading.batch.rows))
         reading.digest = hashlib.sha256(shown.encode(errors="replace")).hexdigest()
     except BadInput as error:
         reading.problem = str(error)

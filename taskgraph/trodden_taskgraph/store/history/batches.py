@@ -1,14 +1,14 @@
-"""The record of a task's batches: which run each row was given to."""
+"""The record of a task's batches: which run each row was given to, and what each file held."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Any
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import bindparam, delete, insert, select, update
 
 from trodden_taskgraph.store.database import Repository, now
-from trodden_taskgraph.store.tables import batch_rows
+from trodden_taskgraph.store.tables import batch_files, batch_rows, tasks
 
 
 @dataclass(frozen=True)
@@ -17,14 +17,53 @@ class Entry:
     marks: dict[str, str]
     at: datetime = field(default_factory=now)
     outputs: dict[str, Any] | None = None  # None until it is known to be done
+    file: str = ""  # where the row was last seen
+    scope: str = ""  # a hash of the options that it was sent with. Empty if they are not on record
+    seen: int = 0  # the number of the last reading of that file in which the row was known to be this record
+
+
+@dataclass(frozen=True)
+class BatchFile:
+    """A file as it was when it was last run with one set of options."""
+
+    file: str
+    scope: str
+    reading: int  # entries that were last seen before this one are no longer part of the file
+    day: date
+    at: datetime = field(default_factory=now)
+    waiting: Sequence[str] = ()  # a hash of each row that was yet to be sent
+    finished: bool = False
 
 
 class Batches(Repository):
     def entries(self, task_id: int, batch: str) -> list[Entry]:
         """Returns the batch's recorded rows, oldest first."""
         query = select(batch_rows).filter_by(task_id=task_id, batch=batch).order_by(batch_rows.c.run_id)
-        rows = self._rows(query)
-        return [Entry(row.run_id, row.marks, row.at.replace(tzinfo=UTC), row.outputs) for row in rows]
+        return [
+            Entry(row.run_id, row.marks, row.at.replace(tzinfo=UTC), row.outputs, row.file, row.scope, row.seen)
+            for row in self._rows(query)
+        ]
+
+    def files(self, task_id: int, batch: str) -> list[BatchFile]:
+        return [
+            BatchFile(row.file, row.scope, row.reading, row.day, row.at.replace(tzinfo=UTC), row.waiting, row.finished)
+            for row in self._rows(select(batch_files).filter_by(task_id=task_id, batch=batch))
+        ]
+
+    def keep_file(self, task_id: int, batch: str, file: BatchFile, entries: Sequence[Entry] = ()) -> None:
+        """Stores the file, and in the same transaction the new marks and places of these entries."""
+        key = {"task_id": task_id, "batch": batch, "file": file.file, "scope": file.scope}
+        changes = [
+            {"run": one.run_id, "marks": one.marks, "file": one.file, "scope": one.scope, "seen": one.seen}
+            for one in entries
+        ]
+        with self._database.transaction(write=True) as connection:
+            if not connection.scalar(select(tasks.c.id).filter_by(id=task_id)):
+                return  # the task was deleted meanwhile
+            connection.execute(delete(batch_files).filter_by(**key))
+            connection.execute(insert(batch_files).values(vars(file) | key))
+            if changes:
+                connection.execute(update(batch_rows).where(batch_rows.c.run_id == bindparam("run")), changes)
 
     def enter(self, task_id: int, batch: str, entry: Entry) -> None:
         """A run stands for one row at most, so this does nothing if the run has a row already."""
@@ -43,6 +82,8 @@ class Batches(Repository):
                 connection.execute(update(batch_rows).filter_by(run_id=row.run_id).values(marks=marks))
 
     def forget(self, run_ids: Collection[str]) -> None:
+        if not run_ids:
+            return
         with self._database.transaction(write=True) as connection:
             for run_id in run_ids:
                 connection.execute(delete(batch_rows).filter_by(run_id=run_id))
