@@ -2,10 +2,10 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 
 from trodden_runner.batch import matching
 from trodden_runner.batch.edits import Values
@@ -63,6 +63,7 @@ class Ledger:
             key.names,
             [name for name in columns if self._kinds[name] == "date"],
             self._kinds.keys() - set(columns),
+            bool(label),
         )
 
     def _plain(self, name: str, value: str) -> str:
@@ -91,10 +92,10 @@ class Ledger:
     def load(self, periods: Collection[str] = ()) -> None:
         """Reads what has been sent. Rows from a file that is not named for the `periods` are left out."""
         home, columns, entries, unfinished = self._home, self._sheet.columns, [], set()
-        self._unsent = []
+        self._unsent, self._sheet = [], replace(self._sheet, is_labelled=self._sheet.is_labelled or bool(periods))
         for entry in home.batches.entries(self._task.id, self._batch):
-            if not entry.scope and os.path.isabs(entry.file):  # its path was stored as it was typed
-                entry = replace(entry, file=os.path.realpath(entry.file))
+            if not entry.scope and Path(entry.file).is_absolute():  # its path was stored as it was typed
+                entry = replace(entry, file=str(Path(entry.file).resolve()))
             chain = home.journal.chain_of(entry.run_id) if entry.outputs is None else None
             if chain and chain.status == "unsent":
                 self._unsent.append(entry.run_id)

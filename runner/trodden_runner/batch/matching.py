@@ -35,6 +35,7 @@ class Sheet:
     key: Sequence[str] = ()
     dates: Collection[str] = ()  # the columns that hold dates
     without_column: Collection[str] = ()  # the other parameters
+    is_labelled: bool = False  # a label, or a period in its name, says which batch it is, however old
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,8 @@ def to_store(sheet: Sheet, history: History, matches: Matches) -> tuple[BatchFil
         one, marks = matches.sent[number], {**sheet.given, **sheet.marks[number]}
         is_provisional = matches.edits and number not in matches.answered and _belongs(one, sheet, last)
         seen = one.seen if is_provisional else reading
+        if not marks.items() <= (marks | one.marks).items():
+            one = replace(one, former=[*one.former, one.marks])
         entries.append(replace(one, marks=one.marks | marks, file=sheet.file, scope=sheet.scope, seen=seen))
     return replace(record, waiting=sorted(set(map(fingerprint, new))), finished=False), entries, reading
 
@@ -172,18 +175,23 @@ class _Matcher:
                 elsewhere[number] = entry
             else:
                 self._open.add(number)
+        # An older copy of a file still has a row as it was before its edit.
+        edited = _without((one for one in entries if one.former), [*equal.values(), *elsewhere.values()])
+        earlier = [replace(one, marks=marks, former=[*one.former, one.marks]) for one in edited for marks in one.former]
+        elsewhere |= self._take_equal([one for one in earlier if not self._has_other_params(one)])
         for number, entry in elsewhere.items():
             doubt: Doubt = "other-version" if entry.file == sheet.file else "other-file"
             self._doubt(number, entry, doubt if _has_account(entry, sheet) else "other-options")
 
-        gone, copied = _without(own, equal.values()), _gone_from_originals(others, elsewhere.values())
+        gone = _without(own, [*equal.values(), *elsewhere.values()])
+        copied = _gone_from_originals(others, elsewhere.values())
         edits = self._take_edits([*gone, *copied], replaced=not (equal or copied))
         for number, entry in edits.items():
             self._doubt(number, entry, "edited")
         # A row that has simply gone shows that this may be a new file under the old name.
         dropped = _without(gone, (entry for number, entry in edits.items() if self._is_edit(number)))
         doubted = max((one.seen for one in dropped), default=-1)  # rows that came after it are above this doubt
-        if self._last and self._is_stale(self._last):
+        if self._last and not sheet.is_labelled and self._is_stale(self._last):
             doubted = max(doubted, self._last.reading)
         for number, entry in equal.items():
             if entry.seen <= doubted:

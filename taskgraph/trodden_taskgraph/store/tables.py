@@ -367,6 +367,7 @@ batch_rows = Table(
     Column("file", Text, nullable=False, server_default=""),
     Column("scope", String(32), nullable=False, server_default=""),
     Column("seen", Integer, nullable=False, server_default="0"),
+    Column("former", JSON, nullable=False, server_default="[]"),
 )
 
 batch_files = Table(

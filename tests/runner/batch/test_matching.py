@@ -139,7 +139,7 @@ def test_a_renamed_copy_sends_no_row_twice(run):
     assert run(*edited, name="copy.csv", skip=(2,)) == "BHB"
     assert run(*edited, name="copy.csv") == "BHB"
     assert run(*edited, name="copy.csv", skip=(3,)) == "BBB"
-    assert "S" not in run(AL, BO, CY)
+    assert run(AL, BO, CY) == "HHH"
 
 
 def test_another_profile_holds_the_rows_and_another_site_sends_them(run):

@@ -1,7 +1,7 @@
 """The record of a task's batches: which run each row was given to, and what each file held."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, date, datetime
 from typing import Any
 
@@ -20,6 +20,7 @@ class Entry:
     file: str = ""  # where the row was last seen
     scope: str = ""  # a hash of the options that it was sent with. Empty if they are not on record
     seen: int = 0  # the number of the last reading of that file in which the row was known to be this record
+    former: Sequence[dict[str, str]] = ()  # the marks that the row had before it was edited
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,8 @@ class Batches(Repository):
     def entries(self, task_id: int, batch: str) -> list[Entry]:
         """Returns the batch's recorded rows, oldest first."""
         query = select(batch_rows).filter_by(task_id=task_id, batch=batch).order_by(batch_rows.c.run_id)
-        return [
-            Entry(row.run_id, row.marks, row.at.replace(tzinfo=UTC), row.outputs, row.file, row.scope, row.seen)
-            for row in self._rows(query)
-        ]
+        stored = (Entry(*(getattr(row, one.name) for one in fields(Entry))) for row in self._rows(query))
+        return [replace(one, at=one.at.replace(tzinfo=UTC)) for one in stored]
 
     def files(self, task_id: int, batch: str) -> list[BatchFile]:
         return [
@@ -53,10 +52,8 @@ class Batches(Repository):
     def keep_file(self, task_id: int, batch: str, file: BatchFile, entries: Sequence[Entry] = ()) -> None:
         """Stores the file, and in the same transaction the new marks and places of these entries."""
         key = {"task_id": task_id, "batch": batch, "file": file.file, "scope": file.scope}
-        changes = [
-            {"run": one.run_id, "marks": one.marks, "file": one.file, "scope": one.scope, "seen": one.seen}
-            for one in entries
-        ]
+        changing = ("marks", "former", "file", "scope", "seen")
+        changes = [{"run": one.run_id, **{name: getattr(one, name) for name in changing}} for one in entries]
         with self._database.transaction(write=True) as connection:
             if not connection.scalar(select(tasks.c.id).filter_by(id=task_id)):
                 return  # the task was deleted meanwhile

@@ -11,6 +11,7 @@ def upgrade() -> None:
     op.add_column("batch_rows", sa.Column("file", sa.Text, nullable=False, server_default=""))
     op.add_column("batch_rows", sa.Column("scope", sa.String(32), nullable=False, server_default=""))
     op.add_column("batch_rows", sa.Column("seen", sa.Integer, nullable=False, server_default="0"))
+    op.add_column("batch_rows", sa.Column("former", sa.JSON, nullable=False, server_default="[]"))
     op.create_table(
         "batch_files",
         sa.Column("task_id", sa.Integer, sa.ForeignKey("tasks.id", ondelete="CASCADE"), primary_key=True),
