@@ -36,45 +36,75 @@ def _pairs(flag: str, metavar: str, help: str) -> options.Decorator:
 
 @click.command()
 @click.argument("name")
-@click.option("--insert-after", type=int, metavar="STEP", help="Run up to there, and record what you do in a window.")
-@click.option("--reteach", type=int, metavar="STEP", help="Run up to a step, and record it again.")
-@options.param("With those two: a value to run with, in place of the taught one.")
+@click.option(
+    "--insert-after",
+    type=int,
+    metavar="STEP",
+    help="Run the task up to this step, then record new steps that you perform in a browser window.",
+)
+@click.option("--reteach", type=int, metavar="STEP", help="Run the task up to this step, then record the step again.")
+@options.param("With --insert-after or --reteach, use this value in place of the taught one.")
 @_steps("--drop", "Remove a step.")
-@_pairs("--move", "STEP=NUMBER", "Move a step, so that it gets that number.")
+@_pairs("--move", "STEP=NUMBER", "Move a step to another position, as in 6=4.")
 @_pairs("--effect", "STEP=EFFECT", "Set a step's effect: read, input, session or commit.")
-@_steps("--optional", "Skip a step when its target is not there.")
+@_steps("--optional", "Skip this step when its element is not on the page.")
 @_steps("--required", "Undo --optional.")
-@_steps("--leave-to-me", "Stop at a step until a person approves or does it.")
+@_steps("--leave-to-me", "Pause at this step until you approve it or perform it yourself.")
 @_steps("--automatic", "Undo --leave-to-me.")
-@_steps("--refused", "Expect the site to refuse a step, as it does a wrong password.")
+@_steps("--refused", "Expect the site to reject this step, as in a test of a wrong password.")
 @_steps("--accepted", "Undo --refused.")
-@_steps("--every-page", "Read a table or list from all its pages.")
+@_steps("--every-page", "Read every page of the table or list that this step reads.")
 @_steps("--one-page", "Undo --every-page.")
-@_pairs("--columns", "STEP=A,B,...", "Read a table by these columns; by all of them if none is given.")
-@_pairs("--keep", "STEP=PART", "Keep a part of what a step reads: number, match:PATTERN, trim, trim:TEXT or all.")
-@_pairs("--parameter", "STEP=NAME[:TEXT]", "Let a parameter or an output pick a step's row, link, option or page.")
-@_pairs("--from-output", "NAME=OUTPUT", "Replace a parameter by what an earlier step reads.")
-@_pairs("--answer", "STEP=NAME", "Make a ticked box or radio button a parameter.")
-@_pairs("--varies", "STEP=FIELD,...", "Let fields of a step's request have any value.")
-@_pairs("--type", "NAME=TYPE", "How the site takes a value: text, 0.00, 0,00, or a date such as dd/mm/yyyy.")
+@_pairs("--columns", "STEP=A,B,...", "Read only these columns of a table. An empty list reads all columns.")
+@_pairs(
+    "--keep",
+    "STEP=PART",
+    "Keep only part of the text that a step reads. PART is number, match:PATTERN, trim, trim:TEXT or all.",
+)
+@_pairs(
+    "--parameter",
+    "STEP=NAME[:TEXT]",
+    "Choose a step's row, link, option or page by a parameter or an output. TEXT is the text it replaces.",
+)
+@_pairs("--from-output", "NAME=OUTPUT", "Replace a parameter with a value that an earlier step reads.")
+@_pairs("--answer", "STEP=NAME", "Turn the choice of a checkbox or radio button into a parameter.")
+@_pairs("--varies", "STEP=FIELD,...", "Allow these fields of a step's request to differ from the taught request.")
+@_pairs(
+    "--type",
+    "NAME=TYPE",
+    "Set the format in which a value is typed: text, 0.00, 0,00, or a date format such as dd/mm/yyyy.",
+)
 @_pairs("--rename-param", "OLD=NEW", "Rename a parameter or an output.")
-@_pairs("--default", "NAME=VALUE", "Set a parameter's default.")
-@click.option("--no-default", metavar="NAME", multiple=True, help="Erase a parameter's default.")
+@_pairs("--default", "NAME=VALUE", "Set a parameter's default value.")
+@click.option("--no-default", metavar="NAME", multiple=True, help="Remove a parameter's default value.")
 @click.option("--require", metavar="NAME", multiple=True, help="Refuse a run that is given no value for a parameter.")
 @click.option("--no-require", metavar="NAME", multiple=True, help="Undo --require.")
-@_pairs("--fresh", "NAME=PATTERN", "Make a value anew for each run, such as 'user-<random>'; '' undoes it.")
-@click.option("--secret", metavar="NAME", multiple=True, help="Make a parameter a secret, and forget its default.")
-@click.option("--success", metavar="TEXT", help="The words that the page must show when the task has worked.")
-@click.option("--description", metavar="TEXT", help="What the task does, for search and for publishing.")
-@click.option("--goal", metavar="TEXT", help="The request that it answers, such as 'Renew permit {permit}'.")
+@_pairs(
+    "--fresh",
+    "NAME=PATTERN",
+    "Generate a new value for each run from a pattern such as 'user-<random>'. An empty pattern undoes it.",
+)
+@click.option(
+    "--secret", metavar="NAME", multiple=True, help="Make a parameter a secret, and remove its default value."
+)
+@click.option("--success", metavar="TEXT", help="The text that the page must show when the task has succeeded.")
+@click.option(
+    "--description", metavar="TEXT", help="A description of the task, which is used for searching and publishing."
+)
+@click.option(
+    "--goal",
+    metavar="TEXT",
+    help="What the task does, with its parameters in braces, such as 'Renew permit {permit}'. Search uses it.",
+)
 @click.option("--rename", metavar="NAME", help="Rename the task.")
-@options.profile("The profile that its runs and checks use; '' for none.")
+@options.profile("The profile (saved log-in) that the task uses. Give '' for none.")
 def edit(
     name: str, rename: str | None, profile: str | None, description: str | None, goal: str | None, **changes: Any
 ) -> int:
-    """Change a task. With no option, go through it step by step.
+    """Change a task's steps, parameters or description.
 
-    Step numbers are those that `trodden show` prints now. The result is a new version.
+    Without options, Trodden takes you through the task step by step. STEP is a step's number as `trodden show` prints
+    it before the edit. A change to the steps is saved as a new version, so you can undo it with `trodden rollback`.
     """
     from trodden_runner.editor.editor import Editor
 

@@ -37,13 +37,17 @@ def _track(items: Sequence[T], doing: str) -> Iterable[T]:
 
 @click.group()
 def predictor() -> None:
-    """Look after the model that says when a step needs you, for --ask predicted."""
+    """Manage the model that predicts when a step needs your attention.
+
+    Runs and teachings use it when you give --ask predicted. It learns from examples, which are the steps that you have
+    taught and run.
+    """
 
 
 @predictor.command()
 @json_option
 def stats(as_json: bool) -> None:
-    """Show your examples, the model in use, and your style."""
+    """Show how many examples you have, which model is in use, and your working style."""
     from trodden_runner.predictor.status import status_of
 
     with _wiring.open_home() as home:
@@ -56,11 +60,15 @@ def stats(as_json: bool) -> None:
 
 @predictor.command()
 @click.option(
-    "--format", "form", type=click.Choice(["full", "chat"]), default="full", help="chat is for fine-tuning a model."
+    "--format",
+    "form",
+    type=click.Choice(["full", "chat"]),
+    default="full",
+    help="Use chat to get conversations for fine-tuning a language model.",
 )
-@click.option("--pictures", is_flag=True, help="With the screenshots that were kept, as PNG in base 64.")
+@click.option("--pictures", is_flag=True, help="Include the stored screenshots, as Base64-encoded PNG images.")
 def export(form: str, pictures: bool) -> None:
-    """Print your examples as JSON Lines. They hold text of your pages, which is not anonymized."""
+    """Print your examples as JSON Lines. They contain text from your pages, and are not anonymized."""
     from trodden_runner.predictor import exporting
 
     with _wiring.open_home() as home:
@@ -84,10 +92,17 @@ def _report(evaluation: Evaluation) -> None:
 
 
 @predictor.command()
-@click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), help="Draw ROC and calibration, as an SVG.")
+@click.option(
+    "--plot",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Save the ROC and calibration curves in this SVG file.",
+)
 @json_option
 def evaluate(plot: Path | None, as_json: bool) -> None:
-    """Say what training would give on your examples, beside simpler ways. It changes nothing."""
+    """Measure how well a model trained on your examples would do, compared with simpler methods.
+
+    The model in use is not changed.
+    """
     from trodden_runner.predictor import plots, training
 
     if plot and plot.suffix.lower() != ".svg":
@@ -126,11 +141,19 @@ def _train_larger(kind: Kind, base: str) -> None:
     "kind",
     type=click.Choice(["default", "encoder", "language"]),
     default="default",
-    help="The last two need the extra `train`.",
+    help="The kind of model to train. The kinds encoder and language need the extra `train`.",
 )
-@click.option("--base", default="", metavar="NAME", help="What those start from: a Hugging Face model, or a folder.")
+@click.option(
+    "--base",
+    default="",
+    metavar="NAME",
+    help="The Hugging Face model or the folder that an encoder or language model starts from.",
+)
 def train(kind: Kind, base: str) -> None:
-    """Train on your examples. A default model is used if it beats the first day's."""
+    """Train a model on your examples.
+
+    A model of the default kind is put into use only if it does better than the built-in one.
+    """
     from trodden_runner.predictor import model, training
 
     if kind != "default":
@@ -159,7 +182,10 @@ def train(kind: Kind, base: str) -> None:
 @predictor.command()
 @click.argument("style", type=click.Choice(["hands-off", "hands-on", "collaborative", "takeover", "auto"]))
 def style(style: Any) -> None:
-    """Set your style; with auto, it is told from how you step in."""
+    """Tell the predictor how closely you like to supervise a task.
+
+    With auto, it works that out from how often and when you step in.
+    """
     from trodden_runner.predictor import styles
 
     with _wiring.open_home() as home:
@@ -168,9 +194,9 @@ def style(style: Any) -> None:
 
 
 @predictor.command()
-@click.option("--examples", is_flag=True, help="Delete your examples too.")
+@click.option("--examples", is_flag=True, help="Also delete your examples.")
 def reset(examples: bool) -> None:
-    """Go back to the first day's model, and delete those that you trained."""
+    """Go back to the built-in model, and delete the models that you trained."""
     from trodden_runner.predictor import choice, model
 
     with _wiring.open_home() as home:
@@ -182,11 +208,14 @@ def reset(examples: bool) -> None:
 
 
 @predictor.command()
-@click.option("--dry-run", is_flag=True, help="Print exactly what would be sent.")
-@click.option("--withdraw", is_flag=True, help="Have the hub delete all that you have shared.")
+@click.option("--dry-run", is_flag=True, help="Print exactly what would be sent, and send nothing.")
+@click.option("--withdraw", is_flag=True, help="Delete all the examples that you have shared from the hub.")
 @yes_option
 def share(dry_run: bool, withdraw: bool, yes: bool) -> None:
-    """Give the hub your newest examples, as numbers alone: no text, site, task, time or picture."""
+    """Share your newest examples with the hub, to train its model.
+
+    Only numbers are sent. They include no text, site, task name, time or screenshot.
+    """
     from trodden_anonymizer.gate.clear import clear_examples
     from trodden_runner.predictor.exporting import for_a_hub
     from trodden_taskgraph import limits
@@ -218,7 +247,10 @@ def share(dry_run: bool, withdraw: bool, yes: bool) -> None:
 
 @predictor.command()
 def pull() -> None:
-    """Use the hub's model in place of yours. Like any, it cannot lift a veto or pass a new commit."""
+    """Download the hub's model, and use it in place of yours.
+
+    No model can override a safety check or approve a new commit.
+    """
     from trodden_runner.predictor import model
 
     weights = with_hub(lambda hub: hub.predictor())

@@ -24,7 +24,10 @@ if TYPE_CHECKING:
 @click.argument("profile")
 @click.argument("url", required=False)
 def login(profile: str, url: str | None) -> None:
-    """Log in by hand in a browser window, and keep the session as PROFILE."""
+    """Log in to a site in a browser window, and save the session as PROFILE.
+
+    Close the window when you have logged in. Tasks can then use the session with --profile PROFILE.
+    """
     origins = asyncio.run(_wiring.login(profile, url, Terminal()))
     with _wiring.open_home() as home:
         if not any(home.profiles.get(profile).state.values()):
@@ -36,7 +39,7 @@ def login(profile: str, url: str | None) -> None:
 @click.command()
 @click.argument("profile")
 def logout(profile: str) -> None:
-    """Delete a profile from this machine. The sites are not told."""
+    """Delete a profile (a saved log-in) from this machine. This does not end the session on the site."""
     with _wiring.open_home() as home:
         home.profiles.delete(profile)
     say(f"Deleted '{profile}'.", "green")
@@ -44,7 +47,7 @@ def logout(profile: str) -> None:
 
 @click.command()
 def profiles() -> None:
-    """List the profiles, with their sites and tasks."""
+    """List your profiles (saved log-ins), with their sites and the tasks that use them."""
     with _wiring.open_home() as home:
         users = {name: home.logins.profile_of(home.tasks.get(name).id) for name in home.tasks.names()}
         rows = []
@@ -59,10 +62,16 @@ def profiles() -> None:
 
 @click.group()
 def secret() -> None:
-    """Keep tasks' secrets in the OS keyring, or in a vault on a server. Tasks on one site share them by name."""
+    """Store the passwords and other secrets that tasks need.
+
+    They are kept in your operating system's keyring, or in an encrypted vault on a server. Tasks on the same site share
+    secrets that have the same name.
+    """
 
 
-site_option = click.option("--site", metavar="URL", help="For another installation of the task's site.")
+site_option = click.option(
+    "--site", metavar="URL", help="The site that the secret is for, if you run the task with --site."
+)
 
 
 def _chosen(task: Task, name: str | None) -> list[Parameter]:
@@ -97,7 +106,10 @@ def _value(parameter: Parameter, account: str, alone: bool) -> str:
 @click.argument("name", required=False)
 @site_option
 def set_(task_name: str, name: str | None, site: str | None) -> None:
-    """Keep a secret of a task, or each of them. It is asked for, or read from standard input."""
+    """Store a task's secret. Without NAME, store each of its secrets.
+
+    Trodden asks for the value, or reads it from standard input.
+    """
     from trodden_runner.keys import keys_of
     from trodden_runner.runs.values import keyring_account
     from trodden_taskgraph.format.site import Site
@@ -119,9 +131,9 @@ def set_(task_name: str, name: str | None, site: str | None) -> None:
 @secret.command("site")
 @click.argument("url")
 @click.argument("which", type=click.Choice(["password", "proxy", "certificate"]), default="password")
-@click.option("--delete", "forget", is_flag=True, help="Forget it.")
+@click.option("--delete", "forget", is_flag=True, help="Delete the stored password.")
 def of_site(url: str, which: SiteSecret, forget: bool) -> None:
-    """Keep a site's own secret: the password of its HTTP log-in, of its proxy, or of its client certificate."""
+    """Store the password for a site's HTTP authentication, proxy or client certificate."""
     from trodden_runner.keys import keys_of
     from trodden_runner.sites import account_of
     from trodden_taskgraph import settings
@@ -138,7 +150,7 @@ def of_site(url: str, which: SiteSecret, forget: bool) -> None:
 @click.argument("name", required=False)
 @site_option
 def delete(task_name: str, name: str | None, site: str | None) -> None:
-    """Forget a secret of a task, or each of them."""
+    """Delete a task's stored secret. Without NAME, delete all of its secrets."""
     from trodden_runner.keys import keys_of
     from trodden_runner.runs.values import keyring_account
     from trodden_taskgraph.format.site import Site
@@ -155,7 +167,7 @@ def delete(task_name: str, name: str | None, site: str | None) -> None:
 
 @secret.command("list")
 def list_() -> None:
-    """List the secrets that tasks need, and where each is found. No value is shown."""
+    """List the secrets that your tasks need, and where each is stored. Their values are not shown."""
     from trodden_runner.keys import keys_of
     from trodden_runner.runs.values import from_environment, keyring_account
     from trodden_taskgraph.format.site import Site

@@ -10,12 +10,27 @@ from trodden.cli.console.output import say
 
 
 @click.command()
-@click.option("--port", type=click.IntRange(0, 65535), default=8765, show_default=True)
-@click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 serves other machines too.")
-@click.option("--sign-up/--no-sign-up", default=None, help="Let anyone make an account, untrusted.")
-@click.option("--origin", "origins", metavar="URL", multiple=True, help="Take tasks only for these; * is a wildcard.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8765, show_default=True, help="The port to listen on.")
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="The address to listen on. Use 0.0.0.0 to accept connections from other machines.",
+)
+@click.option(
+    "--sign-up/--no-sign-up",
+    default=None,
+    help="Whether anyone can create an account without an invitation. Such accounts start as untrusted.",
+)
+@click.option(
+    "--origin",
+    "origins",
+    metavar="URL",
+    multiple=True,
+    help="Accept tasks only for this site. You can repeat the option, and use * as a wildcard.",
+)
 def serve(port: int, host: str, **given: Any) -> None:
-    """Serve the hub."""
+    """Start the hub's web server."""
     from trodden_platform.hub.app import create_app
     from trodden_platform.hub.db.store import open_database
     from trodden_platform.hub.fleet import logs, workers
@@ -35,10 +50,12 @@ def serve(port: int, host: str, **given: Any) -> None:
 
 
 @click.command()
-@click.option("--browsers", is_flag=True, help="Take hosted validations, and nothing else.")
-@click.option("--concurrency", type=click.IntRange(1, 256), default=2, show_default=True, help="Processes.")
+@click.option("--browsers", is_flag=True, help="Run only the jobs that check tasks in the hub's own browsers.")
+@click.option(
+    "--concurrency", type=click.IntRange(1, 256), default=2, show_default=True, help="The number of worker processes."
+)
 def worker(browsers: bool, concurrency: int) -> None:
-    """Run the hub's jobs. Needs TRODDEN_HUB_REDIS."""
+    """Run the hub's background jobs. TRODDEN_HUB_REDIS must be set."""
     from trodden_platform.hub.fleet import logs, workers
     from trodden_platform.hub.settings import Settings
 
@@ -48,7 +65,7 @@ def worker(browsers: bool, concurrency: int) -> None:
 
 @click.command()
 def beat() -> None:
-    """Wake the workers for recurring and left-over jobs. Needs TRODDEN_HUB_REDIS."""
+    """Run the scheduler that sends recurring and unfinished jobs to the workers. TRODDEN_HUB_REDIS must be set."""
     from trodden_platform.hub.fleet import logs, workers
     from trodden_platform.hub.settings import Settings
 
@@ -58,7 +75,7 @@ def beat() -> None:
 
 @click.command()
 def migrate() -> None:
-    """Make the database's schema, or bring it up to date."""
+    """Create the hub's database tables, or upgrade them to this version of Trodden."""
     from trodden_platform.hub.db.store import open_database
 
     with closing(open_database()) as database:
@@ -68,7 +85,7 @@ def migrate() -> None:
 @click.command("backup")
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def backup_(file: Path) -> None:
-    """Write all of the database to a file. The hub can go on running."""
+    """Back up the hub's database to a file. The hub can keep running meanwhile."""
     from trodden_platform.hub.db import backup
     from trodden_platform.hub.db.store import open_database
 
@@ -79,7 +96,7 @@ def backup_(file: Path) -> None:
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(file: Path) -> None:
-    """Read a backup into an empty database, of either kind."""
+    """Restore a backup into an empty SQLite or PostgreSQL database."""
     from trodden_platform.hub.db import backup
     from trodden_platform.hub.db.store import open_database
 

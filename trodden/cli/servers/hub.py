@@ -37,7 +37,11 @@ def _connected() -> Iterator[Connection]:
 
 @click.group()
 def hub() -> None:
-    """Run a hub, and look after it. Its database is TRODDEN_HUB_DATABASE, or else hub.db in TRODDEN_HOME."""
+    """Run and administer a hub, the server through which people share tasks.
+
+    These commands use the database that TRODDEN_HUB_DATABASE names. If that is not set, they use hub.db in
+    TRODDEN_HOME.
+    """
 
 
 for one in fleet.COMMANDS:
@@ -47,7 +51,7 @@ for one in fleet.COMMANDS:
 @hub.command("add-user")
 @click.argument("name")
 def add_user(name: str) -> None:
-    """Add a trusted account, and print its token."""
+    """Create a trusted account, and print its access token."""
     from trodden_platform.hub.users import accounts, audit
 
     with _connected() as connection:
@@ -68,10 +72,16 @@ def reset_token(name: str) -> None:
 
 
 @hub.command()
-@click.option("--trusted", is_flag=True, help="The account will be able to confirm repairs.")
-@click.option("--days", type=click.IntRange(1, 365), default=14, show_default=True, help="How long it lasts.")
+@click.option("--trusted", is_flag=True, help="Make the new account trusted, so that its runs can confirm repairs.")
+@click.option(
+    "--days",
+    type=click.IntRange(1, 365),
+    default=14,
+    show_default=True,
+    help="The number of days until the code expires.",
+)
 def invite(trusted: bool, days: int) -> None:
-    """Print an invitation, good for one `trodden account join`."""
+    """Create an invitation code, which one person can use with `trodden account join`."""
     from trodden_platform.hub.users import accounts
 
     with _connected() as connection:
@@ -93,7 +103,7 @@ def users() -> None:
 def _switch(name: str, key: str, help: str) -> None:
     @hub.command(name, help=help)
     @click.argument("account", metavar="NAME")
-    @click.option("--undo", is_flag=True, help="The opposite.")
+    @click.option("--undo", is_flag=True, help="Reverse this command's effect on the account.")
     def command(account: str, undo: bool) -> None:
         from trodden_platform.hub.library import moderation
 
@@ -102,12 +112,14 @@ def _switch(name: str, key: str, help: str) -> None:
         say(f"{account} is {'not ' * undo}{key}.", "green")
 
 
-_switch("trust", "trusted", "Let an account's runs confirm repairs and count towards health.")
-_switch("suspend", "suspended", "Lock an account out, hide its tasks and discount its votes.")
+_switch("trust", "trusted", "Trust an account, so that its runs confirm repairs and count towards a task's health.")
+_switch(
+    "suspend", "suspended", "Suspend an account. It is locked out, its tasks are hidden, and its runs stop counting."
+)
 
 
 @hub.command()
-@click.option("--dismiss", metavar="OWNER/NAME", help="Drop the flags on a task.")
+@click.option("--dismiss", metavar="OWNER/NAME", help="Dismiss the reports about this task.")
 def flags(dismiss: str | None) -> None:
     """List the tasks that users have reported."""
     from trodden_platform.hub.library import moderation
@@ -122,11 +134,11 @@ def flags(dismiss: str | None) -> None:
 
 @hub.command("take-down")
 @click.argument("name", metavar="OWNER/NAME")
-@click.option("--reason", default="no reason was given", help="Told to whoever asks for the task.")
-@click.option("--erase", is_flag=True, help="Erase its versions for good, too.")
-@click.option("--undo", is_flag=True, help="Put it back.")
+@click.option("--reason", default="no reason was given", help="The reason to show to anyone who asks for the task.")
+@click.option("--erase", is_flag=True, help="Also erase all of its versions permanently.")
+@click.option("--undo", is_flag=True, help="Make the task available again.")
 def take_down(name: str, reason: str, erase: bool, undo: bool) -> None:
-    """Stop serving a task."""
+    """Make a task unavailable on the hub."""
     from trodden_platform.hub.library import moderation, publishing
     from trodden_platform.hub.users import audit
 
@@ -144,7 +156,7 @@ def take_down(name: str, reason: str, erase: bool, undo: bool) -> None:
 @click.argument("name", metavar="OWNER/NAME")
 @click.argument("new_owner", metavar="ACCOUNT")
 def hand_over(name: str, new_owner: str) -> None:
-    """Give an abandoned task to another account. Its old name keeps working."""
+    """Transfer an abandoned task to another account. Its old name keeps working."""
     from trodden_platform.hub.library import moderation
     from trodden_platform.hub.tasks import access
 
@@ -157,9 +169,9 @@ def hand_over(name: str, new_owner: str) -> None:
 
 @hub.command("audit")
 @click.argument("name", metavar="[OWNER/NAME]", required=False)
-@click.option("--last", type=click.IntRange(1), default=100, show_default=True)
+@click.option("--last", type=click.IntRange(1), default=100, show_default=True, help="The number of events to show.")
 def audit_(name: str | None, last: int) -> None:
-    """Show a task's audit trail, or that of the accounts."""
+    """Show the audit trail of a task. Without OWNER/NAME, show the changes to accounts."""
     from trodden_platform.hub.db.store import PageRange
     from trodden_platform.hub.library import moderation
     from trodden_platform.hub.users import audit

@@ -12,19 +12,31 @@ from trodden.cli import options
 
 @click.command()
 @click.argument("names", nargs=-1)
-@click.option("--all", "every", is_flag=True, help="Offer every task that you have now.")
-@click.option("--allow", metavar="NAME", multiple=True, help="Offer this task, and consent to all its commits now.")
+@click.option("--all", "every", is_flag=True, help="Offer all the tasks that you have when the server starts.")
+@click.option(
+    "--allow",
+    metavar="NAME",
+    multiple=True,
+    help="Offer this task, and let the agent make its changes on the site without asking you.",
+)
 @click.option(
     "--wait",
     metavar="TIME",
     callback=options.duration,
-    help="Ask for consent and help in `trodden ui`, not through the client, and wait this long.",
+    help="Ask for approval and help in `trodden ui` instead of the agent's client, and wait this long.",
 )
-@click.option("--downloads", type=click.Path(path_type=Path, file_okay=False), help="[default: your Downloads folder]")
+@click.option(
+    "--downloads",
+    type=click.Path(path_type=Path, file_okay=False),
+    help="The folder for downloaded files. [default: your Downloads folder]",
+)
 def mcp(
     names: tuple[str, ...], every: bool, allow: tuple[str, ...], wait: timedelta | None, downloads: Path | None
 ) -> None:
-    """Offer these tasks to an AI agent as tools, over MCP on standard input and output."""
+    """Let an AI agent run the named tasks as tools.
+
+    This starts a Model Context Protocol (MCP) server on standard input and output.
+    """
     from platformdirs import user_downloads_path
 
     from trodden.mcp.server import ServerOptions, serve

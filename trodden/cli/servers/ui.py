@@ -35,10 +35,12 @@ def serve(home: "Home", hub: "Address | None", port: int, opens: bool) -> None:
 
 
 @click.command()
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="On loopback. [default: any that is free]")
-@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=0, help="The port to listen on. [default: any free port]"
+)
+@click.option("--no-browser", is_flag=True, help="Print the dashboard's URL, and do not open a browser.")
 def ui(port: int, no_browser: bool) -> None:
-    """Open your dashboard and approval page, on this machine only."""
+    """Open the dashboard, where you teach, run and approve tasks. Only this machine can reach it."""
     from trodden_runner.hub.transport import Address
 
     hub = Address.configured()

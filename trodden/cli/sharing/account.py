@@ -15,14 +15,21 @@ if TYPE_CHECKING:
 
 @click.group()
 def account() -> None:
-    """Your account on the hub, and its tokens."""
+    """Manage your account on a hub, and its access tokens."""
 
 
 @account.command()
 @click.argument("name")
-@click.option("--invitation", metavar="CODE", help="From the hub's operator, unless sign-up is open.")
+@click.option(
+    "--invitation",
+    metavar="CODE",
+    help="The invitation code from the hub's operator. It is needed unless sign-up is open.",
+)
 def join(name: str, invitation: str | None) -> None:
-    """Make an account, and print its token."""
+    """Create an account on the hub, and print its access token.
+
+    Set TRODDEN_TOKEN to the token. The hub cannot show it again.
+    """
     from dataclasses import replace
 
     from trodden_runner.hub.client import Hub
@@ -37,7 +44,7 @@ def join(name: str, invitation: str | None) -> None:
 
 @account.command("show")
 def show_() -> None:
-    """Say whose token TRODDEN_TOKEN is."""
+    """Show the account that TRODDEN_TOKEN belongs to."""
     profile = remote.with_hub(lambda hub: hub.profile())
     show(profile.name)
     say("Your runs confirm repairs." if profile.trusted else "Your runs confirm repairs once the operator trusts you.")
@@ -45,7 +52,7 @@ def show_() -> None:
 
 @account.command()
 def tokens() -> None:
-    """List your tokens."""
+    """List your access tokens."""
     found = remote.with_hub(lambda hub: hub.tokens())
     table(("ID", "MADE", "LABEL"), [(one.id[:8], when(one.created_at), one.label) for one in found])
 
@@ -53,14 +60,14 @@ def tokens() -> None:
 @account.command("new-token")
 @click.argument("label", default="")
 def new_token(label: str) -> None:
-    """Print a new token, for another machine."""
+    """Create another access token, and print it. LABEL is a note for you, such as the name of a machine."""
     show(remote.with_hub(lambda hub: hub.issue_token(label)).token)
 
 
 @account.command()
 @click.argument("start", metavar="ID")
 def revoke(start: str) -> None:
-    """Revoke a token, at once."""
+    """Revoke an access token immediately. `trodden account tokens` lists the IDs."""
 
     async def work(hub: Hub) -> None:
         await hub.revoke_token(remote.by_id(await hub.tokens(), start, "trodden account tokens"))
@@ -71,7 +78,7 @@ def revoke(start: str) -> None:
 
 @click.group()
 def team() -> None:
-    """Teams on the hub, for tasks that only their members may see."""
+    """Manage teams on a hub. A task that is shared with a team is visible only to its members."""
 
 
 @team.command("list")
@@ -84,7 +91,7 @@ def list_() -> None:
 @team.command()
 @click.argument("name", metavar="TEAM")
 def create(name: str) -> None:
-    """Make a team."""
+    """Create a team that you own."""
     remote.with_hub(lambda hub: hub.create_team(name))
     say(
         f"Add to it with `trodden team add {name} ACCOUNT`, and share with `trodden publish TASK --team {name}`.",
@@ -96,7 +103,7 @@ def create(name: str) -> None:
 @click.argument("name", metavar="TEAM")
 @click.argument("member", metavar="ACCOUNT")
 def add(name: str, member: str) -> None:
-    """Add an account to a team of yours."""
+    """Add an account to a team that you own."""
     remote.with_hub(lambda hub: hub.set_member(name, member, True))
     say(f"Added {member} to {name}.", "green")
 
@@ -105,6 +112,6 @@ def add(name: str, member: str) -> None:
 @click.argument("name", metavar="TEAM")
 @click.argument("member", metavar="ACCOUNT")
 def remove(name: str, member: str) -> None:
-    """Remove an account from a team of yours, or yourself from any."""
+    """Remove an account from a team. You can remove anyone from your own team, and yourself from any other."""
     remote.with_hub(lambda hub: hub.set_member(name, member, False))
     say(f"Removed {member} from {name}.", "green")

@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 @click.argument("name")
 @remote.json_option
 def health(name: str, as_json: bool) -> None:
-    """Show a shared task's health, step by step. The counts are of accounts, each by its latest run."""
+    """Show how well each step of a shared task works for its users.
+
+    The numbers count trusted accounts, and only the latest run of each.
+    """
     shared = remote.shared_name(name)
     found = remote.with_hub(lambda hub: hub.health(shared))
     if as_json:
@@ -77,16 +80,28 @@ def _share_words(name: str, yes: bool) -> None:
 
 @click.command()
 @click.argument("name")
-@click.option("--approve", metavar="ID", help="Promote a repair. Only the task's owner can.")
-@click.option("--reject", metavar="ID", help="Withdraw a repair. Only the task's owner can.")
-@click.option("--all", "everything", is_flag=True, help="List withdrawn repairs too.")
-@click.option("--share", is_flag=True, help="Read the words that your own repairs have left without, and send them.")
+@click.option(
+    "--approve",
+    metavar="ID",
+    help="Approve a repair, so that other users' runs try it first. Only the task's owner can do this.",
+)
+@click.option(
+    "--reject",
+    metavar="ID",
+    help="Reject a repair, so that the hub stops offering it. Only the task's owner can do this.",
+)
+@click.option("--all", "everything", is_flag=True, help="Also list the repairs that were rejected or withdrawn.")
+@click.option(
+    "--share",
+    is_flag=True,
+    help="Review the labels that were left out when your own repairs were sent, and send them to the hub.",
+)
 @remote.yes_option
 @remote.json_option
 def repairs(
     name: str, approve: str | None, reject: str | None, everything: bool, share: bool, yes: bool, as_json: bool
 ) -> None:
-    """List the crowd's repairs of a shared task, review one, or share the words of your own."""
+    """List or review the repairs that users have proposed for a shared task."""
     if share:
         if approve or reject or everything or as_json:
             raise click.UsageError("--share goes with no other option but --yes.")
@@ -116,7 +131,10 @@ def repairs(
 @click.command()
 @click.argument("name")
 def audit(name: str) -> None:
-    """Show who published, proposed, confirmed and reviewed what, for a task of yours on the hub."""
+    """Show the audit trail of a task that you own on the hub.
+
+    It says who published each version, and who proposed, confirmed or reviewed each repair.
+    """
     events = remote.with_hub(lambda hub: hub.events(remote.shared_name(name)))
     table(("WHEN", "WHO", "WHAT", ""), [(when(one.at), one.actor, one.what, one.detail) for one in events])
 

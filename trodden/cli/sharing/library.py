@@ -45,14 +45,27 @@ def describe(pull: Pull) -> None:
 
 @click.command()
 @click.argument("name", metavar="OWNER/NAME")
-@click.option("--version", "number", type=number_type, help="Take this version, and pin it: no repairs are taken.")
-@click.option("--no-reports", is_flag=True, help="Tell the hub nothing about your runs of it.")
 @click.option(
-    "--site", "sites", metavar="[NAME=]URL", multiple=True, help="Your address for a site that its owner has left open."
+    "--version",
+    "number",
+    type=number_type,
+    help="Pull this version and pin it. A pinned task does not use other users' repairs.",
+)
+@click.option("--no-reports", is_flag=True, help="Do not report your runs of this task to the hub.")
+@click.option(
+    "--site",
+    "sites",
+    metavar="[NAME=]URL",
+    multiple=True,
+    help="Your own URL for a site whose address was not published, such as an intranet site.",
 )
 @remote.yes_option
 def pull(name: str, number: int | None, no_reports: bool, sites: tuple[str, ...], yes: bool) -> None:
-    """Take a task from the hub, with those that it calls. First see their sites, secrets and commits."""
+    """Download a shared task from the hub, with any tasks that it calls.
+
+    Trodden first shows the sites that the task visits, the secrets that it needs and the changes that it makes, and
+    asks you to confirm.
+    """
     from trodden_runner.hub import pulling
     from trodden_taskgraph.format.site import slot_and_address
 
@@ -78,16 +91,16 @@ def pull(name: str, number: int | None, no_reports: bool, sites: tuple[str, ...]
 
 @click.command()
 @click.argument("name")
-@click.option("--reports/--no-reports", default=None, help="Send the hub a report of each run, with its repairs.")
-@click.option("--pin/--unpin", "pinned", default=None, help="Take none of the crowd's repairs.")
+@click.option("--reports/--no-reports", default=None, help="Whether to report each run and its repairs to the hub.")
+@click.option("--pin/--unpin", "pinned", default=None, help="A pinned task does not use other users' repairs.")
 @click.option(
     "--trust-owner/--no-trust-owner",
     "trusts_owner",
     default=None,
-    help="Follow a re-aimed commit that the owner approved.",
+    help="Whether to follow repairs that the owner approved, even when Trodden cannot verify them itself.",
 )
 def sharing(name: str, **asked: bool | None) -> None:
-    """Show or set what a published or pulled task takes from its hub, and what it tells it."""
+    """Show or change how a published or pulled task exchanges reports and repairs with its hub."""
     from trodden_runner.hub.offers import link_of
 
     changes: dict[str, Any] = {key: value for key, value in asked.items() if value is not None}
@@ -111,7 +124,10 @@ def sharing(name: str, **asked: bool | None) -> None:
 
 @click.command()
 def sync() -> None:
-    """Send the reports that are waiting, and take the latest promoted repairs."""
+    """Send waiting run reports to the hub, and download the latest confirmed repairs.
+
+    It also tells you when a task has a newer version.
+    """
     from trodden_runner.hub import delivery, offers
     from trodden_runner.hub.sharing import reports_are_on
     from trodden_runner.hub.transport import Refused
@@ -136,9 +152,12 @@ def sync() -> None:
 
 @click.command()
 @click.argument("name", metavar="OWNER/NAME")
-@click.option("--as", "new", metavar="NAME", help="The copy's name.")
+@click.option("--as", "new", metavar="NAME", help="The name of the copy.")
 def fork(name: str, new: str | None) -> None:
-    """Make a copy of a task on the hub that is yours to review and publish to."""
+    """Copy a shared task to your own account on the hub.
+
+    You can publish new versions of the copy and review its repairs.
+    """
     copy = remote.with_hub(lambda hub: hub.fork(name, new))
     say(f"Forked. Take it with `trodden pull {copy.name}`.", "green")
     show(copy.name)
@@ -147,7 +166,7 @@ def fork(name: str, new: str | None) -> None:
 @click.command()
 @click.argument("name")
 def versions(name: str) -> None:
-    """List a shared task's versions."""
+    """List the versions of a shared task."""
     entries = remote.with_hub(lambda hub: hub.versions(remote.shared_name(name)))
     rows = [
         (str(one.number), when(one.created_at), (one.id or "erased")[:8], one.team or one.visibility) for one in entries
@@ -160,7 +179,10 @@ def versions(name: str) -> None:
 @click.argument("number", metavar="[VERSION]", type=number_type, required=False)
 @remote.yes_option
 def erase(name: str, number: int | None, yes: bool) -> None:
-    """Erase a version of your task from the hub for good, or with no VERSION all of them. Your own copy stays."""
+    """Permanently erase a task that you published, or one version of it, from the hub and from its forks.
+
+    Without VERSION, all versions are erased. Your local copy is kept, and so are the copies that others have pulled.
+    """
     shared = remote.shared_name(name)
     what = f"{'every version' if number is None else f'version {number}'} of {shared}"
 
@@ -184,7 +206,10 @@ def erase(name: str, number: int | None, yes: bool) -> None:
 @click.argument("kind", metavar="KIND", type=click.Choice(["personal-data", "harmful", "spam", "abandoned", "other"]))
 @click.argument("remark", default="")
 def flag(name: str, kind: Any, remark: str) -> None:
-    """Report a task to the hub's operator. KIND is personal-data, harmful, spam, abandoned or other."""
+    """Report a problem with a shared task to the hub's operator.
+
+    KIND is personal-data, harmful, spam, abandoned or other.
+    """
     from trodden_anonymizer.gate.clear import clear_flag
     from trodden_runner.hub.privacy import known_to
     from trodden_taskgraph.api.tasks import Flag

@@ -98,27 +98,31 @@ def preview(parts: list[Part], every_word: bool) -> None:
 
 @click.command()
 @click.argument("name")
-@click.option("--description", "-d", help="What the task does, for those who search.")
+@click.option("--description", "-d", help="A description of the task, which is shown in search results.")
 @click.option(
-    "--visibility", type=click.Choice(["public", "team", "private"]), help="Who can see it. [default: private]"
+    "--visibility", type=click.Choice(["public", "team", "private"]), help="Who can see the task. [default: private]"
 )
-@click.option("--team", metavar="TEAM", help="Share it with this team only.")
-@click.option("--as", "as_name", metavar="NAME", help="Its name on the hub.")
+@click.option("--team", metavar="TEAM", help="Share the task with this team only.")
+@click.option("--as", "as_name", metavar="NAME", help="Publish the task under this name.")
 @click.option(
-    "--replace", "replaces", is_flag=True, help="Make it the next version of your task of that name on the hub."
+    "--replace",
+    "replaces",
+    is_flag=True,
+    help="If you already have another task with this name on the hub, publish this as its next version.",
 )
-@click.option("--site", metavar="URL", help="Give this address instead of your own installation's.")
-@_term("--remove", "Take this out of the task too.")
-@_term("--keep", "Leave this in, though it looks personal or is an intranet host.")
+@click.option("--site", metavar="URL", help="Publish this URL in place of your own site's.")
+@_term("--remove", "Also remove this text from the published task.")
+@_term("--keep", "Keep this text, even if it looks like personal data or is an intranet host name.")
 @options.second_look
 @click.option("--dry-run", is_flag=True, help="Print exactly what would be sent, and send nothing.")
 @remote.yes_option
 def publish(
     name: str, as_name: str | None, replaces: bool, second_look: bool, dry_run: bool, yes: bool, **asked: Any
 ) -> None:
-    """Put a task on the hub as OWNER/NAME, with the tasks that it calls. First see every text that would leave.
+    """Publish a task on the hub as OWNER/NAME, with any tasks that it calls.
 
-    Options that you leave out stay as they were when you last published it.
+    Trodden removes personal data, shows you every text that would be sent, and asks you to confirm. Options that you
+    leave out keep the values that they had when you last published the task.
     """
     from trodden_runner.hub.options import PublishOptions, audience_of
     from trodden_runner.publishing import Publisher, callers_cut_off
@@ -158,11 +162,11 @@ def publish(
 
 
 @click.command()
-@_term("--remove", "Always take this out of what is shared.")
-@_term("--keep", "Never take this out.")
-@_term("--forget", "Drop the rule for this term.")
+@_term("--remove", "Always remove this text from what you share.")
+@_term("--keep", "Never treat this text as personal data.")
+@_term("--forget", "Delete the rule for this text.")
 def terms(remove: list[str], keep: list[str], forget: list[str]) -> None:
-    """List or set the terms that the anonymizer always or never removes."""
+    """List or change the words that Trodden always removes, or always keeps, when you share something."""
     if both := {term.casefold() for term in remove} & {term.casefold() for term in keep}:
         raise BadInput(f"'{min(both)}' cannot be both removed and kept. Give it once.")
     with _wiring.open_home() as home:

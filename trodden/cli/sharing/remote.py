@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from trodden_taskgraph.api.crowd import Offer
 
 NEEDS_PERSON = 3
-yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 
 
 T = TypeVar("T")

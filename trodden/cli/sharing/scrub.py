@@ -33,15 +33,20 @@ async def run_second_look(texts: list[str]) -> list[str]:
 
 @click.command()
 @click.argument("file")
-@click.option("--html/--text", "html", default=None, help="How to read it. By default, its suffix or its start tells.")
-@click.option("--remove", metavar="TERM", multiple=True, help="Always remove this term.")
-@click.option("--keep", metavar="TERM", multiple=True, help="Never remove this term.")
+@click.option(
+    "--html/--text",
+    "html",
+    default=None,
+    help="Read the file as HTML or as plain text. By default, its extension or its first lines decide.",
+)
+@click.option("--remove", metavar="TERM", multiple=True, help="Also remove this text.")
+@click.option("--keep", metavar="TERM", multiple=True, help="Keep this text, even if it looks like personal data.")
 @options.second_look
 @click.option("--explain", is_flag=True, help="List what was removed, and why, on standard error.")
 def scrub(
     file: str, html: bool | None, remove: tuple[str, ...], keep: tuple[str, ...], second_look: bool, explain: bool
 ) -> None:
-    """Print a text or a page without its personal data. `-` is standard input."""
+    """Print a text or HTML file with its personal data removed. Give - as FILE to read standard input."""
     from trodden_anonymizer.scrubber import Scrubber, Style
 
     class Explaining(Scrubber):

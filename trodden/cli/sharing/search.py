@@ -70,14 +70,20 @@ def _query(home: Home, text: str, own: list[Recalled]) -> Cleared[Search] | None
 
 @click.command()
 @click.argument("words", metavar="[TEXT]...", nargs=-1)
-@click.option("--owner", metavar="NAME", help="Only this account's tasks on the hub.")
-@click.option("--page", type=click.IntRange(1, 5_000), default=1, help=f"Which {PAGE} of the hub's to show.")
-@click.option("--local", is_flag=True, help="Only your own tasks: the text is not sent to the hub.")
+@click.option("--owner", metavar="NAME", help="List only this account's tasks on the hub.")
+@click.option(
+    "--page",
+    type=click.IntRange(1, 5_000),
+    default=1,
+    help=f"The page of the hub's results to show. A page has {PAGE} tasks.",
+)
+@click.option("--local", is_flag=True, help="Search only your own tasks, and send nothing to the hub.")
 @remote.json_option
 def search(words: tuple[str, ...], owner: str | None, page: int, local: bool, as_json: bool) -> None:
-    """Find tasks by words and by meaning: your own, and the hub's if one is set.
+    """Search your own tasks, and the hub's if TRODDEN_HUB is set.
 
-    Say what you want done, and a task of yours that does it comes with its parameters filled in.
+    Describe what you want done. If the text matches the goal of one of your tasks, Trodden prints the command that runs
+    it, with the parameters filled in.
     """
     from trodden_runner.hub.transport import Address
     from trodden_taskgraph.search.recall import recall
