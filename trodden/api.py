@@ -80,6 +80,8 @@ async def run_async(
     today: date | None = None,
     cdp: str = "",
     video: PathLike | None = None,
+    overwrite: bool = False,
+    skip_existing: bool = False,
     profile: str | None = None,
     home: PathLike | None = None,
 ) -> Result:
@@ -88,7 +90,7 @@ async def run_async(
     day = today or date.today()
     orders = JobOptions(_texts(params), sites, profile, os.fspath(downloads or ""), save_as, cdp=cdp).settled().on(day)
     options = orders.request() | {"dry_run": dry_run, "again": again, "resume": resume}
-    options |= {"video": _path(video), "today": day}
+    options |= {"video": _path(video), "today": day, "overwrite": overwrite, "skip_existing": skip_existing}
     return await _wiring.run(_path(home), headed, orders.cdp, name=name, **options)
 
 

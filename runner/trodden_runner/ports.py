@@ -88,6 +88,7 @@ class Draft:
     )  # its secrets and dates, which never become defaults
     approved: bool = False  # each step has been, as it was taken
     guessed: frozenset[int] = frozenset()  # the indexes of steps that are commits only by their label, as none follows
+    chosen: frozenset[str] = frozenset()  # the defaults that the user has set, if the task is a stored one
 
     @classmethod
     def of(cls, version: Version, values: Mapping[str, str]) -> "Draft":
@@ -98,6 +99,10 @@ class Draft:
     @property
     def values(self) -> dict[str, str]:
         return self.defaults | self.unkept
+
+    @property
+    def run_defaults(self) -> dict[str, str]:
+        return self.version.usable_defaults(self.defaults, self.chosen)
 
 
 Verb = Literal["click", "fill", "choose", "tick", "untick", "press", "hover", "open", "back", "read"]

@@ -105,7 +105,7 @@ class Tour:
         _chapter("1. Teach", f"{ADA.name} renews a parking permit on a fictional town's site. Trodden watches, once.")
         await self.teach(ada, RENEW)
         task = ada.home.tasks.get(RENEW)
-        say("\n".join(summary(task.version, task.defaults)))
+        say("\n".join(summary(task.version, task.run_defaults)))
         await self.teach(ada, ON_PAPER)
         say(f"\nShe teaches a second task, {ON_PAPER}, which goes the same way and asks for a paper permit.")
 

@@ -165,7 +165,8 @@ def _review(editor: Editor) -> bool:
         raise BadInput(
             "There is no terminal to go through the task in. Give the changes as options: `trodden edit --help`."
         )
-    if (draft := asyncio.run(Terminal().review(Draft(editor.version, dict(editor.taught))))) is None:
+    stored = Draft(editor.version, dict(editor.taught), chosen=editor.task.chosen)
+    if (draft := asyncio.run(Terminal().review(stored))) is None:
         return False
     editor.note_renames(_renames(editor.version, draft.version))
     editor.version = draft.version
@@ -283,6 +284,7 @@ def _change_parameters(editor: Editor, given: Mapping[str, Any]) -> None:
         editor.set_default(name, value)
     for name in given["no_default"]:
         editor.clear_default(name)
-    for flag, required in (("require", True), ("no_require", False)):
-        for name in given[flag]:
-            editor.apply(parameters.set_required, name, required)
+    for name in given["require"]:
+        editor.apply(parameters.set_required, name, True)
+    for name in given["no_require"]:
+        editor.stop_requiring(name)

@@ -48,7 +48,7 @@ def show_(name: str, number: int | None) -> None:
         profile, about = home.logins.profile_of(task.id), home.descriptions.get(task.id)
     show(f"{task.name}, version {task.number}" + f", with the profile {profile}" * bool(profile), bold=True)
     told = [about.description, about.goal and f"Goal: {about.goal}"]
-    show("\n".join([*map(one_line, filter(None, told)), *summary(task.version, task.defaults)]))
+    show("\n".join([*map(one_line, filter(None, told)), *summary(task.version, task.run_defaults)]))
     if meant := [(one.name, text) for one in task.version.parameters if (text := about.parameters.get(one.name))]:
         show("\n".join(["What the parameters are:", *(one_line(f"  {name}: {text}") for name, text in meant)]))
     repairs = [(n, node, one) for n, node in enumerate(task.version.body, 1) for one in node.variants[1:]]

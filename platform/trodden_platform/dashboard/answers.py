@@ -8,7 +8,7 @@ from trodden_platform.dashboard.activities import Prompt
 from trodden_platform.web.security import Form, whole_number
 from trodden_runner import replies
 from trodden_runner.ports import Decision, Draft, Edit, Proposal, Verb
-from trodden_taskgraph.editing import edits
+from trodden_taskgraph.editing import edits, parameters
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.step import Effect
 from trodden_taskgraph.format.version import Version
@@ -66,11 +66,14 @@ def reviewed(draft: Draft, form: Form) -> Draft:
     secret = {name for name in names if f"secret.{name}" in form}
     for name in secret:
         version = edits.make_secret(version, name)
-    version = edits.rename_all(version, wanted)
+    kept = {name: taught for name, taught in draft.defaults.items() if name in wanted and name not in secret}
+    shown = draft.run_defaults
+    typed = {name: form[key] for name in kept if form.get(key := f"default.{name}") not in (None, shown.get(name, ""))}
+    version = parameters.set_uses_taught(version, [name for name in kept if wanted[name] != name], False)
+    version = edits.rename_all(parameters.set_uses_taught(version, typed, True), wanted)
     if words := form.get("success", "").strip():
         version = edits.set_success(version, words)
-    kept = {name: taught for name, taught in draft.defaults.items() if name in wanted and name not in secret}
-    return Draft(version, {wanted[name]: form.get(f"default.{name}", taught) for name, taught in kept.items()})
+    return Draft(version, {wanted[name]: value for name, value in (kept | typed).items()})
 
 
 def _files(text: str) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from trodden_runner.agent.context import Options
 from trodden_runner.agent.goal import read_goal
 from trodden_runner.browser.recording.video import check_path
+from trodden_runner.overwriting import has_content
 from trodden_runner.runs.values import check_new_names, from_environment
 from trodden_runner.teach.builder.naming import sounds_secret
 from trodden_taskgraph.errors import BadInput
@@ -63,4 +64,6 @@ def begin(
         home.profiles.get(teaching.profile)
     if options.video:
         check_path(options.video)
+        if has_content(options.video):
+            raise BadInput(f"{options.video} exists. Give --video another name, or move that file away.")
     return teaching, secrets

@@ -11,7 +11,10 @@ from trodden_taskgraph import settings
 from trodden_taskgraph.text import dates
 
 if TYPE_CHECKING:
+    from trodden_runner.batch.results import BatchResult
     from trodden_runner.batch.running import Plan
+    from trodden_runner.result import Result
+    from trodden_taskgraph.store.home import Home
 
 
 def dated(text: str, today: date) -> str:
@@ -31,7 +34,9 @@ class JobOptions:
     profile: str | None = None
     downloads: str = ""
     save_as: str = ""
+    skip_existing: bool = False
     output: str = ""
+    overwrite: bool = False
     cdp: str = ""
     any_text: bool = False
     rows: str = ""
@@ -69,7 +74,8 @@ class JobOptions:
 
     def request(self) -> dict[str, Any]:
         """Returns the keyword arguments that these options contribute to a `Request`."""
-        own = {name: getattr(self, name) for name in ("params", "sites", "profile", "save_as", "any_text")}
+        names = ("params", "sites", "profile", "save_as", "skip_existing", "overwrite", "any_text")
+        own = {name: getattr(self, name) for name in names}
         return own | {"downloads": Path(self.downloads)}
 
     def plan(self, settled: Collection[int] = (), send: Collection[int] = (), skip: Collection[int] = ()) -> "Plan":
@@ -84,8 +90,23 @@ class JobOptions:
         parallel, answers = 1 if self.cdp else self.parallel, Answers(set(send), set(skip))
         return Plan(reading, self.batch, parallel, settled, self.periods.split(), self.key, answers)
 
-    def check_output(self) -> None:
+    def check_output(self, home: "Home", task: str) -> None:
         if self.output:
+            from trodden_runner import overwriting
             from trodden_runner.batch import writing
 
             writing.check_path(Path(self.output), Path(self.rows) if self.rows else None)
+            if not self.overwrite:
+                overwriting.check(home, task, Path(self.output), "--output")
+
+    def write_output(self, home: "Home", task: str, result: "Result | BatchResult") -> Path:
+        """Returns the path. It is a numbered one if someone has saved another file under the name during the run."""
+        from trodden_runner import overwriting
+        from trodden_runner.batch import writing
+
+        path = Path(self.output)
+        if not (self.overwrite or overwriting.is_free(home, task, path)):
+            path = overwriting.reserve(path)
+        writing.write(result, path)
+        overwriting.remember(home, task, path)
+        return path

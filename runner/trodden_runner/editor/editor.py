@@ -81,6 +81,12 @@ class Editor:
         self.taught.pop(name, None)
         self._chosen[name] = None
 
+    def stop_requiring(self, name: str) -> None:
+        """The taught value becomes the default, if there is one."""
+        self.apply(parameters.set_required, name, False)
+        if name in self.version.named and name in self.taught:
+            self.set_default(name, self.taught[name])
+
     def save(self, note: str = "edited") -> Saved:
         home, before, name = self.home, self.task, self.task.name
         secrets = self._renamed_secrets()

@@ -288,6 +288,11 @@ class Search:
             return False
         return made
 
+    def forget_moves(self) -> None:
+        """The page has been left and shown again, so what was opened in a row is closed, and may be tried again."""
+        self.moves = [one for one in self.moves if not (one.row or (one.capture and one.capture.element.listed))]
+        self.tried, self.inherited = set(), {}
+
     def untried(self, do: str, elements: Sequence[LiveElement]) -> list[LiveElement]:
         return [one for one in elements if f"{do} {one.ref}" not in self.tried]
 

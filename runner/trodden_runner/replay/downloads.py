@@ -5,14 +5,14 @@ import json
 import re
 import secrets
 from collections.abc import Awaitable, Callable, Collection, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
+from trodden_runner.overwriting import RESULT, digest, reserve
 from trodden_runner.result import Download
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.stops import Stop
-from trodden_taskgraph.store.history.downloads import Downloads
+from trodden_taskgraph.store.history.downloads import Downloads, Saved
 from trodden_taskgraph.text import template
 
 BUILT_IN = ("task", "today", "file", "ext")
@@ -69,23 +69,6 @@ def _why_invalid(path: Path, expected: str, named: str) -> str | None:
     return None
 
 
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _move_without_overwriting(part: Path, wish: Path) -> Path:
-    """Moves the file to the wished path, or to a numbered one beside it if that is taken."""
-    wish.parent.mkdir(parents=True, exist_ok=True)
-    number = 0
-    while True:
-        path = wish.with_stem(f"{wish.stem} ({number})") if number else wish
-        with suppress(FileExistsError):
-            path.touch(exist_ok=False)
-            return part.replace(path)
-        number += 1
-
-
 @dataclass(frozen=True)
 class WantedFile:
     """One file, before it is fetched."""
@@ -107,6 +90,7 @@ class DownloadFolder:
     labels: Mapping[str, str] = field(default_factory=dict)
     ledger: Downloads | None = None
     task_id: int = 0
+    skip_existing: bool = False  # the user says that the same values always give the same file
 
     def _path_for(self, wanted: WantedFile, suggested: str) -> Path:
         kind = type_of(suggested)
@@ -120,12 +104,14 @@ class DownloadFolder:
 
     def fetched(self, wanted: WantedFile) -> Download | None:
         """The earlier download for these values, if it is still there under its name."""
-        if not (self.ledger and self.save_as and wanted.picks) or "file" in template.names(self.save_as):
+        if not (self.ledger and self.skip_existing and wanted.picks):
             return None
+        uses_sites_name = not self.save_as or "file" in template.names(self.save_as)
         for one in self.ledger.find(self.task_id, asked=wanted.key):
-            if one.path == self._path_for(wanted, one.path.name) and one.path.is_file():
+            wish = self._path_for(wanted, one.path.name)
+            if (one.path.parent == wish.parent if uses_sites_name else one.path == wish) and one.path.is_file():
                 # One that was flagged may be the wrong file, and the site may have the right one by now.
-                equal = self.ledger.find(self.task_id, content=one.content)
+                equal = self._with_content(one.content)
                 return Download(str(one.path), "already-fetched") if equal[-1].asked == wanted.key else None
         return None
 
@@ -140,19 +126,26 @@ class DownloadFolder:
         finally:
             part.unlink(missing_ok=True)
 
+    def _with_content(self, content: str) -> list[Saved]:
+        found = self.ledger.find(self.task_id, content=content) if self.ledger else []
+        return [one for one in found if one.asked != RESULT]
+
+    def _move_old_version_aside(self, wanted: WantedFile, wish: Path) -> None:
+        """A name that the user chose must hold the newest file. The one before it is kept, under its date."""
+        if not (self.ledger and self.save_as and wish.is_file()):
+            return
+        for old in self.ledger.find(self.task_id, asked=wanted.key, content=digest(wish), path=str(wish))[:1]:
+            wish.replace(reserve(wish.with_stem(f"{wish.stem} ({old.at.astimezone():%Y-%m-%d})")))
+
     def _keep(self, wanted: WantedFile, part: Path, wish: Path) -> Download:
-        content = _digest(part)
-        equal = self.ledger.find(self.task_id, content=content) if self.ledger else []
-        places = (
-            wish,
-            *(
-                one.path
-                for one in equal
-                if one.path.parent == wish.parent and one.path.stem.startswith(f"{wish.stem} (")
-            ),
-        )
-        there = next((one for one in places if one.is_file() and _digest(one) == content), None)
-        path = there or _move_without_overwriting(part, wish)
+        content = digest(part)
+        equal = self._with_content(content)
+        numbered = (one.path for one in equal if one.path.parent == wish.parent)
+        places = (wish, *(one for one in numbered if one.stem.startswith(f"{wish.stem} (")))
+        there = next((one for one in places if one.is_file() and digest(one) == content), None)
+        if there is None:
+            self._move_old_version_aside(wanted, wish)
+        path = there or part.replace(reserve(wish))
         asked_before = bool(wanted.picks) and any(one.asked == wanted.key for one in equal)
         if self.ledger and not (there and asked_before):
             self.ledger.add(self.task_id, wanted.key, content, path)

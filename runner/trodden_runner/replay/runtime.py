@@ -38,6 +38,8 @@ class Runtime:
         self.adviser = Adviser(partial(job.asker, self.secrets.redactor)) if job.asker else None
         self.log_ins = log_ins(job.version)
         self.failed_hints: list[str] = []  # the ids of the crowd's repairs that led nowhere
+        # The controls on a list's other pages, by the rows of the page from which they were read.
+        self.other_pages: dict[tuple[tuple[str, ...], ...], list[LiveElement]] = {}
 
     def checks_outcome(self, step: QueuedStep) -> bool:
         """Whether a sign of success is looked for after this step."""

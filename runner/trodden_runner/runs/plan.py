@@ -5,6 +5,7 @@ import json
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
+from trodden_runner import overwriting
 from trodden_runner.keys import keys_of
 from trodden_runner.replay.calling import called_tasks
 from trodden_runner.replay.downloads import check_template
@@ -16,6 +17,7 @@ from trodden_runner.runs.request import Request
 from trodden_taskgraph.contract.held import how_to_confirm, is_unconfirmed
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.site import Site
+from trodden_taskgraph.logins import log_ins
 from trodden_taskgraph.sharing import open_sites
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.tasks import Task
@@ -43,6 +45,8 @@ def set_up(home: Home, request: Request, attached: bool = False) -> Setup:
         from trodden_runner.browser.recording.video import check_path
 
         check_path(request.video)
+        if not request.overwrite:
+            overwriting.check(home, request.name, request.video, "--video")
     task = home.tasks.get(request.name)
     moved = {slot: request.moved[origin] for slot, origin in task.version.site.items() if origin in request.moved}
     site = Site.bind(task.version.site, moved | dict(request.sites))
@@ -67,6 +71,8 @@ async def prepare(home: Home, request: Request, attached: bool) -> Plan | Result
     request, task, site, profile = setup.request, setup.task, setup.site, setup.profile
     if not (request.person.present or request.dry_run) and (failure := _unconfirmed_commit(home, task)):
         return Result("needs-person", task.name, task.number, error=failure)
+    if not (request.person.present or request.dry_run or request.check):
+        _check_calls(home, task)
     optional = {one.name for one in task.version.parameters} if request.check else profile.optional
     given = await gather_values(home, setup, optional)
     profile.check_user(given)
@@ -91,6 +97,24 @@ def _unconfirmed_commit(home: Home, task: Task) -> Failure | None:
         if action.do == "call" and (failure := _unconfirmed_commit(home, home.tasks.get(action.task))):
             return replace(failure, step=number)
     return None
+
+
+def _check_calls(home: Home, task: Task) -> None:
+    """A call that lacks a value would fail only after the commits before it had been made."""
+    for caller in (task, *called_tasks(home.tasks, task)):
+        for number, node in enumerate(caller.version.body, 1):
+            if (action := node.step.action).do != "call":
+                continue
+            called = home.tasks.get(action.task)
+            of_log_in = {name for one in log_ins(called.version) for name in one.own_values}
+            fresh = {one.name for one in called.version.parameters if one.fresh}
+            provided = called.run_defaults | {name: one for name, one in action.values.items() if "{" not in one}
+            needed = called.version.named & called.defaults.keys() - values.unused_parameters(called.version, provided)
+            if missing := needed - {*provided, *action.values, *of_log_in, *fresh}:
+                raise BadInput(
+                    f"Step {number} of '{caller.name}' calls '{called.name}' without a value for '{min(missing)}'. "
+                    f"Add the call again with one, or run `trodden edit {called.name} --default {min(missing)}=VALUE`."
+                )
 
 
 async def gather_values(home: Home, setup: Setup, optional: Collection[str]) -> dict[str, str]:

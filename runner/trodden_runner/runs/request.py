@@ -44,6 +44,8 @@ class Request:
     model: Endpoint | None = field(default_factory=Endpoint.configured)
     today: date = field(default_factory=date.today)  # what relative dates count from
     save_as: str = ""
+    skip_existing: bool = False  # do not fetch a file again that was fetched with the same values
+    overwrite: bool = False  # the video may replace any file
     any_text: bool = False
     withheld: frozenset[str] = frozenset()  # secrets that must not come from the environment
     labels: Mapping[str, str] = field(default_factory=dict)  # more names for `save_as`, such as a batch's row

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from trodden_runner import overwriting
 from trodden_runner.browser.chromium import Chromium
 from trodden_runner.browser.errors import Closed
 from trodden_runner.browser.recording.tracing import tracing
@@ -125,6 +126,7 @@ class Run:
             if request.video:  # a run without a video does not even load the camera
                 from trodden_runner.browser.recording.video import record_video
 
+                recordings.callback(overwriting.remember, home, self._task.name, request.video)
                 await recordings.enter_async_context(
                     record_video(window, request.video, lambda: self._runtime.secrets.values.values())
                 )
@@ -191,7 +193,9 @@ class Run:
             task.version,
             plan.site,
             plan.values,
-            DownloadFolder(request.downloads.absolute(), request.save_as, labels, ledger, task.id),
+            DownloadFolder(
+                request.downloads.absolute(), request.save_as, labels, ledger, task.id, request.skip_existing
+            ),
             request.person,
             request.events,
             request.today,

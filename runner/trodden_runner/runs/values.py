@@ -64,7 +64,10 @@ def _remedy(task: Task, parameter: Parameter, site: Site, withheld: Set[str]) ->
     why = " (a taught date is never reused)" if parameter.kind == "date" else ""
     uses = (f'; it is for "{describe_step(node.step)}"' for node in task.version.body if name in names_needed(node))
     why += next(uses, "")
-    return f"{name}: give it with --param {name}={'PATH' if parameter.kind == 'file' else 'VALUE'}{why}"
+    value = f"{name}={'PATH' if parameter.kind == 'file' else 'VALUE'}"
+    if name in task.defaults and parameter.kind != "date":
+        why += f". To use one value in every run: `trodden edit {task.name} --default {value}`"
+    return f"{name}: give it with --param {value}{why}"
 
 
 def check_new_names(named: Mapping[str, str]) -> None:
@@ -91,7 +94,7 @@ async def gather(task: Task, request: Request, site: Site, keys: Keys, optional:
     given, person = request.params, request.person
     check_names(task.name, task.version, given)
     values, missing = {}, []
-    defaults = task.defaults if request.check else task.run_defaults
+    defaults = task.defaults if request.check or request.dry_run else task.run_defaults
     unused = unused_parameters(task.version, defaults | dict(given))
     for parameter in task.version.parameters:
         name, value = parameter.name, given.get(parameter.name)

@@ -1,5 +1,6 @@
 """Adds a schedule, and makes its occurrences as they fall due."""
 
+from collections.abc import Set
 from dataclasses import asdict, replace
 from datetime import date, datetime
 from pathlib import Path
@@ -30,7 +31,7 @@ def orders_of(schedule: Schedule, due: datetime) -> JobOptions:
     return JobOptions(**schedule.orders["run"]).on(day_of(schedule, due))
 
 
-def _check_values(task: Task, orders: JobOptions, today: date) -> dict[str, str]:
+def _check_values(task: Task, orders: JobOptions, today: date, optional: Set[str]) -> dict[str, str]:
     """Checks the values, and returns them as they are to be stored: a file by its absolute path."""
     values.check_names(task.name, task.version, orders.params)
     kept, unused = dict(orders.params), values.unused_parameters(task.version, task.run_defaults | orders.params)
@@ -41,11 +42,13 @@ def _check_values(task: Task, orders: JobOptions, today: date) -> dict[str, str]
         if name in kept:
             prepared = values.prepared(parameter, kept[name], today)
             kept |= {name: prepared} if parameter.kind == "file" else {}
-        elif parameter.required and not orders.rows and name not in unused:
-            raise BadInput(f"'{task.name}' needs a value for '{name}'. Give one with --param {name}=VALUE.")
-        elif parameter.kind == "date" and not orders.rows and name not in unused:
+        elif orders.rows or name in unused or parameter.kind == "secret" or parameter.fresh:
+            continue
+        elif parameter.kind == "date":
             example = "today" if "d" in "".join(parameter.written) else "last-month"
             raise BadInput(f"'{task.name}' needs a date for '{name}'. Give one such as --param {name}={example}.")
+        elif name not in task.run_defaults and name not in optional:
+            raise BadInput(f"'{task.name}' needs a value for '{name}'. Give one with --param {name}=VALUE.")
     return kept
 
 
@@ -54,11 +57,11 @@ def add(home: Home, schedule: Schedule, orders: JobOptions, missed: str) -> Sche
     task = home.tasks.get(schedule.task)
     check_confirmed(task.name, task.version, "scheduled")
     today = day_of(schedule, calendar.next_due(schedule, schedule.since) or schedule.since)
-    orders = replace(orders, params=_check_values(task, orders, today))
+    labels, save_as = {"row": ""} if orders.rows else {}, orders.on(today).save_as
+    setup = set_up(home, Request(task.name, sites=orders.sites, profile=orders.profile, save_as=save_as, labels=labels))
+    orders = replace(orders, params=_check_values(task, orders, today, setup.profile.optional))
     first = orders.on(today)
-    first.check_output()
-    labels = {"row": ""} if first.rows else {}
-    set_up(home, Request(task.name, sites=orders.sites, profile=orders.profile, save_as=first.save_as, labels=labels))
+    first.check_output(home, task.name)
     if first.rows and Path(first.rows).exists():
         Batch(home, Request(task.name, **first.request(), today=today), first.plan(), bool(first.cdp))
     schedule = replace(schedule, task=task.name, orders={"run": asdict(orders), "missed": missed})

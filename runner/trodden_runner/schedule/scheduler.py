@@ -5,9 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from pathlib import Path
 
-from trodden_runner.batch import writing
 from trodden_runner.batch.results import BatchResult
 from trodden_runner.batch.running import Batch
 from trodden_runner.browser.chromium import Chromium
@@ -172,7 +170,7 @@ class Scheduler:
         request = replace(request, started=started, blocked=blocked, continues=occurrence.run_id)
         withheld = withheld_among(self._home, [one.task for one in self._home.schedules.all()])
         request = replace(request, withheld=withheld)
-        options.check_output()
+        options.check_output(self._home, schedule.task)
         result: Result | BatchResult
         async with Browsers(options.parallel, partial(Chromium, cdp=options.cdp)) as browsers:
             if options.rows:
@@ -183,5 +181,5 @@ class Scheduler:
                 async with browsers.lend() as chromium:
                     result = await run_task(self._home, chromium, request)
         if options.output and (options.rows or result.status == "done"):
-            writing.write(result, Path(options.output))
+            options.write_output(self._home, schedule.task, result)
         return result

@@ -21,7 +21,7 @@ from trodden_runner.teach.builder.refusals import refusal_of
 from trodden_runner.teach.commit_gate import CommitGate
 from trodden_runner.teach.script_run import ScriptFailed, ScriptRun
 from trodden_runner.teach.signing_in import LOGGED_OUT, TeachingProfile
-from trodden_taskgraph.editing import edits
+from trodden_taskgraph.editing import edits, parameters
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.site import local_part, origin_of, web_address
 from trodden_taskgraph.format.taskfile import TaskFile
@@ -145,7 +145,14 @@ async def run_script(
     if not demonstration.held and (refusal := _refusal(demonstration, values)):
         message = f"The script ran, but {refusal}. A task is taught from a run that works, so nothing was stored."
         raise ScriptFailed(redactor.scrub(message))
-    return start.note_log_ins(with_fresh(build(demonstration, values, secrets), script.fresh))
+    draft = _with_own_defaults(build(demonstration, values, secrets), script)
+    return start.note_log_ins(with_fresh(draft, script.fresh))
+
+
+def _with_own_defaults(draft: Draft, script: Script) -> Draft:
+    """A default that the script gives to one of its inputs stays its default."""
+    own = [name for name, value in draft.defaults.items() if script.inputs.get(name) == value]
+    return replace(draft, version=parameters.set_uses_taught(draft.version, own, True))
 
 
 async def prepared(

@@ -177,4 +177,4 @@ def _with_settings(old: Version, new: Version) -> Version:
         if now.kind == "text" and was.kind in ("number", "date"):
             typed = (was if one.name == now.name else one for one in new.parameters)
             new = new.replace(parameters=tuple(typed))
-    return new
+    return parameters.set_uses_taught(new, old.named, False)

@@ -1,5 +1,6 @@
 """Makes a parameter of what a step was taught on, and changes where a parameter's value comes from."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from urllib.parse import unquote_plus
 
@@ -265,3 +266,9 @@ def set_required(version: Version, name: str, required: bool) -> Version:
         raise BadInput(f"'{name}' is a secret or is made afresh, so it need not be given to each run.")
     parameters = tuple(one.replace(required=required) if one.name == name else one for one in version.parameters)
     return version.replace(parameters=parameters)
+
+
+def set_uses_taught(version: Version, names: Collection[str], uses: bool) -> Version:
+    """Says whether the values that these parameters were taught with are their defaults."""
+    parameters = (one.replace(uses_taught=uses) if one.name in names else one for one in version.parameters)
+    return version.replace(parameters=tuple(parameters))

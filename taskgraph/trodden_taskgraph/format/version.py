@@ -1,6 +1,7 @@
 """A version is a whole task at one point of its history."""
 
 from collections import Counter
+from collections.abc import Mapping, Set
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -28,6 +29,8 @@ class Parameter(Frozen):
     slots: tuple[Name, ...] = ()  # the only origins that a secret may reach
     one_time: bool = False  # a secret that is a second factor's code, or the seed that makes it
     required: bool = False  # each run must be given a value that is not blank; only a check uses the taught one
+    # False if the user named it while teaching: the taught value is then an example, and no default. Format 1 has None.
+    uses_taught: bool | None = None
     fresh: Annotated[str, Field(max_length=LONGEST)] = ""  # the pattern from which each run generates a new value
 
     @model_validator(mode="after")
@@ -97,6 +100,18 @@ class Version(Frozen):
     @property
     def secrets(self) -> tuple[Parameter, ...]:
         return tuple(parameter for parameter in self.parameters if parameter.kind == "secret")
+
+    @property
+    def named(self) -> set[str]:
+        """The parameters whose taught value is no default. Where the task does not say, those that pick a record."""
+        unsaid = {one.name for one in self.parameters if one.uses_taught is None}
+        picking = unsaid and names_in([(node.step.target, node.taught.page) for node in self.body])
+        return {one.name for one in self.parameters if one.uses_taught is False} | (unsaid & picking)
+
+    def usable_defaults(self, values: Mapping[str, str], chosen: Set[str] = frozenset()) -> dict[str, str]:
+        """Those of the stored values that a real run may fall back on. `chosen` are the user's own defaults."""
+        needed = {one.name for one in self.parameters if one.required} | (self.named - chosen)
+        return {name: value for name, value in values.items() if name not in needed}
 
     @property
     def outputs(self) -> tuple[str, ...]:

@@ -20,8 +20,8 @@ def bills(lab):
     return lab
 
 
-def fetch(lab, month, save_as="{task}/{month}"):
-    return lab.request(params={"month": month}, save_as=save_as, today=date(2027, 1, 9))
+def fetch(lab, month, save_as="{task}/{month}", **options):
+    return lab.request(params={"month": month}, save_as=save_as, today=date(2027, 1, 9), **options)
 
 
 def files(lab):
@@ -29,14 +29,26 @@ def files(lab):
     return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
 
 
-def test_a_file_is_named_by_the_template_and_fetched_once(bills):
+def test_a_file_is_named_by_the_template_and_kept_once(bills):
     (first,) = fetch(bills, "last-month").downloads
     assert (first.status, files(bills)) == ("new", ["task/2026-12.pdf"])
     assert "12/2026" in Path(first.path).read_text()
     assert [one.status for one in fetch(bills, "2026-12").downloads] == ["already-fetched"]
+    assert [one.status for one in fetch(bills, "2026-12", skip_existing=True).downloads] == ["already-fetched"]
     assert "/bill" not in [request.path for request in bills.site.requests]
     Path(first.path).unlink()
-    assert [one.status for one in fetch(bills, "2026-12").downloads] == ["new"]
+    assert [one.status for one in fetch(bills, "2026-12", skip_existing=True).downloads] == ["new"]
+
+
+def test_a_fixed_name_holds_the_newest_file_and_the_older_ones_are_kept(bills):
+    for text in ("Monday", "Tuesday", "Wednesday"):
+        bills.site.pages["/bill"] = pdf(text)
+        (got,) = fetch(bills, "2026-12", "report").downloads
+        assert (got.status, Path(got.path).name) == ("new", "report.pdf") and text in Path(got.path).read_text()
+    assert files(bills) == [f"report ({date.today()}) (1).pdf", f"report ({date.today()}).pdf", "report.pdf"]
+    Path(got.path).write_text("my own notes")
+    (beside,) = fetch(bills, "2026-12", "report").downloads
+    assert (Path(beside.path).name, Path(got.path).read_text()) == ("report (1).pdf", "my own notes")
 
 
 def test_last_months_file_under_this_months_name_is_flagged(bills):

@@ -95,11 +95,11 @@ def parameter_lines(version: Version, defaults: Mapping[str, str]) -> list[str]:
     from trodden_taskgraph.format.describe import describe_writing
 
     width = max((len(one.name) for one in version.parameters), default=0)
-    lines = []
+    lines, named = [], version.named - {one.name for one in version.secrets}
     for one in version.parameters:
         if one.fresh:
             note = f"made afresh as {one.fresh!r}"
-        elif one.required:
+        elif one.required or (one.name in named and one.name not in defaults):
             note = "required" + f"; written {describe_writing(one)}" * bool(one.written)
         elif one.kind == "secret":
             note = f"{'a one-time code, ' * one.one_time}only for {', '.join(version.site[slot] for slot in one.slots)}"

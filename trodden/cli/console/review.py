@@ -6,7 +6,7 @@ from trodden.cli.console.keyboard import choose, read_line
 from trodden.cli.console.output import one_line, parameter_lines, say, summary
 from trodden_runner.ports import Draft
 from trodden_taskgraph.contract.describe import describe_contract, describe_success
-from trodden_taskgraph.editing import edits
+from trodden_taskgraph.editing import edits, parameters
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.describe import describe_marked, describe_node
 from trodden_taskgraph.format.step import Effect
@@ -18,7 +18,11 @@ EFFECTS = {"c": "commit", "s": "session", "i": "input", "r": "read"}
 class Review:
     def __init__(self, draft: Draft) -> None:
         self._version, self._defaults = draft.version, dict(draft.defaults)
-        self._approved = draft.approved
+        self._approved, self._chosen = draft.approved, set(draft.chosen)
+
+    @property
+    def _usable(self) -> dict[str, str]:
+        return self._version.usable_defaults(self._defaults, self._chosen)
 
     async def run(self) -> Draft | None:
         while True:
@@ -28,7 +32,7 @@ class Review:
             await self._parameters()
             await self._commits()
             await self._success()
-            say("\n" + "\n".join(summary(self._version, self._defaults)) + "\n")
+            say("\n" + "\n".join(summary(self._version, self._usable)) + "\n")
             answer = await choose("Save this task?", {"y": "save", "r": "review it again", "q": "discard it"}, "y")
             if answer != "r":
                 return Draft(self._version, self._defaults) if answer == "y" else None
@@ -88,13 +92,19 @@ class Review:
         if await choose("     Is it a secret?", {"n": "no", "y": "yes"}, "n") == "y":
             self._version = edits.make_secret(self._version, new)
             del self._defaults[new]
-        else:
-            self._defaults[new] = await read_line(f"     Default [{self._defaults[new]}]: ") or self._defaults[new]
+            return
+        if name in self._chosen:
+            self._chosen.add(new)
+        elif new != name:
+            self._version = parameters.set_uses_taught(self._version, [new], False)
+        now = self._usable.get(new, "none, so each run needs a value")
+        if default := await read_line(f"     Default [{now}]: "):
+            self._version, self._defaults[new] = parameters.set_uses_taught(self._version, [new], True), default
 
     async def _parameters(self) -> None:
         while self._version.parameters:
             say("\nParameters", bold=True)
-            say("\n".join(parameter_lines(self._version, self._defaults)))
+            say("\n".join(parameter_lines(self._version, self._usable)))
             if not (name := (await read_line("Enter to confirm, or the name of one to change: ")).strip()):
                 return
             try:

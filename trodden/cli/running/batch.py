@@ -6,11 +6,11 @@ import asyncio
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from trodden import _wiring
 from trodden.cli.console.output import print_files, say
+from trodden.cli.running import output_file
 
 if TYPE_CHECKING:
     from trodden_runner.batch.job_options import JobOptions
@@ -73,7 +73,7 @@ def run_rows(
     orders: JobOptions, answers: Mapping[str, tuple[int, ...]], headed: bool, **request: Any
 ) -> tuple[BatchResult, bool]:
     """Runs a batch, and returns its result and whether it was interrupted."""
-    from trodden_runner.batch import holds, writing
+    from trodden_runner.batch import holds
     from trodden_runner.batch.running import Batch
     from trodden_runner.runs.request import Request
 
@@ -86,7 +86,7 @@ def run_rows(
             interrupted = True
         result = batch.result
     if orders.output:
-        writing.write(result, Path(orders.output))
+        output_file.write(orders, request["name"], result)
     if result.error:
         say(result.error.message, "red")
     colour = "green" if result.status == "done" else "red"

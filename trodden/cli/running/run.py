@@ -14,7 +14,7 @@ from trodden import _wiring
 from trodden.cli import options
 from trodden.cli.console.output import print_files, print_json, progress, say, show
 from trodden.cli.console.terminal import Terminal
-from trodden.cli.running import run_options
+from trodden.cli.running import output_file, run_options
 from trodden.cli.running.batch import run_rows
 from trodden_runner.batch.job_options import JobOptions
 from trodden_runner.result import Failure, HeldRequest, Result
@@ -99,7 +99,7 @@ def run(wait: timedelta | None, no_model: bool, as_json: bool, verbose: bool, **
     """Run a task, repairing it if the site has changed."""
     orders = run_options.take(request).on(request["today"])
     answers = {name: request.pop(name) for name in ("settled", "send", "skip")}
-    orders.check_output()
+    output_file.check(orders, request["name"])
     if orders.rows and (request["video"] or request["ask"] != "never"):
         raise click.UsageError("--video and --ask are for one run, and do not go with --rows.")
     with _person(request["name"], wait) as person:
@@ -130,9 +130,7 @@ def _once(orders: JobOptions, verbose: bool, headed: bool, **request: Any) -> tu
         message = f"Interrupted after step {in_doubt[0]} may have been sent. {remedy}"
         result = Result("failed", request["name"], None, error=Failure("interrupted", message, in_doubt[0]))
     if orders.output and result.ok:
-        from trodden_runner.batch import writing
-
-        writing.write(result, Path(orders.output))
+        output_file.write(orders, request["name"], result)
     print_files(result.downloads)
     report(result, request["dry_run"])
     return result, bool(in_doubt)

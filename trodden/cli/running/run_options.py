@@ -54,9 +54,11 @@ _OPTIONS = (
     click.option("--any-text", is_flag=True, help="Its records show other people's words; take none for new terms."),
     click.option("--downloads", type=click.Path(file_okay=False), help="Where to save downloads. [default: .]"),
     click.option("--save-as", metavar="TEMPLATE", help="Their names, such as '{task}/{month} {file}'."),
+    click.option("--skip-existing", is_flag=True, help="Do not download a file again that these values have fetched."),
     click.option(
         "--output", "-o", metavar="FILE", help="Write what was read, or each row's result: .csv, .json, .jsonl."
     ),
+    click.option("--overwrite", is_flag=True, help="Let --output and --video replace a file from elsewhere."),
     click.option("--rows", metavar="FILE", help="Run once for each row of a CSV, xlsx or JSON Lines file."),
     click.option(
         "--column",

@@ -83,7 +83,9 @@ def teach_with_model(
         return run.EXIT[taught.result.status]
     if taught.task and about:
         say(
-            "\n".join([one_line(about.description), *summary(taught.task.version, taught.task.defaults)]) if yes else ""
+            "\n".join([one_line(about.description), *summary(taught.task.version, taught.task.run_defaults)])
+            if yes
+            else ""
         )
         task = taught.task
         say(f"Stored '{task.name}' as version {task.number}. Run it with `trodden run {task.name}`.", "green")

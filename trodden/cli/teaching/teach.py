@@ -78,7 +78,7 @@ def _announce(task: Task | None, named: Mapping[str, str], yes: bool, gate: Comm
         say("Nothing was stored.")
         return 1
     if yes:
-        say("\n" + "\n".join(summary(task.version, task.defaults)))
+        say("\n" + "\n".join(summary(task.version, task.run_defaults)))
         for name in sorted(named.keys() - {one.name for one in task.version.parameters}):
             say(
                 f"Warning: the value of '{name}' was not typed, clicked or in an address, so it is no parameter.",

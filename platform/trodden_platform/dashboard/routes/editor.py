@@ -91,7 +91,8 @@ def _parameter(editor: Editor, form: Form) -> None:
             editor.apply(parameters.set_required, name, True)
         case ("none", _, _):
             editor.apply(parameters.set_required, name, False)
-            editor.clear_default(name)
+            if name in editor.version.usable_defaults(editor.taught, editor.task.chosen):
+                editor.clear_default(name)
         case ("secret", _, _):
             editor.apply(edits.make_secret, name)
     if (new := form.get("name", "").strip()) and new != name:

@@ -14,6 +14,8 @@ from trodden_taskgraph.stops import Stop
 
 ARROWS = frozenset({"›", ">", "→", "❯", "»"})
 _FORWARD = re.compile(r"^(?!.*\b(double|last|step)\b).*\b((chevron|angle|arrow|caret) (right|forward)|next)\b")
+BACK_ARROWS = frozenset({"‹", "<", "←", "❮"})
+_BACKWARD = re.compile(r"^(?!.*\b(double|first|step)\b).*\b((chevron|angle|arrow|caret) left|prev|previous)\b")
 
 
 def controls_of(search: Search) -> list[LiveElement]:
@@ -54,6 +56,14 @@ def next_control(search: Search, near: LiveElement | None = None, posting: bool 
         return None
     search.tried.add(f"page {min(unseen)}")
     return numbered[min(unseen)]
+
+
+def previous_control(search: Search, near: LiveElement) -> LiveElement | None:
+    """The control that shows a list's previous page, or else its first."""
+    controls = [one for one in controls_of(search) if not one.posts and "/tr[" not in one.path]
+    controls.sort(key=lambda one: -one.closeness(near))
+    backwards = (one for one in controls if one.title in BACK_ARROWS or _BACKWARD.search(label_of(one).lower()))
+    return next(backwards, None) or next((one for one in controls if page_number(one.title) == 1), None)
 
 
 def _is_switched_off(control: LiveElement, search: Search) -> bool:

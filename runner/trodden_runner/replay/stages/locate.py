@@ -5,12 +5,13 @@ from dataclasses import replace
 from functools import partial
 
 from trodden_runner.repair.finder import find_target
-from trodden_runner.repair.proposals import Later, NoRows, Route, Skip
+from trodden_runner.repair.proposals import Found, Later, NoRows, Route, Skip
 from trodden_runner.repair.search import Rehearse, Search
 from trodden_runner.repair.view import PageView
 from trodden_runner.replay.plugin import Plugin
 from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.stages.files import keep_download, wanted_file
+from trodden_runner.replay.stages.namesakes import check_other_pages, is_same_row
 from trodden_runner.replay.stages.reading import with_no_rows
 from trodden_runner.replay.state import Located, StepState
 from trodden_runner.traffic.guard import Permit
@@ -87,7 +88,7 @@ async def locate(runtime: Runtime, plugins: Sequence[Plugin], last: StepState, s
         return state
     runtime.guard.end_step()
     search.reads_everything |= last.ending == "read-whole-page"
-    result = state.help.target or await find_target(search, partial(_explain_absence, plugins, state, search))
+    result = state.help.target or await _find(runtime, plugins, state, search)
     state = replace(
         state, page=search.page, located=Located(moves=tuple(search.moves), url=search.start_url, way=search.way)
     )
@@ -113,6 +114,20 @@ async def locate(runtime: Runtime, plugins: Sequence[Plugin], last: StepState, s
         capture = await runtime.reader.capture(search.snapshot, result.element)
         state = replace(state, located=replace(state.located, capture=capture))
     return state
+
+
+async def _find(
+    runtime: Runtime, plugins: Sequence[Plugin], state: StepState, search: Search
+) -> Found | Skip | Later | Route:
+    explain = partial(_explain_absence, plugins, state, search)
+    result = await find_target(search, explain)
+    if not isinstance(result, Found) or not await check_other_pages(runtime, state, search, result.element):
+        return result
+    search.forget_moves()
+    again = await find_target(search, explain)
+    if isinstance(again, Found) and not is_same_row(again.element, result.element):
+        raise Stop("ambiguous", "another row than before, after looking through the list's other pages")
+    return again
 
 
 def _last_field_of_form(state: StepState) -> LiveElement | None:

@@ -72,6 +72,8 @@ class Builder:
     def _parameter(self, value: Value) -> Parameter:
         slots = tuple(sorted(self._slots.get(value.name, {"main"}))) if value.kind == "secret" else ()
         parameter = Parameter(name=value.name, kind=cast(Any, value.kind), slots=slots, one_time=value.one_time)
+        if value.kind not in ("secret", "date"):
+            parameter = parameter.replace(uses_taught=not value.named)
         if value.is_answer or value.entered == -1:
             return parameter
         return typed.learn(parameter, value.text, next(iter(value.fields), None), self._demonstration.end.language)

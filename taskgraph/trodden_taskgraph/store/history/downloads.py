@@ -1,4 +1,4 @@
-"""Which files a task has fetched."""
+"""Which files a task has fetched or written."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -22,7 +22,7 @@ class Saved:
 
 class Downloads(Repository):
     def find(self, task_id: int, **same: str) -> list[Saved]:
-        """Finds downloads by `asked` or by `content`, newest first."""
+        """Finds downloads by `asked`, `content` or `path`, newest first."""
         query = select(downloads).filter_by(task_id=task_id, **same).order_by(downloads.c.id.desc()).limit(LOOKED_AT)
         rows = self._rows(query)
         return [Saved(row.asked, row.content, Path(row.path), row.at.replace(tzinfo=UTC)) for row in rows]

@@ -37,9 +37,8 @@ class Task:
 
     @property
     def run_defaults(self) -> dict[str, str]:
-        """The defaults that a real run may use. A required parameter's serves only checks and the editor."""
-        required = {one.name for one in self.version.parameters if one.required}
-        return {name: value for name, value in self.defaults.items() if name not in required}
+        """The defaults that a real run may use. The other stored values serve only checks and the editor."""
+        return self.version.usable_defaults(self.defaults, self.chosen)
 
 
 MOST_NEIGHBOURS = 100  # tasks whose pages guide a rehearsal
