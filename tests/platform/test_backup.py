@@ -113,3 +113,27 @@ def test_a_bad_file_or_a_database_in_use_is_refused_and_nothing_changes(api, fil
 def test_a_backup_does_not_overwrite_its_database(tmp_path):
     with closing(open_database(tmp_path)) as database, pytest.raises(BadInput, match="own database"):
         backup.write(database, tmp_path / "hub.db")
+
+
+@pytest.mark.parametrize("content", [b"name,price\n", gzip.compress(b'{"other": 1}\n'), gzip.compress(b"x" * 99)[:12]])
+def test_a_backup_replaces_an_earlier_one_and_no_other_file(tmp_path, content):
+    (other := tmp_path / "other").write_bytes(content)
+    with closing(open_database(tmp_path)) as database:
+        with pytest.raises(BadInput, match="left as it is"):
+            backup.write(database, other)
+        assert other.read_bytes() == content
+        before = backup.write(database, tmp_path / "hub.backup")
+        with database.transaction(write=True) as connection:
+            accounts.create(connection, "ada", True, "operator")
+        assert backup.write(database, tmp_path / "hub.backup") > before
+
+
+def test_a_wrong_home_does_not_replace_the_last_backup_with_an_empty_one(tmp_path):
+    with closing(open_database(tmp_path)) as database:
+        with database.transaction(write=True) as connection:
+            accounts.create(connection, "ada", True, "operator")
+        backup.write(database, file := tmp_path / "hub.backup")
+    before = file.read_bytes()
+    done = trodden("hub", "backup", file, env={"TRODDEN_HOME": str(tmp_path / "mistyped")})
+    assert (done.returncode, file.read_bytes()) == (2, before)
+    assert "There is no hub" in done.stderr

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from trodden.cli.console.output import say
+from trodden_taskgraph.errors import BadInput
 
 
 @click.command()
@@ -87,8 +88,12 @@ def migrate() -> None:
 def backup_(file: Path) -> None:
     """Back up the hub's database to a file. The hub can keep running meanwhile."""
     from trodden_platform.hub.db import backup
-    from trodden_platform.hub.db.store import open_database
+    from trodden_platform.hub.db.store import open_database, sqlite_file
+    from trodden_platform.hub.settings import text_of
 
+    # Opening it would make an empty hub, whose backup would replace the last good one.
+    if not text_of("DATABASE") and not (missing := sqlite_file()).exists():
+        raise BadInput(f"There is no hub in {missing.parent} to back up. Set TRODDEN_HOME or TRODDEN_HUB_DATABASE.")
     with closing(open_database()) as database:
         say(f"{backup.write(database, file):,} rows of {database} are in {file}.", "green")
 

@@ -8,7 +8,7 @@ import sqlite3
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -57,12 +57,32 @@ def _as_text(value: datetime | bytes) -> str:
     return value.isoformat() if isinstance(value, datetime) else base64.b64encode(value).decode()
 
 
+def _header(file: gzip.GzipFile) -> dict[str, Any] | None:
+    """Returns the first record, or None if the file is not a hub's backup."""
+    try:
+        header = json.loads(file.readline(1_000))
+    except (gzip.BadGzipFile, ValueError):
+        return None
+    return header if isinstance(header, dict) and header.get("backup") == HEADER["backup"] else None
+
+
+def _may_replace(path: Path) -> bool:
+    """An earlier backup may be replaced, and so may an empty file, such as `mktemp` makes."""
+    if not path.exists() or not path.stat().st_size:
+        return True
+    with suppress(EOFError, zlib.error), gzip.GzipFile(path) as file:
+        return _header(file) is not None
+    return False
+
+
 def write(database: Database, path: Path) -> int:
     """Writes a backup atomically, and returns the number of rows in it."""
     if isinstance(database.place, Path) and path.exists() and path.samefile(database.place):
         raise BadInput(f"{path} is the hub's own database. Give the backup another name.")
     if not path.parent.is_dir() or (path.exists() and not path.is_file()):
         raise BadInput(f"A backup cannot be written to {path}. Name a plain file in a folder that exists.")
+    if not _may_replace(path):
+        raise BadInput(f"{path} is not a backup of a hub, so it was left as it is. Give the backup another name.")
     with TemporaryDirectory(prefix=".backup-", dir=path.parent) as folder, _snapshot(database, Path(folder)) as source:
         (partial := Path(folder, "partial")).touch(mode=0o600)
         with partial.open("wb") as file:
@@ -76,11 +96,7 @@ def write(database: Database, path: Path) -> int:
 
 
 def _read_revision(path: Path, file: gzip.GzipFile) -> str:
-    try:
-        header = json.loads(file.readline(1_000))
-    except (gzip.BadGzipFile, ValueError):
-        header = None
-    if not isinstance(header, dict) or header.get("backup") != HEADER["backup"]:
+    if (header := _header(file)) is None:
         raise BadInput(f"{path} is not a backup of a hub. Make one with `trodden hub backup`.")
     if header not in (HEADER | {"revision": one} for one in (*OLDER, REVISION)):
         raise BadInput(f"{path} was written by a newer Trodden. Upgrade Trodden, and restore it again.")
