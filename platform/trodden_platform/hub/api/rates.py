@@ -19,5 +19,5 @@ class Rate:
     def take(self, caller: str) -> int:
         """Counts one request. Returns 0 if it is allowed, or else the seconds that the caller must wait."""
         bucket = self._bucket_of(caller)
-        request = pyrate_limiter.RateItem(caller, bucket.now())
+        request = pyrate_limiter.RateItem(caller, pyrate_limiter.MonotonicClock().now())
         return 0 if bucket.put(request) else max(1, math.ceil(cast(int, bucket.waiting(request)) / 1000))
