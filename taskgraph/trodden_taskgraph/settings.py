@@ -16,9 +16,9 @@ from trodden_taskgraph.errors import BadInput
 
 # The settings that the config file may hold. Tokens and keys are left out, since no secret is written to a file.
 IN_FILE = (
-    "alerts", "browser", "browser_args", "cdp", "downloads", "embeddings", "experience", "hub", "locale", "model",
-    "model_remote", "predictor", "predictor_model", "predictor_url", "prevent_resends", "proxy", "proxy_bypass",
-    "reports", "save_as", "timezone", "vault_key_file", "viewport", "workflows",
+    "alerts", "browser", "browser_args", "cdp", "downloads", "embeddings", "experience", "hub", "hub_plain_http",
+    "locale", "model", "model_remote", "predictor", "predictor_model", "predictor_url", "prevent_resends", "proxy",
+    "proxy_bypass", "reports", "save_as", "timezone", "vault_key_file", "viewport", "workflows",
 )  # fmt: skip
 # Those of a table such as [sites."https://intranet.example"].
 OF_A_SITE = ("ca_file", "client_certificate", "client_key", "proxy", "username")

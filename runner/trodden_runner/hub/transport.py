@@ -2,7 +2,6 @@
 
 import asyncio
 import ipaddress
-import logging
 import os
 import re
 from collections.abc import Mapping
@@ -21,8 +20,6 @@ if TYPE_CHECKING:
 SECONDS = 60.0
 IDLE_SECONDS = 2  # a hub closes idle connections after 5 seconds, and a request sent just then is lost
 LONGEST_REFUSAL = 2_000
-
-log = logging.getLogger("trodden.hub")
 
 
 class Refused(BadInput):
@@ -80,8 +77,11 @@ class Transport:
         import httpx2
 
         if self._http is None:
-            if self.address.exposes_token:
-                log.warning("Warning: %s is not https, so others on the network can read your token.", self.address.url)
+            if self.address.exposes_token and not settings.is_on("hub_plain_http", unset=False, unclear=False):
+                raise HubError(
+                    f"{self.address.url} is not https, so others on the network could read your token. It was not "
+                    "sent. Use the hub's https address, or set TRODDEN_HUB_PLAIN_HTTP=on if you trust the network."
+                )
             headers = {"Accept-Encoding": "identity"}  # a small compressed answer could unpack into a huge one
             headers |= {"Authorization": f"Bearer {self.address.token}"} if self.address.token else {}
             base, pool = f"{self.address.url}/api/v1", httpx2.Limits(keepalive_expiry=IDLE_SECONDS)

@@ -16,9 +16,9 @@ class Hub(Server):
         return Reply("[]")
 
 
-def call(url):
+def call(url, token=""):
     async def work():
-        transport = Transport(Address(url))
+        transport = Transport(Address(url, token))
         try:
             return await transport.call("GET", "/tasks")
         finally:
@@ -43,3 +43,13 @@ def test_a_broken_proxy_is_a_hub_that_cannot_be_reached(monkeypatch):
         with pytest.raises(HubError, match="ALL_PROXY") as raised:
             call(hub.url)
     assert "hunter2" not in str(raised.value) and not hub.requests
+
+
+def test_a_token_goes_to_another_machine_in_clear_only_if_the_user_says_so(monkeypatch):
+    with Hub() as hub, socks_proxy(hub.port) as (proxy, asked):
+        set_proxy(monkeypatch, proxy)
+        with pytest.raises(HubError, match="TRODDEN_HUB_PLAIN_HTTP"):
+            call("http://hub.example", "token")
+        assert not asked
+        monkeypatch.setenv("TRODDEN_HUB_PLAIN_HTTP", "on")
+        assert call("http://hub.example", "token") == b"[]"
