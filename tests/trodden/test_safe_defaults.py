@@ -108,3 +108,26 @@ def test_a_video_replaces_only_the_tasks_own(report, tmp_path):
     assert path.read_text() == "my film"
     path.unlink()
     assert report.request(video=path).ok and report.request(video=path).ok
+
+
+def test_a_variable_that_may_hold_another_sites_password_is_not_typed(lab, monkeypatch, tmp_path):
+    lab.site.pages["/"] = form("<label>Password <input type=password name=password></label>", "Log in")
+    task = lab.teach("page.get_by_label('Password').fill('taught-Pa55')\npage.click('#go')", "ann/task")
+    monkeypatch.setenv("TRODDEN_SECRET_PASSWORD", "for-the-bank")
+    lab.home.tasks.save("bank", task.version.replace(site={"main": "https://bank.example"}), "", {})
+    with pytest.raises(BadInput, match="trodden secret set"):
+        lab.run("ann/task")
+    lab.home.tasks.save("mine", task.version, "", {})
+    (key := tmp_path / "key").write_text("9fK2" * 16)
+    key.chmod(0o600)
+    monkeypatch.setenv("TRODDEN_VAULT_KEY_FILE", str(key))
+    ok("secret", "set", "mine", "password", stdin="stored-Pa55\n")
+    assert lab.run("mine").ok and [one["password"] for one in lab.site.posts] == ["stored-Pa55"]
+
+
+def test_a_patch_or_a_plot_replaces_no_other_file(tickets, tmp_path):
+    (tmp_path / "close.trodden.json").write_text(tickets.export("test"))
+    (mine := tmp_path / "logo.svg").write_text("<svg/>")
+    for words in (("test", tmp_path, "--patch", mine), ("predictor", "evaluate", "--plot", mine)):
+        refused = trodden(*words)
+        assert (refused.returncode, "logo.svg exists" in refused.stderr, mine.read_text()) == (2, True, "<svg/>")

@@ -103,10 +103,13 @@ def evaluate(plot: Path | None, as_json: bool) -> None:
 
     The model in use is not changed.
     """
+    from trodden_runner.overwriting import has_content
     from trodden_runner.predictor import plots, training
 
     if plot and plot.suffix.lower() != ".svg":
         raise click.UsageError("--plot draws an SVG. Give a name that ends in .svg.")
+    if plot and has_content(plot):
+        raise click.UsageError(f"{plot} exists. Give --plot another name, or move that file away.")
     with _wiring.open_home() as home:
         evaluation = training.evaluate(home.experience.newest(), _track)
     if plot:

@@ -1,6 +1,8 @@
 """A step that runs another task."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import cast, get_args
 
@@ -9,7 +11,7 @@ from trodden_runner.replay.runtime import Runtime
 from trodden_runner.replay.state import StepState
 from trodden_taskgraph import limits
 from trodden_taskgraph.editing import structure
-from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.errors import BadInput, UnknownTask
 from trodden_taskgraph.format.actions import Call
 from trodden_taskgraph.format.base import names_in
 from trodden_taskgraph.stops import Kind, Stop
@@ -37,6 +39,17 @@ def called_tasks(tasks: Tasks, task: Task, above: Sequence[str] = (), seen: set[
             seen.add(key)
             yield theirs
             yield from called_tasks(tasks, theirs, path, seen)
+
+
+def with_called(tasks: Tasks, names: Iterable[str]) -> list[Task]:
+    """These tasks, and then all that they call. One that has been deleted is left out."""
+    found, waiting = dict[str, Task](), deque(names)
+    while waiting:
+        if (name := waiting.popleft()) not in found:
+            with suppress(UnknownTask):
+                found[name] = task = tasks.get(name)
+                waiting += [node.step.action.task for node in task.version.body if node.step.action.do == "call"]
+    return list(found.values())
 
 
 async def call_task(runtime: Runtime, state: StepState, action: Call) -> StepState:

@@ -1,13 +1,14 @@
 """A run's one preparation stage: it turns a request into a validated plan, before the site is opened."""
 
+import asyncio
 import hashlib
 import json
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from trodden_runner import overwriting
-from trodden_runner.keys import keys_of
-from trodden_runner.replay.calling import called_tasks
+from trodden_runner.keys import Keys, keys_of
+from trodden_runner.replay.calling import called_tasks, with_called
 from trodden_runner.replay.downloads import check_template
 from trodden_runner.result import Failure, Result
 from trodden_runner.runs import values
@@ -17,6 +18,8 @@ from trodden_runner.runs.request import Request
 from trodden_taskgraph.contract.held import how_to_confirm, is_unconfirmed
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.site import Site
+from trodden_taskgraph.format.taskfile import short_name
+from trodden_taskgraph.format.version import Parameter
 from trodden_taskgraph.logins import log_ins
 from trodden_taskgraph.sharing import open_sites
 from trodden_taskgraph.store.home import Home
@@ -122,18 +125,26 @@ async def gather_values(home: Home, setup: Setup, optional: Collection[str]) -> 
         if secret.name in setup.request.params:
             setup.request.exposed(secret.name)
     keys = keys_of(home.path, setup.profile.name)
-    return await values.gather(setup.task, setup.request, setup.site, keys, optional)
+    secrets = (one for one in setup.task.version.secrets if one.name not in setup.request.params)
+    doubtful = [one.name for one in secrets if await _variable_may_be_for_another_site(home, setup, one, keys)]
+    request = replace(setup.request, withheld=setup.request.withheld.union(doubtful))
+    return await values.gather(setup.task, request, setup.site, keys, optional)
+
+
+async def _variable_may_be_for_another_site(home: Home, setup: Setup, secret: Parameter, keys: Keys) -> bool:
+    """If so, it reaches neither a stranger's site, nor a site that has a stored secret of its own."""
+    if not values.from_environment(secret.name):
+        return False
+    sites, here = home.tasks.sites_with_secret(secret.name), setup.task.version.site["main"]
+    if set(sites.values()) <= {here}:
+        return False
+    is_own = setup.request.sites or any(site == here and short_name(name) == name for name, site in sites.items())
+    return not is_own or bool(await asyncio.to_thread(keys.get, values.keyring_account(secret, setup.site)))
 
 
 def withheld_among(home: Home, names: Collection[str]) -> frozenset[str]:
     """The secrets that the environment must not supply to these tasks, or to those that they call."""
-    tasks: dict[str, Task] = {}
-    waiting = list(names)
-    while waiting:
-        if (name := waiting.pop()) not in tasks and home.tasks.exists(name):
-            tasks[name] = task = home.tasks.get(name)
-            waiting += [node.step.action.task for node in task.version.body if node.step.action.do == "call"]
-    return values.secrets_of_several_sites(tasks.values())
+    return values.secrets_of_several_sites(with_called(home.tasks, names))
 
 
 def _check_save_as(request: Request, tasks: list[Task]) -> None:

@@ -7,7 +7,12 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from trodden_runner.overwriting import has_content
 from trodden_runner.result import Repair
+from trodden_taskgraph.errors import BadInput
+from trodden_taskgraph.format.testfile import SUFFIX
+
+HEAD_BYTES = 1_000_000  # the summary of a file's repairs comes before its diff
 
 
 def _from_root(path: Path) -> str:
@@ -38,6 +43,14 @@ def patch_for(path: Path, text: str, repairs: Iterable[Repair]) -> str:
     diff = "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
     summary = "".join(f"# {_quoted(name)}, step {one.step}: {' '.join(one.summary.split())}\n" for one in repairs)
     return diff and f"{summary}diff --git {before} {after}\n{diff}"
+
+
+def check_path(path: Path) -> None:
+    """A run replaces or removes the file, so it must not be anything but an earlier run's patch."""
+    if has_content(path):
+        with path.open("rb") as file:
+            if not re.search(rb"^diff --git .*" + re.escape(SUFFIX.encode()), file.read(HEAD_BYTES), re.M):
+                raise BadInput(f"{path} exists, and is no patch of repairs. Give the patch another name.")
 
 
 def write(path: Path, patches: Iterable[str]) -> bool:

@@ -4,7 +4,7 @@ import asyncio
 import random
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -12,6 +12,7 @@ from trodden_runner.browser.pool import Browsers
 from trodden_runner.hub.transport import Address
 from trodden_runner.predictor import model
 from trodden_runner.predictor.step_signs import step_risks
+from trodden_runner.replay.calling import with_called
 from trodden_runner.runs.values import from_environment, secrets_of_several_sites
 from trodden_runner.watch.alerts import HEALTHY, Alerts
 from trodden_runner.watch.checking import Checker, Finding
@@ -74,10 +75,7 @@ class Watcher:
             home.tasks.get(name)
 
     def _tasks(self) -> list[Task]:
-        tasks = []
-        for name in dict.fromkeys(self._plan.names or self._home.tasks.names()):
-            with suppress(UnknownTask):  # deleted meanwhile
-                tasks.append(self._home.tasks.get(name))
+        tasks = with_called(self._home.tasks, self._plan.names or self._home.tasks.names())
         self.statuses = {
             task.name: self.statuses.get(task.name) or Status(task.name, self._home.checks.last(task.id))
             for task in tasks

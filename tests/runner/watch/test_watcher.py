@@ -319,3 +319,10 @@ def test_bad_usage_is_told_before_any_check(lab, notes, words, said):
 def test_a_home_has_one_watcher(lab, notes):
     with lab.home.watching():
         assert "Another `trodden watch`" in trodden("watch", "--once").stderr
+
+
+@pytest.mark.long
+def test_watching_a_task_checks_those_that_it_calls(lab, notes, watch):
+    assert trodden("compose", "call", "outer", "task").returncode == 0
+    notes["/"] = "<h1>Settings</h1>"
+    assert watch(names=("outer",)) == ["ok", "broken"]

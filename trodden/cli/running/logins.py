@@ -178,9 +178,8 @@ def list_() -> None:
             keys = keys_of(home.path, home.logins.profile_of(task.id))
             for one in task.version.secrets:
                 account = keyring_account(one, Site(task.version.site))
-                place = (
-                    "the environment" if from_environment(one.name) else keys.name if keys.get(account) else "nowhere"
-                )
+                places = ["the environment"] * bool(from_environment(one.name)) + [keys.name] * bool(keys.get(account))
+                place = " and ".join(places) or "nowhere"
                 rows.append((task.name, account, place))
     table(("TASK", "SECRET", "FOUND IN"), rows)
 

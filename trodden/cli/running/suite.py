@@ -105,6 +105,7 @@ def test(paths: tuple[Path, ...], shard: tuple[int, int], junit: Path | None, pa
     for folder in (one.parent for one in (junit, patch) if one):
         if taken := next((one for one in (folder, *folder.parents) if one.is_file()), None):
             raise BadInput(f"{taken} is a file, so results cannot be written into it. Name another folder.")
+    patching.check_path(patch)
     began, clock = datetime.now().astimezone(), time.monotonic()
     try:
         asyncio.run(_run_all(chosen, settings, verdicts))

@@ -108,6 +108,16 @@ class Tasks(Repository):
             query = query.where(versions.c.document[("site", "main")].as_string() == origin)
         return [name for name in self._values(query) if is_workflow(name) == workflows]
 
+    def sites_with_secret(self, secret: str) -> dict[str, str]:
+        """The main origin of each task that has a secret of this name."""
+        is_head = (versions.c.task_id == tasks.c.id) & (versions.c.number == tasks.c.head)
+        parts = (versions.c.document["parameters"], versions.c.document[("site", "main")].as_string())
+        return {
+            name: origin
+            for name, parameters, origin in self._rows(select(tasks.c.name, *parts).join(versions, is_head))
+            if any((one["name"], one.get("kind")) == (secret, "secret") for one in parameters or ())
+        }
+
     def name_of(self, task_id: int) -> str:
         name: str | None = self._value(select(tasks.c.name).filter_by(id=task_id))
         if name is None:
