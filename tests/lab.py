@@ -186,7 +186,7 @@ class Lab:
         return [describe_marked(node.step) for node in self.home.tasks.get(name).version.body[1:]]
 
     def export(self, format="python", name="task"):
-        return _wiring.export(self.home.tasks.get(name), format)
+        return _wiring.export(self.home, self.home.tasks.get(name), format)
 
     def run_export(self, **params):
         """Runs the exported script in a Python that cannot import Trodden."""

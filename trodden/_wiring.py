@@ -173,7 +173,8 @@ async def login(profile: str, url: str | None, person: Person) -> list[str]:
             return await sign_in(store, chromium, profile, address, finished)
 
 
-def export(task: Task, format: str) -> str:
+def export(home: Home, task: Task, format: str) -> str:
+    from trodden_runner.replay.calling import called_tasks
     from trodden_taskgraph.contract.held import check_confirmed
     from trodden_taskgraph.format import taskfile, testfile
     from trodden_taskgraph.script.compile import pytest_module, python_script
@@ -182,9 +183,13 @@ def export(task: Task, format: str) -> str:
         given = {one.name for one in version.parameters if one.kind != "file" and not one.fresh} & task.defaults.keys()
         return testfile.dump(name, testfile.as_test(version), {key: task.defaults[key] for key in given})
 
-    writers = {"python": python_script, "pytest": pytest_module, "json": taskfile.dump, "test": as_test}
-    if format not in writers:
-        raise BadInput(f"There is no format '{format}'. Use one of: {', '.join(writers)}.")
+    if format not in ("python", "pytest", "json", "test"):
+        raise BadInput(f"There is no format '{format}'. Use one of: python, pytest, json, test.")
     if format != "json":  # the others run with nobody to ask
         check_confirmed(task.name, task.version, "exported as a script or a test")
-    return writers[format](taskfile.short_name(task.name), task.version)
+    if script := {"python": python_script, "pytest": pytest_module}.get(format):
+        called = list(called_tasks(home.tasks, task))
+        for one in called:
+            check_confirmed(one.name, one.version, "exported as a script or a test")
+        return script(taskfile.short_name(task.name), task.version, {one.name: one.version for one in called})
+    return (as_test if format == "test" else taskfile.dump)(taskfile.short_name(task.name), task.version)

@@ -130,4 +130,4 @@ def tasks(*, home: PathLike | None = None) -> list[str]:
 def export(name: str, format: Literal["python", "pytest", "json"] = "python", *, home: PathLike | None = None) -> str:
     """The task as a Playwright script, a pytest file or a task file. None holds a taught value or a secret."""
     with _wiring.open_home(_path(home)) as store:
-        return _wiring.export(store.tasks.get(name), format)
+        return _wiring.export(store, store.tasks.get(name), format)

@@ -129,6 +129,9 @@ class ElementDetails(Frozen):
 
     ref: str
     selector: str
+    by_attribute: str = ""  # these three use no id, and each finds only this element
+    by_label: str = ""
+    by_section: str = ""
     aria_name: str = ""
     row_selector: str = ""
 

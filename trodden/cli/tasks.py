@@ -105,7 +105,7 @@ def delete(name: str, yes: bool) -> int:
 def export(name: str, format_: str, number: int | None) -> None:
     """Print a task as a Playwright script, a pytest file, a task file, or a test file with your values in it."""
     with _wiring.open_home() as home:
-        sys.stdout.buffer.write(_wiring.export(home.tasks.get(name, number), format_).encode())
+        sys.stdout.buffer.write(_wiring.export(home, home.tasks.get(name, number), format_).encode())
 
 
 COMMANDS = (list_, show_, history, edit, rollback, delete, export)

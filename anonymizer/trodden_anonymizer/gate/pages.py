@@ -6,13 +6,14 @@ Each part is rebuilt from the fields named here, so a new field of the format is
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import Any
 
 from trodden_anonymizer.gate.allow_list import TEXT, AllowList
 from trodden_anonymizer.gate.known import field_name
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.base import Frozen, names_in
-from trodden_taskgraph.format.locator import BySelector, IntoFrame, Locator, Text, selector
+from trodden_taskgraph.format.locator import BySelector, IntoFrame, Locator, Text, is_anchored, selector
 from trodden_taskgraph.format.page import Element, Page, PageTree, Target, Term
 from trodden_taskgraph.format.step import Move, Variant
 from trodden_taskgraph.language import binds
@@ -124,7 +125,7 @@ class Pages:
         intact = not gaps.GAP.search(element.title)
         locators = [
             one
-            for one in map(self.locator, target.locators)
+            for one in map(self.locator, filterfalse(is_anchored, target.locators))
             if not gaps.has_gaps(one) and (intact or all(isinstance(hop, BySelector | IntoFrame) for hop in one))
         ]
         frames = [hop for css in element.frame for hop in (selector(css), IntoFrame(by="frame"))]

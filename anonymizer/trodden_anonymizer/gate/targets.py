@@ -1,10 +1,11 @@
 """The texts of what a step acts on, which its owner reads before publishing. Personal data in them becomes a gap."""
 
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from trodden_anonymizer.gate.texts import Texts
 from trodden_taskgraph.format.base import Frozen
-from trodden_taskgraph.format.locator import BySelector, Locator, Text
+from trodden_taskgraph.format.locator import BySelector, Locator, Text, is_anchored
 from trodden_taskgraph.format.page import Element, Target
 from trodden_taskgraph.format.step import Variant
 from trodden_taskgraph.language import concepts, meaningful
@@ -72,7 +73,7 @@ def _of_target(texts: Texts, target: Target, row: tuple[str, ...]) -> Cleaned:
     yield from _of_element(texts, target.element, row)
     element = target.element
     remarks = {value for key, value in element.attributes.items() if key in WORDED} - {element.name, element.label, ""}
-    for locator in target.locators:
+    for locator in filterfalse(is_anchored, target.locators):
         # What a locator has of a remark, or of the rest of its row's cell, must not become an allowed text.
         for text, clean in of_locator(texts, locator):
             is_label = text in (element.name, element.label)

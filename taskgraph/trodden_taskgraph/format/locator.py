@@ -80,6 +80,11 @@ def selector(text: str) -> BySelector:
     return BySelector(by="selector", selector=text)
 
 
+def is_anchored(locator: Locator) -> bool:
+    """Whether it starts from a text of the page inside an XPath, where the anonymizer cannot judge that text."""
+    return any(isinstance(hop, BySelector) and hop.selector.startswith("xpath=//node()[") for hop in locator)
+
+
 def texts_in(locator: Locator) -> Iterator[str]:
     """The visible texts by which a locator finds its element, or the row around it."""
     for hop in locator:

@@ -8,12 +8,13 @@ from trodden_taskgraph.format import locator as hops
 from trodden_taskgraph.format.locator import Locator, Text
 from trodden_taskgraph.text import template
 
-ONLY_AS_JSON = "A plain script cannot {}. Export it with --format json, or export the tasks that it is made of."
+ONLY_AS_JSON = "A plain script cannot {}. Export the task with --format json."
 # Names that the script itself uses.
 TAKEN = frozenset({
     "page", "site", "outputs", "downloads", "download", "popup", "chooser", "expect", "quote", "re", "os", "json",
     "save", "read_table", "run", "main", "suppress", "self", "headed", "help", "h", "dialog",
     "item", "gathered", "every_page", "give_answer", "answer_in_turn", "input", "str", "dict",
+    "only_match", "set_dates", "folded", "same_answer", "is_above", "is_during",
 })  # fmt: skip
 
 

@@ -1,6 +1,6 @@
-"""Ranked Playwright locators for a captured element. Exported scripts use the first."""
+"""Ranked Playwright locators for a captured element. Only exported scripts use them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from trodden_taskgraph.format.actions import Meaning
 from trodden_taskgraph.format.locator import ByRole, ByText, Filter, Hop, IntoFrame, Locator, Nth, Text, selector
@@ -17,8 +17,12 @@ from trodden_taskgraph.text.words import plain, steady
 UNOFFICIAL = frozenset({"clickable", "summary", "file", "text"})
 
 
+def into_frames(selectors: Iterable[str]) -> Locator:
+    return tuple(hop for css in selectors for hop in (selector(css), IntoFrame(by="frame")))
+
+
 def frame_hops(element: LiveElement, marker: Marker) -> Locator:
-    return tuple(hop for css in element.frame for hop in (selector(marker.label(css)), IntoFrame(by="frame")))
+    return into_frames(map(marker.label, element.frame))
 
 
 def _row_hops(capture: Capture, meaning: Meaning, marker: Marker, picks: Mapping[str, str]) -> list[Hop]:
@@ -40,6 +44,17 @@ def _by_name(capture: Capture, name: str) -> Hop | None:
     if element.attributes.get("type") == "rich" or shows_its_value or (element.role == "link" and not name):
         return None
     return ByRole(by="role", role=element.role, name=Text(text=name) if name else None, exact=bool(name))
+
+
+def _without_ids(capture: Capture, marker: Marker) -> list[list[Hop]]:
+    """Returns the best selector that survives a change of ids. A text that may be one record's data is no anchor."""
+    element = capture.element
+    section = next(iter(element.section), "")
+    by_section = capture.by_section if section != capture.snapshot.heading else ""
+    for found, anchor in ((capture.by_attribute, ""), (capture.by_label, element.label), (by_section, section)):
+        if found and not any(map(str.isdigit, anchor)) and not (anchor and template.names(marker.content(anchor))):
+            return [[selector(marker.label(found))]]
+    return []
 
 
 def locators(
@@ -64,12 +79,13 @@ def locators(
     elif template.names(name) and by_name:
         found.append([by_name, *turn])
     else:
-        by_selector: list[Hop] = [selector(marker.label(capture.selector))]
-        found.append(by_selector)
+        without_ids = _without_ids(capture, marker)
+        found += [*without_ids, [selector(marker.label(capture.selector))]]
         if by_name and (alone or turn) and (name or (alone and ">" in capture.selector)):
             # A name with a count or a date in it is brittle, and so is a selector that counts siblings.
-            lasting = steady(element.name) == plain(element.name) and (alone or ">" in capture.selector)
-            found.insert(0 if lasting else 1, [by_name, *turn])
+            by_place = ">" in capture.selector and not without_ids
+            lasting = steady(element.name) == plain(element.name) and (alone or by_place)
+            found.insert(0 if lasting else len(found), [by_name, *turn])
     return tuple((*frame_hops(element, marker), *hops) for hops in found)
 
 

@@ -1,8 +1,7 @@
 """The lines that open a loop or a branch."""
 
-from trodden_taskgraph.errors import BadInput
-from trodden_taskgraph.format.blocks import REMARK, Block, Each
-from trodden_taskgraph.format.python_code import ONLY_AS_JSON, Expressions, string, variable
+from trodden_taskgraph.format.blocks import REMARK, Block, Each, If
+from trodden_taskgraph.format.python_code import Expressions, call, string, variable
 
 
 def opening(block: Block, code: Expressions) -> list[str]:
@@ -13,8 +12,18 @@ def opening(block: Block, code: Expressions) -> list[str]:
         ]
         remarks = [f"if {string(REMARK)} in item:", "    continue"] * any(block.take.values())
         return [f"for item in outputs[{string(block.over)}]:", *remarks, *taken]
-    if block.test not in ("is", "contains"):
-        raise BadInput(ONLY_AS_JSON.format(f"tell whether a value is {block.test} another"))
-    value, sign = f"{code.value(block.value)}.casefold()", "==" if block.test == "is" else "in"
-    test = " or ".join(f"{code.value(other)}.casefold() {sign} {value}" for other in block.others)
+    test = " or ".join(_test(block, code.value(block.value), code.value(other)) for other in block.others)
     return [f"if not ({test}):" if block.negated else f"if {test}:"]
+
+
+def _test(block: If, value: str, other: str) -> str:
+    match block.test:
+        case "is":
+            return call("same_answer", value, other)
+        case "contains":
+            return f"folded({other}) in folded({value})"
+        case "above":
+            return call("is_above", value, other)
+        case "below":
+            return call("is_above", other, value)
+    return call("is_during", value, other, first=block.first and string(block.first))

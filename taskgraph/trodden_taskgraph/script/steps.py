@@ -3,18 +3,21 @@
 import re
 
 from trodden_taskgraph.contract.message import SOCKET
+from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format import gaps
-from trodden_taskgraph.format.actions import Open
+from trodden_taskgraph.format.actions import Call, Choose, Fill, Open
 from trodden_taskgraph.format.actions.base import ExportContext
 from trodden_taskgraph.format.blocks import Block
 from trodden_taskgraph.format.describe import describe_step
 from trodden_taskgraph.format.locator import Text
-from trodden_taskgraph.format.page import Target
-from trodden_taskgraph.format.python_code import Expressions, call, site_variable, string
+from trodden_taskgraph.format.page import PageTree, Target
+from trodden_taskgraph.format.python_code import Expressions, call, site_variable, string, variable
 from trodden_taskgraph.format.step import Dialog, Step, Variant
 from trodden_taskgraph.format.version import Outcome, StepNode, Version, outputs_of
 from trodden_taskgraph.match.query import TICKED, takes_typing
+from trodden_taskgraph.script import locators
 from trodden_taskgraph.script.blocks import opening
+from trodden_taskgraph.script.calls import Function
 from trodden_taskgraph.text import template
 from trodden_taskgraph.text.words import DATE
 
@@ -25,13 +28,19 @@ def indented(lines: list[str], depth: int = 1) -> list[str]:
     return ["    " * depth + line if line else line for line in lines]
 
 
+def viewport_argument(version: Version) -> str:
+    width, height = version.viewport
+    return f'viewport={{"width": {width}, "height": {height}}}' if (width, height) != (1280, 720) else ""
+
+
 def comment(text: str) -> str:
     return "# " + "".join(one if one.isprintable() else " " for one in text)[:110].rstrip()
 
 
 class Statements:
-    def __init__(self, version: Version) -> None:
-        self._version = version
+    def __init__(self, function: Function) -> None:
+        self._function = function
+        self._version = version = function.version
         self._code = Expressions(
             [*(one.name for one in version.parameters), *(name for node in version.body for name in node.taken)],
             version.outputs,
@@ -54,7 +63,7 @@ class Statements:
                 own += ["", comment(heading := title)]
             own += self._step(node)
             outcome = node.outcome or (self._version.outcome if index == self._version.outcome_index else None)
-            if outcome and not node.step.by_person:
+            if outcome and not node.step.by_person and node.step.action.do != "call":
                 own += self._outcome(node.step, outcome)
             if node.taken:
                 names = map(string, outputs_of(node.step))
@@ -82,14 +91,43 @@ class Statements:
     def _page(self, tab: int) -> str:
         return self._tabs.get(tab, "page")
 
-    def _at(self, step: Step, target: Target | None) -> str:
+    def _at(self, step: Step, target: Target | None, tree: PageTree | None = None) -> str:
         page = self._page(step.tab)
-        if target and target.locators:
-            return self._code.locator(page, target.locators[0])
-        return f'{page}.locator(":focus")'
+        if target is None:
+            return f'{page}.locator(":focus")'
+        if locator := locators.best(target, tree):
+            return self._code.locator(page, locator)
+        raise BadInput(
+            f"A plain script has no locator that follows the parameter in this step: {describe_step(step)}. "
+            "Teach the task again, and name that value with --param."
+        )
+
+    def _called(self, action: Call) -> str:
+        function, callee = self._function, self._function.callees[action.task]
+        given = {
+            variable(one.name): self._code.value(action.values[one.name])
+            if one.name in action.values
+            else function.passed_on[action.task, one.name]
+            for one in callee.parameters
+        }
+        ours = {function.version.site[slot]: site_variable(slot) for slot in function.slots}
+        given |= {site_variable(slot): ours.get(callee.version.site[slot], "") for slot in callee.slots}
+        return call(callee.name, "_page", **given | {"downloads": "downloads" * callee.downloads})
+
+    def _call(self, step: Step, variant: Variant, action: Call) -> list[str]:
+        """As in a run, the called task has a browser context of its own."""
+        size = viewport_argument(self._function.callees[action.task].version)
+        asking = [f"input({string(f'Press Enter to go on: {describe_step(step)} ')})"] * step.by_person
+        return [
+            *asking,
+            f"with page.context.browser.new_page({size}) as _page:",
+            *indented(self._action(step, variant)),
+        ]
 
     def _step(self, node: StepNode) -> list[str]:
         step, variant, page = node.step, node.latest, self._page(node.step.tab)
+        if isinstance(step.action, Call):
+            return self._call(step, variant, step.action)
         if step.by_person:
             return [f"input({string(f'Do this in the browser, then press Enter: {describe_step(step)} ')})"]
         moves = [
@@ -114,7 +152,7 @@ class Statements:
             lines = [f"with {page}.expect_response({is_reply}):", *indented(lines)]
         lines = [*moves, *self._dialogs(page, step.dialogs), *lines]
         if step.optional and variant.target:
-            waiting = f"{self._at(step, variant.target)}.wait_for(timeout={OPTIONAL_MS})"
+            waiting = f"{self._at(step, variant.target, variant.tree)}.wait_for(timeout={OPTIONAL_MS})"
             return ["with suppress(TimeoutError):", *indented([waiting, *lines])]
         return lines
 
@@ -144,8 +182,8 @@ class Statements:
             code=self._code,
             page=self._page(step.tab),
             location=variant.page,
-            target=self._at(step, variant.target),
-            option=self._at(step, variant.option) if variant.option else None,
+            target=self._at(step, variant.target, variant.tree),
+            option=self._option(step, variant.option) if variant.option else None,
             onto=self._at(step, variant.onto),
             element=element,
             name=step.target.name if step.target else "",
@@ -154,9 +192,16 @@ class Statements:
             calendar=(variant.calendar.layout, variant.calendar.between) if variant.calendar else None,
             tickable=element is not None and element.role in TICKED,
             typable=element is not None and takes_typing(element),
+            called=self._called(step.action) if isinstance(step.action, Call) else "",
             presses_enter=element is not None and step.presses_enter(element),
         )
         return [*opened, *step.action.export(context)]
+
+    def _option(self, step: Step, option: Target) -> str:
+        if option.locators or not isinstance(step.action, Choose | Fill):
+            return self._at(step, option)
+        text = self._code.value(step.action.value if isinstance(step.action, Fill) else step.action.options[0])
+        return f"{self._page(step.tab)}.get_by_text({text}, exact=True).filter(visible=True).last"
 
     def _outcome(self, step: Step, outcome: Outcome) -> list[str]:
         page = self._page(step.tab if step.opens_tab is None else step.opens_tab)

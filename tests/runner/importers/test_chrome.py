@@ -1,7 +1,7 @@
 import pytest
 
 from trodden_runner.importers.chrome import parse_recording
-from trodden_runner.importers.script import Change, Goto, Instruction, Script, TypeKeys, Wait
+from trodden_runner.importers.script import Change, Goto, Instruction, Script, Scroll, TypeKeys, Wait
 from trodden_taskgraph import limits
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.actions import Assert, Click, Hover, Navigate, Press
@@ -49,7 +49,7 @@ def test_a_recording():
         {"type": "navigate", "url": "https://shop.test/?q={x}"},
         {"type": "emulateNetworkConditions", "download": 1, "upload": 1, "latency": 1},
         on("hover"),
-        {"type": "emulateNetworkConditions"},
+        {"type": "scroll", "y": 400},
         on("change", value="{1}"),
         on("doubleClick", button="secondary"),
         on("click", button="back"),
@@ -60,6 +60,7 @@ def test_a_recording():
         (
             Instruction("step 3", Goto("https://shop.test/?q={{x}}")),
             Instruction("step 5", Hover(do="hover"), a),
+            Instruction("step 6", Scroll(x=0, y=400), ((selector("html"),),)),
             Instruction("step 7", Change("{{1}}"), a),
             Instruction("step 8", Click(do="click", button="right", count=2), a),
             Instruction("step 9", Navigate(do="back")),

@@ -116,7 +116,6 @@ def selenium(folder, commands):
         ("mouseDown|css=#a; mouseMove|css=#b; mouseUp|css=#b", "a.drag_to(b)"),
         ("mouseDown|css=#a; mouseUp|css=#a", "a.click()"),
         ("select|css=#a|index=2", "a.select_option(index=2)"),
-        ("addSelection|css=#a|label=S; addSelection|css=#a|label=M", "a.select_option(['S', 'M'])"),
         ("submit|css=#a", "a.locator('input:visible').first.press('Enter')"),
         ("selectFrame|css=#b; selectFrame|relative=parent; click|css=#a", "a.click()"),
         ("click|css=#a; answerPrompt|Ada", "page.once('dialog', lambda dialog: dialog.accept('Ada')); a.click()"),

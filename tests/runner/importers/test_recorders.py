@@ -87,7 +87,7 @@ def test_a_recording_with_a_hover_menu_and_an_editor(lab, site):
     assert lab.run().error is None
     (sent,) = [one for one in site.requests if one.method == "POST"]
     assert sent.body == "t=Gate+%26+door%0D%0Aare+stuck&s=B&s=C"
-    assert site.posts == lab.taught
+    assert site.posts == lab.taught and sum(step.startswith("Choose") for step in lab.steps()) == 1
 
 
 @pytest.mark.long

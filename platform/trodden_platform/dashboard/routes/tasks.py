@@ -13,6 +13,7 @@ from trodden_platform.web.security import whole_number
 from trodden_runner.editor.editor import Saved
 from trodden_runner.predictor import model
 from trodden_runner.predictor.step_signs import step_risks
+from trodden_runner.replay.calling import called_tasks
 from trodden_taskgraph.editing.changes import changes
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.taskfile import short_name
@@ -59,15 +60,20 @@ def rollback(ctx: Context, form: PostedForm, task: StoredTask) -> Response:
     return pages.redirect(f"/tasks/{task.id}/versions")
 
 
+def _script(ctx: Context, task: StoredTask) -> str:
+    called = {one.name: one.version for one in called_tasks(ctx.home.tasks, task)}
+    return python_script(short_name(task.name), task.version, called)
+
+
 @router.get("/script")
 def script(ctx: Context, task: StoredTask) -> Response:
-    text = python_script(short_name(task.name), task.version)
+    text = _script(ctx, task)
     return ctx.render("script", task=presenter.task_view(ctx.home, task), script=text)
 
 
 @router.get("/script.py")
-def download(task: StoredTask) -> Response:
-    return pages.download(task.name, python_script(short_name(task.name), task.version))
+def download(ctx: Context, task: StoredTask) -> Response:
+    return pages.download(task.name, _script(ctx, task))
 
 
 @router.get("/badge.svg")

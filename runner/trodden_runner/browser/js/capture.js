@@ -30,6 +30,46 @@ function selectorOf(element) {
   return element.parentElement ? `${selectorOf(element.parentElement)} > ${step}` : prefix + step;
 }
 
+// The selectors below use no id, and are kept only if they find this element and no other.
+
+function selectorByAttribute(element) {
+  const tag = CSS.escape(element.localName);
+  const is = (name) => (attr(element, name) && !looksGenerated(attr(element, name)) ? `[${name}=${stringify(attr(element, name))}]` : null);
+  const parts = [...TEST_IDS.map((name) => [is(name)]), [is("name")], [is("name"), is("type")], [is("name"), is("value")]];
+  if (element.matches("table")) parts.push([]);
+  const choices = parts.filter((part) => !part.includes(null)).map((part) => tag + part.join(""));
+  return choices.find((choice) => countOf(choice, document) === 1 && element.matches(choice)) ?? "";
+}
+
+function provenPath(element, anchor, rest) {
+  if (!anchor || /["\\]/.test(anchor) || !/^[a-z][\w-]*$/.test(element.localName)) return "";
+  const path = `//node()[normalize-space()="${anchor}"]/${rest}`;
+  const found = document.evaluate(path, document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+  return found.snapshotLength === 1 && found.snapshotItem(0) === element ? `xpath=${path}` : "";
+}
+
+// Only the label's neighbour is searched, so that a missing field is never replaced by the next one.
+function selectorByLabel(element) {
+  const side = TOGGLE_ROLES.has(roleOf(element)) ? "preceding" : "following";
+  const tag = element.localName === "input" ? 'input[not(@type="hidden")]' : element.localName;
+  return provenPath(element, labelOf(element), `${side}-sibling::*[not(self::br)][1]/descendant-or-self::${tag}`);
+}
+
+function selectorBySection(element) {
+  const name = attr(element, "name");
+  const text = PRESS_ROLES.has(roleOf(element)) ? tidy(element.textContent) : "";
+  if (/["\\]/.test(name + text) || !(name || text || element.matches("table"))) return "";
+  const test = text ? `[normalize-space()="${text}"]` : name && `[@name="${name}"]`;
+  return provenPath(element, sectionOf(element)[0], `..//${element.localName}${test}`);
+}
+
+function selectorsWithoutIds(element, selector) {
+  if (!/[#>]/.test(selector) || element.getRootNode() !== document) return {};
+  if (handleOf(element) !== element) return {}; // its label is what takes the click
+  const by_attribute = selectorByAttribute(element);
+  return by_attribute ? { by_attribute } : { by_label: selectorByLabel(element), by_section: selectorBySection(element) };
+}
+
 // Events land on a label, or on an icon inside a button; the step is about the control.
 function controlAt(element) {
   const label = closest(element, "label");
@@ -49,9 +89,11 @@ function controlAt(element) {
 
 function particulars(element) {
   const { row } = rowOf(element);
+  const selector = selectorOf(handleOf(element));
   return {
     ref: `${documentId}:${refOf(element)}`,
-    selector: selectorOf(handleOf(element)),
+    selector,
+    ...selectorsWithoutIds(element, selector),
     aria_name: nameOf(element, true),
     row_selector: row ? (row.matches("tr, li, article") ? row.localName : kindOf(row).replace(/\.$|\..*[^\w-].*/, "")) : "",
   };

@@ -27,6 +27,7 @@ class ExportContext:
     calendar: tuple[str, str] | None  # how the field writes a date, and what it puts between two
     tickable: bool  # the target is a checkbox, radio button or switch
     typable: bool
+    called: str  # for a call, the expression that runs the other task in the tab `_page`
     presses_enter: bool  # the target is a text field that has replaced the button which was clicked
 
 

@@ -5,10 +5,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
-from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.actions.base import ExportContext, UntargetedAction
 from trodden_taskgraph.format.base import Name, Template
-from trodden_taskgraph.format.python_code import ONLY_AS_JSON
+from trodden_taskgraph.format.python_code import string
 
 
 class Call(UntargetedAction):
@@ -26,7 +25,8 @@ class Call(UntargetedAction):
         return f"Run the task '{self.task}'" + f" with {given}" * bool(given) + f", and keep {kept}" * bool(kept)
 
     def export(self, context: ExportContext) -> list[str]:
-        raise BadInput(ONLY_AS_JSON.format("call another task"))
+        kept = [f"outputs[{string(ours)}] = _outputs[{string(theirs)}]" for ours, theirs in self.keep.items()]
+        return ["_outputs = " * bool(kept) + context.called, *kept]
 
     def output_names(self) -> list[str]:
         return list(self.keep)
