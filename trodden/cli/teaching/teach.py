@@ -162,7 +162,7 @@ def record(
 @click.option("--name", "-n", help=f"{NAME_HELP} Several tests are stored as NAME.TITLE.")
 @extend_option
 @click.option("--into", type=click.Path(path_type=Path), metavar="FOLDER", help="Write test files, and store nothing.")
-@click.option("--test", metavar="TITLE", help="Only this test of a project or a folder of traces.")
+@click.option("--test", metavar="TITLE", help="Only this test of a file or a folder.")
 @param_option
 @options.fresh
 @click.option("--site", metavar="URL", help="Teach on this site instead of the file's, or start here if it names none.")
@@ -186,7 +186,7 @@ def import_(
     no_commit: bool,
     yes: bool,
 ) -> int:
-    """Teach a task from a file, or several from a project or a folder of traces.
+    """Teach a task from a file, or one task from each test in a file or a folder of traces.
 
     A Playwright script in Python, a Playwright trace.zip, a Selenium IDE project or a Chrome Recorder file is
     carried out once on the live site. It asks before each commit, unless you give --yes or --into. A task file from
