@@ -51,14 +51,15 @@ def encoding_of(data: bytes, name: object, remedy: str) -> str:
     )
     if not (best := guesses[0]["encoding"]):
         raise BadInput(f"{name} is not a text file. {remedy}")
-    # The user is asked only about a tie if the text is plain Windows-1252, which is what Excel saves in the West.
-    share = _TIED if sample.decode(best, "replace") == sample.decode("cp1252", "replace") else _CLOSE
+    # If the text is plain Windows-1252, which is what Excel saves in the West, the user is asked only about a tie.
+    is_western = bool(words) and sample.decode(best, "replace") == sample.decode("cp1252", "replace")
+    best, share = ("cp1252", _TIED) if is_western else (best, _CLOSE)
     close = [one["encoding"] or best for one in guesses if one["confidence"] >= share * guesses[0]["confidence"]]
     candidates = [*close, "gb18030" if best == "cp949" else "cp1252"] if best in _UNRELIABLE else close
     disputed = [word for word in words if len({word.decode(one, "replace") for one in candidates}) > 1]
     if not disputed:
         return best
-    if share == _CLOSE and len(disputed) < len(words):  # words that all read alike only blur the ranking
+    if not is_western and len(disputed) < len(words):  # words that all read alike only blur the ranking
         return encoding_of(b" ".join(disputed), name, remedy)
     ways = {disputed[0][:40].decode(one, "replace"): one for one in sorted(candidates, key=_ENCODINGS.index)[::-1]}
     listed = " or ".join(f"'{text}' in {one}" for text, one in list(ways.items())[::-1][:3])

@@ -18,6 +18,7 @@ def table(*names):
         ("cp1252", table("Jürgen Groß", "Käthe Schön", "Ada")),
         ("cp1252", table(*["Ada Byron"] * 3000, "Müller")),
         ("cp1252", table("5 µm")),
+        ("cp1252", table("Müller", "£5")),
         ("mac-roman", table("Müller")),
         ("mac-roman", table(*["Ada Byron"] * 3000, "Jürgen Groß")),
         ("cp1250", table("Łucja Żak", "Wałęsa")),

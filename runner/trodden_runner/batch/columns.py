@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Mapping
 
-from trodden_runner.batch.cells import Line, text_of
+from trodden_runner.batch.cells import Line
 from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.actions import INPUTS
 from trodden_taskgraph.format.version import Version, names_needed
@@ -18,6 +18,11 @@ log = logging.getLogger("trodden.batch")
 def squeezed(header: str) -> str:
     """Normalizes a header, so that `E-Mail `, `email` and `e_mail` are equal."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", header).casefold())
+
+
+def _without_note(header: str) -> str:
+    """Squeezes a header such as "Amount (EUR)" without what it has in brackets."""
+    return squeezed(re.sub(r"\s*[(\[].*[)\]]$", "", unicodedata.normalize("NFKC", header)))
 
 
 def _listed(names: Collection[str]) -> str:
@@ -43,33 +48,41 @@ class Columns:
         self._names = open_to | self._said
 
     def name_of(self, header: str) -> str:
-        bare = re.sub(r"\s*[(\[].*[)\]]$", "", header)  # "Amount (EUR)"
-        return self._names.get(squeezed(header), self._names.get(squeezed(bare), ""))
+        return self._names.get(squeezed(header), self._names.get(_without_note(header), ""))
 
     def fit(self, line: Line) -> int:
-        return len({self.name_of(text_of(cell)[:200]) for cell in line.cells} - {""})
+        return len({self.name_of(title) for title in line.titles.values()} - {""})
+
+    def lacking(self, places: Collection[str]) -> list[str]:
+        """The parameters that get their value from no column, --param or log-in."""
+        of_log_in = {name for one in log_ins(self._version) for name in one.own_values}
+        supplied = {*places, *self._given, *of_log_in}
+        return [one.name for one in self._version.parameters if one.name not in supplied and not one.fresh]
 
     def places(self, header: Line) -> dict[str, int]:
         """Returns each parameter's column. Raises rather than use a taught value for an unrecognized column."""
-        titles, places = [text_of(cell)[:200] for cell in header.cells], dict[str, int]()
-        if absent := [one for one in self._chosen if squeezed(one) not in map(squeezed, titles)]:
-            raise BadInput(f"--column names {_listed(absent)}, and the file's columns are {_listed(titles)}.")
-        for place, title in enumerate(titles):
-            if (name := self.name_of(title)) and name in places:
+        titles, places = header.titles, dict[str, int]()
+        if absent := [one for one in self._chosen if squeezed(one) not in map(squeezed, titles.values())]:
+            raise BadInput(f"--column names {_listed(absent)}, and the file's columns are {_listed(titles.values())}.")
+        spare = [one for one in titles.values() if one and not self.name_of(one) and squeezed(one) not in self._said]
+        for place, title in titles.items():
+            if not (name := self.name_of(title)):
+                continue
+            rivals = [titles[places[name]]] if name in places else []
+            if squeezed(title) not in self._names:  # "Name (old)" fits no better than "New name"
+                rivals += [one for one in spare if _without_note(title) in squeezed(one)]
+            if rivals:
                 raise BadInput(
-                    f"The columns '{titles[places[name]]}' and '{title}' could both give '{name}'. "
-                    "Rename one, or leave it out with --column 'HEADER='."
+                    f"The columns '{rivals[0]}' and '{title}' could both give '{name}'. Choose one with "
+                    f"--column 'HEADER={name}', or rename them."
                 )
-            places |= {name: place} if name else {}
+            places[name] = place
         if both := places.keys() & self._given:
             name = min(both)
             raise BadInput(
                 f"'{name}' has both a --param and a column. Drop one, or add --column '{titles[places[name]]}='."
             )
-        of_log_in = {name for one in log_ins(self._version) for name in one.own_values}
-        supplied = {*places, *self._given, *of_log_in}
-        lacking = [one.name for one in self._version.parameters if one.name not in supplied and not one.fresh]
-        spare = [one for one in titles if one and not self.name_of(one) and squeezed(one) not in self._said]
+        lacking = self.lacking(places)
         if not places or (lacking and spare):
             raise BadInput(
                 f"No column is named for {_listed(lacking) or 'a parameter'}, and no parameter for the columns "
@@ -78,6 +91,4 @@ class Columns:
             )
         if spare:
             log.warning("The task has no use for these columns: %s.", _listed(spare))
-        if lacking:
-            log.warning("There is no column for %s, so each row gets the task's default.", _listed(lacking))
         return places

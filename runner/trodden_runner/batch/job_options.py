@@ -45,6 +45,7 @@ class JobOptions:
     encoding: str = ""
     dates: str = ""
     decimal: str = ""
+    all_rows: bool = False
     batch: str = ""
     key: Sequence[str] = ()
     parallel: int = 1
@@ -85,7 +86,8 @@ class JobOptions:
         from trodden_runner.batch.sheets import Source
 
         mark = {"point": ".", "comma": ","}.get(self.decimal, "")
-        reading = Reading(Source(Path(self.rows), self.sheet, self.encoding), self.columns, self.dates, mark)
+        source = Source(Path(self.rows), self.sheet, self.encoding)
+        reading = Reading(source, self.columns, self.dates, mark, self.all_rows)
         # The user's own Chrome is a single browser, and its traffic guard serves one window.
         parallel, answers = 1 if self.cdp else self.parallel, Answers(set(send), set(skip))
         return Plan(reading, self.batch, parallel, settled, self.periods.split(), self.key, answers)

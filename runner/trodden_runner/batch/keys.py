@@ -50,13 +50,13 @@ def read(task: Task, reading: Reading, wanted: Sequence[str], rows: Sequence[Row
 
 
 def _unused_column(reading: Reading, columns: Columns, title: str) -> dict[int, str]:
-    header, *lines = sheets.read(reading.source, columns.fit)
-    titles = [text_of(cell)[:200] for cell in header.cells]
-    places = [place for place, one in enumerate(titles) if one and squeezed(one) == squeezed(title)]
+    table = sheets.read(reading.source, columns.fit)
+    titles = table.header.titles
+    places = [place for place, one in titles.items() if one and squeezed(one) == squeezed(title)]
     if len(places) != 1:
-        listed = ", ".join(f"'{one[:40]}'" for one in titles[:20] if one)
+        listed = ", ".join(f"'{one[:40]}'" for one in list(titles.values())[:20] if one)
         raise BadInput(f"The key '{title}' must name one column of the file, and its columns are {listed}.")
-    return {line.number: text_of(line.cells[places[0]]) for line in lines if places[0] < len(line.cells)}
+    return {line.number: text_of(line.cell(places[0])) for line in table.lines}
 
 
 def _check(reading: Reading, titles: Mapping[str, str], rows: Mapping[int, Mapping[str, str]]) -> None:

@@ -17,13 +17,20 @@ from trodden_taskgraph.text import template
 Record = dict[str, str]
 FORMATS = (".csv", ".json", ".jsonl")
 # A spreadsheet that expects another delimiter starts a new cell after any of these marks.
-_FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[ \xa0"]*[-=+@＝＋－＠])""")
+_FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[ \xa0"']*[-=+@＝＋－＠])""")
+_GUARD = re.compile(r"""(^|[;\t\r\n])'(?=[ \xa0"']*[-=+@＝＋－＠])""")
+RESULT_COLUMNS = ("row", "status", "message")
 _NUMBER = re.compile(r"[-+]?[$€£]?\d[\d.,]*( ?[%$€£])?|-")
 
 
 def inert(text: str) -> str:
     """Prefixes an apostrophe to anything that a spreadsheet would run as a formula."""
     return text if _NUMBER.fullmatch(text) else _FORMULA.sub(r"\1'", text)
+
+
+def restored(text: str) -> str:
+    """Undoes `inert`."""
+    return _GUARD.sub(r"\1", text)
 
 
 def _flat(name: str, value: Any) -> Iterator[Record]:
@@ -62,7 +69,7 @@ def _records(result: Result | BatchResult) -> Iterator[Record]:
         return
     for row in result.rows:
         message = " ".join(row.error.message.split()) if row.error else ""
-        head = {"row": str(row.row), "status": row.status, "message": message}
+        head = dict(zip(RESULT_COLUMNS, (str(row.row), row.status, message), strict=True))
         yield from (_merged(_merged(head, row.values), one) for one in records_of(row.outputs) or [{}])
 
 

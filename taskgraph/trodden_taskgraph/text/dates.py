@@ -4,8 +4,10 @@ import calendar
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, time, timedelta
 from functools import cache
+
+from trodden_taskgraph.text.digits import in_ascii
 
 # A layout is made of these and of punctuation: `dd.mm.yyyy`, `mmmm d, yyyy`.
 _PART = re.compile(r"yyyy|yy|mmmm|mmm|mm|m|dd|d")
@@ -15,6 +17,8 @@ _RELATIVE = re.compile(
     r"(?:[.-](?P<edge>start|end))?(?P<shift>[+-]\d{1,4})?(?(shift)d?)"
 )
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
+_TIME = re.compile(r"(?:T|,? )(\d\d?:\d\d.*)")
+YEARS_AHEAD = 10  # a two-digit year that would be later than this may as well be a birth year
 EXAMPLES = "2026-11-03, today, today-7d, last-month or last-month.end"
 
 
@@ -163,5 +167,30 @@ def layouts_of(text: str, language: str = "") -> list[str]:
 
 def readings(text: str, language: str = "") -> dict[str, Period]:
     """Returns the date that the text means in each possible layout, ignoring any time of day."""
-    day = re.sub(r"(T|,? )\d\d?:\d\d.*", "", text.strip())
+    day = _TIME.sub("", in_ascii(text.strip()))
     return {one: period for one in layouts_of(day, language) if (period := read(day, one, language))}
+
+
+def order_of(layout: str) -> str:
+    """Returns "dmy", "mdy" or "ymd" for a layout that could be mistaken for another, or else ""."""
+    parts = _PART.findall(layout)
+    is_clear = len(parts) != 3 or parts[0] == "yyyy" or "mmm" in layout
+    return "" if is_clear else "".join(part[0] for part in parts)
+
+
+def has_clear_century(period: Period, today: date) -> bool:
+    """Whether a date that was written with a two-digit year is surely in this century."""
+    return period.start.year <= today.year + YEARS_AHEAD
+
+
+def without_midnight(text: str) -> str | None:
+    """Drops the time that programs write after a plain date. Returns None if the text has another time of day."""
+    if not (found := _TIME.search(text)):
+        return text
+    from babel.dates import parse_time
+
+    clock = re.sub(r"\s*(Z|UTC|GMT|[+-]\d\d(:?\d\d)?)$", "", found[1]).replace(".m.", "m")
+    with suppress(ValueError):
+        if re.fullmatch(r"[\d:.]+\s*([ap]m)?", clock, re.I) and parse_time(clock, "en_US") == time():
+            return text[: found.start()]
+    return None

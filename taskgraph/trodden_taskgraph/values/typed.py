@@ -83,21 +83,42 @@ def write_date(parameter: Parameter, period: Period, text: str) -> str:
     return ways[0][0]
 
 
+def date_readings(parameter: Parameter, text: str, year_first: bool = False) -> dict[str, Period]:
+    """Returns what a user's date could mean, by layout. `year_first` says that a two-digit year may lead."""
+    found = dates.readings(text, parameter.language)
+    if short := re.fullmatch(r"\d\d([./-])\d\d?\1\d\d?", text):
+        mark = short[1]
+        # Between slashes or dots, the year leads only where the site writes its dates so, as in Japan.
+        usual = mark == "-" or any(one.startswith("y") and mark in one for one in parameter.written)
+        if (year_first or usual) and (period := dates.read(text, layout := f"yy{mark}mm{mark}dd")):
+            found[layout] = period
+    return found
+
+
+def century_doubt(period: Period) -> str:
+    return f"could be in {period.start.year - 100} or {period.start.year}. Write the year with four digits"
+
+
 def for_site(parameter: Parameter, text: str, today: date) -> str:
     """Formats a value like the taught one. A value that cannot be parsed is left for the site to judge."""
     if parameter.kind == "number" and parameter.written:
         found = amounts.readings(text)
-        dressed = parameter.written[0] not in found or not re.fullmatch(r"-?\d*[.,]?\d*", text)
-        return amounts.write(found.popitem()[1], parameter.written[0]) if len(found) == 1 and dressed else text
+        dressed = parameter.written[0] not in found or not re.fullmatch(r"-?\d*[.,]?\d*", text, re.ASCII)
+        is_clear = len(set(found.values())) == 1
+        return amounts.write(found.popitem()[1], parameter.written[0]) if is_clear and dressed else text
     if parameter.kind != "date" or any(dates.read(text, one, parameter.language) for one in parameter.written):
         return text
     if period := dates.asked_for(text, today):
         return write_date(parameter, period, text.strip())
     if re.match(r"\s*((last|this|next)[-_ ]|today|yesterday|tomorrow)", text, re.I):
         raise BadInput(f"'{text}' is not a date that Trodden knows. Write it like {dates.EXAMPLES}.")
-    periods = set(dates.readings(text, parameter.language).values())
-    unambiguous = len(periods) == 1 and parameter.written and ":" not in text
-    return write_date(parameter, periods.pop(), text) if unambiguous else text
+    day = dates.without_midnight(text.strip())
+    days = date_readings(parameter, day) if day and parameter.written else {}
+    if len(periods := set(days.values())) != 1:
+        return text
+    if "yyyy" not in min(days) and not dates.has_clear_century(days[min(days)], today):
+        raise BadInput(f"'{text}' {century_doubt(periods.pop())}.")
+    return write_date(parameter, periods.pop(), text)
 
 
 def in_iso(parameter: Parameter, text: str) -> str:

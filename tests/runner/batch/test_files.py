@@ -7,6 +7,7 @@ from datetime import date
 import openpyxl
 import pytest
 
+from tests.lab import ok, trodden
 from trodden_runner.batch import rows
 from trodden_runner.batch.job_options import JobOptions
 from trodden_taskgraph.errors import BadInput
@@ -116,3 +117,16 @@ def test_the_user_can_settle_each_doubt(claims):
     assert sent(claims, workbook(CELLS[:2], CELLS), sheet="page 2") == SENT
     polish = CLEAN.replace("Zoë Müller", "Łucja").replace("José Peña", "Żak").encode("cp1250")
     assert [row[0] for row in sent(claims, polish, encoding="cp1250")] == ["Łucja", "Żak"]
+
+
+def test_check_shows_the_values_and_asks_the_site_nothing(claims):
+    (path := claims.folder / "rows.csv").write_text(GERMAN, "utf-8")
+    claims.site.pages.clear()
+    words = ("run", "task", "--rows", path, "--check")
+    printed = ok(*words).stdout
+    assert "Separator: semicolon" in printed and "Column 'Amount': amount (decimal comma)" in printed
+    assert 'Row 2: full_name="Zoë Müller"  postcode="01067"  day="03.11.2026"  amount="1234,50"' in printed
+    assert [list(row["values"].values()) for row in json.loads(ok(*words, "--json").stdout)["rows"]] == SENT
+    path.write_text(f"{CLEAN}Total,,,1241.50\n", "utf-8")
+    assert trodden(*words).returncode == 2
+    assert trodden("run", "task", "--check").returncode == 2

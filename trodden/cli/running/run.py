@@ -16,6 +16,7 @@ from trodden.cli.console.output import print_files, print_json, progress, say, s
 from trodden.cli.console.terminal import Terminal
 from trodden.cli.running import output_file, run_options
 from trodden.cli.running.batch import run_rows
+from trodden.cli.running.check import check_rows
 from trodden_runner.batch.job_options import JobOptions
 from trodden_runner.result import Failure, HeldRequest, Result
 from trodden_taskgraph.text import dates
@@ -77,6 +78,7 @@ def _day(_: click.Context, __: click.Parameter, text: str | None) -> date:
 @click.option("--today", metavar="DATE", callback=_day, help="The day that relative dates count from.")
 @run_options.order_options
 @run_options.row_answers
+@click.option("--check", is_flag=True, help="Show how the file of --rows is understood, and run nothing.")
 @click.option("--dry-run", is_flag=True, help="Go up to the first commit, and print what it would send.")
 @click.option("--headed", is_flag=True, help="Show the browser window.")
 @click.option("--again", is_flag=True, help="Send the commit although an earlier run with these values did not finish.")
@@ -98,6 +100,8 @@ def _day(_: click.Context, __: click.Parameter, text: str | None) -> date:
 def run(wait: timedelta | None, no_model: bool, as_json: bool, verbose: bool, **request: Any) -> int:
     """Run a task, repairing it if the site has changed."""
     orders = run_options.take(request).on(request["today"])
+    if request.pop("check"):
+        return check_rows(orders, as_json, **request)
     answers = {name: request.pop(name) for name in ("settled", "send", "skip")}
     output_file.check(orders, request["name"])
     if orders.rows and (request["video"] or request["ask"] != "never"):

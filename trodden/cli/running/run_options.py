@@ -11,7 +11,7 @@ from trodden.cli import options
 from trodden_runner.batch.job_options import JobOptions
 from trodden_taskgraph import limits
 
-OF_ROWS = ("columns", "sheet", "encoding", "dates", "decimal", "batch", "key", "parallel")
+OF_ROWS = ("columns", "sheet", "encoding", "dates", "decimal", "all_rows", "batch", "key", "parallel")
 
 
 def _sites(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
@@ -70,8 +70,9 @@ _OPTIONS = (
     ),
     click.option("--sheet", metavar="NAME", help="The workbook's sheet."),
     click.option("--encoding", metavar="NAME", help="The file's encoding, such as cp1250."),
-    click.option("--dates", type=click.Choice(["dmy", "mdy"]), help="How the file writes dates."),
+    click.option("--dates", type=click.Choice(["dmy", "mdy", "ymd"]), help="How the file writes dates."),
     click.option("--decimal", type=click.Choice(["point", "comma"]), help="The file's decimal mark."),
+    click.option("--all-rows", is_flag=True, help="Also run rows that look like totals or footers."),
     click.option("--batch", metavar="LABEL", help="Rows that were sent under another label count as new."),
     click.option("--key", metavar="COLUMN", multiple=True, help="A column that tells which record a row is."),
     click.option("--parallel", type=click.IntRange(1, limits.PARALLEL), help="Rows at a time. [default: 1]"),
@@ -99,10 +100,10 @@ def take(given: dict[str, Any]) -> JobOptions:
     """Removes the shared options from a command's keyword arguments, and returns them."""
     own = {one.name: value for one in fields(JobOptions) if (value := given.pop(one.name, None)) is not None}
     if not own.get("rows") and (
-        any(own.get(name) for name in OF_ROWS) or any(map(given.get, _ROW_ANSWERS)) or "rows" in own
+        any(own.get(name) for name in OF_ROWS) or any(map(given.get, [*_ROW_ANSWERS, "check"])) or "rows" in own
     ):
         raise click.UsageError(
-            "Give --rows a file. --column, --sheet, --encoding, --dates, --decimal, --batch, --key, --parallel, "
-            "--settled, --send and --skip go with it."
+            "Give --rows a file. --column, --sheet, --encoding, --dates, --decimal, --all-rows, --batch, --key, "
+            "--parallel, --check, --settled, --send and --skip go with it."
         )
     return JobOptions(**own).settled()

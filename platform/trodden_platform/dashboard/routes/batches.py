@@ -73,7 +73,8 @@ def _read(ctx: PageContext, task: Task, upload: Upload, dry_run: bool = False) -
         if not any(columns.values()):
             raise BadInput("No column has the name of one of the task's values. Choose below which is which.")
         dates, mark = form.get("dates", ""), form.get("decimal", "")
-        how = rows.Reading(source, columns, dates * (dates in ("dmy", "mdy")), mark * (mark in (".", ",")))
+        dates, mark = dates * (dates in ("dmy", "mdy", "ymd")), mark * (mark in (".", ","))
+        how = rows.Reading(source, columns, dates, mark, "all_rows" in form)
         request = RunRequest(
             task.name, given, dry_run=dry_run, downloads=user_downloads_path(), hub=ctx.services.address
         )
