@@ -19,8 +19,10 @@ _TOTAL = r"\b((grand |sub-?)?totals?|sum|(gesamt|zwischen)?summe|gesamt|totaal|t
 
 
 def _look(cell: Cell) -> tuple[bool, ...]:
-    """Whether a cell has digits, has letters, is an e-mail address, and is a code or a number with no spaces."""
-    return tuple(bool(re.search(part, text_of(cell)[:200])) for part in (r"\d", r"[^\W\d]", "@", r"^\S*\d\S*$"))
+    """Whether a cell has digits, has letters, and is a code or a number with no spaces. E-mail addresses look alike."""
+    if re.fullmatch(r"\S+@\S+", text := text_of(cell)[:200]):
+        return False, True, True
+    return tuple(bool(re.search(part, text)) for part in (r"\d", r"[^\W\d]", r"^\S*\d\S*$"))
 
 
 def _words(cell: Cell) -> int:
@@ -96,8 +98,8 @@ class _Run:
         of_group = any(
             f" {group[column]} " in f" {labels[column]} " != f" {group[column]} " for column in group.keys() & labels
         )
-        if _gaps(line, self.lines[-NEIGHBOURS:])[0]:
-            return named or of_group or terms > 1
+        if gaps := _gaps(line, self.lines[-NEIGHBOURS:])[0]:
+            return named or of_group or (terms > 1 and (at_edge or gaps > 1 or max(map(abs, sums.values())) >= 10))
         # In a full row, a sum such as 10, 20, 30 is likely to be chance.
         telling = any(
             self.terms[key] > 1
@@ -132,7 +134,7 @@ def _is_remark(line: Line, others: Sequence[Line], at_edge: bool, set_off: bool)
         return all(isinstance(cell, str) for cell in line.cells.values())
     (gaps, usual), (retyped, wordy) = _gaps(line, others), _oddities(line, others)
     if not gaps:
-        return at_edge and retyped + wordy + set_off > 1 and len(line.cells) <= 2
+        return at_edge and retyped + wordy + set_off > 1 and len(line.cells) <= 1 + set_off
     if len(line.cells) == 1 and (gaps > 1 or retyped or wordy):
         return True
     return at_edge and (set_off or ((retyped or wordy) and 2 * gaps >= usual))

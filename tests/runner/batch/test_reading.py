@@ -89,6 +89,7 @@ PAIRS = "name,amount\nAda Byron,12.50\nBo,7.25\n"
         (f"{CLAIMS}Razem,,19.75\nWygenerowano 1.12.2026\n", "(?s)Row 4: .* a total.*Row 5: .* a footer"),
         (f"{PAIRS}Exported on Tuesday by admin,\n", "Row 4: .* a footer"),
         ("name\nP-1042\nP-1077\n\nExported on 2026-12-01 by admin\n", "Row 5: .* a footer"),
+        ("email\nada@example.org\nbo7@example.org\nExported by the admin\n", "Row 4: .* a footer"),
         ("name\nAda\nBo\nExported on 2026-12-01 by admin\n", "Row 4: .* a footer"),
         ("name\nP-1042\nP-1077\nExported on 2026-12-01 by admin\n", "Row 4: .* a footer"),
     ],
@@ -110,6 +111,7 @@ def test_totals_and_footers_are_refused_in_any_language(text, says):
         f"{CLAIMS}Cy,,3.00\n",
         f"{CLAIMS}Juan Carlos de la Cruz,2026-11-05,3.00\n",
         "name\nAda\nBo\nJuan Carlos de la Cruz\n",
+        "name,note\nAda,ok\nBo,fine\nCy,Called on 3 May about it\n",
         "name,note\nAda,x\nBo,\nCy,\nDi,y\nEd,\n",
     ],
 )
@@ -179,7 +181,7 @@ def test_a_number_parameter_takes_the_amount_without_its_unit():
     ("value", "layout"), [(7.25, "0"), (1234567, "#,##0,"), (0.1234, "0.0%"), (42.5, '"INV-"0000')]
 )
 def test_a_format_that_hides_digits_is_refused(value, layout):
-    with pytest.raises(BadInput, match="holds .* and shows"):
+    with pytest.raises(BadInput, match=r"holds .* and shows"):
         read("code", workbook(["code"], [value], layout=layout))
 
 
@@ -255,7 +257,7 @@ def test_what_is_no_amount(cell):
 
 
 def test_a_column_keeps_to_one_currency():
-    with pytest.raises(BadInput, match="Row 3: '5 EUR' .* is not in JPY as row 2 is"):
+    with pytest.raises(BadInput, match=r"Row 3: '5 EUR' .* is not in JPY as row 2 is"):
         column("amount", "500 JPY", "5 EUR")
 
 
