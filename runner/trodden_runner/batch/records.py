@@ -63,7 +63,7 @@ def record_above(above: Sequence[Line], header: Line, lines: Sequence[Line]) -> 
 
 
 def _amounts(line: Line) -> dict[tuple[int, str], Decimal]:
-    found = {}
+    found: dict[tuple[int, str], Decimal] = {}
     for column, cell in line.cells.items():
         if isinstance(cell, Decimal):
             found |= {(column, mark): cell for mark in amounts.MARKS}
