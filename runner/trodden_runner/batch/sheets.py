@@ -17,6 +17,8 @@ from trodden_taskgraph.errors import BadInput
 REMEDY = "Give a CSV, xlsx or JSON Lines file."
 ENCODING_REMEDY = 'Name its encoding with --encoding, or save it as xlsx or "CSV UTF-8".'
 DELIMITERS = ",;\t|"
+# JSON after a comment or a code fence is refused as JSON, so that the message names that line.
+_JSON = re.compile(r"(?:\s*+(?://|#|```).*+\n)*+\s*+(?:\[\s*+)?\{")
 
 Fit = Callable[[Line], int]  # how many of the task's parameters a line names
 
@@ -55,7 +57,7 @@ def read(source: Source, fit: Fit) -> Table:
     text = userfile.decode(data, source.path, ENCODING_REMEDY, encoding).removesuffix("\x1a")
     if "\0" in text:
         raise BadInput(f"{source.path} has a NUL character, so it is not plain text. Remove it. {ENCODING_REMEDY}")
-    table = _records(source.path, text) if re.match(r"\s*(\[\s*)?\{", text) else _delimited(source.path, text, fit)
+    table = _records(source.path, text) if _JSON.match(text) else _delimited(source.path, text, fit)
     return replace(table, encoding=encoding)
 
 

@@ -74,6 +74,7 @@ REFUSED = {
     HEADER: "has 0 rows",
     "": "empty",
     '{"day": "today"}\n{"day"': "line 2: that is not JSON",
+    '// exported\n{"day": "today"}\n': "line 1: that is not JSON",
     b"\xd0\xcf\x11\xe0 old": "old .xls",
     b"PK\x03\x04 cut off": "damaged",
     workbook(CELLS, CELLS): "several sheets.*Page 1, Page 2",
