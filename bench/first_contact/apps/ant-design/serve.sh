@@ -11,7 +11,8 @@ home=$CACHE/$1
         cp "$here/package-$1.json" package.json
         cp "$here/main-$1.jsx" main.jsx
         cp "$here/claims.jsx" .
-        npm install --no-audit --no-fund --loglevel=error
+        # The date pins the indirect dependencies.
+        npm install --before=2027-01-01 --no-audit --no-fund --loglevel=error
         node_modules/.bin/esbuild main.jsx --bundle --minify --outdir=pages --log-level=error
         cp "$here/index.html" pages/
     fi

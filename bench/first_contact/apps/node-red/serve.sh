@@ -10,7 +10,8 @@ home=$CACHE/$release
     if [ ! -e "$home/ready" ]; then
         rm -rf "$home"
         mkdir -p "$home"
-        npm install --silent --no-audit --no-fund --prefix "$home" "node-red@$release"
+        # The date pins the indirect dependencies.
+        npm install --before=2027-01-01 --silent --no-audit --no-fund --prefix "$home" "node-red@$release"
         touch "$home/ready"
     fi
 ) 9>"$CACHE/$release.lock"
