@@ -34,6 +34,11 @@ def blocks_in(markdown: str) -> list[Block]:
     return blocks
 
 
+def mentions_in(markdown: str) -> list[str]:
+    """The `trodden` commands that stand in sentences and tables."""
+    return re.findall(r"`(trodden [^`]+)`", BLOCK.sub("", markdown))
+
+
 def trodden_commands(script: str) -> list[list[str]]:
     """The arguments of each `trodden` command in a shell script, also behind a pipe or inside `$(...)`."""
     script = HERE_DOCUMENT.sub(r"\2", script.replace("\\\n", " "))

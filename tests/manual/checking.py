@@ -3,6 +3,7 @@
 import ast
 import inspect
 import json
+import re
 import tomllib
 from contextlib import suppress
 from unittest.mock import patch
@@ -38,6 +39,18 @@ def _parse(command: click.Command, name: str, words: list[str], parent: click.Co
         if rest:
             name, inner, rest = command.resolve_command(context, rest)
             _parse(inner, name, rest, context)
+
+
+def check_mention(mention: str) -> None:
+    """A command in a sentence may have placeholders and leave out arguments, so only its names are checked."""
+    command, context = cli.trodden, click.Context(cli.trodden)
+    for word in mention.split()[1:]:
+        if word.startswith("--"):
+            known = {name for one in command.get_params(context) for name in (*one.opts, *one.secondary_opts)}
+            assert word.partition("=")[0] in known, f"`{mention}` has no option {word}"
+        elif isinstance(command, click.Group) and re.fullmatch("[a-z][a-z-]*", word):
+            command = command.get_command(context, word)
+            assert command, f"`{mention}` is no command"
 
 
 def _console(transcript: str) -> None:

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 import click
 import pytest
 
-from tests.manual.blocks import PAGES, blocks_in
-from tests.manual.checking import check
+from tests.manual.blocks import PAGES, blocks_in, mentions_in
+from tests.manual.checking import check, check_mention
 from tests.manual.running import Reader, matches
 
 BLOCKS = {page.name: blocks_in(page.read_text(encoding="utf-8")) for page in PAGES}
@@ -27,6 +27,19 @@ def test_examples_parse(page):
     for block in BLOCKS[page]:
         with located(page, block):
             check(block)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_in_sentences_exist(page):
+    for mention in mentions_in(page.read_text(encoding="utf-8")):
+        check_mention(mention)
+
+
+@pytest.mark.parametrize("command", ["walk", "hub sleep", "edit TASK --drop 6 --undo"])
+def test_a_wrong_command_in_a_sentence_is_found(command):
+    (mention,) = mentions_in(f"Use `trodden {command}`, or `--other`.")
+    with pytest.raises(AssertionError):
+        check_mention(mention)
 
 
 @pytest.mark.long
