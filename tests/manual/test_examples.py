@@ -56,7 +56,7 @@ def test_examples_run(page, tmp_path):
     [
         ("sh", "trodden walk renew", click.UsageError),
         ("sh", "scripts/trodden run renew \\\n  --wet-run  # a comment", click.NoSuchOption),
-        ("sh", "A=b trodden run renew --dates ymd > out.txt", click.BadParameter),
+        ("sh", "A=b trodden run renew --dates never > out.txt", click.BadParameter),
         ("sh", "export TOKEN=$(trodden hub add-user)", click.MissingParameter),
         ("sh", "cat a | trodden run renew -p permit", click.BadParameter),
         ("sh", "trodden run renew -p plate=AB12 CDE", click.UsageError),
