@@ -15,7 +15,7 @@ from pathlib import Path
 TRODDEN = (sys.executable, "-m", "trodden")
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 CHEAP_SWITCHES = (
-    "--disable-gpu --disable-software-rasterizer --in-process-gpu --disable-features=RenderDocument "
+    "--disable-gpu --disable-software-rasterizer --in-process-gpu "
     "--enable-features=CDPScreenshotNewSurface,NetworkServiceInProcess2"
 )
 START_SECONDS = 600  # the first start of a release installs it

@@ -33,9 +33,9 @@ for setting in [name for name in os.environ if name.startswith("TRODDEN_")]:
 # Chromium's headless shell costs half as much for each window. Tests that ask for `full_chromium` get what users get.
 USERS_BROWSER = os.environ.get("TRODDEN_BROWSER", "")
 SHELL = shutil.which("chromium-headless-shell")
-# Fewer processes, and no new frame for each page load: a fifth less again. The first feature is Playwright's own.
+# Fewer processes make it cheaper again. The first feature is Playwright's own.
 CHEAP_SWITCHES = (
-    "--disable-gpu --disable-software-rasterizer --in-process-gpu --disable-features=RenderDocument "
+    "--disable-gpu --disable-software-rasterizer --in-process-gpu "
     "--enable-features=CDPScreenshotNewSurface,NetworkServiceInProcess2"
 )
 gc.set_threshold(50_000)

@@ -1,16 +1,19 @@
 """Teach a browser task once; it keeps working when the site changes."""
 
-from trodden.api import export, import_task, import_task_async, run, run_async, tasks
+from trodden.api import export, import_task, import_task_async, run, run_async, run_batch, run_batch_async, tasks
+from trodden_runner.batch.results import BatchResult, RowResult
 from trodden_runner.result import Download, Failure, Repair, Result
 from trodden_taskgraph.errors import BadInput, BrowserError, StoreError, TroddenError, UnknownTask
 
 __all__ = [
     "BadInput",
+    "BatchResult",
     "BrowserError",
     "Download",
     "Failure",
     "Repair",
     "Result",
+    "RowResult",
     "StoreError",
     "TroddenError",
     "UnknownTask",
@@ -19,5 +22,7 @@ __all__ = [
     "import_task_async",
     "run",
     "run_async",
+    "run_batch",
+    "run_batch_async",
     "tasks",
 ]

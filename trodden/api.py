@@ -1,23 +1,35 @@
 """The Python API. It never prompts: where the command line would ask, the result says `needs-person`."""
 
 import asyncio
+import json
 import os
-from collections.abc import Callable, Coroutine, Mapping
+import re
+from collections.abc import Callable, Collection, Coroutine, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import date
-from functools import wraps
+from decimal import Decimal
+from functools import partial, wraps
+from itertools import islice
+from numbers import Real
 from pathlib import Path
-from typing import Any, Literal, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, ParamSpec, TypeVar
 
 from trodden import _wiring
 from trodden_runner.batch.job_options import JobOptions
+from trodden_runner.batch.results import BatchResult, RowResult
 from trodden_runner.result import Result
+from trodden_taskgraph import limits
 from trodden_taskgraph.errors import BadInput
+
+if TYPE_CHECKING:
+    from trodden_runner.batch.running import Plan
 
 P = ParamSpec("P")
 T = TypeVar("T")
 PathLike = str | os.PathLike[str]
 Params = Mapping[str, object]
+Rows = PathLike | Iterable[Params]
 
 
 def _wait(work: Coroutine[Any, Any, T]) -> T:
@@ -66,6 +78,10 @@ def _path(path: PathLike | None) -> Path | None:
     return None if path is None else Path(path).expanduser()
 
 
+def _sites(site: str | Mapping[str, str] | None) -> dict[str, str]:
+    return {"main": site} if isinstance(site, str) else dict(site or {})
+
+
 async def run_async(
     name: str,
     params: Params | None = None,
@@ -86,7 +102,7 @@ async def run_async(
     home: PathLike | None = None,
 ) -> Result:
     """Runs a task. A run that stops is a `Result` too; only bad input, or a broken browser or store, raises."""
-    sites = {"main": site} if isinstance(site, str) else dict(site or {})
+    sites = _sites(site)
     day = today or date.today()
     orders = JobOptions(_texts(params), sites, profile, os.fspath(downloads or ""), save_as, cdp=cdp).settled().on(day)
     options = orders.request() | {"dry_run": dry_run, "again": again, "resume": resume}
@@ -95,6 +111,104 @@ async def run_async(
 
 
 run = _blocking(run_async)
+
+
+def _json(name: object, value: object) -> str:
+    """A cell as JSON. Numbers keep all their digits, and stay numbers, so no decimal mark has to be guessed."""
+    if value is None or value != value:  # a data frame's blank cell is NaN
+        return "null"
+    if isinstance(value, bool):
+        return json.dumps(value)
+    if isinstance(value, Real | Decimal) and re.fullmatch(r"-?\d[\d.eE+-]*", str(value)):
+        return str(value)
+    return json.dumps(_texts({str(name): value})[str(name)])
+
+
+def _as_json_lines(rows: Iterable[Params]) -> bytes:
+    lines = []
+    for number, row in enumerate(islice(rows, limits.ROWS + 1), 1):
+        if not isinstance(row, Mapping):
+            raise BadInput(f"Row {number} is a {type(row).__name__}. Give each row as a mapping, such as a dict.")
+        lines.append("{" + ", ".join(f"{json.dumps(str(name))}: {_json(name, one)}" for name, one in row.items()) + "}")
+    if not lines:
+        raise BadInput("There are no rows. Give at least one.")
+    return "\n".join(lines).encode()
+
+
+def _plan(orders: JobOptions, rows: Rows, **answers: Collection[int]) -> "Plan":
+    if orders.dates not in ("", "dmy", "mdy", "ymd") or orders.decimal not in ("", "point", "comma"):
+        raise BadInput("`dates` is 'dmy', 'mdy' or 'ymd', and `decimal` is 'point' or 'comma'.")
+    if not 1 <= orders.parallel <= limits.PARALLEL:
+        raise BadInput(f"`parallel` is a number from 1 to {limits.PARALLEL}.")
+    plan = orders.plan(**answers)
+    if isinstance(rows, str | os.PathLike):
+        return plan
+    source = replace(plan.reading.source, path=Path("The list of rows"), content=_as_json_lines(rows))
+    return replace(plan, reading=replace(plan.reading, source=source))
+
+
+def _file_of(rows: Rows) -> str:
+    return os.fspath(rows) if isinstance(rows, str | os.PathLike) else ""
+
+
+async def run_batch_async(
+    name: str,
+    rows: Rows,
+    params: Params | None = None,
+    *,
+    key: str | Sequence[str] = (),
+    batch: str = "",
+    send: Collection[int] = (),
+    skip: Collection[int] = (),
+    settled: Collection[int] = (),
+    columns: Mapping[str, str] | None = None,
+    sheet: str = "",
+    encoding: str = "",
+    dates: Literal["", "dmy", "mdy", "ymd"] = "",
+    decimal: Literal["", "point", "comma"] = "",
+    parallel: int = 1,
+    log_in_each_row: bool = False,
+    any_text: bool = False,
+    on_row: Callable[[RowResult], object] | None = None,
+    site: str | Mapping[str, str] | None = None,
+    dry_run: bool = False,
+    headed: bool = False,
+    again: bool = False,
+    resume: bool = False,
+    downloads: PathLike | None = None,
+    save_as: str = "",
+    skip_existing: bool = False,
+    today: date | None = None,
+    cdp: str = "",
+    profile: str | None = None,
+    home: PathLike | None = None,
+) -> BatchResult:
+    """Runs a task for each row of a file, or for each mapping, that has not been sent yet.
+
+    All the rows are checked before the first runs, and a fault in any raises `BadInput`. `on_row` is given each
+    row's result as soon as it is known.
+    """
+    from trodden_runner.batch.running import Batch
+    from trodden_runner.browser.chromium import Chromium
+    from trodden_runner.browser.pool import Browsers
+    from trodden_runner.runs.request import Request
+
+    day = today or date.today()
+    orders = JobOptions(
+        _texts(params), _sites(site), profile, os.fspath(downloads or ""), save_as, skip_existing=skip_existing,
+        cdp=cdp, any_text=any_text, rows=_file_of(rows), columns=dict(columns or {}), sheet=sheet, encoding=encoding,
+        dates=dates, decimal=decimal, batch=batch, key=[key] if isinstance(key, str) else list(key),
+        parallel=parallel, log_in_each_row=log_in_each_row,
+    ).settled().on(day)  # fmt: skip
+    plan = _plan(orders, rows, settled=settled, send=send, skip=skip)
+    request = Request(name, **orders.request(), dry_run=dry_run, again=again, resume=resume, today=day)
+    with _wiring.open_home(_path(home)) as store:
+        work = Batch(store, request, plan, bool(orders.cdp))
+        async with Browsers(plan.parallel, partial(Chromium, headed, cdp=orders.cdp)) as browsers:
+            return await work.run(browsers, on_row or (lambda _: None))
+
+
+run_batch = _blocking(run_batch_async)
 
 
 async def import_task_async(

@@ -87,3 +87,17 @@ def test_an_edit_of_a_stale_version_changes_nothing(old_home):
         with pytest.raises(BadInput, match="meanwhile"):
             home.tasks.save(task.name, edits.drop(task.version, 9), "edited", {}, based_on=task.number)
         assert home.tasks.get(task.name).number == 2
+
+
+def test_writes_that_are_made_together_are_stored_at_the_end_or_not_at_all():
+    with Home() as home, Home() as other:
+        with home.writing_together():
+            home.logins.mark("https://a.example", "refused")
+            assert (home.logins.why_not("https://a.example"), other.logins.why_not("https://a.example")) == (
+                "refused",
+                None,
+            )
+        with pytest.raises(KeyError), home.writing_together():
+            home.logins.mark("https://a.example", None)
+            raise KeyError
+        assert other.logins.why_not("https://a.example") == "refused"

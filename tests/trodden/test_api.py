@@ -1,9 +1,10 @@
 import asyncio
+from decimal import Decimal
 
 import pytest
 
 import trodden
-from tests.lab import form
+from tests.lab import form, ok
 
 
 def test_sync_async_and_inside_a_running_loop(site, tmp_path):
@@ -28,3 +29,46 @@ def test_bad_input_raises():
         trodden.run("nothing")
     with pytest.raises(trodden.BadInput, match="is a NoneType"):
         trodden.run("nothing", {"amount": None})
+
+
+@pytest.fixture
+def fees(lab):
+    lab.site.pages["/"] = form("<label>Name <input name=n></label><label>Amount <input name=a></label>")
+    lab.teach_once("page.fill('[name=n]', 'Ada')\npage.fill('[name=a]', '12,50')\npage.click('#go')")
+    return lab
+
+
+def test_a_batch_of_mappings_sends_each_once_and_holds_a_changed_key(fees):
+    def rows(last):
+        yield from ({"Name": "Al", "Amount": Decimal("1.234")}, {"Name": "Bo", "Amount": last})
+
+    told = []
+    result = trodden.run_batch("task", rows(float("nan")), key="Name", on_row=told.append)
+    assert result.ok and told == result.rows and [(one.row, one.status) for one in told] == [(1, "done"), (2, "done")]
+    result = asyncio.run(trodden.run_batch_async("task", rows(2.5), key="Name"))
+    assert (result.status, [one.status for one in result.rows]) == ("needs-person", ["done-before", "held"])
+    assert trodden.run_batch("task", rows(2.5), key="Name", skip=[2]).ok
+    assert [(post["n"], post.get("a", "")) for post in fees.site.posts] == [("Al", "1,234"), ("Bo", "")]
+
+
+@pytest.mark.long
+def test_a_batch_from_a_file_shares_its_record_with_the_command_line(fees):
+    (path := fees.folder / "fees.csv").write_text("Payer;Amount\nAl;2,50\n")
+    assert trodden.run_batch("task", path, columns={"Payer": "name"}).tally == "1 done"
+    assert "1 done before" in ok("run", "task", "--rows", path, "--column", "Payer=name").stderr
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "said"),
+    [
+        ([], {}, "no rows"),
+        ([("Al", 1)], {}, "Row 1 is a tuple"),
+        ([{"Name": ["Al"], "Amount": 1}], {}, "'Name' is a list"),
+        ([{"Name": "Al", "Amount": 1}, {"Name": "Bo", "Amount": "lots"}], {}, "Row 2"),
+        ([{"Name": "Al", "Amount": 1}], {"parallel": 0}, "from 1 to"),
+    ],
+)
+def test_a_bad_batch_raises_before_any_row_runs(fees, rows, options, said):
+    with pytest.raises(trodden.BadInput, match=said):
+        trodden.run_batch("task", rows, **options)
+    assert not fees.site.requests

@@ -49,6 +49,7 @@ class JobOptions:
     batch: str = ""
     key: Sequence[str] = ()
     parallel: int = 1
+    log_in_each_row: bool = False
     periods: str = ""  # the periods that were filled into the name of `rows`, separated by spaces
 
     def settled(self) -> Self:
@@ -90,7 +91,9 @@ class JobOptions:
         reading = Reading(source, self.columns, self.dates, mark, self.all_rows)
         # The user's own Chrome is a single browser, and its traffic guard serves one window.
         parallel, answers = 1 if self.cdp else self.parallel, Answers(set(send), set(skip))
-        return Plan(reading, self.batch, parallel, settled, self.periods.split(), self.key, answers)
+        return Plan(
+            reading, self.batch, parallel, settled, self.periods.split(), self.key, self.log_in_each_row, answers
+        )
 
     def check_output(self, home: "Home", task: str) -> None:
         if self.output:

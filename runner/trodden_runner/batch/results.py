@@ -49,6 +49,10 @@ class BatchResult:
         return "done" if all(one.ok for one in self.rows) else "failed"
 
     @property
+    def ok(self) -> bool:
+        return self.status == "done"
+
+    @property
     def tally(self) -> str:
         """Returns a summary such as "198 done, 2 failed (rows 7, 31)", which contains no values from the rows."""
         counts, parts = Counter(one.status for one in self.rows), []

@@ -8,15 +8,17 @@ from dataclasses import dataclass, field, replace
 from trodden_runner.batch import holds, keys, rows
 from trodden_runner.batch.ledger import Ledger
 from trodden_runner.batch.matching import Answers, Matches
+from trodden_runner.batch.pace import Pace
 from trodden_runner.batch.results import BatchResult, RowResult, RowStatus
 from trodden_runner.batch.rows import Row
 from trodden_runner.browser.pool import Browsers
 from trodden_runner.ports import Person, Unattended
 from trodden_runner.result import Failure, Result
 from trodden_runner.runs.doubts import SETTLE, advice, describe
+from trodden_runner.runs.kept_session import KeptSession
 from trodden_runner.runs.plan import gather_values, set_up
 from trodden_runner.runs.request import Request
-from trodden_runner.runs.run import run_task
+from trodden_runner.runs.run import Kept, run_task
 from trodden_taskgraph.contract.held import how_to_confirm, unconfirmed_steps
 from trodden_taskgraph.editing import structure
 from trodden_taskgraph.errors import BadInput, BrowserError
@@ -39,6 +41,7 @@ class Plan:
     settled: Collection[int] = ()  # rows of unknown result that the user has found on the site
     periods: Collection[str] = ()  # rows that were sent from a file not named for these count as new
     key: Sequence[str] = ()  # the columns that tell which record a row is
+    log_in_each_row: bool = False
     answers: Answers = field(default_factory=Answers)
 
 
@@ -56,6 +59,7 @@ class Batch:
         self._ledger = Ledger(home, setup, plan.reading.source, self.rows, key, plan.label, attached)
         self._answers = self._checked_answers()
         self._results: dict[int, RowResult] = {}
+        self.pace = Pace(0)
         self._streak: list[Failure] = []
         self._halt: Failure | None = None
 
@@ -72,7 +76,7 @@ class Batch:
         return self.result
 
     async def run(
-        self, browsers: Browsers, tell: Callable[[RowResult], None] = lambda _: None, person: Person | None = None
+        self, browsers: Browsers, tell: Callable[[RowResult], object] = lambda _: None, person: Person | None = None
     ) -> BatchResult:
         """`person` takes the place of the request's own."""
         if person:
@@ -83,32 +87,37 @@ class Batch:
             asked = Unattended() if self._request.dry_run else self._request.person
             matches = await holds.ask(self._ledger, asked, self._answers)
             queue = deque(self._unsent(matches))
+            self.pace = Pace(len(queue))
             if not self._request.dry_run:
                 self._ledger.begin(matches)
             for result in self._results.values():
                 tell(result)
             request = await self._with_secrets(queue[0][0]) if queue else self._request
 
-            async def work(request: Request, most: int) -> None:
+            # Rows that run at the same time must not share a session on the server.
+            wanted = not self._plan.log_in_each_row
+            sessions = [KeptSession(self._task.version, wanted) for _ in range(self._plan.parallel)]
+
+            async def work(request: Request, session: KeptSession, most: int) -> None:
                 for _ in range(most):
                     if queue and not self._halt:
-                        tell(await self._run(browsers, request, *queue.popleft()))
+                        tell(await self._run(browsers, session, request, *queue.popleft()))
 
             # The first goes alone: it may log in or repair for all the others, and only it may ask.
-            await work(request, 1)
+            await work(request, sessions[0], 1)
             stopped = not request.dry_run and any(one.error for one in self._results.values())
             if queue and stopped and unconfirmed_steps(self._home.tasks.get(self._task.name).version):
                 why = f"Nobody has confirmed its commit, so the rest were not tried. {how_to_confirm(self._task.name)}"
                 self._halt = self._halt or Failure("left-to-person", why)
             try:
                 async with asyncio.TaskGroup() as group:
-                    for _ in range(self._plan.parallel):
-                        group.create_task(work(replace(request, person=Unattended()), len(queue)))
+                    for session in sessions:
+                        group.create_task(work(replace(request, person=Unattended()), session, len(queue)))
             except ExceptionGroup as errors:
                 raise errors.exceptions[0] from None
             if not (structure.commits(self._task.version) or self._halt or request.dry_run):
                 self._ledger.clear()  # reading again does no harm, and gives news
-            if not request.dry_run and all(one.ok for one in self.result.rows):
+            if not request.dry_run and self.result.ok:
                 self._ledger.finish()
         return self.result
 
@@ -179,8 +188,11 @@ class Batch:
         shared = {name: found[name] for name in secrets & found.keys() - first.values.keys()}
         return replace(request, params={**request.params, **shared}, exposed=lambda _: None)
 
-    async def _run(self, browsers: Browsers, request: Request, row: Row, before: Entry | None) -> RowResult:
+    async def _run(
+        self, browsers: Browsers, session: KeptSession, request: Request, row: Row, before: Entry | None
+    ) -> RowResult:
         home, run_ids, blockers = self._home, list[str](), list[str]()
+        recorded: set[str] = set()
 
         def started(run_id: str) -> None:
             if not request.dry_run:
@@ -195,6 +207,10 @@ class Batch:
                 self._runs.add(run_id)
             blockers.append(run_id)
 
+        def done(run_id: str, result: Result) -> None:
+            home.batches.keep_outputs(run_id, result.outputs)
+            recorded.add(run_id)
+
         own = replace(
             request,
             params={**request.params, **row.values},
@@ -208,21 +224,23 @@ class Batch:
         result = Result("failed", request.name, None, error=Failure("interrupted", "It was interrupted."))
         try:
             async with browsers.lend() as chromium:
-                result = await run_task(home, chromium, own)
+                kept = None if chromium.cdp else Kept(browsers.window_of(chromium), session, done)
+                result = await run_task(home, chromium, own, kept)
         except (BadInput, BrowserError) as error:
             kind = "bad-input" if isinstance(error, BadInput) else "browser"
             result = replace(result, error=Failure(kind, str(error)))
         finally:
             run_id = next(iter(run_ids or blockers), before.run_id if before else None)
-            self._results[row.number] = self._ended(row, result, run_id, was_blocked=bool(blockers))
+            self._results[row.number] = ended = self._ended(row, result, run_id, was_blocked=bool(blockers))
+            if ended.ok and run_id and run_id not in recorded:
+                done(run_id, result)
+            self.pace.row_ended()
         return self._results[row.number]
 
     def _ended(self, row: Row, result: Result, run_id: str | None, was_blocked: bool) -> RowResult:
         chain = self._home.journal.chain_of(run_id)
         if result.error is None or chain.status == "done":
             self._streak.clear()
-            if run_id:
-                self._home.batches.keep_outputs(run_id, result.outputs)
             return self._of(row, "done", replace(result, error=None))
         if not was_blocked:
             self._consider_halting(row, result.error)

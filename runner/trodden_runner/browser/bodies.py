@@ -32,6 +32,9 @@ def request_body(request: dict[str, Any]) -> tuple[str, bool]:
 def note_headers(exchange: Exchange, headers: dict[str, str]) -> None:
     exchange.retry_after = headers.get("retry-after", "") if exchange.status in (429, 503) else ""
     exchange.asks_for_log_in = "www-authenticate" in headers
+    control = headers.get("cache-control", "").lower()
+    is_dated = re.search(r"max-age=0*[1-9]", control) or ("expires" in headers and not control)
+    exchange.may_be_cached = bool(is_dated) and not re.search("no-(cache|store)", control)
     exchange.reply_type = headers.get("content-type", "").partition(";")[0].strip().lower()
     if exchange.status in REDIRECTS and "location" in headers:
         with suppress(ValueError):

@@ -32,6 +32,7 @@ class Exchange:
     failure: str = ""
     retry_after: str = ""
     asks_for_log_in: bool = False  # by HTTP authentication
+    may_be_cached: bool = False  # the browser may use the reply again without asking the site
     location: str = ""  # where it redirects to, as an absolute URL
     reply_type: str = ""  # its media type, such as application/json
     reply: str = field(

@@ -116,7 +116,7 @@ class PageReader:
             await traffic.until(lambda: not self.loading(), max(patience - time.monotonic(), 0))
             page = self.window.page
             try:
-                if only:
+                if only or (only is None and not notes):  # a target is being looked for
                     self._warm_up(page.main_frame)
                 snapshot = await self._read_frame(page.main_frame, options, self.timeouts.page)
             except Stale:

@@ -162,6 +162,15 @@ class Window:
         self._last_state = await self.state()
 
     @property
+    def is_disposable(self) -> bool:
+        return self._last_state is not None
+
+    def forget_events(self) -> None:
+        """For a window that goes on to another run."""
+        for events in (self.traffic.exchanges, self.dialogs, self.downloads):
+            events.clear()
+
+    @property
     def viewport(self) -> tuple[int, int] | None:
         size = self.page.viewport_size
         return (size["width"], size["height"]) if size else None

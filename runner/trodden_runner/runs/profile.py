@@ -20,7 +20,7 @@ from trodden_taskgraph.page import blockers
 from trodden_taskgraph.store.home import Home
 from trodden_taskgraph.store.library.tasks import Task
 from trodden_taskgraph.store.logins import Why
-from trodden_taskgraph.store.profiles import BY_HAND, Profile
+from trodden_taskgraph.store.profiles import BY_HAND, Profile, State
 from trodden_taskgraph.text.template import reference
 
 WHY_NOT = {
@@ -123,8 +123,8 @@ class RunProfile:
             if passed or not sent or await session.probe(log_in, report.values).has_worked():
                 self._home.logins.mark(self._origin(log_in), None, only_if="refused")
 
-    async def save(self, session: LogInSession, report: Report) -> None:
-        """Stores how each log-in went, and the window's cookies and storage."""
+    async def save(self, session: LogInSession, report: Report, state: State | None = None) -> None:
+        """Stores how each log-in went, and `state`, or else the window's cookies and storage."""
         users = {}
         for log_in in self._log_ins:
             origin = self._origin(log_in)
@@ -136,7 +136,7 @@ class RunProfile:
                 self._home.logins.mark(origin, None, only_if="refused")
         if self._profile:
             with suppress(Closed, PageError):
-                self._home.profiles.save(self._profile, await session.runtime.window.state(), users)
+                self._home.profiles.save(self._profile, state or await session.runtime.window.state(), users)
 
 
 def _reached_site(runtime: Runtime, report: Report, log_in: LogIn) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import operator
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Self, TypeVar
 
@@ -33,14 +34,17 @@ class Frozen(BaseModel):
 
 
 def map_text(value: T, change: Callable[[str], str]) -> T:
-    """A copy of a model with `change` applied to every string in it."""
+    """A model with `change` applied to every string in it. Parts that it leaves as they are, are not copied."""
     result: Any = value
     if isinstance(value, str):
         result = change(value)
     elif isinstance(value, Frozen):
-        result = value.replace(**{key: map_text(item, change) for key, item in vars(value).items() if item})
+        fields = vars(value).items()
+        changed = {key: new for key, item in fields if item and (new := map_text(item, change)) is not item}
+        result = value.replace(**changed) if changed else value
     elif isinstance(value, tuple):
-        result = tuple(map_text(item, change) for item in value)
+        items = [map_text(item, change) for item in value]
+        result = value if all(map(operator.is_, items, value)) else tuple(items)
     elif isinstance(value, dict):
         result = {key: map_text(item, change) for key, item in value.items()}
     return result  # type: ignore[no-any-return]

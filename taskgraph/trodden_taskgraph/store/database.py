@@ -1,5 +1,6 @@
 """Opens a database, brings its schema up to date, and translates its errors."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -75,6 +76,7 @@ class Database:
 
     def __init__(self, place: Path | URL, schema: Schema = HOME_SCHEMA) -> None:
         self.place, self._schema = place, schema
+        self._grouped = threading.local()
         self._engine = _sqlite(place) if isinstance(place, Path) else _postgresql(place)
         try:
             if not self.is_current():
@@ -95,6 +97,10 @@ class Database:
     @contextmanager
     def transaction(self, write: bool = False) -> Iterator[Connection]:
         """Opens a transaction. A reader sees one snapshot; PostgreSQL's writers must lock the rows they depend on."""
+        if shared := getattr(self._grouped, "connection", None):
+            with shared.begin_nested() if write else nullcontext():
+                yield shared
+            return
         actions: list[Callable[[Database], None]] = []
         try:
             with self._engine.connect() as connection:
@@ -113,6 +119,16 @@ class Database:
             raise self._unusable(f"no connection came free in {BUSY_SECONDS} s") from None
         for action in actions:
             action(self)
+
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """Makes this thread's transactions one, which waits for the disk only once. The block must not await."""
+        with self.transaction(write=True) as connection:
+            outer, self._grouped.connection = getattr(self._grouped, "connection", None), connection
+            try:
+                yield
+            finally:
+                self._grouped.connection = outer
 
     def _unusable(self, cause: str) -> StoreError:
         remedy = (

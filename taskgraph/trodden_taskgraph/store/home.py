@@ -87,6 +87,10 @@ class Home:
         finally:
             lock.unlink(missing_ok=True)
 
+    def writing_together(self) -> AbstractContextManager[None]:
+        """Stores all of the block's changes at its end, or none. The block must not await."""
+        return self._database.together()
+
     def watching(self) -> AbstractContextManager[None]:
         """Admits one watcher, as two would check and alert twice. `is_watched` holds the lock briefly."""
         return self.alone("watch", "`trodden watch`")

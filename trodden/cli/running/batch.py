@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from trodden import _wiring
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from trodden_runner.batch.job_options import JobOptions
     from trodden_runner.batch.results import BatchResult, RowResult
     from trodden_runner.batch.running import Batch
+
+ROWS_BETWEEN_REPORTS = 10  # of the time left, in a log
 
 
 def _line(row: RowResult) -> None:
@@ -32,20 +35,23 @@ def _line(row: RowResult) -> None:
 
 
 @contextmanager
-def _row_reporter(rows: int) -> Iterator[Callable[[RowResult], None]]:
+def _row_reporter(batch: Batch) -> Iterator[Callable[[RowResult], None]]:
     """Yields a function that reports each row. In a terminal, uneventful rows only advance a progress bar."""
     from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+    from rich.progress import BarColumn, Progress
 
     console = Console(stderr=True)
-    bar = Progress("Rows", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), console=console, transient=True)
-    counter = bar.add_task("", total=rows)
+    bar = Progress(BarColumn(), "{task.description}", console=console, transient=True)
+    counter = bar.add_task("")
 
     def tell(row: RowResult) -> None:
-        bar.advance(counter)
+        pace = batch.pace
+        bar.update(counter, description=str(pace), completed=pace.ended, total=pace.total)
         if not console.is_terminal or row.error or row.repairs or row.downloads:
             bar.stop() if bar.live.is_started else None
             _line(row)
+        if not console.is_terminal and pace.seconds_left and pace.ended % ROWS_BETWEEN_REPORTS == 0:
+            say(f"{pace}.")
         # The bar starts only after the first row has run, since that row may prompt the user.
         if console.is_terminal and (row.status == "done" or (row.error and row.error.step)):
             bar.start()
@@ -56,35 +62,47 @@ def _row_reporter(rows: int) -> Iterator[Callable[[RowResult], None]]:
         bar.stop() if bar.live.is_started else None
 
 
-async def _run(batch: Batch, orders: JobOptions, headed: bool) -> None:
+async def _run(read: Callable[[], Batch], orders: JobOptions, headed: bool) -> None:
     from trodden_runner.browser.chromium import Chromium
     from trodden_runner.browser.pool import Browsers
-    from trodden_runner.replay.asking import WindowWanted
 
-    try:
-        async with Browsers(orders.parallel, partial(Chromium, headed, cdp=orders.cdp)) as browsers:
-            with _row_reporter(len(batch.rows)) as tell:
-                await batch.run(browsers, tell)
-    except WindowWanted:
-        await _run(batch, orders, headed=True)
+    async with Browsers(orders.parallel, partial(Chromium, headed, cdp=orders.cdp)) as browsers:
+        if not (headed or orders.cdp):  # a browser that nobody sees can start while the rest loads
+            await browsers.start_one()
+        await asyncio.to_thread(import_module, "trodden_runner.batch.running")
+        from trodden_runner.replay.asking import WindowWanted
+
+        batch = read()
+        with suppress(WindowWanted), _row_reporter(batch) as tell:
+            await batch.run(browsers, tell)
+            return
+    await _run(read, orders, headed=True)
 
 
 def run_rows(
     orders: JobOptions, answers: Mapping[str, tuple[int, ...]], headed: bool, **request: Any
 ) -> tuple[BatchResult, bool]:
     """Runs a batch, and returns its result and whether it was interrupted."""
-    from trodden_runner.batch import holds
-    from trodden_runner.batch.running import Batch
-    from trodden_runner.runs.request import Request
+    interrupted, batch = False, None
 
-    interrupted = False
-    with _wiring.open_home() as home:
-        batch = Batch(home, Request(**request), orders.plan(**answers), bool(orders.cdp))
+    def read() -> Batch:
+        from trodden_runner.batch.running import Batch
+        from trodden_runner.runs.request import Request
+
+        nonlocal batch
+        if batch is None:
+            home = closing.enter_context(_wiring.open_home())
+            batch = Batch(home, Request(**request), orders.plan(**answers), bool(orders.cdp))
+        return batch
+
+    with ExitStack() as closing:
         try:
-            asyncio.run(_run(batch, orders, headed))
+            asyncio.run(_run(read, orders, headed))
         except KeyboardInterrupt:
+            if batch is None:
+                raise
             interrupted = True
-        result = batch.result
+        result = read().result
     if orders.output:
         output_file.write(orders, request["name"], result)
     if result.error:
@@ -92,6 +110,8 @@ def run_rows(
     colour = "green" if result.status == "done" else "red"
     say(f"{'Dry run, nothing was committed. ' * request['dry_run']}Rows: {result.tally}.", colour)
     if held := [one.row for one in result.rows if one.status == "held"]:
+        from trodden_runner.batch import holds
+
         say(holds.remedy(held), "yellow")
     elif result.status != "done" and not request["dry_run"]:
         say("The same command goes on with the rows that were not sent.")

@@ -11,7 +11,18 @@ from trodden.cli import options
 from trodden_runner.batch.job_options import JobOptions
 from trodden_taskgraph import limits
 
-OF_ROWS = ("columns", "sheet", "encoding", "dates", "decimal", "all_rows", "batch", "key", "parallel")
+OF_ROWS = (
+    "columns",
+    "sheet",
+    "encoding",
+    "dates",
+    "decimal",
+    "all_rows",
+    "batch",
+    "key",
+    "parallel",
+    "log_in_each_row",
+)
 
 
 def _sites(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
@@ -76,6 +87,7 @@ _OPTIONS = (
     click.option("--batch", metavar="LABEL", help="Rows that were sent under another label count as new."),
     click.option("--key", metavar="COLUMN", multiple=True, help="A column that tells which record a row is."),
     click.option("--parallel", type=click.IntRange(1, limits.PARALLEL), help="Rows at a time. [default: 1]"),
+    click.option("--log-in-each-row", is_flag=True, help="Do not keep the log-in from one row to the next."),
 )
 _ROW_ANSWERS = {
     "settled": "Rows of unknown result that you have found on the site.",
@@ -104,6 +116,6 @@ def take(given: dict[str, Any]) -> JobOptions:
     ):
         raise click.UsageError(
             "Give --rows a file. --column, --sheet, --encoding, --dates, --decimal, --all-rows, --batch, --key, "
-            "--parallel, --check, --settled, --send and --skip go with it."
+            "--parallel, --log-in-each-row, --check, --settled, --send and --skip go with it."
         )
     return JobOptions(**own).settled()

@@ -19,6 +19,7 @@ from trodden_runner.traffic.requests import same_path
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.actions import Open
 from trodden_taskgraph.format.base import names_in
+from trodden_taskgraph.format.page import Page
 from trodden_taskgraph.format.version import StepNode
 from trodden_taskgraph.language import ideas
 from trodden_taskgraph.logins import LogIn
@@ -39,6 +40,7 @@ class SavedSession:
     has_state: bool = False  # the profile has cookies or storage in it
     trusted: bool = True  # False if it has just been seen to have expired
     greeted: Set[str] = field(default_factory=frozenset)  # the parameters that the site shows to a logged-in user
+    just_used: bool = False  # the row before this one has just finished in this session
 
 
 class LogInSession(Plugin):
@@ -59,7 +61,10 @@ class LogInSession(Plugin):
         if not self._saved.has_state or log_in is None or first.postponed:
             return None
         probe = self.probe(log_in, run.values)
-        if first.node.step.action.do == "open":
+        if first.node.step.action.do == "open" and self._saved.just_used:
+            resume = log_in.steps.stop if await probe.session_goes_on() else first.index
+            self.unconfirmed = log_in if resume > first.index else None  # the next page is checked as after a log-in
+        elif first.node.step.action.do == "open":
             resume = log_in.steps.stop if self._saved.trusted and await probe.session_holds() else first.index
         else:
             resume = await probe.next_step(first.index)
@@ -115,19 +120,40 @@ class LogInProbe:
         pages = (one.step.action.page if isinstance(one.step.action, Open) else one.taught.page for one in self._beyond)
         self._landing = next(pages, None)
 
+    async def session_goes_on(self) -> bool:
+        """For a session that worked a moment ago. No page is opened twice, since opening one may do something."""
+        if self._beyond and isinstance(self._beyond[0].step.action, Open):
+            return True
+        if not (page := await self._open_landing()):
+            return False
+        window = self._runtime.window
+        is_there = same_path(template.render(urlsplit(page.url).path, self._values), window.page.url)
+        # Where the form is at another URL, a site that had ended the session would have led there.
+        has_own_form = not same_path(urlsplit(self._body[self._log_in.sends].taught.page.url).path, page.url)
+        return (is_there and has_own_form and window.status < 400) or await self._shows_member(at_once=True)
+
     async def session_holds(self) -> bool:
         """Goes straight to the page beyond the log-in, and sees whether the site allows it."""
+        return await self._open_landing() is not None and await self._shows_member()
+
+    async def _open_landing(self) -> Page | None:
         runtime, page = self._runtime, self._landing
         if page is None or gaps.has_gaps(page) or not names_in(page) <= self._values.keys():
-            return False
+            return None
         following = self._beyond[0].step
         if following.tab or (following.effect == "commit" and not following.target):
-            return False
-        search = self._search()
+            return None
         runtime.guard.grant(Permit(strict=True))
         try:
             await runtime.window.goto(runtime.job.site.url(page, self._values))
-            await search.settle()
+        except PageError:
+            return None
+        return page
+
+    async def _shows_member(self, at_once: bool = False) -> bool:
+        search = self._search()
+        try:
+            await search.reader.settle(search.read_page, lambda _: at_once and self._is_logged_in(search))
         except PageError:
             return False
         return self._is_logged_in(search)
