@@ -258,3 +258,10 @@ def test_a_trace_gives_the_same_steps_as_the_script_that_made_it(lab, site):
     assert [(one.operation, one.locators) for one in of_trace.instructions[1:]] == [
         (one.operation, one.locators) for one in of_script.instructions
     ]
+
+
+def test_an_aria_snapshot_is_an_assertion(lab, site):
+    site.pages["/"] = "<main><h1>Cart</h1></main>"
+    file = traced(lab, lambda page: expect(page.get_by_role("main")).to_match_aria_snapshot('- heading "Cart"'))
+    check = read_file(file).instructions[-1].operation
+    assert (check.that, check.expected.text) == ("snapshot", '- heading "Cart"')

@@ -76,6 +76,8 @@ def _of_expression(params: dict[str, Any], locator: Locator, origin: str) -> lis
             return [_check("attribute", locator, attribute=name, expected=next(iter(texts), None))]
         case ["have", "class" | "id" as name]:
             return [_check("attribute", locator, attribute=name, expected=texts[0])]
+        case ["match", "aria"] if locator:
+            return [_check("snapshot", locator, expected=Text(text=literal(params["expectedValue"]["value"]["s"])))]
         case ["contain", "class"]:
             each = "".join(rf"(?=(.*\s)?{re.escape(one)}(\s|$))" for one in given[0]["string"].split())
             return [_check("attribute", locator, attribute="class", expected=selectors.pattern(f"^{each}", ""))]
