@@ -1,7 +1,17 @@
 """Teach a browser task once; it keeps working when the site changes."""
 
-from trodden.api import export, import_task, import_task_async, run, run_async, run_batch, run_batch_async, tasks
-from trodden_runner.batch.results import BatchResult, RowResult
+from trodden.api import (
+    check_rows,
+    export,
+    import_task,
+    import_task_async,
+    run,
+    run_async,
+    run_batch,
+    run_batch_async,
+    tasks,
+)
+from trodden_runner.batch.results import BatchResult, FileCheck, RowResult
 from trodden_runner.result import Download, Failure, Repair, Result
 from trodden_taskgraph.errors import BadInput, BrowserError, StoreError, TroddenError, UnknownTask
 
@@ -11,12 +21,14 @@ __all__ = [
     "BrowserError",
     "Download",
     "Failure",
+    "FileCheck",
     "Repair",
     "Result",
     "RowResult",
     "StoreError",
     "TroddenError",
     "UnknownTask",
+    "check_rows",
     "export",
     "import_task",
     "import_task_async",

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, Literal, ParamSpec, TypeVar
 
 from trodden import _wiring
 from trodden_runner.batch.job_options import JobOptions
-from trodden_runner.batch.results import BatchResult, RowResult
+from trodden_runner.batch.results import BatchResult, FileCheck, RowResult
 from trodden_runner.result import Result
 from trodden_taskgraph import limits
 from trodden_taskgraph.errors import BadInput
@@ -147,6 +147,10 @@ def _plan(orders: JobOptions, rows: Rows, **answers: Collection[int]) -> "Plan":
     return replace(plan, reading=replace(plan.reading, source=source))
 
 
+def _key(key: str | Sequence[str]) -> list[str]:
+    return [key] if isinstance(key, str) else list(key)
+
+
 def _file_of(rows: Rows) -> str:
     return os.fspath(rows) if isinstance(rows, str | os.PathLike) else ""
 
@@ -166,6 +170,9 @@ async def run_batch_async(
     encoding: str = "",
     dates: Literal["", "dmy", "mdy", "ymd"] = "",
     decimal: Literal["", "point", "comma"] = "",
+    all_rows: bool = False,
+    output: PathLike | None = None,
+    overwrite: bool = False,
     parallel: int = 1,
     log_in_each_row: bool = False,
     any_text: bool = False,
@@ -197,18 +204,55 @@ async def run_batch_async(
     orders = JobOptions(
         _texts(params), _sites(site), profile, os.fspath(downloads or ""), save_as, skip_existing=skip_existing,
         cdp=cdp, any_text=any_text, rows=_file_of(rows), columns=dict(columns or {}), sheet=sheet, encoding=encoding,
-        dates=dates, decimal=decimal, batch=batch, key=[key] if isinstance(key, str) else list(key),
-        parallel=parallel, log_in_each_row=log_in_each_row,
+        dates=dates, decimal=decimal, batch=batch, key=_key(key),
+        parallel=parallel, log_in_each_row=log_in_each_row, all_rows=all_rows, output=os.fspath(output or ""),
+        overwrite=overwrite,
     ).settled().on(day)  # fmt: skip
     plan = _plan(orders, rows, settled=settled, send=send, skip=skip)
     request = Request(name, **orders.request(), dry_run=dry_run, again=again, resume=resume, today=day)
     with _wiring.open_home(_path(home)) as store:
+        orders.check_output(store, name)
         work = Batch(store, request, plan, bool(orders.cdp))
         async with Browsers(plan.parallel, partial(Chromium, headed, cdp=orders.cdp)) as browsers:
-            return await work.run(browsers, on_row or (lambda _: None))
+            result = await work.run(browsers, on_row or (lambda _: None))
+        if orders.output:
+            orders.write_output(store, name, result)
+        return result
 
 
 run_batch = _blocking(run_batch_async)
+
+
+def check_rows(
+    name: str,
+    rows: Rows,
+    params: Params | None = None,
+    *,
+    key: str | Sequence[str] = (),
+    columns: Mapping[str, str] | None = None,
+    sheet: str = "",
+    encoding: str = "",
+    dates: Literal["", "dmy", "mdy", "ymd"] = "",
+    decimal: Literal["", "point", "comma"] = "",
+    all_rows: bool = False,
+    today: date | None = None,
+    profile: str | None = None,
+    home: PathLike | None = None,
+) -> FileCheck:
+    """Says how a batch would understand the rows, without opening a browser. A fault in any raises `BadInput`."""
+    from trodden_runner.batch import checking
+    from trodden_runner.runs.plan import set_up
+    from trodden_runner.runs.request import Request
+
+    day = today or date.today()
+    orders = JobOptions(
+        _texts(params), profile=profile, rows=_file_of(rows), columns=dict(columns or {}), sheet=sheet,
+        encoding=encoding, dates=dates, decimal=decimal, all_rows=all_rows, key=_key(key),
+    ).settled().on(day)  # fmt: skip
+    reading = _plan(orders, rows).reading
+    with _wiring.open_home(_path(home)) as store:
+        setup = set_up(store, Request(name, today=day, **orders.request()), bool(orders.cdp))
+        return checking.check(setup.task, reading, orders.params, day, setup.profile.optional, orders.key)
 
 
 async def import_task_async(

@@ -54,7 +54,11 @@ def test_a_batch_of_mappings_sends_each_once_and_holds_a_changed_key(fees):
 @pytest.mark.long
 def test_a_batch_from_a_file_shares_its_record_with_the_command_line(fees):
     (path := fees.folder / "fees.csv").write_text("Payer;Amount\nAl;2,50\n")
-    assert trodden.run_batch("task", path, columns={"Payer": "name"}).tally == "1 done"
+    results = fees.folder / "results.csv"
+    assert trodden.run_batch("task", path, columns={"Payer": "name"}, output=results).tally == "1 done"
+    assert "2,done" in results.read_text()
+    with pytest.raises(trodden.BadInput, match="overwrite"):
+        trodden.run_batch("task", [{"name": "Bo", "amount": 1}], output=path)
     assert "1 done before" in ok("run", "task", "--rows", path, "--column", "Payer=name").stderr
 
 
@@ -72,3 +76,12 @@ def test_a_bad_batch_raises_before_any_row_runs(fees, rows, options, said):
     with pytest.raises(trodden.BadInput, match=said):
         trodden.run_batch("task", rows, **options)
     assert not fees.site.requests
+
+
+def test_a_file_is_checked_without_visiting_the_site(fees):
+    (path := fees.folder / "fees.csv").write_text('Name,Amount,Note\nAl,"1,234.50",x\nAl,2.00,y\n')
+    found = trodden.check_rows("task", path)
+    assert [(one.header, one.parameter) for one in found.columns][1:] == [("Amount", "amount"), ("Note", None)]
+    assert (found.rows[0].values, fees.site.requests) == ({"name": "Al", "amount": "1234,50"}, [])
+    with pytest.raises(trodden.BadInput, match="same key as row 2"):
+        trodden.check_rows("task", path, key="Name")

@@ -1,44 +1,14 @@
 """Reports how a file of rows was understood, without running any of them."""
 
 from collections.abc import Mapping, Sequence, Set
-from dataclasses import asdict, dataclass
 from datetime import date
-from typing import Any
 
 from trodden_runner.batch import keys, rows
+from trodden_runner.batch.results import CheckedColumn, CheckedRow, FileCheck
 from trodden_runner.runs import values
 from trodden_taskgraph.store.library.tasks import Task
 
 HIDDEN = "(secret)"
-
-
-@dataclass(frozen=True)
-class CheckedColumn:
-    header: str
-    parameter: str | None  # None if the column is not used
-    convention: str | None  # "dmy", "mdy" or "ymd" for dates, "point" or "comma" for numbers
-
-
-@dataclass(frozen=True)
-class CheckedRow:
-    row: int
-    values: dict[str, str]  # as they would be typed
-
-
-@dataclass(frozen=True)
-class FileCheck:
-    file: str
-    format: str
-    encoding: str | None
-    separator: str | None
-    sheet: str | None
-    header_row: int | None
-    columns: list[CheckedColumn]
-    shared: dict[str, str]  # the values that every row gets, from --param or the task's defaults
-    rows: list[CheckedRow]
-
-    def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 def check(

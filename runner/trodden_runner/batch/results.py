@@ -1,4 +1,4 @@
-"""The results of a batch and of each of its rows."""
+"""The results of a batch and of each of its rows, and of checking its file."""
 
 from collections import Counter
 from dataclasses import asdict, dataclass, field
@@ -68,3 +68,32 @@ class BatchResult:
     def as_dict(self) -> dict[str, Any]:
         repairs = [asdict(repair) for one in self.rows for repair in one.repairs]
         return {"status": self.status, "outputs": {}, "repairs": repairs} | asdict(self)
+
+
+@dataclass(frozen=True)
+class CheckedColumn:
+    header: str
+    parameter: str | None  # None if the column is not used
+    convention: str | None  # "dmy", "mdy" or "ymd" for dates, "point" or "comma" for numbers
+
+
+@dataclass(frozen=True)
+class CheckedRow:
+    row: int
+    values: dict[str, str]  # as they would be typed
+
+
+@dataclass(frozen=True)
+class FileCheck:
+    file: str
+    format: str
+    encoding: str | None
+    separator: str | None
+    sheet: str | None
+    header_row: int | None
+    columns: list[CheckedColumn]
+    shared: dict[str, str]  # the values that every row gets, from --param or the task's defaults
+    rows: list[CheckedRow]
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)

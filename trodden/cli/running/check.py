@@ -9,8 +9,8 @@ from trodden import _wiring
 from trodden.cli.console.output import one_line, print_json, say, show
 
 if TYPE_CHECKING:
-    from trodden_runner.batch.checking import FileCheck
     from trodden_runner.batch.job_options import JobOptions
+    from trodden_runner.batch.results import FileCheck
 
 MOST_ROWS = 50
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
