@@ -80,6 +80,7 @@ def is_ordinary(word: str) -> bool:
     try:
         return lexicon.is_ordinary(word)
     except Exception as error:
+        extras.require("Anonymizing", "sharing")
         _warn(type(error).__name__)
         return False
 
