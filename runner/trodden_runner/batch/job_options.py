@@ -7,13 +7,13 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from trodden_runner.result import Failure, Result
 from trodden_taskgraph import settings
 from trodden_taskgraph.text import dates
 
 if TYPE_CHECKING:
     from trodden_runner.batch.results import BatchResult
     from trodden_runner.batch.running import Plan
-    from trodden_runner.result import Result
     from trodden_taskgraph.store.home import Home
 
 
@@ -37,6 +37,7 @@ class JobOptions:
     skip_existing: bool = False
     output: str = ""
     overwrite: bool = False
+    allow_partial: bool = False
     cdp: str = ""
     any_text: bool = False
     rows: str = ""
@@ -103,6 +104,18 @@ class JobOptions:
             writing.check_path(Path(self.output), Path(self.rows) if self.rows else None)
             if not self.overwrite:
                 overwriting.check(home, task, Path(self.output), "--output")
+
+    def fit_for_output(self, result: "Result") -> "Result":
+        """Fails a run that would write a part of a list to the output file, where nothing would show the lack."""
+        partial = next(((name, read) for name, read in result.lists.items() if not read.complete), None)
+        if not (partial and result.ok and self.output) or self.allow_partial:
+            return result
+        message = (
+            f"The task ran, but {Path(self.output).name} was not written: '{partial[0]}' has {partial[1]}. "
+            f"To read them all, use `trodden edit {result.task} --every-page STEP`. "
+            "To write just the rows that were read, add --allow-partial."
+        )
+        return replace(result, status="failed", error=Failure("partial-read", message))
 
     def write_output(self, home: "Home", task: str, result: "Result | BatchResult") -> Path:
         """Returns the path. It is a numbered one if someone has saved another file under the name during the run."""

@@ -69,6 +69,7 @@ def _records(result: Result | BatchResult) -> Iterator[Record]:
         return
     for row in result.rows:
         message = " ".join(row.error.message.split()) if row.error else ""
+        message = message or " ".join(f"'{name}' has {read}." for name, read in row.lists.items() if not read.complete)
         head = dict(zip(RESULT_COLUMNS, (str(row.row), row.status, message), strict=True))
         yield from (_merged(_merged(head, row.values), one) for one in records_of(row.outputs) or [{}])
 

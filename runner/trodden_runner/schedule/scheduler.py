@@ -179,7 +179,7 @@ class Scheduler:
                 result = await batch.run(browsers)
             else:
                 async with browsers.lend() as chromium:
-                    result = await run_task(self._home, chromium, request)
+                    result = options.fit_for_output(await run_task(self._home, chromium, request))
         if options.output and (options.rows or result.status == "done"):
             options.write_output(self._home, schedule.task, result)
         return result

@@ -4,6 +4,7 @@ from trodden_taskgraph.contract import conventions
 from trodden_taskgraph.contract.message import segments_of
 from trodden_taskgraph.contract.trail import parts_of
 from trodden_taskgraph.format import gaps
+from trodden_taskgraph.format.base import once_per_model
 from trodden_taskgraph.format.contract import Contract, Write, WriteField
 from trodden_taskgraph.format.page import Element
 from trodden_taskgraph.format.step import RequestShape
@@ -20,6 +21,7 @@ def contracts_of(node: StepNode) -> tuple[Contract, ...]:
     return (Contract(writes=writes, partial=node.step.action.causes_writes),)
 
 
+@once_per_model
 def is_complete(contract: Contract) -> bool:
     return not contract.partial and not gaps.has_gaps(contract.writes)
 

@@ -3,7 +3,9 @@
 import hashlib
 import json
 import operator
+import weakref
 from collections.abc import Callable, Iterator
+from functools import wraps
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
@@ -31,6 +33,23 @@ class Frozen(BaseModel):
     def digest(self) -> str:
         canonical = json.dumps(self.data(), sort_keys=True, separators=(",", ":"))
         return hashlib.sha256(canonical.encode()).hexdigest()[:32]
+
+
+M = TypeVar("M", bound=Frozen)
+
+
+def once_per_model(function: Callable[[M], T]) -> Callable[[M], T]:
+    """Keeps a result for as long as the model lives. It goes by identity, since hashing a model walks all of it."""
+    results: dict[int, T] = {}
+
+    @wraps(function)
+    def remembering(model: M) -> T:
+        if (key := id(model)) not in results:
+            results[key] = function(model)
+            weakref.finalize(model, results.pop, key, None)
+        return results[key]
+
+    return remembering
 
 
 def map_text(value: T, change: Callable[[str], str]) -> T:

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from trodden_taskgraph import limits
 from trodden_taskgraph.format.actions import Call, Drag, Open
-from trodden_taskgraph.format.base import Frozen, Name, Template, names_in
+from trodden_taskgraph.format.base import Frozen, Name, Template, names_in, once_per_model
 from trodden_taskgraph.format.blocks import Block, Each
 from trodden_taskgraph.format.contract import Contract
 from trodden_taskgraph.format.step import RequestShape, Step, Variant
@@ -185,6 +185,11 @@ def outputs_of(step: Step) -> list[str]:
 
 
 def names_needed(node: StepNode) -> set[str]:
+    return set(_names_needed(node))
+
+
+@once_per_model
+def _names_needed(node: StepNode) -> set[str]:
     step = node.step
     parts = (step.action, step.target, step.dialogs, step.credentials, node.within)
     return names_in(parts).union(step.action.file_parameters())

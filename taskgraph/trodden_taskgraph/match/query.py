@@ -7,7 +7,7 @@ from typing import Literal, TypeVar
 
 from trodden_taskgraph.format import gaps
 from trodden_taskgraph.format.actions import Choose, Fill, Read, Tick, Upload
-from trodden_taskgraph.format.base import map_text, names_in
+from trodden_taskgraph.format.base import Frozen, map_text, names_in, once_per_model, strings_in
 from trodden_taskgraph.format.page import Element, PageTree
 from trodden_taskgraph.format.step import Step, Variant
 from trodden_taskgraph.language import ideas
@@ -31,7 +31,14 @@ def bind(value: T, values: Mapping[str, str]) -> T:
 
 def bind_open(value: T, values: Mapping[str, str]) -> T:
     """Fills in the values like `bind`, but leaves anonymized gaps for the live page to fill."""
+    if isinstance(value, Frozen) and not _has_braces(value):
+        return value
     return map_text(value, lambda text: template.render(text, values))
+
+
+@once_per_model
+def _has_braces(model: Frozen) -> bool:
+    return any("{" in text or "}" in text for text in strings_in(model))
 
 
 def takes_typing(element: Element) -> bool:

@@ -11,7 +11,7 @@ import pytest
 
 from tests import hubs
 from trodden_runner.batch import checking, rows, writing
-from trodden_runner.batch.results import BatchResult, RowResult
+from trodden_runner.batch.results import BatchResult, CheckedRow, RowResult
 from trodden_runner.batch.sheets import Source
 from trodden_taskgraph import limits
 from trodden_taskgraph.errors import BadInput
@@ -344,4 +344,4 @@ def test_a_check_says_how_the_file_was_understood_and_hides_secrets():
         ("Notes", None, None),
     ]
     values = {"name": "Müller", "day": "2026-11-23", "amount": "1200.50", "password": "(secret)"}
-    assert (found.shared, found.rows) == ({"team": "Blue"}, [checking.CheckedRow(3, values)])
+    assert (found.shared, found.rows) == ({"team": "Blue"}, [CheckedRow(3, values)])

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bench.server import Reply
-from tests.lab import form, html_table, ok, query
+from tests.lab import form, html_table, ok, query, trodden
 from trodden_runner.result import ListRead
 from trodden_taskgraph.editing import outputs
 
@@ -70,6 +70,15 @@ def test_one_page_of_several_says_so_and_every_page_has_them_all(lab):
     assert "only 40 of 90 rows" in done.stderr
     lab.change(outputs.read_every_page, 2, True)
     assert [row["Part"] for row in lab.run().outputs["rows"]] == NAMES
+
+
+def test_a_part_of_a_list_is_written_to_a_file_only_on_request(lab):
+    lab.site.pages["/"] = paged("<a href=/?from={}>Next »</a>")
+    lab.teach(READ_TABLE)
+    done = trodden("run", "task", "--output", path := lab.folder / "parts.csv")
+    assert (done.returncode, path.exists()) == (1, False) and "only 40 of 90 rows" in done.stderr
+    ok("run", "task", "--output", path, "--allow-partial")
+    assert len(path.read_text().splitlines()) == 41
 
 
 def test_every_page_stops_when_rows_are_missing_from_the_total(lab, impatient):

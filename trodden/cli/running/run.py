@@ -41,7 +41,7 @@ def report(result: Result, dry_run: bool = False) -> None:
     if result.usage:
         say(f"Spent on repair: {result.usage}")
     for output, read in result.lists.items():
-        if not read.complete:
+        if not (read.complete or result.error):
             say(f"{{{output}}} has {read}. To read them all: `trodden edit {result.task} --every-page STEP`.", "yellow")
     if result.error:
         say(f"\n{result.error.message}", "red")
@@ -133,6 +133,7 @@ def _once(orders: JobOptions, verbose: bool, headed: bool, **request: Any) -> tu
         remedy = f"Check the site before you run this again, and see `trodden settle {request['name']}`."
         message = f"Interrupted after step {in_doubt[0]} may have been sent. {remedy}"
         result = Result("failed", request["name"], None, error=Failure("interrupted", message, in_doubt[0]))
+    result = orders.fit_for_output(result)
     if orders.output and result.ok:
         output_file.write(orders, request["name"], result)
     print_files(result.downloads)

@@ -70,6 +70,7 @@ _OPTIONS = (
         "--output", "-o", metavar="FILE", help="Write what was read, or each row's result: .csv, .json, .jsonl."
     ),
     click.option("--overwrite", is_flag=True, help="Let --output and --video replace a file from elsewhere."),
+    click.option("--allow-partial", is_flag=True, help="Write --output although a list has more rows than were read."),
     click.option("--rows", metavar="FILE", help="Run once for each row of a CSV, xlsx or JSON Lines file."),
     click.option(
         "--column",

@@ -52,12 +52,15 @@ def _row(connection: Connection, name: str) -> Row[Any]:
     raise UnknownTask(f"There is no task named '{name}'. {hint}")
 
 
-def _load(connection: Connection, name: str, number: int | None = None) -> Task:
+Unfold = Callable[[Connection, dict[str, Any]], Version]
+
+
+def _load(connection: Connection, name: str, number: int | None = None, unfold: Unfold = graph.unfold) -> Task:
     task = _row(connection, name)
     if number is not None and not 1 <= number <= task.head:
         raise BadInput(f"'{name}' has no version {number}. Its versions are 1 to {task.head}.")
     row = connection.execute(select(versions).filter_by(task_id=task.id, number=number or task.head)).one()
-    version = graph.unfold(connection, row.document)
+    version = unfold(connection, row.document)
     stored = connection.execute(select(defaults).filter_by(task_id=task.id)).all()
     values, chosen = {one.name: one.value for one in stored}, frozenset(one.name for one in stored if one.chosen)
     accepted = connection.execute(select(consents).filter_by(task_id=task.id, scope=consent.scope(version))).first()
@@ -100,6 +103,8 @@ def _with_contract(node: StepNode, contract: Contract) -> StepNode:
 
 
 class Tasks(Repository):
+    _last: tuple[dict[str, Any], Version] | None = None
+
     def names(self, workflows: bool = False, origin: str | None = None) -> list[str]:
         """Returns the names of the tasks, or of the workflows. An origin selects those on that site."""
         query = select(tasks.c.name).order_by(tasks.c.name)
@@ -129,7 +134,13 @@ class Tasks(Repository):
 
     def get(self, name: str, number: int | None = None) -> Task:
         with self._database.transaction() as connection:
-            return _load(connection, name, number)
+            return _load(connection, name, number, self._unfold)
+
+    def _unfold(self, connection: Connection, document: dict[str, Any]) -> Version:
+        """Each row of a batch asks for the same version. A document names its steps and variants by their digests."""
+        if (last := self._last) is None or last[0] != document:
+            self._last = last = document, graph.unfold(connection, document)
+        return last[1]
 
     def history(self, name: str) -> list[Task]:
         with self._database.transaction() as connection:
