@@ -5,6 +5,7 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 
 from trodden_runner.batch import matching
@@ -81,8 +82,11 @@ class Ledger:
 
     def sent_values(self, entry: Entry) -> dict[str, str]:
         """The values that its run was given. Only those of a task's latest runs are kept."""
-        details = self._home.run_details.get(entry.run_id)
-        return details.values if details else {}
+        return self._values_by_run.get(entry.run_id, {})
+
+    @cached_property
+    def _values_by_run(self) -> dict[str, dict[str, str]]:
+        return self._home.run_details.values_by_run(self._task.id)
 
     def differences(self, number: int, entry: Entry) -> list[str]:
         """The parameters in which a row differs from an entry."""

@@ -175,7 +175,7 @@ class Run:
         async with kept.window.open(job.version.viewport, access, start) as window:
             self._runtime = Runtime(job, window)
             handover = Handover(self._runtime, start, session.shows_earlier_row if is_shared else None)
-            report = await self._replay(saved, handover)
+            report = await self._replay(saved, *[handover] * (is_shared or profile.state is not None))
             is_borrowed = is_shared and saved.just_used
             # A page that is not as taught may only be what the site shows to a guest.
             may_be_guest = is_borrowed and not (report.stop and report.stop.about_values)

@@ -42,6 +42,10 @@ class RunDetails(Repository):
         document = self._value(select(run_details.c.document).filter_by(run_id=run_id))
         return Details(**document) if document else None
 
+    def values_by_run(self, task_id: int) -> dict[str, dict[str, str]]:
+        query = select(run_details.c.run_id, run_details.c.document["values"]).filter_by(task_id=task_id)
+        return {row[0]: row[1] for row in self._rows(query)}
+
     def rename(self, task_id: int, names: Mapping[str, str]) -> None:
         with self._database.transaction(write=True) as connection:
             for row in connection.execute(select(run_details).filter_by(task_id=task_id)).all():
