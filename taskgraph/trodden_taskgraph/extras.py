@@ -13,15 +13,7 @@ from trodden_taskgraph.errors import MissingExtra
 Extra = Literal["ml", "sharing", "llm", "mcp", "server", "train"]
 
 _ML = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
-_SHARING = (
-    "faker",
-    "phonenumbers",
-    "presidio_analyzer",
-    "prometheus_client",
-    "pyrate_limiter",
-    "simplemma",
-    "wordfreq",
-)
+_SHARING = ("faker", "phonenumbers", "prometheus_client", "pyrate_limiter", "simplemma", "stdnum", "wordfreq")
 _LLM = (*_SHARING, "openai")  # a prompt is anonymized before it leaves
 MODULES: dict[Extra, tuple[str, ...]] = {
     "ml": _ML,

@@ -7,13 +7,14 @@ from trodden_anonymizer.detectors import recognizers
 from trodden_anonymizer.scrubber import certain
 
 
-@pytest.mark.long
 @pytest.mark.parametrize(
     ("text", "kind"),
     [
         ("write to ada@example.com", "EMAIL_ADDRESS"),
         ("to=ada%40example.com", "EMAIL_ADDRESS"),
         ("4111 1111 1111 1111", "CREDIT_CARD"),
+        ("2223 0031 2200 3222", "CREDIT_CARD"),
+        ("912-70-1234", "US_SSN"),
         ("GB82 WEST 1234 5698 7654 32", "IBAN_CODE"),
         ("219-09-9998", "US_SSN"),
         ("+44 20 7946 0958", "PHONE_NUMBER"),
@@ -34,6 +35,7 @@ def test_what_is_evident_is_found(text, kind):
     [
         *("Will Brown", "4111 1111 1111 1112", "GB00 WEST 1234 5698 7654 32", "logo@2x.png", "2024-03-01T10:00:00"),
         *("Signed in as <PERSON>", "Signed in as {username}", "Signed in as admin", "Logged in as a guest"),
+        *("1700000000004", "000-12-3456", "ZZ82 WEST 1234 5698 7654 32"),
         *("ab4111111111111111cd", "https://example.com:8000/", "task-management-dashboard-overview-2"),
     ],
 )
@@ -41,13 +43,13 @@ def test_what_is_only_doubtful_is_not(text):
     assert certain(text) == []
 
 
-def test_a_pattern_that_times_out_counts_as_a_match(monkeypatch, caplog):
-    monkeypatch.setattr(recognizers, "PATTERN_SECONDS", 0)
+def test_a_check_that_fails_counts_as_a_match(monkeypatch, caplog):
+    monkeypatch.setitem(sys.modules, "stdnum", None)
     recognizers.confirms.cache_clear()
     recognizers._warn.cache_clear()
     try:
         assert [one.kind for one in certain("4111 1111 1111 1112")] == ["CREDIT_CARD"]
-        assert "TimeoutError" in caplog.text
+        assert "ModuleNotFoundError" in caplog.text
     finally:
         recognizers.confirms.cache_clear()
 

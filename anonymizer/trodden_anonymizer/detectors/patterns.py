@@ -1,6 +1,6 @@
 """Things known by their shape: e-mail addresses, numbers, handles, file names.
 
-Whatever has such a shape goes. Presidio only decides what it is called, and whether the finding is sure.
+Whatever has such a shape goes. Validation only decides what it is called, and whether the finding is sure.
 Each pattern can start only at the start of a run, or is bounded, so that time grows with the length of the text.
 """
 

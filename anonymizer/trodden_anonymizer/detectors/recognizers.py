@@ -1,17 +1,17 @@
-"""Presidio's recognizers, which tell a real card, account or address from a look-alike. Always offline."""
+"""Tells a real card, account or address from a look-alike, by its check digits or a public list. Always offline."""
 
+import ipaddress
 import logging
+import re
 from collections.abc import Callable
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
 
-import regex
-
-if TYPE_CHECKING:
-    from presidio_analyzer import PatternRecognizer
+from trodden_taskgraph.format.site import has_public_suffix
 
 LONGEST = 320  # characters: the longest e-mail address, which is the longest of these things
-PATTERN_SECONDS = 2.0  # thousands of times what a text of that length needs
+
+# The prefixes that card networks issue. Thirteen digits that begin with 1 are a time in milliseconds.
+_CARD = re.compile(r"(?!1\d{12}$)(?:[13-6]|2[2-7])\d{11,18}")
 
 log = logging.getLogger("trodden.anonymizer")
 
@@ -20,8 +20,8 @@ log = logging.getLogger("trodden.anonymizer")
 def confirms(kind: str, candidate: str) -> bool:
     """Whether the candidate is a valid thing of that kind. A check that cannot be made counts as a yes."""
     try:
-        return len(candidate) <= LONGEST and _checks()[kind](candidate)
-    except Exception as error:  # a missing library, a time-out: whatever failed, the candidate must go
+        return len(candidate) <= LONGEST and CHECKS[kind](candidate)
+    except Exception as error:  # whatever failed, the candidate must go
         _warn(kind, type(error).__name__)
         return True
 
@@ -31,31 +31,52 @@ def _warn(kind: str, failure: str) -> None:
     log.warning("The check for %s failed (%s), so all that looks like one is taken for one.", kind, failure)
 
 
-@cache
-def _checks() -> dict[str, Callable[[str], bool]]:
-    import tldextract
-    from presidio_analyzer import predefined_recognizers as presidio
-
-    # Presidio's own check of a domain would fetch the list of public suffixes; this one uses the bundled copy.
-    domains = tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)
-    phones = presidio.PhoneRecognizer(supported_regions=("US",))  # any other country shows by its "+"
-    return {
-        "EMAIL_ADDRESS": _check(presidio.EmailRecognizer(), lambda text: bool(domains(text).fqdn)),
-        "CREDIT_CARD": _check(presidio.CreditCardRecognizer()),
-        "IBAN_CODE": _check(presidio.IbanRecognizer()),
-        "US_SSN": _check(presidio.UsSsnRecognizer()),
-        "IP_ADDRESS": _check(presidio.IpRecognizer()),
-        "PHONE_NUMBER": lambda text: bool(phones.analyze(text, ["PHONE_NUMBER"])),
-    }
+def _digits(text: str) -> str:
+    """Returns the digits in ASCII, whichever script they are written in."""
+    return "".join(str(int(one)) for one in text if one.isdecimal())
 
 
-def _check(recognizer: "PatternRecognizer", valid: Callable[[str], bool] | None = None) -> Callable[[str], bool]:
-    # The patterns are run here because `analyze` swallows a time-out and reports nothing found.
-    patterns = [regex.compile(pattern["regex"], regex.IGNORECASE) for pattern in recognizer.to_dict()["patterns"]]
-    validate = valid or recognizer.validate_result
+def _is_email(text: str) -> bool:
+    return has_public_suffix(text.rpartition("@")[2])
 
-    def check(text: str) -> bool:
-        matches = (match[0] for pattern in patterns for match in pattern.finditer(text, timeout=PATTERN_SECONDS))
-        return any(validate(one) is not False and not recognizer.invalidate_result(one) for one in matches)
 
-    return check
+def _is_card(text: str) -> bool:
+    from stdnum import luhn
+
+    return bool(_CARD.fullmatch(digits := _digits(text))) and luhn.is_valid(digits)
+
+
+def _is_iban(text: str) -> bool:
+    from stdnum import iban
+
+    return iban.is_valid(text, check_country=False)
+
+
+def _is_ssn(text: str) -> bool:
+    from stdnum.us import ssn
+
+    return ssn.is_valid(digits := _digits(text)) or digits.startswith("9")  # other taxpayer numbers begin with 9
+
+
+def _is_ip_address(text: str) -> bool:
+    try:
+        ipaddress.ip_interface(text)
+    except ValueError:
+        return False
+    return True
+
+
+def _is_phone_number(text: str) -> bool:
+    from phonenumbers import PhoneNumberMatcher
+
+    return PhoneNumberMatcher(text, "US").has_next()  # any other country shows by its "+"
+
+
+CHECKS: dict[str, Callable[[str], bool]] = {
+    "EMAIL_ADDRESS": _is_email,
+    "CREDIT_CARD": _is_card,
+    "IBAN_CODE": _is_iban,
+    "US_SSN": _is_ssn,
+    "IP_ADDRESS": _is_ip_address,
+    "PHONE_NUMBER": _is_phone_number,
+}
