@@ -4,7 +4,8 @@ import io
 import pytest
 
 from trodden_runner.batch import writing
-from trodden_runner.result import Result
+from trodden_runner.batch.results import BatchResult, RowResult
+from trodden_runner.result import ListRead, Result
 
 
 def cells(outputs, delimiter=","):
@@ -22,3 +23,8 @@ def test_page_text_never_starts_a_formula_however_the_file_is_split(text, delimi
 def test_numbers_stay_numbers_and_single_values_stand_beside_each_row():
     outputs = {"rows": [{"Sum": "-12.50"}, {"Sum": "+3", "Note": "a, b"}], "owner": "Ada"}
     assert cells(outputs) == [["Sum", "owner", "Note"], ["-12.50", "Ada", ""], ["+3", "Ada", "a, b"]]
+
+
+def test_a_row_that_read_only_part_of_a_list_says_so():
+    row = RowResult(2, "done", {}, {"parts": ["Nut"]}, lists={"parts": ListRead(1, False, 9)})
+    assert "'parts' has only 1 of 9 rows." in writing.render(BatchResult("task", 1, [row]), ".csv")
