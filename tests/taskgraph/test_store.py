@@ -31,9 +31,10 @@ def test_a_home_of_format_1_opens_whole_and_runs(old_home, lab, document):
     assert second.version.parent == first.version.digest()
     assert second.defaults["plate"] == "AB12 CDE"
     assert lab.home.runs.latest(second).status == "done"
+    assert second.defaults.keys() - second.run_defaults.keys() == {"permit"}
     with Town() as town:
         for town.release in (1, 2):
-            result = lab.run("renew-permit", sites={"main": town.url}, password=ACCOUNTS[0].password)
+            result = lab.run("renew-permit", sites={"main": town.url}, permit="P-1042", password=ACCOUNTS[0].password)
             assert (result.error, result.repairs) == (None, [])
         assert [renewal.permit for renewal in town.renewals] == ["P-1042"] * 2
 

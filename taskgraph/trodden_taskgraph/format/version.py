@@ -105,7 +105,7 @@ class Version(Frozen):
     def named(self) -> set[str]:
         """The parameters whose taught value is no default. Where the task does not say, those that pick a record."""
         unsaid = {one.name for one in self.parameters if one.uses_taught is None}
-        picking = unsaid and names_in([(node.step.target, node.taught.page) for node in self.body])
+        picking = unsaid and {name for node in self.body for name in _picking(node)}
         return {one.name for one in self.parameters if one.uses_taught is False} | (unsaid & picking)
 
     def usable_defaults(self, values: Mapping[str, str], chosen: Set[str] = frozenset()) -> dict[str, str]:
@@ -178,6 +178,13 @@ class Version(Frozen):
                 taken |= block.take.keys()
             elif unknown := names_in(block) - (known - secrets) - taken:
                 raise ValueError(f"step {number} depends on {{{min(unknown)}}}, which is a secret or is not provided")
+
+
+def _picking(node: StepNode) -> set[str]:
+    """The names in a step's row, link or address. A query counts where it opens a page or selects a list's rows."""
+    url, target = node.taught.page.url, node.taught.target
+    selects = isinstance(node.step.action, Open) or (target and target.element.listed)
+    return names_in((node.step.target, url if selects else url.partition("?")[0]))
 
 
 def outputs_of(step: Step) -> list[str]:
