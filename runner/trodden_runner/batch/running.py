@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
-from trodden_runner.batch import holds, keys, rows
+from trodden_runner.batch import held_rows, keys, rows
 from trodden_runner.batch.ledger import Ledger
 from trodden_runner.batch.matching import Answers, Matches
 from trodden_runner.batch.pace import Pace
@@ -85,7 +85,7 @@ class Batch:
         with self._home.alone(f"batch-{self._task.id}", f"batch of '{self._task.name}'"):
             self._load()
             asked = Unattended() if self._request.dry_run else self._request.person
-            matches = await holds.ask(self._ledger, asked, self._answers)
+            matches = await held_rows.ask(self._ledger, asked, self._answers)
             queue = deque(self._unsent(matches))
             self.pace = Pace(len(queue))
             if not self._request.dry_run:
@@ -157,7 +157,7 @@ class Batch:
         self._runs.update(entry.run_id for entry in earlier.values())
         for row in self.rows:
             if hold := matches.held.get(row.number):
-                error = holds.failure(self._ledger, row.number, hold)
+                error = held_rows.failure(self._ledger, row.number, hold)
                 self._results[row.number] = replace(self._of(row, "held"), error=error)
                 continue
             if (entry := earlier.get(row.number)) is None:

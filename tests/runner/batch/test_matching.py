@@ -8,7 +8,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from trodden_runner.batch import holds, keys, rows
+from trodden_runner.batch import held_rows, keys, rows
 from trodden_runner.batch.edits import Values, pair_edits
 from trodden_runner.batch.job_options import JobOptions
 from trodden_runner.batch.ledger import Ledger
@@ -216,4 +216,4 @@ def test_every_row_of_a_long_file_is_paired_when_a_whole_column_has_changed():
 
 
 def test_row_numbers_are_written_as_the_options_take_them():
-    assert holds.ranges([9, 2, 3, 4, 7, 10]) == "2-4,7,9-10"
+    assert held_rows.ranges([9, 2, 3, 4, 7, 10]) == "2-4,7,9-10"

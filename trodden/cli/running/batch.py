@@ -110,9 +110,9 @@ def run_rows(
     colour = "green" if result.status == "done" else "red"
     say(f"{'Dry run, nothing was committed. ' * request['dry_run']}Rows: {result.tally}.", colour)
     if held := [one.row for one in result.rows if one.status == "held"]:
-        from trodden_runner.batch import holds
+        from trodden_runner.batch import held_rows
 
-        say(holds.remedy(held), "yellow")
+        say(held_rows.remedy(held), "yellow")
     elif result.status != "done" and not request["dry_run"]:
         say("The same command goes on with the rows that were not sent.")
     elif all(one.status == "done-before" for one in result.rows):
