@@ -25,6 +25,8 @@ class Download:
     same_as: str | None = None
 
     def __str__(self) -> str:
+        if self.same_as == self.path:
+            return f"{self.path}: unchanged since the last run"
         return f"{self.path}: {FILE_WORDS[self.status]}" + f", {self.same_as}" * bool(self.same_as)
 
 

@@ -39,3 +39,10 @@ def test_an_error_beside_the_sign_of_success_is_no_refusal():
     taught, after = outcome.learn(BEFORE, page("Order placed."), Marker({})), page("Order placed.")
     after = after.replace(notes=(*after.notes, Note(text="The receipt could not be sent.", tone="error")))
     assert outcome.judge(taught, outcome.Evidence(BEFORE, after, True, {}, "Order")).kind == "result-unknown"
+
+
+def test_a_refusal_quotes_the_errors_at_the_fields_too():
+    taught = outcome.learn(BEFORE, page("Order placed."), Marker({}))
+    errors = (Note(text=one, tone="error") for one in ("Please correct the error below.", "Use at most 2 decimals."))
+    stop = outcome.judge(taught, outcome.Evidence(BEFORE, page("").replace(notes=tuple(errors)), True, {}, "Order"))
+    assert (stop.kind, "below. Use at most 2 decimals." in stop.found) == ("site-refused", True)

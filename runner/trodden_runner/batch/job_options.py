@@ -112,7 +112,8 @@ class JobOptions:
             return result
         message = (
             f"The task ran, but {Path(self.output).name} was not written: '{partial[0]}' has {partial[1]}. "
-            f"To read them all, use `trodden edit {result.task} --every-page STEP`. "
+            f"To read them all, use `trodden edit {result.task} --every-page STEP`, "
+            "where STEP is the number of the step that reads the list. "
             "To write just the rows that were read, add --allow-partial."
         )
         return replace(result, status="failed", error=Failure("partial-read", message))

@@ -65,7 +65,10 @@ def records_of(outputs: Mapping[str, Any]) -> list[Record]:
 
 def _records(result: Result | BatchResult) -> Iterator[Record]:
     if isinstance(result, Result):
-        yield from records_of(result.outputs)
+        # Where a file was saved makes no row of an empty table.
+        paths = [one.path for one in result.downloads]
+        if not result.lists or any(one != [] and one not in paths for one in result.outputs.values()):
+            yield from records_of(result.outputs)
         return
     for row in result.rows:
         message = " ".join(row.error.message.split()) if row.error else ""
@@ -83,8 +86,11 @@ def render(result: Result | BatchResult, suffix: str) -> str:
         return "".join(json.dumps(one) + "\n" for one in records)
     # A table with no rows still has its headers.
     lists = result.lists.values() if isinstance(result, Result) else ()
-    headers = (name for one in lists if not one.rows for name in one.headers)
-    names, text = list(dict.fromkeys((*(name for one in records for name in one), *headers))), io.StringIO()
+    headers = [name for one in lists if not one.rows for name in one.headers]
+    own = [name for one in records for name in one]
+    if isinstance(result, Result) and lists and not any(one.rows for one in lists):
+        own = [*headers, *(name for name, value in result.outputs.items() if not isinstance(value, list))]
+    names, text = list(dict.fromkeys((*own, *headers))), io.StringIO()
     lines = [names, *([one.get(name, "") for name in names] for one in records)] if names else []
     csv.writer(text).writerows(map(inert, line) for line in lines)
     return text.getvalue()

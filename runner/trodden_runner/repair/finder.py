@@ -250,6 +250,8 @@ def _why_not_found(search: Search) -> Stop:
     miss = search.miss
     stop = Stop(miss.kind, miss.found, nearest=miss.nearest) if miss else Stop("target-gone", "nothing like it")
     stop.about_values = stop.kind == "target-gone" and lacks_only_the_value(search)
+    if stop.about_values and search.query.named:
+        stop.found = f"nothing called '{', '.join(search.query.named)}'"
     stop.found += f"; {search.rehearsal}" * bool(search.rehearsal)
     return stop
 

@@ -151,6 +151,8 @@ def _failure(plan: Plan, report: Report, stop: Stop, chain: Chain, scrub: Callab
         remedy = (
             f"Add a step that fills it, with `trodden edit {{task}} --insert-after {queued.index}` or in `trodden ui`."
         )
+    if stop.about_values and remedy:
+        remedy = "Check that the record exists, and that the value is spelt as the site spells it."
     if stop.table and stop.acceptable and stop.needs_person:
         remedy = HELD_REQUEST
     if stop.kind == "left-to-person" and held.is_unconfirmed(queued.node):

@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, Literal, TypeVar
@@ -133,9 +134,19 @@ def confidence(features: Sequence[float], weights: Sequence[float] = CALIBRATION
     return 1 / (1 + math.exp(-weights[0] - sum(w * x for w, x in zip(weights[1:], features, strict=True))))
 
 
+def _is_namesake(query: Query, one: LiveElement, other: LiveElement) -> bool:
+    """Whether a parameter's value picks both of two rows of a list. That one of them was taught decides nothing."""
+    if not (query.named or (query.row and not query.fixed_row)) or not (one.listed and other.listed):
+        return False
+    alike = {(each.title, each.section, re.sub(r"\[\d+\]", "", each.path)) for each in (one, other)}
+    return one.row != other.row and len(alike) == 1 and not equivalent(one, other)
+
+
 def clear_winner(query: Query, ranked: Sequence[Ranked[LiveElement]]) -> Ranked[LiveElement] | None:
     """Returns the best of several acceptable elements, if something more than position sets it apart."""
     best = max(ranked, key=lambda one: (round(one.scores.intrinsic, 2), one.scores.total))
+    if any(_is_namesake(query, best.element, one.element) for one in ranked):
+        return None
     floor = best.scores.intrinsic - (COMMIT_LEAD if query.commit else LEAD)
     level = [one for one in ranked if one.scores.intrinsic > floor]
     # The score ignores attributes that the taught element lacked, so prefer an element that is wholly unchanged.
@@ -216,7 +227,10 @@ def _place_among(taught: Element, twins: Sequence[Element]) -> int:
 
 
 def _listing(elements: Sequence[Element]) -> str:
-    return "; ".join(describe_element(one, placed=True) for one in elements[:5])
+    described = [describe_element(one, placed=True) for one in elements[:5]]
+    if len(set(described)) < len(described) and all(one.listed and len(one.nearby) > 1 for one in elements[:5]):
+        described = [f"{describe_element(one)} in the row '{' | '.join(one.nearby)[:200]}'" for one in elements[:5]]
+    return "; ".join(described)
 
 
 def _why_not(

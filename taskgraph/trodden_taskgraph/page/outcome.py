@@ -33,6 +33,7 @@ from trodden_taskgraph.text.words import DATE, plain, words
 from trodden_taskgraph.values.fields import number_in, squeezed
 
 # These announce that something was undone, however positive the rest of the message sounds.
+MOST_ERRORS = 4  # that a message quotes
 UNDOING = frozenset({"@cancel", "@delete", "@reject", "@refund", "@logout", "@unsubscribe", "@disable"})
 DISTINCTIVE = 4  # a shorter value is on a page by chance
 
@@ -80,9 +81,16 @@ def new_error(before: Snapshot, after: Snapshot, values: Iterable[str] = ()) -> 
 
 
 def refusal(before: Snapshot, after: Snapshot, values: Iterable[str] = ()) -> str | None:
-    """Returns a new error message, unless the page shows a new success message too."""
-    succeeded = any(note.tone == "success" for note in fresh_notes(before, after))
-    return None if succeeded else new_error(before, after, values)
+    """Returns the new error messages, unless the page shows a new success message too."""
+    fresh = fresh_notes(before, after)
+    if any(note.tone == "success" for note in fresh) or not (first := new_error(before, after, values)):
+        return None
+    return _with_field_errors(first, fresh)
+
+
+def _with_field_errors(first: str, fresh: Iterable[Note]) -> str:
+    """The first message often says only that there are errors, and the others stand at their fields."""
+    return " ".join(list(dict.fromkeys([first, *(note.text for note in fresh if note.tone == "error")]))[:MOST_ERRORS])
 
 
 def learn(before: Snapshot, after: Snapshot, marker: Marker) -> Outcome:
@@ -146,7 +154,8 @@ def judge(taught: Outcome, evidence: Evidence) -> Stop | None:
     if alarm and (alarm.tone or alarm.heading or outcome.message or not _same_page(outcome, evidence)):
         # A crashed server may have done the work first, and an error beside a success may be about something else.
         unsure = said or any(mentions(note.text, "outage") for note in fresh)
-        return Stop("result-unknown" if unsure else "site-refused", f"the page says '{alarm.text}'", expected=expected)
+        quoted = _with_field_errors(alarm.text, fresh)
+        return Stop("result-unknown" if unsure else "site-refused", f"the page says '{quoted}'", expected=expected)
     if other := _about_another(taught, evidence, fresh):
         return Stop("result-unknown", f"the page says '{other}'", expected=expected)
     if said:

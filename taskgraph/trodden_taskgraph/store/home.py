@@ -101,7 +101,9 @@ class Home:
         try:
             lock.acquire()
         except Timeout:
-            raise StoreError(f"Another {what} is running on {self.path}. Stop it, or wait for it.") from None
+            raise StoreError(
+                f"Another {what} is running on {self.path}. Try again when its work is done, or stop it."
+            ) from None
         try:
             yield
         finally:

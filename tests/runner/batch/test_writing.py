@@ -5,7 +5,7 @@ import pytest
 
 from trodden_runner.batch import writing
 from trodden_runner.batch.results import BatchResult, RowResult
-from trodden_runner.result import ListRead, Result
+from trodden_runner.result import Download, ListRead, Result
 
 
 def cells(outputs, delimiter=","):
@@ -28,3 +28,9 @@ def test_numbers_stay_numbers_and_single_values_stand_beside_each_row():
 def test_a_row_that_read_only_part_of_a_list_says_so():
     row = RowResult(2, "done", {}, {"parts": ["Nut"]}, lists={"parts": ListRead(1, False, 9)})
     assert "'parts' has only 1 of 9 rows." in writing.render(BatchResult("task", 1, [row]), ".csv")
+
+
+def test_an_empty_table_beside_a_download_has_its_headers_and_no_row():
+    lists = {"rows": ListRead(0, headers=("Name", "Town"))}
+    result = Result("done", "t", 1, {"rows": [], "file": "/a.csv"}, downloads=[Download("/a.csv")], lists=lists)
+    assert (writing.render(result, ".csv"), writing.render(result, ".jsonl")) == ("Name,Town,file\r\n", "")

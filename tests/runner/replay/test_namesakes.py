@@ -99,3 +99,22 @@ def test_a_wizards_next_is_not_taken_for_a_pager(lab):
     )
     assert lab.run(who="Bo Chen").error is None
     assert [one.path for one in lab.site.requests].count("/next") == 1
+
+
+@pytest.mark.parametrize("by", ["link", "button"])
+def test_the_taught_record_has_no_precedence_over_its_namesake(lab, by):
+    draw = row if by == "button" else lambda n, name: f"<tr><td><a href=/staff?id={n}>{name}</a><td>Team {n}<td></tr>"
+    lab.site.pages |= {"/": by_links(NAMES[:3], draw), "/staff": "<h1>Member</h1>"}
+    lab.teach(STEPS if by == "button" else "page.get_by_role('link', name='Ann Lee').click()", member="Ann Lee")
+    lab.site.pages["/"] = by_links([*NAMES[:2], "Ann Lee"], draw)
+    error = lab.run(member="Ann Lee").error
+    assert (error.kind, sent(lab), error.found.count("Team")) == ("ambiguous", [], 2)
+
+
+@pytest.mark.long
+def test_a_name_that_no_page_has_is_blamed_on_the_value(lab):
+    links = by_links(NAMES, lambda n, name: f"<tr><td><a href=/staff?id={n}>{name}</a><td>A<td></tr>")
+    lab.site.pages |= {"/": links, "/staff": "<h1>Member</h1>"}
+    lab.teach("page.get_by_role('link', name='Ann Lee').click()", member="Ann Lee")
+    message = lab.run(member="Zed Quill").error.message
+    assert "nothing called 'Zed Quill'" in message and "spelt" in message

@@ -75,3 +75,18 @@ def test_a_page_that_fails_gives_no_half_table(lab, impatient):
     lab.site.pages["/"] = lambda request: "<h1>Sorry</h1>" if query(request) else PAGES["next link"](request)
     result = lab.run()
     assert (result.ok, result.outputs) == (False, {})
+
+
+def test_a_list_that_loses_a_record_between_its_pages_is_not_taken_for_whole(lab):
+    def shrinking(request):
+        number = int(query(request).get("p", 1))
+        rows = ROWS if number == 1 or not shrinks else ROWS[1:]
+        table = html_table(("Invoice", "Sum"), rows[number * 3 - 3 : number * 3])
+        more = f"<a href=/?p={number + 1}>Next</a>" * (number * 3 < len(rows))
+        return f"<h1>Invoices</h1>{table}<p>Page {number}</p><p>{more} {len(rows)} invoices</p>"
+
+    shrinks = False
+    teach(lab, shrinking)
+    assert lab.run().outputs == {"rows": WHOLE}
+    shrinks = True
+    assert "from 7 to 6 rows" in lab.run().error.message

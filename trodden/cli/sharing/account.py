@@ -94,7 +94,8 @@ def create(name: str) -> None:
     """Create a team that you own."""
     remote.with_hub(lambda hub: hub.create_team(name))
     say(
-        f"Add to it with `trodden team add {name} ACCOUNT`, and share with `trodden publish TASK --team {name}`.",
+        f"Created the team '{name}'. Add a member with `trodden team add {name} ACCOUNT`, "
+        f"and share with `trodden publish TASK --team {name}`.",
         "green",
     )
 

@@ -114,8 +114,7 @@ class Pages:
             control = pager.next_control(search, element, posting=True)
             return control or (pager.forward_arrow(search, element) if total else None)
 
-        await search.settle()
-        last_page = 0
+        first_page, last_page = await search.settle(), 0
         while control := next_control():
             last_page = last_page or pager.last_page(search, control)
             if len(seen) >= limits.READ_PAGES:
@@ -131,6 +130,12 @@ class Pages:
             search.tried.add(f"page {len(seen)}")
             # "Load more" keeps the rows that were there.
             pages = [*pages[:-1], rows] if rows[: len(pages[-1])] == pages[-1] else [*pages, rows]
+        # A record that comes or goes meanwhile moves the later ones to other pages, so one is missed or read twice.
+        size, count = len(_records(first.values)), sum(len(_records(one)) for one in pages)
+        if len(pages) > 1 and (change := totals.changed_count(first_page, search.snapshot, size, count)):
+            stop = Stop("partial-read", "that the list went from {} to {} rows meanwhile. Run it again".format(*change))
+            stop.has_remedy = True
+            raise stop
         if len(pages) > 1 and search.page.upcoming:
             await self._return_to(start)
         return [row for page in pages for row in page], first.cut_short or (not total and len(seen) < last_page)
