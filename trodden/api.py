@@ -3,19 +3,16 @@
 import asyncio
 import json
 import os
-import re
 from collections.abc import Callable, Collection, Coroutine, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
-from decimal import Decimal
 from functools import partial, wraps
 from itertools import islice
-from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, ParamSpec, TypeVar
 
-from trodden import _wiring
+from trodden import _values, _wiring
 from trodden_runner.batch.job_options import JobOptions
 from trodden_runner.batch.results import BatchResult, FileCheck, RowResult
 from trodden_runner.result import Result
@@ -68,10 +65,7 @@ def _blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
 
 
 def _texts(params: Params | None) -> dict[str, str]:
-    for name, value in (params or {}).items():
-        if value is None or isinstance(value, bytes | list | tuple | dict | set):
-            raise BadInput(f"The value of '{name}' is a {type(value).__name__}. Give text, a number, a date or a path.")
-    return {name: str(value) for name, value in (params or {}).items()}
+    return {name: _values.text(name, value) for name, value in (params or {}).items()}
 
 
 def _path(path: PathLike | None) -> Path | None:
@@ -113,23 +107,16 @@ async def run_async(
 run = _blocking(run_async)
 
 
-def _json(name: object, value: object) -> str:
-    """A cell as JSON. Numbers keep all their digits, and stay numbers, so no decimal mark has to be guessed."""
-    if value is None or value != value:  # a data frame's blank cell is NaN
-        return "null"
-    if isinstance(value, bool):
-        return json.dumps(value)
-    if isinstance(value, Real | Decimal) and re.fullmatch(r"-?\d[\d.eE+-]*", str(value)):
-        return str(value)
-    return json.dumps(_texts({str(name): value})[str(name)])
-
-
 def _as_json_lines(rows: Iterable[Params]) -> bytes:
     lines = []
     for number, row in enumerate(islice(rows, limits.ROWS + 1), 1):
         if not isinstance(row, Mapping):
             raise BadInput(f"Row {number} is a {type(row).__name__}. Give each row as a mapping, such as a dict.")
-        lines.append("{" + ", ".join(f"{json.dumps(str(name))}: {_json(name, one)}" for name, one in row.items()) + "}")
+        try:
+            cells = [f"{json.dumps(str(name))}: {_values.cell(str(name), one)}" for name, one in row.items()]
+        except BadInput as error:
+            raise BadInput(f"Row {number}: {error}") from None
+        lines.append("{" + ", ".join(cells) + "}")
     if not lines:
         raise BadInput("There are no rows. Give at least one.")
     return "\n".join(lines).encode()

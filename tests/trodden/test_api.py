@@ -1,6 +1,7 @@
 import asyncio
 from decimal import Decimal
 
+import numpy
 import pytest
 
 import trodden
@@ -85,3 +86,22 @@ def test_a_file_is_checked_without_visiting_the_site(fees):
     assert (found.rows[0].values, fees.site.requests) == ({"name": "Al", "amount": "1234,50"}, [])
     with pytest.raises(trodden.BadInput, match="same key as row 2"):
         trodden.check_rows("task", path, key="Name")
+
+
+def test_numbers_are_typed_as_a_spreadsheet_shows_them(fees):
+    shown = [
+        (410.0, "410"), (0.1 + 0.2, "0.3"), (1234.56 - 1234.5, "0.06"), (12.5, "12.5"), (1.234, "1.234"), (-0.0, "0"),
+        (1e-7, "0.0000001"), (1234567890123456.0, "1234567890123456"), (12345678.1234567, "12345678.1234567"),
+        (numpy.float32(0.1), "0.1"), (numpy.float64(7), "7"), (numpy.int64(7), "7"), (Decimal("12.50"), "12.50"),
+    ]  # fmt: skip
+    found = trodden.check_rows("task", [{"name": number, "amount": number} for number, _ in shown])
+    assert [row.values for row in found.rows] == [{"name": text, "amount": text.replace(".", ",")} for _, text in shown]
+    assert trodden.run("task", {"name": 410.0, "amount": 1.234}).ok
+    assert trodden.run_batch("task", [{"name": numpy.float64(7)}], {"amount": 0.1 + 0.025}).ok
+    assert [(post["n"], post["a"]) for post in fees.site.posts] == [("410", "1,234"), ("7", "0,125")]
+
+
+@pytest.mark.parametrize(("number", "said"), [(float("nan"), "is nan"), (float("inf"), "range"), (1e18, "too large")])
+def test_a_float_that_holds_no_exact_number_is_refused(number, said):
+    with pytest.raises(trodden.BadInput, match=said):
+        trodden.run("nothing", {"amount": number})

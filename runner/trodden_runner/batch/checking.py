@@ -20,7 +20,7 @@ def check(
     key: Sequence[str] = (),
 ) -> FileCheck:
     """Raises `BadInput` for the same files as a batch does. The result holds no secret."""
-    found = rows.understand(task, reading, given, today, optional)
+    found = rows.understand(task, reading, given, today, optional, key)
     keys.read(task, reading, key, found.rows, given)
     table, parameters = found.table, {one.name: one for one in task.version.parameters}
     names = {column: name for name, column in found.places.items()}

@@ -59,7 +59,7 @@ class Columns:
         supplied = {*places, *self._given, *of_log_in}
         return [one.name for one in self._version.parameters if one.name not in supplied and not one.fresh]
 
-    def places(self, header: Line) -> dict[str, int]:
+    def places(self, header: Line, key: Collection[str] = ()) -> dict[str, int]:
         """Returns each parameter's column. Raises rather than use a taught value for an unrecognized column."""
         titles, places = header.titles, dict[str, int]()
         if absent := [one for one in self._chosen if squeezed(one) not in map(squeezed, titles.values())]:
@@ -89,6 +89,6 @@ class Columns:
                 f"{_listed(spare) or 'there are'}. The file needs a header. Pair them with --column 'HEADER=NAME', "
                 "leave a column out with --column 'HEADER=', or give all rows one value with --param NAME=VALUE."
             )
-        if spare:
-            log.warning("The task has no use for these columns: %s.", _listed(spare))
+        if unused := [one for one in spare if squeezed(one) not in map(squeezed, key)]:
+            log.warning("The task has no use for these columns: %s.", _listed(unused))
         return places

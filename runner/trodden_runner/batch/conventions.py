@@ -1,5 +1,6 @@
 """Decides a column's date order (day or month first) and decimal mark, from its own cells or the user's option."""
 
+import calendar
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -33,6 +34,16 @@ class Column:
     convention: str  # a key of OPTIONS, or ANY if no cell needed one
 
 
+def _check_day_exists(text: str, parameter: Parameter) -> None:
+    """Names the cause if the text would be a date with an earlier day of its month."""
+    for day in re.finditer(r"(?<!\d)(29|3\d)(?!\d)", text[:40]):
+        for period in dates.readings(f"{text[: day.start()]}27{text[day.end() :]}", parameter.language).values():
+            last = calendar.monthrange(period.start.year, period.start.month)[1]
+            if period.start.day == 27 and int(day[0]) > last:
+                month = dates.write(period.start, "mmmm yyyy")
+                raise BadInput(f"is not a date, because {month} has only {last} days. Correct the cell")
+
+
 def _as_date(cell: Cell, parameter: Parameter, said: str, today: date) -> Readings:
     text = in_ascii(text_of(cell))
     if not parameter.written:
@@ -54,17 +65,19 @@ def _as_date(cell: Cell, parameter: Parameter, said: str, today: date) -> Readin
         return {ANY: day if dates.asked_for(day, today) else str(periods.pop())}
     if own := next(filter(None, (dates.read(day, one, parameter.language) for one in parameter.written)), None):
         return {ANY: str(own)}
+    _check_day_exists(day, parameter)
     serial = " If Excel shows it as a number, format the column as dates" * bool(re.fullmatch(r"\d{5}", text))
-    raise BadInput(f"is no date. Write it like 2026-11-03.{serial}".rstrip("."))
+    raise BadInput(f"is not a date. Write it like 2026-11-03.{serial}".rstrip("."))
 
 
-def _as_number(cell: Cell, parameter: Parameter) -> Readings:
+def _as_number(cell: Cell, parameter: Parameter, task: str) -> Readings:
     cell = cell.amount if isinstance(cell, Formatted) else cell
     text, mark = in_ascii(text_of(cell)), "".join(parameter.written[:1]) or "."
     if isinstance(cell, Decimal) or text.isdecimal():
         return {ANY: text.replace(".", mark)}
     if not (found := amounts.readings(text)):
-        raise BadInput(f"is no number. If the site takes it, `trodden edit TASK --type {parameter.name}=text`")
+        retype = f"`trodden edit {task} --type {parameter.name}=text`"
+        raise BadInput(f"is not a number. Correct the cell. If this field takes text, run {retype}")
     written = {convention: amounts.write(amount, mark) for convention, amount in found.items()}
     return {ANY: written["."]} if len(found) > 1 and len(set(written.values())) == 1 else written
 
@@ -80,13 +93,13 @@ def _other_currencies(cells: Mapping[int, Cell]) -> dict[int, str]:
     return faults
 
 
-def read_column(parameter: Parameter, cells: Mapping[int, Cell], said: str, today: date) -> Column:
+def read_column(parameter: Parameter, cells: Mapping[int, Cell], said: str, today: date, task: str) -> Column:
     """`said` is the convention that the user gave, if any."""
     is_date, readings = parameter.kind == "date", dict[int, Readings]()
     faults = {} if is_date else _other_currencies(cells)
     for row, cell in cells.items():
         try:
-            readings[row] = _as_date(cell, parameter, said, today) if is_date else _as_number(cell, parameter)
+            readings[row] = _as_date(cell, parameter, said, today) if is_date else _as_number(cell, parameter, task)
         except BadInput as error:
             faults[row] = str(error)
     # The conventions that fit every row so far, and the row that last ruled one out.

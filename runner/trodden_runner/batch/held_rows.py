@@ -1,15 +1,20 @@
 """Puts into words why a row is held back, and asks the user what it is."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import groupby
 from pathlib import PurePath
 
 from trodden_runner.batch.ledger import Ledger
-from trodden_runner.batch.matching import Answers, Hold, Matches
+from trodden_runner.batch.matching import ALTERED, Answers, Hold, Matches
 from trodden_runner.ports import Person
 from trodden_runner.result import Failure
 
 MOST_QUESTIONS = 10  # about single rows. More are asked about together
+# Trodden cannot tell whether a task adds records or edits them, and the right answer depends on it.
+SENDING = (
+    "Sending runs the task again: a task that adds records adds another, and a task that edits a record changes it."
+)
 
 
 def ranges(numbers: Iterable[int]) -> str:
@@ -20,29 +25,64 @@ def ranges(numbers: Iterable[int]) -> str:
 
 def remedy(numbers: Iterable[int]) -> str:
     rows = ranges(numbers)
-    if rows.isdecimal():
-        return f"If it is the same record, add --skip {rows}. If it is a new one, add --send {rows}."
-    return f"If the held rows are the same records, add --skip {rows}. If they are new ones, add --send {rows}."
+    them = "this row" if rows.isdecimal() else "the held rows"
+    return f"To send {them}, add --send {rows}. To leave the site as it is, add --skip {rows}. {SENDING}"
+
+
+def idle_answers(answers: Answers, matches: Matches) -> list[str]:
+    """Says which of the user's answers change nothing, and what becomes of those rows."""
+    skipped = {number for number, entry in matches.sent.items() if entry.skipped}
+    notes = []
+    for option, idle in (("--send", answers.send - matches.forced), ("--skip", answers.skip - skipped)):
+        for numbers, one, several in (
+            (idle & matches.sent.keys(), "was sent already", "were sent already"),
+            (idle - matches.sent.keys(), "is not held and will be run", "are not held and will be run"),
+        ):
+            if numbers:
+                said = f"Row {ranges(numbers)} {one}" if len(numbers) == 1 else f"Rows {ranges(numbers)} {several}"
+                notes.append(f"{said}, so {option} has no effect.")
+    return notes
 
 
 def _is_altered(hold: Hold) -> bool:
-    return hold.doubt in ("changed", "edited")
+    return hold.doubt in ALTERED
+
+
+def _as_sent(ledger: Ledger, hold: Hold, names: Iterable[str]) -> str:
+    sent = ledger.sent_values(hold.entry)
+    return ", ".join(f"{name} '{sent[name][:60]}'" if name in sent else f"another {name}" for name in names)
+
+
+def _circumstances(ledger: Ledger, number: int, hold: Hold) -> str:
+    """How the sending of an equal row differed from this run."""
+    if hold.doubt == "other-file":
+        return f"from another file, '{PurePath(hold.entry.file).name}'"
+    if hold.doubt == "other-version":
+        if ledger.has_other_period(hold.entry):
+            return "from another sheet, or when a relative date meant another day"
+        return "from a file of this name, which may have been replaced since"
+    added, dropped = ledger.params_apart(hold.entry)
+    if changed := [*ledger.differences(number, hold.entry), *dropped]:
+        return f"with {_as_sent(ledger, hold, changed)}"
+    if added:
+        return f"without the value that you now give for {', '.join(added)}"
+    return "with another profile or browser, or with another URL for a second site"
 
 
 def reason(ledger: Ledger, number: int, hold: Hold) -> str:
     when = f"on {hold.entry.at.astimezone():%Y-%m-%d}"
-    if _is_altered(hold):
-        sent, names = ledger.sent_values(hold.entry), ledger.differences(number, hold.entry)
-        was = ", ".join(f"{name} '{sent[name][:60]}'" if name in sent else f"another {name}" for name in names)
-        if hold.doubt == "changed":
-            return f"A row with this key was sent {when}, with {was}."
-        return f"It looks like an edit of a row that was sent {when}, with {was or 'other values'}."
-    where = {
-        "other-options": "with another profile, site or parameter value",
-        "other-file": f"from another file, '{PurePath(hold.entry.file).name}'",
-        "other-version": "from a file of this name, which may have been replaced since",
-    }
-    return f"An equal row was sent {when} {where[hold.doubt]}."
+    if not _is_altered(hold):
+        if hold.entry.has_unsent_values:
+            return f"An equal row was skipped at your request, as an edit of a row that was sent {when}."
+        return f"An equal row was sent {when} {_circumstances(ledger, number, hold)}."
+    was = _as_sent(ledger, hold, ledger.differences(number, hold.entry))
+    if hold.doubt == "changed":
+        return f"A row with this key was sent {when}, with {was}."
+    if hold.doubt == "similar-key":
+        return f"Its key may be a rewritten form of a key that was sent {when}{f', with {was}' * bool(was)}."
+    if hold.doubt == "other-key":
+        return f"It equals a row that was sent {when} with {was or 'another key'}, and that row is not in the file."
+    return f"It looks like an edit of a row that was sent {when}, with {was or 'other values'}."
 
 
 def failure(ledger: Ledger, number: int, hold: Hold) -> Failure:
@@ -62,11 +102,12 @@ async def ask(ledger: Ledger, person: Person, answers: Answers) -> Matches:
             asked |= group.keys()
             first, one = min(group), len(group) == 1
             held = f"Row {first} is held back." if one else f"Rows {ranges(group)} are held back. Row {first}:"
-            same = "Is it the same record, to be skipped?" if one else "Are they the same records, to be skipped?"
-            if await person.confirm(f"{held} {reason(ledger, first, group[first])} {same}"):
-                answers = Answers(answers.send, answers.skip | group.keys())
-            elif await person.confirm(f"Send row{'s' * (not one)} {ranges(group)} as new?"):
-                answers = Answers(answers.send | group.keys(), answers.skip)
+            rows = f"row{'s' * (not one)} {ranges(group)}"
+            why = f"{held} {reason(ledger, first, group[first])} {SENDING}"
+            if await person.confirm(f"{why} Skip {rows}, and leave the site as it is?"):
+                answers = replace(answers, skip=answers.skip | group.keys())
+            elif await person.confirm(f"Send {rows} to the site?"):
+                answers = replace(answers, send=answers.send | group.keys())
 
 
 def _groups(held: Mapping[int, Hold]) -> list[dict[int, Hold]]:

@@ -1,5 +1,7 @@
 """Key columns: those whose values tell which record a row is."""
 
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -26,6 +28,15 @@ class Key:
             for name in self.names
             if name.startswith(EXTRA)
         }
+
+
+def loosened(text: str) -> str:
+    """A key without what a spreadsheet may rewrite: case, spaces, and the zeros and plus sign around a number."""
+    text = "".join(unicodedata.normalize("NFKC", text).casefold().split())
+    if number := re.fullmatch(r"""[+'="]*(-?)(\d+)(?:[.,](\d*))?"?""", text):
+        sign, whole, fraction = number.groups("")
+        return f"{sign}{whole.lstrip('0') or 0}.{fraction.rstrip('0')}".rstrip(".")
+    return text
 
 
 def read(task: Task, reading: Reading, wanted: Sequence[str], rows: Sequence[Row], given: Mapping[str, str]) -> Key:

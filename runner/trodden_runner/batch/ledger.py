@@ -10,7 +10,7 @@ from pathlib import Path
 
 from trodden_runner.batch import matching
 from trodden_runner.batch.edits import Values
-from trodden_runner.batch.keys import Key
+from trodden_runner.batch.keys import Key, loosened
 from trodden_runner.batch.matching import Answers, History, Matches, Sheet
 from trodden_runner.batch.rows import Row
 from trodden_runner.batch.sheets import Source
@@ -51,6 +51,7 @@ class Ledger:
 
         shared = {**request.params, **dates}
         marks = {row.number: self._marks(row.values) | self._marks(key.beyond(row, shared)) for row in rows}
+        loose = {row.number: self._loose(row.values | key.beyond(row, shared), key.names) for row in rows}
         columns = [name for name in self._kinds if rows and name in marks[rows[0].number]]
         self._sheet = Sheet(
             str(source.path.resolve() if self._is_on_disk else source.path),
@@ -65,6 +66,7 @@ class Ledger:
             [name for name in columns if self._kinds[name] == "date"],
             self._kinds.keys() - set(columns),
             bool(label),
+            loose,
         )
 
     def _plain(self, name: str, value: str) -> str:
@@ -74,6 +76,9 @@ class Ledger:
 
     def _marks(self, known: Mapping[str, str]) -> dict[str, str]:
         return {name: _hash(self._plain(name, one)) for name, one in known.items() if self._kinds.get(name) != "secret"}
+
+    def _loose(self, known: Mapping[str, str], key: Sequence[str]) -> dict[str, str]:
+        return {name: _hash(loosened(self._plain(name, known[name]))) for name in key if name in known}
 
     def _values(self, marks: Mapping[str, str], texts: Mapping[str, str], columns: Collection[str]) -> Values:
         filled = {name: marks[name] for name in columns if marks.get(name, BLANK) != BLANK}
@@ -93,6 +98,17 @@ class Ledger:
         marks = {**self._sheet.given, **self._sheet.marks[number]}
         return [name for name in self._kinds if name in marks and entry.marks.get(name, marks[name]) != marks[name]]
 
+    def params_apart(self, entry: Entry) -> tuple[list[str], list[str]]:
+        """The --param options that have been added since an entry was sent, and those that have been dropped."""
+        sheet, defaults = self._sheet, self._marks(self._task.run_defaults)
+        added = [name for name, mark in sheet.given.items() if name not in entry.marks and defaults.get(name) != mark]
+        absent = (name for name in entry.marks if name in sheet.without_column and name not in sheet.given)
+        return added, [name for name in absent if defaults.get(name) != entry.marks[name]]
+
+    def has_other_period(self, entry: Entry) -> bool:
+        """Whether the entry is from another sheet of the workbook, or a relative date meant another day for it."""
+        return bool(entry.scope) and entry.scope != self._sheet.scope
+
     def load(self, periods: Collection[str] = ()) -> None:
         """Reads what has been sent. Rows from a file that is not named for the `periods` are left out."""
         home, columns, entries, unfinished = self._home, self._sheet.columns, [], set()
@@ -100,6 +116,8 @@ class Ledger:
         for entry in home.batches.entries(self._task.id, self._batch):
             if not entry.scope and Path(entry.file).is_absolute():  # its path was stored as it was typed
                 entry = replace(entry, file=str(Path(entry.file).resolve()))
+            if lacking := [name for name in self._sheet.key if name not in entry.loose]:  # it was sent without the key
+                entry = replace(entry, loose=entry.loose | self._loose(self.sent_values(entry), lacking))
             chain = home.journal.chain_of(entry.run_id) if entry.outputs is None else None
             if chain and chain.status == "unsent":
                 self._unsent.append(entry.run_id)
@@ -125,7 +143,9 @@ class Ledger:
     def enter(self, row: Row, run_id: str) -> None:
         sheet = self._sheet
         marks = {**sheet.given, **sheet.marks[row.number]}
-        entry = Entry(run_id, marks, file=sheet.file, scope=sheet.scope, seen=self._reading)
+        entry = Entry(
+            run_id, marks, file=sheet.file, scope=sheet.scope, seen=self._reading, loose=dict(sheet.loose[row.number])
+        )
         self._home.batches.enter(self._task.id, self._batch, entry)
 
     def finish(self) -> None:

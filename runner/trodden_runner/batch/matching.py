@@ -14,7 +14,9 @@ from trodden_runner.batch.edits import Values, pair_edits
 from trodden_taskgraph.store.history.batches import BatchFile, Entry
 
 Marks = Mapping[str, str]  # a hash of each value, by the name of its parameter or key column
-Doubt = Literal["changed", "edited", "other-options", "other-file", "other-version"]
+Doubt = Literal["changed", "edited", "similar-key", "other-key", "other-options", "other-file", "other-version"]
+EDITS = ("edited", "similar-key", "other-key")  # the row seems to have taken the place of a sent one
+ALTERED = ("changed", *EDITS)  # the row is not equal to the sent one
 
 STALE_DAYS = 5  # after this long, a file that looks the same may be next week's
 ACCOUNT = slice(0, 16)  # the part of a scope that stands for the profile, the sites and the --param values
@@ -36,6 +38,7 @@ class Sheet:
     dates: Collection[str] = ()  # the columns that hold dates
     without_column: Collection[str] = ()  # the other parameters
     is_labelled: bool = False  # a label, or a period in its name, says which batch it is, however old
+    loose: Mapping[int, Marks] = field(default_factory=dict)  # the keys, without what a spreadsheet may rewrite
 
 
 @dataclass(frozen=True)
@@ -48,10 +51,11 @@ class History:
 
 @dataclass(frozen=True)
 class Answers:
-    """What the user has said of held rows. For any other row it has no effect, so a command can be repeated."""
+    """What the user has said of held or skipped rows. It does not affect others, so a command can be repeated."""
 
     send: Set[int] = frozenset()
     skip: Set[int] = frozenset()
+    settled: Set[int] = frozenset()  # found on the site, so neither to be sent nor skipped
 
 
 @dataclass(frozen=True)
@@ -68,10 +72,12 @@ class Matches:
     held: dict[int, Hold] = field(default_factory=dict)
     confirmed: set[int] = field(default_factory=set)  # the `sent` rows whose entries belong to this file
     answered: set[int] = field(default_factory=set)  # those of them that the user has said so of
+    released: list[Entry] = field(default_factory=list)  # of the skipped rows that are to be sent after all
+    forced: set[int] = field(default_factory=set)  # the rows that are new only because the user says so
 
     @property
     def edits(self) -> dict[int, Hold]:
-        return {number: hold for number, hold in self.held.items() if hold.doubt == "edited"}
+        return {number: hold for number, hold in self.held.items() if hold.doubt in EDITS}
 
 
 def fingerprint(row: Values) -> str:
@@ -101,12 +107,15 @@ def to_store(sheet: Sheet, history: History, matches: Matches) -> tuple[BatchFil
         for one in (hold.entry for hold in matches.edits.values())
         if not _belongs(one, sheet, last)
     ]
+    for one in matches.released:  # it stands for what was really sent again, and is no longer a row of this file
+        entries.append(replace(one, marks=[*one.former, one.marks][0], former=one.former[1:], skipped=False, seen=0))
     for number in matches.confirmed:
         one, marks = matches.sent[number], {**sheet.given, **sheet.marks[number]}
         is_provisional = matches.edits and number not in matches.answered and _belongs(one, sheet, last)
         seen = one.seen if is_provisional else reading
         if not marks.items() <= (marks | one.marks).items():
             one = replace(one, former=[*one.former, one.marks])
+        one = replace(one, loose={**one.loose, **sheet.loose.get(number, {})})
         entries.append(replace(one, marks=one.marks | marks, file=sheet.file, scope=sheet.scope, seen=seen))
     return replace(record, waiting=sorted(set(map(fingerprint, new))), finished=False), entries, reading
 
@@ -129,31 +138,46 @@ class _Matcher:
         self._last = last_time(sheet, history)
         self._open = set(sheet.rows)  # the rows that have not been matched yet
         self.matches = Matches()
-        entries = sorted(history.entries, key=lambda one: (-one.seen, one.outputs is None))
+        entries = sorted(history.entries, key=lambda one: (one.skipped, -one.seen, one.outputs is None))
         keyed = {one.run_id: one for one in entries if sheet.key and one.marks.keys() >= set(sheet.key)}
         self._match_keys(keyed.values())
         self._match_values([one for one in entries if one.run_id not in keyed])
 
-    def _accept(self, number: int, entry: Entry) -> None:
+    def _confirm(self, number: int, entry: Entry) -> None:
         self.matches.sent[number] = entry
         self.matches.confirmed.add(number)
 
+    def _accept(self, number: int, entry: Entry) -> None:
+        if entry.skipped and number in self._answers.send:
+            self.matches.released.append(entry)
+            self.matches.forced.add(number)
+        else:
+            self._confirm(number, entry)
+
     def _doubt(self, number: int, entry: Entry, doubt: Doubt) -> None:
-        if number in self._answers.skip:
-            self._accept(number, entry)
+        answers, is_unfinished = self._answers, entry.run_id in self._history.unfinished and doubt not in ALTERED
+        if number in answers.skip or number in answers.settled:
+            self._confirm(number, replace(entry, skipped=number in answers.skip and not is_unfinished))
             self.matches.answered.add(number)
-        elif entry.run_id in self._history.unfinished and doubt not in ("changed", "edited"):
+        elif is_unfinished:
             self.matches.sent[number] = entry
-        elif number not in self._answers.send:
+        elif number in answers.send:
+            self.matches.forced.add(number)
+        else:
             self.matches.held[number] = Hold(doubt, entry)
+
+    def _key(self, marks: Marks) -> tuple[str, ...]:
+        return tuple(marks.get(name, "") for name in self._sheet.key)
 
     def _match_keys(self, entries: Iterable[Entry]) -> None:
         """Only a key's latest values count, since a value may be changed and then changed back."""
         sheet = self._sheet
         ordered = sorted(entries, key=lambda one: (_has_account(one, sheet), one.run_id))
-        latest = {tuple(one.marks[name] for name in sheet.key): one for one in ordered}
+        latest = {self._key(one.marks): one for one in ordered}
+        found = list[Entry]()
         for number, marks in sheet.marks.items():
-            if entry := latest.get(tuple(marks[name] for name in sheet.key)):
+            if entry := latest.pop(self._key(marks), None):
+                found.append(entry)
                 self._open.remove(number)
                 if any(entry.marks.get(name, mark) != mark for name, mark in {**sheet.given, **marks}.items()):
                     self._doubt(number, entry, "changed")
@@ -161,6 +185,41 @@ class _Matcher:
                     self._accept(number, entry)
                 else:
                     self._doubt(number, entry, "other-options")
+        if latest:
+            self._match_new_keys(list(latest.values()), found)
+
+    def _match_new_keys(self, absent: Sequence[Entry], found: Sequence[Entry]) -> None:
+        """Looks among the rows with a new key for the sent rows whose key is `absent` from the file."""
+        sheet, last = self._sheet, self._last
+        loose = ((self._key(one.marks | one.loose), one) for one in absent)
+        similar = self._take(loose, lambda number: self._key(sheet.loose[number]))
+        former = ((self._key(marks), one) for one in _without(absent, similar.values()) for marks in one.former)
+        similar |= self._take(former, lambda number: self._key(sheet.marks[number]))
+        for number, entry in similar.items():
+            self._doubt(number, entry, "similar-key")
+
+        # A file in which every key is new is the next period's, however like the last one its other values are.
+        found, absent = [*found, *similar.values()], _without(absent, similar.values())
+        is_same_file = any(_belongs(one, sheet, last) for one in found)
+        gone = [one for one in absent if is_same_file and _belongs(one, sheet, last)]
+        unchanged = [*self.matches.sent.values(), *similar.values()]
+        gone += _without(_gone_from_originals([*absent, *found], unchanged), [*found, *gone])
+        if rest := [name for name in sheet.columns if name not in sheet.key]:
+            alike = ((tuple(map(one.marks.get, rest)), one) for one in gone if not self._has_other_params(one))
+            for number, entry in self._take(alike, lambda row: tuple(map(sheet.marks[row].get, rest))).items():
+                self._doubt(number, entry, "other-key")
+
+    def _take(self, entries: Iterable[tuple[object, Entry]], likeness: Callable[[int], object]) -> dict[int, Entry]:
+        """Pairs open rows with the entries that have their likeness, each entry with one row at most."""
+        pool, found, taken = dict[object, deque[Entry]](), dict[int, Entry](), set[str]()
+        for alike, entry in entries:
+            pool.setdefault(alike, deque()).append(entry)
+        for number in sorted(self._open):
+            if (twins := pool.get(likeness(number))) and (entry := twins.popleft()).run_id not in taken:
+                found[number] = entry
+                taken.add(entry.run_id)
+                self._open.remove(number)
+        return found
 
     def _match_values(self, entries: Sequence[Entry]) -> None:
         sheet = self._sheet
@@ -219,7 +278,9 @@ class _Matcher:
                 alike = "".join(entry.marks[name] for name in shared)
                 pools.setdefault(shared, {}).setdefault(alike, deque()).append(entry)
         for shared in sorted(pools, key=len, reverse=True):
-            for number in sorted(self._open):
+            # Of equal rows, one that is to be sent gets a sent entry before a skipped one, or it would go twice.
+            has_skipped = any(one.skipped for twins in pools[shared].values() for one in twins)
+            for number in sorted(self._open, key=lambda row: (has_skipped and row not in self._answers.send, row)):
                 if twins := pools[shared].get("".join(self._sheet.marks[number][name] for name in shared)):
                     found[number] = twins.popleft()
                     self._open.remove(number)

@@ -6,10 +6,11 @@ from typing import Any, Literal
 
 from trodden_runner.result import Download, Failure, ListRead, Repair, Status
 
-RowStatus = Literal["done", "done-before", "failed", "needs-person", "held", "unknown", "not-run"]
+RowStatus = Literal["done", "done-before", "skipped", "failed", "needs-person", "held", "unknown", "not-run"]
 WORDS: dict[RowStatus, str] = {
     "done": "done",
     "done-before": "done before",
+    "skipped": "skipped at your request",
     "failed": "failed",
     "needs-person": "left for you",
     "held": "held back",
@@ -32,7 +33,7 @@ class RowResult:
 
     @property
     def ok(self) -> bool:
-        return self.status in ("done", "done-before")
+        return self.status in ("done", "done-before", "skipped")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Turns a file into the values for each run. The whole file is validated before any row runs."""
 
 import logging
-from collections.abc import Mapping, Set
+from collections.abc import Collection, Mapping, Set
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -60,23 +60,27 @@ class _Faults:
             raise BadInput("\n  ".join([f"{self._path} has faults, so no row was run:", *lines[:MOST_FAULTS], *more]))
 
 
-def read(task: Task, reading: Reading, given: Mapping[str, str], today: date, optional: Set[str]) -> list[Row]:
+def read(
+    task: Task, reading: Reading, given: Mapping[str, str], today: date, optional: Set[str], key: Collection[str] = ()
+) -> list[Row]:
     """Reads and validates the rows. `given` values apply to every row, and `optional` parameters may be missing."""
-    return understand(task, reading, given, today, optional).rows
+    return understand(task, reading, given, today, optional, key).rows
 
 
-def understand(task: Task, reading: Reading, given: Mapping[str, str], today: date, optional: Set[str]) -> Understood:
+def understand(
+    task: Task, reading: Reading, given: Mapping[str, str], today: date, optional: Set[str], key: Collection[str] = ()
+) -> Understood:
     path = reading.source.path
     values.check_names(task.name, task.version, {**given, **dict.fromkeys(filter(None, reading.columns.values()), "")})
     columns, faults = Columns(task.version, reading.columns, given), _Faults(path)
     table = texts.without_results(sheets.read(reading.source, columns.fit))
-    places = columns.places(table.header)
+    places = columns.places(table.header, key)
     lines = _records(table, set(places.values()), reading, faults)
     rows, found = {line.number: dict[str, str]() for line in lines}, {}
     for parameter in (one for one in task.version.parameters if one.name in places):
         place = places[parameter.name]
         cells = {line.number: line.cell(place) for line in lines}
-        column = _column(parameter, cells, reading, table.guarded, today)
+        column = _column(task, parameter, cells, reading, table.guarded, today)
         found[parameter.name] = column.convention
         for number, why in column.faults.items():
             text = text_of(cells[number]) * (parameter.kind != "secret")
@@ -85,9 +89,18 @@ def understand(task: Task, reading: Reading, given: Mapping[str, str], today: da
             rows[number][parameter.name] = value
     _check_runs(task, rows, given, today, optional, faults)
     faults.check()
-    if defaulted := [name for name in columns.lacking(places) if name in task.run_defaults]:
-        log.warning("There is no column for '%s', so each row gets the task's default.", "', '".join(defaulted))
+    for name in columns.lacking(places):
+        if name in task.run_defaults:
+            log.warning(_default_warning(task, name))
     return Understood([Row(number, own) for number, own in rows.items() if any(own.values())], table, places, found)
+
+
+def _default_warning(task: Task, name: str) -> str:
+    origin = "the default that you set" if name in task.chosen else "the value that the task was taught with"
+    return (
+        f"There is no column for '{name}', so every row gets {task.run_defaults[name][:60]!r}, {origin}. "
+        f"To refuse such a file, run `trodden edit {task.name} --require {name}`."
+    )
 
 
 def headers(task: Task, source: sheets.Source) -> dict[str, str]:
@@ -135,14 +148,16 @@ def _records(table: sheets.Table, used: Set[int], reading: Reading, faults: _Fau
 
 
 def _column(
-    parameter: Parameter, saved: Mapping[int, Cell], reading: Reading, guarded: bool, today: date
+    task: Task, parameter: Parameter, saved: Mapping[int, Cell], reading: Reading, guarded: bool, today: date
 ) -> conventions.Column:
     cells = {row: texts.plain(cell, parameter.kind, guarded) for row, cell in saved.items()}
     wrong = {row: cell.why for row, cell in cells.items() if isinstance(cell, Unusable)}
     plain = {row: text_of(cell) for row, cell in cells.items()}
     if parameter.kind in conventions.KINDS:
         said = reading.dates if parameter.kind == "date" else reading.decimal
-        column = conventions.read_column(parameter, {row: cells[row] for row in cells if plain[row]}, said, today)
+        column = conventions.read_column(
+            parameter, {row: cells[row] for row in cells if plain[row]}, said, today, task.name
+        )
         return conventions.Column(plain | column.values, column.faults | wrong, column.convention)
     if parameter.kind == "file":
         folder = reading.source.path.parent

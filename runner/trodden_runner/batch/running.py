@@ -1,6 +1,7 @@
 """Runs a task for each row that has not been sent yet."""
 
 import asyncio
+import logging
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -29,6 +30,8 @@ from trodden_taskgraph.store.history.batches import Entry
 from trodden_taskgraph.store.history.commits import Chain
 from trodden_taskgraph.store.home import Home
 
+log = logging.getLogger("trodden.batch")
+
 MOST_ALIKE = 3  # failures in a row, after which the fault is taken for the site's or the task's
 OWN_FAULTS = ("value-not-accepted", "site-refused", "untaught-branch", "bad-input")  # these are about one row's values
 
@@ -45,6 +48,22 @@ class Plan:
     answers: Answers = field(default_factory=Answers)
 
 
+def _how_to_settle(row: Row, chain: Chain) -> str:
+    """One remedy for each thing that the user may find on the site."""
+    if chain.running or chain.is_teaching:
+        return advice(chain)
+    settle = f"{SETTLE} {chain.name} {chain.short_id}"
+    whole = f"Look at the site. If the whole row is there, add --settled {row.number}."
+    if chain.status != "unknown" or not (commit := chain.in_doubt):
+        return f"{whole} If it is not, add --resume to go on after what was sent."
+    if len(chain.commits) == 1 and commit.remaining != "commits":
+        return f"{whole} If it is not, run {settle} --not-made`."
+    return (
+        f"{whole} If it is not, say whether the last commit was made, with {settle} --made` or `--not-made`, "
+        "and then add --resume."
+    )
+
+
 class Batch:
     def __init__(self, home: Home, request: Request, plan: Plan, attached: bool = False) -> None:
         """Reads and checks all the rows."""
@@ -54,7 +73,7 @@ class Batch:
         self._runs: set[str] = set()  # of its rows. Two equal rows are both meant, so neither blocks the other
         self._setup = setup = set_up(home, replace(request, labels={"row": ""}), attached)
         self._task = task = setup.task
-        self.rows = rows.read(task, plan.reading, request.params, request.today, setup.profile.optional)
+        self.rows = rows.read(task, plan.reading, request.params, request.today, setup.profile.optional, plan.key)
         key = keys.read(task, plan.reading, plan.key, self.rows, request.params)
         self._ledger = Ledger(home, setup, plan.reading.source, self.rows, key, plan.label, attached)
         self._answers = self._checked_answers()
@@ -87,6 +106,8 @@ class Batch:
             asked = Unattended() if self._request.dry_run else self._request.person
             matches = await held_rows.ask(self._ledger, asked, self._answers)
             queue = deque(self._unsent(matches))
+            for note in held_rows.idle_answers(self._plan.answers, matches):
+                log.warning(note)
             self.pace = Pace(len(queue))
             if not self._request.dry_run:
                 self._ledger.begin(matches)
@@ -129,7 +150,7 @@ class Batch:
             raise BadInput(f"The file has no row {min(stray)} to send or skip. Check its number.")
         if not structure.commits(self._task.version):
             return Answers(send=numbers)  # reading a row again does no harm
-        return Answers(answers.send, answers.skip | set(self._plan.settled))
+        return replace(answers, settled=set(self._plan.settled))
 
     def _load(self) -> None:
         self._results.clear()
@@ -145,7 +166,7 @@ class Batch:
 
     def _in_doubt(self, row: Row, chain: Chain, cause: Failure) -> RowResult:
         said = [line for line in cause.message.splitlines() if SETTLE not in line or "--url" in line]
-        said += [advice(chain, resume="add --resume"), f"If the whole row is on the site, add --settled {row.number}."]
+        said.append(_how_to_settle(row, chain))
         return replace(self._of(row, "unknown"), error=replace(cause, message="\n".join(said)))
 
     def _unsent(self, matches: Matches) -> list[tuple[Row, Entry | None]]:
@@ -169,7 +190,8 @@ class Batch:
                     journal.settle(chain.id, "finished")
                 chain = None
             if chain is None or (chain.all_made and not request.resume):
-                self._results[row.number] = replace(self._of(row, "done-before"), outputs=entry.outputs or {})
+                before = replace(self._of(row, "done-before"), outputs=entry.outputs or {})
+                self._results[row.number] = self._of(row, "skipped") if entry.skipped else before
             elif request.again or (request.resume and chain.status == "unfinished"):
                 unsent.append((row, entry))
             else:

@@ -15,9 +15,10 @@ from sqlalchemy import (
     String,
     Table,
     Text,
+    false,
 )
 
-REVISION = "0010"
+REVISION = "0011"
 
 metadata = MetaData(
     naming_convention={
@@ -368,6 +369,8 @@ batch_rows = Table(
     Column("scope", String(32), nullable=False, server_default=""),
     Column("seen", Integer, nullable=False, server_default="0"),
     Column("former", JSON, nullable=False, server_default="[]"),
+    Column("skipped", Boolean, nullable=False, server_default=false()),
+    Column("loose", JSON, nullable=False, server_default="{}"),
 )
 
 batch_files = Table(

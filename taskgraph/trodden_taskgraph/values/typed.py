@@ -18,6 +18,10 @@ _YES = frozenset({"yes", "y", "true", "1", "on", "x", "checked", "ticked", "✓"
 _NO = frozenset({"no", "n", "false", "0", "off", "unchecked", "unticked", "nein", "non"})
 
 
+class Numeral(str):
+    """A number that a program gave. Its point is a decimal point, even in `1.234`."""
+
+
 def yes_or_no(text: str) -> bool | None:
     said = text.strip().casefold()
     return True if said in _YES else False if said in _NO else None
@@ -101,6 +105,10 @@ def century_doubt(period: Period) -> str:
 
 def for_site(parameter: Parameter, text: str, today: date) -> str:
     """Formats a value like the taught one. A value that cannot be parsed is left for the site to judge."""
+    if isinstance(text, Numeral):
+        text = str(text)
+        if parameter.kind == "number" and parameter.written:
+            return text.replace(".", parameter.written[0])
     if parameter.kind == "number" and parameter.written:
         found = amounts.readings(text)
         dressed = parameter.written[0] not in found or not re.fullmatch(r"-?\d*[.,]?\d*", text, re.ASCII)

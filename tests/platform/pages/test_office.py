@@ -110,10 +110,18 @@ def test_a_row_whose_key_was_sent_with_other_values_is_held_and_asked_about(lab,
     assert " --" not in me.page.inner_text(".sheet")
     me.press("Run 1 row")
     me.page.get_by_role("link", name="Answer").click()
-    me.sees("Is it the same record")
+    me.sees("Skip row 2, and leave the site as it is?")
     me.press("Yes")
-    me.sees("1 done before")
+    me.sees("1 skipped at your request")
     assert [one["amount"] for one in site.posts] == ["1.00"]
+    upload(me, ui, sheet)
+    me.page.get_by_label("Key: Name").check()
+    me.press("Update the rows")
+    me.page.get_by_label("Send the skipped row 2").check()
+    me.press("Update the rows")
+    me.press("Run 1 row")
+    me.sees("1 done")
+    assert [one["amount"] for one in site.posts] == ["1.00", "2.00"]
 
 
 @pytest.mark.parametrize(

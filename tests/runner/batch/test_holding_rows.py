@@ -17,17 +17,21 @@ def test_a_corrected_typing_error_makes_no_second_record(claims):
     done = trodden(*words)
     assert (done.returncode, statuses(done)) == (3, {2: "done", 3: "held", 4: "done-before"})
     assert "with full_name 'Jon Smith'" in done.stderr and "1 held back (row 3)" in done.stderr
-    assert "same record, add --skip 3. If it is a new one, add --send 3." in done.stderr
+    assert "To send this row, add --send 3. To leave the site as it is, add --skip 3." in done.stderr
     assert trodden(*words, "--skip", 3, "--dry-run").returncode == 0 and trodden(*words).returncode == 3
     ok(*words, "--skip", 3)
-    ok(*words)
+    done = ok(*words)
+    assert statuses(done)[3] == "skipped" and "1 skipped at your request" in done.stderr
     assert names(claims) == ["Jon Smith", "Bo", "Cy"]
+    ok(*words, "--send", 3)
+    assert "Row 3 was sent already, so --send has no effect." in ok(*words, "--send", 3).stderr
+    assert names(claims) == ["Jon Smith", "Bo", "Cy", "John Smith"]
 
 
 @pytest.mark.long
 def test_a_terminal_asks_about_an_edit_and_then_about_the_equal_rows(claims):
     ok("run", "task", "--rows", rows_of(claims, "Al", "Bo"))
-    edit = [("Is it the same record", "n"), ("Send row 2 as new", "y")]
+    edit = [("Skip row 2", "n"), ("Send row 2 to the site", "y")]
     in_terminal(["run", "task", "--rows", rows_of(claims, "Ali", "Bo")], *edit, ("Row 3 is held back", "y"))
     assert names(claims) == ["Al", "Bo", "Ali"]
 

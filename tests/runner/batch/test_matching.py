@@ -24,7 +24,7 @@ TODAY = date(2026, 12, 1)
 
 @pytest.fixture
 def run(claims):
-    """Goes through a file as a batch would. Returns a letter for each row: Sent, Before, Held or Failed."""
+    """Goes through a file as a batch would. Returns a letter for each row: Sent, Before, sKipped, Held or Failed."""
 
     def run(*lines, name="claims.csv", header=HEADER, fail=(), send=(), skip=(), days=0, key=(), saved=True, **options):
         path, home = claims.folder / name, claims.home
@@ -41,10 +41,13 @@ def run(claims):
         ledger = Ledger(home, setup, plan.reading.source, read, found, job.batch, False)
         ledger.load()
         ledger.begin(matches := ledger.match(plan.answers))
+        run.said = [held_rows.reason(ledger, number, hold) for number, hold in matches.held.items()]
+        run.said += held_rows.idle_answers(plan.answers, matches)
         letters = ""
         for row in read:
             number = row.number
-            letters += "B" if number in matches.sent else "H" if number in matches.held else "SF"[number in fail]
+            entry = matches.sent.get(number)
+            letters += "BK"[entry.skipped] if entry else "H" if number in matches.held else "SF"[number in fail]
             if letters[-1] == "S":
                 ledger.enter(row, run_id := f"{time.time_ns():016x}{secrets.token_hex(8)}")
                 home.batches.keep_outputs(run_id, {})
@@ -73,7 +76,7 @@ def test_deleting_the_sent_rows_leaves_the_waiting_ones_new_however_alike(run):
 def test_an_edit_of_a_sent_row_is_held_until_the_user_says_that_it_is_the_same(run, edited):
     run(AL, BO, CY)
     assert [run(AL, edited, CY, DI) for _ in range(2)] == ["BHBS", "BHBB"]
-    assert [run(AL, edited, CY, DI, skip=(3,)), run(AL, edited, CY, DI)] == ["BBBB"] * 2
+    assert [run(AL, edited, CY, DI, skip=(3,)), run(AL, edited, CY, DI)] == ["BKBB"] * 2
 
 
 def test_an_edit_is_held_if_it_is_the_only_row_left(run):
@@ -136,9 +139,9 @@ def test_a_renamed_copy_sends_no_row_twice(run):
     run(AL, BO, CY, fail=(4,))
     edited = (AL, BO.replace("Berg", "Borg"), CY)
     assert run(*edited, name="copy.csv") == "HHS"
-    assert run(*edited, name="copy.csv", skip=(2,)) == "BHB"
-    assert run(*edited, name="copy.csv") == "BHB"
-    assert run(*edited, name="copy.csv", skip=(3,)) == "BBB"
+    assert run(*edited, name="copy.csv", skip=(2,)) == "KHB"
+    assert run(*edited, name="copy.csv") == "KHB"
+    assert run(*edited, name="copy.csv", skip=(3,)) == "KKB"
     assert run(AL, BO, CY) == "HHH"
 
 
@@ -161,6 +164,7 @@ def test_a_param_that_replaces_a_default_or_mends_a_stopped_batch_holds_the_sent
     short, lines = {"header": "Full name,Day,Amount"}, ("Al,2026-11-03,2.50", "Bo,2026-11-04,7.00")
     run(*lines, **short)
     assert run(*lines, **short, params={"postcode": "20095"}) == "HH"
+    assert run.said[0].endswith("without the value that you now give for postcode.")
     assert run(*lines, **short, params={"postcode": "1"}, batch="b", fail=(3,)) == "SF"
     assert run(*lines, **short, params={"postcode": "01067"}, batch="b") == "HS"
 
@@ -185,6 +189,65 @@ def test_a_key_may_be_a_column_that_the_task_does_not_use(run):
     assert run(f"1,{AL}", header=header) == "S"
     assert run(f"1,{AL}", f"2,{AL}", header=header, key=key) == "BS"
     assert run(f"3,{AL}", f"1,{BO}", header=header, key=key, name="other.csv") == "SH"
+
+
+@pytest.mark.parametrize("key", [(), ["Full name"]])
+def test_a_skipped_correction_can_be_sent_after_all_but_only_once(run, key):
+    lines = (AL, BO.replace("7.00", "7.50"), CY)
+    run(AL, BO, CY, key=key)
+    assert [run(*lines, key=key, skip=(3,)), run(*lines, key=key)] == ["BKB"] * 2
+    assert run(*lines, key=key, send=(3,), fail=(3,)) == "BFB"
+    assert [run(*lines, key=key, send=(3,)) for _ in range(3)] == ["BSB", "BBB", "BBB"]
+    assert run(*lines, key=key) == "BBB"
+
+
+def test_of_two_equal_skipped_rows_one_is_sent_once(run):
+    run(AL, AL)
+    assert run(AL, AL, name="copy.csv", skip=(2, 3)) == "KK"
+    assert [run(AL, AL, name="copy.csv", send=(3,)) for _ in range(3)] == ["KS", "KB", "KB"]
+
+
+def test_skipped_values_are_not_said_to_have_been_sent(run):
+    edited = AL.replace("2.50", "2.60")
+    assert [run(AL), run(edited, skip=(2,)), run(edited, name="other.csv")] == ["S", "K", "H"]
+    assert "was skipped at your request" in run.said[0]
+
+
+def test_an_answer_that_changes_nothing_is_pointed_out(run):
+    run(AL, BO)
+    assert run(AL, BO, CY, send=(2, 3), skip=(4,)) == "BBS"
+    assert run.said == [
+        "Rows 2-3 were sent already, so --send has no effect.",
+        "Row 4 is not held and will be run, so --skip has no effect.",
+    ]
+
+
+BY_ID = {"header": f"ID,{HEADER}", "key": ["ID"]}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("007", "7"), ("7", "007"), ("ab-1", "AB-1"), ("AB 1", "AB1"), ("12", "12.0"), ("1.50", "1.5")]
+)
+def test_a_key_that_a_spreadsheet_has_rewritten_is_held_in_any_file(run, old, new):
+    run(f"{old},{AL}", **BY_ID)
+    assert [run(f"{new},{BO}", f"99,{CY}", name="saved.csv", **BY_ID) for _ in range(2)] == ["HS", "HB"]
+    assert [run(f"{new},{BO}", name="saved.csv", send=(2,), **BY_ID) for _ in range(2)] == ["S", "B"]
+
+
+@pytest.mark.parametrize("name", ["claims.csv", "copy.csv"])
+def test_a_new_key_in_place_of_a_sent_row_is_held_until_it_is_answered(run, name):
+    run(f"1,{AL}", f"2,{BO}", **BY_ID)
+    lines = (f"1,{AL}", f"20,{BO}", f"3,{CY}")
+    assert [run(*lines, name=name, **BY_ID) for _ in range(3)] == ["BHS", "BHB", "BHB"]
+    assert [run(*lines, name=name, skip=(3,), **BY_ID), run(*lines, name=name, **BY_ID)] == ["BKB"] * 2
+    assert run(f"2,{BO}", name="older.csv", **BY_ID) == "H"
+
+
+@pytest.mark.parametrize("name", ["claims.csv", "december.csv"])
+def test_next_months_file_with_only_new_keys_is_sent_however_equal_its_values(run, name):
+    run(f"1,{AL}", f"2,{BO}", **BY_ID)
+    assert run(f"10,{AL}", f"20,{BO}", name=name, fail=(3,), **BY_ID) == "SF"
+    assert run(f"10,{AL}", f"20,{BO}", name=name, **BY_ID) == "BS"
 
 
 @pytest.mark.parametrize(

@@ -252,7 +252,7 @@ def test_amounts(cell, amount):
 
 @pytest.mark.parametrize("cell", ["500 PCS", "10²", "-12-", "(12", "12,34,5", "€5 USD", "NaN", "1_000", "5%"])
 def test_what_is_no_amount(cell):
-    with pytest.raises(BadInput, match="is no number"):
+    with pytest.raises(BadInput, match="is not a number"):
         column("amount", cell)
 
 
@@ -345,3 +345,15 @@ def test_a_check_says_how_the_file_was_understood_and_hides_secrets():
     ]
     values = {"name": "Müller", "day": "2026-11-23", "amount": "1200.50", "password": "(secret)"}
     assert (found.shared, found.rows) == ({"team": "Blue"}, [CheckedRow(3, values)])
+
+
+def test_a_missing_column_is_reported_with_the_value_that_is_used_and_the_remedy(caplog):
+    checked(task_with("name,amount", {"amount": "18.40"}), "name\nAl\n")
+    assert "every row gets '18.40', the value that the task was taught with" in caplog.text
+    assert "`trodden edit task --require amount`" in caplog.text
+
+
+def test_a_key_column_is_not_reported_as_unused(caplog):
+    source = Source(Path("rows"), content=b"Receipt no,name,Note\n1,Al,x\n")
+    checking.check(task_with("name"), rows.Reading(source), {}, TODAY, set(), ["receipt no"])
+    assert "no use for these columns: 'Note'." in caplog.text

@@ -91,6 +91,7 @@ def test_a_batch_that_is_killed_during_a_commit_names_that_row_and_sends_none_tw
     done = trodden(*words)
     assert (done.returncode, statuses(done)) == (3, {2: "done-before", 3: "unknown", 4: "done"})
     assert "1 of unknown result (row 3)" in done.stderr and "--settled 3" in done.stderr
+    assert "Row 3: may have been saved" in done.stderr and "--not-made" in done.stderr and "--made" not in done.stderr
     assert set(statuses(ok(*words, "--settled", 3)).values()) == {"done-before"}
     assert names(claims) == ["Al", "Bo", "Cy"]
 

@@ -24,8 +24,9 @@ ROWS_BETWEEN_REPORTS = 10  # of the time left, in a log
 def _line(row: RowResult) -> None:
     from trodden_runner.batch.results import WORDS
 
-    if row.status != "done-before":
-        say(f"Row {row.row}: {WORDS[row.status]}", "green" if row.ok else "red")
+    if row.status not in ("done-before", "skipped"):
+        word = "may have been saved" if row.status == "unknown" else WORDS[row.status]
+        say(f"Row {row.row}: {word}", "green" if row.ok else "red")
     for repair in row.repairs:
         say(f"    Repaired step {repair.step}: {repair.summary}", "yellow")
     # One remedy for all the held rows follows the tally.
@@ -109,9 +110,11 @@ def run_rows(
         say(result.error.message, "red")
     colour = "green" if result.status == "done" else "red"
     say(f"{'Dry run, nothing was committed. ' * request['dry_run']}Rows: {result.tally}.", colour)
-    if held := [one.row for one in result.rows if one.status == "held"]:
-        from trodden_runner.batch import held_rows
+    from trodden_runner.batch import held_rows
 
+    if skipped := held_rows.ranges(one.row for one in result.rows if one.status == "skipped"):
+        say(f"Skipping does not change the site. To send what was skipped after all, add --send {skipped}.")
+    if held := [one.row for one in result.rows if one.status == "held"]:
         say(held_rows.remedy(held), "yellow")
     elif result.status != "done" and not request["dry_run"]:
         say("The same command goes on with the rows that were not sent.")

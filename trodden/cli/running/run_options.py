@@ -92,8 +92,8 @@ _OPTIONS = (
 )
 _ROW_ANSWERS = {
     "settled": "Rows of unknown result that you have found on the site.",
-    "send": "Held rows that are new records, such as 2-5,9.",
-    "skip": "Held rows that are records which were sent already.",
+    "send": "Held or skipped rows to send, such as 2-5,9.",
+    "skip": "Held rows to skip, leaving the site as it is.",
 }
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import re
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePath
@@ -19,6 +20,7 @@ from trodden_platform.web import pages, security
 from trodden_platform.web.pages import PageNumber
 from trodden_platform.web.security import Form
 from trodden_runner.batch import rows, writing
+from trodden_runner.batch.matching import Answers
 from trodden_runner.batch.running import Batch, Plan
 from trodden_runner.batch.sheets import Source
 from trodden_runner.runs.request import Request as RunRequest
@@ -28,6 +30,7 @@ from trodden_taskgraph.format import consent
 from trodden_taskgraph.store.library.tasks import Task
 
 router = APIRouter(prefix="/tasks/{task_id}/batches")
+SEND = re.compile(r"send\.([0-9]{1,7})")  # the checkbox that sends a skipped row
 
 
 def _upload(ctx: Context, task: StoredTask, upload_id: Id) -> Upload:
@@ -79,8 +82,10 @@ def _read(ctx: PageContext, task: Task, upload: Upload, dry_run: bool = False) -
             task.name, given, dry_run=dry_run, downloads=user_downloads_path(), hub=ctx.services.address
         )
         key = [title for title in found if f"key.{title}" in form]
-        reading.batch = Batch(ctx.home, request, Plan(how, form.get("label", "").strip(), key=key))
-        shown = repr((consent.scope(task.version), given, form.get("label"), key, reading.batch.rows))
+        send = sorted(int(tick[1]) for tick in map(SEND.fullmatch, form) if tick)
+        plan = Plan(how, form.get("label", "").strip(), key=key, answers=Answers(set(send)))
+        reading.batch = Batch(ctx.home, request, plan)
+        shown = repr((consent.scope(task.version), given, form.get("label"), key, send, reading.batch.rows))
         reading.digest = hashlib.sha256(shown.encode(errors="replace")).hexdigest()
     except BadInput as error:
         reading.problem = str(error)
@@ -131,6 +136,8 @@ async def choose(ctx: Context, form: PostedForm, task: StoredTask, upload: Uploa
                 activity_id(form), f"Run {task.name} for {upload.name}", task.id, job
             )
             upload.batch, upload.dry_run = reading.batch, wanted == "dry-run"
+            if wanted == "run":  # an answer holds for one run
+                upload.choices = {name: value for name, value in form.items() if not SEND.fullmatch(name)}
     return pages.redirect(href)
 
 

@@ -21,6 +21,13 @@ class Entry:
     scope: str = ""  # a hash of the options that it was sent with. Empty if they are not on record
     seen: int = 0  # the number of the last reading of that file in which the row was known to be this record
     former: Sequence[dict[str, str]] = ()  # the marks that the row had before it was edited
+    skipped: bool = False  # the user chose not to send the row that it now stands for
+    loose: dict[str, str] = field(default_factory=dict)  # a hash of each key value without what a spreadsheet rewrites
+
+    @property
+    def has_unsent_values(self) -> bool:
+        """Whether its marks are those of an edit that was skipped."""
+        return bool(self.former) and not self.former[0].items() <= self.marks.items()
 
 
 @dataclass(frozen=True)
@@ -52,7 +59,7 @@ class Batches(Repository):
     def keep_file(self, task_id: int, batch: str, file: BatchFile, entries: Sequence[Entry] = ()) -> None:
         """Stores the file, and in the same transaction the new marks and places of these entries."""
         key = {"task_id": task_id, "batch": batch, "file": file.file, "scope": file.scope}
-        changing = ("marks", "former", "file", "scope", "seen")
+        changing = ("marks", "former", "file", "scope", "seen", "skipped", "loose")
         changes = [{"run": one.run_id, **{name: getattr(one, name) for name in changing}} for one in entries]
         with self._database.transaction(write=True) as connection:
             if not connection.scalar(select(tasks.c.id).filter_by(id=task_id)):
@@ -75,8 +82,11 @@ class Batches(Repository):
         """Records the parameters' new names. The old names stay too, for a rollback to find."""
         with self._database.transaction(write=True) as connection:
             for row in connection.execute(select(batch_rows).filter_by(task_id=task_id)).all():
-                marks = row.marks | {new: row.marks[old] for old, new in names.items() if old in row.marks}
-                connection.execute(update(batch_rows).filter_by(run_id=row.run_id).values(marks=marks))
+                renamed = {
+                    column: hashes | {new: hashes[old] for old, new in names.items() if old in hashes}
+                    for column, hashes in (("marks", row.marks), ("loose", row.loose))
+                }
+                connection.execute(update(batch_rows).filter_by(run_id=row.run_id).values(renamed))
 
     def forget(self, run_ids: Collection[str]) -> None:
         if not run_ids:
