@@ -19,7 +19,7 @@ from trodden_platform.hub.api.rates import Rate
 from trodden_platform.hub.db.store import open_database, open_postgresql
 from trodden_platform.hub.fleet import workers
 from trodden_platform.hub.settings import Settings
-from trodden_taskgraph.errors import BadInput, TroddenError
+from trodden_taskgraph.errors import BadInput, MissingExtra, TroddenError
 
 
 @pytest.mark.parametrize(
@@ -74,9 +74,9 @@ def test_a_worker_needs_redis():
 def test_without_the_server_extra_the_remedy_is_named(monkeypatch):
     for module in ("psycopg", "celery"):
         monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(BadInput, match=r"\.\[server\]"):
+    with pytest.raises(MissingExtra, match=r"\[server\]"):
         open_postgresql(f"postgresql://127.0.0.1:{free_port()}/hub")
-    with pytest.raises(BadInput, match=r"\.\[server\]"):
+    with pytest.raises(MissingExtra, match=r"\[server\]"):
         workers.beat(Settings(redis=f"redis://127.0.0.1:{free_port()}"))
 
 

@@ -190,3 +190,11 @@ class TestAccounts:
         assert api.ok("ben", "POST", "/tasks/ada/renew/forks", {})["team"] == "crew"
         api.ok("ben", "DELETE", "/teams/crew/members/ben")
         assert api("ben", "GET", "/tasks/ada/renew").status_code == 404
+
+
+def test_a_task_that_no_plain_script_can_follow_has_none(api):
+    body = publication()
+    body["version"]["body"][1]["variants"][0]["target"]["element"]["listed"] = True
+    api.ok("ada", "POST", "/tasks", body)
+    answer = api("ada", "GET", "/tasks/ada/renew/versions/1/script")
+    assert answer.status_code == 422 and "no locator" in answer.text

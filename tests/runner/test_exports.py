@@ -71,8 +71,16 @@ def test_a_target_that_no_locator_follows_is_not_left_to_the_focus(lab, site):
     site.pages["/"] = form("")
     version = lab.teach('page.click("#go")').version
     opening, node = version.body
-    variant = node.taught.replace(target=node.taught.target.replace(locators=()))
-    lab.change(lambda _: version.replace(body=(opening, node.replace(variants=(variant,)))))
+
+    def without_locators(**changes):
+        target = node.taught.target.replace(locators=(), element=node.taught.target.element.replace(**changes))
+        lab.change(
+            lambda _: version.replace(body=(opening, node.replace(variants=(node.taught.replace(target=target),))))
+        )
+
+    without_locators()
+    assert 'get_by_role("button", name="Save", exact=True)' in lab.export()
+    without_locators(listed=True)  # its name does not say which row's it is
     with pytest.raises(BadInput, match="no locator"):
         lab.export()
 

@@ -119,7 +119,7 @@ def test_record_review_and_run(lab, display, joining):
         terminal.answer("the name of one to change", "email")
         terminal.answer("Name [email]", "address")
         terminal.answer("Is it a secret?", "")
-        terminal.answer("Default [ana@example.org]", "")
+        terminal.answer("Default [none, so each run needs a value]", "")
         terminal.answer("the name of one to change", "")
         terminal.answer("to add or remove", "")
         terminal.answer("the page says 'Your request was received.'", "")

@@ -17,15 +17,16 @@ _NUMBER = r"\d+(?:[.,]\d+)*"
 def best(target: Target, tree: PageTree | None) -> Locator | None:
     """Returns None if no locator follows the parameter that picks the target. `tree` has the elements around it."""
     if not target.locators:
-        return _by_parameter(target.element)
+        return _by_name(target.element)
     first = target.locators[0]
     if tree is None or not (isinstance(first[-1], BySelector) and first[-1].selector.startswith("#")):
         return first
     return _by_counted_name(target, tree) or _by_field_name(target.element, tree) or first
 
 
-def _by_parameter(element: Element) -> Locator | None:
-    if element.role not in CONTROLS - UNOFFICIAL or not template.names(element.name):
+def _by_name(element: Element) -> Locator | None:
+    is_picked_by_row = element.listed and not template.names(element.name)
+    if element.role not in CONTROLS - UNOFFICIAL or not element.name or is_picked_by_row:
         return None
     return (*into_frames(element.frame), ByRole(by="role", role=element.role, name=Text(text=element.name), exact=True))
 

@@ -26,7 +26,7 @@ def test_a_group_of_boxes_is_one_answer_and_a_blank_field_can_be_named(lab, impa
     )
     lab.site.pages["/"] = form(f"{boxes}<label>Comment <input name=comment></label>")
     lab.teach("page.get_by_label('red').check()\npage.get_by_label('blue').check()" + GO, c="red|blue", comment="")
-    assert sent(lab) == "c=r&c=b&comment="
+    assert sent(lab, c="red|blue", comment="") == "c=r&c=b&comment="
     assert sent(lab, c="green", comment="hi") == "c=g&comment=hi"
-    result = lab.run(c="pink")
+    result = lab.run(c="pink", comment="")
     assert (result.error.kind, lab.site.posts) == ("value-not-accepted", []) and "'green'" in result.error.message

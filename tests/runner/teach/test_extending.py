@@ -43,7 +43,10 @@ def test_an_untaught_branch_asks_for_a_person_until_it_is_taught(lab, impatient,
 
     done = extend(lab, OWNER + answer.format("Yes") + FILL + GO)
     assert done.returncode == 0 and "If {joint} is Yes:" in ok("show", "task").stdout, done.stderr
-    for given, sent in (({"joint": "Yes", "second_owner": "Cy"}, {"joint": "y", "second": "Cy"}), ({}, {"joint": "n"})):
+    for given, sent in (
+        ({"joint": "Yes", "second_owner": "Cy"}, {"joint": "y", "second": "Cy"}),
+        ({"joint": "No"}, {"joint": "n"}),
+    ):
         result = lab.run(**given)
         assert (result.error, result.repairs) == (None, [])
         assert lab.site.posts == [{"path": "/save", "first": "Ada", **sent}]

@@ -16,6 +16,7 @@ from trodden_platform.hub.users.accounts import Account
 from trodden_taskgraph import limits
 from trodden_taskgraph.api.base import Paged
 from trodden_taskgraph.api.tasks import Listing, VersionEntry
+from trodden_taskgraph.errors import BadInput
 from trodden_taskgraph.format.version import Version
 from trodden_taskgraph.match import embedding
 from trodden_taskgraph.script.compile import python_script
@@ -99,4 +100,7 @@ def script(connection: Connection, viewer: Account | None, task: Task, number: i
                 )
                 body[offer.step - 1] = node.replace(variants=(node.taught, variant))
         version = version.replace(body=tuple(body))
-    return python_script(task.name, version)
+    try:
+        return python_script(task.name, version)
+    except BadInput as error:
+        raise Refused(str(error)) from None
