@@ -29,6 +29,7 @@ from trodden_runner.sites import access_to
 from trodden_runner.teach import inducing
 from trodden_runner.teach.saving import agreed_name, with_corrections
 from trodden_runner.teach.signing_in import TeachingProfile
+from trodden_taskgraph.editing import parameters
 from trodden_taskgraph.errors import ModelError, TroddenError
 from trodden_taskgraph.search.recall import Recalled, recall
 from trodden_taskgraph.snapshot import Snapshot
@@ -168,6 +169,10 @@ async def _conclude(
     agreed = context.teaching.replaces or options.trusting
     name = described.name if agreed else await agreed_name(home, described.name, context.person)
     described = replace(described, draft=with_corrections(home, name, described.draft, context.teaching.named))
+    # The user has named this record in the goal, just as others name one with --param.
+    version = described.draft.version
+    version = parameters.set_uses_taught(version, version.picking & set(template.names(described.about.goal)), False)
+    described = replace(described, draft=replace(described.draft, version=version))
     existed = home.tasks.exists(name)
     draft = described.draft if options.trusting else await context.person.review(described.draft)
     if draft is None:

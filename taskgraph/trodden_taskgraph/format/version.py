@@ -105,8 +105,13 @@ class Version(Frozen):
     def named(self) -> set[str]:
         """The parameters whose taught value is no default. Where the task does not say, those that pick a record."""
         unsaid = {one.name for one in self.parameters if one.uses_taught is None}
-        picking = unsaid and {name for node in self.body for name in _picking(node)}
-        return {one.name for one in self.parameters if one.uses_taught is False} | (unsaid & picking)
+        named = {one.name for one in self.parameters if one.uses_taught is False}
+        return named | (unsaid and unsaid & self.picking)
+
+    @property
+    def picking(self) -> set[str]:
+        """The names that choose which record a step acts on."""
+        return {name for node in self.body for name in _picking(node)}
 
     def usable_defaults(self, values: Mapping[str, str], chosen: Set[str] = frozenset()) -> dict[str, str]:
         """Those of the stored values that a real run may fall back on. `chosen` are the user's own defaults."""

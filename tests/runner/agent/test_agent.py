@@ -58,6 +58,7 @@ def test_a_value_that_was_only_clicked_becomes_a_parameter(lab, site):
     steps = (does("click", "Ladder"), does("fill", "Price", "7"), SAVE, DONE)
     taught, _ = pursue(lab, "Set the price of Ladder to 7", *LOGGING_IN, *steps, asked={"name": "reprice"})
     assert taught.task.defaults == {"username": "keeper", "product": "Ladder", "price": "7"}
+    assert taught.task.run_defaults == {"username": "keeper", "price": "7"}, "each run must name its own product"
     assert lab.run("reprice", product="Mirror", password=PASSWORD).ok
     assert commits(site) == [{"path": "/products/3", "price": "7"}]
 
