@@ -1,6 +1,7 @@
 """Each kind of interaction is taught both ways, replayed with other values, exported, and imported again."""
 
 import pytest
+from playwright.async_api import ElementHandle
 
 from bench.server import Reply
 from tests.lab import form
@@ -150,3 +151,17 @@ def test_recorder_ignores_what_the_page_does_by_itself(lab):
     )
     lab.record(save)
     assert lab.steps() == ["Click 'Save'  [commit]"]
+
+
+def test_an_element_that_is_redrawn_just_as_it_is_found_is_looked_for_again(lab, monkeypatch):
+    evaluate, redrawn = ElementHandle.evaluate, []
+
+    async def redrawing(handle, *arguments):
+        if not redrawn:
+            redrawn.append(await evaluate(handle, "(element) => element.replaceWith(element.cloneNode(true))"))
+        return await evaluate(handle, *arguments)
+
+    monkeypatch.setattr(ElementHandle, "evaluate", redrawing)
+    lab.site.pages["/"] = form("")
+    lab.teach("page.get_by_role('button').click()")
+    assert redrawn and lab.taught == [{"path": "/save"}]

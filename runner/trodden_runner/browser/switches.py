@@ -18,11 +18,7 @@ PLAYWRIGHTS = (
 )  # fmt: skip
 # The address bar's pop-ups are web pages, which every new window loads: over half of what a window costs.
 # A spare renderer is started for every window, and a task seldom needs it.
-# RenderDocument builds a new frame and drawing surface for every page load.
-COSTLY = (
-    "WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "SpareRendererForSitePerProcess",
-    "RenderDocument",
-)  # fmt: skip
+COSTLY = ("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "SpareRendererForSitePerProcess")
 
 
 def users_own() -> list[str]:

@@ -100,6 +100,7 @@ function particulars(element) {
 }
 
 function capture(element, { exactly = false, read = false } = {}) {
+  if (!element.isConnected) throw new Error("trodden: stale element");
   forget();
   const target = exactly ? element : controlAt(element);
   const content = isControl(target) && !read ? "" : target.localName;
